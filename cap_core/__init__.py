@@ -1,0 +1,40 @@
+"""See how language models compose meaning.
+
+    import cap_core
+    model = cap_core.load_model("openai-community/gpt2")
+    cap_core.cap(model, 'knife_fight is a type of "', layer=3).pooled[0]
+
+The names in ``__all__`` are the public interface. Every submodule is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cap_core.errors import CapError
+    from cap_core.jobs.sweep import sweep
+    from cap_core.models.loading import load_model
+    from cap_core.pooling.prompt import cap
+    from cap_core.results.report import read_result, report
+
+__all__ = ["CapError", "cap", "load_model", "read_result", "report", "sweep"]
+
+# Imported on first use, so that reading a result does not load torch.
+_MODULES = {
+    "CapError": "errors",
+    "cap": "pooling.prompt",
+    "load_model": "models.loading",
+    "read_result": "results.report",
+    "report": "results.report",
+    "sweep": "jobs.sweep",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Where items come from: WordNet, users' tables, and the downloads behind them."""

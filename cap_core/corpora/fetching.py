@@ -1,0 +1,84 @@
+"""Get a resource from the disk, else from its makers, else from conda-forge."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from cap_core import settings
+from cap_core.corpora.resources import Resource
+from cap_core.corpora.sources import SourceError, from_conda, from_makers
+from cap_core.errors import CapError
+from cap_core.progress import Progress, silent
+
+_ORIGIN_FILE = "ORIGIN.txt"
+
+
+@dataclass(frozen=True)
+class Located:
+    path: Path
+    origin: str
+
+
+def locate(resource: Resource) -> Located | None:
+    """The resource if it is on disk. Never uses the network."""
+    for path in resource.installed():
+        if (path if path.suffix == ".zip" else path / resource.marker).is_file():
+            return Located(path, "already on disk")
+    ours = _downloads() / resource.folder
+    if (ours / resource.marker).is_file():
+        note = ours / _ORIGIN_FILE
+        return Located(ours, note.read_text(encoding="utf-8") if note.exists() else "copied in")
+    return None
+
+
+def fetch(resource: Resource, progress: Progress = silent) -> Located:
+    """The resource, downloaded into ``CAP_HOME`` first if it is missing."""
+    source = settings.data_source()
+    if found := locate(resource):
+        return found
+    _downloads().mkdir(parents=True, exist_ok=True)
+    lock = FileLock(_downloads() / f"{resource.folder}.lock", timeout=1)
+    while True:
+        try:
+            with lock:
+                return locate(resource) or _download(resource, source, progress)
+        except Timeout:
+            progress(f"Waiting for another download of {resource.title}", 0, None)
+
+
+def _download(resource: Resource, source: str, progress: Progress) -> Located:
+    """Work in a scratch folder and move the finished copy into place, so no part is ever kept."""
+    target = _downloads() / resource.folder
+    scratch = target.with_name(f"{target.name}.partial")
+    failures = []
+    for name, origin, download in (
+        ("makers", "its makers", from_makers),
+        ("conda", "conda-forge", from_conda),
+    ):
+        if source not in ("auto", name):
+            continue
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir()
+        try:
+            folder = download(resource, scratch, progress)
+            (folder / _ORIGIN_FILE).write_text(origin, encoding="utf-8")
+            shutil.rmtree(target, ignore_errors=True)
+            folder.rename(target)
+            return Located(target, origin)
+        except SourceError as error:
+            failures.append(f"From {origin}: {error}.")
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+    if source != "auto":
+        failures.append(f"CAP_DATA_SOURCE={source} rules out the other sources.")
+    raise CapError(
+        f"{resource.title} is not on disk and could not be fetched. {' '.join(failures)} "
+        f"Try again when online, or unpack {resource.url} and copy its folder "
+        f"{resource.folder} to {target}."
+    )
+
+
+def _downloads() -> Path:
+    return settings.home() / "downloads"

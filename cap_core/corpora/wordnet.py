@@ -1,0 +1,71 @@
+"""Read WordNet 3.0's ``data.*`` files (the wndb format), zipped or not.
+
+NLTK's reader takes about fifteen times as long over all synsets, which a click in the app cannot
+wait for, and shares one file position between threads. It is the oracle in the tests.
+"""
+
+import re
+import zipfile
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from cap_core.errors import CapError
+
+_FILES = {"a": "data.adj", "r": "data.adv", "n": "data.noun", "v": "data.verb"}
+_ADJECTIVE_MARKER = re.compile(r"\((a|p|ip)\)$")
+_SYNSETS = 117_659
+
+
+@dataclass(frozen=True, slots=True)
+class Synset:
+    id: str
+    """Its offset and its file's part of speech, as in ``02084071-n``."""
+    lemmas: tuple[str, ...]
+    hypernyms: tuple[str, ...]
+    """Ids of the direct hypernyms. Instance hypernyms are not among them."""
+    gloss: str
+
+    @property
+    def word(self) -> str:
+        return self.lemmas[0].lower()
+
+
+@lru_cache(maxsize=1)
+def read_wordnet(path: Path) -> dict[str, Synset]:
+    """Every synset by id, from NLTK's ``wordnet`` folder or ``wordnet.zip``."""
+    try:
+        synsets = [
+            _synset(line, pos)
+            for pos, file in _FILES.items()
+            for line in _text(path, file).splitlines()
+            if line[:1].isdigit()  # the licence at the top is indented
+        ]
+    except (OSError, KeyError, IndexError, ValueError, zipfile.BadZipFile) as error:
+        problem = f"cannot be read ({error})"
+    else:
+        if len(synsets) == _SYNSETS:
+            return {synset.id: synset for synset in synsets}
+        problem = f"has {len(synsets):,} synsets where WordNet 3.0 has {_SYNSETS:,}"
+    raise CapError(f"The WordNet at {path} {problem}. Remove it, and a new copy will be fetched.")
+
+
+def _text(path: Path, file: str) -> str:
+    if path.is_dir():
+        return (path / file).read_text(encoding="utf-8")
+    with zipfile.ZipFile(path) as archive:
+        return archive.read(f"wordnet/{file}").decode()
+
+
+def _synset(line: str, pos: str) -> Synset:
+    # offset lex_filenum type n_lemmas(hex) [lemma lex_id]... n_pointers [symbol offset pos s/t]...
+    head, gloss = line.split("|", 1)
+    fields = head.split()
+    end = 4 + 2 * int(fields[3], 16)
+    pointers = range(end + 1, end + 1 + 4 * int(fields[end]), 4)
+    return Synset(
+        id=f"{fields[0]}-{pos}",
+        lemmas=tuple(_ADJECTIVE_MARKER.sub("", lemma) for lemma in fields[4:end:2]),
+        hypernyms=tuple(f"{fields[i + 1]}-{fields[i + 2]}" for i in pointers if fields[i] == "@"),
+        gloss=gloss.strip(),
+    )

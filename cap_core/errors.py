@@ -1,0 +1,21 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Collection
+
+from pydantic import ValidationError
+
+
+class CapError(Exception):
+    """Bad input or a missing resource. The message names the cause and the fix."""
+
+
+def check_choice(what: str, value: str, allowed: Collection[str]) -> None:
+    if value not in allowed:
+        raise CapError(f"Unknown {what} {value!r}. Choose from: {', '.join(allowed)}.")
+
+
+def describe_invalid(error: ValidationError) -> str:
+    """The first problem that pydantic found, as ``field: reason``."""
+    problem = error.errors()[0]
+    field = ".".join(str(part) for part in problem["loc"])
+    return f"{field}: {problem['msg']}" if field else problem["msg"]
