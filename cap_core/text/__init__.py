@@ -1,0 +1,1 @@
+"""Words, parse trees, and their alignment to a model's tokens."""

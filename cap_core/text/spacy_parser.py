@@ -1,0 +1,68 @@
+"""The default parser: spaCy's dependency parse, projected to constituents."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import spacy
+from spacy.tokens import Doc
+
+from cap_core.corpora.fetching import fetch
+from cap_core.corpora.resources import SPACY_MODEL
+from cap_core.progress import Progress, silent
+from cap_core.text.projection import RULES_VERSION, Word, project
+from cap_core.text.tree import Parse, Parser
+
+_SENTENCE_ENDS = set(".!?…")
+_CLOSERS = set("\"')]}”’")
+
+
+class SpacyParser:
+    def __init__(self, folder: Path) -> None:
+        self._nlp = spacy.load(folder, exclude=["ner", "lemmatizer", "senter"])
+        self._lock = threading.Lock()  # a pipeline adds to its vocabulary as it runs
+        meta = self._nlp.meta
+        self.name = f"{meta['lang']}_{meta['name']}-{meta['version']}/projection-{RULES_VERSION}"
+
+    def parse(self, texts: Sequence[str]) -> list[Parse]:
+        with self._lock:
+            prepared = [self._prepare(text) for text in texts]
+            docs = self._nlp.pipe(doc for doc, _ in prepared)
+            return [
+                project(
+                    [
+                        Word(start, start + len(token), token.tag_, token.dep_, token.head.i)
+                        for token, start in zip(doc, starts, strict=True)
+                    ]
+                )
+                for doc, (_, starts) in zip(docs, prepared, strict=True)
+            ]
+
+    def _prepare(self, text: str) -> tuple[Doc, list[int]]:
+        """The text's words without its whitespace tokens, and where each word starts.
+
+        A sentence may begin only after closing punctuation. Left to itself, spaCy cuts
+        unpunctuated definitions into several sentences, which then have no common root.
+        """
+        words = [token for token in self._nlp.make_doc(text) if not token.is_space]
+        may_start: list[bool | int | None] = []
+        ended = False
+        for word in words:
+            closes = ended and _CLOSERS.issuperset(word.text)
+            may_start.append(None if ended and not closes else not may_start)
+            ended = closes or _SENTENCE_ENDS.issuperset(word.text)
+        doc = Doc(self._nlp.vocab, words=[word.text for word in words], sent_starts=may_start)
+        for token, word in zip(doc, words, strict=True):
+            token.norm_ = word.norm_  # keeps the reading of contractions such as "wo" in "won't"
+        return doc, [word.idx for word in words]
+
+
+def default_parser(progress: Progress = silent) -> Parser:
+    """The shared parser, fetched first if it is missing."""
+    return _load(fetch(SPACY_MODEL, progress).path)
+
+
+@cache
+def _load(folder: Path) -> SpacyParser:
+    return SpacyParser(folder)

@@ -1,0 +1,97 @@
+"""A prompt's tokens, and the spans of tokens that pieces of its text cover."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from cap_core.errors import CapError
+
+Span = tuple[int, int]
+"""A half-open range, ``[start, end)``."""
+
+_VISIBLE = re.compile(r"\S")
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """A tokenised prompt.
+
+    Attributes:
+        text: The prompt.
+        ids: Token ids, the tokenizer's own start tokens first.
+        start_tokens: Names of those start tokens. They cover no text.
+        offsets: The characters of each remaining token, as the tokenizer reports them.
+    """
+
+    text: str
+    ids: tuple[int, ...]
+    start_tokens: tuple[str, ...]
+    offsets: tuple[Span, ...]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def pieces(self) -> tuple[str, ...]:
+        """Each token as text. After the start tokens, the pieces join up to the prompt.
+
+        A character that takes several tokens goes to the first, and the others are empty.
+        """
+        edges = [0, *(end for _, end in self._ranges()[:-1]), len(self.text)]
+        return self.start_tokens + tuple(self.text[a:b] for a, b in pairwise(edges))
+
+    def cuts(self) -> list[int]:
+        """Where a span may end without splitting a character or leaving a start token joined."""
+        skip = len(self.start_tokens)
+        between = [
+            skip + index
+            for index, ((_, end), (start, _)) in enumerate(pairwise(self._ranges()), 1)
+            if start >= end
+        ]
+        return [*range(1, skip + 1), *between, len(self)]
+
+    def group(self, starts: Sequence[int]) -> tuple[Span, ...]:
+        """Group the tokens into the stretches of text that begin at the sorted ``starts``.
+
+        A token belongs where the first visible character at or after its start does. Spaces
+        therefore join the word after them, whether or not the tokenizer counts them in its
+        offsets, and spaces at the very end are a group of their own.
+        """
+        visible = [match.start() for match in _VISIBLE.finditer(self.text)]
+        owners = [-1 - index for index in range(len(self.start_tokens))]
+        for start, _ in self._ranges():
+            at = bisect_left(visible, start)
+            owners.append(bisect_right(starts, visible[at]) if at < len(visible) else -len(self))
+        *inner, last = self.cuts()
+        return spans_from_ends([*(c for c in inner if owners[c - 1] != owners[c]), last])
+
+    def _ranges(self) -> list[Span]:
+        """The offsets, with each empty one moved up to where the text has got to."""
+        ranges: list[Span] = []
+        reached = 0
+        for start, end in self.offsets:
+            reached = max(reached, end)
+            ranges.append((start if start < end else reached, reached))
+        return ranges
+
+
+def spans_from_ends(ends: Iterable[int]) -> tuple[Span, ...]:
+    return tuple(pairwise([0, *ends]))
+
+
+def tile(spans: Iterable[Sequence[int]], length: int) -> tuple[Span, ...]:
+    """Complete a caller's spans: every token that they leave out is a span of its own."""
+    ends: list[int] = []
+    for span in sorted(tuple(span) for span in spans):
+        if len(span) != 2 or not 0 <= span[0] < span[1] <= length:
+            raise CapError(
+                f"The span {list(span)} is not a [start, end) range of this prompt's tokens. "
+                f"It needs 0 ≤ start < end ≤ {length}."
+            )
+        reached = ends[-1] if ends else 0
+        if span[0] < reached:
+            raise CapError(f"The span {list(span)} overlaps another. Give each token one span.")
+        ends += [*range(reached + 1, span[0] + 1), span[1]]
+    ends += range(ends[-1] + 1 if ends else 1, length + 1)
+    return spans_from_ends(ends)
