@@ -1,0 +1,152 @@
+"""A result on disk: a manifest, and shards that each appear whole or not at all."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from cap_core.errors import CapError, describe_invalid
+from cap_core.results.manifest import FORMAT_VERSION, Manifest
+from cap_core.results.tables import SCHEMAS, Row
+
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class ResultFolder:
+    path: Path
+    manifest: Manifest
+
+    def missing_shards(self) -> list[int]:
+        return [
+            shard
+            for shard in range(self.manifest.n_shards)
+            if not all(self._file(table, shard).exists() for table in SCHEMAS)
+        ]
+
+    def write_shard(self, shard: int, items: Sequence[Row], pooled: Sequence[Row]) -> None:
+        for table, rows in (("pooled", pooled), ("items", items)):
+            buffer = pa.BufferOutputStream()
+            pq.write_table(
+                pa.Table.from_pylist(rows, SCHEMAS[table]),
+                buffer,
+                compression="zstd",
+                write_page_checksum=True,
+            )
+            write_atomically(self._file(table, shard), buffer.getvalue().to_pybytes())
+
+    def check_finished(self) -> None:
+        if missing := self.missing_shards():
+            total = self.manifest.n_shards
+            raise CapError(
+                f"{self.path} is unfinished: it has {total - len(missing)} of {total} shards. "
+                "Run the same sweep again to finish it."
+            )
+
+    def read(self, table: str) -> pd.DataFrame:
+        """A whole table. Part of one is never returned: shards differ in prompt length."""
+        self.check_finished()
+        parts = []
+        for shard in range(self.manifest.n_shards):
+            file = self._file(table, shard)
+            try:
+                with pq.ParquetFile(file, page_checksum_verification=True) as opened:
+                    parts.append(opened.read().select(SCHEMAS[table].names).cast(SCHEMAS[table]))
+            except (OSError, KeyError, pa.ArrowException):
+                raise CapError(
+                    f"{file} is damaged. Delete it and run the same sweep again to remake it."
+                ) from None
+        return pa.concat_tables(parts).to_pandas()
+
+    def _file(self, table: str, shard: int) -> Path:
+        return self.path / table / f"{shard:05}.parquet"
+
+
+def open_result(path: Path) -> ResultFolder:
+    file = path / MANIFEST
+    try:
+        stored = json.loads(file.read_text(encoding="utf-8-sig"))
+        version = int(stored["format_version"])
+    except (FileNotFoundError, NotADirectoryError):
+        raise CapError(f"{path} has no {MANIFEST}. Give a folder that a sweep wrote.") from None
+    except (OSError, ValueError, KeyError, TypeError):
+        raise CapError(f"{file} is damaged. Restore it, or run the sweep afresh.") from None
+    if version > FORMAT_VERSION:
+        raise CapError(
+            f"{path} is in format {version}, and this version reads up to {FORMAT_VERSION}. "
+            "Update CAP Explorer."
+        )
+    try:
+        return ResultFolder(path, Manifest.model_validate(stored))
+    except (ValidationError, CapError) as error:
+        reason = describe_invalid(error) if isinstance(error, ValidationError) else str(error)
+        raise CapError(
+            f"{file} is damaged or from a newer version ({reason}). "
+            "Update CAP Explorer, or run the sweep afresh."
+        ) from None
+
+
+def find_results(root: Path) -> list[Path]:
+    """``root`` if it is a result, else the results up to two folders below it."""
+    if (root / MANIFEST).exists():
+        return [root]
+    return sorted(
+        file.parent for depth in ("*", "*/*") for file in root.glob(f"{depth}/{MANIFEST}")
+    )
+
+
+@contextmanager
+def claim(path: Path, manifest: Manifest) -> Iterator[ResultFolder]:
+    """Hold a folder for one run: a new result, or an earlier one with the same settings."""
+    check_destination(path)
+    path.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path / ".lock")  # the system releases it when its process dies
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise CapError(f"Another sweep is writing to {path}. Wait for it, or stop it.") from None
+    try:
+        if not (path / MANIFEST).exists():
+            write_atomically(path / MANIFEST, f"{manifest.model_dump_json(indent=2)}\n".encode())
+        folder = open_result(path)
+        _check_same(folder, manifest)
+        yield folder
+    finally:
+        lock.release()
+
+
+def check_destination(path: Path) -> None:
+    if not path.exists() or (path / MANIFEST).exists():
+        return
+    if not path.is_dir() or any(not entry.name.startswith(".") for entry in path.iterdir()):
+        raise CapError(f"{path} exists and is not a result. Choose a new or empty folder.")
+
+
+def _check_same(folder: ResultFolder, wanted: Manifest) -> None:
+    old, new = folder.manifest.identity(), wanted.identity()
+    if folder.missing_shards():  # devices round differently, and the manifest names only one
+        old["device"], new["device"] = folder.manifest.device, wanted.device
+    for key in new:
+        if old[key] != new[key]:
+            raise CapError(
+                f"{folder.path} holds a sweep with other settings: its {key} is {old[key]}, "
+                f"not {new[key]}. Choose another folder, or delete that one."
+            )
+
+
+def write_atomically(file: Path, data: bytes) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    partial = file.with_name(f".{file.name}.partial")
+    with partial.open("wb") as stream:
+        stream.write(data)
+        stream.flush()
+        os.fsync(stream.fileno())
+    partial.replace(file)
