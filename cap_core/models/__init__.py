@@ -1,0 +1,1 @@
+"""Loading language models and running their blocks one at a time."""

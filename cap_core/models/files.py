@@ -1,0 +1,156 @@
+"""Find a model's files in a local folder or the Hugging Face cache, or download them."""
+
+import hashlib
+import io
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import httpx2
+from huggingface_hub import HfApi, hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError, OfflineModeIsEnabled
+from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
+from tqdm import tqdm
+
+from cap_core import settings
+from cap_core.errors import CapError
+from cap_core.models.families import family_of
+from cap_core.progress import Progress, silent
+
+_CONNECT_SECONDS = 8
+_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+_VOCABULARIES = ("tokenizer.json", "tokenizer.model", "vocab.json")
+_TOKENIZER_EXTRAS = (
+    "merges.txt",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+)
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    name: str
+    """The hub name, or the absolute path of a local folder."""
+    folder: Path
+    from_hub: bool
+
+    def revision(self) -> str:
+        """The hub's commit, or a hash of a local folder's config and weights."""
+        if self.from_hub:
+            return self.folder.name
+        digest = hashlib.sha256()
+        for file in ["config.json", *_weight_files(self.folder)]:
+            with (self.folder / file).open("rb") as stream:
+                digest.update(hashlib.file_digest(stream, "sha256").digest())
+        return f"sha256:{digest.hexdigest()}"
+
+
+def locate(name: str) -> ModelFiles | None:
+    """The model if it is on disk, or None for a hub name that is not. Never uses the network."""
+    if not name.strip():
+        raise CapError(f"The model's name is empty. Try {settings.DEFAULT_MODEL}.")
+    folder = _as_folder(name)
+    if folder:
+        family_of(name, folder / "config.json")
+        if missing := _missing(folder):
+            raise CapError(f"The folder {name} lacks {missing}. Write it with save_pretrained.")
+        return ModelFiles(str(folder), folder, from_hub=False)
+    try:
+        validate_repo_id(name)
+    except HFValidationError:
+        raise CapError(
+            f"Unknown model {name!r}: it is neither a folder nor a hub name such as "
+            f"{settings.DEFAULT_MODEL}."
+        ) from None
+    config = try_to_load_from_cache(name, "config.json")
+    if not isinstance(config, str):
+        return None
+    folder = Path(config).parent
+    family_of(name, Path(config))
+    return None if _missing(folder) else ModelFiles(name, folder, from_hub=True)
+
+
+def fetch_model(name: str, progress: Progress = silent) -> ModelFiles:
+    if found := locate(name):
+        return found
+    if settings.data_source() == "disk":
+        raise CapError(
+            f"The model {name} is not on disk, and CAP_DATA_SOURCE=disk forbids downloads. "
+            "Unset it, or give a local folder."
+        )
+    try:
+        return _download(name, progress)
+    except HfHubHTTPError as error:
+        status = error.response.status_code
+        if status not in (401, 403, 404):
+            raise CapError(f"The model hub answered HTTP {status} for {name}. Try again.") from None
+        raise CapError(
+            f"Unknown model {name!r}: it is not a folder, and the model hub does not offer it "
+            f"(HTTP {status}). Check the spelling. For a private or gated model, get access on "
+            "its page and set HF_TOKEN."
+        ) from None
+    except (httpx2.TransportError, OfflineModeIsEnabled, OSError) as error:
+        raise CapError(
+            f"The model {name} is not on disk, and could not be downloaded from the model hub "
+            f"({error}). Check the name, the connection and HF_HOME, or give a local folder."
+        ) from None
+
+
+def _download(name: str, progress: Progress) -> ModelFiles:
+    info = HfApi().model_info(name, timeout=_CONNECT_SECONDS)
+    offered = {sibling.rfilename for sibling in info.siblings or []}
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, *args: Any, **kwargs: Any) -> None:
+            kwargs.pop("name", None)
+            super().__init__(*args, **{**kwargs, "file": io.StringIO(), "disable": False})
+
+        def update(self, n: float = 1) -> None:
+            super().update(n)
+            progress(f"Downloading {name}", int(self.n), self.total)
+
+    def get(file: str, revision: str | None) -> Path:
+        return Path(hf_hub_download(name, file, revision=revision, tqdm_class=Bar))
+
+    config = get("config.json", None)
+    family_of(name, config)
+    folder = config.parent
+    # The weights come last, so a folder that has them has everything.
+    weights = [file for base in _WEIGHTS for file in (base, f"{base}.index.json")]
+    first_weights = [file for file in weights if file in offered][:1]
+    for file in [*offered.intersection(_VOCABULARIES + _TOKENIZER_EXTRAS), *first_weights]:
+        get(file, folder.name)
+    for file in _weight_files(folder):
+        get(file, folder.name)
+    if missing := _missing(folder):
+        raise CapError(f"The hub's copy of {name} lacks {missing}. Choose another model.")
+    return ModelFiles(name, folder, from_hub=True)
+
+
+def _as_folder(name: str) -> Path | None:
+    try:
+        folder = Path(name).expanduser()
+        return folder.resolve() if folder.is_dir() else None
+    except (OSError, RuntimeError):  # too long for a path, or ~nobody
+        return None
+
+
+def _weight_files(folder: Path) -> list[str]:
+    for base in _WEIGHTS:
+        if (folder / base).exists():
+            return [base]
+        index = folder / f"{base}.index.json"
+        if index.exists():
+            return sorted(set(json.loads(index.read_text(encoding="utf-8"))["weight_map"].values()))
+    return []
+
+
+def _missing(folder: Path) -> str | None:
+    weights = _weight_files(folder)
+    if not weights or not all((folder / file).exists() for file in weights):
+        return "the model's weights"
+    if not any((folder / file).exists() for file in _VOCABULARIES):
+        return "the tokenizer's files"
+    return None

@@ -1,0 +1,1 @@
+"""Constituent-Aware Pooling: the protocols and the pooled forward pass."""
