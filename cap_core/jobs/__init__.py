@@ -1,0 +1,1 @@
+"""Long jobs that turn settings into stored results."""

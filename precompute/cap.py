@@ -1,0 +1,87 @@
+"""The ``cap`` command."""
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+from rich.console import Console
+from rich.table import Table
+from typer import Argument, Option
+
+from cap_core.corpora.tasks import get_task
+from cap_core.errors import CapError, check_choice
+from cap_core.pooling.choices import PROTOCOLS
+from cap_core.settings import DEFAULT_MODEL
+from cap_core.text.prompts import check_prompt
+from cap_core.text.segment import Segmenter
+
+from . import options
+from .terminal import show_progress
+
+if TYPE_CHECKING:
+    from cap_core.pooling.prompt import CapResult
+
+
+def cap(
+    prompt: Annotated[str, Argument(help="Used as typed, unless --task is given.")],
+    model: options.Model = DEFAULT_MODEL,
+    layer: Annotated[int, Option(help="Pool the stream entering this block, from 0.")] = 0,
+    protocol: Annotated[str, Option(help="max, mean, sum, last or first.")] = "mean",
+    level: Annotated[str, Option(help="word, phrase, random or random-phrase.")] = "word",
+    task: Annotated[str | None, Option(help="Add the template of idm, sp or hp.")] = None,
+    depth: options.Depth = 1,
+    join_last_token: options.JoinLastToken = False,
+    seed: options.Seed = 0,
+    spans: Annotated[
+        str | None, Option(help="Token ranges to pool in place of a level's, such as 0:3,5:7.")
+    ] = None,
+    top: Annotated[int, Option(help="How many predictions to show.")] = 10,
+    device: options.Device = "auto",
+    dtype: options.Dtype = "float32",
+    as_json: Annotated[bool, Option("--json", help="Print JSON in place of a table.")] = False,
+) -> None:
+    """Predict one prompt's next token, with and without pooling."""
+    # What can be refused without a model is refused before one is loaded.
+    check_prompt(prompt)
+    check_choice("protocol", protocol, PROTOCOLS)
+    segmenter = Segmenter(level, depth, join_last_token, seed)
+    text = get_task(task).prompt(prompt) if task is not None else prompt
+    ranges = None if spans is None else _ranges(spans)
+
+    with show_progress() as progress:
+        from cap_core.models.files import fetch_model
+
+        fetch_model(model, progress)
+        if segmenter.needs_parse and ranges is None:
+            from cap_core.text.spacy_parser import default_parser
+
+            default_parser(progress)
+        import cap_core
+
+        loaded = cap_core.load_model(model, device=device, dtype=dtype)
+    result = cap_core.cap(
+        loaded, text, layer=layer, protocol=protocol, spans=ranges, top=top, **asdict(segmenter)
+    )
+    if as_json:
+        print(json.dumps(asdict(result), ensure_ascii=False))
+    else:
+        _print_table(result, f"Pooled ({protocol}, layer {layer})")
+
+
+def _ranges(text: str) -> list[list[int]]:
+    try:
+        return [[int(edge) for edge in part.split(":")] for part in options.comma_list(text)]
+    except ValueError:
+        raise CapError(f"Cannot read --spans {text!r}. Write ranges such as 0:3,5:7.") from None
+
+
+def _print_table(result: "CapResult", heading: str) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    groups = ["|".join(result.tokens[start:end]) for start, end in result.spans]
+    console.print(" ".join(f"[{repr(group)[1:-1]}]" for group in groups))
+    console.print(f"{len(result.tokens)} tokens → {len(result.spans)} groups")
+    table = Table("Rank", "Unpooled", "Probability", heading, "Probability")
+    for rank, pair in enumerate(zip(result.clean, result.pooled, strict=True), 1):
+        cells = [cell for p in pair for cell in (repr(p.token), f"{p.probability:.2%}")]
+        table.add_row(str(rank), *cells)
+    console.print(table)

@@ -1,0 +1,46 @@
+"""The ``data`` command."""
+
+from typing import Annotated
+
+from typer import Option
+
+from cap_core.corpora.fetching import fetch
+from cap_core.corpora.resources import SPACY_MODEL, WORDNET
+from cap_core.errors import CapError
+from cap_core.settings import DEFAULT_MODEL, data_source
+
+from .terminal import show_progress
+
+
+def data(
+    model: Annotated[
+        list[str] | None, Option(help=f"A model to fetch in place of {DEFAULT_MODEL}. Repeatable.")
+    ] = None,
+) -> None:
+    """Fetch what is missing, and list what is present and from where.
+
+    CAP_DATA_SOURCE picks the source: auto, disk, makers or conda.
+    """
+    from cap_core.models.files import fetch_model
+
+    data_source()  # a slip in the setting is said once, not for each download
+    rows, failures = [], []
+    with show_progress() as progress:
+        for wanted in [SPACY_MODEL, *(model or [DEFAULT_MODEL]), WORDNET]:
+            title = wanted if isinstance(wanted, str) else wanted.title
+            try:
+                if isinstance(wanted, str):
+                    files = fetch_model(wanted, progress)
+                    origin = "Hugging Face hub" if files.from_hub else "already on disk"
+                    rows.append((title, origin, str(files.folder)))
+                else:
+                    found = fetch(wanted, progress)
+                    rows.append((title, found.origin, str(found.path)))
+            except CapError as error:
+                rows.append((title, "missing", ""))
+                failures.append(str(error))
+    width = max(len(title) for title, _, _ in rows)
+    for title, origin, path in rows:
+        print(f"{title:{width}}  {origin:16}  {path}".rstrip())
+    if failures:
+        raise CapError("\n".join(failures))

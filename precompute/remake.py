@@ -1,0 +1,30 @@
+"""The ``remake`` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cap_core.settings import home
+
+from . import options
+from .terminal import resumable, show_progress
+
+
+def remake(
+    recipe: Annotated[
+        Path | None, Argument(help="A recipe file. By default, that of the shipped results.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(help="The folder to make them in. By default CAP_HOME/results.")
+    ] = None,
+    only: Annotated[str, Option(help="Names of the entries to make, with commas.")] = "",
+    device: options.Device = "auto",
+) -> None:
+    """Make every result that a recipe lists. Run it again to resume."""
+    from cap_core.jobs.recipe import SHIPPED_RECIPE, run_recipe
+
+    file, folder = recipe or SHIPPED_RECIPE, out or home() / "results"
+    with resumable(), show_progress() as progress:
+        for path in run_recipe(file, folder, options.comma_list(only), device, progress):
+            print(path, flush=True)
