@@ -47,10 +47,15 @@ class SweepSettings(Record):
         except ValidationError as error:
             raise CapError(f"Bad sweep setting: {describe_invalid(error)}.") from None
 
+    @property
+    def source(self) -> str:
+        """The task, or the name of the file of items."""
+        return self.task or Path(str(self.items)).name
+
     def folder_name(self) -> str:
         """A name that is the same for equal settings, so that a repeated command resumes."""
         digest = hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()
-        return f"{Path(self.model).name}-{self.task or Path(str(self.items)).stem}-{digest[:6]}"
+        return f"{Path(self.model).name}-{Path(self.source).stem}-{digest[:6]}"
 
     @field_validator("levels")
     @classmethod

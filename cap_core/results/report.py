@@ -51,5 +51,5 @@ def _report(result: ResultFolder, by: str | None) -> pd.DataFrame:
             for value in (False, True)
         )
     table.insert(0, "model", manifest.model.name)
-    table.insert(1, "task", manifest.settings.task or Path(str(manifest.settings.items)).name)
+    table.insert(1, "task", manifest.settings.source)
     return table.assign(result=result.path.resolve().name)

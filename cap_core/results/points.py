@@ -1,0 +1,28 @@
+"""From one point of a summary back to its items."""
+
+import pandas as pd
+
+from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS
+
+
+def items_at(
+    items: pd.DataFrame, pooled: pd.DataFrame, level: str, protocol: str, layer: int
+) -> tuple[pd.DataFrame, list[str]]:
+    """The correctly answered items at a setting, highest KL first, and the protocols involved.
+
+    Each protocol gets a column of its predictions, and one named ``{protocol}_correct``. For the
+    average, an item has ``survived`` if it did so under every protocol, and ``kl`` is the mean.
+    """
+    wanted = PAPER_PROTOCOLS if protocol == AVERAGE else (protocol,)
+    rows = pooled[pooled["layer"] == layer]
+    rows = rows[(rows["level"] == level) & rows["protocol"].isin(wanted)]
+    protocols = [name for name in wanted if (rows["protocol"] == name).any()]
+
+    described = ["item", "synset", "word", "prompt", "target", "target_in_prompt"]
+    table = items.loc[items["correct"], described].set_index("item")
+    for name in protocols:
+        own = rows[rows["protocol"] == name].set_index("item")
+        table[name], table[f"{name}_correct"] = own["prediction"], own["correct"]
+    overall = rows.groupby("item").agg(survived=("correct", "all"), kl=("kl", "mean"))
+    table = table.join(overall, how="inner").sort_values("kl", ascending=False, kind="stable")
+    return table.reset_index(), protocols
