@@ -1,0 +1,71 @@
+"""Make the environment in .venv if need be, then run the app or the checks.
+
+    python3 run.py [STREAMLIT OPTIONS]      the app
+    python3 run.py test [PYTEST OPTIONS]    ruff, mypy, import-linter and the tests
+
+Needs nothing but Python 3.11 or later.
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
+OLDEST_PYTHON = (3, 11)
+
+
+def call(*command: object) -> None:
+    status = subprocess.call([str(part) for part in command], cwd=ROOT)
+    if status:
+        sys.exit(status)
+
+
+def install(requirements: str) -> None:
+    """Install the pinned packages, unless this very list is installed already."""
+    if not (PROGRAMS / ("pip.exe" if os.name == "nt" else "pip")).exists():
+        print("Making the environment in .venv. The first run takes some minutes.", file=sys.stderr)
+        call(sys.executable, "-m", "venv", ENVIRONMENT)
+    wanted = hashlib.sha256((ROOT / requirements).read_bytes()).hexdigest()
+    stamp = ENVIRONMENT / f"{requirements}.sha256"
+    if not stamp.exists() or stamp.read_text() != wanted:
+        call(PYTHON, "-m", "pip", "install", "-r", requirements)
+        stamp.write_text(wanted)
+
+
+def test(options: "list[str]") -> None:
+    install("requirements-dev.txt")
+    call(PYTHON, "-m", "ruff", "check")
+    call(PYTHON, "-m", "ruff", "format", "--check")
+    call(PYTHON, "-m", "mypy")
+    call(PROGRAMS / "lint-imports")
+    browsers = (os.environ.get("CAP_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
+    if not any(map(shutil.which, browsers)):
+        # If this fails, the browser tests say so and the others still run.
+        subprocess.call([str(PYTHON), "-m", "playwright", "install", "chromium"])
+    call(PYTHON, "-m", "pytest", *options)
+
+
+def main(arguments: "list[str]") -> None:
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit("CAP Explorer needs Python 3.11 or later. Run this file with a newer one.")
+    if arguments[:1] in (["-h"], ["--help"]):
+        print(__doc__)
+        return
+    install("requirements.txt")
+    if arguments[:1] == ["test"]:
+        test(arguments[1:])
+    else:
+        call(PYTHON, "-m", "streamlit", "run", "app/main.py", *arguments)
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)
