@@ -36,8 +36,8 @@ def read_result(folder: str | os.PathLike[str]) -> pd.DataFrame:
     items, pooled = result.read("items"), result.read("pooled")
     shared = items.columns.intersection(pooled.columns).drop("item")
     items = items.rename(columns={name: f"clean_{name}" for name in shared})
-    nullable = pooled.convert_dtypes(convert_string=False, convert_floating=False)
-    return items.merge(nullable.astype(dict(pooled.dtypes[["kl", "target_probability"]])), "left")
+    nullable = dict.fromkeys(pooled.select_dtypes("int32"), "Int32") | {"correct": "boolean"}
+    return items.merge(pooled.astype(nullable), "left", on="item")
 
 
 def _report(result: ResultFolder, by: str | None) -> pd.DataFrame:

@@ -1,0 +1,44 @@
+"""Who is asking. The owner may name any model and start downloads; visitors may not."""
+
+import os
+from collections.abc import Mapping
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from cap_core.settings import DEFAULT_MODEL
+
+_FORWARDING = ("forwarded", "x-forwarded", "x-real-ip", "via", "cf-connecting-ip", "true-client-ip")
+
+
+def is_owner() -> bool:
+    return owns(st.get_option("server.address"), st.context.headers)
+
+
+def owns(listen_address: str | None, headers: Mapping[str, str]) -> bool:
+    """Whether a request can only have come from the person who started the server."""
+    names = {name.lower(): value for name, value in headers.items()}
+    try:
+        host = urlsplit(f"//{names.get('host', '')}").hostname
+    except ValueError:
+        return False
+    return (
+        "CAP_PUBLIC" not in os.environ
+        and _is_loopback(listen_address)
+        and _is_loopback(host)
+        and not any(name.startswith(_FORWARDING) for name in names)
+    )
+
+
+def listed_models() -> list[str]:
+    """The models that anyone may run. The first is the live page's default."""
+    listed = [name.strip() for name in os.environ.get("CAP_MODELS", "").split(",")]
+    return [name for name in listed if name] or [DEFAULT_MODEL]
+
+
+def _is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ip_address(host or "").is_loopback
+    except ValueError:
+        return False

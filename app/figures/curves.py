@@ -1,0 +1,170 @@
+"""Grouped accuracy against the layer at which spans are pooled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from .. import labels
+from . import style
+
+# Paul Tol's colours, for comparing models under one protocol. None is a protocol's colour.
+_MODEL_COLOURS = ("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377")
+_MODEL_MARKERS = ("circle", "triangle-up", "square", "cross", "triangle-down", "x")
+_PAPER_MARKERS = {"word": "diamond-open", "phrase": "square-open"}
+
+
+@dataclass(frozen=True)
+class Curve:
+    model: str
+    task: str
+    level: str
+    protocol: str
+    n_layers: int
+    points: pd.DataFrame
+    """Rows of a summary, one a layer."""
+    paper: pd.DataFrame
+    """The paper's cells for the same setting. May be empty."""
+
+    @property
+    def name(self) -> str:
+        level, protocol = labels.LEVELS[self.level], labels.PROTOCOLS[self.protocol]
+        return f"{labels.task_title(self.task)} · {level} · {protocol} · {self.model}"
+
+
+def curves_figure(
+    curves: Sequence[Curve],
+    *,
+    title: str,
+    relative: bool = False,
+    bands: bool = True,
+    paper: bool = True,
+    marked: tuple[Curve, int] | None = None,
+) -> go.Figure:
+    """One panel. A point's ``customdata`` starts with its curve's index and its layer."""
+    figure = style.base_figure(height=370 + 10 * len(curves))
+    models = list(dict.fromkeys(curve.model for curve in curves))
+    several_protocols = len({curve.protocol for curve in curves}) > 1
+
+    def place(curve: Curve, layers: Sequence[int]) -> list[float]:
+        return [layer / max(curve.n_layers - 1, 1) if relative else layer for layer in layers]
+
+    for index, curve in enumerate(curves):
+        name = labels.LEVELS[curve.level]
+        if len(models) > 1:
+            slot = models.index(curve.model) % len(_MODEL_COLOURS)
+            colour, marker = _MODEL_COLOURS[slot], _MODEL_MARKERS[slot]
+            name += f" · {style.plain(curve.model)}"
+        else:
+            colour = style.PROTOCOL_COLOURS[curve.protocol]
+            marker = style.PROTOCOL_MARKERS[curve.protocol]
+            name += f" · {labels.PROTOCOLS[curve.protocol]}" if several_protocols else ""
+        x = place(curve, curve.points["layer"])
+        if bands:
+            figure.add_trace(_band(curve, x, colour, index))
+        figure.add_trace(_line(curve, x, name, colour, marker, index))
+        if paper and len(curve.paper):
+            figure.add_trace(_paper(curve, place(curve, curve.paper["layer"]), name, colour, index))
+
+    for level in dict.fromkeys(curve.level for curve in curves if paper and len(curve.paper)):
+        figure.add_scatter(
+            x=[None],
+            y=[None],
+            mode="markers",
+            name=f"Paper, {labels.LEVELS[level].lower()}",
+            marker={"symbol": _PAPER_MARKERS[level], "size": 10, "color": style.NEUTRAL},
+        )
+    if marked and any(curve is marked[0] for curve in curves):
+        [at] = place(marked[0], [marked[1]])
+        figure.add_vline(at, line={"color": style.NEUTRAL, "width": 14}, opacity=0.2, layer="below")
+
+    depth = {"title": "Relative depth of pooling", "tickformat": ".0%", "range": [-0.04, 1.04]}
+    figure.update_layout(
+        title={
+            "text": style.plain(title),
+            "subtitle": {"text": _sample_sizes(curves), "font": {"size": 13}},
+        },
+        margin={"t": 76},
+        xaxis=depth | {"dtick": 0.25}
+        if relative
+        else style.layer_axis(max(curve.n_layers for curve in curves)),
+        yaxis={"title": "Answers that survive", "tickformat": ".0%", "range": [-0.04, 1.04]},
+    )
+    return figure
+
+
+def curves_table(curves: Sequence[Curve]) -> pd.DataFrame:
+    """The numbers behind a panel."""
+    tables = []
+    for curve in curves:
+        paper = curve.paper.drop_duplicates("layer").set_index("layer")["drop"]
+        table = curve.points.assign(paper_drop=curve.points["layer"].map(paper))
+        table.insert(0, "model", curve.model)
+        table.insert(1, "task", curve.task)
+        tables.append(table)
+    return pd.concat(tables)
+
+
+def _sample_sizes(curves: Sequence[Curve]) -> str:
+    sizes = {(int(c.points["n_correct"].iloc[0]), int(c.points["n_items"].iloc[0])) for c in curves}
+    if len(sizes) > 1:
+        return f"n = {min(sizes)[0]:,} to {max(sizes)[0]:,} right answers"
+    [(correct, items)] = sizes
+    return f"n = {correct:,} right answers of {items:,} items"
+
+
+def _band(curve: Curve, x: list[float], colour: str, index: int) -> go.Scatter:
+    return go.Scatter(
+        x=[*x, *x[::-1]],
+        y=[*curve.points["ci_high"], *curve.points["ci_low"][::-1]],
+        mode="lines",
+        fill="toself",
+        fillcolor=style.translucent(colour, 0.16),
+        line={"width": 0},
+        hoverinfo="skip",
+        showlegend=False,
+        legendgroup=str(index),
+    )
+
+
+def _line(
+    curve: Curve, x: list[float], name: str, colour: str, marker: str, index: int
+) -> go.Scatter:
+    return go.Scatter(
+        x=x,
+        y=list(curve.points["grouped_accuracy"]),
+        name=name,
+        mode="lines+markers",
+        line={"color": colour, "dash": style.LEVEL_DASHES[curve.level], "width": 2},
+        marker={"symbol": marker, "size": 7},
+        unselected={"marker": {"opacity": 1}},
+        legendgroup=str(index),
+        customdata=[[index, int(layer)] for layer in curve.points["layer"]],
+        hovertext=[
+            f"<b>{name}, layer {point.layer}</b><br>{labels.percent(point.grouped_accuracy)} "
+            f"survive ({labels.interval(point.ci_low, point.ci_high)})<br>"
+            f"n = {point.n_correct:,} · click for the items"
+            for point in curve.points.itertuples()
+        ],
+        hoverinfo="text",
+    )
+
+
+def _paper(curve: Curve, x: list[float], name: str, colour: str, index: int) -> go.Scatter:
+    return go.Scatter(
+        x=x,
+        y=list(1 - curve.paper["drop"]),
+        mode="markers",
+        marker={"symbol": _PAPER_MARKERS[curve.level], "size": 10, "color": colour},
+        unselected={"marker": {"opacity": 1}},
+        showlegend=False,
+        legendgroup=str(index),
+        customdata=[[index, int(layer)] for layer in curve.paper["layer"]],
+        hovertext=[
+            f"<b>The paper's value</b><br>{name}, at {cell.position_percent}% depth<br>"
+            f"{labels.percent(1 - cell.drop)} survive {cell.note}"
+            for cell in curve.paper.itertuples()
+        ],
+        hoverinfo="text",
+    )

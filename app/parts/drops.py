@@ -1,0 +1,59 @@
+"""The paper's table of drops, with ours beside its own."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import pandas as pd
+import streamlit as st
+
+from cap_core.pooling.choices import PAPER_PROTOCOLS, layer_at
+from cap_core.results.paper import POSITIONS
+
+from .. import labels
+from ..figures.curves import Curve, curves_table
+from .chart import csv_button
+from .markup import Html, table, tag
+
+
+def drops_table(curves: Sequence[Curve]) -> None:
+    """``curves`` holds one for each of the paper's protocols that a sweep ran."""
+    for model in dict.fromkeys(curve.model for curve in curves):
+        rows = []
+        own = [curve for curve in curves if curve.model == model]
+        for (task, level), group in groupby(own, lambda curve: (curve.task, curve.level)):
+            by_protocol = {curve.protocol: curve for curve in group}
+            first = next(iter(by_protocol.values()))
+            size = tag("small", f"n = {first.points['n_correct'].iloc[0]:,}")
+            heading = tag("b", f"{labels.task_title(task)} · {labels.LEVELS[level]} ", size)
+            for position in POSITIONS:
+                layer = layer_at(position / 100, first.n_layers)
+                row = [heading if position == POSITIONS[0] else "", f"{position}% (layer {layer})"]
+                for protocol in PAPER_PROTOCOLS:
+                    row += _cells(by_protocol.get(protocol), position, layer)
+                rows.append(row)
+        head = [model, "Depth"]
+        head += [cell for p in PAPER_PROTOCOLS for cell in (labels.PROTOCOLS[p], "Paper")]
+        st.html(table(head, rows, "drops"))
+    csv_button(lambda: curves_table(curves), "drops")
+
+
+def _cells(curve: Curve | None, position: int, layer: int) -> list[str]:
+    if curve is None:
+        return ["not run", "–"]
+    return [
+        _ours(curve.points[curve.points["layer"] == layer]),
+        _printed(curve.paper[curve.paper["position_percent"] == position]),
+    ]
+
+
+def _ours(rows: pd.DataFrame) -> str:
+    for row in rows.itertuples():
+        bounds = tag("small", labels.interval(row.drop_ci_low, row.drop_ci_high))
+        return tag("span", labels.percent(row.drop), " ", bounds)
+    return "not run"
+
+
+def _printed(cells: pd.DataFrame) -> Html | str:
+    for cell in cells.itertuples():
+        return tag("span", f"{cell.drop:.2%} ", tag("small", cell.note), cls="paper")
+    return "–"

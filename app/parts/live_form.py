@@ -1,0 +1,139 @@
+"""The live page's inputs. Each is kept in the URL, and so are spans edited by hand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from cap_core.corpora.tasks import TASKS
+from cap_core.results.trace import Example, ExampleSettings
+from cap_core.text.segment import Segmenter
+from cap_core.text.tokens import Span, Tokens, spans_from_ends
+
+from .. import labels
+from ..access import is_owner, listed_models
+from .markup import notice
+
+_ENDS = "ends"
+_MAX_DEPTH = 20
+
+
+@dataclass(frozen=True)
+class Options:
+    model: str
+    answer: str
+    segmenter: Segmenter
+
+
+def forget_edits() -> None:
+    st.query_params.pop(_ENDS, None)
+
+
+def keep_edits(ends: Sequence[int]) -> None:
+    st.query_params[_ENDS] = "-".join(map(str, ends))
+
+
+def edited_spans(tokens: Tokens) -> tuple[Span, ...] | None:
+    """The spans in the URL, if there are any and they fit this prompt."""
+    allowed = {str(cut): cut for cut in tokens.cuts()}
+    given = set(st.query_params.get(_ENDS, "").split("-"))
+    if not given <= allowed.keys() or str(len(tokens)) not in given:
+        return None
+    return spans_from_ends(sorted(allowed[end] for end in given))
+
+
+def prompt_form(examples: Sequence[Example]) -> tuple[str, str]:
+    """What the person typed, and the prompt that it makes."""
+    first_of_kind = {e.settings.task or labels.FREE: e.settings for e in reversed(examples)}
+    opening = examples[0].settings
+
+    def change_kind() -> None:
+        _new_prompt()
+        typed = st.session_state.get("text", opening.text)
+        if any(typed == example.settings.text for example in examples):
+            _use(first_of_kind[st.session_state["kind"]])
+
+    with st.container(horizontal=True):
+        kind = st.segmented_control(
+            "Prompt type",
+            list(labels.PROMPT_KINDS),
+            default=opening.task,
+            format_func=labels.PROMPT_KINDS.__getitem__,
+            required=True,
+            key="kind",
+            bind="query-params",
+            on_change=change_kind,
+            size="large",
+        )
+        bound: dict[str, Any] = {"bind": "query-params", "on_change": _new_prompt}
+        if kind == labels.FREE:
+            default = first_of_kind[kind].text
+            typed = prompt = st.text_area("Your prompt", default, 68, key="prompt", **bound)
+        else:
+            label = "Your definition" if kind == "idm" else "Your word"
+            typed = st.text_input(label, opening.text, key="text", **bound)
+            prompt = TASKS[kind].prompt(typed)
+
+    return typed, prompt
+
+
+def example_form(examples: Sequence[Example], prompt: str) -> None:
+    by_title = {example.settings.title: example.settings for example in examples}
+
+    def pick() -> None:
+        if title := st.session_state["example"]:
+            _use(by_title[title])
+
+    st.session_state["example"] = next(
+        (example.settings.title for example in examples if example.tokens.text == prompt), None
+    )
+    st.pills("Or try an example", list(by_title), key="example", on_change=pick)
+
+
+def level_form() -> str:
+    return st.segmented_control(
+        "Group tokens into",
+        list(labels.LEVELS),
+        default="phrase",
+        format_func=labels.LEVELS.__getitem__,
+        required=True,
+        key="level",
+        bind="query-params",
+        on_change=forget_edits,
+    )
+
+
+def options_form(level: str) -> Options:
+    bound: dict[str, Any] = {"bind": "query-params", "on_change": forget_edits}
+    with st.popover("Options", icon=":material/tune:", type="tertiary"):
+        owner = is_owner()
+        model = st.selectbox(
+            "Model",
+            listed_models(),
+            key="model",
+            accept_new_options=owner,
+            help="Type any Hugging Face name or local folder." if owner else None,
+            **bound,
+        )
+        answer = st.text_input(
+            "Expected answer", key="answer", placeholder="The model’s own", bind="query-params"
+        )
+        depth = st.number_input("Phrase depth", 1, _MAX_DEPTH, key="depth", **bound)
+        join = st.toggle("Join the last token to its phrase", key="join", **bound)
+        seed = st.number_input("Seed for random spans", value=0, key="seed", **bound)
+    if not owner and model not in listed_models():  # never rely on the browser to enforce this
+        notice("That model is not offered here, so the default one is used.")
+        model = listed_models()[0]
+    return Options(model, answer, Segmenter(level, depth, join, seed))
+
+
+def _use(example: ExampleSettings) -> None:
+    _new_prompt()
+    st.session_state["kind"] = example.task or labels.FREE
+    st.session_state["text" if example.task else "prompt"] = example.text
+
+
+def _new_prompt() -> None:
+    forget_edits()
+    st.session_state["answer"] = ""

@@ -1,0 +1,40 @@
+"""HTML in which users' text stays text. Markdown would rewrite $, *, :emoji: and more."""
+
+from collections.abc import Iterable
+from html import escape
+from typing import Literal
+
+import streamlit as st
+
+
+class Html(str):
+    """Markup that this app built. Any other string is escaped on its way into a page."""
+
+
+def tag(name: str, *children: str | Iterable[str], **attributes: str) -> Html:
+    """An element. ``cls`` is its class, and ``aria_label`` its ``aria-label``."""
+    parts = [part for child in children for part in ([child] if isinstance(child, str) else child)]
+    inside = "".join(part if isinstance(part, Html) else escape(part) for part in parts)
+    pairs = "".join(
+        f' {"class" if key == "cls" else key.replace("_", "-")}="{escape(value)}"'
+        for key, value in attributes.items()
+    )
+    return Html(f"<{name}{pairs}>{inside}</{name}>")
+
+
+def token(text: str) -> Html:
+    """A token with its spaces and line breaks made visible: " fight" is not "fight"."""
+    marks = {" ": "space", "\n": "newline", "\t": "space"}
+    letters = (tag("span", c, cls=marks[c]) if c in marks else c for c in text)
+    return tag("span", letters, cls="token")
+
+
+def table(head: Iterable[str], rows: Iterable[Iterable[str]], cls: str) -> Html:
+    header = tag("thead", tag("tr", (tag("th", cell) for cell in head)))
+    body = tag("tbody", (tag("tr", (tag("td", cell) for cell in row)) for row in rows))
+    return tag("div", tag("table", header, body, cls=f"cap-table {cls}"), cls="scrolls")
+
+
+def notice(message: str, kind: Literal["info", "error"] = "info") -> None:
+    role = "alert" if kind == "error" else "status"
+    st.html(tag("div", message, cls=f"notice {kind}", role=role))

@@ -1,0 +1,224 @@
+"""Layer curves: how many right answers survive pooling at each layer."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from cap_core.corpora.tasks import TASKS
+from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS
+from cap_core.results.paper import paper_drops
+from cap_core.settings import PROGRAM
+
+from .. import labels, stored
+from ..access import is_owner
+from ..figures.curves import Curve, curves_figure, curves_table
+from ..parts.chart import chart
+from ..parts.drops import drops_table
+from ..parts.item_list import first_page, item_list
+from ..parts.markup import notice, table, tag
+
+_COPIED = {"Either": None, "Yes": True, "No": False}
+_PANELS_IN_A_ROW = 3
+_METHOD = """
+- **Pooling.** The residual stream entering one layer is cut into spans, and each span becomes one
+  vector: its maximum, mean or sum. The remaining layers run on the shorter sequence. *Average* is
+  the mean of those three protocols’ accuracies, as in the paper’s figure 2.
+- **Survival** is the paper’s *grouped accuracy*: of the items that the model answers correctly
+  without pooling, the share that it still does. The *drop* is the rest. Bands are 95% Wilson
+  intervals.
+- **Phrases** are the children of the root in spaCy’s parse, with the prompt’s last token left on
+  its own. The paper used another parser and rule, so its phrase values are not like for like.
+- **Target is in the prompt** marks items that can be answered by copying, such as
+  `knife_fight` → `fight`. The paper does not split by this, so its values are hidden when you do.
+"""
+
+
+def show() -> None:
+    st.title("Layer curves")
+    st.write(
+        "Of the answers that a model gets right, how many survive when words or phrases are "
+        "pooled at each layer? Click a point to see its items."
+    )
+    sweeps, skipped = stored.sweeps()
+    _name_skipped(skipped)
+    if not sweeps:
+        notice(f"There are no results yet. Make the shipped ones with “{PROGRAM} remake”.")
+        return
+
+    sweeps, levels, protocols, copied = _choose(sweeps)
+    sources = _curves(sweeps, levels, protocols, copied)
+    curves = [curve for curve, _ in sources]
+    charts = st.container()
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        options = {
+            "bands": st.toggle("95% intervals", True, key="bands", bind="query-params"),
+            "paper": st.toggle("The paper’s values", True, key="paper", bind="query-params"),
+            "relative": st.toggle("Relative depth", key="relative", bind="query-params"),
+        }
+    if not curves:
+        with charts:
+            notice("No stored result fits this choice. Pick a model, task, level and protocol.")
+        return
+
+    marked = None
+    if defined := {c.name: (c, sweep) for c, sweep in sources if c.points["n_correct"].any()}:
+        st.header("The items at one point")
+        curve, sweep, layer = _choose_point(defined)
+        marked = (curve, layer)
+    with charts:
+        _panels(curves, len(protocols) > 1, marked, options)
+    if marked:
+        item_list(sweep, curve, layer, copied)
+
+    if compared := [curve for curve, _ in _curves(sweeps, levels, PAPER_PROTOCOLS, copied)]:
+        st.header("Drops, beside the paper’s")
+        st.write(
+            "The share of right answers that break, at the four depths that the paper reports."
+        )
+        drops_table(compared)
+    with st.expander("Method and data"):
+        st.markdown(_METHOD)
+        _provenance(sweeps)
+
+
+def _name_skipped(skipped: dict[Path, str]) -> None:
+    for path, reason in skipped.items():
+        notice(f"Not shown: {reason}" if is_owner() else f"The result {path.name} is not shown.")
+
+
+def _choose(
+    sweeps: Sequence[stored.Sweep],
+) -> tuple[list[stored.Sweep], list[str], list[str], bool | None]:
+    settings = [sweep.entry.folder.manifest.settings for sweep in sweeps]
+    models = list(dict.fromkeys(sweep.entry.label for sweep in sweeps))
+    found = dict.fromkeys(sweep.entry.task for sweep in sweeps)
+    tasks = [task for task in TASKS | found if task in found]
+    levels = [level for level in labels.LEVELS if any(level in s.levels for s in settings)]
+    protocols = [p for p in labels.PROTOCOLS if any(p in (AVERAGE, *s.protocols) for s in settings)]
+
+    def several(
+        label: str, options: list[str], default: list[str], name: Callable[..., str]
+    ) -> Any:
+        return st.pills(
+            label,
+            options,
+            selection_mode="multi",
+            default=default,
+            format_func=name,
+            key=label.lower(),
+            bind="query-params",
+        )
+
+    left, right = st.columns([1, 2])  # multiselects, because these labels are users' text
+    models = left.multiselect("Models", models, models[:1], key="models", bind="query-params")
+    tasks = right.multiselect(
+        "Tasks", tasks, tasks, format_func=labels.task_title, key="tasks", bind="query-params"
+    )
+    with st.container(horizontal=True, gap="medium"):
+        levels = several("Levels", levels, levels, labels.LEVELS.get)
+        protocols = several("Protocols", protocols, [AVERAGE], labels.PROTOCOLS.get)
+        copied = st.segmented_control(
+            "Target is in the prompt",
+            list(_COPIED),
+            default="Either",
+            required=True,
+            key="copied",
+            bind="query-params",
+        )
+    chosen = [
+        s for task in tasks for s in sweeps if s.entry.task == task and s.entry.label in models
+    ]
+    return chosen, levels, protocols, _COPIED[copied]
+
+
+def _curves(
+    sweeps: Iterable[stored.Sweep],
+    levels: Sequence[str],
+    protocols: Sequence[str],
+    copied: bool | None,
+) -> list[tuple[Curve, stored.Sweep]]:
+    found = []
+    for sweep in sweeps:
+        entry, model = sweep.entry, sweep.entry.folder.manifest.model
+        paper = paper_drops(model.name, model.n_layers)
+        paper = paper[(paper["task"] == entry.task) & (copied is None)]
+        for (level, protocol), points in sweep.summary(copied).groupby(
+            ["level", "protocol"], sort=False
+        ):
+            if level in levels and protocol in protocols:
+                cells = paper[(paper["level"] == level) & (paper["protocol"] == protocol)]
+                curve = Curve(
+                    entry.label, entry.task, level, protocol, model.n_layers, points, cells
+                )
+                found.append((curve, sweep))
+    return found
+
+
+def _choose_point(curves: dict[str, tuple[Curve, stored.Sweep]]) -> tuple[Curve, stored.Sweep, int]:
+    left, right = st.columns(2, gap="medium")
+    bound: dict[str, Any] = {"bind": "query-params", "on_change": first_page}
+    curve, sweep = curves[left.selectbox("Curve", list(curves), key="curve", **bound)]
+    layers = [int(layer) for layer in curve.points["layer"]]
+    if len(layers) == 1:
+        return curve, sweep, layers[0]
+    return curve, sweep, right.select_slider("Layer", layers, key="layer", **bound)
+
+
+def _panels(
+    curves: Sequence[Curve],
+    row_per_model: bool,
+    marked: tuple[Curve, int] | None,
+    options: dict[str, bool],
+) -> None:
+    """One panel a task. Models share a panel only if colour is not needed for protocols."""
+    several_models = len({curve.model for curve in curves}) > 1
+    panels: dict[str, list[Curve]] = {}
+    for curve in sorted(curves, key=lambda curve: curve.model if row_per_model else ""):
+        suffix = f" · {curve.model}" if row_per_model and several_models else ""
+        panels.setdefault(labels.task_title(curve.task) + suffix, []).append(curve)
+
+    for number, (title, own) in enumerate(panels.items()):
+        if number % _PANELS_IN_A_ROW == 0:
+            columns = st.columns(min(len(panels), _PANELS_IN_A_ROW))
+        with columns[number % _PANELS_IN_A_ROW]:
+            drawn = [curve for curve in own if curve.points["n_correct"].any()]
+            if not drawn:
+                notice(f"{title}: undefined, because no item here was answered correctly.")
+                continue
+            chart(
+                curves_figure(drawn, title=title, marked=marked, **options),
+                curves_table(own),
+                name=f"curves-{number + 1}",
+                alt=f"{title}: the share of right answers that survive pooling, by layer",
+                on_click=partial(_pick, drawn),
+            )
+
+
+def _pick(curves: Sequence[Curve], index: int, layer: int) -> None:
+    curve = curves[index]
+    st.session_state["curve"] = curve.name
+    if layer in curve.points["layer"].to_numpy():  # a paper's marker may lie at a layer not run
+        st.session_state["layer"] = layer
+    first_page()
+
+
+def _provenance(sweeps: Sequence[stored.Sweep]) -> None:
+    rows = []
+    for sweep in sweeps:
+        manifest, first = sweep.entry.folder.manifest, next(sweep.summary().itertuples())
+        bounds = labels.interval(first.baseline_ci_low, first.baseline_ci_high)
+        public = sweep.entry.shipped or is_owner()  # a user's command may name the server's paths
+        rows.append(
+            [
+                f"{labels.task_title(sweep.entry.task)} · {sweep.entry.label}",
+                f"{manifest.counts.scored:,}",
+                f"{manifest.counts.left_out:,}",
+                f"{labels.percent(first.baseline_accuracy)} ({bounds})",
+                tag("code", manifest.command) if public else "",
+            ]
+        )
+    head = ["Result", "Items", "Left out (several tokens)", "Accuracy unpooled", "Command"]
+    st.html(table(head, rows, "provenance"))

@@ -1,0 +1,148 @@
+"""Live: type a prompt, and watch it being segmented, pooled and answered."""
+
+import streamlit as st
+
+from cap_core.corpora.fetching import locate
+from cap_core.corpora.resources import SPACY_MODEL
+from cap_core.errors import CapError
+from cap_core.pooling.choices import PROTOCOLS
+from cap_core.results.trace import Trace
+from cap_core.settings import PROGRAM
+from cap_core.text.prompts import check_prompt
+from cap_core.text.segment import Segmenter
+from cap_core.text.tokens import Span, Tokens
+
+from .. import background, labels, stored
+from ..access import is_owner, listed_models
+from ..figures.answer import answer_figure, answer_table
+from ..live_prompt import LivePrompt
+from ..parts import live_form
+from ..parts.chart import chart
+from ..parts.chips import chips
+from ..parts.markup import notice, tag
+from ..parts.predictions import side_by_side, verdict
+from ..parts.tree import tree
+from ..parts.waiting import watch
+
+_OPENING_LAYER = 3
+_METHOD = """
+The model runs once without pooling. Then, for each layer, the vectors entering that layer are
+pooled span by span, and the remaining layers run on the shorter sequence.
+
+**Max**, **mean** and **sum** combine a span’s vectors coordinate by coordinate. **Last token** and
+**first token** are controls that keep one vector and discard the rest. **Random** spans have the
+sizes of the words or phrases, in a shuffled order. The answer is read at the last token, which
+stays out of its phrase unless you join it under *Options*.
+"""
+
+
+def show() -> None:
+    st.title("Live pooling")
+    st.write(
+        "Type a prompt, choose how its tokens are pooled, and see whether the answer survives."
+    )
+    typed, text = live_form.prompt_form(stored.examples())
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        live_form.example_form(stored.examples(), text)
+        options = live_form.options_form(live_form.level_form())
+    body, status = st.container(), st.container()
+
+    model = background.model_job(options.model)
+    prompt = LivePrompt(text, options.model, model.result, background.PARSER.result)
+    with body:
+        try:
+            check_prompt(typed)
+            _show_prompt(prompt, options)
+        except CapError as error:
+            notice(str(error), "error")
+    with st.expander("Method"):
+        st.markdown(_METHOD)
+    # Loading starts last, so that a stored example is on screen before it takes the processor.
+    with status:
+        _load(prompt)
+
+
+def _load(prompt: LivePrompt) -> None:
+    from cap_core.models.files import locate as locate_model
+
+    model = background.model_job(prompt.model_name)
+    if prompt.model is None:
+        # A link can name any model, so downloading an unlisted one takes a click.
+        agreed = model.running or model.finished or prompt.model_name in listed_models()
+        if agreed or locate_model(prompt.model_name) or _asked_to_download(prompt.model_name):
+            watch(model, "model")
+    if prompt.parser is None:
+        if is_owner() or locate(SPACY_MODEL):
+            watch(background.PARSER, "parser")
+        else:
+            notice(f"Phrases need the parser. The app’s owner can fetch it with “{PROGRAM} data”.")
+
+
+def _asked_to_download(name: str) -> bool:
+    notice(f"The model {name} is not on this computer yet.")
+    return st.button("Download it")
+
+
+def _show_prompt(prompt: LivePrompt, options: live_form.Options) -> None:
+    tokens = prompt.tokens()
+    if tokens is None:
+        return
+    spans = _show_spans(prompt, tokens, options.segmenter)
+    trace = prompt.trace(tokens, spans, options.answer) if spans else None
+    if trace:
+        _show_trace(trace)
+
+
+def _show_spans(
+    prompt: LivePrompt, tokens: Tokens, segmenter: Segmenter
+) -> tuple[Span, ...] | None:
+    parse = prompt.parse()
+    edited = live_form.edited_spans(tokens)
+    if not edited and parse is None and segmenter.needs_parse:
+        return None
+    spans = edited or segmenter.spans(tokens, parse or ())
+    with st.container(border=True):
+        left, right = st.columns([3, 2], gap="medium")
+        with left.container(horizontal=True, vertical_alignment="center"):
+            count = tag("b", f"{len(tokens)} tokens → {len(spans)} spans", cls="count")
+            st.html(tag("span", count, tag("small", "Click between tokens to merge or split.")))
+            if edited:
+                st.button("Undo my edits", on_click=live_form.forget_edits, type="tertiary")
+        with left:
+            chips(tokens, spans, live_form.keep_edits)
+        if parse:
+            marked = segmenter.depth if segmenter.level == "phrase" and not edited else None
+            right.html(tree(tokens.text, parse, marked))
+    return spans
+
+
+def _show_trace(trace: Trace) -> None:
+    last = len(trace.pooled["mean"]) - 1
+    left, right = st.columns([5, 6], gap="large")
+    layer = 0
+    if last:
+        layer = right.slider(
+            "Pool at layer", 0, last, min(_OPENING_LAYER, last), key="layer", bind="query-params"
+        )
+    protocol = left.segmented_control(
+        "Pool by",
+        PROTOCOLS,
+        default="mean",
+        format_func=labels.PROTOCOLS.__getitem__,
+        required=True,
+        key="protocol",
+        bind="query-params",
+    )
+    left, right = st.columns([5, 6], gap="large")
+    left.html(verdict(trace, layer, protocol))
+    left.html(side_by_side(trace, layer, protocol))
+    with right:
+        chart(
+            answer_figure(trace, layer, protocol),
+            answer_table(trace),
+            name="answer",
+            alt="The answer’s probability for pooling at each layer, by each protocol",
+            on_click=lambda protocol, layer: st.session_state.update(
+                protocol=protocol, layer=layer
+            ),
+        )

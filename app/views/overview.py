@@ -1,0 +1,114 @@
+"""The idea in one picture, and what the stored results say."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from cap_core.pooling.choices import AVERAGE
+from cap_core.settings import DEFAULT_MODEL
+
+from .. import labels, stored
+from ..parts.diagram import diagram
+from ..parts.markup import Html, tag
+
+_DIAGRAM_LAYER = 3
+
+
+def show() -> None:
+    st.title("Does a language model compose meaning?")
+    st.html(
+        tag(
+            "p",
+            "A model reads a word as several tokens, and a phrase as several words. If it builds "
+            "them into one meaning, then from some layer on one vector should do for the whole. ",
+            tag("b", "Constituent-Aware Pooling"),
+            " tests this: it merges each word’s or phrase’s vectors at one layer, lets the model "
+            "finish, and checks whether the answer survives.",
+            cls="lead",
+        )
+    )
+    example = next(example for example in stored.examples() if example.settings.task == "hp")
+    st.html(diagram(example, _DIAGRAM_LAYER, "mean"))
+    settings = example.settings
+    href = labels.live_link(settings.task, settings.text, "word", "mean", layer=_DIAGRAM_LAYER)
+    st.html(tag("p", tag("a", "Try it live, with your own words →", href=href)))
+
+    st.header("What GPT-2 does")
+    sweeps = {
+        sweep.entry.task: sweep
+        for sweep in stored.sweeps()[0]
+        if sweep.entry.shipped and sweep.entry.folder.manifest.model.name == DEFAULT_MODEL
+    }
+    if {"idm", "hp"} <= sweeps.keys():
+        st.html(tag("div", _findings(sweeps["idm"], sweeps["hp"]), cls="findings"))
+    st.caption(
+        "Computed from the stored sweeps over WordNet, averaged over max, mean and sum pooling, "
+        "with 95% intervals. The method is from Aljaafari, Carvalho and Freitas, "
+        "*Interpreting token compositionality in LLMs: A robustness analysis*."
+    )
+
+
+def _findings(definitions: stored.Sweep, hypernyms: stored.Sweep) -> list[Html]:
+    from cap_core.results.summary import wilson  # SciPy is slow to import: paint the page first
+
+    last = hypernyms.entry.folder.manifest.model.n_layers - 1
+    words, phrases = (_point(definitions, level, 0) for level in ("word", "phrase"))
+    early, late = (_point(hypernyms, "word", layer) for layer in (0, last))
+    others = _point(hypernyms, "word", 0, target_in_prompt=False)
+    copied = pd.Series([1 - others.n_correct / early.n_correct])
+    low, high = wilson(copied, early.n_correct)
+    return [
+        _card(
+            "Words or phrases?",
+            _estimate(words),
+            "of right answers to a definition survive when its words are pooled at the first "
+            f"layer, which shortens the prompt by {labels.percent(words.token_reduction, 0)}. "
+            f"With its phrases pooled, {_inline(phrases)} do.",
+            labels.link("curves", tasks="Definitions"),
+        ),
+        _card(
+            "Early or late?",
+            _estimate(early),
+            "of right hypernyms (“… is a type of”) survive when words are pooled at the first "
+            f"layer. At the last layer, {_inline(late)} do.",
+            labels.link("curves", tasks="Hypernyms"),
+        ),
+        _card(
+            "Composing or copying?",
+            (copied[0], low[0], high[0], early.n_correct),
+            "of those right hypernyms are already in the prompt, like “fight” in “knife_fight”, "
+            "so pooling removes a token that could be copied. Of the other "
+            f"{others.n_correct:,}, {_inline(others)} survive at the first layer.",
+            labels.link("curves", tasks="Hypernyms", copied="No"),
+        ),
+    ]
+
+
+def _point(
+    sweep: stored.Sweep, level: str, layer: int, target_in_prompt: bool | None = None
+) -> Any:
+    summary = sweep.summary(target_in_prompt)
+    wanted = (summary["level"] == level) & (summary["layer"] == layer)
+    return next(summary[wanted & (summary["protocol"] == AVERAGE)].itertuples())
+
+
+def _estimate(point: Any) -> tuple[float, float, float, int]:
+    return point.grouped_accuracy, point.ci_low, point.ci_high, point.n_correct
+
+
+def _inline(point: Any) -> str:
+    bounds = labels.interval(point.ci_low, point.ci_high)
+    return f"{labels.percent(point.grouped_accuracy)} ({bounds})"
+
+
+def _card(title: str, estimate: tuple[float, float, float, int], text: str, href: str) -> Html:
+    share, low, high, n = estimate
+    bounds = tag("small", f"{labels.interval(low, high)}, n = {n:,}")
+    return tag(
+        "section",
+        tag("div", title, cls="heading"),
+        tag("div", tag("b", labels.percent(share)), bounds, cls="figure"),
+        tag("p", text),
+        tag("a", "See the curves →", href=href),
+    )

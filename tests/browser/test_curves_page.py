@@ -1,0 +1,106 @@
+import re
+
+import pandas as pd
+import pytest
+import tiny
+from playwright.sync_api import expect
+from served import app_server, click_point, settle
+
+import cap_core
+from cap_core.results.catalog import SHIPPED
+
+AWKWARD = "$5 or $6 a:b *x* :smile: <s>"
+
+
+def reported(task, level, layer, protocol="average", **options):
+    table = cap_core.report(SHIPPED / f"gpt2-{task}", **options)
+    rows = table[(table.level == level) & (table.layer == layer) & (table.protocol == protocol)]
+    return rows.iloc[0]
+
+
+def test_the_overview_shows_computed_findings(visit):
+    page = visit()
+    expect(page.locator(".diagram")).to_contain_text("the answer is dog")
+    row = reported("idm", "word", 0)
+    first = page.locator(".findings section").first
+    expect(first).to_contain_text(f"{row.grouped_accuracy:.1%}")
+    expect(first).to_contain_text(f"n = {row.n_correct:,}")
+    page.get_by_role("link", name="See the curves").last.click()
+    expect(page.get_by_role("radio", name="No", exact=True)).to_be_checked()
+    expect(page.locator(".js-plotly-plot")).to_have_count(1)
+
+
+def test_from_a_point_to_an_item_to_the_live_page(visit):
+    page = visit("curves")
+    expect(page.locator(".js-plotly-plot")).to_have_count(3)
+    click_point(page, chart=2, line=0, point=10)
+    expect(page.get_by_role("combobox", name="Curve")).to_have_value(
+        "Hypernyms · Words · Average · gpt2"
+    )
+    expect(page.locator(".items a").first).to_have_attribute("href", re.compile("layer=10"))
+
+    page.get_by_label("Search").fill("_FISH")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("match the search")).to_be_visible()
+    settle(page)
+    shown = page.locator(".items tbody").inner_text()
+    assert all("_fish" in line for line in shown.strip().splitlines())
+    page.reload()
+    settle(page)
+    assert page.locator(".items tbody").inner_text() == shown
+
+    row = page.locator(".items tbody tr").first
+    prompt, wrong = row.locator(".prompt").inner_text(), row.locator(".lost").first.text_content()
+    row.get_by_role("link").click()
+    expect(page.locator(".verdict")).to_contain_text("The answer breaks")
+    assert "".join(page.locator(".chip").all_text_contents()) == prompt
+    assert page.locator(".after .token").first.text_content() == wrong
+
+
+def test_charts_show_and_export_the_reported_numbers(visit):
+    page = visit("curves", tasks="Synonyms", levels="Words", protocols="Max")
+    row = reported("sp", "word", 11, "max")
+    lines = page.locator(".js-plotly-plot").evaluate("chart => chart.data.map(trace => trace.y)")
+    band, curve, paper = lines[:3]
+    assert (band[11], curve[11], band[12]) == (row.ci_high, row.grouped_accuracy, row.ci_low)
+    assert paper[-1] == pytest.approx(1 - 0.0673)
+    expect(page.locator(".drops")).to_contain_text(f"{row['drop']:.1%}")
+    expect(page.locator(".drops")).to_contain_text("6.73%")
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV").first.click()
+    assert pd.read_csv(download.value.path())["drop"][11] == pytest.approx(row["drop"])
+    with page.expect_download() as download:
+        page.locator(".modebar-btn").click()
+    assert "Answers that survive" in download.value.path().read_text(encoding="utf-8")
+
+    page.get_by_text("Relative depth", exact=True).click()
+    expect(page.locator(".xtitle")).to_have_text("Relative depth of pooling")
+    page.get_by_role("radio", name="No", exact=True).click()
+    others = reported("sp", "word", 11, by="target_in_prompt")
+    expect(page.locator(".js-plotly-plot")).to_contain_text(f"n = {others.n_correct} right answers")
+    expect(page.locator(".legend")).not_to_contain_text("Paper")
+
+
+def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
+    rows = [(f"{AWKWARD}\n\nThe Eiffel Tower stands in the city of", "Paris")]
+    for name, items in (("<b>$x$ *y*", rows), ("none", [("a dog is a", "tea")])):
+        file = tiny.write_items(tmp_path / f"{name}.csv", items)
+        cap_core.sweep(
+            "openai-community/gpt2", items=file, layers=[11], out=tmp_path / "results" / name
+        )
+    (tmp_path / "results" / "broken").mkdir()
+    (tmp_path / "results" / "broken" / "manifest.json").write_text("[]")
+
+    with app_server(tmp_path, CAP_HOME=tmp_path) as address:
+        page = visit("curves", at=address, tasks=["<b>$x$ *y*.csv", "none.csv"], show="Survived")
+        expect(page.locator(".gtitle")).to_have_text("<b>$x$ *y*.csv")
+        expect(page.get_by_text("none.csv: undefined")).to_be_visible()
+        expect(page.get_by_text("manifest.json is damaged")).to_be_visible()
+        assert page.locator(".items .prompt").inner_text() == rows[0][0]
+
+
+@pytest.mark.parametrize("path", ["", "curves", "live"])
+def test_no_page_is_wider_than_a_phone(visit, path):
+    main = visit(path, width=390).get_by_test_id("stMain")
+    assert main.evaluate("main => main.scrollWidth <= main.clientWidth")

@@ -1,0 +1,87 @@
+"""Shared fixtures. The tests never touch the user's CAP_HOME."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import tiny
+from hypothesis import settings
+
+import cap_core
+from cap_core.corpora.fetching import fetch
+from cap_core.corpora.resources import SPACY_MODEL, WORDNET
+from cap_core.corpora.wordnet import read_wordnet
+from cap_core.settings import DEFAULT_MODEL
+
+ROOT = Path(__file__).parents[1]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    """A fresh CAP_HOME with the real corpora and parser, which are kept between runs."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("CAP_PUBLIC", "CAP_MODELS"):
+            patch.delenv(name, raising=False)
+        patch.setenv("CAP_HOME", str(ROOT / ".test-data"))
+        for resource in (SPACY_MODEL, WORDNET):
+            fetch(resource)
+        folder = tmp_path_factory.mktemp("home")
+        if (ROOT / ".test-data").exists():
+            shutil.copytree(ROOT / ".test-data", folder, dirs_exist_ok=True)
+        patch.setenv("CAP_HOME", str(folder))
+        patch.delenv("CAP_DATA_SOURCE", raising=False)
+        patch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def gpt2():
+    return cap_core.load_model(DEFAULT_MODEL, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def wordnet():
+    return read_wordnet(fetch(WORDNET).path)
+
+
+@pytest.fixture(scope="session")
+def parser():
+    from cap_core.text.spacy_parser import default_parser
+
+    return default_parser()
+
+
+@pytest.fixture(scope="session")
+def tiny_folders(tmp_path_factory):
+    return {family: tiny.save(family, tmp_path_factory.mktemp(family)) for family in tiny.FAMILIES}
+
+
+@pytest.fixture(scope="session", params=tiny.FAMILIES)
+def tiny_model(request, tiny_folders):
+    return cap_core.load_model(tiny_folders[request.param], device="cpu")
+
+
+@pytest.fixture
+def items_file(tmp_path):
+    return tiny.write_items(tmp_path / "items.csv")
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run the command line in this process. Returns its exit status, stdout and stderr."""
+    from precompute.cli import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr("sys.argv", ["cap-explorer", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capsys.readouterr()
+        code = stopped.value.code
+        return (1, out, err + code) if isinstance(code, str) else (code or 0, out, err)
+
+    return run

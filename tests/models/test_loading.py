@@ -1,0 +1,136 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from hashlib import sha1
+
+import pytest
+import tiny
+import torch
+from loopback import free_port, serve
+from safetensors.torch import load_file, save_file
+
+from cap_core import CapError, load_model
+from cap_core.models.language_model import LanguageModel
+from cap_core.models.loading import choose_device
+from cap_core.pooling.forward import clean_pass
+
+
+@pytest.fixture
+def folder(tiny_folders, tmp_path):
+    return shutil.copytree(tiny_folders["llama"], tmp_path / "model")
+
+
+def test_a_bfloat16_checkpoint_runs_in_float32_unless_asked(tmp_path):
+    tiny.save("llama", tmp_path, torch.bfloat16)
+    for options, dtype in (({}, torch.float32), ({"dtype": "bfloat16"}, torch.bfloat16)):
+        clean = clean_pass(load_model(tmp_path, device="cpu", **options), [[3, 4]], [0])
+        assert (clean.streams.dtype, clean.logits.dtype) == (dtype, torch.float32)
+
+
+def test_a_model_that_the_block_loop_gets_wrong_is_refused(folder, monkeypatch):
+    monkeypatch.setattr(LanguageModel, "block", lambda model, layer, stream: stream)
+    with pytest.raises(CapError, match="does not give its own logits"):
+        load_model(folder)
+
+
+def test_missing_weights_are_not_left_random(folder):
+    weights = load_file(folder / "model.safetensors")
+    del weights["lm_head.weight"]
+    save_file(weights, folder / "model.safetensors")
+    with pytest.raises(CapError, match="lacks weights for lm_head"):
+        load_model(folder)
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("config.json", '{"model_type": "bert"}', "'bert'.*GPT-2, Llama, GPT-NeoX"),
+        ("config.json", None, "no readable config.json"),
+        ("model.safetensors", None, "lacks the model's weights"),
+        ("model.safetensors", "cut short", "Could not load"),
+        ("tokenizer.json", None, "lacks the tokenizer"),
+    ],
+)
+def test_a_bad_folder_is_explained(folder, file, content, message):
+    (folder / file).unlink()
+    if content:
+        (folder / file).write_text(content)
+    with pytest.raises(CapError, match=message):
+        load_model(folder)
+
+
+@pytest.mark.parametrize("name", ["./no/such/folder", "two words", "x" * 5000, "~nobody-here/x"])
+def test_a_name_that_is_no_model(name):
+    with pytest.raises(CapError, match="neither a folder nor a hub name"):
+        load_model(name)
+
+
+def test_a_decoded_token_keeps_its_space(tiny_model):
+    ids = tiny_model.tokenizer.encode("a dog").ids
+    assert tiny_model.tokenizer.decode(ids[-1]) == " dog"
+
+
+def test_the_best_device_is_chosen(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    assert choose_device("auto").type == "cpu"
+    with pytest.raises(CapError, match="auto, cpu"):
+        choose_device("cuda")
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert choose_device("auto").type == "mps"
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    assert choose_device("auto").type == "cuda"
+
+
+FETCH = """
+import sys
+from cap_core import CapError
+from cap_core.models.files import fetch_model
+for name in sys.argv[1:]:
+    seen = []
+    try:
+        print(fetch_model(name, lambda *update: seen.append(update)).revision(), seen[-1:])
+    except CapError as error:
+        print(error)
+"""
+
+
+def fetch_from(hub, cache, *names, **environment):
+    """In a process of its own, because the hub's client reads its settings once, on import."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+    environment |= {"HF_ENDPOINT": hub, "HF_HOME": str(cache), "HF_HUB_DISABLE_XET": "1"}
+    command = [sys.executable, "-c", FETCH, *names]
+    done = subprocess.run(command, env=inherited | environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
+def test_downloads_from_a_hub(folder, tmp_path):
+    commit, requested = "a" * 40, []
+    files = {file.name: file.read_bytes() for file in folder.iterdir()}
+
+    def hub(path):
+        requested.append(path)
+        if "/unknown" in path:
+            return 404, {}, b""
+        if path.startswith("/api/"):
+            listing = {"id": "org/x", "sha": commit, "siblings": [{"rfilename": f} for f in files]}
+            return 200, {}, json.dumps(listing).encode()
+        body = b'{"model_type": "t5"}' if "/other/" in path else files[path.rsplit("/", 1)[1]]
+        return 200, {"X-Repo-Commit": commit, "ETag": sha1(body).hexdigest()}, body
+
+    with serve(hub) as address:
+        good, unknown, other = fetch_from(address, tmp_path, "org/good", "org/unknown", "org/other")
+    size = len(files["model.safetensors"])
+    assert good == f"{commit} [('Downloading org/good', {size}, {size})]"
+    assert "Unknown model 'org/unknown'" in unknown
+    assert "not supported" in other
+    assert not any("/other/" in path and "safetensors" in path for path in requested)
+
+    down = f"http://127.0.0.1:{free_port()}"
+    cached, missing = fetch_from(down, tmp_path, "org/good", "org/new")
+    assert cached == f"{commit} []"
+    assert "could not be downloaded" in missing
+    assert "forbids downloads" in fetch_from(down, tmp_path, "org/new", CAP_DATA_SOURCE="disk")[0]

@@ -1,0 +1,51 @@
+"""The shipped results are what the recipe lists, and what today's code computes."""
+
+import pandas as pd
+import pytest
+
+import cap_core
+from cap_core.corpora.tasks import TASKS
+from cap_core.jobs.example import make_example
+from cap_core.jobs.recipe import SHIPPED_RECIPE, read_recipe
+from cap_core.results.catalog import SHIPPED
+from cap_core.results.folder import find_results, open_result
+from cap_core.results.trace import read_example
+from cap_core.settings import ASSETS
+
+RECIPE = read_recipe(SHIPPED_RECIPE)
+
+
+def test_the_recipe_lists_every_shipped_result():
+    stored = {path.name: open_result(path).manifest.settings for path in find_results(SHIPPED)}
+    assert stored == RECIPE.sweeps
+    examples = {file.stem: read_example(file).settings for file in SHIPPED.glob("examples/*")}
+    assert examples == RECIPE.examples
+    assert sum(file.stat().st_size for file in ASSETS.rglob("*")) < 30e6
+
+
+@pytest.mark.parametrize("name", RECIPE.sweeps)
+def test_sampled_rows_come_out_the_same_today(gpt2, wordnet, parser, name):
+    manifest = open_result(SHIPPED / name).manifest
+    assert manifest.parser == parser.name
+    rows = cap_core.read_result(SHIPPED / name)
+    assert rows["prompt"].isna().all()
+    pooled = rows.dropna(subset="layer")
+    assert len(pooled) == rows.drop_duplicates("item")["clean_correct"].sum() * 2 * 3 * 12
+    task = TASKS[manifest.settings.task]
+    for row in pooled.sample(8, random_state=0).itertuples():
+        prompt = task.prompt(task.subject(wordnet[row.synset]))
+        today = cap_core.cap(gpt2, prompt, layer=row.layer, protocol=row.protocol, level=row.level)
+        assert today.clean[0].probability == pytest.approx(row.clean_target_probability, rel=1e-2)
+        assert (today.pooled[0].token, len(today.spans)) == (row.prediction, row.length_after)
+
+
+def test_a_stored_example_comes_out_the_same_today():
+    stored = read_example(SHIPPED / "examples" / "labrador.json")
+    today = make_example(stored.settings, "cpu")
+    assert (today.tokens, today.parse) == (stored.tokens, stored.parse)
+    for old, new in zip(stored.traces, today.traces, strict=True):
+        frames = [
+            pd.DataFrame(trace.pooled).map(lambda outcome: outcome.answer_probability)
+            for trace in (old, new)
+        ]
+        pd.testing.assert_frame_equal(*frames, rtol=1e-2)

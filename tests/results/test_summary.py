@@ -1,0 +1,101 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from cap_core.results.catalog import SHIPPED
+from cap_core.results.folder import open_result
+from cap_core.results.manifest import SweepSettings
+from cap_core.results.paper import paper_drops
+from cap_core.results.points import items_at
+from cap_core.results.spreadsheet import to_csv
+from cap_core.results.summary import summarise, wilson
+
+OUTCOMES = {"max": [1, 0, 0, 0, 1], "mean": [1, 1, 1, 0, 1], "last": [0, 0, 0, 0, 1]}
+ITEMS = pd.DataFrame({"item": list("abcde"), "correct": [True] * 4 + [False]}).assign(
+    synset=None, word=None, prompt="p", target="t", target_in_prompt=False
+)
+POOLED = pd.DataFrame(
+    {"item": item, "protocol": protocol, "correct": bool(kept), "length_after": after, "kl": after}
+    for protocol, outcomes in OUTCOMES.items()
+    for item, kept, after in zip("abcde", outcomes, [5, 6, 7, 8, 1], strict=True)
+).assign(level="word", layer=2, length_before=10, prediction="x")
+
+
+def summary(items=ITEMS):
+    settings = SweepSettings(task="hp", layers=[2], protocols=list(OUTCOMES), all_items=True)
+    manifest = open_result(SHIPPED / "gpt2-sp").manifest.model_copy(update={"settings": settings})
+    return summarise(manifest, items, POOLED).set_index("protocol")
+
+
+def test_shares_by_hand():
+    table = summary()
+    # The average leaves out the control, and the wrongly answered item counts only in the last.
+    assert table["grouped_accuracy"].to_dict() == {
+        "max": 0.25,
+        "mean": 0.75,
+        "last": 0,
+        "average": 0.5,
+    }
+    row = table.loc["mean"]
+    assert (row.n_items, row.n_correct, row.baseline_accuracy, row["drop"]) == (5, 4, 0.8, 0.25)
+    assert (row.token_reduction, row.mean_kl, row.all_items_accuracy) == pytest.approx(
+        (0.35, 6.5, 0.8)
+    )
+
+
+def test_intervals_against_scipy():
+    row = summary().loc["mean"]
+    low, high = stats.binomtest(3, 4).proportion_ci(method="wilson")
+    assert (row.ci_low, row.ci_high) == pytest.approx((low, high))
+    assert (row.drop_ci_low, row.drop_ci_high) == pytest.approx((1 - high, 1 - low))
+    assert (row.baseline_ci_low, row.baseline_ci_high) == pytest.approx(
+        stats.binomtest(4, 5).proportion_ci(method="wilson")
+    )
+    assert (row.token_reduction_ci_low, row.token_reduction_ci_high) == pytest.approx(
+        stats.ttest_1samp([0.5, 0.4, 0.3, 0.2], 0).confidence_interval()
+    )
+
+
+@pytest.mark.parametrize("agreement", [0.0, 1.0])
+def test_the_averages_interval_covers_however_protocols_agree(agreement):
+    generator = np.random.default_rng(0)
+    draws = generator.random((2000, 80, 3)) < 0.3
+    draws = np.where(generator.random((2000, 80, 1)) < agreement, draws[..., :1], draws)
+    low, high = wilson(pd.Series(draws.mean(axis=(1, 2))), 80)
+    assert ((low <= 0.3) & (high >= 0.3)).mean() > 0.935
+
+
+@pytest.mark.parametrize("items", [ITEMS.assign(correct=False), ITEMS[:0]])
+def test_no_right_answer_is_undefined(items):
+    table = summary(items)
+    assert len(table) == 4
+    assert table[["grouped_accuracy", "drop", "ci_low", "token_reduction"]].isna().all(axis=None)
+
+
+def test_an_item_survives_the_average_only_under_every_protocol():
+    table, protocols = items_at(ITEMS, POOLED, "word", "average", 2)
+    assert protocols == ["max", "mean"]
+    assert list(zip(table["item"], table["survived"], strict=True)) == [
+        ("d", False),
+        ("c", False),
+        ("b", False),
+        ("a", True),
+    ]
+
+
+def test_the_papers_cells_sit_at_the_right_layers():
+    cells = paper_drops("openai-community/gpt2", 12).query("task == 'hp' and level == 'word'")
+    drops = cells.set_index(["protocol", "layer"])["drop"]
+    assert drops["max"].to_dict() == pytest.approx({0: 0.9975, 3: 0.9947, 8: 0.954, 11: 0.0812})
+    assert drops["average", 11] == pytest.approx((8.12 + 6.39 + 6.39) / 300)
+    assert paper_drops("/models/gpt2", 12).empty
+
+
+def test_text_is_inert_in_a_spreadsheet_and_numbers_stay_numbers():
+    table = pd.DataFrame({"text": ["=1+1", " @x", "'a", "null"], "score": [-0.42, 1 / 3, 0, 1]})
+    read = pd.read_csv(io.StringIO(to_csv(table)), keep_default_na=False)
+    assert list(read["text"]) == ["'=1+1", "' @x", "''a", "null"]
+    assert list(read["score"]) == [-0.42, 1 / 3, 0, 1]

@@ -1,0 +1,75 @@
+"""The real app in a process of its own, and a real browser to look at it."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from loopback import free_port
+
+MAIN = Path(__file__).parents[2] / "app" / "main.py"
+
+
+@contextmanager
+def app_server(folder, **environment):
+    """Started from ``folder`` with no terminal. Its output goes to ``folder/server.log``."""
+    port = free_port()
+    command = [sys.executable, "-m", "streamlit", "run", MAIN, f"--server.port={port}"]
+    with (
+        (Path(folder) / "server.log").open("wb") as log,
+        subprocess.Popen(
+            [*command, "--server.headless=true"],
+            cwd=folder,
+            env=os.environ | {name: str(value) for name, value in environment.items()},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+        ) as process,
+    ):
+        try:
+            address = f"http://127.0.0.1:{port}"
+            while not _answers(address):
+                assert process.poll() is None, (Path(folder) / "server.log").read_text()
+                time.sleep(0.1)
+            yield address
+        finally:
+            process.kill()
+
+
+def _answers(address):
+    with suppress(OSError), urllib.request.urlopen(f"{address}/_stcore/health", timeout=5):
+        return True
+    return False
+
+
+def launch_chromium(playwright):
+    """The system's Chromium or Chrome if there is one, else Playwright's own."""
+    names = (os.environ.get("CAP_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
+    return playwright.chromium.launch(
+        executable_path=next(filter(None, map(shutil.which, names)), None)
+    )
+
+
+def settle(page):
+    """Wait until the page's script has run, and nothing is loading."""
+    page.wait_for_selector("h1")
+    for _ in range(2):
+        page.wait_for_selector("[data-test-script-state=notRunning]")
+        page.wait_for_selector(".waiting", state="detached")
+        page.wait_for_timeout(300)
+
+
+def click_point(page, chart, line, point):
+    """Plotly reads clicks from a layer above the points, so the mouse must really go there."""
+    traces = page.locator(".js-plotly-plot").nth(chart).locator(".scatterlayer .trace")
+    target = traces.filter(has=page.locator(".point")).nth(line).locator(".point").nth(point)
+    target.scroll_into_view_if_needed()
+    box = target.bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.move(x, y, steps=3)
+    page.wait_for_selector(".hoverlayer .hovertext")
+    page.mouse.click(x, y)
