@@ -12,18 +12,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cap_core.errors import CapError
+    from cap_core.jobs.probe import probe
     from cap_core.jobs.sweep import sweep
     from cap_core.models.loading import load_model
     from cap_core.pooling.prompt import cap
     from cap_core.results.report import read_result, report
 
-__all__ = ["CapError", "cap", "load_model", "read_result", "report", "sweep"]
+__all__ = ["CapError", "cap", "load_model", "probe", "read_result", "report", "sweep"]
 
 # Imported on first use, so that reading a result does not load torch.
 _MODULES = {
     "CapError": "errors",
     "cap": "pooling.prompt",
     "load_model": "models.loading",
+    "probe": "jobs.probe",
     "read_result": "results.report",
     "report": "results.report",
     "sweep": "jobs.sweep",

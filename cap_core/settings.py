@@ -9,6 +9,7 @@ import platformdirs
 from cap_core.errors import check_choice
 
 DEFAULT_MODEL = "openai-community/gpt2"
+DEFAULT_PROBED_MODEL = "google-bert/bert-base-uncased"
 SOURCES = ("auto", "disk", "makers", "conda")
 
 _PACKAGE = Path(__file__).resolve().parent

@@ -10,6 +10,7 @@ from cap_core.settings import PROGRAM
 
 from .cap import cap
 from .data import data
+from .probe import probe
 from .remake import remake
 from .report import report
 from .sweep import sweep
@@ -21,7 +22,7 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (cap, sweep, report, remake, data):
+for command in (cap, sweep, probe, report, remake, data):
     cli.command()(command)
 
 

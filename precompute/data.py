@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from cap_core.corpora.fetching import fetch
-from cap_core.corpora.resources import SPACY_MODEL, WORDNET
+from cap_core.corpora.resources import SPACY_MODEL, TREEBANK, WORDNET, Resource
 from cap_core.errors import CapError
 from cap_core.settings import DEFAULT_MODEL, data_source
 
@@ -21,16 +21,18 @@ def data(
 
     CAP_DATA_SOURCE picks the source: auto, disk, makers or conda.
     """
+    from cap_core.models.encoder import check_embeddable
     from cap_core.models.files import fetch_model
 
     data_source()  # a slip in the setting is said once, not for each download
+    everything: list[Resource | str] = [SPACY_MODEL, *(model or [DEFAULT_MODEL]), WORDNET, TREEBANK]
     rows, failures = [], []
     with show_progress() as progress:
-        for wanted in [SPACY_MODEL, *(model or [DEFAULT_MODEL]), WORDNET]:
+        for wanted in everything:
             title = wanted if isinstance(wanted, str) else wanted.title
             try:
                 if isinstance(wanted, str):
-                    files = fetch_model(wanted, progress)
+                    files = fetch_model(wanted, progress, check_embeddable)
                     origin = "Hugging Face hub" if files.from_hub else "already on disk"
                     rows.append((title, origin, str(files.folder)))
                 else:

@@ -1,8 +1,11 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
+
+from cap_core.errors import CapError
 
 Model = Annotated[str, Option(help="A Hugging Face hub name, or a local folder.")]
 Device = Annotated[str, Option(help="auto (CUDA, else MPS, else the CPU), cpu, mps, cuda, cuda:N.")]
@@ -12,6 +15,17 @@ JoinLastToken = Annotated[
     bool, Option("--join-last-token", help="Pool the prompt's last token with its phrase.")
 ]
 Seed = Annotated[int, Option(help="Seeds random spans and samples.")]
+Out = Annotated[
+    Path | None,
+    Option(help="The result folder. By default under CAP_HOME/results, where the app looks."),
+]
+
+
+def layer_list(text: str) -> list[int]:
+    try:
+        return [int(part) for part in comma_list(text)]
+    except ValueError:
+        raise CapError(f"Cannot read --layers {text!r}. Write numbers such as 0,8,11.") from None
 
 
 def comma_list(text: str) -> list[str]:

@@ -22,7 +22,8 @@ def remake(
     device: options.Device = "auto",
 ) -> None:
     """Make every result that a recipe lists. Run it again to resume."""
-    from cap_core.jobs.recipe import SHIPPED_RECIPE, run_recipe
+    from cap_core.jobs.remake import run_recipe
+    from cap_core.results.recipe import SHIPPED_RECIPE
 
     file, folder = recipe or SHIPPED_RECIPE, out or home() / "results"
     with resumable(), show_progress() as progress:

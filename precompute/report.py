@@ -10,13 +10,21 @@ from .terminal import say
 
 def report(
     folder: Annotated[Path, Argument(help="A result, or a folder of results.")],
-    by: Annotated[str | None, Option(help="Slice the items by target_in_prompt.")] = None,
+    by: Annotated[
+        str | None,
+        Option(
+            help="Slice a sweep by target_in_prompt, or probes by rule, tagged_rule, parent, "
+            "is_entity, entity, length, train_share or phrase."
+        ),
+    ] = None,
 ) -> None:
-    """Print accuracy, drop and token reduction as CSV, with 95% intervals."""
+    """Print a sweep's drops or the probes' scores as CSV, with 95% intervals."""
     from cap_core.results.report import report as build_report
     from cap_core.results.spreadsheet import to_csv
 
     table = build_report(folder, by=by)
     print(to_csv(table), end="")
-    if (table["n_correct"] == 0).any():
+    if "error_ratio" in table and table.dropna(subset="probe")["error_ratio"].isna().any():
+        say("The error ratio is undefined, and left empty, where all phrases have one vector.")
+    if "n_correct" in table and (table["n_correct"] == 0).any():
         say("Grouped accuracy is undefined, and left empty, where no item was answered correctly.")

@@ -1,12 +1,10 @@
 """The ``sweep`` command."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from cap_core.errors import CapError
-from cap_core.results.manifest import SweepSettings
+from cap_core.results.sweep_manifest import SweepSettings
 from cap_core.settings import DEFAULT_MODEL, PROGRAM, home
 
 from . import options
@@ -38,10 +36,7 @@ def sweep(
     device: options.Device = "auto",
     dtype: options.Dtype = "float32",
     shard_size: Annotated[int, Option(help="Items saved at a time.")] = 512,
-    out: Annotated[
-        Path | None,
-        Option(help="The result folder. By default under CAP_HOME/results, where the app looks."),
-    ] = None,
+    out: options.Out = None,
 ) -> None:
     """Pool many items at many layers into a result. Run it again to resume."""
     settings = SweepSettings.checked(
@@ -49,7 +44,7 @@ def sweep(
         task=task,
         items=items,
         levels=options.comma_list(level),
-        layers=None if layers is None else _layers(layers),
+        layers=None if layers is None else options.layer_list(layers),
         protocols=options.comma_list(protocols),
         limit=limit,
         all_items=all_items,
@@ -72,10 +67,3 @@ def sweep(
         f"`{PROGRAM} report` summarises the result."
     )
     print(out)
-
-
-def _layers(text: str) -> list[int]:
-    try:
-        return [int(part) for part in options.comma_list(text)]
-    except ValueError:
-        raise CapError(f"Cannot read --layers {text!r}. Write numbers such as 0,8,11.") from None

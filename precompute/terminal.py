@@ -54,7 +54,7 @@ def resumable() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        say("Stopped. Finished shards are saved: run the same command to resume.")
+        say("Stopped. Finished work is saved: run the same command to resume.")
         sys.exit(130)
 
 

@@ -10,9 +10,9 @@ from hypothesis import settings
 
 import cap_core
 from cap_core.corpora.fetching import fetch
-from cap_core.corpora.resources import SPACY_MODEL, WORDNET
+from cap_core.corpora.resources import SPACY_MODEL, TREEBANK, WORDNET
 from cap_core.corpora.wordnet import read_wordnet
-from cap_core.settings import DEFAULT_MODEL
+from cap_core.settings import DEFAULT_MODEL, DEFAULT_PROBED_MODEL
 
 ROOT = Path(__file__).parents[1]
 
@@ -27,7 +27,7 @@ def home(tmp_path_factory):
         for name in ("CAP_PUBLIC", "CAP_MODELS"):
             patch.delenv(name, raising=False)
         patch.setenv("CAP_HOME", str(ROOT / ".test-data"))
-        for resource in (SPACY_MODEL, WORDNET):
+        for resource in (SPACY_MODEL, WORDNET, TREEBANK):
             fetch(resource)
         folder = tmp_path_factory.mktemp("home")
         if (ROOT / ".test-data").exists():
@@ -63,6 +63,23 @@ def tiny_folders(tmp_path_factory):
 @pytest.fixture(scope="session", params=tiny.FAMILIES)
 def tiny_model(request, tiny_folders):
     return cap_core.load_model(tiny_folders[request.param], device="cpu")
+
+
+@pytest.fixture(scope="session")
+def tiny_encoders(tmp_path_factory):
+    return {name: tiny.save_encoder(name, tmp_path_factory.mktemp(name)) for name in tiny.ENCODERS}
+
+
+@pytest.fixture(scope="session")
+def bert():
+    from cap_core.models.encoder import load_encoder
+
+    return load_encoder(DEFAULT_PROBED_MODEL, device="cpu")
+
+
+@pytest.fixture
+def trees_file(tmp_path):
+    return tiny.write_trees(tmp_path / "trees.mrg")
 
 
 @pytest.fixture

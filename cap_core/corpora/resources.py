@@ -24,7 +24,7 @@ class Resource:
     """Where other tools would have put it."""
 
 
-def _nltk_wordnets() -> list[Path]:
+def _nltk_corpus(corpus: str) -> list[Path]:
     """NLTK's search path, without the second or two that importing NLTK takes."""
     chosen = os.environ.get("NLTK_DATA", "").split(os.pathsep)
     bases = [Path.home(), Path(sys.prefix), Path(sys.prefix, "share"), Path(sys.prefix, "lib")]
@@ -33,7 +33,7 @@ def _nltk_wordnets() -> list[Path]:
     else:
         bases += [Path(p) for p in ("/usr/share", "/usr/local/share", "/usr/lib", "/usr/local/lib")]
     roots = [Path(p).expanduser() for p in chosen if p] + [base / "nltk_data" for base in bases]
-    return [root / "corpora" / name for root in roots for name in ("wordnet", "wordnet.zip")]
+    return [root / "corpora" / name for root in roots for name in (corpus, f"{corpus}.zip")]
 
 
 def _spacy_packages() -> list[Path]:
@@ -49,7 +49,18 @@ WORDNET = Resource(
     sha256="cbda5ea6eef7f36a97a43d4a75f85e07fccbb4f23657d27b4ccbc93e2646ab59",
     conda_package="nltk_data",
     conda_size="500 MB, a few minutes",
-    installed=_nltk_wordnets,
+    installed=lambda: _nltk_corpus("wordnet"),
+)
+
+TREEBANK = Resource(
+    title="NLTK's Penn Treebank sample",
+    folder="treebank",
+    marker="combined/wsj_0001.mrg",
+    url="https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/treebank.zip",
+    sha256="9da92d76c3666cfb6cddeaed0f7e86b344cce0f0928a286d439e555f19c37399",
+    conda_package="nltk_data",
+    conda_size="500 MB, a few minutes",
+    installed=lambda: _nltk_corpus("treebank"),
 )
 
 SPACY_MODEL = Resource(

@@ -91,7 +91,7 @@ def _unzip(archive: Path, scratch: Path) -> None:
 
 def _find(resource: Resource, scratch: Path) -> Path:
     for marker in scratch.rglob(f"{resource.folder}/{resource.marker}"):
-        return marker.parent
+        return marker.parents[resource.marker.count("/")]
     raise SourceError(f"the download holds no {resource.folder} folder")
 
 

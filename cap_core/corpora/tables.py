@@ -1,15 +1,13 @@
 """Read a user's table as spreadsheets and editors save it. Every cell stays text."""
 
-import codecs
 import csv
 import io
 import json
-import unicodedata
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from cap_core.corpora.text_files import read_text
 from cap_core.errors import CapError
 
 MAX_BYTES = 50_000_000
@@ -22,31 +20,12 @@ Record = tuple[int, dict[str, str]]
 
 def read_table(path: Path, columns: Sequence[str]) -> list[Record]:
     """The named columns of a CSV, TSV or JSON Lines file, stripped, without empty rows."""
-    text = _read_text(path)
+    text = read_text(path, MAX_BYTES)
     reader = _json_lines if text.lstrip().startswith("{") else _delimited
     try:
         return list(reader(text, columns))
     except CapError as error:
         raise CapError(f"{path}: {error}") from None
-
-
-def _read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise CapError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if len(data) > MAX_BYTES:
-        raise CapError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB. Split it.")
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise CapError(f"{path} is a workbook or an archive. Save the sheet as CSV.")
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if utf16 else ["utf-8-sig", "cp1252"]:
-        with suppress(UnicodeDecodeError):
-            text = data.decode(encoding)
-            if "\0" not in text:
-                return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
-    raise CapError(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
 
 
 def _name(cell: str) -> str:

@@ -1,13 +1,20 @@
-"""Work out one of the live page's stored examples."""
+"""Work out the app's stored examples."""
 
+from pathlib import Path
+
+from cap_core.composition.scoring import score_sentences
 from cap_core.corpora.tasks import get_task
+from cap_core.models.encoder import load_encoder
 from cap_core.models.files import fetch_model
 from cap_core.models.loading import load_model
 from cap_core.pooling.prompt import trace
 from cap_core.progress import Progress, silent
+from cap_core.results.folder import open_result
+from cap_core.results.sentence_example import SentenceExample, SentenceSettings
 from cap_core.results.trace import Example, ExampleSettings
 from cap_core.text.segment import LEVELS, Segmenter
 from cap_core.text.spacy_parser import default_parser
+from cap_core.text.typed_trees import read_typed
 
 
 def make_example(
@@ -28,4 +35,20 @@ def make_example(
         tokens=tokens,
         parse=parse,
         traces=tuple(trace(model, tokens, spans) for spans in groupings),
+    )
+
+
+def make_sentence_example(
+    settings: SentenceSettings, results: Path, device: str = "auto", progress: Progress = silent
+) -> SentenceExample:
+    parser = default_parser(progress)
+    sentences = read_typed(settings.text, parser) or ()
+    errors = {}
+    for name in settings.results:
+        folder = open_result(results / name)
+        manifest = folder.manifest
+        encoder = load_encoder(manifest.model.name, device=device, progress=progress)
+        errors[name] = score_sentences(encoder, manifest, folder.read("fits"), sentences)
+    return SentenceExample(
+        settings=settings, parser=parser.name, sentences=sentences, errors=errors
     )

@@ -4,9 +4,7 @@ import hashlib
 import json
 import os
 import random
-import shlex
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +22,8 @@ from cap_core.pooling.choices import check_layers
 from cap_core.pooling.items import ItemScorer, Question
 from cap_core.progress import Progress, silent
 from cap_core.results.folder import ResultFolder, check_destination, claim
-from cap_core.results.manifest import Counts, Manifest, SweepSettings
-from cap_core.settings import library_versions
+from cap_core.results.manifest import Counts
+from cap_core.results.sweep_manifest import SweepManifest, SweepSettings
 from cap_core.text.prompts import continuation
 from cap_core.text.segment import PARSED_LEVELS
 from cap_core.text.tree import Parser
@@ -56,7 +54,7 @@ def sweep(
 
 def run_sweep(
     settings: SweepSettings, out: Path, device: str = "auto", progress: Progress = silent
-) -> ResultFolder:
+) -> ResultFolder[SweepManifest]:
     check_destination(out)
     items = _read_items(settings, progress)
     fetch_model(settings.model, progress)
@@ -70,7 +68,7 @@ def run_sweep(
     size = settings.shard_size
     shards = [questions[start : start + size] for start in range(0, len(questions), size)]
     fingerprint = json.dumps([(q.item.key, q.item.prompt, q.target_id) for q in questions])
-    manifest = Manifest(
+    manifest = SweepManifest(
         settings=settings,
         template=TASKS[settings.task].prompt("{}") if settings.task else None,
         model=model.info,
@@ -79,9 +77,7 @@ def run_sweep(
         counts=counts,
         n_shards=len(shards),
         device=model.device.type,
-        versions=library_versions(),
-        command=_command(settings, out),
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        command=settings.command(out),
     )
     with claim(out, manifest) as folder:
         _fill(folder, shards, ItemScorer(model, parser, settings), progress)
@@ -119,7 +115,7 @@ def select_questions(
 
 
 def _fill(
-    folder: ResultFolder,
+    folder: ResultFolder[SweepManifest],
     shards: Sequence[Sequence[Question]],
     scorer: ItemScorer,
     progress: Progress,
@@ -137,7 +133,8 @@ def _fill(
 
     advance(0)
     for index in missing:
-        folder.write_shard(index, *scorer.score(shards[index], advance))
+        items, pooled = scorer.score(shards[index], advance)
+        folder.write_shard(index, items=items, pooled=pooled)
 
 
 def _read_items(settings: SweepSettings, progress: Progress) -> list[Item]:
@@ -154,14 +151,3 @@ def _parser(settings: SweepSettings, progress: Progress) -> Parser | None:
     from cap_core.text.spacy_parser import default_parser  # spaCy takes seconds to import
 
     return default_parser(progress)
-
-
-def _command(settings: SweepSettings, out: Path) -> str:
-    words = ["cap-explorer", "sweep"]
-    for name, value in settings.model_dump().items():
-        flag = "--level" if name == "levels" else f"--{name.replace('_', '-')}"
-        if value is True:
-            words.append(flag)
-        elif value is not None and value is not False:
-            words += [flag, ",".join(map(str, value)) if isinstance(value, tuple) else str(value)]
-    return shlex.join([*words, "--out", out.resolve().name])

@@ -26,15 +26,18 @@ FAMILIES = {
 """Keyed by ``model_type`` in a model's config.json."""
 
 
-def family_of(name: str, config_file: Path) -> Family:
-    """Read from the config alone, so that a model is refused before its weights are fetched."""
+def model_type_of(name: str, config_file: Path) -> str:
     try:
-        model_type = str(json.loads(config_file.read_text(encoding="utf-8"))["model_type"])
+        return str(json.loads(config_file.read_text(encoding="utf-8"))["model_type"])
     except (OSError, ValueError, KeyError, TypeError):
         raise CapError(
             f"{name} has no readable config.json with a model_type. "
             "Give a hub name, or a folder written by Transformers' save_pretrained."
         ) from None
+
+
+def family_of(name: str, config_file: Path) -> Family:
+    model_type = model_type_of(name, config_file)
     if model_type not in FAMILIES:
         supported = ", ".join(family.name for family in FAMILIES.values())
         raise CapError(

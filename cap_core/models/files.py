@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,9 +19,12 @@ from cap_core.errors import CapError
 from cap_core.models.families import family_of
 from cap_core.progress import Progress, silent
 
+Check = Callable[[str, Path], object]
+"""Gets a model's name and config.json, and may refuse it before its weights are fetched."""
+
 _CONNECT_SECONDS = 8
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
-_VOCABULARIES = ("tokenizer.json", "tokenizer.model", "vocab.json")
+_VOCABULARIES = ("tokenizer.json", "tokenizer.model", "vocab.json", "vocab.txt", "spm.model")
 _TOKENIZER_EXTRAS = (
     "merges.txt",
     "tokenizer_config.json",
@@ -37,23 +41,24 @@ class ModelFiles:
     from_hub: bool
 
     def revision(self) -> str:
-        """The hub's commit, or a hash of a local folder's config and weights."""
+        """The hub's commit, or a hash of a local folder's config, tokenizer and weights."""
         if self.from_hub:
             return self.folder.name
         digest = hashlib.sha256()
-        for file in ["config.json", *_weight_files(self.folder)]:
+        tokenizer = [f for f in _VOCABULARIES + _TOKENIZER_EXTRAS if (self.folder / f).exists()]
+        for file in ["config.json", *tokenizer, *_weight_files(self.folder)]:
             with (self.folder / file).open("rb") as stream:
                 digest.update(hashlib.file_digest(stream, "sha256").digest())
         return f"sha256:{digest.hexdigest()}"
 
 
-def locate(name: str) -> ModelFiles | None:
+def locate(name: str, check: Check = family_of) -> ModelFiles | None:
     """The model if it is on disk, or None for a hub name that is not. Never uses the network."""
     if not name.strip():
         raise CapError(f"The model's name is empty. Try {settings.DEFAULT_MODEL}.")
     folder = _as_folder(name)
     if folder:
-        family_of(name, folder / "config.json")
+        check(name, folder / "config.json")
         if missing := _missing(folder):
             raise CapError(f"The folder {name} lacks {missing}. Write it with save_pretrained.")
         return ModelFiles(str(folder), folder, from_hub=False)
@@ -68,12 +73,12 @@ def locate(name: str) -> ModelFiles | None:
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
-    family_of(name, Path(config))
+    check(name, Path(config))
     return None if _missing(folder) else ModelFiles(name, folder, from_hub=True)
 
 
-def fetch_model(name: str, progress: Progress = silent) -> ModelFiles:
-    if found := locate(name):
+def fetch_model(name: str, progress: Progress = silent, check: Check = family_of) -> ModelFiles:
+    if found := locate(name, check):
         return found
     if settings.data_source() == "disk":
         raise CapError(
@@ -81,7 +86,7 @@ def fetch_model(name: str, progress: Progress = silent) -> ModelFiles:
             "Unset it, or give a local folder."
         )
     try:
-        return _download(name, progress)
+        return _download(name, progress, check)
     except HfHubHTTPError as error:
         status = error.response.status_code
         if status not in (401, 403, 404):
@@ -98,7 +103,7 @@ def fetch_model(name: str, progress: Progress = silent) -> ModelFiles:
         ) from None
 
 
-def _download(name: str, progress: Progress) -> ModelFiles:
+def _download(name: str, progress: Progress, check: Check) -> ModelFiles:
     info = HfApi().model_info(name, timeout=_CONNECT_SECONDS)
     offered = {sibling.rfilename for sibling in info.siblings or []}
 
@@ -115,7 +120,7 @@ def _download(name: str, progress: Progress) -> ModelFiles:
         return Path(hf_hub_download(name, file, revision=revision, tqdm_class=Bar))
 
     config = get("config.json", None)
-    family_of(name, config)
+    check(name, config)
     folder = config.parent
     # The weights come last, so a folder that has them has everything.
     weights = [file for base in _WEIGHTS for file in (base, f"{base}.index.json")]

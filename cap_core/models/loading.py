@@ -2,6 +2,7 @@
 
 import os
 import threading
+from typing import Any
 
 import tokenizers
 import torch
@@ -34,11 +35,11 @@ def load_model(
         device: ``auto`` (CUDA, else MPS, else the CPU) or a torch device such as ``cuda:1``.
         dtype: The precision to run in, whatever the checkpoint's own.
     """
-    check_choice("dtype", dtype, DTYPES)
-    target = choose_device(device)
     files = fetch_model(os.fspath(name))
     family = family_of(files.name, files.folder / "config.json")
-    module, backend = _read(files, getattr(torch, dtype), target)
+    module, backend = read_pretrained(
+        files, AutoModelForCausalLM, device, dtype, attn_implementation="sdpa"
+    )
     config = module.config
     tokenizer = Tokenizer(backend, min(config.max_position_embeddings, MAX_TOKENS))
     info = ModelInfo(
@@ -61,36 +62,40 @@ def choose_device(name: str) -> torch.device:
     return torch.device(available[0] if name == "auto" else name)
 
 
-def _read(
-    files: ModelFiles, dtype: torch.dtype, device: torch.device
+def read_pretrained(
+    files: ModelFiles, auto_class: Any, device: str, dtype: str, **options: Any
 ) -> tuple[PreTrainedModel, tokenizers.Tokenizer]:
+    check_choice("dtype", dtype, DTYPES)
+    target = choose_device(device)
     transformers.utils.logging.disable_progress_bar()
+    transformers.utils.logging.set_verbosity_error()  # missing weights are checked below
     try:
         with _LOADING:
             tokenizer = AutoTokenizer.from_pretrained(files.folder, trust_remote_code=False)
             config = AutoConfig.from_pretrained(files.folder, trust_remote_code=False)
             if getattr(config, "activation_function", None) == "gelu_new":
                 config.activation_function = "gelu_pytorch_tanh"  # the same formula in one kernel
-            module, loaded = AutoModelForCausalLM.from_pretrained(
+            module, loaded = auto_class.from_pretrained(
                 files.folder,
                 config=config,
-                dtype=dtype,
-                attn_implementation="sdpa",
+                dtype=getattr(torch, dtype),
                 trust_remote_code=False,
                 output_loading_info=True,
+                **options,
             )
         backend = tokenizer.backend_tokenizer
-        module = module.to(device).eval().requires_grad_(False)
+        module = module.to(target).eval().requires_grad_(False)
     except Exception as error:  # each file format's reader raises its own kind
         reason = (str(error).splitlines() or [type(error).__name__])[0]
         raise CapError(
             f"Could not load {files.name}: {reason}. If its files are damaged, delete "
             f"{files.folder} and get them again. If memory ran out, choose a smaller model."
         ) from None
-    if missing := sorted(loaded["missing_keys"]):
+    # Some encoders come without their pooler, whose output is never read here.
+    if missing := sorted(key for key in loaded["missing_keys"] if not key.startswith("pooler.")):
         raise CapError(
             f"{files.name} lacks weights for {missing[0]}, which would be left random. "
-            "Give a complete causal language model."
+            "Give a complete model."
         )
     return module, backend
 

@@ -12,13 +12,18 @@ from cap_core.text.tokens import Tokens
 _BATCH = 4096
 
 
+def private_copy(backend: tokenizers.Tokenizer) -> tokenizers.Tokenizer:
+    """Transformers' wrapper rewrites its backend's settings on every call. These stay put."""
+    copy = tokenizers.Tokenizer.from_str(backend.to_str())
+    copy.no_truncation()
+    copy.no_padding()
+    copy.encode_special_tokens = True  # a typed <|endoftext|> is ordinary text
+    return copy
+
+
 class Tokenizer:
     def __init__(self, backend: tokenizers.Tokenizer, max_tokens: int) -> None:
-        # A private copy: Transformers' wrapper rewrites its backend's settings on every call.
-        self._backend = tokenizers.Tokenizer.from_str(backend.to_str())
-        self._backend.no_truncation()
-        self._backend.no_padding()
-        self._backend.encode_special_tokens = True  # a typed <|endoftext|> is ordinary text
+        self._backend = private_copy(backend)
         self.max_tokens = max_tokens
 
         # Start tokens are kept. An end token is not: the answer is read at the last position.

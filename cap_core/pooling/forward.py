@@ -5,13 +5,13 @@ that, so it costs only the blocks above its layer. Runs of equal pooled length s
 which grows at each layer by the runs that start there. No batch is padded.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
+from cap_core.models.batching import batches
 from cap_core.models.language_model import LanguageModel
 from cap_core.pooling.protocols import pool
 from cap_core.text.tokens import Span
@@ -23,17 +23,6 @@ class CleanPass:
     """``[prompt, wanted layer, token, width]``: the residual stream entering each layer."""
     logits: Tensor
     """``[prompt, vocabulary]``, at the last position."""
-
-
-def batches(model: LanguageModel, lengths: Sequence[int], runs: int = 1) -> Iterator[list[int]]:
-    """Indices of rows of equal length, as many at a time as fit when each is run ``runs`` times."""
-    by_length = defaultdict(list)
-    for index, length in enumerate(lengths):
-        by_length[length].append(index)
-    for length, indices in by_length.items():
-        size = max(1, _batch_tokens(model) // (length * runs))
-        for start in range(0, len(indices), size):
-            yield indices[start : start + size]
 
 
 @torch.inference_mode()
@@ -71,7 +60,7 @@ def pooled_logits(
             pending.append(index)
 
     lengths = [len(groupings[index][1]) for index in pending]
-    for batch in batches(model, lengths, runs=len(layers) * len(protocols)):
+    for batch in batches(lengths, batch_tokens(model) // (len(layers) * len(protocols))):
         indices = [pending[position] for position in batch]
         states = _run_pooled(
             model, clean, [groupings[index] for index in indices], layers, protocols
@@ -91,15 +80,15 @@ def _run_pooled(
         [pool(clean.streams[row], spans, p) for row, spans in groupings for p in protocols], dim=1
     )
     starts = dict(zip(layers, entering, strict=True))
-    rows = max(1, _batch_tokens(model) // entering.shape[2])
+    rows = max(1, batch_tokens(model) // entering.shape[2])
     stream = entering[0, :0]
     for layer in range(layers[0], model.info.n_layers):
         if layer in starts:
             stream = torch.cat([stream, starts[layer]])
         # One long prompt's runs can overfill a batch by themselves.
         stream = torch.cat([model.block(layer, part) for part in stream.split(rows)])
-    return stream[:, -1].unflatten(0, (len(layers), len(groupings), -1)).transpose(0, 1)
+    return torch.unflatten(stream[:, -1], 0, (len(layers), len(groupings), -1)).transpose(0, 1)
 
 
-def _batch_tokens(model: LanguageModel) -> int:
+def batch_tokens(model: LanguageModel) -> int:
     return 2048 if model.device.type == "cpu" else 4096

@@ -6,10 +6,11 @@ from functools import cache
 from itertools import product
 
 from cap_core.corpora.item import Item
+from cap_core.models.batching import batches
 from cap_core.models.language_model import LanguageModel
-from cap_core.pooling.forward import batches, clean_pass, pooled_logits
+from cap_core.pooling.forward import batch_tokens, clean_pass, pooled_logits
 from cap_core.pooling.scores import Scores, score
-from cap_core.results.manifest import SweepSettings
+from cap_core.results.sweep_manifest import SweepSettings
 from cap_core.results.tables import Row
 from cap_core.text.segment import Segmenter
 from cap_core.text.tokens import Tokens
@@ -53,7 +54,7 @@ class ItemScorer:
 
         clean_rows: list[Row] = []
         pooled_rows: list[Row] = []
-        for batch in batches(self._model, [len(tokens) for tokens in prompts]):
+        for batch in batches([len(tokens) for tokens in prompts], batch_tokens(self._model)):
             part = [(prompts[index], asked[prompts[index].text]) for index in batch]
             for row in self._rows(part):
                 (pooled_rows if "layer" in row else clean_rows).append(row)

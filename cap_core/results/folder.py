@@ -2,10 +2,11 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 import pandas as pd
 import pyarrow as pa
@@ -13,56 +14,62 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from cap_core.errors import CapError, describe_invalid
+from cap_core.errors import CapError, check_choice, describe_invalid
 from cap_core.results.manifest import FORMAT_VERSION, Manifest
-from cap_core.results.tables import SCHEMAS, Row
+from cap_core.results.probe_manifest import ProbeManifest
+from cap_core.results.sweep_manifest import SweepManifest
+from cap_core.results.tables import ENCODINGS, SCHEMAS, Row
 
 MANIFEST = "manifest.json"
 
 
+M = TypeVar("M", bound=Manifest, covariant=True)
+
+_KINDS: dict[str, type[Manifest]] = {"sweep": SweepManifest, "probe": ProbeManifest}
+
+
 @dataclass(frozen=True)
-class ResultFolder:
+class ResultFolder(Generic[M]):
     path: Path
-    manifest: Manifest
+    manifest: M
 
     def missing_shards(self) -> list[int]:
-        return [
-            shard
-            for shard in range(self.manifest.n_shards)
-            if not all(self._file(table, shard).exists() for table in SCHEMAS)
-        ]
+        files = self.manifest.files()
+        return sorted({shard for table, shard in files if not self._file(table, shard).exists()})
 
-    def write_shard(self, shard: int, items: Sequence[Row], pooled: Sequence[Row]) -> None:
-        for table, rows in (("pooled", pooled), ("items", items)):
+    def write_shard(self, shard: int, **tables: list[Row] | pd.DataFrame) -> None:
+        for name, rows in tables.items():
+            if isinstance(rows, list):
+                table = pa.Table.from_pylist(rows, SCHEMAS[name])
+            else:
+                table = pa.Table.from_pandas(rows, SCHEMAS[name]).replace_schema_metadata()
             buffer = pa.BufferOutputStream()
-            pq.write_table(
-                pa.Table.from_pylist(rows, SCHEMAS[table]),
-                buffer,
-                compression="zstd",
-                write_page_checksum=True,
-            )
-            write_atomically(self._file(table, shard), buffer.getvalue().to_pybytes())
+            options = ENCODINGS.get(name, {})
+            pq.write_table(table, buffer, compression="zstd", write_page_checksum=True, **options)
+            write_atomically(self._file(name, shard), buffer.getvalue().to_pybytes())
 
     def check_finished(self) -> None:
         if missing := self.missing_shards():
             total = self.manifest.n_shards
             raise CapError(
                 f"{self.path} is unfinished: it has {total - len(missing)} of {total} shards. "
-                "Run the same sweep again to finish it."
+                "Run the same command again to finish it."
             )
 
-    def read(self, table: str) -> pd.DataFrame:
-        """A whole table. Part of one is never returned: shards differ in prompt length."""
+    def read(self, table: str, only_shard: int | None = None) -> pd.DataFrame:
+        """An unfinished result is never read: a sweep's shards differ in prompt length."""
         self.check_finished()
         parts = []
-        for shard in range(self.manifest.n_shards):
+        for name, shard in self.manifest.files():
+            if name != table or only_shard not in (None, shard):
+                continue
             file = self._file(table, shard)
             try:
                 with pq.ParquetFile(file, page_checksum_verification=True) as opened:
                     parts.append(opened.read().select(SCHEMAS[table].names).cast(SCHEMAS[table]))
             except (OSError, KeyError, pa.ArrowException):
                 raise CapError(
-                    f"{file} is damaged. Delete it and run the same sweep again to remake it."
+                    f"{file} is damaged. Delete it and run the same command again to remake it."
                 ) from None
         return pa.concat_tables(parts).to_pandas()
 
@@ -70,27 +77,28 @@ class ResultFolder:
         return self.path / table / f"{shard:05}.parquet"
 
 
-def open_result(path: Path) -> ResultFolder:
+def open_result(path: Path) -> ResultFolder[Any]:
     file = path / MANIFEST
     try:
         stored = json.loads(file.read_text(encoding="utf-8-sig"))
         version = int(stored["format_version"])
     except (FileNotFoundError, NotADirectoryError):
-        raise CapError(f"{path} has no {MANIFEST}. Give a folder that a sweep wrote.") from None
+        raise CapError(f"{path} has no {MANIFEST}. Give a folder that holds a result.") from None
     except (OSError, ValueError, KeyError, TypeError):
-        raise CapError(f"{file} is damaged. Restore it, or run the sweep afresh.") from None
+        raise CapError(f"{file} is damaged. Restore it, or make the result afresh.") from None
     if version > FORMAT_VERSION:
         raise CapError(
             f"{path} is in format {version}, and this version reads up to {FORMAT_VERSION}. "
             "Update CAP Explorer."
         )
     try:
-        return ResultFolder(path, Manifest.model_validate(stored))
+        check_choice("kind", str(stored.get("kind")), _KINDS)
+        return ResultFolder(path, _KINDS[stored["kind"]].model_validate(stored))
     except (ValidationError, CapError) as error:
         reason = describe_invalid(error) if isinstance(error, ValidationError) else str(error)
         raise CapError(
             f"{file} is damaged or from a newer version ({reason}). "
-            "Update CAP Explorer, or run the sweep afresh."
+            "Update CAP Explorer, or make the result afresh."
         ) from None
 
 
@@ -104,7 +112,7 @@ def find_results(root: Path) -> list[Path]:
 
 
 @contextmanager
-def claim(path: Path, manifest: Manifest) -> Iterator[ResultFolder]:
+def claim(path: Path, manifest: M) -> Iterator[ResultFolder[M]]:
     """Hold a folder for one run: a new result, or an earlier one with the same settings."""
     check_destination(path)
     path.mkdir(parents=True, exist_ok=True)
@@ -112,7 +120,7 @@ def claim(path: Path, manifest: Manifest) -> Iterator[ResultFolder]:
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        raise CapError(f"Another sweep is writing to {path}. Wait for it, or stop it.") from None
+        raise CapError(f"Another run is writing to {path}. Wait for it, or stop it.") from None
     try:
         if not (path / MANIFEST).exists():
             write_atomically(path / MANIFEST, f"{manifest.model_dump_json(indent=2)}\n".encode())
@@ -130,14 +138,14 @@ def check_destination(path: Path) -> None:
         raise CapError(f"{path} exists and is not a result. Choose a new or empty folder.")
 
 
-def _check_same(folder: ResultFolder, wanted: Manifest) -> None:
+def _check_same(folder: ResultFolder[Manifest], wanted: Manifest) -> None:
     old, new = folder.manifest.identity(), wanted.identity()
     if folder.missing_shards():  # devices round differently, and the manifest names only one
         old["device"], new["device"] = folder.manifest.device, wanted.device
     for key in new:
         if old[key] != new[key]:
             raise CapError(
-                f"{folder.path} holds a sweep with other settings: its {key} is {old[key]}, "
+                f"{folder.path} holds a result with other settings: its {key} is {old[key]}, "
                 f"not {new[key]}. Choose another folder, or delete that one."
             )
 

@@ -1,4 +1,4 @@
-"""The two Parquet tables of a sweep. See docs/results.md."""
+"""The Parquet tables: two for a sweep, and three for probes. See docs/results.md."""
 
 from typing import Any
 
@@ -13,6 +13,8 @@ _ANSWER = [
     ("target_probability", pa.float32()),
     ("target_rank", pa.int32()),
 ]
+
+_PROBE = [("representation", pa.string()), ("layer", pa.int32()), ("probe", pa.string())]
 
 SCHEMAS = {
     "items": pa.schema(
@@ -41,4 +43,36 @@ SCHEMAS = {
             ("span_sizes", pa.string()),
         ]
     ),
+    "phrases": pa.schema(
+        [
+            ("file", pa.string()),
+            *((name, pa.int32()) for name in ("sentence", "start", "split", "end", "fold")),
+            *((name, pa.string()) for name in ("rule", "tagged_rule", "parent", "entity")),
+            ("left", pa.string()),
+            ("right", pa.string()),
+        ]
+    ),
+    "scores": pa.schema([*_PROBE, ("phrase", pa.int32()), ("distance", pa.float32())]),
+    "fits": pa.schema(
+        [
+            *_PROBE,
+            ("fold", pa.int32()),
+            ("train_share", pa.float64()),
+            ("n_train", pa.int32()),
+            ("n_test", pa.int32()),
+            ("distance", pa.float64()),
+            ("control_distance", pa.float64()),
+            ("left_weight", pa.float64()),
+            ("right_weight", pa.float64()),
+            ("parameters", pa.list_(pa.float32())),
+            ("table_error", pa.float64()),
+        ]
+    ),
+}
+
+ENCODINGS: dict[str, dict[str, Any]] = {
+    "scores": {  # half the size of the default encodings
+        "use_dictionary": [name for name, _ in _PROBE],
+        "column_encoding": {"phrase": "DELTA_BINARY_PACKED", "distance": "BYTE_STREAM_SPLIT"},
+    }
 }

@@ -8,16 +8,16 @@ MAX_CHARACTERS = 20_000
 MAX_TOKENS = 1024
 
 
-def check_prompt(prompt: str) -> None:
+def check_prompt(prompt: str, what: str = "prompt") -> None:
     """Refuse a prompt that is blank, far too long or not text, before any work is done on it."""
     if len(prompt) > MAX_CHARACTERS:
         raise CapError(
-            f"The prompt has {len(prompt):,} characters, and the limit is {MAX_CHARACTERS:,}. "
+            f"The {what} has {len(prompt):,} characters, and the limit is {MAX_CHARACTERS:,}. "
             "Shorten it."
         )
     if not prompt.strip():
-        raise CapError("The prompt is empty. Type at least one word.")
-    check_unicode("prompt", prompt)
+        raise CapError(f"The {what} is empty. Type at least one word.")
+    check_unicode(what, prompt)
 
 
 def check_unicode(what: str, text: str) -> None:

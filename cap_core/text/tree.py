@@ -1,6 +1,6 @@
 """Constituency trees over character offsets, and the interface of a parser."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -36,3 +36,33 @@ def at_depth(parse: Parse, depth: int) -> list[Constituent]:
             break
         nodes = [child for node in nodes for child in node.children or (node,)]
     return nodes
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    """The tree's words, in their own case, joined by single spaces."""
+    tree: Constituent
+
+
+def walk(tree: Constituent) -> Iterator[Constituent]:
+    """Every node, parents first and left to right. A parse can be too deep for recursion."""
+    stack = [tree]
+    while stack:
+        node = stack.pop()
+        yield node
+        stack.extend(reversed(node.children))
+
+
+def sentence_of(text: str, tree: Constituent) -> Sentence:
+    """A parser's tree over raw text, respaced as a treebank would have it."""
+    nodes = list(walk(tree))
+    spaced, moved = "", {}
+    for leaf in (node for node in nodes if not node.children):
+        word = text[leaf.start : leaf.end]
+        moved[id(leaf)] = Constituent(leaf.label, len(spaced), len(spaced) + len(word))
+        spaced += f"{word} "
+    for node in reversed(nodes):
+        if children := tuple(moved[id(child)] for child in node.children):
+            moved[id(node)] = Constituent(node.label, children[0].start, children[-1].end, children)
+    return Sentence(spaced[:-1], moved[id(tree)])

@@ -48,7 +48,7 @@ def test_files_as_people_save_them(tmp_path, data):
         ('prompt,target\n"a,b\nc,d\n', "line 2 cannot be read"),
         ("prompt,target,target\na,b,c\n", "two columns named target"),
         ('{"prompt": "a"}', "line 1 needs text under the key 'target'"),
-        (b"PK\x03\x04", "Save the sheet as CSV"),
+        (b"PK\x03\x04", "Save it as CSV"),
         (b"\x00\x01", "not text"),
     ],
 )

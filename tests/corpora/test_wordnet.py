@@ -10,7 +10,7 @@ from cap_core.corpora.resources import WORDNET
 from cap_core.corpora.tasks import TASKS, definition, task_items
 from cap_core.corpora.wordnet import Synset, read_wordnet
 from cap_core.jobs.sweep import select_questions
-from cap_core.results.manifest import SweepSettings
+from cap_core.results.sweep_manifest import SweepSettings
 
 
 @pytest.fixture(scope="module")

@@ -143,7 +143,7 @@ def test_other_settings_or_input_are_not_mixed_in(run, items_file):
 
 def test_a_folder_in_use_or_with_other_files_is_left_alone(run, tmp_path):
     out = run()
-    with FileLock(out / ".lock"), pytest.raises(CapError, match="Another sweep"):
+    with FileLock(out / ".lock"), pytest.raises(CapError, match="Another run"):
         run()
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes" / "thesis.tex").touch()

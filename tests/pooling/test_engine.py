@@ -114,7 +114,7 @@ def test_real_gpt2_matches_transformer_lens(gpt2):
 
 @pytest.mark.parametrize("batch_tokens", [7, 2048])
 def test_a_batch_gives_what_each_prompt_gives_alone(tiny_model, monkeypatch, batch_tokens):
-    monkeypatch.setattr(forward, "_batch_tokens", lambda model: batch_tokens)
+    monkeypatch.setattr(forward, "batch_tokens", lambda model: batch_tokens)
     prompts = [[5, 6, 7, 8, 9], [50, 60, 70, 80, 90]]
     groupings = [
         (0, [(0, 2), (2, 5)]),

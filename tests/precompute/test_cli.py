@@ -8,6 +8,7 @@ import pytest
 import tiny
 
 from cap_core.results.catalog import SHIPPED, list_results
+from cap_core.results.sweep_manifest import SweepManifest
 
 
 def test_cap_prints_json(cli):
@@ -93,7 +94,7 @@ def test_a_recipe_makes_results_that_the_app_lists(
     assert cli("remake", tmp_path / "recipe.toml")[0] == 0
     (tmp_path / "results" / "broken").mkdir()
     (tmp_path / "results" / "broken" / "manifest.json").write_text("{")
-    entries, skipped = list_results()
+    entries, skipped = list_results(SweepManifest)
     label = f"{tiny_folders['gpt2'].name} · sample of 5"
     assert [entry.label for entry in entries if not entry.shipped] == [label, f"{label} · b"]
     assert [path.name for path in skipped] == ["broken"]

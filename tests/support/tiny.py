@@ -82,6 +82,36 @@ def save(family, folder, dtype=torch.float32):
     return folder
 
 
+ENCODERS = {
+    "bert": {},
+    "roberta": {"pad_token_id": 1},
+    "deberta": {"relative_attention": True, "pos_att_type": ["c2p", "p2c"]},
+    "deberta-v2": {"relative_attention": True, "position_buckets": 8},
+}
+
+
+def save_encoder(family, folder):
+    backend = _sentencepiece()
+    shape = _SHAPE | {"max_position_embeddings": 64, "intermediate_size": 48}
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=backend.get_vocab_size(), **shape, **ENCODERS[family]
+    )
+    torch.manual_seed(0)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    transformers.PreTrainedTokenizerFast(tokenizer_object=backend).save_pretrained(folder)
+    return folder
+
+
+def write_trees(path):
+    """64 sentences with 200 distinct phrases: 8 subjects, 64 objects, 64 VPs and 64 wholes."""
+    trees = (
+        f"( (S (NP-SBJ-1 (DT A) (NN {b})) (VP (VBZ is) (NP (NN {a}) (NN {b})))) )\n"
+        for a, b in itertools.product(WORDS, WORDS)
+    )
+    path.write_text("".join(trees))
+    return path
+
+
 def write_items(path, rows=None):
     """By default 64 distinct prompts of several lengths, each with a word to pool."""
     rows = rows or [

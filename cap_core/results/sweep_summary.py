@@ -6,12 +6,12 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS
-from cap_core.results.manifest import Manifest
+from cap_core.results.sweep_manifest import SweepManifest
 
 _SETTING = ["level", "protocol", "layer"]
 
 
-def summarise(manifest: Manifest, items: pd.DataFrame, pooled: pd.DataFrame) -> pd.DataFrame:
+def summarise(manifest: SweepManifest, items: pd.DataFrame, pooled: pd.DataFrame) -> pd.DataFrame:
     """One row for each level, protocol and layer, over the given items.
 
     Grouped accuracy, token reduction and KL are taken over the items that the unpooled model

@@ -1,0 +1,85 @@
+"""Embed many texts into the cache, in batches of equal length."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+
+from cap_core.composition.cache import EmbeddingCache
+from cap_core.composition.vectors import Floats, Indices, View, pieces
+from cap_core.models.batching import batches
+from cap_core.models.encoder import Encoder
+from cap_core.progress import Progress
+
+_BATCHES_IN_FLIGHT = 16
+_CPU_WORKERS = 4
+
+
+def token_counts(encoder: Encoder, texts: Sequence[str]) -> Indices:
+    counts = (len(ids) for part in pieces(len(texts)) for ids in encoder.tokenize(texts[part]))
+    return np.fromiter(counts, np.int32, len(texts))
+
+
+def embed_texts(
+    encoder: Encoder, texts: Sequence[str], views: Sequence[View]
+) -> dict[View, Floats]:
+    """A few texts, in memory and in their order."""
+    rows = encoder.tokenize(texts)
+    groups = list(batches([len(row) for row in rows], _batch_tokens(encoder)))
+    parts = [encoder.embed([rows[index] for index in group], views) for group in groups]
+    order = np.argsort(np.concatenate(groups))
+    return {view: np.concatenate([part[view] for part in parts])[order] for view in views}
+
+
+def fill_cache(
+    cache: EmbeddingCache,
+    encoder: Encoder,
+    texts: Sequence[str],
+    views: Sequence[View],
+    progress: Progress,
+) -> None:
+    """Embed those of the distinct ``texts`` that the cache lacks."""
+    missing = cache.missing(texts, views)
+    counts = token_counts(encoder, missing)
+    todo = batches(counts.tolist(), _batch_tokens(encoder))
+
+    def embed(batch: list[int]) -> dict[View, Floats]:
+        return encoder.embed(encoder.tokenize([missing[index] for index in batch]), views)
+
+    done, total = 0, int(counts.sum())
+    with _workers(encoder) as run:
+        while group := list(islice(todo, _BATCHES_IN_FLIGHT)):
+            for batch, vectors in zip(group, run(embed, group), strict=True):
+                cache.add([missing[index] for index in batch], vectors)
+                done += int(counts[batch].sum())
+                progress(f"Embedding with {encoder.info.name}", done, total)
+
+
+@contextmanager
+def _workers(encoder: Encoder) -> Iterator[Callable[..., Iterator[Any]]]:
+    """A ``map`` that shares the processor's threads out among several batches.
+
+    Threads that work on one batch wait for each other after every operation, so a core that is
+    busy with something else holds them all up.
+    """
+    threads = torch.get_num_threads()
+    workers = min(threads, _CPU_WORKERS) if encoder.device.type == "cpu" else 1
+
+    def start() -> None:
+        torch.get_num_threads()  # runs torch's own set-up for this thread, which would undo ours
+        torch.set_num_threads(threads // workers)
+
+    pool = ThreadPoolExecutor(workers, initializer=start)
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
+
+
+def _batch_tokens(encoder: Encoder) -> int:
+    return 1024 if encoder.device.type == "cpu" else 8192

@@ -1,0 +1,32 @@
+"""Read text as editors and spreadsheets save it."""
+
+import codecs
+import unicodedata
+from contextlib import suppress
+from pathlib import Path
+
+from cap_core.errors import CapError
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(max_bytes + 1)
+    except OSError as error:
+        raise CapError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    return decode(data, str(path), max_bytes)
+
+
+def decode(data: bytes, name: str, max_bytes: int) -> str:
+    """UTF-8, UTF-16 or Windows-1252, with plain line breaks and composed accents."""
+    if len(data) > max_bytes:
+        raise CapError(f"{name} is over the limit of {max_bytes // 10**6} MB. Split it.")
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise CapError(f"{name} is a workbook, document or archive. Save it as CSV or plain text.")
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ["utf-16"] if utf16 else ["utf-8", "cp1252"]:
+        with suppress(UnicodeDecodeError):
+            text = data.decode(encoding).replace("\ufeff", "")  # joined files have several marks
+            if "\0" not in text:
+                return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+    raise CapError(f"{name} is not text in a known encoding. Save it in UTF-8.")

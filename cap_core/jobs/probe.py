@@ -1,0 +1,207 @@
+"""Embed a corpus's phrases and fit probes into a result folder, one shard for each view."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from cap_core.composition import phrase_table
+from cap_core.composition.cache import open_cache
+from cap_core.composition.phrase_table import Words
+from cap_core.composition.probes import FIXED
+from cap_core.composition.triples import Triples
+from cap_core.composition.validation import FOLDS, MIN_TO_LEARN, Splits, cross_validate
+from cap_core.composition.vectors import Indices, View
+from cap_core.corpora.fetching import fetch
+from cap_core.corpora.resources import SPACY_MODEL, TREEBANK
+from cap_core.corpora.treebank import TreebankSentence, parse_sentences, read_treebank
+from cap_core.errors import CapError
+from cap_core.progress import Progress, silent
+from cap_core.results.fits import probe_columns
+from cap_core.results.folder import ResultFolder, check_destination, claim
+from cap_core.results.manifest import Counts
+from cap_core.results.probe_manifest import ProbeManifest, ProbeSettings
+
+if TYPE_CHECKING:
+    from cap_core.models.encoder import Encoder
+    from cap_core.text.entities import EntityTagger
+
+
+def probe(
+    model: str | os.PathLike[str],
+    *,
+    out: str | os.PathLike[str],
+    treebank: str | os.PathLike[str] | None = None,
+    sentences: str | os.PathLike[str] | None = None,
+    device: str = "auto",
+    **settings: Any,
+) -> Path:
+    """Run or resume a probe study, and return its folder.
+
+    Args:
+        model: A hub name or a local folder.
+        out: The result folder.
+        treebank: A bracketed file, folder or zip, in place of NLTK's sample.
+        sentences: A text file with a sentence on each line, in place of a treebank.
+        device: As for ``load_model``.
+        settings: ``probes``, ``representations``, ``layers``, ``curves``, ``limit``, ``seed`` and
+            ``dtype``, as for the command.
+    """
+    paths = {"model": model, "treebank": treebank, "sentences": sentences}
+    given = {name: os.fspath(path) for name, path in paths.items() if path is not None}
+    return run_probes(ProbeSettings.checked(**given, **settings), Path(out), device).path
+
+
+def run_probes(
+    settings: ProbeSettings, out: Path, device: str = "auto", progress: Progress = silent
+) -> ResultFolder[ProbeManifest]:
+    check_destination(out)
+    parser, sentences = _read(settings, progress)
+    phrases, words = phrase_table.collect(sentences)
+    _check_enough(len(phrases), settings)
+
+    # These load torch, which a slip in the corpus need not wait for.
+    from cap_core.composition.embedding import fill_cache
+    from cap_core.models.encoder import load_encoder
+
+    encoder = load_encoder(settings.model, device=device, dtype=settings.dtype, progress=progress)
+    views = settings.views(encoder.info.n_layers)
+    progress("Tokenising the phrases", 0, None)
+    chosen = _select(phrases, words, encoder, settings)
+    del phrases
+    tagger = _tagger(progress)
+    manifest = ProbeManifest(
+        settings=settings,
+        model=encoder.info,
+        parser=parser,
+        entity_tagger=tagger.name if tagger else None,
+        input_sha256=phrase_table.fingerprint(chosen.phrases),
+        counts=chosen.counts,
+        n_shards=len(views),
+        device=encoder.device.type,
+        command=settings.command(out),
+    )
+    splits = Splits.draw(len(chosen.phrases), settings.seed)
+    with claim(out, manifest) as folder, open_cache(encoder.info.revision, settings.dtype) as cache:
+        missing = folder.missing_shards()
+        if 0 in missing:
+            progress("Tagging named entities", 0, None)
+            table = chosen.phrases.assign(fold=splits.fold, entity=None)
+            if tagger:
+                table = phrase_table.with_entities(table, words, tagger)
+            if not settings.own_text:  # the sample's text is not ours to pass on
+                table = table.assign(left=None, right=None)
+            folder.write_shard(0, phrases=table)
+        fill_cache(cache, encoder, chosen.texts, [views[shard] for shard in missing], progress)
+        del encoder, tagger, words
+        for shard in missing:
+            with cache.matrix(chosen.texts, views[shard], out / ".vectors.partial") as vectors:
+                fit_shard(folder, shard, Triples.build(vectors, chosen.rows), splits, progress)
+    return folder
+
+
+def fit_shard(
+    folder: ResultFolder[ProbeManifest],
+    shard: int,
+    triples: Triples,
+    splits: Splits,
+    progress: Progress,
+) -> None:
+    settings, view = folder.manifest.settings, folder.manifest.views[shard]
+    steps = iter(range(shard * FOLDS, (shard + 1) * FOLDS + 1))
+
+    def advance() -> None:
+        progress("Fitting probes", next(steps), folder.manifest.n_shards * FOLDS)
+
+    advance()
+    distances, fits = cross_validate(
+        triples, splits, settings.probes, curves=settings.curves, advance=advance
+    )
+    rows = [
+        vars(fit)
+        | view._asdict()
+        | probe_columns(fit.probe, fit.fold, fit.train_share)
+        | {"probe": fit.name}
+        for fit in fits
+    ]
+    folder.write_shard(shard, fits=rows, scores=_scores(view, distances))
+
+
+def _scores(view: View, distances: dict[str, Any]) -> pd.DataFrame:
+    return pd.concat(
+        pd.DataFrame({"probe": name, "phrase": range(len(values)), "distance": values})
+        for name, values in distances.items()
+    ).assign(**view._asdict())
+
+
+def _read(
+    settings: ProbeSettings, progress: Progress
+) -> tuple[str | None, Iterator[TreebankSentence]]:
+    """The parser's name, if one is used, and the sentences."""
+    if settings.sentences is not None:
+        from cap_core.text.spacy_parser import default_parser  # spaCy takes seconds to import
+
+        parser = default_parser(progress)
+        progress("Parsing the sentences", 0, None)
+        return parser.name, parse_sentences(Path(settings.sentences), parser)
+    path = Path(settings.treebank) if settings.treebank else fetch(TREEBANK, progress).path
+    progress("Reading the trees", 0, None)
+    return None, read_treebank(path)
+
+
+@dataclass(frozen=True)
+class _Selection:
+    phrases: pd.DataFrame
+    texts: Sequence[str]
+    rows: Indices
+    counts: Counts
+
+
+def _select(
+    phrases: pd.DataFrame, words: Words, encoder: "Encoder", settings: ProbeSettings
+) -> _Selection:
+    """Sample first, so that every model gets the same sample; then leave out what is too long."""
+    from cap_core.composition.embedding import token_counts
+
+    candidates = len(phrases)
+    if settings.limit is not None and settings.limit < candidates:
+        drawn = np.random.default_rng(settings.seed).permutation(candidates)[: settings.limit]
+        phrases = phrases.iloc[np.sort(drawn)]
+    phrases = phrase_table.with_text(phrases, words)
+    texts, rows = phrase_table.index_texts(phrases["left"], phrases["right"])
+    tokens = token_counts(encoder, texts)
+    fits = ((tokens > 0) & (tokens <= encoder.max_tokens))[rows].all(axis=1)
+    if not fits.all():
+        phrases = phrases[fits]
+        texts, rows = phrase_table.index_texts(phrases["left"], phrases["right"])
+    _check_enough(len(phrases), settings)
+    counts = Counts(candidates=candidates, left_out=int((~fits).sum()), scored=len(phrases))
+    return _Selection(phrases.reset_index(drop=True), texts, rows, counts)
+
+
+def _check_enough(n_phrases: int, settings: ProbeSettings) -> None:
+    if n_phrases == 0:
+        raise CapError(
+            f"{settings.source} has no phrase to score. Give sentences of two words or more "
+            "that fit in the model."
+        )
+    if n_phrases < MIN_TO_LEARN and not FIXED.keys() >= set(settings.probes):
+        raise CapError(
+            f"Learned probes need at least {MIN_TO_LEARN} phrases, not {n_phrases}. Give more, "
+            f"or choose the probes {','.join(FIXED)}."
+        )
+
+
+def _tagger(progress: Progress) -> "EntityTagger | None":
+    """Entities are one analysis among several, so a missing tagger does not stop the others."""
+    try:
+        folder = fetch(SPACY_MODEL, progress).path
+    except CapError:
+        return None
+    from cap_core.text.entities import EntityTagger
+
+    return EntityTagger(folder)

@@ -1,0 +1,47 @@
+"""Make what a recipe lists."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cap_core.errors import check_choice
+from cap_core.progress import Progress, silent
+from cap_core.results.folder import write_atomically
+from cap_core.results.manifest import Record
+from cap_core.results.recipe import read_recipe
+
+
+def run_recipe(
+    file: Path,
+    out: Path,
+    only: Sequence[str] = (),
+    device: str = "auto",
+    progress: Progress = silent,
+) -> Iterator[Path]:
+    """Make each entry under ``out`` and yield its path. Finished shards are not made again."""
+    recipe = read_recipe(file)
+    for name in only:
+        check_choice("recipe entry", name, recipe.names)
+    wanted = only or recipe.names
+    # These load torch, which a slip in the recipe need not wait for.
+    from cap_core.jobs.example import make_example, make_sentence_example
+    from cap_core.jobs.probe import run_probes
+    from cap_core.jobs.sweep import run_sweep
+
+    for name, sweep in recipe.sweeps.items():
+        if name in wanted:
+            yield run_sweep(sweep.relative_to(file.parent), out / name, device, progress).path
+    for name, probes in recipe.probes.items():
+        if name in wanted:
+            yield run_probes(probes.relative_to(file.parent), out / name, device, progress).path
+    for name, example in recipe.examples.items():
+        if name in wanted:
+            yield _write(out / "examples" / f"{name}.json", make_example(example, device, progress))
+    for name, sentence in recipe.sentences.items():
+        if name in wanted:
+            made = make_sentence_example(sentence, out, device, progress)
+            yield _write(out / "sentences" / f"{name}.json", made)
+
+
+def _write(path: Path, record: Record) -> Path:
+    write_atomically(path, f"{record.model_dump_json()}\n".encode())
+    return path

@@ -1,0 +1,100 @@
+"""Embed texts with any Hugging Face encoder or decoder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import tokenizers
+import torch
+from transformers import AutoConfig, AutoModel, PreTrainedModel
+
+from cap_core.composition.vectors import Floats, View
+from cap_core.errors import CapError
+from cap_core.models.families import model_type_of
+from cap_core.models.files import fetch_model
+from cap_core.models.loading import read_pretrained
+from cap_core.models.tokenizer import private_copy
+from cap_core.progress import Progress, silent
+from cap_core.results.manifest import ModelInfo
+from cap_core.text.prompts import MAX_TOKENS
+
+
+class Encoder:
+    """Sets no lasting hook and keeps nothing between calls, so threads can share one."""
+
+    def __init__(
+        self, module: PreTrainedModel, backend: tokenizers.Tokenizer, info: ModelInfo
+    ) -> None:
+        self.info = info
+        self.device: torch.device = module.device
+        # RoBERTa's table of positions has two rows that no token can use.
+        positions = getattr(module.config, "max_position_embeddings", MAX_TOKENS + 2)
+        self.max_tokens: int = min(positions - 2, MAX_TOKENS)
+        self._module = module
+        self._backend = private_copy(backend)
+        self._summary_position = -1 if self._is_causal() else 0
+
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        """With the model's own special tokens."""
+        return [encoding.ids for encoding in self._backend.encode_batch_fast(list(texts))]
+
+    @torch.inference_mode()
+    def embed(self, rows: Sequence[Sequence[int]], views: Sequence[View]) -> dict[View, Floats]:
+        """``[row, width]`` in float32 for each view. The rows have equal length, so no padding."""
+        ids = torch.tensor(rows, device=self.device)
+        last = self.info.n_layers
+        output = self._module(
+            input_ids=ids,
+            attention_mask=torch.ones_like(ids),
+            output_hidden_states=any(view.layer < last for view in views),
+        )
+        vectors = {}
+        for view in views:
+            states = (
+                output.last_hidden_state if view.layer == last else output.hidden_states[view.layer]
+            )
+            states = states.float()
+            pooled = (
+                states.mean(1)
+                if view.representation == "avg"
+                else states[:, self._summary_position]
+            )
+            vectors[view] = pooled.contiguous().cpu().numpy()
+        return vectors
+
+    @torch.inference_mode()
+    def _is_causal(self) -> bool:
+        """Found by trial, so that any family works: does the first token see the second?"""
+        first, second = (
+            self._module(input_ids=torch.tensor([ids], device=self.device)).last_hidden_state[0, 0]
+            for ids in ([5, 6], [5, 7])
+        )
+        return torch.allclose(first, second, atol=1e-6, rtol=1e-6)
+
+
+def check_embeddable(name: str, config_file: Path) -> None:
+    model_type = model_type_of(name, config_file)
+    try:
+        config = AutoConfig.from_pretrained(config_file.parent, trust_remote_code=False)
+    except (ValueError, OSError):
+        config = None
+    if config is None or config.is_encoder_decoder or not hasattr(config, "vocab_size"):
+        raise CapError(
+            f"{name} is a {model_type!r} model, which cannot be probed. Choose a text encoder or "
+            "decoder that Transformers has built in, such as BERT, RoBERTa, DeBERTa or GPT-2."
+        )
+
+
+def load_encoder(
+    name: str, *, device: str = "auto", dtype: str = "float32", progress: Progress = silent
+) -> Encoder:
+    files = fetch_model(name, progress, check_embeddable)
+    progress(f"Loading {name}", 0, None)
+    module, backend = read_pretrained(files, AutoModel, device, dtype)
+    module.config.use_cache = False
+    info = ModelInfo(
+        name=files.name,
+        revision=files.revision(),
+        family=module.config.model_type,
+        n_layers=module.config.num_hidden_layers,
+    )
+    return Encoder(module, backend, info)

@@ -1,0 +1,77 @@
+"""A probe result as DataFrames."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from cap_core.composition import analyses
+from cap_core.composition.phrase_table import join_text, sentence_words
+from cap_core.corpora.fetching import locate
+from cap_core.corpora.resources import TREEBANK
+from cap_core.corpora.treebank import read_treebank
+from cap_core.errors import CapError
+from cap_core.results.folder import ResultFolder
+from cap_core.results.probe_manifest import ProbeManifest
+from cap_core.results.probe_summary import SETTING, learning_curves, summarise_fits
+from cap_core.settings import PROGRAM
+
+SLICES = (*analyses.GROUPINGS, "train_share", "phrase")
+_SPEARMAN = ("length_spearman", "length_spearman_ci_low", "length_spearman_ci_high")
+
+
+def report_probes(result: ResultFolder[ProbeManifest], by: str | None) -> pd.DataFrame:
+    if by == "train_share":
+        return learning_curves(result.read("fits"))
+    if by == "phrase":
+        return phrase_rows(result)
+    if by in ("entity", "is_entity") and result.manifest.entity_tagger is None:
+        raise CapError(
+            f"{result.path} has no named entities, because spaCy's model could not be had. "
+            f"Run `{PROGRAM} data`, then probe again into a new folder."
+        )
+    every = _scored(result, result.read("phrases"))
+    if by is None:
+        correlations = pd.DataFrame(
+            setting | dict(zip(_SPEARMAN, analyses.length_correlation(scored), strict=True))
+            for setting, scored in every
+        )
+        return summarise_fits(result.read("fits")).merge(correlations, on=SETTING)
+    return _stack((setting, _groups(scored, by)) for setting, scored in every)
+
+
+def phrase_rows(result: ResultFolder[ProbeManifest]) -> pd.DataFrame:
+    """One row for each phrase and setting. The sample's text is joined in if it is on disk."""
+    phrases = result.read("phrases")
+    if not result.manifest.settings.own_text and (found := locate(TREEBANK)):
+        words = sentence_words(read_treebank(found.path))
+        phrases = join_text(phrases, words, result.manifest.input_sha256)
+    rows = _stack(_scored(result, phrases)).drop(columns=["cluster", "length", "is_entity"])
+    return rows.assign(cosine=1 - rows["error"])
+
+
+def _scored(
+    result: ResultFolder[ProbeManifest], phrases: pd.DataFrame
+) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    described = analyses.describe(phrases)
+    for shard in range(result.manifest.n_shards):
+        for setting, rows in result.read("scores", shard).groupby(SETTING, sort=False):
+            scored = analyses.with_errors(described, rows["distance"].to_numpy())
+            yield dict(zip(SETTING, setting, strict=True)), scored
+
+
+def _groups(scored: pd.DataFrame, by: str) -> pd.DataFrame:
+    table = pd.DataFrame()
+    for measure in ("error", "adjusted"):
+        means = analyses.group_means(scored, by, measure)
+        table["n_phrases"], table[measure] = means["n"], means["mean"]
+        for bound in ("ci_low", "ci_high"):
+            table[f"{measure}_{bound}"] = means[bound]
+    if by != "length":
+        table = table.sort_values("error", ascending=False, kind="stable")
+    return table.rename_axis(by).reset_index()
+
+
+def _stack(parts: Iterator[tuple[dict[str, Any], pd.DataFrame]]) -> pd.DataFrame:
+    tables = [table.assign(**setting)[[*setting, *table]] for setting, table in parts]
+    return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,57 @@
+"""A recipe: a TOML list of sweeps, probe studies and the app's stored examples."""
+
+import re
+import tomllib
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from cap_core.corpora.text_files import read_text
+from cap_core.errors import CapError, describe_invalid
+from cap_core.results.manifest import Record
+from cap_core.results.probe_manifest import ProbeSettings
+from cap_core.results.sentence_example import SentenceSettings
+from cap_core.results.sweep_manifest import SweepSettings
+from cap_core.results.trace import ExampleSettings
+from cap_core.settings import ASSETS
+
+SHIPPED_RECIPE = ASSETS / "recipe.toml"
+
+_MAX_BYTES = 1_000_000
+_NAME = re.compile(r"\w[\w.-]*")
+
+
+class Recipe(Record):
+    sweeps: dict[str, SweepSettings] = {}  # noqa: RUF012
+    probes: dict[str, ProbeSettings] = {}  # noqa: RUF012
+    examples: dict[str, ExampleSettings] = {}  # noqa: RUF012
+    sentences: dict[str, SentenceSettings] = {}  # noqa: RUF012
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.sweeps, *self.probes, *self.examples, *self.sentences]
+
+
+def read_recipe(file: Path) -> Recipe:
+    """Check the whole recipe, so that a slip in its last entry shows before the first one runs."""
+    text = read_text(file, _MAX_BYTES)
+    try:
+        recipe = Recipe.model_validate(tomllib.loads(text))
+    except ValidationError as error:
+        raise CapError(f"{file}: {describe_invalid(error)}.") from None
+    except ValueError as error:
+        raise CapError(f"{file} is not TOML: {error}.") from None
+    except CapError as error:
+        raise CapError(f"{file}: {error}") from None
+    names = recipe.names
+    if not names:
+        raise CapError(f"{file} lists nothing. Add a [sweeps.NAME] table.")
+    for name in names:
+        if not _NAME.fullmatch(name):
+            raise CapError(f"{file}: {name!r} cannot name a folder. Use letters, digits and -.")
+        if names.count(name) > 1:
+            raise CapError(f"{file}: two entries are called {name!r}. Rename one.")
+    for name, sentence in recipe.sentences.items():
+        if unknown := set(sentence.results) - recipe.probes.keys():
+            raise CapError(f"{file}: {name} needs {min(unknown)!r}. Add it as [probes.NAME].")
+    return recipe
