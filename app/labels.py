@@ -1,5 +1,6 @@
 """The words that the app shows in place of codes, and the links that are spelled with them."""
 
+import math
 from urllib.parse import urlencode
 
 from cap_core.corpora.tasks import TASKS
@@ -18,6 +19,15 @@ PROTOCOLS = {
     "last": "Last token",
     "first": "First token",
 }
+PROBES = {
+    "add": "Sum",
+    "w1": "Left only",
+    "w2": "Right only",
+    "lin": "Linear",
+    "aff": "Affine",
+    "mlp": "Network",
+}
+REPRESENTATIONS = {"cls": "CLS or last token", "avg": "Token average"}
 FREE = "free"
 PROMPT_KINDS = {"idm": "Definition", "sp": "Synonym", "hp": "Hypernym", FREE: "Free prompt"}
 
@@ -44,3 +54,40 @@ def live_link(task: str | None, text: str, level: str, protocol: str, **state: o
     kind = PROMPT_KINDS[task or FREE]
     shown = {"kind": kind, "level": LEVELS[level], "protocol": PROTOCOLS[protocol]}
     return link("live", **prompt, **shown, **state)
+
+
+def number(value: float) -> str:
+    """Three significant digits, never as a power of ten."""
+    if value != value:
+        return "undefined"
+    return f"{value:.{max(2 - _magnitude(value), 0)}f}".replace("-", "−")
+
+
+def cosine(value: float) -> str:
+    """With enough digits to tell apart values that all start 0.999."""
+    if value != value:
+        return "undefined"
+    return f"{value:.{min(max(3, 1 - _magnitude(1 - value)), 7)}f}".replace("-", "−")
+
+
+def estimate(value: float, low: float, high: float) -> str:
+    """A value and its interval, to the digit at which the interval's width shows."""
+    if value != value or low != low:
+        return cosine(value) if 0.9 < value < 1 else number(value)
+    digits = min(max(2, -_magnitude((high - low) / 2)), 7)
+    shown = [f"{part:.{digits}f}".replace("-", "−") for part in (value, low, high)]
+    return f"{shown[0]} ({shown[1]}{' to ' if low < 0 else '–'}{shown[2]})"
+
+
+def times(ratio: float) -> str:
+    return "undefined" if ratio != ratio else f"× {ratio:.2f}"
+
+
+def ordinal(share: float) -> str:
+    rank = round(share * 100)
+    ending = "th" if 10 < rank < 14 else {1: "st", 2: "nd", 3: "rd"}.get(rank % 10, "th")
+    return f"{rank}{ending}"
+
+
+def _magnitude(value: float) -> int:
+    return max(math.floor(math.log10(abs(value))), -9) if value else 0

@@ -7,7 +7,7 @@ import streamlit as st
 from cap_core.errors import CapError
 
 from .parts.markup import notice
-from .views import curves, live, overview
+from .views import curves, live, overview, phrase_types, probes, sentence
 
 _STATIC = Path(__file__).parent / "static"
 
@@ -20,6 +20,9 @@ def run() -> None:
         st.Page(overview.show, title="Overview", url_path="overview", default=True),
         st.Page(curves.show, title="Layer curves", url_path="curves"),
         st.Page(live.show, title="Live", url_path="live"),
+        st.Page(probes.show, title="Probes", url_path="probes"),
+        st.Page(phrase_types.show, title="Phrase types", url_path="types"),
+        st.Page(sentence.show, title="Your sentence", url_path="sentence"),
     ]
     try:
         st.navigation(pages, position="top").run()

@@ -7,8 +7,10 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.errors import CapError
-from cap_core.jobs.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.catalog import SHIPPED, Entry, list_results
+from cap_core.results.manifest import Manifest
+from cap_core.results.recipe import SHIPPED_RECIPE, read_recipe
+from cap_core.results.sweep_manifest import SweepManifest
 from cap_core.results.trace import Example, read_example
 
 
@@ -16,7 +18,7 @@ from cap_core.results.trace import Example, read_example
 class Sweep:
     """A result in memory. Its tables are shared, so nothing may change them."""
 
-    entry: Entry
+    entry: Entry[SweepManifest]
     items: pd.DataFrame
     pooled: pd.DataFrame
 
@@ -26,16 +28,16 @@ class Sweep:
         return self.items[self.items["target_in_prompt"] == target_in_prompt]
 
     def summary(self, target_in_prompt: bool | None = None) -> pd.DataFrame:
-        return _summary(_version(self.entry), target_in_prompt, self)
+        return _summary(version(self.entry), target_in_prompt, self)
 
 
 def sweeps() -> tuple[list[Sweep], dict[Path, str]]:
     """The results that open, and what is wrong with each of the others."""
-    entries, skipped = list_results()
+    entries, skipped = list_results(SweepManifest)
     opened = []
     for entry in entries:
         try:
-            opened.append(Sweep(entry, *_tables(_version(entry), entry)))
+            opened.append(Sweep(entry, *_tables(version(entry), entry)))
         except CapError as error:
             skipped[entry.folder.path] = str(error)
     return opened, skipped
@@ -47,18 +49,21 @@ def examples() -> list[Example]:
     return [read_example(SHIPPED / "examples" / f"{name}.json") for name in names]
 
 
-def _version(entry: Entry) -> str:
+def version(entry: Entry[Manifest]) -> str:
+    """A cache key that changes when a folder is made afresh."""
     return f"{entry.folder.path} {entry.folder.manifest.created}"
 
 
 @st.cache_resource(show_spinner="Reading the stored results…", max_entries=256)
-def _tables(version: str, _entry: Entry) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _tables(version: str, _entry: Entry[SweepManifest]) -> tuple[pd.DataFrame, pd.DataFrame]:
     return _entry.folder.read("items"), _entry.folder.read("pooled")
 
 
 @st.cache_resource(show_spinner="Summarising the results…", max_entries=768)
 def _summary(version: str, target_in_prompt: bool | None, _sweep: Sweep) -> pd.DataFrame:
-    from cap_core.results.summary import summarise  # SciPy is slow to import: paint the page first
+    from cap_core.results.sweep_summary import (
+        summarise,  # SciPy is slow to import: paint the page first
+    )
 
     manifest = _sweep.entry.folder.manifest
     return summarise(manifest, _sweep.items_with(target_in_prompt), _sweep.pooled)

@@ -9,9 +9,6 @@ import plotly.graph_objects as go
 from .. import labels
 from . import style
 
-# Paul Tol's colours, for comparing models under one protocol. None is a protocol's colour.
-_MODEL_COLOURS = ("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377")
-_MODEL_MARKERS = ("circle", "triangle-up", "square", "cross", "triangle-down", "x")
 _PAPER_MARKERS = {"word": "diamond-open", "phrase": "square-open"}
 
 
@@ -53,8 +50,8 @@ def curves_figure(
     for index, curve in enumerate(curves):
         name = labels.LEVELS[curve.level]
         if len(models) > 1:
-            slot = models.index(curve.model) % len(_MODEL_COLOURS)
-            colour, marker = _MODEL_COLOURS[slot], _MODEL_MARKERS[slot]
+            slot = models.index(curve.model) % len(style.SERIES_MARKERS)
+            colour, marker = style.series_colour(slot), style.SERIES_MARKERS[slot]
             name += f" · {style.plain(curve.model)}"
         else:
             colour = style.PROTOCOL_COLOURS[curve.protocol]
@@ -62,7 +59,8 @@ def curves_figure(
             name += f" · {labels.PROTOCOLS[curve.protocol]}" if several_protocols else ""
         x = place(curve, curve.points["layer"])
         if bands:
-            figure.add_trace(_band(curve, x, colour, index))
+            low, high = curve.points["ci_low"], curve.points["ci_high"]
+            figure.add_trace(style.band(x, low, high, colour, str(index)))
         figure.add_trace(_line(curve, x, name, colour, marker, index))
         if paper and len(curve.paper):
             figure.add_trace(_paper(curve, place(curve, curve.paper["layer"]), name, colour, index))
@@ -80,12 +78,7 @@ def curves_figure(
         figure.add_vline(at, line={"color": style.NEUTRAL, "width": 14}, opacity=0.2, layer="below")
 
     depth = {"title": "Relative depth of pooling", "tickformat": ".0%", "range": [-0.04, 1.04]}
-    figure.update_layout(
-        title={
-            "text": style.plain(title),
-            "subtitle": {"text": _sample_sizes(curves), "font": {"size": 13}},
-        },
-        margin={"t": 76},
+    style.titled(figure, title, _sample_sizes(curves)).update_layout(
         xaxis=depth | {"dtick": 0.25}
         if relative
         else style.layer_axis(max(curve.n_layers for curve in curves)),
@@ -112,20 +105,6 @@ def _sample_sizes(curves: Sequence[Curve]) -> str:
         return f"n = {min(sizes)[0]:,} to {max(sizes)[0]:,} right answers"
     [(correct, items)] = sizes
     return f"n = {correct:,} right answers of {items:,} items"
-
-
-def _band(curve: Curve, x: list[float], colour: str, index: int) -> go.Scatter:
-    return go.Scatter(
-        x=[*x, *x[::-1]],
-        y=[*curve.points["ci_high"], *curve.points["ci_low"][::-1]],
-        mode="lines",
-        fill="toself",
-        fillcolor=style.translucent(colour, 0.16),
-        line={"width": 0},
-        hoverinfo="skip",
-        showlegend=False,
-        legendgroup=str(index),
-    )
 
 
 def _line(

@@ -1,7 +1,9 @@
 """One look for every chart: colour and marker say the protocol, and the dash says the level."""
 
 import html
+from collections.abc import Iterable, Sequence
 
+import pandas as pd
 import plotly.graph_objects as go
 
 # Okabe and Ito's colour-blind-safe set, and a violet for their average. All read on light and dark.
@@ -23,6 +25,15 @@ PROTOCOL_MARKERS = {
 }
 LEVEL_DASHES = {"word": "solid", "phrase": "dash", "random": "dot", "random-phrase": "dashdot"}
 NEUTRAL = "#8a8a94"
+PAPER_MARKER = {"symbol": "diamond-open", "size": 13, "color": NEUTRAL, "line": {"width": 1.5}}
+
+# Paul Tol's set, for whatever is not a protocol. style.css repeats the first four.
+_SERIES_COLOURS = ("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377")
+SERIES_MARKERS = ("circle", "triangle-up", "square", "cross", "triangle-down", "x")
+_PROBES = ("aff", "mlp", "lin", "w1", "w2", "add")
+PROBE_COLOURS = dict(zip(_PROBES, _SERIES_COLOURS, strict=True))
+PROBE_MARKERS = dict(zip(_PROBES, SERIES_MARKERS, strict=True))
+CHILD_COLOURS = ("#b86e00", "#7b66dd")
 
 
 def plain(text: str) -> str:
@@ -56,3 +67,33 @@ def base_figure(height: int) -> go.Figure:
         yaxis={"fixedrange": True, "zeroline": False},
     )
     return figure
+
+
+def titled(figure: go.Figure, title: str, subtitle: str) -> go.Figure:
+    heading = {"text": plain(title), "subtitle": {"text": plain(subtitle), "font": {"size": 13}}}
+    return figure.update_layout(title=heading, margin={"t": 76})
+
+
+def series_colour(index: int) -> str:
+    return _SERIES_COLOURS[index % len(_SERIES_COLOURS)]
+
+
+def band(
+    x: Sequence[float], low: Iterable[float], high: Iterable[float], colour: str, group: str
+) -> go.Scatter:
+    return go.Scatter(
+        x=[*x, *x[::-1]],
+        y=[*high, *list(low)[::-1]],
+        mode="lines",
+        fill="toself",
+        fillcolor=translucent(colour, 0.16),
+        line={"width": 0},
+        hoverinfo="skip",
+        showlegend=False,
+        legendgroup=group,
+    )
+
+
+def error_bars(value: pd.Series, low: pd.Series, high: pd.Series) -> dict[str, object]:
+    reach = {"array": list(high - value), "arrayminus": list(value - low)}
+    return {"color": NEUTRAL, "thickness": 1.5, "width": 0, **reach}

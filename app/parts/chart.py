@@ -1,17 +1,25 @@
 """A chart with its downloads, and clicks that reach the page's widgets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from cap_core.results.spreadsheet import to_csv
 
+_MAX_IN_A_ROW = 3
+
 
 def chart(
-    figure: go.Figure, data: pd.DataFrame, *, name: str, alt: str, on_click: Callable[..., None]
+    figure: go.Figure,
+    data: pd.DataFrame,
+    *,
+    name: str,
+    alt: str,
+    on_click: Callable[..., None] | None = None,
 ) -> None:
     """``on_click`` gets the clicked point's ``customdata`` as its arguments."""
     # A selection cannot be cleared from code, and a click on a selected point only deselects it.
@@ -21,7 +29,7 @@ def chart(
 
     def clicked() -> None:
         points: list[dict[str, Any]] = st.session_state[key]["selection"]["points"]
-        if points and "customdata" in points[0]:
+        if on_click and points and "customdata" in points[0]:
             clicks[name] = clicks.get(name, 0) + 1
             on_click(*points[0]["customdata"])
 
@@ -33,7 +41,12 @@ def chart(
     }
     with st.container(gap=None):
         st.plotly_chart(
-            figure, key=key, on_select=clicked, selection_mode="points", config=config, alt=alt
+            figure,
+            key=key,
+            on_select=clicked if on_click else "ignore",
+            selection_mode="points",
+            config=config,
+            alt=alt,
         )
         csv_button(lambda: data, name)
 
@@ -49,3 +62,9 @@ def csv_button(build: Callable[[], pd.DataFrame], name: str) -> None:
         type="tertiary",
         icon=":material/download:",
     )
+
+
+def grid(n_cells: int, in_a_row: int = _MAX_IN_A_ROW) -> Iterator[DeltaGenerator]:
+    width = min(n_cells, in_a_row, _MAX_IN_A_ROW)
+    for _ in range(0, n_cells, width):
+        yield from st.columns(width)

@@ -12,22 +12,14 @@ from cap_core.corpora.tasks import TASKS
 from cap_core.corpora.wordnet import read_wordnet
 from cap_core.errors import CapError
 from cap_core.results.points import items_at
-from cap_core.settings import PROGRAM
 
 from .. import labels
 from ..access import is_owner, listed_models
-from ..background import WORDNET_DOWNLOAD
 from ..figures.curves import Curve
 from ..stored import Sweep
-from .chart import csv_button
-from .markup import Html, notice, table, tag, token
-from .waiting import watch
-
-_PAGE = 10
-
-
-def first_page() -> None:
-    st.session_state["page"] = 1
+from .markup import Html, notice, tag, token
+from .paging import first_page, paged_table
+from .waiting import offer_download
 
 
 def item_list(sweep: Sweep, curve: Curve, layer: int, target_in_prompt: bool | None) -> None:
@@ -71,17 +63,8 @@ def item_list(sweep: Sweep, curve: Curve, layer: int, target_in_prompt: bool | N
         notice(f"No item {outcome.lower()} here" + (" that matches." if search.strip() else "."))
         return
 
-    listing = st.container()
-    pages = -(-len(chosen) // _PAGE)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        page = st.pagination(pages, key="page", bind="query-params") if pages > 1 else 1
-        csv_button(lambda: chosen, "items")
     head = ["Prompt", "Target", *(labels.PROTOCOLS[p] for p in protocols), "KL", ""]
-    rows = [
-        _row(sweep, curve, layer, item, protocols)
-        for item in chosen.iloc[(page - 1) * _PAGE : page * _PAGE].to_dict("records")
-    ]
-    listing.html(table(head, rows, "items"))
+    paged_table(chosen, head, lambda item: _row(sweep, curve, layer, item, protocols), "items")
 
 
 def _texts(sweep: Sweep, items: pd.DataFrame) -> pd.Series:
@@ -97,17 +80,8 @@ def _texts(sweep: Sweep, items: pd.DataFrame) -> pd.Series:
         except CapError as error:
             notice(str(error) if is_owner() else "This server’s WordNet is damaged.", "error")
     else:
-        _offer_wordnet()
+        offer_download(WORDNET, "Definitions", "Fetch WordNet")
     return items["prompt"]
-
-
-def _offer_wordnet() -> None:
-    if not is_owner():
-        notice(f"Definitions need WordNet. The app’s owner can fetch it with “{PROGRAM} data”.")
-        return
-    notice("Definitions come from WordNet, which is not on this computer yet.")
-    if WORDNET_DOWNLOAD.running or WORDNET_DOWNLOAD.error or st.button("Fetch WordNet"):
-        watch(WORDNET_DOWNLOAD, "wordnet")
 
 
 def _row(

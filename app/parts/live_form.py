@@ -73,7 +73,7 @@ def prompt_form(examples: Sequence[Example]) -> tuple[str, str]:
         else:
             label = "Your definition" if kind == "idm" else "Your word"
             typed = st.text_input(label, opening.text, key="text", **bound)
-            prompt = TASKS[kind].prompt(typed)
+            prompt = TASKS[str(kind)].prompt(typed)
 
     return typed, prompt
 
@@ -125,7 +125,7 @@ def options_form(level: str) -> Options:
     if not owner and model not in listed_models():  # never rely on the browser to enforce this
         notice("That model is not offered here, so the default one is used.")
         model = listed_models()[0]
-    return Options(model, answer, Segmenter(level, depth, join, seed))
+    return Options(str(model), answer, Segmenter(level, depth, join, seed))
 
 
 def _use(example: ExampleSettings) -> None:

@@ -1,10 +1,13 @@
 """HTML in which users' text stays text. Markdown would rewrite $, *, :emoji: and more."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
+from pathlib import Path
 from typing import Literal
 
 import streamlit as st
+
+from ..access import is_owner
 
 
 class Html(str):
@@ -38,3 +41,8 @@ def table(head: Iterable[str], rows: Iterable[Iterable[str]], cls: str) -> Html:
 def notice(message: str, kind: Literal["info", "error"] = "info") -> None:
     role = "alert" if kind == "error" else "status"
     st.html(tag("div", message, cls=f"notice {kind}", role=role))
+
+
+def name_skipped(skipped: Mapping[Path, str]) -> None:
+    for path, reason in skipped.items():
+        notice(f"Not shown: {reason}" if is_owner() else f"The result {path.name} is not shown.")

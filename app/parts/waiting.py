@@ -4,8 +4,11 @@ from typing import Any
 
 import streamlit as st
 
+from cap_core.corpora.resources import Resource
+from cap_core.settings import PROGRAM
+
 from ..access import is_owner
-from ..background import Job
+from ..background import DOWNLOADS, Job
 from .markup import notice, tag
 
 
@@ -21,6 +24,17 @@ def watch(job: Job[Any], key: str) -> None:
         st.button("Try again", key=f"retry-{key}", on_click=job.start)
     else:  # the error may name the server's paths
         notice(f"{job.status[0]} failed. Ask the person who runs this app.", "error")
+
+
+def offer_download(resource: Resource, needed_for: str, button: str) -> None:
+    missing = f"{needed_for} come from {resource.title}, which is not on this computer yet."
+    if not is_owner():
+        notice(f"{missing} The app’s owner can fetch it with “{PROGRAM} data”.")
+        return
+    notice(missing)
+    job = DOWNLOADS[resource]
+    if job.running or job.error or st.button(button):
+        watch(job, resource.folder)
 
 
 @st.fragment(run_every=0.5)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -15,13 +14,13 @@ from cap_core.settings import PROGRAM
 from .. import labels, stored
 from ..access import is_owner
 from ..figures.curves import Curve, curves_figure, curves_table
-from ..parts.chart import chart
+from ..parts.chart import chart, grid
 from ..parts.drops import drops_table
-from ..parts.item_list import first_page, item_list
-from ..parts.markup import notice, table, tag
+from ..parts.item_list import item_list
+from ..parts.markup import name_skipped, notice, table, tag
+from ..parts.paging import first_page
 
 _COPIED = {"Either": None, "Yes": True, "No": False}
-_PANELS_IN_A_ROW = 3
 _METHOD = """
 - **Pooling.** The residual stream entering one layer is cut into spans, and each span becomes one
   vector: its maximum, mean or sum. The remaining layers run on the shorter sequence. *Average* is
@@ -43,7 +42,7 @@ def show() -> None:
         "pooled at each layer? Click a point to see its items."
     )
     sweeps, skipped = stored.sweeps()
-    _name_skipped(skipped)
+    name_skipped(skipped)
     if not sweeps:
         notice(f"There are no results yet. Make the shipped ones with “{PROGRAM} remake”.")
         return
@@ -82,11 +81,6 @@ def show() -> None:
     with st.expander("Method and data"):
         st.markdown(_METHOD)
         _provenance(sweeps)
-
-
-def _name_skipped(skipped: dict[Path, str]) -> None:
-    for path, reason in skipped.items():
-        notice(f"Not shown: {reason}" if is_owner() else f"The result {path.name} is not shown.")
 
 
 def _choose(
@@ -180,10 +174,9 @@ def _panels(
         suffix = f" · {curve.model}" if row_per_model and several_models else ""
         panels.setdefault(labels.task_title(curve.task) + suffix, []).append(curve)
 
-    for number, (title, own) in enumerate(panels.items()):
-        if number % _PANELS_IN_A_ROW == 0:
-            columns = st.columns(min(len(panels), _PANELS_IN_A_ROW))
-        with columns[number % _PANELS_IN_A_ROW]:
+    cells = zip(grid(len(panels)), panels.items(), strict=False)
+    for number, (cell, (title, own)) in enumerate(cells):
+        with cell:
             drawn = [curve for curve in own if curve.points["n_correct"].any()]
             if not drawn:
                 notice(f"{title}: undefined, because no item here was answered correctly.")

@@ -2,23 +2,21 @@
 
 import streamlit as st
 
-from cap_core.corpora.fetching import locate
-from cap_core.corpora.resources import SPACY_MODEL
 from cap_core.errors import CapError
 from cap_core.pooling.choices import PROTOCOLS
 from cap_core.results.trace import Trace
-from cap_core.settings import PROGRAM
 from cap_core.text.prompts import check_prompt
 from cap_core.text.segment import Segmenter
 from cap_core.text.tokens import Span, Tokens
 
-from .. import background, labels, stored
-from ..access import is_owner, listed_models
+from .. import labels, loaders, stored
+from ..access import listed_models
 from ..figures.answer import answer_figure, answer_table
 from ..live_prompt import LivePrompt
 from ..parts import live_form
 from ..parts.chart import chart
 from ..parts.chips import chips
+from ..parts.loading import watch_parser
 from ..parts.markup import notice, tag
 from ..parts.predictions import side_by_side, verdict
 from ..parts.tree import tree
@@ -47,8 +45,8 @@ def show() -> None:
         options = live_form.options_form(live_form.level_form())
     body, status = st.container(), st.container()
 
-    model = background.model_job(options.model)
-    prompt = LivePrompt(text, options.model, model.result, background.PARSER.result)
+    model = loaders.MODELS.job(options.model)
+    prompt = LivePrompt(text, options.model, model.result, loaders.PARSER.result)
     with body:
         try:
             check_prompt(typed)
@@ -65,17 +63,13 @@ def show() -> None:
 def _load(prompt: LivePrompt) -> None:
     from cap_core.models.files import locate as locate_model
 
-    model = background.model_job(prompt.model_name)
+    model = loaders.MODELS.job(prompt.model_name)
     if prompt.model is None:
         # A link can name any model, so downloading an unlisted one takes a click.
         agreed = model.running or model.finished or prompt.model_name in listed_models()
         if agreed or locate_model(prompt.model_name) or _asked_to_download(prompt.model_name):
             watch(model, "model")
-    if prompt.parser is None:
-        if is_owner() or locate(SPACY_MODEL):
-            watch(background.PARSER, "parser")
-        else:
-            notice(f"Phrases need the parser. The app’s owner can fetch it with “{PROGRAM} data”.")
+    watch_parser()
 
 
 def _asked_to_download(name: str) -> bool:
@@ -102,7 +96,7 @@ def _show_spans(
         return None
     spans = edited or segmenter.spans(tokens, parse or ())
     with st.container(border=True):
-        left, right = st.columns([3, 2], gap="medium")
+        left, right = st.columns(2, gap="medium")
         with left.container(horizontal=True, vertical_alignment="center"):
             count = tag("b", f"{len(tokens)} tokens → {len(spans)} spans", cls="count")
             st.html(tag("span", count, tag("small", "Click between tokens to merge or split.")))

@@ -50,7 +50,9 @@ def show() -> None:
 
 
 def _findings(definitions: stored.Sweep, hypernyms: stored.Sweep) -> list[Html]:
-    from cap_core.results.summary import wilson  # SciPy is slow to import: paint the page first
+    from cap_core.results.sweep_summary import (
+        wilson,  # SciPy is slow to import: paint the page first
+    )
 
     last = hypernyms.entry.folder.manifest.model.n_layers - 1
     words, phrases = (_point(definitions, level, 0) for level in ("word", "phrase"))

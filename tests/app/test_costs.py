@@ -6,7 +6,7 @@ import time
 
 from streamlit.testing.v1 import AppTest
 
-from app import background
+from app import loaders
 from cap_core.models.language_model import LanguageModel
 from cap_core.settings import DEFAULT_MODEL
 
@@ -14,7 +14,7 @@ BROWSE = """
 import sys
 from streamlit.testing.v1 import AppTest
 import app.shell
-for view in ("overview", "curves"):
+for view in ("overview", "curves", "probes", "phrase_types"):
     page = AppTest.from_string(f"from app.views import {view}; {view}.show()").run(timeout=120)
     assert page.title and not page.exception, page.exception
 print(sorted({"torch", "transformers", "spacy"} & set(sys.modules)))
@@ -35,8 +35,8 @@ def test_browsing_imports_no_model_library():
 
 
 def test_the_layer_slider_and_protocol_run_no_model(monkeypatch):
-    finish(background.model_job(DEFAULT_MODEL))
-    finish(background.PARSER)
+    finish(loaders.MODELS.job(DEFAULT_MODEL))
+    finish(loaders.PARSER)
     calls, block = [], LanguageModel.block
     monkeypatch.setattr(LanguageModel, "block", lambda *given: calls.append(1) or block(*given))
 
@@ -55,5 +55,5 @@ def test_the_layer_slider_and_protocol_run_no_model(monkeypatch):
 def test_few_models_stay_loaded(tiny_folders):
     names = [str(folder) for folder in tiny_folders.values()]
     for name in names:
-        finish(background.model_job(name))
-    assert [background.model_job(name).finished for name in names] == [False, True, True]
+        finish(loaders.MODELS.job(name))
+    assert [loaders.MODELS.job(name).finished for name in names] == [False, True, True]

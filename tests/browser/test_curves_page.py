@@ -31,7 +31,7 @@ def test_the_overview_shows_computed_findings(visit):
 
 
 def test_from_a_point_to_an_item_to_the_live_page(visit):
-    page = visit("curves")
+    page = visit("curves", levels="Words")
     expect(page.locator(".js-plotly-plot")).to_have_count(3)
     click_point(page, chart=2, line=0, point=10)
     expect(page.get_by_role("combobox", name="Curve")).to_have_value(
@@ -75,7 +75,7 @@ def test_charts_show_and_export_the_reported_numbers(visit):
     assert "Answers that survive" in download.value.path().read_text(encoding="utf-8")
 
     page.get_by_text("Relative depth", exact=True).click()
-    expect(page.locator(".xtitle")).to_have_text("Relative depth of pooling")
+    expect(page.locator(".js-plotly-plot .xtitle")).to_have_text("Relative depth of pooling")
     page.get_by_role("radio", name="No", exact=True).click()
     others = reported("sp", "word", 11, by="target_in_prompt")
     expect(page.locator(".js-plotly-plot")).to_contain_text(f"n = {others.n_correct} right answers")
@@ -100,7 +100,7 @@ def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
         assert page.locator(".items .prompt").inner_text() == rows[0][0]
 
 
-@pytest.mark.parametrize("path", ["", "curves", "live"])
+@pytest.mark.parametrize("path", ["", "curves", "live", "probes", "types", "sentence"])
 def test_no_page_is_wider_than_a_phone(visit, path):
     main = visit(path, width=390).get_by_test_id("stMain")
     assert main.evaluate("main => main.scrollWidth <= main.clientWidth")

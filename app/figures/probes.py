@@ -1,0 +1,144 @@
+"""Probes against each other: at one layer, over training sizes, over layers, and their weights."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from .. import labels
+from . import style
+
+_AXES = {"error_ratio": "Error ratio (lower is better)", "cosine": "Cosine (higher is better)"}
+
+
+def comparison_figure(rows: pd.DataFrame, measure: str, title: str) -> go.Figure:
+    """``rows`` has one row a probe, with the paper's value in ``paper`` and ``paper_note``."""
+    figure = _panel(title, rows, 330)
+    names = [labels.PROBES[probe] for probe in rows["probe"]]
+    figure.add_scatter(
+        x=list(rows[measure]),
+        y=names,
+        mode="markers",
+        marker={"color": [style.PROBE_COLOURS[probe] for probe in rows["probe"]], "size": 11},
+        error_x=style.error_bars(*_bounds(rows, measure)),
+        hovertext=_hover(rows, measure, names),
+        hoverinfo="text",
+        showlegend=False,
+    )
+    if rows["paper"].notna().any():
+        figure.add_scatter(
+            x=list(rows["paper"]),
+            y=names,
+            mode="markers",
+            name="The paper’s value",
+            marker=style.PAPER_MARKER,
+            hovertext=[f"The paper’s value: {r.paper:g} {r.paper_note}" for r in rows.itertuples()],
+            hoverinfo="text",
+        )
+    scale = {"range": [0, max(1, rows[measure].max()) + 0.03]} if measure == "error_ratio" else {}
+    figure.update_layout(
+        xaxis={"title": _AXES[measure], "nticks": 6, "showgrid": True, **scale},
+        yaxis={"autorange": "reversed"},
+    )
+    return figure
+
+
+def learning_figure(rows: pd.DataFrame, title: str) -> go.Figure:
+    """Probes that learn nothing are flat, so the best of them is drawn as the line to beat."""
+    figure = _panel(title, rows, 380)
+    learned = rows["probe"].isin(["lin", "aff", "mlp"])
+    fixed = rows[~learned].sort_values("cosine")["probe"].tail(1)
+    for probe, own in rows[learned | rows["probe"].isin(fixed)].groupby("probe", sort=False):
+        points = [f"{labels.PROBES[probe]}, {n:,} training phrases" for n in own["n_train"]]
+        _line(figure, own, "train_share", "cosine", probe, points)
+    shares = sorted(set(rows["train_share"]))
+    ticks = [share for share in shares if share >= 1e-4]
+    figure.update_layout(
+        xaxis={
+            "title": "Share of the training set",
+            "type": "log",
+            "tickvals": ticks,
+            "ticktext": [f"{share * 100:g}%" for share in ticks],
+            "tickangle": 0,
+        },
+        yaxis={"title": "Cosine"},
+    )
+    return figure
+
+
+def layers_figure(rows: pd.DataFrame, measure: str, title: str) -> go.Figure:
+    figure = _panel(title, rows, 400)
+    for probe, own in rows.groupby("probe", sort=False):
+        points = [f"{labels.PROBES[probe]}, layer {layer}" for layer in own["layer"]]
+        _line(figure, own, "layer", measure, probe, points)
+    figure.update_layout(
+        xaxis=style.layer_axis(int(rows["layer"].max()) + 1)
+        | {"title": "Layer (0 is the embeddings)"},
+        yaxis={"title": _AXES[measure], "rangemode": "normal" if measure == "cosine" else "tozero"},
+    )
+    return figure
+
+
+def weights_figure(rows: pd.DataFrame) -> go.Figure:
+    """``rows`` has one row a bar, named by ``name``."""
+    figure = style.base_figure(height=130 + 44 * len(rows))
+    names = [style.plain(name) for name in rows["name"]]
+    for side, colour in zip(("left", "right"), style.CHILD_COLOURS, strict=True):
+        column = f"{side}_weight"
+        figure.add_bar(
+            x=list(rows[column]),
+            y=names,
+            orientation="h",
+            name=f"{side.title()} child",
+            marker_color=colour,
+            text=[f"{weight:.2f}" for weight in rows[column]],
+            textfont={"color": "white"},
+            insidetextanchor="middle",
+            error_x=style.error_bars(*_bounds(rows, column)) if side == "left" else None,
+            hovertext=_hover(rows, column, names),
+            hoverinfo="text",
+        )
+    figure.add_vline(0.5, line={"color": style.NEUTRAL, "dash": "dot"})
+    figure.update_layout(
+        barmode="relative",
+        legend_traceorder="normal",
+        xaxis={"title": "Share of the weight", "tickformat": ".0%"},
+        yaxis={"autorange": "reversed", "type": "category"},
+    )
+    return figure
+
+
+def _panel(title: str, rows: pd.DataFrame, height: int) -> go.Figure:
+    """The title's last part goes into the subtitle, so that a narrow panel has room for it."""
+    model, _, representation = title.rpartition(" · ")
+    subtitle = f"{representation}, n = {rows['n_phrases'].iloc[0]:,}"
+    return style.titled(style.base_figure(height), model, subtitle)
+
+
+def _line(
+    figure: go.Figure, rows: pd.DataFrame, x: str, measure: str, probe: str, points: Sequence[str]
+) -> None:
+    colour = style.PROBE_COLOURS[probe]
+    known = rows[rows[f"{measure}_ci_low"].notna()]
+    figure.add_trace(style.band(list(known[x]), *_bounds(known, measure)[1:], colour, probe))
+    figure.add_scatter(
+        x=list(rows[x]),
+        y=list(rows[measure]),
+        name=labels.PROBES[probe],
+        mode="lines+markers",
+        line={"color": colour, "width": 2},
+        marker={"symbol": style.PROBE_MARKERS[probe], "size": 7},
+        legendgroup=probe,
+        hovertext=_hover(rows, measure, points),
+        hoverinfo="text",
+    )
+
+
+def _bounds(rows: pd.DataFrame, measure: str) -> tuple[Any, Any, Any]:
+    return rows[measure], rows[f"{measure}_ci_low"], rows[f"{measure}_ci_high"]
+
+
+def _hover(rows: pd.DataFrame, measure: str, names: Sequence[str]) -> list[str]:
+    estimates = map(labels.estimate, *_bounds(rows, measure))
+    return [f"<b>{name}</b><br>{text}" for name, text in zip(names, estimates, strict=True)]

@@ -1,0 +1,71 @@
+"""Background jobs that load the parser and the models.
+
+Model libraries are imported here, on the worker thread, so that no page waits for them.
+"""
+
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Generic
+
+from cap_core.progress import Progress
+from cap_core.text.tree import Parser
+
+from .background import Job, T
+
+if TYPE_CHECKING:
+    from cap_core.models.encoder import Encoder
+    from cap_core.models.language_model import LanguageModel
+
+MAX_LOADED = 2
+
+# torch and spaCy import one another's dependencies, which is not safe from two threads at once.
+_IMPORTING = threading.Lock()
+
+
+class Shelf(Generic[T]):
+    """Models of one kind. Loading one forgets the least recently used, past the limit."""
+
+    def __init__(self, load: Callable[[str, Progress], T]) -> None:
+        self._load = load
+        self._jobs: dict[str, Job[T]] = {}
+        self._lock = threading.Lock()
+
+    def job(self, name: str) -> Job[T]:
+        def work(progress: Progress) -> T:
+            model = self._load(name, progress)
+            with self._lock:
+                loaded = [other for other, job in self._jobs.items() if job.result is not None]
+                for other in loaded[: max(0, len(loaded) + 1 - MAX_LOADED)]:
+                    del self._jobs[other]
+            return model
+
+        with self._lock:
+            known = name in self._jobs
+            self._jobs[name] = self._jobs.pop(name) if known else Job("Loading the model", work)
+            return self._jobs[name]
+
+
+def _load_parser(progress: Progress) -> Parser:
+    with _IMPORTING:
+        from cap_core.text.spacy_parser import default_parser
+    return default_parser(progress)
+
+
+def _load_model(name: str, progress: Progress) -> "LanguageModel":
+    with _IMPORTING:
+        from cap_core.models.files import fetch_model
+        from cap_core.models.loading import load_model
+    fetch_model(name, progress)
+    progress("Loading the model", 0, None)
+    return load_model(name)
+
+
+def _load_encoder(name: str, progress: Progress) -> "Encoder":
+    with _IMPORTING:
+        from cap_core.models.encoder import load_encoder
+    return load_encoder(name, progress=progress)
+
+
+PARSER = Job("Loading the parser", _load_parser)
+MODELS = Shelf(_load_model)
+ENCODERS = Shelf(_load_encoder)

@@ -1,0 +1,29 @@
+"""A long list, shown a page at a time."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from .chart import csv_button
+from .markup import table
+
+PAGE = 10
+
+
+def first_page() -> None:
+    st.session_state["page"] = 1
+
+
+def paged_table(
+    rows: pd.DataFrame, head: Sequence[str], cells: Callable[[dict[str, Any]], list[str]], name: str
+) -> None:
+    """The CSV button gives every page."""
+    listing = st.container()
+    pages = -(-len(rows) // PAGE)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        page = st.pagination(pages, key="page", bind="query-params") if pages > 1 else 1
+        csv_button(lambda: rows, name)
+    shown = rows.iloc[(page - 1) * PAGE : page * PAGE].to_dict("records")
+    listing.html(table(head, map(cells, shown), "items"))

@@ -1,0 +1,77 @@
+"""The phrases of one kind, split into their children, from least or most compositional."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from cap_core.corpora.resources import TREEBANK
+from cap_core.errors import CapError
+
+from .. import labels
+from ..access import is_owner
+from ..stored_probes import Probed
+from .markup import Html, notice, tag
+from .paging import first_page, paged_table
+from .waiting import offer_download
+
+_EXPORTED = ["file", "sentence", "start", "split", "end", "rule", "entity", "error", "adjusted"]
+
+
+def children(left: str, right: str) -> Html:
+    parts = (tag("span", left, cls="child left"), " ", tag("span", right, cls="child right"))
+    return tag("span", parts, cls="prompt")
+
+
+def phrase_list(probed: Probed, phrases: pd.DataFrame, measure: str) -> None:
+    texts = _texts(probed)
+    phrases = phrases[_EXPORTED]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        bound: dict[str, Any] = {"bind": "query-params", "on_change": first_page}
+        first = st.segmented_control(
+            "Start with",
+            ["Least compositional", "Most compositional"],
+            default="Least compositional",
+            required=True,
+            key="first",
+            size="large",
+            **bound,
+        )
+        if texts is not None:
+            search = st.text_input("Search", key="search", placeholder="A word or words", **bound)
+            texts = texts.loc[phrases.index]
+            if search := " ".join(search.lower().split()):
+                texts = texts[texts["text"].str.contains(search, regex=False)]
+                st.caption(f"{len(texts):,} of {len(phrases):,} match", width="content")
+            phrases = texts[["left", "right"]].join(phrases)
+    if phrases.empty:
+        notice("No phrase of this kind matches the search.")
+        return
+    ordered = phrases.sort_values(measure, ascending=first.startswith("Most"), kind="stable")
+    head = ["Left child and right child", "Words", "Cosine", "Error", "For its length"]
+    paged_table(ordered, head, partial(_cells, has_text=texts is not None), "phrases")
+
+
+def _texts(probed: Probed) -> pd.DataFrame | None:
+    try:
+        texts = probed.texts()
+    except CapError as error:
+        notice(str(error) if is_owner() else "This server’s treebank cannot be read.", "error")
+        return None
+    if texts is None:
+        offer_download(TREEBANK, "The phrases’ words", "Fetch the treebank sample")
+    return texts
+
+
+def _cells(row: dict[str, Any], has_text: bool) -> list[str]:
+    place = f"{row['file']}, sentence {row['sentence'] + 1}, words {row['start'] + 1}–{row['end']}"
+    return [
+        tag("span", children(row["left"], row["right"]), title=place)
+        if has_text
+        else tag("small", place),
+        str(row["end"] - row["start"]),
+        labels.cosine(1 - row["error"]),
+        labels.number(row["error"]),
+        labels.times(row["adjusted"]),
+    ]

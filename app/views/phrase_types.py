@@ -1,0 +1,203 @@
+"""Phrase types: which kinds of phrase a model does not build from their parts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from cap_core.results.paper_probes import paper_values
+from cap_core.settings import PROGRAM
+
+from .. import labels
+from ..figures import phrase_types as figures
+from ..glosses import ENTITIES, gloss
+from ..parts.chart import chart
+from ..parts.markup import Html, notice, tag
+from ..parts.paging import first_page
+from ..parts.phrase_list import phrase_list
+from ..parts.probe_form import available_results, choose_scores
+from ..stored_probes import Scores
+
+_VIEWS = {
+    "rule": "Rules",
+    "parent": "Parent labels",
+    "entity": "Named entities",
+    "length": "Length",
+}
+_ORDERS = {"Highest error": ("mean", False), "Lowest": ("mean", True), "Commonest": ("n", False)}
+_IS_ENTITY = {True: "All named entities", False: "Not a named entity"}
+_SHOWN = 20
+_MAX_COMPARED = 4
+_METHOD = """
+- **Error** is the cosine distance between a phrase’s vector and the probe’s prediction from its two
+  children. A high error means that the model does not build the phrase from its parts.
+- **Adjusting for length** divides a phrase’s error by the mean error of phrases of its length.
+  Short phrases are harder to predict, so without it a ranking largely sorts types by length.
+- **Rules** are those of the treebank after binarising: `NP|<JJ-NN>` is the rest of a noun phrase,
+  here an adjective and a noun. *Function tags* tell a subject from an object, as the paper does.
+- **Named entities** are the phrases that spaCy tags as exactly one entity, in their own sentence.
+- Intervals are 95%, and allow for phrases that share a sentence. Of many types, the extreme ones
+  are partly so by chance: raise the minimum count to see which hold.
+"""
+
+
+@dataclass(frozen=True)
+class _Groups:
+    table: pd.DataFrame
+    """Indexed by the name shown, with the ``column`` and ``value`` that pick out the phrases."""
+    ranked: pd.DataFrame
+    """The rows that are drawn."""
+
+
+def show() -> None:
+    st.title("Phrase types")
+    st.write(
+        "Which kinds of phrase are hardest to predict from their two halves? "
+        "Click a point to see its phrases."
+    )
+    results = available_results()
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        scores = choose_scores(results, first_page)
+    view = st.segmented_control(
+        "Group by",
+        list(_VIEWS),
+        default="rule",
+        format_func=_VIEWS.__getitem__,
+        required=True,
+        key="view",
+        bind="query-params",
+        on_change=_forget_choice,
+        size="large",
+    )
+    if scores.table()["adjusted"].isna().all():
+        notice("Every phrase has the same vector at this layer, so there is nothing to rank.")
+    elif view == "entity" and scores.probed.manifest.entity_tagger is None:
+        notice(f"This result has no named entities. Run “{PROGRAM} data”, and probe again.")
+    else:
+        _explore(scores, view)
+    with st.expander("Method"):
+        st.markdown(_METHOD)
+
+
+def _explore(scores: Scores, view: str) -> None:
+    left, right = st.columns([6, 5], gap="large")
+    with left:
+        measure, groups = ("error", _lengths(scores)) if view == "length" else _rank(scores, view)
+    if groups.ranked.empty:
+        notice("No type has that many phrases. Lower the minimum count.")
+        return
+    with right:
+        chosen = _choose(groups)
+        st.html(tag("div", (_describe(groups.table, n, measure) for n in chosen), cls="types"))
+    scored = scores.table()
+    members = {
+        name: scored[scored[column] == value]
+        for name, column, value in groups.table.loc[chosen, ["column", "value"]].itertuples()
+    }
+    with left:
+        chart(
+            figures.length_figure(groups.ranked, chosen)
+            if view == "length"
+            else figures.ranking_figure(groups.ranked, measure, scored[measure].mean(), chosen),
+            groups.table.drop(columns=["column", "value"]).rename_axis("type").reset_index(),
+            name="types",
+            alt="Mean reconstruction error by kind of phrase, with 95% intervals",
+            on_click=_pick,
+        )
+    histograms = figures.distribution_table(
+        scored[measure], {name: rows[measure] for name, rows in members.items()}
+    )
+    with right:
+        alt = "The distribution of errors for the chosen kinds, and for all phrases"
+        figure = figures.distribution_figure(histograms, measure)
+        chart(figure, histograms, name="distribution", alt=alt)
+    st.html(tag("h2", chosen[0], cls="section"))
+    phrase_list(scores.probed, members[chosen[0]], measure)
+
+
+def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
+    bound: dict[str, Any] = {"bind": "query-params", "on_change": _forget_choice}
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        order = st.selectbox(
+            "Order", list(_ORDERS), key="order", label_visibility="collapsed", width=160, **bound
+        )
+        adjust = st.toggle(
+            "Adjust for length", key="adjust", bind="query-params", on_change=first_page
+        )
+        with st.popover("Options", icon=":material/tune:", type="tertiary"):
+            usual = min(max(scores.probed.manifest.counts.scored // 400, 1), 200)
+            usual = min(usual, 30) if view == "entity" else usual
+            minimum = st.number_input("Minimum count", 1, value=usual, key=f"min_{view}", **bound)
+            if view == "rule" and st.toggle("Function tags", key="tags", **bound):
+                view = "tagged_rule"
+    measure = "adjusted" if adjust else "error"
+    table = _named(scores, view, measure)
+    column, ascending = _ORDERS[order]
+    table = table[table["n"] >= minimum].sort_values(column, ascending=ascending, kind="stable")
+    st.caption(
+        f"{min(len(table), _SHOWN)} of the {len(table):,} types that have {minimum:,} or more "
+        "phrases. The grey number is the count."
+    )
+    ranked = table.head(_SHOWN)
+    if view == "entity":
+        overall = _named(scores, "is_entity", measure).iloc[::-1]
+        table, ranked = pd.concat([overall, table]), pd.concat([overall, ranked])
+    return measure, _Groups(table, ranked)
+
+
+def _lengths(scores: Scores) -> _Groups:
+    manifest = scores.probed.manifest
+    printed = paper_values(manifest.model.name, scores.view.representation, "length_spearman")
+    paper = ""
+    if scores.view.layer == manifest.model.n_layers and scores.probe in printed.index:
+        paper = f" The paper’s value is {printed.loc[scores.probe, 'value']:g}."
+    st.write(
+        f"Spearman’s ρ between length and cosine is {labels.estimate(*scores.length_correlation())}"
+        f", n = {manifest.counts.scored:,}.{paper}"
+    )
+    table = _named(scores, "length", "error")
+    return _Groups(table, table)
+
+
+def _named(scores: Scores, grouping: str, measure: str) -> pd.DataFrame:
+    means = scores.means(grouping, measure)
+    values = list(means.index)
+    names: dict[Any, str] = {
+        "is_entity": _IS_ENTITY,
+        "entity": ENTITIES,
+        "length": {value: f"{value} words" for value in values},
+    }.get(grouping, {})  # type: ignore[assignment]
+    table = means.assign(
+        gloss="" if names else list(map(gloss, values)), column=grouping, value=values
+    )
+    return table.astype({"value": object}).set_axis([names.get(v, v) for v in values])
+
+
+def _choose(groups: _Groups) -> list[str]:
+    """The type whose phrases are listed, then those that it is compared with."""
+    names = list(groups.table.index)
+    first = st.selectbox("Type", names, key="type", bind="query-params", on_change=first_page)
+    others = st.multiselect(
+        "Compare with", names, key="versus", bind="query-params", max_selections=_MAX_COMPARED - 1
+    )
+    return list(dict.fromkeys([first, *others]))
+
+
+def _describe(table: pd.DataFrame, name: str, measure: str) -> Html:
+    row = table.loc[name]
+    value = labels.estimate(row["mean"], row["ci_low"], row["ci_high"])
+    amount = f"Mean error {value}" if measure == "error" else f"{value} times the usual error"
+    heading = tag("div", tag("b", name), f"  {row['gloss']}")
+    return tag("div", heading, tag("small", f"{amount}, n = {row['n']:,}"))
+
+
+def _pick(name: str) -> None:
+    st.session_state["type"] = name
+    first_page()
+
+
+def _forget_choice() -> None:
+    for key in ("type", "versus"):
+        st.session_state.pop(key, None)
+    first_page()

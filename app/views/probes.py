@@ -1,0 +1,214 @@
+"""Probes: how well each way of combining two children predicts their phrase."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from cap_core.composition.vectors import REPRESENTATIONS
+from cap_core.results.paper_probes import paper_values
+from cap_core.settings import PROGRAM
+
+from .. import labels
+from ..access import is_owner
+from ..figures import probes as figures
+from ..parts.chart import chart, csv_button, grid
+from ..parts.markup import notice, table, tag
+from ..parts.probe_form import available_results
+from ..stored_probes import Probed
+
+_MEASURES = {"error_ratio": "Error ratio", "cosine": "Cosine"}
+_METHOD = """
+- **Phrases** are the binary nodes of the treebank’s trees. A phrase and its two children are each
+  embedded alone, and a probe predicts the phrase’s vector from the children’s, *a* and *b*.
+- **Probes.** *Sum* is a + b. *Left only* and *right only* copy one child. *Linear* is α₁a + α₂b,
+  and *affine* adds a vector β. *Network* applies one small ReLU network to each coordinate; it is
+  run on a table of 128 points and interpolated.
+- **Cosine** compares the prediction with the true vector. It is high for any two vectors of some
+  models, so the **error ratio** divides the distance to the true vector by the distance to a random
+  phrase’s: 0 is perfect, and 1 is chance.
+- Every score comes from a fold that did not train on the phrase. Intervals are 95%, over ten folds.
+- **The paper** is Liu and Neubig (2022), *Are Representations Built from the Ground Up?* It used
+  the full treebank, ten times this sample. Its values for GPT-2’s last token are not like for like:
+  here the real last token is read, with no padding.
+"""
+
+Panel = tuple[str, pd.DataFrame]
+
+
+def show() -> None:
+    st.title("Composition probes")
+    st.write("How well can a phrase’s vector be predicted from the vectors of its two halves?")
+    results = available_results()
+    views = {
+        "Compare": _compare,
+        "Learning curves": _learning,
+        "Layers": _layers,
+        "Left and right": _weights,
+    }
+    view = st.segmented_control(
+        "View",
+        list(views),
+        default="Compare",
+        required=True,
+        key="view",
+        bind="query-params",
+        size="large",
+        label_visibility="collapsed",
+    )
+    layered = view == "Layers"
+    offered = {p.entry.label: p for p in results if len(p.layers) > 1 or not layered}
+    usual = [n for n, p in offered.items() if p.entry.shipped and (layered or len(p.layers) == 1)]
+    controls = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+    key = "layered" if layered else "models"
+    names = controls.multiselect("Models", list(offered), usual, key=key, bind="query-params")
+    measure = "cosine"
+    if view in ("Compare", "Layers"):
+        measure = controls.segmented_control(
+            "Score",
+            list(_MEASURES),
+            default="error_ratio",
+            format_func=_MEASURES.__getitem__,
+            required=True,
+            key="measure",
+            bind="query-params",
+            size="large",
+        )
+    if chosen := [offered[name] for name in names]:
+        views[view](chosen, measure)
+    else:
+        notice(f"Pick a model. “{PROGRAM} probe” adds your own to the list.")
+    with st.expander("Method and data"):
+        st.markdown(_METHOD)
+        _provenance(chosen)
+
+
+def _compare(results: Sequence[Probed], measure: str) -> None:
+    st.caption(
+        "An error ratio of 0 is a perfect prediction, and 1 is no closer than to a random phrase."
+        if measure == "error_ratio"
+        else "Mind each panel’s scale: some models put all their vectors in one narrow cone."
+    )
+    panels = list(_panels(results, Probed.summary, paper=measure))
+    _draw(panels, len(results), lambda title, rows: figures.comparison_figure(rows, measure, title))
+    _numbers(panels, measure)
+
+
+def _learning(results: Sequence[Probed], measure: str) -> None:
+    st.caption("How many phrases each learned probe needs, beside the best probe that learns none.")
+    results = [probed for probed in results if probed.manifest.settings.curves]
+    if not results:
+        notice("These results were made without learning curves. Pick another.")
+        return
+    panels = list(_panels(results, Probed.curves))
+    _draw(panels, len(results), lambda title, rows: figures.learning_figure(rows, title))
+    st.subheader("Area under the curve")
+    _numbers(list(_panels(results, Probed.summary, paper="auc")), "auc")
+
+
+def _layers(results: Sequence[Probed], measure: str) -> None:
+    st.caption(
+        "The paper looks at the last layer alone. An encoder’s first token is the same for every "
+        "phrase at layer 0, so its error ratio is undefined there."
+    )
+    panels = list(_panels(results, Probed.summary, every_layer=True))
+    _draw(panels, len(results), lambda title, rows: figures.layers_figure(rows, measure, title))
+
+
+def _weights(results: Sequence[Probed], measure: str) -> None:
+    st.caption("The weights α₁ and α₂ that the probes learn, scaled so that their sizes sum to 1.")
+    rows = pd.concat(rows.assign(name=title) for title, rows in _panels(results, Probed.summary))
+    learned = [probe for probe in ("aff", "lin") if (rows["probe"] == probe).any()]
+    if not learned:
+        notice("These results have no linear or affine probe. Pick another.")
+        return
+    probe = st.segmented_control(
+        "Probe",
+        learned,
+        default=learned[0],
+        format_func=labels.PROBES.__getitem__,
+        required=True,
+        key="probe",
+        bind="query-params",
+    )
+    rows = rows[rows["probe"] == probe]
+    alt = "The weight of the left and the right child, by model and representation"
+    chart(figures.weights_figure(rows), rows, name="weights", alt=alt)
+    sizes = " or ".join(f"{n:,}" for n in sorted(set(rows["n_phrases"])))
+    st.caption(
+        f"Means over ten folds of n = {sizes} phrases, with 95% intervals. The paper gives one "
+        "pair, for BERT’s first token: 12 and 20, which is 0.375 and 0.625."
+    )
+
+
+def _panels(
+    results: Sequence[Probed],
+    source: Callable[[Probed], pd.DataFrame],
+    *,
+    paper: str | None = None,
+    every_layer: bool = False,
+) -> Iterator[Panel]:
+    """One for each representation and result, with the paper's values for a measure beside ours."""
+    for representation in reversed(REPRESENTATIONS):
+        for probed in results:
+            rows, model = source(probed), probed.manifest.model
+            rows = rows[rows["representation"] == representation].assign(model=model.name)
+            label, layer = probed.entry.label, probed.layers[-1]
+            if not every_layer:
+                rows = rows[rows["layer"] == layer]
+                label += f" · layer {layer}" if layer != model.n_layers else ""
+            if paper:
+                comparable = layer == model.n_layers and probed.manifest.parser is None
+                printed = paper_values(model.name if comparable else "", representation, paper)
+                rows["paper"] = rows["probe"].map(printed["value"])
+                rows["paper_note"] = rows["probe"].map(printed["note"]).fillna("")
+            if len(rows):
+                yield f"{label} · {labels.REPRESENTATIONS[representation]}", rows
+
+
+def _draw(
+    panels: Sequence[Panel], in_a_row: int, draw: Callable[[str, pd.DataFrame], go.Figure]
+) -> None:
+    cells = grid(len(panels), max(in_a_row, 2))
+    for number, (cell, (title, rows)) in enumerate(zip(cells, panels, strict=False), 1):
+        with cell:
+            chart(draw(title, rows), rows, name=f"probes-{number}", alt=f"Probes of {title}")
+
+
+def _numbers(panels: Sequence[Panel], measure: str) -> None:
+    probes = [p for p in labels.PROBES if any((rows["probe"] == p).any() for _, rows in panels)]
+    lines = []
+    for title, rows in panels:
+        cells = {row["probe"]: _cell(row, measure) for row in rows.to_dict("records")}
+        model, _, representation = title.rpartition(" · ")
+        note = next(filter(None, rows["paper_note"]), "")
+        notes = [representation, *([f"Paper: {note}"] if note else [])]
+        heading = tag("span", tag("b", model), (tag("small", text) for text in notes))
+        lines.append([heading, *(cells.get(probe, "not run") for probe in probes)])
+    st.html(table(["", *(labels.PROBES[probe] for probe in probes)], lines, "numbers"))
+    csv_button(lambda: pd.concat(rows for _, rows in panels), "probes")
+
+
+def _cell(row: dict[str, float], measure: str) -> str:
+    show = labels.number if measure == "error_ratio" else labels.cosine
+    parts = [show(row[measure])]
+    if pd.notna(low := row.get(f"{measure}_ci_low")):
+        parts.append(tag("small", f"{show(low)}–{show(row[f'{measure}_ci_high'])}"))
+    if pd.notna(row["paper"]):
+        parts.append(tag("small", f"paper {row['paper']:g}", cls="paper"))
+    return tag("span", parts)
+
+
+def _provenance(results: Sequence[Probed]) -> None:
+    rows = [
+        [
+            probed.entry.label,
+            f"{probed.manifest.counts.scored:,}",
+            f"{probed.manifest.counts.left_out:,}",
+            # A user's command may name the server's paths.
+            tag("code", probed.manifest.command) if probed.entry.shipped or is_owner() else "",
+        ]
+        for probed in results
+    ]
+    st.html(table(["Result", "Phrases", "Left out (too long)", "Command"], rows, "provenance"))

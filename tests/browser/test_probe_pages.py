@@ -1,0 +1,156 @@
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+from served import app_server, click_point, settle
+
+import cap_core
+from app import labels
+from cap_core.composition.scoring import score_pairs, stored_probes
+from cap_core.results.catalog import SHIPPED
+from cap_core.results.folder import open_result
+
+BERT = SHIPPED / "bert-probes"
+CHART = ".js-plotly-plot"
+
+
+def reported(by=None, folder=BERT):
+    return cap_core.report(folder, by=by).query("representation == 'avg' and probe == 'aff'")
+
+
+def plotted(page, chart=0):
+    return page.locator(CHART).nth(chart).evaluate("chart => chart.data")
+
+
+def press(page, name):
+    page.get_by_role("radio", name=name, exact=True).click()
+
+
+def test_probes_stand_beside_the_papers_values(visit):
+    page, row = visit("probes"), reported().iloc[0]
+    expect(page.locator(CHART)).to_have_count(6)
+    ours, paper = plotted(page)
+    assert (ours["y"][4], ours["x"][4], paper["x"][4]) == ("Affine", row.error_ratio, 0.2098)
+    expect(page.locator(".numbers")).to_contain_text("probably a misprint")
+    press(page, "Cosine")
+    expect(page.locator(".numbers tbody tr").first).to_contain_text("paper 0.9069")
+    assert plotted(page)[0]["x"][4] == row.cosine
+
+    press(page, "Learning curves")
+    expect(page.locator(".numbers tbody tr").first).to_contain_text("paper 0.9063")
+    [line] = [trace for trace in plotted(page) if trace.get("name") == "Affine"]
+    assert line["y"] == list(reported("train_share")["cosine"])
+
+    press(page, "Left and right")
+    expect(page.locator(CHART)).to_have_count(1)
+    settle(page)
+    assert [trace["x"][0] for trace in plotted(page)] == [row.left_weight, row.right_weight]
+
+
+def test_every_layer_is_shown(visit):
+    page = visit("probes", view="Layers")
+    [line] = [trace for trace in plotted(page) if trace.get("name") == "Affine"]
+    assert line["y"] == list(reported(folder=SHIPPED / "bert-layers")["error_ratio"])
+    assert line["x"] == list(range(13))
+
+
+def test_from_a_rule_to_its_phrases(visit):
+    page = visit("types")
+    rules = reported("rule").query("n_phrases >= 200")
+    assert plotted(page)[0]["x"] == list(rules["error"][:20])
+    click_point(page, chart=0, line=0, point=2)
+    expect(page.locator("h2.section")).to_have_text(rules["rule"].iloc[2])
+    expect(page.locator(CHART).last).to_contain_text(f"n = {rules['n_phrases'].iloc[2]:,}")
+
+    page = visit("types", type="NP → NNP NNP", versus="NP → DT NN", min_rule=500)
+    expect(page.locator(".types")).to_contain_text("noun phrase = determiner + noun")
+    page.get_by_label("Search").fill("New  York")
+    page.keyboard.press("Enter")
+    expect(page.locator(".items tbody tr").first.locator(".child")).to_have_text(["new", "york"])
+    settle(page)
+    page.reload()
+    expect(page.locator(".items tbody tr").first.locator(".child")).to_have_text(["new", "york"])
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV").last.click()
+    assert set(pd.read_csv(download.value.path())["rule"]) == {"NP → NNP NNP"}
+
+
+def test_entities_and_length(visit):
+    page = visit("types", view="Named entities", adjust="true")
+    expected = reported("is_entity").set_index("is_entity")["adjusted"]
+    assert plotted(page)[0]["x"][:2] == [expected[True], expected[False]]
+    expect(page.locator(CHART).first).to_contain_text("People")
+
+    press(page, "Length")
+    expect(page.get_by_text("The paper’s value is 0.7143")).to_contain_text(
+        f"{reported()['length_spearman'].iloc[0]:.3f}"
+    )
+    settle(page)
+    click_point(page, chart=0, line=0, point=3)
+    expect(page.locator("h2.section")).to_have_text("5 words")
+    expect(page.locator(".items td:nth-child(2)")).to_have_text(["5"] * 10)
+
+
+def test_a_typed_sentence_is_scored_by_the_real_model(visit, bert):
+    page = visit("sentence")
+    page.get_by_label("A sentence, or a bracketed tree").fill("The cat kicked the bucket")
+    page.keyboard.press("Enter")
+    folder = open_result(BERT)
+    probes = stored_probes(bert, folder.manifest, folder.read("fits"))
+    left, right = ["the cat", "the", "kicked", "the"], ["kicked the bucket", "cat", "the bucket"]
+    errors = score_pairs(bert, probes, left, [*right, "bucket"])["avg"][12]["aff"]
+    expect(page.locator(".scored .bar span")).to_have_text([labels.cosine(1 - e) for e in errors])
+    expect(page.locator(".scored .bar b")).to_have_text(["S", "NP", "VP", "NP"])
+
+    peers = cap_core.read_result(BERT).query(
+        "representation == 'avg' and probe == 'aff' and rule == 'NP → DT NN' and n_words == 2"
+    )
+    percentile = labels.ordinal((peers["error"] > errors[1]).mean())
+    expect(page.locator(".scored .bar small").nth(1)).to_have_text(percentile)
+    expect(page.locator(".items")).to_contain_text(f"{len(peers):,} of this rule with 2 words")
+    colours = page.locator(".scored .bar").evaluate_all(
+        "bars => bars.map(bar => getComputedStyle(bar).backgroundColor)"
+    )
+    assert len(set(colours)) == 4
+
+
+def test_a_typed_tree_stays_text(visit):
+    words = ["$5", "$6", "a:b", "*x*", ":smile:", "<s>"]
+    page = visit("sentence", text=f"(X (<b> {') (NN '.join(words)}))")
+    expect(page.locator(".scored .word")).to_have_text(
+        [word + tag for word, tag in zip(words, ["<b>", *["NN"] * 5], strict=True)]
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("(S (NP (NN a)) (VB b)", "missing a closing bracket"), ("a " * 99, "limit is 60")],
+)
+def test_a_bad_sentence_is_explained(visit, text, message):
+    expect(visit("sentence", text=text).get_by_role("alert")).to_contain_text(message)
+
+
+def test_with_nothing_downloaded_and_a_result_of_ones_own(visit, tmp_path, tiny_encoders):
+    (tmp_path / "<i>$x$.mrg").write_text(
+        "".join(f"(<s>$a$ (NN *{n}*) (NN :smile:))" for n in range(12))
+    )
+    own = {"treebank": tmp_path / "<i>$x$.mrg", "out": tmp_path / "CAP_HOME" / "results" / "own"}
+    cap_core.probe(tiny_encoders["bert"], probes=["add"], **own)
+    label = f"{tiny_encoders['bert'].name} · <i>$x$.mrg"
+
+    empty = {name: tmp_path / name for name in ("HOME", "CAP_HOME", "HF_HOME", "NLTK_DATA")}
+    with app_server(tmp_path, **empty, CAP_DATA_SOURCE="disk") as address:
+        page = visit("types", at=address)
+        expect(page.locator(CHART)).to_have_count(2)
+        expect(page.get_by_role("button", name="Fetch the treebank sample")).to_be_visible()
+        expect(page.locator(".items td").first).to_have_text(re.compile(r"wsj_\d+.mrg, sentence"))
+        expect(visit("sentence", at=address).locator(".scored")).to_contain_text("beans")
+
+        page = visit("types", at=address, model=label)
+        expect(page.locator(f"{CHART} .ytick").first).to_contain_text("<s>$a$ → NN NN")
+        expect(page.locator(".child.right")).to_have_text([":smile:"] * 10)
+        page = visit("probes", at=address, models=label)
+        expect(page.locator(f"{CHART} .gtitle").first).to_have_text(label)
+        visitor = visit("sentence", at=address, model=label, headers={"Via": "proxy"})
+        expect(visitor.get_by_role("combobox", name="Model")).to_have_value("bert-base-uncased")
