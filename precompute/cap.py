@@ -38,7 +38,7 @@ def cap(
     top: Annotated[int, Option(help="How many predictions to show.")] = 10,
     device: options.Device = "auto",
     dtype: options.Dtype = "float32",
-    as_json: Annotated[bool, Option("--json", help="Print JSON in place of a table.")] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Predict one prompt's next token, with and without pooling."""
     # What can be refused without a model is refused before one is loaded.

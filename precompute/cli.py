@@ -3,27 +3,26 @@
 import io
 import sys
 
-import typer
-
 from cap_core.errors import CapError
 from cap_core.settings import PROGRAM
 
 from .cap import cap
+from .chip import chip
 from .data import data
+from .match import match
 from .probe import probe
+from .ratings import ratings
 from .remake import remake
 from .report import report
+from .study import study
 from .sweep import sweep
+from .terminal import command_group
 
-cli = typer.Typer(
-    help="See how language models compose meaning.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for command in (cap, sweep, probe, report, remake, data):
+cli = command_group("See how language models compose meaning.")
+for command in (cap, sweep, probe, chip, report, match, remake, data):
     cli.command()(command)
+cli.add_typer(ratings, name="ratings")
+cli.add_typer(study, name="study")
 
 
 def main() -> None:

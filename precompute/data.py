@@ -5,11 +5,11 @@ from typing import Annotated
 from typer import Option
 
 from cap_core.corpora.fetching import fetch
-from cap_core.corpora.resources import SPACY_MODEL, TREEBANK, WORDNET, Resource
+from cap_core.corpora.resources import CHIP, SPACY_MODEL, TREEBANK, WORDNET, Resource
 from cap_core.errors import CapError
 from cap_core.settings import DEFAULT_MODEL, data_source
 
-from .terminal import show_progress
+from .terminal import say, show_progress
 
 
 def data(
@@ -25,7 +25,13 @@ def data(
     from cap_core.models.files import fetch_model
 
     data_source()  # a slip in the setting is said once, not for each download
-    everything: list[Resource | str] = [SPACY_MODEL, *(model or [DEFAULT_MODEL]), WORDNET, TREEBANK]
+    everything: list[Resource | str] = [
+        SPACY_MODEL,
+        *(model or [DEFAULT_MODEL]),
+        WORDNET,
+        TREEBANK,
+        CHIP,
+    ]
     rows, failures = [], []
     with show_progress() as progress:
         for wanted in everything:
@@ -40,7 +46,10 @@ def data(
                     rows.append((title, found.origin, str(found.path)))
             except CapError as error:
                 rows.append((title, "missing", ""))
-                failures.append(str(error))
+                if wanted is CHIP:  # it has one source, and the starter set stands in for it
+                    say(f"{error} Rating and model scores work without it, on the starter set.")
+                else:
+                    failures.append(str(error))
     width = max(len(title) for title, _, _ in rows)
     for title, origin, path in rows:
         print(f"{title:{width}}  {origin:16}  {path}".rstrip())

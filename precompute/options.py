@@ -19,6 +19,16 @@ Out = Annotated[
     Path | None,
     Option(help="The result folder. By default under CAP_HOME/results, where the app looks."),
 ]
+Representations = Annotated[str, Option(help="cls (a decoder's last token), avg, or both.")]
+ProbeLayers = Annotated[
+    str, Option(help="last, all, or numbers such as 0,8,12. Layer 0 is the embeddings.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Study = Annotated[str | None, Option(help="The study's name, if there are several.")]
+
+
+def probe_layers(text: str) -> str | list[int]:
+    return text if text in ("last", "all") else layer_list(text)
 
 
 def layer_list(text: str) -> list[int]:

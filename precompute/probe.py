@@ -23,12 +23,8 @@ def probe(
     probes: Annotated[
         str, Option(help="Any of add, w1, w2, lin, aff, mlp, with commas.")
     ] = "add,w1,w2,lin,aff,mlp",
-    representations: Annotated[
-        str, Option(help="cls (a decoder's last token), avg, or both.")
-    ] = "cls,avg",
-    layers: Annotated[
-        str, Option(help="last, all, or numbers such as 0,8,12. Layer 0 is the embeddings.")
-    ] = "last",
+    representations: options.Representations = "cls,avg",
+    layers: options.ProbeLayers = "last",
     curves: Annotated[bool, Option(help="Also fit on parts of the training set.")] = True,
     limit: Annotated[int | None, Option(help="Take a seeded sample of this many phrases.")] = None,
     seed: options.Seed = 0,
@@ -43,7 +39,7 @@ def probe(
         sentences=sentences,
         probes=options.comma_list(probes),
         representations=options.comma_list(representations),
-        layers=layers if layers in ("last", "all") else options.layer_list(layers),
+        layers=options.probe_layers(layers),
         curves=curves,
         limit=limit,
         seed=seed,

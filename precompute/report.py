@@ -20,11 +20,11 @@ def report(
 ) -> None:
     """Print a sweep's drops or the probes' scores as CSV, with 95% intervals."""
     from cap_core.results.report import report as build_report
-    from cap_core.results.spreadsheet import to_csv
+    from cap_core.spreadsheet import to_csv
 
     table = build_report(folder, by=by)
     print(to_csv(table), end="")
-    if "error_ratio" in table and table.dropna(subset="probe")["error_ratio"].isna().any():
+    if "error_ratio" in table and table.dropna(subset="cosine_ci_low")["error_ratio"].isna().any():
         say("The error ratio is undefined, and left empty, where all phrases have one vector.")
     if "n_correct" in table and (table["n_correct"] == 0).any():
         say("Grouped accuracy is undefined, and left empty, where no item was answered correctly.")

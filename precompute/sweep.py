@@ -17,7 +17,8 @@ def sweep(
         str | None, Option(help="idm (definitions), sp (synonyms) or hp (hypernyms).")
     ] = None,
     items: Annotated[
-        str | None, Option(help="A CSV, TSV or JSON Lines file with the columns prompt, target.")
+        str | None,
+        Option(help="A CSV, TSV, xlsx or JSON Lines file with the columns prompt, target."),
     ] = None,
     level: Annotated[
         str, Option(help="One or more of word, phrase, random, random-phrase, with commas.")

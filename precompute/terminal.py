@@ -1,4 +1,4 @@
-"""Progress and messages on stderr: a bar in a terminal, a line now and then in a log."""
+"""What commands print. Progress is a bar in a terminal, and a line now and then in a log."""
 
 import sys
 import time
@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
+import pydantic_core
+import typer
 from rich import progress as bars
 from rich.console import Console
 
@@ -71,3 +73,22 @@ class _Stage:
             return f"{done / total:.0%}"
         left = (time.monotonic() - self._started) * (total - done) / (done - self.first)
         return f"{done / total:.0%}, {timedelta(seconds=round(left))} left"
+
+
+def command_group(about: str) -> typer.Typer:
+    return typer.Typer(
+        help=about,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+
+def print_json(data: object) -> None:
+    """What is undefined is null."""
+    print(pydantic_core.to_json(data, inf_nan_mode="null", fallback=lambda n: n.item()).decode())
+
+
+def shown(value: float | None, digits: int = 3) -> str:
+    return "undefined" if value is None or value != value else f"{value:.{digits}f}"

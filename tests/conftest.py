@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -10,9 +11,10 @@ from hypothesis import settings
 
 import cap_core
 from cap_core.corpora.fetching import fetch
-from cap_core.corpora.resources import SPACY_MODEL, TREEBANK, WORDNET
+from cap_core.corpora.resources import CHIP, SPACY_MODEL, TREEBANK, WORDNET
 from cap_core.corpora.wordnet import read_wordnet
 from cap_core.settings import DEFAULT_MODEL, DEFAULT_PROBED_MODEL
+from cap_core.study.chip import chip_folder, read_chip
 
 ROOT = Path(__file__).parents[1]
 
@@ -24,11 +26,20 @@ settings.load_profile("seeded")
 def home(tmp_path_factory):
     """A fresh CAP_HOME with the real corpora and parser, which are kept between runs."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("CAP_PUBLIC", "CAP_MODELS"):
+        for name in (
+            "CAP_PUBLIC",
+            "CAP_MODELS",
+            "CAP_DATABASE_URL",
+            "CAP_ADMIN_PASSWORD",
+            "CAP_STUDY_ONLY",
+        ):
             patch.delenv(name, raising=False)
         patch.setenv("CAP_HOME", str(ROOT / ".test-data"))
         for resource in (SPACY_MODEL, WORDNET, TREEBANK):
             fetch(resource)
+        if not os.environ.get("CAP_CHIP_DIR"):
+            with suppress(cap_core.CapError):
+                fetch(CHIP)
         folder = tmp_path_factory.mktemp("home")
         if (ROOT / ".test-data").exists():
             shutil.copytree(ROOT / ".test-data", folder, dirs_exist_ok=True)
@@ -75,6 +86,13 @@ def bert():
     from cap_core.models.encoder import load_encoder
 
     return load_encoder(DEFAULT_PROBED_MODEL, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def chip():
+    if chip_folder() is None:
+        pytest.skip("CHIP could not be fetched: set CAP_CHIP_DIR to a folder with its files")
+    return read_chip(chip_folder())
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from scipy import stats
 
 from cap_core.composition.probes import NO_SPREAD
 from cap_core.composition.vectors import Floats
+from cap_core.correlation import spearman
 
 GROUPINGS = ("rule", "tagged_rule", "parent", "is_entity", "entity", "length")
 LENGTHS = (*map(str, range(2, 11)), "11–12", "13–15", "16–20", "21–30", "31+")
@@ -61,12 +62,9 @@ def group_means(scored: pd.DataFrame, grouping: str, measure: str) -> pd.DataFra
 
 def length_correlation(scored: pd.DataFrame) -> tuple[float, float, float]:
     """Spearman's ρ between words and cosine, with Fisher's interval for independent phrases."""
-    flat = scored["n_words"].nunique() < 2 or scored["error"].std() < NO_SPREAD
-    if flat or len(scored) < 4:
+    if scored["error"].std() < NO_SPREAD:
         return np.nan, np.nan, np.nan
-    found = stats.pearsonr(scored["n_words"].rank(), (-scored["error"]).rank())
-    low, high = found.confidence_interval()
-    return float(found.statistic), float(low), float(high)
+    return spearman(scored["n_words"], -scored["error"])[:3]
 
 
 @dataclass(frozen=True)

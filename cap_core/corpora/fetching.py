@@ -57,7 +57,7 @@ def _download(resource: Resource, source: str, progress: Progress) -> Located:
         ("makers", "its makers", from_makers),
         ("conda", "conda-forge", from_conda),
     ):
-        if source not in ("auto", name):
+        if source not in ("auto", name) or (name == "conda" and not resource.conda_package):
             continue
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir()
@@ -73,10 +73,13 @@ def _download(resource: Resource, source: str, progress: Progress) -> Located:
             shutil.rmtree(scratch, ignore_errors=True)
     if source != "auto":
         failures.append(f"CAP_DATA_SOURCE={source} rules out the other sources.")
+    by_hand = f"unpack {resource.url} and copy its folder {resource.folder} to {target}"
+    if resource.files:
+        names = ", ".join(name for name, _ in resource.files)
+        by_hand = f"copy {names} from {resource.url} to {target}"
     raise CapError(
         f"{resource.title} is not on disk and could not be fetched. {' '.join(failures)} "
-        f"Try again when online, or unpack {resource.url} and copy its folder "
-        f"{resource.folder} to {target}."
+        f"Try again when online, or {by_hand}."
     )
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cap_core.corpora.item import Item, mentions
-from cap_core.corpora.tables import read_table
+from cap_core.corpora.tables import TableFile, read_table
 from cap_core.errors import CapError
 from cap_core.text.prompts import check_prompt, check_unicode
 
@@ -11,7 +11,8 @@ from cap_core.text.prompts import check_prompt, check_unicode
 def read_items(path: Path) -> list[Item]:
     """Items keyed by their order in the file, which titles and empty rows do not change."""
     items: list[Item] = []
-    for line, cells in read_table(path, ["prompt", "target"]):
+    table = read_table(TableFile.at(path), ["prompt", "target"])
+    for number, cells in table.records(["prompt", "target"]):
         prompt, target = cells["prompt"], cells["target"]
         try:
             check_prompt(prompt)
@@ -19,7 +20,7 @@ def read_items(path: Path) -> list[Item]:
             if not target:
                 raise CapError("The target is empty. Fill it in, or delete the row.")
         except CapError as error:
-            raise CapError(f"{path}, line {line}: {error}") from None
+            raise table.error(number, error) from None
         items.append(Item(str(len(items) + 1), prompt, target, mentions(prompt, target)))
     if not items:
         raise CapError(f"{path} has no items. Add rows with a prompt and a target.")

@@ -19,9 +19,12 @@ class Resource:
     """The file that the makers' own downloader fetches."""
     sha256: str
     conda_package: str
+    """Empty if conda-forge does not have it."""
     conda_size: str
     installed: Callable[[], list[Path]]
     """Where other tools would have put it."""
+    files: tuple[tuple[str, str], ...] = ()
+    """Names and hashes, where ``url`` is a folder of loose files in place of an archive."""
 
 
 def _nltk_corpus(corpus: str) -> list[Path]:
@@ -61,6 +64,31 @@ TREEBANK = Resource(
     conda_package="nltk_data",
     conda_size="500 MB, a few minutes",
     installed=lambda: _nltk_corpus("treebank"),
+)
+
+# No licence is stated, so it is never redistributed. The raw survey exports that lie beside these
+# three files may hold raters' personal details, and are never fetched.
+CHIP = Resource(
+    title="CHIP",
+    folder="chip",
+    marker="chip_dataset.csv",
+    url="https://raw.githubusercontent.com/nightingal3/lm-compositionality/"
+    "9e4745ced8f3fd15530b97d98a5477eba0f1bf7b/data/qualtrics_results/",
+    sha256="",
+    conda_package="",
+    conda_size="",
+    installed=lambda: [Path(p).expanduser() for p in [os.environ.get("CAP_CHIP_DIR")] if p],
+    files=(
+        (
+            "final_qualtrics_1000_sample.csv",
+            "0524c6ef0cf0bd4d0e09a76a9425dc1d7553b3f2eec59c193116efa06fb600b6",
+        ),
+        ("chip_dataset.csv", "fe0164815e4d881587dc2379a83e5bf1ef61428082753b337c56aaa078766744"),
+        (
+            "bert_CLS_subphrase_test.csv",
+            "52f058093aa5d359e9f3ef7fb3b966379c8c0075d4dc6a959e92914b643e96ce",
+        ),
+    ),
 )
 
 SPACY_MODEL = Resource(

@@ -34,14 +34,20 @@ def from_makers(resource: Resource, scratch: Path, progress: Progress) -> Path:
         timeout=(CONNECT_SECONDS, STALL_SECONDS),
     )
     try:
-        archive = pooch.retrieve(
-            resource.url, f"sha256:{resource.sha256}", path=scratch, downloader=downloader
-        )
+        for name, sha256 in resource.files or [("", resource.sha256)]:
+            pooch.retrieve(
+                resource.url + name,
+                f"sha256:{sha256}",
+                name or "archive",
+                scratch / resource.folder if name else scratch,
+                downloader=downloader,
+            )
     except ValueError:
         raise SourceError("the file that arrived has the wrong hash") from None
     except OSError as error:
         raise SourceError(f"the download failed ({type(error).__name__})") from None
-    _unzip(Path(archive), scratch)
+    if not resource.files:
+        _unzip(scratch / "archive", scratch)
     return _find(resource, scratch)
 
 

@@ -3,90 +3,173 @@
 import csv
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from cap_core.corpora.text_files import read_text
+from cap_core.corpora.text_files import decode, read_bytes
+from cap_core.corpora.workbooks import is_workbook, workbook_sheets
 from cap_core.errors import CapError
+from cap_core.spreadsheet import original
 
 MAX_BYTES = 50_000_000
 _DELIMITERS = ",\t;|"
 _TITLE_ROWS = 30
 
+Row = tuple[int, list[str]]
+"""Its number, as a spreadsheet would show it, and its cells."""
 Record = tuple[int, dict[str, str]]
-"""A line number, and the wanted cells by column."""
 
 
-def read_table(path: Path, columns: Sequence[str]) -> list[Record]:
-    """The named columns of a CSV, TSV or JSON Lines file, stripped, without empty rows."""
-    text = read_text(path, MAX_BYTES)
-    reader = _json_lines if text.lstrip().startswith("{") else _delimited
-    try:
-        return list(reader(text, columns))
-    except CapError as error:
-        raise CapError(f"{path}: {error}") from None
+@dataclass(frozen=True)
+class TableFile:
+    """A file from a path or an upload."""
+
+    name: str
+    data: bytes
+
+    @classmethod
+    def at(cls, path: Path) -> "TableFile":
+        return cls(str(path), read_bytes(path, MAX_BYTES))
 
 
-def _name(cell: str) -> str:
-    return cell.strip().casefold()
+@dataclass(frozen=True)
+class Table:
+    name: str
+    header: list[str]
+    rows: list[Row]
+    """Stripped, as long as the header, and without empty rows."""
+
+    @property
+    def columns(self) -> list[str]:
+        return list(map(column_name, self.header))
+
+    def records(self, columns: Sequence[str]) -> Iterator[Record]:
+        """A column that the table lacks reads as empty."""
+        names = self.columns
+        for column in columns:
+            if names.count(column) > 1:
+                raise CapError(f"{self.name} has two columns named {column}. Rename one.")
+        places = {column: names.index(column) for column in columns if column in names}
+        blank = dict.fromkeys(columns, "")
+        for number, cells in self.rows:
+            yield number, blank | {column: cells[place] for column, place in places.items()}
+
+    def error(self, number: int, problem: object) -> CapError:
+        return CapError(f"{self.name}, row {number}: {problem}")
 
 
-def _rows(text: str, delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(
-        io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict
-    )
-    line = 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
+def column_name(cell: str) -> str:
+    return "_".join(cell.casefold().split())
+
+
+def read_table(file: TableFile, columns: Sequence[str]) -> Table:
+    """The table whose header names all of ``columns``."""
+    table = find_table(file, lambda names: set(columns) <= set(names))
+    if table is None:
         raise CapError(
-            f"line {line} cannot be read ({error}). Check that its quotes are closed, and that "
-            'a quote inside a quoted cell is doubled ("").'
+            f"{file.name} has no header row that names {' and '.join(columns)}. Add one."
+        )
+    return table
+
+
+def find_table(file: TableFile, is_header: Callable[[list[str]], bool]) -> Table | None:
+    """From a CSV, TSV, xlsx or JSON Lines file, below any title rows."""
+    try:
+        found = _locate(file, lambda cells: is_header(list(map(column_name, cells))))
+        if found is None:
+            return None
+        header, body = found
+        header = [original(cell.strip()) for cell in header]
+        return Table(file.name, header, list(_tidy(header, body)))
+    except _Unreadable as error:
+        raise CapError(f"{file.name}, {error}") from None
+
+
+class _Unreadable(Exception):
+    """The message starts with the row."""
+
+
+def _locate(
+    file: TableFile, is_header: Callable[[list[str]], bool]
+) -> tuple[list[str], Iterator[Row]] | None:
+    if is_workbook(file.data):
+        sheets = workbook_sheets(file.name, file.data, MAX_BYTES)
+    else:
+        text = decode(file.data, file.name, MAX_BYTES)
+        if not text.lstrip().startswith("{"):
+            return _locate_delimited(text, is_header)
+        sheets = iter([_json_rows(text)])
+    for rows in sheets:
+        for _, cells in islice(rows, _TITLE_ROWS):
+            if is_header(cells):
+                return cells, rows
+    return None
+
+
+def _locate_delimited(
+    text: str, is_header: Callable[[list[str]], bool]
+) -> tuple[list[str], Iterator[Row]] | None:
+    """The first row that is a header under some delimiter; under the one that gives most cells."""
+    found = []
+    for delimiter in _DELIMITERS:
+        try:
+            for number, cells in islice(_delimited(text, delimiter, 0), _TITLE_ROWS):
+                if is_header(cells):
+                    found.append((number, -len(cells), delimiter, cells))
+                    break
+        except _Unreadable:
+            continue
+    if not found:
+        return None
+    number, _, delimiter, header = min(found, key=lambda candidate: candidate[:2])
+    return header, islice(_delimited(text, delimiter, number), number, None)
+
+
+def _delimited(text: str, delimiter: str, strict_after: int) -> Iterator[Row]:
+    """Quotes are checked only below the header, which is row ``strict_after`` once it is known."""
+    stream, number = io.StringIO(text), 0
+    lenient, strict = (
+        csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=checked)
+        for checked in (False, True)
+    )
+    try:
+        while (cells := next(strict if 0 < strict_after <= number else lenient, None)) is not None:
+            number += 1
+            yield number, cells
+    except csv.Error as error:
+        raise _Unreadable(
+            f"row {number + 1} cannot be read ({error}). Check that its quotes are closed, and "
+            'that a quote inside a quoted cell is doubled ("").'
         ) from None
 
 
-def _delimited(text: str, columns: Sequence[str]) -> Iterator[Record]:
-    delimiter, header_line, header = _find_header(text, columns)
-    for column in columns:
-        if header.count(column) > 1:
-            raise CapError(f"the header has two columns named {column}. Rename one.")
-    body = text.split("\n", header_line)[header_line:]
-    for line, cells in _rows("\n" * header_line + "".join(body), delimiter, strict=True):
-        if not any(cell.strip() for cell in cells) or [_name(cell) for cell in cells] == header:
-            continue
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise CapError(
-                f"line {line} has more cells than the header. "
-                f"Put quotes around a cell that contains {delimiter!r}."
-            )
-        cells += [""] * (len(header) - len(cells))
-        yield line, {column: cells[header.index(column)].strip() for column in columns}
-
-
-def _find_header(text: str, columns: Sequence[str]) -> tuple[str, int, list[str]]:
-    """The first line that, split by some delimiter, names every column."""
-    for number, line in enumerate(islice(io.StringIO(text), _TITLE_ROWS), 1):
-        for delimiter in _DELIMITERS:
-            for _, cells in _rows(line[:10_000], delimiter, strict=False):
-                header = [_name(cell) for cell in cells]
-                if set(columns) <= set(header):
-                    return delimiter, number, header
-    raise CapError(f"no header row names the columns {' and '.join(columns)}. Add one.")
-
-
-def _json_lines(text: str, columns: Sequence[str]) -> Iterator[Record]:
+def _json_rows(text: str) -> Iterator[Row]:
+    records = {}
     for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            parsed = json.loads(line, parse_int=str, parse_float=str)
-            record = {_name(key): value for key, value in parsed.items()}
-        except (ValueError, AttributeError, RecursionError):
-            raise CapError(f"line {number} is not a JSON object. Write one a line.") from None
-        for column in columns:
-            if not isinstance(record.get(column), str):
-                raise CapError(f"line {number} needs text under the key {column!r}.")
-        yield number, {column: record[column].strip() for column in columns}
+        if line.strip():
+            try:
+                parsed = json.loads(line, parse_int=str, parse_float=str).items()
+                records[number] = {column_name(key): value for key, value in parsed}
+            except (ValueError, AttributeError, RecursionError):
+                raise _Unreadable(f"row {number} is not a JSON object. Write one a line.") from None
+    flat = (key for r in records.values() for key in r if not isinstance(r[key], list | dict))
+    header = list(dict.fromkeys(flat))[:100]
+    yield 0, header
+    for number, record in records.items():
+        values = (record.get(key) for key in header)
+        yield number, [str(value) if isinstance(value, str | bool) else "" for value in values]
+
+
+def _tidy(header: list[str], body: Iterator[Row]) -> Iterator[Row]:
+    names = list(map(column_name, header))
+    for number, raw in body:
+        cells = [original(cell.strip()) for cell in raw]
+        if any(cells[len(header) :]):
+            raise _Unreadable(
+                f"row {number} has more cells than the header. Name every column, and put quotes "
+                "around a cell that contains the separator."
+            )
+        if any(cells) and list(map(column_name, cells)) != names:  # joined files repeat the header
+            yield number, (cells + [""] * len(header))[: len(header)]

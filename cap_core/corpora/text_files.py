@@ -8,13 +8,17 @@ from pathlib import Path
 from cap_core.errors import CapError
 
 
-def read_text(path: Path, max_bytes: int) -> str:
+def read_bytes(path: Path, max_bytes: int) -> bytes:
+    """At most one byte past the limit, which is enough for ``decode`` to refuse the file."""
     try:
         with path.open("rb") as stream:
-            data = stream.read(max_bytes + 1)
+            return stream.read(max_bytes + 1)
     except OSError as error:
         raise CapError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    return decode(data, str(path), max_bytes)
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    return decode(read_bytes(path, max_bytes), str(path), max_bytes)
 
 
 def decode(data: bytes, name: str, max_bytes: int) -> str:
@@ -22,7 +26,9 @@ def decode(data: bytes, name: str, max_bytes: int) -> str:
     if len(data) > max_bytes:
         raise CapError(f"{name} is over the limit of {max_bytes // 10**6} MB. Split it.")
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise CapError(f"{name} is a workbook, document or archive. Save it as CSV or plain text.")
+        raise CapError(
+            f"{name} is a document, an archive or an old workbook. Save it as CSV or plain text."
+        )
     utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     for encoding in ["utf-16"] if utf16 else ["utf-8", "cp1252"]:
         with suppress(UnicodeDecodeError):

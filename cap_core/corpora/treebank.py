@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from cap_core.corpora.text_files import decode, read_text
+from cap_core.corpora.text_files import decode, read_bytes, read_text
 from cap_core.errors import CapError
 from cap_core.text.brackets import MAX_WORDS, read_trees
 from cap_core.text.tree import Parser, Sentence, sentence_of
@@ -66,8 +66,7 @@ def _files(path: Path) -> Iterator[tuple[str, str]]:
     if path.is_dir():
         names = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
         for name in _choose(names):
-            with (path / name).open("rb") as stream:
-                yield from _if_trees(name, stream.read(MAX_BYTES + 1))
+            yield from _if_trees(name, read_bytes(path / name, MAX_BYTES))
         return
     try:
         with zipfile.ZipFile(path) as archive:

@@ -25,7 +25,12 @@ def run_recipe(
     # These load torch, which a slip in the recipe need not wait for.
     from cap_core.jobs.example import make_example, make_sentence_example
     from cap_core.jobs.probe import run_probes
+    from cap_core.jobs.scores import open_fitted, write_scores
+    from cap_core.jobs.search import run_search
     from cap_core.jobs.sweep import run_sweep
+    from cap_core.study.chip import get_chip
+    from cap_core.study.model_scores import pairs_of
+    from cap_core.study.phrase_sets import starter_set
 
     for name, sweep in recipe.sweeps.items():
         if name in wanted:
@@ -33,6 +38,17 @@ def run_recipe(
     for name, probes in recipe.probes.items():
         if name in wanted:
             yield run_probes(probes.relative_to(file.parent), out / name, device, progress).path
+    for name, scores in recipe.scores.items():
+        if name in wanted:
+            phrases = get_chip(progress) if scores.phrases == "chip" else starter_set()
+            fitted = open_fitted(out / scores.fitted)
+            pairs = pairs_of(phrases.phrases)
+            yield write_scores(scores, pairs, fitted, out / name, device, progress)
+    for name, search in recipe.searches.items():
+        if name in wanted:
+            yield _write(
+                out / "searches" / f"{name}.json", run_search(search, out, device, progress)
+            )
     for name, example in recipe.examples.items():
         if name in wanted:
             yield _write(out / "examples" / f"{name}.json", make_example(example, device, progress))

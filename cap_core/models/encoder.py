@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import tokenizers
 import torch
@@ -37,16 +38,23 @@ class Encoder:
         """With the model's own special tokens."""
         return [encoding.ids for encoding in self._backend.encode_batch_fast(list(texts))]
 
+    def tokenize_with_ends(self, texts: Sequence[str]) -> list[tuple[list[int], list[int]]]:
+        """Also the character at which each token ends, which is 0 for a special token."""
+        encodings = self._backend.encode_batch(list(texts))
+        return [(encoding.ids, [end for _, end in encoding.offsets]) for encoding in encodings]
+
+    @torch.inference_mode()
+    def states(self, rows: Sequence[Sequence[int]]) -> Floats:
+        """``[row, layer, token, width]`` in float32, for rows of equal length."""
+        output = self._run(rows, every_layer=True)
+        states: Floats = torch.stack(output.hidden_states, dim=1).float().cpu().numpy()
+        return states
+
     @torch.inference_mode()
     def embed(self, rows: Sequence[Sequence[int]], views: Sequence[View]) -> dict[View, Floats]:
         """``[row, width]`` in float32 for each view. The rows have equal length, so no padding."""
-        ids = torch.tensor(rows, device=self.device)
         last = self.info.n_layers
-        output = self._module(
-            input_ids=ids,
-            attention_mask=torch.ones_like(ids),
-            output_hidden_states=any(view.layer < last for view in views),
-        )
+        output = self._run(rows, every_layer=any(view.layer < last for view in views))
         vectors = {}
         for view in views:
             states = (
@@ -60,6 +68,11 @@ class Encoder:
             )
             vectors[view] = pooled.contiguous().cpu().numpy()
         return vectors
+
+    def _run(self, rows: Sequence[Sequence[int]], every_layer: bool) -> Any:
+        ids = torch.tensor(rows, device=self.device)
+        mask = torch.ones_like(ids)
+        return self._module(input_ids=ids, attention_mask=mask, output_hidden_states=every_layer)
 
     @torch.inference_mode()
     def _is_causal(self) -> bool:

@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from cap_core.errors import CapError, check_choice, describe_invalid
 from cap_core.results.manifest import FORMAT_VERSION, Manifest
 from cap_core.results.probe_manifest import ProbeManifest
+from cap_core.results.scores_manifest import ScoresManifest
 from cap_core.results.sweep_manifest import SweepManifest
 from cap_core.results.tables import ENCODINGS, SCHEMAS, Row
 
@@ -24,8 +25,13 @@ MANIFEST = "manifest.json"
 
 
 M = TypeVar("M", bound=Manifest, covariant=True)
+N = TypeVar("N", bound=Manifest)
 
-_KINDS: dict[str, type[Manifest]] = {"sweep": SweepManifest, "probe": ProbeManifest}
+_KINDS: dict[str, type[Manifest]] = {
+    "sweep": SweepManifest,
+    "probe": ProbeManifest,
+    "scores": ScoresManifest,
+}
 
 
 @dataclass(frozen=True)
@@ -112,7 +118,7 @@ def find_results(root: Path) -> list[Path]:
 
 
 @contextmanager
-def claim(path: Path, manifest: M) -> Iterator[ResultFolder[M]]:
+def claim(path: Path, manifest: N) -> Iterator[ResultFolder[N]]:
     """Hold a folder for one run: a new result, or an earlier one with the same settings."""
     check_destination(path)
     path.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""The values printed in tables 8 to 11 of the local composition paper, kept as printed."""
+"""The values printed in tables 4, 5 and 8 to 12 of the local composition paper, kept as printed."""
 
 from functools import cache
 
@@ -7,12 +7,17 @@ import pandas as pd
 from cap_core.settings import ASSETS
 
 _OWNERS = ("", "google-bert/", "FacebookAI/", "openai-community/")  # the hub also serves bare names
+_PERCENT = ("auc", "subphrase", "idiomaticity")
+
+
+def same_model(given: str, full_name: str) -> bool:
+    return any(owner + given == full_name for owner in _OWNERS)
 
 
 def paper_values(model: str, representation: str, measure: str) -> pd.DataFrame:
     """``value`` and ``note`` by probe, for the last layer; empty if the paper has none.
 
-    The measures are ``cosine``, ``error_ratio``, ``auc`` (as a fraction) and ``length_spearman``.
+    Percentages become fractions, and a cell that is not a number is NaN.
     """
     table = _printed()
     rows = table[
@@ -20,7 +25,8 @@ def paper_values(model: str, representation: str, measure: str) -> pd.DataFrame:
         & (table["representation"] == representation)
         & (table["measure"] == measure)
     ].set_index("probe")
-    return rows.assign(value=rows["printed"] / (100 if measure == "auc" else 1))[["value", "note"]]
+    value = pd.to_numeric(rows["printed"], errors="coerce") / (100 if measure in _PERCENT else 1)
+    return rows.assign(value=value)[["value", "note"]]
 
 
 @cache

@@ -24,12 +24,12 @@ class ProbeSettings(Settings):
     treebank: str | None = None
     sentences: str | None = None
     """With neither file, NLTK's sample of the Penn Treebank is read."""
-    probes: tuple[str, ...] = Field(PROBES, min_length=1)
-    representations: tuple[str, ...] = Field(REPRESENTATIONS, min_length=1)
+    probes: tuple[str, ...] = Field(default=PROBES, min_length=1)
+    representations: tuple[str, ...] = Field(default=REPRESENTATIONS, min_length=1)
     layers: tuple[int, ...] | Literal["last", "all"] = "last"
     curves: bool = True
-    limit: int | None = Field(None, ge=1)
-    seed: int = Field(0, ge=0)
+    limit: int | None = Field(default=None, ge=1)
+    seed: int = Field(default=0, ge=0)
     dtype: str = "float32"
 
     @property

@@ -1,4 +1,4 @@
-"""A probe result as DataFrames."""
+"""A probe result, or a set of phrases scored with one, as DataFrames."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,6 +14,7 @@ from cap_core.errors import CapError
 from cap_core.results.folder import ResultFolder
 from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.results.probe_summary import SETTING, learning_curves, summarise_fits
+from cap_core.results.scores_manifest import ScoresManifest
 from cap_core.settings import PROGRAM
 
 SLICES = (*analyses.GROUPINGS, "train_share", "phrase")
@@ -48,6 +49,16 @@ def phrase_rows(result: ResultFolder[ProbeManifest]) -> pd.DataFrame:
         phrases = join_text(phrases, words, result.manifest.input_sha256)
     rows = _stack(_scored(result, phrases)).drop(columns=["cluster", "length", "is_entity"])
     return rows.assign(cosine=1 - rows["error"])
+
+
+def report_scores(result: ResultFolder[ScoresManifest], by: str | None) -> pd.DataFrame:
+    cosines = pair_rows(result).groupby(SETTING, sort=False)["cosine"]
+    return cosines.agg(n_phrases="size", cosine="mean").reset_index()
+
+
+def pair_rows(result: ResultFolder[ScoresManifest]) -> pd.DataFrame:
+    rows = result.read("scores").merge(result.read("pairs")).rename(columns={"distance": "error"})
+    return rows.assign(cosine=1 - rows["error"].astype(float))
 
 
 def _scored(

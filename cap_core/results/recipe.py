@@ -1,4 +1,4 @@
-"""A recipe: a TOML list of sweeps, probe studies and the app's stored examples."""
+"""A recipe: a TOML list of results, and of the app's stored examples."""
 
 import re
 import tomllib
@@ -10,6 +10,8 @@ from cap_core.corpora.text_files import read_text
 from cap_core.errors import CapError, describe_invalid
 from cap_core.results.manifest import Record
 from cap_core.results.probe_manifest import ProbeSettings
+from cap_core.results.scores_manifest import ScoresSettings
+from cap_core.results.search import SearchSettings
 from cap_core.results.sentence_example import SentenceSettings
 from cap_core.results.sweep_manifest import SweepSettings
 from cap_core.results.trace import ExampleSettings
@@ -24,12 +26,21 @@ _NAME = re.compile(r"\w[\w.-]*")
 class Recipe(Record):
     sweeps: dict[str, SweepSettings] = {}  # noqa: RUF012
     probes: dict[str, ProbeSettings] = {}  # noqa: RUF012
+    scores: dict[str, ScoresSettings] = {}  # noqa: RUF012
+    searches: dict[str, SearchSettings] = {}  # noqa: RUF012
     examples: dict[str, ExampleSettings] = {}  # noqa: RUF012
     sentences: dict[str, SentenceSettings] = {}  # noqa: RUF012
 
     @property
     def names(self) -> list[str]:
-        return [*self.sweeps, *self.probes, *self.examples, *self.sentences]
+        return [
+            *self.sweeps,
+            *self.probes,
+            *self.scores,
+            *self.searches,
+            *self.examples,
+            *self.sentences,
+        ]
 
 
 def read_recipe(file: Path) -> Recipe:
@@ -51,7 +62,9 @@ def read_recipe(file: Path) -> Recipe:
             raise CapError(f"{file}: {name!r} cannot name a folder. Use letters, digits and -.")
         if names.count(name) > 1:
             raise CapError(f"{file}: two entries are called {name!r}. Rename one.")
-    for name, sentence in recipe.sentences.items():
-        if unknown := set(sentence.results) - recipe.probes.keys():
+    needs = {name: entry.results for name, entry in (recipe.sentences | recipe.searches).items()}
+    needs |= {name: (entry.fitted,) for name, entry in recipe.scores.items()}
+    for name, results in needs.items():
+        if unknown := set(results) - recipe.probes.keys():
             raise CapError(f"{file}: {name} needs {min(unknown)!r}. Add it as [probes.NAME].")
     return recipe

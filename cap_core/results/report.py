@@ -1,8 +1,9 @@
-"""Stored results of either kind as DataFrames."""
+"""Stored results of any kind as DataFrames."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -10,9 +11,18 @@ from cap_core.errors import CapError, check_choice
 from cap_core.results import probe_report, sweep_report
 from cap_core.results.folder import MANIFEST, ResultFolder, find_results, open_result
 
-_SLICES = {"sweep": sweep_report.SLICES, "probe": probe_report.SLICES}
-_REPORTS = {"sweep": sweep_report.report_sweep, "probe": probe_report.report_probes}
-_ROWS = {"sweep": sweep_report.item_rows, "probe": probe_report.phrase_rows}
+
+class _Kind(NamedTuple):
+    slices: tuple[str, ...]
+    report: Callable[[ResultFolder[Any], str | None], pd.DataFrame]
+    rows: Callable[[ResultFolder[Any]], pd.DataFrame]
+
+
+_KINDS = {
+    "sweep": _Kind(sweep_report.SLICES, sweep_report.report_sweep, sweep_report.item_rows),
+    "probe": _Kind(probe_report.SLICES, probe_report.report_probes, probe_report.phrase_rows),
+    "scores": _Kind((), probe_report.report_scores, probe_report.pair_rows),
+}
 
 
 def report(folder: str | os.PathLike[str], *, by: str | None = None) -> pd.DataFrame:
@@ -22,15 +32,15 @@ def report(folder: str | os.PathLike[str], *, by: str | None = None) -> pd.DataF
         folder: Written by ``sweep`` or ``probe``, or holding such folders.
         by: Gives each setting a row for each value of this. For sweeps, ``target_in_prompt``.
             For probes, ``rule``, ``tagged_rule``, ``parent``, ``is_entity``, ``entity``,
-            ``length``, ``train_share`` or ``phrase``. Results of the other kind are passed over.
+            ``length``, ``train_share`` or ``phrase``. Results of other kinds are passed over.
     """
     results = [open_result(path) for path in find_results(Path(folder))]
     if not results:
         raise CapError(f"{folder} holds no result ({MANIFEST}). Give a sweep's or probe's folder.")
     kinds = {result.manifest.kind for result in results}
     if by is not None:
-        check_choice("slice", by, [name for kind in sorted(kinds) for name in _SLICES[kind]])
-    tables = [_report(r, by) for r in results if by is None or by in _SLICES[r.manifest.kind]]
+        check_choice("slice", by, [name for kind in sorted(kinds) for name in _KINDS[kind].slices])
+    tables = [_report(r, by) for r in results if by is None or by in _KINDS[r.manifest.kind].slices]
     if len(kinds) > 1:  # counts stay whole numbers where the other kind leaves them empty
         tables = [t.astype(dict.fromkeys(t.select_dtypes("integer"), "Int64")) for t in tables]
     return pd.concat(tables, ignore_index=True)
@@ -43,10 +53,10 @@ def read_result(folder: str | os.PathLike[str]) -> pd.DataFrame:
     with the setting's columns empty.
     """
     result = open_result(Path(folder))
-    return _ROWS[result.manifest.kind](result)
+    return _KINDS[result.manifest.kind].rows(result)
 
 
 def _report(result: ResultFolder[Any], by: str | None) -> pd.DataFrame:
-    table = _REPORTS[result.manifest.kind](result, by)
+    table = _KINDS[result.manifest.kind].report(result, by)
     table.insert(0, "model", result.manifest.model.name)
     return table.assign(result=result.path.resolve().name)

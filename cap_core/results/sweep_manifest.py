@@ -22,17 +22,17 @@ class SweepSettings(Settings):
     model: str = DEFAULT_MODEL
     task: str | None = None
     items: str | None = None
-    levels: tuple[str, ...] = Field(("word",), min_length=1)
-    layers: tuple[int, ...] | None = Field(None, min_length=1)
+    levels: tuple[str, ...] = Field(default=("word",), min_length=1)
+    layers: tuple[int, ...] | None = Field(default=None, min_length=1)
     """None for all."""
-    protocols: tuple[str, ...] = Field(PAPER_PROTOCOLS, min_length=1)
-    depth: int = Field(1, ge=1)
+    protocols: tuple[str, ...] = Field(default=PAPER_PROTOCOLS, min_length=1)
+    depth: int = Field(default=1, ge=1)
     join_last_token: bool = False
     all_items: bool = False
-    limit: int | None = Field(None, ge=1)
+    limit: int | None = Field(default=None, ge=1)
     seed: int = 0
     dtype: str = "float32"
-    shard_size: int = Field(512, ge=1)
+    shard_size: int = Field(default=512, ge=1)
 
     @property
     def source(self) -> str:

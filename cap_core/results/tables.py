@@ -1,4 +1,4 @@
-"""The Parquet tables: two for a sweep, and three for probes. See docs/results.md."""
+"""The Parquet tables of every kind of result. See docs/results.md."""
 
 from typing import Any
 
@@ -52,6 +52,7 @@ SCHEMAS = {
             ("right", pa.string()),
         ]
     ),
+    "pairs": pa.schema([("phrase", pa.int32()), ("left", pa.string()), ("right", pa.string())]),
     "scores": pa.schema([*_PROBE, ("phrase", pa.int32()), ("distance", pa.float32())]),
     "fits": pa.schema(
         [

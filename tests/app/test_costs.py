@@ -14,7 +14,7 @@ BROWSE = """
 import sys
 from streamlit.testing.v1 import AppTest
 import app.shell
-for view in ("overview", "curves", "probes", "phrase_types"):
+for view in ("overview", "curves", "probes", "phrase_types", "people", "try_it"):
     page = AppTest.from_string(f"from app.views import {view}; {view}.show()").run(timeout=120)
     assert page.title and not page.exception, page.exception
 print(sorted({"torch", "transformers", "spacy"} & set(sys.modules)))

@@ -100,7 +100,9 @@ def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
         assert page.locator(".items .prompt").inner_text() == rows[0][0]
 
 
-@pytest.mark.parametrize("path", ["", "curves", "live", "probes", "types", "sentence"])
+@pytest.mark.parametrize(
+    "path", ["", "curves", "live", "probes", "types", "sentence", "people", "try"]
+)
 def test_no_page_is_wider_than_a_phone(visit, path):
     main = visit(path, width=390).get_by_test_id("stMain")
     assert main.evaluate("main => main.scrollWidth <= main.clientWidth")

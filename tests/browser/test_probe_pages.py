@@ -3,7 +3,7 @@ import re
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from served import app_server, click_point, settle
+from served import CHART, app_server, click_point, plotted, press, settle
 
 import cap_core
 from app import labels
@@ -12,19 +12,10 @@ from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import open_result
 
 BERT = SHIPPED / "bert-probes"
-CHART = ".js-plotly-plot"
 
 
 def reported(by=None, folder=BERT):
     return cap_core.report(folder, by=by).query("representation == 'avg' and probe == 'aff'")
-
-
-def plotted(page, chart=0):
-    return page.locator(CHART).nth(chart).evaluate("chart => chart.data")
-
-
-def press(page, name):
-    page.get_by_role("radio", name=name, exact=True).click()
 
 
 def test_probes_stand_beside_the_papers_values(visit):
@@ -58,6 +49,7 @@ def test_every_layer_is_shown(visit):
 def test_from_a_rule_to_its_phrases(visit):
     page = visit("types")
     rules = reported("rule").query("n_phrases >= 200")
+    rules = rules[~rules["rule"].str.contains(r"> →")]
     assert plotted(page)[0]["x"] == list(rules["error"][:20])
     click_point(page, chart=0, line=0, point=2)
     expect(page.locator("h2.section")).to_have_text(rules["rule"].iloc[2])
@@ -77,7 +69,7 @@ def test_from_a_rule_to_its_phrases(visit):
 
 
 def test_entities_and_length(visit):
-    page = visit("types", view="Named entities", adjust="true")
+    page = visit("types", view="Entities", adjust="true")
     expected = reported("is_entity").set_index("is_entity")["adjusted"]
     assert plotted(page)[0]["x"][:2] == [expected[True], expected[False]]
     expect(page.locator(CHART).first).to_contain_text("People")

@@ -4,11 +4,14 @@ import pandas as pd
 import pytest
 
 import cap_core
+from cap_core.composition.scoring import score_pairs, stored_probes
 from cap_core.corpora.tasks import TASKS
-from cap_core.jobs.example import make_example
-from cap_core.jobs.recipe import SHIPPED_RECIPE, read_recipe
+from cap_core.jobs.example import make_example, make_sentence_example
+from cap_core.models.encoder import load_encoder
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import find_results, open_result
+from cap_core.results.recipe import SHIPPED_RECIPE, read_recipe
+from cap_core.results.sentence_example import SentenceExample
 from cap_core.results.trace import read_example
 from cap_core.settings import ASSETS
 
@@ -17,9 +20,10 @@ RECIPE = read_recipe(SHIPPED_RECIPE)
 
 def test_the_recipe_lists_every_shipped_result():
     stored = {path.name: open_result(path).manifest.settings for path in find_results(SHIPPED)}
-    assert stored == RECIPE.sweeps
+    assert stored == RECIPE.sweeps | RECIPE.probes
     examples = {file.stem: read_example(file).settings for file in SHIPPED.glob("examples/*")}
     assert examples == RECIPE.examples
+    assert {file.stem for file in SHIPPED.glob("sentences/*")} == RECIPE.sentences.keys()
     assert sum(file.stat().st_size for file in ASSETS.rglob("*")) < 30e6
 
 
@@ -37,6 +41,29 @@ def test_sampled_rows_come_out_the_same_today(gpt2, wordnet, parser, name):
         today = cap_core.cap(gpt2, prompt, layer=row.layer, protocol=row.protocol, level=row.level)
         assert today.clean[0].probability == pytest.approx(row.clean_target_probability, rel=1e-2)
         assert (today.pooled[0].token, len(today.spans)) == (row.prediction, row.length_after)
+
+
+@pytest.mark.parametrize("name", ["bert-probes", "gpt2-layers"])
+def test_sampled_phrases_score_the_same_today(name):
+    folder = open_result(SHIPPED / name)
+    assert folder.read("phrases")[["left", "right"]].isna().all(axis=None)
+    encoder = load_encoder(folder.manifest.model.name)
+    probes = stored_probes(encoder, folder.manifest, folder.read("fits"))
+    rows = cap_core.read_result(folder.path).query("fold == 0 and n_words < 6 and layer > 0")
+    rows = rows.sample(24, random_state=0)
+    today = score_pairs(encoder, probes, list(rows["left"]), list(rows["right"]))
+    errors = [today[r.representation][r.layer][r.probe][i] for i, r in enumerate(rows.itertuples())]
+    assert errors == pytest.approx(list(rows["error"]), rel=1e-2)
+
+
+def test_a_stored_sentence_comes_out_the_same_today():
+    stored = SentenceExample.model_validate_json((SHIPPED / "sentences/beans.json").read_bytes())
+    assert stored.settings == RECIPE.sentences["beans"]
+    settings = stored.settings.model_copy(update={"results": ("bert-probes",)})
+    today = make_sentence_example(settings, SHIPPED, "cpu")
+    assert today.sentences == stored.sentences
+    old, new = (example.errors["bert-probes"]["avg"][12]["aff"] for example in (stored, today))
+    assert new == pytest.approx(old, rel=1e-3)
 
 
 def test_a_stored_example_comes_out_the_same_today():

@@ -11,13 +11,14 @@ from pathlib import Path
 
 from loopback import free_port
 
+CHART = ".js-plotly-plot"
 MAIN = Path(__file__).parents[2] / "app" / "main.py"
 
 
 @contextmanager
-def app_server(folder, **environment):
+def app_server(folder, port=None, **environment):
     """Started from ``folder`` with no terminal. Its output goes to ``folder/server.log``."""
-    port = free_port()
+    port = port or free_port()
     command = [sys.executable, "-m", "streamlit", "run", MAIN, f"--server.port={port}"]
     with (
         (Path(folder) / "server.log").open("wb") as log,
@@ -61,6 +62,16 @@ def settle(page):
         page.wait_for_selector("[data-test-script-state=notRunning]")
         page.wait_for_selector(".waiting", state="detached")
         page.wait_for_timeout(300)
+
+
+def plotted(page, chart=0):
+    traces = page.locator(CHART).nth(chart)
+    traces.locator(".trace").first.wait_for(state="attached")
+    return traces.evaluate("chart => chart.data")
+
+
+def press(page, name):
+    page.get_by_role("radio", name=name, exact=True).click()
 
 
 def click_point(page, chart, line, point):

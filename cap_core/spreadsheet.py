@@ -19,3 +19,8 @@ def _inert(cell: object) -> object:
     if isinstance(cell, str) and (cell.lstrip().startswith(_FORMULA_STARTS) or cell[:1] == "'"):
         return f"'{cell}"
     return cell
+
+
+def original(cell: str) -> str:
+    """Undo ``to_csv``'s apostrophe. One that it would not have added, as in 'tis, stays."""
+    return cell[1:] if cell[:1] == "'" and _inert(cell[1:]) == cell else cell

@@ -1,0 +1,47 @@
+"""Numbers and yes-or-no answers as people type them into a table."""
+
+import re
+
+from cap_core.errors import CapError
+
+MAX_TEXT = 300
+
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "-", "–", "—", "."}
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?")
+_THOUSANDS = re.compile(r"\d{1,3}([,.' \u00a0\u202f])\d{3}(\1\d{3})*")
+_FLAGS = {"true": True, "yes": True, "y": True, "1": True, "1.0": True}
+_FLAGS |= {"false": False, "no": False, "n": False, "0": False, "0.0": False, "": False}
+
+
+def number(cell: str, what: str) -> float | None:
+    """With a decimal point or comma. None for an empty cell, or a mark such as NA."""
+    text = cell.lower().replace("−", "-")
+    if text in _MISSING:
+        return None
+    if len(text) > 40 or not _NUMBER.fullmatch(text):
+        raise CapError(f"the {what} {cell[:40]!r} is not a number. Correct it, or leave it empty.")
+    return float(text.replace(",", "."))
+
+
+def count(cell: str, what: str) -> float | None:
+    """A number that may have its thousands marked. A single point is read as a decimal one."""
+    if (grouped := _THOUSANDS.fullmatch(cell)) and (grouped[1] != "." or grouped[2]):
+        cell = cell.replace(grouped[1], "")
+    return number(cell, what)
+
+
+def flag(cell: str, what: str) -> bool:
+    if cell.lower() not in _FLAGS:
+        raise CapError(f"{what} is {cell[:40]!r}. Write true or false.")
+    return _FLAGS[cell.lower()]
+
+
+def label(cell: str, what: str) -> str:
+    """A phrase or a name: any text that a database can hold."""
+    if not cell.strip():
+        raise CapError(f"the {what} is empty. Fill it in.")
+    if len(cell) > MAX_TEXT:
+        raise CapError(f"the {what} is over the limit of {MAX_TEXT} characters. Shorten it.")
+    if re.search("[\0\ud800-\udfff]", cell):
+        raise CapError(f"the {what} holds a character that is not text. Type it again.")
+    return cell.strip()

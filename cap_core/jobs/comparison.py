@@ -1,0 +1,104 @@
+"""Compare people's ratings with a model: everything that the ``chip`` command reports."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cap_core.composition.probes import FIXED, PROBES
+from cap_core.corpora.fetching import fetch
+from cap_core.corpora.resources import TREEBANK
+from cap_core.correlation import spearman
+from cap_core.errors import CapError
+from cap_core.jobs import scores as scoring
+from cap_core.jobs.phrase_sets import completed
+from cap_core.progress import Progress, silent
+from cap_core.results.paper_probes import paper_values
+from cap_core.results.probe_manifest import ProbeSettings
+from cap_core.settings import home
+from cap_core.study import agreement, comparison
+from cap_core.study.dataset import Dataset
+
+
+def compare_with_people(
+    dataset: Dataset,
+    wanted: ProbeSettings,
+    fitted_at: Path | None = None,
+    device: str = "auto",
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Unless ``wanted`` names its probes, the result has all that can be had. NaN is undefined."""
+    dataset = completed(dataset, progress)
+    notes: list[str] = []
+    fitted = (
+        scoring.open_fitted(fitted_at) if fitted_at else _fitted(wanted, device, progress, notes)
+    )
+    if fitted:
+        scores = scoring.fitted_scores(dataset.phrases, fitted, device, progress)
+        views = pd.DataFrame(wanted.views(fitted.manifest.model.n_layers))
+        scores = scores.merge(views)
+        if scores.empty:
+            raise CapError(f"{fitted.path} has no probes at these layers. Choose its own layers.")
+    else:
+        scores = scoring.unfitted_scores(dataset.phrases, wanted, device, progress)
+    model = fitted.manifest.model.name if fitted else wanted.model
+    table = comparison.compare(dataset, scores, wanted.probes)
+    if dataset.published and wanted.layers == "last":
+        table["paper_spearman"] = [
+            paper_values(model, row.representation, "chip_spearman")["value"].get(row.probe)
+            for row in table.itertuples()
+        ]
+
+    human, sensible = dataset.human(), dataset.sensible()
+    frequency, source = comparison.frequencies(dataset.phrases)
+    factors = {"length": comparison.lengths(dataset.phrases), "frequency": frequency}
+    alpha = agreement.alpha_with_interval(sensible)
+    return {
+        "data": dataset.name,
+        "model": model,
+        "n_phrases": len(human),
+        "n_phrases_in_set": len(dataset.phrases),
+        "n_raters": int(dataset.ratings["rater"].nunique()),
+        **dict(zip(("alpha", "alpha_ci_low", "alpha_ci_high"), alpha, strict=True)),
+        "alpha_all": agreement.alpha(dataset.ratings),
+        "ceiling": dict(zip(("mean", "low", "high"), agreement.ceiling(sensible), strict=True)),
+        "human": {name: spearman(human, values)._asdict() for name, values in factors.items()},
+        "frequency_source": source,
+        "fitted_on": fitted.manifest.counts.scored if fitted else None,
+        "scores": table.to_dict("records"),
+        "notes": notes,
+    }
+
+
+def _fitted(
+    wanted: ProbeSettings, device: str, progress: Progress, notes: list[str]
+) -> scoring.Fitted | None:
+    """Stored probes if there are some. Otherwise they are fitted on a sample of the treebank."""
+    named = "probes" in wanted.model_fields_set
+    needed = wanted if named else wanted.model_copy(update={"probes": PROBES[:-1]})
+    if not Path(wanted.model).expanduser().is_dir() and (found := scoring.find_fitted(needed)):
+        return found
+    if FIXED.keys() >= set(wanted.probes):
+        return None
+
+    from cap_core.jobs.probe import run_probes
+    from cap_core.models.encoder import check_embeddable
+    from cap_core.models.files import fetch_model
+
+    files = fetch_model(wanted.model, progress, check_embeddable)
+    revision = files.revision()
+    if found := scoring.find_fitted(needed.model_copy(update={"model": files.name}), revision):
+        return found
+    try:
+        fetch(TREEBANK, progress)
+    except CapError as error:
+        if named:
+            raise
+        notes.append(f"Only the probes that need no fitting are scored. {error}")
+        return None
+    probes = {*wanted.probes, "w1", "w2"}  # the subphrase test reads these two
+    changes = {"probes": probes, "limit": scoring.FITTING_SAMPLE, "curves": False}
+    settings = ProbeSettings.checked(**wanted.model_dump() | changes)
+    out = home() / "results" / f"{settings.folder_name()}-{revision[-6:]}"
+    notes.append(f"Probes were fitted on {scoring.FITTING_SAMPLE:,} treebank phrases, into {out}.")
+    return run_probes(settings, out, device, progress)

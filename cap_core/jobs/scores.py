@@ -1,0 +1,138 @@
+"""Score a set of phrases with a model, using stored scores where there are some."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from cap_core.composition.probes import FIXED, Probe
+from cap_core.composition.vectors import View, pieces
+from cap_core.errors import CapError
+from cap_core.progress import Progress, silent
+from cap_core.results.catalog import list_results
+from cap_core.results.folder import ResultFolder, claim, open_result
+from cap_core.results.manifest import Counts
+from cap_core.results.paper_probes import same_model
+from cap_core.results.probe_manifest import ProbeManifest, ProbeSettings
+from cap_core.results.scores_manifest import ScoresManifest, ScoresSettings
+from cap_core.settings import home
+from cap_core.study.model_scores import fitted_key, pairs_of, pairs_sha256, stored_scores
+
+if TYPE_CHECKING:
+    from cap_core.models.encoder import Encoder
+
+Fitted = ResultFolder[ProbeManifest]
+
+FITTING_SAMPLE = 2000
+_BATCH = 512
+
+
+def find_fitted(wanted: ProbeSettings, revision: str | None = None) -> Fitted | None:
+    """The stored probes with most phrases behind them that cover these settings."""
+    found = []
+    for entry in list_results(ProbeManifest)[0]:
+        manifest = entry.folder.manifest
+        if (
+            same_model(wanted.model, manifest.model.name)
+            and not manifest.settings.own_text
+            and manifest.settings.dtype == "float32"
+            and set(wanted.probes) <= set(manifest.settings.probes)
+            and set(wanted.views(manifest.model.n_layers)) <= set(manifest.views)
+            and revision in (None, manifest.model.revision)
+        ):
+            found.append(entry.folder)
+    return max(found, key=lambda folder: folder.manifest.counts.scored, default=None)
+
+
+def open_fitted(path: Path) -> Fitted:
+    folder = open_result(path)
+    if not isinstance(folder.manifest, ProbeManifest):
+        raise CapError(f"{path} holds no probes. Give a folder that the probe command wrote.")
+    return folder
+
+
+def fitted_scores(
+    phrases: pd.DataFrame, fitted: Fitted, device: str = "auto", progress: Progress = silent
+) -> pd.DataFrame:
+    """For every item that has children. The model is loaded only if some are not stored yet."""
+    pairs = pairs_of(phrases)
+    missing = pairs.drop(stored_scores(phrases, fitted)["item"].unique()).drop_duplicates()
+    if len(missing):
+        settings = ScoresSettings(
+            model=fitted.manifest.model.name, phrases="own", fitted=fitted.path.resolve().name
+        )
+        name = f"{fitted_key(fitted)[:10]}-{pairs_sha256(missing)[:10]}"
+        write_scores(settings, missing, fitted, home() / "scores" / name, device, progress)
+    return stored_scores(phrases, fitted)
+
+
+def unfitted_scores(
+    phrases: pd.DataFrame, wanted: ProbeSettings, device: str, progress: Progress
+) -> pd.DataFrame:
+    """With the probes that learn nothing, which need no treebank."""
+    from cap_core.models.encoder import load_encoder
+
+    encoder = load_encoder(wanted.model, device=device, progress=progress)
+    probes = dict.fromkeys(wanted.views(encoder.info.n_layers), FIXED)
+    rows = _score(encoder, probes, pairs_of(phrases), progress).rename(columns={"phrase": "item"})
+    return rows.assign(cosine=1 - rows.pop("distance"))
+
+
+def write_scores(
+    settings: ScoresSettings,
+    pairs: pd.DataFrame,
+    fitted: Fitted,
+    out: Path,
+    device: str = "auto",
+    progress: Progress = silent,
+) -> Path:
+    from cap_core.composition.scoring import stored_probes
+    from cap_core.models.encoder import load_encoder
+
+    encoder = load_encoder(settings.model, device=device, progress=progress)
+    probes = stored_probes(encoder, fitted.manifest, fitted.read("fits"))
+    pairs = pairs.reset_index(drop=True)
+    manifest = ScoresManifest(
+        settings=settings,
+        model=encoder.info,
+        parser=None,
+        fitted_sha256=fitted_key(fitted),
+        input_sha256=pairs_sha256(pairs),
+        counts=Counts(candidates=len(pairs), left_out=0, scored=len(pairs)),
+        n_shards=1,
+        device=encoder.device.type,
+        command=settings.command(out),
+    )
+    with claim(out, manifest) as folder:
+        if folder.missing_shards():
+            scores = _score(encoder, probes, pairs, progress)
+            if settings.phrases == "chip":  # its text is not ours to pass on
+                pairs = pairs.assign(left=None, right=None)
+            folder.write_shard(0, pairs=pairs.assign(phrase=pairs.index), scores=scores)
+    return out
+
+
+def _score(
+    encoder: "Encoder",
+    probes: Mapping[View, Mapping[str, Probe]],
+    pairs: pd.DataFrame,
+    progress: Progress,
+) -> pd.DataFrame:
+    from cap_core.composition.scoring import score_pairs
+
+    if pairs.empty:
+        raise CapError("No phrase has two words or more, so the model has nothing to compose.")
+    tables = []
+    for part in pieces(len(pairs), _BATCH):
+        progress(f"Scoring with {encoder.info.name}", part.start, len(pairs))
+        batch = pairs.iloc[part]
+        errors = score_pairs(encoder, probes, list(batch["left"]), list(batch["right"]))
+        tables += [
+            pd.DataFrame({"phrase": batch.index, "distance": values}).assign(
+                **view._asdict(), probe=name
+            )
+            for view in probes
+            for name, values in errors[view.representation][view.layer].items()
+        ]
+    return pd.concat(tables, ignore_index=True)

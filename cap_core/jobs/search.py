@@ -1,0 +1,55 @@
+"""Run the search for a better score on CHIP."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from cap_core.composition.scoring import stored_probes
+from cap_core.correlation import spearman
+from cap_core.jobs.scores import open_fitted
+from cap_core.models.encoder import load_encoder
+from cap_core.models.loading import load_model
+from cap_core.progress import Progress, silent
+from cap_core.results.folder import open_result
+from cap_core.results.search import Search, SearchSettings
+from cap_core.study.agreement import ceiling
+from cap_core.study.chip import get_chip
+from cap_core.study.model_scores import pairs_of, pairs_sha256
+from cap_core.study.search import geometry, prediction
+from cap_core.study.search.selection import choose, held_out_items
+
+
+def run_search(
+    settings: SearchSettings, results: Path, device: str = "auto", progress: Progress = silent
+) -> Search:
+    chip = get_chip(progress)
+    pairs = pairs_of(chip.phrases)
+    left, right = list(pairs["left"]), list(pairs["right"])
+    fitted = [open_fitted(results / name) for name in settings.results]
+
+    def candidates() -> Iterator[geometry.Candidate]:
+        for folder in fitted:
+            encoder = load_encoder(folder.manifest.model.name, device=device, progress=progress)
+            probes = stored_probes(encoder, folder.manifest, folder.read("fits"))
+            progress(f"Scoring candidates with {encoder.info.name}", 0, None)
+            yield from geometry.layer_scores(encoder, probes, left, right)
+            yield from geometry.context_scores(encoder, left, right)
+        progress(f"Scoring candidates from the predictions of {settings.decoder}", 0, None)
+        model = load_model(settings.decoder, device=device)
+        yield from prediction.pooling_scores(model, list(pairs["left"] + " " + pairs["right"]))
+        yield from prediction.likelihood_scores(model, left, right)
+
+    baseline = open_result(results / settings.baseline).read("scores")
+    baseline = baseline.query("representation == 'cls' and probe == 'aff'").set_index("phrase")
+    table = pd.DataFrame({(family, name): values for family, name, values in candidates()})
+    human, ratings = chip.human(), chip.sensible()
+    held_out = held_out_items(chip.phrases["idiom"], settings.seed)
+    return Search(
+        settings=settings,
+        models=tuple(folder.manifest.model for folder in fitted),
+        input_sha256=pairs_sha256(pairs),
+        outcome=choose(table, human, held_out),
+        baseline_held_out=spearman(-baseline["distance"], human[held_out[human.index]]),
+        ceiling_held_out=ceiling(ratings[ratings["item"].map(held_out)])[0],
+    )

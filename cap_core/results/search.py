@@ -1,0 +1,43 @@
+"""The stored outcome of a search for a better score."""
+
+from typing import Literal
+
+from cap_core.correlation import Correlation
+from cap_core.results.manifest import ModelInfo, Record
+
+
+class SearchSettings(Record):
+    results: tuple[str, ...]
+    """Probe results over all layers, by their names in the recipe. Their models are searched."""
+    baseline: str
+    """The scores result whose affine probe on ``cls`` is the paper's best."""
+    decoder: str
+    seed: int = 0
+
+
+class Tried(Record):
+    family: str
+    name: str
+    rho: float | None
+    """On the choosing half."""
+
+
+class Outcome(Record):
+    tried: tuple[Tried, ...]
+    members: tuple[str, ...]
+    """The winner is the mean of these candidates' ranks, each turned to agree with people."""
+    choosing: Correlation
+    held_out: Correlation
+    is_held_out: tuple[bool, ...]
+    scores: tuple[float, ...]
+    """The winner's, by CHIP's row."""
+
+
+class Search(Record):
+    format_version: Literal[1] = 1
+    settings: SearchSettings
+    models: tuple[ModelInfo, ...]
+    input_sha256: str
+    outcome: Outcome
+    baseline_held_out: Correlation
+    ceiling_held_out: float

@@ -1,0 +1,109 @@
+"""How far raters agree. ``ratings`` has the columns ``item``, ``rater`` and ``rating``."""
+
+from collections.abc import Collection
+from itertools import combinations
+from math import comb
+
+import numpy as np
+import pandas as pd
+
+from cap_core.composition.vectors import Floats
+from cap_core.correlation import spearman
+from cap_core.errors import CapError
+
+_RESAMPLES = 999
+_MAX_GROUPS = 3000
+MIN_SHARED = 10
+
+
+class _Reliability:
+    """Krippendorff's ordinal α, which is his interval α on the values' mid-ranks.
+
+    In this form it takes time in proportion to the ratings. The ``krippendorff`` package, which
+    is the tests' oracle, builds items × values² cells, too many for a slider's scale.
+    """
+
+    def __init__(self, ratings: pd.DataFrame) -> None:
+        ratings = ratings.dropna(subset="rating")
+        self.items = pd.factorize(ratings["item"])[0]
+        self.raters, self.names = pd.factorize(ratings["rater"])
+        self._levels = pd.factorize(ratings["rating"], sort=True)[0]
+
+    def alpha(self, keep: np.ndarray | slice = slice(None), copies: Floats | None = None) -> float:
+        """Over the ratings to ``keep``, with each item counted ``copies`` times."""
+        items, levels = self.items[keep], self._levels[keep]
+        sizes = np.bincount(items)[items]
+        weights = (sizes > 1) * (1.0 if copies is None else copies[items])
+        totals = np.bincount(levels, weights)
+        if np.count_nonzero(totals) < 2:
+            return np.nan
+        ranks, n = (totals.cumsum() - totals / 2)[levels], totals.sum()
+        within = (ranks - np.bincount(items, ranks)[items] / sizes) ** 2
+        observed = weights @ (within * sizes / np.maximum(sizes - 1, 1))
+        expected = weights @ (ranks - n / 2) ** 2 * n / (n - 1)
+        return float(1 - observed / expected)
+
+
+def alpha(ratings: pd.DataFrame) -> float:
+    """NaN where no phrase has two ratings, or all such ratings are the same."""
+    return _Reliability(ratings).alpha()
+
+
+def alpha_with_interval(ratings: pd.DataFrame) -> tuple[float, float, float]:
+    """With a 95% percentile bootstrap over phrases."""
+    data = _Reliability(ratings)
+    value = data.alpha()
+    if np.isnan(value):
+        return value, value, value
+    n = int(data.items.max()) + 1
+    generator = np.random.default_rng(0)
+    draws = (np.bincount(generator.integers(n, size=n), minlength=n) for _ in range(_RESAMPLES))
+    low, high = np.nanquantile([data.alpha(copies=d.astype(float)) for d in draws], [0.025, 0.975])
+    return value, float(low), float(high)
+
+
+def against_the_rest(ratings: pd.DataFrame, excluded: Collection[str] = ()) -> pd.DataFrame:
+    """By rater, Spearman's ρ with the mean of the others who rated the same phrases."""
+    ratings = ratings.dropna(subset="rating")
+    counted = ~ratings["rater"].isin(excluded) * 1.0
+    own = pd.DataFrame({"n": counted, "sum": counted * ratings["rating"]})
+    others = own.groupby(ratings["item"]).transform("sum") - own
+    rest = (others["sum"] / others["n"].replace(0, np.nan)).round(9)  # rounding keeps ties tied
+    found = {name: spearman(r["rating"], rest[r.index]) for name, r in ratings.groupby("rater")}
+    columns = ["rho", "low", "high", "p", "n"]
+    return pd.DataFrame(list(found.values()), list(found), columns).drop(columns="p")
+
+
+def ceiling(ratings: pd.DataFrame) -> tuple[float, float, float]:
+    """What a person reaches against the others: the mean over raters, the lowest and highest."""
+    rho = against_the_rest(ratings)["rho"].astype(float)
+    return rho.mean(), rho.min(), rho.max()
+
+
+def agreeing_groups(ratings: pd.DataFrame, size: int, top: int = 5) -> pd.DataFrame:
+    """The paper's pilot step: the groups of ``size`` raters with the highest α.
+
+    Each member must share ``MIN_SHARED`` phrases with the others, as a few can agree by luck.
+    Where there are too many groups to try, the least agreeing raters are set aside first.
+    """
+    data = _Reliability(ratings)
+    if not 2 <= size <= len(data.names):
+        raise CapError(f"A group needs 2 raters or more, and {len(data.names)} have given ratings.")
+    rho = against_the_rest(ratings)["rho"].astype(float).reindex(data.names).fillna(-1)
+    pool = list(np.argsort(-rho.to_numpy(), kind="stable"))
+    while comb(len(pool), size) > _MAX_GROUPS:
+        pool.pop()
+    rows = []
+    for group in combinations(sorted(pool), size):
+        keep = np.flatnonzero(np.isin(data.raters, group))
+        shared = np.bincount(data.items[keep])[data.items[keep]] > 1
+        if np.bincount(data.raters[keep], shared)[list(group)].min() >= MIN_SHARED:
+            n_phrases = len(np.unique(data.items[keep][shared]))
+            rows.append((sorted(data.names[list(group)]), data.alpha(keep), n_phrases))
+    table = pd.DataFrame(rows, columns=["raters", "alpha", "n_phrases"]).dropna()
+    if table.empty:
+        raise CapError(
+            f"No {size} raters share {MIN_SHARED} phrases with varied ratings. "
+            "In a pilot, give every rater every phrase."
+        )
+    return table.nlargest(top, "alpha").reset_index(drop=True)

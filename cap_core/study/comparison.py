@@ -1,0 +1,111 @@
+"""People against a model: correlations, and the paper's subphrase and idiomaticity tests.
+
+``scores`` has a row for each item, representation, layer and probe, with its ``cosine``.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+from statsmodels.stats.multitest import multipletests
+
+from cap_core.composition.analyses import group_means
+from cap_core.correlation import spearman
+from cap_core.errors import CapError
+from cap_core.results.probe_summary import SETTING
+from cap_core.results.sweep_summary import wilson
+from cap_core.study.dataset import Dataset
+
+
+def compare(dataset: Dataset, scores: pd.DataFrame, probes: Collection[str]) -> pd.DataFrame:
+    """One row for each setting of the ``probes``. ``p_holm`` is corrected for all of these rows."""
+    human = dataset.human()
+    kept = dataset.phrases.loc[human.index] if len(human) else dataset.phrases
+    factors = {"length": lengths(kept), "frequency": frequencies(kept)[0]}
+    closer, pairs = closer_children(dataset), _idiom_pairs(dataset.phrases, human)
+    cosines = {
+        key: rows.set_index("item")["cosine"] for key, rows in scores.groupby(SETTING, sort=False)
+    }
+    rows = []
+    for (representation, layer, probe), cosine in cosines.items():
+        if probe not in probes:
+            continue
+        found = spearman(cosine, human)
+        row = {"representation": representation, "layer": layer, "probe": probe, "n": found.n}
+        row |= _named("spearman", *found[:3]) | {"p": found.p}
+        for name, values in factors.items():
+            row |= _named(f"{name}_spearman", *spearman(cosine, values)[:3])
+        children = [cosines.get((representation, layer, name)) for name in ("w1", "w2")]
+        rows.append(row | _subphrase(closer, *children) | _idiomaticity(pairs, cosine))
+    if not rows:
+        raise CapError(
+            f"There are no scores for {', '.join(probes)}. Choose probes that were fitted."
+        )
+    table = pd.DataFrame(rows)
+    table.insert(table.columns.get_loc("p") + 1, "p_holm", holm(table["p"]))
+    return table
+
+
+def holm(p: pd.Series) -> pd.Series:
+    known = p.dropna()
+    adjusted = multipletests(known, method="holm")[1] if len(known) else []
+    return pd.Series(adjusted, known.index, float).reindex(p.index)
+
+
+def lengths(phrases: pd.DataFrame) -> pd.Series:
+    return phrases["phrase"].map(lambda text: len(text.split())).astype(float)
+
+
+def frequencies(phrases: pd.DataFrame) -> tuple[pd.Series, str]:
+    """The set's own, else a proxy that knows the words' frequencies but not the phrase's."""
+    if phrases["frequency"].notna().any():
+        return phrases["frequency"], "the set's own"
+    from wordfreq import zipf_frequency
+
+    proxy = phrases["phrase"].map(lambda text: zipf_frequency(text, "en"))
+    return proxy.astype(float), "wordfreq, a proxy from single words"
+
+
+def closer_children(dataset: Dataset) -> pd.Series:
+    """By item, the child that people said gives more: as rated here, or else as published."""
+    means = dataset.sensible().groupby("item")[["left_rating", "right_rating"]].mean()
+    rated = np.sign(means["left_rating"] - means["right_rating"]).map({1: "left", -1: "right"})
+    published = dataset.phrases["phrase"].drop_duplicates().map(dataset.closer).dropna()
+    return pd.concat([rated.dropna(), published.drop(means.dropna().index, errors="ignore")])
+
+
+def _named(name: str, value: float, low: float, high: float) -> dict[str, float]:
+    return {name: value, f"{name}_ci_low": low, f"{name}_ci_high": high}
+
+
+def _subphrase(
+    closer: pd.Series, left: pd.Series | None, right: pd.Series | None
+) -> dict[str, float]:
+    """Is the child that people chose also the one whose vector is nearer to the phrase's?"""
+    agrees = pd.Series(dtype=float)
+    if left is not None and right is not None:
+        closer = closer[closer.index.isin(left.index)]
+        agrees = (left > right)[closer.index] == (closer == "left")
+    share = pd.Series([agrees.mean()], dtype=float)
+    low, high = wilson(share, len(agrees))
+    return _named("subphrase", share[0], low[0], high[0]) | {"subphrase_n": len(agrees)}
+
+
+def _idiom_pairs(phrases: pd.DataFrame, human: pd.Series) -> pd.DataFrame:
+    """The idioms and matches where people rated the idiom lower."""
+    rated = phrases.assign(human=human, item=phrases.index).dropna(subset=["human", "idiom"])
+    is_idiom = rated["phrase"].str.casefold() == rated["idiom"].str.casefold()
+    pairs = rated[is_idiom].merge(rated[~is_idiom], on="idiom", suffixes=("", "_match"))
+    return pairs[pairs["human"] < pairs["human_match"]]
+
+
+def _idiomaticity(pairs: pd.DataFrame, cosine: pd.Series) -> dict[str, float]:
+    """An idiom's pairs share its score, so the interval takes the idiom as the cluster."""
+    gap = (pairs["item_match"].map(cosine) - pairs["item"].map(cosine)).dropna()
+    if gap.empty:
+        return _named("idiomaticity", np.nan, np.nan, np.nan) | {"idiomaticity_n": 0}
+    outcomes = pd.DataFrame(
+        {"agrees": (gap > 0) * 1.0, "cluster": pairs["idiom"][gap.index], "all": 0}
+    )
+    _, mean, low, high = group_means(outcomes, "all", "agrees").iloc[0]
+    return _named("idiomaticity", mean, low, np.minimum(high, 1)) | {"idiomaticity_n": len(gap)}

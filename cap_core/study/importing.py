@@ -1,0 +1,96 @@
+"""Store a file's ratings as a study: all of them, or none."""
+
+from collections import Counter
+
+import sqlalchemy as sa
+
+from cap_core.errors import CapError
+from cap_core.study.dataset import PHRASE_COLUMNS
+from cap_core.study.rating_files import Item, RatingsFile
+from cap_core.study.storage.database import Database
+from cap_core.study.storage.schema import answers, now, phrases, raters
+from cap_core.study.studies import IMPORTED, Study, insert_study, select_studies
+
+DEFAULT_NAME = "imported"
+_VALUES = ("rating", "no_sense", "left_rating", "right_rating")
+
+
+def import_ratings(database: Database, file: RatingsFile, name: str | None) -> tuple[Study, int]:
+    """Returns the study and how many ratings were new to it. Importing twice adds nothing."""
+    with database.write() as connection:
+        study = _target(connection, file, name)
+        phrase_ids = _add_phrases(connection, study, file)
+        rater_ids = _add_raters(connection, study, file)
+        own = answers.select().join(raters).where(raters.c.study_id == study.id)
+        stored = {
+            (row.rater_id, row.phrase_id): tuple(getattr(row, column) for column in _VALUES)
+            for row in connection.execute(own)
+        }
+        positions = Counter(rater_id for rater_id, _ in stored)
+        rows = []
+        for (rater, item), answer in file.answers.items():
+            rater_id, phrase_id = key = rater_ids[rater], phrase_ids[item]
+            if stored.get(key, answer.values) != answer.values:
+                raise CapError(
+                    f"{file.name}, row {answer.row}: {study.name!r} already has another rating of "
+                    f"{item[0]!r} by {rater!r}. Nothing was imported. Import into a new study."
+                )
+            if key not in stored:
+                positions[rater_id] += 1
+                place = {
+                    "rater_id": rater_id,
+                    "phrase_id": phrase_id,
+                    "position": positions[rater_id],
+                }
+                values = dict(zip(_VALUES, answer.values, strict=True))
+                rows.append(place | values | {"seconds": answer.seconds})
+        if rows:
+            connection.execute(answers.insert().values(answered_at=now()), rows)
+    return study, len(rows)
+
+
+def _target(connection: sa.Connection, file: RatingsFile, name: str | None) -> Study:
+    studies = select_studies(connection)
+    if name is None:
+        only = len(studies) == 1 and studies[0].status == IMPORTED
+        name = studies[0].name if only else DEFAULT_NAME
+    study = next((study for study in studies if study.name == name.strip()), None)
+    if study is None:
+        return insert_study(connection, name, IMPORTED, file.scale)
+    if study.status != IMPORTED:
+        raise CapError(f"{name!r} collects its own ratings. Import under another study name.")
+    if study.scale != file.scale:
+        raise CapError(
+            f"The study {name!r} is on the scale {study.scale}, and the file on {file.scale}. "
+            "State the same scale, or import under another study name."
+        )
+    return study
+
+
+def _add_phrases(connection: sa.Connection, study: Study, file: RatingsFile) -> dict[Item, int]:
+    def stored() -> dict[Item, int]:
+        rows = connection.execute(phrases.select().where(phrases.c.study_id == study.id))
+        return {(row.phrase, row.occurrence): row.id for row in rows}
+
+    known = stored()
+    rows = [
+        dict(zip(PHRASE_COLUMNS, row, strict=True)) | {"occurrence": item[1]}
+        for item, row in file.phrases.items()
+        if item not in known
+    ]
+    if rows:
+        connection.execute(phrases.insert().values(study_id=study.id), rows)
+    return stored()
+
+
+def _add_raters(connection: sa.Connection, study: Study, file: RatingsFile) -> dict[str, int]:
+    def stored() -> dict[str, int]:
+        rows = connection.execute(raters.select().where(raters.c.study_id == study.id))
+        return {row.name: row.id for row in rows}
+
+    known = stored()
+    names = dict.fromkeys(rater for rater, _ in file.answers if rater not in known)
+    rows = [{"name": name, "excluded": name in file.excluded} for name in names]
+    if rows:
+        connection.execute(raters.insert().values(study_id=study.id, practised=0), rows)
+    return stored()

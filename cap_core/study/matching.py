@@ -1,0 +1,133 @@
+"""The paper's set builder: for each idiom, phrases of its pattern and nearest frequency."""
+
+import gzip
+import heapq
+import math
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from operator import methodcaller
+from pathlib import Path
+
+import pandas as pd
+
+from cap_core.corpora import cells
+from cap_core.corpora.tables import MAX_BYTES, TableFile, find_table, read_table
+from cap_core.corpora.text_files import decode
+from cap_core.errors import CapError
+from cap_core.progress import Progress, silent
+
+Entry = tuple[str, str, float]
+"""A phrase in lower case, its pattern and its count."""
+
+_TABLE_COLUMNS = ["phrase", "pattern", "count"]
+
+
+def read_idioms(path: Path) -> list[str]:
+    file = TableFile.at(path)
+    for column in ("idiom", "phrase"):
+        if table := find_table(file, methodcaller("__contains__", column)):
+            return [record[column] for _, record in table.records([column]) if record[column]]
+    return list(filter(str.strip, decode(file.data, file.name, MAX_BYTES).split("\n")))
+
+
+def match_idioms(
+    idioms: Sequence[str], files: Sequence[Path], n_matches: int = 3, progress: Progress = silent
+) -> tuple[pd.DataFrame, list[str]]:
+    """A phrase set, and the idioms that the files lack.
+
+    An idiom takes its commonest pattern. No phrase is used twice, and none that is an idiom.
+    Ngram files are streamed twice, so memory does not grow with their size.
+    """
+    wanted = list(dict.fromkeys(" ".join(idiom.lower().split()) for idiom in idioms))
+    table = cache(_table_entries)
+
+    def entries(stage: str) -> Iterator[Entry]:
+        for done, path in enumerate(files):
+            progress(stage, done, len(files))
+            yield from _ngram_entries(path) if _is_ngram_file(path) else table(path)
+
+    commonest: dict[str, tuple[float, str]] = dict.fromkeys(wanted, (0, ""))
+    for phrase, pattern, count in entries("Finding the idioms"):
+        if phrase in commonest:
+            commonest[phrase] = max(commonest[phrase], (count, pattern))
+    found = {idiom: best for idiom, best in commonest.items() if best[0]}
+    room = {p: n * n_matches for p, n in Counter(p for _, p in found.values()).items()}
+    pools = _pools(entries("Finding their matches"), room, commonest.__contains__)
+
+    rows, used = [], set()
+    for idiom, (count, pattern) in found.items():
+        nearest = sorted(
+            (abs(math.log(other / count)), order, phrase, other)
+            for other, phrases in pools[pattern].items()
+            for order, phrase in phrases
+            if phrase not in used
+        )
+        matches: dict[str, float] = {}
+        for _, _, phrase, other in nearest:
+            if len(matches) < n_matches:
+                matches.setdefault(phrase, other)
+        used |= matches.keys()
+        rows += [(phrase, idiom, pattern, n) for phrase, n in ((idiom, count), *matches.items())]
+    phrases = pd.DataFrame(rows, columns=["phrase", "idiom", "pattern", "frequency"])
+    return phrases.convert_dtypes(), [idiom for idiom in wanted if idiom not in found]
+
+
+def _pools(
+    entries: Iterator[Entry], room: dict[str, int], is_idiom: Callable[[str], bool]
+) -> dict[str, dict[float, list[tuple[int, str]]]]:
+    """By pattern and count, as many phrases as could be needed.
+
+    Ties are broken by a hash: the files are sorted, so the first would all start with "a".
+    """
+    pools: dict[str, dict[float, list[tuple[int, str]]]] = {p: defaultdict(list) for p in room}
+    for phrase, pattern, count in entries:
+        if pattern in pools and count > 0 and not is_idiom(phrase):
+            heap = pools[pattern][count]
+            heapq.heappush(heap, (zlib.crc32(phrase.encode()), phrase))
+            if len(heap) > room[pattern]:
+                heapq.heappop(heap)
+    return pools
+
+
+def _lines(path: Path) -> Iterator[str]:
+    try:
+        opener = gzip.open if path.suffix == ".gz" else open
+        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as stream:
+            yield from stream
+    except (OSError, EOFError, zlib.error) as error:
+        raise CapError(f"Cannot read {path} ({error}). Check the path, or get it again.") from None
+
+
+def _is_ngram_file(path: Path) -> bool:
+    fields = next(filter(str.strip, _lines(path)), "").split("\t")
+    return path.suffix == ".gz" or (len(fields) > 2 and fields[1].count("/") >= 3)
+
+
+def _ngram_entries(path: Path) -> Iterator[Entry]:
+    """Lines are head word, ngram, count and counts by year. A token is word/tag/relation/head."""
+    for number, line in enumerate(_lines(path), 1):
+        if not line.strip():
+            continue
+        try:
+            _, ngram, count = line.split("\t", 3)[:3]
+            tokens = [token.rsplit("/", 3) for token in ngram.split()]
+            pattern = " ".join(f"{tag}/{relation}/{head}" for _, tag, relation, head in tokens)
+            yield " ".join(token[0] for token in tokens).lower(), pattern, int(count)
+        except ValueError:
+            raise CapError(
+                f"{path}, line {number} is not in the Syntactic Ngrams format. Get the file again."
+            ) from None
+
+
+def _table_entries(path: Path) -> list[Entry]:
+    table, entries = read_table(TableFile.at(path), _TABLE_COLUMNS), []
+    for number, record in table.records(_TABLE_COLUMNS):
+        try:
+            phrase, pattern = (cells.label(record[name], name) for name in _TABLE_COLUMNS[:2])
+            count = cells.count(record["count"], "count") or 0
+        except CapError as error:
+            raise table.error(number, error) from None
+        entries.append((" ".join(phrase.lower().split()), " ".join(pattern.split()), count))
+    return entries

@@ -1,0 +1,83 @@
+"""Sets of phrases to rate or score: the starter set, and users' own."""
+
+from collections.abc import Callable, Mapping
+
+import pandas as pd
+
+from cap_core.corpora import cells
+from cap_core.corpora.tables import TableFile, read_table
+from cap_core.errors import CapError
+from cap_core.settings import ASSETS
+from cap_core.study.dataset import PHRASE_COLUMNS, Dataset, phrase_frame
+from cap_core.text.tree import Parser, walk
+
+STARTER = "Starter set"
+MAX_PHRASES = 50_000
+
+PhraseRow = tuple[str, str | None, str | None, str | None, float | None]
+
+
+def starter_set() -> Dataset:
+    """Idioms with literal matches, model-written for this project. Nobody has rated them."""
+    return Dataset(STARTER, read_phrases(TableFile.at(ASSETS / "starter-phrases.csv")))
+
+
+def read_phrases(file: TableFile) -> pd.DataFrame:
+    """Needs the column ``phrase``. A phrase that is listed twice is kept once."""
+    table = read_table(file, ["phrase"])
+    rows: dict[str, PhraseRow] = {}
+    for number, record in table.records(list(PHRASE_COLUMNS)):
+        try:
+            row = phrase_row(record)
+        except CapError as error:
+            raise table.error(number, error) from None
+        rows.setdefault(row[0], row)
+    check_size(file.name, len(rows))
+    return phrase_frame(list(rows.values()))
+
+
+def check_size(name: str, n_phrases: int) -> None:
+    if not n_phrases:
+        raise CapError(f"{name} has no phrases. Add rows below its header.")
+    if n_phrases > MAX_PHRASES:
+        raise CapError(f"{name} has over {MAX_PHRASES:,} phrases, which is the limit. Split it.")
+
+
+def phrase_row(record: Mapping[str, str]) -> PhraseRow:
+    """If only one child is given, the other is the rest of the phrase."""
+    phrase, left, right = cells.label(record["phrase"], "phrase"), record["left"], record["right"]
+    if left and not right:
+        right = phrase[len(left) :].strip()
+    elif right and not left:
+        left = phrase[: -len(right)].strip()
+    if (left or right) and (not (left and right) or _letters(left + right) != _letters(phrase)):
+        raise CapError(
+            f"left and right do not make up the phrase {phrase!r}. Correct them, or leave both "
+            "empty for the parser to fill in."
+        )
+    idiom = cells.label(record["idiom"], "idiom") if record["idiom"] else None
+    return phrase, left or None, right or None, idiom, cells.count(record["frequency"], "frequency")
+
+
+def with_splits(phrases: pd.DataFrame, parser: Callable[[], Parser]) -> pd.DataFrame:
+    """Fill in missing children at the top of the parse. A single word stays without them.
+
+    ``parser`` is called only if some phrase needs it.
+    """
+    missing = phrases.loc[phrases["left"].isna(), "phrase"]
+    n_words = missing.map(lambda text: len(text.split()))
+    cuts = {item: len(text.split()[0]) for item, text in missing[n_words == 2].items()}
+    longer = missing[n_words > 2]
+    parses = parser().parse(list(longer)) if len(longer) else []
+    for (item, text), parse in zip(longer.items(), parses, strict=True):
+        # The highest boundary that falls between two words.
+        starts = [tree.start for tree in parse]
+        starts += [child.start for tree in parse for n in walk(tree) for child in n.children]
+        cuts[item] = next(start for start in starts if start and text[start - 1].isspace())
+    left = pd.Series({i: missing[i][:cut].strip() for i, cut in cuts.items()}, dtype="str")
+    right = pd.Series({i: missing[i][cut:].strip() for i, cut in cuts.items()}, dtype="str")
+    return phrases.assign(left=phrases["left"].fillna(left), right=phrases["right"].fillna(right))
+
+
+def _letters(text: str) -> str:
+    return "".join(text.casefold().split())

@@ -1,0 +1,160 @@
+"""Read ratings from a table that is long (a row for each rating) or wide (a grid)."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cap_core.corpora import cells
+from cap_core.corpora.tables import Record, Table, TableFile, column_name, find_table
+from cap_core.errors import CapError
+from cap_core.study.dataset import PHRASE_COLUMNS, Scale
+from cap_core.study.phrase_sets import PhraseRow, check_size, phrase_row
+
+MAX_RATINGS = 1_000_000
+
+_LONG = ("rater", "phrase", "rating")
+_NUMBERS = ("rating", "left_rating", "right_rating")
+_COLUMNS = ("rater", *PHRASE_COLUMNS, *_NUMBERS, "occurrence", "no_sense", "seconds", "excluded")
+_NOT_RATINGS = {
+    "",
+    "id",
+    "item",
+    "mean",
+    "average",
+    "median",
+    "sd",
+    "n",
+    "note",
+    "notes",
+    "comment",
+}
+_NOT_RATINGS |= {"comments", "unnamed:_0", *PHRASE_COLUMNS}
+_NO_SENSE = ("does not make sense", "doesn't make sense", "no sense")
+_LAYOUTS = (
+    "Name the columns rater, phrase and rating; or give a column phrase and one for each rater; "
+    "or a column rater and one for each phrase."
+)
+
+Item = tuple[str, int]
+"""A phrase, and which of its occurrences in the set it is, from 1."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    row: int
+    values: tuple[float | None, bool, float | None, float | None]
+    """The rating, whether the phrase made no sense, and the ratings of its children."""
+    seconds: float | None
+
+
+@dataclass(frozen=True)
+class RatingsFile:
+    name: str
+    scale: Scale
+    phrases: dict[Item, PhraseRow]
+    answers: dict[tuple[str, Item], Answer]
+    excluded: set[str]
+
+    def summary(self, study: str, added: int) -> str:
+        raters = list(dict.fromkeys(rater for rater, _ in self.answers))
+        named = ", ".join(map(repr, raters[:5])) + (", …" if len(raters) > 5 else "")
+        return (
+            f"Read {len(self.answers):,} ratings of {len(self.phrases):,} phrases by "
+            f"{len(raters):,} raters ({named}). {added:,} were new to the study {study!r}."
+        )
+
+
+def read_ratings(file: TableFile, scale: Scale) -> RatingsFile:
+    """All of the file, or an error that names a row. An empty rating is one that was not given."""
+    table = _find(file)
+    read = RatingsFile(file.name, scale, {}, {}, set())
+    for number, record in _records(table):
+        try:
+            _add(read, number, record)
+        except CapError as error:
+            raise table.error(number, f"{error} Nothing was imported.") from None
+    check_size(file.name, len(read.phrases))
+    if not read.answers:
+        raise CapError(f"{file.name} has no ratings. {_LAYOUTS}")
+    return read
+
+
+def _find(file: TableFile) -> Table:
+    def filled(names: list[str]) -> int:
+        return len(list(filter(None, names)))
+
+    table = (
+        find_table(file, lambda names: set(_LONG) <= set(names))
+        or find_table(file, lambda names: filled(names) > 1 and bool({*_LONG} & {*names}))
+        # As pandas and CHIP have it: raters down the side, under an empty corner.
+        or find_table(file, lambda names: filled(names) > 1 and not names[0])
+    )
+    if table is None:
+        raise CapError(f"{file.name} has no header row that says what it holds. {_LAYOUTS}")
+    named = [name for name in _LONG if name in table.columns]
+    if len(named) == 2 or named == ["rating"]:
+        lacking = " or ".join(name for name in _LONG if name not in named)
+        raise CapError(f"{file.name} has no column {lacking}. {_LAYOUTS}")
+    return table
+
+
+def _records(table: Table) -> Iterator[Record]:
+    """Any layout as the rows of a long table. In a grid, a repeated phrase is a further item."""
+    if "rating" in table.columns:
+        yield from table.records(_COLUMNS)
+        return
+    by_phrase = "phrase" in table.columns
+    side = table.columns.index("rater") if "rater" in table.columns else 0
+    across = [
+        (place, name)
+        for place, name in enumerate(table.header)
+        if (column_name(name) not in _NOT_RATINGS if by_phrase else name and place != side)
+    ]
+    seen: Counter[str] = Counter()
+    for (number, record), (_, row) in zip(table.records(_COLUMNS), table.rows, strict=True):
+        if by_phrase:
+            seen[record["phrase"]] += 1
+            record["occurrence"] = str(seen[record["phrase"]])
+            yield from ((number, record | {"rater": n, "rating": row[at]}) for at, n in across)
+            continue
+        seen.clear()
+        for place, phrase in across:
+            seen[phrase] += 1
+            given = {"rater": row[side], "phrase": phrase, "occurrence": str(seen[phrase])}
+            yield number, dict.fromkeys(_COLUMNS, "") | given | {"rating": row[place]}
+
+
+def _add(read: RatingsFile, number: int, record: dict[str, str]) -> None:
+    phrase, rater = phrase_row(record), cells.label(record["rater"], "rater")
+    item = (phrase[0], int(min(cells.number(record["occurrence"], "occurrence") or 1, 10**6)))
+    read.phrases.setdefault(item, phrase)
+    no_sense = cells.flag(record["no_sense"], "no_sense")
+    if record["rating"].lower() in _NO_SENSE:
+        record["rating"], no_sense = "", True
+    rating, left, right = (_on_scale(record[name], name, read.scale) for name in _NUMBERS)
+    if rating is None and not no_sense:
+        return
+    if rating is not None and no_sense:
+        raise CapError("it has both a rating and no_sense. Keep one.")
+    answer = Answer(
+        number, (rating, no_sense, left, right), cells.number(record["seconds"], "time")
+    )
+    earlier = read.answers.setdefault((rater, item), answer)
+    if earlier.values != answer.values:
+        raise CapError(
+            f"{rater!r} gave {phrase[0]!r} another rating in row {earlier.row}. Keep one, or "
+            "number them 1 and 2 in a column named occurrence."
+        )
+    if len(read.answers) > MAX_RATINGS:
+        raise CapError(f"the limit of {MAX_RATINGS:,} ratings is passed. Split the file.")
+    if cells.flag(record["excluded"], "excluded"):
+        read.excluded.add(rater)
+
+
+def _on_scale(cell: str, column: str, scale: Scale) -> float | None:
+    value = cells.number(cell, column.replace("_", " "))
+    if value is not None and not scale.low <= value <= scale.high:
+        raise CapError(
+            f"the rating {cell} is outside the scale {scale}. Correct it, or state the scale."
+        )
+    return value

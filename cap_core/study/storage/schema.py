@@ -1,0 +1,92 @@
+"""The tables as they are today. A change here needs a migration in ``migrations/versions``."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+
+def now() -> datetime:
+    """Times are stored in UTC, without a zone."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+studies = sa.Table(
+    "studies",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False, unique=True),
+    sa.Column("key", sa.Text, nullable=False, unique=True),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("scale_low", sa.Double, nullable=False),
+    sa.Column("scale_high", sa.Double, nullable=False),
+    sa.Column("design", sa.JSON, nullable=False),
+    sa.Column("created_at", sa.DateTime, nullable=False),
+)
+
+phrases = sa.Table(
+    "phrases",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("study_id", sa.ForeignKey("studies.id"), nullable=False),
+    sa.Column("phrase", sa.Text, nullable=False),
+    sa.Column("occurrence", sa.Integer, nullable=False),
+    sa.Column("left", sa.Text),
+    sa.Column("right", sa.Text),
+    sa.Column("idiom", sa.Text),
+    sa.Column("frequency", sa.Double),
+    sa.UniqueConstraint("study_id", "phrase", "occurrence"),
+)
+
+raters = sa.Table(
+    "raters",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("study_id", sa.ForeignKey("studies.id"), nullable=False),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("prolific_study", sa.Text),
+    sa.Column("prolific_session", sa.Text),
+    sa.Column("consent", sa.Text),  # the text that this rater agreed to
+    sa.Column("consented_at", sa.DateTime),
+    sa.Column("practised", sa.Integer, nullable=False),
+    sa.Column("last_seen", sa.DateTime),
+    sa.Column("excluded", sa.Boolean, nullable=False),
+    sa.UniqueConstraint("study_id", "name"),
+)
+
+# A row is made when an item is handed out, and filled in when it is answered.
+answers = sa.Table(
+    "answers",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("rater_id", sa.ForeignKey("raters.id"), nullable=False),
+    sa.Column("position", sa.Integer, nullable=False),
+    sa.Column("phrase_id", sa.ForeignKey("phrases.id"), index=True),
+    sa.Column("expected", sa.Integer),  # set, in place of a phrase, for an attention check
+    sa.Column("rating", sa.Double),
+    sa.Column("no_sense", sa.Boolean, nullable=False),
+    sa.Column("left_rating", sa.Double),
+    sa.Column("right_rating", sa.Double),
+    sa.Column("seconds", sa.Double),
+    sa.Column("answered_at", sa.DateTime),
+    sa.UniqueConstraint("rater_id", "position"),
+    sa.UniqueConstraint("rater_id", "phrase_id"),
+    sqlite_autoincrement=True,  # an id that an old tab still holds must never mean another item
+)
+
+tryouts = sa.Table(
+    "tryouts",
+    metadata,
+    sa.Column("visitor", sa.Text, primary_key=True),
+    sa.Column("phrase", sa.Text, primary_key=True),
+    sa.Column("rating", sa.Double),  # empty for "does not make sense"
+    sa.Column("answered_at", sa.DateTime, nullable=False),
+)

@@ -1,0 +1,115 @@
+"""Create, find and change studies."""
+
+import secrets
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+import pandas as pd
+import sqlalchemy as sa
+
+from cap_core.corpora import cells
+from cap_core.errors import CapError
+from cap_core.study.dataset import Scale
+from cap_core.study.design import Design
+from cap_core.study.storage import schema
+from cap_core.study.storage.database import Database
+
+DRAFT, OPEN, CLOSED, IMPORTED = "draft", "open", "closed", "imported"
+_PROLIFIC = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+
+
+@dataclass(frozen=True)
+class Study:
+    id: int
+    name: str
+    key: str
+    """In the raters' link. It cannot be guessed, and it does not give away the study's name."""
+    status: str
+    scale: Scale
+    design: Design
+
+    def link(self, address: str, prolific: bool = True) -> str:
+        base = address if urlsplit(address).scheme in ("http", "https") else f"https://{address}"
+        return f"{base.rstrip('/')}/?study={self.key}" + (f"&{_PROLIFIC}" if prolific else "")
+
+
+def select_studies(connection: sa.Connection, *conditions: Any) -> list[Study]:
+    rows = connection.execute(schema.studies.select().where(*conditions).order_by("id"))
+    return [
+        Study(r.id, r.name, r.key, r.status, Scale(r.scale_low, r.scale_high), Design(**r.design))
+        for r in rows
+    ]
+
+
+def list_studies(database: Database) -> list[Study]:
+    with database.read() as connection:
+        return select_studies(connection)
+
+
+def get_study(database: Database, name: str | None) -> Study:
+    """By name, which is not needed while there is only one."""
+    studies = list_studies(database)
+    chosen = [study for study in studies if name is None or study.name == name.strip()]
+    if len(chosen) == 1:
+        return chosen[0]
+    if not studies:
+        raise CapError("There is no study yet. Create one, or import ratings.")
+    problem = "There are several studies" if name is None else f"There is no study {name!r}"
+    raise CapError(
+        f"{problem}. Choose one with --study: {', '.join(repr(s.name) for s in studies)}."
+    )
+
+
+def insert_study(
+    connection: sa.Connection, name: str, status: str, scale: Scale, **design: Any
+) -> Study:
+    name = checked_label(name, "study's name")
+    if select_studies(connection, schema.studies.c.name == name):
+        raise CapError(f"There is already a study {name!r}. Choose another name.")
+    design["completion_code"] = design.get("completion_code") or secrets.token_hex(4).upper()
+    connection.execute(
+        schema.studies.insert().values(
+            name=name,
+            key=secrets.token_hex(8),
+            status=status,
+            scale_low=scale.low,
+            scale_high=scale.high,
+            design=Design.checked(**design).model_dump(),
+            created_at=schema.now(),
+        )
+    )
+    return select_studies(connection, schema.studies.c.name == name)[0]
+
+
+def create_study(database: Database, name: str, phrases: pd.DataFrame, **design: Any) -> Study:
+    """A draft. A phrase that the set has twice is rated once."""
+    phrases = phrases.drop_duplicates("phrase")
+    rows = phrases.astype(object).where(phrases.notna(), None).to_dict("records")
+    with database.write() as connection:
+        study = insert_study(connection, name, DRAFT, Scale(), **design)
+        connection.execute(schema.phrases.insert().values(study_id=study.id, occurrence=1), rows)
+    return study
+
+
+def change_study(
+    database: Database, study: Study, status: str | None = None, **design: Any
+) -> None:
+    """Raters who have started keep their phrases, and may finish even if the study is closed."""
+    if study.status == IMPORTED:
+        raise CapError(
+            f"{study.name!r} holds imported ratings, and takes no raters. Create a study."
+        )
+    mine = schema.studies.c.id == study.id
+    with database.write() as connection:
+        [stored] = select_studies(connection, mine)
+        changed = Design.checked(**stored.design.model_dump() | design).model_dump()
+        values = {"status": status or stored.status, "design": changed}
+        connection.execute(schema.studies.update().where(mine).values(values))
+
+
+def checked_label(text: str, what: str) -> str:
+    try:
+        return cells.label(text, what)
+    except CapError as error:
+        raise CapError(f"T{str(error)[1:]}") from None

@@ -1,0 +1,98 @@
+"""The ``ratings`` commands."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from . import options
+from .terminal import command_group, print_json, say, shown
+
+if TYPE_CHECKING:
+    from cap_core.study.records import Records
+
+ratings = command_group("Import, export, summarise and back up people's ratings.")
+
+
+def records(name: str | None) -> "Records":
+    from cap_core.study.records import read_records
+    from cap_core.study.storage.database import open_database
+    from cap_core.study.studies import get_study
+
+    database = open_database()
+    return read_records(database, get_study(database, name))
+
+
+@ratings.command("import")
+def import_(
+    file: Annotated[Path, Argument(help="CSV, TSV or xlsx: rater, phrase and rating, or a grid.")],
+    study: Annotated[str | None, Option(help="The study to make or add to.")] = None,
+    scale: Annotated[str, Option(help="The lowest and highest rating, such as 1-7.")] = "1-3",
+) -> None:
+    """Store a file's ratings: all of them or, if one row is wrong, none."""
+    from cap_core.corpora.tables import TableFile
+    from cap_core.study.dataset import Scale
+    from cap_core.study.importing import import_ratings
+    from cap_core.study.rating_files import read_ratings
+    from cap_core.study.storage.database import open_database
+
+    read = read_ratings(TableFile.at(file), Scale.parse(scale))
+    target, added = import_ratings(open_database(), read, study)
+    say(read.summary(target.name, added))
+
+
+@ratings.command()
+def export(
+    study: options.Study = None,
+    try_it: Annotated[
+        bool, Option("--try-it", help="Export the ratings of the page Try it instead.")
+    ] = False,
+) -> None:
+    """Print every rating as CSV."""
+    from cap_core.spreadsheet import to_csv
+    from cap_core.study.storage.database import open_database
+    from cap_core.study.tryouts import tried
+
+    print(to_csv(tried(open_database()) if try_it else records(study).export()), end="")
+
+
+@ratings.command()
+def agreement(study: options.Study = None, as_json: options.Json = False) -> None:
+    """Krippendorff's ordinal α, without the excluded raters."""
+    from cap_core.study.agreement import alpha_with_interval
+
+    given = records(study).dataset().ratings.dropna(subset="rating")
+    alpha, low, high = alpha_with_interval(given)
+    counts = {"n_raters": given["rater"].nunique(), "n_phrases": given["item"].nunique()}
+    if as_json:
+        print_json(
+            {"alpha": alpha, "ci_low": low, "ci_high": high, **counts, "n_ratings": len(given)}
+        )
+    elif alpha != alpha:
+        print("α is undefined: no phrase has two ratings, or all such ratings are the same.")
+    else:
+        print(
+            f"α = {shown(alpha, 4)} (95% interval {shown(low)} to {shown(high)}), from "
+            f"{counts['n_raters']:,} raters and {counts['n_phrases']:,} phrases"
+        )
+
+
+@ratings.command()
+def backup(file: Annotated[Path, Argument(help="A new SQLite file.")]) -> None:
+    """Copy every study and rating into one file. Safe while raters are answering."""
+    from cap_core.study.storage.backup import back_up
+    from cap_core.study.storage.database import open_database
+
+    back_up(open_database(), file)
+    print(file)
+
+
+@ratings.command()
+def restore(file: Annotated[Path, Argument(help="A file that backup wrote.")]) -> None:
+    """Load a backup into an empty database, SQLite or PostgreSQL."""
+    from cap_core.study.storage.backup import restore as load
+    from cap_core.study.storage.database import open_database
+
+    database = open_database()
+    load(database, file)
+    say(f"Restored into {database.place}.")

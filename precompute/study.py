@@ -1,0 +1,198 @@
+"""The ``study`` commands: what the page Studies does, for a terminal."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from cap_core.corpora.text_files import read_text
+from cap_core.errors import CapError
+
+from . import options
+from .ratings import records
+from .terminal import command_group, say, show_progress
+
+if TYPE_CHECKING:
+    from cap_core.study.storage.database import Database
+    from cap_core.study.studies import Study
+
+study = command_group("Set up and run a rating study.")
+
+Rater = Annotated[str, Argument(help="The rater's participant ID.")]
+Quota = Annotated[int | None, Option(help="Ratings wanted for each phrase. 3 by default.")]
+Items = Annotated[int | None, Option(help="Phrases for each rater. 100 by default.")]
+Checks = Annotated[int | None, Option(help="Attention checks for each rater. 2 by default.")]
+Hold = Annotated[
+    int | None, Option(help="Hand on a silent rater's phrases after this. 15 by default.")
+]
+Text = Annotated[Path | None, Option(help="A text file with your own wording.")]
+Code = Annotated[str | None, Option(help="Shown to raters who finish. Random by default.")]
+Url = Annotated[str | None, Option(help="Where raters who finish are sent, such as Prolific's.")]
+
+
+@study.command()
+def create(
+    name: Annotated[str, Argument(help="For you. Raters do not see it.")],
+    phrases: Annotated[
+        str, Option(help="starter, chip, or a table with a column phrase.")
+    ] = "starter",
+    quota: Quota = None,
+    items: Items = None,
+    checks: Checks = None,
+    hold_minutes: Hold = None,
+    consent: Text = None,
+    instructions: Text = None,
+    completion_code: Code = None,
+    completion_url: Url = None,
+    seed: Annotated[int, Option(help="Seeds each rater's order.")] = 0,
+) -> None:
+    """Create a study as a draft."""
+    design = _design(locals())
+    from cap_core.corpora.tables import TableFile
+    from cap_core.jobs.phrase_sets import completed
+    from cap_core.study.chip import get_chip
+    from cap_core.study.dataset import Dataset
+    from cap_core.study.phrase_sets import read_phrases, starter_set
+    from cap_core.study.storage.database import open_database
+    from cap_core.study.studies import create_study
+
+    with show_progress() as progress:
+        if phrases in ("starter", "chip"):
+            dataset = starter_set() if phrases == "starter" else get_chip(progress)
+        else:
+            dataset = completed(Dataset(name, read_phrases(TableFile.at(Path(phrases)))), progress)
+    made = create_study(open_database(), name, dataset.phrases, **design)
+    size = dataset.phrases["phrase"].nunique()
+    say(
+        f"Created {made.name!r}: {size:,} phrases, for {made.design.raters_needed(size):,} raters. "
+        f"Its completion code is {made.design.completion_code}. Next: study open, and study link."
+    )
+
+
+@study.command()
+def edit(
+    study: options.Study = None,
+    quota: Quota = None,
+    items: Items = None,
+    checks: Checks = None,
+    hold_minutes: Hold = None,
+    consent: Text = None,
+    instructions: Text = None,
+    completion_code: Code = None,
+    completion_url: Url = None,
+) -> None:
+    """Change the settings given. Raters who have started keep their phrases."""
+    _change(study, None, **_design(locals()))
+
+
+@study.command("open")
+def open_(study: options.Study = None) -> None:
+    """Let raters in."""
+    _change(study, "open")
+
+
+@study.command()
+def close(study: options.Study = None) -> None:
+    """Turn new raters away. Those who have started may finish."""
+    _change(study, "closed")
+
+
+@study.command()
+def link(
+    address: Annotated[str, Argument(help="Where raters reach the app.")] = "http://localhost:8501",
+    study: options.Study = None,
+    prolific: Annotated[bool, Option(help="Add Prolific's parameters.")] = True,
+) -> None:
+    """Print the raters' link."""
+    print(_study(study)[1].link(address, prolific))
+
+
+@study.command("list")
+def list_() -> None:
+    """Print each study's state and coverage as CSV."""
+    import pandas as pd
+
+    from cap_core.spreadsheet import to_csv
+    from cap_core.study.storage.database import open_database
+    from cap_core.study.studies import list_studies
+
+    rows = [records(found.name).overview() for found in list_studies(open_database())]
+    print(to_csv(pd.DataFrame(rows)) if rows else "", end="")
+    if not rows:
+        say("There is no study yet.")
+
+
+@study.command()
+def raters(study: options.Study = None) -> None:
+    """Print each rater's progress, checks and agreement with the rest as CSV."""
+    from cap_core.spreadsheet import to_csv
+
+    print(to_csv(records(study).rater_table()), end="")
+
+
+@study.command()
+def pilot(
+    study: options.Study = None, size: Annotated[int, Option(help="Raters in a group.")] = 3
+) -> None:
+    """Print the groups of raters who agree best as CSV, a row for each member."""
+    from cap_core.spreadsheet import to_csv
+    from cap_core.study.agreement import agreeing_groups
+
+    groups = agreeing_groups(records(study).dataset().ratings, size)
+    groups.insert(0, "group", groups.index + 1)
+    print(to_csv(groups.explode("raters").rename(columns={"raters": "rater"})), end="")
+
+
+@study.command()
+def exclude(
+    rater: Rater,
+    study: options.Study = None,
+    undo: Annotated[bool, Option("--undo", help="Include the rater again.")] = False,
+) -> None:
+    """Leave a rater out of analyses and quotas. Their answers are kept."""
+    from cap_core.study.records import set_excluded
+
+    set_excluded(*_study(study), rater, not undo)
+    say(f"{rater!r} is {'included' if undo else 'excluded'}.")
+
+
+@study.command()
+def erase(
+    rater: Rater,
+    study: options.Study = None,
+    yes: Annotated[bool, Option("--yes", help="Confirm that this cannot be undone.")] = False,
+) -> None:
+    """Delete a rater who has withdrawn, with all their answers."""
+    from cap_core.study.records import erase_rater
+
+    if not yes:
+        raise CapError(f"Erasing {rater!r} cannot be undone. Add --yes, or use exclude.")
+    erase_rater(*_study(study), rater)
+    say(f"{rater!r} is erased. Earlier backups and exports still hold their answers.")
+
+
+def _study(name: str | None) -> tuple["Database", "Study"]:
+    from cap_core.study.storage.database import open_database
+    from cap_core.study.studies import get_study
+
+    database = open_database()
+    return database, get_study(database, name)
+
+
+def _change(name: str | None, status: str | None, **design: Any) -> None:
+    from cap_core.study.studies import change_study
+
+    database, found = _study(name)
+    change_study(database, found, status, **design)
+    say(f"{found.name!r} is {status or 'changed'}.")
+
+
+def _design(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The design settings among a command's arguments, with the text of those that are files."""
+    from cap_core.study.design import Design
+
+    return {
+        name: read_text(value, 1_000_000).strip() if isinstance(value, Path) else value
+        for name, value in arguments.items()
+        if name in Design.model_fields and value is not None
+    }

@@ -1,0 +1,240 @@
+import json
+import sqlite3
+from contextlib import closing
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+from rating import rate
+from served import CHART, app_server, plotted, press, settle
+
+from cap_core.study import tryouts
+from cap_core.study.dataset import phrase_frame
+from cap_core.study.phrase_sets import starter_set
+from cap_core.study.records import read_records
+from cap_core.study.storage.database import open_database, open_file
+from cap_core.study.studies import change_study, create_study, get_study
+
+AWKWARD = "$5 or $6 a:b *x* :smile: <s>\n\nend"
+
+
+def opened(database, name, phrases, **design):
+    change_study(database, create_study(database, name, phrases, **design), "open")
+    return get_study(database, name)
+
+
+def type_keys(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def at_step(page, step):
+    """Waits for the step's own form, and returns its phrase."""
+    expect(page.locator(".steps")).to_have_text(step)
+    expect(page.locator("form.rating:not(.busy)")).to_be_visible()
+    return page.locator(".rating .phrase").text_content()
+
+
+def start(page):
+    page.get_by_role("button", name="I agree").click()
+    for number in (1, 2, 3):
+        at_step(page, f"Practice {number} of 3")
+        type_keys(page, *"333", "Enter")
+        expect(page.locator(".rating .notice")).to_contain_text("We would choose")
+        type_keys(page, "Enter")
+
+
+def test_a_raters_whole_journey_on_a_phone(visit):
+    database = open_database()
+    design = {"checks": 1, "completion_code": "C0DE", "consent": AWKWARD, "seed": 1}
+    study = opened(database, "journey", starter_set().phrases.head(4), **design)
+    link = {"study": study.key, "PROLIFIC_PID": "p1", "STUDY_ID": "s", "SESSION_ID": "x"}
+    page = visit(width=390, **link)
+    assert page.locator(".prose").first.text_content() == AWKWARD
+    expect(page.get_by_text("Layer curves")).to_have_count(0)
+    start(page)
+
+    given = {}
+    for number in range(1, 6):
+        phrase = at_step(page, f"Item {number} of 5")
+        assert "C0DE" not in page.content()
+        if number == 3:
+            page.reload()
+            assert at_step(page, "Item 3 of 5") == phrase
+            assert page.get_by_test_id("stMain").evaluate("m => m.scrollWidth <= m.clientWidth")
+        if phrase == "Attention check":
+            asked = page.locator(".rating legend").text_content().split("“")[1][:-2]
+            page.locator(".rating label", has_text=asked).click()
+        else:
+            for group, choice in enumerate((2, 0, 1)):
+                page.locator(".rating fieldset").nth(group).locator("label").nth(choice).click()
+            given[phrase] = (3, 1, 2)
+        page.locator(".rating .next").dblclick()
+        if number == 1:
+            at_step(page, "Item 2 of 5")
+            type_keys(page, "b")
+            expect(page.locator(".rating .phrase")).to_have_text(phrase)
+            expect(page.locator(".rating :checked")).to_have_count(3)
+            type_keys(page, *"123", "Enter")
+            given[phrase] = (1, 2, 3)
+    expect(page.locator(".completion")).to_have_text("C0DE")
+
+    records = read_records(database, study)
+    rows = records.export().set_index("phrase")
+    assert {
+        p: tuple(r) for p, r in rows[["rating", "left_rating", "right_rating"]].iterrows()
+    } == given
+    assert (len(rows), rows["seconds"].min() > 0) == (4, True)
+    [rater] = records.rater_table().itertuples()
+    assert (rater.checks_passed, rater.prolific_session, rater.status) == (1, "x", "finished")
+
+
+def test_two_tabs_and_a_last_write_that_fails(visit):
+    database = open_database()
+    phrases = phrase_frame(
+        [(AWKWARD, *AWKWARD.split("\n\n"), None, None), ("b c", "b", "c", None, None)]
+    )
+    study = opened(database, "failing", phrases, checks=0, completion_code="C0DE")
+    first = visit(study=study.key)
+    first.get_by_label("Your participant ID").fill("<b>*me*")
+    type_keys(first, "Enter")
+    start(first)
+    shown = at_step(first, "Item 1 of 2")
+    second = visit(study=study.key, rater="<b>*me*")
+    for page, keys in ((first, "111"), (second, "333")):
+        assert at_step(page, "Item 1 of 2") == shown
+        type_keys(page, *keys, "Enter")
+        assert {shown, at_step(page, "Item 2 of 2")} == {AWKWARD, "b c"}
+    assert list(read_records(database, study).export()["rating"]) == [1]
+
+    refuse = "CREATE TRIGGER refuse BEFORE UPDATE ON answers BEGIN SELECT RAISE(FAIL, 'full'); END"
+    with closing(sqlite3.connect(database.place)) as raw:
+        raw.execute(refuse)
+        type_keys(first, *"232", "Enter")
+        expect(first.get_by_role("alert")).to_contain_text("was not saved")
+        expect(first.locator(".rating :checked")).to_have_count(3)
+        assert "C0DE" not in first.content()
+        raw.execute("DROP TRIGGER refuse")
+    at_step(first, "Item 2 of 2")
+    type_keys(first, "Enter")
+    expect(first.locator(".completion")).to_have_text("C0DE")
+    assert list(read_records(database, study).export()["rating"]) == [1, 2]
+
+
+def test_a_study_only_server_that_restarts(visit, tmp_path):
+    database = open_file(tmp_path / "ratings.sqlite")
+    study = opened(database, "only", starter_set().phrases.head(3), checks=0)
+    settings = {"CAP_HOME": tmp_path, "CAP_STUDY_ONLY": 1}
+    with app_server(tmp_path, **settings) as address:
+        expect(visit("people", at=address).get_by_text("use the link")).to_be_attached()
+        refused = visit(at=address, study=study.key, PROLIFIC_PID="{{%PROLIFIC_PID%}}")
+        expect(refused.get_by_role("alert")).to_contain_text("Prolific's placeholder")
+        page = visit(at=address, study=study.key, PROLIFIC_PID="p")
+        start(page)
+        at_step(page, "Item 1 of 3")
+        type_keys(page, "0", "Enter")
+        phrase = at_step(page, "Item 2 of 3")
+    with app_server(tmp_path, port=int(address.rpartition(":")[2]), **settings):
+        page.reload()
+        assert at_step(page, "Item 2 of 3") == phrase
+    assert list(read_records(database, study).export()["no_sense"]) == [True]
+    assert "127.0.0.1" not in "".join(sqlite3.connect(database.place).iterdump())
+
+
+def test_try_it_remembers_its_visitor(visit, chip):
+    page = visit("try")
+    phrase = page.locator(".rating .phrase")
+    seen = []
+    for key in "12312":
+        seen.append(phrase.text_content())
+        type_keys(page, key, "Enter")
+        expect(page.locator(".reveal .heading")).to_have_text(seen[-1])
+        expect(phrase).not_to_have_text(seen[-1])
+    expect(page.locator(".reveal")).to_contain_text("CHIP’s raters")
+    expect(page.locator(".so-far")).to_contain_text("Over your 5 ratings")
+    waiting = phrase.text_content()
+    page.get_by_role("link", name="Studies").click()
+    expect(page.get_by_text("CAP_ADMIN_PASSWORD")).to_be_visible()
+    page.reload()
+    page.get_by_role("link", name="Try it").click()
+    expect(phrase).to_have_text(waiting)
+    assert list(tryouts.tried(open_database())["phrase"]) == seen
+
+
+def test_people_against_models(visit, chip, cli):
+    page = visit("people")
+    expect(page.locator(".figures").first).to_contain_text("0.6633")
+    scores = json.loads(cli("chip", "--probes", "aff", "--json")[1])["scores"]
+    ours, paper = plotted(page)
+    assert ours["x"][:2] == pytest.approx([row["spearman"] for row in scores])
+    assert (len(ours["x"]), paper["x"][1]) == (6, 0.1283)
+    others, idioms = plotted(page, 1)
+    assert len(others["x"]) + len(idioms["x"]) == 878
+    assert {others["type"], idioms["type"]} == {"scatter"}  # SVG, so any number of them show
+    assert "gravy train" in "".join(idioms["hovertext"])
+    expect(page.locator(".compact tbody tr")).to_have_count(12)
+    page.get_by_text("The better score, on its held-out half").click()
+    expect(page.locator(CHART).nth(1)).to_contain_text("The better score")
+
+
+def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
+    settings = {"CAP_HOME": tmp_path, "CAP_CHIP_DIR": "", "CAP_DATA_SOURCE": "disk"}
+    with app_server(tmp_path, **settings, CAP_ADMIN_PASSWORD="sésame") as address:
+        people = visit("people", at=address)
+        expect(people.get_by_role("button", name="Fetch CHIP")).to_be_visible()
+        assert [len(trace["y"]) for trace in plotted(people)] == [60, 20]
+
+        page = visit("studies", at=address)
+        for typed in ("guess", "sésame"):
+            expect(page.get_by_text("New study")).to_have_count(0)
+            page.get_by_role("textbox", name="Admin password").fill(typed)
+            page.get_by_role("button", name="Sign in").click()
+            expect(page.get_by_text("not the password")).to_have_count(int(typed == "guess"))
+        page.get_by_role("textbox", name="Name").fill("<i>*pilot*")
+        page.get_by_role("spinbutton", name="Phrases per rater").fill("12")
+        page.get_by_role("button", name="Create the study").click()
+        page.get_by_role("button", name="Open to raters").click()
+        expect(page.locator(".figures")).to_contain_text("about 20 are needed")
+        expect(page.get_by_text("Raters can start now")).to_be_visible()
+
+        database = open_file(tmp_path / "ratings.sqlite")
+        study = get_study(database, "<i>*pilot*")
+        expect(page.locator("code").first).to_contain_text(f"{address}/?study={study.key}&PROLIFIC")
+        for name in (AWKWARD, "second"):
+            rate(database, study, name, 3)
+        press(page, "Raters")
+        expect(page.locator(".items tbody tr")).to_have_count(2)
+        assert page.locator(".items .prompt").first.text_content() == AWKWARD
+        page.get_by_role("combobox", name="Rater").click()
+        page.get_by_role("option", name="second").click()
+        page.get_by_role("button", name="Exclude").click()
+        expect(page.locator(".items .badge")).to_have_text("excluded")
+        settle(page)
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Export ratings").click()
+        exported = pd.read_csv(download.value.path())
+        assert exported.groupby("rater")["excluded"].all().to_dict() == {
+            AWKWARD: False,
+            "second": True,
+        }
+        page.get_by_role("button", name="Erase").click()
+        page.get_by_role("button", name="Erase for good").click()
+        expect(page.locator(".items tbody tr")).to_have_count(1)
+
+        press(page, "Import ratings")
+        grid = starter_set().phrases[["phrase"]].assign(a=[1, 5, 4, 5] * 20, b=[2, 5, 5, 3] * 20)
+        grid.to_excel(tmp_path / "grid.xlsx", index=False)
+        page.locator("input[type=file]").set_input_files(tmp_path / "grid.xlsx")
+        expect(page.get_by_text("grid.xlsx")).to_be_visible()
+        settle(page)
+        page.get_by_role("button", name="Import", exact=True).click()
+        expect(page.get_by_role("alert")).to_contain_text("row 3: the rating 5 is outside")
+        page.get_by_label("Scale, lowest to highest").fill("1-5")
+        page.get_by_role("button", name="Import", exact=True).click()
+        expect(page.get_by_text("160 were new")).to_be_visible()
+        page.get_by_role("button", name="Compare with models").click()
+        expect(page.locator(".figures").first).to_contain_text("of 80, by 2 raters")
+        expect(page.locator(".numbers tbody tr")).to_have_count(7)
+
+        stranger = visit("people", at=address, data="Study: imported")
+        expect(stranger.get_by_role("combobox", name="Ratings")).to_have_value("Starter set")

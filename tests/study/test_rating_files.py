@@ -1,0 +1,167 @@
+import csv
+import io
+import json
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cap_core import CapError
+from cap_core.corpora.tables import TableFile
+from cap_core.spreadsheet import original, to_csv
+from cap_core.study.dataset import Scale
+from cap_core.study.phrase_sets import read_phrases, starter_set, with_splits
+from cap_core.study.rating_files import read_ratings
+
+CLEAN = "rater,phrase,rating\na,red tape,1\na,café table,3\nb,red tape,2\n"
+EXPECTED = {("a", "red tape"): 1, ("a", "café table"): 3, ("b", "red tape"): 2}
+
+
+def workbook(*sheets):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def read(data):
+    file = TableFile("f", data if isinstance(data, bytes) else data.encode())
+    answers = read_ratings(file, Scale()).answers
+    return {(rater, item[0]): answer.values[0] for (rater, item), answer in answers.items()}
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";").replace("2", "2,0"),
+        CLEAN.replace(",", "\t").replace("2", "2.0").encode("utf-16"),
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.encode("cp1252"),
+        "Pilot, May\n\n" + CLEAN.replace("phrase", "Phrase ").replace("\n", "\n,,\n"),
+        CLEAN + "b,café table,NA\na,red tape,1\n",
+        "Phrase,a,b,mean\nred tape,1,2,1.5\ncafé table,3,,3\n",
+        "rater;red tape;café table\na;1;3\nb;2;\n",
+        ",red tape,café table\na,1.0,3.0\nb,2.0,\n",
+        workbook([["Notes"]], [["Pilot"], [], *csv.reader(io.StringIO(CLEAN))]),
+        workbook([["phrase", "a", "b"], ["red tape", 1.0, 2], ["café table", 3]]),
+    ],
+    ids=lambda data: str(len(data)),
+)
+def test_tables_as_people_save_them(data):
+    assert read(data) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("", "no header row"),
+        ("rater,phrase,rating\n", "no phrases"),
+        ("rater,phrase,rating\na,b,\n", "no ratings"),
+        ("rater,phrase,score\na,b,1\n", "no column rating"),
+        ("phrase,rating\nb,1\n", "no column rater"),
+        (CLEAN + "b,red tape,3\n", "row 5: 'b' gave 'red tape' another rating in row 4"),
+        (CLEAN + "b,x,high\n", "row 5: the rating 'high' is not a number"),
+        (CLEAN + "b,x,inf\n", "not a number"),
+        (CLEAN + ",x,1\n", "row 5: the rater is empty"),
+        (CLEAN + f"b,{'x' * 301},1\n", "limit of 300 characters"),
+        ("phrase,left,right,a\nred tape,red,rope,1\n", "do not make up the phrase"),
+        (workbook([["rater"]])[:-40], "damaged workbook"),
+    ],
+    ids=lambda value: str(len(value)),
+)
+def test_what_cannot_be_read_says_why(data, message):
+    with pytest.raises(CapError, match=message):
+        read(data)
+
+
+def test_a_rating_off_the_scale_is_named_and_nothing_is_imported(database, cli, tmp_path):
+    rows = [f"a,phrase {n},{7 if n == 40 else 1}\n" for n in range(2, 60)]
+    (tmp_path / "r.csv").write_text("rater,phrase,rating\n" + "".join(rows))
+    status, _, error = cli("ratings", "import", tmp_path / "r.csv")
+    assert status == 1
+    assert "row 40: the rating 7 is outside the scale 1 to 3" in error
+    assert "no study yet" in cli("ratings", "export")[2]
+    assert cli("ratings", "import", tmp_path / "r.csv", "--scale", "1–7")[0] == 0
+
+
+def test_awkward_text_and_negative_numbers_survive_a_round_trip(new_database, cli, tmp_path):
+    phrases = ["=1+1", "null", "NA", "'tis so", "$5 or $6 a:b *x* :smile: <s>\n\nend", "007"]
+    table = pd.DataFrame({"rater": "@me'; --", "phrase": phrases, "rating": "−0.42"})
+    table.to_csv(tmp_path / "first.csv", index=False)
+    exports = []
+    for source in ("first.csv", "second.csv"):
+        new_database()
+        assert cli("ratings", "import", tmp_path / source, "--scale=-1..1")[0] == 0
+        exports.append(cli("ratings", "export")[1])
+        (tmp_path / "second.csv").write_text(exports[0], encoding="utf-8")
+    for rows in map(rows_of, exports):
+        assert [row["phrase"] for row in rows] == ["'=1+1", "null", "NA", "''tis so", *phrases[4:]]
+        assert {(row["rater"], row["rating"]) for row in rows} == {("'@me'; --", "-0.42")}
+
+
+@given(st.text("'=+-@ a", max_size=5))
+def test_the_apostrophe_comes_off_again(text):
+    [row] = rows_of(to_csv(pd.DataFrame({"a": [text], "b": [1]})))
+    assert original(row["a"]) == text
+
+
+def test_a_formula_that_was_never_computed_reads_as_typed():
+    assert read(workbook([["rater", "phrase", "rating"], [7, "=1+1", 2]])) == {("7", "=1+1"): 2}
+
+
+def test_importing_again_adds_only_what_is_new(database, cli, tmp_path):
+    def load(text, *options):
+        (tmp_path / "r.csv").write_text(text, encoding="utf-8")
+        return cli("ratings", "import", tmp_path / "r.csv", *options)[2]
+
+    assert "3 were new" in load(CLEAN, "--study", "mine")
+    assert "1 were new to the study 'mine'" in load(CLEAN + "c,red tape,1\n")
+    assert "row 2: 'mine' already has" in load("rater,phrase,rating\na,red tape,3\nd,new one,1\n")
+    assert "on the scale 1 to 3" in load(CLEAN, "--scale", "1-5")
+    assert len(rows_of(cli("ratings", "export")[1])) == 4
+    load(CLEAN, "--study", "other")
+    assert "Choose one with --study: 'mine', 'other'" in cli("ratings", "export")[2]
+
+
+@pytest.mark.parametrize(
+    ("grid", "alpha"), [("a,1,1,2\nb,1,1,\nc,,1,2", 1), ("a,3,3,3\nb,3,3,\nc,,3,3", None)]
+)
+def test_agreement_is_one_and_then_undefined(database, cli, tmp_path, grid, alpha):
+    (tmp_path / "r.csv").write_text(f"rater,x,y,z\n{grid}")
+    cli("ratings", "import", tmp_path / "r.csv")
+    assert json.loads(cli("ratings", "agreement", "--json")[1])["alpha"] == alpha
+    assert ("undefined" in cli("ratings", "agreement")[1]) == (alpha is None)
+
+
+def test_missing_children_come_from_the_parser(parser):
+    text = (
+        "phrase;left;frequency\nred tape;;1,200\nkick the bucket;;7\nthe old man sleeps;;\nword;;\n"
+    )
+    text += "a b c;a b;\nred tape;;\n"
+    phrases = with_splits(read_phrases(TableFile("f", text.encode())), lambda: parser)
+    assert list(phrases["left"].fillna("") + "|" + phrases["right"].fillna("")) == [
+        "red|tape",
+        "kick|the bucket",
+        "the old man|sleeps",
+        "|",
+        "a b|c",
+    ]
+    assert list(phrases["frequency"][:2]) == [1200, 7]
+
+
+def test_the_starter_set_has_matched_groups_and_no_ratings():
+    starter = starter_set()
+    assert (len(starter.phrases), len(starter.ratings)) == (80, 0)
+    for idiom, group in starter.phrases.groupby("idiom"):
+        assert (group["phrase"] == idiom).sum() == 1
+        assert group["phrase"].str.count(" ").nunique() == 1
