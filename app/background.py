@@ -7,7 +7,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from cap_core.corpora.fetching import Located, fetch
-from cap_core.corpora.resources import TREEBANK, WORDNET, Resource
+from cap_core.corpora.resources import CHIP, TREEBANK, WORDNET, Resource
 from cap_core.errors import CapError
 from cap_core.progress import Progress
 
@@ -38,6 +38,13 @@ class Job(Generic[T]):
             self.error = None
             threading.Thread(target=self._run, daemon=True).start()
 
+    def wait(self) -> T:
+        self.start()
+        with self._claim:
+            if self.result is None:
+                raise CapError(self.error)
+            return self.result
+
     def _run(self) -> None:
         def report(what: str, done: int, total: int | None) -> None:
             self.status = (what, done, total)
@@ -55,5 +62,5 @@ class Job(Generic[T]):
 
 DOWNLOADS: dict[Resource, Job[Located]] = {
     resource: Job(f"Fetching {resource.title}", partial(fetch, resource))
-    for resource in (WORDNET, TREEBANK)
+    for resource in (WORDNET, TREEBANK, CHIP)
 }

@@ -135,6 +135,11 @@ def gloss(kind: str) -> str:
     return f"{_tag(parent)} = {' + '.join(map(_tag, children.split(' ')))}"
 
 
+def is_rest(kind: str) -> bool:
+    """Whether a tag, or a rule's parent, was made by binarising."""
+    return _REST.fullmatch(kind.partition(" → ")[0]) is not None
+
+
 def _tag(label: str) -> str:
     if rest := _REST.fullmatch(label):
         return f"rest of the {_tag(rest[1])}"

@@ -28,6 +28,7 @@ PROBES = {
     "mlp": "Network",
 }
 REPRESENTATIONS = {"cls": "CLS or last token", "avg": "Token average"}
+RATINGS = {1: "Not at all", 2: "Somewhat", 3: "Fully"}
 FREE = "free"
 PROMPT_KINDS = {"idm": "Definition", "sp": "Synonym", "hp": "Hypernym", FREE: "Free prompt"}
 
@@ -70,11 +71,11 @@ def cosine(value: float) -> str:
     return f"{value:.{min(max(3, 1 - _magnitude(1 - value)), 7)}f}".replace("-", "−")
 
 
-def estimate(value: float, low: float, high: float) -> str:
-    """A value and its interval, to the digit at which the interval's width shows."""
+def estimate(value: float, low: float, high: float, digits: int = 2) -> str:
+    """A value and its interval, with more digits if the interval's width would not show."""
     if value != value or low != low:
         return cosine(value) if 0.9 < value < 1 else number(value)
-    digits = min(max(2, -_magnitude((high - low) / 2)), 7)
+    digits = min(max(digits, -_magnitude((high - low) / 2)), 7)
     shown = [f"{part:.{digits}f}".replace("-", "−") for part in (value, low, high)]
     return f"{shown[0]} ({shown[1]}{' to ' if low < 0 else '–'}{shown[2]})"
 
@@ -85,6 +86,8 @@ def times(ratio: float) -> str:
 
 def ordinal(share: float) -> str:
     rank = round(share * 100)
+    if rank in (0, 100):
+        return ">99th" if rank else "<1st"
     ending = "th" if 10 < rank < 14 else {1: "st", 2: "nd", 3: "rd"}.get(rank % 10, "th")
     return f"{rank}{ending}"
 

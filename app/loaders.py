@@ -8,6 +8,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic
 
 from cap_core.progress import Progress
+from cap_core.results.folder import ResultFolder
+from cap_core.results.probe_manifest import ProbeManifest
+from cap_core.study.dataset import Dataset
+from cap_core.study.phrase_sets import with_splits
 from cap_core.text.tree import Parser
 
 from .background import Job, T
@@ -64,6 +68,14 @@ def _load_encoder(name: str, progress: Progress) -> "Encoder":
     with _IMPORTING:
         from cap_core.models.encoder import load_encoder
     return load_encoder(name, progress=progress)
+
+
+def score_phrases(dataset: Dataset, fitted: ResultFolder[ProbeManifest]) -> None:
+    """Store the scores that are missing. The caller waits."""
+    with _IMPORTING:
+        import cap_core.composition.scoring  # noqa: F401
+        from cap_core.jobs.scores import fitted_scores
+    fitted_scores(with_splits(dataset.phrases, PARSER.wait), fitted)
 
 
 PARSER = Job("Loading the parser", _load_parser)

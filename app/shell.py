@@ -1,30 +1,64 @@
 """What every page has around it: the title, the stylesheet and the navigation."""
 
+import os
 from pathlib import Path
 
 import streamlit as st
 
 from cap_core.errors import CapError
+from cap_core.study.storage.database import StorageError
 
+from .access import is_owner
+from .parts.admin import is_admin
 from .parts.markup import notice
-from .views import curves, live, overview, phrase_types, probes, sentence
+from .views import (
+    curves,
+    live,
+    overview,
+    people,
+    phrase_types,
+    probes,
+    rater,
+    sentence,
+    studies,
+    try_it,
+)
 
 _STATIC = Path(__file__).parent / "static"
+_PAGES = {
+    "overview": ("Overview", overview.show),
+    "curves": ("Layer curves", curves.show),
+    "live": ("Live", live.show),
+    "probes": ("Probes", probes.show),
+    "types": ("Phrase types", phrase_types.show),
+    "sentence": ("Your sentence", sentence.show),
+    "people": ("People and models", people.show),
+    "try": ("Try it", try_it.show),
+    "studies": ("Studies", studies.show),
+}
 
 
 def run() -> None:
+    page = _study() if "study" in st.query_params or "CAP_STUDY_ONLY" in os.environ else _explorer()
+    st.html(_STATIC / "style.css")
+    try:
+        page.run()
+    except CapError as error:
+        hidden = isinstance(error, StorageError) and not (is_owner() or is_admin())
+        notice("The ratings cannot be reached just now." if hidden else str(error), "error")
+
+
+def _study() -> st.Page:
+    """A single page, because changing page would drop the rater's ID from the address."""
+    st.set_page_config("Rating phrases", str(_STATIC / "icon.svg"), layout="centered")
+    return st.navigation([st.Page(rater.show, title="Rating phrases")], position="hidden")
+
+
+def _explorer() -> st.Page:
     st.set_page_config("CAP Explorer", str(_STATIC / "icon.svg"), layout="wide")
     st.logo(str(_STATIC / "icon.svg"))
-    st.html(_STATIC / "style.css")
-    pages = [
-        st.Page(overview.show, title="Overview", url_path="overview", default=True),
-        st.Page(curves.show, title="Layer curves", url_path="curves"),
-        st.Page(live.show, title="Live", url_path="live"),
-        st.Page(probes.show, title="Probes", url_path="probes"),
-        st.Page(phrase_types.show, title="Phrase types", url_path="types"),
-        st.Page(sentence.show, title="Your sentence", url_path="sentence"),
-    ]
-    try:
-        st.navigation(pages, position="top").run()
-    except CapError as error:
-        notice(str(error), "error")
+    st.session_state["pages"] = pages = {
+        path: st.Page(show, title=title, url_path=path, default=path == "overview")
+        for path, (title, show) in _PAGES.items()
+    }
+    return st.navigation(list(pages.values()), position="top")

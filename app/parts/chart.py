@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cap_core.results.spreadsheet import to_csv
+from cap_core.spreadsheet import to_csv
 
 _MAX_IN_A_ROW = 3
 

@@ -46,3 +46,9 @@ def notice(message: str, kind: Literal["info", "error"] = "info") -> None:
 def name_skipped(skipped: Mapping[Path, str]) -> None:
     for path, reason in skipped.items():
         notice(f"Not shown: {reason}" if is_owner() else f"The result {path.name} is not shown.")
+
+
+def figures(cards: Iterable[tuple[str, str, str]]) -> Html:
+    """A row of headline numbers: each a title, a value and a note."""
+    drawn = (tag("div", tag("div", a), tag("b", b), tag("small", c)) for a, b, c in cards)
+    return tag("div", drawn, cls="figures")

@@ -26,7 +26,7 @@ def choose_scores(results: Sequence[Probed], on_change: Callable[[], None] | Non
     """Adds its controls to the current row."""
     bound: dict[str, Any] = {"bind": "query-params", "on_change": on_change}
     by_label = {probed.entry.label: probed for probed in results}
-    probed = by_label[st.selectbox("Model", list(by_label), key="model", width=330, **bound)]
+    probed = by_label[st.selectbox("Model", list(by_label), key="model", width=270, **bound)]
     settings = probed.manifest.settings
     representation = st.segmented_control(
         "Representation",

@@ -5,12 +5,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from cap_core.composition.vectors import View
 from cap_core.pooling.choices import AVERAGE
 from cap_core.settings import DEFAULT_MODEL
 
-from .. import labels, stored
+from .. import labels, rated, stored
 from ..parts.diagram import diagram
 from ..parts.markup import Html, tag
+from ..stored_probes import Probed, Scores, probe_results
 
 _DIAGRAM_LAYER = 3
 
@@ -48,6 +50,66 @@ def show() -> None:
         "*Interpreting token compositionality in LLMs: A robustness analysis*."
     )
 
+    st.header("Is a phrase the sum of its parts?")
+    st.write(
+        "A second test embeds a phrase and its two halves separately, and tries to predict the "
+        "whole from the halves. An idiom should be hard to predict."
+    )
+    for probed in probe_results()[0]:
+        if probed.entry.shipped and probed.entry.folder.path.name == "bert-probes":
+            st.html(tag("div", _composition(probed), cls="findings"))
+    st.caption(
+        "Computed with an affine probe on token averages, with 95% intervals. The method and the "
+        "ratings are from Liu and Neubig, *Are Representations Built from the Ground Up?*"
+    )
+
+
+def _composition(bert: Probed) -> list[Html]:
+    scores = Scores(bert, View("avg", bert.layers[-1]), "aff")
+    row = next(bert.summary().query("representation == 'avg' and probe == 'aff'").itertuples())
+    kinds = scores.means("is_entity", "error")["mean"]
+    adjusted = scores.means("is_entity", "adjusted").loc[True]
+    search = rated.better_score()
+    best, paper = search.outcome.held_out, search.baseline_held_out
+    return [
+        _card(
+            "Built from its halves?",
+            _figure(
+                row.error_ratio, row.error_ratio_ci_low, row.error_ratio_ci_high, row.n_phrases
+            ),
+            "is BERT’s error in predicting a treebank phrase, where 0 is perfect and 1 is chance. "
+            f"The right half gets {labels.percent(row.right_weight, 0)} of the weight.",
+            "probes",
+            "Compare the probes",
+        ),
+        _card(
+            "Are names special?",
+            _figure(adjusted["mean"], adjusted["ci_low"], adjusted["ci_high"], int(adjusted["n"])),
+            "times the usual error for their length is what named entities have in BERT. Without "
+            f"allowing for length, they have {kinds[True] / kinds[False]:.2f} times the others’.",
+            labels.link("types", view="Entities", adjust="true"),
+            "Browse phrase types",
+        ),
+        _card(
+            "Do people agree?",
+            _figure(paper.rho, paper.low, paper.high, paper.n),
+            "is the correlation of the paper’s best score (RoBERTa’s first token) with people’s "
+            f"ratings. The best that we found reaches {labels.estimate(*best[:3])}, and another "
+            f"person {search.ceiling_held_out:.2f}.",
+            "people",
+            "See people against models",
+        ),
+    ]
+
+
+def _figure(value: float, low: float, high: float, n: int) -> tuple[str, str]:
+    shown, _, bounds = labels.estimate(value, low, high).partition(" ")
+    return shown, f"{bounds.strip('()')}, n = {n:,}"
+
+
+def _share(share: float, low: float, high: float, n: int) -> tuple[str, str]:
+    return labels.percent(share), f"{labels.interval(low, high)}, n = {n:,}"
+
 
 def _findings(definitions: stored.Sweep, hypernyms: stored.Sweep) -> list[Html]:
     from cap_core.results.sweep_summary import (
@@ -78,7 +140,7 @@ def _findings(definitions: stored.Sweep, hypernyms: stored.Sweep) -> list[Html]:
         ),
         _card(
             "Composing or copying?",
-            (copied[0], low[0], high[0], early.n_correct),
+            _share(copied[0], low[0], high[0], early.n_correct),
             "of those right hypernyms are already in the prompt, like “fight” in “knife_fight”, "
             "so pooling removes a token that could be copied. Of the other "
             f"{others.n_correct:,}, {_inline(others)} survive at the first layer.",
@@ -95,8 +157,8 @@ def _point(
     return next(summary[wanted & (summary["protocol"] == AVERAGE)].itertuples())
 
 
-def _estimate(point: Any) -> tuple[float, float, float, int]:
-    return point.grouped_accuracy, point.ci_low, point.ci_high, point.n_correct
+def _estimate(point: Any) -> tuple[str, str]:
+    return _share(point.grouped_accuracy, point.ci_low, point.ci_high, point.n_correct)
 
 
 def _inline(point: Any) -> str:
@@ -104,13 +166,13 @@ def _inline(point: Any) -> str:
     return f"{labels.percent(point.grouped_accuracy)} ({bounds})"
 
 
-def _card(title: str, estimate: tuple[float, float, float, int], text: str, href: str) -> Html:
-    share, low, high, n = estimate
-    bounds = tag("small", f"{labels.interval(low, high)}, n = {n:,}")
+def _card(
+    title: str, figure: tuple[str, str], text: str, href: str, action: str = "See the curves"
+) -> Html:
     return tag(
         "section",
         tag("div", title, cls="heading"),
-        tag("div", tag("b", labels.percent(share)), bounds, cls="figure"),
+        tag("div", tag("b", figure[0]), tag("small", figure[1]), cls="figure"),
         tag("p", text),
-        tag("a", "See the curves →", href=href),
+        tag("a", f"{action} →", href=href),
     )

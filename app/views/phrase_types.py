@@ -11,7 +11,7 @@ from cap_core.settings import PROGRAM
 
 from .. import labels
 from ..figures import phrase_types as figures
-from ..glosses import ENTITIES, gloss
+from ..glosses import ENTITIES, gloss, is_rest
 from ..parts.chart import chart
 from ..parts.markup import Html, notice, tag
 from ..parts.paging import first_page
@@ -21,8 +21,8 @@ from ..stored_probes import Scores
 
 _VIEWS = {
     "rule": "Rules",
-    "parent": "Parent labels",
-    "entity": "Named entities",
+    "parent": "Labels",
+    "entity": "Entities",
     "length": "Length",
 }
 _ORDERS = {"Highest error": ("mean", False), "Lowest": ("mean", True), "Commonest": ("n", False)}
@@ -35,7 +35,8 @@ _METHOD = """
 - **Adjusting for length** divides a phrase’s error by the mean error of phrases of its length.
   Short phrases are harder to predict, so without it a ranking largely sorts types by length.
 - **Rules** are those of the treebank after binarising: `NP|<JJ-NN>` is the rest of a noun phrase,
-  here an adjective and a noun. *Function tags* tell a subject from an object, as the paper does.
+  here an adjective and a noun. Such *rests* are no constituents, and are ranked only if you ask.
+  *Function tags* tell a subject from an object, as the paper does.
 - **Named entities** are the phrases that spaCy tags as exactly one entity, in their own sentence.
 - Intervals are 95%, and allow for phrases that share a sentence. Of many types, the extreme ones
   are partly so by chance: raise the minimum count to see which hold.
@@ -57,19 +58,19 @@ def show() -> None:
         "Click a point to see its phrases."
     )
     results = available_results()
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         scores = choose_scores(results, first_page)
-    view = st.segmented_control(
-        "Group by",
-        list(_VIEWS),
-        default="rule",
-        format_func=_VIEWS.__getitem__,
-        required=True,
-        key="view",
-        bind="query-params",
-        on_change=_forget_choice,
-        size="large",
-    )
+        view = st.segmented_control(
+            "Group by",
+            list(_VIEWS),
+            default="rule",
+            format_func=_VIEWS.__getitem__,
+            required=True,
+            key="view",
+            bind="query-params",
+            on_change=_forget_choice,
+            size="large",
+        )
     if scores.table()["adjusted"].isna().all():
         notice("Every phrase has the same vector at this layer, so there is nothing to rank.")
     elif view == "entity" and scores.probed.manifest.entity_tagger is None:
@@ -131,8 +132,11 @@ def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
             minimum = st.number_input("Minimum count", 1, value=usual, key=f"min_{view}", **bound)
             if view == "rule" and st.toggle("Function tags", key="tags", **bound):
                 view = "tagged_rule"
+            rests = view == "entity" or st.toggle("Rests of phrases", key="rests", **bound)
     measure = "adjusted" if adjust else "error"
     table = _named(scores, view, measure)
+    if not rests:
+        table = table[[not is_rest(name) for name in table.index]]
     column, ascending = _ORDERS[order]
     table = table[table["n"] >= minimum].sort_values(column, ascending=ascending, kind="stable")
     st.caption(
@@ -179,7 +183,12 @@ def _choose(groups: _Groups) -> list[str]:
     names = list(groups.table.index)
     first = st.selectbox("Type", names, key="type", bind="query-params", on_change=first_page)
     others = st.multiselect(
-        "Compare with", names, key="versus", bind="query-params", max_selections=_MAX_COMPARED - 1
+        "Compare with",
+        names,
+        key="versus",
+        placeholder="Other types",
+        bind="query-params",
+        max_selections=_MAX_COMPARED - 1,
     )
     return list(dict.fromkeys([first, *others]))
 

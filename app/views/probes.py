@@ -193,7 +193,7 @@ def _numbers(panels: Sequence[Panel], measure: str) -> None:
 def _cell(row: dict[str, float], measure: str) -> str:
     show = labels.number if measure == "error_ratio" else labels.cosine
     parts = [show(row[measure])]
-    if pd.notna(low := row.get(f"{measure}_ci_low")):
+    if pd.notna(low := row.get(f"{measure}_ci_low", float("nan"))):
         parts.append(tag("small", f"{show(low)}–{show(row[f'{measure}_ci_high'])}"))
     if pd.notna(row["paper"]):
         parts.append(tag("small", f"paper {row['paper']:g}", cls="paper"))

@@ -1,0 +1,116 @@
+"""People's ratings against models' scores."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from .. import labels
+from . import style
+
+_KINDS = {True: ("Idiom", 1, "triangle-up"), False: ("Other phrase", 0, "circle")}
+
+
+def correlation_figure(rows: pd.DataFrame, ceiling: tuple[float, float, float]) -> go.Figure:
+    """``rows`` has a ``name``, our ``spearman`` with its bounds, and the ``paper``'s."""
+    figure = style.base_figure(height=150 + 42 * len(rows))
+    names = [style.plain(name).replace(" · ", "<br>") for name in rows["name"]]
+    bounds = [rows[f"spearman{end}"] for end in ("", "_ci_low", "_ci_high")]
+    figure.add_scatter(
+        x=list(rows["spearman"]),
+        y=names,
+        mode="markers",
+        name="Here",
+        marker={"color": style.series_colour(0), "size": 11},
+        error_x=style.error_bars(*bounds),
+        hovertext=[
+            f"{text}, n = {n:,}"
+            for text, n in zip(map(labels.estimate, *bounds), rows["n"], strict=True)
+        ],
+        hoverinfo="text",
+    )
+    if rows["paper"].notna().any():
+        figure.add_scatter(
+            x=list(rows["paper"]),
+            y=names,
+            mode="markers",
+            name="The paper’s value",
+            marker=style.PAPER_MARKER,
+            hovertemplate="The paper’s value: %{x}<extra></extra>",
+        )
+    if not np.isnan(ceiling[0]):
+        label = {"text": "one rater against<br>the others", "y": 1, "yanchor": "bottom"}
+        figure.add_vrect(
+            *ceiling[1:],
+            fillcolor=style.series_colour(2),
+            opacity=0.25,
+            line_width=0,
+            annotation=label,
+            annotation_position="top",
+        )
+    lowest = min(rows["spearman_ci_low"].fillna(0).min(), 0) - 0.05
+    figure.update_layout(
+        margin={"t": 48},
+        xaxis={"title": "Spearman’s ρ with people", "range": [lowest, 1], "zeroline": True},
+        yaxis={"autorange": "reversed", "type": "category"},
+    )
+    return figure
+
+
+def scatter_figure(items: pd.DataFrame, score_title: str) -> go.Figure:
+    """``items`` has ``phrase``, ``is_idiom``, ``score`` and, if there are ratings, ``human``.
+
+    Points are spread sideways by a seeded amount, as many share one mean rating. They are drawn
+    as SVG, which exports as vectors and takes none of the browser's few WebGL contexts.
+    """
+    figure = style.base_figure(height=450)
+    rated = "human" in items
+    x = items["human"] if rated else ~items["is_idiom"] * 1.0
+    step = np.diff(np.unique(x.round(6))).min(initial=1)
+    x = x + np.random.default_rng(0).uniform(-0.3, 0.3, len(items)) * step
+    for is_idiom, rows in items.groupby("is_idiom"):
+        name, slot, symbol = _KINDS[is_idiom]
+        figure.add_scatter(
+            x=list(x[rows.index]),
+            y=list(rows["score"]),
+            mode="markers",
+            name=f"{name} (n = {len(rows):,})",
+            marker={
+                "color": style.series_colour(slot),
+                "symbol": symbol,
+                "size": 7,
+                "opacity": 0.7,
+            },
+            hovertext=[
+                f"<b>{style.plain(row.phrase)}</b><br>"
+                + (f"people {row.human:.2f}, " if rated else "")
+                + f"model {labels.cosine(row.score)}"
+                for row in rows.itertuples()
+            ],
+            hoverinfo="text",
+        )
+    kinds = {"tickvals": [0, 1], "ticktext": ["Idioms", "Other phrases"]}
+    figure.update_layout(
+        xaxis={"title": "People’s mean rating"} if rated else kinds, yaxis={"title": score_title}
+    )
+    return figure
+
+
+def coverage_figure(answers: pd.Series, quota: int | None) -> go.Figure:
+    figure = style.base_figure(height=320)
+    counts = answers.value_counts().sort_index()
+    full = [quota is None or n >= quota for n in counts.index]
+    figure.add_bar(
+        x=list(counts.index),
+        y=list(counts),
+        width=0.7,
+        marker_color=[style.series_colour(0) if is_full else style.NEUTRAL for is_full in full],
+        hovertemplate="%{y:,} phrases have %{x} ratings<extra></extra>",
+    )
+    most = max(int(answers.max()), quota or 0)
+    title = "Ratings of a phrase" + (f" (the quota is {quota})" if quota else "")
+    figure.update_layout(
+        showlegend=False,
+        xaxis={"title": title, "dtick": most // 12 + 1, "range": [-0.6, most + 0.6]},
+        yaxis={"title": "Phrases"},
+    )
+    return figure

@@ -1,0 +1,47 @@
+"""The password that guards raters' data. Being the owner is not enough."""
+
+import hmac
+import os
+import threading
+import time
+
+import streamlit as st
+
+from cap_core.settings import PROGRAM
+
+from .markup import notice
+
+_GUESSING = threading.Lock()
+_PENALTY_SECONDS = 1
+
+
+def _password() -> str:
+    return os.environ.get("CAP_ADMIN_PASSWORD", "")
+
+
+def is_admin() -> bool:
+    return bool(_password()) and st.session_state.get("admin", False)
+
+
+def sign_in() -> bool:
+    """Whether the password has been given. If not, asks for it, or says how to set one."""
+    if is_admin():
+        return True
+    if not _password():
+        notice(
+            "Raters’ data is shown only after a password is given, and none is set. Set the "
+            "environment variable CAP_ADMIN_PASSWORD and start the app again.\n"
+            f"The command line does the same jobs: see “{PROGRAM} study --help” and "
+            f"“{PROGRAM} ratings --help”."
+        )
+        return False
+    with st.form("sign-in", border=False, width=360):
+        typed = st.text_input("Admin password", type="password")
+        if st.form_submit_button("Sign in", type="primary"):
+            with _GUESSING:  # one guess at a time, over all sessions
+                if hmac.compare_digest(typed.encode(), _password().encode()):
+                    st.session_state["admin"] = True
+                    st.rerun()
+                time.sleep(_PENALTY_SECONDS)
+            notice("That is not the password.", "error")
+    return False

@@ -1,0 +1,97 @@
+"""The tables of the page People and models."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from cap_core.results.search import Search
+
+from .. import labels
+from .chart import csv_button
+from .markup import Html, figures, table, tag
+
+TESTS = {
+    "spearman": ("ρ with people", "chip_spearman"),
+    "subphrase": ("Subphrase test", "subphrase"),
+    "idiomaticity": ("Idiomaticity test", "idiomaticity"),
+    "length_spearman": ("ρ with length", "chip_length"),
+    "frequency_spearman": ("ρ with frequency", "chip_frequency"),
+}
+"""By our column, its heading and the paper's measure."""
+_LISTED = 6
+
+
+def tests_table(rows: pd.DataFrame, people: dict[str, Any]) -> None:
+    """``people`` holds the columns that the ratings themselves have a value for."""
+    lines = [
+        [_heading(row["name"]), *(_cell(row, column) for column in TESTS)]
+        for row in (*rows.to_dict("records"), people | {"name": "People"})
+    ]
+    st.html(table(["", *(title for title, _ in TESTS.values())], lines, "numbers"))
+    csv_button(lambda: rows, "tests")
+
+
+def disagreements(items: pd.DataFrame) -> None:
+    ranked = items.assign(percentile=items["score"].rank(pct=True))
+    gap = (ranked["percentile"] - ranked["human"].rank(pct=True)).sort_values(kind="stable")
+    sides = {
+        "Idiomatic to people, not to the model": gap[gap > 0].index[::-1],
+        "Compositional to people, not to the model": gap[gap < 0].index,
+    }
+    for title, order in sides.items():
+        rows = (
+            [tag("span", r.phrase, cls="prompt"), f"{r.human:.2f}", labels.ordinal(r.percentile)]
+            for r in ranked.loc[order[:_LISTED]].itertuples()
+        )
+        st.html(table([title, "People", "Model’s percentile"], rows, "items compact"))
+
+
+def search_summary(search: Search) -> None:
+    outcome = search.outcome
+
+    def card(title: str, found: Any) -> tuple[str, str, str]:
+        value, _, bounds = labels.estimate(*found[:3]).partition(" ")
+        return title, value, f"{bounds} n = {found.n:,}"
+
+    st.write(
+        f"{len(outcome.tried):,} rating-free scores were tried on half of CHIP’s idiom groups. "
+        f"The best (ρ = {outcome.choosing.rho:.2f} there) was then measured once on the other half."
+    )
+    cards = [
+        card("The chosen score, held out", outcome.held_out),
+        card("The paper’s best score, same half", search.baseline_held_out),
+        ("One rater against the others", f"{search.ceiling_held_out:.2f}", "the mean of three"),
+    ]
+    st.html(figures(cards))
+    members = tag("ul", (tag("li", member) for member in outcome.members))
+    st.html(tag("div", "It is the mean rank under these:", members))
+    csv_button(lambda: pd.DataFrame(tried.model_dump() for tried in outcome.tried), "candidates")
+
+
+def _heading(name: str) -> Html:
+    model, _, representation = name.rpartition(" · ")
+    return tag("span", tag("b", model or name), tag("small", representation) if model else "")
+
+
+def _cell(row: dict[str, Any], column: str) -> str:
+    if column not in row:
+        return ""
+    value, low, high = (row[f"{column}{end}"] for end in ("", "_ci_low", "_ci_high"))
+    is_share = f"{column}_n" in row
+    if is_share:
+        main, notes = (
+            labels.percent(value),
+            [f"{labels.interval(low, high)} n = {row[f'{column}_n']:,}"],
+        )
+    else:
+        main, _, bounds = labels.estimate(value, low, high).partition(" ")
+        notes = [bounds]
+    if column == "spearman" and pd.notna(row["p_holm"]):
+        notes.append("Holm p < 0.001" if row["p_holm"] < 0.001 else f"Holm p = {row['p_holm']:.3f}")
+    parts = [tag("small", note) for note in notes]
+    if pd.notna(paper := row.get(f"paper_{column}")) or row.get(f"note_{column}"):
+        printed = "" if pd.isna(paper) else f"{paper:.2%}" if is_share else f"{paper:g}"
+        note = row[f"note_{column}"]
+        parts.append(tag("small", f"paper {printed}{'*' * bool(note)}", cls="paper", title=note))
+    return tag("span", main, parts)

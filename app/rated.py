@@ -1,0 +1,61 @@
+"""CHIP, the starter set and the models' scores for them, read once and shared by all sessions."""
+
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from cap_core.corpora.resources import CHIP
+from cap_core.errors import CapError
+from cap_core.results.catalog import SHIPPED
+from cap_core.results.search import Search
+from cap_core.study.chip import chip_folder, read_chip
+from cap_core.study.dataset import Dataset
+from cap_core.study.model_scores import score_results, stored_scores
+from cap_core.study.phrase_sets import starter_set
+
+from .access import is_owner
+from .parts.markup import notice
+from .parts.waiting import offer_download
+from .stored import version
+from .stored_probes import Probed
+
+
+def public_sets() -> dict[str, Dataset]:
+    """CHIP first. If it cannot be had, the page says so."""
+    sets = []
+    try:
+        if folder := chip_folder():
+            sets.append(_chip(folder))
+        else:
+            offer_download(CHIP, "People’s ratings", "Fetch CHIP")
+    except CapError as error:
+        notice(str(error) if is_owner() else "This server’s copy of CHIP cannot be read.", "error")
+    return {dataset.name: dataset for dataset in (*sets, _starter())}
+
+
+def model_scores(dataset: Dataset, probed: Probed) -> pd.DataFrame:
+    """What is stored. No model is loaded."""
+    phrases = int(pd.util.hash_pandas_object(dataset.phrases).sum())
+    stored = " ".join(folder.path.name for folder in score_results())
+    return _scores(f"{version(probed.entry)} {phrases} {stored} {chip_folder()}", dataset, probed)
+
+
+@st.cache_resource(show_spinner=False)
+def better_score() -> Search:
+    return Search.model_validate_json((SHIPPED / "searches" / "better-score.json").read_bytes())
+
+
+@st.cache_resource(show_spinner=False, max_entries=2)
+def _chip(folder: Path) -> Dataset:
+    return read_chip(folder)
+
+
+@st.cache_resource(show_spinner=False)
+def _starter() -> Dataset:
+    return starter_set()
+
+
+@st.cache_resource(show_spinner="Reading the scores…", max_entries=32)
+def _scores(key: str, _dataset: Dataset, _probed: Probed) -> pd.DataFrame:
+    return stored_scores(_dataset.phrases, _probed.entry.folder)

@@ -1,0 +1,199 @@
+"""People and models: do a model's scores follow people's ratings of the same phrases?"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from cap_core.correlation import spearman
+from cap_core.results.paper_probes import paper_values
+from cap_core.settings import PROGRAM
+from cap_core.study import tryouts
+from cap_core.study.dataset import Dataset
+from cap_core.study.model_scores import pairs_of, pairs_sha256
+from cap_core.study.published import with_published
+from cap_core.study.records import read_records
+from cap_core.study.storage.database import open_database
+from cap_core.study.studies import list_studies
+
+from .. import labels, loaders, rated
+from ..access import is_owner
+from ..figures.people import correlation_figure, scatter_figure
+from ..parts import people_tables
+from ..parts.admin import is_admin, sign_in
+from ..parts.chart import chart
+from ..parts.markup import figures, notice
+from ..parts.probe_form import available_results, choose_scores
+from ..stored_probes import Probed, Scores
+
+_METHOD = """
+- **CHIP** has idioms and phrases of the same pattern and frequency, rated from 1 (not
+  compositional) to 3 by the three annotators of Liu and Neubig (2022). A phrase is left out if a
+  third or more of its raters said that it makes no sense. **α** is Krippendorff’s, ordinal.
+- A **model’s score** is the cosine between the phrase’s vector and the probe’s prediction from its
+  children. Intervals are 95%, and Holm’s correction covers the rows of the table.
+- **Subphrase test:** is the child that people say contributes more also the nearer one in the
+  model? CHIP publishes 30 such judgements, fewer than the paper used. A study collects more.
+- **Idiomaticity test:** where people rated an idiom below its match, does the model? For both
+  tests, chance is 50%. A star on a value of the paper’s marks a likely misprint.
+- **The starter set** is model-written for this project, and has no ratings until you collect some.
+"""
+
+
+def show() -> None:
+    st.title("People and models")
+    st.write("Do models find the same phrases idiomatic as people do?")
+    results = available_results()
+    sets = rated.public_sets()
+    row = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+    with row:
+        dataset = _choose_dataset(sets)
+        chosen = choose_scores(results)
+    compared = [
+        p for p in results if p == chosen.probed or (p.entry.shipped and len(p.layers) == 1)
+    ]
+    scores = {probed.entry.label: rated.model_scores(dataset, probed) for probed in compared}
+    _offer_scoring(dataset, chosen.probed, scores[chosen.probed.entry.label])
+
+    if dataset.human().empty:
+        st.caption("Nobody has rated these phrases here. This is how the model scores them.")
+        _scatter(dataset, scores, chosen)
+    else:
+        _analysis(dataset, compared, scores, chosen)
+    st.header("A better score")
+    people_tables.search_summary(rated.better_score())
+    with st.expander("Method"):
+        st.markdown(_METHOD)
+    if not is_admin():
+        with st.expander("Your own studies"):
+            sign_in()
+
+
+def _choose_dataset(sets: dict[str, Dataset]) -> Dataset:
+    studies = {f"Study: {s.name}": s for s in list_studies(open_database())} if is_admin() else {}
+    names = [*sets, *studies, *([tryouts.NAME] if is_admin() else [])]
+    name = st.selectbox("Ratings", names, key="data", bind="query-params", width=220)
+    if name in studies:
+        return with_published(read_records(open_database(), studies[name]).dataset())
+    if is_admin() and name == tryouts.NAME:
+        return with_published(tryouts.tryout_dataset(open_database()))
+    return sets[name]
+
+
+def _offer_scoring(dataset: Dataset, probed: Probed, scores: pd.DataFrame) -> None:
+    several_words = dataset.phrases["phrase"].str.contains(r"\s")
+    missing = several_words.drop(scores["item"].unique()).sum()
+    if not missing:
+        return
+    problem = f"This model has not scored {missing:,} of these phrases yet."
+    if not is_owner():
+        notice(f"{problem} The app’s owner can score them with “{PROGRAM} chip”.")
+        return
+    notice(problem)
+    if st.button("Score them", type="primary"):
+        with st.spinner("Loading the model and scoring…", show_time=True):
+            loaders.score_phrases(dataset, probed.entry.folder)
+        st.rerun()
+
+
+def _analysis(
+    dataset: Dataset, compared: Sequence[Probed], scores: dict[str, pd.DataFrame], chosen: Scores
+) -> None:
+    from cap_core.study import comparison  # SciPy is slow to import
+
+    ratings, human = dataset.sensible(), dataset.human()
+    alpha, ceiling = _agreement(ratings)
+    value, _, bounds = labels.estimate(*alpha, digits=4).partition(" ")
+    spread = (
+        "needs shared phrases"
+        if pd.isna(ceiling[0])
+        else "from {:.2f} to {:.2f}".format(*ceiling[1:])
+    )
+    cards = [
+        (
+            "Phrases",
+            f"{len(human):,}",
+            f"of {len(dataset.phrases):,}, by {ratings['rater'].nunique():,} raters",
+        ),
+        ("Agreement (α)", value, f"{bounds} n = {len(ratings):,} ratings"),
+        ("One rater against the others (ρ)", labels.number(ceiling[0]), spread),
+    ]
+    st.html(figures(cards))
+    tables = [_rows(dataset, probed, scores[probed.entry.label], chosen) for probed in compared]
+    if not (tables := [rows for rows in tables if rows is not None]):
+        return
+    rows = pd.concat(tables, ignore_index=True)
+    rows["p_holm"] = comparison.holm(rows["p"])
+    alt = "Each model’s correlation with people, beside the paper’s and the human ceiling"
+    figure = correlation_figure(rows.assign(paper=rows["paper_spearman"]), ceiling)
+    chart(figure, rows, name="correlations", alt=alt)
+
+    st.header("Phrase by phrase")
+    _scatter(dataset, scores, chosen)
+    st.header("The paper’s tests")
+    frequency, source = comparison.frequencies(dataset.phrases)
+    people: dict[str, Any] = {}
+    for name, values in (("length", comparison.lengths(dataset.phrases)), ("frequency", frequency)):
+        ends = (f"{name}_spearman{end}" for end in ("", "_ci_low", "_ci_high"))
+        people |= zip(ends, spearman(human, values), strict=False)
+    people_tables.tests_table(rows, people)
+    st.caption(f"Frequencies: {source}.")
+
+
+@st.cache_data(show_spinner="Measuring agreement…", max_entries=16)
+def _agreement(ratings: pd.DataFrame) -> tuple[tuple[float, float, float], ...]:
+    from cap_core.study import agreement
+
+    return agreement.alpha_with_interval(ratings), agreement.ceiling(ratings)
+
+
+def _rows(
+    dataset: Dataset, probed: Probed, scores: pd.DataFrame, chosen: Scores
+) -> pd.DataFrame | None:
+    """A row for each representation, under the chosen probe."""
+    from cap_core.study.comparison import compare
+
+    model = probed.manifest.model
+    layer = chosen.view.layer if probed == chosen.probed else probed.layers[-1]
+    scores = scores[scores["layer"] == layer]
+    if not (scores["probe"] == chosen.probe).any():
+        return None
+    rows = compare(dataset, scores, [chosen.probe])
+    names = rows["representation"].map(labels.REPRESENTATIONS)
+    rows.insert(0, "name", f"{probed.entry.label} · " + names)
+    name = model.name if dataset.published and layer == model.n_layers else ""
+    for column, (_, measure) in people_tables.TESTS.items():
+        cells = [
+            paper_values(name, r, measure).reindex([chosen.probe]) for r in rows["representation"]
+        ]
+        rows[f"paper_{column}"] = [cell["value"].iloc[0] for cell in cells]
+        rows[f"note_{column}"] = [cell["note"].fillna("").iloc[0] for cell in cells]
+    return rows
+
+
+def _scatter(dataset: Dataset, scores: dict[str, pd.DataFrame], chosen: Scores) -> None:
+    own = scores[chosen.probed.entry.label]
+    own = own[
+        (own[["representation", "layer", "probe"]] == (*chosen.view, chosen.probe)).all(axis=1)
+    ]
+    score, title = own.set_index("item")["cosine"], "The model’s score (cosine)"
+    search = rated.better_score()
+    searched = pairs_sha256(pairs_of(dataset.phrases)) == search.input_sha256
+    if searched and st.toggle(
+        "The better score, on its held-out half", key="better", bind="query-params"
+    ):
+        score = pd.Series(search.outcome.scores)[list(search.outcome.is_held_out)]
+        title = "The better score (mean rank)"
+    phrases, human = dataset.phrases, dataset.human()
+    items = phrases[["phrase"]].assign(is_idiom=phrases["phrase"] == phrases["idiom"], score=score)
+    items = (items.assign(human=human) if len(human) else items).dropna()
+    if items.empty:
+        return
+    left, right = st.columns([3, 2], gap="large") if len(human) else (st.container(),) * 2
+    with left:
+        alt = "The model’s score for each phrase, against people’s rating"
+        chart(scatter_figure(items, title), items, name="phrases", alt=alt)
+    if len(human):
+        with right:
+            people_tables.disagreements(items)

@@ -1,0 +1,131 @@
+"""Try it: rate a phrase, then see what a model and CHIP's raters made of it."""
+
+import random
+import re
+import secrets
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from cap_core.correlation import spearman
+from cap_core.study import tryouts
+from cap_core.study.dataset import Dataset
+from cap_core.study.journey import Response
+from cap_core.study.storage.database import open_database
+
+from .. import labels, rated
+from ..parts.markup import Html, notice, table, tag
+from ..parts.rating_form import rating_form
+from ..stored_probes import probe_results
+
+_COOKIE = "cap_visitor"
+_YEAR = 365 * 24 * 3600
+_ENOUGH = 5
+
+
+def show() -> None:
+    st.title("Try it")
+    st.write("Rate a phrase, then see how a model and other people rated it.")
+    sets = rated.public_sets()
+    models = {
+        p.entry.label: p for p in probe_results()[0] if p.entry.shipped and len(p.layers) == 1
+    }
+    with st.container(horizontal=True, gap="medium"):
+        bound: dict[str, Any] = {"bind": "query-params", "width": 220}
+        dataset = sets[st.selectbox("Phrases", list(sets), key="phrases", **bound)]
+        model = st.selectbox("Model", list(models), key="model", **bound)
+    scores = rated.model_scores(dataset, models[model])
+    cosine = scores.query("representation == 'avg' and probe == 'aff'").set_index("item")["cosine"]
+    items = _items(dataset, cosine)
+
+    visitor = _visitor()
+    given = tryouts.tried(open_database(), visitor).join(items, on="phrase", how="inner")
+    order = random.Random(visitor).sample(list(items.index), len(items))
+    done = set(given["phrase"])
+    phrase = next((phrase for phrase in order if phrase not in done), None)
+
+    def save(shown: object, response: Response) -> None:
+        if isinstance(shown, str) and shown in items.index:
+            tryouts.rate(open_database(), visitor, shown, response.rating)
+
+    left, right = st.columns(2, gap="large")
+    with left:
+        if phrase is None:
+            notice("You have rated every phrase of this set.")
+        else:
+            cookie = f"{_COOKIE}={visitor}; max-age={_YEAR}; path=/; samesite=lax"
+            rating_form({"id": phrase, "phrase": phrase, "cookie": cookie}, save)
+    with right:
+        if given.empty:
+            notice("The other ratings appear here once you have given yours.")
+        else:
+            st.html(_reveal(dataset, given.iloc[-1], model))
+            st.html(_so_far(given, dataset.published))
+    if len(given) > 1:
+        head = ["Earlier phrases", "You", "CHIP’s raters (1 to 3)", "Model’s percentile"]
+        st.html(table(head, map(_row, given.iloc[-2:-12:-1].itertuples()), "items"))
+    st.caption(
+        "The model’s score is the affine probe’s on the token average, ranked within this set. "
+        "Your ratings are stored under a random ID in a cookie, apart from any study. CHIP was "
+        "rated by the annotators of Liu and Neubig (2022), and a few of its phrases are crude."
+    )
+
+
+def _visitor() -> str:
+    if "visitor" not in st.session_state:
+        known = re.fullmatch("[0-9a-f]{32}", str(st.context.cookies.get(_COOKIE)))
+        st.session_state["visitor"] = known[0] if known else secrets.token_hex(16)
+    return str(st.session_state["visitor"])
+
+
+def _items(dataset: Dataset, cosine: pd.Series) -> pd.DataFrame:
+    """By phrase. Of CHIP, only those that all three raters could make sense of."""
+    items = dataset.phrases[["phrase"]].assign(
+        item=dataset.phrases.index, cosine=cosine, human=dataset.human()
+    )
+    items = items.dropna(subset="human") if dataset.published else items
+    items = items.drop_duplicates("phrase").set_index("phrase")
+    return items.assign(percentile=items["cosine"].rank(pct=True))
+
+
+def _yours(rating: float) -> str:
+    return "Does not make sense" if pd.isna(rating) else labels.RATINGS[int(rating)]
+
+
+def _percentile(share: float) -> str:
+    return "not scored" if pd.isna(share) else labels.ordinal(share)
+
+
+def _reveal(dataset: Dataset, last: pd.Series, model: str) -> Html:
+    def line(who: str, place: float, text: str) -> Html:
+        dot = "" if pd.isna(place) else tag("i", style=f"left:{place:.0%}")
+        return tag("div", tag("b", who), tag("span", text), tag("div", dot, cls="track"))
+
+    lines = [line("You", (last["rating"] - 1) / 2, _yours(last["rating"]))]
+    theirs = dataset.ratings.loc[dataset.ratings["item"] == last["item"], "rating"]
+    if len(theirs):
+        words = ", ".join(labels.RATINGS[int(rating)].lower() for rating in sorted(theirs))
+        lines.append(line("CHIP’s raters", (last["human"] - 1) / 2, words.capitalize()))
+    score = f"cosine {labels.cosine(last['cosine'])}, {_percentile(last['percentile'])} percentile"
+    lines.append(line(model, last["percentile"], score))
+    ends = tag("div", tag("small", "Idiomatic"), tag("small", "Compositional"), cls="spread")
+    return tag("section", tag("div", last["phrase"], cls="heading"), lines, ends, cls="reveal")
+
+
+def _so_far(given: pd.DataFrame, has_people: bool) -> Html:
+    n = int(given["rating"].count())
+    if n < _ENOUGH:
+        return tag("p", f"Rate {_ENOUGH - n} more to see how you compare.", cls="so-far")
+    others = {"CHIP’s raters": "human"} if has_people else {}
+    parts = [
+        f"{labels.estimate(*spearman(given['rating'], given[column])[:3])} with {who}"
+        for who, column in (others | {"the model": "cosine"}).items()
+    ]
+    return tag("p", f"Over your {n} ratings, Spearman’s ρ is {', and '.join(parts)}.", cls="so-far")
+
+
+def _row(row: Any) -> list[str]:
+    people = "–" if pd.isna(row.human) else f"{row.human:.1f}"
+    phrase = tag("span", row.phrase, cls="prompt")
+    return [phrase, _yours(row.rating), people, _percentile(row.percentile)]
