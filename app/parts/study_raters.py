@@ -27,11 +27,11 @@ def raters(records: Records) -> None:
     study, excluded = records.study, set(rows.loc[rows["excluded"], "rater"])
 
     def exclude() -> str:
-        set_excluded(open_database(), study, name, name not in excluded)
+        set_excluded(open_database(), study, str(name), name not in excluded)
         return f"“{name}” is {'included again' if name in excluded else 'excluded, not deleted'}."
 
     def erase() -> str:
-        erase_rater(open_database(), study, name)
+        erase_rater(open_database(), study, str(name))
         return f"“{name}” is erased. Earlier backups and exports still hold their answers."
 
     row = st.container(horizontal=True, vertical_alignment="bottom")

@@ -103,7 +103,7 @@ def _details(study: Study) -> None:
     records = read_records(open_database(), study)
     parts = {"Raters": study_raters.raters, "Coverage": _coverage, "Pilot": study_raters.pilot}
     if study.status != IMPORTED:
-        parts = {"Link": _link, **parts, "Settings": lambda _: study_forms.edit_form(study)}
+        parts = {"Link": _link, **parts, "Settings": lambda records: study_forms.edit_form(study)}
     part = st.segmented_control(
         "Part",
         list(parts),

@@ -1,6 +1,7 @@
 """Numbers and yes-or-no answers as people type them into a table."""
 
 import re
+import unicodedata
 
 from cap_core.errors import CapError
 
@@ -8,7 +9,7 @@ MAX_TEXT = 300
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "-", "–", "—", "."}
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?")
-_THOUSANDS = re.compile(r"\d{1,3}([,.' \u00a0\u202f])\d{3}(\1\d{3})*")
+_THOUSANDS = re.compile(r"\d{1,3}([,.' ])\d{3}(\1\d{3})*")
 _FLAGS = {"true": True, "yes": True, "y": True, "1": True, "1.0": True}
 _FLAGS |= {"false": False, "no": False, "n": False, "0": False, "0.0": False, "": False}
 
@@ -23,11 +24,20 @@ def number(cell: str, what: str) -> float | None:
     return float(text.replace(",", "."))
 
 
-def count(cell: str, what: str) -> float | None:
-    """A number that may have its thousands marked. A single point is read as a decimal one."""
-    if (grouped := _THOUSANDS.fullmatch(cell)) and (grouped[1] != "." or grouped[2]):
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell.lower().replace("−", "-")) is not None
+
+
+def count(cell: str, what: str, *, whole: bool = True) -> float | None:
+    """A number that may have its thousands marked. Unless it is ``whole``, 2.398 is a decimal."""
+    if (grouped := _THOUSANDS.fullmatch(cell)) and (whole or grouped[1] != "." or grouped[2]):
         cell = cell.replace(grouped[1], "")
     return number(cell, what)
+
+
+def folded(text: str) -> str:
+    """Equal for spellings that are probably meant as one: Ann, ANN and ann."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
 def flag(cell: str, what: str) -> bool:

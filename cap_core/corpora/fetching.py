@@ -1,14 +1,15 @@
 """Get a resource from the disk, else from its makers, else from conda-forge."""
 
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from cap_core import settings
-from cap_core.corpora.resources import Resource
-from cap_core.corpora.sources import SourceError, from_conda, from_makers
+from cap_core.corpora.resources import TREEBANK, WORDNET, Resource
+from cap_core.corpora.sources import SourceError, from_conda, from_makers, from_package
 from cap_core.errors import CapError
 from cap_core.progress import Progress, silent
 
@@ -39,7 +40,7 @@ def fetch(resource: Resource, progress: Progress = silent) -> Located:
     if found := locate(resource):
         return found
     _downloads().mkdir(parents=True, exist_ok=True)
-    lock = FileLock(_downloads() / f"{resource.folder}.lock", timeout=1)
+    lock = FileLock(_downloads() / f"{resource.conda_package or resource.folder}.lock", timeout=1)
     while True:
         try:
             with lock:
@@ -62,10 +63,12 @@ def _download(resource: Resource, source: str, progress: Progress) -> Located:
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir()
         try:
-            folder = download(resource, scratch, progress)
-            (folder / _ORIGIN_FILE).write_text(origin, encoding="utf-8")
-            shutil.rmtree(target, ignore_errors=True)
-            folder.rename(target)
+            _keep(resource, download(resource, scratch, progress), origin)
+            for other in (WORDNET, TREEBANK) if name == "conda" else ():
+                # One large package holds both, and is not worth fetching twice.
+                if other.conda_package == resource.conda_package and not locate(other):
+                    with suppress(SourceError):
+                        _keep(other, from_package(other, scratch), origin)
             return Located(target, origin)
         except SourceError as error:
             failures.append(f"From {origin}: {error}.")
@@ -81,6 +84,12 @@ def _download(resource: Resource, source: str, progress: Progress) -> Located:
         f"{resource.title} is not on disk and could not be fetched. {' '.join(failures)} "
         f"Try again when online, or {by_hand}."
     )
+
+
+def _keep(resource: Resource, folder: Path, origin: str) -> None:
+    (folder / _ORIGIN_FILE).write_text(origin, encoding="utf-8")
+    shutil.rmtree(_downloads() / resource.folder, ignore_errors=True)
+    folder.rename(_downloads() / resource.folder)
 
 
 def _downloads() -> Path:

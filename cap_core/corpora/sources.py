@@ -85,6 +85,11 @@ def from_conda(resource: Resource, scratch: Path, progress: Progress) -> Path:
     if process.returncode:
         lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines() or [""]
         raise SourceError(f"{Path(tool).stem} failed ({lines[-1].strip()})")
+    return from_package(resource, scratch)
+
+
+def from_package(resource: Resource, scratch: Path) -> Path:
+    """Out of the conda package that is already unpacked in ``scratch``."""
     for archive in list(scratch.rglob(f"{resource.folder}.zip")):
         _unzip(archive, scratch)
     return _find(resource, scratch)

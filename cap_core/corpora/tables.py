@@ -81,7 +81,7 @@ def find_table(file: TableFile, is_header: Callable[[list[str]], bool]) -> Table
         if found is None:
             return None
         header, body = found
-        header = [original(cell.strip()) for cell in header]
+        header = list(map(_clean, header))
         return Table(file.name, header, list(_tidy(header, body)))
     except _Unreadable as error:
         raise CapError(f"{file.name}, {error}") from None
@@ -162,10 +162,15 @@ def _json_rows(text: str) -> Iterator[Row]:
         yield number, [str(value) if isinstance(value, str | bool) else "" for value in values]
 
 
+def _clean(cell: str) -> str:
+    """No-break spaces come with text pasted from the web, and look like any other."""
+    return original(cell.replace("\u00a0", " ").replace("\u202f", " ").strip())
+
+
 def _tidy(header: list[str], body: Iterator[Row]) -> Iterator[Row]:
     names = list(map(column_name, header))
     for number, raw in body:
-        cells = [original(cell.strip()) for cell in raw]
+        cells = list(map(_clean, raw))
         if any(cells[len(header) :]):
             raise _Unreadable(
                 f"row {number} has more cells than the header. Name every column, and put quotes "

@@ -171,7 +171,8 @@ def answer(
 
 
 def _rater(connection: sa.Connection, study: Study, name: str) -> Any:
-    mine = (raters.c.study_id == study.id) & (raters.c.name == name)
+    """A typed ID may come back in another case."""
+    mine = (raters.c.study_id == study.id) & (sa.func.lower(raters.c.name) == sa.func.lower(name))
     return connection.execute(raters.select().where(mine)).first()
 
 

@@ -56,7 +56,8 @@ def match_idioms(
     room = {p: n * n_matches for p, n in Counter(p for _, p in found.values()).items()}
     pools = _pools(entries("Finding their matches"), room, commonest.__contains__)
 
-    rows, used = [], set()
+    rows = []
+    used: set[str] = set()
     for idiom, (count, pattern) in found.items():
         nearest = sorted(
             (abs(math.log(other / count)), order, phrase, other)

@@ -45,14 +45,9 @@ def score_results() -> Iterator[ResultFolder[ScoresManifest]]:
 
 def fitted_key(fitted: ResultFolder[ProbeManifest]) -> str:
     """Equal for results whose probes are the same."""
-    manifest = fitted.manifest
-    parts = [
-        manifest.model.revision,
-        manifest.input_sha256,
-        manifest.views,
-        manifest.settings.probes,
-    ]
-    parts += [manifest.settings.seed, manifest.settings.dtype]
+    manifest, settings = fitted.manifest, fitted.manifest.settings
+    inputs = (manifest.model.revision, manifest.input_sha256)
+    parts = (*inputs, manifest.views, settings.probes, settings.seed, settings.dtype)
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 

@@ -1,11 +1,12 @@
 """Sets of phrases to rate or score: the starter set, and users' own."""
 
+import re
 from collections.abc import Callable, Mapping
 
 import pandas as pd
 
 from cap_core.corpora import cells
-from cap_core.corpora.tables import TableFile, read_table
+from cap_core.corpora.tables import Table, TableFile, read_table
 from cap_core.errors import CapError
 from cap_core.settings import ASSETS
 from cap_core.study.dataset import PHRASE_COLUMNS, Dataset, phrase_frame
@@ -31,9 +32,24 @@ def read_phrases(file: TableFile) -> pd.DataFrame:
             row = phrase_row(record)
         except CapError as error:
             raise table.error(number, error) from None
-        rows.setdefault(row[0], row)
+        rows.setdefault(cells.folded(row[0]), row)
     check_size(file.name, len(rows))
+    _check_points(table)
     return phrase_frame(list(rows.values()))
+
+
+def _check_points(table: Table) -> None:
+    """A frequency may be a count or a logarithm, so 1.200 beside 31 could be either."""
+    given = [(number, record["frequency"]) for number, record in table.records(["frequency"])]
+    pointed = [(number, cell) for number, cell in given if "." in cell]
+    counts = any(re.fullmatch(r"\d{2,3}", cell) for _, cell in given)
+    if pointed and counts and all(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", c) for _, c in pointed):
+        number, cell = pointed[0]
+        raise table.error(
+            number,
+            f"the point in the frequency {cell} may mark thousands. If it does, remove it. "
+            "If not, add a fourth decimal.",
+        )
 
 
 def check_size(name: str, n_phrases: int) -> None:
@@ -55,8 +71,9 @@ def phrase_row(record: Mapping[str, str]) -> PhraseRow:
             f"left and right do not make up the phrase {phrase!r}. Correct them, or leave both "
             "empty for the parser to fill in."
         )
+    frequency = cells.count(record["frequency"], "frequency", whole=False)
     idiom = cells.label(record["idiom"], "idiom") if record["idiom"] else None
-    return phrase, left or None, right or None, idiom, cells.count(record["frequency"], "frequency")
+    return phrase, left or None, right or None, idiom, frequency
 
 
 def with_splits(phrases: pd.DataFrame, parser: Callable[[], Parser]) -> pd.DataFrame:

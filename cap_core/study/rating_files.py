@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from cap_core.corpora import cells
 from cap_core.corpora.tables import Record, Table, TableFile, column_name, find_table
@@ -67,9 +68,19 @@ class RatingsFile:
 def read_ratings(file: TableFile, scale: Scale) -> RatingsFile:
     """All of the file, or an error that names a row. An empty rating is one that was not given."""
     table = _find(file)
+    fold = cache(cells.folded)
     read = RatingsFile(file.name, scale, {}, {}, set())
+    spellings: dict[tuple[str, ...], tuple[str, int]] = {}
     for number, record in _records(table):
         try:
+            for column, scope in (("rater", ""), ("phrase", record["occurrence"])):
+                typed = record[column]
+                first, row = spellings.setdefault((column, scope, fold(typed)), (typed, number))
+                if first != typed:
+                    raise CapError(
+                        f"the {column} {typed!r} is nearly the {first!r} of row {row}. Spell them "
+                        "alike if they are one, and more differently if not."
+                    )
             _add(read, number, record)
         except CapError as error:
             raise table.error(number, f"{error} Nothing was imported.") from None
@@ -110,6 +121,8 @@ def _records(table: Table) -> Iterator[Record]:
         for place, name in enumerate(table.header)
         if (column_name(name) not in _NOT_RATINGS if by_phrase else name and place != side)
     ]
+    if by_phrase:  # a column of remarks is no rater
+        across = [(at, n) for at, n in across if any(cells.is_number(r[at]) for _, r in table.rows)]
     seen: Counter[str] = Counter()
     for (number, record), (_, row) in zip(table.records(_COLUMNS), table.rows, strict=True):
         if by_phrase:

@@ -39,6 +39,14 @@ def test_probes_stand_beside_the_papers_values(visit):
     assert [trace["x"][0] for trace in plotted(page)] == [row.left_weight, row.right_weight]
 
 
+def test_twelve_scatter_plots_are_all_drawn(visit):
+    names = ("bert-base-uncased", "roberta-base", "gpt2")
+    models = [*names, *(f"{name} · 13 layers · sample of 2,000" for name in names)]
+    page = visit("probes", models=models)
+    expect(page.locator(CHART).filter(has=page.locator("svg .point"))).to_have_count(12)
+    expect(page.locator(f"{CHART} canvas")).to_have_count(0)
+
+
 def test_every_layer_is_shown(visit):
     page = visit("probes", view="Layers")
     [line] = [trace for trace in plotted(page) if trace.get("name") == "Affine"]

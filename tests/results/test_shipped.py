@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from scipy import stats
 
 import cap_core
 from cap_core.composition.scoring import score_pairs, stored_probes
@@ -11,16 +12,18 @@ from cap_core.models.encoder import load_encoder
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import find_results, open_result
 from cap_core.results.recipe import SHIPPED_RECIPE, read_recipe
+from cap_core.results.search import Search
 from cap_core.results.sentence_example import SentenceExample
 from cap_core.results.trace import read_example
 from cap_core.settings import ASSETS
+from cap_core.study.search.selection import held_out_items
 
 RECIPE = read_recipe(SHIPPED_RECIPE)
 
 
 def test_the_recipe_lists_every_shipped_result():
     stored = {path.name: open_result(path).manifest.settings for path in find_results(SHIPPED)}
-    assert stored == RECIPE.sweeps | RECIPE.probes
+    assert stored == RECIPE.sweeps | RECIPE.probes | RECIPE.scores
     examples = {file.stem: read_example(file).settings for file in SHIPPED.glob("examples/*")}
     assert examples == RECIPE.examples
     assert {file.stem for file in SHIPPED.glob("sentences/*")} == RECIPE.sentences.keys()
@@ -64,6 +67,16 @@ def test_a_stored_sentence_comes_out_the_same_today():
     assert today.sentences == stored.sentences
     old, new = (example.errors["bert-probes"]["avg"][12]["aff"] for example in (stored, today))
     assert new == pytest.approx(old, rel=1e-3)
+
+
+def test_the_stored_search_reports_its_scores_on_the_held_out_half(chip):
+    search = Search.model_validate_json((SHIPPED / "searches/better-score.json").read_bytes())
+    assert search.settings == RECIPE.searches["better-score"]
+    held_out = held_out_items(chip.phrases["idiom"], search.settings.seed)
+    assert tuple(held_out) == search.outcome.is_held_out
+    human = chip.human().reindex(chip.phrases.index).where(held_out)
+    expected = stats.spearmanr(search.outcome.scores, human, nan_policy="omit").statistic
+    assert search.outcome.held_out.rho == pytest.approx(expected)
 
 
 def test_a_stored_example_comes_out_the_same_today():

@@ -129,7 +129,7 @@ def test_closing_turns_away_only_newcomers(database, open_study):
     change_study(database, study, "closed", consent="New words.")
     with pytest.raises(CapError, match="is closed"):
         journey.join(database, study, "late")
-    assert len(rate(database, study, "early")) == 5
+    assert len(rate(database, study, "Early")) == 5
     assert get_study(database, None).design.consent == "New words."
     assert read_records(database, study).raters["consent"][0] == study.design.consent
 

@@ -50,6 +50,7 @@ def rows_of(text):
         "Pilot, May\n\n" + CLEAN.replace("phrase", "Phrase ").replace("\n", "\n,,\n"),
         CLEAN + "b,café table,NA\na,red tape,1\n",
         "Phrase,a,b,mean\nred tape,1,2,1.5\ncafé table,3,,3\n",
+        "phrase,a,b,status\nred\u00a0tape,1,2,checked\ncafé table,3,,\n",
         "rater;red tape;café table\na;1;3\nb;2;\n",
         ",red tape,café table\na,1.0,3.0\nb,2.0,\n",
         workbook([["Notes"]], [["Pilot"], [], *csv.reader(io.StringIO(CLEAN))]),
@@ -71,6 +72,8 @@ def test_tables_as_people_save_them(data):
         ("phrase,rating\nb,1\n", "no column rater"),
         (CLEAN + "b,red tape,3\n", "row 5: 'b' gave 'red tape' another rating in row 4"),
         (CLEAN + "b,x,high\n", "row 5: the rating 'high' is not a number"),
+        (CLEAN + "B,x,1\n", "row 5: the rater 'B' is nearly the 'b' of row 4"),
+        (CLEAN + "c,Red  tape,1\n", "the phrase 'Red  tape' is nearly"),
         (CLEAN + "b,x,inf\n", "not a number"),
         (CLEAN + ",x,1\n", "row 5: the rater is empty"),
         (CLEAN + f"b,{'x' * 301},1\n", "limit of 300 characters"),
@@ -157,6 +160,13 @@ def test_missing_children_come_from_the_parser(parser):
         "a b|c",
     ]
     assert list(phrases["frequency"][:2]) == [1200, 7]
+
+
+def test_a_point_in_a_frequency_is_decimal_unless_that_is_in_doubt():
+    logs = read_phrases(TableFile("f", b"phrase;frequency\na b;2.398\nc d;4"))
+    assert list(logs["frequency"]) == [2.398, 4]
+    with pytest.raises(CapError, match=r"row 2: the point in the frequency 1\.200"):
+        read_phrases(TableFile("f", b"phrase;frequency\na b;1.200\nc d;31"))
 
 
 def test_the_starter_set_has_matched_groups_and_no_ratings():
