@@ -47,18 +47,21 @@ def export(
     try_it: Annotated[
         bool, Option("--try-it", help="Export the ratings of the page Try it instead.")
     ] = False,
+    anonymous: Annotated[
+        bool, Option("--anonymous", help="Number a study's raters in place of their IDs.")
+    ] = False,
 ) -> None:
     """Print every rating as CSV."""
     from cap_core.spreadsheet import to_csv
     from cap_core.study.storage.database import open_database
     from cap_core.study.tryouts import tried
 
-    print(to_csv(tried(open_database()) if try_it else records(study).export()), end="")
+    print(to_csv(tried(open_database()) if try_it else records(study).export(anonymous)), end="")
 
 
 @ratings.command()
 def agreement(study: options.Study = None, as_json: options.Json = False) -> None:
-    """Krippendorff's ordinal α, without the excluded raters."""
+    """Krippendorff's ordinal α over all phrases, without the excluded raters."""
     from cap_core.study.agreement import alpha_with_interval
 
     given = records(study).dataset().ratings.dropna(subset="rating")

@@ -25,6 +25,8 @@ Checks = Annotated[int | None, Option(help="Attention checks for each rater. 2 b
 Hold = Annotated[
     int | None, Option(help="Hand on a silent rater's phrases after this. 15 by default.")
 ]
+Full = Annotated[bool | None, Option(help="Give every rater a full list, even past the quota.")]
+Yes = Annotated[bool, Option("--yes", help="Confirm that this cannot be undone.")]
 Text = Annotated[Path | None, Option(help="A text file with your own wording.")]
 Code = Annotated[str | None, Option(help="Shown to raters who finish. Random by default.")]
 Url = Annotated[str | None, Option(help="Where raters who finish are sent, such as Prolific's.")]
@@ -40,6 +42,7 @@ def create(
     items: Items = None,
     checks: Checks = None,
     hold_minutes: Hold = None,
+    full_lists: Full = None,
     consent: Text = None,
     instructions: Text = None,
     completion_code: Code = None,
@@ -76,6 +79,7 @@ def edit(
     items: Items = None,
     checks: Checks = None,
     hold_minutes: Hold = None,
+    full_lists: Full = None,
     consent: Text = None,
     instructions: Text = None,
     completion_code: Code = None,
@@ -160,7 +164,7 @@ def exclude(
 def erase(
     rater: Rater,
     study: options.Study = None,
-    yes: Annotated[bool, Option("--yes", help="Confirm that this cannot be undone.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Delete a rater who has withdrawn, with all their answers."""
     from cap_core.study.records import erase_rater
@@ -169,6 +173,17 @@ def erase(
         raise CapError(f"Erasing {rater!r} cannot be undone. Add --yes, or use exclude.")
     erase_rater(*_study(study), rater)
     say(f"{rater!r} is erased. Earlier backups and exports still hold their answers.")
+
+
+@study.command()
+def delete(name: Annotated[str, Argument(help="The study's name.")], yes: Yes = False) -> None:
+    """Delete a study with all its ratings, such as one imported by mistake."""
+    from cap_core.study.studies import delete_study
+
+    if not yes:
+        raise CapError(f"Deleting {name!r} and its ratings cannot be undone. Add --yes.")
+    delete_study(*_study(name))
+    say(f"{name!r} is deleted.")
 
 
 def _study(name: str | None) -> tuple["Database", "Study"]:

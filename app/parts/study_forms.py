@@ -106,6 +106,8 @@ def _design_fields(design: Design, code: str) -> dict[str, Any]:
         name: column.number_input(label, 0, value=getattr(design, name))
         for column, (name, label) in zip(st.columns(4), numbers.items(), strict=True)
     }
+    label = "Give every rater a full list, even if some phrases then pass their quota"
+    values["full_lists"] = st.checkbox(label, design.full_lists)
     left, right = st.columns([1, 3])
     values["completion_code"] = left.text_input("Completion code", code, placeholder="Random")
     values["completion_url"] = right.text_input(

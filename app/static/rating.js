@@ -78,7 +78,7 @@ function build(item) {
     else if (key === "b" && item.back) back.click();
     else if (key === "Backspace") refresh(sets[form.elements.rating.value === "0" ? 0 : Math.max(at - 1, 0)]);
     else if (/^[0-3]$/.test(key)) {
-      const set = key === "0" || !active ? sets[0] : active;
+      const set = key === "0" ? sets[0] : (active ?? sets.findLast((each) => !each.disabled));
       set.querySelector(`[value="${key}"]`).checked = true;
       refresh(sets[sets.indexOf(set) + 1]);
     } else return false;
@@ -87,7 +87,7 @@ function build(item) {
   for (const [name, given] of Object.entries(item.given ?? {})) {
     if (form.elements[name] && (given || name === "rating")) form.elements[name].value = given ?? 0;
   }
-  refresh();
+  refresh(sets[0]);
   return form;
 }
 

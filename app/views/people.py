@@ -106,17 +106,17 @@ def _analysis(
     alpha, ceiling = _agreement(ratings)
     value, _, bounds = labels.estimate(*alpha, digits=4).partition(" ")
     spread = (
-        "needs shared phrases"
+        "needs 10 shared phrases"
         if pd.isna(ceiling[0])
         else "from {:.2f} to {:.2f}".format(*ceiling[1:])
     )
     cards = [
         (
-            "Phrases",
+            "Phrases that made sense",
             f"{len(human):,}",
             f"of {len(dataset.phrases):,}, by {ratings['rater'].nunique():,} raters",
         ),
-        ("Agreement (α)", value, f"{bounds} n = {len(ratings):,} ratings"),
+        ("Agreement on these (α)", value, f"{bounds} n = {len(ratings):,} ratings"),
         ("One rater against the others (ρ)", labels.number(ceiling[0]), spread),
     ]
     st.html(figures(cards))
@@ -138,7 +138,10 @@ def _analysis(
         ends = (f"{name}_spearman{end}" for end in ("", "_ci_low", "_ci_high"))
         people |= zip(ends, spearman(human, values), strict=False)
     people_tables.tests_table(rows, people)
-    st.caption(f"Frequencies: {source}.")
+    published = (
+        f"{rows['subphrase_n_published'].max():,} of the subphrase judgements are CHIP’s own"
+    )
+    st.caption(f"{published}. Frequencies: {source}.")
 
 
 @st.cache_data(show_spinner="Measuring agreement…", max_entries=16)
@@ -186,7 +189,7 @@ def _scatter(dataset: Dataset, scores: dict[str, pd.DataFrame], chosen: Scores) 
         score = pd.Series(search.outcome.scores)[list(search.outcome.is_held_out)]
         title = "The better score (mean rank)"
     phrases, human = dataset.phrases, dataset.human()
-    items = phrases[["phrase"]].assign(is_idiom=phrases["phrase"] == phrases["idiom"], score=score)
+    items = phrases[["phrase"]].assign(is_idiom=dataset.is_idiom(), score=score)
     items = (items.assign(human=human) if len(human) else items).dropna()
     if items.empty:
         return

@@ -65,14 +65,19 @@ def _actions(study: Study) -> None:
             study_forms.attempt(partial(set_status, CLOSED))
     elif study.status != IMPORTED and st.button("Open to raters", type="primary"):
         study_forms.attempt(partial(set_status, OPEN))
-    st.download_button(
-        "Export ratings",
-        lambda: to_csv(read_records(open_database(), study).export()).encode("utf-8-sig"),
-        "ratings.csv",
-        "text/csv",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+
+    def export(anonymous: bool) -> bytes:
+        return to_csv(read_records(open_database(), study).export(anonymous)).encode("utf-8-sig")
+
+    for label, anonymous in (("Export ratings", False), ("Export without IDs", True)):
+        st.download_button(
+            label,
+            partial(export, anonymous),
+            "ratings-anonymous.csv" if anonymous else "ratings.csv",
+            "text/csv",
+            on_click="ignore",
+            icon=":material/download:",
+        )
     if st.button("Compare with models"):  # a link would start a new session, and sign the admin out
         st.switch_page(
             st.session_state["pages"]["people"], query_params={"data": f"Study: {study.name}"}
@@ -95,7 +100,9 @@ def _progress(study: Study) -> None:
             ("Raters", f"{counts['n_raters']:,}", f"about {needed:,} are needed"),
         ]
     alpha, _, bounds = labels.estimate(*alpha_with_interval(ratings), digits=3).partition(" ")
-    cards.append(("Agreement (α)", alpha, f"{bounds} n = {ratings['rating'].count():,} ratings"))
+    cards.append(
+        ("α, on all phrases", alpha, f"{bounds} n = {ratings['rating'].count():,} ratings")
+    )
     st.html(figures(cards))
 
 
@@ -128,6 +135,8 @@ def _link(records: Records) -> None:
         st.code(study.link(address.strip(), prolific), None, wrap_lines=True)
     st.html(tag("p", "Completion code: ", tag("code", study.design.completion_code, cls="prose")))
     st.caption(
+        f"Offer {study.design.raters_needed(len(records.phrases)):,} places on Prolific: any more "
+        "raters would be turned away. "
         "Start the raters’ server with `CAP_STUDY_ONLY=1`, so that they cannot look up the answers "
         "on the other pages."
     )

@@ -9,7 +9,7 @@ MAX_TEXT = 300
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "-", "–", "—", "."}
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?")
-_THOUSANDS = re.compile(r"\d{1,3}([,.' ])\d{3}(\1\d{3})*")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3})*")
 _FLAGS = {"true": True, "yes": True, "y": True, "1": True, "1.0": True}
 _FLAGS |= {"false": False, "no": False, "n": False, "0": False, "0.0": False, "": False}
 

@@ -18,6 +18,7 @@ from cap_core.results.probe_manifest import ProbeSettings
 from cap_core.settings import home
 from cap_core.study import agreement, comparison
 from cap_core.study.dataset import Dataset
+from cap_core.study.model_scores import pairs_of
 
 
 def compare_with_people(
@@ -29,6 +30,8 @@ def compare_with_people(
 ) -> dict[str, Any]:
     """Unless ``wanted`` names its probes, the result has all that can be had. NaN is undefined."""
     dataset = completed(dataset, progress)
+    if pairs_of(dataset.phrases).empty:
+        raise CapError("No phrase has two words or more, so the model has nothing to compose.")
     notes: list[str] = []
     fitted = (
         scoring.open_fitted(fitted_at) if fitted_at else _fitted(wanted, device, progress, notes)

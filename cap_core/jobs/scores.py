@@ -121,8 +121,6 @@ def _score(
 ) -> pd.DataFrame:
     from cap_core.composition.scoring import score_pairs
 
-    if pairs.empty:
-        raise CapError("No phrase has two words or more, so the model has nothing to compose.")
     tables = []
     for part in pieces(len(pairs), _BATCH):
         progress(f"Scoring with {encoder.info.name}", part.start, len(pairs))

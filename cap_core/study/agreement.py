@@ -75,9 +75,17 @@ def against_the_rest(ratings: pd.DataFrame, excluded: Collection[str] = ()) -> p
 
 
 def ceiling(ratings: pd.DataFrame) -> tuple[float, float, float]:
-    """What a person reaches against the others: the mean over raters, the lowest and highest."""
-    rho = against_the_rest(ratings)["rho"].astype(float)
-    return rho.mean(), rho.min(), rho.max()
+    """What a person reaches against the others: the mean over raters, the lowest and highest.
+
+    Raters count by the phrases that they share, and not at all below ``MIN_SHARED``, so that one
+    who left early cannot swing it.
+    """
+    raters = against_the_rest(ratings).astype(float).dropna(subset="rho")
+    raters = raters[raters["n"] >= MIN_SHARED]
+    if raters.empty:
+        return np.nan, np.nan, np.nan
+    rho = raters["rho"]
+    return float(np.average(rho, weights=raters["n"])), rho.min(), rho.max()
 
 
 def agreeing_groups(ratings: pd.DataFrame, size: int, top: int = 5) -> pd.DataFrame:

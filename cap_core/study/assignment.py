@@ -1,5 +1,6 @@
 """Hand phrases to raters: the least covered first, up to the quota, in each rater's own order."""
 
+import math
 import random
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -33,11 +34,12 @@ def coverage(connection: sa.Connection, study: Study) -> dict[int, tuple[int, in
 def pick(
     connection: sa.Connection, study: Study, rater: str, n: int, without: Collection[int] = ()
 ) -> list[int]:
-    """Up to ``n`` phrases that are short of the quota."""
+    """Up to ``n`` phrases that are short of the quota, or the least covered if lists are full."""
     generator = random.Random(f"{study.design.seed} {rater}")
     taken = {phrase: sum(counts) for phrase, counts in coverage(connection, study).items()}
     order = generator.sample(list(taken), len(taken))
-    free = [p for p in order if taken[p] < study.design.quota and p not in without]
+    limit = math.inf if study.design.full_lists else study.design.quota
+    free = [p for p in order if taken[p] < limit and p not in without]
     chosen = sorted(free, key=taken.__getitem__)[:n]
     generator.shuffle(chosen)  # so that a phrase's place in the list does not depend on coverage
     return chosen

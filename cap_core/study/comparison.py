@@ -22,7 +22,7 @@ def compare(dataset: Dataset, scores: pd.DataFrame, probes: Collection[str]) -> 
     human = dataset.human()
     kept = dataset.phrases.loc[human.index] if len(human) else dataset.phrases
     factors = {"length": lengths(kept), "frequency": frequencies(kept)[0]}
-    closer, pairs = closer_children(dataset), _idiom_pairs(dataset.phrases, human)
+    closer, pairs = closer_children(dataset), _idiom_pairs(dataset)
     cosines = {
         key: rows.set_index("item")["cosine"] for key, rows in scores.groupby(SETTING, sort=False)
     }
@@ -66,12 +66,13 @@ def frequencies(phrases: pd.DataFrame) -> tuple[pd.Series, str]:
     return proxy.astype(float), "wordfreq, a proxy from single words"
 
 
-def closer_children(dataset: Dataset) -> pd.Series:
-    """By item, the child that people said gives more: as rated here, or else as published."""
+def closer_children(dataset: Dataset) -> pd.DataFrame:
+    """By item, the ``side`` that people said gives more: as rated here, or else ``published``."""
     means = dataset.sensible().groupby("item")[["left_rating", "right_rating"]].mean()
     rated = np.sign(means["left_rating"] - means["right_rating"]).map({1: "left", -1: "right"})
     published = dataset.phrases["phrase"].drop_duplicates().map(dataset.closer).dropna()
-    return pd.concat([rated.dropna(), published.drop(means.dropna().index, errors="ignore")])
+    sides = pd.concat([rated.dropna(), published.drop(means.dropna().index, errors="ignore")])
+    return pd.DataFrame({"side": sides, "published": ~sides.index.isin(means.dropna().index)})
 
 
 def _named(name: str, value: float, low: float, high: float) -> dict[str, float]:
@@ -79,22 +80,25 @@ def _named(name: str, value: float, low: float, high: float) -> dict[str, float]
 
 
 def _subphrase(
-    closer: pd.Series, left: pd.Series | None, right: pd.Series | None
+    closer: pd.DataFrame, left: pd.Series | None, right: pd.Series | None
 ) -> dict[str, float]:
     """Is the child that people chose also the one whose vector is nearer to the phrase's?"""
     agrees = pd.Series(dtype=float)
     if left is not None and right is not None:
         closer = closer[closer.index.isin(left.index)]
-        agrees = (left > right)[closer.index] == (closer == "left")
+        agrees = (left > right)[closer.index] == (closer["side"] == "left")
     share = pd.Series([agrees.mean()], dtype=float)
     low, high = wilson(share, len(agrees))
-    return _named("subphrase", share[0], low[0], high[0]) | {"subphrase_n": len(agrees)}
+    published = int(closer.loc[agrees.index, "published"].sum())
+    counts = {"subphrase_n": len(agrees), "subphrase_n_published": published}
+    return _named("subphrase", share[0], low[0], high[0]) | counts
 
 
-def _idiom_pairs(phrases: pd.DataFrame, human: pd.Series) -> pd.DataFrame:
+def _idiom_pairs(dataset: Dataset) -> pd.DataFrame:
     """The idioms and matches where people rated the idiom lower."""
-    rated = phrases.assign(human=human, item=phrases.index).dropna(subset=["human", "idiom"])
-    is_idiom = rated["phrase"].str.casefold() == rated["idiom"].str.casefold()
+    columns = {"idiom": dataset.groups(), "human": dataset.human(), "is_idiom": dataset.is_idiom()}
+    rated = pd.DataFrame(columns).dropna().rename_axis("item").reset_index()
+    is_idiom = rated.pop("is_idiom")
     pairs = rated[is_idiom].merge(rated[~is_idiom], on="idiom", suffixes=("", "_match"))
     return pairs[pairs["human"] < pairs["human_match"]]
 

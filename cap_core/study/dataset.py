@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from cap_core.corpora.cells import folded
 from cap_core.errors import CapError
 
 PHRASE_COLUMNS = {
@@ -72,6 +73,16 @@ class Dataset:
         refused = self.ratings.groupby("item")["no_sense"]
         kept = 3 * refused.transform("sum") < refused.transform("size")
         return self.ratings[kept & self.ratings["rating"].notna()]
+
+    def groups(self) -> pd.Series:
+        """By item, its idiom. An idiom's own row need not name it, if one of its matches does."""
+        phrase, idiom = (
+            self.phrases[c].map(folded, na_action="ignore") for c in ("phrase", "idiom")
+        )
+        return idiom.astype(object).fillna(phrase.where(phrase.isin(idiom.dropna())))
+
+    def is_idiom(self) -> pd.Series:
+        return self.phrases["phrase"].map(folded) == self.groups()
 
     def human(self) -> pd.Series:
         """By item, the mean rating."""

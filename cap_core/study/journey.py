@@ -13,9 +13,18 @@ from cap_core.study import assignment
 from cap_core.study.design import PRACTICE
 from cap_core.study.storage.database import Database
 from cap_core.study.storage.schema import answers, now, phrases, raters, studies
-from cap_core.study.studies import DRAFT, IMPORTED, OPEN, Study, checked_label, select_studies
+from cap_core.study.studies import (
+    DRAFT,
+    IMPORTED,
+    OPEN,
+    Study,
+    checked_label,
+    find_rater,
+    select_studies,
+)
 
 _PLACEHOLDER = re.compile(r"\{\{.*\}\}|\{%.*%\}|PROLIFIC_PID", re.IGNORECASE)
+_RETURN = "If you came from Prolific and cannot take part, please return the study there."
 _Choice = Literal[1, 2, 3] | None
 
 
@@ -95,7 +104,7 @@ def join(
         if value and value.strip()
     }
     with database.write() as connection:
-        if _rater(connection, study, name):
+        if find_rater(connection, study, name):
             return
         [current] = select_studies(connection, studies.c.id == study.id)
         _check_places(connection, current)
@@ -117,7 +126,7 @@ def join(
 def standing(database: Database, study: Study, name: str) -> Standing | None:
     """None for someone who has not joined."""
     with database.read() as connection:
-        rater = _rater(connection, study, name)
+        rater = find_rater(connection, study, name)
         if rater is None:
             return None
         own = answers.c.rater_id == rater.id
@@ -170,15 +179,9 @@ def answer(
         connection.execute(answers.update().where(answers.c.id == item.id).values(values))
 
 
-def _rater(connection: sa.Connection, study: Study, name: str) -> Any:
-    """A typed ID may come back in another case."""
-    mine = (raters.c.study_id == study.id) & (sa.func.lower(raters.c.name) == sa.func.lower(name))
-    return connection.execute(raters.select().where(mine)).first()
-
-
 def _present(connection: sa.Connection, study: Study, name: str) -> Any:
     """The rater, whose hold on their phrases is renewed."""
-    rater = _rater(connection, study, name)
+    rater = find_rater(connection, study, name)
     if rater is None:
         raise CapError("You are no longer in this study. Reload the page.")
     if rater.last_seen < assignment.held_since(study):
@@ -216,12 +219,12 @@ def _item(row: Any) -> Item | None:
 def _check_places(connection: sa.Connection, study: Study) -> None:
     if study.status != OPEN:
         state = "has not opened yet" if study.status == DRAFT else "is closed"
-        raise CapError(f"This study {state}. Thank you for your interest.")
+        raise CapError(f"This study {state}. {_RETURN}")
     counts, quota = assignment.coverage(connection, study).values(), study.design.quota
     if all(done >= quota for done, _ in counts):
-        raise CapError("This study has all the ratings it needs. Thank you for your interest.")
+        raise CapError(f"This study has all the ratings it needs. {_RETURN}")
     if all(done + held >= quota for done, held in counts):
         raise CapError(
             "Other people are rating all the remaining phrases. Some may come free: please reload "
-            f"this page in {study.design.hold_minutes} minutes."
+            f"this page in {study.design.hold_minutes} minutes. {_RETURN}"
         )

@@ -20,8 +20,13 @@ PAIR = ["left", "right"]
 
 
 def pairs_of(phrases: pd.DataFrame) -> pd.DataFrame:
-    """By item, the children as they are embedded. An item without children has no row."""
-    split = phrases[PAIR].dropna()
+    """By item, the children as they are embedded. An item without children has no row.
+
+    Nor has one that is split inside a word: the model would be shown "black bird" for "blackbird".
+    """
+    split = phrases[["phrase", *PAIR]].dropna()
+    rows = split.itertuples(index=False)
+    split = split.loc[[(left + right).lower() != text.lower() for text, left, right in rows]]
     return pd.DataFrame({side: _embedded(split[side]) for side in PAIR})
 
 

@@ -15,6 +15,8 @@ from cap_core.text.tree import Parser, walk
 STARTER = "Starter set"
 MAX_PHRASES = 50_000
 
+_DECIMAL_COMMA = re.compile(r"0,\d+|[\d.]+,(\d{1,2}|\d{4,})")
+
 PhraseRow = tuple[str, str | None, str | None, str | None, float | None]
 
 
@@ -27,7 +29,11 @@ def read_phrases(file: TableFile) -> pd.DataFrame:
     """Needs the column ``phrase``. A phrase that is listed twice is kept once."""
     table = read_table(file, ["phrase"])
     rows: dict[str, PhraseRow] = {}
-    for number, record in table.records(list(PHRASE_COLUMNS)):
+    records = list(table.records(list(PHRASE_COLUMNS)))
+    decimal_commas = any(_DECIMAL_COMMA.fullmatch(record["frequency"]) for _, record in records)
+    for number, record in records:
+        if decimal_commas:  # then the comma of 3,125 is one too
+            record["frequency"] = record["frequency"].replace(".", "").replace(",", ".")
         try:
             row = phrase_row(record)
         except CapError as error:

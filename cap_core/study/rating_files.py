@@ -1,7 +1,8 @@
 """Read ratings from a table that is long (a row for each rating) or wide (a grid)."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -16,20 +17,8 @@ MAX_RATINGS = 1_000_000
 _LONG = ("rater", "phrase", "rating")
 _NUMBERS = ("rating", "left_rating", "right_rating")
 _COLUMNS = ("rater", *PHRASE_COLUMNS, *_NUMBERS, "occurrence", "no_sense", "seconds", "excluded")
-_NOT_RATINGS = {
-    "",
-    "id",
-    "item",
-    "mean",
-    "average",
-    "median",
-    "sd",
-    "n",
-    "note",
-    "notes",
-    "comment",
-}
-_NOT_RATINGS |= {"comments", "unnamed:_0", *PHRASE_COLUMNS}
+_SUMMARY = re.compile(r"(^|_)(mean|average|avg|median|total|stdev)(_|$)")
+_LABELS = {"", "id", "item", "no.", "#", "unnamed:_0", *PHRASE_COLUMNS}
 _NO_SENSE = ("does not make sense", "doesn't make sense", "no sense")
 _LAYOUTS = (
     "Name the columns rater, phrase and rating; or give a column phrase and one for each rater; "
@@ -55,6 +44,8 @@ class RatingsFile:
     phrases: dict[Item, PhraseRow]
     answers: dict[tuple[str, Item], Answer]
     excluded: set[str]
+    passed_over: list[str]
+    """A grid's columns or rows that are not a rater's."""
 
     def summary(self, study: str, added: int) -> str:
         raters = list(dict.fromkeys(rater for rater, _ in self.answers))
@@ -62,16 +53,16 @@ class RatingsFile:
         return (
             f"Read {len(self.answers):,} ratings of {len(self.phrases):,} phrases by "
             f"{len(raters):,} raters ({named}). {added:,} were new to the study {study!r}."
-        )
+        ) + "".join(f" {name!r} was not read as a rater." for name in self.passed_over[:10])
 
 
 def read_ratings(file: TableFile, scale: Scale) -> RatingsFile:
     """All of the file, or an error that names a row. An empty rating is one that was not given."""
     table = _find(file)
     fold = cache(cells.folded)
-    read = RatingsFile(file.name, scale, {}, {}, set())
+    read = RatingsFile(file.name, scale, {}, {}, set(), [])
     spellings: dict[tuple[str, ...], tuple[str, int]] = {}
-    for number, record in _records(table):
+    for number, record in _records(table, read.passed_over):
         try:
             for column, scope in (("rater", ""), ("phrase", record["occurrence"])):
                 typed = record[column]
@@ -109,32 +100,50 @@ def _find(file: TableFile) -> Table:
     return table
 
 
-def _records(table: Table) -> Iterator[Record]:
+def _records(table: Table, passed_over: list[str]) -> Iterator[Record]:
     """Any layout as the rows of a long table. In a grid, a repeated phrase is a further item."""
     if "rating" in table.columns:
-        yield from table.records(_COLUMNS)
-        return
-    by_phrase = "phrase" in table.columns
-    side = table.columns.index("rater") if "rater" in table.columns else 0
-    across = [
-        (place, name)
-        for place, name in enumerate(table.header)
-        if (column_name(name) not in _NOT_RATINGS if by_phrase else name and place != side)
-    ]
-    if by_phrase:  # a column of remarks is no rater
-        across = [(at, n) for at, n in across if any(cells.is_number(r[at]) for _, r in table.rows)]
-    seen: Counter[str] = Counter()
-    for (number, record), (_, row) in zip(table.records(_COLUMNS), table.rows, strict=True):
-        if by_phrase:
-            seen[record["phrase"]] += 1
-            record["occurrence"] = str(seen[record["phrase"]])
-            yield from ((number, record | {"rater": n, "rating": row[at]}) for at, n in across)
+        return table.records(_COLUMNS)
+    return (_by_phrase if "phrase" in table.columns else _by_rater)(table, passed_over)
+
+
+def _summaries(names: Iterable[str]) -> set[str]:
+    """SD and N may be a rater's initials, unless there is a mean beside them."""
+    keys = {name: column_name(name) for name in names}
+    found = {name for name, key in keys.items() if _SUMMARY.search(key)}
+    return found and found | {name for name, key in keys.items() if key in ("sd", "n")}
+
+
+def _by_phrase(table: Table, passed_over: list[str]) -> Iterator[Record]:
+    records = list(table.records(_COLUMNS))
+    if 2 * len({record["phrase"] for _, record in records}) <= len(records) > 1:
+        raise CapError(f"{table.name} repeats its phrases, but has no column rating. {_LAYOUTS}")
+    summaries, raters = _summaries(table.header), []
+    for place, name in enumerate(table.header):
+        if column_name(name) in _LABELS:
             continue
-        seen.clear()
-        for place, phrase in across:
-            seen[phrase] += 1
-            given = {"rater": row[side], "phrase": phrase, "occurrence": str(seen[phrase])}
-            yield number, dict.fromkeys(_COLUMNS, "") | given | {"rating": row[place]}
+        if name not in summaries and any(cells.is_number(row[place]) for _, row in table.rows):
+            raters.append((place, name))
+        else:
+            passed_over.append(name)
+    seen: Counter[str] = Counter()
+    for (number, record), (_, row) in zip(records, table.rows, strict=True):
+        seen[record["phrase"]] += 1
+        record["occurrence"] = str(seen[record["phrase"]])
+        yield from ((number, record | {"rater": name, "rating": row[at]}) for at, name in raters)
+
+
+def _by_rater(table: Table, passed_over: list[str]) -> Iterator[Record]:
+    side = table.columns.index("rater") if "rater" in table.columns else 0
+    summaries = _summaries(row[side] for _, row in table.rows)
+    passed_over += sorted(summaries)
+    for number, row in table.rows:
+        seen: Counter[str] = Counter()
+        for place, phrase in enumerate(table.header):
+            if phrase and place != side and row[side] not in summaries:
+                seen[phrase] += 1
+                given = {"rater": row[side], "phrase": phrase, "occurrence": str(seen[phrase])}
+                yield number, dict.fromkeys(_COLUMNS, "") | given | {"rating": row[place]}
 
 
 def _add(read: RatingsFile, number: int, record: dict[str, str]) -> None:

@@ -11,7 +11,7 @@ from cap_core.study.assignment import held_since
 from cap_core.study.dataset import RATING_COLUMNS, Dataset, phrase_frame, rating_frame
 from cap_core.study.storage.database import Database
 from cap_core.study.storage.schema import answers, phrases, raters
-from cap_core.study.studies import IMPORTED, Study
+from cap_core.study.studies import IMPORTED, Study, find_rater
 
 _NUMBERS = ["rating", "left_rating", "right_rating", "seconds", "expected", "phrase_id"]
 _EXPORTED = ["rater", "phrase", "rating", "no_sense", "left_rating", "right_rating", "left"]
@@ -39,9 +39,15 @@ class Records:
         ratings = rating_frame(given.assign(item=item)[list(RATING_COLUMNS)].reset_index(drop=True))
         return Dataset(self.study.name, phrase_frame(self.phrases), ratings, self.study.scale)
 
-    def export(self) -> pd.DataFrame:
-        """Every rating, in a form that imports again. Excluded raters' are there, and marked."""
+    def export(self, anonymous: bool = False) -> pd.DataFrame:
+        """Every rating, in a form that imports again. Excluded raters' are there, and marked.
+
+        An ``anonymous`` one has numbers in place of IDs, and no times of day.
+        """
         rows = self.given.join(self.phrases.set_index("id"), on="phrase_id")
+        if anonymous:
+            numbers = pd.factorize(rows["rater"])[0] + 1
+            rows = rows.assign(rater=[f"rater {n}" for n in numbers], answered_at=None)
         whole = [n for n in _EXPORTED if n.endswith("rating") and (rows[n].dropna() % 1 == 0).all()]
         return rows[[*_EXPORTED, "excluded"]].astype(dict.fromkeys(whole, "Int64"))
 
@@ -135,8 +141,7 @@ def erase_rater(database: Database, study: Study, name: str) -> None:
 
 
 def _rater_id(connection: sa.Connection, study: Study, name: str) -> int:
-    query = sa.select(raters.c.id).where(raters.c.study_id == study.id, raters.c.name == name)
-    found: int | None = connection.scalar(query)
+    found = find_rater(connection, study, name)
     if found is None:
         raise CapError(f"The study {study.name!r} has no rater {name!r}. Check its list of raters.")
-    return found
+    return int(found.id)

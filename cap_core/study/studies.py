@@ -108,6 +108,31 @@ def change_study(
         connection.execute(schema.studies.update().where(mine).values(values))
 
 
+def delete_study(database: Database, study: Study) -> None:
+    """With all its raters and answers, for good."""
+    raters = sa.select(schema.raters.c.id).where(schema.raters.c.study_id == study.id)
+    with database.write() as connection:
+        connection.execute(schema.answers.delete().where(schema.answers.c.rater_id.in_(raters)))
+        for table in (schema.raters, schema.phrases):
+            connection.execute(table.delete().where(table.c.study_id == study.id))
+        connection.execute(schema.studies.delete().where(schema.studies.c.id == study.id))
+    database.purge()
+
+
+def find_rater(connection: sa.Connection, study: Study, name: str) -> Any:
+    """The rater's row, or None. A typed ID may come back in another case."""
+    raters = schema.raters.select().where(schema.raters.c.study_id == study.id)
+    exact = connection.execute(raters.where(schema.raters.c.name == name)).first()
+    if exact:
+        return exact
+    near = (
+        row
+        for row in connection.execute(raters).all()
+        if cells.folded(row.name) == cells.folded(name)
+    )
+    return next(near, None)
+
+
 def checked_label(text: str, what: str) -> str:
     try:
         return cells.label(text, what)

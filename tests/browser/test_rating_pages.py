@@ -75,7 +75,7 @@ def test_a_raters_whole_journey_on_a_phone(visit):
             type_keys(page, "b")
             expect(page.locator(".rating .phrase")).to_have_text(phrase)
             expect(page.locator(".rating :checked")).to_have_count(3)
-            type_keys(page, *"123", "Enter")
+            type_keys(page, *"1213", "Enter")  # a further key corrects the last question
             given[phrase] = (1, 2, 3)
     expect(page.locator(".completion")).to_have_text("C0DE")
 

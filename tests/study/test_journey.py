@@ -99,6 +99,12 @@ def test_abandoned_phrases_are_handed_on(database, open_study):
     assert sorted(coverage(database, study)) == [1] * 5 + [2]
 
 
+def test_full_lists_may_pass_the_quota(database, open_study):
+    study = open_study(quota=1, items=4, full_lists=True)
+    assert [len(rate(database, study, name)) for name in ("Émile", "b", "émile")] == [4, 4, 0]
+    assert sorted(coverage(database, study)) == [1, 1, 1, 1, 2, 2]
+
+
 def test_a_pause_costs_nothing_if_nobody_else_came(database, open_study):
     study = open_study(quota=1, checks=2)
     rate(database, study, "r", 2)

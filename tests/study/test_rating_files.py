@@ -12,6 +12,7 @@ from cap_core import CapError
 from cap_core.corpora.tables import TableFile
 from cap_core.spreadsheet import original, to_csv
 from cap_core.study.dataset import Scale
+from cap_core.study.model_scores import pairs_of
 from cap_core.study.phrase_sets import read_phrases, starter_set, with_splits
 from cap_core.study.rating_files import read_ratings
 
@@ -51,6 +52,7 @@ def rows_of(text):
         CLEAN + "b,café table,NA\na,red tape,1\n",
         "Phrase,a,b,mean\nred tape,1,2,1.5\ncafé table,3,,3\n",
         "phrase,a,b,status\nred\u00a0tape,1,2,checked\ncafé table,3,,\n",
+        "rater,red tape,café table\na,1,3\nb,2,\nMean rating,1.5,3\nSD,0.7,0\n",
         "rater;red tape;café table\na;1;3\nb;2;\n",
         ",red tape,café table\na,1.0,3.0\nb,2.0,\n",
         workbook([["Notes"]], [["Pilot"], [], *csv.reader(io.StringIO(CLEAN))]),
@@ -69,6 +71,7 @@ def test_tables_as_people_save_them(data):
         ("rater,phrase,rating\n", "no phrases"),
         ("rater,phrase,rating\na,b,\n", "no ratings"),
         ("rater,phrase,score\na,b,1\n", "no column rating"),
+        ("participant,phrase,score\n1,a,2\n2,a,3\n", "repeats its phrases"),
         ("phrase,rating\nb,1\n", "no column rater"),
         (CLEAN + "b,red tape,3\n", "row 5: 'b' gave 'red tape' another rating in row 4"),
         (CLEAN + "b,x,high\n", "row 5: the rating 'high' is not a number"),
@@ -165,8 +168,16 @@ def test_missing_children_come_from_the_parser(parser):
 def test_a_point_in_a_frequency_is_decimal_unless_that_is_in_doubt():
     logs = read_phrases(TableFile("f", b"phrase;frequency\na b;2.398\nc d;4"))
     assert list(logs["frequency"]) == [2.398, 4]
+    commas = read_phrases(TableFile("f", b"phrase;frequency\na b;3,125\nc d;4,5"))
+    assert list(commas["frequency"]) == [3.125, 4.5]
     with pytest.raises(CapError, match=r"row 2: the point in the frequency 1\.200"):
         read_phrases(TableFile("f", b"phrase;frequency\na b;1.200\nc d;31"))
+
+
+def test_initials_are_a_rater_and_a_compound_is_not_scored_as_two_words():
+    assert read("phrase,SD\na b,1") == {("SD", "a b"): 1}
+    phrases = read_phrases(TableFile("f", b"phrase,left\nblackbird,black\nblack bird,black"))
+    assert list(pairs_of(phrases).index) == [1]
 
 
 def test_the_starter_set_has_matched_groups_and_no_ratings():

@@ -61,6 +61,14 @@ def test_each_rater_is_set_against_the_others_who_count():
     assert found["r3"] == pytest.approx(stats.spearmanr(grid[3], grid[:3].mean(0)).statistic)
 
 
+def test_a_rater_who_left_early_does_not_swing_the_ceiling():
+    grid = simulated([0.4] * 4).astype(float)
+    grid[3] = np.where(np.arange(200) < 6, 4 - grid[3], np.nan)
+    assert agreement.ceiling(long(grid)) == pytest.approx(
+        agreement.ceiling(long(grid[:3])), abs=0.02
+    )
+
+
 @pytest.mark.parametrize("n_careless", [3, 40])
 def test_the_pilot_finds_the_careful_raters(n_careless):
     grid = simulated([3] * n_careless + [0.2] * 3, 60)
@@ -75,7 +83,7 @@ def test_the_pilot_finds_the_careful_raters(n_careless):
 
 def test_the_papers_tests_worked_out_by_hand():
     texts = ["a b", "c d", "e f", "g h", "i j", "k l"]
-    idioms = ["a b"] * 3 + ["g h"] * 3
+    idioms = ["a b", "A b", "a b", None, "g h", "g h"]
     phrases = phrase_frame(
         [(t, t[0], t[2], i, n) for n, (t, i) in enumerate(zip(texts, idioms, strict=True))]
     )
@@ -96,7 +104,7 @@ def test_the_papers_tests_worked_out_by_hand():
     assert (row["spearman"], row["p"]) == pytest.approx(tuple(expected))
     assert row["p_holm"] == pytest.approx(2 * expected.pvalue)
     # Rated: items 0, 1 and 4, of which the model misses 1. Published: item 3. Item 2 is a tie.
-    assert (row["subphrase"], row["subphrase_n"]) == (3 / 4, 4)
+    assert (row["subphrase"], row["subphrase_n"], row["subphrase_n_published"]) == (3 / 4, 4, 1)
     # People put the idiom lower in three pairs, and the model in the first two of them.
     assert (row["idiomaticity"], row["idiomaticity_n"]) == (pytest.approx(2 / 3), 3)
     assert row["frequency_spearman"] == pytest.approx(stats.spearmanr(cosines["aff"], range(6))[0])
