@@ -48,7 +48,9 @@ def test(options: "list[str]") -> None:
     if not any(map(shutil.which, browsers)):
         # If this fails, the browser tests say so and the others still run.
         subprocess.call([str(PYTHON), "-m", "playwright", "install", "chromium"])
-    call(PYTHON, "-m", "pytest", *options)
+    # Two workers, each with its own half of the processor.
+    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // 2)))
+    call(PYTHON, "-m", "pytest", "--numprocesses=2", "--dist=loadfile", *options)
 
 
 def main(arguments: "list[str]") -> None:

@@ -45,40 +45,51 @@ class Tally:
     shown_again: int = 0
 
 
-async def rerun(tab: ClientConnection, query: str, **widget: Any) -> list[Any]:
-    """Ask for a run of the page, and return its elements."""
-    request = BackMsg()
-    request.rerun_script.query_string = query
-    if widget:
-        request.rerun_script.widget_states.widgets.add(**widget)
-    await tab.send(request.SerializeToString())
-    elements: list[Any] = []
-    while True:
-        message = ForwardMsg.FromString(await tab.recv(decode=False))
-        kind = message.WhichOneof("type")
-        if kind == "new_session":
-            elements = []
-        elif kind == "delta":
-            elements.append(message.delta.new_element)
-        elif kind == "script_finished" and not message.script_finished:
-            return elements
+@dataclass
+class Tab:
+    connection: ClientConnection
+    query: str
+    page: str = ""
+
+    async def rerun(self, **widget: Any) -> list[Any]:
+        """Ask for a run of the page, and return its elements."""
+        request = BackMsg()
+        request.rerun_script.query_string = self.query
+        request.rerun_script.page_script_hash = self.page
+        if widget:
+            request.rerun_script.widget_states.widgets.add(**widget)
+        await self.connection.send(request.SerializeToString())
+        elements: list[Any] = []
+        while True:
+            message = ForwardMsg.FromString(await self.connection.recv(decode=False))
+            kind = message.WhichOneof("type")
+            if kind == "new_session":
+                elements = []
+            elif kind == "navigation":
+                self.page = message.navigation.page_script_hash
+            elif kind == "delta":
+                elements.append(message.delta.new_element)
+            elif kind == "script_finished" and not message.script_finished:
+                return elements
 
 
-async def session(tab: ClientConnection, query: str, name: str, tally: Tally) -> None:
-    elements = await rerun(tab, query)
+async def session(tab: Tab, name: str, tally: Tally) -> None:
+    elements = await tab.rerun()
     ratings: Iterator[int] = (n % 3 + 1 for n in count(len(tally.seconds)))
     while not any("completion" in element.html.body[:30] for element in elements):
         if agree := [e.button.id for e in elements if e.button.label == "I agree"]:
-            elements = await rerun(tab, query, id=agree[0], trigger_value=True)
+            elements = await tab.rerun(id=agree[0], trigger_value=True)
             continue
-        [form] = [e.bidi_component for e in elements if e.HasField("bidi_component")]
+        form = next((e.bidi_component for e in elements if e.HasField("bidi_component")), None)
+        if form is None:
+            sys.exit(f"{name} was shown no item, but: {str(elements)[-2000:]}")
         item, rating = json.loads(form.json), next(ratings)
         tally.shown_again += (name, item["phrase"]) in tally.acknowledged
         response = {"rating": rating, "left_rating": 1, "right_rating": 2}
         event = json.dumps([{"event": "answer", "value": {"id": item["id"], "response": response}}])
         started = time.perf_counter()
         trigger = f"$$STREAMLIT_INTERNAL_KEY_{form.id}__events"
-        elements = await rerun(tab, query, id=trigger, json_trigger_value=event)
+        elements = await tab.rerun(id=trigger, json_trigger_value=event)
         same = any(
             json.loads(e.bidi_component.json or "{}").get("id") == item["id"] for e in elements
         )
@@ -91,8 +102,8 @@ async def rater(port: int, key: str, name: str, tally: Tally) -> None:
     address, protocol = f"ws://127.0.0.1:{port}/_stcore/stream", Subprotocol("streamlit")
     while True:
         try:
-            async with connect(address, subprotocols=[protocol], proxy=None) as tab:
-                return await session(tab, f"study={key}&PROLIFIC_PID={name}", name, tally)
+            async with connect(address, subprotocols=[protocol], proxy=None) as opened:
+                return await session(Tab(opened, f"study={key}&PROLIFIC_PID={name}"), name, tally)
         except (OSError, WebSocketException):
             await asyncio.sleep(0.5)
 

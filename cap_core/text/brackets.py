@@ -10,7 +10,7 @@ from cap_core.text.tree import Constituent, Sentence
 MAX_WORDS = 400
 MAX_DEPTH = 200
 
-_TOKEN = re.compile(r"^[ \t]*\*x\*.*|[()]|[^\s()]+", re.MULTILINE)
+_TOKEN = re.compile(r"(?P<header>^[ \t]*\*x\*.*)|[()]|[^\s()]+", re.MULTILINE)
 _INDICES = re.compile(r"([-=]\d+)+(?=[-=]|$)")
 _ESCAPED = re.compile(r"\\([/*])")
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"}
@@ -38,7 +38,7 @@ def read_trees(source: str) -> Iterator[Sentence]:
     text, n_words = "", 0
     for match in _TOKEN.finditer(source):
         token, top = match.group(), stack[-1] if stack else None
-        if token.lstrip().startswith("*x*"):  # the copyright box at the top of some files
+        if match["header"]:  # the copyright box at the top of some files
             continue
         if token == "(":
             if top and top.label is None:

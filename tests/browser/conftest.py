@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 from served import app_server, launch_chromium, settle
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
 
 

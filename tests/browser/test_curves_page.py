@@ -75,7 +75,7 @@ def test_charts_show_and_export_the_reported_numbers(visit):
     assert "Answers that survive" in download.value.path().read_text(encoding="utf-8")
 
     page.get_by_text("Relative depth", exact=True).click()
-    expect(page.locator(".js-plotly-plot .xtitle")).to_have_text("Relative depth of pooling")
+    expect(page.locator(".js-plotly-plot .xtitle").first).to_have_text("Relative depth of pooling")
     page.get_by_role("radio", name="No", exact=True).click()
     others = reported("sp", "word", 11, by="target_in_prompt")
     expect(page.locator(".js-plotly-plot")).to_contain_text(f"n = {others.n_correct} right answers")

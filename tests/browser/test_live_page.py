@@ -45,7 +45,7 @@ def test_merged_and_split_spans_survive_a_reload(visit, gpt2):
 
 def test_examples_and_chart_clicks_set_the_controls(visit):
     page = visit("live")
-    click_point(page, chart=0, line=3, point=9)
+    click_point(page, chart=0, line=2, point=9)  # the chosen protocol, mean, is drawn last
     expect(page.locator(".after .heading")).to_have_text("Last token at layer 9")
     expect(page).to_have_url(re.compile("layer=9"))
     page.get_by_role("radio", name="A landmark").click()

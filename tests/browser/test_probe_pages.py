@@ -152,5 +152,7 @@ def test_with_nothing_downloaded_and_a_result_of_ones_own(visit, tmp_path, tiny_
         expect(page.locator(".child.right")).to_have_text([":smile:"] * 10)
         page = visit("probes", at=address, models=label)
         expect(page.locator(f"{CHART} .gtitle").first).to_have_text(label)
-        visitor = visit("sentence", at=address, model=label, headers={"Via": "proxy"})
+        visitor = visit(
+            "sentence", at=address, model=label, headers={"X-Forwarded-For": "127.0.0.2"}
+        )
         expect(visitor.get_by_role("combobox", name="Model")).to_have_value("bert-base-uncased")

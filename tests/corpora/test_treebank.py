@@ -27,9 +27,9 @@ def test_empty_elements_go_with_the_nodes_they_leave_empty():
 
 
 def test_escapes_are_undone_and_indices_stripped():
-    tree = r"(NP-SBJ-1=2 (-LRB- -LRB-) (CD 1\/2) (CD 0) (-NONE- 0) (-RRB- -RRB-))"
+    tree = r"(NP-SBJ-1=2 (-LRB- -LRB-) (CD 1\/2) (CD 0) (-NONE- 0) (X *x*) (-RRB- -RRB-))"
     [sentence] = read_trees(tree)
-    assert (sentence.text, sentence.tree.label) == ("( 1/2 0 )", "NP-SBJ")
+    assert (sentence.text, sentence.tree.label) == ("( 1/2 0 *x* )", "NP-SBJ")
 
 
 @pytest.mark.parametrize(
