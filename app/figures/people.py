@@ -38,11 +38,11 @@ def correlation_figure(rows: pd.DataFrame, ceiling: tuple[float, float, float]) 
             hovertemplate="The paper’s value: %{x}<extra></extra>",
         )
     if not np.isnan(ceiling[0]):
-        label = {"text": "one rater against<br>the others", "y": 1, "yanchor": "bottom"}
+        label = {"text": "one rater<br>vs. the rest", "y": 1, "yanchor": "bottom"}
         figure.add_vrect(
             *ceiling[1:],
             fillcolor=style.series_colour(2),
-            opacity=0.25,
+            opacity=0.4,
             line_width=0,
             annotation=label,
             annotation_position="top",

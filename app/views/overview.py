@@ -59,7 +59,8 @@ def show() -> None:
         if probed.entry.shipped and probed.entry.folder.path.name == "bert-probes":
             st.html(tag("div", _composition(probed), cls="findings"))
     st.caption(
-        "Computed with an affine probe on token averages, with 95% intervals. The method and the "
+        "Computed with the affine probe (for BERT, on token averages), "
+        "with 95% intervals. The method and the "
         "ratings are from Liu and Neubig, *Are Representations Built from the Ground Up?*"
     )
 
@@ -83,10 +84,10 @@ def _composition(bert: Probed) -> list[Html]:
             "Compare the probes",
         ),
         _card(
-            "Are names special?",
+            "Are named entities special?",
             _figure(adjusted["mean"], adjusted["ci_low"], adjusted["ci_high"], int(adjusted["n"])),
-            "times the usual error for their length is what named entities have in BERT. Without "
-            f"allowing for length, they have {kinds[True] / kinds[False]:.2f} times the others’.",
+            "times the usual error for their length is what names, dates and amounts have in BERT. "
+            f"Without allowing for length, it is {kinds[True] / kinds[False]:.2f} times.",
             labels.link("types", view="Entities", adjust="true"),
             "Browse phrase types",
         ),
@@ -94,7 +95,8 @@ def _composition(bert: Probed) -> list[Html]:
             "Do people agree?",
             _figure(paper.rho, paper.low, paper.high, paper.n),
             "is the correlation of the paper’s best score (RoBERTa’s first token) with people’s "
-            f"ratings. The best that we found reaches {labels.estimate(*best[:3])}, and another "
+            f"ratings, on half of their idioms. "
+            f"The best that we found reaches {labels.estimate(*best[:3])}, and another "
             f"person {search.ceiling_held_out:.2f}.",
             "people",
             "See people against models",

@@ -46,7 +46,7 @@ def show() -> None:
     st.write("Do models find the same phrases idiomatic as people do?")
     results = available_results()
     sets = rated.public_sets()
-    row = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+    row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
         dataset = _choose_dataset(sets)
         chosen = choose_scores(results)

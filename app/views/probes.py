@@ -45,7 +45,7 @@ def show() -> None:
         "Compare": _compare,
         "Learning curves": _learning,
         "Layers": _layers,
-        "Left and right": _weights,
+        "Weights": _weights,
     }
     view = st.segmented_control(
         "View",
@@ -54,18 +54,17 @@ def show() -> None:
         required=True,
         key="view",
         bind="query-params",
-        size="large",
         label_visibility="collapsed",
     )
     layered = view == "Layers"
     offered = {p.entry.label: p for p in results if len(p.layers) > 1 or not layered}
     usual = [n for n, p in offered.items() if p.entry.shipped and (layered or len(p.layers) == 1)]
-    controls = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+    left, right = st.columns([4, 1])
     key = "layered" if layered else "models"
-    names = controls.multiselect("Models", list(offered), usual, key=key, bind="query-params")
+    names = left.multiselect("Models", list(offered), usual, key=key, bind="query-params")
     measure = "cosine"
     if view in ("Compare", "Layers"):
-        measure = controls.segmented_control(
+        measure = right.segmented_control(
             "Score",
             list(_MEASURES),
             default="error_ratio",

@@ -40,15 +40,28 @@ def fit_affine(train: Triples, dev: Triples, *, with_bias: bool) -> Affine:
         gradient = np.concatenate([gain * (by_alpha - by_bias @ mean), size * by_bias])
         return loss.value / scale, gradient / scale
 
-    steps = [start]
-    minimize(
-        objective,
-        start,
-        jac=True,
-        method="L-BFGS-B",
-        callback=lambda point: steps.append(point.copy()),
-        options={"maxiter": _MAX_STEPS, "ftol": _TOLERANCE},
-    )
+    steps: list[Floats] = []
+
+    def descend(point: Floats) -> float:
+        steps[:] = [point]
+        found = minimize(
+            objective,
+            point,
+            jac=True,
+            method="L-BFGS-B",
+            callback=lambda reached: steps.append(reached.copy()),
+            options={"maxiter": _MAX_STEPS, "ftol": _TOLERANCE},
+        )
+        return float(found.fun * scale)
+
+    reached = descend(start)
+    if with_bias:
+        # Where a few vectors dwarf the rest, as at GPT-2's first position, the search can settle
+        # on a large β that does worse than none. It then starts again from ``lin``'s weights.
+        linear = fit_affine(train, train, with_bias=False)
+        alpha = np.array([linear.left, linear.right])
+        if _Loss(train, alpha, None).value < reached:
+            descend(np.concatenate([alpha / gain, alpha.sum() * mean / size]))
     alpha, bias = unpack(min(steps, key=lambda point: _Loss(dev, *unpack(point)).value))
     total = float(np.abs(alpha).sum()) or 1.0
     left, right = (float(weight) / total for weight in alpha)

@@ -33,7 +33,7 @@ def test_probes_stand_beside_the_papers_values(visit):
     [line] = [trace for trace in plotted(page) if trace.get("name") == "Affine"]
     assert line["y"] == list(reported("train_share")["cosine"])
 
-    press(page, "Left and right")
+    press(page, "Weights")
     expect(page.locator(CHART)).to_have_count(1)
     settle(page)
     assert [trace["x"][0] for trace in plotted(page)] == [row.left_weight, row.right_weight]

@@ -11,6 +11,7 @@ from cap_core.jobs.example import make_example, make_sentence_example
 from cap_core.models.encoder import load_encoder
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import find_results, open_result
+from cap_core.results.probe_summary import summarise_fits
 from cap_core.results.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.search import Search
 from cap_core.results.sentence_example import SentenceExample
@@ -57,6 +58,14 @@ def test_sampled_phrases_score_the_same_today(name):
     today = score_pairs(encoder, probes, list(rows["left"]), list(rows["right"]))
     errors = [today[r.representation][r.layer][r.probe][i] for i, r in enumerate(rows.itertuples())]
     assert errors == pytest.approx(list(rows["error"]), rel=1e-2)
+
+
+@pytest.mark.parametrize("name", RECIPE.probes)
+def test_no_probe_does_worse_than_one_that_it_contains(name):
+    rows = summarise_fits(open_result(SHIPPED / name).read("fits"))
+    cosine = rows.pivot(index=["representation", "layer"], columns="probe", values="cosine")
+    assert (cosine["lin"] > cosine[["add", "w1", "w2"]].max(axis=1) - 1e-4).all()
+    assert (cosine["aff"] > cosine["lin"] - 1e-4).all()
 
 
 def test_a_stored_sentence_comes_out_the_same_today():
