@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 import tiny
 from playwright.sync_api import expect
-from served import app_server, click_point, settle
+from served import CHART, app_server, click_point, settle
 
 import cap_core
 from cap_core.results.catalog import SHIPPED
@@ -27,12 +27,12 @@ def test_the_overview_shows_computed_findings(visit):
     expect(first).to_contain_text(f"n = {row.n_correct:,}")
     page.get_by_role("link", name="See the curves").last.click()
     expect(page.get_by_role("radio", name="No", exact=True)).to_be_checked()
-    expect(page.locator(".js-plotly-plot")).to_have_count(1)
+    expect(page.locator(CHART)).to_have_count(1)
 
 
 def test_from_a_point_to_an_item_to_the_live_page(visit):
     page = visit("curves", levels="Words")
-    expect(page.locator(".js-plotly-plot")).to_have_count(3)
+    expect(page.locator(CHART)).to_have_count(3)
     click_point(page, chart=2, line=0, point=10)
     expect(page.get_by_role("combobox", name="Curve")).to_have_value(
         "Hypernyms · Words · Average · gpt2"
@@ -60,7 +60,7 @@ def test_from_a_point_to_an_item_to_the_live_page(visit):
 def test_charts_show_and_export_the_reported_numbers(visit):
     page = visit("curves", tasks="Synonyms", levels="Words", protocols="Max")
     row = reported("sp", "word", 11, "max")
-    lines = page.locator(".js-plotly-plot").evaluate("chart => chart.data.map(trace => trace.y)")
+    lines = page.locator(CHART).evaluate("chart => chart.data.map(trace => trace.y)")
     band, curve, paper = lines[:3]
     assert (band[11], curve[11], band[12]) == (row.ci_high, row.grouped_accuracy, row.ci_low)
     assert paper[-1] == pytest.approx(1 - 0.0673)
@@ -75,11 +75,11 @@ def test_charts_show_and_export_the_reported_numbers(visit):
     assert "Answers that survive" in download.value.path().read_text(encoding="utf-8")
 
     page.get_by_text("Relative depth", exact=True).click()
-    expect(page.locator(".js-plotly-plot .xtitle").first).to_have_text("Relative depth of pooling")
+    expect(page.locator(f"{CHART} .xtitle")).to_have_text("Relative depth of pooling")
     page.get_by_role("radio", name="No", exact=True).click()
     others = reported("sp", "word", 11, by="target_in_prompt")
-    expect(page.locator(".js-plotly-plot")).to_contain_text(f"n = {others.n_correct} right answers")
-    expect(page.locator(".legend")).not_to_contain_text("Paper")
+    expect(page.locator(CHART)).to_contain_text(f"n = {others.n_correct} right answers")
+    expect(page.locator(f"{CHART} .legend")).not_to_contain_text("Paper")
 
 
 def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
@@ -94,7 +94,7 @@ def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
 
     with app_server(tmp_path, CAP_HOME=tmp_path) as address:
         page = visit("curves", at=address, tasks=["<b>$x$ *y*.csv", "none.csv"], show="Survived")
-        expect(page.locator(".gtitle")).to_have_text("<b>$x$ *y*.csv")
+        expect(page.locator(f"{CHART} .gtitle")).to_have_text("<b>$x$ *y*.csv")
         expect(page.get_by_text("none.csv: undefined")).to_be_visible()
         expect(page.get_by_text("manifest.json is damaged")).to_be_visible()
         assert page.locator(".items .prompt").inner_text() == rows[0][0]

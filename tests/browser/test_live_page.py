@@ -2,7 +2,7 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from served import app_server, click_point, settle
+from served import CHART, app_server, click_point, settle
 
 import cap_core
 
@@ -101,7 +101,7 @@ def test_a_first_start_with_nothing_downloaded(visit, tmp_path):
     with app_server(tmp_path, **empty, CAP_DATA_SOURCE="disk") as address:
         expect(visit(at=address).locator(".findings section")).to_have_count(6)
         curves = visit("curves", at=address)
-        expect(curves.locator(".js-plotly-plot")).to_have_count(3)
+        expect(curves.locator(CHART)).to_have_count(3)
         expect(curves.get_by_role("button", name="Fetch WordNet")).to_be_visible()
         live = visit("live", at=address)
         expect(live.locator(".before .token").first).to_have_text("king")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from loopback import free_port
 
-CHART = ".js-plotly-plot"
+CHART = ".js-plotly-plot:visible"  # while it redraws, Streamlit keeps a hidden copy
 MAIN = Path(__file__).parents[2] / "app" / "main.py"
 
 
@@ -76,7 +76,7 @@ def press(page, name):
 
 def click_point(page, chart, line, point):
     """Plotly reads clicks from a layer above the points, so the mouse must really go there."""
-    traces = page.locator(".js-plotly-plot").nth(chart).locator(".scatterlayer .trace")
+    traces = page.locator(CHART).nth(chart).locator(".scatterlayer .trace")
     target = traces.filter(has=page.locator(".point")).nth(line).locator(".point").nth(point)
     target.scroll_into_view_if_needed()
     box = target.bounding_box()
