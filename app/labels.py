@@ -71,13 +71,17 @@ def cosine(value: float) -> str:
     return f"{value:.{min(max(3, 1 - _magnitude(1 - value)), 7)}f}".replace("-", "−")
 
 
-def estimate(value: float, low: float, high: float, digits: int = 2) -> str:
+def estimate(value: float, low: float, high: float) -> str:
+    return " ".join(estimate_parts(value, low, high)).rstrip()
+
+
+def estimate_parts(value: float, low: float, high: float, digits: int = 2) -> tuple[str, str]:
     """A value and its interval, with more digits if the interval's width would not show."""
     if value != value or low != low:
-        return cosine(value) if 0.9 < value < 1 else number(value)
+        return cosine(value) if 0.9 < value < 1 else number(value), ""
     digits = min(max(digits, -_magnitude((high - low) / 2)), 7)
     shown = [f"{part:.{digits}f}".replace("-", "−") for part in (value, low, high)]
-    return f"{shown[0]} ({shown[1]}{' to ' if low < 0 else '–'}{shown[2]})"
+    return shown[0], f"({shown[1]}{' to ' if low < 0 else '–'}{shown[2]})"
 
 
 def times(ratio: float) -> str:

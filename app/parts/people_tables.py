@@ -51,7 +51,7 @@ def search_summary(search: Search) -> None:
     outcome = search.outcome
 
     def card(title: str, found: Any) -> tuple[str, str, str]:
-        value, _, bounds = labels.estimate(*found[:3]).partition(" ")
+        value, bounds = labels.estimate_parts(*found[:3])
         return title, value, f"{bounds} n = {found.n:,}"
 
     st.write(
@@ -85,7 +85,7 @@ def _cell(row: dict[str, Any], column: str) -> str:
             [f"{labels.interval(low, high)} n = {row[f'{column}_n']:,}"],
         )
     else:
-        main, _, bounds = labels.estimate(value, low, high).partition(" ")
+        main, bounds = labels.estimate_parts(value, low, high)
         notes = [bounds]
     if column == "spearman" and pd.notna(row["p_holm"]):
         notes.append("Holm p < 0.001" if row["p_holm"] < 0.001 else f"Holm p = {row['p_holm']:.3f}")

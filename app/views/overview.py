@@ -105,7 +105,7 @@ def _composition(bert: Probed) -> list[Html]:
 
 
 def _figure(value: float, low: float, high: float, n: int) -> tuple[str, str]:
-    shown, _, bounds = labels.estimate(value, low, high).partition(" ")
+    shown, bounds = labels.estimate_parts(value, low, high)
     return shown, f"{bounds.strip('()')}, n = {n:,}"
 
 

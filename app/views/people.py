@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cap_core.correlation import spearman
 from cap_core.results.paper_probes import paper_values
 from cap_core.settings import PROGRAM
 from cap_core.study import tryouts
@@ -104,7 +103,7 @@ def _analysis(
 
     ratings, human = dataset.sensible(), dataset.human()
     alpha, ceiling = _agreement(ratings)
-    value, _, bounds = labels.estimate(*alpha, digits=4).partition(" ")
+    value, bounds = labels.estimate_parts(*alpha, digits=4)
     spread = (
         "needs 10 shared phrases"
         if pd.isna(ceiling[0])
@@ -132,11 +131,11 @@ def _analysis(
     st.header("Phrase by phrase")
     _scatter(dataset, scores, chosen)
     st.header("The paper’s tests")
-    frequency, source = comparison.frequencies(dataset.phrases)
+    factors, source = comparison.human_correlations(dataset)
     people: dict[str, Any] = {}
-    for name, values in (("length", comparison.lengths(dataset.phrases)), ("frequency", frequency)):
+    for name, found in factors.items():
         ends = (f"{name}_spearman{end}" for end in ("", "_ci_low", "_ci_high"))
-        people |= zip(ends, spearman(human, values), strict=False)
+        people |= zip(ends, found, strict=False)
     people_tables.tests_table(rows, people)
     published = (
         f"{rows['subphrase_n_published'].max():,} of the subphrase judgements are CHIP’s own"

@@ -99,7 +99,7 @@ def _progress(study: Study) -> None:
             ("Phrases at quota", f"{counts['n_phrases_at_quota']:,}", f"of {size}"),
             ("Raters", f"{counts['n_raters']:,}", f"about {needed:,} are needed"),
         ]
-    alpha, _, bounds = labels.estimate(*alpha_with_interval(ratings), digits=3).partition(" ")
+    alpha, bounds = labels.estimate_parts(*alpha_with_interval(ratings), digits=3)
     cards.append(
         ("α, on all phrases", alpha, f"{bounds} n = {ratings['rating'].count():,} ratings")
     )

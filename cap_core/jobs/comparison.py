@@ -8,7 +8,6 @@ import pandas as pd
 from cap_core.composition.probes import FIXED, PROBES
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import TREEBANK
-from cap_core.correlation import spearman
 from cap_core.errors import CapError
 from cap_core.jobs import scores as scoring
 from cap_core.jobs.phrase_sets import completed
@@ -53,8 +52,7 @@ def compare_with_people(
         ]
 
     human, sensible = dataset.human(), dataset.sensible()
-    frequency, source = comparison.frequencies(dataset.phrases)
-    factors = {"length": comparison.lengths(dataset.phrases), "frequency": frequency}
+    factors, source = comparison.human_correlations(dataset)
     alpha = agreement.alpha_with_interval(sensible)
     return {
         "data": dataset.name,
@@ -65,7 +63,7 @@ def compare_with_people(
         **dict(zip(("alpha", "alpha_ci_low", "alpha_ci_high"), alpha, strict=True)),
         "alpha_all": agreement.alpha(dataset.ratings),
         "ceiling": dict(zip(("mean", "low", "high"), agreement.ceiling(sensible), strict=True)),
-        "human": {name: spearman(human, values)._asdict() for name, values in factors.items()},
+        "human": {name: found._asdict() for name, found in factors.items()},
         "frequency_source": source,
         "fitted_on": fitted.manifest.counts.scored if fitted else None,
         "scores": table.to_dict("records"),

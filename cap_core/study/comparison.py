@@ -10,7 +10,7 @@ import pandas as pd
 from statsmodels.stats.multitest import multipletests
 
 from cap_core.composition.analyses import group_means
-from cap_core.correlation import spearman
+from cap_core.correlation import Correlation, spearman
 from cap_core.errors import CapError
 from cap_core.results.probe_summary import SETTING
 from cap_core.results.sweep_summary import wilson
@@ -50,6 +50,13 @@ def holm(p: pd.Series) -> pd.Series:
     known = p.dropna()
     adjusted = multipletests(known, method="holm")[1] if len(known) else []
     return pd.Series(adjusted, known.index, float).reindex(p.index)
+
+
+def human_correlations(dataset: Dataset) -> tuple[dict[str, Correlation], str]:
+    """People's ratings against length and frequency, and where the frequencies come from."""
+    human, (frequency, source) = dataset.human(), frequencies(dataset.phrases)
+    factors = {"length": lengths(dataset.phrases), "frequency": frequency}
+    return {name: spearman(human, values) for name, values in factors.items()}, source
 
 
 def lengths(phrases: pd.DataFrame) -> pd.Series:

@@ -58,10 +58,10 @@ def fitted_key(fitted: ResultFolder[ProbeManifest]) -> str:
 
 def stored_scores(phrases: pd.DataFrame, fitted: ResultFolder[ProbeManifest]) -> pd.DataFrame:
     """``item``, the setting and ``cosine``, for the items that these probes have scored."""
-    wanted = pairs_of(phrases)
+    wanted, key = pairs_of(phrases), fitted_key(fitted)
     found = [pd.DataFrame(columns=[*PAIR, *SETTING, "distance"])]
     for folder in score_results():
-        if folder.manifest.fitted_sha256 == fitted_key(fitted):
+        if folder.manifest.fitted_sha256 == key:
             pairs = _pairs(folder, wanted)
             found.append(folder.read("scores").join(pairs, on="phrase", how="inner"))
     known = pd.concat(found[1:] or found).drop_duplicates([*PAIR, *SETTING])
