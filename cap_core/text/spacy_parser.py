@@ -1,5 +1,6 @@
 """The default parser: spaCy's dependency parse, projected to constituents."""
 
+import re
 import threading
 from collections.abc import Sequence
 from functools import cache
@@ -11,8 +12,9 @@ from spacy.tokens import Doc
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import SPACY_MODEL
 from cap_core.progress import Progress, silent
-from cap_core.text.projection import RULES_VERSION, Word, project
-from cap_core.text.tree import Parse, Parser
+from cap_core.text.dependencies import Word
+from cap_core.text.projection import RULES_VERSION, project
+from cap_core.text.tree import Parse, SentenceParser
 
 _SENTENCE_ENDS = set(".!?…")
 _CLOSERS = set("\"')]}”’")
@@ -27,17 +29,29 @@ class SpacyParser:
 
     def parse(self, texts: Sequence[str]) -> list[Parse]:
         with self._lock:
-            prepared = [self._prepare(text) for text in texts]
-            docs = self._nlp.pipe(doc for doc, _ in prepared)
-            return [
-                project(
-                    [
-                        Word(start, start + len(token), token.tag_, token.dep_, token.head.i)
-                        for token, start in zip(doc, starts, strict=True)
-                    ]
-                )
-                for doc, (_, starts) in zip(docs, prepared, strict=True)
-            ]
+            return self._project([self._prepare(text) for text in texts])
+
+    def parse_words(self, texts: Sequence[str]) -> list[Parse]:
+        with self._lock:
+            return self._project([self._prepare_words(text) for text in texts])
+
+    def _project(self, prepared: list[tuple[Doc, list[int]]]) -> list[Parse]:
+        docs = self._nlp.pipe(doc for doc, _ in prepared)
+        return [
+            project(
+                [
+                    Word(start, start + len(token), token.tag_, token.dep_, token.head.i)
+                    for token, start in zip(doc, starts, strict=True)
+                ]
+            )
+            for doc, (_, starts) in zip(docs, prepared, strict=True)
+        ]
+
+    def _prepare_words(self, text: str) -> tuple[Doc, list[int]]:
+        words = list(re.finditer(r"\S+", text))
+        starts: list[bool | int | None] = [index == 0 for index in range(len(words))]
+        doc = Doc(self._nlp.vocab, words=[word[0] for word in words], sent_starts=starts)
+        return doc, [word.start() for word in words]
 
     def _prepare(self, text: str) -> tuple[Doc, list[int]]:
         """The text's words without its whitespace tokens, and where each word starts.
@@ -58,7 +72,7 @@ class SpacyParser:
         return doc, [word.idx for word in words]
 
 
-def default_parser(progress: Progress = silent) -> Parser:
+def default_parser(progress: Progress = silent) -> SentenceParser:
     """The shared parser, fetched first if it is missing."""
     return _load(fetch(SPACY_MODEL, progress).path)
 

@@ -28,6 +28,13 @@ class Parser(Protocol):
         """Parse each text. The leaves cover all its visible characters, in order."""
 
 
+class SentenceParser(Parser, Protocol):
+    """A parser that can be held to a treebank's words, and so be scored against its trees."""
+
+    def parse_words(self, texts: Sequence[str]) -> list[Parse]:
+        """Parse each text as one sentence, with one leaf for each run of non-space characters."""
+
+
 def at_depth(parse: Parse, depth: int) -> list[Constituent]:
     """The constituents ``depth`` steps below each root, and the leaves that lie higher."""
     nodes = list(parse)
