@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+DEFAULT_PARSER = "spacy"
+
 
 @dataclass(frozen=True)
 class Constituent:
@@ -32,7 +34,7 @@ class SentenceParser(Parser, Protocol):
     """A parser that can be held to a treebank's words, and so be scored against its trees."""
 
     def parse_words(self, texts: Sequence[str]) -> list[Parse]:
-        """Parse each text as one sentence, with one leaf for each run of non-space characters."""
+        """Parse each text as one sentence, whose words are its runs of non-space characters."""
 
 
 def at_depth(parse: Parse, depth: int) -> list[Constituent]:

@@ -1,0 +1,47 @@
+"""Choose a parser by name. Each one's libraries are imported only once it is chosen."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from cap_core.errors import CapError
+from cap_core.progress import Progress, silent
+from cap_core.text.given_parses import GivenParser
+from cap_core.text.tree import DEFAULT_PARSER, SentenceParser
+
+__all__ = ["DEFAULT_PARSER", "PARSER_NAMES", "get_parser"]
+
+PARSER_NAMES = "spacy, benepar, benepar:NAME_OR_FOLDER or trees:FILE"
+
+
+def get_parser(name: str = DEFAULT_PARSER, progress: Progress = silent) -> SentenceParser:
+    """The shared parser of that name. It is loaded again if its files have changed."""
+    kind, _, source = name.partition(":")
+    if name == "spacy":
+        from cap_core.text.spacy_parser import default_parser
+
+        return default_parser(progress)
+    if kind == "trees" and source:
+        path = _path(source)
+        return _given(path, _stamp(path))
+    raise CapError(f"Unknown parser {name!r}. Choose from: {PARSER_NAMES}.")
+
+
+@lru_cache(maxsize=4)
+def _given(path: Path, stamp: object) -> SentenceParser:
+    return GivenParser(path)
+
+
+def _path(source: str) -> Path:
+    try:
+        return Path(source).expanduser().resolve()
+    except (OSError, RuntimeError, ValueError):  # ~nobody, a loop of links, a null character
+        raise CapError(f"Cannot read {source!r} as a path. Check the parser's name.") from None
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    """What changes when a file is written. None leaves it to the reader to say what is wrong."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
