@@ -14,12 +14,13 @@ from .probe import probe
 from .ratings import ratings
 from .remake import remake
 from .report import report
+from .score_parser import score_parser
 from .study import study
 from .sweep import sweep
 from .terminal import command_group
 
 cli = command_group("See how language models compose meaning.")
-for command in (cap, sweep, probe, chip, report, match, remake, data):
+for command in (cap, sweep, probe, chip, report, score_parser, match, remake, data):
     cli.command()(command)
 cli.add_typer(ratings, name="ratings")
 cli.add_typer(study, name="study")

@@ -1,0 +1,91 @@
+"""Score a parser against a gold treebank, as in appendix D of the pooling paper."""
+
+import hashlib
+import random
+import statistics
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+
+from cap_core.corpora.fetching import fetch
+from cap_core.corpora.resources import TREEBANK
+from cap_core.corpora.treebank import read_treebank
+from cap_core.errors import CapError
+from cap_core.progress import Progress, silent
+from cap_core.results.parser_scores import DepthScores, OverSeeds, ParserScores, ParserScoreSettings
+from cap_core.text.parse_overlap import Agreement, agreement, overlap
+from cap_core.text.parsers import get_parser
+from cap_core.text.tree import Parse, Sentence, SentenceParser, walk
+
+_BATCH = 64
+
+
+def run(settings: ParserScoreSettings, progress: Progress = silent) -> ParserScores:
+    """Each seed draws its own sentences. The parser is given their gold words."""
+    gold = _read(settings, progress)
+    parser = get_parser(settings.parser, progress)
+    n = min(settings.limit, len(gold))
+    samples = [random.Random(seed).sample(range(len(gold)), n) for seed in range(settings.seeds)]
+    drawn = sorted(set().union(*samples))
+    parses = _parse(parser, [gold[index].text for index in drawn], progress)
+
+    scores = []
+    for depth in (*settings.depths, None):
+        overlaps = {i: overlap(parses[gold[i].text], (gold[i].tree,), depth) for i in drawn}
+        scores.append(_over_seeds(depth, [agreement([overlaps[i] for i in s]) for s in samples]))
+    return ParserScores(
+        settings=settings,
+        parser=parser.name,
+        input_sha256=_fingerprint(gold),
+        n_available=len(gold),
+        n=n,
+        depths=tuple(scores),
+    )
+
+
+def _read(settings: ParserScoreSettings, progress: Progress) -> list[Sentence]:
+    path = Path(settings.treebank) if settings.treebank else fetch(TREEBANK, progress).path
+    progress("Reading the trees", 0, None)
+    trees = list(read_treebank(path))
+    files = {tree.file for tree in trees}
+    chosen: set[str] = set()
+    for pattern in settings.files:
+        matching = {
+            file
+            for file in files
+            if fnmatchcase(file, pattern) or fnmatchcase(PurePosixPath(file).name, pattern)
+        }
+        if not matching:
+            raise CapError(
+                f"No file of the treebank matches {pattern!r}. Its first is {trees[0].file}."
+            )
+        chosen |= matching
+    return [tree.sentence for tree in trees if tree.file in chosen]
+
+
+def _parse(parser: SentenceParser, texts: list[str], progress: Progress) -> dict[str, Parse]:
+    texts = list(dict.fromkeys(texts))
+    parses: dict[str, Parse] = {}
+    for start in range(0, len(texts), _BATCH):
+        progress("Parsing", start, len(texts))
+        batch = texts[start : start + _BATCH]
+        parses.update(zip(batch, parser.parse_words(batch), strict=True))
+    return parses
+
+
+def _over_seeds(depth: int | None, seeds: Sequence[Agreement]) -> DepthScores:
+    spreads = {
+        metric: OverSeeds(
+            mean=statistics.mean(values), sd=statistics.stdev(values) if values[1:] else None
+        )
+        for metric, values in zip(Agreement._fields, zip(*seeds, strict=True), strict=True)
+    }
+    return DepthScores(depth=depth, **spreads)
+
+
+def _fingerprint(gold: Sequence[Sentence]) -> str:
+    digest = hashlib.sha256()
+    for sentence in gold:
+        spans = [(node.start, node.end) for node in walk(sentence.tree)]
+        digest.update(f"{sentence.text}\n{spans}\n".encode())
+    return digest.hexdigest()

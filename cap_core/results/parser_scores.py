@@ -1,0 +1,94 @@
+"""A parser's stored scores against a gold treebank. See docs/parsers.md."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import pandas as pd
+from pydantic import Field, PositiveInt, ValidationError, field_validator
+
+from cap_core.errors import CapError, describe_invalid
+from cap_core.results.manifest import Record
+from cap_core.settings import ASSETS
+from cap_core.text.tree import DEFAULT_PARSER
+
+SHIPPED_PARSER_SCORES = ASSETS / "results" / "parsers" / f"{DEFAULT_PARSER}.json"
+HELD_OUT_FILES = "wsj_01*"
+"""The files of NLTK's sample that the default parser's rules must never be developed on."""
+
+METRICS = ("precision", "recall", "f1", "exact_match")
+
+
+class ParserScoreSettings(Record):
+    parser: str = DEFAULT_PARSER
+    treebank: str | None = None
+    """None is NLTK's sample."""
+    files: tuple[str, ...] = Field(default=("*",), min_length=1)
+    """Shell patterns for the files' names, or for their paths within the treebank."""
+    limit: PositiveInt = 1000
+    """The sentences that each seed draws."""
+    seeds: int = Field(default=5, ge=1, le=1000)
+    """How many: they count from 0."""
+    depths: tuple[PositiveInt, ...] = Field(default=(1, 2, 3), min_length=1)
+
+    @field_validator("depths")
+    @classmethod
+    def _in_order(cls, depths: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(sorted(set(depths)))
+
+    @classmethod
+    def checked(cls, **values: Any) -> Self:
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            raise CapError(f"Bad score-parser setting: {describe_invalid(error)}.") from None
+
+
+class OverSeeds(Record):
+    mean: float
+    sd: float | None
+    """The sample standard deviation, which one seed leaves undefined."""
+
+
+class DepthScores(Record):
+    depth: int | None
+    """None is all brackets."""
+    precision: OverSeeds
+    recall: OverSeeds
+    f1: OverSeeds
+    exact_match: OverSeeds
+
+
+class ParserScores(Record):
+    format_version: Literal[1] = 1
+    settings: ParserScoreSettings
+    parser: str
+    """The parser's own name, which changes whenever its parses do."""
+    input_sha256: str
+    n_available: int
+    """The sentences of the chosen files."""
+    n: int
+    """The sentences scored for each seed."""
+    depths: tuple[DepthScores, ...]
+
+    def table(self) -> pd.DataFrame:
+        """A row for each depth and one for ``all``. ``f1`` is a mean, and ``f1_sd`` its spread."""
+        rows = []
+        for scores in self.depths:
+            row = {"parser": self.parser, "depth": str(scores.depth or "all")}
+            for metric in METRICS:
+                value = getattr(scores, metric)
+                row |= {metric: value.mean, f"{metric}_sd": value.sd}
+            rows.append(row)
+        return pd.DataFrame(rows).assign(
+            n=self.n, n_available=self.n_available, seeds=self.settings.seeds
+        )
+
+
+def read_parser_scores(path: Path = SHIPPED_PARSER_SCORES) -> ParserScores:
+    try:
+        return ParserScores.model_validate_json(path.read_bytes())
+    except (OSError, ValidationError) as error:
+        reason = error.strerror if isinstance(error, OSError) else describe_invalid(error)
+        raise CapError(
+            f"Cannot read {path} ({reason}). Make it again with `score-parser --json`."
+        ) from None
