@@ -23,7 +23,30 @@ def get_parser(name: str = DEFAULT_PARSER, progress: Progress = silent) -> Sente
     if kind == "trees" and source:
         path = _path(source)
         return _given(path, _stamp(path))
+    if name == "benepar" or (kind == "benepar" and source):
+        return _get_benepar(source or "benepar_en3", progress)
     raise CapError(f"Unknown parser {name!r}. Choose from: {PARSER_NAMES}.")
+
+
+def _get_benepar(model: str, progress: Progress) -> SentenceParser:
+    progress("Loading benepar", 0, None)
+    try:
+        from cap_core.text.benepar_parser import find_model
+    except ImportError as error:
+        raise CapError(
+            f"benepar is an optional extra, and cannot be imported ({error}). "
+            "Install it with: pip install benepar==0.2.0"
+        ) from None
+    folder = find_model(model)
+    get_parser("spacy", progress)  # fetched here, where progress can be shown
+    return _benepar(folder, frozenset(map(_stamp, folder.iterdir())))
+
+
+@lru_cache(maxsize=1)
+def _benepar(folder: Path, stamps: object) -> SentenceParser:
+    from cap_core.text.benepar_parser import BeneparParser
+
+    return BeneparParser(folder, get_parser("spacy"))
 
 
 @lru_cache(maxsize=4)
