@@ -28,6 +28,11 @@ def home() -> Path:
     return platformdirs.user_data_path("cap-explorer", appauthor=False)
 
 
+def models_folder() -> Path:
+    """Where fine-tuned models go by default. One that lies here is known by its name alone."""
+    return home() / "models"
+
+
 def data_source() -> str:
     """Where missing corpora, parsers and models may come from."""
     source = os.environ.get("CAP_DATA_SOURCE", "").strip().lower() or "auto"

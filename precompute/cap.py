@@ -10,10 +10,11 @@ from typer import Argument, Option
 
 from cap_core.corpora.tasks import get_task
 from cap_core.errors import CapError, check_choice
-from cap_core.pooling.choices import PROTOCOLS
+from cap_core.pooling.choices import PROTOCOLS, Variant
 from cap_core.settings import DEFAULT_MODEL
-from cap_core.text.prompts import check_prompt
-from cap_core.text.segment import Segmenter
+from cap_core.text.parsers import get_parser
+from cap_core.text.segment import LEVELS, Segmenter
+from cap_core.text.templates import word_prompt
 
 from . import options
 from .terminal import show_progress
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 def cap(
     prompt: Annotated[str, Argument(help="Used as typed, unless --task is given.")],
     model: options.Model = DEFAULT_MODEL,
-    layer: Annotated[int, Option(help="Pool the stream entering this block, from 0.")] = 0,
+    layer: Annotated[int, Option(help="Pool in this block, counted from 0.")] = 0,
     protocol: Annotated[str, Option(help="max, mean, sum, last or first.")] = "mean",
     level: Annotated[str, Option(help="word, phrase, random or random-phrase.")] = "word",
     task: Annotated[str | None, Option(help="Add the template of idm, sp or hp.")] = None,
@@ -35,6 +36,19 @@ def cap(
     spans: Annotated[
         str | None, Option(help="Token ranges to pool in place of a level's, such as 0:3,5:7.")
     ] = None,
+    parser: Annotated[str, Option(help="spacy, benepar or trees:FILE.")] = "spacy",
+    parse: Annotated[
+        str | None, Option(help="A bracketed tree of the prompt, in place of the parser's.")
+    ] = None,
+    site: options.Site = "residual",
+    norm_preserving: options.NormPreserving = False,
+    broadcast: options.Broadcast = False,
+    positions: options.Positions = "renumbered",
+    template: options.Template = None,
+    pool_template: options.PoolTemplate = True,
+    underscores: options.Underscores = "kept",
+    start_token: options.StartToken = "tokenizer",
+    chat_template: options.ChatTemplate = False,
     top: Annotated[int, Option(help="How many predictions to show.")] = 10,
     device: options.Device = "auto",
     dtype: options.Dtype = "float32",
@@ -42,25 +56,39 @@ def cap(
 ) -> None:
     """Predict one prompt's next token, with and without pooling."""
     # What can be refused without a model is refused before one is loaded.
-    check_prompt(prompt)
+    if task is not None:
+        wording = str(get_task(task).template)
+        prompt, template = prompt.strip(), wording if template is None else template
+    word_prompt(prompt, template, underscores)
+    check_choice("level", level, LEVELS)
     check_choice("protocol", protocol, PROTOCOLS)
     segmenter = Segmenter(level, depth, join_last_token, seed)
-    text = get_task(task).prompt(prompt) if task is not None else prompt
+    variant = Variant(site, norm_preserving, broadcast, positions)
     ranges = None if spans is None else _ranges(spans)
 
     with show_progress() as progress:
-        from cap_core.models.files import fetch_model
+        from cap_core.models.loading import load_named
+        from cap_core.pooling.prompt import cap as pool_prompt
 
-        fetch_model(model, progress)
-        if segmenter.needs_parse and ranges is None:
-            from cap_core.text.spacy_parser import default_parser
-
-            default_parser(progress)
-        import cap_core
-
-        loaded = cap_core.load_model(model, device=device, dtype=dtype)
-    result = cap_core.cap(
-        loaded, text, layer=layer, protocol=protocol, spans=ranges, top=top, **asdict(segmenter)
+        _, loaded = load_named(model, device, dtype, progress)
+        if segmenter.needs_parse and ranges is None and parse is None:
+            get_parser(parser, progress)
+    result = pool_prompt(
+        loaded,
+        prompt,
+        layer=layer,
+        protocol=protocol,
+        spans=ranges,
+        top=top,
+        start_token=start_token,
+        chat_template=chat_template,
+        template=template,
+        pool_template=pool_template,
+        underscores=underscores,
+        parser=parser,
+        parse=parse,
+        **asdict(segmenter),
+        **asdict(variant),
     )
     if as_json:
         print(json.dumps(asdict(result), ensure_ascii=False))

@@ -8,11 +8,14 @@ from cap_core.settings import PROGRAM
 
 from .cap import cap
 from .chip import chip
+from .controls import controls
 from .data import data
+from .finetune import finetune
 from .match import match
 from .probe import probe
 from .ratings import ratings
 from .remake import remake
+from .replication import replication
 from .report import report
 from .score_parser import score_parser
 from .study import study
@@ -20,7 +23,8 @@ from .sweep import sweep
 from .terminal import command_group
 
 cli = command_group("See how language models compose meaning.")
-for command in (cap, sweep, probe, chip, report, score_parser, match, remake, data):
+_EXPERIMENTS = (cap, sweep, finetune, probe, chip, score_parser)
+for command in (*_EXPERIMENTS, report, controls, replication, match, remake, data):
     cli.command()(command)
 cli.add_typer(ratings, name="ratings")
 cli.add_typer(study, name="study")

@@ -13,19 +13,26 @@ from .terminal import resumable, show_progress
 
 def remake(
     recipe: Annotated[
-        Path | None, Argument(help="A recipe file. By default, that of the shipped results.")
+        Path | None,
+        Argument(
+            help="A recipe file, or paper for the pooling paper's grid. By default the shipped one."
+        ),
     ] = None,
     out: Annotated[
         Path | None, Option(help="The folder to make them in. By default CAP_HOME/results.")
     ] = None,
-    only: Annotated[str, Option(help="Names of the entries to make, with commas.")] = "",
+    only: Annotated[
+        str, Option(help="Names or patterns of the entries to make, with commas.")
+    ] = "",
     device: options.Device = "auto",
 ) -> None:
     """Make every result that a recipe lists. Run it again to resume."""
     from cap_core.jobs.remake import run_recipe
-    from cap_core.results.recipe import SHIPPED_RECIPE
+    from cap_core.results.recipe import PAPER_RECIPE, SHIPPED_RECIPE
 
     file, folder = recipe or SHIPPED_RECIPE, out or home() / "results"
+    if file == Path("paper") and not file.is_file():
+        file = PAPER_RECIPE
     with resumable(), show_progress() as progress:
         for path in run_recipe(file, folder, options.comma_list(only), device, progress):
             print(path, flush=True)

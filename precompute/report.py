@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .terminal import say
+from . import options
+from .terminal import print_table, say
 
 
 def report(
@@ -13,17 +14,18 @@ def report(
     by: Annotated[
         str | None,
         Option(
-            help="Slice a sweep by target_in_prompt, or probes by rule, tagged_rule, parent, "
+            help="Slice a sweep by target_in_prompt or tag, or give its information or "
+            "redundancy by layer. Slice probes by rule, tagged_rule, parent, "
             "is_entity, entity, length, train_share or phrase."
         ),
     ] = None,
+    latex: options.Latex = False,
 ) -> None:
     """Print a sweep's drops or the probes' scores as CSV, with 95% intervals."""
     from cap_core.results.report import report as build_report
-    from cap_core.spreadsheet import to_csv
 
     table = build_report(folder, by=by)
-    print(to_csv(table), end="")
+    print_table(table, latex)
     if "error_ratio" in table and table.dropna(subset="cosine_ci_low")["error_ratio"].isna().any():
         say("The error ratio is undefined, and left empty, where all phrases have one vector.")
     if "n_correct" in table and (table["n_correct"] == 0).any():

@@ -13,15 +13,14 @@ from .terminal import resumable, say, show_progress
 
 def sweep(
     model: options.Model = DEFAULT_MODEL,
-    task: Annotated[
-        str | None, Option(help="idm (definitions), sp (synonyms) or hp (hypernyms).")
-    ] = None,
-    items: Annotated[
-        str | None,
-        Option(help="A CSV, TSV, xlsx or JSON Lines file with the columns prompt, target."),
-    ] = None,
+    task: options.Task = None,
+    items: options.Items = None,
     level: Annotated[
-        str, Option(help="One or more of word, phrase, random, random-phrase, with commas.")
+        str,
+        Option(
+            help="One or more of word, phrase and given (the items' own spans), and their "
+            "controls random, random-phrase and random-given, with commas."
+        ),
     ] = "word",
     layers: Annotated[str | None, Option(help="Such as 0,8,11. All by default.")] = None,
     protocols: Annotated[str, Option(help="Any of max, mean, sum, last, first.")] = "max,mean,sum",
@@ -31,8 +30,26 @@ def sweep(
     all_items: Annotated[
         bool, Option("--all-items", help="Pool the wrongly answered items too.")
     ] = False,
+    held_out: Annotated[
+        bool, Option("--held-out", help="Score only the 72% that finetune leaves for testing.")
+    ] = False,
+    information: Annotated[
+        bool, Option("--information", help="Also measure entropy, information and redundancy.")
+    ] = False,
     depth: options.Depth = 1,
     join_last_token: options.JoinLastToken = False,
+    parser: Annotated[
+        str, Option(help="spacy, benepar, trees:FILE, or given for the items' column parse.")
+    ] = "spacy",
+    site: options.Site = "residual",
+    norm_preserving: options.NormPreserving = False,
+    broadcast: options.Broadcast = False,
+    positions: options.Positions = "renumbered",
+    template: options.Template = None,
+    pool_template: options.PoolTemplate = True,
+    underscores: options.Underscores = "kept",
+    start_token: options.StartToken = "tokenizer",
+    chat_template: options.ChatTemplate = False,
     seed: options.Seed = 0,
     device: options.Device = "auto",
     dtype: options.Dtype = "float32",
@@ -40,21 +57,10 @@ def sweep(
     out: options.Out = None,
 ) -> None:
     """Pool many items at many layers into a result. Run it again to resume."""
-    settings = SweepSettings.checked(
-        model=model,
-        task=task,
-        items=items,
-        levels=options.comma_list(level),
-        layers=None if layers is None else options.layer_list(layers),
-        protocols=options.comma_list(protocols),
-        limit=limit,
-        all_items=all_items,
-        depth=depth,
-        join_last_token=join_last_token,
-        seed=seed,
-        dtype=dtype,
-        shard_size=shard_size,
-    )
+    given = options.settings_among(locals(), SweepSettings)
+    given["levels"], given["protocols"] = options.comma_list(level), options.comma_list(protocols)
+    given["layers"] = None if layers is None else options.layer_list(layers)
+    settings = SweepSettings.checked(**given)
     out = out or home() / "results" / settings.folder_name()
     with resumable(), show_progress() as progress:
         from cap_core.jobs.sweep import run_sweep
@@ -62,8 +68,9 @@ def sweep(
         folder = run_sweep(settings, out, device, progress)
     counts = folder.manifest.counts
     correct = int(folder.read("items")["correct"].sum())
+    which = "held-out items" if folder.manifest.method.split == "test" else "items"
     say(
-        f"Scored {counts.scored:,} of {counts.candidates:,} items; {counts.left_out:,} left out "
+        f"Scored {counts.scored:,} of {counts.candidates:,} {which}; {counts.left_out:,} left out "
         f"because the target is not a single token. {correct:,} answered correctly.\n"
         f"`{PROGRAM} report` summarises the result."
     )

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 import pydantic_core
 import typer
@@ -12,6 +13,9 @@ from rich import progress as bars
 from rich.console import Console
 
 from cap_core.progress import Progress
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _LOG_SECONDS = 10
 
@@ -83,6 +87,13 @@ def command_group(about: str) -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
+
+
+def print_table(table: "pd.DataFrame", latex: bool = False) -> None:
+    from cap_core.latex import to_latex
+    from cap_core.spreadsheet import to_csv
+
+    print(to_latex(table) if latex else to_csv(table), end="")
 
 
 def print_json(data: object) -> None:

@@ -1,22 +1,54 @@
 """One question for a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from cap_core.errors import CapError
+from cap_core.text.templates import Template
+from cap_core.text.tokens import Span
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Item:
     key: str
     """Unique within its task or file."""
-    prompt: str
+    subject: str
+    """The definition, the word, or the user's whole prompt."""
     target: str
-    target_in_prompt: bool
+    template: Template = Template()  # noqa: RUF009
     synset: str | None = None
     word: str | None = None
+    spans: tuple[Span, ...] = ()
+    """Characters of the subject that the user wants pooled."""
+    brackets: str = ""
+    """The user's parse of the prompt."""
+    tags: tuple[str, ...] = ()
+
+    @property
+    def prompt(self) -> str:
+        return self.template.fill(self.subject)[0]
+
+    @property
+    def subject_span(self) -> Span:
+        return self.template.fill(self.subject)[1]
+
+    @property
+    def target_in_prompt(self) -> bool:
+        """Whether a model could copy the target: ``fight`` from ``knife_fight``.
+
+        Case is ignored, and part of a word counts, as ``fish`` does in ``catfish``. In the
+        template, which every item shares, only a whole word counts.
+        """
+        shared = f"{self.template.before} {self.template.after}".casefold().split()
+        return plain(self.target) in plain(self.subject) or self.target.casefold() in shared
+
+    def error(self, problem: object) -> CapError:
+        return CapError(f"Item {self.key} ({self.prompt[:40]!r}…): {problem}")
+
+    def with_spaces(self) -> "Item":
+        return replace(
+            self, subject=self.subject.replace("_", " "), target=self.target.replace("_", " ")
+        )
 
 
-def mentions(text: str, target: str) -> bool:
-    """Whether a model could copy the target from the text: ``fight`` from ``knife_fight``.
-
-    Case is ignored, and part of a word counts, as ``fish`` does in ``catfish``.
-    """
-    return target.casefold().replace("_", " ") in text.casefold().replace("_", " ")
+def plain(text: str) -> str:
+    return text.casefold().replace("_", " ")

@@ -1,27 +1,94 @@
-"""A user's own prompts and targets."""
+"""A user's own prompts and targets, with any spans, parses and tags."""
 
-from pathlib import Path
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
 
-from cap_core.corpora.item import Item, mentions
+from cap_core.corpora.item import Item
 from cap_core.corpora.tables import TableFile, read_table
 from cap_core.errors import CapError
 from cap_core.text.prompts import check_prompt, check_unicode
+from cap_core.text.tokens import Span
+
+_RANGE = re.compile(r"(\d{1,9})\s*[:\-–]\s*(\d{1,9})")
+_RANGES = re.compile(rf"{_RANGE.pattern}(?:\s*[,;| ]\s*{_RANGE.pattern})*")
 
 
-def read_items(path: Path) -> list[Item]:
-    """Items keyed by their order in the file, which titles and empty rows do not change."""
+def read_items(file: TableFile, needed: Sequence[str] = ()) -> list[Item]:
+    """Items keyed by their order in the file, which titles and empty rows do not change.
+
+    The columns ``spans`` and ``parse`` are read only if they are ``needed``.
+    """
     items: list[Item] = []
-    table = read_table(TableFile.at(path), ["prompt", "target"])
-    for number, cells in table.records(["prompt", "target"]):
-        prompt, target = cells["prompt"], cells["target"]
+    columns = ["prompt", "target", *needed]
+    table = read_table(file, columns)
+    for number, cells in table.records([*columns, "tags", "tag"]):
         try:
-            check_prompt(prompt)
-            check_unicode("target", target)
-            if not target:
-                raise CapError("The target is empty. Fill it in, or delete the row.")
+            items.append(_item(str(len(items) + 1), cells))
         except CapError as error:
             raise table.error(number, error) from None
-        items.append(Item(str(len(items) + 1), prompt, target, mentions(prompt, target)))
     if not items:
-        raise CapError(f"{path} has no items. Add rows with a prompt and a target.")
+        raise CapError(f"{file.name} has no items. Add rows with a prompt and a target.")
     return items
+
+
+def _item(key: str, cells: dict[str, str]) -> Item:
+    prompt, target = cells["prompt"], cells["target"]
+    check_prompt(prompt)
+    if not target:
+        raise CapError("The target is empty. Fill it in, or delete the row.")
+    tags = [str(tag) for tag in _listed(cells["tags"] or cells["tag"], r"[,;|]")]
+    if cells.get("parse") == "":
+        raise CapError("The parse is empty. Fill it in, or choose a parser.")
+    brackets = cells.get("parse", "")
+    for what, text in (("target", target), ("tags", "".join(tags)), ("parse", brackets)):
+        check_unicode(what, text)
+    spans = _spans(prompt, cells.get("spans", ""))
+    return Item(key, prompt, target, spans=spans, brackets=brackets, tags=tuple(sorted(set(tags))))
+
+
+def _listed(cell: str, separators: str) -> list[object]:
+    """A JSON list, or the parts between separators."""
+    if cell.startswith("["):
+        with suppress(ValueError, RecursionError):
+            return list(json.loads(cell))
+    return [part.strip() for part in re.split(separators, cell) if part.strip()]
+
+
+def _spans(prompt: str, cell: str) -> tuple[Span, ...]:
+    """From ``red herring | New York``, ``0:11, 15:23`` or a JSON list of either kind."""
+    parts = _listed(cell, r"\|")
+    if _RANGES.fullmatch(cell) and cell not in prompt:
+        parts = [[int(start), int(end)] for start, end in _RANGE.findall(cell)]
+    spans = sorted(_span(prompt, part) for part in parts)
+    if any(first[1] > second[0] for first, second in pairwise(spans)):
+        raise CapError("Two spans overlap. Give each character to one span at most.")
+    return tuple(spans)
+
+
+def _span(prompt: str, part: object) -> Span:
+    match part:
+        case [first, second] if ends := _RANGE.fullmatch(f"{first}:{second}"):
+            start, end = map(int, ends.groups())
+            if start < end <= len(prompt):
+                return start, end
+        case str(text) if text.strip():
+            whole = [m.span() for m in re.finditer(rf"(?<!\w){re.escape(text)}(?!\w)", prompt)]
+            found = whole or [m.span() for m in re.finditer(re.escape(text), prompt)]
+            if len(found) == 1:
+                return found[0]
+            if found:
+                raise CapError(
+                    f"The span {text[:40]!r} is in the prompt {len(found)} times. "
+                    f"Give its characters instead, such as {found[0][0]}:{found[0][1]}."
+                )
+            raise CapError(
+                f"The span {text[:40]!r} is not in the prompt. Copy it exactly, and put | "
+                "between spans."
+            )
+    raise CapError(
+        f"The span {str(part)[:40]} is not a range of the prompt's characters. "
+        f"It needs 0 ≤ start < end ≤ {len(prompt)}."
+    )

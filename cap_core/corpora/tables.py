@@ -154,12 +154,17 @@ def _json_rows(text: str) -> Iterator[Row]:
                 records[number] = {column_name(key): value for key, value in parsed}
             except (ValueError, AttributeError, RecursionError):
                 raise _Unreadable(f"row {number} is not a JSON object. Write one a line.") from None
-    flat = (key for r in records.values() for key in r if not isinstance(r[key], list | dict))
+    flat = (key for r in records.values() for key in r if not isinstance(r[key], dict))
     header = list(dict.fromkeys(flat))[:100]
     yield 0, header
     for number, record in records.items():
-        values = (record.get(key) for key in header)
-        yield number, [str(value) if isinstance(value, str | bool) else "" for value in values]
+        yield number, [_json_cell(record.get(key)) for key in header]
+
+
+def _json_cell(value: object) -> str:
+    if isinstance(value, list):
+        return json.dumps(value, ensure_ascii=False)
+    return str(value) if isinstance(value, str | bool) else ""
 
 
 def _clean(cell: str) -> str:

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from cap_core.corpora.item import Item, mentions
+from cap_core.corpora.item import Item
 from cap_core.corpora.wordnet import Synset
 from cap_core.errors import check_choice
+from cap_core.text.templates import Template
 
 WordNet = Mapping[str, Synset]
 
@@ -39,6 +40,10 @@ class Task:
     """Follows the definition or word. Its opening quote is what makes the model name a word."""
     subject: Callable[[Synset], str]
     targets: Callable[[Synset, WordNet], list[str]]
+
+    @property
+    def template(self) -> Template:
+        return Template(after=self.ending)
 
     def prompt(self, subject: str) -> str:
         return subject.strip() + self.ending
@@ -72,18 +77,18 @@ def get_task(name: str) -> Task:
 
 
 def task_items(task: Task, wordnet: WordNet) -> Iterator[Item]:
+    template = task.template
     for synset in wordnet.values():
-        subject = task.subject(synset)
+        subject = task.subject(synset).strip()
         seen: Counter[str] = Counter()
         for target in task.targets(synset, wordnet):
             seen[target] += 1  # two hypernyms of one synset can have the same word
             repeat = f"#{seen[target]}" if seen[target] > 1 else ""
             yield Item(
                 key=f"{synset.id}:{target}{repeat}",
-                prompt=task.prompt(subject),
+                subject=subject,
                 target=target,
-                # In the template, which every item shares, only a whole word counts.
-                target_in_prompt=mentions(subject, target) or target.lower() in task.ending.split(),
+                template=template,
                 synset=synset.id,
                 word=synset.word,
             )

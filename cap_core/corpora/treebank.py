@@ -41,7 +41,7 @@ def read_treebank(path: Path) -> Iterator[TreebankSentence]:
         except CapError as error:
             raise CapError(f"{path if single else path / name}, {error}") from None
     if not found:
-        raise CapError(f"{path} holds no bracketed trees. For plain text, use --sentences.")
+        raise CapError(f"{path} holds no bracketed trees. To probe plain text, use --sentences.")
 
 
 def parse_sentences(path: Path, parser: Parser) -> Iterator[TreebankSentence]:

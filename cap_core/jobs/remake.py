@@ -1,6 +1,7 @@
 """Make what a recipe lists."""
 
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from cap_core.errors import check_choice
@@ -8,6 +9,7 @@ from cap_core.progress import Progress, silent
 from cap_core.results.folder import write_atomically
 from cap_core.results.manifest import Record
 from cap_core.results.recipe import read_recipe
+from cap_core.settings import models_folder
 
 
 def run_recipe(
@@ -19,11 +21,15 @@ def run_recipe(
 ) -> Iterator[Path]:
     """Make each entry under ``out`` and yield its path. Finished shards are not made again."""
     recipe = read_recipe(file)
-    for name in only:
-        check_choice("recipe entry", name, recipe.names)
-    wanted = only or recipe.names
+    wanted = set() if only else set(recipe.names)
+    for pattern in only:
+        found = {name for name in recipe.names if fnmatchcase(name, pattern)}
+        check_choice("recipe entry", min(found, default=pattern), recipe.names)
+        wanted |= found
     # These load torch, which a slip in the recipe need not wait for.
+    from cap_core.jobs import parser_scores
     from cap_core.jobs.example import make_example, make_sentence_example
+    from cap_core.jobs.finetune import run_tuning
     from cap_core.jobs.probe import run_probes
     from cap_core.jobs.scores import open_fitted, write_scores
     from cap_core.jobs.search import run_search
@@ -32,6 +38,11 @@ def run_recipe(
     from cap_core.study.model_scores import pairs_of
     from cap_core.study.phrase_sets import starter_set
 
+    swept = {sweep.model for name, sweep in recipe.sweeps.items() if name in wanted}
+    for name, tuning in recipe.finetunes.items():
+        if name in wanted or name in swept:
+            run_tuning(tuning.relative_to(file.parent), models_folder() / name, device, progress)
+            yield models_folder() / name
     for name, sweep in recipe.sweeps.items():
         if name in wanted:
             yield run_sweep(sweep.relative_to(file.parent), out / name, device, progress).path
@@ -49,6 +60,9 @@ def run_recipe(
             yield _write(
                 out / "searches" / f"{name}.json", run_search(search, out, device, progress)
             )
+    for name, parser in recipe.parsers.items():
+        if name in wanted:
+            yield _write(out / "parsers" / f"{name}.json", parser_scores.run(parser, progress))
     for name, example in recipe.examples.items():
         if name in wanted:
             yield _write(out / "examples" / f"{name}.json", make_example(example, device, progress))

@@ -8,29 +8,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from cap_core.corpora.fetching import fetch
 from cap_core.corpora.item import Item
-from cap_core.corpora.own_items import read_items
-from cap_core.corpora.resources import WORDNET
-from cap_core.corpora.tasks import TASKS, task_items
-from cap_core.corpora.wordnet import read_wordnet
-from cap_core.errors import CapError
-from cap_core.models.files import fetch_model
+from cap_core.jobs.items import items_for
+from cap_core.jobs.questions import select_questions
 from cap_core.models.language_model import LanguageModel
-from cap_core.models.loading import load_model
+from cap_core.models.loading import load_model, load_named
+from cap_core.models.tokenizer import Tokenizer
 from cap_core.pooling.choices import check_layers
+from cap_core.pooling.information import InformationMeter
 from cap_core.pooling.items import ItemScorer, Question
 from cap_core.progress import Progress, silent
 from cap_core.results.folder import ResultFolder, check_destination, claim
-from cap_core.results.manifest import Counts
-from cap_core.results.sweep_manifest import SweepManifest, SweepSettings
-from cap_core.text.prompts import continuation
-from cap_core.text.segment import PARSED_LEVELS
-from cap_core.text.tree import Parser
+from cap_core.results.sweep_manifest import GIVEN_PARSES, SweepManifest, SweepSettings
+from cap_core.text.parsers import get_parser
 
 
 def sweep(
-    model: str | os.PathLike[str],
+    model: str | os.PathLike[str] | Any,
     *,
     out: str | os.PathLike[str],
     items: str | os.PathLike[str] | None = None,
@@ -40,114 +34,106 @@ def sweep(
     """Run or resume a sweep, and return its folder.
 
     Args:
-        model: A hub name or a local folder.
+        model: Anything that ``load_model`` takes or returns.
         out: The result folder.
         items: A file with the columns ``prompt`` and ``target``, in place of ``task``.
         device: As for ``load_model``.
-        settings: ``task``, ``levels``, ``layers``, ``protocols``, ``depth``, ``join_last_token``,
-            ``all_items``, ``limit``, ``seed``, ``dtype`` and ``shard_size``, as for the command.
+        settings: The command's other options, such as ``task``, ``layers``, ``protocols``,
+            ``site`` and ``limit``, with ``levels`` for ``--level``.
     """
+    loaded = None
+    if not isinstance(model, str | os.PathLike):
+        loaded = load_model(model, device=device, dtype=settings.get("dtype", "float32"))
+        model, settings["dtype"] = loaded.info.name, str(loaded.dtype).removeprefix("torch.")
     file = None if items is None else os.fspath(items)
     checked = SweepSettings.checked(model=os.fspath(model), items=file, **settings)
-    return run_sweep(checked, Path(out), device).path
+    return run_sweep(checked, Path(out), device, model=loaded).path
 
 
 def run_sweep(
-    settings: SweepSettings, out: Path, device: str = "auto", progress: Progress = silent
+    settings: SweepSettings,
+    out: Path,
+    device: str = "auto",
+    progress: Progress = silent,
+    *,
+    model: LanguageModel | None = None,
+    items: Sequence[Item] | None = None,
 ) -> ResultFolder[SweepManifest]:
+    """``model`` and ``items`` stand in for what the settings name, if the caller has them."""
     check_destination(out)
-    items = _read_items(settings, progress)
-    fetch_model(settings.model, progress)
-    progress(f"Loading {settings.model}", 0, None)
-    model = load_model(settings.model, device=device, dtype=settings.dtype)
+    items = items or items_for(settings, progress, settings.own_columns)
+    model = model or load_named(settings.model, device, settings.dtype, progress)[1]
     check_layers(settings.layers or (), model.info.n_layers)
-    parser = _parser(settings, progress)
+    tokenizer = model.tokenizer.framed(settings.start_token, settings.chat_template)
+    parser_name = settings.parser if settings.needs_parse else None
+    parser = get_parser(parser_name, progress) if parser_name not in (None, GIVEN_PARSES) else None
 
     progress("Tokenising the items", 0, None)
-    questions, counts = select_questions(model, items, settings)
+    questions, counts = select_questions(tokenizer, items, settings, model.seen)
+    del items
     size = settings.shard_size
     shards = [questions[start : start + size] for start in range(0, len(questions), size)]
-    fingerprint = json.dumps([(q.item.key, q.item.prompt, q.target_id) for q in questions])
     manifest = SweepManifest(
         settings=settings,
-        template=TASKS[settings.task].prompt("{}") if settings.task else None,
+        method=settings.method(fine_tuned=bool(model.seen)),
+        template=str(settings.wording) if settings.wording else None,
         model=model.info,
-        parser=parser.name if parser else None,
-        input_sha256=hashlib.sha256(fingerprint.encode()).hexdigest(),
+        parser=parser.name if parser else parser_name,
+        input_sha256=_fingerprint(questions, tokenizer, settings),
         counts=counts,
         n_shards=len(shards),
         device=model.device.type,
         command=settings.command(out),
     )
     with claim(out, manifest) as folder:
-        _fill(folder, shards, ItemScorer(model, parser, settings), progress)
+        meter = None
+        if settings.information and folder.missing_shards():
+            progress("Reading the panel of items", 0, None)
+            meter = InformationMeter(model, questions, settings.seed)
+        _fill(folder, shards, ItemScorer(model, tokenizer, parser, settings), meter, progress)
     return folder
 
 
-def select_questions(
-    model: LanguageModel, items: Sequence[Item], settings: SweepSettings
-) -> tuple[list[Question], Counts]:
-    """The items with one-token targets, sampled down to the limit.
-
-    They are sorted by length and prompt, so that batches are full and equal prompts run once.
-    """
-    targets = model.tokenizer.next_ids(
-        [item.prompt for item in items],
-        [continuation(item.prompt, item.target) for item in items],
-    )
-    kept = [(item, id_) for item, id_ in zip(items, targets, strict=True) if id_ is not None]
-    left_out = len(items) - len(kept)
-    if not kept:
-        raise CapError(
-            f"All {len(items):,} items were left out: no target is a single token for "
-            f"{settings.model}. Use shorter targets, or another model."
-        )
-    if settings.limit is not None and settings.limit < len(kept):
-        kept = random.Random(settings.seed).sample(kept, settings.limit)
-    questions = []
-    for item, target_id in kept:
-        try:
-            questions.append(Question(item, target_id, len(model.tokenizer.encode(item.prompt))))
-        except CapError as error:
-            raise CapError(f"Item {item.key} ({item.prompt[:40]!r}…): {error}") from None
-    questions.sort(key=lambda q: (q.n_tokens, q.item.prompt, q.item.key))
-    return questions, Counts(candidates=len(items), left_out=left_out, scored=len(questions))
+def _fingerprint(
+    questions: Sequence[Question], tokenizer: Tokenizer, settings: SweepSettings
+) -> str:
+    described: list[object] = []
+    for question in questions:
+        item = question.item
+        own = (item.spans, item.brackets, item.tags)
+        described.append((item.key, item.prompt, question.target_id, *(own if any(own) else ())))
+    if settings.chat_template:
+        described.append((tokenizer.frame.before, tokenizer.frame.after))
+    return hashlib.sha256(json.dumps(described).encode()).hexdigest()
 
 
 def _fill(
     folder: ResultFolder[SweepManifest],
     shards: Sequence[Sequence[Question]],
     scorer: ItemScorer,
+    meter: InformationMeter | None,
     progress: Progress,
 ) -> None:
     missing = folder.missing_shards()
     # Shards run from short prompts to long. Mixing them keeps the estimate of time left honest.
     random.Random(0).shuffle(missing)
-    sizes = [sum(question.n_tokens for question in shard) for shard in shards]
+    sizes = [sum(len(question.ids) for question in shard) for shard in shards]
     done = sum(sizes) - sum(sizes[index] for index in missing)
 
-    def advance(tokens: int) -> None:
-        nonlocal done
-        done += tokens
+    def tick() -> None:
         progress(f"Sweeping into {folder.path.name}", done, sum(sizes))
 
-    advance(0)
+    all_items = folder.manifest.settings.all_items
     for index in missing:
-        items, pooled = scorer.score(shards[index], advance)
-        folder.write_shard(index, items=items, pooled=pooled)
-
-
-def _read_items(settings: SweepSettings, progress: Progress) -> list[Item]:
-    if settings.task is None:
-        return read_items(Path(str(settings.items)))
-    path = fetch(WORDNET, progress).path
-    progress("Reading WordNet", 0, None)
-    return list(task_items(TASKS[settings.task], read_wordnet(path)))
-
-
-def _parser(settings: SweepSettings, progress: Progress) -> Parser | None:
-    if PARSED_LEVELS.isdisjoint(settings.levels):
-        return None
-    from cap_core.text.spacy_parser import default_parser  # spaCy takes seconds to import
-
-    return default_parser(progress)
+        tick()
+        shard = shards[index]
+        items = scorer.clean_rows(shard, tick)
+        chosen = [q for q, row in zip(shard, items, strict=True) if all_items or row["correct"]]
+        asked = scorer.groupings(chosen)
+        tables = {"items": items, "pooled": list(scorer.pooled_rows(asked, tick))}
+        if meter:
+            tables["lens"] = list(meter.lens_rows(shard, tick))
+            tables["redundancy"] = list(meter.redundancy_rows(asked))
+        folder.write_shard(index, **tables)
+        done += sizes[index]
+    tick()

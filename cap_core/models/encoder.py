@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoModel, PreTrainedModel
 
 from cap_core.composition.vectors import Floats, View
 from cap_core.errors import CapError
-from cap_core.models.families import model_type_of
+from cap_core.models.families import read_config
 from cap_core.models.files import fetch_model
 from cap_core.models.loading import read_pretrained
 from cap_core.models.tokenizer import private_copy
@@ -85,7 +85,7 @@ class Encoder:
 
 
 def check_embeddable(name: str, config_file: Path) -> None:
-    model_type = model_type_of(name, config_file)
+    model_type = read_config(name, config_file)["model_type"]
     try:
         config = AutoConfig.from_pretrained(config_file.parent, trust_remote_code=False)
     except (ValueError, OSError):
@@ -102,7 +102,7 @@ def load_encoder(
 ) -> Encoder:
     files = fetch_model(name, progress, check_embeddable)
     progress(f"Loading {name}", 0, None)
-    module, backend = read_pretrained(files, AutoModel, device, dtype)
+    module, tokenizer = read_pretrained(files, AutoModel, device, dtype)
     module.config.use_cache = False
     info = ModelInfo(
         name=files.name,
@@ -110,4 +110,4 @@ def load_encoder(
         family=module.config.model_type,
         n_layers=module.config.num_hidden_layers,
     )
-    return Encoder(module, backend, info)
+    return Encoder(module, tokenizer.backend_tokenizer, info)

@@ -1,7 +1,7 @@
-"""The table of model families: where each keeps its parts, under the model's ``base_model``."""
+"""The table of model families: where each keeps its parts."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cap_core.errors import CapError
@@ -9,26 +9,77 @@ from cap_core.errors import CapError
 
 @dataclass(frozen=True)
 class Family:
-    name: str
-    blocks: str
-    final_norm: str
-    learned_positions: str | None = None
-    rotary: str | None = None
+    """The first four parts lie under the model's ``base_model``, and the rest under a block.
 
+    The defaults are Llama's.
+    """
+
+    name: str
+    blocks: str = "layers"
+    final_norm: str = "norm"
+    learned_positions: str | None = None
+    rotary: str | None = "rotary_emb"
+
+    attention_norm: str = "input_layernorm"
+    attention: str = "self_attn"
+    projections: tuple[str, ...] = ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj")
+    """To queries, keys and values; or one projection that gives all three."""
+    interleaved: bool = False
+    """Whether one projection gives them head by head, not all queries first."""
+    attention_out: tuple[str, ...] = ("self_attn.o_proj",)
+    feed_forward_norm: str = "post_attention_layernorm"
+    hidden: tuple[str, ...] = ("mlp.gate_proj", "mlp.act_fn")
+    gated: str | None = "mlp.up_proj"
+    """The projection that the hidden layer multiplies."""
+    feed_forward_out: tuple[str, ...] = ("mlp.down_proj",)
+
+
+_LLAMA = Family("Llama")
 
 FAMILIES = {
-    "gpt2": Family("GPT-2", blocks="h", final_norm="ln_f", learned_positions="wpe"),
-    "llama": Family("Llama", blocks="layers", final_norm="norm", rotary="rotary_emb"),
+    "gpt2": Family(
+        "GPT-2",
+        blocks="h",
+        final_norm="ln_f",
+        learned_positions="wpe",
+        rotary=None,
+        attention_norm="ln_1",
+        attention="attn",
+        projections=("attn.c_attn",),
+        attention_out=("attn.c_proj",),
+        feed_forward_norm="ln_2",
+        hidden=("mlp.c_fc", "mlp.act"),
+        gated=None,
+        feed_forward_out=("mlp.c_proj",),
+    ),
+    "llama": _LLAMA,
     "gpt_neox": Family(
-        "GPT-NeoX", blocks="layers", final_norm="final_layer_norm", rotary="rotary_emb"
+        "GPT-NeoX",
+        final_norm="final_layer_norm",
+        attention="attention",
+        projections=("attention.query_key_value",),
+        interleaved=True,
+        attention_out=("attention.dense",),
+        hidden=("mlp.dense_h_to_4h", "mlp.act"),
+        gated=None,
+        feed_forward_out=("mlp.dense_4h_to_h",),
+    ),
+    "qwen2": replace(_LLAMA, name="Qwen 2 and 2.5"),
+    "gemma": replace(_LLAMA, name="Gemma"),
+    "gemma2": Family(
+        "Gemma 2",
+        attention_out=("self_attn.o_proj", "post_attention_layernorm"),
+        feed_forward_norm="pre_feedforward_layernorm",
+        feed_forward_out=("mlp.down_proj", "post_feedforward_layernorm"),
     ),
 }
 """Keyed by ``model_type`` in a model's config.json."""
 
 
-def model_type_of(name: str, config_file: Path) -> str:
+def read_config(name: str, config_file: Path) -> dict[str, object]:
     try:
-        return str(json.loads(config_file.read_text(encoding="utf-8"))["model_type"])
+        config = dict(json.loads(config_file.read_text(encoding="utf-8")))
+        return config | {"model_type": str(config["model_type"])}
     except (OSError, ValueError, KeyError, TypeError):
         raise CapError(
             f"{name} has no readable config.json with a model_type. "
@@ -37,11 +88,16 @@ def model_type_of(name: str, config_file: Path) -> str:
 
 
 def family_of(name: str, config_file: Path) -> Family:
-    model_type = model_type_of(name, config_file)
+    return family_for(name, read_config(name, config_file))
+
+
+def family_for(name: str, config: dict[str, object]) -> Family:
+    model_type = str(config["model_type"])
     if model_type not in FAMILIES:
         supported = ", ".join(family.name for family in FAMILIES.values())
+        own_code = " It brings its own code, which is never run." if "auto_map" in config else ""
         raise CapError(
-            f"{name} is a {model_type!r} model, which is not supported. "
+            f"{name} is a {model_type!r} model, which is not supported.{own_code} "
             f"Choose a model of one of these families: {supported}."
         )
     return FAMILIES[model_type]

@@ -10,7 +10,12 @@ from typing import Any
 
 import httpx2
 from huggingface_hub import HfApi, hf_hub_download, try_to_load_from_cache
-from huggingface_hub.errors import HfHubHTTPError, HFValidationError, OfflineModeIsEnabled
+from huggingface_hub.errors import (
+    GatedRepoError,
+    HfHubHTTPError,
+    HFValidationError,
+    OfflineModeIsEnabled,
+)
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 from tqdm import tqdm
 
@@ -18,6 +23,7 @@ from cap_core import settings
 from cap_core.errors import CapError
 from cap_core.models.families import family_of
 from cap_core.progress import Progress, silent
+from cap_core.results.tuning import TUNING_FILE, read_tuning
 
 Check = Callable[[str, Path], object]
 """Gets a model's name and config.json, and may refuse it before its weights are fetched."""
@@ -31,12 +37,13 @@ _TOKENIZER_EXTRAS = (
     "special_tokens_map.json",
     "added_tokens.json",
 )
+_CHAT_TEMPLATE = "chat_template.jinja"
 
 
 @dataclass(frozen=True)
 class ModelFiles:
     name: str
-    """The hub name, or the absolute path of a local folder."""
+    """The hub name, the name under CAP_HOME/models, or the absolute path of a local folder."""
     folder: Path
     from_hub: bool
 
@@ -56,12 +63,15 @@ def locate(name: str, check: Check = family_of) -> ModelFiles | None:
     """The model if it is on disk, or None for a hub name that is not. Never uses the network."""
     if not name.strip():
         raise CapError(f"The model's name is empty. Try {settings.DEFAULT_MODEL}.")
-    folder = _as_folder(name)
-    if folder:
+    given = _as_folder(name)
+    if folder := given or _own_model(name):
+        tuning = read_tuning(folder)
+        if tuning and tuning.validation_losses is None:
+            raise CapError(f"{name} is not fully trained. Finish it with: {tuning.command}")
         check(name, folder / "config.json")
         if missing := _missing(folder):
             raise CapError(f"The folder {name} lacks {missing}. Write it with save_pretrained.")
-        return ModelFiles(str(folder), folder, from_hub=False)
+        return ModelFiles(str(folder) if given else name, folder, from_hub=False)
     try:
         validate_repo_id(name)
     except HFValidationError:
@@ -87,6 +97,11 @@ def fetch_model(name: str, progress: Progress = silent, check: Check = family_of
         )
     try:
         return _download(name, progress, check)
+    except GatedRepoError:
+        raise CapError(
+            f"{name} is gated. Accept its terms on its Hugging Face page, then log in with "
+            "`hf auth login` or set HF_TOKEN."
+        ) from None
     except HfHubHTTPError as error:
         status = error.response.status_code
         if status not in (401, 403, 404):
@@ -125,7 +140,8 @@ def _download(name: str, progress: Progress, check: Check) -> ModelFiles:
     # The weights come last, so a folder that has them has everything.
     weights = [file for base in _WEIGHTS for file in (base, f"{base}.index.json")]
     first_weights = [file for file in weights if file in offered][:1]
-    for file in [*offered.intersection(_VOCABULARIES + _TOKENIZER_EXTRAS), *first_weights]:
+    small = offered.intersection([*_VOCABULARIES, *_TOKENIZER_EXTRAS, _CHAT_TEMPLATE])
+    for file in [*small, *first_weights]:
         get(file, folder.name)
     for file in _weight_files(folder):
         get(file, folder.name)
@@ -140,6 +156,12 @@ def _as_folder(name: str) -> Path | None:
         return folder.resolve() if folder.is_dir() else None
     except (OSError, RuntimeError):  # too long for a path, or ~nobody
         return None
+
+
+def _own_model(name: str) -> Path | None:
+    """One that ``finetune`` left in its default place."""
+    folder = _as_folder(str(settings.models_folder() / name)) if Path(name).name == name else None
+    return folder if folder and (folder / TUNING_FILE).exists() else None
 
 
 def _weight_files(folder: Path) -> list[str]:

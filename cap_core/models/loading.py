@@ -2,88 +2,119 @@
 
 import os
 import threading
+from functools import partial
 from typing import Any
 
-import tokenizers
 import torch
 import transformers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
 
 from cap_core import settings
 from cap_core.errors import CapError, check_choice
-from cap_core.models.families import family_of
+from cap_core.models.chat import chat_frame
+from cap_core.models.families import family_for
 from cap_core.models.files import ModelFiles, fetch_model
+from cap_core.models.hardware import check_fits, choose_device
 from cap_core.models.language_model import LanguageModel
+from cap_core.models.layout import Packing
 from cap_core.models.tokenizer import Tokenizer
-from cap_core.results.manifest import DTYPES, ModelInfo
+from cap_core.progress import Progress, silent
+from cap_core.results.manifest import DTYPES, ModelInfo, Origin
+from cap_core.results.tuning import Tuning, read_tuning
 from cap_core.text.prompts import MAX_TOKENS
 
 # Transformers changes torch's default dtype, for the whole process, while it builds a model.
-_LOADING = threading.Lock()
+LOADING = threading.Lock()
+TRIAL_IDS = (1, 2, 3, 4)
 
 
 def load_model(
-    name: str | os.PathLike[str] = settings.DEFAULT_MODEL,
+    name: str | os.PathLike[str] | Any = settings.DEFAULT_MODEL,
     *,
     device: str = "auto",
     dtype: str = "float32",
+    tokenizer: Any = None,
 ) -> LanguageModel:
-    """Load a GPT-2, Llama or GPT-NeoX model, downloading it first if need be.
+    """Load a GPT-2, GPT-NeoX, Llama, Qwen or Gemma model, downloading it first if need be.
 
     Args:
-        name: A Hugging Face hub name, or a folder written by ``save_pretrained``.
+        name: A Hugging Face hub name, or a folder written by ``save_pretrained``. Or a loaded
+            Transformers model or TransformerLens bridge, which is left as it is. Its weights are
+            shared where the device and dtype allow.
         device: ``auto`` (CUDA, else MPS, else the CPU) or a torch device such as ``cuda:1``.
         dtype: The precision to run in, whatever the checkpoint's own.
+        tokenizer: For a loaded model whose tokenizer cannot be found by its name.
     """
-    files = fetch_model(os.fspath(name))
-    family = family_of(files.name, files.folder / "config.json")
-    module, backend = read_pretrained(
-        files, AutoModelForCausalLM, device, dtype, attn_implementation="sdpa"
-    )
+    if isinstance(name, LanguageModel):
+        return name
+    if isinstance(name, str | os.PathLike):
+        return load_named(os.fspath(name), device, dtype)[1]
+    from cap_core.models.adopting import adopt
+
+    return adopt(name, tokenizer, device, dtype)
+
+
+def load_named(
+    name: str,
+    device: str,
+    dtype: str,
+    progress: Progress = silent,
+    copies: int = 1,
+) -> tuple[PreTrainedModel, LanguageModel]:
+    """``copies`` says how many times its weights the job needs in memory."""
+    check_choice("dtype", dtype, DTYPES)
+    check = partial(check_fits, device=choose_device(device), dtype=dtype, copies=copies)
+    files = fetch_model(name, progress, check)
+    tuning = read_tuning(files.folder)
+    progress(f"Loading {name}", 0, None)
+    module, tokenizer = read_pretrained(files, AutoModelForCausalLM, device, dtype)
+    return module, wrap(module, tokenizer, files.name, files.revision(), tuning)
+
+
+def wrap(
+    module: PreTrainedModel, tokenizer: Any, name: str, revision: str, tuning: Tuning | None
+) -> LanguageModel:
     config = module.config
-    tokenizer = Tokenizer(backend, min(config.max_position_embeddings, MAX_TOKENS))
+    family = family_for(name, config.to_dict())
     info = ModelInfo(
-        name=files.name,
-        revision=files.revision(),
+        name=name,
+        revision=revision,
         family=family.name,
         n_layers=config.num_hidden_layers,
+        tuned_from=_origin(tuning) if tuning else None,
     )
-    model = LanguageModel(module, family, tokenizer, info)
+    ours = Tokenizer(
+        tokenizer.backend_tokenizer,
+        min(config.max_position_embeddings, MAX_TOKENS),
+        config.bos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id,
+        partial(chat_frame, name, tokenizer),
+    )
+    model = LanguageModel(module, family, ours, info, frozenset(tuning.seen if tuning else ()))
     _check_block_loop(model, module)
     return model
 
 
-def choose_device(name: str) -> torch.device:
-    available = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    available[:0] = ["cuda"] if available else []
-    available += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
-    if name != "auto" and name not in available:
-        raise CapError(f"No device {name!r} here. Choose from: auto, {', '.join(available)}.")
-    return torch.device(available[0] if name == "auto" else name)
-
-
 def read_pretrained(
-    files: ModelFiles, auto_class: Any, device: str, dtype: str, **options: Any
-) -> tuple[PreTrainedModel, tokenizers.Tokenizer]:
+    files: ModelFiles, auto_class: Any, device: str, dtype: str
+) -> tuple[PreTrainedModel, Any]:
+    """A model and its fast tokenizer."""
     check_choice("dtype", dtype, DTYPES)
     target = choose_device(device)
     transformers.utils.logging.disable_progress_bar()
     transformers.utils.logging.set_verbosity_error()  # missing weights are checked below
     try:
-        with _LOADING:
+        with LOADING:
             tokenizer = AutoTokenizer.from_pretrained(files.folder, trust_remote_code=False)
             config = AutoConfig.from_pretrained(files.folder, trust_remote_code=False)
-            if getattr(config, "activation_function", None) == "gelu_new":
-                config.activation_function = "gelu_pytorch_tanh"  # the same formula in one kernel
             module, loaded = auto_class.from_pretrained(
                 files.folder,
-                config=config,
+                config=with_fused_activation(config),
                 dtype=getattr(torch, dtype),
                 trust_remote_code=False,
                 output_loading_info=True,
-                **options,
             )
-        backend = tokenizer.backend_tokenizer
+        if not tokenizer.is_fast:
+            raise ValueError("its tokenizer gives no character offsets")
         module = module.to(target).eval().requires_grad_(False)
     except Exception as error:  # each file format's reader raises its own kind
         reason = (str(error).splitlines() or [type(error).__name__])[0]
@@ -97,18 +128,37 @@ def read_pretrained(
             f"{files.name} lacks weights for {missing[0]}, which would be left random. "
             "Give a complete model."
         )
-    return module, backend
+    return module, tokenizer
+
+
+def with_fused_activation(config: Any) -> Any:
+    if getattr(config, "activation_function", None) == "gelu_new":
+        config.activation_function = "gelu_pytorch_tanh"  # the same formula in one kernel
+    return config
+
+
+def agree(logits: torch.Tensor, expected: torch.Tensor, dtypes: set[torch.dtype]) -> bool:
+    """Whether two sets of logits differ by rounding alone, which grows with the largest."""
+    share = 2e-4 if dtypes == {torch.float32} else 1e-1
+    return bool((logits - expected).abs().max() <= share * expected.abs().max())
+
+
+def _origin(tuning: Tuning) -> Origin:
+    return Origin(
+        name=tuning.original.name,
+        revision=tuning.original.revision,
+        source=tuning.settings.source,
+        n_train=tuning.n_train,
+        validation_losses=tuning.validation_losses or (),
+        command=tuning.command,
+    )
 
 
 @torch.inference_mode()
 def _check_block_loop(model: LanguageModel, module: PreTrainedModel) -> None:
-    ids = torch.arange(1, 5, device=model.device)[None]
-    expected = module(input_ids=ids, use_cache=False).logits.float()
-    stream = model.embed(ids)
-    for layer in range(model.info.n_layers):
-        stream = model.block(layer, stream)
-    tolerance = 1e-3 if module.dtype == torch.float32 else 3e-2
-    if not torch.allclose(model.logits(stream), expected, rtol=tolerance, atol=tolerance):
+    expected = module(input_ids=model.tensor(TRIAL_IDS)[None], use_cache=False).logits[0].float()
+    *_, stream = model.streams(Packing([TRIAL_IDS]))
+    if not agree(model.logits(stream), expected, {module.dtype}):
         raise CapError(
             f"Running {model.info.name} block by block does not give its own logits, so its "
             "results could not be trusted. Try float32, or another model."

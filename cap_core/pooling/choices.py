@@ -1,13 +1,42 @@
-"""The protocols and layers on offer. Kept apart from the maths, which needs torch."""
+"""The protocols, sites and layers on offer. Kept apart from the maths, which needs torch."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
-from cap_core.errors import CapError
+from cap_core.errors import CapError, check_choice
 
 PAPER_PROTOCOLS = ("max", "mean", "sum")
 PROTOCOLS = (*PAPER_PROTOCOLS, "last", "first")
 AVERAGE = "average"
 """In reports, the mean over those of the paper's protocols that a sweep ran."""
+
+RESIDUAL = "residual"
+SITE_NAMES = {
+    RESIDUAL: "residual stream",
+    "attention-pattern": "attention pattern",
+    "attention-output": "attention output",
+    "mlp-hidden": "feed-forward hidden layer",
+    "mlp-output": "feed-forward output",
+}
+SITES = tuple(SITE_NAMES)
+POSITIONS = ("renumbered", "original")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What is pooled, and what becomes of the pooled vectors. See docs/pooling.md."""
+
+    site: str = RESIDUAL
+    norm_preserving: bool = False
+    broadcast: bool = False
+    positions: str = "renumbered"
+
+    def __post_init__(self) -> None:
+        check_choice("site", self.site, SITES)
+        check_choice("positions", self.positions, POSITIONS)
+
+
+PLAIN = Variant()
 
 
 def check_layers(layers: Iterable[int], n_layers: int) -> None:

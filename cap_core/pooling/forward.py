@@ -1,94 +1,93 @@
-"""The clean and pooled forward passes.
+"""One pass through the model that carries prompts and all their pooled runs together.
 
-One clean pass keeps the residual stream entering each wanted layer. A pooled run starts from
-that, so it costs only the blocks above its layer. Runs of equal pooled length share a batch,
-which grows at each layer by the runs that start there. No batch is padded.
+The batch starts with the unpooled prompts, and grows at each layer by the runs that are pooled
+there. A run shares the tokens before its first pooled span with its prompt. The last block is
+finished only where an answer is read.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from itertools import groupby
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from cap_core.models.batching import batches
 from cap_core.models.language_model import LanguageModel
-from cap_core.pooling.protocols import pool
+from cap_core.models.layout import Ids, Layout, Packing, Row
+from cap_core.pooling.choices import PLAIN, RESIDUAL, Variant
+from cap_core.pooling.protocols import Pooler
+from cap_core.pooling.sites import Cohort, Inside, n_unchanged
 from cap_core.text.tokens import Span
 
 
-@dataclass(frozen=True)
-class CleanPass:
-    streams: Tensor
-    """``[prompt, wanted layer, token, width]``: the residual stream entering each layer."""
-    logits: Tensor
-    """``[prompt, vocabulary]``, at the last position."""
+class Run(NamedTuple):
+    layer: int
+    protocol: str
+    prompt: int
+    """An index into the prompts."""
+    spans: tuple[Span, ...]
+    """They tile the prompt, and at least one has several tokens."""
 
 
 @torch.inference_mode()
-def clean_pass(
-    model: LanguageModel, prompts: Sequence[Sequence[int]], layers: Sequence[int]
-) -> CleanPass:
-    """Run prompts of equal length, keeping the stream at the ascending ``layers``."""
-    stream = model.embed(torch.tensor(prompts, device=model.device))
-    kept = []
-    for layer in range(model.info.n_layers):
-        if layer in layers:
-            kept.append(stream)
-        stream = model.block(layer, stream)
-    return CleanPass(torch.stack(kept, dim=1), model.logits(stream[:, -1]))
-
-
-@torch.inference_mode()
-def pooled_logits(
-    model: LanguageModel,
-    clean: CleanPass,
-    groupings: Sequence[tuple[int, Sequence[Span]]],
-    layers: Sequence[int],
-    protocols: Sequence[str],
-) -> Iterator[tuple[int, Tensor]]:
-    """Pool each grouping, a row of ``clean`` and its spans, at every layer by every protocol.
-
-    Yields a grouping's index and its logits, ``[layer, protocol, vocabulary]``, in no set order.
-    A grouping with nothing to pool gets the clean logits and costs no model call.
-    """
-    pending = []
-    for index, (row, spans) in enumerate(groupings):
-        if len(spans) == clean.streams.shape[2]:
-            yield index, clean.logits[row].expand(len(layers), len(protocols), -1)
-        else:
-            pending.append(index)
-
-    lengths = [len(groupings[index][1]) for index in pending]
-    for batch in batches(lengths, batch_tokens(model) // (len(layers) * len(protocols))):
-        indices = [pending[position] for position in batch]
-        states = _run_pooled(
-            model, clean, [groupings[index] for index in indices], layers, protocols
-        )
-        yield from zip(indices, model.logits(states), strict=True)
-
-
-def _run_pooled(
-    model: LanguageModel,
-    clean: CleanPass,
-    groupings: Sequence[tuple[int, Sequence[Span]]],
-    layers: Sequence[int],
-    protocols: Sequence[str],
+def final_states(
+    model: LanguageModel, prompts: Sequence[Ids], runs: Sequence[Run], variant: Variant = PLAIN
 ) -> Tensor:
-    """The last position leaving the last block, ``[grouping, layer, protocol, width]``."""
-    entering = torch.stack(  # [layer, grouping × protocol, span, width]
-        [pool(clean.streams[row], spans, p) for row, spans in groupings for p in protocols], dim=1
-    )
-    starts = dict(zip(layers, entering, strict=True))
-    rows = max(1, batch_tokens(model) // entering.shape[2])
-    stream = entering[0, :0]
-    for layer in range(layers[0], model.info.n_layers):
-        if layer in starts:
-            stream = torch.cat([stream, starts[layer]])
-        # One long prompt's runs can overfill a batch by themselves.
-        stream = torch.cat([model.block(layer, part) for part in stream.split(rows)])
-    return torch.unflatten(stream[:, -1], 0, (len(layers), len(groupings), -1)).transpose(0, 1)
+    """The last position leaving the last block, for each prompt and then each run.
+
+    Returns ``[prompt or run, width]``. ``runs`` must be in ascending order of layer.
+    """
+    packing = Packing(prompts)
+    cohorts = _pack(packing, runs, variant, model.device)
+    rows, n_rows, n_clean = packing.rows, len(prompts), len(packing.ids)
+    layout = Layout(rows, model.device)
+    answers = model.tensor([row.path[-1] for row in rows])
+    stream, rotation = model.embed(packing)
+
+    for layer, block in enumerate(model.blocks):
+        joining, inside = (cohorts[layer], []) if variant.site == RESIDUAL else ([], cohorts[layer])
+        if joining:
+            stream = torch.cat([stream, *(c.spread(c.pool(stream)) for c in joining)])
+            n_rows += sum(len(cohort.members) for cohort in joining)
+        heads = block.heads(stream, rotation)
+        if block is model.blocks[-1] and not inside:
+            last = Layout([Row(row.path, 1) for row in rows], model.device)
+            return block.finish(stream[answers], block.attend(heads, last.buckets(n_rows), n_rows))
+        attended = block.attend(heads, layout.buckets(n_rows), len(stream))
+        clean = Inside(block, stream[:n_clean], heads, attended[:n_clean])
+        stream = block.finish(stream, attended)
+        if inside:
+            stream = torch.cat([stream, *(c.spread(clean.leave(c)) for c in inside)])
+            n_rows += sum(len(cohort.members) for cohort in inside)
+    return stream[answers]
 
 
-def batch_tokens(model: LanguageModel) -> int:
-    return 2048 if model.device.type == "cpu" else 4096
+def new_positions(spans: Sequence[Span], variant: Variant) -> Sequence[int]:
+    """The position of each vector that a run does not share with its prompt."""
+    shared = n_unchanged(spans)
+    if variant.broadcast:
+        return range(shared, spans[-1][1])
+    if variant.positions == "original":
+        return [end - 1 for _, end in spans[shared:]]
+    return range(shared, len(spans))
+
+
+def _pack(
+    packing: Packing, runs: Sequence[Run], variant: Variant, device: torch.device
+) -> dict[int, list[Cohort]]:
+    """Add a row for each run, and gather the runs into cohorts by layer."""
+
+    @cache  # most cohorts pool the same spans
+    def pooler(members: tuple[tuple[Ids, tuple[Span, ...]], ...]) -> Pooler:
+        groups = [path[a:b] for path, spans in members for a, b in spans[n_unchanged(spans) :]]
+        return Pooler(groups, device)
+
+    cohorts = defaultdict(list)
+    for (layer, protocol), alike in groupby(runs, lambda run: (run.layer, run.protocol)):
+        members = tuple((packing.rows[run.prompt].path, run.spans) for run in alike)
+        for path, spans in members:
+            packing.add(path[: n_unchanged(spans)], new_positions(spans, variant))
+        cohorts[layer].append(Cohort(protocol, variant, members, pooler(members)))
+    return cohorts

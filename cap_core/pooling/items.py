@@ -1,36 +1,47 @@
 """Score a list of items, clean and pooled, into the rows that a sweep stores."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
 
 from cap_core.corpora.item import Item
-from cap_core.models.batching import batches
 from cap_core.models.language_model import LanguageModel
-from cap_core.pooling.forward import batch_tokens, clean_pass, pooled_logits
+from cap_core.models.layout import Ids
+from cap_core.models.tokenizer import Tokenizer
+from cap_core.pooling.batches import Grouping, clean_logits, pooled_logits
 from cap_core.pooling.scores import Scores, score
 from cap_core.results.sweep_manifest import SweepSettings
 from cap_core.results.tables import Row
+from cap_core.text.given_parses import align_parse
 from cap_core.text.segment import Segmenter
-from cap_core.text.tokens import Tokens
-from cap_core.text.tree import Parser
+from cap_core.text.tree import Parse, Parser
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Question:
     """An item whose target is one token for the model."""
 
     item: Item
     target_id: int
-    n_tokens: int
+    ids: Ids
+
+
+Asked = dict[Grouping, list[tuple[Question, str]]]
+"""The questions and levels that each distinct grouping serves."""
 
 
 class ItemScorer:
     def __init__(
-        self, model: LanguageModel, parser: Parser | None, settings: SweepSettings
+        self,
+        model: LanguageModel,
+        tokenizer: Tokenizer,
+        parser: Parser | None,
+        settings: SweepSettings,
     ) -> None:
         self._model = model
+        self._tokenizer = tokenizer
         self._parser = parser
         self._settings = settings
         self._layers = settings.layers or range(model.info.n_layers)
@@ -38,61 +49,56 @@ class ItemScorer:
             Segmenter(level, settings.depth, settings.join_last_token, settings.seed)
             for level in settings.levels
         ]
-        self._decode = cache(model.tokenizer.decode)
+        self._decode = cache(tokenizer.decode)
 
-    def score(
-        self, questions: Sequence[Question], advance: Callable[[int], None]
-    ) -> tuple[list[Row], list[Row]]:
-        """The clean rows and the pooled rows. ``advance`` gets each finished batch's tokens.
+    def clean_rows(self, questions: Sequence[Question], tick: Callable[[], None]) -> list[Row]:
+        """A row for each question, in order. ``tick`` is called after each batch."""
+        rows = []
+        for batch, logits in clean_logits(self._model, [question.ids for question in questions]):
+            targets = [(row, questions[index].target_id) for row, index in enumerate(batch)]
+            for index, scores in zip(batch, score(logits[:, None], None, targets), strict=True):
+                rows.append(_describe(questions[index]) | self._answer(questions[index], scores, 0))
+            tick()
+        return rows
 
-        Questions that share a prompt share its passes.
-        """
-        asked: dict[str, list[Question]] = {}
-        for question in questions:
-            asked.setdefault(question.item.prompt, []).append(question)
-        prompts = [self._model.tokenizer.encode(prompt) for prompt in asked]
+    def groupings(self, questions: Sequence[Question]) -> Asked:
+        asked: Asked = defaultdict(list)
+        for question, parse in zip(questions, self._parses(questions), strict=True):
+            item = question.item
+            tokens, (start, end) = self._tokenizer.encode(item.prompt), item.subject_span
+            within = None if self._settings.pool_template else (start, end)
+            given = [(start + a, start + b) for a, b in item.spans]
+            for segmenter in self._segmenters:
+                spans = segmenter.spans(tokens, parse, within=within, given=given)
+                asked[Grouping(question.ids, spans)].append((question, segmenter.level))
+        return asked
 
-        clean_rows: list[Row] = []
-        pooled_rows: list[Row] = []
-        for batch in batches([len(tokens) for tokens in prompts], batch_tokens(self._model)):
-            part = [(prompts[index], asked[prompts[index].text]) for index in batch]
-            for row in self._rows(part):
-                (pooled_rows if "layer" in row else clean_rows).append(row)
-            advance(sum(len(tokens) * len(sharing) for tokens, sharing in part))
-        return clean_rows, pooled_rows
-
-    def _rows(self, batch: Sequence[tuple[Tokens, list[Question]]]) -> Iterator[Row]:
-        clean = clean_pass(self._model, [tokens.ids for tokens, _ in batch], self._layers)
-        to_pool: dict[int, list[Question]] = {}
-        for row, (_, sharing) in enumerate(batch):
-            for question in sharing:
-                scores = score(clean.logits[row, None], clean.logits[row], question.target_id)
-                answer = self._answer(question, scores, 0)
-                yield _describe(question) | answer
-                if answer["correct"] or self._settings.all_items:
-                    to_pool.setdefault(row, []).append(question)
-
-        texts = [batch[row][0].text for row in to_pool]
-        parses = self._parser.parse(texts) if self._parser else [()] * len(texts)
-        groupings = [
-            (row, segmenter.spans(batch[row][0], parse))
-            for row, parse in zip(to_pool, parses, strict=True)
-            for segmenter in self._segmenters
-        ]
-        protocols = self._settings.protocols
-        for index, logits in pooled_logits(self._model, clean, groupings, self._layers, protocols):
-            row, spans = groupings[index]
-            grouping = {
-                "level": self._segmenters[index % len(self._segmenters)].level,
-                "length_before": spans[-1][1],
-                "length_after": len(spans),
-                "span_sizes": " ".join(str(end - start) for start, end in spans),
-            }
-            for question in to_pool[row]:
-                scores = score(logits.flatten(0, 1), clean.logits[row], question.target_id)
-                for run, (layer, protocol) in enumerate(product(self._layers, protocols)):
+    def pooled_rows(self, asked: Asked, tick: Callable[[], None]) -> Iterator[Row]:
+        protocols, variant = self._settings.protocols, self._settings.variant
+        settings = list(product(self._layers, protocols))
+        for answers in pooled_logits(self._model, list(asked), self._layers, protocols, variant):
+            served = [(row, *use) for row, g in enumerate(answers.groupings) for use in asked[g]]
+            targets = [(row, question.target_id) for row, question, _ in served]
+            found = score(answers.pooled, answers.clean, targets)
+            for (row, question, level), scores in zip(served, found, strict=True):
+                spans = answers.groupings[row].spans
+                grouping = {
+                    "level": level,
+                    "length_before": spans[-1][1],
+                    "length_after": spans[-1][1] if variant.broadcast else len(spans),
+                    "span_sizes": " ".join(str(end - start) for start, end in spans),
+                }
+                for index, (layer, protocol) in enumerate(settings):
+                    run = index % len(scores.kl)  # with nothing pooled, one run serves all
                     setting = {"layer": layer, "protocol": protocol, "kl": scores.kl[run]}
                     yield grouping | setting | self._answer(question, scores, run)
+            tick()
+
+    def _parses(self, questions: Sequence[Question]) -> Sequence[Parse]:
+        items = [question.item for question in questions]
+        if self._parser:
+            return self._parser.parse([item.prompt for item in items])
+        return [align_parse(item.prompt, item.brackets) if item.brackets else () for item in items]
 
     def _answer(self, question: Question, scores: Scores, run: int) -> Row:
         return {
@@ -114,5 +120,6 @@ def _describe(question: Question) -> Row:
         "target": item.target,
         "target_id": question.target_id,
         "target_in_prompt": item.target_in_prompt,
-        "n_tokens": question.n_tokens,
+        "n_tokens": len(question.ids),
+        "tags": list(item.tags) or None,
     }

@@ -2,20 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import cycle, product
+from typing import Any
 
-from torch import Tensor
+import torch
 
 from cap_core.errors import CapError, check_choice
 from cap_core.models.language_model import LanguageModel
-from cap_core.pooling.choices import PROTOCOLS, check_layers
-from cap_core.pooling.forward import clean_pass, pooled_logits
+from cap_core.models.loading import load_model
+from cap_core.models.tokenizer import Tokenizer
+from cap_core.pooling.batches import Grouping, pooled_logits
+from cap_core.pooling.choices import PLAIN, PROTOCOLS, RESIDUAL, Variant, check_layers
 from cap_core.pooling.scores import score
 from cap_core.results.trace import Outcome, Prediction, Trace
-from cap_core.text.prompts import check_unicode, continuation
-from cap_core.text.segment import Segmenter
+from cap_core.text.given_parses import align_parse
+from cap_core.text.parsers import DEFAULT_PARSER, get_parser
+from cap_core.text.prompts import check_unicode
+from cap_core.text.segment import LEVELS, Segmenter
+from cap_core.text.templates import word_prompt
 from cap_core.text.tokens import Span, Tokens, tile
-from cap_core.text.tree import Parse
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,7 @@ class CapResult:
 
 
 def cap(
-    model: LanguageModel,
+    model: LanguageModel | Any,
     prompt: str,
     *,
     layer: int,
@@ -39,13 +44,24 @@ def cap(
     seed: int = 0,
     spans: Iterable[Sequence[int]] | None = None,
     top: int = 10,
+    site: str = RESIDUAL,
+    norm_preserving: bool = False,
+    broadcast: bool = False,
+    positions: str = "renumbered",
+    start_token: str = "tokenizer",
+    chat_template: bool = False,
+    template: str | None = None,
+    pool_template: bool = True,
+    underscores: str = "kept",
+    parser: str = DEFAULT_PARSER,
+    parse: str | None = None,
 ) -> CapResult:
     """Predict the next token with and without pooling.
 
     Args:
-        model: From ``load_model``.
+        model: From ``load_model``; or anything that it takes, which is then loaded for this call.
         prompt: Used as typed.
-        layer: Pool the residual stream entering this block, counted from 0.
+        layer: Pool in this block, counted from 0.
         protocol: ``max``, ``mean``, ``sum``, ``last`` or ``first``.
         level: ``word``, ``phrase``, or their size-matched controls ``random`` and
             ``random-phrase``.
@@ -55,18 +71,39 @@ def cap(
         spans: ``[start, end)`` token ranges to pool in place of a level's. Tokens that they
             leave out stay as they are.
         top: How many predictions to return.
+        site: ``residual`` (the stream entering the block), ``attention-pattern``,
+            ``attention-output``, ``mlp-hidden`` or ``mlp-output``.
+        norm_preserving: Rescale each pooled vector to the mean norm of its span.
+        broadcast: Write the pooled vector over its span, keeping the length.
+        positions: Rotary positions after pooling: ``renumbered``, or ``original``.
+        start_token: ``tokenizer`` (its own habit), ``on`` or ``off``.
+        chat_template: Send the prompt as a user's message, and read the reply's first token.
+        template: Words around the prompt, with ``{}`` in its place.
+        pool_template: If false, the template's tokens stay as they are.
+        underscores: ``kept``, or ``spaces`` in their place.
+        parser: ``spacy``, ``benepar`` or ``trees:FILE``.
+        parse: A bracketed tree of the whole prompt, in place of the parser's.
     """
     check_choice("protocol", protocol, PROTOCOLS)
-    check_layers([layer], model.info.n_layers)
+    check_choice("level", level, LEVELS)
     if top < 1:
         raise CapError(f"Ask for at least 1 prediction, not {top}.")
+    variant = Variant(site, norm_preserving, broadcast, positions)
     segmenter = Segmenter(level, depth, join_last_token, seed)
-    tokens = model.tokenizer.encode(prompt)
+    text, subject = word_prompt(prompt, template, underscores)
+    model = load_model(model)
+    check_layers([layer], model.info.n_layers)
+    tokens = model.tokenizer.framed(start_token, chat_template).encode(text)
     if spans is not None:
         groups = tile(spans, len(tokens))
     else:
-        groups = segmenter.spans(tokens, _parse(prompt) if segmenter.needs_parse else ())
-    run = trace(model, tokens, groups, layers=[layer], protocols=[protocol], top=top)
+        trees = () if parse is None else align_parse(text, parse)
+        if segmenter.needs_parse and not trees:
+            [trees] = get_parser(parser).parse([text])
+        groups = segmenter.spans(tokens, trees, within=None if pool_template else subject)
+    run = trace(
+        model, tokens, groups, layers=[layer], protocols=[protocol], variant=variant, top=top
+    )
     return CapResult(tokens.pieces(), groups, run.clean.top, run.pooled[protocol][layer].top)
 
 
@@ -78,55 +115,47 @@ def trace(
     *,
     layers: Sequence[int] | None = None,
     protocols: Sequence[str] = PROTOCOLS,
+    variant: Variant = PLAIN,
     top: int = 8,
 ) -> Trace:
     """Follow an answer, by default the model's own, through every layer and protocol."""
     layers = layers or range(model.info.n_layers)
-    clean = clean_pass(model, [tokens.ids], layers)
-    [(_, pooled)] = pooled_logits(model, clean, [(0, spans)], layers, protocols)
-    answer = int(clean.logits[0].argmax()) if answer_id is None else answer_id
-
-    def outcomes(logits: Tensor) -> list[Outcome]:
-        scores = score(logits, clean.logits[0], answer)
-        best = logits.softmax(-1).topk(min(top, logits.shape[-1]))
-        return [
-            Outcome(
-                top=tuple(
-                    Prediction(token_id, model.tokenizer.decode(token_id), probability)
-                    for token_id, probability in zip(ids, probabilities, strict=True)
-                ),
-                answer_probability=scores.target_probability[row],
-                answer_rank=scores.target_rank[row],
-                kl=scores.kl[row],
-            )
-            for row, (ids, probabilities) in enumerate(
-                zip(best.indices.tolist(), best.values.tolist(), strict=True)
-            )
-        ]
-
-    runs = dict(zip(product(layers, protocols), outcomes(pooled.flatten(0, 1)), strict=True))
+    [answers] = pooled_logits(model, [Grouping(tokens.ids, spans)], layers, protocols, variant)
+    answer = int(answers.clean[0].argmax()) if answer_id is None else answer_id
+    logits = torch.cat([answers.clean, answers.pooled[0]])
+    [scores] = score(logits[None], answers.clean, [(0, answer)])
+    best = logits.softmax(-1).topk(min(top, logits.shape[-1]))
+    clean, *pooled = (
+        Outcome(
+            top=tuple(
+                Prediction(token_id, model.tokenizer.decode(token_id), probability)
+                for token_id, probability in zip(ids, probabilities, strict=True)
+            ),
+            answer_probability=scores.target_probability[row],
+            answer_rank=scores.target_rank[row],
+            kl=scores.kl[row],
+        )
+        for row, (ids, probabilities) in enumerate(
+            zip(best.indices.tolist(), best.values.tolist(), strict=True)
+        )
+    )
+    runs = dict(zip(product(layers, protocols), cycle(pooled)))
     return Trace(
         spans=spans,
         answer_id=answer,
         answer=model.tokenizer.decode(answer),
-        clean=outcomes(clean.logits)[0],
+        clean=clean,
         pooled={p: {layer: runs[layer, p] for layer in layers} for p in protocols},
     )
 
 
-def answer_token(model: LanguageModel, prompt: str, answer: str) -> int:
+def answer_token(tokenizer: Tokenizer, prompt: str, answer: str) -> int:
     """The token for an expected answer, which must be a single one."""
     check_unicode("answer", answer)
-    [token_id] = model.tokenizer.next_ids([prompt], [continuation(prompt, answer)])
-    if token_id is None:
+    [ids] = tokenizer.answer_ids([prompt], [answer])
+    if len(ids) != 1:
         raise CapError(
             "The expected answer is not a single token for this model, so it cannot be scored. "
             "Try a shorter word, or leave it empty to follow the model's own answer."
         )
-    return token_id
-
-
-def _parse(prompt: str) -> Parse:
-    from cap_core.text.spacy_parser import default_parser  # spaCy takes seconds to import
-
-    return default_parser().parse([prompt])[0]
+    return ids[0]

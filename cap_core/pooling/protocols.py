@@ -1,31 +1,51 @@
 """Pool the vectors of each span into one (equations 2 to 4 of the CAP paper)."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
 
-from cap_core.errors import check_choice
-from cap_core.pooling.choices import PROTOCOLS
-from cap_core.text.tokens import Span
-
-_REDUCTIONS: dict[str, Callable[[Tensor, int], Tensor]] = {
-    "max": torch.amax,
-    "mean": torch.mean,
-    "sum": torch.sum,
+_REDUCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "max": lambda spans: spans.amax(1),
+    "mean": lambda spans: spans.mean(1),
+    "sum": lambda spans: spans.sum(1),
+    "last": lambda spans: spans[:, -1],
+    "first": lambda spans: spans[:, 0],
 }
 
 
-def pool(stream: Tensor, spans: Sequence[Span], protocol: str) -> Tensor:
-    """``[..., token, width]`` → ``[..., span, width]``, for spans that tile the tokens.
+class Pooler:
+    """Pools fixed groups of a tensor's rows.
 
-    Reducing span by span gives the same bits on every run. A scatter would take one call, but
-    on a GPU it adds in no fixed order.
+    Groups of one size are reduced together, which gives the same bits on every run. A scatter
+    would take one call, but on a GPU it adds in no fixed order.
     """
-    check_choice("protocol", protocol, PROTOCOLS)
-    pooled = stream[..., [end - 1 if protocol == "last" else start for start, end in spans], :]
-    if reduce := _REDUCTIONS.get(protocol):
-        for index, (start, end) in enumerate(spans):
-            if end - start > 1:
-                pooled[..., index, :] = reduce(stream[..., start:end, :], -2)
-    return pooled
+
+    def __init__(self, groups: Sequence[Sequence[int]], device: torch.device) -> None:
+        by_size = defaultdict(list)
+        for index, group in enumerate(groups):
+            if len(group) > 1:
+                by_size[len(group)].append(index)
+        self._firsts = torch.tensor([group[0] for group in groups], device=device)
+        self._larger = [
+            (torch.tensor(at, device=device), torch.tensor([groups[i] for i in at], device=device))
+            for at in by_size.values()
+        ]
+        self.owners = torch.tensor(
+            [index for index, group in enumerate(groups) for _ in group], device=device
+        )
+        """The group of each member in turn. Indexing by it copies pooled rows back over spans."""
+
+    def __call__(self, vectors: Tensor, protocol: str, norm_preserving: bool = False) -> Tensor:
+        """``[row, ...]`` → ``[group, ...]``."""
+        flat = vectors.flatten(1)
+        pooled = flat.index_select(0, self._firsts)
+        for places, members in self._larger:
+            spans = flat[members]
+            reduced = _REDUCTIONS[protocol](spans)
+            if norm_preserving:
+                wanted = spans.float().norm(dim=-1).mean(1, keepdim=True)
+                reduced = (torch.nn.functional.normalize(reduced.float()) * wanted).to(flat.dtype)
+            pooled[places] = reduced
+        return pooled.view(-1, *vectors.shape[1:])

@@ -19,7 +19,7 @@ from cap_core.results.manifest import FORMAT_VERSION, Manifest
 from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.results.scores_manifest import ScoresManifest
 from cap_core.results.sweep_manifest import SweepManifest
-from cap_core.results.tables import ENCODINGS, SCHEMAS, Row
+from cap_core.results.tables import ADDED_COLUMNS, SCHEMAS, Row, encodings
 
 MANIFEST = "manifest.json"
 
@@ -50,8 +50,7 @@ class ResultFolder(Generic[M]):
             else:
                 table = pa.Table.from_pandas(rows, SCHEMAS[name]).replace_schema_metadata()
             buffer = pa.BufferOutputStream()
-            options = ENCODINGS.get(name, {})
-            pq.write_table(table, buffer, compression="zstd", write_page_checksum=True, **options)
+            pq.write_table(table, buffer, write_page_checksum=True, **encodings(name))
             write_atomically(self._file(name, shard), buffer.getvalue().to_pybytes())
 
     def check_finished(self) -> None:
@@ -72,7 +71,10 @@ class ResultFolder(Generic[M]):
             file = self._file(table, shard)
             try:
                 with pq.ParquetFile(file, page_checksum_verification=True) as opened:
-                    parts.append(opened.read().select(SCHEMAS[table].names).cast(SCHEMAS[table]))
+                    part = opened.read()
+                for column in set(ADDED_COLUMNS.get(table, ())) - set(part.column_names):
+                    part = part.append_column(column, pa.nulls(len(part)))
+                parts.append(part.select(SCHEMAS[table].names).cast(SCHEMAS[table]))
             except (OSError, KeyError, pa.ArrowException):
                 raise CapError(
                     f"{file} is damaged. Delete it and run the same command again to remake it."
@@ -121,6 +123,16 @@ def find_results(root: Path) -> list[Path]:
 def claim(path: Path, manifest: N) -> Iterator[ResultFolder[N]]:
     """Hold a folder for one run: a new result, or an earlier one with the same settings."""
     check_destination(path)
+    with exclusive(path):
+        if not (path / MANIFEST).exists():
+            write_atomically(path / MANIFEST, f"{manifest.model_dump_json(indent=2)}\n".encode())
+        folder = open_result(path)
+        _check_same(folder, manifest)
+        yield folder
+
+
+@contextmanager
+def exclusive(path: Path) -> Iterator[None]:
     path.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path / ".lock")  # the system releases it when its process dies
     try:
@@ -128,20 +140,16 @@ def claim(path: Path, manifest: N) -> Iterator[ResultFolder[N]]:
     except Timeout:
         raise CapError(f"Another run is writing to {path}. Wait for it, or stop it.") from None
     try:
-        if not (path / MANIFEST).exists():
-            write_atomically(path / MANIFEST, f"{manifest.model_dump_json(indent=2)}\n".encode())
-        folder = open_result(path)
-        _check_same(folder, manifest)
-        yield folder
+        yield
     finally:
         lock.release()
 
 
-def check_destination(path: Path) -> None:
-    if not path.exists() or (path / MANIFEST).exists():
+def check_destination(path: Path, marker: str = MANIFEST, what: str = "a result") -> None:
+    if not path.exists() or (path / marker).exists():
         return
     if not path.is_dir() or any(not entry.name.startswith(".") for entry in path.iterdir()):
-        raise CapError(f"{path} exists and is not a result. Choose a new or empty folder.")
+        raise CapError(f"{path} exists and is not {what}. Choose a new or empty folder.")
 
 
 def _check_same(folder: ResultFolder[Manifest], wanted: Manifest) -> None:

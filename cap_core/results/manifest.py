@@ -29,6 +29,8 @@ class Settings(Record):
     COMMAND: ClassVar[str]
     FILES: ClassVar[tuple[str, ...]]
     """The fields that name input files."""
+    QUIET: ClassVar[tuple[str, ...]] = ()
+    """Variants, which a command names only where they are not the default."""
 
     model: str
 
@@ -54,17 +56,23 @@ class Settings(Record):
         named = {name: getattr(self, name) for name in self.FILES}
         return self.model_copy(update={n: str(folder / f) for n, f in named.items() if f})
 
-    def command(self, out: Path) -> str:
+    def command(self, out: Path | None) -> str:
         words = ["cap-explorer", self.COMMAND]
         for name, value in self.model_dump().items():
+            if isinstance(value, str) and name in self.QUIET and value == self._default(name):
+                continue
             flag = "level" if name == "levels" else name.replace("_", "-")
             if isinstance(value, bool):
-                if value != type(self).model_fields[name].default:
+                if value != self._default(name):
                     words.append(f"--{flag}" if value else f"--no-{flag}")
             elif value is not None:
                 listed = value if isinstance(value, tuple) else [value]
                 words += [f"--{flag}", ",".join(map(str, listed))]
-        return shlex.join([*words, "--out", out.resolve().name])
+        return shlex.join([*words, "--out", out.resolve().name] if out else words)
+
+    @classmethod
+    def _default(cls, name: str) -> Any:
+        return cls.model_fields[name].default
 
 
 def in_order(what: str, chosen: tuple[str, ...], allowed: tuple[str, ...]) -> tuple[str, ...]:
@@ -73,11 +81,23 @@ def in_order(what: str, chosen: tuple[str, ...], allowed: tuple[str, ...]) -> tu
     return tuple(value for value in allowed if value in chosen)
 
 
+class Origin(Record):
+    """The model that a fine-tuned one was made from, and how."""
+
+    name: str
+    revision: str
+    source: str
+    n_train: int
+    validation_losses: tuple[float, ...]
+    command: str
+
+
 class ModelInfo(Record):
     name: str
     revision: str
     family: str
     n_layers: int = Field(ge=1)
+    tuned_from: Origin | None = None
 
 
 class Counts(Record):

@@ -1,24 +1,23 @@
-"""The drops printed in tables 7 to 12 of the CAP paper, kept as printed."""
+"""The values printed in tables 4, 5 and 7 to 12 of the CAP paper, kept as printed."""
 
 from functools import cache
 
 import pandas as pd
 
 from cap_core.pooling.choices import AVERAGE, layer_at
+from cap_core.results.sweep_manifest import Method, SweepManifest
 from cap_core.settings import ASSETS
 
 POSITIONS = (1, 25, 75, 100)
 """The relative depths that the paper reports, in percent."""
 
 
-def paper_drops(model: str, n_layers: int) -> pd.DataFrame:
-    """The paper's cells for an original (not fine-tuned) model; none if it did not run that one.
+def paper_drops(model: str, n_layers: int, fine_tuned: bool = False) -> pd.DataFrame:
+    """The paper's cells for a model; none if it did not run that one.
 
     The protocol ``average`` is our mean of three printed cells. A ``note`` marks a misprint.
     """
-    table = _printed()
-    names = [model, f"openai-community/{model}"]  # the hub also serves GPT-2 as plain "gpt2"
-    cells = table[table["model"].isin(names) & ~table["fine_tuned"]]
+    cells = _cells("cap-drops.csv", model, fine_tuned)
     cells = cells.assign(drop=cells["drop_percent"] / 100)
     keys = ["task", "level", "position_percent"]
     average = cells.groupby(keys, as_index=False).agg({"drop": "mean", "note": "max"})
@@ -27,6 +26,27 @@ def paper_drops(model: str, n_layers: int) -> pd.DataFrame:
     return cells[[*keys, "protocol", "drop", "note"]].assign(layer=layers)
 
 
+def paper_drops_for(manifest: SweepManifest) -> pd.DataFrame:
+    """The cells that a sweep can be set beside: none if it ran a variant of the method."""
+    model, origin, task = manifest.model, manifest.model.tuned_from, manifest.settings.source
+    cells = paper_drops((origin or model).name, model.n_layers, origin is not None)
+    alike = manifest.method == Method(split=manifest.method.split)
+    return cells[(cells["task"] == task) & (alike and (origin is None or origin.source == task))]
+
+
+def paper_baseline(model: str, task: str, measure: str, fine_tuned: bool = False) -> float:
+    """A GPT-2 model's ``accuracy``, or its ``token_reduction`` at word level, as a share."""
+    cells = _cells("cap-baselines.csv", model, fine_tuned)
+    [percent] = cells.loc[(cells["task"] == task) & (cells["measure"] == measure), "percent"]
+    return float(percent) / 100
+
+
+def _cells(file: str, model: str, fine_tuned: bool) -> pd.DataFrame:
+    table = _printed(file)
+    names = [model, f"openai-community/{model}"]  # the hub also serves GPT-2 as plain "gpt2"
+    return table[table["model"].isin(names) & (table["fine_tuned"] == fine_tuned)]
+
+
 @cache
-def _printed() -> pd.DataFrame:
-    return pd.read_csv(ASSETS / "papers" / "cap-drops.csv", keep_default_na=False)
+def _printed(file: str) -> pd.DataFrame:
+    return pd.read_csv(ASSETS / "papers" / file, keep_default_na=False)

@@ -9,35 +9,43 @@ from pydantic import ValidationError
 from cap_core.corpora.text_files import read_text
 from cap_core.errors import CapError, describe_invalid
 from cap_core.results.manifest import Record
+from cap_core.results.parser_scores import ParserScoreSettings
 from cap_core.results.probe_manifest import ProbeSettings
 from cap_core.results.scores_manifest import ScoresSettings
 from cap_core.results.search import SearchSettings
 from cap_core.results.sentence_example import SentenceSettings
 from cap_core.results.sweep_manifest import SweepSettings
 from cap_core.results.trace import ExampleSettings
+from cap_core.results.tuning import TuningSettings
 from cap_core.settings import ASSETS
 
 SHIPPED_RECIPE = ASSETS / "recipe.toml"
+PAPER_RECIPE = ASSETS / "paper-grid.toml"
 
 _MAX_BYTES = 1_000_000
 _NAME = re.compile(r"\w[\w.-]*")
 
 
 class Recipe(Record):
+    finetunes: dict[str, TuningSettings] = {}  # noqa: RUF012
+    """Each is made in CAP_HOME/models, and a sweep takes its name as its model."""
     sweeps: dict[str, SweepSettings] = {}  # noqa: RUF012
     probes: dict[str, ProbeSettings] = {}  # noqa: RUF012
     scores: dict[str, ScoresSettings] = {}  # noqa: RUF012
     searches: dict[str, SearchSettings] = {}  # noqa: RUF012
+    parsers: dict[str, ParserScoreSettings] = {}  # noqa: RUF012
     examples: dict[str, ExampleSettings] = {}  # noqa: RUF012
     sentences: dict[str, SentenceSettings] = {}  # noqa: RUF012
 
     @property
     def names(self) -> list[str]:
         return [
+            *self.finetunes,
             *self.sweeps,
             *self.probes,
             *self.scores,
             *self.searches,
+            *self.parsers,
             *self.examples,
             *self.sentences,
         ]

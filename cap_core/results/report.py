@@ -30,7 +30,8 @@ def report(folder: str | os.PathLike[str], *, by: str | None = None) -> pd.DataF
 
     Args:
         folder: Written by ``sweep`` or ``probe``, or holding such folders.
-        by: Gives each setting a row for each value of this. For sweeps, ``target_in_prompt``.
+        by: Gives each setting a row for each value of this. For sweeps, ``target_in_prompt``
+            or ``tag``; or ``information`` or ``redundancy``, for those measures by layer.
             For probes, ``rule``, ``tagged_rule``, ``parent``, ``is_entity``, ``entity``,
             ``length``, ``train_share`` or ``phrase``. Results of other kinds are passed over.
     """
@@ -41,6 +42,9 @@ def report(folder: str | os.PathLike[str], *, by: str | None = None) -> pd.DataF
     if by is not None:
         check_choice("slice", by, [name for kind in sorted(kinds) for name in _KINDS[kind].slices])
     tables = [_report(r, by) for r in results if by is None or by in _KINDS[r.manifest.kind].slices]
+    if not (tables := [table for table in tables if len(table)]):
+        fix = "Give the items a column tags" if by == "tag" else "Run sweep with --information"
+        raise CapError(f"{folder} has nothing to report by {by}. {fix}.")
     if len(kinds) > 1:  # counts stay whole numbers where the other kind leaves them empty
         tables = [t.astype(dict.fromkeys(t.select_dtypes("integer"), "Int64")) for t in tables]
     return pd.concat(tables, ignore_index=True)

@@ -20,7 +20,7 @@ class ScoresSettings(Settings):
     def source(self) -> str:
         return self.phrases
 
-    def command(self, out: Path) -> str:
+    def command(self, out: Path | None) -> str:
         if self.phrases == "own":
             return shlex.join(["cap-explorer", "chip", "--fitted", self.fitted, "--study", "NAME"])
         return shlex.join(["cap-explorer", "remake", "--only", f"{self.fitted},{out.name}"])

@@ -2,32 +2,59 @@
 
 from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from cap_core.corpora.tasks import TASKS
 from cap_core.errors import CapError, check_choice
-from cap_core.pooling.choices import PAPER_PROTOCOLS, PROTOCOLS
-from cap_core.results.manifest import DTYPES, Manifest, Record, Settings, in_order
-from cap_core.settings import DEFAULT_MODEL
-from cap_core.text.segment import LEVELS
+from cap_core.pooling.choices import PAPER_PROTOCOLS, PROTOCOLS, RESIDUAL, SITE_NAMES, Variant
+from cap_core.results.item_settings import ItemSettings, StartToken, Underscores
+from cap_core.results.manifest import DTYPES, Manifest, Record, in_order
+from cap_core.text.segment import GIVEN_LEVELS, LEVELS, PARSED_LEVELS
+from cap_core.text.tree import DEFAULT_PARSER
+
+GIVEN_PARSES = "given"
+"""In place of a parser's name: each item brings its parse."""
 
 
-class SweepSettings(Settings):
+class Method(Record):
+    """The points on which CAP has variants. The defaults are the paper's."""
+
+    site: str = RESIDUAL
+    norm_preserving: bool = False
+    broadcast: bool = False
+    positions: str = "renumbered"
+    start_token: StartToken = "tokenizer"
+    chat_template: bool = False
+    pool_template: bool = True
+    underscores: Underscores = "kept"
+    split: Literal["all", "test"] = "all"
+
+    @field_validator("site")
+    @classmethod
+    def _known_site(cls, site: str) -> str:
+        if site not in SITE_NAMES:
+            raise ValueError(f"{site!r} is not known")
+        return site
+
+
+class SweepSettings(ItemSettings):
     COMMAND = "sweep"
-    FILES = ("items",)
 
-    model: str = DEFAULT_MODEL
-    task: str | None = None
-    items: str | None = None
     levels: tuple[str, ...] = Field(default=("word",), min_length=1)
     layers: tuple[int, ...] | None = Field(default=None, min_length=1)
     """None for all."""
     protocols: tuple[str, ...] = Field(default=PAPER_PROTOCOLS, min_length=1)
     depth: int = Field(default=1, ge=1)
     join_last_token: bool = False
+    parser: str = DEFAULT_PARSER
+    site: str = RESIDUAL
+    norm_preserving: bool = False
+    broadcast: bool = False
+    positions: str = "renumbered"
+    pool_template: bool = True
+    held_out: bool = False
+    information: bool = False
     all_items: bool = False
     limit: int | None = Field(default=None, ge=1)
     seed: int = 0
@@ -35,13 +62,49 @@ class SweepSettings(Settings):
     shard_size: int = Field(default=512, ge=1)
 
     @property
-    def source(self) -> str:
-        return self.task or Path(str(self.items)).name
+    def variant(self) -> Variant:
+        return Variant(self.site, self.norm_preserving, self.broadcast, self.positions)
+
+    @property
+    def needs_parse(self) -> bool:
+        return not PARSED_LEVELS.isdisjoint(self.levels)
+
+    @property
+    def own_columns(self) -> list[str]:
+        """What an items file must have beside prompts and targets."""
+        needs = {
+            "spans": not set(GIVEN_LEVELS).isdisjoint(self.levels),
+            "parse": self.needs_parse and self.parser == GIVEN_PARSES,
+        }
+        return [column for column, needed in needs.items() if needed]
+
+    def departures(self) -> list[str]:
+        """In words, how this sweep departs from the paper's method."""
+        named = {
+            f"depth {self.depth}": self.depth != 1,
+            "last token joined": self.join_last_token,
+            f"parser {self.parser.partition(':')[0]}": self.parser != DEFAULT_PARSER,
+            SITE_NAMES[self.site]: self.site != RESIDUAL,
+            "norm-preserving": self.norm_preserving,
+            "broadcast": self.broadcast,
+            "original positions": self.positions == "original",
+            "start token": self.start_token == "on",
+            "no start token": self.start_token == "off",
+            "chat template": self.chat_template,
+            "own template": self.template is not None,
+            "template unpooled": not self.pool_template,
+            "spaces for underscores": self.underscores == "spaces",
+        }
+        return [name for name, departs in named.items() if departs]
+
+    def method(self, fine_tuned: bool) -> Method:
+        chosen = self.model_dump(include=set(Method.model_fields))
+        return Method(**chosen, split="test" if fine_tuned or self.held_out else "all")
 
     @field_validator("levels")
     @classmethod
     def _known_levels(cls, levels: tuple[str, ...]) -> tuple[str, ...]:
-        return in_order("level", levels, LEVELS)
+        return in_order("level", levels, LEVELS + GIVEN_LEVELS)
 
     @field_validator("protocols")
     @classmethod
@@ -54,30 +117,15 @@ class SweepSettings(Settings):
         return layers and tuple(sorted(set(layers)))
 
     @model_validator(mode="after")
-    def _one_source(self) -> Self:
-        if (self.task is None) == (self.items is None):
-            raise CapError(f"Give either a task ({', '.join(TASKS)}) or a file of items.")
-        if self.task is not None:
-            check_choice("task", self.task, TASKS)
+    def _consistent(self) -> Self:
         check_choice("dtype", self.dtype, DTYPES)
+        _ = self.variant
+        if self.task and self.own_columns:
+            raise CapError(
+                f"A task has no column {self.own_columns[0]}. The level and the parser called "
+                "'given' need your own --items."
+            )
         return self
-
-
-class Method(Record):
-    """The points on which CAP has variants, and the variant that this code runs.
-
-    They are written out so that a result stays unambiguous once others can be chosen.
-    """
-
-    site: Literal["residual"] = "residual"
-    norm_preserving: Literal[False] = False
-    broadcast: Literal[False] = False
-    positions: Literal["renumbered"] = "renumbered"
-    start_token: Literal["tokenizer"] = "tokenizer"
-    chat_template: Literal[False] = False
-    pool_template: Literal[True] = True
-    underscores: Literal["kept"] = "kept"
-    split: Literal["all"] = "all"
 
 
 class SweepManifest(Manifest):
@@ -91,7 +139,14 @@ class SweepManifest(Manifest):
         return self.settings.layers or tuple(range(self.model.n_layers))
 
     def files(self) -> Iterator[tuple[str, int]]:
-        return product(("items", "pooled"), range(self.n_shards))
+        extras = ("lens", "redundancy") if self.settings.information else ()
+        return product(("items", "pooled", *extras), range(self.n_shards))
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | self.method.model_dump() | {"layers": self.layers}
+
+    @model_validator(mode="after")
+    def _one_method(self) -> Self:
+        if self.method != self.settings.method(self.model.tuned_from is not None):
+            raise ValueError("method: it contradicts the settings")
+        return self

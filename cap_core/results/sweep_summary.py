@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 from scipy import stats
-from statsmodels.stats.proportion import proportion_confint
 
 from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS
+from cap_core.results.estimates import wilson
 from cap_core.results.sweep_manifest import SweepManifest
 
 _SETTING = ["level", "protocol", "layer"]
@@ -49,14 +49,6 @@ def summarise(manifest: SweepManifest, items: pd.DataFrame, pooled: pd.DataFrame
     table["mean_kl"] = found["kl"]
     table["all_items_accuracy"] = means(pooled, ["correct"]) if settings.all_items else np.nan
     return table.reset_index()
-
-
-def wilson(share: pd.Series, n: int) -> tuple[pd.Series, pd.Series]:
-    if n == 0:
-        return share, share
-    low, high = proportion_confint(share * n, n, method="wilson")
-    # Rounding can put a bound a hair on the wrong side of a share of 0 or 1.
-    return low.clip(0, share), high.clip(share, 1)
 
 
 def _token_reduction(pooled: pd.DataFrame) -> pd.DataFrame:

@@ -28,6 +28,7 @@ SCHEMAS = {
             ("target_in_prompt", pa.bool_()),
             ("n_tokens", pa.int32()),
             *_ANSWER,
+            ("tags", pa.list_(pa.string())),
         ]
     ),
     "pooled": pa.schema(
@@ -41,6 +42,22 @@ SCHEMAS = {
             ("length_before", pa.int32()),
             ("length_after", pa.int32()),
             ("span_sizes", pa.string()),
+        ]
+    ),
+    "lens": pa.schema(
+        [
+            ("item", pa.string()),
+            ("layer", pa.int32()),
+            ("entropy", pa.float32()),
+            ("gain", pa.float32()),
+        ]
+    ),
+    "redundancy": pa.schema(
+        [
+            ("item", pa.string()),
+            ("level", pa.string()),
+            ("layer", pa.int32()),
+            ("redundancy", pa.float32()),
         ]
     ),
     "phrases": pa.schema(
@@ -71,9 +88,24 @@ SCHEMAS = {
     ),
 }
 
-ENCODINGS: dict[str, dict[str, Any]] = {
-    "scores": {  # half the size of the default encodings
-        "use_dictionary": [name for name, _ in _PROBE],
-        "column_encoding": {"phrase": "DELTA_BINARY_PACKED", "distance": "BYTE_STREAM_SPLIT"},
+ADDED_COLUMNS = {"items": ("tags",)}
+"""Those that a result may lack, as it is older than they are. They read as empty."""
+
+
+def encodings(table: str) -> dict[str, Any]:
+    """Options for Parquet's writer that make a table much smaller than its defaults do."""
+    special = {f.name: "BYTE_STREAM_SPLIT" for f in SCHEMAS[table] if f.type == pa.float32()}
+    special |= {
+        "scores": {"phrase": "DELTA_BINARY_PACKED"},
+        "pooled": {"target_rank": "BYTE_STREAM_SPLIT"},
+        "items": dict.fromkeys(("item", "synset", "word", "target", "prediction"), "PLAIN")
+        | dict.fromkeys(("target_id", "prediction_id", "target_rank"), "BYTE_STREAM_SPLIT"),
+    }.get(table, {})
+    return {
+        "use_dictionary": [name for name in SCHEMAS[table].names if name not in special],
+        "column_encoding": special,
+        "compression": "zstd",
+        "compression_level": 12,
+        "write_statistics": False,
+        "store_schema": False,
     }
-}

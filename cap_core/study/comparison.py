@@ -7,13 +7,12 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 
 from cap_core.composition.analyses import group_means
 from cap_core.correlation import Correlation, spearman
 from cap_core.errors import CapError
+from cap_core.results.estimates import holm, wilson
 from cap_core.results.probe_summary import SETTING
-from cap_core.results.sweep_summary import wilson
 from cap_core.study.dataset import Dataset
 
 
@@ -44,12 +43,6 @@ def compare(dataset: Dataset, scores: pd.DataFrame, probes: Collection[str]) -> 
     table = pd.DataFrame(rows)
     table.insert(table.columns.get_loc("p") + 1, "p_holm", holm(table["p"]))
     return table
-
-
-def holm(p: pd.Series) -> pd.Series:
-    known = p.dropna()
-    adjusted = multipletests(known, method="holm")[1] if len(known) else []
-    return pd.Series(adjusted, known.index, float).reindex(p.index)
 
 
 def human_correlations(dataset: Dataset) -> tuple[dict[str, Correlation], str]:

@@ -2,15 +2,20 @@
 
 import random
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from cap_core.errors import CapError, check_choice
 from cap_core.text.tokens import Span, Tokens, spans_from_ends
 from cap_core.text.tree import Parse, at_depth
 
 LEVELS = ("word", "phrase", "random", "random-phrase")
+GIVEN_LEVELS = ("given", "random-given")
+"""For items that bring their own spans."""
 PARSED_LEVELS = frozenset({"phrase", "random-phrase"})
+RANDOM_LEVELS = {"word": "random", "phrase": "random-phrase", "given": "random-given"}
+"""The size-matched control of each level."""
 
 _WORD = re.compile(r"\S+")
 _SHUFFLES = 100
@@ -18,7 +23,7 @@ _SHUFFLES = 100
 
 @dataclass(frozen=True)
 class Segmenter:
-    """A level and its options. ``random`` matches word sizes; ``random-phrase``, phrase sizes."""
+    """A level and its options."""
 
     level: str = "word"
     depth: int = 1
@@ -26,7 +31,7 @@ class Segmenter:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        check_choice("level", self.level, LEVELS)
+        check_choice("level", self.level, LEVELS + GIVEN_LEVELS)
         if self.depth < 1:
             raise CapError(f"The phrase depth must be 1 or more, not {self.depth}.")
 
@@ -34,34 +39,56 @@ class Segmenter:
     def needs_parse(self) -> bool:
         return self.level in PARSED_LEVELS
 
-    def spans(self, tokens: Tokens, parse: Parse = ()) -> tuple[Span, ...]:
-        """Token ranges that tile the prompt."""
-        spans = self._phrases(tokens, parse) if self.needs_parse else _words(tokens)
-        return self._shuffled(tokens, spans) if self.level.startswith("random") else spans
+    def spans(
+        self,
+        tokens: Tokens,
+        parse: Parse = (),
+        *,
+        within: Span | None = None,
+        given: Sequence[Span] = (),
+    ) -> tuple[Span, ...]:
+        """Token ranges that tile the prompt.
 
-    def _phrases(self, tokens: Tokens, parse: Parse) -> tuple[Span, ...]:
-        ends = {end for _, end in tokens.group([c.start for c in at_depth(parse, self.depth)])}
-        if not self.join_last_token:
-            ends.update(tokens.cuts()[-2:])
+        Args:
+            within: Only the tokens of these characters are pooled, which leaves out a template.
+            given: The characters to pool at the level ``given``.
+        """
+        if self.level in GIVEN_LEVELS:
+            ends = set(tokens.cuts())
+            for start, end in map(tokens.covering, given):
+                ends.difference_update(range(start + 1, end))
+        else:
+            ends = self._phrase_ends(tokens, parse) if self.needs_parse else _word_ends(tokens)
+        free = len(tokens.start_tokens), len(tokens) - len(tokens.end_tokens)
+        if within:
+            free = tokens.covering(within)
+            ends.update(cut for cut in tokens.cuts() if not free[0] < cut < free[1])
+        if self.level in RANDOM_LEVELS.values():
+            return self._shuffled(tokens, sorted(ends), free)
         return spans_from_ends(sorted(ends))
 
-    def _shuffled(self, tokens: Tokens, spans: tuple[Span, ...]) -> tuple[Span, ...]:
+    def _phrase_ends(self, tokens: Tokens, parse: Parse) -> set[int]:
+        ends = {end for _, end in tokens.group([c.start for c in at_depth(parse, self.depth)])}
+        return ends if self.join_last_token else ends.union(tokens.cuts()[-2:])
+
+    def _shuffled(self, tokens: Tokens, ends: list[int], free: Span) -> tuple[Span, ...]:
         """The same span sizes in an order that depends on the seed and the prompt alone.
 
-        Start tokens stay put, and so does a last token that stands alone: the answer is read
-        there, so pooling it would make the control measure something else. An order that splits
-        a character is drawn again, and if none is found the spans stay as they are.
+        Only spans among the ``free`` tokens move. A last token that stands alone stays put: the
+        answer is read there, so pooling it would make the control measure something else. An
+        order that splits a character is drawn again, and if none is found nothing moves.
         """
-        sizes = [end - start for start, end in spans]
-        movable = slice(len(tokens.start_tokens), -1 if sizes[-1] == 1 else None)
+        sizes = [end - start for start, end in pairwise([0, *ends])]
+        first, last = (sum(end <= edge for end in ends) for edge in free)
+        movable = slice(first, min(last, len(sizes) - (sizes[-1] == 1)))
         cuts = set(tokens.cuts())
         generator = random.Random(f"{self.seed}:{tokens.text}")
         for _ in range(_SHUFFLES):
             sizes[movable] = generator.sample(sizes[movable], len(sizes[movable]))
             if cuts.issuperset(accumulate(sizes)):
                 return spans_from_ends(accumulate(sizes))
-        return spans
+        return spans_from_ends(ends)
 
 
-def _words(tokens: Tokens) -> tuple[Span, ...]:
-    return tokens.group([word.start() for word in _WORD.finditer(tokens.text)])
+def _word_ends(tokens: Tokens) -> set[int]:
+    return {end for _, end in tokens.group([word.start() for word in _WORD.finditer(tokens.text)])}

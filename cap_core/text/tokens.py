@@ -23,33 +23,36 @@ class Tokens:
         ids: Token ids, the tokenizer's own start tokens first.
         start_tokens: Names of those start tokens. They cover no text.
         offsets: The characters of each remaining token, as the tokenizer reports them.
+        end_tokens: Names of the tokens with which a chat template hands the turn to the model.
     """
 
     text: str
     ids: tuple[int, ...]
     start_tokens: tuple[str, ...]
     offsets: tuple[Span, ...]
+    end_tokens: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def pieces(self) -> tuple[str, ...]:
-        """Each token as text. After the start tokens, the pieces join up to the prompt.
+        """Each token as text. Between the start and end tokens, the pieces join up to the prompt.
 
         A character that takes several tokens goes to the first, and the others are empty.
         """
         edges = [0, *(end for _, end in self._ranges()[:-1]), len(self.text)]
-        return self.start_tokens + tuple(self.text[a:b] for a, b in pairwise(edges))
+        own = (self.text[a:b] for a, b in pairwise(edges))
+        return (*self.start_tokens, *own, *self.end_tokens)
 
     def cuts(self) -> list[int]:
-        """Where a span may end without splitting a character or leaving a start token joined."""
+        """Where a span may end without splitting a character or joining a start or end token."""
         skip = len(self.start_tokens)
         between = [
             skip + index
             for index, ((_, end), (start, _)) in enumerate(pairwise(self._ranges()), 1)
             if start >= end
         ]
-        return [*range(1, skip + 1), *between, len(self)]
+        return [*range(1, skip + 1), *between, *range(skip + len(self.offsets), len(self) + 1)]
 
     def group(self, starts: Sequence[int]) -> tuple[Span, ...]:
         """Group the tokens into the stretches of text that begin at the sorted ``starts``.
@@ -63,8 +66,15 @@ class Tokens:
         for start, _ in self._ranges():
             at = bisect_left(visible, start)
             owners.append(bisect_right(starts, visible[at]) if at < len(visible) else -len(self))
+        owners += [-len(self) - 1 - index for index in range(len(self.end_tokens))]
         *inner, last = self.cuts()
         return spans_from_ends([*(c for c in inner if owners[c - 1] != owners[c]), last])
+
+    def covering(self, characters: Span) -> Span:
+        """The tokens that hold any of these characters."""
+        ranges, skip = self._ranges(), len(self.start_tokens)
+        first = bisect_right(ranges, characters[0], key=lambda pair: pair[1])
+        return skip + first, skip + bisect_left(ranges, characters[1], key=lambda pair: pair[0])
 
     def _ranges(self) -> list[Span]:
         """The offsets, with each empty one moved up to where the text has got to."""

@@ -7,14 +7,17 @@ import time
 from streamlit.testing.v1 import AppTest
 
 from app import loaders
-from cap_core.models.language_model import LanguageModel
+from cap_core.models.block import Block
 from cap_core.settings import DEFAULT_MODEL
 
 BROWSE = """
 import sys
 from streamlit.testing.v1 import AppTest
 import app.shell
-for view in ("overview", "curves", "probes", "phrase_types", "people", "try_it"):
+for view in (
+    *("overview", "curves", "controls", "information", "replication", "own_items"),
+    *("probes", "phrase_types", "people", "try_it"),
+):
     page = AppTest.from_string(f"from app.views import {view}; {view}.show()").run(timeout=120)
     assert page.title and not page.exception, page.exception
 print(sorted({"torch", "transformers", "spacy"} & set(sys.modules)))
@@ -37,8 +40,8 @@ def test_browsing_imports_no_model_library():
 def test_the_layer_slider_and_protocol_run_no_model(monkeypatch):
     finish(loaders.MODELS.job(DEFAULT_MODEL))
     finish(loaders.PARSER)
-    calls, block = [], LanguageModel.block
-    monkeypatch.setattr(LanguageModel, "block", lambda *given: calls.append(1) or block(*given))
+    calls, block = [], Block.heads
+    monkeypatch.setattr(Block, "heads", lambda *given: calls.append(1) or block(*given))
 
     page = AppTest.from_string("from app.views import live; live.show()", default_timeout=120).run()
     assert not calls  # the opening example is stored
@@ -53,7 +56,7 @@ def test_the_layer_slider_and_protocol_run_no_model(monkeypatch):
 
 
 def test_few_models_stay_loaded(tiny_folders):
-    names = [str(folder) for folder in tiny_folders.values()]
+    names = [str(folder) for folder in tiny_folders.values()][:3]
     for name in names:
         finish(loaders.MODELS.job(name))
     assert [loaders.MODELS.job(name).finished for name in names] == [False, True, True]

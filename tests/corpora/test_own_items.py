@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from cap_core import CapError
 from cap_core.corpora.own_items import read_items
+from cap_core.corpora.tables import TableFile
 
 CLEAN = 'prompt,target\n"café, noir is a """,null\nOne and one make,2\n'
 EXPECTED = [('café, noir is a "', "null"), ("One and one make", "2")]
@@ -14,7 +15,7 @@ EXPECTED = [('café, noir is a "', "null"), ("One and one make", "2")]
 
 def read(folder, data):
     (folder / "items.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
-    return [(item.prompt, item.target) for item in read_items(folder / "items.csv")]
+    return [(item.prompt, item.target) for item in read_items(TableFile.at(folder / "items.csv"))]
 
 
 @pytest.mark.parametrize(

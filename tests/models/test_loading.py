@@ -12,9 +12,9 @@ from loopback import free_port, serve
 from safetensors.torch import load_file, save_file
 
 from cap_core import CapError, load_model
-from cap_core.models.language_model import LanguageModel
-from cap_core.models.loading import choose_device
-from cap_core.pooling.forward import clean_pass
+from cap_core.models.block import Block
+from cap_core.models.hardware import choose_device
+from cap_core.pooling.forward import final_states
 
 
 @pytest.fixture
@@ -25,12 +25,13 @@ def folder(tiny_folders, tmp_path):
 def test_a_bfloat16_checkpoint_runs_in_float32_unless_asked(tmp_path):
     tiny.save("llama", tmp_path, torch.bfloat16)
     for options, dtype in (({}, torch.float32), ({"dtype": "bfloat16"}, torch.bfloat16)):
-        clean = clean_pass(load_model(tmp_path, device="cpu", **options), [[3, 4]], [0])
-        assert (clean.streams.dtype, clean.logits.dtype) == (dtype, torch.float32)
+        model = load_model(tmp_path, device="cpu", **options)
+        state = final_states(model, [(3, 4)], [])
+        assert (state.dtype, model.logits(state).dtype) == (dtype, torch.float32)
 
 
 def test_a_model_that_the_block_loop_gets_wrong_is_refused(folder, monkeypatch):
-    monkeypatch.setattr(LanguageModel, "block", lambda model, layer, stream: stream)
+    monkeypatch.setattr(Block, "finish", lambda block, stream, attended: stream + attended)
     with pytest.raises(CapError, match="does not give its own logits"):
         load_model(folder)
 
@@ -47,6 +48,8 @@ def test_missing_weights_are_not_left_random(folder):
     ("file", "content", "message"),
     [
         ("config.json", '{"model_type": "bert"}', "'bert'.*GPT-2, Llama, GPT-NeoX"),
+        ("config.json", '{"model_type": "x", "auto_map": {}}', "own code, which is never run"),
+        ("config.json", '{"model_type": "llama", "quantization_config": {"bits": 4}}', "quantised"),
         ("config.json", None, "no readable config.json"),
         ("model.safetensors", None, "lacks the model's weights"),
         ("model.safetensors", "cut short", "Could not load"),
@@ -87,11 +90,12 @@ def test_the_best_device_is_chosen(monkeypatch):
 FETCH = """
 import sys
 from cap_core import CapError
-from cap_core.models.files import fetch_model
+from cap_core.models.loading import load_named
 for name in sys.argv[1:]:
     seen = []
     try:
-        print(fetch_model(name, lambda *update: seen.append(update)).revision(), seen[-1:])
+        _, model = load_named(name, "cpu", "float32", lambda *update: seen.append(update))
+        print(model.info.revision, seen[-2:-1])
     except CapError as error:
         print(error)
 """
@@ -111,6 +115,9 @@ def test_downloads_from_a_hub(folder, tmp_path):
     commit, requested = "a" * 40, []
     files = {file.name: file.read_bytes() for file in folder.iterdir()}
 
+    huge = {"model_type": "llama", "hidden_size": 131072, "intermediate_size": 524288}
+    configs = {"other": b'{"model_type": "t5"}', "huge": json.dumps(huge).encode()}
+
     def hub(path):
         requested.append(path)
         if "/unknown" in path:
@@ -118,19 +125,31 @@ def test_downloads_from_a_hub(folder, tmp_path):
         if path.startswith("/api/"):
             listing = {"id": "org/x", "sha": commit, "siblings": [{"rfilename": f} for f in files]}
             return 200, {}, json.dumps(listing).encode()
-        body = b'{"model_type": "t5"}' if "/other/" in path else files[path.rsplit("/", 1)[1]]
+        if "/gated/" in path:
+            return 401, {"X-Error-Code": "GatedRepo"}, b""
+        body = configs.get(path.split("/")[2]) or files[path.rsplit("/", 1)[1]]
         return 200, {"X-Repo-Commit": commit, "ETag": sha1(body).hexdigest()}, body
 
     with serve(hub) as address:
-        good, unknown, other = fetch_from(address, tmp_path, "org/good", "org/unknown", "org/other")
+        names = [f"org/{name}" for name in ("good", "unknown", "other", "gated", "huge")]
+        good, unknown, other, gated, too_large = fetch_from(address, tmp_path, *names)
     size = len(files["model.safetensors"])
     assert good == f"{commit} [('Downloading org/good', {size}, {size})]"
     assert "Unknown model 'org/unknown'" in unknown
     assert "not supported" in other
-    assert not any("/other/" in path and "safetensors" in path for path in requested)
+    assert "is gated. Accept its terms" in gated
+    assert "8804.5 billion weights" in too_large
+    assert "--dtype bfloat16" in too_large
+    assert all("/good/" in path for path in requested if "safetensors" in path)
+    assert any("chat_template.jinja" in path for path in requested)
 
     down = f"http://127.0.0.1:{free_port()}"
     cached, missing = fetch_from(down, tmp_path, "org/good", "org/new")
     assert cached == f"{commit} []"
     assert "could not be downloaded" in missing
-    assert "forbids downloads" in fetch_from(down, tmp_path, "org/new", CAP_DATA_SOURCE="disk")[0]
+
+
+def test_downloads_can_be_forbidden(monkeypatch):
+    monkeypatch.setenv("CAP_DATA_SOURCE", "disk")
+    with pytest.raises(CapError, match="forbids downloads"):
+        load_model("org/new")

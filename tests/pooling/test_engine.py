@@ -1,55 +1,40 @@
 """The engine against computations that share none of its code."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
-import numpy as np
+import oracle
 import pytest
 import torch
-import transformers
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import cap_core
+from cap_core.models.block import Block
 from cap_core.models.language_model import LanguageModel
-from cap_core.pooling import forward
-from cap_core.pooling.choices import PROTOCOLS
-from cap_core.pooling.forward import clean_pass, pooled_logits
-from cap_core.pooling.protocols import pool
+from cap_core.pooling import batches
+from cap_core.pooling.batches import Grouping, clean_logits, pooled_logits
+from cap_core.pooling.choices import PLAIN, PROTOCOLS, SITES, Variant
+from cap_core.pooling.protocols import Pooler
 from cap_core.settings import DEFAULT_MODEL
+from cap_core.text.tokens import spans_from_ends, tile
 
 PROMPT = 'the knife_fight tree_dog is a type of "'
-BY_HAND = {
-    "max": lambda rows: rows.max(0),
-    "mean": lambda rows: rows.mean(0),
-    "sum": lambda rows: rows.sum(0),
-    "last": lambda rows: rows[-1],
-    "first": lambda rows: rows[0],
-}
+IDS = tuple(range(20, 31))
+VARIANTS = [
+    *(Variant(site) for site in SITES),
+    Variant(norm_preserving=True),
+    Variant(broadcast=True),
+    Variant(positions="original"),
+    Variant("attention-pattern", norm_preserving=True, positions="original"),
+    Variant("mlp-hidden", norm_preserving=True, broadcast=True),
+]
 
 
-def pool_by_hand(stream, spans, protocol):
-    rows = stream[0].detach().numpy()
-    return torch.tensor(np.stack([BY_HAND[protocol](rows[a:b]) for a, b in spans]))[None]
-
-
-def engine(model, ids, spans, layers):
-    clean = clean_pass(model, [ids], layers)
-    [(_, logits)] = pooled_logits(model, clean, [(0, spans)], layers, PROTOCOLS)
-    return logits
-
-
-def plain_model(name):
-    return transformers.AutoModelForCausalLM.from_pretrained(
-        name, dtype=torch.float32, attn_implementation="eager"
-    ).requires_grad_(False)
-
-
-def upper_half(name, layer):
-    """Transformers' own model, with the blocks below ``layer`` and learned positions removed."""
-    model = plain_model(name)
-    blocks = "h" if model.config.model_type == "gpt2" else "layers"
-    setattr(model.base_model, blocks, getattr(model.base_model, blocks)[layer:])
-    if blocks == "h":
-        model.base_model.wpe.weight.zero_()
-    return model
+def engine(model, ids, spans, layers, variant=PLAIN):
+    """``[layer, protocol, vocabulary]``."""
+    [answers] = pooled_logits(model, [Grouping(ids, tuple(spans))], layers, PROTOCOLS, variant)
+    return answers.pooled[0].expand(len(layers) * 5, -1).unflatten(0, (len(layers), 5))
 
 
 @pytest.mark.parametrize(
@@ -58,40 +43,47 @@ def upper_half(name, layer):
 )
 def test_protocols_by_hand(protocol, expected):
     stream = torch.tensor([[9.0, 9], [1, -2], [3, -4]])
-    assert pool(stream, [(0, 1), (1, 3)], protocol).tolist() == [[9, 9], expected]
+    assert Pooler([[0], [1, 2]], stream.device)(stream, protocol).tolist() == [[9, 9], expected]
     assert stream.tolist() == [[9, 9], [1, -2], [3, -4]]
 
 
-def test_each_family_matches_its_own_upper_half(tiny_model):
-    ids = tiny_model.tokenizer.encode(PROMPT).ids
-    spans = [(0, 3), (3, 4), (4, 6), (6, len(ids) - 2), (len(ids) - 2, len(ids))]
-    layers = [0, 2, 3]
-    ours = engine(tiny_model, ids, spans, layers)
-    clean = plain_model(tiny_model.info.name)(torch.tensor([ids]), output_hidden_states=True)
-    for row, layer in enumerate(layers):
-        rest = upper_half(tiny_model.info.name, layer)
+def test_preserving_the_norm_by_hand():
+    stream = torch.tensor([[6.0, 0], [0, 8], [1, 1], [-1, -1]])
+    pooled = Pooler([[0, 1], [2, 3]], stream.device)(stream, "sum", norm_preserving=True)
+    torch.testing.assert_close(pooled, torch.tensor([[4.2, 5.6], [0, 0]]))
+
+
+def test_each_family_site_and_variant_matches_transformers_own_pass(tiny_model):
+    """Eleven tokens become six, which is still twice a sliding window."""
+    plain, layers = oracle.plain_model(tiny_model.info.name), [0, 1, 3]
+    spans = tile([(2, 5), (6, 8), (8, 11)], len(IDS))
+    found = {variant: engine(tiny_model, IDS, spans, layers, variant) for variant in VARIANTS}
+    for variant, (row, layer) in product(VARIANTS, enumerate(layers)):
         for column, protocol in enumerate(PROTOCOLS):
-            pooled = pool_by_hand(clean.hidden_states[layer], spans, protocol)
-            expected = rest(inputs_embeds=pooled, use_cache=False).logits[0, -1]
-            torch.testing.assert_close(ours[row, column], expected, atol=1e-4, rtol=1e-4)
-            assert (expected - clean.logits[0, -1]).abs().max() > 0.1  # pooling did something
+            expected = oracle.pooled_logits(plain, IDS, spans, layer, protocol, variant)
+            torch.testing.assert_close(
+                found[variant][row, column], expected, atol=3e-4, rtol=1e-4, msg=str(variant)
+            )
+    for variant in VARIANTS[1:]:  # a variant that did nothing would pass the above unnoticed
+        same = variant == Variant(positions="original") and tiny_model.info.family == "GPT-2"
+        assert torch.allclose(found[variant], found[PLAIN], atol=1e-2) == same
 
 
 @pytest.mark.parametrize(
     "name", [DEFAULT_MODEL, "EleutherAI/pythia-160m", "HuggingFaceTB/SmolLM2-135M-Instruct"]
 )
-def test_single_token_spans_give_a_real_models_own_logits(name):
-    model = cap_core.load_model(name, device="cpu")
+def test_real_models_match_transformers_own_pass(name):
+    model, plain = cap_core.load_model(name, device="cpu"), oracle.plain_model(name)
     ids = model.tokenizer.encode(PROMPT).ids
-    own = plain_model(name)(torch.tensor([ids])).logits[0, -1].log_softmax(-1)
-    singles = [(index, index + 1) for index in range(len(ids))]
-    layers = [0, 5, model.info.n_layers - 1]
-    # Once by the short cut for such spans, and once through the blocks.
-    states = forward._run_pooled(
-        model, clean_pass(model, [ids], layers), [(0, singles)], layers, PROTOCOLS
-    )
-    for logits in (engine(model, ids, singles, layers), model.logits(states)[0]):
-        assert (logits.log_softmax(-1) - own).abs().max() < 5e-3
+    [(_, clean)] = clean_logits(model, [ids])
+    own = plain(torch.tensor([ids])).logits[0, -1]
+    assert (clean[0].softmax(-1) - own.softmax(-1)).abs().max() < 1e-3
+    spans = tile([(1, 4)], len(ids))
+    for variant in (PLAIN, Variant("attention-pattern")):
+        expected = oracle.pooled_logits(plain, ids, spans, 5, "mean", variant)
+        ours = engine(model, ids, spans, [5], variant)[0, 1]
+        assert (ours.softmax(-1) - expected.softmax(-1)).abs().max() < 1e-3
+        assert (ours.softmax(-1) - own.softmax(-1)).abs().max() > 3e-3
 
 
 def test_real_gpt2_matches_transformer_lens(gpt2):
@@ -100,51 +92,58 @@ def test_real_gpt2_matches_transformer_lens(gpt2):
     bridge = TransformerBridge.boot_transformers(DEFAULT_MODEL, device="cpu")
     ids = gpt2.tokenizer.encode(PROMPT).ids
     layers = [0, 3, 8, 11]
-    words = cap_core.cap(gpt2, PROMPT, layer=0).spans
-    for spans in (words, [(0, 7), (7, len(ids))]):
+    words = cap_core.cap(gpt2, PROMPT, layer=0)
+    for spans in (words.spans, [(0, 7), (7, len(ids))]):
         ours = engine(gpt2, ids, spans, layers)
         for row, layer in enumerate(layers):
             with torch.no_grad():
-                stream = bridge(torch.tensor([ids]), stop_at_layer=layer)
-                pooled = torch.cat([pool_by_hand(stream, spans, p) for p in PROTOCOLS])
+                [stream] = bridge(torch.tensor([ids]), stop_at_layer=layer)
+                pooled = torch.stack([oracle.pool_by_hand(stream, spans, p) for p in PROTOCOLS])
                 expected = bridge(pooled, start_at_layer=layer)[:, -1]
             assert (ours[row] - expected).abs().max() < 1e-3
             assert (ours[row, 0] - expected[1]).abs().max() > 1e-2  # max is not mean
+    assert cap_core.cap(cap_core.load_model(bridge, device="cpu"), PROMPT, layer=0) == words
 
 
-@pytest.mark.parametrize("batch_tokens", [7, 2048])
-def test_a_batch_gives_what_each_prompt_gives_alone(tiny_model, monkeypatch, batch_tokens):
-    monkeypatch.setattr(forward, "batch_tokens", lambda model: batch_tokens)
-    prompts = [[5, 6, 7, 8, 9], [50, 60, 70, 80, 90]]
-    groupings = [
-        (0, [(0, 2), (2, 5)]),
-        (1, [(0, 1), (1, 2), (2, 5)]),
-        (1, [(0, 4), (4, 5)]),
-        (0, [(i, i + 1) for i in range(5)]),
-    ]
-    clean = clean_pass(tiny_model, prompts, [1, 3])
-    together = dict(pooled_logits(tiny_model, clean, groupings, [1, 3], PROTOCOLS))
-    for index, (row, spans) in enumerate(groupings):
-        alone = engine(tiny_model, prompts[row], spans, [1, 3])
-        torch.testing.assert_close(together[index], alone, atol=1e-4, rtol=1e-4)
+@st.composite
+def groupings(draw):
+    """Few distinct tokens, so that prompts often share a beginning or contain one another."""
+    ids = tuple(draw(st.lists(st.integers(5, 6), min_size=1, max_size=9)))
+    ends = draw(st.sets(st.integers(1, len(ids))))
+    return Grouping(ids, spans_from_ends(sorted(ends | {len(ids)})))
+
+
+@settings(max_examples=12)
+@given(
+    st.lists(groupings(), min_size=2, max_size=8, unique=True), st.sampled_from(VARIANTS), st.data()
+)
+def test_a_batch_gives_what_each_prompt_gives_alone(tiny_model, asked, variant, data):
+    alone = {g: engine(tiny_model, *g, [1, 3], variant).flatten(0, 1) for g in asked}
+    size = data.draw(st.sampled_from([7, 90, 4096]))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(batches, "batch_tokens", lambda model: size)
+        for answers in pooled_logits(tiny_model, asked, [1, 3], PROTOCOLS, variant):
+            for grouping, logits in zip(answers.groupings, answers.pooled, strict=True):
+                expected = alone.pop(grouping)
+                torch.testing.assert_close(logits.expand(10, -1), expected, atol=2e-4, rtol=1e-4)
+    assert not alone
 
 
 def test_only_the_needed_work_is_done(tiny_model, monkeypatch):
-    blocks, heads = [], []
-    block, head = LanguageModel.block, LanguageModel.logits
-    monkeypatch.setattr(
-        LanguageModel, "block", lambda m, i, x: blocks.append(x[..., 0].numel()) or block(m, i, x)
-    )
+    finished, heads = [], []
+    finish, head = Block.finish, LanguageModel.logits
+    monkeypatch.setattr(Block, "finish", lambda b, x, a: finished.append(len(x)) or finish(b, x, a))
     monkeypatch.setattr(
         LanguageModel, "logits", lambda m, x: heads.append(x[..., 0].numel()) or head(m, x)
     )
-    engine(tiny_model, [5, 6, 7], [(0, 1), (1, 2), (2, 3)], range(4))
-    assert (sum(blocks), sum(heads)) == (4 * 3, 1)
-    blocks.clear()
-    heads.clear()
-    engine(tiny_model, [5, 6, 7], [(0, 2), (2, 3)], range(4))
-    assert (sum(blocks), sum(heads)) == (4 * 3 + 5 * (4 + 3 + 2 + 1) * 2, 1 + 5 * 4)
-    assert len(blocks) == 4 + 4
+    engine(tiny_model, (5, 6, 7), tile([], 3), range(4))
+    assert (finished, heads) == ([3, 3, 3, 1], [1])
+    del finished[:], heads[:]
+    engine(tiny_model, (4, 5, 6, 7), tile([(1, 3)], 4), range(4))  # a run has 2 vectors of its own
+    assert (finished, heads) == ([4 + 10, 4 + 20, 4 + 30, 1 + 20], [1 + 20])
+    del finished[:]
+    list(clean_logits(tiny_model, [(4, 5, 6), (4, 5, 7), (4, 5, 7)]))
+    assert finished == [4, 4, 4, 3]
 
 
 def test_threads_sharing_a_model_get_their_own_results(tiny_model):
@@ -156,10 +155,11 @@ def test_threads_sharing_a_model_get_their_own_results(tiny_model):
 
 
 @pytest.mark.parametrize("device", ["cuda", "mps"])
-def test_an_accelerator_agrees_with_the_cpu(tiny_model, device):
+def test_an_accelerator_agrees_with_the_cpu(tiny_folders, device):
     if not getattr(torch, device).is_available():
         pytest.skip(f"no {device} device")
-    there = cap_core.load_model(tiny_model.info.name, device=device)
-    arguments = [5, 6, 7, 8], [(0, 3), (3, 4)], [0, 2]
-    expected = engine(tiny_model, *arguments)
-    torch.testing.assert_close(engine(there, *arguments).cpu(), expected, atol=1e-3, rtol=1e-3)
+    for folder, variant in product(tiny_folders.values(), VARIANTS):
+        here, there = (cap_core.load_model(folder, device=name) for name in ("cpu", device))
+        arguments = IDS, tile([(2, 5)], len(IDS)), [0, 2], variant
+        expected = engine(here, *arguments)
+        torch.testing.assert_close(engine(there, *arguments).cpu(), expected, atol=1e-3, rtol=1e-3)

@@ -52,14 +52,16 @@ def test_a_prompt_at_the_limit_runs(tiny_folders):
 
 
 def test_an_answer_must_be_one_token(gpt2):
-    assert gpt2.tokenizer.decode(answer_token(gpt2, "The capital is", "Paris")) == " Paris"
+    assert (
+        gpt2.tokenizer.decode(answer_token(gpt2.tokenizer, "The capital is", "Paris")) == " Paris"
+    )
     with pytest.raises(CapError, match="not a single token"):
-        answer_token(gpt2, 'a type of "', "antidisestablishment")
+        answer_token(gpt2.tokenizer, 'a type of "', "antidisestablishment")
 
 
 def test_scores_against_scipy():
     clean, pooled = torch.tensor([0.5, 0.3, 0.2]), torch.tensor([0.1, 0.2, 0.7])
-    scores = score(pooled.log()[None] + 4, clean.log(), target=1)
+    [scores] = score(pooled.log()[None, None] + 4, clean.log()[None], [(0, 1)])
     assert (scores.prediction, scores.target_rank) == ([2], [2])
     assert scores.target_probability == pytest.approx([0.2])
     assert scores.kl == pytest.approx([entropy(clean, pooled)], rel=1e-5)

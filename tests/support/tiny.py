@@ -63,10 +63,30 @@ def _sentencepiece():
     return backend
 
 
+_GROUPED = {"intermediate_size": 48, "num_key_value_heads": 2}
+_SLIDING = {"sliding_window": 3, "layer_types": ["sliding_attention", "full_attention"] * 2}
+_LLAMA_3 = {"rope_type": "llama3", "factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0}
+CHAT = "<s>king {{ messages[0].content }}</s> tree\n"
+
 FAMILIES = {
     "gpt2": (lambda: _byte_level(trim_offsets=False), {}),
-    "llama": (_sentencepiece, {"intermediate_size": 48, "num_key_value_heads": 2}),
+    "llama": (
+        _sentencepiece,
+        _GROUPED | {"rope_parameters": _LLAMA_3 | {"original_max_position_embeddings": 8}},
+    ),
     "gpt_neox": (lambda: _byte_level(trim_offsets=True), {"intermediate_size": 48}),
+    "qwen2": (
+        lambda: _byte_level(trim_offsets=False),
+        _GROUPED | _SLIDING | {"use_sliding_window": True},
+    ),
+    "gemma": (_sentencepiece, _GROUPED | {"head_dim": 12}),
+    "gemma2": (
+        _sentencepiece,
+        _GROUPED
+        | _SLIDING
+        | {"head_dim": 12, "query_pre_attn_scalar": 9}
+        | {"attn_logit_softcapping": 2.0, "final_logit_softcapping": 5.0},
+    ),
 }
 
 
@@ -77,8 +97,14 @@ def save(family, folder, dtype=torch.float32):
         family, vocab_size=backend.get_vocab_size(), **_SHAPE, **extras
     )
     torch.manual_seed(0)
-    transformers.AutoModelForCausalLM.from_config(config).to(dtype).save_pretrained(folder)
-    transformers.PreTrainedTokenizerFast(tokenizer_object=backend).save_pretrained(folder)
+    model = transformers.AutoModelForCausalLM.from_config(config)
+    for weight in model.parameters():
+        if weight.dim() == 1:  # norms and biases start out all alike, which would hide a mix-up
+            weight.data += 0.2 * torch.randn_like(weight)
+    model.to(dtype).save_pretrained(folder)
+    chat = CHAT if build_tokenizer is _sentencepiece else None
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=backend, chat_template=chat)
+    tokenizer.save_pretrained(folder)
     return folder
 
 

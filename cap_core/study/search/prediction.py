@@ -6,11 +6,12 @@ import numpy as np
 import torch
 
 from cap_core.composition.vectors import Floats
-from cap_core.models.batching import batches
+from cap_core.models.batching import filled
 from cap_core.models.language_model import LanguageModel
-from cap_core.pooling.forward import clean_pass, pooled_logits
+from cap_core.models.layout import Packing
+from cap_core.pooling.batches import Grouping, pooled_logits
 from cap_core.study.search.geometry import Candidate
-from cap_core.text.tokens import spans_from_ends
+from cap_core.text.tokens import tile
 
 _PLAIN = "They wrote about"
 _CUES = ("As the idiom goes,", "In slang, the expression")
@@ -23,15 +24,13 @@ def pooling_scores(model: LanguageModel, phrases: Sequence[str]) -> Iterator[Can
     prompts = [model.tokenizer.encode(f"{_BEFORE} {phrase}{_AFTER}").ids for phrase in phrases]
     start = len(model.tokenizer.encode(_BEFORE))
     after = len(model.tokenizer.encode(_BEFORE + _AFTER)) - start
-    damage = np.empty((len(phrases), len(layers)), np.float32)
-    for batch in batches([len(ids) for ids in prompts], 512):
-        size = len(prompts[batch[0]])
-        spans = spans_from_ends([*range(1, start + 1), *range(size - after, size + 1)])
-        clean = clean_pass(model, [prompts[index] for index in batch], layers)
-        groupings = [(row, spans) for row in range(len(batch))]
-        for row, logits in pooled_logits(model, clean, groupings, layers, ["mean"]):
-            before, pooled = clean.logits[row].log_softmax(-1), logits[:, 0].log_softmax(-1)
-            damage[batch[row]] = (before.exp() * (before - pooled)).sum(-1).cpu().numpy()
+    groupings = [Grouping(ids, tile([(start, len(ids) - after)], len(ids))) for ids in prompts]
+    found: dict[Grouping, Floats] = {}
+    for answers in pooled_logits(model, groupings, layers, ["mean"]):
+        before, pooled = answers.clean[:, None].log_softmax(-1), answers.pooled.log_softmax(-1)
+        divergences = (before.exp() * (before - pooled)).sum(-1).expand(-1, len(layers))
+        found.update(zip(answers.groupings, divergences.cpu().numpy(), strict=True))
+    damage = np.stack([found[grouping] for grouping in groupings])
     for layer, values in zip(layers, damage.T, strict=True):
         yield "pooling damage", f"{model.info.name}, mean at layer {layer}", values
 
@@ -58,11 +57,12 @@ def _log_probability(model: LanguageModel, lead: str, texts: Sequence[str]) -> F
     start = len(model.tokenizer.encode(lead))
     rows = [model.tokenizer.encode(f"{lead} {text}").ids for text in texts]
     totals = np.empty(len(rows), np.float32)
-    for batch in batches([len(row) for row in rows], 512):
-        ids = torch.tensor([rows[index] for index in batch], device=model.device)
-        stream = model.embed(ids[:, :-1])
-        for layer in range(model.info.n_layers):
-            stream = model.block(layer, stream)
-        scores = model.logits(stream[:, start - 1 :]).log_softmax(-1)
-        totals[batch] = scores.gather(2, ids[:, start:, None]).sum((1, 2)).cpu().numpy()
+    for batch in filled([len(row) for row in rows], 512):
+        packing = Packing([rows[index][:-1] for index in batch])
+        *_, stream = model.streams(packing)
+        scores = model.logits(stream).log_softmax(-1)
+        for index, row in zip(batch, packing.rows, strict=True):
+            totals[index] = (
+                scores[list(row.path[start - 1 :]), list(rows[index][start:])].sum().item()
+            )
     return totals

@@ -1,0 +1,99 @@
+"""Fine-tune a model on a fifth of a task's prompts, into a folder that ``sweep`` takes."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from cap_core.corpora.item import Item
+from cap_core.corpora.splits import prompt_digest, split_prompts
+from cap_core.errors import CapError
+from cap_core.jobs.items import items_for
+from cap_core.models import training
+from cap_core.models.files import fetch_model
+from cap_core.models.loading import load_named
+from cap_core.models.tokenizer import Tokenizer
+from cap_core.progress import Progress, silent
+from cap_core.results.folder import check_destination, exclusive, write_atomically
+from cap_core.results.tuning import TUNING_FILE, Tuning, TuningSettings, read_tuning
+
+
+def run_tuning(
+    settings: TuningSettings, out: Path, device: str = "auto", progress: Progress = silent
+) -> Tuning:
+    """A finished folder is left as it is, and an unfinished one is resumed."""
+    check_destination(out, TUNING_FILE, "a fine-tuned model")
+    if settings.lora_rank:
+        training.check_lora()
+    items = items_for(settings, progress)
+    copies = 1 if settings.lora_rank else 4  # the weights, their gradients and Adam's two moments
+    module, model = load_named(settings.model, device, settings.dtype, progress, copies)
+    tokenizer = model.tokenizer.framed(settings.start_token, settings.chat_template)
+
+    split = split_prompts(items, settings.seed)
+    train, validation = (
+        _examples(tokenizer, [item for item in items if prompt_digest(item) in part], settings)
+        for part in split
+    )
+    if not train or not validation:
+        raise CapError(
+            f"The {len(items):,} items give {len(train):,} to train on and {len(validation):,} to "
+            "validate on. Add items, or use --train-on all if targets have several tokens."
+        )
+    fingerprint = json.dumps([[example.ids for example in part] for part in (train, validation)])
+    wanted = Tuning(
+        settings=settings,
+        original=model.info,
+        input_sha256=hashlib.sha256(fingerprint.encode()).hexdigest(),
+        n_train=len(train),
+        n_validation=len(validation),
+        device=model.device.type,
+        command=settings.command(out),
+        seen=tuple(sorted(split.train | split.validation | model.seen)),
+    )
+    with exclusive(out):
+        tuning = read_tuning(out) or _write(out, wanted)
+        _check_same(out, tuning, wanted)
+        if tuning.validation_losses is None:
+            source = fetch_model(settings.model).folder
+            losses = training.train(module, source, train, validation, settings, out, progress)
+            tuning = _write(out, tuning.model_copy(update={"validation_losses": losses}))
+        shutil.rmtree(training.checkpoints(out), ignore_errors=True)
+    return tuning
+
+
+def _examples(
+    tokenizer: Tokenizer, items: Sequence[Item], settings: TuningSettings
+) -> list[training.Example]:
+    answers = tokenizer.answer_ids([i.prompt for i in items], [i.target for i in items])
+    examples = []
+    for item, answer in zip(items, answers, strict=True):
+        if len(answer) == 1 or (answer and settings.train_on == "all"):
+            try:
+                ids = tokenizer.encode(item.prompt).ids + answer
+                tokenizer.check_length(len(ids))
+            except CapError as error:
+                raise item.error(error) from None
+            n_learned = len(answer) if settings.loss_on == "answer" else len(ids) - 1
+            examples.append(training.Example(ids, n_learned))
+    return examples
+
+
+def _write(out: Path, tuning: Tuning) -> Tuning:
+    write_atomically(out / TUNING_FILE, f"{tuning.model_dump_json(indent=2)}\n".encode())
+    return tuning
+
+
+def _check_same(out: Path, found: Tuning, wanted: Tuning) -> None:
+    old, new = (
+        tuning.settings.model_dump(exclude={"model", "items"})
+        | {"model revision": tuning.original.revision, "input hash": tuning.input_sha256}
+        for tuning in (found, wanted)
+    )
+    for key in new:
+        if old[key] != new[key]:
+            raise CapError(
+                f"{out} holds a model with other settings: its {key} is {old[key]}, "
+                f"not {new[key]}. Choose another folder, or delete that one."
+            )

@@ -1,0 +1,51 @@
+"""Choose the items that a sweep scores."""
+
+import random
+from collections.abc import Collection, Sequence
+
+from cap_core.corpora.item import Item
+from cap_core.corpora.splits import prompt_digest, split_prompts
+from cap_core.errors import CapError
+from cap_core.models.tokenizer import Tokenizer
+from cap_core.pooling.items import Question
+from cap_core.results.manifest import Counts
+from cap_core.results.sweep_manifest import SweepSettings
+from cap_core.text.given_parses import align_parse
+
+
+def select_questions(
+    tokenizer: Tokenizer,
+    items: Sequence[Item],
+    settings: SweepSettings,
+    seen: Collection[str] = (),
+) -> tuple[list[Question], Counts]:
+    """The items with one-token targets that the model was not trained on, sampled to the limit.
+
+    They are sorted by length and prompt, so that prompts which begin alike share a batch.
+    """
+    if settings.held_out and not seen:
+        seen = frozenset().union(*split_prompts(items, settings.seed))
+    if seen:
+        items = [item for item in items if prompt_digest(item) not in seen]
+        if not items:
+            raise CapError(f"{settings.model} was fine-tuned on all these items. Give others.")
+    answers = tokenizer.answer_ids([i.prompt for i in items], [i.target for i in items])
+    kept = [(item, ids[0]) for item, ids in zip(items, answers, strict=True) if len(ids) == 1]
+    left_out = len(items) - len(kept)
+    if not kept:
+        raise CapError(
+            f"All {len(items):,} items were left out: no target is a single token for "
+            f"{settings.model}. Use shorter targets, or another model."
+        )
+    if settings.limit is not None and settings.limit < len(kept):
+        kept = random.Random(settings.seed).sample(kept, settings.limit)
+    questions = []
+    for item, target_id in kept:
+        try:
+            questions.append(Question(item, target_id, tokenizer.encode(item.prompt).ids))
+            if item.brackets:
+                align_parse(item.prompt, item.brackets)
+        except CapError as error:
+            raise item.error(error) from None
+    questions.sort(key=lambda q: (len(q.ids), q.item.prompt, q.item.key))
+    return questions, Counts(candidates=len(items), left_out=left_out, scored=len(questions))

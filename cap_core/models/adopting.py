@@ -1,0 +1,91 @@
+"""Take over a model that the caller has loaded, without changing it."""
+
+import copy
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoTokenizer, PreTrainedModel
+
+from cap_core.errors import CapError, check_choice
+from cap_core.models.families import family_for
+from cap_core.models.hardware import choose_device
+from cap_core.models.language_model import LanguageModel
+from cap_core.models.loading import LOADING, TRIAL_IDS, agree, with_fused_activation, wrap
+from cap_core.results.manifest import DTYPES
+from cap_core.results.tuning import read_tuning
+
+_WRAPPER = "._original_component"
+"""What a TransformerLens bridge adds to the name of each module that it wraps."""
+
+
+def adopt(given: Any, tokenizer: Any, device: str, dtype: str) -> LanguageModel:
+    """Build a plain model around the given one's weights, and check that the two agree."""
+    check_choice("dtype", dtype, DTYPES)
+    source = getattr(given, "original_model", given)
+    if not isinstance(source, PreTrainedModel) or source.get_output_embeddings() is None:
+        raise CapError(
+            f"A {type(given).__name__} is not a causal language model. Give a name, a model from "
+            "AutoModelForCausalLM (with any adapter merged), or a TransformerBridge."
+        )
+    name = source.name_or_path or type(source).__name__
+    family_for(name, source.config.to_dict())
+    if getattr(given, "_weights_processed", False):
+        raise CapError(
+            "This bridge's weights have been folded and centred, which changes what max pooling "
+            "sees. Give one without enable_compatibility_mode(), or with no_processing=True."
+        )
+    tokenizer = tokenizer or _tokenizer(source, getattr(given, "tokenizer", None))
+    if not getattr(tokenizer, "is_fast", False):
+        raise CapError(f"Found no fast tokenizer for {name}. Use load_model(model, tokenizer=…).")
+
+    module = _rebuild(source, dtype).to(choose_device(device)).eval()
+    if not agree(_own_logits(module), _own_logits(source), {module.dtype, source.dtype}):
+        raise CapError(
+            f"The weights of {name} alone do not give its logits. Remove its hooks, merge any "
+            "adapter, and load it without quantisation."
+        )
+    tuning = read_tuning(Path(source.name_or_path)) if source.name_or_path else None
+    return wrap(module, tokenizer, name, _revision(module), tuning)
+
+
+def _tokenizer(source: PreTrainedModel, fallback: Any) -> Any:
+    """By name first, because a bridge's own may be set to add a start token."""
+    try:
+        found = AutoTokenizer.from_pretrained(source.name_or_path, trust_remote_code=False)
+    except (OSError, ValueError):
+        return fallback
+    return found if found.encode("a", add_special_tokens=False) else fallback
+
+
+def _rebuild(source: PreTrainedModel, dtype: str) -> Any:
+    weights = {k.replace(_WRAPPER, ""): v for k, v in source.state_dict().items()}
+    config = with_fused_activation(copy.deepcopy(source.config))
+    config.output_attentions = False
+    kind: Any = MODEL_FOR_CAUSAL_LM_MAPPING[type(config)]
+    with LOADING:
+        return kind.from_pretrained(
+            None, config=config, state_dict=weights, dtype=getattr(torch, dtype)
+        )
+
+
+@torch.inference_mode()
+def _own_logits(module: PreTrainedModel) -> Tensor:
+    training = [part for part in module.modules() if part.training]
+    module.eval()
+    try:
+        logits: Tensor = module(input_ids=torch.tensor([TRIAL_IDS], device=module.device)).logits
+    finally:
+        for part in training:
+            part.training = True
+    return logits[0].float().cpu()
+
+
+def _revision(module: PreTrainedModel) -> str:
+    """A hash of the weights, which may have been changed since they were loaded."""
+    digest = hashlib.sha256()
+    for weight in module.parameters():
+        digest.update(weight.detach().cpu().contiguous().view(torch.uint8).numpy().data)
+    return f"sha256:{digest.hexdigest()}"

@@ -1,0 +1,87 @@
+"""Answer many prompts, clean or pooled at every setting, in batches that suit the device."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from cap_core.models.batching import filled
+from cap_core.models.language_model import LanguageModel
+from cap_core.models.layout import Ids
+from cap_core.pooling.choices import PLAIN, Variant
+from cap_core.pooling.forward import Run, final_states, new_positions
+from cap_core.text.tokens import Span
+
+_HEAD_ROWS = 512
+"""Enough for the output head to run at full speed. Each row is as long as the vocabulary."""
+
+
+class Grouping(NamedTuple):
+    ids: Ids
+    spans: tuple[Span, ...]
+
+
+@dataclass(frozen=True)
+class Answers:
+    groupings: Sequence[Grouping]
+    clean: Tensor
+    """Logits, ``[grouping, vocabulary]``."""
+    pooled: Tensor
+    """Logits, ``[grouping, setting, vocabulary]``. Settings go by layer, then by protocol.
+
+    Where nothing was pooled there is one setting, which stands for all.
+    """
+
+
+@torch.inference_mode()
+def clean_logits(model: LanguageModel, prompts: Sequence[Ids]) -> Iterator[tuple[range, Tensor]]:
+    """The prompts' indices, in order, and their logits ``[prompt, vocabulary]``."""
+    least = batch_tokens(model) // _HEAD_ROWS
+    for batch in filled([max(len(ids), least) for ids in prompts], batch_tokens(model)):
+        yield batch, model.logits(final_states(model, [prompts[index] for index in batch], []))
+
+
+@torch.inference_mode()
+def pooled_logits(
+    model: LanguageModel,
+    groupings: Sequence[Grouping],
+    layers: Sequence[int],
+    protocols: Sequence[str],
+    variant: Variant = PLAIN,
+) -> Iterator[Answers]:
+    """Pool each grouping at every one of the ascending layers, by every protocol.
+
+    A grouping with nothing to pool gets its clean logits, and costs only the clean pass.
+    """
+    settings = list(product(layers, protocols))
+    sizes = [len(g.ids) + len(settings) * len(new_positions(g.spans, variant)) for g in groupings]
+    for batch in filled(sizes, batch_tokens(model)):
+        part = [groupings[index] for index in batch]
+        prompts = {ids: row for row, ids in enumerate(dict.fromkeys(g.ids for g in part))}
+        pooled = [g for g in part if len(g.spans) < len(g.ids)]
+        # One long prompt's runs can overfill a batch by themselves.
+        step = max(4, len(settings) * batch_tokens(model) // sum(sizes[i] for i in batch))
+        states = []
+        for start in range(0, len(settings), step):
+            chosen = settings[start : start + step]
+            runs = [Run(*s, prompts[g.ids], g.spans) for s in chosen for g in pooled]
+            found = final_states(model, list(prompts), runs, variant)
+            states.append(found[len(prompts) :])
+        by_grouping = torch.cat(states).view(len(settings), -1, found.shape[1]).transpose(0, 1)
+
+        per_call = max(1, _HEAD_ROWS // (len(settings) + 1))
+        for start in range(0, len(pooled), per_call):
+            some = pooled[start : start + per_call]
+            clean = found[[prompts[g.ids] for g in some]]
+            logits = model.logits(torch.cat([clean[:, None], by_grouping[start:][:per_call]], 1))
+            yield Answers(some, logits[:, 0], logits[:, 1:])
+        if whole := [g for g in part if len(g.spans) == len(g.ids)]:
+            logits = model.logits(found[[prompts[g.ids] for g in whole]])
+            yield Answers(whole, logits, logits[:, None])
+
+
+def batch_tokens(model: LanguageModel) -> int:
+    return 4096

@@ -1,0 +1,98 @@
+"""Read a sweep's items through the output head at every layer, and measure their spans."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+
+import torch
+from torch import Tensor
+
+from cap_core.models.batching import filled
+from cap_core.models.language_model import LanguageModel
+from cap_core.models.layout import Ids, Packing
+from cap_core.pooling.estimators import entropy, information_gain, redundancy
+from cap_core.pooling.items import Asked, Question
+from cap_core.results.tables import Row
+
+PANEL_SIZE = 256
+_BATCH_TOKENS = 2048
+
+
+class InformationMeter:
+    """Measures against a panel: a seeded sample of the sweep's items, the same for every shard.
+
+    The panel says how likely each token is as an answer to any prompt, and how each coordinate
+    of the stream is spread.
+    """
+
+    @torch.inference_mode()
+    def __init__(self, model: LanguageModel, questions: Sequence[Question], seed: int) -> None:
+        self._model = model
+        panel = random.Random(seed).sample(questions, min(PANEL_SIZE, len(questions)))
+        self._members = {question.item.key for question in panel}
+        layers = range(model.info.n_layers + 1)
+        masses: list[list[Tensor]] = [[] for _ in layers]
+        moments: list[list[Tensor]] = [[] for _ in layers]
+        for _, paths, streams in self._passes([question.ids for question in panel]):
+            # Position 0 is left out: in most models a few of its coordinates are enormous.
+            places = [place for path in paths for place in path[1:] or path]
+            for layer, stream in enumerate(streams):
+                masses[layer].append(self._lens(stream, paths).logsumexp(0))
+                vectors = stream[places].float()
+                moments[layer].append(torch.stack([(vectors**n).sum(0) for n in range(3)]))
+        self._mass = [torch.stack(parts).logsumexp(0) for parts in masses]
+        count, total, squares = torch.stack([sum(parts) for parts in moments]).unbind(1)  # type: ignore[misc]
+        self._mean = total / count
+        self._spread = (squares / count - self._mean**2).clamp(min=1e-12).sqrt()
+
+    @torch.inference_mode()
+    def lens_rows(self, questions: Sequence[Question], tick: Callable[[], None]) -> Iterator[Row]:
+        for batch, paths, streams in self._passes([question.ids for question in questions]):
+            part = [questions[index] for index in batch]
+            targets = self._model.tensor([question.target_id for question in part])
+            member = self._model.tensor([q.item.key in self._members for q in part])
+            for layer, stream in enumerate(streams):
+                log_p = self._lens(stream, paths)
+                own, mass = log_p.gather(1, targets[:, None])[:, 0], self._mass[layer][targets]
+                without_own = mass + torch.log1p(-(own - mass).exp().clamp(max=1))
+                others = torch.where(member, without_own, mass)
+                gain = information_gain(own, others, len(self._members) - member.float())
+                found = zip(part, entropy(log_p).tolist(), gain.tolist(), strict=True)
+                for question, bits, gained in found:
+                    yield {
+                        "item": question.item.key,
+                        "layer": layer,
+                        "entropy": bits,
+                        "gain": gained,
+                    }
+            tick()
+
+    @torch.inference_mode()
+    def redundancy_rows(self, asked: Asked) -> Iterator[Row]:
+        """The mean over each grouping's neighbouring tokens that share a span."""
+        groupings = [g for g in asked if len(g.spans) < len(g.ids)]
+        for batch, paths, streams in self._passes([grouping.ids for grouping in groupings]):
+            part = [groupings[index] for index in batch]
+            pairs = [
+                [path[at : at + 2] for start, end in g.spans for at in range(start, end - 1)]
+                for g, path in zip(part, paths, strict=True)
+            ]
+            first, second = (
+                self._model.tensor([p[i] for own in pairs for p in own]) for i in (0, 1)
+            )
+            for layer, stream in zip(range(self._model.info.n_layers), streams, strict=False):
+                standard = (stream.float() - self._mean[layer]) / self._spread[layer]
+                bits = redundancy(standard[first], standard[second]).cpu()
+                for grouping, own in zip(part, bits.split(list(map(len, pairs))), strict=True):
+                    for question, level in asked[grouping]:
+                        where = {"item": question.item.key, "level": level, "layer": layer}
+                        yield where | {"redundancy": float(own.mean())}
+
+    def _passes(
+        self, prompts: Sequence[Ids]
+    ) -> Iterator[tuple[range, list[Ids], Iterator[Tensor]]]:
+        for batch in filled(list(map(len, prompts)), _BATCH_TOKENS):
+            packing = Packing([prompts[index] for index in batch])
+            yield batch, [row.path for row in packing.rows], self._model.streams(packing)
+
+    def _lens(self, stream: Tensor, paths: Sequence[Ids]) -> Tensor:
+        return self._model.logits(stream[[path[-1] for path in paths]]).log_softmax(-1)

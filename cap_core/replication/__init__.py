@@ -1,0 +1,1 @@
+"""The papers' main claims, each checked against stored results."""

@@ -1,0 +1,26 @@
+"""Check every claim against the results in some folders."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cap_core.replication.claims import Replication
+from cap_core.replication.composition import composition_claims
+from cap_core.replication.copying import copying_figures
+from cap_core.replication.evidence import Evidence
+from cap_core.replication.pooling import pooling_claims
+from cap_core.results.catalog import list_results
+from cap_core.results.probe_manifest import ProbeManifest
+from cap_core.results.sweep_manifest import SweepManifest
+from cap_core.results.sweeps import Sweep
+from cap_core.study.dataset import Dataset
+
+
+def replicate(roots: Sequence[Path], chip: Dataset | None) -> Replication:
+    """Where several results bear on a claim, the largest counts."""
+    evidence = Evidence([Sweep(entry) for entry in list_results(SweepManifest, roots)[0]])
+    probes = [entry.folder for entry in list_results(ProbeManifest, roots)[0]]
+    return Replication(
+        pooling=tuple(pooling_claims(evidence)),
+        composition=tuple(composition_claims(probes, chip)),
+        copying=tuple(copying_figures(evidence)),
+    )

@@ -1,0 +1,156 @@
+"""The claims of the local composition paper, for the affine probe at the last layer."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from cap_core.composition.analyses import describe, group_means, length_correlation, with_errors
+from cap_core.composition.vectors import View
+from cap_core.correlation import spearman
+from cap_core.replication.claims import Claim, Figure, exceeds, reproduces, spell
+from cap_core.results.estimates import Estimate, mean_of
+from cap_core.results.folder import ResultFolder
+from cap_core.results.paper_probes import paper_values, same_model
+from cap_core.results.probe_manifest import ProbeManifest
+from cap_core.results.probe_summary import summarise_fits
+from cap_core.study.agreement import alpha_with_interval
+from cap_core.study.dataset import Dataset
+from cap_core.study.model_scores import stored_scores
+
+_MODELS = {
+    "BERT": "google-bert/bert-base-uncased",
+    "RoBERTa": "FacebookAI/roberta-base",
+    "GPT-2": "openai-community/gpt2",
+    "DeBERTa": "microsoft/deberta-base",
+}
+
+
+@dataclass(frozen=True)
+class _Case:
+    """One model's representation, and the largest result that has it."""
+
+    name: str
+    representation: str
+    folder: ResultFolder[ProbeManifest] | None
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.representation}"
+
+    def printed(self, measure: str) -> pd.Series:
+        return paper_values(_MODELS[self.name], self.representation, measure)["value"]
+
+    @cached_property
+    def view(self) -> View:
+        return View(self.representation, self.folder.manifest.model.n_layers if self.folder else 0)
+
+    def at_view(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table[(table[["representation", "layer"]] == tuple(self.view)).all(axis=1)]
+
+    @cached_property
+    def fits(self) -> pd.DataFrame:
+        return self.at_view(self.folder.read("fits")) if self.folder else pd.DataFrame()
+
+    def summary(self, column: str) -> Estimate | None:
+        if self.folder is None:
+            return None
+        row = summarise_fits(self.fits).set_index("probe").loc["aff"]
+        ends = row[f"{column}_ci_low"], row[f"{column}_ci_high"]
+        return Estimate(row[column], *ends, int(row["n_phrases"]))
+
+    @cached_property
+    def scored(self) -> pd.DataFrame | None:
+        if self.folder is None:
+            return None
+        rows = self.folder.read("scores", self.folder.manifest.views.index(self.view))
+        distances = rows.loc[rows["probe"] == "aff", "distance"].to_numpy()
+        return with_errors(describe(self.folder.read("phrases")), distances)
+
+
+def composition_claims(
+    results: Sequence[ResultFolder[ProbeManifest]], chip: Dataset | None
+) -> Iterator[Claim]:
+    cases = [_find(results, *pair) for pair in product(_MODELS, ("cls", "avg"))]
+    averaged = [case for case in cases if case.representation == "avg"]
+    for case in averaged:
+        ours = Figure.of(
+            f"Error ratio (1 is chance), {case}", case.summary("error_ratio"), "number"
+        )
+        paper = f"{spell(case.printed('error_ratio')['aff'], 'number')} (table 9)"
+        yield exceeds("A phrase's vector can be predicted from its children's", ours, paper, 1, -1)
+    yield from map(_affine_is_best, averaged)
+    for case in cases[:4]:
+        ours = Figure.of(f"Share of the weight, {case}", case.summary("right_weight"))
+        paper = "20 against 12 (section 4.2)" if case is cases[0] else "a trend (section 4.2)"
+        yield exceeds("The right child weighs more than the left", ours, paper, 0.5)
+    yield from map(_entities, averaged[:3])
+    yield from map(_length, averaged[:2])
+
+    alpha = Estimate(*alpha_with_interval(chip.sensible()), len(chip.human())) if chip else None
+    ours = Figure.of("Ordinal α on CHIP", alpha, "number")
+    yield reproduces("People agree on how compositional a phrase is", ours, 0.6633, "section 6.1")
+    for case in cases:
+        ours = Figure.of(f"ρ with CHIP's ratings, {case}", _with_people(case, chip), "number")
+        printed = case.printed("chip_spearman")["aff"]
+        yield reproduces("Models follow people weakly, or not at all", ours, printed, "table 4")
+
+
+def _find(results: Sequence[ResultFolder[ProbeManifest]], name: str, representation: str) -> _Case:
+    fitting = [
+        folder
+        for folder in results
+        if same_model((manifest := folder.manifest).model.name, _MODELS[name])
+        and not manifest.settings.own_text
+        and {"aff", "lin"} <= set(manifest.settings.probes)
+        and View(representation, manifest.model.n_layers) in manifest.views
+    ]
+    largest = max(fitting, key=lambda folder: folder.manifest.counts.scored, default=None)
+    return _Case(name, representation, largest)
+
+
+def _affine_is_best(case: _Case) -> Claim:
+    """Paired over the folds."""
+    found = None
+    if case.folder:
+        whole = case.fits[case.fits["train_share"] == 1]
+        errors = whole.pivot(index="fold", columns="probe", values="distance")
+        runner_up = errors.drop(columns="aff").mean().idxmin()
+        found = mean_of(errors[runner_up] - errors["aff"])._replace(
+            n=case.folder.manifest.counts.scored
+        )
+    ours = Figure.of(f"Its cosine − the next best's, {case}", found, "number")
+    printed = case.printed("cosine")
+    lead = printed["aff"] - printed.drop("aff").max()
+    return exceeds(
+        "The affine probe is the best", ours, f"{spell(lead, 'number', 1e-3)} (table 10)"
+    )
+
+
+def _entities(case: _Case) -> Claim:
+    found = None
+    if case.scored is not None and case.scored["is_entity"].any():
+        relative = case.scored.assign(ratio=case.scored["error"] / case.scored["error"].mean())
+        n, *ratio = group_means(relative, "is_entity", "ratio").loc[True]
+        found = Estimate(ratio[0], ratio[1], ratio[2], int(n))
+    ours = Figure.of(f"Their error ÷ all phrases', {case}", found, "number")
+    return exceeds("Named entities are less compositional", ours, "shown in figure 3", 1)
+
+
+def _length(case: _Case) -> Claim:
+    scored = case.scored
+    found = None if scored is None else Estimate(*length_correlation(scored), len(scored))
+    ours = Figure.of(f"ρ of length and score, {case}", found, "number")
+    paper = f"{spell(case.printed('length_spearman')['aff'], 'number')} (table 8)"
+    return exceeds("With averaged tokens, longer phrases are more compositional", ours, paper)
+
+
+def _with_people(case: _Case, chip: Dataset | None) -> Estimate | None:
+    if chip is None or case.folder is None:
+        return None
+    scores = case.at_view(stored_scores(chip.phrases, case.folder))
+    cosines = scores[scores["probe"] == "aff"].set_index("item")["cosine"]
+    found = spearman(cosines, chip.human())
+    return None if np.isnan(found.rho) else Estimate(found.rho, found.low, found.high, found.n)

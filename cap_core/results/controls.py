@@ -1,0 +1,100 @@
+"""Set a curve beside its controls, on the same items, with paired tests."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import pandas as pd
+
+from cap_core.results.estimates import UNDEFINED, holm, named, paired_difference, share_of
+from cap_core.results.sweeps import Sweep
+from cap_core.text.segment import PARSED_LEVELS, RANDOM_LEVELS
+
+CURVE, RANDOM, LAST = "curve", "random spans", "last token"
+SPLITS = ("target_in_prompt", "position_0_pooled")
+_COLUMNS = [
+    "series",
+    "layer",
+    "n",
+    *named("survival", UNDEFINED),
+    *named("difference", UNDEFINED),
+    "p",
+]
+
+
+class Series(NamedTuple):
+    sweep: Sweep
+    level: str
+    protocol: str
+
+
+def wanted_controls(curve: Series) -> dict[str, tuple[str, str]]:
+    """The level and protocol of each control. A curve is not its own control."""
+    wanted = {
+        RANDOM: (RANDOM_LEVELS.get(curve.level, curve.level), curve.protocol),
+        LAST: (curve.level, "last"),
+    }
+    return {name: pair for name, pair in wanted.items() if pair != (curve.level, curve.protocol)}
+
+
+def find_controls(curve: Series, others: Iterable[Sweep]) -> dict[str, Series]:
+    """Each from the curve's own sweep, or else from the largest like one of the same model."""
+    sweep = curve.sweep
+    alike = [
+        other
+        for other in others
+        if other.manifest.model.revision == sweep.manifest.model.revision and sweep.is_like(other)
+    ]
+    alike.sort(key=lambda other: -other.manifest.counts.scored)
+    found: dict[str, Series] = {}
+    for name, (level, protocol) in wanted_controls(curve).items():
+        for other in (sweep, *alike):
+            same_spans = (
+                level not in PARSED_LEVELS or other.manifest.parser == sweep.manifest.parser
+            )
+            if same_spans and other.has(level, protocol):
+                found.setdefault(name, Series(other, level, protocol))
+    return found
+
+
+def command_for_controls(curve: Series) -> str:
+    """The curve's own sweep, with its controls added."""
+    settings = curve.sweep.manifest.settings
+    changes = {
+        "levels": [curve.level, RANDOM_LEVELS.get(curve.level, curve.level)],
+        "protocols": [*settings.protocols, "last"],
+    }
+    return type(settings).checked(**settings.model_dump() | changes).command(None)
+
+
+def compare(
+    curve: Series, controls: Mapping[str, Series], split: str | None = None
+) -> pd.DataFrame:
+    """A row for each series and layer, and for each value of ``split``.
+
+    All rows are over the items that every series' unpooled model gets right. ``difference`` is
+    the control's survival minus the curve's, and ``p_holm`` is corrected over the whole table.
+    """
+    survival = {
+        name: series.sweep.by_item(series.level, series.protocol)
+        for name, series in {CURVE: curve, **controls}.items()
+    }
+    facts = curve.sweep.spans(curve.level)
+    for table in survival.values():
+        facts = facts[facts.index.isin(table.index)]
+    groups = (
+        {v: facts.index[facts[split] == v] for v in (True, False)} if split else {None: facts.index}
+    )
+
+    rows = []
+    for value, items in groups.items():
+        for name, table in survival.items():
+            for layer in table.columns.intersection(survival[CURVE].columns):
+                own = table.loc[items, layer]
+                row = {"split": value, "series": name, "layer": layer, "n": len(items)}
+                row |= named("survival", share_of(own))
+                if name != CURVE:
+                    difference, p = paired_difference(own, survival[CURVE].loc[items, layer])
+                    row |= named("difference", difference) | {"p": p}
+                rows.append(row)
+    table = pd.DataFrame(rows, columns=["split", *_COLUMNS] if split else _COLUMNS)
+    return table.assign(p_holm=holm(table["p"])).rename(columns={"split": split})

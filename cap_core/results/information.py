@@ -1,0 +1,80 @@
+"""Summaries of a sweep's measures of information. See docs/information.md."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from statsmodels.regression.linear_model import OLS
+
+from cap_core.pooling.choices import AVERAGE
+from cap_core.results.estimates import Estimate, mean_of, named, share_of
+from cap_core.results.sweeps import Sweep
+
+_FEWEST_ITEMS = 10
+
+
+def lens_summary(sweep: Sweep) -> pd.DataFrame:
+    """By layer, over all items. The last layer is the model's own output."""
+    return pd.DataFrame(
+        {"layer": layer, "n_items": len(rows)}
+        | named("entropy", mean_of(rows["entropy"]))
+        | named("gain", mean_of(rows["gain"]))
+        for layer, rows in sweep.entry.folder.read("lens").groupby("layer")
+    )
+
+
+def redundancy_summary(sweep: Sweep) -> pd.DataFrame:
+    """By level and layer, over the right answers that have something to pool.
+
+    ``safety`` is the partial rank correlation of an item's redundancy with how little pooling
+    moves its prediction (minus the KL divergence). The paper predicts that it is above 0.
+    """
+    rows = []
+    for level in sweep.manifest.settings.levels:
+        redundancy = redundancy_by_item(sweep, level)
+        harm, survival = (_outcome(sweep, level, column) for column in ("kl", "correct"))
+        held = confounds(sweep, level).loc[redundancy.index]
+        for layer in sweep.manifest.layers:
+            bits = redundancy[layer]
+            row = {"level": level, "layer": layer, "n_pooled": len(bits)}
+            row |= named("redundancy", mean_of(bits))
+            row |= named("safety", partial_spearman(bits, -harm.loc[bits.index, layer], held))
+            above = _adjusted(bits, held) > 0 if len(bits) >= _FEWEST_ITEMS else bits > np.nan
+            for name, half in (("more", bits.index[above]), ("less", bits.index[~above])):
+                row |= named(f"{name}_redundant_survival", share_of(survival.loc[half, layer]))
+            rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def redundancy_by_item(sweep: Sweep, level: str) -> pd.DataFrame:
+    rows = sweep.entry.folder.read("redundancy")
+    rows = rows[(rows["level"] == level) & rows["item"].isin(sweep.spans(level).index)]
+    table = rows.pivot(index="item", columns="layer", values="redundancy")
+    return table.reindex(columns=list(sweep.manifest.layers))
+
+
+def confounds(sweep: Sweep, level: str) -> pd.DataFrame:
+    """What makes pooling harmful whatever the redundancy, and is held constant."""
+    return sweep.spans(level)[["removed", "position_0_pooled"]].astype(float)
+
+
+def partial_spearman(x: pd.Series, y: pd.Series, held: pd.DataFrame) -> Estimate:
+    """The correlation of ranks once ``held`` is regressed out of both, with Fisher's interval."""
+    if len(x) < _FEWEST_ITEMS:
+        return Estimate(np.nan, np.nan, np.nan, len(x))
+    residuals = [_adjusted(values, held) for values in (x, y)]
+    if min(part.std() for part in residuals) < 1e-9:
+        return Estimate(np.nan, np.nan, np.nan, len(x))
+    rho = float(stats.pearsonr(*residuals).statistic)
+    margin = stats.norm.ppf(0.975) / np.sqrt(len(x) - 3 - (held.nunique() > 1).sum())
+    centre = np.arctanh(np.clip(rho, -1 + 1e-12, 1 - 1e-12))
+    return Estimate(rho, np.tanh(centre - margin), np.tanh(centre + margin), len(x))
+
+
+def _adjusted(values: pd.Series, held: pd.DataFrame) -> pd.Series:
+    varying = held.loc[values.index, held.nunique() > 1]
+    return OLS(values.rank(), varying.rank().assign(constant=1.0)).fit().resid
+
+
+def _outcome(sweep: Sweep, level: str, column: str) -> pd.DataFrame:
+    protocol = AVERAGE if sweep.has(level, AVERAGE) else sweep.manifest.settings.protocols[0]
+    return sweep.by_item(level, protocol, column)

@@ -1,0 +1,131 @@
+"""A sweep in memory, item by item."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from cap_core.corpora.item import plain
+from cap_core.errors import CapError
+from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS
+from cap_core.results.catalog import Entry, entry_of
+from cap_core.results.folder import open_result
+from cap_core.results.sweep_manifest import SweepManifest
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """Its tables are read on first use and may be shared, so nothing may change them."""
+
+    entry: Entry[SweepManifest]
+    among: "Sweep | None" = None
+    """Another sweep, to whose items this one is cut down."""
+
+    @property
+    def manifest(self) -> SweepManifest:
+        return self.entry.folder.manifest
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        return self._read("items")
+
+    @cached_property
+    def pooled(self) -> pd.DataFrame:
+        return self._read("pooled")
+
+    @property
+    def tags(self) -> list[str]:
+        return sorted(self.items["tags"].explode().dropna().unique())
+
+    def items_with(self, target_in_prompt: bool | None, tag: str | None = None) -> pd.DataFrame:
+        items = self.items
+        if target_in_prompt is not None:
+            items = items[items["target_in_prompt"] == target_in_prompt]
+        if tag is not None:
+            tags = items["tags"].explode()
+            items = items.loc[tags.index[tags == tag]]
+        return items
+
+    def has(self, level: str, protocol: str) -> bool:
+        settings = self.manifest.settings
+        wanted = PAPER_PROTOCOLS if protocol == AVERAGE else (protocol,)
+        return level in settings.levels and not set(wanted).isdisjoint(settings.protocols)
+
+    def by_item(self, level: str, protocol: str, column: str = "correct") -> pd.DataFrame:
+        """A row for each correctly answered item and a column for each layer.
+
+        ``correct`` is 1 where the answer survives and 0 where not, or their mean for ``average``.
+        """
+        rows = self._rows(level)
+        rows = rows[rows["protocol"].isin(PAPER_PROTOCOLS if protocol == AVERAGE else [protocol])]
+        means = rows[column].astype(float).groupby([rows["item"], rows["layer"]]).mean()
+        return means.unstack().reindex(columns=list(self.manifest.layers))
+
+    def spans(self, level: str) -> pd.DataFrame:
+        """For each correctly answered item, what its spans remove, and what it is split by."""
+        rows = self._rows(level).drop_duplicates("item").set_index("item")
+        sizes = rows["span_sizes"].str.split()
+        return pd.DataFrame(
+            {
+                "removed": rows["length_before"] - sizes.str.len(),
+                "reduction": 1 - rows["length_after"] / rows["length_before"],
+                "position_0_pooled": sizes.str[0] != "1",
+                "target_in_prompt": self.items.set_index("item")["target_in_prompt"][rows.index],
+            }
+        )
+
+    def original_among(self, others: Iterable["Sweep"]) -> "Sweep | None":
+        """For a fine-tuned model, the largest like sweep of its original, on these items only."""
+        origin = self.manifest.model.tuned_from
+        found = [
+            other
+            for other in others
+            if origin and other.manifest.model.revision == origin.revision and self.is_like(other)
+        ]
+        if not found:
+            return None
+        best = max(found, key=lambda other: other.manifest.counts.scored)
+        label = f"{best.entry.label} · same items" + self.entry.label.partition(" · fine-tuned")[2]
+        return Sweep(replace(best.entry, label=label), among=self)
+
+    def asks_the_same(self, other: "Sweep") -> bool:
+        """Whether an item's key names the same item in both."""
+        if self.manifest.settings.task or other.manifest.settings.task:
+            return self.manifest.settings.task == other.manifest.settings.task
+        if self.entry.task != other.entry.task:
+            return False
+        shared = self.items.merge(other.items, on="item", suffixes=("", "_other"))
+        reworded = self.manifest.template != other.manifest.template
+        return not shared.empty and all(
+            shared[column].map(plain).equals(shared[f"{column}_other"].map(plain))
+            for column in (["target"] if reworded else ["prompt", "target"])
+        )
+
+    def is_like(self, other: "Sweep") -> bool:
+        """Whether two sweeps differ at most in model, sample, levels, layers and protocols."""
+        ours, theirs = self.manifest, other.manifest
+        fields = {"depth", "join_last_token", "parser", "dtype"}
+        return (
+            ours.method.model_dump(exclude={"split"}) == theirs.method.model_dump(exclude={"split"})
+            and ours.settings.model_dump(include=fields)
+            == theirs.settings.model_dump(include=fields)
+            and ours.template == theirs.template
+            and self.asks_the_same(other)
+        )
+
+    def _rows(self, level: str) -> pd.DataFrame:
+        rows = self.pooled[self.pooled["level"] == level]
+        return rows[rows["item"].isin(self.items.loc[self.items["correct"], "item"])]
+
+    def _read(self, table: str) -> pd.DataFrame:
+        rows = self.entry.folder.read(table)
+        return rows[rows["item"].isin(self.among.items["item"])] if self.among else rows
+
+
+def open_sweep(path: Path) -> Sweep:
+    folder = open_result(path)
+    if not isinstance(folder.manifest, SweepManifest):
+        raise CapError(f"{path} holds a result of {folder.manifest.kind}. Give a sweep's folder.")
+    return Sweep(entry_of(folder))

@@ -1,0 +1,59 @@
+"""What a fine-tuned model's folder says about how it was made. See docs/results.md."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from cap_core.errors import CapError
+from cap_core.results.item_settings import ItemSettings
+from cap_core.results.manifest import ModelInfo, Record
+from cap_core.settings import library_versions
+
+TUNING_FILE = "finetune.json"
+
+
+class TuningSettings(ItemSettings):
+    """The defaults are the paper's (its appendix B.3)."""
+
+    COMMAND = "finetune"
+
+    train_on: Literal["single-token", "all"] = "single-token"
+    loss_on: Literal["answer", "text"] = "answer"
+    epochs: int = Field(default=3, ge=1)
+    learning_rate: float = Field(default=5e-5, gt=0, allow_inf_nan=False)
+    batch_size: int = Field(default=16, ge=1)
+    weight_decay: float = Field(default=0.01, ge=0, allow_inf_nan=False)
+    lora_rank: int | None = Field(default=None, ge=1)
+    dtype: Literal["float32", "bfloat16"] = "float32"
+    seed: int = Field(default=0, ge=0, lt=2**32)
+
+
+class Tuning(Record):
+    format_version: Literal[1] = 1
+    settings: TuningSettings
+    original: ModelInfo
+    input_sha256: str
+    n_train: int
+    n_validation: int
+    validation_losses: tuple[float, ...] | None = None
+    """After each epoch, in nats a token. None until the model is saved."""
+    device: str
+    versions: dict[str, str] = Field(default_factory=library_versions)
+    command: str
+    seen: tuple[str, ...]
+    """Digests of the training and validation prompts, which no sweep of this model scores."""
+
+
+def read_tuning(folder: Path) -> Tuning | None:
+    """None for a model that ``finetune`` did not make."""
+    file = folder / TUNING_FILE
+    try:
+        return Tuning.model_validate_json(file.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except ValidationError:
+        raise CapError(
+            f"{file} is damaged or from a newer version, so the model's training items are not "
+            "known. Update CAP Explorer, or fine-tune the model afresh."
+        ) from None

@@ -1,0 +1,55 @@
+"""The ``controls`` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cap_core.errors import CapError, check_choice
+
+from . import options
+from .terminal import print_table, say
+
+
+def controls(
+    folder: Annotated[Path, Argument(help="A sweep's result.")],
+    level: Annotated[str | None, Option(help="The curve's level. By default the first.")] = None,
+    protocol: Annotated[str, Option(help="The curve's protocol, or average.")] = "average",
+    by: Annotated[str | None, Option(help="target_in_prompt or position_0_pooled.")] = None,
+    against: Annotated[
+        Path | None, Option(help="Another sweep of the same items, in place of the controls.")
+    ] = None,
+    latex: options.Latex = False,
+) -> None:
+    """Test a curve against random spans and last-token pooling, item by item."""
+    from cap_core.results import controls as comparing
+    from cap_core.results.catalog import list_results
+    from cap_core.results.sweep_manifest import SweepManifest
+    from cap_core.results.sweeps import Sweep, open_sweep
+
+    if by is not None:
+        check_choice("split", by, comparing.SPLITS)
+    sweep = open_sweep(folder)
+    level = level or sweep.manifest.settings.levels[0]
+    curve, *others = (
+        comparing.Series(each, level, protocol)
+        for each in ([sweep, open_sweep(against)] if against else [sweep])
+    )
+    for series in (curve, *others):
+        if not series.sweep.has(level, protocol):
+            raise CapError(
+                f"{series.sweep.entry.folder.path} has no curve for {level} and {protocol}. "
+                "Choose its own with --level and --protocol."
+            )
+    found = {other.sweep.entry.label: other for other in others}
+    if others and not sweep.asks_the_same(others[0].sweep):
+        raise CapError(f"{against} is a sweep of other items. Give one of the same task or file.")
+    if not others:
+        found = comparing.find_controls(curve, map(Sweep, list_results(SweepManifest)[0]))
+        if missing := comparing.wanted_controls(curve).keys() - found.keys():
+            advice = f"No result has {' or '.join(sorted(missing))}. Make one with:\n"
+            advice += comparing.command_for_controls(curve)
+            if not found:
+                raise CapError(advice)
+            say(advice)
+    print_table(comparing.compare(curve, found, by), latex)
