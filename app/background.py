@@ -14,12 +14,17 @@ from cap_core.progress import Progress
 T = TypeVar("T")
 
 
+class _Cancelled(Exception):
+    """Unwinds a job from its next report of progress."""
+
+
 class Job(Generic[T]):
     """Work that is done once, for all sessions, and can be watched from any of them."""
 
     def __init__(self, title: str, work: Callable[[Progress], T]) -> None:
         self.result: T | None = None
         self.error: str | None = None
+        self.cancelled = False
         self.status: tuple[str, int, int | None] = (title, 0, None)
         self._work = work
         self._claim = threading.Lock()
@@ -35,8 +40,11 @@ class Job(Generic[T]):
     def start(self) -> None:
         """Begin, or begin again after a failure. Does nothing while running or once done."""
         if self.result is None and self._claim.acquire(blocking=False):
-            self.error = None
+            self.error, self.cancelled = None, False
             threading.Thread(target=self._run, daemon=True).start()
+
+    def cancel(self) -> None:
+        self.cancelled = True
 
     def wait(self) -> T:
         self.start()
@@ -47,10 +55,14 @@ class Job(Generic[T]):
 
     def _run(self) -> None:
         def report(what: str, done: int, total: int | None) -> None:
+            if self.cancelled:
+                raise _Cancelled
             self.status = (what, done, total)
 
         try:
             self.result = self._work(report)
+        except _Cancelled:
+            self.error = "Stopped."
         except (CapError, OSError) as error:
             self.error = str(error)
         except Exception as error:  # a page that waits on this job must learn that it ended

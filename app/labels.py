@@ -8,8 +8,10 @@ from cap_core.corpora.tasks import TASKS
 LEVELS = {
     "word": "Words",
     "phrase": "Phrases",
+    "given": "Your spans",
     "random": "Random (words)",
     "random-phrase": "Random (phrases)",
+    "random-given": "Random (your spans)",
 }
 PROTOCOLS = {
     "average": "Average",

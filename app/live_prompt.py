@@ -6,14 +6,18 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from cap_core.errors import CapError
+from cap_core.pooling.choices import PLAIN
 from cap_core.results.trace import Example, Trace
+from cap_core.text.given_parses import align_parse
 from cap_core.text.tokens import Span, Tokens
 from cap_core.text.tree import Parse, Parser
 
 from . import stored
+from .parts.variant_form import Variants
 
 if TYPE_CHECKING:
     from cap_core.models.language_model import LanguageModel
+    from cap_core.models.tokenizer import Tokenizer
 
 MAX_TOKENS = 128
 """The page runs every layer and protocol at once, about 30 plain passes for GPT-2."""
@@ -24,12 +28,17 @@ class LivePrompt:
     """Each method returns None while what it needs is still loading."""
 
     text: str
+    subject: Span
+    brackets: str
+    variants: Variants
     model_name: str
     model: "LanguageModel | None"
     parser: Parser | None
 
     @property
     def example(self) -> Example | None:
+        if self.variants.chat_template or self.variants.start_token != "tokenizer":
+            return None
         for example in stored.examples():
             if (example.model.name, example.tokens.text) == (self.model_name, self.text):
                 return example
@@ -38,7 +47,7 @@ class LivePrompt:
     def tokens(self) -> Tokens | None:
         if self.model is None:
             return self.example.tokens if self.example else None
-        tokens = self.model.tokenizer.encode(self.text)
+        tokens = _tokenizer(self.model, self.variants).encode(self.text)
         if len(tokens) > MAX_TOKENS:
             raise CapError(
                 f"The prompt has {len(tokens):,} tokens, and this page takes {MAX_TOKENS}. "
@@ -47,17 +56,24 @@ class LivePrompt:
         return tokens
 
     def parse(self) -> Parse | None:
+        if self.brackets:
+            return align_parse(self.text, self.brackets)
         if self.parser is None:
             return self.example.parse if self.example else None
         return _parse(self.text, self.parser)
 
     def trace(self, tokens: Tokens, spans: tuple[Span, ...], answer: str) -> Trace | None:
-        for trace in self.example.traces if self.example else ():
+        for trace in self.example.traces if self.example and self.variants.variant == PLAIN else ():
             if trace.spans == spans and answer.strip() in ("", trace.answer.strip()):
                 return trace
         if self.model is None:
             return None
-        return _trace(self.model.info.revision, tokens.text, spans, answer.strip(), self.model)
+        revision = self.model.info.revision
+        return _trace(revision, tokens.text, spans, answer.strip(), self.variants, self.model)
+
+
+def _tokenizer(model: "LanguageModel", variants: Variants) -> "Tokenizer":
+    return model.tokenizer.framed(variants.start_token, variants.chat_template)
 
 
 @st.cache_resource(max_entries=256, show_spinner=False)
@@ -67,9 +83,15 @@ def _parse(text: str, _parser: Parser) -> Parse:
 
 @st.cache_resource(max_entries=256, show_spinner="Pooling at every layer…")
 def _trace(
-    revision: str, text: str, spans: tuple[Span, ...], answer: str, _model: "LanguageModel"
+    revision: str,
+    text: str,
+    spans: tuple[Span, ...],
+    answer: str,
+    variants: Variants,
+    _model: "LanguageModel",
 ) -> Trace:
     from cap_core.pooling.prompt import answer_token, trace
 
-    answer_id = answer_token(_model, text, answer) if answer else None
-    return trace(_model, _model.tokenizer.encode(text), spans, answer_id)
+    tokenizer = _tokenizer(_model, variants)
+    answer_id = answer_token(tokenizer, text, answer) if answer else None
+    return trace(_model, tokenizer.encode(text), spans, answer_id, variant=variants.variant)

@@ -5,11 +5,14 @@ Model libraries are imported here, on the worker thread, so that no page waits f
 
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Generic
 
+from cap_core.corpora.item import Item
 from cap_core.progress import Progress
 from cap_core.results.folder import ResultFolder
 from cap_core.results.probe_manifest import ProbeManifest
+from cap_core.results.sweep_manifest import GIVEN_PARSES, SweepSettings
 from cap_core.study.dataset import Dataset
 from cap_core.study.phrase_sets import with_splits
 from cap_core.text.tree import Parser
@@ -57,11 +60,8 @@ def _load_parser(progress: Progress) -> Parser:
 
 def _load_model(name: str, progress: Progress) -> "LanguageModel":
     with _IMPORTING:
-        from cap_core.models.files import fetch_model
-        from cap_core.models.loading import load_model
-    fetch_model(name, progress)
-    progress("Loading the model", 0, None)
-    return load_model(name)
+        from cap_core.models.loading import load_named
+    return load_named(name, "auto", "float32", progress)[1]
 
 
 def _load_encoder(name: str, progress: Progress) -> "Encoder":
@@ -76,6 +76,17 @@ def score_phrases(dataset: Dataset, fitted: ResultFolder[ProbeManifest]) -> None
         import cap_core.composition.scoring  # noqa: F401
         from cap_core.jobs.scores import fitted_scores
     fitted_scores(with_splits(dataset.phrases, PARSER.wait), fitted)
+
+
+def sweep_items(items: list[Item], settings: SweepSettings, out: Path, progress: Progress) -> None:
+    """On the model that the live page shares. The caller waits."""
+    model = MODELS.job(settings.model).wait()
+    if settings.needs_parse and settings.parser != GIVEN_PARSES:
+        PARSER.wait()
+    with _IMPORTING:
+        from cap_core.jobs.items import worded
+        from cap_core.jobs.sweep import run_sweep
+    run_sweep(settings, out, progress=progress, model=model, items=worded(items, settings))
 
 
 PARSER = Job("Loading the parser", _load_parser)

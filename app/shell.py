@@ -12,13 +12,17 @@ from .access import is_owner
 from .parts.admin import is_admin
 from .parts.markup import notice
 from .views import (
+    controls,
     curves,
+    information,
     live,
     overview,
+    own_items,
     people,
     phrase_types,
     probes,
     rater,
+    replication,
     sentence,
     studies,
     try_it,
@@ -26,15 +30,27 @@ from .views import (
 
 _STATIC = Path(__file__).parent / "static"
 _PAGES = {
-    "overview": ("Overview", overview.show),
-    "curves": ("Layer curves", curves.show),
-    "live": ("Live", live.show),
-    "probes": ("Probes", probes.show),
-    "types": ("Phrase types", phrase_types.show),
-    "sentence": ("Your sentence", sentence.show),
-    "people": ("People and models", people.show),
-    "try": ("Try it", try_it.show),
-    "studies": ("Studies", studies.show),
+    "": {
+        "overview": ("Overview", overview.show),
+        "live": ("Live", live.show),
+        "replication": ("Replication", replication.show),
+    },
+    "Pooling": {
+        "curves": ("Layer curves", curves.show),
+        "controls": ("Controls", controls.show),
+        "information": ("Information", information.show),
+        "items": ("Your items", own_items.show),
+    },
+    "Composition": {
+        "probes": ("Probes", probes.show),
+        "types": ("Phrase types", phrase_types.show),
+        "sentence": ("Your sentence", sentence.show),
+    },
+    "Ratings": {
+        "people": ("People and models", people.show),
+        "try": ("Try it", try_it.show),
+        "studies": ("Studies", studies.show),
+    },
 }
 
 
@@ -59,6 +75,8 @@ def _explorer() -> st.Page:
     st.logo(str(_STATIC / "icon.svg"))
     st.session_state["pages"] = pages = {
         path: st.Page(show, title=title, url_path=path, default=path == "overview")
-        for path, (title, show) in _PAGES.items()
+        for section in _PAGES.values()
+        for path, (title, show) in section.items()
     }
-    return st.navigation(list(pages.values()), position="top")
+    menus = {name: [pages[path] for path in section] for name, section in _PAGES.items()}
+    return st.navigation(menus, position="top")

@@ -1,6 +1,6 @@
 """Stored results and examples, read once and shared by all sessions."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -11,36 +11,39 @@ from cap_core.results.catalog import SHIPPED, Entry, list_results
 from cap_core.results.manifest import Manifest
 from cap_core.results.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.sweep_manifest import SweepManifest
+from cap_core.results.sweeps import Sweep
 from cap_core.results.trace import Example, read_example
 
-
-@dataclass(frozen=True)
-class Sweep:
-    """A result in memory. Its tables are shared, so nothing may change them."""
-
-    entry: Entry[SweepManifest]
-    items: pd.DataFrame
-    pooled: pd.DataFrame
-
-    def items_with(self, target_in_prompt: bool | None) -> pd.DataFrame:
-        if target_in_prompt is None:
-            return self.items
-        return self.items[self.items["target_in_prompt"] == target_in_prompt]
-
-    def summary(self, target_in_prompt: bool | None = None) -> pd.DataFrame:
-        return _summary(version(self.entry), target_in_prompt, self)
+from .parts.markup import name_skipped
 
 
 def sweeps() -> tuple[list[Sweep], dict[Path, str]]:
-    """The results that open, and what is wrong with each of the others."""
+    """The finished results, and what is wrong with each of the others. No table is read yet."""
     entries, skipped = list_results(SweepManifest)
+    return [_sweep(version(entry), entry.label, entry) for entry in entries], skipped
+
+
+def readable(chosen: Iterable[Sweep]) -> list[Sweep]:
+    """Read their tables. The page names each damaged one, and goes on without it."""
     opened = []
-    for entry in entries:
+    for sweep in chosen:
         try:
-            opened.append(Sweep(entry, *_tables(version(entry), entry)))
+            _ = sweep.items, sweep.pooled
+            opened.append(sweep)
         except CapError as error:
-            skipped[entry.folder.path] = str(error)
-    return opened, skipped
+            name_skipped({sweep.entry.folder.path: str(error)})
+    return opened
+
+
+def summary(
+    sweep: Sweep, target_in_prompt: bool | None = None, tag: str | None = None
+) -> pd.DataFrame:
+    return _summary(key(sweep), target_in_prompt, tag, sweep)
+
+
+def original_of(sweep: Sweep, others: Iterable[Sweep]) -> Sweep | None:
+    original = sweep.original_among(others)
+    return original and _kept(key(original), original)
 
 
 @st.cache_resource(show_spinner=False)
@@ -54,16 +57,24 @@ def version(entry: Entry[Manifest]) -> str:
     return f"{entry.folder.path} {entry.folder.manifest.created}"
 
 
-@st.cache_resource(show_spinner="Reading the stored results…", max_entries=256)
-def _tables(version: str, _entry: Entry[SweepManifest]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    return _entry.folder.read("items"), _entry.folder.read("pooled")
+def key(sweep: Sweep) -> str:
+    return version(sweep.entry) + (f" among {key(sweep.among)}" if sweep.among else "")
+
+
+@st.cache_resource(show_spinner=False, max_entries=512)
+def _sweep(version: str, label: str, _entry: Entry[SweepManifest]) -> Sweep:
+    return Sweep(_entry)
+
+
+@st.cache_resource(show_spinner=False, max_entries=64)
+def _kept(key: str, _sweep: Sweep) -> Sweep:
+    return _sweep
 
 
 @st.cache_resource(show_spinner="Summarising the results…", max_entries=768)
-def _summary(version: str, target_in_prompt: bool | None, _sweep: Sweep) -> pd.DataFrame:
-    from cap_core.results.sweep_summary import (
-        summarise,  # SciPy is slow to import: paint the page first
-    )
+def _summary(
+    key: str, target_in_prompt: bool | None, tag: str | None, _sweep: Sweep
+) -> pd.DataFrame:
+    from cap_core.results.sweep_summary import summarise  # SciPy is slow to import
 
-    manifest = _sweep.entry.folder.manifest
-    return summarise(manifest, _sweep.items_with(target_in_prompt), _sweep.pooled)
+    return summarise(_sweep.manifest, _sweep.items_with(target_in_prompt, tag), _sweep.pooled)

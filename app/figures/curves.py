@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import pandas as pd
 import plotly.graph_objects as go
 
+from cap_core.results.paper import paper_drops_for
+from cap_core.results.sweeps import Sweep
+
 from .. import labels
 from . import style
 
@@ -28,6 +31,16 @@ class Curve:
     def name(self) -> str:
         level, protocol = labels.LEVELS[self.level], labels.PROTOCOLS[self.protocol]
         return f"{labels.task_title(self.task)} · {level} · {protocol} · {self.model}"
+
+
+def curves_of(sweep: Sweep, summary: pd.DataFrame, with_paper: bool = True) -> list[Curve]:
+    paper = paper_drops_for(sweep.manifest)
+    entry, n_layers = sweep.entry, sweep.manifest.model.n_layers
+    curves = []
+    for (level, protocol), points in summary.groupby(["level", "protocol"], sort=False):
+        cells = paper[(paper["level"] == level) & (paper["protocol"] == protocol) & with_paper]
+        curves.append(Curve(entry.label, entry.task, level, protocol, n_layers, points, cells))
+    return curves
 
 
 def curves_figure(
@@ -82,7 +95,7 @@ def curves_figure(
         xaxis=depth | {"dtick": 0.25}
         if relative
         else style.layer_axis(max(curve.n_layers for curve in curves)),
-        yaxis={"title": "Answers that survive", "tickformat": ".0%", "range": [-0.04, 1.04]},
+        yaxis=style.SURVIVAL_AXIS,
     )
     return figure
 

@@ -24,6 +24,8 @@ PROTOCOL_MARKERS = {
     "first": "triangle-left",
 }
 LEVEL_DASHES = {"word": "solid", "phrase": "dash", "random": "dot", "random-phrase": "dashdot"}
+LEVEL_DASHES |= {"given": "longdash", "random-given": "longdashdot"}
+SURVIVAL_AXIS = {"title": "Answers that survive", "tickformat": ".0%", "range": [-0.04, 1.04]}
 NEUTRAL = "#8a8a94"
 PAPER_MARKER = {"symbol": "diamond-open", "size": 13, "color": NEUTRAL, "line": {"width": 1.5}}
 

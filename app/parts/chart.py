@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from cap_core.latex import to_latex
 from cap_core.spreadsheet import to_csv
 
 _MAX_IN_A_ROW = 3
@@ -62,6 +63,24 @@ def csv_button(build: Callable[[], pd.DataFrame], name: str) -> None:
         type="tertiary",
         icon=":material/download:",
     )
+
+
+def table_downloads(
+    build: Callable[[], pd.DataFrame], name: str, typeset: Callable[[], pd.DataFrame] | None = None
+) -> None:
+    """A table as CSV and LaTeX. ``typeset`` gives the latter a layout of its own."""
+    with st.container(horizontal=True, gap="medium"):
+        csv_button(build, name)
+        st.download_button(
+            "LaTeX",
+            lambda: to_latex((typeset or build)()),
+            f"{name}.tex",
+            "application/x-tex",
+            key=f"latex-{name}",
+            on_click="ignore",
+            type="tertiary",
+            icon=":material/download:",
+        )
 
 
 def grid(n_cells: int, in_a_row: int = _MAX_IN_A_ROW) -> Iterator[DeltaGenerator]:

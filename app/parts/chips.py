@@ -20,7 +20,7 @@ def chips(tokens: Tokens, spans: Sequence[Span], on_edit: Callable[[list[int]], 
             "tokens": end - start,
             "end": end,
             "closes": end in ends,
-            "fixed": end <= len(tokens.start_tokens),
+            "fixed": not len(tokens.start_tokens) < end < len(tokens) - len(tokens.end_tokens),
         }
         for start, end in spans_from_ends(tokens.cuts())
     ]

@@ -1,7 +1,7 @@
 """The paper's table of drops, with ours beside its own."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, product
 
 import pandas as pd
 import streamlit as st
@@ -11,7 +11,7 @@ from cap_core.results.paper import POSITIONS
 
 from .. import labels
 from ..figures.curves import Curve, curves_table
-from .chart import csv_button
+from .chart import table_downloads
 from .markup import Html, table, tag
 
 
@@ -34,7 +34,21 @@ def drops_table(curves: Sequence[Curve]) -> None:
         head = [model, "Depth"]
         head += [cell for p in PAPER_PROTOCOLS for cell in (labels.PROTOCOLS[p], "Paper")]
         st.html(table(head, rows, "drops"))
-    csv_button(lambda: curves_table(curves), "drops")
+    table_downloads(lambda: curves_table(curves), "drops", lambda: _typeset(curves))
+
+
+def _typeset(curves: Sequence[Curve]) -> pd.DataFrame:
+    """As the paper lays its tables out: a row for each depth, and a column for each protocol."""
+    rows: dict[tuple[object, ...], dict[str, str]] = {}
+    for curve, position in product(curves, POSITIONS):
+        at = curve.points[curve.points["layer"] == layer_at(position / 100, curve.n_layers)]
+        for point in at.itertuples():
+            task, level = labels.task_title(curve.task), labels.LEVELS[curve.level]
+            bounds = labels.interval(point.drop_ci_low, point.drop_ci_high)
+            row = rows.setdefault((curve.model, task, level, f"{position}%", point.n_correct), {})
+            row[labels.PROTOCOLS[curve.protocol]] = f"{labels.percent(point.drop)} ({bounds})"
+    names = ("Model", "Task", "Level", "Depth", "n")
+    return pd.DataFrame(dict(zip(names, key, strict=True)) | row for key, row in rows.items())
 
 
 def _cells(curve: Curve | None, position: int, layer: int) -> list[str]:

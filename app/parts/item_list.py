@@ -12,21 +12,25 @@ from cap_core.corpora.tasks import TASKS
 from cap_core.corpora.wordnet import read_wordnet
 from cap_core.errors import CapError
 from cap_core.results.points import items_at
+from cap_core.results.sweeps import Sweep
+from cap_core.text.segment import LEVELS
+from cap_core.text.templates import Template
+from cap_core.text.tree import DEFAULT_PARSER
 
 from .. import labels
 from ..access import is_owner, listed_models
 from ..figures.curves import Curve
-from ..stored import Sweep
 from .markup import Html, notice, tag, token
 from .paging import first_page, paged_table
+from .variant_form import variant_state
 from .waiting import offer_download
 
 
-def item_list(sweep: Sweep, curve: Curve, layer: int, target_in_prompt: bool | None) -> None:
-    items, protocols = items_at(
-        sweep.items_with(target_in_prompt), sweep.pooled, curve.level, curve.protocol, layer
-    )
+def item_list(sweep: Sweep, among: pd.DataFrame, curve: Curve, layer: int) -> None:
+    items, protocols = items_at(among, sweep.pooled, curve.level, curve.protocol, layer)
     items["text"] = _texts(sweep, items)
+    if sweep.manifest.settings.underscores == "spaces":
+        items["text"] = items["text"].str.replace("_", " ")
     survived = int(items["survived"].sum())
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -69,9 +73,11 @@ def item_list(sweep: Sweep, curve: Curve, layer: int, target_in_prompt: bool | N
 
 def _texts(sweep: Sweep, items: pd.DataFrame) -> pd.Series:
     """What each item puts into its task's template. Definitions are not stored, but looked up."""
-    task = sweep.entry.folder.manifest.settings.task
+    task, template = sweep.manifest.settings.task, sweep.manifest.settings.wording or Template()
+    if task is None:
+        return items["prompt"].str.removeprefix(template.before).str.removesuffix(template.after)
     if task != "idm":
-        return items["word" if task else "prompt"]
+        return items["word"]
     if found := locate(WORDNET):
         try:
             with st.spinner("Reading WordNet…"):
@@ -87,7 +93,7 @@ def _texts(sweep: Sweep, items: pd.DataFrame) -> pd.Series:
 def _row(
     sweep: Sweep, curve: Curve, layer: int, item: dict[str, Any], protocols: Sequence[str]
 ) -> list[str]:
-    manifest = sweep.entry.folder.manifest
+    manifest = sweep.manifest
     settings = manifest.settings
     answers = [
         tag("span", token(item[p]), cls="kept" if item[f"{p}_correct"] else "lost")
@@ -98,9 +104,9 @@ def _row(
     if pd.isna(item["text"]):
         return [tag("small", f"WordNet synset {item['synset']}"), *cells, ""]
 
-    ending = tag("small", TASKS[settings.task].ending) if settings.task else ""
+    template = settings.wording or Template()
     opener: Html | str = ""
-    if is_owner() or manifest.model.name in listed_models():
+    if _opens_live(sweep, curve.level):
         href = labels.live_link(
             settings.task,
             item["text"],
@@ -112,6 +118,21 @@ def _row(
             depth=settings.depth,
             join=str(settings.join_last_token).lower(),
             seed=settings.seed,
+            **variant_state(settings),
         )
         opener = tag("a", "Open live", href=href)
-    return [tag("span", item["text"], ending, cls="prompt"), *cells, opener]
+    before, after = (
+        tag("small", part) if part else "" for part in (template.before, template.after)
+    )
+    return [tag("span", before, item["text"], after, cls="prompt"), *cells, opener]
+
+
+def _opens_live(sweep: Sweep, level: str) -> bool:
+    """The live page has no item's own spans or parse, and shipped results come without weights."""
+    manifest = sweep.manifest
+    return (
+        (is_owner() or manifest.model.name in listed_models())
+        and level in LEVELS
+        and manifest.settings.parser == DEFAULT_PARSER
+        and not (sweep.entry.shipped and manifest.model.tuned_from)
+    )

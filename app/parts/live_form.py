@@ -8,12 +8,15 @@ import streamlit as st
 
 from cap_core.corpora.tasks import TASKS
 from cap_core.results.trace import Example, ExampleSettings
-from cap_core.text.segment import Segmenter
+from cap_core.text.segment import LEVELS, Segmenter
+from cap_core.text.templates import word_prompt
 from cap_core.text.tokens import Span, Tokens, spans_from_ends
 
 from .. import labels
 from ..access import is_owner, listed_models
+from .choice import one_of
 from .markup import notice
+from .variant_form import Variants, variant_form
 
 _ENDS = "ends"
 _MAX_DEPTH = 20
@@ -24,6 +27,16 @@ class Options:
     model: str
     answer: str
     segmenter: Segmenter
+    brackets: str
+    variants: Variants
+
+
+def worded(typed: str, task: str | None, variants: Variants) -> tuple[str, Span]:
+    """The prompt that the typed text makes, and that text's characters in it."""
+    if task is None:
+        return word_prompt(typed, variants.template, variants.underscores)
+    template = variants.template or str(TASKS[task].template)
+    return word_prompt(typed.strip(), template, variants.underscores)
 
 
 def forget_edits() -> None:
@@ -43,8 +56,8 @@ def edited_spans(tokens: Tokens) -> tuple[Span, ...] | None:
     return spans_from_ends(sorted(allowed[end] for end in given))
 
 
-def prompt_form(examples: Sequence[Example]) -> tuple[str, str]:
-    """What the person typed, and the prompt that it makes."""
+def prompt_form(examples: Sequence[Example]) -> tuple[str, str | None]:
+    """What the person typed, and its task, which is None for a free prompt."""
     first_of_kind = {e.settings.task or labels.FREE: e.settings for e in reversed(examples)}
     opening = examples[0].settings
 
@@ -69,16 +82,12 @@ def prompt_form(examples: Sequence[Example]) -> tuple[str, str]:
         bound: dict[str, Any] = {"bind": "query-params", "on_change": _new_prompt}
         if kind == labels.FREE:
             default = first_of_kind[kind].text
-            typed = prompt = st.text_area("Your prompt", default, 68, key="prompt", **bound)
-        else:
-            label = "Your definition" if kind == "idm" else "Your word"
-            typed = st.text_input(label, opening.text, key="text", **bound)
-            prompt = TASKS[str(kind)].prompt(typed)
-
-    return typed, prompt
+            return st.text_area("Your prompt", default, 68, key="prompt", **bound), None
+        label = "Your definition" if kind == "idm" else "Your word"
+        return st.text_input(label, opening.text, key="text", **bound), kind
 
 
-def example_form(examples: Sequence[Example], prompt: str) -> None:
+def example_form(examples: Sequence[Example], typed: str, task: str | None) -> None:
     by_title = {example.settings.title: example.settings for example in examples}
 
     def pick() -> None:
@@ -86,22 +95,14 @@ def example_form(examples: Sequence[Example], prompt: str) -> None:
             _use(by_title[title])
 
     st.session_state["example"] = next(
-        (example.settings.title for example in examples if example.tokens.text == prompt), None
+        (title for title, e in by_title.items() if (e.text, e.task) == (typed, task)), None
     )
     st.pills("Or try an example", list(by_title), key="example", on_change=pick)
 
 
 def level_form() -> str:
-    return st.segmented_control(
-        "Group tokens into",
-        list(labels.LEVELS),
-        default="phrase",
-        format_func=labels.LEVELS.__getitem__,
-        required=True,
-        key="level",
-        bind="query-params",
-        on_change=forget_edits,
-    )
+    levels = {level: labels.LEVELS[level] for level in LEVELS}
+    return one_of("Group tokens into", levels, "level", "phrase", on_change=forget_edits)
 
 
 def options_form(level: str) -> Options:
@@ -122,10 +123,15 @@ def options_form(level: str) -> Options:
         depth = st.number_input("Phrase depth", 1, _MAX_DEPTH, key="depth", **bound)
         join = st.toggle("Join the last token to its phrase", key="join", **bound)
         seed = st.number_input("Seed for random spans", value=0, key="seed", **bound)
+        brackets = st.text_input("Your own parse", key="parse", placeholder="(S (NP …) …)", **bound)
+    with st.popover("Variants", icon=":material/science:", type="tertiary"):
+        variants = variant_form(forget_edits)
     if not owner and model not in listed_models():  # never rely on the browser to enforce this
         notice("That model is not offered here, so the default one is used.")
         model = listed_models()[0]
-    return Options(str(model), answer, Segmenter(level, depth, join, seed))
+    return Options(
+        str(model), answer, Segmenter(level, depth, join, seed), brackets.strip(), variants
+    )
 
 
 def _use(example: ExampleSettings) -> None:
@@ -136,4 +142,4 @@ def _use(example: ExampleSettings) -> None:
 
 def _new_prompt() -> None:
     forget_edits()
-    st.session_state["answer"] = ""
+    st.session_state["answer"] = st.session_state["parse"] = ""

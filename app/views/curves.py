@@ -8,19 +8,24 @@ import streamlit as st
 
 from cap_core.corpora.tasks import TASKS
 from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS
-from cap_core.results.paper import paper_drops
+from cap_core.results.sweeps import Sweep
 from cap_core.settings import PROGRAM
+from cap_core.text.segment import RANDOM_LEVELS
 
 from .. import labels, stored
 from ..access import is_owner
-from ..figures.curves import Curve, curves_figure, curves_table
+from ..figures.curves import Curve, curves_figure, curves_of, curves_table
 from ..parts.chart import chart, grid
+from ..parts.choice import one_listed, one_of
 from ..parts.drops import drops_table
 from ..parts.item_list import item_list
 from ..parts.markup import name_skipped, notice, table, tag
 from ..parts.paging import first_page
 
 _COPIED = {"Either": None, "Yes": True, "No": False}
+_ANY_TAG = "Any tag, or none"
+_Among = tuple[bool | None, str | None]
+"""Which items count: by whether the target is in the prompt, and by tag."""
 _METHOD = """
 - **Pooling.** The residual stream entering one layer is cut into spans, and each span becomes one
   vector: its maximum, mean or sum. The remaining layers run on the shorter sequence. *Average* is
@@ -32,6 +37,8 @@ _METHOD = """
   its own. The paper used another parser and rule, so its phrase values are not like for like.
 - **Target is in the prompt** marks items that can be answered by copying, such as
   `knife_fight` → `fight`. The paper does not split by this, so its values are hidden when you do.
+- **A fine-tuned model** is scored on prompts that it never saw, and is drawn with its original on
+  those same items.
 """
 
 
@@ -47,8 +54,8 @@ def show() -> None:
         notice(f"There are no results yet. Make the shipped ones with “{PROGRAM} remake”.")
         return
 
-    sweeps, levels, protocols, copied = _choose(sweeps)
-    sources = _curves(sweeps, levels, protocols, copied)
+    sweeps, levels, protocols, among = _choose(sweeps)
+    sources = _curves(sweeps, levels, protocols, among)
     curves = [curve for curve, _ in sources]
     charts = st.container()
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
@@ -70,9 +77,9 @@ def show() -> None:
     with charts:
         _panels(curves, len(protocols) > 1, marked, options)
     if marked:
-        item_list(sweep, curve, layer, copied)
+        item_list(sweep, sweep.items_with(*among), curve, layer)
 
-    if compared := [curve for curve, _ in _curves(sweeps, levels, PAPER_PROTOCOLS, copied)]:
+    if compared := [curve for curve, _ in _curves(sweeps, levels, PAPER_PROTOCOLS, among)]:
         st.header("Drops, beside the paper’s")
         st.write(
             "The share of right answers that break, at the four depths that the paper reports."
@@ -84,9 +91,9 @@ def show() -> None:
 
 
 def _choose(
-    sweeps: Sequence[stored.Sweep],
-) -> tuple[list[stored.Sweep], list[str], list[str], bool | None]:
-    settings = [sweep.entry.folder.manifest.settings for sweep in sweeps]
+    sweeps: Sequence[Sweep],
+) -> tuple[list[Sweep], list[str], list[str], _Among]:
+    settings = [sweep.manifest.settings for sweep in sweeps]
     models = list(dict.fromkeys(sweep.entry.label for sweep in sweeps))
     found = dict.fromkeys(sweep.entry.task for sweep in sweeps)
     tasks = [task for task in TASKS | found if task in found]
@@ -112,46 +119,31 @@ def _choose(
         "Tasks", tasks, tasks, format_func=labels.task_title, key="tasks", bind="query-params"
     )
     with st.container(horizontal=True, gap="medium"):
-        levels = several("Levels", levels, levels, labels.LEVELS.get)
+        real = [level for level in levels if level in RANDOM_LEVELS]
+        levels = several("Levels", levels, real, labels.LEVELS.get)
         protocols = several("Protocols", protocols, [AVERAGE], labels.PROTOCOLS.get)
-        copied = st.segmented_control(
-            "Target is in the prompt",
-            list(_COPIED),
-            default="Either",
-            required=True,
-            key="copied",
-            bind="query-params",
+        copied = one_of("Target is in the prompt", {name: name for name in _COPIED}, "copied")
+        chosen = stored.readable(
+            s for task in tasks for s in sweeps if s.entry.task == task and s.entry.label in models
         )
-    chosen = [
-        s for task in tasks for s in sweeps if s.entry.task == task and s.entry.label in models
-    ]
-    return chosen, levels, protocols, _COPIED[copied]
+        tags = sorted({name for sweep in chosen for name in sweep.tags})
+        tagged = one_listed("Tag", [_ANY_TAG, *tags], "tag", width=200) if tags else _ANY_TAG
+    paired = [each for s in chosen for each in (s, stored.original_of(s, sweeps)) if each]
+    return paired, levels, protocols, (_COPIED[copied], None if tagged == _ANY_TAG else tagged)
 
 
 def _curves(
-    sweeps: Iterable[stored.Sweep],
-    levels: Sequence[str],
-    protocols: Sequence[str],
-    copied: bool | None,
-) -> list[tuple[Curve, stored.Sweep]]:
-    found = []
-    for sweep in sweeps:
-        entry, model = sweep.entry, sweep.entry.folder.manifest.model
-        paper = paper_drops(model.name, model.n_layers)
-        paper = paper[(paper["task"] == entry.task) & (copied is None)]
-        for (level, protocol), points in sweep.summary(copied).groupby(
-            ["level", "protocol"], sort=False
-        ):
-            if level in levels and protocol in protocols:
-                cells = paper[(paper["level"] == level) & (paper["protocol"] == protocol)]
-                curve = Curve(
-                    entry.label, entry.task, level, protocol, model.n_layers, points, cells
-                )
-                found.append((curve, sweep))
-    return found
+    sweeps: Iterable[Sweep], levels: Sequence[str], protocols: Sequence[str], among: _Among
+) -> list[tuple[Curve, Sweep]]:
+    return [
+        (curve, sweep)
+        for sweep in sweeps
+        for curve in curves_of(sweep, stored.summary(sweep, *among), among == (None, None))
+        if curve.level in levels and curve.protocol in protocols
+    ]
 
 
-def _choose_point(curves: dict[str, tuple[Curve, stored.Sweep]]) -> tuple[Curve, stored.Sweep, int]:
+def _choose_point(curves: dict[str, tuple[Curve, Sweep]]) -> tuple[Curve, Sweep, int]:
     left, right = st.columns(2, gap="medium")
     bound: dict[str, Any] = {"bind": "query-params", "on_change": first_page}
     curve, sweep = curves[left.selectbox("Curve", list(curves), key="curve", **bound)]
@@ -198,16 +190,16 @@ def _pick(curves: Sequence[Curve], index: int, layer: int) -> None:
     first_page()
 
 
-def _provenance(sweeps: Sequence[stored.Sweep]) -> None:
+def _provenance(sweeps: Sequence[Sweep]) -> None:
     rows = []
     for sweep in sweeps:
-        manifest, first = sweep.entry.folder.manifest, next(sweep.summary().itertuples())
+        manifest, first = sweep.manifest, next(stored.summary(sweep).itertuples())
         bounds = labels.interval(first.baseline_ci_low, first.baseline_ci_high)
         public = sweep.entry.shipped or is_owner()  # a user's command may name the server's paths
         rows.append(
             [
                 f"{labels.task_title(sweep.entry.task)} · {sweep.entry.label}",
-                f"{manifest.counts.scored:,}",
+                f"{first.n_items:,}",
                 f"{manifest.counts.left_out:,}",
                 f"{labels.percent(first.baseline_accuracy)} ({bounds})",
                 tag("code", manifest.command) if public else "",

@@ -5,7 +5,6 @@ import streamlit as st
 from cap_core.errors import CapError
 from cap_core.pooling.choices import PROTOCOLS
 from cap_core.results.trace import Trace
-from cap_core.text.prompts import check_prompt
 from cap_core.text.segment import Segmenter
 from cap_core.text.tokens import Span, Tokens
 
@@ -30,7 +29,8 @@ pooled span by span, and the remaining layers run on the shorter sequence.
 **Max**, **mean** and **sum** combine a span’s vectors coordinate by coordinate. **Last token** and
 **first token** are controls that keep one vector and discard the rest. **Random** spans have the
 sizes of the words or phrases, in a shuffled order. The answer is read at the last token, which
-stays out of its phrase unless you join it under *Options*.
+stays out of its phrase unless you join it under *Options*. Under *Variants* you can pool inside a
+block instead, and change how the prompt is worded.
 """
 
 
@@ -39,17 +39,19 @@ def show() -> None:
     st.write(
         "Type a prompt, choose how its tokens are pooled, and see whether the answer survives."
     )
-    typed, text = live_form.prompt_form(stored.examples())
+    typed, task = live_form.prompt_form(stored.examples())
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        live_form.example_form(stored.examples(), text)
+        live_form.example_form(stored.examples(), typed, task)
         options = live_form.options_form(live_form.level_form())
     body, status = st.container(), st.container()
 
     model = loaders.MODELS.job(options.model)
-    prompt = LivePrompt(text, options.model, model.result, loaders.PARSER.result)
+    was_loaded = model.result is not None
     with body:
         try:
-            check_prompt(typed)
+            text, subject = live_form.worded(typed, task, options.variants)
+            loaded = options.model, model.result, loaders.PARSER.result
+            prompt = LivePrompt(text, subject, options.brackets, options.variants, *loaded)
             _show_prompt(prompt, options)
         except CapError as error:
             notice(str(error), "error")
@@ -57,17 +59,19 @@ def show() -> None:
         st.markdown(_METHOD)
     # Loading starts last, so that a stored example is on screen before it takes the processor.
     with status:
-        _load(prompt)
+        _load(options.model, was_loaded)
 
 
-def _load(prompt: LivePrompt) -> None:
+def _load(name: str, was_loaded: bool) -> None:
     from cap_core.models.files import locate as locate_model
 
-    model = loaders.MODELS.job(prompt.model_name)
-    if prompt.model is None:
+    model = loaders.MODELS.job(name)
+    if not was_loaded:
+        if model.result is not None:  # it arrived while the page was being drawn
+            st.rerun()
         # A link can name any model, so downloading an unlisted one takes a click.
-        agreed = model.running or model.finished or prompt.model_name in listed_models()
-        if agreed or locate_model(prompt.model_name) or _asked_to_download(prompt.model_name):
+        agreed = model.running or model.finished or name in listed_models()
+        if agreed or locate_model(name) or _asked_to_download(name):
             watch(model, "model")
     watch_parser()
 
@@ -94,7 +98,8 @@ def _show_spans(
     edited = live_form.edited_spans(tokens)
     if not edited and parse is None and segmenter.needs_parse:
         return None
-    spans = edited or segmenter.spans(tokens, parse or ())
+    within = None if prompt.variants.pool_template else prompt.subject
+    spans = edited or segmenter.spans(tokens, parse or (), within=within)
     with st.container(border=True):
         left, right = st.columns(2, gap="medium")
         with left.container(horizontal=True, vertical_alignment="center"):

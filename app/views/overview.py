@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from cap_core.composition.vectors import View
 from cap_core.pooling.choices import AVERAGE
-from cap_core.settings import DEFAULT_MODEL
+from cap_core.results.sweeps import Sweep
 
 from .. import labels, rated, stored
 from ..parts.diagram import diagram
@@ -38,9 +37,7 @@ def show() -> None:
 
     st.header("What GPT-2 does")
     sweeps = {
-        sweep.entry.task: sweep
-        for sweep in stored.sweeps()[0]
-        if sweep.entry.shipped and sweep.entry.folder.manifest.model.name == DEFAULT_MODEL
+        s.entry.task: s for s in stored.sweeps()[0] if s.entry.shipped and s.entry.label == "gpt2"
     }
     if {"idm", "hp"} <= sweeps.keys():
         st.html(tag("div", _findings(sweeps["idm"], sweeps["hp"]), cls="findings"))
@@ -113,17 +110,14 @@ def _share(share: float, low: float, high: float, n: int) -> tuple[str, str]:
     return labels.percent(share), f"{labels.interval(low, high)}, n = {n:,}"
 
 
-def _findings(definitions: stored.Sweep, hypernyms: stored.Sweep) -> list[Html]:
-    from cap_core.results.sweep_summary import (
-        wilson,  # SciPy is slow to import: paint the page first
-    )
+def _findings(definitions: Sweep, hypernyms: Sweep) -> list[Html]:
+    from cap_core.results.estimates import share_of  # SciPy is slow to import: paint the page first
 
-    last = hypernyms.entry.folder.manifest.model.n_layers - 1
+    last = hypernyms.manifest.model.n_layers - 1
     words, phrases = (_point(definitions, level, 0) for level in ("word", "phrase"))
     early, late = (_point(hypernyms, "word", layer) for layer in (0, last))
     others = _point(hypernyms, "word", 0, target_in_prompt=False)
-    copied = pd.Series([1 - others.n_correct / early.n_correct])
-    low, high = wilson(copied, early.n_correct)
+    copied = share_of(hypernyms.items.loc[hypernyms.items["correct"], "target_in_prompt"])
     return [
         _card(
             "Words or phrases?",
@@ -142,7 +136,7 @@ def _findings(definitions: stored.Sweep, hypernyms: stored.Sweep) -> list[Html]:
         ),
         _card(
             "Composing or copying?",
-            _share(copied[0], low[0], high[0], early.n_correct),
+            _share(*copied),
             "of those right hypernyms are already in the prompt, like “fight” in “knife_fight”, "
             "so pooling removes a token that could be copied. Of the other "
             f"{others.n_correct:,}, {_inline(others)} survive at the first layer.",
@@ -151,10 +145,8 @@ def _findings(definitions: stored.Sweep, hypernyms: stored.Sweep) -> list[Html]:
     ]
 
 
-def _point(
-    sweep: stored.Sweep, level: str, layer: int, target_in_prompt: bool | None = None
-) -> Any:
-    summary = sweep.summary(target_in_prompt)
+def _point(sweep: Sweep, level: str, layer: int, target_in_prompt: bool | None = None) -> Any:
+    summary = stored.summary(sweep, target_in_prompt)
     wanted = (summary["level"] == level) & (summary["layer"] == layer)
     return next(summary[wanted & (summary["protocol"] == AVERAGE)].itertuples())
 

@@ -99,7 +99,8 @@ def _offer_scoring(dataset: Dataset, probed: Probed, scores: pd.DataFrame) -> No
 def _analysis(
     dataset: Dataset, compared: Sequence[Probed], scores: dict[str, pd.DataFrame], chosen: Scores
 ) -> None:
-    from cap_core.study import comparison  # SciPy is slow to import
+    from cap_core.results.estimates import holm  # SciPy is slow to import
+    from cap_core.study import comparison
 
     ratings, human = dataset.sensible(), dataset.human()
     alpha, ceiling = _agreement(ratings)
@@ -123,7 +124,7 @@ def _analysis(
     if not (tables := [rows for rows in tables if rows is not None]):
         return
     rows = pd.concat(tables, ignore_index=True)
-    rows["p_holm"] = comparison.holm(rows["p"])
+    rows["p_holm"] = holm(rows["p"])
     alt = "Each model’s correlation with people, beside the paper’s and the human ceiling"
     figure = correlation_figure(rows.assign(paper=rows["paper_spearman"]), ceiling)
     chart(figure, rows, name="correlations", alt=alt)

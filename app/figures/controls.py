@@ -1,0 +1,87 @@
+"""A curve beside its controls, and token reduction against drop."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from cap_core.results.controls import CURVE, LAST, RANDOM
+
+from .. import labels
+from . import style
+
+
+def controls_figure(
+    rows: pd.DataFrame, names: dict[str, str], protocol: str, title: str, n_layers: int
+) -> go.Figure:
+    """``rows`` are those of ``controls.compare``."""
+    looks = {
+        CURVE: (style.PROTOCOL_COLOURS[protocol], style.PROTOCOL_MARKERS[protocol], "solid"),
+        RANDOM: (style.NEUTRAL, "diamond", "dot"),
+        LAST: (style.PROTOCOL_COLOURS["last"], style.PROTOCOL_MARKERS["last"], "dash"),
+    }
+    figure = style.base_figure(height=400)
+    for series, points in rows.groupby("series", sort=False):
+        colour, marker, dash = looks.get(series, (style.series_colour(1), "diamond", "dash"))
+        x, name = list(points["layer"]), style.plain(names[series])
+        bounds = points["survival_ci_low"], points["survival_ci_high"]
+        figure.add_trace(style.band(x, *bounds, colour, name))
+        figure.add_scatter(
+            x=x,
+            y=list(points["survival"]),
+            name=name,
+            legendgroup=name,
+            mode="lines+markers",
+            line={"color": colour, "dash": dash, "width": 2},
+            marker={"symbol": marker, "size": 8},
+            hovertext=[
+                f"<b>{name}, layer {p.layer}</b><br>{labels.percent(p.survival)} survive "
+                f"({labels.interval(p.survival_ci_low, p.survival_ci_high)})"
+                for p in points.itertuples()
+            ],
+            hoverinfo="text",
+        )
+    size = f"n = {rows['n'].iloc[0]:,} right answers, the same on every line"
+    return style.titled(figure, title, size).update_layout(
+        xaxis=style.layer_axis(n_layers), yaxis=style.SURVIVAL_AXIS
+    )
+
+
+def reduction_figure(rows: pd.DataFrame, title: str) -> go.Figure:
+    """A point for each model and task: colour says the model, and the marker the task."""
+    figure = style.base_figure(height=480)
+    models, tasks = (list(dict.fromkeys(rows[column])) for column in ("model", "task"))
+    markers = {t: style.SERIES_MARKERS[i % len(style.SERIES_MARKERS)] for i, t in enumerate(tasks)}
+    for index, model in enumerate(models):
+        own, colour = rows[rows["model"] == model], style.series_colour(index)
+        bars = {
+            f"error_{axis}": style.error_bars(own[c], own[f"{c}_ci_low"], own[f"{c}_ci_high"])
+            | {"color": style.translucent(colour, 0.5)}
+            for axis, c in (("x", "token_reduction"), ("y", "drop"))
+        }
+        figure.add_scatter(
+            x=list(own["token_reduction"]),
+            y=list(own["drop"]),
+            mode="markers",
+            name=style.plain(model),
+            marker={"color": colour, "size": 11, "symbol": [markers[t] for t in own["task"]]},
+            hovertext=[
+                f"<b>{style.plain(f'{model}, {labels.task_title(p.task)}')}</b><br>"
+                f"{labels.percent(p.token_reduction)} shorter, {labels.percent(p.drop)} break<br>"
+                f"n = {p.n_correct:,}"
+                for p in own.itertuples()
+            ],
+            hoverinfo="text",
+            **bars,
+        )
+    for task, marker in markers.items():
+        figure.add_scatter(
+            x=[None],
+            y=[None],
+            mode="markers",
+            name=style.plain(labels.task_title(task)),
+            marker={"symbol": f"{marker}-open", "size": 10, "color": style.NEUTRAL},
+        )
+    sizes = f"n = {rows['n_correct'].min():,} to {rows['n_correct'].max():,} right answers a point"
+    return style.titled(figure, title, sizes).update_layout(
+        xaxis={"title": "Tokens removed by pooling", "tickformat": ".0%", "rangemode": "tozero"},
+        yaxis=style.SURVIVAL_AXIS | {"title": "Right answers that break"},
+    )

@@ -1,0 +1,71 @@
+"""Token reduction against drop, by model and task (the paper's appendix C)."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from cap_core.pooling.choices import AVERAGE, layer_at
+from cap_core.results.paper import POSITIONS
+from cap_core.results.sweeps import Sweep
+
+from .. import labels, stored
+from .chart import chart, table_downloads
+from .choice import one_of
+from .markup import notice, table, tag
+
+_COLUMNS = ["token_reduction", "drop"]
+_KEPT = ["layer", "n_correct", *(c + end for c in _COLUMNS for end in ("", "_ci_low", "_ci_high"))]
+
+
+def token_reduction(sweeps: Sequence[Sweep]) -> None:
+    from ..figures.controls import reduction_figure
+
+    with st.container(horizontal=True, gap="medium"):
+        level = one_of("Level", {name: labels.LEVELS[name] for name in ("word", "phrase")}, "level")
+        position = one_of("Depth of pooling", {p: f"{p}%" for p in POSITIONS}, "depth")
+    rows = _points(sweeps, level, position)
+    if rows.empty:
+        notice("No stored result has this level and depth.")
+        return
+    chart(
+        reduction_figure(
+            rows, "If shortening alone did the harm, the points would lie on one line"
+        ),
+        rows,
+        name="token-reduction",
+        alt="The share of right answers that break, against the share of tokens removed",
+    )
+    body = [
+        [
+            row["model"],
+            labels.task_title(row["task"]),
+            *(_cell(row, c) for c in _COLUMNS),
+            f"{row['n_correct']:,}",
+        ]
+        for row in rows.to_dict("records")
+    ]
+    st.html(table(["Model", "Task", "Tokens removed", "Drop", "n"], body, "lined"))
+    table_downloads(lambda: rows, "token-reduction-table")
+
+
+def _points(sweeps: Sequence[Sweep], level: str, position: int) -> pd.DataFrame:
+    """One for each model and task, from its largest sweep by the paper's method."""
+    largest: dict[tuple[str, str], Sweep] = {}
+    for sweep in sorted(sweeps, key=lambda sweep: -sweep.manifest.counts.scored):
+        manifest = sweep.manifest
+        at_depth = layer_at(position / 100, manifest.model.n_layers) in manifest.layers
+        if at_depth and sweep.has(level, AVERAGE) and not manifest.settings.departures():
+            largest.setdefault((manifest.model.revision, sweep.entry.task), sweep)
+    rows = []
+    for sweep in stored.readable(sweep for sweep in sweeps if sweep in largest.values()):
+        summary = stored.summary(sweep).set_index(["level", "protocol", "layer"], drop=False)
+        point = summary.loc[level, AVERAGE, layer_at(position / 100, sweep.manifest.model.n_layers)]
+        if point["n_correct"]:
+            rows.append({"model": sweep.entry.label, "task": sweep.entry.task, **point[_KEPT]})
+    return pd.DataFrame(rows)
+
+
+def _cell(row: dict[str, float], column: str) -> str:
+    bounds = labels.interval(row[f"{column}_ci_low"], row[f"{column}_ci_high"])
+    return tag("span", labels.percent(row[column]), " ", tag("small", bounds))

@@ -1,0 +1,173 @@
+"""Controls: is a drop about words and phrases, or would any pooling do as much?"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import streamlit as st
+
+from cap_core.corpora.tasks import TASKS
+from cap_core.pooling.choices import AVERAGE
+from cap_core.results.sweeps import Sweep
+from cap_core.text.segment import RANDOM_LEVELS
+
+from .. import labels, stored
+from ..access import is_owner
+from ..parts.chart import chart, grid, table_downloads
+from ..parts.choice import one_listed, one_of
+from ..parts.markup import name_skipped, notice, table, tag
+from ..parts.reduction import token_reduction
+
+if TYPE_CHECKING:
+    from cap_core.results.controls import Series
+
+_ITS_CONTROLS = "Its controls"
+_SPLITS = {"": "Nothing", "target_in_prompt": "Copied answer", "position_0_pooled": "Position 0"}
+_PANELS = {
+    "target_in_prompt": ("The answer is not in the prompt", "The answer is in the prompt"),
+    "position_0_pooled": ("Position 0 stays alone", "Position 0 is pooled"),
+}
+_METHOD = """
+- **Random spans** have the sizes of the item’s own spans in a shuffled order, so they remove as
+  many tokens. If they break as much, the drop is not about words or phrases.
+- **Last token** keeps one vector of each span and discards the rest. If it breaks less than
+  pooling, the span’s last token already carries what is needed, and mixing does the damage.
+- **Copied answer** separates items such as `knife_fight` → `fight`. **Position 0** separates items
+  whose own spans pool the first token, where many models park their attention. A split compares
+  different items. For the same items, set the curve beside a run with a start token.
+- **Tests** are paired, on the items that every line’s unpooled model gets right: the exact sign
+  test, which is McNemar’s for one protocol, with Holm’s correction over the table. Differences have
+  Agresti and Min’s 95% interval, and bands are Wilson’s.
+"""
+
+
+def show() -> None:
+    st.title("Controls")
+    st.write("Is a drop about words and phrases, or would pooling any tokens do as much?")
+    sweeps, skipped = stored.sweeps()
+    name_skipped(skipped)
+    views = {"Paired controls": _paired, "Token reduction": token_reduction}
+    view = one_of("View", {name: name for name in views}, "view", label_visibility="collapsed")
+    views[view](sweeps)
+
+
+def _paired(sweeps: Sequence[Sweep]) -> None:
+    from cap_core.results import controls  # SciPy is slow to import: paint the page first
+
+    first, second, third = st.columns(3)
+    with first:
+        model = one_listed("Model", (sweep.entry.label for sweep in sweeps), "model")
+    own = [sweep for sweep in sweeps if sweep.entry.label == model]
+    with second:
+        found = {sweep.entry.task for sweep in own}
+        tasks = [*(task for task in reversed(TASKS) if task in found), *sorted(found)]
+        task = one_listed("Task", tasks, "task", format_func=labels.task_title)
+    own = stored.readable(sweep for sweep in own if sweep.entry.task == task)
+    if not own:
+        return
+    with st.container(horizontal=True, gap="medium"):
+        curve = controls.Series(*_choose_curve(own))
+        split = one_of("Split by", _SPLITS, "split") or None
+    others = {
+        other.entry.label: controls.Series(other, curve.level, curve.protocol)
+        for other in sweeps
+        if other is not curve.sweep and other.entry.task == task and other.has(*curve[1:])
+    }
+    with third:
+        beside = one_listed("Set beside", [_ITS_CONTROLS, *others], "beside")
+
+    names = {
+        controls.CURVE: f"{labels.LEVELS[curve.level]}, {labels.PROTOCOLS[curve.protocol].lower()}"
+    }
+    if beside == _ITS_CONTROLS:
+        compared = controls.find_controls(curve, sweeps)
+        names |= {name: name.capitalize() for name in compared}
+        if missing := controls.wanted_controls(curve).keys() - compared.keys():
+            notice(f"No stored result has this curve’s {' or '.join(sorted(missing))}.")
+            if curve.sweep.entry.shipped or is_owner():
+                st.html(
+                    tag("p", "Make one with ", tag("code", controls.command_for_controls(curve)))
+                )
+    elif curve.sweep.asks_the_same(others[beside].sweep):
+        compared, names = {beside: others[beside]}, {controls.CURVE: model, beside: beside}
+    else:
+        notice("That result is of another file with the same name. Choose another.")
+        return
+    key = [(stored.key(series.sweep), *series[1:]) for series in (curve, *compared.values())]
+    rows = _compare(repr(key), split, curve, compared)
+    _panels(rows, names, curve, split)
+    if compared and rows["n"].any():
+        _tests(rows, names, split)
+    with st.expander("Method"):
+        st.markdown(_METHOD)
+
+
+def _choose_curve(own: Sequence[Sweep]) -> tuple[Sweep, str, str]:
+    ran = {level: sweep for sweep in own for level in sweep.manifest.settings.levels}
+    levels = [level for level in RANDOM_LEVELS if level in ran] or list(ran)
+    level = one_of("Level", {level: labels.LEVELS[level] for level in levels}, "level")
+    protocols = {p: name for p, name in labels.PROTOCOLS.items() if ran[level].has(level, p)}
+    return ran[level], level, one_of("Protocol", protocols, "protocol", AVERAGE)
+
+
+@st.cache_resource(show_spinner="Pairing the items…", max_entries=128)
+def _compare(
+    key: str, split: str | None, _curve: "Series", _controls: dict[str, "Series"]
+) -> pd.DataFrame:
+    from cap_core.results.controls import compare
+
+    return compare(_curve, _controls, split)
+
+
+def _groups(rows: pd.DataFrame, split: str | None, whole: str) -> dict[str, pd.DataFrame]:
+    if split is None:
+        return {whole: rows}
+    return {_PANELS[split][value]: rows[rows[split] == value] for value in (True, False)}
+
+
+def _panels(rows: pd.DataFrame, names: dict[str, str], curve: "Series", split: str | None) -> None:
+    from ..figures.controls import controls_figure
+
+    groups = _groups(rows, split, labels.task_title(curve.sweep.entry.task))
+    n_layers = curve.sweep.manifest.model.n_layers
+    for number, (cell, (title, own)) in enumerate(
+        zip(grid(len(groups)), groups.items(), strict=False)
+    ):
+        with cell:
+            if not own["n"].any():
+                notice(f"{title}: undefined, because no right answer is of this kind.")
+                continue
+            chart(
+                controls_figure(own, names, curve.protocol, title, n_layers),
+                own,
+                name=f"controls-{number + 1}",
+                alt=f"{title}: right answers that survive, for a curve and its controls",
+            )
+
+
+def _tests(rows: pd.DataFrame, names: dict[str, str], split: str | None) -> None:
+    st.header("Paired tests")
+    st.write(
+        "How many more answers survive than on the curve itself, in percentage points. "
+        "Bold marks a difference that stays below p = 0.05 after correction."
+    )
+    tested = rows.dropna(subset="p")
+    head, columns = ["Layer"], []
+    for title, own in _groups(tested, split, "").items():
+        for series, points in own.groupby("series", sort=False):
+            head.append(tag("span", names[series], tag("small", title)))
+            columns.append({point.layer: _difference(point) for point in points.itertuples()})
+    layers = sorted(set(tested["layer"]))
+    body = [[str(layer), *(column.get(layer, "–") for column in columns)] for layer in layers]
+    st.html(table(head, body, "numbers tests"))
+    table_downloads(lambda: rows, "paired-tests")
+
+
+def _difference(point: Any) -> str:
+    value, low, high = (
+        f"{share * 100:+.1f}".replace("-", "−")
+        for share in (point.difference, point.difference_ci_low, point.difference_ci_high)
+    )
+    p = "p < 0.001" if point.p_holm < 0.001 else f"p = {point.p_holm:.3f}"
+    strength = "b" if point.p_holm < 0.05 else "span"
+    return tag("span", tag(strength, value), tag("small", f"{low} to {high}, {p}"))
