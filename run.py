@@ -42,7 +42,6 @@ def test(options: "list[str]") -> None:
     install("requirements-dev.txt")
     call(PYTHON, "-m", "ruff", "check")
     call(PYTHON, "-m", "ruff", "format", "--check")
-    call(PYTHON, "-m", "mypy")
     call(PROGRAMS / "lint-imports")
     browsers = (os.environ.get("CAP_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
     if not any(map(shutil.which, browsers)):
@@ -50,7 +49,12 @@ def test(options: "list[str]") -> None:
         subprocess.call([str(PYTHON), "-m", "playwright", "install", "chromium"])
     # Two workers, each with its own half of the processor.
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // 2)))
-    call(PYTHON, "-m", "pytest", "--numprocesses=2", "--dist=loadfile", *options)
+    # In the order of the files, so that the slow browser tests do not start last.
+    workers = ["--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder"]
+    with subprocess.Popen([PYTHON, "-m", "mypy"], cwd=ROOT) as mypy:
+        call(PYTHON, "-m", "pytest", *workers, *options)
+    if mypy.returncode:
+        sys.exit("mypy found the errors that are listed above the tests.")
 
 
 def main(arguments: "list[str]") -> None:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -16,6 +17,7 @@ from cap_core.spreadsheet import original
 MAX_BYTES = 50_000_000
 _DELIMITERS = ",\t;|"
 _TITLE_ROWS = 30
+_JSON_START = re.compile(r'\s*(\{|\[\s*\{\s*")')
 
 Row = tuple[int, list[str]]
 """Its number, as a spreadsheet would show it, and its cells."""
@@ -68,9 +70,8 @@ def read_table(file: TableFile, columns: Sequence[str]) -> Table:
     """The table whose header names all of ``columns``."""
     table = find_table(file, lambda names: set(columns) <= set(names))
     if table is None:
-        raise CapError(
-            f"{file.name} has no header row that names {' and '.join(columns)}. Add one."
-        )
+        names = " and ".join(filter(None, [", ".join(columns[:-1]), columns[-1]]))
+        raise CapError(f"{file.name} has no header row that names {names}. Add one.")
     return table
 
 
@@ -98,7 +99,7 @@ def _locate(
         sheets = workbook_sheets(file.name, file.data, MAX_BYTES)
     else:
         text = decode(file.data, file.name, MAX_BYTES)
-        if not text.lstrip().startswith("{"):
+        if not (_JSON_START.match(text) or file.name.lower().endswith(".jsonl")):
             return _locate_delimited(text, is_header)
         sheets = iter([_json_rows(text)])
     for rows in sheets:

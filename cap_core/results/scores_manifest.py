@@ -23,7 +23,8 @@ class ScoresSettings(Settings):
     def command(self, out: Path | None) -> str:
         if self.phrases == "own":
             return shlex.join(["cap-explorer", "chip", "--fitted", self.fitted, "--study", "NAME"])
-        return shlex.join(["cap-explorer", "remake", "--only", f"{self.fitted},{out.name}"])
+        names = [self.fitted, out.name] if out else [self.fitted]
+        return shlex.join(["cap-explorer", "remake", "--only", ",".join(names)])
 
 
 class ScoresManifest(Manifest):

@@ -101,7 +101,11 @@ def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", ["", "curves", "live", "probes", "types", "sentence", "people", "try"]
+    "path",
+    [
+        *("", "curves", "live", "controls", "information", "replication", "items"),
+        *("probes", "types", "sentence", "people", "try"),
+    ],
 )
 def test_no_page_is_wider_than_a_phone(visit, path):
     main = visit(path, width=390).get_by_test_id("stMain")

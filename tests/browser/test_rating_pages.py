@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 from rating import rate
-from served import CHART, app_server, plotted, press, settle
+from served import CHART, app_server, open_menu_page, plotted, press, settle
 
 from cap_core.study import tryouts
 from cap_core.study.dataset import phrase_frame
@@ -153,10 +153,10 @@ def test_try_it_remembers_its_visitor(visit, chip):
     expect(page.locator(".reveal")).to_contain_text("CHIP’s raters")
     expect(page.locator(".so-far")).to_contain_text("Over your 5 ratings")
     waiting = phrase.text_content()
-    page.get_by_role("link", name="Studies").click()
+    open_menu_page(page, "Ratings", "Studies")
     expect(page.get_by_text("CAP_ADMIN_PASSWORD")).to_be_visible()
     page.reload()
-    page.get_by_role("link", name="Try it").click()
+    open_menu_page(page, "Ratings", "Try it")
     expect(phrase).to_have_text(waiting)
     assert list(tryouts.tried(open_database())["phrase"]) == seen
 

@@ -52,6 +52,14 @@ def test_bad_spans_are_explained(spans, message):
     assert item((), spans=spans).spans == ()  # a column that is not asked for is not read
 
 
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.json", '[\n {"prompt": "a"}]'), ("a.jsonl", '```\n{"prompt": "a"}')]
+)
+def test_json_that_is_not_one_object_a_line_is_told_so(name, text):
+    with pytest.raises(CapError, match="row 1 is not a JSON object"):
+        read_items(TableFile(name, text.encode()))
+
+
 @pytest.mark.parametrize("tags", ["idiom,place", "place; idiom; idiom", ["idiom", "place"]])
 def test_tags_as_people_write_them(tags):
     assert item((), tags=tags).tags == item((), tag=tags).tags == ("idiom", "place")

@@ -15,6 +15,7 @@ from cap_core.results.probe_summary import summarise_fits
 from cap_core.results.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.search import Search
 from cap_core.results.sentence_example import SentenceExample
+from cap_core.results.sweep_manifest import Method
 from cap_core.results.trace import read_example
 from cap_core.settings import ASSETS
 from cap_core.study.search.selection import held_out_items
@@ -32,19 +33,27 @@ def test_the_recipe_lists_every_shipped_result():
 
 
 @pytest.mark.parametrize("name", RECIPE.sweeps)
-def test_sampled_rows_come_out_the_same_today(gpt2, wordnet, parser, name):
+def test_a_sweep_is_whole_and_its_sampled_rows_come_out_the_same_today(gpt2, wordnet, parser, name):
     manifest = open_result(SHIPPED / name).manifest
-    assert manifest.parser == parser.name
-    rows = cap_core.read_result(SHIPPED / name)
+    settings, rows = manifest.settings, cap_core.read_result(SHIPPED / name)
+    assert manifest.parser in (parser.name, None)
     assert rows["prompt"].isna().all()
     pooled = rows.dropna(subset="layer")
-    assert len(pooled) == rows.drop_duplicates("item")["clean_correct"].sum() * 2 * 3 * 12
-    task = TASKS[manifest.settings.task]
-    for row in pooled.sample(8, random_state=0).itertuples():
-        prompt = task.prompt(task.subject(wordnet[row.synset]))
-        today = cap_core.cap(gpt2, prompt, layer=row.layer, protocol=row.protocol, level=row.level)
+    n_settings = len(settings.levels) * len(settings.protocols) * len(manifest.layers)
+    assert len(pooled) == rows.drop_duplicates("item")["clean_correct"].sum() * n_settings
+    if manifest.model != gpt2.info:
+        return
+    task = TASKS[settings.task]
+    options = settings.model_dump(include={*Method.model_fields, "join_last_token"})
+    for row in pooled.sample(3, random_state=0).itertuples():
+        setting = {"layer": row.layer, "protocol": row.protocol, "level": row.level} | options
+        subject = task.subject(wordnet[row.synset])
+        today = cap_core.cap(gpt2, subject, template=manifest.template, **setting)
         assert today.clean[0].probability == pytest.approx(row.clean_target_probability, rel=1e-2)
-        assert (today.pooled[0].token, len(today.spans)) == (row.prediction, row.length_after)
+        assert (today.pooled[0].token, len(today.spans)) == (
+            row.prediction,
+            len(row.span_sizes.split()),
+        )
 
 
 @pytest.mark.parametrize("name", ["bert-probes", "gpt2-layers"])

@@ -74,6 +74,11 @@ def press(page, name):
     page.get_by_role("radio", name=name, exact=True).click()
 
 
+def open_menu_page(page, menu, name):
+    page.get_by_test_id("stTopNavSection").filter(has_text=menu).click()
+    page.get_by_role("link", name=name).click()
+
+
 def click_point(page, chart, line, point):
     """Plotly reads clicks from a layer above the points, so the mouse must really go there."""
     traces = page.locator(CHART).nth(chart).locator(".scatterlayer .trace")

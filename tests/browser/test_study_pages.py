@@ -1,0 +1,113 @@
+"""Controls, information, replication and uploaded items."""
+
+import io
+
+import pandas as pd
+import pytest
+import tiny
+from playwright.sync_api import expect
+from served import CHART, app_server, plotted, press, settle
+
+import cap_core
+from cap_core.replication.tables import read_replication
+from cap_core.results.catalog import SHIPPED
+
+AWKWARD = "$5 or $6 a:b *x* :smile: <s>"
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=name).last.click()
+    return download.value.path().read_text(encoding="utf-8-sig")
+
+
+def lines(page, chart=0):
+    return {trace["name"]: trace["y"] for trace in plotted(page, chart) if "name" in trace}
+
+
+def test_controls_show_the_commands_numbers_and_split(visit, cli):
+    page = visit("controls")
+    expected = pd.read_csv(io.StringIO(cli("controls", SHIPPED / "gpt2-hp")[1]))
+    for name, series in (("Words, average", "curve"), ("Random spans", "random spans")):
+        assert lines(page)[name] == pytest.approx(
+            list(expected.survival[expected["series"] == series])
+        )
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(downloaded(page, "CSV"))), expected)
+    assert r"p\_holm \\" in downloaded(page, "LaTeX")
+
+    press(page, "Copied answer")
+    titles = ["The answer is in the prompt", "The answer is not in the prompt"]
+    expect(page.locator(f"{CHART} .gtitle")).to_have_text(titles)
+    press(page, "Token reduction")
+    expect(page.locator(f"{CHART} .legend")).to_contain_text("pythia-410m")
+
+
+def test_a_fine_tuned_model_is_drawn_with_its_original_on_the_same_items(visit):
+    page = visit("curves", models="gpt2 · fine-tuned", tasks="Hypernyms", levels="Words")
+    tuned, original = (
+        cap_core.read_result(SHIPPED / name) for name in ("gpt2-hp-tuned", "gpt2-hp")
+    )
+    same = original[original["item"].isin(tuned["item"])].query("level == 'word' and layer == 11")
+    assert lines(page)["Words · gpt2 · same items"][11] == pytest.approx(same["correct"].mean())
+    assert "Words · gpt2 · fine-tuned" in lines(page)
+
+
+def test_information_and_replication_show_stored_numbers(visit):
+    page = visit("information")
+    expected = cap_core.report(SHIPPED / "gpt2-idm-controls", by="information")
+    assert lines(page)["Definitions"] == pytest.approx(list(expected["gain"]))
+
+    page.get_by_role("link", name="Replication").click()
+    press(page, "Differs")
+    differing = [claim for claim in read_replication().pooling if claim.verdict == "differs"]
+    expect(page.locator(".outcome")).to_have_text(["✗ Differs"] * len(differing))
+    expect(page.locator(".claims").first).to_contain_text(f"n = {differing[0].ours.n:,}")
+
+
+def test_an_items_link_opens_the_live_page_on_its_variant(visit, gpt2):
+    model = "gpt2 · attention output"
+    page = visit("curves", models=model, tasks="Hypernyms", protocols="Sum", layer=8)
+    row = page.locator(".items tbody tr").first
+    prompt, wrong = row.locator(".prompt").inner_text(), row.locator(".lost").text_content()
+    row.get_by_role("link").click()
+    expected = cap_core.cap(gpt2, prompt, layer=8, protocol="sum", site="attention-output").pooled[
+        0
+    ]
+    expect(page.locator(".after li").first).to_have_text(f"{wrong}{expected.probability:.1%}")
+
+
+def test_an_upload_is_swept_and_can_be_cancelled(visit, tiny_folders, tmp_path):
+    model = tiny_folders["gpt2"]
+    loaded = cap_core.load_model(model)
+    prompts = [f'{AWKWARD} {a}_{b} is a "' for a in tiny.WORDS for b in tiny.WORDS]
+    answers = [cap_core.cap(loaded, prompt, layer=0).clean[0].token for prompt in prompts]
+    rows = [
+        (p, a if a.isascii() and a.isalpha() else "tea")
+        for p, a in zip(prompts, answers, strict=True)
+    ]
+    file = tiny.write_items(tmp_path / "<b>mine.csv", rows)
+    (tmp_path / "bad.csv").write_text("prompt,target\na dog is a,\n")
+
+    with app_server(tmp_path, CAP_HOME=tmp_path, CAP_MODELS=model) as address:
+        page = visit("items", at=address)
+        page.locator("input[type=file]").set_input_files(tmp_path / "bad.csv")
+        expect(page.get_by_role("alert")).to_contain_text("bad.csv, row 2: The target is empty")
+        page.locator("input[type=file]").set_input_files(file)
+        expect(page.locator(".prompt").first).to_have_text(prompts[0])
+        settle(page)
+        page.get_by_role("button", name="Run the sweep").click()
+        page.get_by_role("button", name="Cancel").click()  # while torch is being imported
+        expect(page.get_by_text("Stopped. Run it again")).to_be_visible()
+        assert not (tmp_path / "results").exists()
+        page.get_by_role("button", name="Run the sweep").click()
+        expect(page.locator(f"{CHART} .gtitle")).to_have_text("<b>mine.csv")
+
+        alone = cap_core.sweep(loaded, items=file, out=tmp_path / "alone")
+        expected = cap_core.report(alone).query("protocol == 'average'")["grouped_accuracy"]
+        assert lines(page)["Words"] == pytest.approx(list(expected))
+        page.get_by_role("link", name="Test it against the controls").click()
+        expect(page.locator(".tests")).to_contain_text("Random spans")
+
+        visitor = visit("items", at=address, headers={"X-Forwarded-For": "203.0.113.9"})
+        expect(visitor.get_by_text("Only this app’s owner")).to_be_visible()
+        expect(visitor.locator("input[type=file]")).to_have_count(0)
