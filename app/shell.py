@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from cap_core.errors import CapError
+from cap_core.settings import ASSETS, home
 from cap_core.study.storage.database import StorageError
 
 from .access import is_owner
@@ -60,8 +61,13 @@ def run() -> None:
     try:
         page.run()
     except CapError as error:
-        hidden = isinstance(error, StorageError) and not (is_owner() or is_admin())
-        notice("The ratings cannot be reached just now." if hidden else str(error), "error")
+        notice(str(error) if is_owner() or is_admin() else _for_visitors(error), "error")
+
+
+def _for_visitors(error: CapError) -> str:
+    if isinstance(error, StorageError):
+        return "The ratings cannot be reached just now."
+    return str(error).replace(str(home()), "CAP_HOME").replace(str(ASSETS), "assets")
 
 
 def _study() -> st.Page:

@@ -41,9 +41,11 @@ def summary(
     return _summary(key(sweep), target_in_prompt, tag, sweep)
 
 
-def original_of(sweep: Sweep, others: Iterable[Sweep]) -> Sweep | None:
-    original = sweep.original_among(others)
-    return original and _kept(key(original), original)
+def with_original(sweep: Sweep, others: Iterable[Sweep]) -> list[Sweep]:
+    try:
+        return [_kept(key(s), s.entry.label, s) for s in sweep.with_original(others)]
+    except CapError:  # the original is damaged
+        return [sweep]
 
 
 @st.cache_resource(show_spinner=False)
@@ -67,7 +69,7 @@ def _sweep(version: str, label: str, _entry: Entry[SweepManifest]) -> Sweep:
 
 
 @st.cache_resource(show_spinner=False, max_entries=64)
-def _kept(key: str, _sweep: Sweep) -> Sweep:
+def _kept(key: str, label: str, _sweep: Sweep) -> Sweep:
     return _sweep
 
 

@@ -32,7 +32,7 @@ def small_table(file: TableFile) -> tuple[list[Item], list[str]]:
     table = read_table(file, ["prompt", "target"])
     rows = [cells for _, cells in table.records(_OPTIONAL)]
     columns = [name for name in _OPTIONAL if any(row[name] for row in rows)]
-    items = read_items(file, columns)
+    items = read_items(file, [name for name in columns if name != "parse"])  # it may go unused
     if len(items) > MAX_ITEMS or sum(len(item.prompt) for item in items) > MAX_CHARACTERS:
         raise CapError(
             f"This page takes {MAX_ITEMS} items, with {MAX_CHARACTERS:,} characters of prompts "

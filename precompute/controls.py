@@ -15,7 +15,9 @@ def controls(
     folder: Annotated[Path, Argument(help="A sweep's result.")],
     level: Annotated[str | None, Option(help="The curve's level. By default the first.")] = None,
     protocol: Annotated[str, Option(help="The curve's protocol, or average.")] = "average",
-    by: Annotated[str | None, Option(help="target_in_prompt or position_0_pooled.")] = None,
+    by: Annotated[
+        str | None, Option(help="target_in_prompt, position_0_pooled or spans_differ.")
+    ] = None,
     against: Annotated[
         Path | None, Option(help="Another sweep of the same items, in place of the controls.")
     ] = None,
@@ -42,8 +44,8 @@ def controls(
                 "Choose its own with --level and --protocol."
             )
     found = {other.sweep.entry.label: other for other in others}
-    if others and not sweep.asks_the_same(others[0].sweep):
-        raise CapError(f"{against} is a sweep of other items. Give one of the same task or file.")
+    if others and (obstacle := curve.obstacle(others[0])):
+        raise CapError(f"{against} {obstacle}. Give one that matches {folder} in this.")
     if not others:
         found = comparing.find_controls(curve, map(Sweep, list_results(SweepManifest)[0]))
         if missing := comparing.wanted_controls(curve).keys() - found.keys():

@@ -22,14 +22,21 @@ if TYPE_CHECKING:
     from cap_core.results.controls import Series
 
 _ITS_CONTROLS = "Its controls"
-_SPLITS = {"": "Nothing", "target_in_prompt": "Copied answer", "position_0_pooled": "Position 0"}
+_SPLITS = {
+    "": "Nothing",
+    "target_in_prompt": "Copied answer",
+    "position_0_pooled": "Position 0",
+    "spans_differ": "Moved spans",
+}
 _PANELS = {
     "target_in_prompt": ("The answer is not in the prompt", "The answer is in the prompt"),
     "position_0_pooled": ("Position 0 stays alone", "Position 0 is pooled"),
+    "spans_differ": ("Every line has the same spans", "The spans differ"),
 }
 _METHOD = """
 - **Random spans** have the sizes of the item’s own spans in a shuffled order, so they remove as
-  many tokens. If they break as much, the drop is not about words or phrases.
+  many tokens. If they break as much, the drop is not about words or phrases. A short prompt has few
+  orders, so the shuffle may give its own spans back. **Moved spans** sets those items apart.
 - **Last token** keeps one vector of each span and discards the rest. If it breaks less than
   pooling, the span’s last token already carries what is needed, and mixing does the damage.
 - **Copied answer** separates items such as `knife_fight` → `fight`. **Position 0** separates items
@@ -71,7 +78,10 @@ def _paired(sweeps: Sequence[Sweep]) -> None:
     others = {
         other.entry.label: controls.Series(other, curve.level, curve.protocol)
         for other in sweeps
-        if other is not curve.sweep and other.entry.task == task and other.has(*curve[1:])
+        if other is not curve.sweep
+        and other.entry.task == task
+        and other.manifest.model.n_layers == curve.sweep.manifest.model.n_layers
+        and other.has(*curve[1:])
     }
     with third:
         beside = one_listed("Set beside", [_ITS_CONTROLS, *others], "beside")
@@ -88,11 +98,11 @@ def _paired(sweeps: Sequence[Sweep]) -> None:
                 st.html(
                     tag("p", "Make one with ", tag("code", controls.command_for_controls(curve)))
                 )
-    elif curve.sweep.asks_the_same(others[beside].sweep):
-        compared, names = {beside: others[beside]}, {controls.CURVE: model, beside: beside}
-    else:
-        notice("That result is of another file with the same name. Choose another.")
+    elif obstacle := curve.obstacle(others[beside]):
+        notice(f"That result {obstacle}. Choose another.")
         return
+    else:
+        compared, names = {beside: others[beside]}, {controls.CURVE: model, beside: beside}
     key = [(stored.key(series.sweep), *series[1:]) for series in (curve, *compared.values())]
     rows = _compare(repr(key), split, curve, compared)
     _panels(rows, names, curve, split)

@@ -38,7 +38,7 @@ _METHOD = """
 - **Target is in the prompt** marks items that can be answered by copying, such as
   `knife_fight` → `fight`. The paper does not split by this, so its values are hidden when you do.
 - **A fine-tuned model** is scored on prompts that it never saw, and is drawn with its original on
-  those same items.
+  the items that both were scored on.
 """
 
 
@@ -128,7 +128,7 @@ def _choose(
         )
         tags = sorted({name for sweep in chosen for name in sweep.tags})
         tagged = one_listed("Tag", [_ANY_TAG, *tags], "tag", width=200) if tags else _ANY_TAG
-    paired = [each for s in chosen for each in (s, stored.original_of(s, sweeps)) if each]
+    paired = [each for s in chosen for each in stored.with_original(s, sweeps)]
     return paired, levels, protocols, (_COPIED[copied], None if tagged == _ANY_TAG else tagged)
 
 

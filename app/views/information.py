@@ -23,8 +23,8 @@ _METHOD = """
   the average of 256 others. Its mean is the InfoNCE lower bound on mutual information. It cannot
   pass 8 bits, and falls below 0 where the lens is confidently wrong.
 - **Redundancy** is −½ log₂(1 − ρ²), where ρ is the correlation of two neighbouring tokens’
-  standardised vectors, averaged within an item’s spans. It sees only linear likeness, coordinate
-  by coordinate, so it is a proxy for the paper’s mutual information.
+  standardised vectors, averaged within an item’s spans and without position 0. It sees only
+  linear likeness, coordinate by coordinate, so it is a proxy for the paper’s mutual information.
 - **Safety** is how little pooling moves the prediction (KL divergence). Its rank correlation with
   redundancy holds constant the number of tokens removed, and whether position 0 is pooled.
 """

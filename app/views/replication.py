@@ -10,10 +10,12 @@ import streamlit as st
 from cap_core.errors import CapError
 from cap_core.replication import tables
 from cap_core.replication.claims import Claim, Figure, Replication
-from cap_core.results.catalog import default_roots
-from cap_core.results.folder import MANIFEST, find_results
+from cap_core.results.catalog import default_roots, list_results
+from cap_core.results.probe_manifest import ProbeManifest
+from cap_core.results.sweep_manifest import SweepManifest
 from cap_core.study.chip import chip_folder, read_chip
 
+from .. import stored
 from ..parts.chart import table_downloads
 from ..parts.choice import one_of
 from ..parts.markup import Html, figures, notice, table, tag
@@ -28,8 +30,8 @@ _METHOD = """
   each side’s own right answers. Intervals are not corrected for the number of rows.
 - Drops are means over max, mean and sum, and over the paper’s four depths unless a row names one.
   Means of the paper’s cells are ours.
-- **Not run** means that no result of that model is stored. `cap-explorer remake paper` runs the
-  pooling paper’s whole grid, on a machine with a GPU.
+- **Not run** means that no stored result gives the figure. `cap-explorer remake paper` runs the
+  pooling paper’s whole grid on a machine with a GPU, and *Include my results* then counts it.
 """
 
 
@@ -39,10 +41,10 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         papers = {"pooling": "Pooling", "composition": "Local composition"}
         paper = one_of("Paper", papers, "paper", label_visibility="collapsed")
-        own = [path / MANIFEST for path in find_results(default_roots()[1])]
+        entries = list_results(SweepManifest)[0], list_results(ProbeManifest)[0]
+        own = [stored.version(entry) for kind in entries for entry in kind if not entry.shipped]
         with_own = bool(own) and st.toggle("Include my results", key="mine", bind="query-params")
-    stamp = repr([(file, file.stat().st_mtime) for file in own])
-    replication = _checked(stamp, str(chip_folder())) if with_own else _shipped()
+    replication = _checked(repr(own), str(chip_folder())) if with_own else _shipped()
     claims: Sequence[Claim] = getattr(replication, paper)
 
     counts: Counter[str] = Counter(claim.verdict for claim in claims)

@@ -60,7 +60,9 @@ def _listed(cell: str, separators: str) -> list[object]:
 def _spans(prompt: str, cell: str) -> tuple[Span, ...]:
     """From ``red herring | New York``, ``0:11, 15:23`` or a JSON list of either kind."""
     parts = _listed(cell, r"\|")
-    if _RANGES.fullmatch(cell) and cell not in prompt:
+    if len(parts) == 2 and all(str(part).isdigit() and str(part) not in prompt for part in parts):
+        parts = [parts]
+    elif _RANGES.fullmatch(cell) and cell not in prompt:
         parts = [[int(start), int(end)] for start, end in _RANGE.findall(cell)]
     spans = sorted(_span(prompt, part) for part in parts)
     if any(first[1] > second[0] for first, second in pairwise(spans)):
@@ -73,6 +75,7 @@ def _span(prompt: str, part: object) -> Span:
         case [first, second] if ends := _RANGE.fullmatch(f"{first}:{second}"):
             start, end = map(int, ends.groups())
             if start < end <= len(prompt):
+                _check_aim(prompt, start, end)
                 return start, end
         case str(text) if text.strip():
             whole = [m.span() for m in re.finditer(rf"(?<!\w){re.escape(text)}(?!\w)", prompt)]
@@ -92,3 +95,16 @@ def _span(prompt: str, part: object) -> Span:
         f"The span {str(part)[:40]} is not a range of the prompt's characters. "
         f"It needs 0 ≤ start < end ≤ {len(prompt)}."
     )
+
+
+def _check_aim(prompt: str, start: int, end: int) -> None:
+    """Counting from 1, or from a space before the prompt, would quietly pool the next word too."""
+    text = prompt[start:end]
+    cuts_a_word = any(
+        0 < at < len(prompt) and prompt[at - 1 : at + 1].isalpha() for at in (start, end)
+    )
+    if text[-1].isspace() or (cuts_a_word and len(text.split()) > 1):
+        raise CapError(
+            f"The span {start}:{end} is {text[:40]!r}, which looks miscounted. The prompt's first "
+            "letter is 0, and the end is left out. Or give the span's text."
+        )

@@ -20,7 +20,12 @@ class Split(NamedTuple):
 
 def prompt_digest(item: Item) -> str:
     """The same under any template, case or spacing, so that rewording hides no trained item."""
-    return hashlib.sha256(" ".join(plain(item.subject).split()).encode()).hexdigest()[:16]
+    return _digest(item.subject)
+
+
+def all_digests(item: Item) -> set[str]:
+    """With and without its template, as a user's file may spell out a task's prompts."""
+    return {_digest(item.subject), _digest(item.prompt)}
 
 
 def split_prompts(items: Iterable[Item], seed: int) -> Split:
@@ -30,3 +35,7 @@ def split_prompts(items: Iterable[Item], seed: int) -> Split:
     first = round(len(digests) * TRAIN_SHARE)
     second = round(len(digests) * (TRAIN_SHARE + VALIDATION_SHARE))
     return Split(frozenset(digests[:first]), frozenset(digests[first:second]))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(" ".join(plain(text).split()).encode()).hexdigest()[:16]

@@ -17,6 +17,7 @@ from cap_core.spreadsheet import original
 MAX_BYTES = 50_000_000
 _DELIMITERS = ",\t;|"
 _TITLE_ROWS = 30
+_LIST_COLUMNS = ("spans", "tags", "tag")
 _JSON_START = re.compile(r'\s*(\{|\[\s*\{\s*")')
 
 Row = tuple[int, list[str]]
@@ -71,6 +72,8 @@ def read_table(file: TableFile, columns: Sequence[str]) -> Table:
     table = find_table(file, lambda names: set(columns) <= set(names))
     if table is None:
         names = " and ".join(filter(None, [", ".join(columns[:-1]), columns[-1]]))
+        if file.name.lower().endswith(".jsonl"):
+            raise CapError(f"{file.name} needs the keys {names}, each with a text, not a list.")
         raise CapError(f"{file.name} has no header row that names {names}. Add one.")
     return table
 
@@ -155,15 +158,19 @@ def _json_rows(text: str) -> Iterator[Row]:
                 records[number] = {column_name(key): value for key, value in parsed}
             except (ValueError, AttributeError, RecursionError):
                 raise _Unreadable(f"row {number} is not a JSON object. Write one a line.") from None
-    flat = (key for r in records.values() for key in r if not isinstance(r[key], dict))
+    flat = (key for r in records.values() for key in r if _fits_a_cell(key, r[key]))
     header = list(dict.fromkeys(flat))[:100]
     yield 0, header
     for number, record in records.items():
-        yield number, [_json_cell(record.get(key)) for key in header]
+        yield number, [_json_cell(key, record.get(key)) for key in header]
 
 
-def _json_cell(value: object) -> str:
-    if isinstance(value, list):
+def _fits_a_cell(key: str, value: object) -> bool:
+    return key in _LIST_COLUMNS or not isinstance(value, list | dict)
+
+
+def _json_cell(key: str, value: object) -> str:
+    if isinstance(value, list) and key in _LIST_COLUMNS:
         return json.dumps(value, ensure_ascii=False)
     return str(value) if isinstance(value, str | bool) else ""
 

@@ -4,10 +4,11 @@ import hashlib
 import json
 import shutil
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from cap_core.corpora.item import Item
-from cap_core.corpora.splits import prompt_digest, split_prompts
+from cap_core.corpora.splits import all_digests, prompt_digest, split_prompts
 from cap_core.errors import CapError
 from cap_core.jobs.items import items_for
 from cap_core.models import training
@@ -24,6 +25,11 @@ def run_tuning(
 ) -> Tuning:
     """A finished folder is left as it is, and an unfinished one is resumed."""
     check_destination(out, TUNING_FILE, "a fine-tuned model")
+    if device.startswith("cuda:") and device != "cuda:0":
+        raise CapError(
+            "The Trainer always uses the first GPU that it sees. "
+            f"Set CUDA_VISIBLE_DEVICES={device[5:]} and use --device cuda."
+        )
     if settings.lora_rank:
         training.check_lora()
     items = items_for(settings, progress)
@@ -32,10 +38,8 @@ def run_tuning(
     tokenizer = model.tokenizer.framed(settings.start_token, settings.chat_template)
 
     split = split_prompts(items, settings.seed)
-    train, validation = (
-        _examples(tokenizer, [item for item in items if prompt_digest(item) in part], settings)
-        for part in split
-    )
+    parts = [[item for item in items if prompt_digest(item) in part] for part in split]
+    train, validation = (_examples(tokenizer, part, settings) for part in parts)
     if not train or not validation:
         raise CapError(
             f"The {len(items):,} items give {len(train):,} to train on and {len(validation):,} to "
@@ -50,7 +54,7 @@ def run_tuning(
         n_validation=len(validation),
         device=model.device.type,
         command=settings.command(out),
-        seen=tuple(sorted(split.train | split.validation | model.seen)),
+        seen=tuple(sorted(model.seen.union(*map(all_digests, chain(*parts))))),
     )
     with exclusive(out):
         tuning = read_tuning(out) or _write(out, wanted)

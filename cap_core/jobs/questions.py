@@ -1,10 +1,10 @@
 """Choose the items that a sweep scores."""
 
 import random
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from cap_core.corpora.item import Item
-from cap_core.corpora.splits import prompt_digest, split_prompts
+from cap_core.corpora.splits import all_digests, split_prompts
 from cap_core.errors import CapError
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.pooling.items import Question
@@ -17,16 +17,16 @@ def select_questions(
     tokenizer: Tokenizer,
     items: Sequence[Item],
     settings: SweepSettings,
-    seen: Collection[str] = (),
+    seen: frozenset[str] = frozenset(),
 ) -> tuple[list[Question], Counts]:
     """The items with one-token targets that the model was not trained on, sampled to the limit.
 
     They are sorted by length and prompt, so that prompts which begin alike share a batch.
     """
-    if settings.held_out and not seen:
-        seen = frozenset().union(*split_prompts(items, settings.seed))
+    if settings.held_out:
+        seen = seen.union(*split_prompts(items, settings.seed))
     if seen:
-        items = [item for item in items if prompt_digest(item) not in seen]
+        items = [item for item in items if seen.isdisjoint(all_digests(item))]
         if not items:
             raise CapError(f"{settings.model} was fine-tuned on all these items. Give others.")
     answers = tokenizer.answer_ids([i.prompt for i in items], [i.target for i in items])

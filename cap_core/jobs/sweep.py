@@ -5,6 +5,7 @@ import json
 import os
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from cap_core.pooling.choices import check_layers
 from cap_core.pooling.information import InformationMeter
 from cap_core.pooling.items import ItemScorer, Question
 from cap_core.progress import Progress, silent
-from cap_core.results.folder import ResultFolder, check_destination, claim
+from cap_core.results.folder import MANIFEST, ResultFolder, check_destination, claim, open_result
 from cap_core.results.sweep_manifest import GIVEN_PARSES, SweepManifest, SweepSettings
 from cap_core.text.parsers import get_parser
 
@@ -62,6 +63,8 @@ def run_sweep(
     """``model`` and ``items`` stand in for what the settings name, if the caller has them."""
     check_destination(out)
     items = items or items_for(settings, progress, settings.own_columns)
+    if _stored_without_tags(out):
+        items = [replace(item, tags=()) for item in items]
     model = model or load_named(settings.model, device, settings.dtype, progress)[1]
     check_layers(settings.layers or (), model.info.n_layers)
     tokenizer = model.tokenizer.framed(settings.start_token, settings.chat_template)
@@ -92,6 +95,12 @@ def run_sweep(
             meter = InformationMeter(model, questions, settings.seed)
         _fill(folder, shards, ItemScorer(model, tokenizer, parser, settings), meter, progress)
     return folder
+
+
+def _stored_without_tags(out: Path) -> bool:
+    """A manifest that names no site is of a run that ignored the tags. It is resumed as it was."""
+    stored = open_result(out).manifest if (out / MANIFEST).exists() else None
+    return stored is not None and "site" not in stored.settings.model_fields_set
 
 
 def _fingerprint(

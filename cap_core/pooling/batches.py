@@ -1,4 +1,4 @@
-"""Answer many prompts, clean or pooled at every setting, in batches that suit the device."""
+"""Answer many prompts, clean or pooled at every setting, in batches of bounded size."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from cap_core.pooling.choices import PLAIN, Variant
 from cap_core.pooling.forward import Run, final_states, new_positions
 from cap_core.text.tokens import Span
 
+BATCH_TOKENS = 4096
 _HEAD_ROWS = 512
 """Enough for the output head to run at full speed. Each row is as long as the vocabulary."""
 
@@ -39,8 +40,8 @@ class Answers:
 @torch.inference_mode()
 def clean_logits(model: LanguageModel, prompts: Sequence[Ids]) -> Iterator[tuple[range, Tensor]]:
     """The prompts' indices, in order, and their logits ``[prompt, vocabulary]``."""
-    least = batch_tokens(model) // _HEAD_ROWS
-    for batch in filled([max(len(ids), least) for ids in prompts], batch_tokens(model)):
+    least = BATCH_TOKENS // _HEAD_ROWS
+    for batch in filled([max(len(ids), least) for ids in prompts], BATCH_TOKENS):
         yield batch, model.logits(final_states(model, [prompts[index] for index in batch], []))
 
 
@@ -58,12 +59,12 @@ def pooled_logits(
     """
     settings = list(product(layers, protocols))
     sizes = [len(g.ids) + len(settings) * len(new_positions(g.spans, variant)) for g in groupings]
-    for batch in filled(sizes, batch_tokens(model)):
+    for batch in filled(sizes, BATCH_TOKENS):
         part = [groupings[index] for index in batch]
         prompts = {ids: row for row, ids in enumerate(dict.fromkeys(g.ids for g in part))}
         pooled = [g for g in part if len(g.spans) < len(g.ids)]
         # One long prompt's runs can overfill a batch by themselves.
-        step = max(4, len(settings) * batch_tokens(model) // sum(sizes[i] for i in batch))
+        step = max(4, len(settings) * BATCH_TOKENS // sum(sizes[i] for i in batch))
         states = []
         for start in range(0, len(settings), step):
             chosen = settings[start : start + step]
@@ -81,7 +82,3 @@ def pooled_logits(
         if whole := [g for g in part if len(g.spans) == len(g.ids)]:
             logits = model.logits(found[[prompts[g.ids] for g in whole]])
             yield Answers(whole, logits, logits[:, None])
-
-
-def batch_tokens(model: LanguageModel) -> int:
-    return 4096

@@ -9,6 +9,7 @@ from torch import Tensor
 from cap_core.models.batching import filled
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids, Packing
+from cap_core.pooling.batches import Grouping
 from cap_core.pooling.estimators import entropy, information_gain, redundancy
 from cap_core.pooling.items import Asked, Question
 from cap_core.results.tables import Row
@@ -69,11 +70,11 @@ class InformationMeter:
     @torch.inference_mode()
     def redundancy_rows(self, asked: Asked) -> Iterator[Row]:
         """The mean over each grouping's neighbouring tokens that share a span."""
-        groupings = [g for g in asked if len(g.spans) < len(g.ids)]
+        groupings = list(filter(_joined, asked))
         for batch, paths, streams in self._passes([grouping.ids for grouping in groupings]):
             part = [groupings[index] for index in batch]
             pairs = [
-                [path[at : at + 2] for start, end in g.spans for at in range(start, end - 1)]
+                [path[at : at + 2] for at in _joined(g)]
                 for g, path in zip(part, paths, strict=True)
             ]
             first, second = (
@@ -96,3 +97,8 @@ class InformationMeter:
 
     def _lens(self, stream: Tensor, paths: Sequence[Ids]) -> Tensor:
         return self._model.logits(stream[[path[-1] for path in paths]]).log_softmax(-1)
+
+
+def _joined(grouping: Grouping) -> list[int]:
+    """The tokens that share a span with the next, but for position 0, which the panel omits."""
+    return [at for start, end in grouping.spans for at in range(max(start, 1), end - 1)]

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
-import numpy as np
 import pandas as pd
 
 from cap_core.composition.analyses import describe, group_means, length_correlation, with_errors
 from cap_core.composition.vectors import View
-from cap_core.correlation import spearman
 from cap_core.replication.claims import Claim, Figure, exceeds, reproduces, spell
 from cap_core.results.estimates import Estimate, mean_of
 from cap_core.results.folder import ResultFolder
@@ -18,6 +16,7 @@ from cap_core.results.paper_probes import paper_values, same_model
 from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.results.probe_summary import summarise_fits
 from cap_core.study.agreement import alpha_with_interval
+from cap_core.study.comparison import compare
 from cap_core.study.dataset import Dataset
 from cap_core.study.model_scores import stored_scores
 
@@ -29,7 +28,7 @@ _MODELS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Case:
     """One model's representation, and the largest result that has it."""
 
@@ -69,6 +68,12 @@ class _Case:
         distances = rows.loc[rows["probe"] == "aff", "distance"].to_numpy()
         return with_errors(describe(self.folder.read("phrases")), distances)
 
+    def against(self, people: Dataset | None) -> pd.Series | None:
+        if people is None or self.folder is None:
+            return None
+        scores = self.at_view(stored_scores(people.phrases, self.folder))
+        return None if scores.empty else compare(people, scores, ["aff"]).iloc[0]
+
 
 def composition_claims(
     results: Sequence[ResultFolder[ProbeManifest]], chip: Dataset | None
@@ -91,11 +96,29 @@ def composition_claims(
 
     alpha = Estimate(*alpha_with_interval(chip.sensible()), len(chip.human())) if chip else None
     ours = Figure.of("Ordinal α on CHIP", alpha, "number")
-    yield reproduces("People agree on how compositional a phrase is", ours, 0.6633, "section 6.1")
+    yield reproduces("People agree with each other as printed", ours, 0.6633, "section 6.1")
+    yield from _people(cases, chip)
+
+
+def _people(cases: Sequence[_Case], chip: Dataset | None) -> Iterator[Claim]:
+    rows = {case: case.against(chip) for case in cases}
+
+    def found(case: _Case, name: str, n: str) -> Estimate | None:
+        row = rows[case]
+        ends = (f"{name}_ci_low", f"{name}_ci_high")
+        return None if row is None else Estimate(row[name], row[ends[0]], row[ends[1]], row[n])
+
     for case in cases:
-        ours = Figure.of(f"ρ with CHIP's ratings, {case}", _with_people(case, chip), "number")
+        ours = Figure.of(f"ρ with CHIP's ratings, {case}", found(case, "spearman", "n"), "number")
         printed = case.printed("chip_spearman")["aff"]
-        yield reproduces("Models follow people weakly, or not at all", ours, printed, "table 4")
+        yield reproduces("Models follow people as weakly as printed", ours, printed, "table 4")
+    tests = {
+        "subphrase": "Models pick the child that people pick as seldom as printed",
+        "idiomaticity": "Models tell an idiom from its match as often as printed",
+    }
+    for (name, text), case in product(tests.items(), cases[:6]):
+        ours = Figure.of(f"Accuracy, {case}", found(case, name, f"{name}_n"))
+        yield reproduces(text, ours, case.printed(name)["aff"], "table 5")
 
 
 def _find(results: Sequence[ResultFolder[ProbeManifest]], name: str, representation: str) -> _Case:
@@ -136,7 +159,8 @@ def _entities(case: _Case) -> Claim:
         n, *ratio = group_means(relative, "is_entity", "ratio").loc[True]
         found = Estimate(ratio[0], ratio[1], ratio[2], int(n))
     ours = Figure.of(f"Their error ÷ all phrases', {case}", found, "number")
-    return exceeds("Named entities are less compositional", ours, "shown in figure 3", 1)
+    paper = f"shown in figure {3 if case.name == 'RoBERTa' else 12}"
+    return exceeds("Named entities are less compositional", ours, paper, 1)
 
 
 def _length(case: _Case) -> Claim:
@@ -145,12 +169,3 @@ def _length(case: _Case) -> Claim:
     ours = Figure.of(f"ρ of length and score, {case}", found, "number")
     paper = f"{spell(case.printed('length_spearman')['aff'], 'number')} (table 8)"
     return exceeds("With averaged tokens, longer phrases are more compositional", ours, paper)
-
-
-def _with_people(case: _Case, chip: Dataset | None) -> Estimate | None:
-    if chip is None or case.folder is None:
-        return None
-    scores = case.at_view(stored_scores(chip.phrases, case.folder))
-    cosines = scores[scores["probe"] == "aff"].set_index("item")["cosine"]
-    found = spearman(cosines, chip.human())
-    return None if np.isnan(found.rho) else Estimate(found.rho, found.low, found.high, found.n)

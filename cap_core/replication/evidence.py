@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import pandas as pd
 
+from cap_core.corpora.tasks import TASKS
 from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS, layer_at
 from cap_core.results.estimates import Estimate, paired_difference, share_of
 from cap_core.results.paper import POSITIONS
+from cap_core.results.paper_probes import same_model
+from cap_core.results.recipe import PAPER_RECIPE, read_recipe
 from cap_core.results.sweeps import Sweep
 from cap_core.settings import DEFAULT_MODEL
 
@@ -33,12 +37,14 @@ class Evidence:
             manifest, settings = sweep.manifest, sweep.manifest.settings
             origin, n_layers = manifest.model.tuned_from, manifest.model.n_layers
             protocols = PAPER_PROTOCOLS if protocol == AVERAGE else (protocol,)
-            # The paper gives Qwen a template of its own.
-            ignored = {"own template"} if model.startswith("Qwen/") else set()
+            base = origin or manifest.model
             return (
-                (settings.task, (origin or manifest.model).name) == (task, model)
+                settings.task == task
+                and same_model(base.name, model)
+                and not base.revision.startswith("sha256:")  # weights that may have been changed
+                and manifest.template == _papers_template(model, task)
                 and (origin.source == task if origin and tuned else not origin and not tuned)
-                and set(settings.departures()) - ignored == set(departures)
+                and set(settings.departures()) - {"own template"} == set(departures)
                 and settings.dtype == "float32"
                 and level in settings.levels
                 and set(protocols) <= set(settings.protocols)
@@ -48,6 +54,14 @@ class Evidence:
 
         found = filter(fits, self.sweeps)
         return max(found, key=lambda sweep: sweep.manifest.counts.scored, default=None)
+
+
+@cache
+def _papers_template(model: str, task: str) -> str:
+    """The paper gives Qwen a template of its own."""
+    grid = read_recipe(PAPER_RECIPE).sweeps.values()
+    wordings = (sweep.wording for sweep in grid if (sweep.model, sweep.task) == (model, task))
+    return str(next(wordings, TASKS[task].template))
 
 
 def drops(

@@ -10,7 +10,8 @@ from cap_core.results.sweeps import Sweep
 from cap_core.text.segment import PARSED_LEVELS, RANDOM_LEVELS
 
 CURVE, RANDOM, LAST = "curve", "random spans", "last token"
-SPLITS = ("target_in_prompt", "position_0_pooled")
+SPLITS = ("target_in_prompt", "position_0_pooled", "spans_differ")
+"""The last is false where a shuffle gave an item's own spans back."""
 _COLUMNS = [
     "series",
     "layer",
@@ -25,6 +26,18 @@ class Series(NamedTuple):
     sweep: Sweep
     level: str
     protocol: str
+
+    def obstacle(self, other: "Series") -> str | None:
+        """Why the two cannot be paired layer by layer."""
+        ours, theirs = self.sweep.manifest, other.sweep.manifest
+        if ours.model.n_layers != theirs.model.n_layers:
+            return "is of a model with another number of layers"
+        if set(ours.layers).isdisjoint(theirs.layers):
+            return "ran other layers"
+        averaged = [series.sweep.behind(series.protocol) for series in (self, other)]
+        if self.protocol == other.protocol and averaged[0] != averaged[1]:
+            return "averages over other protocols"
+        return None if self.sweep.asks_the_same(other.sweep) else "is a sweep of other items"
 
 
 def wanted_controls(curve: Series) -> dict[str, tuple[str, str]]:
@@ -51,8 +64,9 @@ def find_controls(curve: Series, others: Iterable[Sweep]) -> dict[str, Series]:
             same_spans = (
                 level not in PARSED_LEVELS or other.manifest.parser == sweep.manifest.parser
             )
-            if same_spans and other.has(level, protocol):
-                found.setdefault(name, Series(other, level, protocol))
+            control = Series(other, level, protocol)
+            if same_spans and other.has(level, protocol) and not curve.obstacle(control):
+                found.setdefault(name, control)
     return found
 
 
@@ -78,9 +92,11 @@ def compare(
         name: series.sweep.by_item(series.level, series.protocol)
         for name, series in {CURVE: curve, **controls}.items()
     }
-    facts = curve.sweep.spans(curve.level)
-    for table in survival.values():
-        facts = facts[facts.index.isin(table.index)]
+    facts = curve.sweep.spans(curve.level).assign(spans_differ=False)
+    for control in controls.values():
+        sizes = control.sweep.spans(control.level)["span_sizes"]
+        facts = facts[facts.index.isin(sizes.index)]
+        facts["spans_differ"] |= sizes[facts.index] != facts["span_sizes"]
     groups = (
         {v: facts.index[facts[split] == v] for v in (True, False)} if split else {None: facts.index}
     )

@@ -38,8 +38,9 @@ def redundancy_summary(sweep: Sweep) -> pd.DataFrame:
             row = {"level": level, "layer": layer, "n_pooled": len(bits)}
             row |= named("redundancy", mean_of(bits))
             row |= named("safety", partial_spearman(bits, -harm.loc[bits.index, layer], held))
-            above = _adjusted(bits, held) > 0 if len(bits) >= _FEWEST_ITEMS else bits > np.nan
-            for name, half in (("more", bits.index[above]), ("less", bits.index[~above])):
+            excess = _adjusted(bits, held) if len(bits) >= _FEWEST_ITEMS else bits.iloc[:0]
+            halves = {"more": excess.index[excess > 0], "less": excess.index[excess <= 0]}
+            for name, half in halves.items():
                 row |= named(f"{name}_redundant_survival", share_of(survival.loc[half, layer]))
             rows.append(row)
     return pd.DataFrame(rows)

@@ -49,9 +49,12 @@ class Sweep:
         return items
 
     def has(self, level: str, protocol: str) -> bool:
-        settings = self.manifest.settings
+        return level in self.manifest.settings.levels and bool(self.behind(protocol))
+
+    def behind(self, protocol: str) -> list[str]:
+        """The protocols that this sweep ran, of those that ``protocol`` stands for."""
         wanted = PAPER_PROTOCOLS if protocol == AVERAGE else (protocol,)
-        return level in settings.levels and not set(wanted).isdisjoint(settings.protocols)
+        return [name for name in wanted if name in self.manifest.settings.protocols]
 
     def by_item(self, level: str, protocol: str, column: str = "correct") -> pd.DataFrame:
         """A row for each correctly answered item and a column for each layer.
@@ -59,7 +62,7 @@ class Sweep:
         ``correct`` is 1 where the answer survives and 0 where not, or their mean for ``average``.
         """
         rows = self._rows(level)
-        rows = rows[rows["protocol"].isin(PAPER_PROTOCOLS if protocol == AVERAGE else [protocol])]
+        rows = rows[rows["protocol"].isin(self.behind(protocol))]
         means = rows[column].astype(float).groupby([rows["item"], rows["layer"]]).mean()
         return means.unstack().reindex(columns=list(self.manifest.layers))
 
@@ -69,6 +72,7 @@ class Sweep:
         sizes = rows["span_sizes"].str.split()
         return pd.DataFrame(
             {
+                "span_sizes": rows["span_sizes"],
                 "removed": rows["length_before"] - sizes.str.len(),
                 "reduction": 1 - rows["length_after"] / rows["length_before"],
                 "position_0_pooled": sizes.str[0] != "1",
@@ -76,19 +80,22 @@ class Sweep:
             }
         )
 
-    def original_among(self, others: Iterable["Sweep"]) -> "Sweep | None":
-        """For a fine-tuned model, the largest like sweep of its original, on these items only."""
+    def with_original(self, others: Iterable["Sweep"]) -> list["Sweep"]:
+        """A fine-tuned model and the largest like sweep of its original, on the items of both.
+
+        Any other sweep, or one that shares no item with its original, comes back alone.
+        """
         origin = self.manifest.model.tuned_from
         found = [
             other
             for other in others
             if origin and other.manifest.model.revision == origin.revision and self.is_like(other)
         ]
-        if not found:
-            return None
-        best = max(found, key=lambda other: other.manifest.counts.scored)
+        best = max(found, key=lambda other: other.manifest.counts.scored, default=None)
+        if best is None or not self.items["item"].isin(best.items["item"]).any():
+            return [self]
         label = f"{best.entry.label} · same items" + self.entry.label.partition(" · fine-tuned")[2]
-        return Sweep(replace(best.entry, label=label), among=self)
+        return [Sweep(self.entry, among=best), Sweep(replace(best.entry, label=label), among=self)]
 
     def asks_the_same(self, other: "Sweep") -> bool:
         """Whether an item's key names the same item in both."""

@@ -17,7 +17,7 @@ from cap_core.jobs.finetune import run_tuning
 from cap_core.models import training
 from cap_core.results.catalog import list_results
 from cap_core.results.sweep_manifest import SweepManifest
-from cap_core.results.sweeps import Sweep
+from cap_core.results.sweeps import Sweep, open_sweep
 from cap_core.results.tuning import TuningSettings, read_tuning
 
 FAST = {"learning_rate": 0.01, "epochs": 4}
@@ -77,7 +77,23 @@ def test_a_tuned_model_learns_and_is_swept_on_unseen_prompts(tiny_folders, items
     everything, ours = (Sweep(entry) for entry in list_results(SweepManifest, [results])[0])
     assert ours.entry.label == f"{original.name} · fine-tuned"
     assert ours.manifest.method.split == "test"
-    assert set(ours.original_among([ours, everything]).items["item"]) == set(tuned["item"])
+    few = open_sweep(cap_core.sweep(original, limit=30, out=tmp_path / "few", **options))
+    for other in (everything, few):
+        shared = set(tuned["item"]) & set(other.items["item"])
+        assert [set(s.items["item"]) for s in ours.with_original([ours, other])] == [shared] * 2
+
+
+def test_trained_prompts_stay_out_when_their_template_is_spelled_out(tiny_folders, tmp_path):
+    subjects = [f"{a}_{b}" for a, b in itertools.product(tiny.WORDS, repeat=2)]
+    bare, whole = (
+        tiny.write_items(tmp_path / f"{name}.csv", [(s + ending, "tea") for s in subjects])
+        for name, ending in (("bare", ""), ("whole", ' is a "'))
+    )
+    model, template = str(tiny_folders["gpt2"]), '{} is a "'
+    settings = TuningSettings(model=model, items=str(bare), template=template, epochs=1)
+    tuning = run_tuning(settings, tmp_path / "tuned", "cpu")
+    swept = open_sweep(cap_core.sweep(tmp_path / "tuned", items=whole, out=tmp_path / "out"))
+    assert len(swept.items) == 64 - tuning.n_train - tuning.n_validation < 50
 
 
 @pytest.mark.parametrize(("family", "rank"), [("llama", None), ("gpt2", 4)])
@@ -123,6 +139,7 @@ def test_what_cannot_be_tuned_is_explained(tiny_folders, items, tmp_path, cli):
     assert "give 0 to train on" in cli(*model, "--items", few)[2]
     assert "is not a fine-tuned model" in cli(*model, "--items", items, "--out", tmp_path)[2]
     assert "learning_rate" in cli(*model, "--items", items, "--learning-rate", "nan")[2]
+    assert "CUDA_VISIBLE_DEVICES=1" in cli(*model, "--items", items, "--device", "cuda:1")[2]
     (tmp_path / "finetune.json").write_text(json.dumps({"format_version": 2}))
     with pytest.raises(CapError, match="training items are not known"):
         read_tuning(tmp_path)

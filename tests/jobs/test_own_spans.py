@@ -35,6 +35,12 @@ def test_spans_as_people_write_them(spans):
     assert item(spans=spans).spans == ((2, 13), (17, 25))
 
 
+def test_a_bare_pair_is_one_range_and_a_listed_target_is_refused():
+    assert item(spans=[2, 13]).spans == ((2, 13),)
+    with pytest.raises(CapError, match="each with a text, not a list"):
+        item(target=["clue"])
+
+
 @pytest.mark.parametrize(
     ("spans", "message"),
     [
@@ -42,6 +48,8 @@ def test_spans_as_people_write_them(spans):
         ("red herring, New York", r"put \| between spans"),
         ("a", "in the prompt 2 times. Give its characters instead, such as 0:1"),
         ("red herring|herring in", "overlap"),
+        ("3:14", "'ed herring ', which looks miscounted"),
+        ("2:12", "miscounted"),
         ("5:99", "end ≤ 30"),
         ([[1, 2, 3]], "not a range"),
     ],

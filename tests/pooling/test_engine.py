@@ -121,7 +121,7 @@ def test_a_batch_gives_what_each_prompt_gives_alone(tiny_model, asked, variant, 
     alone = {g: engine(tiny_model, *g, [1, 3], variant).flatten(0, 1) for g in asked}
     size = data.draw(st.sampled_from([7, 90, 4096]))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(batches, "batch_tokens", lambda model: size)
+        patch.setattr(batches, "BATCH_TOKENS", size)
         for answers in pooled_logits(tiny_model, asked, [1, 3], PROTOCOLS, variant):
             for grouping, logits in zip(answers.groupings, answers.pooled, strict=True):
                 expected = alone.pop(grouping)

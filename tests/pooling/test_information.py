@@ -79,7 +79,7 @@ def test_a_sweeps_measures_match_transformers_hidden_states(
         z = (state.numpy() - others.mean(0)) / others.std(0)
         ends = np.cumsum([int(size) for size in row.span_sizes.split()])
         rhos = np.array(
-            [np.corrcoef(z[i - 1], z[i])[0, 1] for i in range(1, len(z)) if i not in ends]
+            [np.corrcoef(z[i - 1], z[i])[0, 1] for i in range(2, len(z)) if i not in ends]
         )
         assert row.redundancy == pytest.approx(np.mean(-0.5 * np.log2(1 - rhos**2)), abs=1e-3)
 

@@ -58,7 +58,30 @@ def test_missing_controls_come_with_the_command_that_makes_them(cli):
     assert "a sweep's folder" in cli("controls", SHIPPED / "bert-probes")[2]
 
 
+def test_items_whose_shuffle_changed_nothing_can_be_set_apart(cli):
+    out = cli("controls", SHIPPED / "gpt2-hp-controls", "--by", "spans_differ")[1]
+    table = pd.read_csv(io.StringIO(out)).query("series == 'random spans'")
+    rows = cap_core.read_result(SHIPPED / "gpt2-hp-controls")
+    sizes = rows.groupby(["level", "item"])["span_sizes"].first()
+    assert set(table["n"][table["spans_differ"]]) == {(sizes["word"] != sizes["random"]).sum()}
+    assert set(table["difference"][~table["spans_differ"]]) == {0}
+
+
+def test_unlike_curves_are_not_paired(cli, tiny_folders, items_file, tmp_path):
+    runs = {"a": {}, "b": {"protocols": ["max"]}, "c": {"layers": [2]}}
+    for name, options in runs.items():
+        options = {"layers": [1], "limit": 5} | options
+        cap_core.sweep(tiny_folders["gpt2"], items=items_file, out=tmp_path / name, **options)
+    for first, second, reason in (
+        (tmp_path / "a", tmp_path / "b", "averages over other protocols"),
+        (tmp_path / "a", tmp_path / "c", "ran other layers"),
+        (SHIPPED / "gpt2-hp", SHIPPED / "gpt2-medium-hp", "another number of layers"),
+    ):
+        assert reason in cli("controls", first, "--against", second)[2]
+
+
 def test_text_stays_text_in_latex():
+    assert "0.9999123 &" in to_latex(pd.DataFrame({"cosine": [0.99991234], "n": [1]}))
     table = pd.DataFrame({"a_b": ["[1] 5% & $x^2$", "\\input{x}\n\n<s>"], "n": [-0.123456, np.nan]})
     assert to_latex(table).splitlines() == [
         r"\begin{tabular}{lr}",

@@ -21,9 +21,9 @@ def test_a_first_format_sweep_gives_the_report_that_it_gave():
 def test_a_first_format_sweep_can_be_finished(tmp_path):
     folder = shutil.copytree(FORMATS / "sweep-1", tmp_path / "sweep-1")
     (folder / "pooled" / "00000.parquet").unlink()
-    cap_core.sweep(
-        DEFAULT_MODEL, items=FORMATS / "items.csv", layers=[0, 11], out=folder, device="cpu"
-    )
+    items = tmp_path / "items.csv"  # with a column that that version did not read
+    pd.read_csv(FORMATS / "items.csv").assign(tags="fact").to_csv(items, index=False)
+    cap_core.sweep(DEFAULT_MODEL, items=items, layers=[0, 11], out=folder, device="cpu")
     old, new = (
         cap_core.read_result(path).sort_values(["item", "layer", "protocol"], ignore_index=True)
         for path in (FORMATS / "sweep-1", folder)
