@@ -175,7 +175,7 @@ def _tests(rows: pd.DataFrame, names: dict[str, str], split: str | None) -> None
 
 def _difference(point: Any) -> str:
     value, low, high = (
-        f"{share * 100:+.1f}".replace("-", "−")
+        f"{share * 100:+z.1f}".replace("-", "−")
         for share in (point.difference, point.difference_ci_low, point.difference_ci_high)
     )
     p = "p < 0.001" if point.p_holm < 0.001 else f"p = {point.p_holm:.3f}"

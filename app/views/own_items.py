@@ -16,7 +16,6 @@ from cap_core.text.segment import RANDOM_LEVELS
 from .. import labels, stored, upload
 from ..access import is_owner, listed_models
 from ..background import Job
-from ..figures.curves import curves_figure, curves_of, curves_table
 from ..parts.chart import chart
 from ..parts.markup import Html, notice, table, tag, token
 from ..parts.variant_form import variant_form
@@ -143,25 +142,32 @@ def _progress(job: Job[Path]) -> None:
 
 
 def _show_result(out: Path) -> None:
+    from cap_core.results import controls  # SciPy is slow to import: paint the page first
+
+    from ..figures.controls import controls_figure
+
     found = [sweep for sweep in stored.sweeps()[0] if sweep.entry.folder.path == out]
     for sweep in stored.readable(found):
         counts, right = sweep.manifest.counts, int(sweep.items["correct"].sum())
         st.header("The result")
-        st.write(
-            f"The model answers {right:,} of {counts.scored:,} items correctly. "
-            f"{counts.left_out:,} more were left out, as their targets are several tokens."
-        )
+        text = f"The model answers {right:,} of {counts.scored:,} items correctly."
+        if counts.left_out:
+            text += f" Left out, as the target is several tokens: {counts.left_out:,}."
+        st.write(text)
         if not right:
             notice("Survival is undefined, because no item was answered correctly.")
             return
-        curves = [c for c in curves_of(sweep, stored.summary(sweep)) if c.protocol == AVERAGE]
+        pooled = next(level for level in RANDOM_LEVELS if sweep.has(level, AVERAGE))
+        curve = controls.Series(sweep, pooled, AVERAGE)
+        model, task, level = sweep.entry.label, sweep.entry.task, labels.LEVELS[curve.level]
+        rows = controls.compare(curve, controls.find_controls(curve, []))
+        names = {name: name.capitalize() for name in rows["series"]} | {controls.CURVE: level}
         chart(
-            curves_figure(curves, title=sweep.entry.task),
-            curves_table(curves),
+            controls_figure(rows, names, AVERAGE, task, sweep.manifest.model.n_layers),
+            rows,
             name="your-items",
             alt="The share of your items’ right answers that survive pooling, by layer",
         )
-        model, task, level = sweep.entry.label, sweep.entry.task, labels.LEVELS[curves[0].level]
         links = {
             "See each item": labels.link("curves", models=model, tasks=task, levels=level),
             "Test it against the controls": labels.link("controls", model=model, task=task),

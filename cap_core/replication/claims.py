@@ -9,6 +9,7 @@ if TYPE_CHECKING:  # it loads SciPy, which reading stored claims does not need
 
 Unit = Literal["share", "points", "bits", "number"]
 Verdict = Literal["holds", "differs", "not run"]
+REVERSE = "the reverse"
 
 
 class Figure(Record):
@@ -69,7 +70,7 @@ def exceeds(text: str, ours: Figure, paper: str, threshold: float = 0, sign: int
     nearest, furthest = sorted(sign * (end - threshold) for end in (ours.low, ours.high))
     if nearest > 0:
         return Claim(text=text, ours=ours, paper=paper, verdict="holds")
-    note = "the reverse" if furthest < 0 else "no clear effect"
+    note = REVERSE if furthest < 0 else "no clear effect"
     return Claim(text=text, ours=ours, paper=paper, verdict="differs", note=note)
 
 
@@ -78,8 +79,8 @@ def spell(value: float, unit: str, spread: float = 1) -> str:
     digits = next((n for n in range(2, 7) if spread >= 2 * 10**-n), 7)
     text = {
         "share": f"{value:.1%}",
-        "percent": f"{value * 100:.1f}",
-        "points": f"{value * 100:+.1f} points",
+        "percent": f"{value * 100:z.1f}",
+        "points": f"{value * 100:+z.1f} points",
         "bits": f"{value:.2f} bits",
-    }.get(unit, f"{value:.{digits}f}")
+    }.get(unit, f"{value:z.{digits}f}")
     return text.replace("-", "−")

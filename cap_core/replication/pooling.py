@@ -5,7 +5,7 @@ from itertools import combinations, product
 
 from cap_core.corpora.tasks import TASKS
 from cap_core.pooling.choices import AVERAGE
-from cap_core.replication.claims import Claim, Figure, exceeds, reproduces, spell
+from cap_core.replication.claims import REVERSE, Claim, Figure, exceeds, reproduces, spell
 from cap_core.replication.evidence import Evidence, answered, difference, drops, share
 from cap_core.results.estimates import Estimate, mean_of
 from cap_core.results.information import confounds, partial_spearman, redundancy_by_item
@@ -50,9 +50,7 @@ def _depth(evidence: Evidence) -> Iterator[Claim]:
         yield exceeds("The earlier the pooling, the more it breaks", ours, printed)
     for (task, title), level in product(_TITLES.items(), ("word", "phrase")):
         relapse = _relapse(evidence.find(task, level=level), level)
-        ours = Figure.of(
-            f"Largest rise of the drop with depth, {level}s of {title}", relapse, "points"
-        )
+        ours = Figure.of(f"Largest fall in GPT-2, {level}s of {title}", relapse, "points")
         yield exceeds("Survival does not rise steadily with depth", ours, "shown in figure 2")
 
 
@@ -111,7 +109,10 @@ def _sizes(evidence: Evidence) -> Iterator[Claim]:
         printed = [_printed(task, level=level, model=model) for model in models]
         table = (_WORD_TABLES if level == "word" else _PHRASE_TABLES)[task]
         ours = Figure.of(what, difference(*found), "points")
-        yield exceeds("Larger models are more fragile", ours, _gap(printed[0], printed[1], table))
+        claim = exceeds("Larger models are more fragile", ours, _gap(printed[0], printed[1], table))
+        if claim.note == REVERSE and printed[0] < printed[1]:
+            claim = claim.model_copy(update={"note": f"{REVERSE}, as in the paper's table"})
+        yield claim
     models = ["google/gemma-2b", "meta-llama/Meta-Llama-3-8B"]
     found = (drops(evidence.find("idm", model), [1], protocol="max") for model in models)
     ours = Figure.of("Drop for max at the first layer, definitions", difference(*found), "points")
