@@ -13,6 +13,9 @@ from cap_core.progress import Progress
 
 T = TypeVar("T")
 
+IMPORTING = threading.Lock()
+"""torch, spaCy and SciPy share dependencies, which two threads cannot safely import at once."""
+
 
 class _Cancelled(Exception):
     """Unwinds a job from its next report of progress."""

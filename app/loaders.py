@@ -17,16 +17,13 @@ from cap_core.study.dataset import Dataset
 from cap_core.study.phrase_sets import with_splits
 from cap_core.text.tree import Parser
 
-from .background import Job, T
+from .background import IMPORTING, Job, T
 
 if TYPE_CHECKING:
     from cap_core.models.encoder import Encoder
     from cap_core.models.language_model import LanguageModel
 
 MAX_LOADED = 2
-
-# torch and spaCy import one another's dependencies, which is not safe from two threads at once.
-_IMPORTING = threading.Lock()
 
 
 class Shelf(Generic[T]):
@@ -53,26 +50,26 @@ class Shelf(Generic[T]):
 
 
 def _load_parser(progress: Progress) -> Parser:
-    with _IMPORTING:
+    with IMPORTING:
         from cap_core.text.spacy_parser import default_parser
     return default_parser(progress)
 
 
 def _load_model(name: str, progress: Progress) -> "LanguageModel":
-    with _IMPORTING:
+    with IMPORTING:
         from cap_core.models.loading import load_named
     return load_named(name, "auto", "float32", progress)[1]
 
 
 def _load_encoder(name: str, progress: Progress) -> "Encoder":
-    with _IMPORTING:
+    with IMPORTING:
         from cap_core.models.encoder import load_encoder
     return load_encoder(name, progress=progress)
 
 
 def score_phrases(dataset: Dataset, fitted: ResultFolder[ProbeManifest]) -> None:
     """Store the scores that are missing. The caller waits."""
-    with _IMPORTING:
+    with IMPORTING:
         import cap_core.composition.scoring  # noqa: F401
         from cap_core.jobs.scores import fitted_scores
     fitted_scores(with_splits(dataset.phrases, PARSER.wait), fitted)
@@ -83,7 +80,7 @@ def sweep_items(items: list[Item], settings: SweepSettings, out: Path, progress:
     model = MODELS.job(settings.model).wait()
     if settings.needs_parse and settings.parser != GIVEN_PARSES:
         PARSER.wait()
-    with _IMPORTING:
+    with IMPORTING:
         from cap_core.jobs.items import worded
         from cap_core.jobs.sweep import run_sweep
     run_sweep(settings, out, progress=progress, model=model, items=worded(items, settings))

@@ -1,56 +1,43 @@
 """What every page has around it: the title, the stylesheet and the navigation."""
 
 import os
+from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import streamlit as st
 
-from cap_core.errors import CapError
+from cap_core.errors import CapError, StorageError
 from cap_core.settings import ASSETS, home
-from cap_core.study.storage.database import StorageError
 
 from .access import is_owner
+from .background import IMPORTING
 from .parts.admin import is_admin
 from .parts.markup import notice
-from .views import (
-    controls,
-    curves,
-    information,
-    live,
-    overview,
-    own_items,
-    people,
-    phrase_types,
-    probes,
-    rater,
-    replication,
-    sentence,
-    studies,
-    try_it,
-)
 
 _STATIC = Path(__file__).parent / "static"
 _PAGES = {
     "": {
-        "overview": ("Overview", overview.show),
-        "live": ("Live", live.show),
-        "replication": ("Replication", replication.show),
+        "overview": ("Overview", "overview"),
+        "live": ("Live", "live"),
+        "replication": ("Replication", "replication"),
     },
     "Pooling": {
-        "curves": ("Layer curves", curves.show),
-        "controls": ("Controls", controls.show),
-        "information": ("Information", information.show),
-        "items": ("Your items", own_items.show),
+        "curves": ("Layer curves", "curves"),
+        "controls": ("Controls", "controls"),
+        "information": ("Information", "information"),
+        "items": ("Your items", "own_items"),
     },
     "Composition": {
-        "probes": ("Probes", probes.show),
-        "types": ("Phrase types", phrase_types.show),
-        "sentence": ("Your sentence", sentence.show),
+        "probes": ("Probes", "probes"),
+        "types": ("Phrase types", "phrase_types"),
+        "sentence": ("Your sentence", "sentence"),
     },
     "Ratings": {
-        "people": ("People and models", people.show),
-        "try": ("Try it", try_it.show),
-        "studies": ("Studies", studies.show),
+        "people": ("People and models", "people"),
+        "try": ("Try it", "try_it"),
+        "studies": ("Studies", "studies"),
     },
 }
 
@@ -64,6 +51,17 @@ def run() -> None:
         notice(str(error) if is_owner() or is_admin() else _for_visitors(error), "error")
 
 
+def _show(view: str) -> None:
+    _imported(view).show()
+
+
+@cache
+def _imported(view: str) -> ModuleType:
+    """On first use, as some pages need libraries that take seconds to import."""
+    with IMPORTING:
+        return import_module(f".views.{view}", __package__)
+
+
 def _for_visitors(error: CapError) -> str:
     if isinstance(error, StorageError):
         return "The ratings cannot be reached just now."
@@ -73,16 +71,19 @@ def _for_visitors(error: CapError) -> str:
 def _study() -> st.Page:
     """A single page, because changing page would drop the rater's ID from the address."""
     st.set_page_config("Rating phrases", str(_STATIC / "icon.svg"), layout="centered")
-    return st.navigation([st.Page(rater.show, title="Rating phrases")], position="hidden")
+    return st.navigation(
+        [st.Page(partial(_show, "rater"), title="Rating phrases", url_path="show")],
+        position="hidden",
+    )
 
 
 def _explorer() -> st.Page:
     st.set_page_config("CAP Explorer", str(_STATIC / "icon.svg"), layout="wide")
     st.logo(str(_STATIC / "icon.svg"))
     st.session_state["pages"] = pages = {
-        path: st.Page(show, title=title, url_path=path, default=path == "overview")
+        path: st.Page(partial(_show, view), title=title, url_path=path, default=path == "overview")
         for section in _PAGES.values()
-        for path, (title, show) in section.items()
+        for path, (title, view) in section.items()
     }
     menus = {name: [pages[path] for path in section] for name, section in _PAGES.items()}
     return st.navigation(menus, position="top")

@@ -11,6 +11,7 @@ from cap_core.results.catalog import SHIPPED, Entry, list_results
 from cap_core.results.manifest import Manifest
 from cap_core.results.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.sweep_manifest import SweepManifest
+from cap_core.results.sweep_summary import summarise
 from cap_core.results.sweeps import Sweep
 from cap_core.results.trace import Example, read_example
 
@@ -77,6 +78,4 @@ def _kept(key: str, label: str, _sweep: Sweep) -> Sweep:
 def _summary(
     key: str, target_in_prompt: bool | None, tag: str | None, _sweep: Sweep
 ) -> pd.DataFrame:
-    from cap_core.results.sweep_summary import summarise  # SciPy is slow to import
-
     return summarise(_sweep.manifest, _sweep.items_with(target_in_prompt, tag), _sweep.pooled)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
+from cap_core.composition.analyses import describe, group_means, length_correlation, with_errors
 from cap_core.composition.phrase_table import Words, join_text, sentence_words
 from cap_core.composition.vectors import View
 from cap_core.corpora.fetching import locate
@@ -14,6 +15,7 @@ from cap_core.corpora.treebank import read_treebank
 from cap_core.errors import CapError
 from cap_core.results.catalog import SHIPPED, Entry, list_results
 from cap_core.results.probe_manifest import ProbeManifest
+from cap_core.results.probe_summary import learning_curves, summarise_fits
 from cap_core.results.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.sentence_example import SentenceExample
 
@@ -102,22 +104,16 @@ def _fits(version: str, _entry: Entry[ProbeManifest]) -> pd.DataFrame:
 
 @st.cache_resource(show_spinner="Summarising the results…", max_entries=256)
 def _summaries(version: str, _probed: Probed) -> tuple[pd.DataFrame, pd.DataFrame]:
-    from cap_core.results.probe_summary import learning_curves, summarise_fits
-
     return summarise_fits(_probed.fits()), learning_curves(_probed.fits())
 
 
 @st.cache_resource(show_spinner="Reading the phrases…", max_entries=8)
 def _described(version: str, _entry: Entry[ProbeManifest]) -> pd.DataFrame:
-    from cap_core.composition.analyses import describe
-
     return describe(_entry.folder.read("phrases").drop(columns=["left", "right"]))
 
 
 @st.cache_resource(show_spinner="Reading the scores…", max_entries=24)
 def _scored(key: str, _scores: Scores) -> pd.DataFrame:
-    from cap_core.composition.analyses import with_errors
-
     entry = _scores.probed.entry
     rows = entry.folder.read("scores", entry.folder.manifest.views.index(_scores.view))
     distances = rows.loc[rows["probe"] == _scores.probe, "distance"].to_numpy()
@@ -126,15 +122,11 @@ def _scored(key: str, _scores: Scores) -> pd.DataFrame:
 
 @st.cache_resource(show_spinner=False, max_entries=128)
 def _means(key: str, grouping: str, measure: str, _scores: Scores) -> pd.DataFrame:
-    from cap_core.composition.analyses import group_means
-
     return group_means(_scores.table(), grouping, measure)
 
 
 @st.cache_resource(show_spinner=False, max_entries=128)
 def _length_correlation(key: str, _scores: Scores) -> tuple[float, float, float]:
-    from cap_core.composition.analyses import length_correlation
-
     return length_correlation(_scores.table())
 
 

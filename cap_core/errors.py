@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
 
 from collections.abc import Collection
 
@@ -7,6 +7,10 @@ from pydantic import ValidationError
 
 class CapError(Exception):
     """Bad input or a missing resource. The message names the cause and the fix."""
+
+
+class StorageError(CapError):
+    """The database could not be read or written. The message may name its path."""
 
 
 def check_choice(what: str, value: str, allowed: Collection[str]) -> None:

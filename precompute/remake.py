@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from cap_core.settings import home
 
-from . import options
+from . import options, scaling
 from .terminal import resumable, show_progress
 
 
@@ -25,14 +25,32 @@ def remake(
         str, Option(help="Names or patterns of the entries to make, with commas.")
     ] = "",
     device: options.Device = "auto",
+    shard: scaling.Shard = None,
+    ray: scaling.Ray = False,
+    ray_address: scaling.RayAddress = None,
+    n_workers: scaling.NWorkers = None,
+    dry_run: scaling.DryRun = False,
 ) -> None:
     """Make every result that a recipe lists. Run it again to resume."""
     from cap_core.jobs.remake import run_recipe
-    from cap_core.results.recipe import PAPER_RECIPE, SHIPPED_RECIPE
+    from cap_core.results.recipe import PAPER_RECIPE, SHIPPED_RECIPE, read_recipe
 
     file, folder = recipe or SHIPPED_RECIPE, out or home() / "results"
     if file == Path("paper") and not file.is_file():
         file = PAPER_RECIPE
-    with resumable(), show_progress() as progress:
-        for path in run_recipe(file, folder, options.comma_list(only), device, progress):
+    patterns, part = options.comma_list(only), scaling.part(shard)
+    wanted = read_recipe(file).only(patterns)
+    if dry_run:
+        from cap_core.jobs.estimate import Estimator
+
+        with show_progress() as progress:
+            costs = list(Estimator(device, progress).recipe(wanted, file.parent))
+        scaling.print_costs(costs)
+        return
+    with (
+        resumable(),
+        show_progress() as progress,
+        scaling.workers(ray, ray_address, n_workers, device) as workers,
+    ):
+        for path in run_recipe(file, folder, patterns, device, progress, part, workers):
             print(path, flush=True)

@@ -4,10 +4,11 @@ from typing import Annotated
 
 from typer import Option
 
-from cap_core.results.sweep_manifest import SweepSettings
+from cap_core.results.folder import ResultFolder
+from cap_core.results.sweep_manifest import SweepManifest, SweepSettings
 from cap_core.settings import DEFAULT_MODEL, PROGRAM, home
 
-from . import options
+from . import options, scaling
 from .terminal import resumable, say, show_progress
 
 
@@ -31,7 +32,8 @@ def sweep(
         bool, Option("--all-items", help="Pool the wrongly answered items too.")
     ] = False,
     held_out: Annotated[
-        bool, Option("--held-out", help="Score only the 72% that finetune leaves for testing.")
+        bool,
+        Option("--held-out", help="Score only the 72% that finetune, with this seed, holds out."),
     ] = False,
     information: Annotated[
         bool, Option("--information", help="Also measure entropy, information and redundancy.")
@@ -55,6 +57,11 @@ def sweep(
     dtype: options.Dtype = "float32",
     shard_size: Annotated[int, Option(help="Items saved at a time.")] = 512,
     out: options.Out = None,
+    shard: scaling.Shard = None,
+    ray: scaling.Ray = False,
+    ray_address: scaling.RayAddress = None,
+    n_workers: scaling.NWorkers = None,
+    dry_run: scaling.DryRun = False,
 ) -> None:
     """Pool many items at many layers into a result. Run it again to resume."""
     given = options.settings_among(locals(), SweepSettings)
@@ -62,10 +69,27 @@ def sweep(
     given["layers"] = None if layers is None else options.layer_list(layers)
     settings = SweepSettings.checked(**given)
     out = out or home() / "results" / settings.folder_name()
+    part = scaling.part(shard)
+    if dry_run:
+        from cap_core.jobs.estimate import Estimator
+
+        with show_progress() as progress:
+            cost = Estimator(device, progress).sweep(out.name, settings)
+        scaling.print_costs([cost])
+        return
     with resumable(), show_progress() as progress:
         from cap_core.jobs.sweep import run_sweep
 
-        folder = run_sweep(settings, out, device, progress)
+        with scaling.workers(ray, ray_address, n_workers, device) as workers:
+            folder = run_sweep(settings, out, device, progress, part=part, workers=workers)
+    if missing := folder.missing_shards():
+        say(f"This job's share is done. Shards left for other jobs: {len(missing)}.")
+    else:
+        _describe(folder)
+    print(out)
+
+
+def _describe(folder: ResultFolder[SweepManifest]) -> None:
     counts = folder.manifest.counts
     correct = int(folder.read("items")["correct"].sum())
     which = "held-out items" if folder.manifest.method.split == "test" else "items"
@@ -74,4 +98,3 @@ def sweep(
         f"because the target is not a single token. {correct:,} answered correctly.\n"
         f"`{PROGRAM} report` summarises the result."
     )
-    print(out)

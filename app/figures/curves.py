@@ -15,8 +15,10 @@ from . import style
 _PAPER_MARKERS = {"word": "diamond-open", "phrase": "square-open"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Curve:
+    """Equal only to itself, so that what is drawn from it can be kept by it."""
+
     model: str
     task: str
     level: str

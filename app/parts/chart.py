@@ -16,7 +16,7 @@ _MAX_IN_A_ROW = 3
 
 def chart(
     figure: go.Figure,
-    data: pd.DataFrame,
+    data: pd.DataFrame | Callable[[], pd.DataFrame],
     *,
     name: str,
     alt: str,
@@ -49,7 +49,7 @@ def chart(
             config=config,
             alt=alt,
         )
-        csv_button(lambda: data, name)
+        csv_button(data if callable(data) else lambda: data, name)
 
 
 def csv_button(build: Callable[[], pd.DataFrame], name: str) -> None:

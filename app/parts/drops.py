@@ -1,6 +1,7 @@
 """The paper's table of drops, with ours beside its own."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby, product
 
 import pandas as pd
@@ -12,7 +13,7 @@ from cap_core.results.paper import POSITIONS
 from .. import labels
 from ..figures.curves import Curve, curves_table
 from .chart import table_downloads
-from .markup import Html, table, tag
+from .markup import table, tag
 
 
 def drops_table(curves: Sequence[Curve]) -> None:
@@ -29,7 +30,7 @@ def drops_table(curves: Sequence[Curve]) -> None:
                 layer = layer_at(position / 100, first.n_layers)
                 row = [heading if position == POSITIONS[0] else "", f"{position}% (layer {layer})"]
                 for protocol in PAPER_PROTOCOLS:
-                    row += _cells(by_protocol.get(protocol), position, layer)
+                    row += _cells(by_protocol.get(protocol))[position]
                 rows.append(row)
         head = [model, "Depth"]
         head += [cell for p in PAPER_PROTOCOLS for cell in (labels.PROTOCOLS[p], "Paper")]
@@ -51,23 +52,19 @@ def _typeset(curves: Sequence[Curve]) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(names, key, strict=True)) | row for key, row in rows.items())
 
 
-def _cells(curve: Curve | None, position: int, layer: int) -> list[str]:
+@lru_cache(maxsize=1024)
+def _cells(curve: Curve | None) -> dict[int, tuple[str, str]]:
+    """Ours and the paper's, by position."""
     if curve is None:
-        return ["not run", "–"]
-    return [
-        _ours(curve.points[curve.points["layer"] == layer]),
-        _printed(curve.paper[curve.paper["position_percent"] == position]),
-    ]
-
-
-def _ours(rows: pd.DataFrame) -> str:
-    for row in rows.itertuples():
+        return dict.fromkeys(POSITIONS, ("not run", "–"))
+    ours, printed = dict[int, str](), dict[int, str]()
+    for row in curve.points[["layer", "drop", "drop_ci_low", "drop_ci_high"]].itertuples():
         bounds = tag("small", labels.interval(row.drop_ci_low, row.drop_ci_high))
-        return tag("span", labels.percent(row.drop), " ", bounds)
-    return "not run"
-
-
-def _printed(cells: pd.DataFrame) -> Html | str:
-    for cell in cells.itertuples():
-        return tag("span", f"{cell.drop:.2%} ", tag("small", cell.note), cls="paper")
-    return "–"
+        ours[row.layer] = tag("span", labels.percent(row.drop), " ", bounds)
+    for cell in curve.paper.itertuples():
+        text = tag("span", f"{cell.drop:.2%} ", tag("small", cell.note), cls="paper")
+        printed.setdefault(cell.position_percent, text)
+    return {
+        p: (ours.get(layer_at(p / 100, curve.n_layers), "not run"), printed.get(p, "–"))
+        for p in POSITIONS
+    }

@@ -1,6 +1,7 @@
 """The items behind one point of a curve: which broke, which survived, and a way into each."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -9,7 +10,7 @@ import streamlit as st
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import WORDNET
 from cap_core.corpora.tasks import TASKS
-from cap_core.corpora.wordnet import read_wordnet
+from cap_core.corpora.wordnet import look_up
 from cap_core.errors import CapError
 from cap_core.results.points import items_at
 from cap_core.results.sweeps import Sweep
@@ -25,10 +26,13 @@ from .paging import first_page, paged_table
 from .variant_form import variant_state
 from .waiting import offer_download
 
+Among = tuple[bool | None, str | None]
+"""Which items count: by whether the target is in the prompt, and by tag."""
 
-def item_list(sweep: Sweep, among: pd.DataFrame, curve: Curve, layer: int) -> None:
-    items, protocols = items_at(among, sweep.pooled, curve.level, curve.protocol, layer)
-    items["text"] = _texts(sweep, items)
+
+def item_list(sweep: Sweep, among: Among, curve: Curve, layer: int) -> None:
+    items, protocols = _items(sweep, among, curve, layer)
+    items = items.assign(text=_texts(sweep, items))
     if sweep.manifest.settings.underscores == "spaces":
         items["text"] = items["text"].str.replace("_", " ")
     survived = int(items["survived"].sum())
@@ -51,11 +55,10 @@ def item_list(sweep: Sweep, among: pd.DataFrame, curve: Curve, layer: int) -> No
             **bound,
         )
     chosen = items[items["survived"] == (outcome == "Survived")]
-    searched = chosen[["text", "target", *protocols]].fillna("").astype(str)
-    hits = [
-        searched[name].str.contains(search.strip(), case=False, regex=False) for name in searched
-    ]
-    chosen = chosen[pd.concat(hits, axis=1).any(axis=1)]
+    if wanted := search.strip():
+        searched = chosen[["text", "target", *protocols]].fillna("").astype(str)
+        hits = [searched[name].str.contains(wanted, case=False, regex=False) for name in searched]
+        chosen = chosen[pd.concat(hits, axis=1).any(axis=1)]
 
     rule = (" under at least one protocol", " under all") if len(protocols) > 1 else ("", "")
     st.caption(
@@ -71,6 +74,11 @@ def item_list(sweep: Sweep, among: pd.DataFrame, curve: Curve, layer: int) -> No
     paged_table(chosen, head, lambda item: _row(sweep, curve, layer, item, protocols), "items")
 
 
+@lru_cache(maxsize=32)
+def _items(sweep: Sweep, among: Among, curve: Curve, layer: int) -> tuple[pd.DataFrame, list[str]]:
+    return items_at(sweep.items_with(*among), sweep.pooled, curve.level, curve.protocol, layer)
+
+
 def _texts(sweep: Sweep, items: pd.DataFrame) -> pd.Series:
     """What each item puts into its task's template. Definitions are not stored, but looked up."""
     task, template = sweep.manifest.settings.task, sweep.manifest.settings.wording or Template()
@@ -80,8 +88,7 @@ def _texts(sweep: Sweep, items: pd.DataFrame) -> pd.Series:
         return items["word"]
     if found := locate(WORDNET):
         try:
-            with st.spinner("Reading WordNet…"):
-                wordnet = read_wordnet(found.path)
+            wordnet = look_up(found.path, frozenset(items["synset"]))
             return items["synset"].map(lambda synset: TASKS[task].subject(wordnet[synset]))
         except CapError as error:
             notice(str(error) if is_owner() else "This server’s WordNet is damaged.", "error")

@@ -6,9 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from cap_core.errors import CapError
+from cap_core.errors import CapError, StorageError
 from cap_core.study.journey import Response
-from cap_core.study.storage.database import StorageError
 
 from .markup import notice
 

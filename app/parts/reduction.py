@@ -10,6 +10,7 @@ from cap_core.results.paper import POSITIONS
 from cap_core.results.sweeps import Sweep
 
 from .. import labels, stored
+from ..figures.controls import reduction_figure
 from .chart import chart, table_downloads
 from .choice import one_of
 from .markup import notice, table, tag
@@ -19,8 +20,6 @@ _KEPT = ["layer", "n_correct", *(c + end for c in _COLUMNS for end in ("", "_ci_
 
 
 def token_reduction(sweeps: Sequence[Sweep]) -> None:
-    from ..figures.controls import reduction_figure
-
     with st.container(horizontal=True, gap="medium"):
         level = one_of("Level", {name: labels.LEVELS[name] for name in ("word", "phrase")}, "level")
         position = one_of("Depth of pooling", {p: f"{p}%" for p in POSITIONS}, "depth")

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.errors import CapError
+from cap_core.study.agreement import agreeing_groups
 from cap_core.study.records import Records, erase_rater, set_excluded
 from cap_core.study.storage.database import open_database
 
@@ -54,8 +55,6 @@ def raters(records: Records) -> None:
 
 
 def pilot(records: Records) -> None:
-    from cap_core.study.agreement import agreeing_groups
-
     st.write(
         "The paper had six people rate the same 101 phrases, and went on with the three who agreed "
         "best. These are the groups with the highest α. Picking the best makes their α optimistic."

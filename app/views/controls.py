@@ -1,25 +1,24 @@
 """Controls: is a drop about words and phrases, or would any pooling do as much?"""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from cap_core.corpora.tasks import TASKS
 from cap_core.pooling.choices import AVERAGE
+from cap_core.results import controls
 from cap_core.results.sweeps import Sweep
 from cap_core.text.segment import RANDOM_LEVELS
 
 from .. import labels, stored
 from ..access import is_owner
+from ..figures.controls import controls_figure
 from ..parts.chart import chart, grid, table_downloads
 from ..parts.choice import one_listed, one_of
 from ..parts.markup import name_skipped, notice, table, tag
 from ..parts.reduction import token_reduction
-
-if TYPE_CHECKING:
-    from cap_core.results.controls import Series
 
 _ITS_CONTROLS = "Its controls"
 _SPLITS = {
@@ -59,8 +58,6 @@ def show() -> None:
 
 
 def _paired(sweeps: Sequence[Sweep]) -> None:
-    from cap_core.results import controls  # SciPy is slow to import: paint the page first
-
     first, second, third = st.columns(3)
     with first:
         model = one_listed("Model", (sweep.entry.label for sweep in sweeps), "model")
@@ -122,11 +119,9 @@ def _choose_curve(own: Sequence[Sweep]) -> tuple[Sweep, str, str]:
 
 @st.cache_resource(show_spinner="Pairing the items…", max_entries=128)
 def _compare(
-    key: str, split: str | None, _curve: "Series", _controls: dict[str, "Series"]
+    key: str, split: str | None, _curve: controls.Series, _controls: dict[str, controls.Series]
 ) -> pd.DataFrame:
-    from cap_core.results.controls import compare
-
-    return compare(_curve, _controls, split)
+    return controls.compare(_curve, _controls, split)
 
 
 def _groups(rows: pd.DataFrame, split: str | None, whole: str) -> dict[str, pd.DataFrame]:
@@ -135,9 +130,9 @@ def _groups(rows: pd.DataFrame, split: str | None, whole: str) -> dict[str, pd.D
     return {_PANELS[split][value]: rows[rows[split] == value] for value in (True, False)}
 
 
-def _panels(rows: pd.DataFrame, names: dict[str, str], curve: "Series", split: str | None) -> None:
-    from ..figures.controls import controls_figure
-
+def _panels(
+    rows: pd.DataFrame, names: dict[str, str], curve: controls.Series, split: str | None
+) -> None:
     groups = _groups(rows, split, labels.task_title(curve.sweep.entry.task))
     n_layers = curve.sweep.manifest.model.n_layers
     for number, (cell, (title, own)) in enumerate(

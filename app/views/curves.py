@@ -1,7 +1,7 @@
 """Layer curves: how many right answers survive pooling at each layer."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import streamlit as st
@@ -18,14 +18,12 @@ from ..figures.curves import Curve, curves_figure, curves_of, curves_table
 from ..parts.chart import chart, grid
 from ..parts.choice import one_listed, one_of
 from ..parts.drops import drops_table
-from ..parts.item_list import item_list
+from ..parts.item_list import Among, item_list
 from ..parts.markup import name_skipped, notice, table, tag
 from ..parts.paging import first_page
 
 _COPIED = {"Either": None, "Yes": True, "No": False}
 _ANY_TAG = "Any tag, or none"
-_Among = tuple[bool | None, str | None]
-"""Which items count: by whether the target is in the prompt, and by tag."""
 _METHOD = """
 - **Pooling.** The residual stream entering one layer is cut into spans, and each span becomes one
   vector: its maximum, mean or sum. The remaining layers run on the shorter sequence. *Average* is
@@ -77,7 +75,7 @@ def show() -> None:
     with charts:
         _panels(curves, len(protocols) > 1, marked, options)
     if marked:
-        item_list(sweep, sweep.items_with(*among), curve, layer)
+        item_list(sweep, among, curve, layer)
 
     if compared := [curve for curve, _ in _curves(sweeps, levels, PAPER_PROTOCOLS, among)]:
         st.header("Drops, beside the paper’s")
@@ -92,7 +90,7 @@ def show() -> None:
 
 def _choose(
     sweeps: Sequence[Sweep],
-) -> tuple[list[Sweep], list[str], list[str], _Among]:
+) -> tuple[list[Sweep], list[str], list[str], Among]:
     settings = [sweep.manifest.settings for sweep in sweeps]
     models = list(dict.fromkeys(sweep.entry.label for sweep in sweeps))
     found = dict.fromkeys(sweep.entry.task for sweep in sweeps)
@@ -133,14 +131,22 @@ def _choose(
 
 
 def _curves(
-    sweeps: Iterable[Sweep], levels: Sequence[str], protocols: Sequence[str], among: _Among
+    sweeps: Iterable[Sweep], levels: Sequence[str], protocols: Sequence[str], among: Among
 ) -> list[tuple[Curve, Sweep]]:
     return [
         (curve, sweep)
         for sweep in sweeps
-        for curve in curves_of(sweep, stored.summary(sweep, *among), among == (None, None))
+        for curve in _all_curves(sweep, among)
         if curve.level in levels and curve.protocol in protocols
     ]
+
+
+@lru_cache(maxsize=256)
+def _all_curves(sweep: Sweep, among: Among) -> list[Curve]:
+    return curves_of(sweep, stored.summary(sweep, *among), among == (None, None))
+
+
+_figure = lru_cache(maxsize=256)(curves_figure)
 
 
 def _choose_point(curves: dict[str, tuple[Curve, Sweep]]) -> tuple[Curve, Sweep, int]:
@@ -173,9 +179,10 @@ def _panels(
             if not drawn:
                 notice(f"{title}: undefined, because no item here was answered correctly.")
                 continue
+            here = marked if marked and marked[0] in drawn else None
             chart(
-                curves_figure(drawn, title=title, marked=marked, **options),
-                curves_table(own),
+                _figure(tuple(drawn), title=title, marked=here, **options),
+                partial(curves_table, own),
                 name=f"curves-{number + 1}",
                 alt=f"{title}: the share of right answers that survive pooling, by layer",
                 on_click=partial(_pick, drawn),
@@ -193,7 +200,7 @@ def _pick(curves: Sequence[Curve], index: int, layer: int) -> None:
 def _provenance(sweeps: Sequence[Sweep]) -> None:
     rows = []
     for sweep in sweeps:
-        manifest, first = sweep.manifest, next(stored.summary(sweep).itertuples())
+        manifest, first = sweep.manifest, stored.summary(sweep).iloc[0]
         bounds = labels.interval(first.baseline_ci_low, first.baseline_ci_high)
         public = sweep.entry.shipped or is_owner()  # a user's command may name the server's paths
         rows.append(

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.corpora.tasks import TASKS
+from cap_core.results import information
 from cap_core.results.sweeps import Sweep
 from cap_core.settings import PROGRAM
 
@@ -94,6 +95,4 @@ def _size(sizes: Iterable[int], what: str) -> str:
 
 @st.cache_resource(show_spinner="Summarising the measures…", max_entries=64)
 def _summaries(key: str, _sweep: Sweep) -> tuple[pd.DataFrame, pd.DataFrame]:
-    from cap_core.results import information  # SciPy is slow to import: paint the page first
-
     return information.lens_summary(_sweep), information.redundancy_summary(_sweep)

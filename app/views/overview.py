@@ -6,6 +6,7 @@ import streamlit as st
 
 from cap_core.composition.vectors import View
 from cap_core.pooling.choices import AVERAGE
+from cap_core.results.estimates import share_of
 from cap_core.results.sweeps import Sweep
 
 from .. import labels, rated, stored
@@ -111,8 +112,6 @@ def _share(share: float, low: float, high: float, n: int) -> tuple[str, str]:
 
 
 def _findings(definitions: Sweep, hypernyms: Sweep) -> list[Html]:
-    from cap_core.results.estimates import share_of  # SciPy is slow to import: paint the page first
-
     last = hypernyms.manifest.model.n_layers - 1
     words, phrases = (_point(definitions, level, 0) for level in ("word", "phrase"))
     early, late = (_point(hypernyms, "word", layer) for layer in (0, last))

@@ -9,6 +9,7 @@ from cap_core.corpora.item import Item
 from cap_core.corpora.tables import TableFile
 from cap_core.errors import CapError
 from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS
+from cap_core.results import controls
 from cap_core.results.sweep_manifest import GIVEN_PARSES, SweepSettings
 from cap_core.settings import ASSETS, PROGRAM
 from cap_core.text.segment import RANDOM_LEVELS
@@ -16,6 +17,7 @@ from cap_core.text.segment import RANDOM_LEVELS
 from .. import labels, stored, upload
 from ..access import is_owner, listed_models
 from ..background import Job
+from ..figures.controls import controls_figure
 from ..parts.chart import chart
 from ..parts.markup import Html, notice, table, tag, token
 from ..parts.variant_form import variant_form
@@ -142,10 +144,6 @@ def _progress(job: Job[Path]) -> None:
 
 
 def _show_result(out: Path) -> None:
-    from cap_core.results import controls  # SciPy is slow to import: paint the page first
-
-    from ..figures.controls import controls_figure
-
     found = [sweep for sweep in stored.sweeps()[0] if sweep.entry.folder.path == out]
     for sweep in stored.readable(found):
         counts, right = sweep.manifest.counts, int(sweep.items["correct"].sum())

@@ -6,9 +6,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from cap_core.results.estimates import holm
 from cap_core.results.paper_probes import paper_values
 from cap_core.settings import PROGRAM
-from cap_core.study import tryouts
+from cap_core.study import agreement, comparison, tryouts
+from cap_core.study.comparison import compare
 from cap_core.study.dataset import Dataset
 from cap_core.study.model_scores import pairs_of, pairs_sha256
 from cap_core.study.published import with_published
@@ -99,9 +101,6 @@ def _offer_scoring(dataset: Dataset, probed: Probed, scores: pd.DataFrame) -> No
 def _analysis(
     dataset: Dataset, compared: Sequence[Probed], scores: dict[str, pd.DataFrame], chosen: Scores
 ) -> None:
-    from cap_core.results.estimates import holm  # SciPy is slow to import
-    from cap_core.study import comparison
-
     ratings, human = dataset.sensible(), dataset.human()
     alpha, ceiling = _agreement(ratings)
     value, bounds = labels.estimate_parts(*alpha, digits=4)
@@ -146,8 +145,6 @@ def _analysis(
 
 @st.cache_data(show_spinner="Measuring agreement…", max_entries=16)
 def _agreement(ratings: pd.DataFrame) -> tuple[tuple[float, float, float], ...]:
-    from cap_core.study import agreement
-
     return agreement.alpha_with_interval(ratings), agreement.ceiling(ratings)
 
 
@@ -155,8 +152,6 @@ def _rows(
     dataset: Dataset, probed: Probed, scores: pd.DataFrame, chosen: Scores
 ) -> pd.DataFrame | None:
     """A row for each representation, under the chosen probe."""
-    from cap_core.study.comparison import compare
-
     model = probed.manifest.model
     layer = chosen.view.layer if probed == chosen.probed else probed.layers[-1]
     scores = scores[scores["layer"] == layer]

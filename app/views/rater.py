@@ -5,11 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from cap_core.errors import CapError
+from cap_core.errors import CapError, StorageError
 from cap_core.study import journey
 from cap_core.study.design import EXAMPLES, PRACTICE, Example
 from cap_core.study.journey import Response, Standing
-from cap_core.study.storage.database import StorageError, open_database
+from cap_core.study.storage.database import open_database
 from cap_core.study.studies import Study
 
 from .. import labels

@@ -16,6 +16,7 @@ from cap_core.results.sweep_manifest import SweepManifest
 from cap_core.study.chip import chip_folder, read_chip
 
 from .. import stored
+from ..background import IMPORTING
 from ..parts.chart import table_downloads
 from ..parts.choice import one_of
 from ..parts.markup import Html, figures, notice, table, tag
@@ -120,7 +121,8 @@ def _shipped() -> Replication:
 
 @st.cache_resource(show_spinner="Checking every claim…", max_entries=2)
 def _checked(stamp: str, chip_at: str) -> Replication:
-    from cap_core.replication.checking import replicate
+    with IMPORTING:
+        from cap_core.replication.checking import replicate
 
     chip = None
     with suppress(CapError):

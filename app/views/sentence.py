@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import streamlit as st
 
+from cap_core.composition.analyses import length_band, standing
 from cap_core.composition.phrases import Phrase, phrases_of
 from cap_core.errors import CapError
 from cap_core.results.sentence_example import Errors, SentenceExample
@@ -131,8 +132,6 @@ def _show(sentences: Sequence[Sentence], errors: Errors, scores: Scores, by_scor
 
 
 def _node(phrase: Phrase, error: float, scores: Scores, by_score: bool) -> Node:
-    from cap_core.composition.analyses import length_band, standing  # SciPy is slow to import
-
     [length] = length_band(pd.Series([phrase.end - phrase.start]))
     scored = scores.table()
     found = standing(scored, error, rule=phrase.rule, parent=phrase.parent, length=length)

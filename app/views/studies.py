@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from cap_core.spreadsheet import to_csv
+from cap_core.study.agreement import alpha_with_interval
 from cap_core.study.records import Records, read_records
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import CLOSED, IMPORTED, OPEN, Study, change_study, list_studies
@@ -85,8 +86,6 @@ def _actions(study: Study) -> None:
 
 
 def _progress(study: Study) -> None:
-    from cap_core.study.agreement import alpha_with_interval  # SciPy is slow to import
-
     records = read_records(open_database(), study)
     counts, ratings = records.overview(), records.dataset().ratings
     size = f"{counts['n_phrases']:,} phrases"

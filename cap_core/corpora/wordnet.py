@@ -6,6 +6,8 @@ wait for, and shares one file position between threads. It is the oracle in the 
 
 import re
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -34,20 +36,43 @@ class Synset:
 @lru_cache(maxsize=1)
 def read_wordnet(path: Path) -> dict[str, Synset]:
     """Every synset by id, from NLTK's ``wordnet`` folder or ``wordnet.zip``."""
+    with _reading(path):
+        return {key: _synset(line, key[-1]) for key, line in _lines(path).items()}
+
+
+@lru_cache(maxsize=8)
+def look_up(path: Path, ids: frozenset[str]) -> dict[str, Synset]:
+    """Some synsets, in a fraction of the time that all take."""
+    with _reading(path):
+        lines = _kept_lines(path)
+        return {key: _synset(lines[key], key[-1]) for key in ids}
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        synsets = [
-            _synset(line, pos)
-            for pos, file in _FILES.items()
-            for line in _text(path, file).splitlines()
-            if line[:1].isdigit()  # the licence at the top is indented
-        ]
+        yield
     except (OSError, KeyError, IndexError, ValueError, zipfile.BadZipFile) as error:
-        problem = f"cannot be read ({error})"
-    else:
-        if len(synsets) == _SYNSETS:
-            return {synset.id: synset for synset in synsets}
-        problem = f"has {len(synsets):,} synsets where WordNet 3.0 has {_SYNSETS:,}"
-    raise CapError(f"The WordNet at {path} {problem}. Remove it, and a new copy will be fetched.")
+        raise _damaged(path, f"cannot be read ({error})") from None
+
+
+def _damaged(path: Path, problem: str) -> CapError:
+    return CapError(f"The WordNet at {path} {problem}. Remove it, and a new copy will be fetched.")
+
+
+def _lines(path: Path) -> dict[str, str]:
+    lines = {
+        f"{line[:8]}-{pos}": line
+        for pos, file in _FILES.items()
+        for line in _text(path, file).splitlines()
+        if line[:1].isdigit()  # the licence at the top is indented
+    }
+    if len(lines) != _SYNSETS:
+        raise _damaged(path, f"has {len(lines):,} synsets where WordNet 3.0 has {_SYNSETS:,}")
+    return lines
+
+
+_kept_lines = lru_cache(maxsize=1)(_lines)
 
 
 def _text(path: Path, file: str) -> str:

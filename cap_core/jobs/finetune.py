@@ -16,8 +16,9 @@ from cap_core.models.files import fetch_model
 from cap_core.models.loading import load_named
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.progress import Progress, silent
-from cap_core.results.folder import check_destination, exclusive, write_atomically
+from cap_core.results.folder import check_destination
 from cap_core.results.tuning import TUNING_FILE, Tuning, TuningSettings, read_tuning
+from cap_core.results.writing import exclusive, write_atomically
 
 
 def run_tuning(
@@ -37,9 +38,8 @@ def run_tuning(
     module, model = load_named(settings.model, device, settings.dtype, progress, copies)
     tokenizer = model.tokenizer.framed(settings.start_token, settings.chat_template)
 
-    split = split_prompts(items, settings.seed)
-    parts = [[item for item in items if prompt_digest(item) in part] for part in split]
-    train, validation = (_examples(tokenizer, part, settings) for part in parts)
+    parts = seen_items(items, settings.seed)
+    train, validation = (examples_of(tokenizer, part, settings) for part in parts)
     if not train or not validation:
         raise CapError(
             f"The {len(items):,} items give {len(train):,} to train on and {len(validation):,} to "
@@ -67,7 +67,13 @@ def run_tuning(
     return tuning
 
 
-def _examples(
+def seen_items(items: Sequence[Item], seed: int) -> list[list[Item]]:
+    """Those to train on, and those to validate on."""
+    split = split_prompts(items, seed)
+    return [[item for item in items if prompt_digest(item) in part] for part in split]
+
+
+def examples_of(
     tokenizer: Tokenizer, items: Sequence[Item], settings: TuningSettings
 ) -> list[training.Example]:
     answers = tokenizer.answer_ids([i.prompt for i in items], [i.target for i in items])

@@ -1,15 +1,19 @@
 """Make what a recipe lists."""
 
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from cap_core.errors import check_choice
+from cap_core.jobs.part import Part
 from cap_core.progress import Progress, silent
-from cap_core.results.folder import write_atomically
 from cap_core.results.manifest import Record
 from cap_core.results.recipe import read_recipe
+from cap_core.results.tuning import read_tuning
+from cap_core.results.writing import write_atomically
 from cap_core.settings import models_folder
+
+if TYPE_CHECKING:
+    from cap_core.jobs.worker import Workers
 
 
 def run_recipe(
@@ -18,14 +22,14 @@ def run_recipe(
     only: Sequence[str] = (),
     device: str = "auto",
     progress: Progress = silent,
+    part: Part | None = None,
+    workers: "Workers | None" = None,
 ) -> Iterator[Path]:
-    """Make each entry under ``out`` and yield its path. Finished shards are not made again."""
-    recipe = read_recipe(file)
-    wanted = set() if only else set(recipe.names)
-    for pattern in only:
-        found = {name for name in recipe.names if fnmatchcase(name, pattern)}
-        check_choice("recipe entry", min(found, default=pattern), recipe.names)
-        wanted |= found
+    """Make each entry under ``out`` and yield its path. Finished shards are not made again.
+
+    A ``part`` has some of the fine-tunings, and some shards of every sweep whose model is ready.
+    """
+    recipe = read_recipe(file).only(only)
     # These load torch, which a slip in the recipe need not wait for.
     from cap_core.jobs import parser_scores
     from cap_core.jobs.example import make_example, make_sentence_example
@@ -34,42 +38,45 @@ def run_recipe(
     from cap_core.jobs.scores import open_fitted, write_scores
     from cap_core.jobs.search import run_search
     from cap_core.jobs.sweep import run_sweep
+    from cap_core.jobs.worker import Worker
     from cap_core.study.chip import get_chip
     from cap_core.study.model_scores import pairs_of
     from cap_core.study.phrase_sets import starter_set
 
-    swept = {sweep.model for name, sweep in recipe.sweeps.items() if name in wanted}
-    for name, tuning in recipe.finetunes.items():
-        if name in wanted or name in swept:
+    for index, (name, tuning) in enumerate(recipe.finetunes.items()):
+        if part is None or part.has(index):
             run_tuning(tuning.relative_to(file.parent), models_folder() / name, device, progress)
             yield models_folder() / name
+    workers = workers or Worker(device, progress)
     for name, sweep in recipe.sweeps.items():
-        if name in wanted:
-            yield run_sweep(sweep.relative_to(file.parent), out / name, device, progress).path
+        if sweep.model in recipe.finetunes and not _is_tuned(sweep.model):
+            progress(f"Leaving {name} for a later run, as its model is not ready", 0, None)
+            continue
+        sweep = sweep.relative_to(file.parent)
+        yield run_sweep(sweep, out / name, device, progress, part=part, workers=workers).path
+    del workers  # and its model
+    if part:
+        return
     for name, probes in recipe.probes.items():
-        if name in wanted:
-            yield run_probes(probes.relative_to(file.parent), out / name, device, progress).path
+        yield run_probes(probes.relative_to(file.parent), out / name, device, progress).path
     for name, scores in recipe.scores.items():
-        if name in wanted:
-            phrases = get_chip(progress) if scores.phrases == "chip" else starter_set()
-            fitted = open_fitted(out / scores.fitted)
-            pairs = pairs_of(phrases.phrases)
-            yield write_scores(scores, pairs, fitted, out / name, device, progress)
+        phrases = get_chip(progress) if scores.phrases == "chip" else starter_set()
+        fitted = open_fitted(out / scores.fitted)
+        yield write_scores(scores, pairs_of(phrases.phrases), fitted, out / name, device, progress)
     for name, search in recipe.searches.items():
-        if name in wanted:
-            yield _write(
-                out / "searches" / f"{name}.json", run_search(search, out, device, progress)
-            )
+        yield _write(out / "searches" / f"{name}.json", run_search(search, out, device, progress))
     for name, parser in recipe.parsers.items():
-        if name in wanted:
-            yield _write(out / "parsers" / f"{name}.json", parser_scores.run(parser, progress))
+        yield _write(out / "parsers" / f"{name}.json", parser_scores.run(parser, progress))
     for name, example in recipe.examples.items():
-        if name in wanted:
-            yield _write(out / "examples" / f"{name}.json", make_example(example, device, progress))
+        yield _write(out / "examples" / f"{name}.json", make_example(example, device, progress))
     for name, sentence in recipe.sentences.items():
-        if name in wanted:
-            made = make_sentence_example(sentence, out, device, progress)
-            yield _write(out / "sentences" / f"{name}.json", made)
+        made = make_sentence_example(sentence, out, device, progress)
+        yield _write(out / "sentences" / f"{name}.json", made)
+
+
+def _is_tuned(name: str) -> bool:
+    tuning = read_tuning(models_folder() / name)
+    return tuning is not None and tuning.validation_losses is not None
 
 
 def _write(path: Path, record: Record) -> Path:

@@ -1,7 +1,42 @@
-"""Cut work into batches that need no padding."""
+"""Cut work into batches that need no padding, and that fit in the device's memory."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import torch
+
+from cap_core.errors import CapError
+
+T = TypeVar("T")
+
+_FEWEST_TOKENS = 64
+_MOST_TOKENS = 65_536
+
+
+class BatchLimit:
+    """The most tokens in a batch. It only ever shrinks, so threads can share it."""
+
+    def __init__(self, device: torch.device, bytes_a_token: int, on_cpu: int) -> None:
+        self.tokens = on_cpu
+        if device.type == "cuda":
+            half_of_free = torch.cuda.mem_get_info(device)[0] // 2
+            self.tokens = min(max(half_of_free // bytes_a_token, _FEWEST_TOKENS), _MOST_TOKENS)
+
+    def retrying(self, work: Callable[[], T]) -> T:
+        """Start ``work`` afresh with batches of half the size, whenever memory runs out."""
+        while True:
+            try:
+                return work()
+            except torch.OutOfMemoryError:
+                if self.tokens <= _FEWEST_TOKENS:
+                    raise CapError(
+                        "The GPU ran out of memory even with the smallest batches. Stop other "
+                        "programs on it, or try --dtype bfloat16, shorter prompts or --device cpu."
+                    ) from None
+            # Outside the handler, whose traceback holds on to the failed batch.
+            self.tokens //= 2
+            torch.cuda.empty_cache()
 
 
 def batches(lengths: Sequence[int], max_tokens: int) -> Iterator[list[int]]:

@@ -1,6 +1,9 @@
 """One transformer block, run part by part on packed vectors, so that any part can be pooled.
 
 The parts are the Hugging Face block's own modules. Loading checks the whole against the model.
+
+If Accelerate has spread the model over several cards, its hooks move each part's input. Results are
+brought back to the stream's card here.
 """
 
 from collections.abc import Iterable
@@ -32,8 +35,8 @@ class Block:
         attention = part(family.attention)
         self.parallel: bool = getattr(module, "use_parallel_residual", False)
         """Whether the feed-forward network reads the block's input, not attention's result."""
-        self.attention_output = nn.Sequential(*map(part, family.attention_out))
-        self.feed_forward_output = nn.Sequential(*map(part, family.feed_forward_out))
+        self._attention_output = nn.Sequential(*map(part, family.attention_out))
+        self._feed_forward_output = nn.Sequential(*map(part, family.feed_forward_out))
         self._attention_norm = part(family.attention_norm)
         self._projections = list(map(part, family.projections))
         self._interleaved = family.interleaved
@@ -47,7 +50,7 @@ class Block:
 
     def heads(self, stream: Tensor, rotation: Rotation) -> Heads:
         normed = self._attention_norm(stream)
-        parts = [projection(normed) for projection in self._projections]
+        parts = [projection(normed).to(stream.device) for projection in self._projections]
         if self._interleaved:
             parts = parts[0].unflatten(1, (-1, 3 * self._head_width)).chunk(3, -1)
         else:
@@ -73,8 +76,11 @@ class Block:
                     enable_gqa=queries.shape[1] != keys.shape[1],
                 )
             mixed[bucket.outputs] = result.transpose(1, 2)
-        added: Tensor = self.attention_output(mixed.flatten(1))
-        return added
+        return self.attention_output(mixed.flatten(1))
+
+    def attention_output(self, mixed: Tensor) -> Tensor:
+        added: Tensor = self._attention_output(mixed)
+        return added.to(mixed.device)
 
     def pattern(self, queries: Tensor, keys: Tensor, distances: Tensor) -> Tensor:
         """``[row, head, query, key]``, from queries and keys ``[row, head, position, width]``."""
@@ -91,8 +97,11 @@ class Block:
         return hidden if self._gated is None else hidden * self._gated(normed)
 
     def feed_forward(self, stream: Tensor) -> Tensor:
-        added: Tensor = self.feed_forward_output(self.hidden(stream))
-        return added
+        return self.feed_forward_output(self.hidden(stream)).to(stream.device)
+
+    def feed_forward_output(self, hidden: Tensor) -> Tensor:
+        added: Tensor = self._feed_forward_output(hidden)
+        return added.to(hidden.device)
 
     def finish(self, stream: Tensor, attended: Tensor) -> Tensor:
         """The stream leaving the block, from the one entering it and attention's output."""

@@ -87,7 +87,9 @@ def locate(name: str, check: Check = family_of) -> ModelFiles | None:
     return None if _missing(folder) else ModelFiles(name, folder, from_hub=True)
 
 
-def fetch_model(name: str, progress: Progress = silent, check: Check = family_of) -> ModelFiles:
+def fetch_model(
+    name: str, progress: Progress = silent, check: Check = family_of, *, weights: bool = True
+) -> ModelFiles:
     if found := locate(name, check):
         return found
     if settings.data_source() == "disk":
@@ -96,7 +98,7 @@ def fetch_model(name: str, progress: Progress = silent, check: Check = family_of
             "Unset it, or give a local folder."
         )
     try:
-        return _download(name, progress, check)
+        return _download(name, progress, check, weights)
     except GatedRepoError:
         raise CapError(
             f"{name} is gated. Accept its terms on its Hugging Face page, then log in with "
@@ -118,7 +120,7 @@ def fetch_model(name: str, progress: Progress = silent, check: Check = family_of
         ) from None
 
 
-def _download(name: str, progress: Progress, check: Check) -> ModelFiles:
+def _download(name: str, progress: Progress, check: Check, with_weights: bool) -> ModelFiles:
     info = HfApi().model_info(name, timeout=_CONNECT_SECONDS)
     offered = {sibling.rfilename for sibling in info.siblings or []}
 
@@ -141,8 +143,10 @@ def _download(name: str, progress: Progress, check: Check) -> ModelFiles:
     weights = [file for base in _WEIGHTS for file in (base, f"{base}.index.json")]
     first_weights = [file for file in weights if file in offered][:1]
     small = offered.intersection([*_VOCABULARIES, *_TOKENIZER_EXTRAS, _CHAT_TEMPLATE])
-    for file in [*small, *first_weights]:
+    for file in [*small, *first_weights] if with_weights else small:
         get(file, folder.name)
+    if not with_weights:
+        return ModelFiles(name, folder, from_hub=True)
     for file in _weight_files(folder):
         get(file, folder.name)
     if missing := _missing(folder):

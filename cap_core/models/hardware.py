@@ -1,15 +1,23 @@
-"""Which device to use, and whether a model fits in its memory."""
+"""Which device to use, how fast it is, and whether a model fits in its memory."""
 
+import statistics
+import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 import torch
-from transformers import AutoConfig, AutoModelForCausalLM
 
 from cap_core.errors import CapError
-from cap_core.models.families import family_for, read_config
+from cap_core.models.shape import read_shape
 
+CPU_TOKENS = 4096
+"""A batch's tokens where memory is not the limit."""
+TOKENS_A_HEAD_ROW = 32
+"""A row of logits is as long as the vocabulary, so it counts as this many of a batch's tokens."""
+
+_CROWDED = 0.85
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -33,14 +41,30 @@ def total_memory(device: torch.device) -> int:
     return min(limits)
 
 
+def bytes_a_token(config: Any, dtype: torch.dtype, head: bool = True) -> int:
+    """A generous estimate of the memory that each token of a batch takes while it runs."""
+    hidden = getattr(config, "intermediate_size", None) or 4 * config.hidden_size
+    logits = 3 * 4 * config.vocab_size // TOKENS_A_HEAD_ROW if head else 0
+    return int((24 * config.hidden_size + 3 * hidden) * dtype.itemsize + logits)
+
+
+def matrix_speed(device: torch.device, dtype: torch.dtype = torch.float32) -> float:
+    """Operations a second in a large matrix product: the median of two seconds' tries."""
+    side = 8192 if device.type == "cuda" else 2048
+    matrix = torch.randn(side, side, device=device, dtype=dtype)
+    product, times = torch.empty_like(matrix), list[float]()
+    while len(times) < 2 or sum(times) < 2:
+        start = time.perf_counter()
+        torch.mm(matrix, matrix, out=product)[0, 0].item()  # reading it waits for the device
+        times.append(time.perf_counter() - start)
+    return 2 * side**3 / statistics.median(times)
+
+
 def check_fits(name: str, config_file: Path, device: torch.device, dtype: str, copies: int) -> None:
     """Refuse a model from its config.json alone, before any weights are fetched."""
-    config = read_config(name, config_file)
-    family_for(name, config)
-    if config.get("quantization_config"):
-        raise CapError(f"{name} is quantised, which is not supported. Choose its original.")
-    n_weights = count_weights(name, config_file)
-    needed, present = n_weights * getattr(torch, dtype).itemsize * copies, total_memory(device)
+    n_weights = read_shape(name, config_file).n_weights
+    needed = n_weights * getattr(torch, dtype).itemsize * copies
+    present = sum(map(total_memory, _cards(device) if copies == 1 else [device]))
     if needed > present:
         fixes = ["--lora-rank 16"] if copies > 1 else []
         fixes += ["--dtype bfloat16"] if dtype == "float32" else []
@@ -51,11 +75,16 @@ def check_fits(name: str, config_file: Path, device: torch.device, dtype: str, c
         )
 
 
-def count_weights(name: str, config_file: Path) -> int:
-    try:
-        config = AutoConfig.from_pretrained(config_file.parent, trust_remote_code=False)
-        with torch.device("meta"):
-            skeleton = AutoModelForCausalLM.from_config(config, dtype=None, trust_remote_code=False)
-    except Exception as error:  # each family checks its own fields
-        raise CapError(f"{name} has a bad config.json ({error}). Get it again.") from None
-    return int(skeleton.num_parameters())
+def device_map(name: str, config_file: Path, device: torch.device, dtype: str) -> Any:
+    """How Accelerate should spread a model that would crowd one card. None if it need not."""
+    if len(_cards(device)) == 1:
+        return None
+    needed = read_shape(name, config_file).n_weights * getattr(torch, dtype).itemsize
+    return "balanced" if needed > _CROWDED * total_memory(device) else None
+
+
+def _cards(device: torch.device) -> list[torch.device]:
+    """``cuda`` stands for every card, and ``cuda:1`` for that one."""
+    if device.type != "cuda" or device.index is not None:
+        return [device]
+    return [torch.device("cuda", index) for index in range(torch.cuda.device_count())]

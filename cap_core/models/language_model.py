@@ -6,8 +6,10 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
+from cap_core.models.batching import BatchLimit
 from cap_core.models.block import Block, Rotation
 from cap_core.models.families import Family
+from cap_core.models.hardware import CPU_TOKENS, bytes_a_token
 from cap_core.models.layout import Layout, Packing
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.results.manifest import ModelInfo
@@ -16,7 +18,7 @@ from cap_core.results.manifest import ModelInfo
 class LanguageModel:
     """Drives a Hugging Face model's parts directly.
 
-    It sets no hook and keeps nothing between calls, so threads can share one.
+    It sets no hook and keeps no activation between calls, so threads can share one.
     """
 
     def __init__(
@@ -37,6 +39,7 @@ class LanguageModel:
         head_width = getattr(config, "head_dim", None)
         head_width = head_width or config.hidden_size // config.num_attention_heads
         self.blocks = [Block(block, family, head_width) for block in part(family.blocks).children()]
+        self.batches = BatchLimit(self.device, bytes_a_token(config, self.dtype), CPU_TOKENS)
         self._embeddings = module.get_input_embeddings()
         self._head = module.get_output_embeddings()
         self._final_norm = part(family.final_norm)
@@ -52,11 +55,11 @@ class LanguageModel:
         positions = self.tensor(packing.positions)
         stream: Tensor = self._embeddings(self.tensor(packing.ids))
         if self._positions is not None:
-            stream = stream + self._positions(positions[: len(stream)])
+            stream = stream + self._positions(positions[: len(stream)]).to(self.device)
         if self._rotary is None:
             return stream, None
         cos, sin = self._rotary(stream, position_ids=positions[None])
-        return stream, (cos[0, :, None], sin[0, :, None])
+        return stream, (cos[0, :, None].to(self.device), sin[0, :, None].to(self.device))
 
     def streams(self, packing: Packing) -> Iterator[Tensor]:
         """``[vector, width]`` entering each block, and then leaving the last."""
@@ -70,7 +73,7 @@ class LanguageModel:
 
     def logits(self, state: Tensor) -> Tensor:
         """``[..., width]`` leaving the last block → ``[..., vocabulary]``, always in float32."""
-        logits: Tensor = self._head(self._final_norm(state))
+        logits: Tensor = self._head(self._final_norm(state)).to(self.device)
         return ((logits / self._cap).tanh() * self._cap if self._cap else logits).float()
 
     def tensor(self, numbers: Sequence[int]) -> Tensor:

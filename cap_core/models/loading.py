@@ -14,9 +14,10 @@ from cap_core.errors import CapError, check_choice
 from cap_core.models.chat import chat_frame
 from cap_core.models.families import family_for
 from cap_core.models.files import ModelFiles, fetch_model
-from cap_core.models.hardware import check_fits, choose_device
+from cap_core.models.hardware import check_fits, choose_device, device_map
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Packing
+from cap_core.models.shape import Shape, read_shape
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.progress import Progress, silent
 from cap_core.results.manifest import DTYPES, ModelInfo, Origin
@@ -41,7 +42,8 @@ def load_model(
         name: A Hugging Face hub name, or a folder written by ``save_pretrained``. Or a loaded
             Transformers model or TransformerLens bridge, which is left as it is. Its weights are
             shared where the device and dtype allow.
-        device: ``auto`` (CUDA, else MPS, else the CPU) or a torch device such as ``cuda:1``.
+        device: ``auto`` (CUDA, else MPS, else the CPU) or a torch device such as ``cuda:1``. With
+            ``auto`` or ``cuda``, a named model too large for one card is spread over all of them.
         dtype: The precision to run in, whatever the checkpoint's own.
         tokenizer: For a loaded model whose tokenizer cannot be found by its name.
     """
@@ -67,7 +69,8 @@ def load_named(
     files = fetch_model(name, progress, check)
     tuning = read_tuning(files.folder)
     progress(f"Loading {name}", 0, None)
-    module, tokenizer = read_pretrained(files, AutoModelForCausalLM, device, dtype)
+    spread = device_map(name, files.folder / "config.json", choose_device(device), dtype)
+    module, tokenizer = read_pretrained(files, AutoModelForCausalLM, device, dtype, spread)
     return module, wrap(module, tokenizer, files.name, files.revision(), tuning)
 
 
@@ -83,19 +86,31 @@ def wrap(
         n_layers=config.num_hidden_layers,
         tuned_from=_origin(tuning) if tuning else None,
     )
-    ours = Tokenizer(
-        tokenizer.backend_tokenizer,
-        min(config.max_position_embeddings, MAX_TOKENS),
-        config.bos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id,
-        partial(chat_frame, name, tokenizer),
-    )
+    ours = _own_tokenizer(name, tokenizer, config)
     model = LanguageModel(module, family, ours, info, frozenset(tuning.seen if tuning else ()))
     _check_block_loop(model, module)
     return model
 
 
+def load_outline(name: str, progress: Progress = silent) -> tuple[Shape, Tokenizer]:
+    """A model's size and tokenizer. Its weights are not fetched."""
+    folder = fetch_model(name, progress, weights=False).folder
+    shape = read_shape(name, folder / "config.json")
+    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    return shape, _own_tokenizer(name, tokenizer, shape.config)
+
+
+def _own_tokenizer(name: str, tokenizer: Any, config: Any) -> Tokenizer:
+    return Tokenizer(
+        tokenizer.backend_tokenizer,
+        min(config.max_position_embeddings, MAX_TOKENS),
+        config.bos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id,
+        partial(chat_frame, name, tokenizer),
+    )
+
+
 def read_pretrained(
-    files: ModelFiles, auto_class: Any, device: str, dtype: str
+    files: ModelFiles, auto_class: Any, device: str, dtype: str, spread: Any = None
 ) -> tuple[PreTrainedModel, Any]:
     """A model and its fast tokenizer."""
     check_choice("dtype", dtype, DTYPES)
@@ -112,10 +127,11 @@ def read_pretrained(
                 dtype=getattr(torch, dtype),
                 trust_remote_code=False,
                 output_loading_info=True,
+                device_map=spread,
             )
         if not tokenizer.is_fast:
             raise ValueError("its tokenizer gives no character offsets")
-        module = module.to(target).eval().requires_grad_(False)
+        module = (module if spread else module.to(target)).eval().requires_grad_(False)
     except Exception as error:  # each file format's reader raises its own kind
         reason = (str(error).splitlines() or [type(error).__name__])[0]
         raise CapError(

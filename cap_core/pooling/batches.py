@@ -9,15 +9,12 @@ import torch
 from torch import Tensor
 
 from cap_core.models.batching import filled
+from cap_core.models.hardware import TOKENS_A_HEAD_ROW
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
 from cap_core.pooling.choices import PLAIN, Variant
 from cap_core.pooling.forward import Run, final_states, new_positions
 from cap_core.text.tokens import Span
-
-BATCH_TOKENS = 4096
-_HEAD_ROWS = 512
-"""Enough for the output head to run at full speed. Each row is as long as the vocabulary."""
 
 
 class Grouping(NamedTuple):
@@ -40,8 +37,9 @@ class Answers:
 @torch.inference_mode()
 def clean_logits(model: LanguageModel, prompts: Sequence[Ids]) -> Iterator[tuple[range, Tensor]]:
     """The prompts' indices, in order, and their logits ``[prompt, vocabulary]``."""
-    least = BATCH_TOKENS // _HEAD_ROWS
-    for batch in filled([max(len(ids), least) for ids in prompts], BATCH_TOKENS):
+    for batch in filled(
+        [max(len(ids), TOKENS_A_HEAD_ROW) for ids in prompts], model.batches.tokens
+    ):
         yield batch, model.logits(final_states(model, [prompts[index] for index in batch], []))
 
 
@@ -59,12 +57,12 @@ def pooled_logits(
     """
     settings = list(product(layers, protocols))
     sizes = [len(g.ids) + len(settings) * len(new_positions(g.spans, variant)) for g in groupings]
-    for batch in filled(sizes, BATCH_TOKENS):
+    for batch in filled(sizes, model.batches.tokens):
         part = [groupings[index] for index in batch]
         prompts = {ids: row for row, ids in enumerate(dict.fromkeys(g.ids for g in part))}
         pooled = [g for g in part if len(g.spans) < len(g.ids)]
         # One long prompt's runs can overfill a batch by themselves.
-        step = max(4, len(settings) * BATCH_TOKENS // sum(sizes[i] for i in batch))
+        step = max(4, len(settings) * model.batches.tokens // sum(sizes[i] for i in batch))
         states = []
         for start in range(0, len(settings), step):
             chosen = settings[start : start + step]
@@ -73,7 +71,7 @@ def pooled_logits(
             states.append(found[len(prompts) :])
         by_grouping = torch.cat(states).view(len(settings), -1, found.shape[1]).transpose(0, 1)
 
-        per_call = max(1, _HEAD_ROWS // (len(settings) + 1))
+        per_call = max(1, model.batches.tokens // TOKENS_A_HEAD_ROW // (len(settings) + 1))
         for start in range(0, len(pooled), per_call):
             some = pooled[start : start + per_call]
             clean = found[[prompts[g.ids] for g in some]]

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from cap_core.models.batching import filled
+from cap_core.models.hardware import TOKENS_A_HEAD_ROW
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids, Packing
 from cap_core.pooling.batches import Grouping
@@ -15,7 +16,10 @@ from cap_core.pooling.items import Asked, Question
 from cap_core.results.tables import Row
 
 PANEL_SIZE = 256
-_BATCH_TOKENS = 2048
+
+
+def draw_panel(questions: Sequence[Question], seed: int) -> list[Question]:
+    return random.Random(seed).sample(questions, min(PANEL_SIZE, len(questions)))
 
 
 class InformationMeter:
@@ -26,9 +30,8 @@ class InformationMeter:
     """
 
     @torch.inference_mode()
-    def __init__(self, model: LanguageModel, questions: Sequence[Question], seed: int) -> None:
+    def __init__(self, model: LanguageModel, panel: Sequence[Question]) -> None:
         self._model = model
-        panel = random.Random(seed).sample(questions, min(PANEL_SIZE, len(questions)))
         self._members = {question.item.key for question in panel}
         layers = range(model.info.n_layers + 1)
         masses: list[list[Tensor]] = [[] for _ in layers]
@@ -91,7 +94,8 @@ class InformationMeter:
     def _passes(
         self, prompts: Sequence[Ids]
     ) -> Iterator[tuple[range, list[Ids], Iterator[Tensor]]]:
-        for batch in filled(list(map(len, prompts)), _BATCH_TOKENS):
+        sizes = [max(len(ids), TOKENS_A_HEAD_ROW) for ids in prompts]
+        for batch in filled(sizes, self._model.batches.tokens // 2):
             packing = Packing([prompts[index] for index in batch])
             yield batch, [row.path for row in packing.rows], self._model.streams(packing)
 

@@ -45,10 +45,6 @@ class ItemScorer:
         self._parser = parser
         self._settings = settings
         self._layers = settings.layers or range(model.info.n_layers)
-        self._segmenters = [
-            Segmenter(level, settings.depth, settings.join_last_token, settings.seed)
-            for level in settings.levels
-        ]
         self._decode = cache(tokenizer.decode)
 
     def clean_rows(self, questions: Sequence[Question], tick: Callable[[], None]) -> list[Row]:
@@ -62,16 +58,7 @@ class ItemScorer:
         return rows
 
     def groupings(self, questions: Sequence[Question]) -> Asked:
-        asked: Asked = defaultdict(list)
-        for question, parse in zip(questions, self._parses(questions), strict=True):
-            item = question.item
-            tokens, (start, end) = self._tokenizer.encode(item.prompt), item.subject_span
-            within = None if self._settings.pool_template else (start, end)
-            given = [(start + a, start + b) for a, b in item.spans]
-            for segmenter in self._segmenters:
-                spans = segmenter.spans(tokens, parse, within=within, given=given)
-                asked[Grouping(question.ids, spans)].append((question, segmenter.level))
-        return asked
+        return group(questions, self._tokenizer, self._parser, self._settings)
 
     def pooled_rows(self, asked: Asked, tick: Callable[[], None]) -> Iterator[Row]:
         protocols, variant = self._settings.protocols, self._settings.variant
@@ -94,12 +81,6 @@ class ItemScorer:
                     yield grouping | setting | self._answer(question, scores, run)
             tick()
 
-    def _parses(self, questions: Sequence[Question]) -> Sequence[Parse]:
-        items = [question.item for question in questions]
-        if self._parser:
-            return self._parser.parse([item.prompt for item in items])
-        return [align_parse(item.prompt, item.brackets) if item.brackets else () for item in items]
-
     def _answer(self, question: Question, scores: Scores, run: int) -> Row:
         return {
             "item": question.item.key,
@@ -109,6 +90,35 @@ class ItemScorer:
             "target_probability": scores.target_probability[run],
             "target_rank": scores.target_rank[run],
         }
+
+
+def group(
+    questions: Sequence[Question],
+    tokenizer: Tokenizer,
+    parser: Parser | None,
+    settings: SweepSettings,
+) -> Asked:
+    segmenters = [
+        Segmenter(level, settings.depth, settings.join_last_token, settings.seed)
+        for level in settings.levels
+    ]
+    asked: Asked = defaultdict(list)
+    for question, parse in zip(questions, _parses(questions, parser), strict=True):
+        item = question.item
+        tokens, (start, end) = tokenizer.encode(item.prompt), item.subject_span
+        within = None if settings.pool_template else (start, end)
+        given = [(start + a, start + b) for a, b in item.spans]
+        for segmenter in segmenters:
+            spans = segmenter.spans(tokens, parse, within=within, given=given)
+            asked[Grouping(question.ids, spans)].append((question, segmenter.level))
+    return asked
+
+
+def _parses(questions: Sequence[Question], parser: Parser | None) -> Sequence[Parse]:
+    items = [question.item for question in questions]
+    if parser:
+        return parser.parse([item.prompt for item in items])
+    return [align_parse(item.prompt, item.brackets) if item.brackets else () for item in items]
 
 
 def _describe(question: Question) -> Row:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle, product
 from typing import Any
 
@@ -120,7 +121,8 @@ def trace(
 ) -> Trace:
     """Follow an answer, by default the model's own, through every layer and protocol."""
     layers = layers or range(model.info.n_layers)
-    [answers] = pooled_logits(model, [Grouping(tokens.ids, spans)], layers, protocols, variant)
+    run = partial(pooled_logits, model, [Grouping(tokens.ids, spans)], layers, protocols, variant)
+    [answers] = model.batches.retrying(lambda: list(run()))
     answer = int(answers.clean[0].argmax()) if answer_id is None else answer_id
     logits = torch.cat([answers.clean, answers.pooled[0]])
     [scores] = score(logits[None], answers.clean, [(0, answer)])

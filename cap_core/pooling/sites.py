@@ -47,14 +47,14 @@ class Inside:
 
     @cached_property
     def hidden(self) -> Tensor:
-        return self.block.hidden(self.stream if self.block.parallel else self._middle)
+        hidden = self.block.hidden(self.stream if self.block.parallel else self._middle)
+        return hidden.to(self.stream.device)
 
     def leave(self, cohort: Cohort) -> Tensor:
         """The cohort's vectors as they leave the block."""
         site, pool = cohort.variant.site, cohort.pool
         if site == "mlp-hidden":
-            added: Tensor = self.block.feed_forward_output(pool(self.hidden))
-            return pool(self._middle) + added
+            return pool(self._middle) + self.block.feed_forward_output(pool(self.hidden))
         if site == "mlp-output":
             return pool(self._middle) + pool(self._fed_forward)
         attended = pool(self.attended) if site == "attention-output" else self._by_pattern(cohort)
@@ -68,8 +68,7 @@ class Inside:
 
     @cached_property
     def _fed_forward(self) -> Tensor:
-        added: Tensor = self.block.feed_forward_output(self.hidden)
-        return added
+        return self.block.feed_forward_output(self.hidden)
 
     def _by_pattern(self, cohort: Cohort) -> Tensor:
         """Pool over query and key ranges (the paper's section 3). Rows are not renormalised."""
@@ -92,8 +91,7 @@ class Inside:
             values = pooler(values, cohort.protocol, cohort.variant.norm_preserving)
             [mixed] = mix(pattern[None], values.transpose(0, 1)[None])
             results.append(mixed.transpose(0, 1).flatten(1)[n_unchanged(spans) :])
-        added: Tensor = self.block.attention_output(torch.cat(results))
-        return added
+        return self.block.attention_output(torch.cat(results))
 
 
 def n_unchanged(spans: Sequence[Span]) -> int:

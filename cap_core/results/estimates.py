@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.weightstats import DescrStatsW
+
+from cap_core.results.intervals import wilson
 
 
 class Estimate(NamedTuple):
@@ -20,14 +21,6 @@ class Estimate(NamedTuple):
 
 
 UNDEFINED = Estimate(np.nan, np.nan, np.nan, 0)
-
-
-def wilson(share: pd.Series, n: int) -> tuple[pd.Series, pd.Series]:
-    if n == 0:
-        return share, share
-    low, high = proportion_confint(share * n, n, method="wilson")
-    # Rounding can put a bound a hair on the wrong side of a share of 0 or 1.
-    return low.clip(0, share), high.clip(share, 1)
 
 
 def share_of(outcomes: pd.Series) -> Estimate:

@@ -1,17 +1,16 @@
 """A result on disk: a manifest, and shards that each appear whole or not at all."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from cap_core.errors import CapError, check_choice, describe_invalid
@@ -20,6 +19,7 @@ from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.results.scores_manifest import ScoresManifest
 from cap_core.results.sweep_manifest import SweepManifest
 from cap_core.results.tables import ADDED_COLUMNS, SCHEMAS, Row, encodings
+from cap_core.results.writing import exclusive, write_atomically, writing
 
 MANIFEST = "manifest.json"
 
@@ -40,18 +40,17 @@ class ResultFolder(Generic[M]):
     manifest: M
 
     def missing_shards(self) -> list[int]:
-        files = self.manifest.files()
-        return sorted({shard for table, shard in files if not self._file(table, shard).exists()})
+        present = cache(lambda table: {file.name for file in (self.path / table).glob("*")})
+        return sorted({n for table, n in self.manifest.files() if _name(n) not in present(table)})
 
     def write_shard(self, shard: int, **tables: list[Row] | pd.DataFrame) -> None:
-        for name, rows in tables.items():
-            if isinstance(rows, list):
-                table = pa.Table.from_pylist(rows, SCHEMAS[name])
-            else:
-                table = pa.Table.from_pandas(rows, SCHEMAS[name]).replace_schema_metadata()
-            buffer = pa.BufferOutputStream()
-            pq.write_table(table, buffer, write_page_checksum=True, **encodings(name))
-            write_atomically(self._file(name, shard), buffer.getvalue().to_pybytes())
+        """If another run has finished this shard meanwhile, all its tables stay that run's."""
+        encoded = {name: _parquet(name, rows) for name, rows in tables.items()}
+        with writing(self.path):
+            own = (table for table, number in self.manifest.files() if number == shard)
+            if not all(self._file(table, shard).exists() for table in own):
+                for name, data in encoded.items():
+                    write_atomically(self._file(name, shard), data)
 
     def check_finished(self) -> None:
         if missing := self.missing_shards():
@@ -82,7 +81,21 @@ class ResultFolder(Generic[M]):
         return pa.concat_tables(parts).to_pandas()
 
     def _file(self, table: str, shard: int) -> Path:
-        return self.path / table / f"{shard:05}.parquet"
+        return self.path / table / _name(shard)
+
+
+def _name(shard: int) -> str:
+    return f"{shard:05}.parquet"
+
+
+def _parquet(name: str, rows: list[Row] | pd.DataFrame) -> bytes:
+    if isinstance(rows, list):
+        table = pa.Table.from_pylist(rows, SCHEMAS[name])
+    else:
+        table = pa.Table.from_pandas(rows, SCHEMAS[name]).replace_schema_metadata()
+    buffer = pa.BufferOutputStream()
+    pq.write_table(table, buffer, write_page_checksum=True, **encodings(name))
+    return bytes(buffer.getvalue())
 
 
 def open_result(path: Path) -> ResultFolder[Any]:
@@ -120,35 +133,25 @@ def find_results(root: Path) -> list[Path]:
 
 
 @contextmanager
-def claim(path: Path, manifest: N) -> Iterator[ResultFolder[N]]:
-    """Hold a folder for one run: a new result, or an earlier one with the same settings."""
+def claim(path: Path, manifest: N, part: str = "") -> Iterator[ResultFolder[N]]:
+    """Hold a folder, or a part of it: a new result, or an earlier one with the same settings."""
     check_destination(path)
-    with exclusive(path):
-        if not (path / MANIFEST).exists():
-            write_atomically(path / MANIFEST, f"{manifest.model_dump_json(indent=2)}\n".encode())
+    with exclusive(path, part):
+        with writing(path):
+            if not (path / MANIFEST).exists():
+                text = manifest.model_dump_json(indent=2)
+                write_atomically(path / MANIFEST, f"{text}\n".encode())
         folder = open_result(path)
         _check_same(folder, manifest)
         yield folder
 
 
-@contextmanager
-def exclusive(path: Path) -> Iterator[None]:
-    path.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path / ".lock")  # the system releases it when its process dies
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise CapError(f"Another run is writing to {path}. Wait for it, or stop it.") from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def check_destination(path: Path, marker: str = MANIFEST, what: str = "a result") -> None:
-    if not path.exists() or (path / marker).exists():
+    if not path.exists():
         return
-    if not path.is_dir() or any(not entry.name.startswith(".") for entry in path.iterdir()):
+    is_empty = path.is_dir() and all(entry.name.startswith(".") for entry in path.iterdir())
+    # The marker is looked for last, as another run may be writing it just now.
+    if not is_empty and not (path / marker).exists():
         raise CapError(f"{path} exists and is not {what}. Choose a new or empty folder.")
 
 
@@ -162,13 +165,3 @@ def _check_same(folder: ResultFolder[Manifest], wanted: Manifest) -> None:
                 f"{folder.path} holds a result with other settings: its {key} is {old[key]}, "
                 f"not {new[key]}. Choose another folder, or delete that one."
             )
-
-
-def write_atomically(file: Path, data: bytes) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    partial = file.with_name(f".{file.name}.partial")
-    with partial.open("wb") as stream:
-        stream.write(data)
-        stream.flush()
-        os.fsync(stream.fileno())
-    partial.replace(file)

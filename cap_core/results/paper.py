@@ -12,8 +12,9 @@ POSITIONS = (1, 25, 75, 100)
 """The relative depths that the paper reports, in percent."""
 
 
+@cache
 def paper_drops(model: str, n_layers: int, fine_tuned: bool = False) -> pd.DataFrame:
-    """The paper's cells for a model; none if it did not run that one.
+    """The paper's cells for a model; none if it did not run that one. Callers share the table.
 
     The protocol ``average`` is our mean of three printed cells. A ``note`` marks a misprint.
     """

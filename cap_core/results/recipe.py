@@ -2,12 +2,14 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from cap_core.corpora.text_files import read_text
-from cap_core.errors import CapError, describe_invalid
+from cap_core.errors import CapError, check_choice, describe_invalid
 from cap_core.results.manifest import Record
 from cap_core.results.parser_scores import ParserScoreSettings
 from cap_core.results.probe_manifest import ProbeSettings
@@ -39,16 +41,19 @@ class Recipe(Record):
 
     @property
     def names(self) -> list[str]:
-        return [
-            *self.finetunes,
-            *self.sweeps,
-            *self.probes,
-            *self.scores,
-            *self.searches,
-            *self.parsers,
-            *self.examples,
-            *self.sentences,
-        ]
+        return [name for _, entries in self for name in entries]
+
+    def only(self, patterns: Sequence[str]) -> "Recipe":
+        """The entries that match, with the fine-tunings that they need. No pattern means all."""
+        wanted = set() if patterns else set(self.names)
+        for pattern in patterns:
+            found = {name for name in self.names if fnmatchcase(name, pattern)}
+            check_choice("recipe entry", min(found, default=pattern), self.names)
+            wanted |= found
+        swept = {sweep.model for name, sweep in self.sweeps.items() if name in wanted}
+        wanted |= swept & self.finetunes.keys()
+        kept = {kind: {n: e for n, e in entries.items() if n in wanted} for kind, entries in self}
+        return self.model_copy(update=kept)
 
 
 def read_recipe(file: Path) -> Recipe:

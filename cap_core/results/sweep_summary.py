@@ -2,10 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS
-from cap_core.results.estimates import wilson
+from cap_core.results.intervals import student_margin, wilson
 from cap_core.results.sweep_manifest import SweepManifest
 
 _SETTING = ["level", "protocol", "layer"]
@@ -27,12 +26,13 @@ def summarise(manifest: SweepManifest, items: pd.DataFrame, pooled: pd.DataFrame
     grid = pd.MultiIndex.from_product([settings.levels, protocols, manifest.layers], names=_SETTING)
 
     def means(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-        both = pd.concat([rows, rows[rows["protocol"].isin(averaged)].assign(protocol=AVERAGE)])
+        own = rows.groupby(_SETTING)[columns].mean().reset_index()
+        # Every protocol has the same items, so the mean of their means is the mean over all.
+        both = pd.concat([own, own[own["protocol"].isin(averaged)].assign(protocol=AVERAGE)])
         return both.groupby(_SETTING)[columns].mean().reindex(grid).astype(float)
 
     pooled = pooled[["item", *_SETTING, "correct", "kl", "length_before", "length_after"]]
-    pooled = pooled[pooled["item"].isin(items["item"])].astype({"kl": float})
-    tested = pooled[pooled["item"].isin(items.loc[items["correct"], "item"])]
+    tested = pooled[pooled["item"].isin(items.loc[items["correct"], "item"])].astype({"kl": float})
     n_items, n_correct = len(items), int(items["correct"].sum())
     found = means(tested, ["correct", "kl"])
 
@@ -47,7 +47,9 @@ def summarise(manifest: SweepManifest, items: pd.DataFrame, pooled: pd.DataFrame
     )
     table = table.join(_token_reduction(tested), on="level")
     table["mean_kl"] = found["kl"]
-    table["all_items_accuracy"] = means(pooled, ["correct"]) if settings.all_items else np.nan
+    table["all_items_accuracy"] = np.nan
+    if settings.all_items:
+        table["all_items_accuracy"] = means(pooled[pooled["item"].isin(items["item"])], ["correct"])
     return table.reset_index()
 
 
@@ -56,7 +58,7 @@ def _token_reduction(pooled: pd.DataFrame) -> pd.DataFrame:
     rows = pooled.drop_duplicates(["level", "item"])
     reduction = (1 - rows["length_after"] / rows["length_before"]).groupby(rows["level"])
     mean = reduction.mean()
-    margin = reduction.sem() * stats.t.ppf(0.975, reduction.count() - 1)
+    margin = student_margin(reduction.sem(), reduction.count())
     return pd.DataFrame(
         {
             "token_reduction": mean,

@@ -35,7 +35,7 @@ class Sweep:
     def pooled(self) -> pd.DataFrame:
         return self._read("pooled")
 
-    @property
+    @cached_property
     def tags(self) -> list[str]:
         return sorted(self.items["tags"].explode().dropna().unique())
 

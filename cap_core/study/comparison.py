@@ -11,7 +11,8 @@ import pandas as pd
 from cap_core.composition.analyses import group_means
 from cap_core.correlation import Correlation, spearman
 from cap_core.errors import CapError
-from cap_core.results.estimates import holm, wilson
+from cap_core.results.estimates import holm
+from cap_core.results.intervals import wilson
 from cap_core.results.probe_summary import SETTING
 from cap_core.study.dataset import Dataset
 

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 import cap_core
 from cap_core.models.block import Block
 from cap_core.models.language_model import LanguageModel
-from cap_core.pooling import batches
 from cap_core.pooling.batches import Grouping, clean_logits, pooled_logits
 from cap_core.pooling.choices import PLAIN, PROTOCOLS, SITES, Variant
 from cap_core.pooling.protocols import Pooler
@@ -121,7 +120,7 @@ def test_a_batch_gives_what_each_prompt_gives_alone(tiny_model, asked, variant, 
     alone = {g: engine(tiny_model, *g, [1, 3], variant).flatten(0, 1) for g in asked}
     size = data.draw(st.sampled_from([7, 90, 4096]))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(batches, "BATCH_TOKENS", size)
+        patch.setattr(tiny_model.batches, "tokens", size)
         for answers in pooled_logits(tiny_model, asked, [1, 3], PROTOCOLS, variant):
             for grouping, logits in zip(answers.groupings, answers.pooled, strict=True):
                 expected = alone.pop(grouping)

@@ -8,7 +8,8 @@ import torch
 from scipy import stats
 
 import cap_core
-from cap_core.pooling import estimators, information
+from cap_core.models import language_model
+from cap_core.pooling import estimators
 from cap_core.results.information import partial_spearman
 
 
@@ -56,7 +57,7 @@ def test_a_partial_correlation_sees_through_a_confound():
 def test_a_sweeps_measures_match_transformers_hidden_states(
     tiny_folders, items_file, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(information, "_BATCH_TOKENS", 100)
+    monkeypatch.setattr(language_model, "CPU_TOKENS", 200)
     folder = tiny_folders["gpt2"]
     options = {"information": True, "all_items": True, "shard_size": 20, "protocols": ["mean"]}
     out = cap_core.sweep(folder, items=items_file, out=tmp_path / "result", **options)

@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.estimates import wilson
 from cap_core.results.folder import open_result
+from cap_core.results.intervals import student_margin, wilson
 from cap_core.results.paper import paper_drops
 from cap_core.results.points import items_at
 from cap_core.results.sweep_manifest import SweepSettings
@@ -100,3 +100,12 @@ def test_text_is_inert_in_a_spreadsheet_and_numbers_stay_numbers():
     read = pd.read_csv(io.StringIO(to_csv(table)), keep_default_na=False)
     assert list(read["text"]) == ["'=1+1", "' @x", "''a", "null"]
     assert list(read["score"]) == [-0.42, 1 / 3, 0, 1]
+
+
+@pytest.mark.parametrize("n", [2, 7, 4389])
+def test_the_intervals_are_scipys(n):
+    counts = pd.Series([0, 1, n // 2, n])
+    expected = [stats.binomtest(k, n).proportion_ci(method="wilson") for k in counts]
+    assert np.column_stack(wilson(counts / n, n)) == pytest.approx(np.array(expected))
+    margin = student_margin(pd.Series([0.1]), pd.Series([n]))[0]
+    assert margin == pytest.approx(stats.t.interval(0.95, n - 1, scale=0.1)[1])

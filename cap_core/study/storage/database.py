@@ -11,16 +11,12 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.engine import URL, Connection
 
-from cap_core.errors import CapError
+from cap_core.errors import StorageError
 from cap_core.settings import home
 
 _WAIT_SECONDS = 20
 _WRITERS_LOCK = 0x434150  # any number that no other program on a PostgreSQL server locks
 _OPENING = threading.Lock()  # Alembic keeps its context in a module
-
-
-class StorageError(CapError):
-    """The database could not be read or written. The message may name its path."""
 
 
 class Database:

@@ -1,0 +1,1 @@
+"""Measures of speed and size. Their figures stand in the docs."""

@@ -1,0 +1,126 @@
+"""The curves page in a real browser, beside a Streamlit app with one Plotly chart.
+
+    python -m benchmarks.app_speed [--rounds 5]
+
+The first chart is timed from starting the server. A filter change is timed from the click until the
+chart holds the new numbers and the script has finished, once every shipped sweep has been opened.
+"""
+
+import argparse
+import shutil
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlencode
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from cap_core.results.catalog import SHIPPED, list_results
+from cap_core.results.sweep_manifest import SweepManifest
+
+MAIN = Path(__file__).parents[1] / "app" / "main.py"
+ONE_CHART = """
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+power = st.segmented_control("Filter", ["Either", "Yes", "No"], default="Either", required=True)
+table = pd.DataFrame({"y": [x ** len(power) for x in range(12)]})
+st.plotly_chart(go.Figure(go.Scatter(y=list(table["y"]), mode="lines+markers")))
+"""
+_POINT = ".js-plotly-plot .point"
+_IDLE = "[data-test-script-state=notRunning]"
+_CLICK = """async ([name, idle]) => {
+  const chart = () => document.querySelector(".js-plotly-plot");
+  const drawn = () => JSON.stringify(chart()?.data?.map(trace => trace.y));
+  const before = drawn(), start = performance.now();
+  [...document.querySelectorAll("[role=radio]")].find(b => b.textContent === name).click();
+  while (!drawn() || drawn() === before || !document.querySelector(idle))
+    await new Promise(done => setTimeout(done, 5));
+  return (performance.now() - start) / 1000;
+}"""
+
+
+@contextmanager
+def opened(browser: Browser, script: Path, path: str) -> Iterator[tuple[Page, float]]:
+    """A page that shows its first chart, and the seconds since its server was started."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    flags = [f"--server.port={port}", "--server.headless=true"]
+    page, start = browser.new_page(viewport={"width": 1400, "height": 900}), time.perf_counter()
+    command = [sys.executable, "-m", "streamlit", "run", str(script), *flags]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            while server.poll() is None and not _listening(port):
+                time.sleep(0.02)
+            page.set_default_timeout(300_000)
+            page.goto(f"http://127.0.0.1:{port}/{path}")
+            page.wait_for_selector(_POINT)
+            yield page, time.perf_counter() - start
+        finally:
+            page.close()
+            server.kill()
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def filter_change(page: Page, rounds: int) -> tuple[float, float]:
+    """The first change, which computes its summaries, and the median of later ones."""
+    times = []
+    for name in ["Yes", "No", "Either"] * (rounds + 1):
+        page.wait_for_selector(_IDLE)
+        page.wait_for_timeout(500)
+        times.append(page.evaluate(_CLICK, [name, _IDLE]))
+    return times[0], statistics.median(times[3:])
+
+
+def visit(page: Page, **state: object) -> None:
+    page.goto(f"{page.url.partition('?')[0]}?{urlencode(state, doseq=True)}")
+    page.wait_for_selector(_POINT)
+    page.wait_for_selector(_IDLE)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=5)
+    rounds = parser.parse_args().rounds
+    models = list({entry.label: 0 for entry in list_results(SweepManifest, [SHIPPED])[0]})
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        baseline = Path(folder) / "one_chart.py"
+        baseline.write_text(ONE_CHART)
+        shutil.copytree(MAIN.parent / ".streamlit", baseline.parent / ".streamlit")
+        apps = [(baseline, ""), (MAIN, "curves")]
+        starts: list[list[float]] = [[], []]
+        for _ in range(rounds):
+            for times, app in zip(starts, apps, strict=True):
+                with opened(browser, *app) as (_, seconds):
+                    times.append(seconds)
+        theirs, ours = map(statistics.median, starts)
+        print(f"first chart: {ours:.2f} s against {theirs:.2f} s, so {ours / theirs:.2f}×")
+
+        with opened(browser, *apps[0]) as (page, _):
+            theirs = filter_change(page, rounds)[1]
+        with opened(browser, *apps[1]) as (page, _):
+            visit(page, models=models)
+            cases = {"the opening view": models[:1], f"all {len(models)} runs drawn": models}
+            for name, drawn in cases.items():
+                visit(page, models=drawn)
+                first, ours = filter_change(page, rounds)
+                print(
+                    f"filter change, {name}: {ours:.2f} s against {theirs:.2f} s, so "
+                    f"{ours / theirs:.1f}× ({first / theirs:.1f}× the first time)"
+                )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,127 @@
+"""A GPT-2 sweep beside a fair TransformerLens loop, and beside the machine's own speed.
+
+    python -m benchmarks.sweep_speed [--items 200] [--device cuda]
+
+All 12 layers, three protocols, words and phrases, on a seeded sample of the WordNet items that
+GPT-2 answers correctly. Our time is the whole job's, from parsing to the stored tables. The loop
+gets its spans free, uses the output head only at the last position, and finds only the top token.
+"""
+
+import random
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import torch
+from torch import Tensor
+from transformer_lens.model_bridge import TransformerBridge
+
+from benchmarks.timing import arguments, timed
+from cap_core.corpora.item import Item
+from cap_core.corpora.tasks import TASKS
+from cap_core.jobs.items import items_for
+from cap_core.jobs.questions import select_questions
+from cap_core.jobs.sweep import run_sweep
+from cap_core.models.hardware import matrix_speed
+from cap_core.models.language_model import LanguageModel
+from cap_core.models.loading import load_model, load_outline
+from cap_core.pooling.batches import Grouping
+from cap_core.pooling.cost import clean_operations, pooled_operations
+from cap_core.pooling.items import group
+from cap_core.progress import silent
+from cap_core.results.catalog import SHIPPED
+from cap_core.results.folder import open_result
+from cap_core.results.sweep_manifest import SweepSettings
+from cap_core.text.parsers import get_parser
+
+SETTINGS = SweepSettings(items="sample", levels=("word", "phrase"), all_items=True)
+KEY = ["item", "level", "layer", "protocol"]
+_REDUCTIONS = {"max": "amax", "mean": "mean", "sum": "sum"}
+_BATCH = 128
+
+
+def right_items(n: int) -> list[Item]:
+    found = []
+    for task in TASKS:
+        right = set(open_result(SHIPPED / f"gpt2-{task}").read("items").query("correct")["item"])
+        found += [item for item in items_for(SweepSettings(task=task), silent) if item.key in right]
+    return [replace(item, key=str(i)) for i, item in enumerate(random.Random(0).sample(found, n))]
+
+
+def ours(model: LanguageModel, items: Sequence[Item]) -> pd.Series:
+    with tempfile.TemporaryDirectory() as folder:
+        result = run_sweep(SETTINGS, Path(folder) / "result", model=model, items=items)
+        return result.read("pooled").set_index(KEY)["prediction_id"].sort_index()
+
+
+@torch.inference_mode()
+def lens_loop(bridge: Any, groupings: Sequence[Grouping], layer: int, protocol: str) -> list[int]:
+    """One setting: up to the layer and then on from it, each in batches of equal length."""
+    pooled: dict[int, Tensor] = {}
+    for batch in _equal([len(g.ids) for g in groupings]):
+        ids = torch.tensor([groupings[i].ids for i in batch], device=bridge.cfg.device)
+        for index, stream in zip(batch, bridge(ids, stop_at_layer=layer), strict=True):
+            spans = groupings[index].spans
+            owners = [n for n, (start, end) in enumerate(spans) for _ in range(start, end)]
+            places = ids.new_tensor(owners)[:, None].expand_as(stream)
+            pooled[index] = stream.new_empty(len(spans), stream.shape[1]).scatter_reduce_(
+                0, places, stream, _REDUCTIONS[protocol], include_self=False
+            )
+    last = {}
+    for batch in _equal([len(g.spans) for g in groupings]):
+        streams = torch.stack([pooled[i] for i in batch])
+        final = bridge(streams, start_at_layer=layer, stop_at_layer=bridge.cfg.n_layers)
+        last.update(zip(batch, final[:, -1], strict=True))
+    states = torch.stack([last[i] for i in range(len(groupings))])[None]
+    return list(bridge.unembed(bridge.ln_final(states))[0].argmax(-1).tolist())
+
+
+def _equal(lengths: Sequence[int]) -> Iterator[list[int]]:
+    by_length = defaultdict(list)
+    for index, length in enumerate(lengths):
+        by_length[length].append(index)
+    for indices in by_length.values():
+        yield from (indices[at : at + _BATCH] for at in range(0, len(indices), _BATCH))
+
+
+def main() -> None:
+    chosen = arguments(__doc__, items=200)
+    items, model = right_items(chosen.items), load_model(device=chosen.device)
+    questions, _ = select_questions(model.tokenizer, items, SETTINGS)
+    asked = group(questions, model.tokenizer, get_parser("spacy"), SETTINGS)
+    layers, shape = range(model.info.n_layers), load_outline(SETTINGS.model)[0]
+    needed = clean_operations(shape, [question.ids for question in questions])
+    needed += len(SETTINGS.protocols) * pooled_operations(shape, asked, layers)
+
+    ours(model, items[:4])
+    before = matrix_speed(model.device)
+    seconds, found = timed(partial(ours, model, items))
+    peak = max(before, matrix_speed(model.device))
+    print(f"ours: {seconds:.1f} s, {len(items) / seconds:.2f} items/s")
+    print(
+        f"{needed / seconds / 1e9:.0f} of {peak / 1e9:.0f} GFLOP/s: {needed / seconds / peak:.0%}"
+    )
+
+    bridge = TransformerBridge.boot_transformers(SETTINGS.model, device=chosen.device)
+    expected, theirs = {}, 0.0
+    for level, layer, protocol in product(SETTINGS.levels, layers, SETTINGS.protocols):
+        uses = [(q.item.key, g) for g in asked for q, own in asked[g] if own == level]
+        took, tops = timed(partial(lens_loop, bridge, [g for _, g in uses], layer, protocol))
+        expected |= {(k, level, layer, protocol): t for (k, _), t in zip(uses, tops, strict=True)}
+        theirs += took
+    same = int((pd.Series(expected).sort_index().to_numpy() == found.to_numpy()).sum())
+    print(f"TransformerLens: {theirs:.1f} s, so {theirs / seconds:.2f}×")
+    print(f"equal predictions: {same:,} of {len(found):,}", flush=True)
+    if same < 0.999 * len(found):  # a near tie may fall either way
+        sys.exit("The predictions differ.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,155 @@
+"""Sweep on Ray. Workers send their tables back, so only this process needs the result's folder."""
+
+import logging
+import os
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+from unittest.mock import patch
+
+import torch
+
+from cap_core.corpora.item import Item
+from cap_core.errors import CapError
+from cap_core.jobs.worker import Plan, Tables, Tick, Worker
+from cap_core.results.sweep_manifest import SweepSettings
+
+_TRIES = 3
+_CORES_A_WORKER = 4
+_Call = tuple[str, tuple[Any, ...]]
+"""A method of ``Worker``, and its arguments."""
+
+
+class _Actor:
+    def __init__(self, device: str, threads: int) -> None:
+        torch.set_num_threads(threads)
+        self._worker = Worker(device)
+
+    def ready(self) -> None:
+        """Answers once Ray has found this worker a place, and again after each restart."""
+
+    def call(self, method: str, arguments: tuple[Any, ...]) -> Any:
+        try:
+            return getattr(self._worker, method)(*arguments)
+        except CapError as error:  # raised, it would come back inside a traceback
+            return error
+
+
+class Cluster:
+    """Hands a call only to a worker that is up, and to another if that one dies."""
+
+    def __init__(self, ray: Any, actors: Sequence[Any]) -> None:
+        self._ray = ray
+        self._actors = actors
+
+    def plan(self, settings: SweepSettings, items: Sequence[Item], command: str) -> Plan:
+        [(_, plan)] = self._map({0: ("plan", (settings, items, command))}, lambda: None)
+        return plan  # type: ignore[no-any-return]
+
+    def run(self, plan: Plan, indices: Sequence[int], tick: Tick) -> Iterator[tuple[int, Tables]]:
+        calls = {i: ("tables", (plan.manifest, plan.panel, plan.shards[i])) for i in indices}
+        return self._map(calls, tick)
+
+    def _map(self, calls: dict[int, _Call], tick: Tick) -> Iterator[tuple[int, Any]]:
+        ray, todo, deaths = self._ray, deque(calls), Counter[int]()
+        lost = (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError)
+        awaited: dict[Any, tuple[Any, int | None]] = {_ready(a): (a, None) for a in self._actors}
+        while todo or any(key is not None for _, key in awaited.values()):
+            tick()
+            for answer in ray.wait(list(awaited), timeout=1)[0]:
+                actor, key = awaited.pop(answer)
+                try:
+                    result = ray.get(answer)
+                except lost as error:
+                    if key is None or deaths[key] + 1 == _TRIES:
+                        raise _dying(error) from None
+                    deaths[key] += 1
+                    todo.append(key)
+                    waiting = {id(each) for each, _ in awaited.values()}
+                    awaited |= {_ready(a): (a, None) for a in self._actors if id(a) not in waiting}
+                    continue
+                if isinstance(result, CapError):
+                    raise result
+                if todo:
+                    following = todo.popleft()
+                    awaited[actor.call.remote(*calls[following])] = actor, following
+                if key is not None:
+                    yield key, result
+
+
+@contextmanager
+def open_cluster(address: str | None, n_workers: int | None, device: str) -> Iterator[Cluster]:
+    """On the cluster at ``address``, or on one that is started here for the while."""
+    if device not in ("auto", "cpu", "cuda"):
+        raise CapError("Ray chooses each worker's card. Use --device auto, cpu or cuda.")
+    with connected(address) as ray:
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        count, cores, gpus = _divide(nodes, n_workers, device)
+        kind = ray.remote(num_cpus=cores, num_gpus=gpus, max_restarts=-1)(_Actor)
+        yield Cluster(ray, [kind.remote("cuda" if gpus else "cpu", cores) for _ in range(count)])
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[Any]:
+    if address is None:  # despite its name, this keeps Ray on loopback on every system
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    try:
+        import ray
+    except ImportError:
+        raise CapError(
+            'This needs the package ray. In the project\'s folder, run: pip install ".[ray]"'
+        ) from None
+    quiet: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
+    try:
+        if address:
+            ray.init(address, **quiet)
+        else:
+            # Even with the dashboard and usage reports off, this server would ask the clouds'
+            # metadata addresses where it is running. No setting leaves it out.
+            with patch("ray._private.node.Node.start_api_server"):
+                ray.init("local", include_dashboard=False, **quiet)
+    except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+        raise CapError(
+            f"Could not {f'reach Ray at {address}' if address else 'start Ray'} "
+            f"({str(error).splitlines()[0]}). Check the address, the token and Ray's version."
+        ) from None
+    try:
+        yield ray
+    finally:
+        ray.shutdown()
+
+
+def _divide(
+    nodes: Sequence[dict[str, float]], wanted: int | None, device: str
+) -> tuple[int, int, int]:
+    """How many workers, and the cores and GPUs of each."""
+    gpus = int(sum(node.get("GPU", 0) for node in nodes))
+    if device == "cuda" or (device == "auto" and gpus):
+        if gpus < (wanted or 1):
+            raise CapError(f"The cluster has {gpus} GPUs, and each worker needs one. Use fewer.")
+        if wanted is None:
+            return gpus, 1, 1
+        return wanted, 1, _share([int(node.get("GPU", 0)) for node in nodes], wanted)
+    cores = [int(node.get("CPU", 0)) for node in nodes]
+    if sum(cores) < (wanted or 1):
+        raise CapError(f"The cluster has {sum(cores)} cores, and each worker needs one. Use fewer.")
+    count = wanted or sum(max(1, n // _CORES_A_WORKER) for n in cores if n)
+    return count, _share(cores, count), 0
+
+
+def _share(by_node: Sequence[int], n_workers: int) -> int:
+    """The most that each can have, as a worker cannot span two machines."""
+    sizes = range(max(by_node), 0, -1)
+    return next(size for size in sizes if sum(n // size for n in by_node) >= n_workers)
+
+
+def _ready(actor: Any) -> Any:
+    return actor.ready.options(max_task_retries=-1).remote()
+
+
+def _dying(error: Exception) -> CapError:
+    return CapError(
+        f"Workers keep dying ({str(error).splitlines()[0]}). Check that each machine has CAP "
+        "Explorer and enough memory, or use fewer --workers. Finished shards are saved."
+    )

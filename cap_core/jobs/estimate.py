@@ -1,0 +1,155 @@
+"""What a recipe will cost on this machine, worked out without fetching any model's weights."""
+
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import torch
+
+from cap_core.corpora.item import Item
+from cap_core.errors import CapError
+from cap_core.jobs.finetune import examples_of, seen_items
+from cap_core.jobs.items import items_for
+from cap_core.jobs.questions import select_questions
+from cap_core.jobs.worker import parser_for
+from cap_core.models.hardware import CPU_TOKENS, bytes_a_token, choose_device, matrix_speed
+from cap_core.models.loading import load_outline
+from cap_core.pooling.choices import check_layers
+from cap_core.pooling.cost import clean_operations, pooled_operations
+from cap_core.pooling.items import group
+from cap_core.progress import Progress, silent
+from cap_core.results.catalog import list_results
+from cap_core.results.item_settings import ItemSettings
+from cap_core.results.recipe import Recipe
+from cap_core.results.sweep_manifest import SweepManifest, SweepSettings
+from cap_core.results.tuning import TuningSettings
+
+_SAMPLE = 200
+# Measured on a CPU with GPT-2. See docs/speed.md.
+_SWEEP_SHARE, _TRAINING_SHARE = 0.7, 0.5
+"""Of a large matrix product's speed."""
+_LIBRARIES = 0.9e9
+"""Bytes of memory for the program itself, the parser and the items."""
+_ROW_BYTES = {"items": 55, "pooled": 11, "measures": 7}
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Memory is the peak, for one worker. What is not known is None."""
+
+    name: str
+    items: int | None = None
+    minutes: float | None = None
+    minutes_at_most: float | None = None
+    """If the model answers every item correctly, so that all are pooled."""
+    memory_gb: float | None = None
+    disk_gb: float | None = None
+    note: str = ""
+
+
+class Estimator:
+    def __init__(self, device: str = "auto", progress: Progress = silent) -> None:
+        self._progress = progress
+        self._device = choose_device(device)
+        self._speed = cache(lambda dtype: matrix_speed(self._device, getattr(torch, dtype)))
+        self._outline = cache(lambda name: load_outline(name, progress))
+        self._read: dict[str, list[Item]] = {}
+
+    def recipe(self, recipe: Recipe, folder: Path) -> Iterator[Cost]:
+        """An entry that cannot be estimated says why, and does not stop the others."""
+        for done, name in enumerate(recipe.names):
+            self._progress("Estimating", done, len(recipe.names))
+            try:
+                if name in recipe.finetunes:
+                    yield self.tuning(name, recipe.finetunes[name].relative_to(folder))
+                elif name in recipe.sweeps:
+                    sweep = recipe.sweeps[name].relative_to(folder)
+                    if tuning := recipe.finetunes.get(sweep.model):
+                        sweep = sweep.model_copy(update={"model": tuning.model, "held_out": True})
+                    yield self.sweep(name, sweep)
+                else:
+                    yield Cost(name, note="Only sweeps and fine-tunings are estimated.")
+            except CapError as error:
+                yield Cost(name, note=str(error))
+
+    def sweep(self, name: str, settings: SweepSettings) -> Cost:
+        shape, tokenizer = self._outline(settings.model)
+        n_layers = shape.config.num_hidden_layers
+        layers = settings.layers or range(n_layers)
+        check_layers(layers, n_layers)
+        tokenizer = tokenizer.framed(settings.start_token, settings.chat_template)
+        items = self._items(settings, settings.own_columns)
+        questions, _ = select_questions(tokenizer, items, settings)
+        n, n_protocols = len(questions), len(settings.protocols)
+
+        sample = random.Random(0).sample(questions, min(n, _SAMPLE))
+        asked = group(sample, tokenizer, parser_for(settings, self._progress), settings)
+        clean = clean_operations(shape, [question.ids for question in questions])
+        pooled = pooled_operations(shape, asked, layers, settings.variant) * n_protocols
+        pooled = pooled * n // len(sample) + clean
+        if settings.information:
+            clean, pooled = 2 * clean + 2 * shape.head * n_layers * n, pooled + clean
+        right, source = (1.0, "") if settings.all_items else _share_right(settings)
+        a_minute = 60 * self._speed(settings.dtype) * _SWEEP_SHARE
+
+        n_points = right * len(settings.levels) * len(layers)
+        an_item = _ROW_BYTES["items"] + _ROW_BYTES["pooled"] * n_points * n_protocols
+        an_item += _ROW_BYTES["measures"] * (n_layers + n_points) * settings.information
+        dtype = getattr(torch, settings.dtype)
+        memory = shape.n_weights * dtype.itemsize + CPU_TOKENS * bytes_a_token(shape.config, dtype)
+        return Cost(
+            name,
+            n,
+            minutes=(clean + right * pooled) / a_minute,
+            minutes_at_most=(clean + pooled) / a_minute,
+            memory_gb=(memory + _LIBRARIES) / 1e9,
+            disk_gb=n * an_item / 1e9,
+            note=source,
+        )
+
+    def tuning(self, name: str, settings: TuningSettings) -> Cost:
+        shape, tokenizer = self._outline(settings.model)
+        tokenizer = tokenizer.framed(settings.start_token, settings.chat_template)
+        parts = seen_items(self._items(settings), settings.seed)
+        train, validation = (examples_of(tokenizer, part, settings) for part in parts)
+        body = shape.block * shape.config.num_hidden_layers
+        forward = [
+            2 * sum(len(e.ids) * body + (e.n_learned + 1) * shape.head for e in examples)
+            for examples in (train, validation)
+        ]
+        passes, copies = (2, 1) if settings.lora_rank else (3, 4)
+        operations = settings.epochs * (passes * forward[0] + forward[1])
+        minutes = operations / (60 * self._speed(settings.dtype) * _TRAINING_SHARE)
+        weights = shape.n_weights * getattr(torch, settings.dtype).itemsize
+        # While one checkpoint is written, the last is still there.
+        disk = weights * (1 if settings.lora_rank else 6)
+        memory = weights * (copies + 1) + _LIBRARIES
+        return Cost(name, len(train), minutes, minutes, memory / 1e9, disk / 1e9)
+
+    def _items(self, settings: ItemSettings, columns: Sequence[str] = ()) -> list[Item]:
+        key = repr((settings.task, settings.items, settings.wording, settings.underscores, columns))
+        if key not in self._read:
+            self._read[key] = items_for(settings, self._progress, columns)
+        return self._read[key]
+
+
+def _share_right(settings: SweepSettings) -> tuple[float, str]:
+    """Only right answers are pooled. A stored sweep of the task says how many those may be."""
+    entries = [e for e in list_results(SweepManifest)[0] if e.task == settings.source]
+
+    def likeness(manifest: SweepManifest) -> tuple[bool, bool, int]:
+        same_model = manifest.settings.model == settings.model
+        return (
+            same_model,
+            manifest.settings.departures() == settings.departures(),
+            manifest.counts.scored,
+        )
+
+    for entry in sorted(entries, key=lambda entry: likeness(entry.folder.manifest), reverse=True):
+        with suppress(CapError):
+            right = float(entry.folder.read("items")["correct"].mean())
+            return right, f"If {right:.0%} are answered correctly, as by {entry.label}."
+    return 1.0, "If all are answered correctly."

@@ -1,0 +1,158 @@
+"""The part of a sweep that needs the model. It writes nothing, so it can run on any machine."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+from cap_core.corpora.item import Item
+from cap_core.errors import CapError
+from cap_core.jobs.questions import select_questions
+from cap_core.models.language_model import LanguageModel
+from cap_core.models.loading import load_named
+from cap_core.models.tokenizer import Tokenizer
+from cap_core.pooling.choices import check_layers
+from cap_core.pooling.information import InformationMeter, draw_panel
+from cap_core.pooling.items import ItemScorer, Question
+from cap_core.progress import Progress, silent
+from cap_core.results.sweep_manifest import GIVEN_PARSES, SweepManifest, SweepSettings
+from cap_core.results.tables import Row
+from cap_core.text.parsers import get_parser
+from cap_core.text.tree import Parser
+
+Tables = dict[str, list[Row]]
+Tick = Callable[[], None]
+"""Called now and then, to show progress. It may raise, to cancel."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    manifest: SweepManifest
+    shards: Sequence[Sequence[Question]]
+    panel: Sequence[Question]
+    """What information is measured against, if it is."""
+
+
+class Workers(Protocol):
+    def plan(self, settings: SweepSettings, items: Sequence[Item], command: str) -> Plan: ...
+
+    def run(self, plan: Plan, indices: Sequence[int], tick: Tick) -> Iterator[tuple[int, Tables]]:
+        """Each of these shards with its tables, in any order."""
+
+
+class Worker:
+    """Keeps its model from one sweep to the next, until another is named."""
+
+    def __init__(
+        self, device: str, progress: Progress = silent, model: LanguageModel | None = None
+    ) -> None:
+        self._device = device
+        self._progress = progress
+        self._given = model
+        self._loaded: dict[tuple[str, str], LanguageModel] = {}
+        self._ready: tuple[SweepManifest, ItemScorer, InformationMeter | None] | None = None
+
+    def plan(self, settings: SweepSettings, items: Sequence[Item], command: str) -> Plan:
+        model = self._model(settings)
+        check_layers(settings.layers or (), model.info.n_layers)
+        tokenizer, parser = _framed(model, settings), parser_for(settings, self._progress)
+        self._progress("Tokenising the items", 0, None)
+        questions, counts = select_questions(tokenizer, items, settings, model.seen)
+        size = settings.shard_size
+        shards = [questions[start : start + size] for start in range(0, len(questions), size)]
+        manifest = SweepManifest(
+            settings=settings,
+            method=settings.method(fine_tuned=bool(model.seen)),
+            template=str(settings.wording) if settings.wording else None,
+            model=model.info,
+            parser=parser.name if parser else GIVEN_PARSES if settings.needs_parse else None,
+            input_sha256=_fingerprint(questions, tokenizer, settings),
+            counts=counts,
+            n_shards=len(shards),
+            device=model.device.type,
+            command=command,
+        )
+        panel = draw_panel(questions, settings.seed) if settings.information else []
+        return Plan(manifest, shards, panel)
+
+    def run(self, plan: Plan, indices: Sequence[int], tick: Tick) -> Iterator[tuple[int, Tables]]:
+        for index in indices:
+            tick()
+            yield index, self.tables(plan.manifest, plan.panel, plan.shards[index], tick)
+
+    def tables(
+        self,
+        manifest: SweepManifest,
+        panel: Sequence[Question],
+        shard: Sequence[Question],
+        tick: Tick = lambda: None,
+    ) -> Tables:
+        work = partial(self._tables, manifest, panel, shard, tick)
+        return self._model(manifest.settings).batches.retrying(work)
+
+    def _tables(
+        self,
+        manifest: SweepManifest,
+        panel: Sequence[Question],
+        shard: Sequence[Question],
+        tick: Tick,
+    ) -> Tables:
+        if self._ready is None or self._ready[0] != manifest:
+            self._ready = manifest, *self._prepare(manifest, panel)
+        _, scorer, meter = self._ready
+        items, every = scorer.clean_rows(shard, tick), manifest.settings.all_items
+        chosen = [q for q, row in zip(shard, items, strict=True) if every or row["correct"]]
+        asked = scorer.groupings(chosen)
+        tables = {"items": items, "pooled": list(scorer.pooled_rows(asked, tick))}
+        if meter:
+            tables["lens"] = list(meter.lens_rows(shard, tick))
+            tables["redundancy"] = list(meter.redundancy_rows(asked))
+        return tables
+
+    def _prepare(
+        self, manifest: SweepManifest, panel: Sequence[Question]
+    ) -> tuple[ItemScorer, InformationMeter | None]:
+        settings = manifest.settings
+        model, parser = self._model(settings), parser_for(settings, self._progress)
+        ours = model.info.revision, model.device.type, parser.name if parser else manifest.parser
+        planned = manifest.model.revision, manifest.device, manifest.parser
+        if ours != planned:
+            raise CapError(
+                f"A worker has the model revision, device and parser {ours}, not {planned}. "
+                "Give every machine the same."
+            )
+        scorer = ItemScorer(model, _framed(model, settings), parser, settings)
+        return scorer, InformationMeter(model, panel) if panel else None
+
+    def _model(self, settings: SweepSettings) -> LanguageModel:
+        if self._given:
+            return self._given
+        name, dtype = key = settings.model, settings.dtype
+        if key not in self._loaded:
+            self._loaded, self._ready = {}, None  # the last model's memory is needed
+            self._loaded[key] = load_named(name, self._device, dtype, self._progress)[1]
+        return self._loaded[key]
+
+
+def parser_for(settings: SweepSettings, progress: Progress) -> Parser | None:
+    needed = settings.needs_parse and settings.parser != GIVEN_PARSES
+    return get_parser(settings.parser, progress) if needed else None
+
+
+def _framed(model: LanguageModel, settings: SweepSettings) -> Tokenizer:
+    return model.tokenizer.framed(settings.start_token, settings.chat_template)
+
+
+def _fingerprint(
+    questions: Sequence[Question], tokenizer: Tokenizer, settings: SweepSettings
+) -> str:
+    described: list[object] = []
+    for question in questions:
+        item = question.item
+        own = (item.spans, item.brackets, item.tags)
+        described.append((item.key, item.prompt, question.target_id, *(own if any(own) else ())))
+    if settings.chat_template:
+        described.append((tokenizer.frame.before, tokenizer.frame.after))
+    return hashlib.sha256(json.dumps(described).encode()).hexdigest()

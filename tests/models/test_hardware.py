@@ -1,0 +1,74 @@
+"""Cards that are not here: their memory is made up, and Accelerate spreads a model onto disk."""
+
+import pytest
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+from transformers import LlamaConfig
+
+import cap_core
+from cap_core import CapError
+from cap_core.models import hardware, loading
+from cap_core.models.batching import BatchLimit
+from cap_core.pooling.batches import Grouping, pooled_logits
+from cap_core.pooling.choices import SITES
+from cap_core.pooling.cost import clean_operations, pooled_operations
+
+PROMPT = 'a dog_cat is a "'
+CUDA = torch.device("cuda")
+
+
+def every_site(model):
+    return [cap_core.cap(model, PROMPT, layer=2, site=site).pooled for site in SITES]
+
+
+def test_a_model_is_spread_only_if_one_card_is_too_small(tmp_path, monkeypatch):
+    sizes = {"hidden_size": 4096, "intermediate_size": 14336, "num_key_value_heads": 8}
+    LlamaConfig(vocab_size=128256, **sizes).save_pretrained(tmp_path)  # Llama 3 8B: 32 GB
+    model = "llama", tmp_path / "config.json"
+    monkeypatch.setattr(hardware, "total_memory", lambda device: 24e9)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    hardware.check_fits(*model, CUDA, "float32", 1)
+    assert hardware.device_map(*model, CUDA, "float32") == "balanced"
+    assert hardware.device_map(*model, CUDA, "bfloat16") is None
+    with pytest.raises(CapError, match=r"8\.0 billion weights and needs 32 GB"):
+        hardware.check_fits(*model, torch.device("cuda:1"), "float32", 1)
+
+
+def test_the_engine_runs_through_accelerates_hooks(tiny_folders, monkeypatch):
+    expected = every_site(cap_core.load_model(tiny_folders["llama"], device="cpu"))
+    places = {f"model.layers.{n}": "disk" if n > 1 else "cpu" for n in range(4)}
+    places |= dict.fromkeys(
+        ("model.embed_tokens", "model.rotary_emb", "model.norm", "lm_head"), "cpu"
+    )
+    monkeypatch.setattr(loading, "device_map", lambda *given: places)
+    module, model = loading.load_named(str(tiny_folders["llama"]), "cpu", "float32")
+    assert module.model.layers[2].mlp.up_proj.weight.is_meta
+    assert every_site(model) == expected
+
+
+@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")
+def test_two_cards_agree_with_the_cpu(tiny_folders, monkeypatch):
+    expected = every_site(cap_core.load_model(tiny_folders["llama"], device="cpu"))
+    places = {f"model.layers.{n}": n // 2 for n in range(4)}
+    places |= {"model.embed_tokens": 0, "model.rotary_emb": 1, "model.norm": 1, "lm_head": 0}
+    monkeypatch.setattr(loading, "device_map", lambda *given: places)
+    found = every_site(cap_core.load_model(tiny_folders["llama"], device="cuda"))
+    assert [top[0].token for top in found] == [top[0].token for top in expected]
+
+
+def test_a_gpus_batches_follow_its_free_memory(monkeypatch):
+    free = iter([2e9, 4e9, 1e3, 1e15])
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (int(next(free)), 0))
+    assert [BatchLimit(CUDA, 250_000, 1).tokens for _ in range(4)] == [4000, 8000, 64, 65_536]
+
+
+def test_the_count_of_needed_work_is_a_close_lower_bound_on_torchs_own(tiny_model):
+    shape, _ = loading.load_outline(tiny_model.info.name)
+    groupings = [Grouping((4, 5, 6, n, 9), ((0, 1), (1, 3), (3, 4), (4, 5))) for n in (7, 8)]
+    with FlopCounterMode(display=False) as counter:
+        list(pooled_logits(tiny_model, groupings, [0, 2], ["max"]))
+    counts = counter.get_flop_counts()["Global"]
+    done = sum(n for op, n in counts.items() if str(op) in ("aten.mm", "aten.addmm"))
+    needed = clean_operations(shape, [g.ids for g in groupings])
+    needed += pooled_operations(shape, groupings, [0, 2])
+    assert 0.9 * done < needed <= done  # the last block also makes queries that it does not use
