@@ -5,6 +5,7 @@ python -m benchmarks.live_speed [--device cuda]
 
 import statistics
 import sys
+from collections.abc import Callable
 from functools import partial
 
 import torch
@@ -46,7 +47,7 @@ def main() -> None:
             ]
             if runs[0]().answer_id != forward(tokens.ids):
                 sys.exit("The predictions differ.")
-            works = [partial(forward, tokens.ids), *runs]
+            works: list[Callable[[], object]] = [partial(forward, tokens.ids), *runs]
             rounds = [[timed(work)[0] for work in works] for _ in range(REPEATS)]
             one, three, five = map(statistics.median, zip(*rounds, strict=True))
             print(

@@ -34,7 +34,7 @@ TOKEN_VECTORS = np.random.default_rng(0).normal(0.3, 1, (1024, 768)).astype(np.f
 
 
 def synthetic(
-    _: Encoder, rows: Sequence[Sequence[int]], views: Sequence[View]
+    _: Encoder, rows: Sequence[Sequence[int]], views: Sequence[View], beginnings: object = ()
 ) -> dict[View, Floats]:
     return dict.fromkeys(views, np.tanh(TOKEN_VECTORS[np.array(rows) % 1024].mean(1)))
 

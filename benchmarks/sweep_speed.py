@@ -74,7 +74,7 @@ def lens_loop(bridge: Any, groupings: Sequence[Grouping], layer: int, protocol: 
             pooled[index] = stream.new_empty(len(spans), stream.shape[1]).scatter_reduce_(
                 0, places, stream, _REDUCTIONS[protocol], include_self=False
             )
-    last = {}
+    last: dict[int, Tensor] = {}
     for batch in _equal([len(g.spans) for g in groupings]):
         streams = torch.stack([pooled[i] for i in batch])
         final = bridge(streams, start_at_layer=layer, stop_at_layer=bridge.cfg.n_layers)
@@ -110,7 +110,7 @@ def main() -> None:
     )
 
     bridge = TransformerBridge.boot_transformers(SETTINGS.model, device=chosen.device)
-    expected, theirs = {}, 0.0
+    expected, theirs = dict[tuple[object, ...], int](), 0.0
     for level, layer, protocol in product(SETTINGS.levels, layers, SETTINGS.protocols):
         uses = [(q.item.key, g) for g in asked for q, own in asked[g] if own == level]
         took, tops = timed(partial(lens_loop, bridge, [g for _, g in uses], layer, protocol))

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import islice
+from functools import partial
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ def embed_texts(
 ) -> dict[View, Floats]:
     """A few texts, in memory and in their order."""
     rows = encoder.tokenize(texts)
-    groups = list(batches([len(row) for row in rows], _batch_tokens(encoder)))
+    groups = list(batches([len(row) for row in rows], encoder.batches.tokens))
     parts = [encoder.embed([rows[index] for index in group], views) for group in groups]
     order = np.argsort(np.concatenate(groups))
     return {view: np.concatenate([part[view] for part in parts])[order] for view in views}
@@ -43,20 +44,50 @@ def fill_cache(
     progress: Progress,
 ) -> None:
     """Embed those of the distinct ``texts`` that the cache lacks."""
-    missing = cache.missing(texts, views)
-    counts = token_counts(encoder, missing)
-    todo = batches(counts.tolist(), _batch_tokens(encoder))
+    encoder.batches.retrying(partial(_fill, cache, encoder, texts, views, progress))
 
-    def embed(batch: list[int]) -> dict[View, Floats]:
-        return encoder.embed(encoder.tokenize([missing[index] for index in batch]), views)
+
+def _fill(
+    cache: EmbeddingCache,
+    encoder: Encoder,
+    texts: Sequence[str],
+    views: Sequence[View],
+    progress: Progress,
+) -> None:
+    missing = sorted(cache.missing(texts, views))
+    counts, carried = _carriers(encoder, missing)
+    carriers = list(carried)
+    todo = batches(counts[carriers].tolist(), encoder.batches.tokens)
+
+    def embed(batch: list[int]) -> tuple[list[int], dict[View, Floats]]:
+        own = [carriers[place] for place in batch]
+        inside = [(row, index) for row, carrier in enumerate(own) for index in carried[carrier]]
+        rows = encoder.tokenize([missing[index] for index in own])
+        vectors = encoder.embed(rows, views, [(row, counts[index]) for row, index in inside])
+        return own + [index for _, index in inside], vectors
 
     done, total = 0, int(counts.sum())
     with _workers(encoder) as run:
         while group := list(islice(todo, _BATCHES_IN_FLIGHT)):
-            for batch, vectors in zip(group, run(embed, group), strict=True):
-                cache.add([missing[index] for index in batch], vectors)
-                done += int(counts[batch].sum())
+            for indices, vectors in run(embed, group):
+                cache.add([missing[index] for index in indices], vectors)
+                done += int(counts[indices].sum())
                 progress(f"Embedding with {encoder.info.name}", done, total)
+
+
+def _carriers(encoder: Encoder, texts: Sequence[str]) -> tuple[Indices, dict[int, range]]:
+    """Each sorted text's length, and for those that must be run, the texts that they begin with.
+
+    In a causal model, a left child's vectors are the first ones of its parent.
+    """
+    counts, carried = np.empty(len(texts), np.int32), {}
+    rows = (ids for part in pieces(len(texts)) for ids in encoder.tokenize(texts[part]))
+    first = 0
+    for index, (ids, following) in enumerate(pairwise(chain(rows, [[]]))):
+        counts[index] = len(ids)
+        if not (encoder.is_causal and following[: len(ids)] == ids):
+            carried[index], first = range(first, index), index + 1
+    return counts, carried
 
 
 @contextmanager
@@ -79,7 +110,3 @@ def _workers(encoder: Encoder) -> Iterator[Callable[..., Iterator[Any]]]:
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)
-
-
-def _batch_tokens(encoder: Encoder) -> int:
-    return 1024 if encoder.device.type == "cpu" else 8192

@@ -10,8 +10,10 @@ from transformers import AutoConfig, AutoModel, PreTrainedModel
 
 from cap_core.composition.vectors import Floats, View
 from cap_core.errors import CapError
+from cap_core.models.batching import BatchLimit
 from cap_core.models.families import read_config
 from cap_core.models.files import fetch_model
+from cap_core.models.hardware import bytes_a_token
 from cap_core.models.loading import read_pretrained
 from cap_core.models.tokenizer import private_copy
 from cap_core.progress import Progress, silent
@@ -20,7 +22,7 @@ from cap_core.text.prompts import MAX_TOKENS
 
 
 class Encoder:
-    """Sets no lasting hook and keeps nothing between calls, so threads can share one."""
+    """Sets no lasting hook and keeps no activation between calls, so threads can share one."""
 
     def __init__(
         self, module: PreTrainedModel, backend: tokenizers.Tokenizer, info: ModelInfo
@@ -32,7 +34,8 @@ class Encoder:
         self.max_tokens: int = min(positions - 2, MAX_TOKENS)
         self._module = module
         self._backend = private_copy(backend)
-        self._summary_position = -1 if self._is_causal() else 0
+        self.is_causal = self._is_causal()
+        self.batches = BatchLimit(self.device, bytes_a_token(module.config, module.dtype), 1024)
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         """With the model's own special tokens."""
@@ -51,22 +54,30 @@ class Encoder:
         return states
 
     @torch.inference_mode()
-    def embed(self, rows: Sequence[Sequence[int]], views: Sequence[View]) -> dict[View, Floats]:
-        """``[row, width]`` in float32 for each view. The rows have equal length, so no padding."""
+    def embed(
+        self,
+        rows: Sequence[Sequence[int]],
+        views: Sequence[View],
+        beginnings: Sequence[tuple[int, int]] = (),
+    ) -> dict[View, Floats]:
+        """``[row, width]`` in float32 for each view. The rows have equal length, so no padding.
+
+        A causal model gives ``beginnings`` too, after the rows: each a row and a number of tokens.
+        """
         last = self.info.n_layers
         output = self._run(rows, every_layer=any(view.layer < last for view in views))
+        wanted = [*enumerate(map(len, rows)), *beginnings]
+        at, lengths = torch.tensor(wanted, device=self.device).T
         vectors = {}
         for view in views:
             states = (
                 output.last_hidden_state if view.layer == last else output.hidden_states[view.layer]
-            )
-            states = states.float()
-            pooled = (
-                states.mean(1)
-                if view.representation == "avg"
-                else states[:, self._summary_position]
-            )
-            vectors[view] = pooled.contiguous().cpu().numpy()
+            ).float()
+            if view.representation == "avg":
+                pooled = states.cumsum(1)[at, lengths - 1] / lengths[:, None]
+            else:
+                pooled = states[at, lengths - 1] if self.is_causal else states[at, 0]
+            vectors[view] = pooled.cpu().numpy()
         return vectors
 
     def _run(self, rows: Sequence[Sequence[int]], every_layer: bool) -> Any:

@@ -41,10 +41,10 @@ def total_memory(device: torch.device) -> int:
     return min(limits)
 
 
-def bytes_a_token(config: Any, dtype: torch.dtype, head: bool = True) -> int:
+def bytes_a_token(config: Any, dtype: torch.dtype) -> int:
     """A generous estimate of the memory that each token of a batch takes while it runs."""
     hidden = getattr(config, "intermediate_size", None) or 4 * config.hidden_size
-    logits = 3 * 4 * config.vocab_size // TOKENS_A_HEAD_ROW if head else 0
+    logits = 3 * 4 * config.vocab_size // TOKENS_A_HEAD_ROW
     return int((24 * config.hidden_size + 3 * hidden) * dtype.itemsize + logits)
 
 

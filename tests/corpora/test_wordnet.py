@@ -8,7 +8,7 @@ from cap_core import CapError
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import WORDNET
 from cap_core.corpora.tasks import TASKS, definition, task_items
-from cap_core.corpora.wordnet import Synset, read_wordnet
+from cap_core.corpora.wordnet import Synset, look_up, read_wordnet
 from cap_core.jobs.questions import select_questions
 from cap_core.results.sweep_manifest import SweepSettings
 
@@ -64,6 +64,11 @@ def test_item_counts_for_gpt2(gpt2, wordnet, task, count):
     questions, counts = select_questions(gpt2.tokenizer, items, SweepSettings(task=task))
     assert len({question.item.key for question in questions}) == counts.scored == count
     assert counts.left_out == len(items) - count
+
+
+def test_a_few_synsets_can_be_looked_up(wordnet):
+    ids = frozenset(list(wordnet)[::20_000])
+    assert look_up(fetch(WORDNET).path, ids) == {key: wordnet[key] for key in ids}
 
 
 def test_prompts_and_targets():

@@ -103,9 +103,9 @@ def test_each_text_is_embedded_once_across_interruptions(model, trees_file, tmp_
     monkeypatch.setenv("CAP_DATA_SOURCE", "disk")
     embedded, embed = [], Encoder.embed
 
-    def counted(encoder, rows, views):
+    def counted(encoder, rows, *more):
         embedded.extend(map(tuple, rows))
-        return embed(encoder, rows, views)
+        return embed(encoder, rows, *more)
 
     def interrupt(what, done, total):
         if what.startswith("Fitting") and done > 12:

@@ -5,9 +5,11 @@ import torch
 import transformers
 
 from cap_core import CapError
-from cap_core.composition.embedding import embed_texts
+from cap_core.composition.cache import open_cache
+from cap_core.composition.embedding import embed_texts, fill_cache
 from cap_core.composition.vectors import View
 from cap_core.models.encoder import load_encoder
+from cap_core.progress import silent
 from cap_core.settings import DEFAULT_MODEL
 
 TEXTS = ["a dog", "tea", "the king is a type of fish", "a cat"]
@@ -41,6 +43,20 @@ def test_a_decoder_is_read_at_its_last_real_token(tiny_folders, family):
 def test_real_bert_and_gpt2(bert):
     check_against_transformers(bert, 0)
     check_against_transformers(load_encoder(DEFAULT_MODEL), -1)
+
+
+def test_a_decoder_embeds_a_texts_beginnings_in_the_same_run(tiny_folders, tmp_path, monkeypatch):
+    texts = ["a dog is tea", "a cat", "a", "a dog", "a do", "dog is tea", "dog"]
+    encoder, views = load_encoder(str(tiny_folders["llama"])), [View("cls", 2), View("avg", 4)]
+    expected, run, ran = embed_texts(encoder, texts, views), encoder._run, []
+    monkeypatch.setattr(encoder, "_run", lambda rows, **k: ran.extend(rows) or run(rows, **k))
+    monkeypatch.setenv("CAP_HOME", str(tmp_path))
+    with open_cache("tiny", "float32") as cache:
+        fill_cache(cache, encoder, texts, views, silent)
+        for view in views:
+            with cache.matrix(texts, view, tmp_path / "scratch") as found:
+                np.testing.assert_allclose(found.rows(np.arange(7)), expected[view], 1e-4, 1e-4)
+    assert len(ran) <= 4
 
 
 def test_a_bfloat16_run_gives_float32_vectors(tiny_encoders):
