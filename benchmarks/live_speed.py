@@ -5,7 +5,7 @@ python -m benchmarks.live_speed [--device cuda]
 
 import statistics
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import torch
@@ -19,6 +19,7 @@ from cap_core.pooling.prompt import trace
 from cap_core.settings import DEFAULT_MODEL
 from cap_core.text.parsers import get_parser
 from cap_core.text.segment import Segmenter
+from cap_core.text.tokens import Span
 
 PROMPTS = {
     "early split": 'a tawny wild cat with a thick mane that hunts on the plains is called a "',
@@ -35,7 +36,17 @@ def main() -> None:
 
     @torch.inference_mode()
     def forward(ids: Ids) -> int:
-        return int(plain(model.tensor(ids)[None], use_cache=False).logits[0, -1].argmax())
+        return int(
+            plain(model.tensor(ids)[None], use_cache=False, logits_to_keep=1).logits.argmax()
+        )
+
+    @torch.inference_mode()
+    def mean_pooled(ids: Ids, spans: Sequence[Span], layer: int) -> int:
+        [stream] = plain(model.tensor(ids)[None], output_hidden_states=True).hidden_states[layer]
+        stream = torch.stack([stream[start:end].mean(0) for start, end in spans])[None]
+        for block in plain.transformer.h[layer:]:
+            stream = block(stream)
+        return int(plain.lm_head(plain.transformer.ln_f(stream[0, -1])).argmax())
 
     for name, prompt in PROMPTS.items():
         tokens, [parse] = model.tokenizer.encode(prompt), get_parser("spacy").parse([prompt])
@@ -45,7 +56,10 @@ def main() -> None:
                 partial(trace, model, tokens, spans, protocols=p)
                 for p in (PAPER_PROTOCOLS, PROTOCOLS)
             ]
-            if runs[0]().answer_id != forward(tokens.ids):
+            found = runs[0]()
+            tops = [outcome.top[0].token_id for outcome in found.pooled["mean"].values()]
+            expected = [mean_pooled(tokens.ids, spans, layer) for layer in range(len(tops))]
+            if (found.answer_id, tops) != (forward(tokens.ids), expected):
                 sys.exit("The predictions differ.")
             works: list[Callable[[], object]] = [partial(forward, tokens.ids), *runs]
             rounds = [[timed(work)[0] for work in works] for _ in range(REPEATS)]

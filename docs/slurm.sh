@@ -14,5 +14,6 @@
 #SBATCH --mem=64G
 #SBATCH --time=12:00:00
 
+JOBS=8  # as in --array; fixed, so that one job can be submitted again by itself
 exec "${PYTHON:-.venv/bin/python}" -m precompute remake "$@" \
-    --shard "$SLURM_ARRAY_TASK_ID/$SLURM_ARRAY_TASK_COUNT"
+    --shard "$SLURM_ARRAY_TASK_ID/$JOBS"

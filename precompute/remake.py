@@ -50,7 +50,7 @@ def remake(
     with (
         resumable(),
         show_progress() as progress,
-        scaling.workers(ray, ray_address, n_workers, device) as workers,
+        scaling.workers(ray, ray_address, n_workers, device, progress) as workers,
     ):
         for path in run_recipe(file, folder, patterns, device, progress, part, workers):
             print(path, flush=True)

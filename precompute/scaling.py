@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from cap_core.jobs.part import Part
+from cap_core.progress import Progress
 
 from .terminal import print_table, say
 
@@ -34,13 +35,13 @@ def part(shard: str | None) -> Part | None:
 
 
 def workers(
-    ray: bool, address: str | None, count: int | None, device: str
+    ray: bool, address: str | None, count: int | None, device: str, progress: Progress
 ) -> AbstractContextManager["Workers | None"]:
     if not (ray or address or count):
         return nullcontext()
     from cap_core.jobs.cluster import open_cluster
 
-    return open_cluster(address or None, count, device)
+    return open_cluster(address or None, count, device, progress)
 
 
 def print_costs(costs: Iterable["Cost"]) -> None:

@@ -80,7 +80,7 @@ def sweep(
     with resumable(), show_progress() as progress:
         from cap_core.jobs.sweep import run_sweep
 
-        with scaling.workers(ray, ray_address, n_workers, device) as workers:
+        with scaling.workers(ray, ray_address, n_workers, device, progress) as workers:
             folder = run_sweep(settings, out, device, progress, part=part, workers=workers)
     if missing := folder.missing_shards():
         say(f"This job's share is done. Shards left for other jobs: {len(missing)}.")

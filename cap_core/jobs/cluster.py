@@ -2,9 +2,12 @@
 
 import logging
 import os
+import time
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
@@ -13,16 +16,25 @@ import torch
 from cap_core.corpora.item import Item
 from cap_core.errors import CapError
 from cap_core.jobs.worker import Plan, Tables, Tick, Worker
+from cap_core.progress import Progress, silent
 from cap_core.results.sweep_manifest import SweepSettings
+from cap_core.settings import home
 
 _TRIES = 3
+_PATIENCE_SECONDS = 600
+_LOSSES = ("RayActorError", "OutOfMemoryError", "ObjectLostError", "NodeDiedError")
 _CORES_A_WORKER = 4
 _Call = tuple[str, tuple[Any, ...]]
 """A method of ``Worker``, and its arguments."""
 
 
 class _Actor:
-    def __init__(self, device: str, threads: int) -> None:
+    def __init__(self, device: str, threads: int, folder: Path, cap_home: Path) -> None:
+        # Where the command's folders are shared with this machine, names mean what they do there.
+        if folder.is_dir():
+            os.chdir(folder)
+        if cap_home.is_dir():
+            os.environ["CAP_HOME"] = str(cap_home)
         torch.set_num_threads(threads)
         self._worker = Worker(device)
 
@@ -39,24 +51,37 @@ class _Actor:
 class Cluster:
     """Hands a call only to a worker that is up, and to another if that one dies."""
 
-    def __init__(self, ray: Any, actors: Sequence[Any]) -> None:
+    def __init__(self, ray: Any, actors: Sequence[Any], progress: Progress) -> None:
+        self._progress = progress
         self._ray = ray
         self._actors = actors
 
     def plan(self, settings: SweepSettings, items: Sequence[Item], command: str) -> Plan:
-        [(_, plan)] = self._map({0: ("plan", (settings, items, command))}, lambda: None)
+        tick = partial(self._progress, f"Waiting for a worker to load {settings.model}", 0, None)
+        [(_, plan)] = self._map({0: ("plan", (settings, items, command))}, tick)
         return plan  # type: ignore[no-any-return]
 
     def run(self, plan: Plan, indices: Sequence[int], tick: Tick) -> Iterator[tuple[int, Tables]]:
         calls = {i: ("tables", (plan.manifest, plan.panel, plan.shards[i])) for i in indices}
         return self._map(calls, tick)
 
+    def release(self) -> None:
+        for actor in self._actors:
+            self._ray.kill(actor)
+
     def _map(self, calls: dict[int, _Call], tick: Tick) -> Iterator[tuple[int, Any]]:
         ray, todo, deaths = self._ray, deque(calls), Counter[int]()
-        lost = (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError)
+        lost = tuple(getattr(ray.exceptions, name) for name in _LOSSES)
         awaited: dict[Any, tuple[Any, int | None]] = {_ready(a): (a, None) for a in self._actors}
-        while todo or any(key is not None for _, key in awaited.values()):
+        last_busy = time.monotonic()
+        while (busy := any(key is not None for _, key in awaited.values())) or todo:
             tick()
+            last_busy = time.monotonic() if busy else last_busy
+            if time.monotonic() - last_busy > _PATIENCE_SECONDS:
+                raise CapError(
+                    "Ray has found no place for a worker. See `ray status` for what is free, "
+                    "then run the command again. Finished shards are saved."
+                )
             for answer in ray.wait(list(awaited), timeout=1)[0]:
                 actor, key = awaited.pop(answer)
                 try:
@@ -79,7 +104,9 @@ class Cluster:
 
 
 @contextmanager
-def open_cluster(address: str | None, n_workers: int | None, device: str) -> Iterator[Cluster]:
+def open_cluster(
+    address: str | None, n_workers: int | None, device: str, progress: Progress = silent
+) -> Iterator[Cluster]:
     """On the cluster at ``address``, or on one that is started here for the while."""
     if device not in ("auto", "cpu", "cuda"):
         raise CapError("Ray chooses each worker's card. Use --device auto, cpu or cuda.")
@@ -87,7 +114,8 @@ def open_cluster(address: str | None, n_workers: int | None, device: str) -> Ite
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         count, cores, gpus = _divide(nodes, n_workers, device)
         kind = ray.remote(num_cpus=cores, num_gpus=gpus, max_restarts=-1)(_Actor)
-        yield Cluster(ray, [kind.remote("cuda" if gpus else "cpu", cores) for _ in range(count)])
+        setup = "cuda" if gpus else "cpu", cores, Path.cwd(), home().resolve()
+        yield Cluster(ray, [kind.remote(*setup) for _ in range(count)], progress)
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """Make what a recipe lists."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cap_core.errors import CapError
 from cap_core.jobs.part import Part
 from cap_core.progress import Progress, silent
 from cap_core.results.manifest import Record
@@ -39,22 +41,41 @@ def run_recipe(
     from cap_core.jobs.search import run_search
     from cap_core.jobs.sweep import run_sweep
     from cap_core.jobs.worker import Worker
+    from cap_core.models.batching import release_memory
     from cap_core.study.chip import get_chip
     from cap_core.study.model_scores import pairs_of
     from cap_core.study.phrase_sets import starter_set
 
+    failures: list[str] = []
+
+    @contextmanager
+    def entry(name: str) -> Iterator[None]:
+        """Other jobs count on this one's shards, so a part goes on past an entry that fails."""
+        try:
+            yield
+        except CapError as error:
+            if part is None:
+                raise
+            failures.append(f"{name}: {error}")
+
     for index, (name, tuning) in enumerate(recipe.finetunes.items()):
         if part is None or part.has(index):
-            run_tuning(tuning.relative_to(file.parent), models_folder() / name, device, progress)
-            yield models_folder() / name
+            with entry(name):
+                folder = models_folder() / name
+                run_tuning(tuning.relative_to(file.parent), folder, device, progress)
+                yield folder
+            release_memory()
     workers = workers or Worker(device, progress)
     for name, sweep in recipe.sweeps.items():
         if sweep.model in recipe.finetunes and not _is_tuned(sweep.model):
             progress(f"Leaving {name} for a later run, as its model is not ready", 0, None)
             continue
-        sweep = sweep.relative_to(file.parent)
-        yield run_sweep(sweep, out / name, device, progress, part=part, workers=workers).path
-    del workers  # and its model
+        with entry(name):
+            sweep = sweep.relative_to(file.parent)
+            yield run_sweep(sweep, out / name, device, progress, part=part, workers=workers).path
+    workers.release()
+    if failures:
+        raise CapError("\n".join(["These entries failed. The others were made.", *failures]))
     if part:
         return
     for name, probes in recipe.probes.items():

@@ -10,6 +10,7 @@ from typing import Protocol
 from cap_core.corpora.item import Item
 from cap_core.errors import CapError
 from cap_core.jobs.questions import select_questions
+from cap_core.models.batching import release_memory
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_named
 from cap_core.models.tokenizer import Tokenizer
@@ -40,6 +41,9 @@ class Workers(Protocol):
 
     def run(self, plan: Plan, indices: Sequence[int], tick: Tick) -> Iterator[tuple[int, Tables]]:
         """Each of these shards with its tables, in any order."""
+
+    def release(self) -> None:
+        """Give up the model's memory, after the last sweep."""
 
 
 class Worker:
@@ -81,6 +85,10 @@ class Worker:
         for index in indices:
             tick()
             yield index, self.tables(plan.manifest, plan.panel, plan.shards[index], tick)
+
+    def release(self) -> None:
+        self._loaded, self._ready = {}, None
+        release_memory()
 
     def tables(
         self,
@@ -131,7 +139,7 @@ class Worker:
             return self._given
         name, dtype = key = settings.model, settings.dtype
         if key not in self._loaded:
-            self._loaded, self._ready = {}, None  # the last model's memory is needed
+            self.release()
             self._loaded[key] = load_named(name, self._device, dtype, self._progress)[1]
         return self._loaded[key]
 

@@ -1,5 +1,6 @@
 """Cut work into batches that need no padding, and that fit in the device's memory."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
@@ -14,12 +15,20 @@ _FEWEST_TOKENS = 64
 _MOST_TOKENS = 65_536
 
 
+def release_memory() -> None:
+    """Give the GPU back what dropped models and batches held. Accelerate's hooks form cycles."""
+    if torch.cuda.is_initialized():
+        gc.collect()
+        torch.cuda.empty_cache()
+
+
 class BatchLimit:
     """The most tokens in a batch. It only ever shrinks, so threads can share it."""
 
     def __init__(self, device: torch.device, bytes_a_token: int, on_cpu: int) -> None:
         self.tokens = on_cpu
         if device.type == "cuda":
+            release_memory()
             half_of_free = torch.cuda.mem_get_info(device)[0] // 2
             self.tokens = min(max(half_of_free // bytes_a_token, _FEWEST_TOKENS), _MOST_TOKENS)
 
@@ -36,7 +45,7 @@ class BatchLimit:
                     ) from None
             # Outside the handler, whose traceback holds on to the failed batch.
             self.tokens //= 2
-            torch.cuda.empty_cache()
+            release_memory()
 
 
 def batches(lengths: Sequence[int], max_tokens: int) -> Iterator[list[int]]:

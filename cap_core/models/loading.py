@@ -96,8 +96,11 @@ def load_outline(name: str, progress: Progress = silent) -> tuple[Shape, Tokeniz
     """A model's size and tokenizer. Its weights are not fetched."""
     folder = fetch_model(name, progress, weights=False).folder
     shape = read_shape(name, folder / "config.json")
-    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    return shape, _own_tokenizer(name, tokenizer, shape.config)
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        return shape, _own_tokenizer(name, tokenizer, shape.config)
+    except Exception:  # each file format's reader raises its own kind
+        raise CapError(f"Could not load the tokenizer of {name}. Get {folder} again.") from None
 
 
 def _own_tokenizer(name: str, tokenizer: Any, config: Any) -> Tokenizer:

@@ -13,7 +13,8 @@ from cap_core.settings import DEFAULT_MODEL
 BROWSE = """
 import sys
 from streamlit.testing.v1 import AppTest
-import app.shell
+import app.shell, app.views.curves
+assert not {"scipy.stats", "sqlalchemy"} & set(sys.modules)
 for view in (
     *("overview", "curves", "controls", "information", "replication", "own_items"),
     *("probes", "phrase_types", "people", "try_it"),

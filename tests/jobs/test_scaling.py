@@ -96,9 +96,16 @@ def test_a_recipe_is_shared_out_with_its_fine_tunings(settings, cli, tmp_path, m
     assert loads == [settings.model]
     assert [cli(*command, text)[0] for text in ("1/2", "2/2")] == [0, 0]
     assert set(cap_core.report(tmp_path / "out")["n_items"]) == {64, 9, 64 - 13 - 5}
+    command[1].write_text(
+        '[sweeps.z]\nmodel = "a b"\nitems = "items.csv"\n' + command[1].read_text()
+    )
+    status, out, err = cli(*command, "1/2", "--only", "z,b")
+    assert (status, out.strip()[-1], "z: Unknown model" in err) == (1, "b", True)
 
 
-def test_ray_gives_the_same_result_though_a_worker_is_killed(settings, alone, tmp_path):
+def test_ray_gives_the_same_result_though_a_worker_is_killed(
+    settings, alone, tmp_path, monkeypatch
+):
     def children(word):
         found = psutil.Process().children(recursive=True)
         return [p for p in found if p.status() != "zombie" and word in " ".join(p.cmdline())]
@@ -118,6 +125,15 @@ def test_ray_gives_the_same_result_though_a_worker_is_killed(settings, alone, tm
             run_sweep(
                 settings.model_copy(update={"layers": (9,)}), tmp_path / "bad", workers=workers
             )
+        monkeypatch.setattr(cluster, "_PATIENCE_SECONDS", 0)
+        ray = workers._ray
+        unplaced = (
+            ray.remote(num_cpus=1)(cluster._Actor)
+            .options(resources={"absent": 1})
+            .remote("cpu", 1, tmp_path, tmp_path)
+        )
+        with pytest.raises(CapError, match="no place for a worker"):
+            cluster.Cluster(ray, [unplaced], print).plan(settings, [], "")
     assert len(killed) == 2
     pd.testing.assert_frame_equal(cap_core.read_result(tmp_path / "out"), alone, atol=1e-5)
 
