@@ -2,6 +2,7 @@
 
 import logging
 import os
+import socket
 import time
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
+from urllib.parse import urlsplit
 
 import torch
 
@@ -128,15 +130,18 @@ def connected(address: str | None) -> Iterator[Any]:
         raise CapError(
             'This needs the package ray. In the project\'s folder, run: pip install ".[ray]"'
         ) from None
-    quiet: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
+    options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
+    options |= {} if address else {"include_dashboard": False}
     try:
-        if address:
-            ray.init(address, **quiet)
-        else:
-            # Even with the dashboard and usage reports off, this server would ask the clouds'
-            # metadata addresses where it is running. No setting leaves it out.
-            with patch("ray._private.node.Node.start_api_server"):
-                ray.init("local", include_dashboard=False, **quiet)
+        if address not in (None, "auto"):
+            _knock(str(address))
+        # No setting leaves these out. Even with the dashboard and usage reports off, the first
+        # asks the clouds' metadata addresses where it is. The second prints among our data.
+        with (
+            patch("ray._private.node.Node.start_api_server"),
+            patch("ray._private.worker.listen_error_messages"),
+        ):
+            ray.init(address or "local", **options)
     except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise CapError(
             f"Could not {f'reach Ray at {address}' if address else 'start Ray'} "
@@ -146,6 +151,14 @@ def connected(address: str | None) -> Iterator[Any]:
         yield ray
     finally:
         ray.shutdown()
+
+
+def _knock(address: str) -> None:
+    """Ray itself would go on trying for many minutes."""
+    place = urlsplit(address if "//" in address else f"//{address}")
+    if place.port is None:
+        raise ValueError("it has no port")
+    socket.create_connection((place.hostname, place.port), timeout=10).close()
 
 
 def _divide(

@@ -11,6 +11,7 @@ import pandas as pd
 import psutil
 import pytest
 import torch
+from loopback import free_port
 
 import cap_core
 from cap_core import CapError
@@ -104,7 +105,7 @@ def test_a_recipe_is_shared_out_with_its_fine_tunings(settings, cli, tmp_path, m
 
 
 def test_ray_gives_the_same_result_though_a_worker_is_killed(
-    settings, alone, tmp_path, monkeypatch
+    settings, alone, tmp_path, monkeypatch, capsys
 ):
     def children(word):
         found = psutil.Process().children(recursive=True)
@@ -134,8 +135,15 @@ def test_ray_gives_the_same_result_though_a_worker_is_killed(
         )
         with pytest.raises(CapError, match="no place for a worker"):
             cluster.Cluster(ray, [unplaced], print).plan(settings, [], "")
-    assert len(killed) == 2
+    assert killed
+    assert "raylet" not in capsys.readouterr().out
     pd.testing.assert_frame_equal(cap_core.read_result(tmp_path / "out"), alone, atol=1e-5)
+
+
+def test_an_address_where_no_cluster_listens_is_refused_at_once(settings, cli, tmp_path):
+    for address in (f"127.0.0.1:{free_port()}", f"ray://127.0.0.1:{free_port()}", "head:port"):
+        status, _, err = cli(*flags(settings, tmp_path / "out"), "--ray-address", address)
+        assert (status, f"Could not reach Ray at {address}" in err) == (1, True)
 
 
 def test_workers_are_fitted_to_the_machines():

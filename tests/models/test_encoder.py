@@ -47,7 +47,7 @@ def test_real_bert_and_gpt2(bert):
 
 def test_a_decoder_embeds_a_texts_beginnings_in_the_same_run(tiny_folders, tmp_path, monkeypatch):
     texts = ["a dog is tea", "a cat", "a", "a dog", "a do", "dog is tea", "dog"]
-    encoder, views = load_encoder(str(tiny_folders["llama"])), [View("cls", 2), View("avg", 4)]
+    encoder, views = load_encoder(str(tiny_folders["gpt2"])), [View("cls", 2), View("avg", 4)]
     expected, run, ran = embed_texts(encoder, texts, views), encoder._run, []
     monkeypatch.setattr(encoder, "_run", lambda rows, **k: ran.extend(rows) or run(rows, **k))
     monkeypatch.setenv("CAP_HOME", str(tmp_path))
