@@ -166,8 +166,10 @@ def _theory(evidence: Evidence) -> Iterator[Claim]:
     gained = None
     if sweep:
         gain = sweep.entry.folder.read("lens").pivot(index="item", columns="layer", values="gain")
-        first, middle, last = (gain.iloc[:, at] for at in (0, gain.shape[1] // 2, -1))
-        gained = mean_of((last - middle) - (middle - first))
+        # Counted from 0 bits. Layer 0's own bound is negative, which says nothing: the lens
+        # reads the last token back, and every prompt ends in the same one.
+        middle, last = (gain.iloc[:, at] for at in (gain.shape[1] // 2, -1))
+        gained = mean_of((last - middle) - middle)
     what = "Gained in the second half of the layers − the first, definitions"
     ours = Figure.of(what, gained, "bits")
     yield exceeds("Information about the answer comes late", ours, "argued in section 5")
