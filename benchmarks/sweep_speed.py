@@ -5,6 +5,7 @@
 All 12 layers, three protocols, words and phrases, on a seeded sample of the WordNet items that
 GPT-2 answers correctly. Our time is the whole job's, from parsing to the stored tables. The loop
 gets its spans free, uses the output head only at the last position, and finds only the top token.
+It runs a level at a time, with our sweep before, between and after, and our times are averaged.
 """
 
 import random
@@ -29,13 +30,12 @@ from cap_core.corpora.tasks import TASKS
 from cap_core.jobs.items import items_for
 from cap_core.jobs.questions import select_questions
 from cap_core.jobs.sweep import run_sweep
-from cap_core.models.hardware import matrix_speed
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model, load_outline
 from cap_core.pooling.batches import Grouping
 from cap_core.pooling.cost import clean_operations, pooled_operations
 from cap_core.pooling.items import group
-from cap_core.progress import silent
+from cap_core.progress import Progress, silent
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import open_result
 from cap_core.results.sweep_manifest import SweepSettings
@@ -55,9 +55,25 @@ def right_items(n: int) -> list[Item]:
     return [replace(item, key=str(i)) for i, item in enumerate(random.Random(0).sample(found, n))]
 
 
-def ours(model: LanguageModel, items: Sequence[Item]) -> pd.Series:
+class Yardstick:
+    """Times a large matrix product between our batches, as a shared machine's speed drifts."""
+
+    def __init__(self, device: torch.device) -> None:
+        side = 8192 if device.type == "cuda" else 2048
+        self._matrix, self._product = torch.randn(2, side, side, device=device)
+        self.seconds = self.operations = 0.0
+
+    def __call__(self, what: str, done: int, total: int | None) -> None:
+        product = partial(torch.mm, self._matrix, self._matrix, out=self._product)
+        self.seconds += timed(lambda: product()[0, 0].item())[0]
+        self.operations += 2 * len(self._matrix) ** 3
+
+
+def ours(model: LanguageModel, items: Sequence[Item], progress: Progress = silent) -> pd.Series:
     with tempfile.TemporaryDirectory() as folder:
-        result = run_sweep(SETTINGS, Path(folder) / "result", model=model, items=items)
+        result = run_sweep(
+            SETTINGS, Path(folder) / "result", "auto", progress, model=model, items=items
+        )
         return result.read("pooled").set_index(KEY)["prediction_id"].sort_index()
 
 
@@ -100,25 +116,25 @@ def main() -> None:
     needed = clean_operations(shape, [question.ids for question in questions])
     needed += len(SETTINGS.protocols) * pooled_operations(shape, asked, layers)
 
-    ours(model, items[:4])
-    before = matrix_speed(model.device)
-    seconds, found = timed(partial(ours, model, items))
-    peak = max(before, matrix_speed(model.device))
-    print(f"ours: {seconds:.1f} s, {len(items) / seconds:.2f} items/s")
-    print(
-        f"{needed / seconds / 1e9:.0f} of {peak / 1e9:.0f} GFLOP/s: {needed / seconds / peak:.0%}"
-    )
-
     bridge = TransformerBridge.boot_transformers(SETTINGS.model, device=chosen.device)
-    expected, theirs = dict[tuple[object, ...], int](), 0.0
-    for level, layer, protocol in product(SETTINGS.levels, layers, SETTINGS.protocols):
+    yardstick, expected, theirs = Yardstick(model.device), dict[tuple[object, ...], int](), 0.0
+    ours(model, items[:4])
+    total, found = timed(partial(ours, model, items, yardstick))
+    for level in SETTINGS.levels:
         uses = [(q.item.key, g) for g in asked for q, own in asked[g] if own == level]
-        took, tops = timed(partial(lens_loop, bridge, [g for _, g in uses], layer, protocol))
-        expected |= {(k, level, layer, protocol): t for (k, _), t in zip(uses, tops, strict=True)}
-        theirs += took
+        for layer, protocol in product(layers, SETTINGS.protocols):
+            took, tops = timed(partial(lens_loop, bridge, [g for _, g in uses], layer, protocol))
+            keys = [(key, level, layer, protocol) for key, _ in uses]
+            expected.update(zip(keys, tops, strict=True))
+            theirs += took
+        total += timed(partial(ours, model, items, yardstick))[0]
+
+    seconds = (total - yardstick.seconds) / (len(SETTINGS.levels) + 1)
+    speed, peak = needed / seconds, yardstick.operations / yardstick.seconds
     same = int((pd.Series(expected).sort_index().to_numpy() == found.to_numpy()).sum())
-    print(f"TransformerLens: {theirs:.1f} s, so {theirs / seconds:.2f}×")
-    print(f"equal predictions: {same:,} of {len(found):,}", flush=True)
+    print(f"ours {seconds:.1f} s, TransformerLens {theirs:.1f} s, so {theirs / seconds:.2f}×")
+    print(f"{speed / 1e9:.0f} of {peak / 1e9:.0f} GFLOP/s: {speed / peak:.0%}")
+    print(f"equal predictions: {same:,} of {len(found):,}")
     if same < 0.999 * len(found):  # a near tie may fall either way
         sys.exit("The predictions differ.")
 

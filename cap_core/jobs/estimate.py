@@ -29,9 +29,9 @@ from cap_core.results.tuning import TuningSettings
 
 _SAMPLE = 200
 # Measured on a CPU with GPT-2. See docs/speed.md.
-_SWEEP_SHARE, _TRAINING_SHARE = 0.7, 0.5
+_SWEEP_SHARE, _TRAINING_SHARE = 0.55, 0.3
 """Of a large matrix product's speed."""
-_LIBRARIES = 0.9e9
+_LIBRARIES = 0.8e9
 """Bytes of memory for the program itself, the parser and the items."""
 _ROW_BYTES = {"items": 55, "pooled": 11, "measures": 7}
 

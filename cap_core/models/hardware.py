@@ -12,9 +12,9 @@ import torch
 from cap_core.errors import CapError
 from cap_core.models.shape import read_shape
 
-CPU_TOKENS = 4096
-"""A batch's tokens where memory is not the limit."""
-TOKENS_A_HEAD_ROW = 32
+CPU_TOKENS = 2048
+"""A batch's tokens on a CPU. Larger tensors get fresh pages from the system every time."""
+TOKENS_A_HEAD_ROW = 16
 """A row of logits is as long as the vocabulary, so it counts as this many of a batch's tokens."""
 
 _CROWDED = 0.85
