@@ -55,8 +55,9 @@ def curves_figure(
     marked: tuple[Curve, int] | None = None,
 ) -> go.Figure:
     """One panel. A point's ``customdata`` starts with its curve's index and its layer."""
-    figure = style.base_figure(height=370 + 10 * len(curves))
     models = list(dict.fromkeys(curve.model for curve in curves))
+    # With its model's name, each entry of the legend takes a line of its own.
+    figure = style.base_figure(height=370 + (32 if len(models) > 1 else 10) * len(curves))
     several_protocols = len({curve.protocol for curve in curves}) > 1
 
     def place(curve: Curve, layers: Sequence[int]) -> list[float]:

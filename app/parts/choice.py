@@ -18,7 +18,6 @@ def one_of(
         default=default if default in names else next(iter(names)),
         format_func=names.__getitem__,
         required=True,
-        wrap=True,
         key=key,
         bind="query-params",
         **more,

@@ -62,7 +62,7 @@ def _points(sweeps: Sequence[Sweep], level: str, position: int) -> pd.DataFrame:
         point = summary.loc[level, AVERAGE, layer_at(position / 100, sweep.manifest.model.n_layers)]
         if point["n_correct"]:
             rows.append({"model": sweep.entry.label, "task": sweep.entry.task, **point[_KEPT]})
-    return pd.DataFrame(rows)
+    return pd.DataFrame(sorted(rows, key=lambda row: (row["model"].casefold(), row["task"])))
 
 
 def _cell(row: dict[str, float], column: str) -> str:

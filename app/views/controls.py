@@ -22,10 +22,10 @@ from ..parts.reduction import token_reduction
 
 _ITS_CONTROLS = "Its controls"
 _SPLITS = {
-    "": "Nothing",
-    "target_in_prompt": "Copied answer",
+    "": "None",
+    "target_in_prompt": "Copying",
     "position_0_pooled": "Position 0",
-    "spans_differ": "Moved spans",
+    "spans_differ": "Shuffle",
 }
 _PANELS = {
     "target_in_prompt": ("The answer is not in the prompt", "The answer is in the prompt"),
@@ -35,10 +35,10 @@ _PANELS = {
 _METHOD = """
 - **Random spans** have the sizes of the item’s own spans in a shuffled order, so they remove as
   many tokens. If they break as much, the drop is not about words or phrases. A short prompt has few
-  orders, so the shuffle may give its own spans back. **Moved spans** sets those items apart.
+  orders, so the shuffle may give its own spans back. The split **Shuffle** sets those items apart.
 - **Last token** keeps one vector of each span and discards the rest. If it breaks less than
   pooling, the span’s last token already carries what is needed, and mixing does the damage.
-- **Copied answer** separates items such as `knife_fight` → `fight`. **Position 0** separates items
+- **Copying** separates items such as `knife_fight` → `fight`. **Position 0** separates items
   whose own spans pool the first token, where many models park their attention. A split compares
   different items. For the same items, set the curve beside a run with a start token.
 - **Tests** are paired, on the items that every line’s unpooled model gets right: the exact sign

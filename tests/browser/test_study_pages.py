@@ -35,7 +35,7 @@ def test_controls_show_the_commands_numbers_and_split(visit, cli):
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(downloaded(page, "CSV"))), expected)
     assert r"p\_holm \\" in downloaded(page, "LaTeX")
 
-    press(page, "Copied answer")
+    press(page, "Copying")
     titles = ["The answer is in the prompt", "The answer is not in the prompt"]
     expect(page.locator(f"{CHART} .gtitle")).to_have_text(titles)
     press(page, "Token reduction")
