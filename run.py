@@ -34,7 +34,9 @@ def install(requirements: str) -> None:
     wanted = hashlib.sha256((ROOT / requirements).read_bytes()).hexdigest()
     stamp = ENVIRONMENT / f"{requirements}.sha256"
     if not stamp.exists() or stamp.read_text() != wanted:
-        call(PYTHON, "-m", "pip", "install", "-r", requirements)
+        # Compiling every module ahead would take longer than the rest, and most are never used.
+        lazily = [] if sys.dont_write_bytecode else ["--no-compile"]
+        call(PYTHON, "-m", "pip", "install", *lazily, "-r", requirements)
         stamp.write_text(wanted)
 
 

@@ -173,7 +173,7 @@ def _rows(
 def _scatter(dataset: Dataset, scores: dict[str, pd.DataFrame], chosen: Scores) -> None:
     own = scores[chosen.probed.entry.label]
     own = own[
-        (own[["representation", "layer", "probe"]] == (*chosen.view, chosen.probe)).all(axis=1)
+        (own[["representation", "layer", "probe"]] == [*chosen.view, chosen.probe]).all(axis=1)
     ]
     score, title = own.set_index("item")["cosine"], "The model’s score (cosine)"
     search = rated.better_score()

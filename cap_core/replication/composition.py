@@ -47,7 +47,7 @@ class _Case:
         return View(self.representation, self.folder.manifest.model.n_layers if self.folder else 0)
 
     def at_view(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table[(table[["representation", "layer"]] == tuple(self.view)).all(axis=1)]
+        return table[(table[["representation", "layer"]] == list(self.view)).all(axis=1)]
 
     @cached_property
     def fits(self) -> pd.DataFrame:

@@ -199,7 +199,7 @@ def _printed(
     fine_tuned: bool = False,
 ) -> float:
     cells = paper_drops(model, 1, fine_tuned)
-    wanted = (cells[["task", "level", "protocol"]] == (task, level, protocol)).all(axis=1)
+    wanted = (cells[["task", "level", "protocol"]] == [task, level, protocol]).all(axis=1)
     return float(cells.loc[wanted & cells["position_percent"].isin(positions), "drop"].mean())
 
 

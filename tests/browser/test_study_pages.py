@@ -39,7 +39,7 @@ def test_controls_show_the_commands_numbers_and_split(visit, cli):
     titles = ["The answer is in the prompt", "The answer is not in the prompt"]
     expect(page.locator(f"{CHART} .gtitle")).to_have_text(titles)
     press(page, "Token reduction")
-    expect(page.locator(f"{CHART} .legend")).to_contain_text("gpt2-large")
+    expect(page.locator(f"{CHART} .legend").first).to_contain_text("gpt2-large")
 
 
 def test_a_fine_tuned_model_is_drawn_with_its_original_on_the_same_items(visit):

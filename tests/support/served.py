@@ -75,8 +75,9 @@ def press(page, name):
 
 
 def open_menu_page(page, menu, name):
+    settle(page)
     page.get_by_test_id("stTopNavSection").filter(has_text=menu).click()
-    page.get_by_role("link", name=name).click()
+    page.get_by_role("menuitem", name=name).click()
 
 
 def click_point(page, chart, line, point):
