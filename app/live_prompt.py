@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from cap_core.models.tokenizer import Tokenizer
 
 MAX_TOKENS = 128
-"""The page runs every layer and protocol at once, about 30 plain passes for GPT-2."""
+"""The page runs every layer and protocol at once, so its cost grows with the prompt."""
 
 
 @dataclass(frozen=True)

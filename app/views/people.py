@@ -10,7 +10,6 @@ from cap_core.results.estimates import holm
 from cap_core.results.paper_probes import paper_values
 from cap_core.settings import PROGRAM
 from cap_core.study import agreement, comparison, tryouts
-from cap_core.study.comparison import compare
 from cap_core.study.dataset import Dataset
 from cap_core.study.model_scores import pairs_of, pairs_sha256
 from cap_core.study.published import with_published
@@ -157,7 +156,7 @@ def _rows(
     scores = scores[scores["layer"] == layer]
     if not (scores["probe"] == chosen.probe).any():
         return None
-    rows = compare(dataset, scores, [chosen.probe])
+    rows = comparison.compare(dataset, scores, [chosen.probe])
     names = rows["representation"].map(labels.REPRESENTATIONS)
     rows.insert(0, "name", f"{probed.entry.label} · " + names)
     name = model.name if dataset.published and layer == model.n_layers else ""

@@ -17,8 +17,8 @@ import torch
 
 from cap_core.corpora.item import Item
 from cap_core.errors import CapError
-from cap_core.jobs.worker import Plan, Tables, Tick, Worker
-from cap_core.progress import Progress, silent
+from cap_core.jobs.worker import Plan, Tables, Worker
+from cap_core.progress import Progress, Tick, silent
 from cap_core.results.sweep_manifest import SweepSettings
 from cap_core.settings import home
 

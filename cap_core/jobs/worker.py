@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
@@ -17,15 +17,13 @@ from cap_core.models.tokenizer import Tokenizer
 from cap_core.pooling.choices import check_layers
 from cap_core.pooling.information import InformationMeter, draw_panel
 from cap_core.pooling.items import ItemScorer, Question
-from cap_core.progress import Progress, silent
+from cap_core.progress import Progress, Tick, silent
 from cap_core.results.sweep_manifest import GIVEN_PARSES, SweepManifest, SweepSettings
 from cap_core.results.tables import Row
 from cap_core.text.parsers import get_parser
 from cap_core.text.tree import Parser
 
 Tables = dict[str, list[Row]]
-Tick = Callable[[], None]
-"""Called now and then, to show progress. It may raise, to cancel."""
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,11 @@ class Variant:
 PLAIN = Variant()
 
 
+def protocols_for(name: str) -> tuple[str, ...]:
+    """Those that a report's protocol stands for."""
+    return PAPER_PROTOCOLS if name == AVERAGE else (name,)
+
+
 def check_layers(layers: Iterable[int], n_layers: int) -> None:
     for layer in layers:
         if not 0 <= layer < n_layers:

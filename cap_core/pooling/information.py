@@ -1,7 +1,7 @@
 """Read a sweep's items through the output head at every layer, and measure their spans."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
@@ -13,6 +13,7 @@ from cap_core.models.layout import Ids, Packing
 from cap_core.pooling.batches import Grouping
 from cap_core.pooling.estimators import entropy, information_gain, redundancy
 from cap_core.pooling.items import Asked, Question
+from cap_core.progress import Tick
 from cap_core.results.tables import Row
 
 PANEL_SIZE = 256
@@ -49,7 +50,7 @@ class InformationMeter:
         self._spread = (squares / count - self._mean**2).clamp(min=1e-12).sqrt()
 
     @torch.inference_mode()
-    def lens_rows(self, questions: Sequence[Question], tick: Callable[[], None]) -> Iterator[Row]:
+    def lens_rows(self, questions: Sequence[Question], tick: Tick) -> Iterator[Row]:
         for batch, paths, streams in self._passes([question.ids for question in questions]):
             part = [questions[index] for index in batch]
             targets = self._model.tensor([question.target_id for question in part])

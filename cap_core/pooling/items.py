@@ -1,7 +1,7 @@
 """Score a list of items, clean and pooled, into the rows that a sweep stores."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
@@ -12,6 +12,7 @@ from cap_core.models.layout import Ids
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.pooling.batches import Grouping, clean_logits, pooled_logits
 from cap_core.pooling.scores import Scores, score
+from cap_core.progress import Tick
 from cap_core.results.sweep_manifest import SweepSettings
 from cap_core.results.tables import Row
 from cap_core.text.given_parses import align_parse
@@ -47,7 +48,7 @@ class ItemScorer:
         self._layers = settings.layers or range(model.info.n_layers)
         self._decode = cache(tokenizer.decode)
 
-    def clean_rows(self, questions: Sequence[Question], tick: Callable[[], None]) -> list[Row]:
+    def clean_rows(self, questions: Sequence[Question], tick: Tick) -> list[Row]:
         """A row for each question, in order. ``tick`` is called after each batch."""
         rows = []
         for batch, logits in clean_logits(self._model, [question.ids for question in questions]):
@@ -60,7 +61,7 @@ class ItemScorer:
     def groupings(self, questions: Sequence[Question]) -> Asked:
         return group(questions, self._tokenizer, self._parser, self._settings)
 
-    def pooled_rows(self, asked: Asked, tick: Callable[[], None]) -> Iterator[Row]:
+    def pooled_rows(self, asked: Asked, tick: Tick) -> Iterator[Row]:
         protocols, variant = self._settings.protocols, self._settings.variant
         settings = list(product(self._layers, protocols))
         for answers in pooled_logits(self._model, list(asked), self._layers, protocols, variant):

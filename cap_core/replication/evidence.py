@@ -7,7 +7,7 @@ from functools import cache
 import pandas as pd
 
 from cap_core.corpora.tasks import TASKS
-from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS, layer_at
+from cap_core.pooling.choices import AVERAGE, layer_at, protocols_for
 from cap_core.results.estimates import Estimate, paired_difference, share_of
 from cap_core.results.paper import POSITIONS
 from cap_core.results.paper_probes import same_model
@@ -36,7 +36,7 @@ class Evidence:
         def fits(sweep: Sweep) -> bool:
             manifest, settings = sweep.manifest, sweep.manifest.settings
             origin, n_layers = manifest.model.tuned_from, manifest.model.n_layers
-            protocols = PAPER_PROTOCOLS if protocol == AVERAGE else (protocol,)
+            protocols = protocols_for(protocol)
             base = origin or manifest.model
             return (
                 settings.task == task

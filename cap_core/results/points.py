@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS
+from cap_core.pooling.choices import protocols_for
 
 
 def items_at(
@@ -13,7 +13,7 @@ def items_at(
     Each protocol gets a column of its predictions, and one named ``{protocol}_correct``. For the
     average, an item has ``survived`` if it did so under every protocol, and ``kl`` is the mean.
     """
-    wanted = PAPER_PROTOCOLS if protocol == AVERAGE else (protocol,)
+    wanted = protocols_for(protocol)
     rows = pooled[pooled["layer"] == layer]
     rows = rows[(rows["level"] == level) & rows["protocol"].isin(wanted)]
     protocols = [name for name in wanted if (rows["protocol"] == name).any()]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cap_core.corpora.item import plain
 from cap_core.errors import CapError
-from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS
+from cap_core.pooling.choices import protocols_for
 from cap_core.results.catalog import Entry, entry_of
 from cap_core.results.folder import open_result
 from cap_core.results.sweep_manifest import SweepManifest
@@ -53,7 +53,7 @@ class Sweep:
 
     def behind(self, protocol: str) -> list[str]:
         """The protocols that this sweep ran, of those that ``protocol`` stands for."""
-        wanted = PAPER_PROTOCOLS if protocol == AVERAGE else (protocol,)
+        wanted = protocols_for(protocol)
         return [name for name in wanted if name in self.manifest.settings.protocols]
 
     def by_item(self, level: str, protocol: str, column: str = "correct") -> pd.DataFrame:
