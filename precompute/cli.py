@@ -6,6 +6,7 @@ import sys
 from cap_core.errors import CapError
 from cap_core.settings import PROGRAM
 
+from .app import app
 from .cap import cap
 from .chip import chip
 from .controls import controls
@@ -24,7 +25,7 @@ from .terminal import command_group
 
 cli = command_group("See how language models compose meaning.")
 _EXPERIMENTS = (cap, sweep, finetune, probe, chip, score_parser)
-for command in (*_EXPERIMENTS, report, controls, replication, match, remake, data):
+for command in (app, *_EXPERIMENTS, report, controls, replication, match, remake, data):
     cli.command()(command)
 cli.add_typer(ratings, name="ratings")
 cli.add_typer(study, name="study")

@@ -16,6 +16,9 @@ def data(
     model: Annotated[
         list[str] | None, Option(help=f"A model to fetch in place of {DEFAULT_MODEL}. Repeatable.")
     ] = None,
+    corpora: Annotated[
+        bool, Option(help="Whether to fetch WordNet, the treebank sample and CHIP too.")
+    ] = True,
 ) -> None:
     """Fetch what is missing, and list what is present and from where.
 
@@ -25,13 +28,9 @@ def data(
     from cap_core.models.files import fetch_model
 
     data_source()  # a slip in the setting is said once, not for each download
-    everything: list[Resource | str] = [
-        SPACY_MODEL,
-        *(model or [DEFAULT_MODEL]),
-        WORDNET,
-        TREEBANK,
-        CHIP,
-    ]
+    everything: list[Resource | str] = [SPACY_MODEL, *(model or [DEFAULT_MODEL])]
+    if corpora:
+        everything += [WORDNET, TREEBANK, CHIP]
     rows, failures = [], []
     with show_progress() as progress:
         for wanted in everything:
