@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from typer import Argument, Option
 
-from cap_core.corpora.tasks import get_task
+from cap_core.corpora.tasks import task_wording
 from cap_core.errors import CapError, check_choice
 from cap_core.pooling.choices import PROTOCOLS, Variant
 from cap_core.settings import DEFAULT_MODEL
@@ -56,9 +56,7 @@ def cap(
 ) -> None:
     """Predict one prompt's next token, with and without pooling."""
     # What can be refused without a model is refused before one is loaded.
-    if task is not None:
-        wording = str(get_task(task).template)
-        prompt, template = prompt.strip(), wording if template is None else template
+    prompt, template = task_wording(prompt, task, template)
     word_prompt(prompt, template, underscores)
     check_choice("level", level, LEVELS)
     check_choice("protocol", protocol, PROTOCOLS)

@@ -45,9 +45,6 @@ class Task:
     def template(self) -> Template:
         return Template(after=self.ending)
 
-    def prompt(self, subject: str) -> str:
-        return subject.strip() + self.ending
-
 
 TASKS = {
     "idm": Task(
@@ -71,9 +68,14 @@ TASKS = {
 }
 
 
-def get_task(name: str) -> Task:
-    check_choice("task", name, TASKS)
-    return TASKS[name]
+def task_wording(
+    typed: str, task: str | None, template: str | None = None
+) -> tuple[str, str | None]:
+    """The subject and template for what a person typed. Their own template replaces the task's."""
+    if task is None:
+        return typed, template
+    check_choice("task", task, TASKS)
+    return typed.strip(), str(TASKS[task].template) if template is None else template
 
 
 def task_items(task: Task, wordnet: WordNet) -> Iterator[Item]:

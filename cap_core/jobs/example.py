@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cap_core.composition.scoring import score_sentences
-from cap_core.corpora.tasks import get_task
+from cap_core.corpora.tasks import task_wording
 from cap_core.models.encoder import load_encoder
 from cap_core.models.files import fetch_model
 from cap_core.models.loading import load_model
@@ -14,13 +14,14 @@ from cap_core.results.sentence_example import SentenceExample, SentenceSettings
 from cap_core.results.trace import Example, ExampleSettings
 from cap_core.text.segment import LEVELS, Segmenter
 from cap_core.text.spacy_parser import default_parser
+from cap_core.text.templates import word_prompt
 from cap_core.text.typed_trees import read_typed
 
 
 def make_example(
     settings: ExampleSettings, device: str = "auto", progress: Progress = silent
 ) -> Example:
-    prompt = get_task(settings.task).prompt(settings.text) if settings.task else settings.text
+    prompt, _ = word_prompt(*task_wording(settings.text, settings.task), "kept")
     fetch_model(settings.model, progress)
     parser = default_parser(progress)
     progress(f"Tracing {settings.title}", 0, None)
