@@ -12,6 +12,7 @@ from cap_core.results.probe_manifest import ProbeSettings
 from cap_core.settings import DEFAULT_PROBED_MODEL
 
 from . import options
+from .chosen_study import study_records
 from .terminal import print_json, say, show_progress, shown
 
 
@@ -49,9 +50,7 @@ def chip(
         if study is None:
             dataset = read_chip(data) if data else get_chip(progress)
         else:
-            from .ratings import records
-
-            dataset = records(study).dataset()
+            dataset = study_records(study).dataset()
         report = compare_with_people(dataset, wanted, fitted, device, progress)
     for note in report.pop("notes"):
         say(note)

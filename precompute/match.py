@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from cap_core.errors import CapError
 
-from .terminal import say, show_progress
+from .terminal import print_table, say, show_progress
 
 
 def match(
@@ -22,14 +22,13 @@ def match(
     matches: Annotated[int, Option(min=1, max=100, help="Phrases for each idiom.")] = 3,
 ) -> None:
     """Print a phrase set as CSV: each idiom, and phrases of its pattern and nearest frequency."""
-    from cap_core.spreadsheet import to_csv
     from cap_core.study.matching import match_idioms, read_idioms
 
     with show_progress() as progress:
         phrases, absent = match_idioms(read_idioms(idioms), frequencies, matches, progress)
     if phrases.empty:
         raise CapError("None of the idioms is in the frequency files. Check their spelling.")
-    print(to_csv(phrases), end="")
+    print_table(phrases)
     if absent:
         say(f"Not in the frequency files, and left out: {', '.join(map(repr, absent))}.")
     sizes = phrases["idiom"].value_counts(sort=False)

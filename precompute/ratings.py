@@ -1,26 +1,15 @@
 """The ``ratings`` commands."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from . import options
-from .terminal import command_group, print_json, say, shown
-
-if TYPE_CHECKING:
-    from cap_core.study.records import Records
+from .chosen_study import study_records
+from .terminal import command_group, print_json, print_table, say, shown
 
 ratings = command_group("Import, export, summarise and back up people's ratings.")
-
-
-def records(name: str | None) -> "Records":
-    from cap_core.study.records import read_records
-    from cap_core.study.storage.database import open_database
-    from cap_core.study.studies import get_study
-
-    database = open_database()
-    return read_records(database, get_study(database, name))
 
 
 @ratings.command("import")
@@ -52,11 +41,10 @@ def export(
     ] = False,
 ) -> None:
     """Print every rating as CSV."""
-    from cap_core.spreadsheet import to_csv
     from cap_core.study.storage.database import open_database
     from cap_core.study.tryouts import tried
 
-    print(to_csv(tried(open_database()) if try_it else records(study).export(anonymous)), end="")
+    print_table(tried(open_database()) if try_it else study_records(study).export(anonymous))
 
 
 @ratings.command()
@@ -64,7 +52,7 @@ def agreement(study: options.Study = None, as_json: options.Json = False) -> Non
     """Krippendorff's ordinal α over all phrases, without the excluded raters."""
     from cap_core.study.agreement import alpha_with_interval
 
-    given = records(study).dataset().ratings.dropna(subset="rating")
+    given = study_records(study).dataset().ratings.dropna(subset="rating")
     alpha, low, high = alpha_with_interval(given)
     counts = {"n_raters": given["rater"].nunique(), "n_phrases": given["item"].nunique()}
     if as_json:

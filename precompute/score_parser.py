@@ -4,10 +4,11 @@ from typing import Annotated
 
 from typer import Option
 
-from cap_core.text.parsers import DEFAULT_PARSER, PARSER_NAMES
+from cap_core.text.parsers import PARSER_NAMES
+from cap_core.text.tree import DEFAULT_PARSER
 
 from . import options
-from .terminal import say, show_progress
+from .terminal import print_table, say, show_progress
 
 
 def score_parser(
@@ -17,7 +18,7 @@ def score_parser(
         Option(help="A file, folder or zip of gold trees. By default NLTK's sample."),
     ] = None,
     files: Annotated[
-        str, Option(help="Use only the files that match these patterns, such as 'wsj_01*'.")
+        str, Option(help='Use only the files that match these patterns, such as "wsj_01*".')
     ] = "*",
     limit: Annotated[int, Option(help="The sentences that each seed draws.")] = 1000,
     seeds: Annotated[int, Option(help="How many seeds.")] = 5,
@@ -25,9 +26,8 @@ def score_parser(
     as_json: options.Json = False,
 ) -> None:
     """Print a parser's precision, recall, F1 and exact match against gold trees, as CSV."""
-    from cap_core.jobs.parser_scores import run
+    from cap_core.jobs.parser_scores import run_parser_scores
     from cap_core.results.parser_scores import HELD_OUT_FILES, ParserScoreSettings
-    from cap_core.spreadsheet import to_csv
 
     settings = ParserScoreSettings.checked(
         parser=parser,
@@ -38,12 +38,15 @@ def score_parser(
         depths=options.comma_list(depths),
     )
     with show_progress() as progress:
-        scores = run(settings, progress)
+        scores = run_parser_scores(settings, progress)
     if scores.n == scores.n_available and seeds > 1:
         say(f"Every seed scored the same {scores.n:,} sentences, so the deviations are 0.")
     if parser == DEFAULT_PARSER and not treebank and files != HELD_OUT_FILES:
         say(
             "This parser's rules were developed on part of the sample. "
-            f"--files '{HELD_OUT_FILES}' scores the rest."
+            f'--files "{HELD_OUT_FILES}" scores the rest.'
         )
-    print(f"{scores.model_dump_json()}\n" if as_json else to_csv(scores.table()), end="")
+    if as_json:
+        print(scores.model_dump_json())
+    else:
+        print_table(scores.table())

@@ -1,7 +1,7 @@
 """The ``study`` commands: what the page Studies does, for a terminal."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -9,12 +9,8 @@ from cap_core.corpora.text_files import read_text
 from cap_core.errors import CapError
 
 from . import options
-from .ratings import records
-from .terminal import command_group, say, show_progress
-
-if TYPE_CHECKING:
-    from cap_core.study.storage.database import Database
-    from cap_core.study.studies import Study
+from .chosen_study import open_study, study_records
+from .terminal import command_group, print_table, say, show_progress
 
 study = command_group("Set up and run a rating study.")
 
@@ -108,7 +104,7 @@ def link(
     prolific: Annotated[bool, Option(help="Add Prolific's parameters.")] = True,
 ) -> None:
     """Print the raters' link."""
-    print(_study(study)[1].link(address, prolific))
+    print(open_study(study)[1].link(address, prolific))
 
 
 @study.command("list")
@@ -116,22 +112,20 @@ def list_() -> None:
     """Print each study's state and coverage as CSV."""
     import pandas as pd
 
-    from cap_core.spreadsheet import to_csv
     from cap_core.study.storage.database import open_database
     from cap_core.study.studies import list_studies
 
-    rows = [records(found.name).overview() for found in list_studies(open_database())]
-    print(to_csv(pd.DataFrame(rows)) if rows else "", end="")
-    if not rows:
+    rows = [study_records(found.name).overview() for found in list_studies(open_database())]
+    if rows:
+        print_table(pd.DataFrame(rows))
+    else:
         say("There is no study yet.")
 
 
 @study.command()
 def raters(study: options.Study = None) -> None:
     """Print each rater's progress, checks and agreement with the rest as CSV."""
-    from cap_core.spreadsheet import to_csv
-
-    print(to_csv(records(study).rater_table()), end="")
+    print_table(study_records(study).rater_table())
 
 
 @study.command()
@@ -139,12 +133,11 @@ def pilot(
     study: options.Study = None, size: Annotated[int, Option(help="Raters in a group.")] = 3
 ) -> None:
     """Print the groups of raters who agree best as CSV, a row for each member."""
-    from cap_core.spreadsheet import to_csv
     from cap_core.study.agreement import agreeing_groups
 
-    groups = agreeing_groups(records(study).dataset().ratings, size)
+    groups = agreeing_groups(study_records(study).dataset().ratings, size)
     groups.insert(0, "group", groups.index + 1)
-    print(to_csv(groups.explode("raters").rename(columns={"raters": "rater"})), end="")
+    print_table(groups.explode("raters").rename(columns={"raters": "rater"}))
 
 
 @study.command()
@@ -156,7 +149,7 @@ def exclude(
     """Leave a rater out of analyses and quotas. Their answers are kept."""
     from cap_core.study.records import set_excluded
 
-    set_excluded(*_study(study), rater, not undo)
+    set_excluded(*open_study(study), rater, not undo)
     say(f"{rater!r} is {'included' if undo else 'excluded'}.")
 
 
@@ -171,7 +164,7 @@ def erase(
 
     if not yes:
         raise CapError(f"Erasing {rater!r} cannot be undone. Add --yes, or use exclude.")
-    erase_rater(*_study(study), rater)
+    erase_rater(*open_study(study), rater)
     say(f"{rater!r} is erased. Earlier backups and exports still hold their answers.")
 
 
@@ -182,22 +175,14 @@ def delete(name: Annotated[str, Argument(help="The study's name.")], yes: Yes = 
 
     if not yes:
         raise CapError(f"Deleting {name!r} and its ratings cannot be undone. Add --yes.")
-    delete_study(*_study(name))
+    delete_study(*open_study(name))
     say(f"{name!r} is deleted.")
-
-
-def _study(name: str | None) -> tuple["Database", "Study"]:
-    from cap_core.study.storage.database import open_database
-    from cap_core.study.studies import get_study
-
-    database = open_database()
-    return database, get_study(database, name)
 
 
 def _change(name: str | None, status: str | None, **design: Any) -> None:
     from cap_core.study.studies import change_study
 
-    database, found = _study(name)
+    database, found = open_study(name)
     change_study(database, found, status, **design)
     say(f"{found.name!r} is {status or 'changed'}.")
 

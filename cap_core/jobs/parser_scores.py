@@ -20,7 +20,7 @@ from cap_core.text.tree import Parse, Sentence, SentenceParser, walk
 _BATCH = 64
 
 
-def run(settings: ParserScoreSettings, progress: Progress = silent) -> ParserScores:
+def run_parser_scores(settings: ParserScoreSettings, progress: Progress = silent) -> ParserScores:
     """Each seed draws its own sentences. The parser is given their gold words."""
     gold = _read(settings, progress)
     parser = get_parser(settings.parser, progress)

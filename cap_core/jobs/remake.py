@@ -33,9 +33,9 @@ def run_recipe(
     """
     recipe = read_recipe(file).only(only)
     # These load torch, which a slip in the recipe need not wait for.
-    from cap_core.jobs import parser_scores
     from cap_core.jobs.example import make_example, make_sentence_example
     from cap_core.jobs.finetune import run_tuning
+    from cap_core.jobs.parser_scores import run_parser_scores
     from cap_core.jobs.probe import run_probes
     from cap_core.jobs.scores import open_fitted, write_scores
     from cap_core.jobs.search import run_search
@@ -87,7 +87,7 @@ def run_recipe(
     for name, search in recipe.searches.items():
         yield _write(out / "searches" / f"{name}.json", run_search(search, out, device, progress))
     for name, parser in recipe.parsers.items():
-        yield _write(out / "parsers" / f"{name}.json", parser_scores.run(parser, progress))
+        yield _write(out / "parsers" / f"{name}.json", run_parser_scores(parser, progress))
     for name, example in recipe.examples.items():
         yield _write(out / "examples" / f"{name}.json", make_example(example, device, progress))
     for name, sentence in recipe.sentences.items():

@@ -17,11 +17,12 @@ from cap_core.pooling.choices import PLAIN, PROTOCOLS, RESIDUAL, Variant, check_
 from cap_core.pooling.scores import score
 from cap_core.results.trace import Outcome, Prediction, Trace
 from cap_core.text.given_parses import align_parse
-from cap_core.text.parsers import DEFAULT_PARSER, get_parser
+from cap_core.text.parsers import get_parser
 from cap_core.text.prompts import check_unicode
 from cap_core.text.segment import LEVELS, Segmenter
 from cap_core.text.templates import word_prompt
 from cap_core.text.tokens import Span, Tokens, tile
+from cap_core.text.tree import DEFAULT_PARSER
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """A parser's stored scores against a gold treebank. See docs/parsers.md."""
 
-from pathlib import Path
 from typing import Any, Literal, Self
 
 import pandas as pd
@@ -8,10 +7,8 @@ from pydantic import Field, PositiveInt, ValidationError, field_validator
 
 from cap_core.errors import CapError, describe_invalid
 from cap_core.results.manifest import Record
-from cap_core.settings import ASSETS
 from cap_core.text.tree import DEFAULT_PARSER
 
-SHIPPED_PARSER_SCORES = ASSETS / "results" / "parsers" / f"{DEFAULT_PARSER}.json"
 HELD_OUT_FILES = "wsj_01*"
 """The files of NLTK's sample that the default parser's rules must never be developed on."""
 
@@ -82,13 +79,3 @@ class ParserScores(Record):
         return pd.DataFrame(rows).assign(
             n=self.n, n_available=self.n_available, seeds=self.settings.seeds
         )
-
-
-def read_parser_scores(path: Path = SHIPPED_PARSER_SCORES) -> ParserScores:
-    try:
-        return ParserScores.model_validate_json(path.read_bytes())
-    except (OSError, ValidationError) as error:
-        reason = error.strerror if isinstance(error, OSError) else describe_invalid(error)
-        raise CapError(
-            f"Cannot read {path} ({reason}). Make it again with `score-parser --json`."
-        ) from None

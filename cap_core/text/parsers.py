@@ -8,8 +8,6 @@ from cap_core.progress import Progress, silent
 from cap_core.text.given_parses import GivenParser
 from cap_core.text.tree import DEFAULT_PARSER, SentenceParser
 
-__all__ = ["DEFAULT_PARSER", "PARSER_NAMES", "get_parser"]
-
 PARSER_NAMES = "spacy, benepar, benepar:NAME_OR_FOLDER or trees:FILE"
 
 

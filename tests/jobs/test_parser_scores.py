@@ -1,8 +1,6 @@
 import io
 import json
 import random
-import subprocess
-import sys
 
 import nltk
 import numpy as np
@@ -11,14 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cap_core import CapError
-from cap_core.jobs.parser_scores import run
+from cap_core.jobs.parser_scores import run_parser_scores
+from cap_core.results.catalog import SHIPPED
 from cap_core.results.parser_scores import (
     HELD_OUT_FILES,
     METRICS,
     ParserScores,
     ParserScoreSettings,
-    read_parser_scores,
 )
 from cap_core.text.brackets import read_trees
 from cap_core.text.given_parses import GivenParser
@@ -67,7 +64,7 @@ def test_each_seed_draws_its_own_sentences_and_none_is_parsed_twice(files, monke
     monkeypatch.setattr(
         GivenParser, "parse_words", lambda self, texts: parsed.extend(texts) or parse(self, texts)
     )
-    scores = run(ParserScoreSettings(**files, limit=1, seeds=7))
+    scores = run_parser_scores(ParserScoreSettings(**files, limit=1, seeds=7))
     by_seed = [random.Random(seed).sample([4 / 7, 1], 1)[0] for seed in range(7)]
     assert scores.depths[0].f1.mean == pytest.approx(np.mean(by_seed))
     assert scores.depths[0].f1.sd == pytest.approx(np.std(by_seed, ddof=1))
@@ -129,21 +126,9 @@ def test_spans_are_counted_as_with_nltks_trees(data, n_words, depth):
 
 
 def test_the_shipped_scores_are_held_out_reach_the_goal_and_come_out_the_same_today():
-    stored = read_parser_scores()
+    stored = ParserScores.model_validate_json((SHIPPED / "parsers" / "spacy.json").read_bytes())
     assert stored.settings == ParserScoreSettings(files=(HELD_OUT_FILES,))
-    today = run(stored.settings)
+    today = run_parser_scores(stored.settings)
     assert today.input_sha256 == stored.input_sha256
     pd.testing.assert_frame_equal(today.table(), stored.table(), atol=2e-3)
     assert today.depths[0].f1.mean >= 0.88
-
-
-def test_reading_scores_needs_no_parser(tmp_path):
-    code = (
-        "import sys; from cap_core.results.parser_scores import read_parser_scores as read;"
-        "read().table(); print({'spacy', 'torch'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
-    (tmp_path / "cut.json").write_text("{")
-    for name in ("cut.json", "missing.json"):
-        with pytest.raises(CapError, match="Make it again"):
-            read_parser_scores(tmp_path / name)
