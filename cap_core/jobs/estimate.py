@@ -23,6 +23,7 @@ from cap_core.pooling.items import group
 from cap_core.progress import Progress, silent
 from cap_core.results.catalog import list_results
 from cap_core.results.item_settings import ItemSettings
+from cap_core.results.names import same_model
 from cap_core.results.recipe import Recipe
 from cap_core.results.sweep_manifest import SweepManifest, SweepSettings
 from cap_core.results.tuning import TuningSettings
@@ -141,9 +142,8 @@ def _share_right(settings: SweepSettings) -> tuple[float, str]:
     entries = [e for e in list_results(SweepManifest)[0] if e.task == settings.source]
 
     def likeness(manifest: SweepManifest) -> tuple[bool, bool, int]:
-        same_model = manifest.settings.model == settings.model
         return (
-            same_model,
+            same_model(settings.model, manifest.settings.model),
             manifest.settings.departures() == settings.departures(),
             manifest.counts.scored,
         )

@@ -13,7 +13,7 @@ from cap_core.progress import Progress, silent
 from cap_core.results.catalog import list_results
 from cap_core.results.folder import ResultFolder, claim, open_result
 from cap_core.results.manifest import Counts
-from cap_core.results.paper_probes import same_model
+from cap_core.results.names import same_model
 from cap_core.results.probe_manifest import ProbeManifest, ProbeSettings
 from cap_core.results.scores_manifest import ScoresManifest, ScoresSettings
 from cap_core.settings import home

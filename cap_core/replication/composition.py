@@ -12,7 +12,8 @@ from cap_core.composition.vectors import View
 from cap_core.replication.claims import Claim, Figure, exceeds, reproduces, spell
 from cap_core.results.estimates import Estimate, mean_of
 from cap_core.results.folder import ResultFolder
-from cap_core.results.paper_probes import paper_values, same_model
+from cap_core.results.names import same_model
+from cap_core.results.paper_probes import paper_values
 from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.results.probe_summary import summarise_fits
 from cap_core.study.agreement import alpha_with_interval

@@ -9,8 +9,8 @@ import pandas as pd
 from cap_core.corpora.tasks import TASKS
 from cap_core.pooling.choices import AVERAGE, layer_at, protocols_for
 from cap_core.results.estimates import Estimate, paired_difference, share_of
+from cap_core.results.names import same_model
 from cap_core.results.paper import POSITIONS
-from cap_core.results.paper_probes import same_model
 from cap_core.results.recipe import PAPER_RECIPE, read_recipe
 from cap_core.results.sweeps import Sweep
 from cap_core.settings import DEFAULT_MODEL

@@ -1,6 +1,5 @@
 """Which questions a model is asked, and how they are worded: shared by sweeps and fine-tuning."""
 
-from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -8,6 +7,7 @@ from pydantic import model_validator
 from cap_core.corpora.tasks import TASKS
 from cap_core.errors import CapError, check_choice
 from cap_core.results.manifest import Settings
+from cap_core.results.names import file_name
 from cap_core.settings import DEFAULT_MODEL
 from cap_core.text.templates import Template
 
@@ -30,7 +30,7 @@ class ItemSettings(Settings):
 
     @property
     def source(self) -> str:
-        return self.task or Path(str(self.items)).name
+        return self.task or file_name(str(self.items))
 
     @property
     def wording(self) -> Template | None:

@@ -5,6 +5,7 @@ from functools import cache
 import pandas as pd
 
 from cap_core.pooling.choices import AVERAGE, layer_at
+from cap_core.results.names import full_names
 from cap_core.results.sweep_manifest import Method, SweepManifest
 from cap_core.settings import ASSETS
 
@@ -44,8 +45,7 @@ def paper_baseline(model: str, task: str, measure: str, fine_tuned: bool = False
 
 def _cells(file: str, model: str, fine_tuned: bool) -> pd.DataFrame:
     table = _printed(file)
-    names = [model, f"openai-community/{model}"]  # the hub also serves GPT-2 as plain "gpt2"
-    return table[table["model"].isin(names) & (table["fine_tuned"] == fine_tuned)]
+    return table[table["model"].isin(full_names(model)) & (table["fine_tuned"] == fine_tuned)]
 
 
 @cache

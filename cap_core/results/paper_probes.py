@@ -4,14 +4,10 @@ from functools import cache
 
 import pandas as pd
 
+from cap_core.results.names import full_names
 from cap_core.settings import ASSETS
 
-_OWNERS = ("", "google-bert/", "FacebookAI/", "openai-community/")  # the hub also serves bare names
 _PERCENT = ("auc", "subphrase", "idiomaticity")
-
-
-def same_model(given: str, full_name: str) -> bool:
-    return any(owner + given == full_name for owner in _OWNERS)
 
 
 def paper_values(model: str, representation: str, measure: str) -> pd.DataFrame:
@@ -21,7 +17,7 @@ def paper_values(model: str, representation: str, measure: str) -> pd.DataFrame:
     """
     table = _printed()
     rows = table[
-        table["model"].isin([owner + model for owner in _OWNERS])
+        table["model"].isin(full_names(model))
         & (table["representation"] == representation)
         & (table["measure"] == measure)
     ].set_index("probe")

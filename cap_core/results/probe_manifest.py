@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -11,6 +10,7 @@ from cap_core.composition.probes import PROBES
 from cap_core.composition.vectors import REPRESENTATIONS, View
 from cap_core.errors import CapError, check_choice
 from cap_core.results.manifest import DTYPES, Manifest, Record, Settings, in_order
+from cap_core.results.names import file_name
 from cap_core.settings import DEFAULT_PROBED_MODEL
 
 SAMPLE = "nltk-sample"
@@ -38,7 +38,7 @@ class ProbeSettings(Settings):
 
     @property
     def source(self) -> str:
-        return Path(str(self.treebank or self.sentences)).name if self.own_text else SAMPLE
+        return file_name(str(self.treebank or self.sentences)) if self.own_text else SAMPLE
 
     def views(self, n_layers: int) -> list[View]:
         named = {"last": [n_layers], "all": list(range(n_layers + 1))}
