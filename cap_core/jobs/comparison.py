@@ -12,6 +12,7 @@ from cap_core.errors import CapError
 from cap_core.jobs import scores as scoring
 from cap_core.jobs.phrase_sets import completed
 from cap_core.progress import Progress, silent
+from cap_core.results.estimates import named
 from cap_core.results.paper_probes import paper_values
 from cap_core.results.probe_manifest import ProbeSettings
 from cap_core.settings import home
@@ -53,14 +54,13 @@ def compare_with_people(
 
     human, sensible = dataset.human(), dataset.sensible()
     factors, source = comparison.human_correlations(dataset)
-    alpha = agreement.alpha_with_interval(sensible)
     return {
         "data": dataset.name,
         "model": model,
         "n_phrases": len(human),
         "n_phrases_in_set": len(dataset.phrases),
         "n_raters": int(dataset.ratings["rater"].nunique()),
-        **dict(zip(("alpha", "alpha_ci_low", "alpha_ci_high"), alpha, strict=True)),
+        **named("alpha", agreement.alpha_with_interval(sensible)),
         "alpha_all": agreement.alpha(dataset.ratings),
         "ceiling": dict(zip(("mean", "low", "high"), agreement.ceiling(sensible), strict=True)),
         "human": {name: found._asdict() for name, found in factors.items()},
@@ -75,8 +75,8 @@ def _fitted(
     wanted: ProbeSettings, device: str, progress: Progress, notes: list[str]
 ) -> scoring.Fitted | None:
     """Stored probes if there are some. Otherwise they are fitted on a sample of the treebank."""
-    named = "probes" in wanted.model_fields_set
-    needed = wanted if named else wanted.model_copy(update={"probes": PROBES[:-1]})
+    chosen = "probes" in wanted.model_fields_set
+    needed = wanted if chosen else wanted.model_copy(update={"probes": PROBES[:-1]})
     if not Path(wanted.model).expanduser().is_dir() and (found := scoring.find_fitted(needed)):
         return found
     if FIXED.keys() >= set(wanted.probes):
@@ -93,7 +93,7 @@ def _fitted(
     try:
         fetch(TREEBANK, progress)
     except CapError as error:
-        if named:
+        if chosen:
             raise
         notes.append(f"Only the probes that need no fitting are scored. {error}")
         return None

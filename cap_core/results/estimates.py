@@ -1,5 +1,6 @@
 """Means and paired differences over items, with 95% intervals."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -64,5 +65,6 @@ def holm(p: pd.Series) -> pd.Series:
     return pd.Series(adjusted, known.index, float).reindex(p.index)
 
 
-def named(name: str, estimate: Estimate) -> dict[str, float]:
-    return {name: estimate.value, f"{name}_ci_low": estimate.low, f"{name}_ci_high": estimate.high}
+def named(name: str, estimate: Sequence[float]) -> dict[str, float]:
+    """As columns. ``estimate`` starts with the value and the two ends of its interval."""
+    return dict(zip((name, f"{name}_ci_low", f"{name}_ci_high"), estimate[:3], strict=True))

@@ -11,8 +11,7 @@ import pandas as pd
 from cap_core.composition.analyses import group_means
 from cap_core.correlation import Correlation, spearman
 from cap_core.errors import CapError
-from cap_core.results.estimates import holm
-from cap_core.results.intervals import wilson
+from cap_core.results.estimates import UNDEFINED, holm, named, share_of
 from cap_core.results.probe_summary import SETTING
 from cap_core.study.dataset import Dataset
 
@@ -32,9 +31,9 @@ def compare(dataset: Dataset, scores: pd.DataFrame, probes: Collection[str]) -> 
             continue
         found = spearman(cosine, human)
         row = {"representation": representation, "layer": layer, "probe": probe, "n": found.n}
-        row |= _named("spearman", *found[:3]) | {"p": found.p}
+        row |= named("spearman", found) | {"p": found.p}
         for name, values in factors.items():
-            row |= _named(f"{name}_spearman", *spearman(cosine, values)[:3])
+            row |= named(f"{name}_spearman", spearman(cosine, values))
         children = [cosines.get((representation, layer, name)) for name in ("w1", "w2")]
         rows.append(row | _subphrase(closer, *children) | _idiomaticity(pairs, cosine))
     if not rows:
@@ -76,10 +75,6 @@ def closer_children(dataset: Dataset) -> pd.DataFrame:
     return pd.DataFrame({"side": sides, "published": ~sides.index.isin(means.dropna().index)})
 
 
-def _named(name: str, value: float, low: float, high: float) -> dict[str, float]:
-    return {name: value, f"{name}_ci_low": low, f"{name}_ci_high": high}
-
-
 def _subphrase(
     closer: pd.DataFrame, left: pd.Series | None, right: pd.Series | None
 ) -> dict[str, float]:
@@ -88,11 +83,9 @@ def _subphrase(
     if left is not None and right is not None:
         closer = closer[closer.index.isin(left.index)]
         agrees = (left > right)[closer.index] == (closer["side"] == "left")
-    share = pd.Series([agrees.mean()], dtype=float)
-    low, high = wilson(share, len(agrees))
     published = int(closer.loc[agrees.index, "published"].sum())
     counts = {"subphrase_n": len(agrees), "subphrase_n_published": published}
-    return _named("subphrase", share[0], low[0], high[0]) | counts
+    return named("subphrase", share_of(agrees)) | counts
 
 
 def _idiom_pairs(dataset: Dataset) -> pd.DataFrame:
@@ -108,9 +101,9 @@ def _idiomaticity(pairs: pd.DataFrame, cosine: pd.Series) -> dict[str, float]:
     """An idiom's pairs share its score, so the interval takes the idiom as the cluster."""
     gap = (pairs["item_match"].map(cosine) - pairs["item"].map(cosine)).dropna()
     if gap.empty:
-        return _named("idiomaticity", np.nan, np.nan, np.nan) | {"idiomaticity_n": 0}
+        return named("idiomaticity", UNDEFINED) | {"idiomaticity_n": 0}
     outcomes = pd.DataFrame(
         {"agrees": (gap > 0) * 1.0, "cluster": pairs["idiom"][gap.index], "all": 0}
     )
     _, mean, low, high = group_means(outcomes, "all", "agrees").iloc[0]
-    return _named("idiomaticity", mean, low, np.minimum(high, 1)) | {"idiomaticity_n": len(gap)}
+    return named("idiomaticity", (mean, low, np.minimum(high, 1))) | {"idiomaticity_n": len(gap)}
