@@ -3,15 +3,13 @@
 python -m benchmarks.growth [--items 1000] [--device cuda]
 """
 
-import resource
-import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.timing import arguments
+from benchmarks.timing import arguments, peak_memory
 from cap_core.jobs.sweep import run_sweep
 from cap_core.results.sweep_manifest import SweepSettings
 
@@ -27,8 +25,7 @@ def measure(n_items: int, device: str) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
         settings = SweepSettings(task="hp", layers=(3, 8), limit=n_items)
         run_sweep(settings, Path(folder) / "result", device, progress)
-    unit = 1 if sys.platform == "darwin" else 1024
-    return marks[-1] - marks[0], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+    return marks[-1] - marks[0], peak_memory()
 
 
 def main() -> None:

@@ -10,8 +10,6 @@ forward pass, which is replaced by random vectors that depend on the tokens.
 
 import argparse
 import os
-import resource
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -20,6 +18,7 @@ from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.timing import peak_memory
 from cap_core.composition.vectors import Floats, View
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import SPACY_MODEL, TREEBANK
@@ -80,8 +79,7 @@ def main() -> None:
     print(f"{counts.scored:,} phrases, {os.cpu_count()} cores")
     for (what, start), end in zip(starts.items(), ends, strict=True):
         print(f"{end - start:7.1f} s  {what}")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # bytes on macOS, else KiB
-    print(f"{peak * (1 if sys.platform == 'darwin' else 1024) / 1e9:7.2f} GB peak memory")
+    print(f"{peak_memory():7.2f} GB peak memory")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ It runs a level at a time, with our sweep before, between and after, and our tim
 """
 
 import random
+import statistics
 import sys
 import tempfile
 from collections import defaultdict
@@ -30,6 +31,7 @@ from cap_core.corpora.tasks import TASKS
 from cap_core.jobs.items import items_for
 from cap_core.jobs.questions import select_questions
 from cap_core.jobs.sweep import run_sweep
+from cap_core.models.hardware import MatrixTimer
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model, load_outline
 from cap_core.pooling.batches import Grouping
@@ -53,20 +55,6 @@ def right_items(n: int) -> list[Item]:
         right = set(open_result(SHIPPED / f"gpt2-{task}").read("items").query("correct")["item"])
         found += [item for item in items_for(SweepSettings(task=task), silent) if item.key in right]
     return [replace(item, key=str(i)) for i, item in enumerate(random.Random(0).sample(found, n))]
-
-
-class Yardstick:
-    """Times a large matrix product between our batches, as a shared machine's speed drifts."""
-
-    def __init__(self, device: torch.device) -> None:
-        side = 8192 if device.type == "cuda" else 2048
-        self._matrix, self._product = torch.randn(2, side, side, device=device)
-        self.seconds = self.operations = 0.0
-
-    def __call__(self, what: str, done: int, total: int | None) -> None:
-        product = partial(torch.mm, self._matrix, self._matrix, out=self._product)
-        self.seconds += timed(lambda: product()[0, 0].item())[0]
-        self.operations += 2 * len(self._matrix) ** 3
 
 
 def ours(model: LanguageModel, items: Sequence[Item], progress: Progress = silent) -> pd.Series:
@@ -117,9 +105,11 @@ def main() -> None:
     needed += len(SETTINGS.protocols) * pooled_operations(shape, asked, layers)
 
     bridge = TransformerBridge.boot_transformers(SETTINGS.model, device=chosen.device)
-    yardstick, expected, theirs = Yardstick(model.device), dict[tuple[object, ...], int](), 0.0
+    timer, expected, theirs = MatrixTimer(model.device), dict[tuple[object, ...], int](), 0.0
+    # The product is timed between our batches, as a shared machine's speed drifts.
+    our_sweep = partial(ours, model, items, lambda what, done, total: timer.run())
     ours(model, items[:4])
-    total, found = timed(partial(ours, model, items, yardstick))
+    total, found = timed(our_sweep)
     for level in SETTINGS.levels:
         uses = [(q.item.key, g) for g in asked for q, own in asked[g] if own == level]
         for layer, protocol in product(layers, SETTINGS.protocols):
@@ -127,10 +117,10 @@ def main() -> None:
             keys = [(key, level, layer, protocol) for key, _ in uses]
             expected.update(zip(keys, tops, strict=True))
             theirs += took
-        total += timed(partial(ours, model, items, yardstick))[0]
+        total += timed(our_sweep)[0]
 
-    seconds = (total - yardstick.seconds) / (len(SETTINGS.levels) + 1)
-    speed, peak = needed / seconds, yardstick.operations / yardstick.seconds
+    seconds = (total - sum(timer.seconds)) / (len(SETTINGS.levels) + 1)
+    speed, peak = needed / seconds, timer.operations / statistics.mean(timer.seconds)
     same = int((pd.Series(expected).sort_index().to_numpy() == found.to_numpy()).sum())
     print(f"ours {seconds:.1f} s, TransformerLens {theirs:.1f} s, so {theirs / seconds:.2f}×")
     print(f"{speed / 1e9:.0f} of {peak / 1e9:.0f} GFLOP/s: {speed / peak:.0%}")

@@ -1,11 +1,13 @@
-"""Time a piece of work, and say on what."""
+"""Measure a piece of work, and say on what."""
 
 import argparse
 import platform
+import sys
 import time
 from collections.abc import Callable
 from typing import TypeVar
 
+import psutil
 import torch
 
 from cap_core.models.hardware import choose_device
@@ -32,3 +34,15 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result
+
+
+def peak_memory() -> float:
+    """This process's, in GB."""
+    if sys.platform == "win32":
+        peak = psutil.Process().memory_info().peak_wset
+    else:
+        import resource  # Windows has no such module
+
+        unit = 1 if sys.platform == "darwin" else 1024
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+    return float(peak / 1e9)

@@ -37,7 +37,7 @@ def total_memory(device: torch.device) -> int:
     limits = [int(psutil.virtual_memory().total)]
     for file in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):
-            limits.append(int(Path(file).read_text()))
+            limits.append(int(Path(file).read_text(encoding="ascii")))
     return min(limits)
 
 
@@ -48,16 +48,27 @@ def bytes_a_token(config: Any, dtype: torch.dtype) -> int:
     return int((24 * config.hidden_size + 3 * hidden) * dtype.itemsize + logits)
 
 
-def matrix_speed(device: torch.device, dtype: torch.dtype = torch.float32) -> float:
-    """Operations a second in a large matrix product: the median of two seconds' tries."""
-    side = 8192 if device.type == "cuda" else 2048
-    matrix = torch.randn(side, side, device=device, dtype=dtype)
-    product, times = torch.empty_like(matrix), list[float]()
-    while len(times) < 2 or sum(times) < 2:
+class MatrixTimer:
+    """Times a large matrix product, which is as fast as the device goes."""
+
+    def __init__(self, device: torch.device, dtype: torch.dtype = torch.float32) -> None:
+        side = 8192 if device.type == "cuda" else 2048
+        self._matrix, self._product = torch.randn(2, side, side, device=device, dtype=dtype)
+        self.operations = 2 * side**3
+        self.seconds: list[float] = []
+
+    def run(self) -> None:
         start = time.perf_counter()
-        torch.mm(matrix, matrix, out=product)[0, 0].item()  # reading it waits for the device
-        times.append(time.perf_counter() - start)
-    return 2 * side**3 / statistics.median(times)
+        torch.mm(self._matrix, self._matrix, out=self._product)[0, 0].item()  # waits for the device
+        self.seconds.append(time.perf_counter() - start)
+
+
+def matrix_speed(device: torch.device, dtype: torch.dtype = torch.float32) -> float:
+    """Operations a second: the median of two seconds' tries."""
+    timer = MatrixTimer(device, dtype)
+    while len(timer.seconds) < 2 or sum(timer.seconds) < 2:
+        timer.run()
+    return timer.operations / statistics.median(timer.seconds)
 
 
 def check_fits(name: str, config_file: Path, device: torch.device, dtype: str, copies: int) -> None:
