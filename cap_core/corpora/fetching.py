@@ -12,6 +12,7 @@ from cap_core.corpora.resources import TREEBANK, WORDNET, Resource
 from cap_core.corpora.sources import SourceError, from_conda, from_makers, from_package
 from cap_core.errors import CapError
 from cap_core.progress import Progress, silent
+from cap_core.renaming import move_into_place
 
 _ORIGIN_FILE = "ORIGIN.txt"
 
@@ -89,7 +90,7 @@ def _download(resource: Resource, source: str, progress: Progress) -> Located:
 def _keep(resource: Resource, folder: Path, origin: str) -> None:
     (folder / _ORIGIN_FILE).write_text(origin, encoding="utf-8")
     shutil.rmtree(_downloads() / resource.folder, ignore_errors=True)
-    folder.rename(_downloads() / resource.folder)
+    move_into_place(folder, _downloads() / resource.folder)
 
 
 def _downloads() -> Path:

@@ -3,6 +3,7 @@
 import hashlib
 import random
 import statistics
+import unicodedata
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -50,17 +51,19 @@ def _read(settings: ParserScoreSettings, progress: Progress) -> list[Sentence]:
     files = {tree.file for tree in trees}
     chosen: set[str] = set()
     for pattern in settings.files:
-        matching = {
-            file
-            for file in files
-            if fnmatchcase(file, pattern) or fnmatchcase(PurePosixPath(file).name, pattern)
-        }
+        matching = {file for file in files if _matches(file, pattern)}
         if not matching:
             raise CapError(
                 f"No file of the treebank matches {pattern!r}. Its first is {trees[0].file}."
             )
         chosen |= matching
     return [tree.sentence for tree in trees if tree.file in chosen]
+
+
+def _matches(file: str, pattern: str) -> bool:
+    """By path or by name, with either kind of slash, and with accents apart as macOS has them."""
+    file, pattern = (unicodedata.normalize("NFC", t).replace("\\", "/") for t in (file, pattern))
+    return fnmatchcase(file, pattern) or fnmatchcase(PurePosixPath(file).name, pattern)
 
 
 def _parse(parser: SentenceParser, texts: list[str], progress: Progress) -> dict[str, Parse]:

@@ -146,7 +146,7 @@ def _last_checkpoint(out: Path) -> str | None:
     found = checkpoints(out).glob("checkpoint-*")
     for folder in sorted(found, key=lambda path: -int(path.name.rpartition("-")[2])):
         state = folder / "trainer_state.json"
-        if state.exists() and state.read_bytes().endswith(b"\n}\n"):
+        if state.exists() and state.read_bytes().endswith((b"\n}\n", b"\n}\r\n")):
             return str(folder)
         shutil.rmtree(folder)
     return None

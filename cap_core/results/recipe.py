@@ -26,6 +26,7 @@ PAPER_RECIPE = ASSETS / "paper-grid.toml"
 
 _MAX_BYTES = 1_000_000
 _NAME = re.compile(r"\w[\w.-]*")
+_NOT_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.", re.IGNORECASE)
 
 
 class Recipe(Record):
@@ -70,11 +71,14 @@ def read_recipe(file: Path) -> Recipe:
     names = recipe.names
     if not names:
         raise CapError(f"{file} lists nothing. Add a [sweeps.NAME] table.")
+    folded = [name.casefold() for name in names]  # as the disks of macOS and Windows have them
     for name in names:
         if not _NAME.fullmatch(name):
             raise CapError(f"{file}: {name!r} cannot name a folder. Use letters, digits and -.")
-        if names.count(name) > 1:
-            raise CapError(f"{file}: two entries are called {name!r}. Rename one.")
+        if _NOT_ON_WINDOWS.fullmatch(name):
+            raise CapError(f"{file}: {name!r} cannot name a folder on Windows. Rename it.")
+        if folded.count(name.casefold()) > 1:
+            raise CapError(f"{file}: two entries are called {name!r}, ignoring case. Rename one.")
     needs = {name: entry.results for name, entry in (recipe.sentences | recipe.searches).items()}
     needs |= {name: (entry.fitted,) for name, entry in recipe.scores.items()}
     for name, results in needs.items():

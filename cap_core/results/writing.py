@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from cap_core.errors import CapError
+from cap_core.renaming import move_into_place
 
 
 @contextmanager
@@ -38,7 +39,7 @@ def write_atomically(file: Path, data: bytes) -> None:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        partial.replace(file)
+        move_into_place(partial, file)
     except OSError as error:
         partial.unlink(missing_ok=True)
         raise OSError(error.errno, error.strerror, str(file)) from None

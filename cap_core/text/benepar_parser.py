@@ -108,7 +108,7 @@ def _constituent(tree: Tree, spans: Iterator[tuple[int, int]]) -> Constituent:
 
 def _digest(folder: Path) -> str:
     digest = hashlib.sha256()
-    for file in sorted(folder.iterdir()):
+    for file in sorted(folder.iterdir(), key=lambda path: path.name):  # Windows' paths ignore case
         if file.is_file() and not file.name.startswith("."):
             with file.open("rb") as stream:
                 digest.update(hashlib.file_digest(stream, "sha256").digest())

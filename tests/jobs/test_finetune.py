@@ -1,5 +1,6 @@
 import itertools
 import json
+from pathlib import Path
 
 import oracle
 import pytest
@@ -61,7 +62,7 @@ def test_a_tuned_model_learns_and_is_swept_on_unseen_prompts(tiny_folders, items
     original, flags = tiny_folders["gpt2"], ["--learning-rate", 0.01, "--epochs", 4]
     status, out, err = cli("finetune", "--model", original, "--items", items, *flags)
     assert (status, "Trained on 102 items. Loss on 41 others" in err) == (0, True)
-    name = out.strip().rsplit("/", 1)[1]
+    name = Path(out.strip()).name
     assert not training.checkpoints(cap_core.settings.models_folder() / name).exists()
 
     results, options = tmp_path / "results", {"items": items, "layers": [3]}

@@ -7,6 +7,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from cap_core.errors import CapError
+from cap_core.renaming import move_into_place
 from cap_core.study.storage.database import Database, open_file
 from cap_core.study.storage.schema import metadata
 
@@ -23,7 +24,7 @@ def back_up(database: Database, file: Path) -> None:
             _copy(database, copy)
         finally:
             copy.engine.dispose()  # the last connection to close folds the log into the file
-        Path(scratch, "copy").replace(file)
+        move_into_place(Path(scratch, "copy"), file)
 
 
 def restore(database: Database, file: Path) -> None:

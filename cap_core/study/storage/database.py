@@ -32,7 +32,11 @@ class Database:
         )
         if self.is_sqlite:
             sa.event.listen(self.engine, "connect", _configure_sqlite)
-        self._upgrade()
+        try:
+            self._upgrade()
+        except StorageError:
+            self.engine.dispose()  # Windows cannot delete a file that is still open
+            raise
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
