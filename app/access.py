@@ -27,6 +27,8 @@ def owns(listen_address: str | None, headers: Mapping[str, str]) -> bool:
         "CAP_PUBLIC" not in os.environ
         and _is_loopback(listen_address)
         and _is_loopback(host)
+        # A proxy may rewrite the host and add no header, but it passes on the browser's origin.
+        and names.get("origin", "").partition("://")[2].lower() in ("", names["host"].lower())
         and not any(name.startswith(_FORWARDING) for name in names)
     )
 

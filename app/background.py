@@ -46,6 +46,11 @@ class Job(Generic[T]):
             self.error, self.cancelled = None, False
             threading.Thread(target=self._run, daemon=True).start()
 
+    def unload(self) -> None:
+        """Let go of the result. The next start works it out again."""
+        with self._claim:
+            self.result = None
+
     def cancel(self) -> None:
         self.cancelled = True
 

@@ -1,6 +1,7 @@
 """Answers the live page's questions: from a stored example if one fits, else from the model."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import streamlit as st
@@ -9,11 +10,14 @@ from cap_core.errors import CapError
 from cap_core.pooling.choices import PLAIN
 from cap_core.results.trace import Example, Trace
 from cap_core.text.given_parses import align_parse
+from cap_core.text.prompts import check_prompt
 from cap_core.text.tokens import Span, Tokens
 from cap_core.text.tree import Parse, Parser
 
 from . import stored
+from .commands import command
 from .parts.variant_form import Variants
+from .parts.waiting import in_turn
 
 if TYPE_CHECKING:
     from cap_core.models.language_model import LanguageModel
@@ -39,7 +43,7 @@ class LivePrompt:
     def example(self) -> Example | None:
         if self.variants.chat_template or self.variants.start_token != "tokenizer":
             return None
-        for example in stored.examples():
+        for example in stored.examples().values():
             if (example.model.name, example.tokens.text) == (self.model_name, self.text):
                 return example
         return None
@@ -63,13 +67,32 @@ class LivePrompt:
         return _parse(self.text, self.parser)
 
     def trace(self, tokens: Tokens, spans: tuple[Span, ...], answer: str) -> Trace | None:
+        if answer.strip():
+            check_prompt(answer, "expected answer")
         for trace in self.example.traces if self.example and self.variants.variant == PLAIN else ():
             if trace.spans == spans and answer.strip() in ("", trace.answer.strip()):
                 return trace
         if self.model is None:
             return None
-        revision = self.model.info.revision
-        return _trace(revision, tokens.text, spans, answer.strip(), self.variants, self.model)
+        asked = tokens.text, spans, answer.strip(), self.variants
+        work = partial(_trace, self.model, *asked)
+        return in_turn((self.model.info.revision, *asked), work, "Pooling at every layer…")
+
+    def command(self, trace: Trace, answer: str) -> str:
+        """One that prints the trace."""
+        variants = self.variants
+        chosen = asdict(variants.variant).items() - asdict(PLAIN).items()
+        return command(
+            "cap",
+            self.text,
+            model=self.model_name,
+            spans=",".join(f"{start}:{end}" for start, end in trace.spans),
+            **dict(sorted(chosen)),
+            start_token=None if variants.start_token == "tokenizer" else variants.start_token,
+            chat_template=variants.chat_template,
+            answer=answer.strip() or None,
+            trace=True,
+        )
 
 
 def _tokenizer(model: "LanguageModel", variants: Variants) -> "Tokenizer":
@@ -81,17 +104,11 @@ def _parse(text: str, _parser: Parser) -> Parse:
     return _parser.parse([text])[0]
 
 
-@st.cache_resource(max_entries=256, show_spinner="Pooling at every layer…")
 def _trace(
-    revision: str,
-    text: str,
-    spans: tuple[Span, ...],
-    answer: str,
-    variants: Variants,
-    _model: "LanguageModel",
+    model: "LanguageModel", text: str, spans: tuple[Span, ...], answer: str, variants: Variants
 ) -> Trace:
     from cap_core.pooling.prompt import answer_token, trace
 
-    tokenizer = _tokenizer(_model, variants)
+    tokenizer = _tokenizer(model, variants)
     answer_id = answer_token(tokenizer, text, answer) if answer else None
-    return trace(_model, tokenizer.encode(text), spans, answer_id, variant=variants.variant)
+    return trace(model, tokenizer.encode(text), spans, answer_id, variant=variants.variant)

@@ -3,10 +3,8 @@
 Model libraries are imported here, on the worker thread, so that no page waits for them.
 """
 
-import threading
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic
+from typing import TYPE_CHECKING
 
 from cap_core.corpora.item import Item
 from cap_core.progress import Progress
@@ -17,36 +15,21 @@ from cap_core.study.dataset import Dataset
 from cap_core.study.phrase_sets import with_splits
 from cap_core.text.tree import Parser
 
-from .background import IMPORTING, Job, T
+from .background import IMPORTING, Job
+from .limits import model_memory
+from .shelf import Shelf
 
 if TYPE_CHECKING:
     from cap_core.models.encoder import Encoder
     from cap_core.models.language_model import LanguageModel
 
-MAX_LOADED = 2
+
+def language_model(name: str) -> "Job[LanguageModel]":
+    return _SHELF.job(name, _measure_model, _load_model)
 
 
-class Shelf(Generic[T]):
-    """Models of one kind. Loading one forgets the least recently used, past the limit."""
-
-    def __init__(self, load: Callable[[str, Progress], T]) -> None:
-        self._load = load
-        self._jobs: dict[str, Job[T]] = {}
-        self._lock = threading.Lock()
-
-    def job(self, name: str) -> Job[T]:
-        def work(progress: Progress) -> T:
-            model = self._load(name, progress)
-            with self._lock:
-                loaded = [other for other, job in self._jobs.items() if job.result is not None]
-                for other in loaded[: max(0, len(loaded) + 1 - MAX_LOADED)]:
-                    del self._jobs[other]
-            return model
-
-        with self._lock:
-            known = name in self._jobs
-            self._jobs[name] = self._jobs.pop(name) if known else Job("Loading the model", work)
-            return self._jobs[name]
+def encoder(name: str) -> "Job[Encoder]":
+    return _SHELF.job(name, _measure_encoder, _load_encoder)
 
 
 def _load_parser(progress: Progress) -> Parser:
@@ -55,15 +38,33 @@ def _load_parser(progress: Progress) -> Parser:
     return default_parser(progress)
 
 
-def _load_model(name: str, progress: Progress) -> "LanguageModel":
+def _budget() -> float:
+    from cap_core.models.hardware import choose_device, total_memory
+
+    return model_memory(total_memory(choose_device("auto")))
+
+
+def _measure_model(name: str, progress: Progress) -> int:
     with IMPORTING:
-        from cap_core.models.loading import load_named
+        from cap_core.models.footprint import language_model_bytes
+    return language_model_bytes(name, progress)
+
+
+def _load_model(name: str, progress: Progress) -> "LanguageModel":
+    from cap_core.models.loading import load_named
+
     return load_named(name, "auto", "float32", progress)[1]
 
 
-def _load_encoder(name: str, progress: Progress) -> "Encoder":
+def _measure_encoder(name: str, progress: Progress) -> int:
     with IMPORTING:
-        from cap_core.models.encoder import load_encoder
+        from cap_core.models.footprint import encoder_bytes
+    return encoder_bytes(name, progress)
+
+
+def _load_encoder(name: str, progress: Progress) -> "Encoder":
+    from cap_core.models.encoder import load_encoder
+
     return load_encoder(name, progress=progress)
 
 
@@ -77,7 +78,7 @@ def score_phrases(dataset: Dataset, fitted: ResultFolder[ProbeManifest]) -> None
 
 def sweep_items(items: list[Item], settings: SweepSettings, out: Path, progress: Progress) -> None:
     """On the model that the live page shares. The caller waits."""
-    model = MODELS.job(settings.model).wait()
+    model = language_model(settings.model).wait()
     if settings.needs_parse and settings.parser != GIVEN_PARSES:
         PARSER.wait()
     with IMPORTING:
@@ -87,5 +88,4 @@ def sweep_items(items: list[Item], settings: SweepSettings, out: Path, progress:
 
 
 PARSER = Job("Loading the parser", _load_parser)
-MODELS = Shelf(_load_model)
-ENCODERS = Shelf(_load_encoder)
+_SHELF = Shelf(_budget)

@@ -8,14 +8,15 @@ import streamlit as st
 from cap_core.corpora.resources import CHIP
 from cap_core.errors import CapError
 from cap_core.results.catalog import SHIPPED
+from cap_core.results.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.search import Search
 from cap_core.study.chip import chip_folder, read_chip
 from cap_core.study.dataset import Dataset
 from cap_core.study.model_scores import score_results, stored_scores
 from cap_core.study.phrase_sets import starter_set
 
-from .access import is_owner
-from .parts.markup import notice
+from .commands import command
+from .parts.markup import unreadable
 from .parts.waiting import offer_download
 from .stored import version
 from .stored_probes import Probed
@@ -30,8 +31,8 @@ def public_sets() -> dict[str, Dataset]:
         else:
             offer_download(CHIP, "People’s ratings", "Fetch CHIP")
     except CapError as error:
-        notice(str(error) if is_owner() else "This server’s copy of CHIP cannot be read.", "error")
-    return {dataset.name: dataset for dataset in (*sets, _starter())}
+        unreadable("copy of CHIP", error)
+    return {dataset.name: dataset for dataset in (*sets, starter())}
 
 
 def model_scores(dataset: Dataset, probed: Probed) -> pd.DataFrame:
@@ -46,13 +47,20 @@ def better_score() -> Search:
     return Search.model_validate_json((SHIPPED / "searches" / "better-score.json").read_bytes())
 
 
+def search_command() -> str:
+    settings = better_score().settings
+    baseline = read_recipe(SHIPPED_RECIPE).scores[settings.baseline].fitted
+    needed = [*settings.results, baseline, settings.baseline, "better-score"]
+    return command("remake", only=",".join(needed))
+
+
 @st.cache_resource(show_spinner=False, max_entries=2)
 def _chip(folder: Path) -> Dataset:
     return read_chip(folder)
 
 
 @st.cache_resource(show_spinner=False)
-def _starter() -> Dataset:
+def starter() -> Dataset:
     return starter_set()
 
 

@@ -17,29 +17,20 @@ from .parts.admin import is_admin
 from .parts.markup import notice
 
 _STATIC = Path(__file__).parent / "static"
-_PAGES = {
-    "": {
-        "overview": ("Overview", "overview"),
-        "live": ("Live", "live"),
-        "replication": ("Replication", "replication"),
-    },
+_MENUS = {
+    "": {"overview": "Overview", "tour": "Tour", "live": "Live", "replication": "Replication"},
     "Pooling": {
-        "curves": ("Layer curves", "curves"),
-        "controls": ("Controls", "controls"),
-        "information": ("Information", "information"),
-        "items": ("Your items", "own_items"),
+        "curves": "Layer curves",
+        "controls": "Controls",
+        "information": "Information",
+        "items": "Your items",
     },
-    "Composition": {
-        "probes": ("Probes", "probes"),
-        "types": ("Phrase types", "phrase_types"),
-        "sentence": ("Your sentence", "sentence"),
-    },
-    "Ratings": {
-        "people": ("People and models", "people"),
-        "try": ("Try it", "try_it"),
-        "studies": ("Studies", "studies"),
-    },
+    "Composition": {"probes": "Probes", "types": "Phrase types", "sentence": "Your sentence"},
+    "Ratings": {"people": "People and models", "try": "Try it", "studies": "Studies"},
 }
+"""Each page's path and title."""
+_VIEWS = {"items": "own_items", "types": "phrase_types", "try": "try_it"}
+"""The modules that are not named as their paths are."""
 
 
 def run() -> None:
@@ -51,8 +42,8 @@ def run() -> None:
         notice(str(error) if is_owner() or is_admin() else _for_visitors(error), "error")
 
 
-def _show(view: str) -> None:
-    _imported(view).show()
+def _show(path: str) -> None:
+    _imported(_VIEWS.get(path, path)).show()
 
 
 @cache
@@ -78,12 +69,15 @@ def _study() -> st.Page:
 
 
 def _explorer() -> st.Page:
-    st.set_page_config("CAP Explorer", str(_STATIC / "icon.svg"), layout="wide")
     st.logo(str(_STATIC / "icon.svg"))
     st.session_state["pages"] = pages = {
-        path: st.Page(partial(_show, view), title=title, url_path=path, default=path == "overview")
-        for section in _PAGES.values()
-        for path, (title, view) in section.items()
+        path: st.Page(partial(_show, path), title=title, url_path=path, default=path == "overview")
+        for menu in _MENUS.values()
+        for path, title in menu.items()
     }
-    menus = {name: [pages[path] for path in section] for name, section in _PAGES.items()}
-    return st.navigation(menus, position="top")
+    menus = {name: [pages[path] for path in menu] for name, menu in _MENUS.items()}
+    page = st.navigation(menus, position="top")
+    st.set_page_config(f"{page.title} · CAP Explorer", str(_STATIC / "icon.svg"), layout="wide")
+    script = (_STATIC / "page.js").read_text(encoding="utf-8")
+    st.html(f"<script>{{{script}}}</script>", unsafe_allow_javascript=True)
+    return page

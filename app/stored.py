@@ -50,9 +50,9 @@ def with_original(sweep: Sweep, others: Iterable[Sweep]) -> list[Sweep]:
 
 
 @st.cache_resource(show_spinner=False)
-def examples() -> list[Example]:
+def examples() -> dict[str, Example]:
     names = read_recipe(SHIPPED_RECIPE).examples
-    return [read_example(SHIPPED / "examples" / f"{name}.json") for name in names]
+    return {name: read_example(SHIPPED / "examples" / f"{name}.json") for name in names}
 
 
 def version(entry: Entry[Manifest]) -> str:

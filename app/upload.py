@@ -11,7 +11,7 @@ from cap_core.corpora.tables import TableFile, read_table
 from cap_core.errors import CapError
 from cap_core.progress import Progress
 from cap_core.results.sweep_manifest import SweepSettings
-from cap_core.settings import PROGRAM, home
+from cap_core.settings import PROGRAM, home, results_folder
 
 from . import loaders
 from .background import Job
@@ -44,7 +44,7 @@ def small_table(file: TableFile) -> tuple[list[Item], list[str]]:
 def destination(file: TableFile, settings: SweepSettings) -> Path:
     """The same for the same table and settings, so that a stopped sweep resumes."""
     name = re.sub(r"[^\w.-]+", "-", settings.folder_name()).lstrip(".")[-80:]
-    return home() / "results" / f"{name}-{hashlib.sha256(file.data).hexdigest()[:6]}"
+    return results_folder() / f"{name}-{hashlib.sha256(file.data).hexdigest()[:6]}"
 
 
 def running() -> Job[Path] | None:

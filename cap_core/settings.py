@@ -28,6 +28,11 @@ def home() -> Path:
     return platformdirs.user_data_path("cap-explorer", appauthor=False)
 
 
+def results_folder() -> Path:
+    """Where results go by default, and where the app looks for them."""
+    return home() / "results"
+
+
 def models_folder() -> Path:
     """Where fine-tuned models go by default. One that lies here is known by its name alone."""
     return home() / "models"

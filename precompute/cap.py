@@ -17,7 +17,7 @@ from cap_core.text.segment import LEVELS, Segmenter
 from cap_core.text.templates import word_prompt
 
 from . import options
-from .terminal import show_progress
+from .terminal import print_table, show_progress
 
 if TYPE_CHECKING:
     from cap_core.pooling.prompt import CapResult
@@ -50,6 +50,12 @@ def cap(
     start_token: options.StartToken = "tokenizer",
     chat_template: options.ChatTemplate = False,
     top: Annotated[int, Option(help="How many predictions to show.")] = 10,
+    trace: Annotated[
+        bool, Option("--trace", help="Print CSV: the answer's fate at every layer and protocol.")
+    ] = False,
+    answer: Annotated[
+        str | None, Option(help="The answer that --trace follows. By default the model's own.")
+    ] = None,
     device: options.Device = "auto",
     dtype: options.Dtype = "float32",
     as_json: options.Json = False,
@@ -57,7 +63,9 @@ def cap(
     """Predict one prompt's next token, with and without pooling."""
     # What can be refused without a model is refused before one is loaded.
     prompt, template = task_wording(prompt, task, template)
-    word_prompt(prompt, template, underscores)
+    text, _ = word_prompt(prompt, template, underscores)
+    if (trace and as_json) or (answer is not None and not trace):
+        raise CapError("--answer needs --trace, and --trace prints CSV, so takes no --json.")
     check_choice("level", level, LEVELS)
     check_choice("protocol", protocol, PROTOCOLS)
     segmenter = Segmenter(level, depth, join_last_token, seed)
@@ -66,12 +74,12 @@ def cap(
 
     with show_progress() as progress:
         from cap_core.models.loading import load_named
-        from cap_core.pooling.prompt import cap as pool_prompt
+        from cap_core.pooling import prompt as pooling
 
         _, loaded = load_named(model, device, dtype, progress)
         if segmenter.needs_parse and ranges is None and parse is None:
             get_parser(parser, progress)
-    result = pool_prompt(
+    result = pooling.cap(
         loaded,
         prompt,
         layer=layer,
@@ -88,10 +96,15 @@ def cap(
         **asdict(segmenter),
         **asdict(variant),
     )
-    if as_json:
+    if trace:
+        tokenizer = loaded.tokenizer.framed(start_token, chat_template)
+        followed = pooling.answer_token(tokenizer, text, answer) if answer else None
+        run = pooling.trace(loaded, tokenizer.encode(text), result.spans, followed, variant=variant)
+        print_table(run.table())
+    elif as_json:
         print(json.dumps(asdict(result), ensure_ascii=False))
     else:
-        _print_table(result, f"Pooled ({protocol}, layer {layer})")
+        _print_side_by_side(result, f"Pooled ({protocol}, layer {layer})")
 
 
 def _ranges(text: str) -> list[list[int]]:
@@ -101,7 +114,7 @@ def _ranges(text: str) -> list[list[int]]:
         raise CapError(f"Cannot read --spans {text!r}. Write ranges such as 0:3,5:7.") from None
 
 
-def _print_table(result: "CapResult", heading: str) -> None:
+def _print_side_by_side(result: "CapResult", heading: str) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     groups = ["|".join(result.tokens[start:end]) for start, end in result.spans]
     console.print(" ".join(f"[{repr(group)[1:-1]}]" for group in groups))

@@ -32,10 +32,14 @@ cli.add_typer(study, name="study")
 
 
 def main() -> None:
+    # On Windows, a redirected stream has a narrow encoding and changes line ends.
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # a redirected stream may have a narrower default
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        cli(prog_name=PROGRAM)
+        # There Typer also expands * and %X% in every argument, even a quoted prompt.
+        cli(prog_name=PROGRAM, windows_expand_args=sys.argv[1:2] == ["match"])
     except CapError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from cap_core.results.probe_manifest import ProbeSettings
-from cap_core.settings import DEFAULT_PROBED_MODEL, PROGRAM, home
+from cap_core.settings import DEFAULT_PROBED_MODEL, PROGRAM, results_folder
 
 from . import options
 from .terminal import resumable, say, show_progress
@@ -45,7 +45,7 @@ def probe(
         seed=seed,
         dtype=dtype,
     )
-    out = out or home() / "results" / settings.folder_name()
+    out = out or results_folder() / settings.folder_name()
     with resumable(), show_progress() as progress:
         from cap_core.jobs.probe import run_probes
 

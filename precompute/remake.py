@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cap_core.settings import home
+from cap_core.settings import results_folder
 
 from . import options, scaling
 from .terminal import resumable, show_progress
@@ -35,7 +35,7 @@ def remake(
     from cap_core.jobs.remake import run_recipe
     from cap_core.results.recipe import PAPER_RECIPE, SHIPPED_RECIPE, read_recipe
 
-    file, folder = recipe or SHIPPED_RECIPE, out or home() / "results"
+    file, folder = recipe or SHIPPED_RECIPE, out or results_folder()
     if file == Path("paper") and not file.is_file():
         file = PAPER_RECIPE
     patterns, part = options.comma_list(only), scaling.part(shard)

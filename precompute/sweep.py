@@ -6,7 +6,7 @@ from typer import Option
 
 from cap_core.results.folder import ResultFolder
 from cap_core.results.sweep_manifest import SweepManifest, SweepSettings
-from cap_core.settings import DEFAULT_MODEL, PROGRAM, home
+from cap_core.settings import DEFAULT_MODEL, PROGRAM, results_folder
 
 from . import options, scaling
 from .terminal import resumable, say, show_progress
@@ -68,7 +68,7 @@ def sweep(
     given["levels"], given["protocols"] = options.comma_list(level), options.comma_list(protocols)
     given["layers"] = None if layers is None else options.layer_list(layers)
     settings = SweepSettings.checked(**given)
-    out = out or home() / "results" / settings.folder_name()
+    out = out or results_folder() / settings.folder_name()
     part = scaling.part(shard)
     if dry_run:
         from cap_core.jobs.estimate import Estimator

@@ -1,6 +1,5 @@
 """One answer's probability, for pooling at every layer by every protocol."""
 
-import pandas as pd
 import plotly.graph_objects as go
 
 from cap_core.pooling.choices import PAPER_PROTOCOLS
@@ -8,23 +7,6 @@ from cap_core.results.trace import Trace
 
 from .. import labels
 from . import style
-
-
-def answer_table(trace: Trace) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "answer": trace.answer,
-            "protocol": protocol,
-            "layer": layer,
-            "probability": outcome.answer_probability,
-            "rank": outcome.answer_rank,
-            "kl": outcome.kl,
-            "prediction": outcome.top[0].token,
-            "unpooled_probability": trace.clean.answer_probability,
-        }
-        for protocol, outcomes in trace.pooled.items()
-        for layer, outcome in outcomes.items()
-    )
 
 
 def answer_figure(trace: Trace, chosen_layer: int, chosen_protocol: str) -> go.Figure:

@@ -8,6 +8,8 @@ from cap_core.results.controls import CURVE, LAST, RANDOM
 from .. import labels
 from . import style
 
+_CORNERS = ("top right", "bottom left", "top left", "bottom right")  # as points may lie close
+
 
 def controls_figure(
     rows: pd.DataFrame, names: dict[str, str], protocol: str, title: str, n_layers: int
@@ -46,10 +48,10 @@ def controls_figure(
 
 
 def reduction_figure(rows: pd.DataFrame, title: str) -> go.Figure:
-    """A point for each model and task: colour says the model, and the marker the task."""
+    """A point for each model and task: colour and number say the model, and marker the task."""
     figure = style.base_figure(height=480)
     models, tasks = (list(dict.fromkeys(rows[column])) for column in ("model", "task"))
-    markers = {t: style.SERIES_MARKERS[i % len(style.SERIES_MARKERS)] for i, t in enumerate(tasks)}
+    markers = {task: style.series_marker(index) for index, task in enumerate(tasks)}
     for index, model in enumerate(models):
         own, colour = rows[rows["model"] == model], style.series_colour(index)
         bars = {
@@ -60,8 +62,10 @@ def reduction_figure(rows: pd.DataFrame, title: str) -> go.Figure:
         figure.add_scatter(
             x=list(own["token_reduction"]),
             y=list(own["drop"]),
-            mode="markers",
-            name=style.plain(model),
+            mode="markers+text",
+            name=f"{index + 1}: {style.plain(model)}",
+            text=str(index + 1),
+            textposition=_CORNERS[index % len(_CORNERS)],
             marker={"color": colour, "size": 11, "symbol": [markers[t] for t in own["task"]]},
             hovertext=[
                 f"<b>{style.plain(f'{model}, {labels.task_title(p.task)}')}</b><br>"

@@ -66,8 +66,8 @@ def curves_figure(
     for index, curve in enumerate(curves):
         name = labels.LEVELS[curve.level]
         if len(models) > 1:
-            slot = models.index(curve.model) % len(style.SERIES_MARKERS)
-            colour, marker = style.series_colour(slot), style.SERIES_MARKERS[slot]
+            slot = models.index(curve.model)
+            colour, marker = style.series_colour(slot), style.series_marker(slot)
             name += f" · {style.plain(curve.model)}"
         else:
             colour = style.PROTOCOL_COLOURS[curve.protocol]

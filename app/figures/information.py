@@ -26,7 +26,7 @@ def by_layer_figure(
             legendgroup=name,
             mode="lines+markers",
             line={"color": colour, "width": 2},
-            marker={"symbol": style.SERIES_MARKERS[index % len(style.SERIES_MARKERS)], "size": 7},
+            marker={"symbol": style.series_marker(index), "size": 7},
             hovertext=[
                 f"<b>{name}, layer {layer}</b><br>{labels.estimate(*estimate)}"
                 for layer, *estimate in zip(x, *estimates, strict=True)

@@ -43,7 +43,7 @@ def correlation_figure(rows: pd.DataFrame, ceiling: tuple[float, float, float]) 
             *ceiling[1:],
             fillcolor=style.series_colour(2),
             opacity=0.4,
-            line_width=0,
+            line={"color": style.series_colour(2), "width": 2},
             annotation=label,
             annotation_position="top",
         )
@@ -51,7 +51,8 @@ def correlation_figure(rows: pd.DataFrame, ceiling: tuple[float, float, float]) 
     figure.update_layout(
         margin={"t": 48},
         xaxis={"title": "Spearman’s ρ with people", "range": [lowest, 1], "zeroline": True},
-        yaxis={"autorange": "reversed", "type": "category"},
+        yaxis={"range": [len(rows) - 0.5, -0.5], "type": "category"},
+        showlegend=bool(rows["paper"].notna().any()),
     )
     return figure
 

@@ -76,12 +76,13 @@ def distribution_figure(histograms: pd.DataFrame, measure: str) -> go.Figure:
     figure = style.base_figure(height=340)
     for index, bins in histograms.groupby(level=0):
         colour = style.series_colour(index - 1) if index else style.NEUTRAL
+        dash = style.SERIES_DASHES[index - 1]
         figure.add_scatter(
             x=[*bins["from"], bins["to"].iloc[-1]],
             y=[*bins["share"], bins["share"].iloc[-1]],
             name=f"{style.plain(_short(bins['phrases'].iloc[0]))} (n = {bins['n'].sum():,})",
             mode="lines",
-            line={"color": colour, "shape": "hv", "width": 2 if index else 0},
+            line={"color": colour, "shape": "hv", "width": 2 if index else 0, "dash": dash},
             fill="tozeroy",
             fillcolor=style.translucent(colour, 0.12 if index else 0.25),
             hovertemplate="%{y:.1%} near %{x:.3g}<extra></extra>",

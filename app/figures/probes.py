@@ -12,9 +12,11 @@ from . import style
 _AXES = {"error_ratio": "Error ratio (lower is better)", "cosine": "Cosine (higher is better)"}
 
 
-def comparison_figure(rows: pd.DataFrame, measure: str, title: str) -> go.Figure:
+def comparison_figure(
+    rows: pd.DataFrame, model: str, representation: str, measure: str
+) -> go.Figure:
     """``rows`` has one row a probe, with the paper's value in ``paper`` and ``paper_note``."""
-    figure = _panel(title, rows, 330)
+    figure = _panel(rows, model, representation, 330)
     names = [labels.PROBES[probe] for probe in rows["probe"]]
     figure.add_scatter(
         x=list(rows[measure]),
@@ -44,9 +46,9 @@ def comparison_figure(rows: pd.DataFrame, measure: str, title: str) -> go.Figure
     return figure
 
 
-def learning_figure(rows: pd.DataFrame, title: str) -> go.Figure:
+def learning_figure(rows: pd.DataFrame, model: str, representation: str) -> go.Figure:
     """Probes that learn nothing are flat, so the best of them is drawn as the line to beat."""
-    figure = _panel(title, rows, 380)
+    figure = _panel(rows, model, representation, 380)
     learned = rows["probe"].isin(["lin", "aff", "mlp"])
     fixed = rows[~learned].sort_values("cosine")["probe"].tail(1)
     for probe, own in rows[learned | rows["probe"].isin(fixed)].groupby("probe", sort=False):
@@ -67,8 +69,8 @@ def learning_figure(rows: pd.DataFrame, title: str) -> go.Figure:
     return figure
 
 
-def layers_figure(rows: pd.DataFrame, measure: str, title: str) -> go.Figure:
-    figure = _panel(title, rows, 400)
+def layers_figure(rows: pd.DataFrame, model: str, representation: str, measure: str) -> go.Figure:
+    figure = _panel(rows, model, representation, 400)
     for probe, own in rows.groupby("probe", sort=False):
         points = [f"{labels.PROBES[probe]}, layer {layer}" for layer in own["layer"]]
         _line(figure, own, "layer", measure, probe, points)
@@ -92,7 +94,7 @@ def weights_figure(rows: pd.DataFrame) -> go.Figure:
             orientation="h",
             name=f"{side.title()} child",
             marker_color=colour,
-            text=[f"{weight:.2f}" for weight in rows[column]],
+            text=[f"{side} {weight:.2f}" for weight in rows[column]],
             textfont={"color": "white"},
             insidetextanchor="middle",
             error_x=style.error_bars(*_bounds(rows, column)) if side == "left" else None,
@@ -109,9 +111,7 @@ def weights_figure(rows: pd.DataFrame) -> go.Figure:
     return figure
 
 
-def _panel(title: str, rows: pd.DataFrame, height: int) -> go.Figure:
-    """The title's last part goes into the subtitle, so that a narrow panel has room for it."""
-    model, _, representation = title.rpartition(" · ")
+def _panel(rows: pd.DataFrame, model: str, representation: str, height: int) -> go.Figure:
     subtitle = f"{representation}, n = {rows['n_phrases'].iloc[0]:,}"
     return style.titled(style.base_figure(height), model, subtitle)
 

@@ -29,12 +29,17 @@ SURVIVAL_AXIS = {"title": "Answers that survive", "tickformat": ".0%", "range": 
 NEUTRAL = "#8a8a94"
 PAPER_MARKER = {"symbol": "diamond-open", "size": 13, "color": NEUTRAL, "line": {"width": 1.5}}
 
-# Paul Tol's set, for whatever is not a protocol. style.css repeats the first four.
+# Paul Tol's set, for whatever is not a protocol.
+# style.css repeats the first four, and the dashes.
 _SERIES_COLOURS = ("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377")
-SERIES_MARKERS = ("circle", "triangle-up", "square", "cross", "triangle-down", "x")
+_SERIES_MARKERS = (
+    *("circle", "triangle-up", "square", "cross", "triangle-down", "x", "star"),
+    *("hourglass", "bowtie", "pentagon", "diamond-tall", "hexagram", "diamond-wide"),
+)
+SERIES_DASHES = ("solid", "dash", "dot", "dashdot")
 _PROBES = ("aff", "mlp", "lin", "w1", "w2", "add")
 PROBE_COLOURS = dict(zip(_PROBES, _SERIES_COLOURS, strict=True))
-PROBE_MARKERS = dict(zip(_PROBES, SERIES_MARKERS, strict=True))
+PROBE_MARKERS = dict(zip(_PROBES, _SERIES_MARKERS, strict=False))
 CHILD_COLOURS = ("#b86e00", "#7b66dd")
 
 
@@ -78,6 +83,15 @@ def titled(figure: go.Figure, title: str, subtitle: str) -> go.Figure:
 
 def series_colour(index: int) -> str:
     return _SERIES_COLOURS[index % len(_SERIES_COLOURS)]
+
+
+def series_marker(index: int) -> str:
+    return _SERIES_MARKERS[index % len(_SERIES_MARKERS)]
+
+
+def shade_colour(shade: float) -> tuple[str, float]:
+    """A colour and its opacity: orange towards 0, blue towards 1, and faint between."""
+    return "#e0700f" if shade < 0.5 else "#3d8fd6", round(0.08 + abs(shade - 0.5) * 1.1, 3)
 
 
 def band(

@@ -1,6 +1,6 @@
-"""A chart with its downloads, and clicks that reach the page's widgets."""
+"""A chart with its downloads and commands, and clicks that reach the page's widgets."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -8,21 +8,22 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cap_core.latex import to_latex
-from cap_core.spreadsheet import to_csv
+from .downloads import Table, command_button, csv_button
+from .markup import tag
 
 _MAX_IN_A_ROW = 3
 
 
 def chart(
     figure: go.Figure,
-    data: pd.DataFrame | Callable[[], pd.DataFrame],
+    data: pd.DataFrame | Table,
     *,
     name: str,
     alt: str,
+    commands: Iterable[str],
     on_click: Callable[..., None] | None = None,
 ) -> None:
-    """``on_click`` gets the clicked point's ``customdata`` as its arguments."""
+    """``commands`` make the data. ``on_click`` gets the clicked point's ``customdata``."""
     # A selection cannot be cleared from code, and a click on a selected point only deselects it.
     # A new key after each click gives a chart with nothing selected.
     clicks = st.session_state.setdefault("chart_clicks", {})
@@ -34,53 +35,21 @@ def chart(
             clicks[name] = clicks.get(name, 0) + 1
             on_click(*points[0]["customdata"])
 
-    config = {
-        "displayModeBar": True,
-        "displaylogo": False,
-        "modeBarButtons": [["toImage"]],
-        "toImageButtonOptions": {"format": "svg", "filename": name},
-    }
-    with st.container(gap=None):
+    with st.container(gap=None, key=f"figure-{name}"):
         st.plotly_chart(
             figure,
             key=key,
             on_select=clicked if on_click else "ignore",
             selection_mode="points",
-            config=config,
+            config={"displayModeBar": False},
             alt=alt,
         )
-        csv_button(data if callable(data) else lambda: data, name)
-
-
-def csv_button(build: Callable[[], pd.DataFrame], name: str) -> None:
-    st.download_button(
-        "CSV",
-        lambda: to_csv(build()).encode("utf-8-sig"),  # Excel needs the mark to read UTF-8
-        f"{name}.csv",
-        "text/csv",
-        key=f"csv-{name}",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
-
-
-def table_downloads(
-    build: Callable[[], pd.DataFrame], name: str, typeset: Callable[[], pd.DataFrame] | None = None
-) -> None:
-    """A table as CSV and LaTeX. ``typeset`` gives the latter a layout of its own."""
-    with st.container(horizontal=True, gap="medium"):
-        csv_button(build, name)
-        st.download_button(
-            "LaTeX",
-            lambda: to_latex((typeset or build)()),
-            f"{name}.tex",
-            "application/x-tex",
-            key=f"latex-{name}",
-            on_click="ignore",
-            type="tertiary",
-            icon=":material/download:",
-        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            # Only the browser can draw the chart, so static/page.js answers this button.
+            icon = tag("i", "download", aria_hidden="true")
+            st.html(tag("button", icon, "SVG", cls="save-svg", value=name), width="content")
+            csv_button(data if callable(data) else lambda: data, name)
+            command_button(commands)
 
 
 def grid(n_cells: int, in_a_row: int = _MAX_IN_A_ROW) -> Iterator[DeltaGenerator]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cap_core.results.trace import Example, Outcome
+from cap_core.results.trace import Example, Outcome, Trace
 from cap_core.text.segment import Segmenter
 from cap_core.text.tokens import Span
 
@@ -10,9 +10,15 @@ from .. import labels
 from .markup import Html, tag, token
 
 
-def diagram(example: Example, layer: int, protocol: str) -> Html:
+def word_trace(example: Example) -> Trace:
     spans = Segmenter("word").spans(example.tokens)
-    trace = next(trace for trace in example.traces if trace.spans == spans)
+    return next(trace for trace in example.traces if trace.spans == spans)
+
+
+def diagram(example: Example, layer: int, protocol: str, *, reveal: bool = True) -> Html:
+    """Without ``reveal``, the pooled answer is left for a class to guess."""
+    trace = word_trace(example)
+    spans = trace.spans
     pieces = example.tokens.pieces()
     singles = [(index, index + 1) for index in range(len(pieces))]
     last = example.model.n_layers - 1
@@ -28,9 +34,11 @@ def diagram(example: Example, layer: int, protocol: str) -> Html:
             for start, end in groups
         ]
 
-    def panel(title: str, middle: Sequence[Span], outcome: Outcome) -> Html:
-        best = outcome.top[0]
-        said = [f"{len(middle)} vectors, and the answer is ", token(best.token)]
+    def panel(title: str, middle: Sequence[Span], outcome: Outcome | None) -> Html:
+        answer: list[str] = [token("?")]
+        if outcome:
+            best = outcome.top[0]
+            answer = [token(best.token), f" ({labels.percent(best.probability)})"]
         return tag(
             "div",
             tag("div", title, cls="heading"),
@@ -43,12 +51,16 @@ def diagram(example: Example, layer: int, protocol: str) -> Html:
                 cls="stack",
                 style=f"grid-template-columns:repeat({len(pieces)},auto)",
             ),
-            tag("div", said, f" ({labels.percent(best.probability)})", cls="said"),
+            tag("div", f"{len(middle)} vectors, and the answer is ", answer, cls="said"),
         )
 
     return tag(
         "div",
         panel("The model as it is", singles, trace.clean),
-        panel(f"With each word pooled at layer {layer}", spans, trace.pooled[protocol][layer]),
+        panel(
+            f"With each word pooled at layer {layer}",
+            spans,
+            trace.pooled[protocol][layer] if reveal else None,
+        ),
         cls="diagram",
     )

@@ -12,7 +12,7 @@ from cap_core.results.paper import POSITIONS
 
 from .. import labels
 from ..figures.curves import Curve, curves_table
-from .chart import table_downloads
+from .downloads import table_downloads
 from .markup import table, tag
 
 

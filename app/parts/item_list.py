@@ -21,10 +21,13 @@ from cap_core.text.tree import DEFAULT_PARSER
 from .. import labels
 from ..access import is_owner, listed_models
 from ..figures.curves import Curve
-from .markup import Html, notice, tag, token
-from .paging import first_page, paged_table
+from .choice import one_of
+from .markup import Html, notice, tag, token, unreadable
+from .paging import first_page, paged_table, search_box
 from .variant_form import variant_state
 from .waiting import offer_download
+
+_OUTCOMES = {"broke": "Broke", "survived": "Survived"}
 
 Among = tuple[bool | None, str | None]
 """Which items count: by whether the target is in the prompt, and by tag."""
@@ -38,23 +41,10 @@ def item_list(sweep: Sweep, among: Among, curve: Curve, layer: int) -> None:
     survived = int(items["survived"].sum())
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        bound: dict[str, Any] = {"bind": "query-params", "on_change": first_page}
-        outcome = st.segmented_control(
-            "Outcome",
-            ["Broke", "Survived"],
-            default="Broke",
-            required=True,
-            key="show",
-            size="large",
-            **bound,
-        )
-        search = st.text_input(
-            "Search",
-            key="search",
-            placeholder="A word in the prompt, target or prediction",
-            **bound,
-        )
-    chosen = items[items["survived"] == (outcome == "Survived")]
+        outcome = one_of("Outcome", _OUTCOMES, "show", size="large", on_change=first_page)
+        search = search_box("A word in the prompt, target or prediction")
+
+    chosen = items[items["survived"] == (outcome == "survived")]
     if wanted := search.strip():
         searched = chosen[["text", "target", *protocols]].fillna("").astype(str)
         hits = [searched[name].str.contains(wanted, case=False, regex=False) for name in searched]
@@ -67,7 +57,7 @@ def item_list(sweep: Sweep, among: Among, curve: Curve, layer: int) -> None:
         + "First come those whose predictions moved most (KL divergence, in nats)."
     )
     if chosen.empty:
-        notice(f"No item {outcome.lower()} here" + (" that matches." if search.strip() else "."))
+        notice(f"No item {outcome} here" + (" that matches." if search.strip() else "."))
         return
 
     head = ["Prompt", "Target", *(labels.PROTOCOLS[p] for p in protocols), "KL", ""]
@@ -91,7 +81,7 @@ def _texts(sweep: Sweep, items: pd.DataFrame) -> pd.Series:
             wordnet = look_up(found.path, frozenset(items["synset"]))
             return items["synset"].map(lambda synset: TASKS[task].subject(wordnet[synset]))
         except CapError as error:
-            notice(str(error) if is_owner() else "This server’s WordNet is damaged.", "error")
+            unreadable("WordNet", error)
     else:
         offer_download(WORDNET, "Definitions", "Fetch WordNet")
     return items["prompt"]

@@ -6,15 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from cap_core.corpora.tasks import TASKS
 from cap_core.results.trace import Example, ExampleSettings
 from cap_core.text.segment import LEVELS, Segmenter
-from cap_core.text.templates import word_prompt
 from cap_core.text.tokens import Span, Tokens, spans_from_ends
 
 from .. import labels
 from ..access import is_owner, listed_models
-from .choice import one_of
+from .choice import examples_row, one_of
 from .markup import notice
 from .variant_form import Variants, variant_form
 
@@ -29,14 +27,6 @@ class Options:
     segmenter: Segmenter
     brackets: str
     variants: Variants
-
-
-def worded(typed: str, task: str | None, variants: Variants) -> tuple[str, Span]:
-    """The prompt that the typed text makes, and that text's characters in it."""
-    if task is None:
-        return word_prompt(typed, variants.template, variants.underscores)
-    template = variants.template or str(TASKS[task].template)
-    return word_prompt(typed.strip(), template, variants.underscores)
 
 
 def forget_edits() -> None:
@@ -67,37 +57,26 @@ def prompt_form(examples: Sequence[Example]) -> tuple[str, str | None]:
         if any(typed == example.settings.text for example in examples):
             _use(first_of_kind[st.session_state["kind"]])
 
-    with st.container(horizontal=True):
-        kind = st.segmented_control(
-            "Prompt type",
-            list(labels.PROMPT_KINDS),
-            default=opening.task,
-            format_func=labels.PROMPT_KINDS.__getitem__,
-            required=True,
-            key="kind",
-            bind="query-params",
-            on_change=change_kind,
-            size="large",
-        )
-        bound: dict[str, Any] = {"bind": "query-params", "on_change": _new_prompt}
-        if kind == labels.FREE:
-            default = first_of_kind[kind].text
-            return st.text_area("Your prompt", default, 68, key="prompt", **bound), None
-        label = "Your definition" if kind == "idm" else "Your word"
-        return st.text_input(label, opening.text, key="text", **bound), kind
+    kind = one_of(
+        "Prompt type",
+        labels.PROMPT_KINDS,
+        "kind",
+        opening.task,
+        on_change=change_kind,
+        size="large",
+    )
+    bound: dict[str, Any] = {"bind": "query-params", "on_change": _new_prompt}
+    if kind == labels.FREE:
+        default = first_of_kind[kind].text
+        return st.text_area("Your prompt", default, 68, key="prompt", **bound), None
+    label = "Your definition" if kind == "idm" else "Your word"
+    return st.text_input(label, opening.text, key="text", **bound), kind
 
 
 def example_form(examples: Sequence[Example], typed: str, task: str | None) -> None:
     by_title = {example.settings.title: example.settings for example in examples}
-
-    def pick() -> None:
-        if title := st.session_state["example"]:
-            _use(by_title[title])
-
-    st.session_state["example"] = next(
-        (title for title, e in by_title.items() if (e.text, e.task) == (typed, task)), None
-    )
-    st.pills("Or try an example", list(by_title), key="example", on_change=pick)
+    shown = next((e for e in by_title.values() if (e.text, e.task) == (typed, task)), None)
+    examples_row(by_title, shown, _use)
 
 
 def level_form() -> str:

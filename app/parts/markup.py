@@ -33,9 +33,14 @@ def token(text: str) -> Html:
 
 
 def table(head: Iterable[str], rows: Iterable[Iterable[str]], cls: str) -> Html:
-    header = tag("thead", tag("tr", (tag("th", cell) for cell in head)))
+    header = tag("thead", tag("tr", (tag("th" if cell else "td", cell) for cell in head)))
     body = tag("tbody", (tag("tr", (tag("td", cell) for cell in row)) for row in rows))
-    return tag("div", tag("table", header, body, cls=f"cap-table {cls}"), cls="scrolls")
+    return scrolling(tag("table", header, body, cls=f"cap-table {cls}"))
+
+
+def scrolling(wide: Html) -> Html:
+    """Scrolls sideways where it does not fit, by keyboard too."""
+    return tag("div", wide, cls="scrolls", tabindex="0")
 
 
 def notice(message: str, kind: Literal["info", "error"] = "info") -> None:
@@ -43,9 +48,19 @@ def notice(message: str, kind: Literal["info", "error"] = "info") -> None:
     st.html(tag("div", message, cls=f"notice {kind}", role=role))
 
 
+def unreadable(what: str, error: Exception) -> None:
+    """Only the owner gets the error itself, which may name the server's paths."""
+    notice(str(error) if is_owner() else f"This server’s {what} cannot be read.", "error")
+
+
 def name_skipped(skipped: Mapping[Path, str]) -> None:
     for path, reason in skipped.items():
-        notice(f"Not shown: {reason}" if is_owner() else f"The result {path.name} is not shown.")
+        vague = f"the result {path.name} is unfinished, damaged or from a newer version."
+        notice(f"Not shown: {reason if is_owner() else vague}")
+
+
+def links(targets: Mapping[str, str]) -> Html:
+    return tag("p", (tag("a", f"{text} →", href=to) for text, to in targets.items()), cls="links")
 
 
 def figures(cards: Iterable[tuple[str, str, str]]) -> Html:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from .chart import csv_button
+from .downloads import csv_button
 from .markup import table
 
 PAGE = 10
@@ -14,6 +14,12 @@ PAGE = 10
 
 def first_page() -> None:
     st.session_state["page"] = 1
+
+
+def search_box(hint: str) -> str:
+    return st.text_input(
+        "Search", key="search", placeholder=hint, bind="query-params", on_change=first_page
+    )
 
 
 def paged_table(

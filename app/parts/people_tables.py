@@ -8,7 +8,7 @@ import streamlit as st
 from cap_core.results.search import Search
 
 from .. import labels
-from .chart import csv_button
+from .downloads import csv_button, table_downloads
 from .markup import Html, figures, table, tag
 
 TESTS = {
@@ -29,7 +29,7 @@ def tests_table(rows: pd.DataFrame, people: dict[str, Any]) -> None:
         for row in (*rows.to_dict("records"), people | {"name": "People"})
     ]
     st.html(table(["", *(title for title, _ in TESTS.values())], lines, "numbers"))
-    csv_button(lambda: rows, "tests")
+    table_downloads(lambda: rows, "tests")
 
 
 def disagreements(items: pd.DataFrame) -> None:

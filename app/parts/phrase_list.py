@@ -10,12 +10,13 @@ from cap_core.corpora.resources import TREEBANK
 from cap_core.errors import CapError
 
 from .. import labels
-from ..access import is_owner
 from ..stored_probes import Probed
-from .markup import Html, notice, tag
-from .paging import first_page, paged_table
+from .choice import one_of
+from .markup import Html, notice, tag, unreadable
+from .paging import first_page, paged_table, search_box
 from .waiting import offer_download
 
+_ENDS = {"least": "Least compositional", "most": "Most compositional"}
 _EXPORTED = ["file", "sentence", "start", "split", "end", "rule", "entity", "error", "adjusted"]
 
 
@@ -28,18 +29,9 @@ def phrase_list(probed: Probed, phrases: pd.DataFrame, measure: str) -> None:
     texts = _texts(probed)
     phrases = phrases[_EXPORTED]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        bound: dict[str, Any] = {"bind": "query-params", "on_change": first_page}
-        first = st.segmented_control(
-            "Start with",
-            ["Least compositional", "Most compositional"],
-            default="Least compositional",
-            required=True,
-            key="first",
-            size="large",
-            **bound,
-        )
+        first = one_of("Start with", _ENDS, "first", size="large", on_change=first_page)
         if texts is not None:
-            search = st.text_input("Search", key="search", placeholder="A word or words", **bound)
+            search = search_box("A word or words")
             texts = texts.loc[phrases.index]
             if search := " ".join(search.lower().split()):
                 texts = texts[texts["text"].str.contains(search, regex=False)]
@@ -48,7 +40,7 @@ def phrase_list(probed: Probed, phrases: pd.DataFrame, measure: str) -> None:
     if phrases.empty:
         notice("No phrase of this kind matches the search.")
         return
-    ordered = phrases.sort_values(measure, ascending=first.startswith("Most"), kind="stable")
+    ordered = phrases.sort_values(measure, ascending=first == "most", kind="stable")
     head = ["Left child and right child", "Words", "Cosine", "Error", "For its length"]
     paged_table(ordered, head, partial(_cells, has_text=texts is not None), "phrases")
 
@@ -57,7 +49,7 @@ def _texts(probed: Probed) -> pd.DataFrame | None:
     try:
         texts = probed.texts()
     except CapError as error:
-        notice(str(error) if is_owner() else "This server’s treebank cannot be read.", "error")
+        unreadable("treebank", error)
         return None
     if texts is None:
         offer_download(TREEBANK, "The phrases’ words", "Fetch the treebank sample")

@@ -11,6 +11,7 @@ from cap_core.settings import PROGRAM
 
 from .. import labels
 from ..stored_probes import Probed, Scores, probe_results
+from .choice import one_of
 from .markup import name_skipped
 
 
@@ -28,15 +29,9 @@ def choose_scores(results: Sequence[Probed], on_change: Callable[[], None] | Non
     by_label = {probed.entry.label: probed for probed in results}
     probed = by_label[st.selectbox("Model", list(by_label), key="model", width=270, **bound)]
     settings = probed.manifest.settings
-    representation = st.segmented_control(
-        "Representation",
-        settings.representations,
-        default=settings.representations[-1],
-        format_func=labels.REPRESENTATIONS.__getitem__,
-        required=True,
-        key="representation",
-        size="large",
-        **bound,
+    shown = {name: labels.REPRESENTATIONS[name] for name in settings.representations}
+    representation = one_of(
+        "Representation", shown, "representation", "avg", size="large", on_change=on_change
     )
     probe = st.selectbox(
         "Probe",

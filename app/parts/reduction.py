@@ -10,9 +10,11 @@ from cap_core.results.paper import POSITIONS
 from cap_core.results.sweeps import Sweep
 
 from .. import labels, stored
+from ..commands import reporting
 from ..figures.controls import reduction_figure
-from .chart import chart, table_downloads
+from .chart import chart
 from .choice import one_of
+from .downloads import table_downloads
 from .markup import notice, table, tag
 
 _COLUMNS = ["token_reduction", "drop"]
@@ -23,6 +25,7 @@ def token_reduction(sweeps: Sequence[Sweep]) -> None:
     with st.container(horizontal=True, gap="medium"):
         level = one_of("Level", {name: labels.LEVELS[name] for name in ("word", "phrase")}, "level")
         position = one_of("Depth of pooling", {p: f"{p}%" for p in POSITIONS}, "depth")
+    sweeps = _largest(sweeps, level, position)
     rows = _points(sweeps, level, position)
     if rows.empty:
         notice("No stored result has this level and depth.")
@@ -34,6 +37,7 @@ def token_reduction(sweeps: Sequence[Sweep]) -> None:
         rows,
         name="token-reduction",
         alt="The share of right answers that break, against the share of tokens removed",
+        commands=reporting(sweep.entry for sweep in sweeps),
     )
     body = [
         [
@@ -48,16 +52,20 @@ def token_reduction(sweeps: Sequence[Sweep]) -> None:
     table_downloads(lambda: rows, "token-reduction-table")
 
 
-def _points(sweeps: Sequence[Sweep], level: str, position: int) -> pd.DataFrame:
-    """One for each model and task, from its largest sweep by the paper's method."""
+def _largest(sweeps: Sequence[Sweep], level: str, position: int) -> list[Sweep]:
+    """For each model and task, its largest sweep by the paper's method."""
     largest: dict[tuple[str, str], Sweep] = {}
     for sweep in sorted(sweeps, key=lambda sweep: -sweep.manifest.counts.scored):
         manifest = sweep.manifest
         at_depth = layer_at(position / 100, manifest.model.n_layers) in manifest.layers
         if at_depth and sweep.has(level, AVERAGE) and not manifest.settings.departures():
             largest.setdefault((manifest.model.revision, sweep.entry.task), sweep)
+    return stored.readable(sweep for sweep in sweeps if sweep in largest.values())
+
+
+def _points(sweeps: Sequence[Sweep], level: str, position: int) -> pd.DataFrame:
     rows = []
-    for sweep in stored.readable(sweep for sweep in sweeps if sweep in largest.values()):
+    for sweep in sweeps:
         summary = stored.summary(sweep).set_index(["level", "protocol", "layer"], drop=False)
         point = summary.loc[level, AVERAGE, layer_at(position / 100, sweep.manifest.model.n_layers)]
         if point["n_correct"]:

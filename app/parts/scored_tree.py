@@ -1,70 +1,66 @@
 """A sentence's binary tree, with each phrase coloured by how well it is composed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
-from cap_core.composition.phrases import Phrase, leaves_of, words_of
-from cap_core.text.tree import Sentence
+import streamlit as st
+
+from cap_core.composition.phrases import leaves_of, words_of
 
 from .. import labels
+from ..figures.style import shade_colour, translucent
+from ..figures.tree_drawing import trees_svg
 from ..glosses import gloss
-from .markup import Html, tag
+from ..scored_sentence import Node, ScoredSentence, nodes_table
+from .downloads import command_button, csv_button, file_button
+from .markup import Html, scrolling, tag
 
 
-@dataclass(frozen=True)
-class Node:
-    phrase: Phrase
-    error: float
-    percentile: float
-    n_peers: int
-    peers: str
-    """Which treebank phrases the percentile is among."""
-    shade: float
-    """From 0 for the least compositional to 1 for the most."""
+def scored_trees(sentences: Sequence[ScoredSentence], commands: Iterable[str]) -> None:
+    nodes = [node for scored in sentences for node in scored.nodes]
+    with st.container(border=True):
+        for scored in sentences:
+            st.html(_tree(scored))
+        legend = "Each bar is a phrase: its label, score and percentile among phrases like it."
+        swatches = (tag("i", style=_fill(step / 6)) for step in range(7))
+        key = tag("div", "Less compositional", tag("span", swatches), "More", cls="scale")
+        st.html(tag("div", tag("small", legend), key, cls="spread"))
+        with st.container(horizontal=True):
+            file_button("SVG", lambda: trees_svg(sentences), "sentence.svg", "image/svg+xml")
+            csv_button(lambda: nodes_table(nodes), "sentence")
+            command_button(commands)
 
 
-def scored_tree(sentence: Sentence, nodes: Sequence[Node]) -> Html:
+def _tree(scored: ScoredSentence) -> Html:
     """Laid out as a grid with a column for each word, so that a deep tree nests no deeper."""
-    heights: dict[tuple[int, int], int] = {}
-    for phrase in reversed([node.phrase for node in nodes]):
-        below = ((phrase.start, phrase.split), (phrase.split, phrase.end))
-        heights[phrase.start, phrase.end] = 1 + max(heights.get(span, 0) for span in below)
-    top = max(heights.values(), default=0)
-
-    def bar(node: Node) -> Html:
-        phrase = node.phrase
-        row = top - heights[phrase.start, phrase.end] + 1
-        return tag(
-            "div",
-            tag("b", phrase.parent.replace("|<…>", "…")),
-            tag("span", labels.cosine(1 - node.error)),
-            tag("small", labels.ordinal(node.percentile)),
-            cls="bar",
-            title=f"{phrase.left} | {phrase.right}\n{gloss(phrase.rule)}",
-            style=f"grid-area:{row}/{phrase.start + 1}/auto/{phrase.end + 1};{_fill(node.shade)}",
-        )
-
+    rows, sentence = scored.rows(), scored.sentence
     words = (
         tag(
             "div",
             word,
             tag("small", leaf.label, title=gloss(leaf.label)),
             cls="word",
-            style=f"grid-area:{top + 1}/{column}",
+            style=f"grid-area:{max(rows, default=0) + 1}/{column}",
         )
         for column, (word, leaf) in enumerate(
             zip(words_of(sentence), leaves_of(sentence), strict=True), 1
         )
     )
-    tree = tag("div", map(bar, nodes), words, cls="scored", role="figure", aria_label="Scored tree")
-    return tag("div", tree, cls="scrolls")
+    bars = map(_bar, scored.nodes, rows)
+    return scrolling(tag("div", bars, words, cls="scored", role="figure", aria_label="Scored tree"))
 
 
-def key() -> Html:
-    swatches = (tag("i", style=_fill(step / 6)) for step in range(7))
-    return tag("div", "Less compositional", tag("span", swatches), "More", cls="scale")
+def _bar(node: Node, row: int) -> Html:
+    phrase = node.phrase
+    return tag(
+        "div",
+        tag("b", node.label),
+        tag("span", labels.cosine(1 - node.error)),
+        tag("small", labels.ordinal(node.percentile)),
+        cls="bar",
+        title=f"{phrase.left} | {phrase.right}\n{gloss(phrase.rule)}",
+        style=f"grid-area:{row}/{phrase.start + 1}/auto/{phrase.end + 1};{_fill(node.shade)}",
+    )
 
 
 def _fill(shade: float) -> str:
-    colour = "var(--low)" if shade < 0.5 else "var(--high)"
-    return f"background:color-mix(in srgb,{colour} {abs(shade - 0.5) * 130:.0f}%,var(--wash))"
+    return f"background:{translucent(*shade_colour(shade))}"

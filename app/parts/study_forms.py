@@ -23,6 +23,7 @@ from cap_core.text.tree import Parser
 
 from .. import loaders, rated
 from ..access import is_owner
+from .choice import one_of
 from .markup import notice
 
 _OWN = "My own file"
@@ -42,9 +43,7 @@ def attempt(action: Callable[[], str]) -> None:
 def create_form() -> None:
     sets = rated.public_sets()
     name = st.text_input("Name", placeholder="Only you see it", key="new-name")
-    source = st.segmented_control(
-        "Phrases", [*reversed(sets), _OWN], default=[*sets][-1], required=True
-    )
+    source = one_of("Phrases", {name: name for name in (*reversed(sets), _OWN)}, "phrases")
     file = None
     if source == _OWN:
         file = st.file_uploader("A table with the column phrase", _TYPES, key="phrases-file")

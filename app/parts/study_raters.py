@@ -59,7 +59,9 @@ def pilot(records: Records) -> None:
         "The paper had six people rate the same 101 phrases, and went on with the three who agreed "
         "best. These are the groups with the highest α. Picking the best makes their α optimistic."
     )
-    size = st.number_input("Raters in a group", 2, value=3, width=200)
+    size = st.number_input(
+        "Raters in a group", 2, value=3, width=200, key="size", bind="query-params"
+    )
     try:
         groups = agreeing_groups(records.dataset().ratings, size)
     except CapError as error:

@@ -2,7 +2,7 @@
 
 from cap_core.text.tree import Constituent, Parse, at_depth
 
-from .markup import Html, tag
+from .markup import Html, scrolling, tag
 
 
 def tree(text: str, parse: Parse, marked_depth: int | None) -> Html:
@@ -18,8 +18,6 @@ def tree(text: str, parse: Parse, marked_depth: int | None) -> Html:
             cls=f"node{'' if inside else ' leaf'}{' marked' if id(node) in marked else ''}",
         )
 
-    return tag(
-        "div",
-        tag("div", map(draw, parse), cls="tree", role="figure", aria_label="Parse tree"),
-        cls="scrolls",
+    return scrolling(
+        tag("div", map(draw, parse), cls="tree", role="figure", aria_label="Parse tree")
     )

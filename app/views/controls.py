@@ -12,11 +12,11 @@ from cap_core.results import controls
 from cap_core.results.sweeps import Sweep
 from cap_core.text.segment import RANDOM_LEVELS
 
-from .. import labels, stored
-from ..access import is_owner
+from .. import commands, labels, stored
 from ..figures.controls import controls_figure
-from ..parts.chart import chart, grid, table_downloads
-from ..parts.choice import one_listed, one_of
+from ..parts.chart import chart, grid
+from ..parts.choice import one_listed, one_of, one_view
+from ..parts.downloads import table_downloads
 from ..parts.markup import name_skipped, notice, table, tag
 from ..parts.reduction import token_reduction
 
@@ -53,8 +53,8 @@ def show() -> None:
     sweeps, skipped = stored.sweeps()
     name_skipped(skipped)
     views = {"Paired controls": _paired, "Token reduction": token_reduction}
-    view = one_of("View", {name: name for name in views}, "view", label_visibility="collapsed")
-    views[view](sweeps)
+    _, view = one_view(views)
+    view(sweeps)
 
 
 def _paired(sweeps: Sequence[Sweep]) -> None:
@@ -91,10 +91,13 @@ def _paired(sweeps: Sequence[Sweep]) -> None:
         names |= {name: name.capitalize() for name in compared}
         if missing := controls.wanted_controls(curve).keys() - compared.keys():
             notice(f"No stored result has this curve’s {' or '.join(sorted(missing))}.")
-            if curve.sweep.entry.shipped or is_owner():
-                st.html(
-                    tag("p", "Make one with ", tag("code", controls.command_for_controls(curve)))
-                )
+            entry = curve.sweep.entry
+            typed = commands.respelled(
+                controls.command_for_controls(curve),
+                curve.sweep.manifest.model.revision,
+                entry.shipped,
+            )
+            st.html(tag("p", "Make one with ", tag("code", typed)))
     elif obstacle := curve.obstacle(others[beside]):
         notice(f"That result {obstacle}. Choose another.")
         return
@@ -102,7 +105,9 @@ def _paired(sweeps: Sequence[Sweep]) -> None:
         compared, names = {beside: others[beside]}, {controls.CURVE: model, beside: beside}
     key = [(stored.key(series.sweep), *series[1:]) for series in (curve, *compared.values())]
     rows = _compare(repr(key), split, curve, compared)
-    _panels(rows, names, curve, split)
+    against = None if beside == _ITS_CONTROLS else others[beside]
+    made_by = commands.comparing(curve, compared.values(), split, against)
+    _panels(rows, names, curve, split, made_by)
     if compared and rows["n"].any():
         _tests(rows, names, split)
     with st.expander("Method"):
@@ -131,7 +136,11 @@ def _groups(rows: pd.DataFrame, split: str | None, whole: str) -> dict[str, pd.D
 
 
 def _panels(
-    rows: pd.DataFrame, names: dict[str, str], curve: controls.Series, split: str | None
+    rows: pd.DataFrame,
+    names: dict[str, str],
+    curve: controls.Series,
+    split: str | None,
+    made_by: list[str],
 ) -> None:
     groups = _groups(rows, split, labels.task_title(curve.sweep.entry.task))
     n_layers = curve.sweep.manifest.model.n_layers
@@ -147,6 +156,7 @@ def _panels(
                 own,
                 name=f"controls-{number + 1}",
                 alt=f"{title}: right answers that survive, for a curve and its controls",
+                commands=made_by,
             )
 
 

@@ -1,6 +1,6 @@
 """Layer curves: how many right answers survive pooling at each layer."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -13,13 +13,13 @@ from cap_core.settings import PROGRAM
 from cap_core.text.segment import RANDOM_LEVELS
 
 from .. import labels, stored
-from ..access import is_owner
+from ..commands import reporting
 from ..figures.curves import Curve, curves_figure, curves_of, curves_table
 from ..parts.chart import chart, grid
-from ..parts.choice import one_listed, one_of
+from ..parts.choice import one_listed, one_of, some_of
 from ..parts.drops import drops_table
 from ..parts.item_list import Among, item_list
-from ..parts.markup import name_skipped, notice, table, tag
+from ..parts.markup import name_skipped, notice, table
 from ..parts.paging import first_page
 
 _COPIED = {"Either": None, "Yes": True, "No": False}
@@ -44,7 +44,7 @@ def show() -> None:
     st.title("Layer curves")
     st.write(
         "Of the answers that a model gets right, how many survive when words or phrases are "
-        "pooled at each layer? Click a point to see its items."
+        "pooled at each layer? Click a point, or choose one below, to see its items."
     )
     sweeps, skipped = stored.sweeps()
     name_skipped(skipped)
@@ -54,7 +54,6 @@ def show() -> None:
 
     sweeps, levels, protocols, among = _choose(sweeps)
     sources = _curves(sweeps, levels, protocols, among)
-    curves = [curve for curve, _ in sources]
     charts = st.container()
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         options = {
@@ -62,22 +61,23 @@ def show() -> None:
             "paper": st.toggle("The paper’s values", True, key="paper", bind="query-params"),
             "relative": st.toggle("Relative depth", key="relative", bind="query-params"),
         }
-    if not curves:
+    if not sources:
         with charts:
             notice("No stored result fits this choice. Pick a model, task, level and protocol.")
         return
 
     marked = None
-    if defined := {c.name: (c, sweep) for c, sweep in sources if c.points["n_correct"].any()}:
+    if defined := {c.name: (c, s) for c, s in sources.items() if c.points["n_correct"].any()}:
         st.header("The items at one point")
         curve, sweep, layer = _choose_point(defined)
         marked = (curve, layer)
     with charts:
-        _panels(curves, len(protocols) > 1, marked, options)
+        by = "tag" if among[1] is not None else None if among[0] is None else "target_in_prompt"
+        _panels(sources, by, len(protocols) > 1, marked, options)
     if marked:
         item_list(sweep, among, curve, layer)
 
-    if compared := [curve for curve, _ in _curves(sweeps, levels, PAPER_PROTOCOLS, among)]:
+    if compared := list(_curves(sweeps, levels, PAPER_PROTOCOLS, among)):
         st.header("Drops, beside the paper’s")
         st.write(
             "The share of right answers that break, at the four depths that the paper reports."
@@ -98,19 +98,6 @@ def _choose(
     levels = [level for level in labels.LEVELS if any(level in s.levels for s in settings)]
     protocols = [p for p in labels.PROTOCOLS if any(p in (AVERAGE, *s.protocols) for s in settings)]
 
-    def several(
-        label: str, options: list[str], default: list[str], name: Callable[..., str]
-    ) -> Any:
-        return st.pills(
-            label,
-            options,
-            selection_mode="multi",
-            default=default,
-            format_func=name,
-            key=label.lower(),
-            bind="query-params",
-        )
-
     left, right = st.columns([1, 2])  # multiselects, because these labels are users' text
     models = left.multiselect("Models", models, models[:1], key="models", bind="query-params")
     tasks = right.multiselect(
@@ -118,8 +105,10 @@ def _choose(
     )
     with st.container(horizontal=True, gap="medium"):
         real = [level for level in levels if level in RANDOM_LEVELS]
-        levels = several("Levels", levels, real, labels.LEVELS.get)
-        protocols = several("Protocols", protocols, [AVERAGE], labels.PROTOCOLS.get)
+        levels = some_of("Levels", {name: labels.LEVELS[name] for name in levels}, "levels", real)
+        protocols = some_of(
+            "Protocols", {p: labels.PROTOCOLS[p] for p in protocols}, "protocols", [AVERAGE]
+        )
         copied = one_of("Target is in the prompt", {name: name for name in _COPIED}, "copied")
         chosen = stored.readable(
             s for task in tasks for s in sweeps if s.entry.task == task and s.entry.label in models
@@ -132,13 +121,13 @@ def _choose(
 
 def _curves(
     sweeps: Iterable[Sweep], levels: Sequence[str], protocols: Sequence[str], among: Among
-) -> list[tuple[Curve, Sweep]]:
-    return [
-        (curve, sweep)
+) -> dict[Curve, Sweep]:
+    return {
+        curve: sweep
         for sweep in sweeps
         for curve in _all_curves(sweep, among)
         if curve.level in levels and curve.protocol in protocols
-    ]
+    }
 
 
 @lru_cache(maxsize=256)
@@ -160,7 +149,8 @@ def _choose_point(curves: dict[str, tuple[Curve, Sweep]]) -> tuple[Curve, Sweep,
 
 
 def _panels(
-    curves: Sequence[Curve],
+    curves: Mapping[Curve, Sweep],
+    by: str | None,
     row_per_model: bool,
     marked: tuple[Curve, int] | None,
     options: dict[str, bool],
@@ -185,6 +175,7 @@ def _panels(
                 partial(curves_table, own),
                 name=f"curves-{number + 1}",
                 alt=f"{title}: the share of right answers that survive pooling, by layer",
+                commands=reporting((curves[curve].entry for curve in own), by),
                 on_click=partial(_pick, drawn),
             )
 
@@ -202,15 +193,13 @@ def _provenance(sweeps: Sequence[Sweep]) -> None:
     for sweep in sweeps:
         manifest, first = sweep.manifest, stored.summary(sweep).iloc[0]
         bounds = labels.interval(first.baseline_ci_low, first.baseline_ci_high)
-        public = sweep.entry.shipped or is_owner()  # a user's command may name the server's paths
         rows.append(
             [
                 f"{labels.task_title(sweep.entry.task)} · {sweep.entry.label}",
                 f"{first.n_items:,}",
                 f"{manifest.counts.left_out:,}",
                 f"{labels.percent(first.baseline_accuracy)} ({bounds})",
-                tag("code", manifest.command) if public else "",
             ]
         )
-    head = ["Result", "Items", "Left out (several tokens)", "Accuracy unpooled", "Command"]
-    st.html(table(head, rows, "provenance"))
+    head = ["Result", "Items", "Left out (several tokens)", "Accuracy unpooled"]
+    st.html(table(head, rows, "lined"))

@@ -11,6 +11,7 @@ from cap_core.results.sweeps import Sweep
 from cap_core.settings import PROGRAM
 
 from .. import labels, stored
+from ..commands import reporting
 from ..figures.information import by_layer_figure
 from ..parts.chart import chart, grid
 from ..parts.choice import one_listed, one_of
@@ -57,6 +58,7 @@ def show() -> None:
     _charts(
         lenses,
         size,
+        reporting((sweep.entry for sweep in own), "information"),
         gain=("Information gained about the target", "Bits"),
         entropy=("Entropy of the answer", "Bits"),
     )
@@ -71,6 +73,7 @@ def show() -> None:
         _charts(
             spans,
             size,
+            reporting((sweep.entry for sweep in own), "redundancy"),
             safety=("Redundancy against safety", "Partial rank correlation"),
             redundancy=("Redundancy within a span", "Bits a coordinate"),
         )
@@ -80,12 +83,14 @@ def show() -> None:
         st.markdown(_METHOD)
 
 
-def _charts(lines: Mapping[str, pd.DataFrame], size: str, **panels: tuple[str, str]) -> None:
+def _charts(
+    lines: Mapping[str, pd.DataFrame], size: str, commands: list[str], **panels: tuple[str, str]
+) -> None:
     data = pd.concat(lines, names=["task"]).reset_index("task")
     for cell, (column, (title, axis)) in zip(grid(len(panels)), panels.items(), strict=False):
         with cell:
             figure = by_layer_figure(lines, column, title=title, subtitle=size, axis=axis)
-            chart(figure, data, name=column, alt=f"{title}, by layer and task")
+            chart(figure, data, name=column, alt=f"{title}, by layer and task", commands=commands)
 
 
 def _size(sizes: Iterable[int], what: str) -> str:

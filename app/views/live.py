@@ -2,24 +2,26 @@
 
 import streamlit as st
 
+from cap_core.corpora.tasks import task_wording
 from cap_core.errors import CapError
 from cap_core.pooling.choices import PROTOCOLS
 from cap_core.results.trace import Trace
 from cap_core.text.segment import Segmenter
+from cap_core.text.templates import word_prompt
 from cap_core.text.tokens import Span, Tokens
 
 from .. import labels, loaders, stored
 from ..access import listed_models
-from ..figures.answer import answer_figure, answer_table
+from ..figures.answer import answer_figure
 from ..live_prompt import LivePrompt
 from ..parts import live_form
 from ..parts.chart import chart
 from ..parts.chips import chips
-from ..parts.loading import watch_parser
+from ..parts.choice import one_of
 from ..parts.markup import notice, tag
 from ..parts.predictions import side_by_side, verdict
 from ..parts.tree import tree
-from ..parts.waiting import watch
+from ..parts.waiting import watch, watch_parser
 
 _OPENING_LAYER = 3
 _METHOD = """
@@ -39,17 +41,24 @@ def show() -> None:
     st.write(
         "Type a prompt, choose how its tokens are pooled, and see whether the answer survives."
     )
-    typed, task = live_form.prompt_form(stored.examples())
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        live_form.example_form(stored.examples(), typed, task)
-        options = live_form.options_form(live_form.level_form())
+    examples = list(stored.examples().values())
+    first_row = st.container(horizontal=True, vertical_alignment="bottom")
+    with first_row:
+        typed, task = live_form.prompt_form(examples)
+    with st.container(horizontal=True, gap="medium"):
+        live_form.example_form(examples, typed, task)
+        level = live_form.level_form()
+    with first_row.container(horizontal=True, width="content"):
+        options = live_form.options_form(level)
+
     body, status = st.container(), st.container()
 
-    model = loaders.MODELS.job(options.model)
+    model = loaders.language_model(options.model)
     was_loaded = model.result is not None
     with body:
         try:
-            text, subject = live_form.worded(typed, task, options.variants)
+            wording = task_wording(typed, task, options.variants.template)
+            text, subject = word_prompt(*wording, options.variants.underscores)
             loaded = options.model, model.result, loaders.PARSER.result
             prompt = LivePrompt(text, subject, options.brackets, options.variants, *loaded)
             _show_prompt(prompt, options)
@@ -65,7 +74,7 @@ def show() -> None:
 def _load(name: str, was_loaded: bool) -> None:
     from cap_core.models.files import locate as locate_model
 
-    model = loaders.MODELS.job(name)
+    model = loaders.language_model(name)
     if not was_loaded:
         if model.result is not None:  # it arrived while the page was being drawn
             st.rerun()
@@ -73,7 +82,7 @@ def _load(name: str, was_loaded: bool) -> None:
         agreed = model.running or model.finished or name in listed_models()
         if agreed or locate_model(name) or _asked_to_download(name):
             watch(model, "model")
-    watch_parser()
+    watch_parser(loaders.PARSER)
 
 
 def _asked_to_download(name: str) -> bool:
@@ -88,7 +97,7 @@ def _show_prompt(prompt: LivePrompt, options: live_form.Options) -> None:
     spans = _show_spans(prompt, tokens, options.segmenter)
     trace = prompt.trace(tokens, spans, options.answer) if spans else None
     if trace:
-        _show_trace(trace)
+        _show_trace(trace, prompt.command(trace, options.answer))
 
 
 def _show_spans(
@@ -104,7 +113,9 @@ def _show_spans(
         left, right = st.columns(2, gap="medium")
         with left.container(horizontal=True, vertical_alignment="center"):
             count = tag("b", f"{len(tokens)} tokens → {len(spans)} spans", cls="count")
-            st.html(tag("span", count, tag("small", "Click between tokens to merge or split.")))
+            st.html(
+                tag("span", count, tag("small", "Press a gap between tokens to merge or split."))
+            )
             if edited:
                 st.button("Undo my edits", on_click=live_form.forget_edits, type="tertiary")
         with left:
@@ -115,7 +126,7 @@ def _show_spans(
     return spans
 
 
-def _show_trace(trace: Trace) -> None:
+def _show_trace(trace: Trace, command: str) -> None:
     last = len(trace.pooled["mean"]) - 1
     left, right = st.columns([5, 6], gap="large")
     layer = 0
@@ -123,24 +134,19 @@ def _show_trace(trace: Trace) -> None:
         layer = right.slider(
             "Pool at layer", 0, last, min(_OPENING_LAYER, last), key="layer", bind="query-params"
         )
-    protocol = left.segmented_control(
-        "Pool by",
-        PROTOCOLS,
-        default="mean",
-        format_func=labels.PROTOCOLS.__getitem__,
-        required=True,
-        key="protocol",
-        bind="query-params",
-    )
+    with left:
+        protocols = {name: labels.PROTOCOLS[name] for name in PROTOCOLS}
+        protocol = one_of("Pool by", protocols, "protocol", "mean")
     left, right = st.columns([5, 6], gap="large")
     left.html(verdict(trace, layer, protocol))
     left.html(side_by_side(trace, layer, protocol))
     with right:
         chart(
             answer_figure(trace, layer, protocol),
-            answer_table(trace),
+            trace.table,
             name="answer",
             alt="The answer’s probability for pooling at each layer, by each protocol",
+            commands=[command],
             on_click=lambda protocol, layer: st.session_state.update(
                 protocol=protocol, layer=layer
             ),

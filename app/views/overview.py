@@ -5,14 +5,13 @@ from typing import Any
 import streamlit as st
 
 from cap_core.composition.vectors import View
-from cap_core.pooling.choices import AVERAGE
 from cap_core.results.estimates import share_of
 from cap_core.results.sweeps import Sweep
 
-from .. import labels, rated, stored
+from .. import labels, rated, shipped, stored
 from ..parts.diagram import diagram
-from ..parts.markup import Html, tag
-from ..stored_probes import Probed, Scores, probe_results
+from ..parts.markup import Html, links, tag
+from ..stored_probes import Probed, Scores
 
 _DIAGRAM_LAYER = 3
 
@@ -30,18 +29,15 @@ def show() -> None:
             cls="lead",
         )
     )
-    example = next(example for example in stored.examples() if example.settings.task == "hp")
+    example = stored.examples()["labrador"]
     st.html(diagram(example, _DIAGRAM_LAYER, "mean"))
     settings = example.settings
-    href = labels.live_link(settings.task, settings.text, "word", "mean", layer=_DIAGRAM_LAYER)
-    st.html(tag("p", tag("a", "Try it live, with your own words →", href=href)))
+    live = labels.live_link(settings.task, settings.text, "word", "mean", layer=_DIAGRAM_LAYER)
+    st.html(links({"Take the five-minute tour": "tour", "Try it live, with your own words": live}))
 
     st.header("What GPT-2 does")
-    sweeps = {
-        s.entry.task: s for s in stored.sweeps()[0] if s.entry.shipped and s.entry.label == "gpt2"
-    }
-    if {"idm", "hp"} <= sweeps.keys():
-        st.html(tag("div", _findings(sweeps["idm"], sweeps["hp"]), cls="findings"))
+    findings = _findings(shipped.sweep("gpt2-idm"), shipped.sweep("gpt2-hp"))
+    st.html(tag("div", findings, cls="findings"))
     st.caption(
         "Computed from the stored sweeps over WordNet, averaged over max, mean and sum pooling, "
         "with 95% intervals. The method is from Aljaafari, Carvalho and Freitas, "
@@ -53,9 +49,7 @@ def show() -> None:
         "A second test embeds a phrase and its two halves separately, and tries to predict the "
         "whole from the halves. An idiom should be hard to predict."
     )
-    for probed in probe_results()[0]:
-        if probed.entry.shipped and probed.entry.folder.path.name == "bert-probes":
-            st.html(tag("div", _composition(probed), cls="findings"))
+    st.html(tag("div", _composition(shipped.probed("bert-probes")), cls="findings"))
     st.caption(
         "Computed with the affine probe (for BERT, on token averages), "
         "with 95% intervals. The method and the "
@@ -113,9 +107,9 @@ def _share(share: float, low: float, high: float, n: int) -> tuple[str, str]:
 
 def _findings(definitions: Sweep, hypernyms: Sweep) -> list[Html]:
     last = hypernyms.manifest.model.n_layers - 1
-    words, phrases = (_point(definitions, level, 0) for level in ("word", "phrase"))
-    early, late = (_point(hypernyms, "word", layer) for layer in (0, last))
-    others = _point(hypernyms, "word", 0, target_in_prompt=False)
+    words, phrases = (shipped.point(definitions, level, 0) for level in ("word", "phrase"))
+    early, late = (shipped.point(hypernyms, "word", layer) for layer in (0, last))
+    others = shipped.point(hypernyms, "word", 0, target_in_prompt=False)
     copied = share_of(hypernyms.items.loc[hypernyms.items["correct"], "target_in_prompt"])
     return [
         _card(
@@ -142,12 +136,6 @@ def _findings(definitions: Sweep, hypernyms: Sweep) -> list[Html]:
             labels.link("curves", tasks="Hypernyms", copied="No"),
         ),
     ]
-
-
-def _point(sweep: Sweep, level: str, layer: int, target_in_prompt: bool | None = None) -> Any:
-    summary = stored.summary(sweep, target_in_prompt)
-    wanted = (summary["level"] == level) & (summary["layer"] == layer)
-    return next(summary[wanted & (summary["protocol"] == AVERAGE)].itertuples())
 
 
 def _estimate(point: Any) -> tuple[str, str]:

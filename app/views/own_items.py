@@ -17,10 +17,13 @@ from cap_core.text.segment import RANDOM_LEVELS
 from .. import labels, stored, upload
 from ..access import is_owner, listed_models
 from ..background import Job
+from ..commands import comparing
 from ..figures.controls import controls_figure
 from ..parts.chart import chart
-from ..parts.markup import Html, notice, table, tag, token
+from ..parts.choice import one_of
+from ..parts.markup import Html, links, notice, table, tag, token
 from ..parts.variant_form import variant_form
+from ..parts.waiting import progress_bar
 
 _EXAMPLE = ASSETS / "example-items.csv"
 _SHOWN = 6
@@ -113,17 +116,15 @@ def _settings(file: TableFile, columns: list[str]) -> SweepSettings:
         width=280,
     )
     offered = [*(["given"] if "spans" in columns else []), "word", "phrase"]
-    level = st.segmented_control(
-        "Pool", offered, default=offered[0], format_func=labels.LEVELS.__getitem__, required=True
-    )
-    with st.popover("Variants", icon=":material/tune:", type="tertiary"):
+    level = one_of("Pool", {name: labels.LEVELS[name] for name in offered}, "level", size="large")
+    with st.popover("Variants", icon=":material/science:", type="tertiary"):
         variants: dict[str, Any] = variant_form().settings()
     if level == "phrase" and "parse" in columns:
         variants["parser"] = GIVEN_PARSES
     return SweepSettings.checked(
         model=model,
         items=file.name,
-        levels=[level, RANDOM_LEVELS[str(level)]],
+        levels=[level, RANDOM_LEVELS[level]],
         protocols=[*PAPER_PROTOCOLS, "last"],
         shard_size=8,
         **variants,
@@ -135,11 +136,9 @@ def _progress(job: Job[Path]) -> None:
     if not job.running:
         st.rerun()
     what, done, total = job.status
-    amount = {"value": str(done), "max": str(total)} if total else {}
     text = f"Sweeping… {done / total:.0%}" if total else f"{what}…"
     with st.container(horizontal=True, vertical_alignment="center"):
-        bar = tag("progress", **amount), "Stopping…" if job.cancelled else text
-        st.html(tag("div", *bar, cls="waiting", role="status"), width="content")
+        st.html(progress_bar("Stopping…" if job.cancelled else text, done, total), width="content")
         st.button("Cancel", on_click=job.cancel)
 
 
@@ -165,9 +164,10 @@ def _show_result(out: Path) -> None:
             rows,
             name="your-items",
             alt="The share of your items’ right answers that survive pooling, by layer",
+            commands=comparing(curve, []),
         )
-        links = {
+        onward = {
             "See each item": labels.link("curves", models=model, tasks=task, levels=level),
             "Test it against the controls": labels.link("controls", model=model, task=task),
         }
-        st.html(tag("p", (tag("a", f"{t} →", href=h) for t, h in links.items()), cls="links"))
+        st.html(links(onward))

@@ -19,6 +19,7 @@ from cap_core.study.studies import list_studies
 
 from .. import labels, loaders, rated
 from ..access import is_owner
+from ..commands import command, folder_of, making
 from ..figures.people import correlation_figure, scatter_figure
 from ..parts import people_tables
 from ..parts.admin import is_admin, sign_in
@@ -125,7 +126,8 @@ def _analysis(
     rows["p_holm"] = holm(rows["p"])
     alt = "Each model’s correlation with people, beside the paper’s and the human ceiling"
     figure = correlation_figure(rows.assign(paper=rows["paper_spearman"]), ceiling)
-    chart(figure, rows, name="correlations", alt=alt)
+    made_by = [line for probed in compared for line in _commands(dataset, probed, chosen)]
+    chart(figure, rows, name="correlations", alt=alt, commands=made_by)
 
     st.header("Phrase by phrase")
     _scatter(dataset, scores, chosen)
@@ -169,19 +171,32 @@ def _rows(
     return rows
 
 
+def _commands(dataset: Dataset, probed: Probed, chosen: Scores) -> list[str]:
+    layer = chosen.view.layer if probed == chosen.probed else probed.layers[-1]
+    options = {"fitted": folder_of(probed.entry), "probes": chosen.probe, "layers": layer}
+    steps, study = making(probed.entry), None if dataset.published else dataset.name
+    if dataset.name == tryouts.NAME:
+        steps.append(command("ratings", "export", try_it=True) + " > tried.csv")
+        steps.append(command("ratings", "import", "tried.csv", study=study))
+    elif dataset.name == rated.starter().name:
+        steps.append(command("study", "create", study, phrases="starter"))
+    return [*steps, command("chip", **options, study=study)]
+
+
 def _scatter(dataset: Dataset, scores: dict[str, pd.DataFrame], chosen: Scores) -> None:
     own = scores[chosen.probed.entry.label]
     own = own[
         (own[["representation", "layer", "probe"]] == [*chosen.view, chosen.probe]).all(axis=1)
     ]
     score, title = own.set_index("item")["cosine"], "The model’s score (cosine)"
+    made_by = _commands(dataset, chosen.probed, chosen)
     search = rated.better_score()
     searched = pairs_sha256(pairs_of(dataset.phrases)) == search.input_sha256
     if searched and st.toggle(
         "The better score, on its held-out half", key="better", bind="query-params"
     ):
         score = pd.Series(search.outcome.scores)[list(search.outcome.is_held_out)]
-        title = "The better score (mean rank)"
+        title, made_by = "The better score (mean rank)", [rated.search_command()]
     phrases, human = dataset.phrases, dataset.human()
     items = phrases[["phrase"]].assign(is_idiom=dataset.is_idiom(), score=score)
     items = (items.assign(human=human) if len(human) else items).dropna()
@@ -190,7 +205,7 @@ def _scatter(dataset: Dataset, scores: dict[str, pd.DataFrame], chosen: Scores) 
     left, right = st.columns([3, 2], gap="large") if len(human) else (st.container(),) * 2
     with left:
         alt = "The model’s score for each phrase, against people’s rating"
-        chart(scatter_figure(items, title), items, name="phrases", alt=alt)
+        chart(scatter_figure(items, title), items, name="phrases", alt=alt, commands=made_by)
     if len(human):
         with right:
             people_tables.disagreements(items)

@@ -10,9 +10,11 @@ from cap_core.results.paper_probes import paper_values
 from cap_core.settings import PROGRAM
 
 from .. import labels
+from ..commands import reporting
 from ..figures import phrase_types as figures
 from ..glosses import ENTITIES, gloss, is_rest
 from ..parts.chart import chart
+from ..parts.choice import one_of
 from ..parts.markup import Html, notice, tag
 from ..parts.paging import first_page
 from ..parts.phrase_list import phrase_list
@@ -55,22 +57,12 @@ def show() -> None:
     st.title("Phrase types")
     st.write(
         "Which kinds of phrase are hardest to predict from their two halves? "
-        "Click a point to see its phrases."
+        "Click a point, or choose a type, to see its phrases."
     )
     results = available_results()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         scores = choose_scores(results, first_page)
-        view = st.segmented_control(
-            "Group by",
-            list(_VIEWS),
-            default="rule",
-            format_func=_VIEWS.__getitem__,
-            required=True,
-            key="view",
-            bind="query-params",
-            on_change=_forget_choice,
-            size="large",
-        )
+        view = one_of("Group by", _VIEWS, "view", on_change=_forget_choice, size="large")
     if scores.table()["adjusted"].isna().all():
         notice("Every phrase has the same vector at this layer, so there is nothing to rank.")
     elif view == "entity" and scores.probed.manifest.entity_tagger is None:
@@ -104,6 +96,7 @@ def _explore(scores: Scores, view: str) -> None:
             groups.table.drop(columns=["column", "value"]).rename_axis("type").reset_index(),
             name="types",
             alt="Mean reconstruction error by kind of phrase, with 95% intervals",
+            commands=reporting([scores.probed.entry], groups.ranked["column"].iloc[-1]),
             on_click=_pick,
         )
     histograms = figures.distribution_table(
@@ -112,7 +105,13 @@ def _explore(scores: Scores, view: str) -> None:
     with right:
         alt = "The distribution of errors for the chosen kinds, and for all phrases"
         figure = figures.distribution_figure(histograms, measure)
-        chart(figure, histograms, name="distribution", alt=alt)
+        chart(
+            figure,
+            histograms,
+            name="distribution",
+            alt=alt,
+            commands=reporting([scores.probed.entry], "phrase"),
+        )
     st.html(tag("h2", chosen[0], cls="section"))
     phrase_list(scores.probed, members[chosen[0]], measure)
 
@@ -141,7 +140,7 @@ def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
     table = table[table["n"] >= minimum].sort_values(column, ascending=ascending, kind="stable")
     st.caption(
         f"{min(len(table), _SHOWN)} of the {len(table):,} types that have {minimum:,} or more "
-        "phrases. The grey number is the count."
+        "phrases. Each name is followed by its count."
     )
     ranked = table.head(_SHOWN)
     if view == "entity":

@@ -1,6 +1,8 @@
 """Probes: how well each way of combining two children predicts their phrase."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -11,9 +13,11 @@ from cap_core.results.paper_probes import paper_values
 from cap_core.settings import PROGRAM
 
 from .. import labels
-from ..access import is_owner
+from ..commands import reporting
 from ..figures import probes as figures
-from ..parts.chart import chart, csv_button, grid
+from ..parts.chart import chart, grid
+from ..parts.choice import one_of, one_view
+from ..parts.downloads import table_downloads
 from ..parts.markup import notice, table, tag
 from ..parts.probe_form import available_results
 from ..stored_probes import Probed
@@ -34,7 +38,16 @@ _METHOD = """
   here the real last token is read, with no padding.
 """
 
-Panel = tuple[str, pd.DataFrame]
+
+class _Panel(NamedTuple):
+    probed: Probed
+    model: str
+    representation: str
+    rows: pd.DataFrame
+
+    @property
+    def title(self) -> str:
+        return f"{self.model} · {self.representation}"
 
 
 def show() -> None:
@@ -47,15 +60,7 @@ def show() -> None:
         "Layers": _layers,
         "Weights": _weights,
     }
-    view = st.segmented_control(
-        "View",
-        list(views),
-        default="Compare",
-        required=True,
-        key="view",
-        bind="query-params",
-        label_visibility="collapsed",
-    )
+    view, draw = one_view(views)
     layered = view == "Layers"
     offered = {p.entry.label: p for p in results if len(p.layers) > 1 or not layered}
     usual = [n for n, p in offered.items() if p.entry.shipped and (layered or len(p.layers) == 1)]
@@ -64,18 +69,10 @@ def show() -> None:
     names = left.multiselect("Models", list(offered), usual, key=key, bind="query-params")
     measure = "cosine"
     if view in ("Compare", "Layers"):
-        measure = right.segmented_control(
-            "Score",
-            list(_MEASURES),
-            default="error_ratio",
-            format_func=_MEASURES.__getitem__,
-            required=True,
-            key="measure",
-            bind="query-params",
-            size="large",
-        )
+        with right:
+            measure = one_of("Score", _MEASURES, "measure", size="large")
     if chosen := [offered[name] for name in names]:
-        views[view](chosen, measure)
+        draw(chosen, measure)
     else:
         notice(f"Pick a model. “{PROGRAM} probe” adds your own to the list.")
     with st.expander("Method and data"):
@@ -90,7 +87,7 @@ def _compare(results: Sequence[Probed], measure: str) -> None:
         else "Mind each panel’s scale: some models put all their vectors in one narrow cone."
     )
     panels = list(_panels(results, Probed.summary, paper=measure))
-    _draw(panels, len(results), lambda title, rows: figures.comparison_figure(rows, measure, title))
+    _draw(panels, len(results), partial(figures.comparison_figure, measure=measure))
     _numbers(panels, measure)
 
 
@@ -101,8 +98,8 @@ def _learning(results: Sequence[Probed], measure: str) -> None:
         notice("These results were made without learning curves. Pick another.")
         return
     panels = list(_panels(results, Probed.curves))
-    _draw(panels, len(results), lambda title, rows: figures.learning_figure(rows, title))
-    st.subheader("Area under the curve")
+    _draw(panels, len(results), figures.learning_figure, "train_share")
+    st.header("Area under the curve")
     _numbers(list(_panels(results, Probed.summary, paper="auc")), "auc")
 
 
@@ -112,28 +109,28 @@ def _layers(results: Sequence[Probed], measure: str) -> None:
         "phrase at layer 0, so its error ratio is undefined there."
     )
     panels = list(_panels(results, Probed.summary, every_layer=True))
-    _draw(panels, len(results), lambda title, rows: figures.layers_figure(rows, measure, title))
+    _draw(panels, len(results), partial(figures.layers_figure, measure=measure))
 
 
 def _weights(results: Sequence[Probed], measure: str) -> None:
     st.caption("The weights α₁ and α₂ that the probes learn, scaled so that their sizes sum to 1.")
-    rows = pd.concat(rows.assign(name=title) for title, rows in _panels(results, Probed.summary))
+    rows = pd.concat(
+        panel.rows.assign(name=panel.title) for panel in _panels(results, Probed.summary)
+    )
     learned = [probe for probe in ("aff", "lin") if (rows["probe"] == probe).any()]
     if not learned:
         notice("These results have no linear or affine probe. Pick another.")
         return
-    probe = st.segmented_control(
-        "Probe",
-        learned,
-        default=learned[0],
-        format_func=labels.PROBES.__getitem__,
-        required=True,
-        key="probe",
-        bind="query-params",
-    )
+    probe = one_of("Probe", {name: labels.PROBES[name] for name in learned}, "probe")
     rows = rows[rows["probe"] == probe]
     alt = "The weight of the left and the right child, by model and representation"
-    chart(figures.weights_figure(rows), rows, name="weights", alt=alt)
+    chart(
+        figures.weights_figure(rows),
+        rows,
+        name="weights",
+        alt=alt,
+        commands=reporting(probed.entry for probed in results),
+    )
     sizes = " or ".join(f"{n:,}" for n in sorted(set(rows["n_phrases"])))
     st.caption(
         f"Means over ten folds of n = {sizes} phrases, with 95% intervals. The paper gives one "
@@ -147,7 +144,7 @@ def _panels(
     *,
     paper: str | None = None,
     every_layer: bool = False,
-) -> Iterator[Panel]:
+) -> Iterator[_Panel]:
     """One for each representation and result, with the paper's values for a measure beside ours."""
     for representation in reversed(REPRESENTATIONS):
         for probed in results:
@@ -163,30 +160,35 @@ def _panels(
                 rows["paper"] = rows["probe"].map(printed["value"])
                 rows["paper_note"] = rows["probe"].map(printed["note"]).fillna("")
             if len(rows):
-                yield f"{label} · {labels.REPRESENTATIONS[representation]}", rows
+                yield _Panel(probed, label, labels.REPRESENTATIONS[representation], rows)
 
 
 def _draw(
-    panels: Sequence[Panel], in_a_row: int, draw: Callable[[str, pd.DataFrame], go.Figure]
+    panels: Sequence[_Panel], in_a_row: int, draw: Callable[..., go.Figure], by: str | None = None
 ) -> None:
     cells = grid(len(panels), max(in_a_row, 2))
-    for number, (cell, (title, rows)) in enumerate(zip(cells, panels, strict=False), 1):
+    for number, (cell, panel) in enumerate(zip(cells, panels, strict=False), 1):
         with cell:
-            chart(draw(title, rows), rows, name=f"probes-{number}", alt=f"Probes of {title}")
+            chart(
+                draw(panel.rows, panel.model, panel.representation),
+                panel.rows,
+                name=f"probes-{number}",
+                alt=f"Probes of {panel.title}",
+                commands=reporting([panel.probed.entry], by),
+            )
 
 
-def _numbers(panels: Sequence[Panel], measure: str) -> None:
-    probes = [p for p in labels.PROBES if any((rows["probe"] == p).any() for _, rows in panels)]
+def _numbers(panels: Sequence[_Panel], measure: str) -> None:
+    probes = [p for p in labels.PROBES if any((each.rows["probe"] == p).any() for each in panels)]
     lines = []
-    for title, rows in panels:
+    for _, model, representation, rows in panels:
         cells = {row["probe"]: _cell(row, measure) for row in rows.to_dict("records")}
-        model, _, representation = title.rpartition(" · ")
         note = next(filter(None, rows["paper_note"]), "")
         notes = [representation, *([f"Paper: {note}"] if note else [])]
         heading = tag("span", tag("b", model), (tag("small", text) for text in notes))
         lines.append([heading, *(cells.get(probe, "not run") for probe in probes)])
     st.html(table(["", *(labels.PROBES[probe] for probe in probes)], lines, "numbers"))
-    csv_button(lambda: pd.concat(rows for _, rows in panels), "probes")
+    table_downloads(lambda: pd.concat(panel.rows for panel in panels), "probes")
 
 
 def _cell(row: dict[str, float], measure: str) -> str:
@@ -205,9 +207,7 @@ def _provenance(results: Sequence[Probed]) -> None:
             probed.entry.label,
             f"{probed.manifest.counts.scored:,}",
             f"{probed.manifest.counts.left_out:,}",
-            # A user's command may name the server's paths.
-            tag("code", probed.manifest.command) if probed.entry.shipped or is_owner() else "",
         ]
         for probed in results
     ]
-    st.html(table(["Result", "Phrases", "Left out (too long)", "Command"], rows, "provenance"))
+    st.html(table(["Result", "Phrases", "Left out (too long)"], rows, "lined"))

@@ -16,10 +16,11 @@ from cap_core.results.sweep_manifest import SweepManifest
 from cap_core.study.chip import chip_folder, read_chip
 
 from .. import stored
+from ..access import is_owner
 from ..background import IMPORTING
-from ..parts.chart import table_downloads
 from ..parts.choice import one_of
-from ..parts.markup import Html, figures, notice, table, tag
+from ..parts.downloads import table_downloads
+from ..parts.markup import Html, figures, notice, scrolling, table, tag
 
 _MARKS = {"holds": "✓", "differs": "✗", "not run": "–"}
 _METHOD = """
@@ -44,7 +45,8 @@ def show() -> None:
         paper = one_of("Paper", papers, "paper", label_visibility="collapsed")
         entries = list_results(SweepManifest)[0], list_results(ProbeManifest)[0]
         own = [stored.version(entry) for kind in entries for entry in kind if not entry.shipped]
-        with_own = bool(own) and st.toggle("Include my results", key="mine", bind="query-params")
+        offered = bool(own) and is_owner()  # checking again is a long job
+        with_own = offered and st.toggle("Include my results", key="mine", bind="query-params")
     replication = _checked(repr(own), str(chip_folder())) if with_own else _shipped()
     claims: Sequence[Claim] = getattr(replication, paper)
 
@@ -90,9 +92,7 @@ def _claims(claims: Sequence[Claim]) -> Html:
         )
         for text, group in groupby(claims, lambda claim: claim.text)
     ]
-    return tag(
-        "div", tag("table", tag("thead", head), bodies, cls="cap-table claims"), cls="scrolls"
-    )
+    return scrolling(tag("table", tag("thead", head), bodies, cls="cap-table claims"))
 
 
 def _row(claim: Claim) -> list[str]:

@@ -2,19 +2,22 @@
 
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
-from cap_core.spreadsheet import to_csv
 from cap_core.study.agreement import alpha_with_interval
 from cap_core.study.records import Records, read_records
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import CLOSED, IMPORTED, OPEN, Study, change_study, list_studies
 
 from .. import labels
+from ..commands import command
 from ..figures.people import coverage_figure
 from ..parts import study_forms, study_raters
 from ..parts.admin import sign_in
 from ..parts.chart import chart
+from ..parts.choice import one_view
+from ..parts.downloads import csv_button
 from ..parts.markup import figures, notice, tag
 
 _REFRESH_SECONDS = 15
@@ -29,22 +32,12 @@ def show() -> None:
     studies = {study.name: study for study in list_studies(open_database())}
     if name := st.session_state.pop("show_study", None):
         st.session_state.update(job="My studies", name=name)
-    jobs = [*(["My studies"] if studies else []), *_FORMS]
-    job = st.segmented_control(
-        "Job",
-        jobs,
-        default=jobs[0],
-        required=True,
-        key="job",
-        bind="query-params",
-        size="large",
-        label_visibility="collapsed",
-    )
+    _, form = one_view(({"My studies": None} if studies else {}) | _FORMS, "job", size="large")
     with st.container():
         if message := st.session_state.pop("done", None):
             notice(message)
-    if job in _FORMS:
-        _FORMS[job]()
+    if form:
+        form()
         return
     row = st.container(horizontal=True, vertical_alignment="bottom")
     study = studies[
@@ -67,18 +60,11 @@ def _actions(study: Study) -> None:
     elif study.status != IMPORTED and st.button("Open to raters", type="primary"):
         study_forms.attempt(partial(set_status, OPEN))
 
-    def export(anonymous: bool) -> bytes:
-        return to_csv(read_records(open_database(), study).export(anonymous)).encode("utf-8-sig")
+    def export(anonymous: bool) -> pd.DataFrame:
+        return read_records(open_database(), study).export(anonymous)
 
-    for label, anonymous in (("Export ratings", False), ("Export without IDs", True)):
-        st.download_button(
-            label,
-            partial(export, anonymous),
-            "ratings-anonymous.csv" if anonymous else "ratings.csv",
-            "text/csv",
-            on_click="ignore",
-            icon=":material/download:",
-        )
+    csv_button(partial(export, False), "ratings", "Export ratings")
+    csv_button(partial(export, True), "ratings-anonymous", "Export without IDs")
     if st.button("Compare with models"):  # a link would start a new session, and sign the admin out
         st.switch_page(
             st.session_state["pages"]["people"], query_params={"data": f"Study: {study.name}"}
@@ -110,16 +96,8 @@ def _details(study: Study) -> None:
     parts = {"Raters": study_raters.raters, "Coverage": _coverage, "Pilot": study_raters.pilot}
     if study.status != IMPORTED:
         parts = {"Link": _link, **parts, "Settings": lambda records: study_forms.edit_form(study)}
-    part = st.segmented_control(
-        "Part",
-        list(parts),
-        default=next(iter(parts)),
-        required=True,
-        key="part",
-        bind="query-params",
-        label_visibility="collapsed",
-    )
-    parts[part](records)
+    _, part = one_view(parts, "part")
+    part(records)
 
 
 def _link(records: Records) -> None:
@@ -145,4 +123,10 @@ def _coverage(records: Records) -> None:
     coverage = records.coverage()
     quota = None if records.study.status == IMPORTED else records.study.design.quota
     alt = "How many phrases have each number of ratings"
-    chart(coverage_figure(coverage["answers"], quota), coverage, name="coverage", alt=alt)
+    chart(
+        coverage_figure(coverage["answers"], quota),
+        coverage,
+        name="coverage",
+        alt=alt,
+        commands=[command("ratings", "export", study=records.study.name)],
+    )

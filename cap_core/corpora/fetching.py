@@ -1,6 +1,7 @@
 """Get a resource from the disk, else from its makers, else from conda-forge."""
 
 import shutil
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,8 @@ from cap_core.progress import Progress, silent
 from cap_core.renaming import move_into_place
 
 _ORIGIN_FILE = "ORIGIN.txt"
+_PREINSTALLED = Path(sys.prefix, "share", "cap-explorer", "downloads")
+"""Where the Docker image keeps its parser, as a volume would hide one in ``CAP_HOME``."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,10 @@ def locate(resource: Resource) -> Located | None:
     for path in resource.installed():
         if (path if path.suffix == ".zip" else path / resource.marker).is_file():
             return Located(path, "already on disk")
-    ours = _downloads() / resource.folder
-    if (ours / resource.marker).is_file():
-        note = ours / _ORIGIN_FILE
-        return Located(ours, note.read_text(encoding="utf-8") if note.exists() else "copied in")
+    for ours in (_downloads() / resource.folder, _PREINSTALLED / resource.folder):
+        if (ours / resource.marker).is_file():
+            note = ours / _ORIGIN_FILE
+            return Located(ours, note.read_text(encoding="utf-8") if note.exists() else "copied in")
     return None
 
 

@@ -15,7 +15,7 @@ from cap_core.progress import Progress, silent
 from cap_core.results.estimates import named
 from cap_core.results.paper_probes import paper_values
 from cap_core.results.probe_manifest import ProbeSettings
-from cap_core.settings import home
+from cap_core.settings import results_folder
 from cap_core.study import agreement, comparison
 from cap_core.study.dataset import Dataset
 from cap_core.study.model_scores import pairs_of
@@ -100,6 +100,6 @@ def _fitted(
     probes = {*wanted.probes, "w1", "w2"}  # the subphrase test reads these two
     changes = {"probes": probes, "limit": scoring.FITTING_SAMPLE, "curves": False}
     settings = ProbeSettings.checked(**wanted.model_dump() | changes)
-    out = home() / "results" / f"{settings.folder_name()}-{revision[-6:]}"
+    out = results_folder() / f"{settings.folder_name()}-{revision[-6:]}"
     notes.append(f"Probes were fitted on {scoring.FITTING_SAMPLE:,} treebank phrases, into {out}.")
     return run_probes(settings, out, device, progress)

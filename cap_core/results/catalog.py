@@ -7,9 +7,10 @@ from typing import Any, Generic
 
 from cap_core.errors import CapError
 from cap_core.results.folder import M, ResultFolder, find_results, open_result
+from cap_core.results.names import file_name
 from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.results.sweep_manifest import SweepManifest
-from cap_core.settings import ASSETS, home
+from cap_core.settings import ASSETS, results_folder
 
 SHIPPED = ASSETS / "results"
 
@@ -25,7 +26,7 @@ class Entry(Generic[M]):
 
 
 def default_roots() -> tuple[Path, ...]:
-    return SHIPPED, home() / "results"
+    return SHIPPED, results_folder()
 
 
 def list_results(
@@ -80,5 +81,5 @@ def _describe(folder: ResultFolder[Any], shipped: bool) -> tuple[str, list[tuple
         f"seed {settings.seed}": settings.seed != 0,
         settings.dtype: settings.dtype != "float32",
     }
-    name = Path((origin or manifest.model).name).name
+    name = file_name((origin or manifest.model).name)
     return " · ".join([name, *filter(details.get, details)]), parts

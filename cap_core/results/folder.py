@@ -22,7 +22,7 @@ from cap_core.results.tables import ADDED_COLUMNS, SCHEMAS, Row, encodings
 from cap_core.results.writing import exclusive, write_atomically, writing
 
 MANIFEST = "manifest.json"
-
+_CLUTTER = (".", "Thumbs.db", "desktop.ini")
 
 M = TypeVar("M", bound=Manifest, covariant=True)
 N = TypeVar("N", bound=Manifest)
@@ -105,7 +105,7 @@ def open_result(path: Path) -> ResultFolder[Any]:
         version = int(stored["format_version"])
     except (FileNotFoundError, NotADirectoryError):
         raise CapError(f"{path} has no {MANIFEST}. Give a folder that holds a result.") from None
-    except (OSError, ValueError, KeyError, TypeError):
+    except (OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError):
         raise CapError(f"{file} is damaged. Restore it, or make the result afresh.") from None
     if version > FORMAT_VERSION:
         raise CapError(
@@ -127,9 +127,8 @@ def find_results(root: Path) -> list[Path]:
     """``root`` if it is a result, else the results up to two folders below it."""
     if (root / MANIFEST).exists():
         return [root]
-    return sorted(
-        file.parent for depth in ("*", "*/*") for file in root.glob(f"{depth}/{MANIFEST}")
-    )
+    found = (file.parent for depth in ("*", "*/*") for file in root.glob(f"{depth}/{MANIFEST}"))
+    return sorted(found, key=lambda path: path.parts)  # Windows would ignore case
 
 
 @contextmanager
@@ -149,7 +148,7 @@ def claim(path: Path, manifest: N, part: str = "") -> Iterator[ResultFolder[N]]:
 def check_destination(path: Path, marker: str = MANIFEST, what: str = "a result") -> None:
     if not path.exists():
         return
-    is_empty = path.is_dir() and all(entry.name.startswith(".") for entry in path.iterdir())
+    is_empty = path.is_dir() and all(entry.name.startswith(_CLUTTER) for entry in path.iterdir())
     # The marker is looked for last, as another run may be writing it just now.
     if not is_empty and not (path / marker).exists():
         raise CapError(f"{path} exists and is not {what}. Choose a new or empty folder.")

@@ -96,7 +96,7 @@ class ModelInfo(Record):
     name: str
     revision: str
     family: str
-    n_layers: int = Field(ge=1)
+    n_layers: int = Field(ge=1, le=10_000)
     tuned_from: Origin | None = None
 
 
@@ -116,7 +116,7 @@ class Manifest(Record):
     parser: str | None
     input_sha256: str
     counts: Counts
-    n_shards: int = Field(ge=1)
+    n_shards: int = Field(ge=1, le=1_000_000)
     device: str
     versions: dict[str, str] = Field(default_factory=library_versions)
     command: str

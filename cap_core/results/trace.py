@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import pandas as pd
+
 from cap_core.results.manifest import ModelInfo, Record
 from cap_core.text.tokens import Span, Tokens
 from cap_core.text.tree import Parse
@@ -32,6 +34,22 @@ class Trace:
     clean: Outcome
     pooled: dict[str, dict[int, Outcome]]
     """By protocol, then layer."""
+
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                "answer": self.answer,
+                "protocol": protocol,
+                "layer": layer,
+                "probability": outcome.answer_probability,
+                "rank": outcome.answer_rank,
+                "kl": outcome.kl,
+                "prediction": outcome.top[0].token,
+                "unpooled_probability": self.clean.answer_probability,
+            }
+            for protocol, outcomes in self.pooled.items()
+            for layer, outcome in outcomes.items()
+        )
 
 
 class ExampleSettings(Record):

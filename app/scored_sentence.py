@@ -1,0 +1,78 @@
+"""A sentence's phrases with their scores, each placed among the treebank's phrases like it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from cap_core.composition.analyses import length_band, standing
+from cap_core.composition.phrases import Phrase, phrases_of
+from cap_core.results.sentence_example import Errors
+from cap_core.text.tree import Sentence
+
+from .stored_probes import Scores
+
+
+@dataclass(frozen=True)
+class Node:
+    phrase: Phrase
+    error: float
+    percentile: float
+    n_peers: int
+    peers: str
+    """Which treebank phrases the percentile is among."""
+    shade: float
+    """From 0 for the least compositional to 1 for the most."""
+
+    @property
+    def label(self) -> str:
+        return self.phrase.parent.replace("|<…>", "…")
+
+
+@dataclass(frozen=True)
+class ScoredSentence:
+    sentence: Sentence
+    nodes: tuple[Node, ...]
+
+    def rows(self) -> list[int]:
+        """The row of each node, from 1 at the root. The words lie below the last."""
+        heights: dict[tuple[int, int], int] = {}
+        for phrase in reversed([node.phrase for node in self.nodes]):
+            below = ((phrase.start, phrase.split), (phrase.split, phrase.end))
+            heights[phrase.start, phrase.end] = 1 + max(heights.get(span, 0) for span in below)
+        top = max(heights.values(), default=0)
+        return [top - heights[node.phrase.start, node.phrase.end] + 1 for node in self.nodes]
+
+
+def with_scores(
+    sentences: Sequence[Sentence], errors: Errors, scores: Scores, shade_by_score: bool = True
+) -> Iterator[ScoredSentence]:
+    values = iter(errors[scores.view.representation][scores.view.layer][scores.probe])
+    for sentence in sentences:
+        nodes = [_node(p, next(values), scores, shade_by_score) for p in phrases_of(sentence)]
+        yield ScoredSentence(sentence, tuple(nodes))
+
+
+def nodes_table(nodes: Sequence[Node]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "left": node.phrase.left,
+            "right": node.phrase.right,
+            "rule": node.phrase.rule,
+            "cosine": 1 - node.error,
+            "percentile": node.percentile,
+            "n_peers": node.n_peers,
+            "peers": node.peers,
+        }
+        for node in nodes
+    )
+
+
+def _node(phrase: Phrase, error: float, scores: Scores, shade_by_score: bool) -> Node:
+    [length] = length_band(pd.Series([phrase.end - phrase.start]))
+    scored = scores.table()
+    found = standing(scored, error, rule=phrase.rule, parent=phrase.parent, length=length)
+    sharing = {"rule": "of this rule", "parent": "of this label", "length": f"with {length} words"}
+    peers = " ".join(sharing[column] for column in found.peers) or "of any kind"
+    shade = (scored["error"] > error).mean() if shade_by_score else found.percentile
+    return Node(phrase, error, found.percentile, found.n_peers, peers, shade)

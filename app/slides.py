@@ -1,0 +1,284 @@
+"""The tour's slides. They draw on shipped results alone, so need no model, corpus or network."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from cap_core.composition.vectors import View
+from cap_core.pooling.choices import AVERAGE
+from cap_core.replication.tables import read_replication
+from cap_core.results import controls
+from cap_core.results.estimates import share_of
+
+from . import commands, labels, rated, shipped, stored
+from .figures.answer import answer_figure
+from .figures.controls import controls_figure
+from .figures.curves import curves_figure, curves_of, curves_table
+from .figures.people import correlation_figure
+from .figures.probes import comparison_figure
+from .parts.chart import chart, grid
+from .parts.diagram import diagram, word_trace
+from .parts.markup import tag
+from .parts.scored_tree import scored_trees
+from .scored_sentence import with_scores
+from .stored_probes import Scores, sentence_examples
+
+_EARLY, _MIDDLE = 3, 7
+_HEIGHT = 370
+
+
+class Slide(NamedTuple):
+    title: str
+    draw: Callable[[], None]
+    notes: str
+    """Markdown, for the speaker."""
+    link: str
+    """The page on which to look closer."""
+
+
+def _lead(*parts: str) -> None:
+    st.html(tag("p", parts, cls="lead"))
+
+
+def _large(figure: go.Figure) -> go.Figure:
+    axis = {"tickfont_size": 15, "title_font_size": 16}
+    figure.update_layout(height=_HEIGHT, legend_font_size=15)
+    return figure.update_xaxes(**axis).update_yaxes(**axis)
+
+
+def _share(share: float, low: float, high: float, n: int) -> list[str]:
+    bounds = tag("small", f" ({labels.interval(low, high)}, n = {n:,.0f})")
+    return [tag("b", labels.percent(share)), bounds]
+
+
+def _pieces() -> None:
+    _lead(
+        "GPT-2 reads “labrador” as two tokens. If it joins them into one meaning, one vector "
+        f"should do for both. So average the two at layer {_EARLY}: what will it answer?"
+    )
+    st.html(diagram(stored.examples()["labrador"], _EARLY, "mean", reveal=False))
+
+
+def _one_prompt() -> None:
+    example = stored.examples()["labrador"]
+    trace = word_trace(example)
+    trace = replace(trace, pooled={"mean": trace.pooled["mean"]})
+    pooled = trace.pooled["mean"]
+    safe = 1 + max(layer for layer, outcome in pooled.items() if outcome.answer_rank > 1)
+    _lead(
+        f"Pooled at layer {_EARLY}, “{trace.answer}” falls to ",
+        tag("b", f"rank {pooled[_EARLY].answer_rank:,}"),
+        f". It stays on top only if the word is pooled at layer {safe} or later.",
+    )
+    chart(
+        _large(answer_figure(trace, _EARLY, "mean")),
+        trace.table,
+        name="answer",
+        alt="The answer’s probability for pooling at each layer",
+        commands=[commands.command("cap", example.settings.text, task="hp", trace=True)],
+    )
+
+
+def _many_prompts() -> None:
+    sweeps = shipped.sweep("gpt2-hp"), shipped.sweep("gpt2-idm")
+    point = shipped.point(sweeps[0], "word", 0)
+    _lead(
+        "With words pooled at the first layer, ",
+        *_share(point.grouped_accuracy, point.ci_low, point.ci_high, point.n_correct),
+        " of right answers to “… is a type of” survive. Answers to definitions withstand that, "
+        "but not the pooling of whole phrases.",
+    )
+    for cell, sweep in zip(grid(2), sweeps, strict=True):
+        curves = [c for c in curves_of(sweep, stored.summary(sweep)) if c.protocol == AVERAGE]
+        title = labels.task_title(sweep.entry.task)
+        with cell:
+            chart(
+                _large(curves_figure(curves, title=title, paper=False)),
+                curves_table(curves),
+                name=title.lower(),
+                alt=f"{title}: the share of right answers that survive pooling, by layer",
+                commands=commands.reporting([sweep.entry]),
+            )
+
+
+def _copying() -> None:
+    items = shipped.sweep("gpt2-hp").items
+    _lead(
+        *_share(*share_of(items.loc[items["correct"], "target_in_prompt"])),
+        " of the right hypernyms are already in the prompt, like “fight” here. Pooling the word "
+        "takes away the token to be copied.",
+    )
+    st.html(diagram(stored.examples()["knife-fight"], _EARLY, "mean"))
+
+
+def _control() -> None:
+    curve = controls.Series(shipped.sweep("gpt2-hp-controls"), "word", AVERAGE)
+    rows = controls.compare(curve, controls.find_controls(curve, []))
+    middle = rows[rows["layer"] == _MIDDLE].set_index("series")
+    pooled, last = (
+        _share(*middle.loc[series, ["survival", "survival_ci_low", "survival_ci_high", "n"]])
+        for series in (controls.CURVE, controls.LAST)
+    )
+    _lead(
+        f"At layer {_MIDDLE}, ",
+        *pooled,
+        " survive pooling, but ",
+        *last,
+        " survive when each word keeps only its last token.",
+    )
+    names = {name: name.capitalize() for name in rows["series"]} | {controls.CURVE: "Words pooled"}
+    n_layers = curve.sweep.manifest.model.n_layers
+    chart(
+        _large(controls_figure(rows, names, AVERAGE, "Hypernyms", n_layers)),
+        rows,
+        name="controls",
+        alt="Right hypernyms that survive pooling, beside two controls",
+        commands=commands.comparing(curve, []),
+    )
+
+
+def _halves() -> None:
+    bert, example = shipped.probed("bert-probes"), sentence_examples()[0]
+    _lead(
+        "Give BERT a phrase and each of its two halves alone, and predict the whole from the "
+        "halves. A score of 1 is a perfect prediction. An idiom should score low."
+    )
+    scores = Scores(bert, View("avg", bert.layers[-1]), "aff")
+    sentences = with_scores(example.sentences, example.errors["bert-probes"], scores)
+    scored_trees(list(sentences), commands.making(bert.entry))
+
+
+def _probes() -> None:
+    bert = shipped.probed("bert-probes")
+    rows = bert.summary().query("representation == 'avg'")
+    best = next(rows.query("probe == 'aff'").itertuples())
+    _lead(
+        "An error ratio of 0 is perfect, and 1 is chance. A weighted sum of the halves plus a "
+        "constant, the affine probe, reaches ",
+        tag(
+            "b",
+            labels.estimate(best.error_ratio, best.error_ratio_ci_low, best.error_ratio_ci_high),
+        ),
+        ".",
+    )
+    figure = comparison_figure(rows.assign(paper=None), "BERT", "Token average", "error_ratio")
+    alt = "The error of six ways of predicting a phrase from its halves"
+    chart(_large(figure), rows, name="probes", alt=alt, commands=commands.reporting([bert.entry]))
+
+
+def _people() -> None:
+    search = rated.better_score()
+    found = {
+        "The paper’s · best score": search.baseline_held_out,
+        f"Our best of · {len(search.outcome.tried):,} scores": search.outcome.held_out,
+    }
+    rows = pd.DataFrame(
+        [(name, score.rho, score.low, score.high, score.n) for name, score in found.items()],
+        columns=["name", "spearman", "spearman_ci_low", "spearman_ci_high", "n"],
+    )
+    _lead(
+        f"People rated how literal {rows['n'][0]:,} phrases are. One rater follows the others at ",
+        tag("b", f"ρ = {search.ceiling_held_out:.2f}"),
+        ". The best score that we found in a model follows them at ",
+        tag("b", f"ρ = {search.outcome.held_out.rho:.2f}"),
+        ".",
+    )
+    chart(
+        _large(correlation_figure(rows.assign(paper=None), (search.ceiling_held_out,) * 3)),
+        rows.assign(ceiling=search.ceiling_held_out),
+        name="correlations",
+        alt="Two model scores’ correlation with people, beside that of another person",
+        commands=[rated.search_command()],
+    )
+
+
+def _lessons() -> None:
+    checked = read_replication()
+    verdicts = [claim.verdict for claim in (*checked.pooling, *checked.composition)]
+    lessons = {
+        "Averaging a word’s tokens can break an answer. ": "But it takes a control to say why.",
+        "Look at the items behind a number. ": "A test of composition was mostly one of copying.",
+        "Predictable is not human. ": "Phrases can be built from their halves, yet the misses "
+        "say little about which are idioms.",
+        "Run it again. ": f"Of {len(verdicts) - verdicts.count('not run')} checks of the two "
+        f"papers’ claims, {verdicts.count('holds')} hold here.",
+    }
+    items = (tag("li", tag("b", lesson), why) for lesson, why in lessons.items())
+    st.html(tag("ol", items, cls="lessons"))
+
+
+_LABRADOR = labels.live_link("hp", "labrador", "word", "mean")
+
+SLIDES = (
+    Slide(
+        "A model reads a word in pieces",
+        _pieces,
+        "Each box is a vector, and each layer rewrites them all. Merging a word’s vectors at one "
+        "layer is *Constituent-Aware Pooling* (Aljaafari, Carvalho and Freitas). Take a show of "
+        "hands before you go on: will it still say “dog”?",
+        _LABRADOR,
+    ),
+    Slide(
+        "Pooled early, the answer breaks",
+        _one_prompt,
+        "Each point is a run of its own, pooled at that layer. The dashed line is the model left "
+        "alone. Pooling late does little harm: by then the last position has read the word.",
+        _LABRADOR,
+    ),
+    Slide(
+        "So do thousands of other answers",
+        _many_prompts,
+        "The prompts come from WordNet, and only those that GPT-2 gets right are counted. Most "
+        "words of a definition are one token, so pooling them changes little. The paper concludes "
+        "that no layer joins tokens into one meaning. Ask: what else could explain the left chart?",
+        "curves",
+    ),
+    Slide(
+        "But most of those answers were copied",
+        _copying,
+        "WordNet is full of compounds whose second word is their hypernym. The few answers that "
+        "were not copied break nearly as often, so copying is not the whole story.",
+        labels.link("curves", tasks="Hypernyms", copied="No"),
+    ),
+    Slide(
+        "In later layers, mixing does the damage",
+        _control,
+        "Keeping the last token removes as many vectors as pooling does, but mixes nothing. Its "
+        "line rises in the middle layers: from there on, shortening alone is harmless. Mind that "
+        "for a copied answer, the last token is often the answer itself.",
+        "controls",
+    ),
+    Slide(
+        "A second test: is a phrase the sum of its parts?",
+        _halves,
+        "This is *local composition* (Liu and Neubig). Each bar is a phrase over its words. Point "
+        "to “spilled the beans about the merger”, and warn that one sentence proves nothing.",
+        "sentence",
+    ),
+    Slide(
+        "For the most part, it is",
+        _probes,
+        "Each row is a way of combining the halves, scored on newspaper phrases that it was not "
+        "fitted on. The right half alone does far better than the left.",
+        "probes",
+    ),
+    Slide(
+        "Yet models barely find the idioms that people do",
+        _people,
+        "The ratings are CHIP, by the annotators of Liu and Neubig. Our score was chosen on one "
+        "half of its idioms, and is shown on the other. The two intervals overlap, so it is no "
+        "proven gain. The class can rate phrases on the page *Try it*.",
+        "people",
+    ),
+    Slide(
+        "What to take away",
+        _lessons,
+        "All of this is about small models, GPT-2 and BERT among them, and about English. For "
+        "questions, take a word from the class to the page *Live*.",
+        "replication",
+    ),
+)

@@ -1,0 +1,36 @@
+"""Tour: a five-minute lecture, a slide at a time."""
+
+import streamlit as st
+
+from ..parts.markup import links
+from ..slides import SLIDES
+
+
+def show() -> None:
+    # The controls come first, so that they stay in one place from slide to slide.
+    with st.container(horizontal=True, vertical_alignment="center"):
+        back = st.container(width="content")
+        number = st.pagination(
+            len(SLIDES), key="slide", bind="query-params", max_visible_pages=len(SLIDES)
+        )
+        with back:
+            _turn("Back", number - 1, "Left")
+        _turn("Next", number + 1, "Right")
+        slide = SLIDES[number - 1]
+        st.space("stretch")
+        st.popover("Speaker’s notes", type="tertiary").markdown(slide.notes)
+        st.html(links({"Look closer": slide.link}), width="content")
+    st.title(slide.title, anchor=False)
+    with st.container(key="slide-body"), st.container(key=f"slide-{number}"):
+        slide.draw()
+
+
+def _turn(label: str, to: int, shortcut: str) -> None:
+    st.button(
+        label,
+        key=f"tour-{label.lower()}",  # static/page.js presses it for a presenter's remote
+        shortcut=shortcut,
+        type="primary" if label == "Next" else "secondary",
+        disabled=not 1 <= to <= len(SLIDES),
+        on_click=lambda: st.session_state.update(slide=to),
+    )
