@@ -10,8 +10,8 @@ from cap_core.text.tree import Constituent, Sentence
 MAX_WORDS = 400
 MAX_DEPTH = 200
 
-_TOKEN = re.compile(r"(?P<header>^[ \t]*\*x\*.*)|[()]|[^\s()]+", re.MULTILINE)
-_INDICES = re.compile(r"([-=]\d+)+(?=[-=]|$)")
+_TOKEN = re.compile(r"[()]|[^\s()]+")
+_INDICES = re.compile(r"[-=]\d+(?=[-=]|$)")
 _ESCAPED = re.compile(r"\\([/*])")
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"}
 _BRACKET_NAME = re.compile("|".join(_BRACKETS))
@@ -35,10 +35,14 @@ def read_trees(source: str) -> Iterator[Sentence]:
 
     unclosed = "the tree that starts here is missing a closing bracket. Add it."
     stack: list[_Open] = []
-    text, n_words = "", 0
+    words: list[str] = []
+    start = header_end = 0
     for match in _TOKEN.finditer(source):
         token, top = match.group(), stack[-1] if stack else None
-        if match["header"]:  # the copyright box at the top of some files
+        if match.start() < header_end:
+            continue
+        if top is None and _is_header(source, match.start()):
+            header_end = source.find("\n", match.start()) + 1 or len(source)
             continue
         if token == "(":
             if top and top.label is None:
@@ -76,19 +80,25 @@ def read_trees(source: str) -> Iterator[Sentence]:
             else:
                 word = _BRACKET_NAME.sub(lambda name: _BRACKETS[name[0]], top.word)
                 word = _ESCAPED.sub(r"\1", word)
-                node = Constituent(top.label or "", len(text), len(text) + len(word))
-                text, n_words = f"{text}{word} ", n_words + 1
-                if n_words > MAX_WORDS:
+                node = Constituent(top.label or "", start, start + len(word))
+                words.append(word)
+                start = node.end + 1
+                if len(words) > MAX_WORDS:
                     raise fail(
                         stack[0].offset, f"the tree is over {MAX_WORDS} words long, or unclosed."
                     )
             if stack:
                 stack[-1].children.append(node)
             elif node:
-                yield Sentence(text[:-1], node)
-                text, n_words = "", 0
+                yield Sentence(" ".join(words), node)
+                words, start = [], 0
     if stack:
         raise fail(stack[0].offset, unclosed)
+
+
+def _is_header(source: str, at: int) -> bool:
+    """Whether a line of the copyright box at the top of some files starts here."""
+    return source.startswith("*x*", at) and not source[source.rfind("\n", 0, at) + 1 : at].strip()
 
 
 def _phrase(node: _Open) -> Constituent | None:

@@ -2,15 +2,18 @@
 
 import hashlib
 import unicodedata
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 from cap_core.corpora.text_files import read_text
 from cap_core.corpora.treebank import MAX_BYTES
 from cap_core.errors import CapError
 from cap_core.text.brackets import read_trees
-from cap_core.text.tree import Constituent, Parse, Sentence, walk
+from cap_core.text.tree import Constituent, Parse, Sentence, leaves, moved
 
 ALIGNMENT_VERSION = 1
 """Part of the parser's name in stored results. Raise it when a tree would lie differently."""
@@ -52,7 +55,7 @@ class GivenParser:
             raise CapError(f"{path}, {error}") from None
         if not self._sentences:
             raise CapError(f"{path} holds no trees. Write one such as (NP (DT a) (NN dog)).")
-        self._longest = max(map(len, self._sentences))
+        self._spellings = sorted(self._sentences)
         digest = hashlib.sha256(source.encode()).hexdigest()
         self.name = f"trees-{digest[:16]}/alignment-{ALIGNMENT_VERSION}"
 
@@ -67,13 +70,9 @@ class GivenParser:
         """The longest tree that starts the text, then the same for what is left."""
         found: list[Sentence] = []
         rest = _spelling(text)
-        while rest:
-            lengths = range(min(len(rest), self._longest), 0, -1)
-            length = next((n for n in lengths if rest[:n] in self._sentences), 0)
-            if not length:
-                break
-            found.append(self._sentences[rest[:length]])
-            rest = rest[length:]
+        while start := self._longest_start(rest):
+            found.append(self._sentences[start])
+            rest = rest[len(start) :]
         if not found or not _is_punctuation(rest):
             raise CapError(
                 f"{self._path} has no tree for {text[:200]!r}. Add one with the same words, "
@@ -81,12 +80,22 @@ class GivenParser:
             )
         return found
 
+    def _longest_start(self, spelling: str) -> str:
+        """Any tree that starts it also starts the one that comes just before it in order."""
+        while place := bisect(self._spellings, spelling):
+            before = self._spellings[place - 1]
+            if spelling.startswith(before):
+                return before
+            spelling = spelling[: next(n for n, c in enumerate(before) if c != spelling[n])]
+        return ""
+
 
 def _spelling(text: str) -> str:
     """The visible characters, in one form for all the ways to write each."""
-    return "".join(_letters(character) for character in text if not character.isspace())
+    return "".join(map(_letters, "".join(text.split())))
 
 
+@lru_cache(4096)
 def _letters(character: str) -> str:
     return unicodedata.normalize("NFD", character).translate(_PENN_FORMS)
 
@@ -98,26 +107,20 @@ def _is_punctuation(spelling: str) -> bool:
 def _align(text: str, sentences: list[Sentence]) -> Parse:
     trees, end = [], 0
     for sentence in sentences:
-        nodes = list(walk(sentence.tree))
-        moved: dict[int, Constituent] = {}
-        for leaf in (node for node in nodes if not node.children):
+        spans = []
+        for leaf in leaves(sentence.tree):
             start, end = _locate(sentence.text[leaf.start : leaf.end], text, end)
-            moved[id(leaf)] = Constituent(leaf.label, start, end)
-        for node in reversed(nodes):
-            if children := tuple(moved[id(child)] for child in node.children):
-                moved[id(node)] = replace(
-                    node, start=children[0].start, end=children[-1].end, children=children
-                )
-        trees.append(moved[id(sentence.tree)])
+            spans.append((start, end))
+        trees.append(moved(sentence.tree, spans))
     if not _is_punctuation(_spelling(text[end:])):
         raise CapError(
             f"The parse ends before {text[end:].split()[0][:30]!r}. Give it every word of the text."
         )
-    for at in range(end, len(text)):
-        if not text[at].isspace():
-            opens = _letters(text[at])[0] == "'" and text[at - 1].isspace()
-            mark = Constituent("``" if opens else ".", at, at + 1)
-            trees[-1] = _with_mark(trees[-1], mark, beside_last_word=opens)
+    marks = [_mark(text, at) for at in range(end, len(text)) if not text[at].isspace()]
+    # As the default parser has it: an opening quote ends the last phrase, a stop the root.
+    quotes = list(takewhile(lambda mark: mark.label == "``", marks))
+    trees[-1] = _with_marks(trees[-1], quotes, beside_last_word=True)
+    trees[-1] = _with_marks(trees[-1], marks[len(quotes) :], beside_last_word=False)
     return tuple(trees)
 
 
@@ -137,10 +140,17 @@ def _locate(word: str, text: str, after: int) -> tuple[int, int]:
     return start, end
 
 
-def _with_mark(tree: Constituent, mark: Constituent, beside_last_word: bool) -> Constituent:
-    """As the default parser has it: an opening quote ends the last phrase, a stop the root."""
+def _mark(text: str, at: int) -> Constituent:
+    opens = _letters(text[at])[0] == "'" and text[at - 1].isspace()
+    return Constituent("``" if opens else ".", at, at + 1)
+
+
+def _with_marks(tree: Constituent, marks: list[Constituent], beside_last_word: bool) -> Constituent:
+    if not marks:
+        return tree
     if not tree.children:
-        return Constituent("ROOT", tree.start, mark.end, (tree, mark))
+        return Constituent("ROOT", tree.start, marks[-1].end, (tree, *marks))
     *others, last = tree.children
-    ending = [_with_mark(last, mark, True)] if beside_last_word and last.children else [last, mark]
-    return replace(tree, end=mark.end, children=(*others, *ending))
+    deeper = beside_last_word and last.children
+    ending = [_with_marks(last, marks, True)] if deeper else [last, *marks]
+    return replace(tree, end=marks[-1].end, children=(*others, *ending))

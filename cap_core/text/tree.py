@@ -1,13 +1,14 @@
 """Constituency trees over character offsets, and the interface of a parser."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Protocol
 
 DEFAULT_PARSER = "spacy"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Constituent:
     """The phrase ``text[start:end]``. A leaf is one word, labelled with its part of speech."""
 
@@ -63,15 +64,25 @@ def walk(tree: Constituent) -> Iterator[Constituent]:
         stack.extend(reversed(node.children))
 
 
+def leaves(tree: Constituent) -> list[Constituent]:
+    return [node for node in walk(tree) if not node.children]
+
+
+def moved(tree: Constituent, spans: Iterable[tuple[int, int]]) -> Constituent:
+    """The same tree, with its leaves at ``spans``."""
+    new = {
+        id(leaf): Constituent(leaf.label, *span)
+        for leaf, span in zip(leaves(tree), spans, strict=True)
+    }
+    for node in reversed(list(walk(tree))):
+        if children := tuple(new[id(child)] for child in node.children):
+            new[id(node)] = Constituent(node.label, children[0].start, children[-1].end, children)
+    return new[id(tree)]
+
+
 def sentence_of(text: str, tree: Constituent) -> Sentence:
     """A parser's tree over raw text, respaced as a treebank would have it."""
-    nodes = list(walk(tree))
-    spaced, moved = "", {}
-    for leaf in (node for node in nodes if not node.children):
-        word = text[leaf.start : leaf.end]
-        moved[id(leaf)] = Constituent(leaf.label, len(spaced), len(spaced) + len(word))
-        spaced += f"{word} "
-    for node in reversed(nodes):
-        if children := tuple(moved[id(child)] for child in node.children):
-            moved[id(node)] = Constituent(node.label, children[0].start, children[-1].end, children)
-    return Sentence(spaced[:-1], moved[id(tree)])
+    words = [text[leaf.start : leaf.end] for leaf in leaves(tree)]
+    edges = accumulate((len(word) + 1 for word in words), initial=0)
+    spans = [(start, after - 1) for start, after in pairwise(edges)]
+    return Sentence(" ".join(words), moved(tree, spans))
