@@ -1,18 +1,26 @@
 """CSV whose text stays text when a spreadsheet opens it."""
 
-import pandas as pd
+import csv
+from functools import partial
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def to_csv(table: pd.DataFrame) -> str:
+def to_csv(table: "pd.DataFrame") -> str:
     """Numbers are unrounded. Text that could run as a formula gets a leading apostrophe.
 
     So does text that starts with an apostrophe: removing one always gives the original back.
     """
     text = table.select_dtypes(include=["object", "str", "category"]).columns
     safe = table.assign(**{column: table[column].map(_inert) for column in text})
-    return str(safe.to_csv(index=False, lineterminator="\n"))
+    write = partial(safe.rename(columns=_inert).to_csv, index=False, lineterminator="\n")
+    written = str(write())
+    # Some versions of Python leave a carriage return unquoted, where it would end the row.
+    return str(write(quoting=csv.QUOTE_NONNUMERIC)) if "\r" in written else written
 
 
 def _inert(cell: object) -> object:

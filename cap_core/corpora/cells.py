@@ -8,20 +8,20 @@ from cap_core.errors import CapError
 MAX_TEXT = 300
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "-", "–", "—", "."}
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?")
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d{1,2})?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3})*")
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _FLAGS = {"true": True, "yes": True, "y": True, "1": True, "1.0": True}
 _FLAGS |= {"false": False, "no": False, "n": False, "0": False, "0.0": False, "": False}
 
 
 def number(cell: str, what: str) -> float | None:
     """With a decimal point or comma. None for an empty cell, or a mark such as NA."""
-    text = cell.lower().replace("−", "-")
-    if text in _MISSING:
+    if cell.lower().replace("−", "-") in _MISSING:
         return None
-    if len(text) > 40 or not _NUMBER.fullmatch(text):
+    if len(cell) > 40 or not is_number(cell):
         raise CapError(f"the {what} {cell[:40]!r} is not a number. Correct it, or leave it empty.")
-    return float(text.replace(",", "."))
+    return float(cell.replace("−", "-").replace(",", "."))
 
 
 def is_number(cell: str) -> bool:
@@ -52,6 +52,6 @@ def label(cell: str, what: str) -> str:
         raise CapError(f"the {what} is empty. Fill it in.")
     if len(cell) > MAX_TEXT:
         raise CapError(f"the {what} is over the limit of {MAX_TEXT} characters. Shorten it.")
-    if re.search("[\0\ud800-\udfff]", cell):
+    if _NOT_TEXT.search(cell):
         raise CapError(f"the {what} holds a character that is not text. Type it again.")
     return cell.strip()

@@ -2,9 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
 
 from cap_core.corpora.item import Item
 from cap_core.corpora.tables import TableFile, read_table
@@ -13,7 +12,8 @@ from cap_core.text.prompts import check_prompt, check_unicode
 from cap_core.text.tokens import Span
 
 _RANGE = re.compile(r"(\d{1,9})\s*[:\-–]\s*(\d{1,9})")
-_RANGES = re.compile(rf"{_RANGE.pattern}(?:\s*[,;| ]\s*{_RANGE.pattern})*")
+_RANGES = re.compile(rf"{_RANGE.pattern}(?:(?:\s*[,;|]\s*|\s+){_RANGE.pattern})*")
+_WORD_CHARACTER = re.compile(r"\w")
 
 
 def read_items(file: TableFile, needed: Sequence[str] = ()) -> list[Item]:
@@ -21,17 +21,20 @@ def read_items(file: TableFile, needed: Sequence[str] = ()) -> list[Item]:
 
     The columns ``spans`` and ``parse`` are read only if they are ``needed``.
     """
-    items: list[Item] = []
-    columns = ["prompt", "target", *needed]
+    return list(iter_items(file, needed))
+
+
+def iter_items(file: TableFile, needed: Sequence[str] = ()) -> Iterator[Item]:
+    """The same, for a caller that may stop early."""
+    key, columns = 0, ["prompt", "target", *needed]
     table = read_table(file, columns)
-    for number, cells in table.records([*columns, "tags", "tag"]):
+    for key, (number, cells) in enumerate(table.records([*columns, "tags", "tag"]), 1):
         try:
-            items.append(_item(str(len(items) + 1), cells))
+            yield _item(str(key), cells)
         except CapError as error:
             raise table.error(number, error) from None
-    if not items:
+    if not key:
         raise CapError(f"{file.name} has no items. Add rows with a prompt and a target.")
-    return items
 
 
 def _item(key: str, cells: dict[str, str]) -> Item:
@@ -64,10 +67,14 @@ def _spans(prompt: str, cell: str) -> tuple[Span, ...]:
         parts = [parts]
     elif _RANGES.fullmatch(cell) and cell not in prompt:
         parts = [[int(start), int(end)] for start, end in _RANGE.findall(cell)]
-    spans = sorted(_span(prompt, part) for part in parts)
-    if any(first[1] > second[0] for first, second in pairwise(spans)):
-        raise CapError("Two spans overlap. Give each character to one span at most.")
-    return tuple(spans)
+    spans, taken = [], bytearray(len(prompt))
+    for part in parts:
+        start, end = _span(prompt, part)
+        if any(taken[start:end]):
+            raise CapError("Two spans overlap. Give each character to one span at most.")
+        taken[start:end] = b"\1" * (end - start)
+        spans.append((start, end))
+    return tuple(sorted(spans))
 
 
 def _span(prompt: str, part: object) -> Span:
@@ -78,8 +85,7 @@ def _span(prompt: str, part: object) -> Span:
                 _check_aim(prompt, start, end)
                 return start, end
         case str(text) if text.strip():
-            whole = [m.span() for m in re.finditer(rf"(?<!\w){re.escape(text)}(?!\w)", prompt)]
-            found = whole or [m.span() for m in re.finditer(re.escape(text), prompt)]
+            found = _places(prompt, text)
             if len(found) == 1:
                 return found[0]
             if found:
@@ -95,6 +101,19 @@ def _span(prompt: str, part: object) -> Span:
         f"The span {str(part)[:40]} is not a range of the prompt's characters. "
         f"It needs 0 ≤ start < end ≤ {len(prompt)}."
     )
+
+
+def _places(prompt: str, text: str) -> list[Span]:
+    """Where the text stands as whole words or, if nowhere, as part of some. Places may overlap."""
+    found, start = [], -1
+    while (start := prompt.find(text, start + 1)) >= 0:
+        found.append((start, start + len(text)))
+    whole = [
+        (start, end)
+        for start, end in found
+        if not _WORD_CHARACTER.search(prompt[start - 1 : start] + prompt[end : end + 1])
+    ]
+    return whole or found
 
 
 def _check_aim(prompt: str, start: int, end: int) -> None:

@@ -1,12 +1,12 @@
 """Read a user's table as spreadsheets and editors save it. Every cell stays text."""
 
 import csv
-import io
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 from cap_core.corpora.text_files import decode, read_bytes
@@ -15,14 +15,22 @@ from cap_core.errors import CapError
 from cap_core.spreadsheet import original
 
 MAX_BYTES = 50_000_000
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 2_000_000
+MAX_CELLS = 50_000_000
+"""Empty ones count: a small file can claim a great many, by a wide header or one far cell."""
+
 _DELIMITERS = ",\t;|"
 _TITLE_ROWS = 30
 _LIST_COLUMNS = ("spans", "tags", "tag")
+_LINE = re.compile(r".*\n|.+")
 _JSON_START = re.compile(r'\s*(\{|\[\s*\{\s*")')
 
 Row = tuple[int, list[str]]
 """Its number, as a spreadsheet would show it, and its cells."""
 Record = tuple[int, dict[str, str]]
+_Sheet = Callable[[], Iterator[list[str]]]
+_IsHeader = Callable[[list[str]], bool]
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,8 @@ class TableFile:
 
     name: str
     data: bytes
+    max_bytes: int = MAX_BYTES
+    """It also bounds what a workbook may unpack to."""
 
     @classmethod
     def at(cls, path: Path) -> "TableFile":
@@ -39,10 +49,18 @@ class TableFile:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows are read as they are asked for, so that a reader can stop at a limit of its own."""
+
     name: str
     header: list[str]
-    rows: list[Row]
-    """Stripped, as long as the header, and without empty rows."""
+    read: Callable[[], Iterator[Row]]
+    faults: dict[str, tuple[int, str]] = field(default_factory=dict)
+    """By column, a row and what is wrong there. It matters only if the column is used."""
+
+    @property
+    def rows(self) -> Iterator[Row]:
+        """From the top each time. Stripped, as long as the header, and without empty rows."""
+        return self.read()
 
     @property
     def columns(self) -> list[str]:
@@ -54,6 +72,8 @@ class Table:
         for column in columns:
             if names.count(column) > 1:
                 raise CapError(f"{self.name} has two columns named {column}. Rename one.")
+            if column in self.faults:
+                raise self.error(*self.faults[column])
         places = {column: names.index(column) for column in columns if column in names}
         blank = dict.fromkeys(columns, "")
         for number, cells in self.rows:
@@ -74,105 +94,69 @@ def read_table(file: TableFile, columns: Sequence[str]) -> Table:
         names = " and ".join(filter(None, [", ".join(columns[:-1]), columns[-1]]))
         if file.name.lower().endswith(".jsonl"):
             raise CapError(f"{file.name} needs the keys {names}, each with a text, not a list.")
-        raise CapError(f"{file.name} has no header row that names {names}. Add one.")
+        raise CapError(
+            f"{file.name} has no header row that names {names}. Add one, within the first "
+            f"{_TITLE_ROWS} rows."
+        )
     return table
 
 
-def find_table(file: TableFile, is_header: Callable[[list[str]], bool]) -> Table | None:
+def find_table(file: TableFile, is_header: _IsHeader) -> Table | None:
     """From a CSV, TSV, xlsx or JSON Lines file, below any title rows."""
-    try:
-        found = _locate(file, lambda cells: is_header(list(map(column_name, cells))))
-        if found is None:
-            return None
-        header, body = found
-        header = list(map(_clean, header))
-        return Table(file.name, header, list(_tidy(header, body)))
-    except _Unreadable as error:
-        raise CapError(f"{file.name}, {error}") from None
-
-
-class _Unreadable(Exception):
-    """The message starts with the row."""
-
-
-def _locate(
-    file: TableFile, is_header: Callable[[list[str]], bool]
-) -> tuple[list[str], Iterator[Row]] | None:
     if is_workbook(file.data):
-        sheets = workbook_sheets(file.name, file.data, MAX_BYTES)
-    else:
-        text = decode(file.data, file.name, MAX_BYTES)
-        if not (_JSON_START.match(text) or file.name.lower().endswith(".jsonl")):
-            return _locate_delimited(text, is_header)
-        sheets = iter([_json_rows(text)])
-    for rows in sheets:
-        for _, cells in islice(rows, _TITLE_ROWS):
-            if is_header(cells):
-                return cells, rows
-    return None
-
-
-def _locate_delimited(
-    text: str, is_header: Callable[[list[str]], bool]
-) -> tuple[list[str], Iterator[Row]] | None:
-    """The first row that is a header under some delimiter; under the one that gives most cells."""
-    found = []
-    for delimiter in _DELIMITERS:
-        try:
-            for number, cells in islice(_delimited(text, delimiter, 0), _TITLE_ROWS):
-                if is_header(cells):
-                    found.append((number, -len(cells), delimiter, cells))
-                    break
-        except _Unreadable:
-            continue
-    if not found:
+        for sheet in workbook_sheets(file.name, file.data, file.max_bytes):
+            if found := _header(file.name, sheet, is_header):
+                return _table(file.name, *found, sheet)
         return None
-    number, _, delimiter, header = min(found, key=lambda candidate: candidate[:2])
-    return header, islice(_delimited(text, delimiter, number), number, None)
+    text = decode(file.data, file.name, file.max_bytes)
+    if _JSON_START.match(text) or file.name.lower().endswith(".jsonl"):
+        table = _json_table(file.name, text)
+        return table if is_header(table.columns) else None
+    return _delimited_table(file.name, text, is_header)
 
 
-def _delimited(text: str, delimiter: str, strict_after: int) -> Iterator[Row]:
-    """Quotes are checked only below the header, which is row ``strict_after`` once it is known."""
-    stream, number = io.StringIO(text), 0
-    lenient, strict = (
-        csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=checked)
-        for checked in (False, True)
+def _header(name: str, sheet: _Sheet, is_header: _IsHeader) -> Row | None:
+    rows = islice(_numbered(name, sheet()), _TITLE_ROWS)
+    return next((row for row in rows if is_header(list(map(column_name, row[1])))), None)
+
+
+def _numbered(name: str, rows: Iterator[list[str]], width: int = 0) -> Iterator[Row]:
+    """The rows, while they are within the limits. A row counts as at least ``width`` cells."""
+    n_cells = 0
+    for number, cells in enumerate(rows, 1):
+        n_cells += max(len(cells), width) if cells else 0
+        if number > MAX_ROWS or len(cells) > MAX_COLUMNS or n_cells > MAX_CELLS:
+            raise _too_large(name, number)
+        yield number, cells
+
+
+def _too_large(name: str, number: int) -> CapError:
+    return CapError(
+        f"{name}, row {number}: a table's limit is {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns "
+        f"and {MAX_CELLS:,} cells. Delete its empty rows and columns, or split it."
     )
-    try:
-        while (cells := next(strict if 0 < strict_after <= number else lenient, None)) is not None:
-            number += 1
-            yield number, cells
-    except csv.Error as error:
-        raise _Unreadable(
-            f"row {number + 1} cannot be read ({error}). Check that its quotes are closed, and "
-            'that a quote inside a quoted cell is doubled ("").'
-        ) from None
 
 
-def _json_rows(text: str) -> Iterator[Row]:
-    records = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                parsed = json.loads(line, parse_int=str, parse_float=str).items()
-                records[number] = {column_name(key): value for key, value in parsed}
-            except (ValueError, AttributeError, RecursionError):
-                raise _Unreadable(f"row {number} is not a JSON object. Write one a line.") from None
-    flat = (key for r in records.values() for key in r if _fits_a_cell(key, r[key]))
-    header = list(dict.fromkeys(flat))[:100]
-    yield 0, header
-    for number, record in records.items():
-        yield number, [_json_cell(key, record.get(key)) for key in header]
+def _table(name: str, header_row: int, raw_header: list[str], sheet: _Sheet) -> Table:
+    header = list(map(_clean, raw_header))
+    names, width = list(map(column_name, header)), len(header)
 
+    def read() -> Iterator[Row]:
+        for number, raw in islice(_numbered(name, sheet(), width), header_row, None):
+            if not any(raw):
+                continue
+            cells = [cell and _clean(cell) for cell in raw]
+            if any(cells[width:]):
+                raise CapError(
+                    f"{name}, row {number} has more cells than the header. Name every column, and "
+                    "put quotes around a cell that contains the separator."
+                )
+            # Joined files repeat the header.
+            repeated = column_name(cells[0]) in names[:1] and list(map(column_name, cells)) == names
+            if any(cells) and not repeated:
+                yield number, cells[:width] + [""] * (width - len(cells))
 
-def _fits_a_cell(key: str, value: object) -> bool:
-    return key in _LIST_COLUMNS or not isinstance(value, list | dict)
-
-
-def _json_cell(key: str, value: object) -> str:
-    if isinstance(value, list) and key in _LIST_COLUMNS:
-        return json.dumps(value, ensure_ascii=False)
-    return str(value) if isinstance(value, str | bool) else ""
+    return Table(name, header, read)
 
 
 def _clean(cell: str) -> str:
@@ -180,14 +164,100 @@ def _clean(cell: str) -> str:
     return original(cell.replace("\u00a0", " ").replace("\u202f", " ").strip())
 
 
-def _tidy(header: list[str], body: Iterator[Row]) -> Iterator[Row]:
-    names = list(map(column_name, header))
-    for number, raw in body:
-        cells = list(map(_clean, raw))
-        if any(cells[len(header) :]):
-            raise _Unreadable(
-                f"row {number} has more cells than the header. Name every column, and put quotes "
-                "around a cell that contains the separator."
-            )
-        if any(cells) and list(map(column_name, cells)) != names:  # joined files repeat the header
-            yield number, (cells + [""] * len(header))[: len(header)]
+def _lines(text: str) -> Iterator[str]:
+    return map(re.Match.group, _LINE.finditer(text))
+
+
+def _delimited_table(name: str, text: str, is_header: _IsHeader) -> Table | None:
+    """The first row that is a header under some delimiter; under the one that gives most cells."""
+    found, errors = {}, []
+    for delimiter in _DELIMITERS:
+        sheet = partial(_delimited, name, text, delimiter, _TITLE_ROWS)
+        try:
+            if header := _header(name, sheet, is_header):
+                found[delimiter] = header
+        except CapError as error:
+            errors.append(str(error))
+    if len(errors) == len(_DELIMITERS):
+        raise CapError(errors[0])
+    if not found:
+        return None
+    delimiter = min(found, key=lambda one: (found[one][0], -len(found[one][1])))
+    number, cells = found[delimiter]
+    return _table(name, number, cells, partial(_delimited, name, text, delimiter, number))
+
+
+def _delimited(name: str, text: str, delimiter: str, n_lenient: int) -> Iterator[list[str]]:
+    """Quotes are checked only below the first rows, as a title may hold a stray one."""
+    reader = partial(csv.reader, _lines(text), delimiter=delimiter, skipinitialspace=True)
+    number = 1
+    try:
+        for cells in chain(islice(reader(), n_lenient), reader(strict=True)):
+            yield cells
+            number += 1
+    except csv.Error as error:
+        long = f"a cell is over the limit of {csv.field_size_limit():,} characters"
+        raise CapError(
+            f"{name}, row {number} cannot be read ({long if 'limit' in str(error) else error}). "
+            "Check that its quotes are closed, and that a quote inside a quoted cell is doubled "
+            '("").'
+        ) from None
+
+
+def _json_table(name: str, text: str) -> Table:
+    """A key is a column if it ever holds what fits a cell."""
+    header: dict[str, str] = {}
+    faults: dict[str, tuple[int, str]] = {}
+    for number, record in enumerate(_json_records(name, text), 1):
+        seen = set()
+        for typed, key, cell in record:
+            if key in seen:
+                faults.setdefault(key, (number, f"two keys are named {key}. Rename one."))
+            seen.add(key)
+            if cell is None:
+                faults.setdefault(key, (number, f"{key} is a list or an object. Give one value."))
+            else:
+                header.setdefault(key, typed)
+        if number > MAX_ROWS or len(header) > MAX_COLUMNS:
+            raise _too_large(name, number)
+    places = {key: place for place, key in enumerate(header)}
+
+    def sheet() -> Iterator[list[str]]:
+        for record in _json_records(name, text):
+            cells = [""] * len(places) if record else []
+            for _, key, cell in record:
+                if cell:
+                    cells[places[key]] = cell
+            yield cells
+
+    faults = {key: fault for key, fault in faults.items() if key in places}
+    return replace(_table(name, 0, list(header.values()), sheet), faults=faults)
+
+
+def _json_records(name: str, text: str) -> Iterator[list[tuple[str, str, str | None]]]:
+    """Each line's keys, with their columns and cells. Numbers stay as they were written."""
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=_json_constant)
+    for number, line in enumerate(_lines(text), 1):
+        try:
+            pairs = decoder.decode(line).items() if line.strip() else ()
+            named = ((typed, column_name(typed), value) for typed, value in pairs)
+            yield [(typed, key, _json_cell(key, value)) for typed, key, value in named]
+        except (ValueError, AttributeError):
+            raise CapError(
+                f"{name}, row {number} is not a JSON object. Write one a line."
+            ) from None
+        except RecursionError:
+            raise CapError(f"{name}, row {number} is nested too deeply. Flatten it.") from None
+
+
+def _json_constant(name: str) -> str | None:
+    return None if name == "NaN" else name
+
+
+def _json_cell(key: str, value: object) -> str | None:
+    """None if the value does not fit a cell."""
+    if isinstance(value, list) and key in _LIST_COLUMNS:
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, list | dict):
+        return None
+    return "" if value is None else str(value)

@@ -1,11 +1,14 @@
 """Read text as editors and spreadsheets save it."""
 
 import codecs
+import re
 import unicodedata
 from contextlib import suppress
 from pathlib import Path
 
 from cap_core.errors import CapError
+
+_MANY_MARKS = re.compile(r"([^\w\s\0-\x7f]{32})")
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -23,16 +26,28 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 def decode(data: bytes, name: str, max_bytes: int) -> str:
     """UTF-8, UTF-16 or Windows-1252, with plain line breaks and composed accents."""
-    if len(data) > max_bytes:
-        raise CapError(f"{name} is over the limit of {max_bytes // 10**6} MB. Split it.")
+    check_bytes(name, len(data), max_bytes)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise CapError(
             f"{name} is a document, an archive or an old workbook. Save it as CSV or plain text."
         )
+    encodings = ["utf-8"] if data.startswith(codecs.BOM_UTF8) else ["utf-8", "cp1252"]
     utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if utf16 else ["utf-8", "cp1252"]:
+    for encoding in ["utf-16"] if utf16 else encodings:
         with suppress(UnicodeDecodeError):
             text = data.decode(encoding).replace("\ufeff", "")  # joined files have several marks
             if "\0" not in text:
-                return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+                return composed(text.replace("\r\n", "\n").replace("\r", "\n"))
     raise CapError(f"{name} is not text in a known encoding. Save it in UTF-8.")
+
+
+def check_bytes(name: str, size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise CapError(f"{name} is over the limit of {max_bytes // 10**6} MB. Split it.")
+
+
+def composed(text: str) -> str:
+    """NFC. Python sorts a letter's accents in quadratic time, so a long run goes in pieces."""
+    if text.isascii():
+        return text
+    return "".join(unicodedata.normalize("NFC", piece) for piece in _MANY_MARKS.split(text))

@@ -1,12 +1,14 @@
 """Read the sheets of an xlsx workbook as rows of text."""
 
 import io
-import unicodedata
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
+from cap_core.corpora.text_files import check_bytes, composed
 from cap_core.errors import CapError
 
 _EXPANSION = 4
@@ -19,39 +21,64 @@ def is_workbook(data: bytes) -> bool:
 
 def workbook_sheets(
     name: str, data: bytes, max_bytes: int
-) -> Iterator[Iterator[tuple[int, list[str]]]]:
+) -> list[Callable[[], Iterator[list[str]]]]:
+    """For each visible sheet, what reads its rows from the top."""
     import openpyxl  # slow to import, and most tables are text
 
-    try:
+    check_bytes(name, len(data), max_bytes)
+    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and rules that are not read
+    with _reading(name):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        if len(data) > max_bytes or unpacked > _EXPANSION * max_bytes:
-            raise CapError(f"{name} is over the limit of {max_bytes // 10**6} MB. Split it.")
-        with warnings.catch_warnings(action="ignore"):  # about styles that are not read
-            books = [
-                openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
-                for computed in (True, False)
-            ]
-        for computed, typed in zip(books[0].worksheets, books[1].worksheets, strict=True):
-            if computed.sheet_state == "visible":
-                yield enumerate(_rows(computed, typed), 1)
+            _check_unpacked(name, sum(part.file_size for part in archive.infolist()), max_bytes)
+        computed, typed = (
+            openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=values).worksheets
+            for values in (True, False)
+        )
+    pairs = zip(computed, typed, strict=True)
+    return [partial(_rows, name, max_bytes, a, b) for a, b in pairs if a.sheet_state == "visible"]
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
     except CapError:
         raise
     except Exception as error:  # the zip, XML and workbook readers each raise their own kinds
         raise CapError(
-            f"{name} is a damaged workbook ({error}). Save it again, or as CSV."
+            f"{name} is a damaged workbook ({error!s:.200}). Save it again, or as CSV."
         ) from None
 
 
-def _rows(computed: Any, typed: Any) -> list[list[str]]:
+def _check_unpacked(name: str, size: int, max_bytes: int) -> None:
+    if size > _EXPANSION * max_bytes:
+        raise CapError(
+            f"{name} unpacks to over {_EXPANSION * max_bytes // 10**6} MB, which is the limit. "
+            "Save the table alone, as CSV."
+        )
+
+
+def _rows(name: str, max_bytes: int, computed: Any, typed: Any) -> Iterator[list[str]]:
+    size = 0  # a text is stored once, however many cells hold it
+    with _reading(name):
+        for sheet in (computed, typed):
+            sheet.reset_dimensions()  # some programs state a size far beyond the last cell
+        for cells, entries in zip(computed.rows, typed.values, strict=True):
+            row = [""] * len(entries)
+            for place in [place for place, entry in enumerate(entries) if entry is not None]:
+                row[place] = _text(cells[place], entries[place])
+                size += len(row[place])
+                _check_unpacked(name, size, max_bytes)
+            yield row
+
+
+def _text(cell: Any, typed: object) -> str:
     """A formula reads as its value or, if no program has computed one, as what was typed."""
-    for sheet in (computed, typed):
-        sheet.reset_dimensions()  # some programs state a size far beyond the last cell
-    pairs = zip(computed.values, typed.values, strict=True)
-    return [[_text(b if a is None else a) for a, b in zip(*pair, strict=True)] for pair in pairs]
-
-
-def _text(value: object) -> str:
+    value = cell.value
+    if value is None:  # the type "str" marks a formula that gave an empty text
+        formula = typed if isinstance(typed, str) else getattr(typed, "text", "=")
+        value = "" if cell.data_type == "str" else formula
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else unicodedata.normalize("NFC", str(value))
+    # Excel writes a carriage return so.
+    return composed(str(value).replace("_x000D_\n", "\n").replace("_x000D_", "\n"))

@@ -4,16 +4,17 @@ import gzip
 import heapq
 import math
 import zlib
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from operator import methodcaller
 from pathlib import Path
 
 import pandas as pd
 
 from cap_core.corpora import cells
-from cap_core.corpora.tables import MAX_BYTES, TableFile, find_table, read_table
+from cap_core.corpora.tables import TableFile, find_table, read_table
 from cap_core.corpora.text_files import decode
 from cap_core.errors import CapError
 from cap_core.progress import Progress, silent
@@ -21,6 +22,11 @@ from cap_core.progress import Progress, silent
 Entry = tuple[str, str, float]
 """A phrase in lower case, its pattern and its count."""
 
+_Pool = dict[float, list[tuple[int, str]]]
+"""By count, phrases and their order in a tie."""
+
+MAX_LINE = 1_000_000
+_MAX_COUNT = 10**18
 _TABLE_COLUMNS = ["phrase", "pattern", "count"]
 
 
@@ -29,7 +35,7 @@ def read_idioms(path: Path) -> list[str]:
     for column in ("idiom", "phrase"):
         if table := find_table(file, methodcaller("__contains__", column)):
             return [record[column] for _, record in table.records([column]) if record[column]]
-    return list(filter(str.strip, decode(file.data, file.name, MAX_BYTES).split("\n")))
+    return list(filter(str.strip, decode(file.data, file.name, file.max_bytes).split("\n")))
 
 
 def match_idioms(
@@ -58,18 +64,14 @@ def match_idioms(
 
     rows = []
     used: set[str] = set()
+    counts = {pattern: sorted(pool) for pattern, pool in pools.items()}
     for idiom, (count, pattern) in found.items():
-        nearest = sorted(
-            (abs(math.log(other / count)), order, phrase, other)
-            for other, phrases in pools[pattern].items()
-            for order, phrase in phrases
-            if phrase not in used
-        )
         matches: dict[str, float] = {}
-        for _, _, phrase, other in nearest:
-            if len(matches) < n_matches:
-                matches.setdefault(phrase, other)
-        used |= matches.keys()
+        while len(matches) < n_matches and counts[pattern]:
+            phrase, other = _take_nearest(pools[pattern], counts[pattern], count)
+            if phrase not in used:
+                used.add(phrase)
+                matches[phrase] = other
         rows += [(phrase, idiom, pattern, n) for phrase, n in ((idiom, count), *matches.items())]
     phrases = pd.DataFrame(rows, columns=["phrase", "idiom", "pattern", "frequency"])
     return phrases.convert_dtypes(), [idiom for idiom in wanted if idiom not in found]
@@ -77,44 +79,73 @@ def match_idioms(
 
 def _pools(
     entries: Iterator[Entry], room: dict[str, int], is_idiom: Callable[[str], bool]
-) -> dict[str, dict[float, list[tuple[int, str]]]]:
-    """By pattern and count, as many phrases as could be needed.
+) -> dict[str, _Pool]:
+    """For each pattern and count, as many phrases as could be needed, with the next one last.
 
     Ties are broken by a hash: the files are sorted, so the first would all start with "a".
     """
-    pools: dict[str, dict[float, list[tuple[int, str]]]] = {p: defaultdict(list) for p in room}
+    pools: dict[str, _Pool] = {p: defaultdict(list) for p in room}
     for phrase, pattern, count in entries:
         if pattern in pools and count > 0 and not is_idiom(phrase):
             heap = pools[pattern][count]
             heapq.heappush(heap, (zlib.crc32(phrase.encode()), phrase))
             if len(heap) > room[pattern]:
                 heapq.heappop(heap)
+    for pool in pools.values():
+        for phrases in pool.values():
+            phrases.sort(reverse=True)
     return pools
 
 
+def _take_nearest(pool: _Pool, counts: list[float], count: float) -> tuple[str, float]:
+    """Remove the phrase whose count is nearest in logs. ``counts`` are those left, in order."""
+    above = bisect(counts, count)
+    place = min(
+        (place for place in (above - 1, above) if 0 <= place < len(counts)),
+        key=lambda place: (abs(math.log(counts[place] / count)), pool[counts[place]][-1]),
+    )
+    other = counts[place]
+    _, phrase = pool[other].pop()
+    if not pool[other]:
+        del counts[place]
+    return phrase, other
+
+
+def _is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
 def _lines(path: Path) -> Iterator[str]:
+    """A line past the limit comes in pieces, of which the first is too long."""
     try:
-        opener = gzip.open if path.suffix == ".gz" else open
+        opener = gzip.open if _is_gzip(path) else open
         with opener(path, "rt", encoding="utf-8-sig", errors="replace") as stream:
-            yield from stream
+            yield from iter(partial(stream.readline, MAX_LINE + 1), "")
     except (OSError, EOFError, zlib.error) as error:
         raise CapError(f"Cannot read {path} ({error}). Check the path, or get it again.") from None
 
 
 def _is_ngram_file(path: Path) -> bool:
     fields = next(filter(str.strip, _lines(path)), "").split("\t")
-    return path.suffix == ".gz" or (len(fields) > 2 and fields[1].count("/") >= 3)
+    return _is_gzip(path) or (len(fields) > 2 and fields[1].count("/") >= 3)
 
 
 def _ngram_entries(path: Path) -> Iterator[Entry]:
     """Lines are head word, ngram, count and counts by year. A token is word/tag/relation/head."""
     for number, line in enumerate(_lines(path), 1):
+        if len(line) > MAX_LINE:
+            raise CapError(
+                f"{path}, line {number} is over the limit of {MAX_LINE:,} characters. Give a file "
+                "in the Syntactic Ngrams format."
+            )
         if not line.strip():
             continue
         try:
             _, ngram, count = line.split("\t", 3)[:3]
             tokens = [token.rsplit("/", 3) for token in ngram.split()]
             pattern = " ".join(f"{tag}/{relation}/{head}" for _, tag, relation, head in tokens)
+            if not 0 <= int(count) < _MAX_COUNT:
+                raise ValueError(count)
             yield " ".join(token[0] for token in tokens).lower(), pattern, int(count)
         except ValueError:
             raise CapError(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 import pandas as pd
 
 from cap_core.corpora import cells
-from cap_core.corpora.tables import Table, TableFile, read_table
+from cap_core.corpora.tables import Record, Table, TableFile, read_table
 from cap_core.errors import CapError
 from cap_core.settings import ASSETS
 from cap_core.study.dataset import PHRASE_COLUMNS, Dataset, phrase_frame
@@ -16,6 +16,7 @@ STARTER = "Starter set"
 MAX_PHRASES = 50_000
 
 _DECIMAL_COMMA = re.compile(r"0,\d+|[\d.]+,(\d{1,2}|\d{4,})")
+_POINTED_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?")
 
 PhraseRow = tuple[str, str | None, str | None, str | None, float | None]
 
@@ -28,25 +29,39 @@ def starter_set() -> Dataset:
 def read_phrases(file: TableFile) -> pd.DataFrame:
     """Needs the column ``phrase``. A phrase that is listed twice is kept once."""
     table = read_table(file, ["phrase"])
+    records = _distinct_records(table)
+    given = [(number, record["frequency"]) for number, record in records]
+    decimal_commas = any(_DECIMAL_COMMA.fullmatch(cell) for _, cell in given)
     rows: dict[str, PhraseRow] = {}
-    records = list(table.records(list(PHRASE_COLUMNS)))
-    decimal_commas = any(_DECIMAL_COMMA.fullmatch(record["frequency"]) for _, record in records)
     for number, record in records:
+        if decimal_commas and _POINTED_THOUSANDS.fullmatch(record["frequency"]):
+            record["frequency"] = record["frequency"].replace(".", "")
         if decimal_commas:  # then the comma of 3,125 is one too
-            record["frequency"] = record["frequency"].replace(".", "").replace(",", ".")
+            record["frequency"] = record["frequency"].replace(",", ".")
         try:
             row = phrase_row(record)
         except CapError as error:
             raise table.error(number, error) from None
         rows.setdefault(cells.folded(row[0]), row)
     check_size(file.name, len(rows))
-    _check_points(table)
+    _check_points(table, given)
     return phrase_frame(list(rows.values()))
 
 
-def _check_points(table: Table) -> None:
+def _distinct_records(table: Table) -> list[Record]:
+    """Reading stops at the first phrase too many."""
+    records: dict[tuple[str, ...], Record] = {}
+    phrases = set()
+    for number, record in table.records(list(PHRASE_COLUMNS)):
+        if (values := tuple(record.values())) not in records:
+            records[values] = number, record
+            phrases.add(cells.folded(record["phrase"][: cells.MAX_TEXT]))
+            check_size(table.name, len(phrases))
+    return list(records.values())
+
+
+def _check_points(table: Table, given: list[tuple[int, str]]) -> None:
     """A frequency may be a count or a logarithm, so 1.200 beside 31 could be either."""
-    given = [(number, record["frequency"]) for number, record in table.records(["frequency"])]
     pointed = [(number, cell) for number, cell in given if "." in cell]
     counts = any(re.fullmatch(r"\d{2,3}", cell) for _, cell in given)
     if pointed and counts and all(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", c) for _, c in pointed):

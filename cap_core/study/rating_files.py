@@ -3,14 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 
 from cap_core.corpora import cells
 from cap_core.corpora.tables import Record, Table, TableFile, column_name, find_table
 from cap_core.errors import CapError
 from cap_core.study.dataset import PHRASE_COLUMNS, Scale
-from cap_core.study.phrase_sets import PhraseRow, check_size, phrase_row
+from cap_core.study.phrase_sets import MAX_PHRASES, PhraseRow, check_size, phrase_row
 
 MAX_RATINGS = 1_000_000
 
@@ -29,7 +30,7 @@ Item = tuple[str, int]
 """A phrase, and which of its occurrences in the set it is, from 1."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Answer:
     row: int
     values: tuple[float | None, bool, float | None, float | None]
@@ -61,20 +62,23 @@ def read_ratings(file: TableFile, scale: Scale) -> RatingsFile:
     table = _find(file)
     fold = cache(cells.folded)
     read = RatingsFile(file.name, scale, {}, {}, set(), [])
-    spellings: dict[tuple[str, ...], tuple[str, int]] = {}
+    spellings: dict[tuple[str, int, str], tuple[str, int]] = {}
     for number, record in _records(table, read.passed_over):
         try:
-            for column, scope in (("rater", ""), ("phrase", record["occurrence"])):
-                typed = record[column]
+            occurrence = _occurrence(record["occurrence"])
+            for column, scope in (("rater", 1), ("phrase", occurrence)):
+                typed = record[column] = cells.label(record[column], column)
                 first, row = spellings.setdefault((column, scope, fold(typed)), (typed, number))
                 if first != typed:
                     raise CapError(
                         f"the {column} {typed!r} is nearly the {first!r} of row {row}. Spell them "
                         "alike if they are one, and more differently if not."
                     )
-            _add(read, number, record)
+            _add(read, number, record, occurrence)
         except CapError as error:
             raise table.error(number, f"{error} Nothing was imported.") from None
+        if len(read.phrases) > MAX_PHRASES:
+            break
     check_size(file.name, len(read.phrases))
     if not read.answers:
         raise CapError(f"{file.name} has no ratings. {_LAYOUTS}")
@@ -101,9 +105,14 @@ def _find(file: TableFile) -> Table:
 
 
 def _records(table: Table, passed_over: list[str]) -> Iterator[Record]:
-    """Any layout as the rows of a long table. In a grid, a repeated phrase is a further item."""
+    """Any layout as the rows of a long table. In a grid, a repeated phrase is a further item.
+
+    A grid's empty cells are skipped, except so that a phrase that nobody rated is still named.
+    """
     if "rating" in table.columns:
         return table.records(_COLUMNS)
+    if table.faults:  # a grid uses every column
+        raise table.error(*min(table.faults.values()))
     return (_by_phrase if "phrase" in table.columns else _by_rater)(table, passed_over)
 
 
@@ -115,40 +124,54 @@ def _summaries(names: Iterable[str]) -> set[str]:
 
 
 def _by_phrase(table: Table, passed_over: list[str]) -> Iterator[Record]:
-    records = list(table.records(_COLUMNS))
+    rows = list(islice(table.rows, MAX_PHRASES + 1))
+    records = list(replace(table, read=rows.__iter__).records(_COLUMNS))
     if 2 * len({record["phrase"] for _, record in records}) <= len(records) > 1:
         raise CapError(f"{table.name} repeats its phrases, but has no column rating. {_LAYOUTS}")
+    check_size(table.name, len(rows))
     summaries, raters = _summaries(table.header), []
-    for place, name in enumerate(table.header):
+    columns = zip(*(row for _, row in rows), strict=True)
+    for place, (name, column) in enumerate(zip(table.header, columns, strict=True)):
         if column_name(name) in _LABELS:
             continue
-        if name not in summaries and any(cells.is_number(row[place]) for _, row in table.rows):
+        if name not in summaries and any(map(cells.is_number, filter(None, column))):
             raters.append((place, name))
         else:
             passed_over.append(name)
     seen: Counter[str] = Counter()
-    for (number, record), (_, row) in zip(records, table.rows, strict=True):
+    for (number, record), (_, row) in zip(records, rows, strict=True):
         seen[record["phrase"]] += 1
         record["occurrence"] = str(seen[record["phrase"]])
-        yield from ((number, record | {"rater": name, "rating": row[at]}) for at, name in raters)
+        for at, name in [rater for rater in raters if row[rater[0]]] or raters[:1]:
+            yield number, record | {"rater": name, "rating": row[at]}
 
 
 def _by_rater(table: Table, passed_over: list[str]) -> Iterator[Record]:
     side = table.columns.index("rater") if "rater" in table.columns else 0
-    summaries = _summaries(row[side] for _, row in table.rows)
+    rows = list(table.rows)
+    summaries = _summaries(row[side] for _, row in rows)
     passed_over += sorted(summaries)
-    for number, row in table.rows:
-        seen: Counter[str] = Counter()
-        for place, phrase in enumerate(table.header):
-            if phrase and place != side and row[side] not in summaries:
-                seen[phrase] += 1
-                given = {"rater": row[side], "phrase": phrase, "occurrence": str(seen[phrase])}
-                yield number, dict.fromkeys(_COLUMNS, "") | given | {"rating": row[place]}
+    seen: Counter[str] = Counter()
+    items, blank = {}, dict.fromkeys(_COLUMNS, "")
+    for place, phrase in enumerate(table.header):
+        if phrase and place != side:
+            seen[phrase] += 1
+            items[place] = {"phrase": phrase, "occurrence": str(seen[phrase])}
+    for done, (number, row) in enumerate(row for row in rows if row[1][side] not in summaries):
+        for place in [place for place in items if row[place] or not done]:
+            yield number, blank | items[place] | {"rater": row[side], "rating": row[place]}
 
 
-def _add(read: RatingsFile, number: int, record: dict[str, str]) -> None:
-    phrase, rater = phrase_row(record), cells.label(record["rater"], "rater")
-    item = (phrase[0], int(min(cells.number(record["occurrence"], "occurrence") or 1, 10**6)))
+def _occurrence(cell: str) -> int:
+    value = cells.number(cell, "occurrence")
+    if value is not None and not (value.is_integer() and 1 <= value <= MAX_RATINGS):
+        raise CapError(f"the occurrence is {cell}. Number a phrase's occurrences 1, 2 and so on.")
+    return int(value or 1)
+
+
+def _add(read: RatingsFile, number: int, record: dict[str, str], occurrence: int) -> None:
+    phrase, rater = phrase_row(record), record["rater"]
+    item = (phrase[0], occurrence)
     read.phrases.setdefault(item, phrase)
     no_sense = cells.flag(record["no_sense"], "no_sense")
     if record["rating"].lower() in _NO_SENSE:
