@@ -10,6 +10,10 @@ from cap_core.text.tree import Parser, Sentence, sentence_of
 MAX_WORDS = 60
 """Every phrase is embedded on its own, so the cost grows with the square of the length."""
 
+MAX_MARKS = 1000
+"""The parser's time to split a word grows with the square of the marks around it."""
+
+_MARK = re.compile(r"[^\w\s]|_")
 _TREE_START = re.compile(r"\s*\(\s*([A-Z][^\s()]*\s*)?\(")
 
 
@@ -28,6 +32,8 @@ def read_typed(text: str, parser: Parser | None) -> tuple[Sentence, ...] | None:
             raise CapError(f"This reads as a bracketed tree, but on {error}") from None
     else:
         _check_length(len(text.split()))
+        if len(_MARK.findall(text)) > MAX_MARKS:
+            raise CapError(f"The text has over {MAX_MARKS:,} punctuation marks. Shorten it.")
         if parser is None:
             return None
         sentences = tuple(sentence_of(text, tree) for tree in parser.parse([text])[0])

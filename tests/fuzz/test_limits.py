@@ -39,6 +39,7 @@ CASES = {
     "prompt too long": ("prompt", lambda: "a" * 20_001, "the limit is 20,000"),
     "longest sentence": ("typed", lambda: f"(S {'(X a)' * 60})", 1),
     "sentence too long": ("typed", lambda: "a " * 61, "the limit is 60"),
+    "sentence of marks": ("typed", lambda: "a" + "!" * 19_999, "over 1,000 punctuation marks"),
     "largest tree": ("trees", lambda: "(S " * 199 + "(X a)" * 400 + ")" * 199, 1),
     "deep tree": ("trees", lambda: "(S " * 100_000 + "a" + ")" * 100_000, "over 200 levels"),
     "wide tree": ("trees", lambda: f"(S {'(X a)' * 1_000_000})", "over 400 words"),
