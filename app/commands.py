@@ -4,13 +4,16 @@ import shlex
 from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import PureWindowsPath
+from typing import TYPE_CHECKING
 
 from cap_core.results.catalog import Entry
-from cap_core.results.controls import Series
 from cap_core.results.manifest import Manifest
 from cap_core.settings import PROGRAM
 
 from .access import is_owner
+
+if TYPE_CHECKING:
+    from cap_core.results.controls import Series
 
 _PATH_FLAGS = {"--items", "--treebank", "--sentences", "--parser"}
 
@@ -45,7 +48,10 @@ def reporting(entries: Iterable[Entry[Manifest]], by: str | None = None) -> list
 
 
 def comparing(
-    curve: Series, others: Iterable[Series], by: str | None = None, against: Series | None = None
+    curve: "Series",
+    others: Iterable["Series"],
+    by: str | None = None,
+    against: "Series | None" = None,
 ) -> list[str]:
     """``others`` are the curve's controls, or the one series that it is set ``against``."""
     test = command(

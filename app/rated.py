@@ -16,7 +16,7 @@ from cap_core.study.model_scores import score_results, stored_scores
 from cap_core.study.phrase_sets import starter_set
 
 from .commands import command
-from .parts.markup import unreadable
+from .parts.markup import name_skipped, unreadable
 from .parts.waiting import offer_download
 from .stored import version
 from .stored_probes import Probed
@@ -39,7 +39,10 @@ def model_scores(dataset: Dataset, probed: Probed) -> pd.DataFrame:
     """What is stored. No model is loaded."""
     phrases = int(pd.util.hash_pandas_object(dataset.phrases).sum())
     stored = " ".join(folder.path.name for folder in score_results())
-    return _scores(f"{version(probed.entry)} {phrases} {stored} {chip_folder()}", dataset, probed)
+    key = f"{version(probed.entry)} {phrases} {stored} {chip_folder()}"
+    scores, skipped = _scores(key, dataset, probed)
+    name_skipped(skipped)
+    return scores
 
 
 @st.cache_resource(show_spinner=False)
@@ -65,5 +68,6 @@ def starter() -> Dataset:
 
 
 @st.cache_resource(show_spinner="Reading the scores…", max_entries=32)
-def _scores(key: str, _dataset: Dataset, _probed: Probed) -> pd.DataFrame:
-    return stored_scores(_dataset.phrases, _probed.entry.folder)
+def _scores(key: str, _dataset: Dataset, _probed: Probed) -> tuple[pd.DataFrame, dict[Path, str]]:
+    skipped: dict[Path, str] = {}
+    return stored_scores(_dataset.phrases, _probed.entry.folder, skipped), skipped

@@ -1,6 +1,7 @@
 """What every page has around it: the title, the stylesheet and the navigation."""
 
 import os
+from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -36,8 +37,12 @@ _VIEWS = {"items": "own_items", "types": "phrase_types", "try": "try_it"}
 def run() -> None:
     page = _study() if "study" in st.query_params or "CAP_STUDY_ONLY" in os.environ else _explorer()
     st.html(_STATIC / "style.css")
+    _explaining(page.run)
+
+
+def _explaining(draw: Callable[[], None]) -> None:
     try:
-        page.run()
+        draw()
     except CapError as error:
         notice(str(error) if is_owner() or is_admin() else _for_visitors(error), "error")
 

@@ -3,10 +3,12 @@
 import hashlib
 import re
 import shutil
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from cap_core.corpora.item import Item
-from cap_core.corpora.own_items import read_items
+from cap_core.corpora.own_items import iter_items, read_items
 from cap_core.corpora.tables import TableFile, read_table
 from cap_core.errors import CapError
 from cap_core.progress import Progress
@@ -29,10 +31,12 @@ def small_table(file: TableFile) -> tuple[list[Item], list[str]]:
     advice = f"Upload fewer, or run “{PROGRAM} sweep --items FILE”."
     if len(file.data) > MAX_BYTES:
         raise CapError(f"This page takes files of up to {MAX_BYTES / 1e6:.0f} MB. {advice}")
+    file = replace(file, max_bytes=MAX_BYTES)  # which also bounds what a workbook may unpack to
     table = read_table(file, ["prompt", "target"])
-    rows = [cells for _, cells in table.records(_OPTIONAL)]
+    rows = [cells for _, cells in islice(table.records(_OPTIONAL), MAX_ITEMS + 1)]
     columns = [name for name in _OPTIONAL if any(row[name] for row in rows)]
-    items = read_items(file, [name for name in columns if name != "parse"])  # it may go unused
+    needed = [name for name in columns if name != "parse"]  # which may go unused
+    items = list(islice(iter_items(file, needed), MAX_ITEMS + 1))
     if len(items) > MAX_ITEMS or sum(len(item.prompt) for item in items) > MAX_CHARACTERS:
         raise CapError(
             f"This page takes {MAX_ITEMS} items, with {MAX_CHARACTERS:,} characters of prompts "

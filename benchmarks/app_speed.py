@@ -8,10 +8,7 @@ chart holds the new numbers and the script has finished, once every shipped swee
 
 import argparse
 import shutil
-import socket
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -24,7 +21,8 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from cap_core.results.catalog import SHIPPED, list_results
 from cap_core.results.sweep_manifest import SweepManifest
 
-MAIN = Path(__file__).parents[1] / "app" / "main.py"
+from .server import MAIN, serving
+
 ONE_CHART = """
 import pandas as pd
 import plotly.graph_objects as go
@@ -50,27 +48,13 @@ _CLICK = """async ([name, idle]) => {
 @contextmanager
 def opened(browser: Browser, script: Path, path: str) -> Iterator[tuple[Page, float]]:
     """A page that shows its first chart, and the seconds since its server was started."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    flags = [f"--server.port={port}", "--server.headless=true"]
-    page, start = browser.new_page(viewport={"width": 1400, "height": 900}), time.perf_counter()
-    command = [sys.executable, "-m", "streamlit", "run", str(script), *flags]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-        try:
-            while server.poll() is None and not _listening(port):
-                time.sleep(0.02)
+    with browser.new_page(viewport={"width": 1400, "height": 900}) as page:
+        start = time.perf_counter()
+        with serving(script) as (address, _):
             page.set_default_timeout(300_000)
-            page.goto(f"http://127.0.0.1:{port}/{path}")
+            page.goto(f"{address}/{path}")
             page.wait_for_selector(_POINT)
             yield page, time.perf_counter() - start
-        finally:
-            page.close()
-            server.kill()
-
-
-def _listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def filter_change(page: Page, rounds: int) -> tuple[float, float]:
@@ -97,7 +81,7 @@ def main() -> None:
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         baseline = Path(folder) / "one_chart.py"
-        baseline.write_text(ONE_CHART)
+        baseline.write_text(ONE_CHART, encoding="utf-8")
         shutil.copytree(MAIN.parent / ".streamlit", baseline.parent / ".streamlit")
         apps = [(baseline, ""), (MAIN, "curves")]
         starts: list[list[float]] = [[], []]

@@ -11,15 +11,12 @@ import argparse
 import asyncio
 import json
 import os
-import socket
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -34,7 +31,8 @@ from cap_core.study.records import read_records
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import change_study, create_study
 
-MAIN = Path(__file__).parents[1] / "app" / "main.py"
+from .server import free_port, start
+
 QUOTA = 5
 
 
@@ -109,15 +107,8 @@ async def rater(port: int, key: str, name: str, tally: Tally) -> None:
 
 
 async def run(key: str, n_raters: int, n_items: int) -> Tally:
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    command = [sys.executable, "-m", "streamlit", "run", str(MAIN), f"--server.port={port}"]
-
-    def serve() -> subprocess.Popen[bytes]:
-        return subprocess.Popen([*command, "--server.headless=true"], stdout=subprocess.DEVNULL)
-
-    tally, server = Tally(), serve()
+    port = free_port()
+    tally, server = Tally(), start(port)
     try:
         raters = asyncio.gather(*(rater(port, key, f"r{n}", tally) for n in range(n_raters)))
         while len(tally.acknowledged) < n_raters * n_items // 2 and not raters.done():
@@ -125,10 +116,11 @@ async def run(key: str, n_raters: int, n_items: int) -> Tally:
         server.kill()
         server.wait()
         print(f"killed with -9 after {len(tally.acknowledged):,} acknowledged ratings")
-        server = serve()
+        server = start(port)
         await raters
     finally:
         server.kill()
+        server.wait()
     return tally
 
 

@@ -29,6 +29,8 @@ def home(tmp_path_factory):
         for name in (
             "CAP_PUBLIC",
             "CAP_MODELS",
+            "CAP_MODEL_MEMORY",
+            "CAP_QUEUE_LIMIT",
             "CAP_DATABASE_URL",
             "CAP_ADMIN_PASSWORD",
             "CAP_STUDY_ONLY",
@@ -47,6 +49,16 @@ def home(tmp_path_factory):
         patch.delenv("CAP_DATA_SOURCE", raising=False)
         patch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
         yield folder
+
+
+@pytest.fixture
+def stored_home(request, home, tmp_path, monkeypatch):
+    """A copy of a CAP_HOME that a released version wrote, with results and ratings."""
+    release = getattr(request, "param", ROOT / "tests" / "released" / "0.1.0")
+    copy = shutil.copytree(release, tmp_path / "release") / "home"
+    (copy / "downloads").symlink_to(home / "downloads")
+    monkeypatch.setenv("CAP_HOME", str(copy))
+    return copy
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,8 @@ from typing import Any, TypeVar, cast
 
 import streamlit as st
 
+from cap_core.errors import CapError
+
 T = TypeVar("T")
 
 
@@ -50,6 +52,13 @@ def one_listed(label: str, options: Iterable[str], key: str, **more: Any) -> str
     """A drop-down list, which shows users' text as it is."""
     listed = list(dict.fromkeys(options))
     return str(st.selectbox(label, listed, key=key, bind="query-params", **more))
+
+
+def whole_number(label: str, key: str, default: int, **more: Any) -> int:
+    try:
+        return int(st.number_input(label, value=default, key=key, bind="query-params", **more))
+    except OverflowError:  # Streamlit passes over any other bad number in a link
+        raise CapError(f"The link’s “{key}” is too large. Remove it from the address.") from None
 
 
 def examples_row(examples: Mapping[str, T], shown: T | None, use: Callable[[T], None]) -> None:

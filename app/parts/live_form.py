@@ -12,7 +12,7 @@ from cap_core.text.tokens import Span, Tokens, spans_from_ends
 
 from .. import labels
 from ..access import is_owner, listed_models
-from .choice import examples_row, one_of
+from .choice import examples_row, one_of, whole_number
 from .markup import notice
 from .variant_form import Variants, variant_form
 
@@ -99,9 +99,11 @@ def options_form(level: str) -> Options:
         answer = st.text_input(
             "Expected answer", key="answer", placeholder="The model’s own", bind="query-params"
         )
-        depth = st.number_input("Phrase depth", 1, _MAX_DEPTH, key="depth", **bound)
+        depth = whole_number(
+            "Phrase depth", "depth", 1, min_value=1, max_value=_MAX_DEPTH, on_change=forget_edits
+        )
         join = st.toggle("Join the last token to its phrase", key="join", **bound)
-        seed = st.number_input("Seed for random spans", value=0, key="seed", **bound)
+        seed = whole_number("Seed for random spans", "seed", 0, on_change=forget_edits)
         brackets = st.text_input("Your own parse", key="parse", placeholder="(S (NP …) …)", **bound)
     with st.popover("Variants", icon=":material/science:", type="tertiary"):
         variants = variant_form(forget_edits)

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import streamlit as st
 
-from cap_core.composition.phrases import leaves_of, words_of
+from cap_core.composition.phrases import words_of
+from cap_core.text.tree import leaves
 
 from .. import labels
 from ..figures.style import shade_colour, translucent
@@ -42,7 +43,7 @@ def _tree(scored: ScoredSentence) -> Html:
             style=f"grid-area:{max(rows, default=0) + 1}/{column}",
         )
         for column, (word, leaf) in enumerate(
-            zip(words_of(sentence), leaves_of(sentence), strict=True), 1
+            zip(words_of(sentence), leaves(sentence.tree), strict=True), 1
         )
     )
     bars = map(_bar, scored.nodes, rows)

@@ -11,6 +11,7 @@ from cap_core.study.records import Records, erase_rater, set_excluded
 from cap_core.study.storage.database import open_database
 
 from .. import labels
+from .choice import whole_number
 from .markup import notice, table, tag
 from .paging import paged_table
 from .study_forms import attempt
@@ -59,9 +60,7 @@ def pilot(records: Records) -> None:
         "The paper had six people rate the same 101 phrases, and went on with the three who agreed "
         "best. These are the groups with the highest α. Picking the best makes their α optimistic."
     )
-    size = st.number_input(
-        "Raters in a group", 2, value=3, width=200, key="size", bind="query-params"
-    )
+    size = whole_number("Raters in a group", "size", 3, min_value=2, width=200)
     try:
         groups = agreeing_groups(records.dataset().ratings, size)
     except CapError as error:

@@ -14,7 +14,7 @@ from ..commands import reporting
 from ..figures import phrase_types as figures
 from ..glosses import ENTITIES, gloss, is_rest
 from ..parts.chart import chart
-from ..parts.choice import one_of
+from ..parts.choice import one_of, whole_number
 from ..parts.markup import Html, notice, tag
 from ..parts.paging import first_page
 from ..parts.phrase_list import phrase_list
@@ -128,7 +128,9 @@ def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
         with st.popover("Options", icon=":material/tune:", type="tertiary"):
             usual = min(max(scores.probed.manifest.counts.scored // 400, 1), 200)
             usual = min(usual, 30) if view == "entity" else usual
-            minimum = st.number_input("Minimum count", 1, value=usual, key=f"min_{view}", **bound)
+            minimum = whole_number(
+                "Minimum count", f"min_{view}", usual, min_value=1, on_change=_forget_choice
+            )
             if view == "rule" and st.toggle("Function tags", key="tags", **bound):
                 view = "tagged_rule"
             rests = view == "entity" or st.toggle("Rests of phrases", key="rests", **bound)

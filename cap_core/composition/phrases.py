@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cap_core.text.tree import Constituent, Sentence, walk
+from cap_core.text.tree import Sentence, leaves
 
 _FUNCTION_TAGS = re.compile(r"(?<=[A-Za-z])[-=].*")
 
@@ -29,10 +29,6 @@ class Phrase:
         return f"{self.left} {self.right}"
 
 
-def leaves_of(sentence: Sentence) -> list[Constituent]:
-    return [node for node in walk(sentence.tree) if not node.children]
-
-
 def words_of(sentence: Sentence) -> list[str]:
     return sentence.text.split(" ")
 
@@ -43,10 +39,9 @@ def phrases_of(sentence: Sentence) -> Iterator[Phrase]:
     A node with the children A, B and C gives ``X → A X|<B-C>`` and ``X|<B-C> → B C``, as in
     NLTK's right-factored Chomsky normal form.
     """
-    leaves = leaves_of(sentence)
     words = [word.lower() for word in words_of(sentence)]
-    first_word = {leaf.start: index for index, leaf in enumerate(leaves)}
-    last_word = {leaf.end: index for index, leaf in enumerate(leaves)}
+    first_word = {leaf.start: index for index, leaf in enumerate(leaves(sentence.tree))}
+    last_word = {leaf.end: index for index, leaf in enumerate(leaves(sentence.tree))}
 
     stack = [(sentence.tree, 0)]  # a node, and how many of its children are dealt with
     while stack:

@@ -78,7 +78,14 @@ class ResultFolder(Generic[M]):
                 raise CapError(
                     f"{file} is damaged. Delete it and run the same command again to remake it."
                 ) from None
-        return pa.concat_tables(parts).to_pandas()
+        rows = pa.concat_tables(parts)
+        expected = self.manifest.expected_rows().get(table, len(rows))
+        if only_shard is None and len(rows) != expected:
+            raise CapError(
+                f"{self.path} is damaged: it has {len(rows):,} {table}, and its manifest says "
+                f"{expected:,}. Restore it, or make the result afresh."
+            )
+        return rows.to_pandas()
 
     def _file(self, table: str, shard: int) -> Path:
         return self.path / table / _name(shard)

@@ -126,6 +126,10 @@ class Manifest(Record):
     def files(self) -> Iterator[tuple[str, int]]:
         """The table and shard of each file of a finished result."""
 
+    def expected_rows(self) -> dict[str, int]:
+        """For the tables whose length the manifest decides."""
+        return {}
+
     def identity(self) -> dict[str, Any]:
         """What must be equal for two runs' shards to belong together."""
         return {

@@ -102,6 +102,15 @@ class ProbeManifest(Manifest):
         yield "phrases", 0
         yield from product(("scores", "fits"), range(self.n_shards))
 
+    def expected_rows(self) -> dict[str, int]:
+        return {"phrases": self.counts.scored}
+
     def identity(self) -> dict[str, Any]:
         own = {"layers": sorted({v.layer for v in self.views}), "entity tagger": self.entity_tagger}
         return super().identity() | self.method.model_dump() | own
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> Self:
+        if self.n_shards != len(self.views):
+            raise ValueError("n_shards: it contradicts the settings")
+        return self

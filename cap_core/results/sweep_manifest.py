@@ -7,7 +7,14 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from cap_core.errors import CapError, check_choice
-from cap_core.pooling.choices import PAPER_PROTOCOLS, PROTOCOLS, RESIDUAL, SITE_NAMES, Variant
+from cap_core.pooling.choices import (
+    PAPER_PROTOCOLS,
+    PROTOCOLS,
+    RESIDUAL,
+    SITE_NAMES,
+    Variant,
+    check_layers,
+)
 from cap_core.results.item_settings import ItemSettings, StartToken, Underscores
 from cap_core.results.manifest import DTYPES, Manifest, Record, in_order
 from cap_core.text.segment import GIVEN_LEVELS, LEVELS, PARSED_LEVELS
@@ -142,11 +149,15 @@ class SweepManifest(Manifest):
         extras = ("lens", "redundancy") if self.settings.information else ()
         return product(("items", "pooled", *extras), range(self.n_shards))
 
+    def expected_rows(self) -> dict[str, int]:
+        return {"items": self.counts.scored}
+
     def identity(self) -> dict[str, Any]:
         return super().identity() | self.method.model_dump() | {"layers": self.layers}
 
     @model_validator(mode="after")
-    def _one_method(self) -> Self:
+    def _agrees_with_itself(self) -> Self:
         if self.method != self.settings.method(self.model.tuned_from is not None):
             raise ValueError("method: it contradicts the settings")
+        check_layers(self.layers, self.model.n_layers)
         return self

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import pandas as pd
 
@@ -56,14 +57,27 @@ def fitted_key(fitted: ResultFolder[ProbeManifest]) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
-def stored_scores(phrases: pd.DataFrame, fitted: ResultFolder[ProbeManifest]) -> pd.DataFrame:
-    """``item``, the setting and ``cosine``, for the items that these probes have scored."""
+def stored_scores(
+    phrases: pd.DataFrame,
+    fitted: ResultFolder[ProbeManifest],
+    skipped: dict[Path, str] | None = None,
+) -> pd.DataFrame:
+    """``item``, the setting and ``cosine``, for the items that these probes have scored.
+
+    Given ``skipped``, a damaged folder is noted there and passed over.
+    """
     wanted, key = pairs_of(phrases), fitted_key(fitted)
     found = [pd.DataFrame(columns=[*PAIR, *SETTING, "distance"])]
     for folder in score_results():
-        if folder.manifest.fitted_sha256 == key:
+        if folder.manifest.fitted_sha256 != key:
+            continue
+        try:
             pairs = _pairs(folder, wanted)
             found.append(folder.read("scores").join(pairs, on="phrase", how="inner"))
+        except CapError as error:
+            if skipped is None:
+                raise
+            skipped[folder.path] = str(error)
     known = pd.concat(found[1:] or found).drop_duplicates([*PAIR, *SETTING])
     rows = known.merge(wanted.rename_axis("item").reset_index(), on=PAIR)
     unsplit = _embedded(phrases["phrase"].drop(wanted.index)).rename_axis("item").reset_index()

@@ -63,9 +63,10 @@ def read_ratings(file: TableFile, scale: Scale) -> RatingsFile:
     fold = cache(cells.folded)
     read = RatingsFile(file.name, scale, {}, {}, set(), [])
     spellings: dict[tuple[str, int, str], tuple[str, int]] = {}
+    occurrences: set[float] = set()
     for number, record in _records(table, read.passed_over):
         try:
-            occurrence = _occurrence(record["occurrence"])
+            occurrence = _occurrence(record["occurrence"], occurrences)
             for column, scope in (("rater", 1), ("phrase", occurrence)):
                 typed = record[column] = cells.label(record[column], column)
                 first, row = spellings.setdefault((column, scope, fold(typed)), (typed, number))
@@ -162,9 +163,12 @@ def _by_rater(table: Table, passed_over: list[str]) -> Iterator[Record]:
             yield number, blank | items[place] | {"rater": row[side], "rating": row[place]}
 
 
-def _occurrence(cell: str) -> int:
+def _occurrence(cell: str, seen: set[float]) -> int:
+    """A column of zeros says nothing, but 0 beside 1 would merge two items."""
     value = cells.number(cell, "occurrence")
-    if value is not None and not (value.is_integer() and 1 <= value <= MAX_RATINGS):
+    seen |= set() if value is None else {value}
+    mixed = 0 in seen and len(seen) > 1
+    if value is not None and (mixed or not value.is_integer() or not 0 <= value <= MAX_RATINGS):
         raise CapError(f"the occurrence is {cell}. Number a phrase's occurrences 1, 2 and so on.")
     return int(value or 1)
 

@@ -15,7 +15,7 @@ from nltk import Tree
 
 from cap_core.errors import CapError
 from cap_core.models.benepar_loading import load_chart_parser
-from cap_core.text.tree import Constituent, Parse, Parser, walk
+from cap_core.text.tree import Constituent, Parse, Parser, leaves
 
 _WEIGHTS = "benepar_model.bin"
 _BATCH_TOKENS = 500
@@ -52,7 +52,7 @@ class BeneparParser:
         sentences = []
         for text, parse in zip(texts, split, strict=True):
             for tree in parse:
-                spans = [(node.start, node.end) for node in walk(tree) if not node.children]
+                spans = [(node.start, node.end) for node in leaves(tree)]
                 spaces = [text[end : end + 1].isspace() for _, end in spans]
                 sentences.append((spans, _input([text[a:b] for a, b in spans], spaces)))
         trees = self._trees(sentences)

@@ -23,6 +23,8 @@ _CLOSERS = set("\"')]}”’")
 class SpacyParser:
     def __init__(self, folder: Path) -> None:
         self._nlp = spacy.load(folder, exclude=["ner", "lemmatizer", "senter"])
+        # Splitting marks off takes quadratic time, so a run longer than any word is left whole.
+        self._nlp.tokenizer.token_match = re.compile(r"\S{300}").match  # type: ignore[union-attr]
         self._lock = threading.Lock()  # a pipeline adds to its vocabulary as it runs
         meta = self._nlp.meta
         self.name = f"{meta['lang']}_{meta['name']}-{meta['version']}/projection-{RULES_VERSION}"

@@ -6,6 +6,7 @@ from app.access import listed_models, owns
 @pytest.mark.parametrize("host", ["localhost:8501", "127.0.0.1:8501", "[::1]:8501", "LOCALHOST"])
 def test_a_local_request_to_a_loopback_server_is_the_owners(host):
     assert owns("127.0.0.1", {"Host": host})
+    assert owns("127.0.0.1", {"Host": host, "Origin": f"http://{host}"})
 
 
 @pytest.mark.parametrize(
@@ -18,6 +19,7 @@ def test_a_local_request_to_a_loopback_server_is_the_owners(host):
         ("127.0.0.1", {"Host": "[bad"}),
         ("127.0.0.1", {"Host": "localhost", "X-Forwarded-Proto": "https"}),
         ("127.0.0.1", {"Host": "localhost", "x-real-ip": "127.0.0.1"}),
+        ("127.0.0.1", {"Host": "127.0.0.1:8501", "Origin": "http://127.0.0.1:8080"}),
         ("127.0.0.1", {"Host": "localhost", "Forwarded": "for=127.0.0.1"}),
     ],
 )

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 
 from streamlit.testing.v1 import AppTest
 
@@ -21,16 +20,12 @@ for view in (
 ):
     page = AppTest.from_string(f"from app.views import {view}; {view}.show()").run(timeout=120)
     assert page.title and not page.exception, page.exception
+import app.slides
+for number in range(len(app.slides.SLIDES)):
+    slide = f"from app.slides import SLIDES; SLIDES[{number}].draw()"
+    assert not AppTest.from_string(slide).run(timeout=120).exception
 print(sorted({"torch", "transformers", "spacy"} & set(sys.modules)))
 """
-
-
-def finish(job):
-    job.start()
-    while not job.finished:
-        time.sleep(0.01)
-    assert job.error is None
-    return job
 
 
 def test_browsing_imports_no_model_library():
@@ -39,8 +34,8 @@ def test_browsing_imports_no_model_library():
 
 
 def test_the_layer_slider_and_protocol_run_no_model(monkeypatch):
-    finish(loaders.MODELS.job(DEFAULT_MODEL))
-    finish(loaders.PARSER)
+    loaders.language_model(DEFAULT_MODEL).wait()
+    loaders.PARSER.wait()
     calls, block = [], Block.heads
     monkeypatch.setattr(Block, "heads", lambda *given: calls.append(1) or block(*given))
 
@@ -54,10 +49,3 @@ def test_the_layer_slider_and_protocol_run_no_model(monkeypatch):
     page.run()
     assert any("Max at layer 9" in element.proto.body for element in page.get("html"))
     assert not calls
-
-
-def test_few_models_stay_loaded(tiny_folders):
-    names = [str(folder) for folder in tiny_folders.values()][:3]
-    for name in names:
-        finish(loaders.MODELS.job(name))
-    assert [loaders.MODELS.job(name).finished for name in names] == [False, True, True]

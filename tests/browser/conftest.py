@@ -32,7 +32,9 @@ def visit(browser, server):
     pages, problems = [], []
 
     def open_page(path="", *, at=server, headers=None, width=1400, wait=True, **query):
-        context = browser.new_context(viewport={"width": width, "height": 1000})
+        context = browser.new_context(
+            viewport={"width": width, "height": 1000}, ignore_https_errors=True
+        )
         context.set_default_timeout(PATIENCE_MS)
         context.set_extra_http_headers(headers or {})
         page = context.new_page()

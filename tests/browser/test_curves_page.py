@@ -71,7 +71,7 @@ def test_charts_show_and_export_the_reported_numbers(visit):
         page.get_by_role("button", name="CSV").first.click()
     assert pd.read_csv(download.value.path())["drop"][11] == pytest.approx(row["drop"])
     with page.expect_download() as download:
-        page.locator(".modebar-btn").click()
+        page.get_by_role("button", name="SVG").press("Enter")
     assert "Answers that survive" in download.value.path().read_text(encoding="utf-8")
 
     page.get_by_text("Relative depth", exact=True).click()

@@ -186,3 +186,8 @@ def test_the_starter_set_has_matched_groups_and_no_ratings():
     for idiom, group in starter.phrases.groupby("idiom"):
         assert (group["phrase"] == idiom).sum() == 1
         assert group["phrase"].str.count(" ").nunique() == 1
+
+
+def test_occurrences_that_are_all_zero_say_nothing():
+    file = TableFile("r.csv", b"rater,phrase,rating,occurrence\na,red tape,1,0\nb,red tape,2,0\n")
+    assert list(read_ratings(file, Scale(1, 3)).phrases) == [("red tape", 1)]

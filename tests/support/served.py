@@ -16,14 +16,17 @@ MAIN = Path(__file__).parents[2] / "app" / "main.py"
 
 
 @contextmanager
-def app_server(folder, port=None, **environment):
+def app_server(folder, port=None, program=None, **environment):
     """Started from ``folder`` with no terminal. Its output goes to ``folder/server.log``."""
     port = port or free_port()
     command = [sys.executable, "-m", "streamlit", "run", MAIN, f"--server.port={port}"]
+    command.append("--server.headless=true")
+    if program:
+        command = [program, "app", f"--port={port}", "--no-browser"]
     with (
         (Path(folder) / "server.log").open("wb") as log,
         subprocess.Popen(
-            [*command, "--server.headless=true"],
+            command,
             cwd=folder,
             env=os.environ | {name: str(value) for name, value in environment.items()},
             stdin=subprocess.DEVNULL,

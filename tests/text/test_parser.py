@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from cap_core.text.dependencies import Word
 from cap_core.text.projection import project
-from cap_core.text.tree import at_depth
+from cap_core.text.tree import at_depth, leaves
 
 
 def bracketed(node, text):
@@ -95,3 +95,9 @@ def test_any_dependency_tree_projects_to_contiguous_constituents(data):
 def test_a_very_deep_parse_needs_no_recursion():
     words = [Word(i, i + 1, "IN", "prep", max(i - 1, 0)) for i in range(3000)]
     assert len(at_depth(project(words), 5000)) == 3000
+
+
+def test_a_long_run_of_marks_is_one_word(parser):
+    text = f"Stop {'!?' * 9000} now"
+    [[tree]] = parser.parse([text])
+    assert [leaf.end - leaf.start for leaf in leaves(tree)] == [4, 18_000, 3]

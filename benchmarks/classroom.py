@@ -1,0 +1,162 @@
+"""A class on the live page, in real browser tabs, while one person browses and another rates.
+
+    python -m benchmarks.classroom [--tabs 20] [--rounds 3] [--words 8] [--memory-gb 4]
+
+In each round every tab sends its own definition at the same moment. Each answer is checked against
+the library's. CAP_QUEUE_LIMIT is passed on to the server. Only Linux can cap the server's memory.
+"""
+
+import argparse
+import asyncio
+import os
+import random
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from itertools import cycle
+
+import psutil
+from playwright.async_api import Browser, Page, async_playwright
+
+import cap_core
+
+from .server import serving
+
+_WORDS = "small large wild old wooden metal animal tool plant boat house drink of for with".split()  # noqa: SIM905
+_IDLE = "[data-test-script-state=notRunning]"
+_BUSY = "The model is busy"
+_SEEN = """([expected, busy]) => {
+  const rows = [...document.querySelectorAll(".before li, .after li")].map(li => li.textContent);
+  return rows.join() === expected || document.body.textContent.includes(busy);
+}"""
+_CURVES = "() => JSON.stringify(document.querySelector('.js-plotly-plot')?.data?.map(t => t.y))"
+
+Action = Callable[[], Awaitable[None]]
+
+
+def definitions(count: int, n_words: int) -> dict[str, str]:
+    """Each with the predictions that the page should show."""
+    model, chance, expected = cap_core.load_model(), random.Random(0), dict[str, str]()
+    while len(expected) < count:
+        text = " ".join(["a", *chance.choices(_WORDS, k=n_words - 1)])
+        result = cap_core.cap(model, f'{text} is called a "', layer=3, level="phrase", top=8)
+        rows = (f"{p.token}{p.probability:.1%}" for p in (*result.clean, *result.pooled))
+        expected[text] = ",".join(rows)
+    return expected
+
+
+async def tab(browser: Browser, address: str, ready: str) -> Page:
+    page = await browser.new_page(viewport={"width": 1280, "height": 800})
+    page.set_default_timeout(600_000)
+    await page.goto(address)
+    await page.wait_for_selector(ready)
+    await page.wait_for_selector(_IDLE)
+    await page.wait_for_selector(".waiting", state="detached")
+    return page
+
+
+async def ask(page: Page, expected: str) -> tuple[bool, float]:
+    """Whether it was answered and not refused, and after how long. A wrong answer times out."""
+    start = time.perf_counter()
+    await page.keyboard.press("Enter")
+    await page.wait_for_function(_SEEN, arg=[expected, _BUSY], polling=200)
+    seconds = time.perf_counter() - start
+    return not await page.get_by_text(_BUSY).count(), seconds
+
+
+def browsing(page: Page) -> Action:
+    filters = cycle(["Yes", "No", "Either"])
+
+    async def change_filter() -> None:
+        before = await page.evaluate(_CURVES)
+        await page.get_by_role("radio", name=next(filters), exact=True).dispatch_event("click")
+        changed = f"before => ![undefined, before].includes(({_CURVES})())"
+        await page.wait_for_function(changed, arg=before, polling=50)
+
+    return change_filter
+
+
+def rating(page: Page) -> Action:
+    async def rate() -> None:
+        before = await page.locator(".rating .phrase").text_content()
+        for key in ("2", "Enter"):
+            await page.keyboard.press(key)
+        changed = "before => document.querySelector('.rating .phrase').textContent !== before"
+        await page.wait_for_function(changed, arg=before, polling=50)
+
+    return rate
+
+
+async def repeat(action: Action, until: "asyncio.Future[object]", times: list[float]) -> None:
+    while not until.done():
+        start = time.perf_counter()
+        await action()
+        times.append(time.perf_counter() - start)
+        await asyncio.sleep(1)
+
+
+async def meanwhile(
+    work: Awaitable[object], actions: dict[str, Action], times: dict[str, list[float]]
+) -> None:
+    task = asyncio.ensure_future(work)
+    others = (repeat(act, task, times.setdefault(name, [])) for name, act in actions.items())
+    await asyncio.gather(task, *others)
+
+
+async def run(address: str, n_tabs: int, expected: dict[str, str]) -> dict[str, list[float]]:
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        tabs = [await tab(browser, f"{address}/live", ".verdict") for _ in range(n_tabs)]
+        browse = browsing(await tab(browser, f"{address}/curves", ".js-plotly-plot .point"))
+        rate = rating(await tab(browser, f"{address}/try", ".rating .phrase"))
+        for action in (browse, browse, browse, rate):  # fills the caches
+            await action()
+        times: dict[str, list[float]] = {"answered": [], "refused": []}
+        await meanwhile(asyncio.sleep(15), {"browsing alone": browse, "rating alone": rate}, times)
+
+        async def one(page: Page, text: str) -> None:
+            answered, seconds = await ask(page, expected[text])
+            times["answered" if answered else "refused"].append(seconds)
+
+        texts = list(expected)
+        for first in range(0, len(texts), n_tabs):
+            asked = list(zip(tabs, texts[first:], strict=False))
+            for page, text in asked:
+                if await page.get_by_text(_BUSY).count():
+                    await page.goto(f"{address}/live")
+                await page.get_by_label("Your definition").fill(text)
+            everyone = asyncio.gather(*(one(page, text) for page, text in asked))
+            await meanwhile(
+                everyone, {"browsing meanwhile": browse, "rating meanwhile": rate}, times
+            )
+        return times
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, default in {"tabs": 20, "rounds": 3, "words": 8, "memory-gb": 4}.items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    chosen = parser.parse_args()
+    expected = definitions(chosen.tabs * chosen.rounds, chosen.words)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(CAP_PUBLIC="1", CAP_DATABASE_URL=f"sqlite:///{scratch}/ratings.sqlite")
+        with serving() as (address, pid):
+            server = psutil.Process(pid)
+            if sys.platform == "linux":
+                server.rlimit(psutil.RLIMIT_DATA, (chosen.memory_gb * 10**9,) * 2)
+            times = asyncio.run(run(address, chosen.tabs, expected))
+            memory = server.memory_info().rss
+    for name, seconds in times.items():
+        if seconds:
+            middle = statistics.median(seconds)
+            print(
+                f"{name}: median {middle:.2f} s, longest {max(seconds):.2f} s, n = {len(seconds)}"
+            )
+    print(f"the server holds {memory / 1e9:.2f} GB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,27 @@
+import pytest
+from sheets import row, workbook
+
+from app.upload import small_table
+from cap_core import CapError
+from cap_core.corpora.tables import TableFile
+
+HEADER = b"prompt,target\n"
+
+
+def test_the_largest_upload_is_taken():
+    items, _ = small_table(TableFile("a.csv", HEADER + (b"a" * 100 + b",b\n") * 500))
+    assert len(items) == 500
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "message"),
+    [
+        ("a.csv", lambda: HEADER + b"a,b\n" * 499_000, "takes 500 items"),
+        ("a.csv", lambda: HEADER + (b"a" * 101 + b",b\n") * 500, "50,000 characters"),
+        ("a.csv", lambda: b"a" * 2_000_001, "up to 2 MB"),
+        ("a.xlsx", lambda: workbook(row("prompt", "target") + "<c/>" * 2_100_000), "over 8 MB"),
+    ],
+)
+def test_an_upload_past_a_limit_is_refused(name, make, message):
+    with pytest.raises(CapError, match=message):
+        small_table(TableFile(name, make()))

@@ -1,0 +1,29 @@
+"""What every view owes: a link that restores it, and a way to take its charts away."""
+
+import pages
+import pytest
+
+VIEWS = [
+    *((path, {}) for path in pages.PATHS),
+    *(("tour", {"slide": str(number)}) for number in range(2, 10)),
+    *(("probes", {"view": view}) for view in ("Learning curves", "Layers", "Weights")),
+    *(("types", {"view": view}) for view in ("Entities", "Length")),
+    *(("studies", {"name": "simulated", "part": part}) for part in ("Coverage", "Pilot")),
+    ("controls", {"view": "Token reduction"}),
+    ("people", {"data": "Study: simulated"}),
+    ("people", {"data": "Try it"}),
+]
+NOT_OF_THE_VIEW = {"Or try an example", "The address at which raters reach this app", "Rater"}
+
+
+@pytest.mark.parametrize(("path", "query"), VIEWS, ids=str)
+def test_inputs_are_in_the_link_and_charts_can_be_taken_away(stored_home, monkeypatch, path, query):
+    monkeypatch.setenv("CAP_ADMIN_PASSWORD", "x")
+    page = pages.run_page(path, admin=True, **query)
+    assert not page.exception
+    assert {p.label for p in pages.inputs(page) if not p.query_param_key} <= NOT_OF_THE_VIEW
+
+    n_charts = len(page.get("plotly_chart"))
+    assert sum('class="save-svg"' in part.proto.body for part in page.get("html")) == n_charts
+    assert sum(b.proto.label == "CSV" for b in page.get("download_button")) >= n_charts
+    assert sum("precompute" in code.value for code in page.code) >= n_charts

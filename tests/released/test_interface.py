@@ -1,0 +1,31 @@
+"""Programs and links made for a released version keep working. Names may be added, never lost."""
+
+import json
+from pathlib import Path
+
+import interface
+import pytest
+
+import cap_core
+
+RELEASES = sorted(Path(__file__).parent.glob("*/interface.json"))
+
+
+def facts(tree, path=()):
+    if isinstance(tree, dict):
+        return {path} | {fact for key, sub in tree.items() for fact in facts(sub, (*path, key))}
+    return {path} | {(*path, leaf) for leaf in (tree if isinstance(tree, list) else [tree])}
+
+
+@pytest.mark.parametrize("file", RELEASES, ids=lambda file: file.parent.name)
+def test_nothing_released_is_lost_or_newly_required(file, chip):
+    released, today = facts(json.loads(file.read_text("utf-8"))), facts(interface.interface())
+    assert {fact for fact in released - today if fact[-1] != "required"} == set()
+    required = {fact for fact in today - released if fact[-1] == "required"}
+    assert {fact for fact in required if fact[:2] in released} == set()
+
+
+def test_the_library_exports_these_names_and_no_others():
+    names = ["CapError", "cap", "load_model", "probe", "read_result", "report", "sweep"]
+    assert dir(cap_core) == cap_core.__all__ == names
+    assert [getattr(cap_core, name).__name__ for name in names] == names
