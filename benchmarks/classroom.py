@@ -1,9 +1,10 @@
 """A class on the live page, in real browser tabs, while one person browses and another rates.
 
-    python -m benchmarks.classroom [--tabs 20] [--rounds 3] [--words 8] [--memory-gb 4]
+    python -m benchmarks.classroom [--tabs 20] [--rounds 3] [--words 8] [--memory-gb 4] [--nice 19]
 
 In each round every tab sends its own definition at the same moment. Each answer is checked against
-the library's. CAP_QUEUE_LIMIT is passed on to the server. Only Linux can cap the server's memory.
+the library's. CAP_QUEUE_LIMIT is passed on to the server. Priorities and the cap on memory need
+Linux.
 """
 
 import argparse
@@ -16,6 +17,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
 from itertools import cycle
 
 import psutil
@@ -56,6 +59,15 @@ async def tab(browser: Browser, address: str, ready: str) -> Page:
     await page.wait_for_selector(_IDLE)
     await page.wait_for_selector(".waiting", state="detached")
     return page
+
+
+async def give_way(browser: Browser, nice: int) -> None:
+    """A class has its own computers, so its tabs get only the processor time that is left over."""
+    session = await browser.new_browser_cdp_session()
+    for process in (await session.send("SystemInfo.getProcessInfo"))["processInfo"]:
+        for thread in psutil.Process(process["id"]).threads() if sys.platform == "linux" else ():
+            with suppress(psutil.NoSuchProcess):
+                psutil.Process(thread.id).nice(nice)
 
 
 async def ask(page: Page, expected: str) -> tuple[bool, float]:
@@ -106,10 +118,15 @@ async def meanwhile(
     await asyncio.gather(task, *others)
 
 
-async def run(address: str, n_tabs: int, expected: dict[str, str]) -> dict[str, list[float]]:
+async def run(
+    address: str, n_tabs: int, nice: int, expected: dict[str, str]
+) -> dict[str, list[float]]:
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tabs = [await tab(browser, f"{address}/live", ".verdict") for _ in range(n_tabs)]
+        launch = partial(playwright.chromium.launch, executable_path=shutil.which("chromium"))
+        students = await launch()
+        tabs = [await tab(students, f"{address}/live", ".verdict") for _ in range(n_tabs)]
+        await give_way(students, nice)
+        browser = await launch()
         browse = browsing(await tab(browser, f"{address}/curves", ".js-plotly-plot .point"))
         rate = rating(await tab(browser, f"{address}/try", ".rating .phrase"))
         for action in (browse, browse, browse, rate):  # fills the caches
@@ -137,7 +154,7 @@ async def run(address: str, n_tabs: int, expected: dict[str, str]) -> dict[str, 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"tabs": 20, "rounds": 3, "words": 8, "memory-gb": 4}.items():
+    for name, default in {"tabs": 20, "rounds": 3, "words": 8, "memory-gb": 4, "nice": 19}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     chosen = parser.parse_args()
     expected = definitions(chosen.tabs * chosen.rounds, chosen.words)
@@ -147,7 +164,7 @@ def main() -> None:
             server = psutil.Process(pid)
             if sys.platform == "linux":
                 server.rlimit(psutil.RLIMIT_DATA, (chosen.memory_gb * 10**9,) * 2)
-            times = asyncio.run(run(address, chosen.tabs, expected))
+            times = asyncio.run(run(address, chosen.tabs, chosen.nice, expected))
             memory = server.memory_info().rss
     for name, seconds in times.items():
         if seconds:
