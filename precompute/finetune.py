@@ -21,10 +21,10 @@ def finetune(
         str, Option(help="single-token items, or all of them, as the paper does.")
     ] = "single-token",
     loss_on: Annotated[str, Option(help="The answer's tokens, or the whole text.")] = "answer",
-    epochs: int = 3,
-    learning_rate: float = 5e-5,
-    batch_size: int = 16,
-    weight_decay: float = 0.01,
+    epochs: Annotated[int, Option(help="Passes over the training items.")] = 3,
+    learning_rate: Annotated[float, Option(help="At the start of training.")] = 5e-5,
+    batch_size: Annotated[int, Option(help="Items in a training step.")] = 16,
+    weight_decay: Annotated[float, Option(help="AdamW's weight decay.")] = 0.01,
     lora_rank: Annotated[
         int | None, Option(help="Train LoRA adapters of this rank, and merge them when done.")
     ] = None,

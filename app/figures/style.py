@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterable, Sequence
+from itertools import cycle
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -38,8 +39,8 @@ _SERIES_MARKERS = (
 )
 SERIES_DASHES = ("solid", "dash", "dot", "dashdot")
 _PROBES = ("aff", "mlp", "lin", "w1", "w2", "add")
-PROBE_COLOURS = dict(zip(_PROBES, _SERIES_COLOURS, strict=True))
-PROBE_MARKERS = dict(zip(_PROBES, _SERIES_MARKERS, strict=False))
+PROBE_COLOURS = dict(zip(_PROBES, cycle(_SERIES_COLOURS)))
+PROBE_MARKERS = dict(zip(_PROBES, cycle(_SERIES_MARKERS)))
 CHILD_COLOURS = ("#b86e00", "#7b66dd")
 
 

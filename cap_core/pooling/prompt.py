@@ -60,6 +60,10 @@ def cap(
 ) -> CapResult:
     """Predict the next token with and without pooling.
 
+    The result has ``tokens``; ``spans``, the ``[start, end)`` token ranges that tile the prompt;
+    and ``clean`` and ``pooled``, each a ranked tuple with ``token_id``, ``token`` and
+    ``probability``.
+
     Args:
         model: From ``load_model``; or anything that it takes, which is then loaded for this call.
         prompt: Used as typed.

@@ -1,4 +1,4 @@
-"""What every result's manifest.json holds: all that decided its numbers. See docs/results.md."""
+"""What every result's manifest.json holds: all that decided its numbers. See docs/formats.md."""
 
 import hashlib
 import shlex

@@ -1,4 +1,4 @@
-"""The Parquet tables of every kind of result. See docs/results.md."""
+"""The Parquet tables of every kind of result. See docs/formats.md."""
 
 from typing import Any
 

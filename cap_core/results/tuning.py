@@ -1,4 +1,4 @@
-"""What a fine-tuned model's folder says about how it was made. See docs/results.md."""
+"""What a fine-tuned model's folder says about how it was made. See docs/formats.md."""
 
 from pathlib import Path
 from typing import Literal

@@ -8,24 +8,15 @@ import sys
 from pathlib import Path
 
 import pages
-import typer.main
 
 import cap_core
 from cap_core.pooling.prompt import CapResult
 from cap_core.results.probe_manifest import ProbeSettings
 from cap_core.results.sweep_manifest import SweepSettings
 from cap_core.results.trace import Prediction
-from precompute.cli import cli
+from docs.reference import commands
 
 ROOT = Path(__file__).parents[2]
-
-
-def commands(group=None, path=()):
-    for name, command in (group or typer.main.get_command(cli)).commands.items():
-        if hasattr(command, "commands"):
-            yield from commands(command, (name,))
-        else:
-            yield " ".join((*path, name)), command
 
 
 def command_line():
