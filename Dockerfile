@@ -8,6 +8,7 @@ RUN pip install --no-cache-dir uv==0.13.15 \
 
 COPY . /src
 RUN uv pip install --system --no-cache --compile-bytecode --no-deps /src \
+    && rm -r /src \
     && useradd --create-home --uid 1000 cap \
     && install -d -o cap -g cap /data /models /usr/local/share/cap-explorer
 
