@@ -1,6 +1,7 @@
 """The words that the app shows in place of codes, and the links that are spelled with them."""
 
 import math
+from typing import Any
 from urllib.parse import urlencode
 
 from cap_core.corpora.tasks import TASKS
@@ -33,6 +34,10 @@ REPRESENTATIONS = {"cls": "CLS or last token", "avg": "Token average"}
 RATINGS = {1: "Not at all", 2: "Somewhat", 3: "Fully"}
 FREE = "free"
 PROMPT_KINDS = {"idm": "Definition", "sp": "Synonym", "hp": "Hypernym", FREE: "Free prompt"}
+LIVE_OPENS_ON: dict[str, Any] = {
+    **{"kind": "idm", "level": "phrase", "protocol": "mean", "layer": 3},
+    **{"depth": 1, "join": "false", "seed": 0},
+}
 
 
 def task_title(task: str) -> str:
@@ -52,11 +57,16 @@ def link(page: str, **state: object) -> str:
     return f"{page}?{urlencode({k: v for k, v in state.items() if v is not None}, doseq=True)}"
 
 
-def live_link(task: str | None, text: str, level: str, protocol: str, **state: object) -> str:
-    prompt = {"text" if task else "prompt": text}
-    kind = PROMPT_KINDS[task or FREE]
-    shown = {"kind": kind, "level": LEVELS[level], "protocol": PROTOCOLS[protocol]}
-    return link("live", **prompt, **shown, **state)
+def live_link(task: str | None, text: str, **state: Any) -> str:
+    """Without defaults: Streamlit adds a step to the browser's history for each that it drops."""
+    state = {"kind": task or FREE, "text" if task else "prompt": text, **state}
+    names = {"kind": PROMPT_KINDS, "level": LEVELS, "protocol": PROTOCOLS}
+    changed = {k: v for k, v in state.items() if v != LIVE_OPENS_ON.get(k)}
+    return link("live", **{k: names[k][v] if k in names else v for k, v in changed.items()})
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
 def number(value: float) -> str:
@@ -82,7 +92,7 @@ def estimate_parts(value: float, low: float, high: float, digits: int = 2) -> tu
     if value != value or low != low:
         return cosine(value) if 0.9 < value < 1 else number(value), ""
     digits = min(max(digits, -_magnitude((high - low) / 2)), 7)
-    shown = [f"{part:.{digits}f}".replace("-", "−") for part in (value, low, high)]
+    shown = [f"{part:z.{digits}f}".replace("-", "−") for part in (value, low, high)]
     return shown[0], f"({shown[1]}{' to ' if low < 0 else '–'}{shown[2]})"
 
 

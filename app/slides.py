@@ -28,7 +28,8 @@ from .scored_sentence import with_scores
 from .stored_probes import Scores, sentence_examples
 
 _EARLY, _MIDDLE = 3, 7
-_HEIGHT = 370
+_HEIGHT = 340
+_GPT2 = "gpt2, average of the protocols"
 
 
 class Slide(NamedTuple):
@@ -70,7 +71,7 @@ def _one_prompt() -> None:
     pooled = trace.pooled["mean"]
     safe = 1 + max(layer for layer, outcome in pooled.items() if outcome.answer_rank > 1)
     _lead(
-        f"Pooled at layer {_EARLY}, “{trace.answer}” falls to ",
+        f"It answers “{pooled[_EARLY].top[0].token}”, and “{trace.answer}” falls to ",
         tag("b", f"rank {pooled[_EARLY].answer_rank:,}"),
         f". It stays on top only if the word is pooled at layer {safe} or later.",
     )
@@ -79,6 +80,7 @@ def _one_prompt() -> None:
         trace.table,
         name="answer",
         alt="The answer’s probability for pooling at each layer",
+        about=f"gpt2: {example.tokens.text}",
         commands=[commands.command("cap", example.settings.text, task="hp", trace=True)],
     )
 
@@ -89,8 +91,8 @@ def _many_prompts() -> None:
     _lead(
         "With words pooled at the first layer, ",
         *_share(point.grouped_accuracy, point.ci_low, point.ci_high, point.n_correct),
-        " of right answers to “… is a type of” survive. Answers to definitions withstand that, "
-        "but not the pooling of whole phrases.",
+        " of right hypernyms, the answers to “… is a type of”, survive. Answers to definitions "
+        "withstand that, but not the pooling of whole phrases.",
     )
     for cell, sweep in zip(grid(2), sweeps, strict=True):
         curves = [c for c in curves_of(sweep, stored.summary(sweep)) if c.protocol == AVERAGE]
@@ -101,6 +103,7 @@ def _many_prompts() -> None:
                 curves_table(curves),
                 name=title.lower(),
                 alt=f"{title}: the share of right answers that survive pooling, by layer",
+                about=_GPT2,
                 commands=commands.reporting([sweep.entry]),
             )
 
@@ -124,32 +127,47 @@ def _control() -> None:
         for series in (controls.CURVE, controls.LAST)
     )
     _lead(
-        f"At layer {_MIDDLE}, ",
+        f"In a sample of these mostly copied answers, at layer {_MIDDLE}, ",
         *pooled,
         " survive pooling, but ",
         *last,
-        " survive when each word keeps only its last token.",
+        " survive if each word keeps only its last token.",
     )
     names = {name: name.capitalize() for name in rows["series"]} | {controls.CURVE: "Words pooled"}
+    names[controls.RANDOM] = "Random spans of the same sizes pooled"
     n_layers = curve.sweep.manifest.model.n_layers
     chart(
         _large(controls_figure(rows, names, AVERAGE, "Hypernyms", n_layers)),
         rows,
         name="controls",
         alt="Right hypernyms that survive pooling, beside two controls",
+        about=_GPT2,
         commands=commands.comparing(curve, []),
     )
 
 
 def _halves() -> None:
-    bert, example = shipped.probed("bert-probes"), sentence_examples()[0]
-    _lead(
-        "Give BERT a phrase and each of its two halves alone, and predict the whole from the "
-        "halves. A score of 1 is a perfect prediction. An idiom should score low."
-    )
+    bert = shipped.probed("bert-probes")
     scores = Scores(bert, View("avg", bert.layers[-1]), "aff")
-    sentences = with_scores(example.sentences, example.errors["bert-probes"], scores)
-    scored_trees(list(sentences), commands.making(bert.entry))
+    idiom, literal = (
+        next(with_scores(each.sentences, each.errors["bert-probes"], scores, shade_by_score=False))
+        for each in sentence_examples()[:2]
+    )
+    low, twin = (
+        next(
+            labels.ordinal(node.percentile)
+            for node in scored.nodes
+            if node.phrase.left == "spilled"
+        )
+        for scored in (idiom, literal)
+    )
+    _lead(
+        "Give BERT a phrase and each half alone, and predict the whole from the halves. Among "
+        "phrases like it, the idiom is hard to predict (",
+        tag("b", f"{low} percentile"),
+        f"). But so is “spilled the coffee on the carpet” ({twin}).",
+    )
+    scored_trees([idiom], str(scores), commands.making(bert.entry))
 
 
 def _probes() -> None:
@@ -167,7 +185,14 @@ def _probes() -> None:
     )
     figure = comparison_figure(rows.assign(paper=None), "BERT", "Token average", "error_ratio")
     alt = "The error of six ways of predicting a phrase from its halves"
-    chart(_large(figure), rows, name="probes", alt=alt, commands=commands.reporting([bert.entry]))
+    chart(
+        _large(figure),
+        rows,
+        name="probes",
+        alt=alt,
+        about="",
+        commands=commands.reporting([bert.entry]),
+    )
 
 
 def _people() -> None:
@@ -181,9 +206,10 @@ def _people() -> None:
         columns=["name", "spearman", "spearman_ci_low", "spearman_ci_high", "n"],
     )
     _lead(
-        f"People rated how literal {rows['n'][0]:,} phrases are. One rater follows the others at ",
+        f"On {rows['n'][0]:,} phrases that three people rated as literal or idiomatic, one rater "
+        "follows the others at ",
         tag("b", f"ρ = {search.ceiling_held_out:.2f}"),
-        ". The best score that we found in a model follows them at ",
+        " on average. The best score that we found in a model reaches ",
         tag("b", f"ρ = {search.outcome.held_out.rho:.2f}"),
         ".",
     )
@@ -192,6 +218,7 @@ def _people() -> None:
         rows.assign(ceiling=search.ceiling_held_out),
         name="correlations",
         alt="Two model scores’ correlation with people, beside that of another person",
+        about=f"CHIP, the held-out half, n = {rows['n'][0]:,}",
         commands=[rated.search_command()],
     )
 
@@ -211,7 +238,7 @@ def _lessons() -> None:
     st.html(tag("ol", items, cls="lessons"))
 
 
-_LABRADOR = labels.live_link("hp", "labrador", "word", "mean")
+_LABRADOR = labels.live_link("hp", "labrador", level="word")
 
 SLIDES = (
     Slide(
@@ -245,22 +272,24 @@ SLIDES = (
         labels.link("curves", tasks="Hypernyms", copied="No"),
     ),
     Slide(
-        "In later layers, mixing does the damage",
+        "A control: keep a token, and mix nothing",
         _control,
-        "Keeping the last token removes as many vectors as pooling does, but mixes nothing. Its "
-        "line rises in the middle layers: from there on, shortening alone is harmless. Mind that "
-        "for a copied answer, the last token is often the answer itself.",
+        "Keeping the last token removes as many vectors as pooling does. From the middle layers "
+        "on it is harmless, so there the mixing does the damage. But the last token of a compound "
+        "is usually the very word to be copied. For definitions this control does no better than "
+        "pooling.",
         "controls",
     ),
     Slide(
-        "A second test: is a phrase the sum of its parts?",
+        "A second test: can a phrase be built from its halves?",
         _halves,
-        "This is *local composition* (Liu and Neubig). Each bar is a phrase over its words. Point "
-        "to “spilled the beans about the merger”, and warn that one sentence proves nothing.",
+        "This is *local composition* (Liu and Neubig). Each bar is a phrase over its words: S is a "
+        "sentence, and NP, VP and PP are noun, verb and prepositional phrases. A score of 1 is a "
+        "perfect prediction. One sentence proves nothing, so the next slides count many.",
         "sentence",
     ),
     Slide(
-        "For the most part, it is",
+        "For the most part, it can",
         _probes,
         "Each row is a way of combining the halves, scored on newspaper phrases that it was not "
         "fitted on. The right half alone does far better than the left.",

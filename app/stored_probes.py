@@ -19,6 +19,7 @@ from cap_core.results.probe_summary import learning_curves, summarise_fits
 from cap_core.results.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.sentence_example import SentenceExample
 
+from . import labels
 from .stored import version
 
 
@@ -64,6 +65,11 @@ class Scores:
     @property
     def key(self) -> str:
         return f"{version(self.probed.entry)} {self.view} {self.probe}"
+
+    def __str__(self) -> str:
+        representation = labels.REPRESENTATIONS[self.view.representation]
+        parts = representation, f"layer {self.view.layer}", f"{labels.PROBES[self.probe]} probe"
+        return ", ".join([self.probed.entry.label, *parts])
 
     def table(self) -> pd.DataFrame:
         return _scored(self.key, self)

@@ -22,7 +22,8 @@ Every command and library function, as `python -m docs.reference` reads them fro
 
 
 def commands(group: Any = None, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
-    for name, command in (group or typer.main.get_command(cli)).commands.items():
+    top: Any = group or typer.main.get_command(cli)
+    for name, command in top.commands.items():
         if hasattr(command, "commands"):
             yield from commands(command, (*path, name))
         else:

@@ -45,9 +45,7 @@ def answer_figure(trace: Trace, chosen_layer: int, chosen_protocol: str) -> go.F
             ],
             hoverinfo="text",
         )
-    figure.add_vline(
-        chosen_layer, line={"color": style.NEUTRAL, "width": 14}, opacity=0.2, layer="below"
-    )
+    style.mark_chosen(figure, chosen_layer)
     figure.update_layout(
         xaxis=style.layer_axis(n_layers),
         yaxis={

@@ -13,6 +13,8 @@ from .. import labels
 from . import style
 
 _PAPER_MARKERS = {"word": "diamond-open", "phrase": "square-open"}
+_PAPER_ENDINGS = {"word": "-open", "phrase": "-open-dot"}
+"""Among several models, the paper's values take their model's marker with one of these."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +65,9 @@ def curves_figure(
     def place(curve: Curve, layers: Sequence[int]) -> list[float]:
         return [layer / max(curve.n_layers - 1, 1) if relative else layer for layer in layers]
 
+    def paper_marker(level: str, marker: str) -> str:
+        return marker + _PAPER_ENDINGS[level] if len(models) > 1 else _PAPER_MARKERS[level]
+
     for index, curve in enumerate(curves):
         name = labels.LEVELS[curve.level]
         if len(models) > 1:
@@ -79,7 +84,8 @@ def curves_figure(
             figure.add_trace(style.band(x, low, high, colour, str(index)))
         figure.add_trace(_line(curve, x, name, colour, marker, index))
         if paper and len(curve.paper):
-            figure.add_trace(_paper(curve, place(curve, curve.paper["layer"]), name, colour, index))
+            look = {"symbol": paper_marker(curve.level, marker), "size": 11, "color": colour}
+            figure.add_trace(_paper(curve, place(curve, curve.paper["layer"]), name, look, index))
 
     for level in dict.fromkeys(curve.level for curve in curves if paper and len(curve.paper)):
         figure.add_scatter(
@@ -87,11 +93,11 @@ def curves_figure(
             y=[None],
             mode="markers",
             name=f"Paper, {labels.LEVELS[level].lower()}",
-            marker={"symbol": _PAPER_MARKERS[level], "size": 10, "color": style.NEUTRAL},
+            marker={"symbol": paper_marker(level, "circle"), "size": 11, "color": style.NEUTRAL},
         )
     if marked and any(curve is marked[0] for curve in curves):
         [at] = place(marked[0], [marked[1]])
-        figure.add_vline(at, line={"color": style.NEUTRAL, "width": 14}, opacity=0.2, layer="below")
+        style.mark_chosen(figure, at)
 
     depth = {"title": "Relative depth of pooling", "tickformat": ".0%", "range": [-0.04, 1.04]}
     style.titled(figure, title, _sample_sizes(curves)).update_layout(
@@ -103,7 +109,7 @@ def curves_figure(
     return figure
 
 
-def curves_table(curves: Sequence[Curve]) -> pd.DataFrame:
+def curves_table(curves: Sequence[Curve], **filters: object) -> pd.DataFrame:
     """The numbers behind a panel."""
     tables = []
     for curve in curves:
@@ -112,7 +118,7 @@ def curves_table(curves: Sequence[Curve]) -> pd.DataFrame:
         table.insert(0, "model", curve.model)
         table.insert(1, "task", curve.task)
         tables.append(table)
-    return pd.concat(tables)
+    return pd.concat(tables).assign(**filters)
 
 
 def _sample_sizes(curves: Sequence[Curve]) -> str:
@@ -132,7 +138,7 @@ def _line(
         name=name,
         mode="lines+markers",
         line={"color": colour, "dash": style.LEVEL_DASHES[curve.level], "width": 2},
-        marker={"symbol": marker, "size": 7},
+        marker={"symbol": marker, "size": 7 if marker == "circle" else 9},
         unselected={"marker": {"opacity": 1}},
         legendgroup=str(index),
         customdata=[[index, int(layer)] for layer in curve.points["layer"]],
@@ -146,12 +152,14 @@ def _line(
     )
 
 
-def _paper(curve: Curve, x: list[float], name: str, colour: str, index: int) -> go.Scatter:
+def _paper(
+    curve: Curve, x: list[float], name: str, look: dict[str, object], index: int
+) -> go.Scatter:
     return go.Scatter(
         x=x,
         y=list(1 - curve.paper["drop"]),
         mode="markers",
-        marker={"symbol": _PAPER_MARKERS[curve.level], "size": 10, "color": colour},
+        marker=look,
         unselected={"marker": {"opacity": 1}},
         showlegend=False,
         legendgroup=str(index),

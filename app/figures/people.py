@@ -39,6 +39,7 @@ def correlation_figure(rows: pd.DataFrame, ceiling: tuple[float, float, float]) 
         )
     if not np.isnan(ceiling[0]):
         label = {"text": "one rater<br>vs. the rest", "y": 1, "yanchor": "bottom"}
+        label["xanchor"] = "right" if ceiling[0] > 0.85 else "center"
         figure.add_vrect(
             *ceiling[1:],
             fillcolor=style.series_colour(2),

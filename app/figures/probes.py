@@ -1,5 +1,6 @@
 """Probes against each other: at one layer, over training sizes, over layers, and their weights."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -112,6 +113,7 @@ def weights_figure(rows: pd.DataFrame) -> go.Figure:
 
 
 def _panel(rows: pd.DataFrame, model: str, representation: str, height: int) -> go.Figure:
+    model = re.sub(r" · (\d+ layers|sample of [\d,]+)", "", model)  # the axis and n say as much
     subtitle = f"{representation}, n = {rows['n_phrases'].iloc[0]:,}"
     return style.titled(style.base_figure(height), model, subtitle)
 

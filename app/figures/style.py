@@ -35,7 +35,7 @@ PAPER_MARKER = {"symbol": "diamond-open", "size": 13, "color": NEUTRAL, "line": 
 _SERIES_COLOURS = ("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377")
 _SERIES_MARKERS = (
     *("circle", "triangle-up", "square", "cross", "triangle-down", "x", "star"),
-    *("hourglass", "bowtie", "pentagon", "diamond-tall", "hexagram", "diamond-wide"),
+    *("triangle-left", "triangle-right", "pentagon", "diamond-tall", "hexagram", "diamond-wide"),
 )
 SERIES_DASHES = ("solid", "dash", "dot", "dashdot")
 _PROBES = ("aff", "mlp", "lin", "w1", "w2", "add")
@@ -93,6 +93,12 @@ def series_marker(index: int) -> str:
 def shade_colour(shade: float) -> tuple[str, float]:
     """A colour and its opacity: orange towards 0, blue towards 1, and faint between."""
     return "#e0700f" if shade < 0.5 else "#3d8fd6", round(0.08 + abs(shade - 0.5) * 1.1, 3)
+
+
+def mark_chosen(figure: go.Figure, x: float) -> None:
+    """static/page.js knows this by name, and leaves it out of a saved chart."""
+    line = {"color": NEUTRAL, "width": 14}
+    figure.add_vline(x, line=line, opacity=0.2, layer="below", name="chosen")
 
 
 def band(

@@ -13,11 +13,11 @@ from .style import NEUTRAL, shade_colour
 _ROW, _GAP, _LETTER, _NARROWEST = 30, 4, 9, 76
 
 
-def trees_svg(sentences: Sequence[ScoredSentence]) -> str:
+def trees_svg(sentences: Sequence[ScoredSentence], about: str) -> str:
     svg = Element("svg", xmlns="http://www.w3.org/2000/svg")
     svg.attrib |= {"font-family": "Helvetica, Arial, sans-serif", "text-anchor": "middle"}
     _add(svg, "rect", width="100%", height="100%", fill="white")
-    width = top = 0
+    width, top = _LETTER * len(about) * 3 // 4, _ROW
     for scored in sentences:
         words, rows = words_of(scored.sentence), scored.rows()
         widths = (max(_NARROWEST, _LETTER * (len(word) + 2)) for word in words)
@@ -34,6 +34,7 @@ def trees_svg(sentences: Sequence[ScoredSentence]) -> str:
         for word, left, right in zip(words, edges, edges[1:], strict=False):
             _text(svg, word, (left + right - _GAP) / 2, top - 8, 15)
         width = max(width, edges[-1])
+    _text(svg, about, width / 2, 18, 12)
     svg.attrib |= {"width": str(width), "height": str(top), "viewBox": f"0 0 {width} {top}"}
     return tostring(svg, "unicode")
 

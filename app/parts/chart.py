@@ -1,5 +1,6 @@
 """A chart with its downloads and commands, and clicks that reach the page's widgets."""
 
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -8,10 +9,12 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from ..figures.style import plain
 from .downloads import Table, command_button, csv_button
 from .markup import tag
 
 _MAX_IN_A_ROW = 3
+_CAPTION_WIDTH = 90
 
 
 def chart(
@@ -20,10 +23,14 @@ def chart(
     *,
     name: str,
     alt: str,
+    about: str,
     commands: Iterable[str],
     on_click: Callable[..., None] | None = None,
 ) -> None:
-    """``commands`` make the data. ``on_click`` gets the clicked point's ``customdata``."""
+    """``about`` tells a saved chart what the page's controls say, and ``commands`` make its data.
+
+    ``on_click`` gets the clicked point's ``customdata`` as its arguments.
+    """
     # A selection cannot be cleared from code, and a click on a selected point only deselects it.
     # A new key after each click gives a chart with nothing selected.
     clicks = st.session_state.setdefault("chart_clicks", {})
@@ -47,7 +54,9 @@ def chart(
         with st.container(horizontal=True, vertical_alignment="center"):
             # Only the browser can draw the chart, so static/page.js answers this button.
             icon = tag("i", "download", aria_hidden="true")
-            st.html(tag("button", icon, "SVG", cls="save-svg", value=name), width="content")
+            caption = "\n".join(map(plain, textwrap.wrap(about, _CAPTION_WIDTH)))
+            button = tag("button", icon, "SVG", cls="save-svg", value=name, data_about=caption)
+            st.html(button, width="content")
             csv_button(data if callable(data) else lambda: data, name)
             command_button(commands)
 

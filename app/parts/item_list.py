@@ -107,10 +107,10 @@ def _row(
         href = labels.live_link(
             settings.task,
             item["text"],
-            curve.level,
-            next((p for p in protocols if not item[f"{p}_correct"]), protocols[0]),
+            level=curve.level,
+            protocol=next((p for p in protocols if not item[f"{p}_correct"]), protocols[0]),
             layer=layer,
-            model=manifest.model.name,
+            model=None if manifest.model.name == listed_models()[0] else manifest.model.name,
             answer=item["target"],
             depth=settings.depth,
             join=str(settings.join_last_token).lower(),

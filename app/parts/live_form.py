@@ -54,7 +54,8 @@ def prompt_form(examples: Sequence[Example]) -> tuple[str, str | None]:
     def change_kind() -> None:
         _new_prompt()
         typed = st.session_state.get("text", opening.text)
-        if any(typed == example.settings.text for example in examples):
+        is_example = any(typed == example.settings.text for example in examples)
+        if is_example and st.session_state["kind"] in first_of_kind:
             _use(first_of_kind[st.session_state["kind"]])
 
     kind = one_of(
@@ -81,7 +82,9 @@ def example_form(examples: Sequence[Example], typed: str, task: str | None) -> N
 
 def level_form() -> str:
     levels = {level: labels.LEVELS[level] for level in LEVELS}
-    return one_of("Group tokens into", levels, "level", "phrase", on_change=forget_edits)
+    return one_of(
+        "Group tokens into", levels, "level", labels.LIVE_OPENS_ON["level"], on_change=forget_edits
+    )
 
 
 def options_form(level: str) -> Options:
@@ -100,7 +103,7 @@ def options_form(level: str) -> Options:
             "Expected answer", key="answer", placeholder="The model’s own", bind="query-params"
         )
         depth = whole_number(
-            "Phrase depth", "depth", 1, min_value=1, max_value=_MAX_DEPTH, on_change=forget_edits
+            "Phrase depth", "depth", 1, least=1, most=_MAX_DEPTH, on_change=forget_edits
         )
         join = st.toggle("Join the last token to its phrase", key="join", **bound)
         seed = whole_number("Seed for random spans", "seed", 0, on_change=forget_edits)

@@ -27,8 +27,9 @@ def tag(name: str, *children: str | Iterable[str], **attributes: str) -> Html:
 
 def token(text: str) -> Html:
     """A token with its spaces and line breaks made visible: " fight" is not "fight"."""
-    marks = {" ": "space", "\n": "newline", "\t": "space"}
-    letters = (tag("span", c, cls=marks[c]) if c in marks else c for c in text)
+    letters = (
+        tag("span", c, cls="newline" if c == "\n" else "space") if c.isspace() else c for c in text
+    )
     return tag("span", letters, cls="token")
 
 

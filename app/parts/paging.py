@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from .choice import kept
 from .downloads import csv_button
 from .markup import table
 
@@ -29,7 +30,7 @@ def paged_table(
     listing = st.container()
     pages = -(-len(rows) // PAGE)
     with st.container(horizontal=True, vertical_alignment="center"):
-        page = st.pagination(pages, key="page", bind="query-params") if pages > 1 else 1
+        page = st.pagination(pages, **kept("page", range(1, pages + 1), 1)) if pages > 1 else 1
         csv_button(lambda: rows, name)
     shown = rows.iloc[(page - 1) * PAGE : page * PAGE].to_dict("records")
     listing.html(table(head, map(cells, shown), "items"))

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.results.search import Search
+from cap_core.study.dataset import Scale
 
 from .. import labels
 from .downloads import csv_button, table_downloads
@@ -32,19 +33,22 @@ def tests_table(rows: pd.DataFrame, people: dict[str, Any]) -> None:
     table_downloads(lambda: rows, "tests")
 
 
-def disagreements(items: pd.DataFrame) -> None:
+def disagreements(items: pd.DataFrame, scale: Scale) -> None:
+    """Phrases that people and the model put on opposite sides of the middle."""
     ranked = items.assign(percentile=items["score"].rank(pct=True))
     gap = (ranked["percentile"] - ranked["human"].rank(pct=True)).sort_values(kind="stable")
+    people, model = ranked["human"] - sum(scale) / 2, ranked["percentile"] - 0.5
     sides = {
-        "Idiomatic to people, not to the model": gap[gap > 0].index[::-1],
-        "Compositional to people, not to the model": gap[gap < 0].index,
+        "Idiomatic to people, not to the model": gap[(people < 0) & (model > 0)].index[::-1],
+        "Compositional to people, not to the model": gap[(people > 0) & (model < 0)].index,
     }
     for title, order in sides.items():
         rows = (
             [tag("span", r.phrase, cls="prompt"), f"{r.human:.2f}", labels.ordinal(r.percentile)]
             for r in ranked.loc[order[:_LISTED]].itertuples()
         )
-        st.html(table([title, "People", "Model’s percentile"], rows, "items compact"))
+        if len(order):
+            st.html(table([title, "People", "Model’s percentile"], rows, "items compact"))
 
 
 def search_summary(search: Search) -> None:
@@ -64,9 +68,14 @@ def search_summary(search: Search) -> None:
         ("One rater against the others", f"{search.ceiling_held_out:.2f}", "the mean of three"),
     ]
     st.html(figures(cards))
-    members = tag("ul", (tag("li", member) for member in outcome.members))
+    members = tag("ul", (tag("li", _in_words(member)) for member in outcome.members))
     st.html(tag("div", "It is the mean rank under these:", members))
     csv_button(lambda: pd.DataFrame(tried.model_dump() for tried in outcome.tried), "candidates")
+
+
+def _in_words(candidate: str) -> str:
+    words = labels.REPRESENTATIONS | {code: f"{name} probe" for code, name in labels.PROBES.items()}
+    return ", ".join(words.get(part, part) for part in candidate.split(", "))
 
 
 def _heading(name: str) -> Html:
@@ -86,12 +95,12 @@ def _cell(row: dict[str, Any], column: str) -> str:
         )
     else:
         main, bounds = labels.estimate_parts(value, low, high)
-        notes = [bounds]
+        notes = [f"{bounds} n = {row['n']:,}" if column == "spearman" else bounds]
     if column == "spearman" and pd.notna(row["p_holm"]):
         notes.append("Holm p < 0.001" if row["p_holm"] < 0.001 else f"Holm p = {row['p_holm']:.3f}")
     parts = [tag("small", note) for note in notes]
     if pd.notna(paper := row.get(f"paper_{column}")) or row.get(f"note_{column}"):
-        printed = "" if pd.isna(paper) else f"{paper:.2%}" if is_share else f"{paper:g}"
+        printed = "unclear" if pd.isna(paper) else f"{paper:.2%}" if is_share else f"{paper:g}"
         note = row[f"note_{column}"]
         parts.append(tag("small", f"paper {printed}{'*' * bool(note)}", cls="paper", title=note))
     return tag("span", main, parts)

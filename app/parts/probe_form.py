@@ -1,9 +1,6 @@
 """Choose whose scores to look at: a result, a representation, a layer and a probe."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
-
-import streamlit as st
 
 from cap_core.composition.vectors import View
 from cap_core.errors import CapError
@@ -11,7 +8,7 @@ from cap_core.settings import PROGRAM
 
 from .. import labels
 from ..stored_probes import Probed, Scores, probe_results
-from .choice import one_of
+from .choice import one_layer, one_listed, one_of
 from .markup import name_skipped
 
 
@@ -25,24 +22,21 @@ def available_results() -> list[Probed]:
 
 def choose_scores(results: Sequence[Probed], on_change: Callable[[], None] | None = None) -> Scores:
     """Adds its controls to the current row."""
-    bound: dict[str, Any] = {"bind": "query-params", "on_change": on_change}
     by_label = {probed.entry.label: probed for probed in results}
-    probed = by_label[st.selectbox("Model", list(by_label), key="model", width=270, **bound)]
+    probed = by_label[one_listed("Model", by_label, "model", width=270, on_change=on_change)]
     settings = probed.manifest.settings
     shown = {name: labels.REPRESENTATIONS[name] for name in settings.representations}
     representation = one_of(
         "Representation", shown, "representation", "avg", size="large", on_change=on_change
     )
-    probe = st.selectbox(
+    probe = one_listed(
         "Probe",
         settings.probes,
-        settings.probes.index("aff") if "aff" in settings.probes else 0,
-        format_func=labels.PROBES.__getitem__,
-        key="probe",
+        "probe",
+        "aff",
+        format_func=labels.PROBES.get,
         width=150,
-        **bound,
+        on_change=on_change,
     )
-    layer = probed.layers[-1]
-    if len(probed.layers) > 1:
-        layer = st.select_slider("Layer", probed.layers, layer, key="layer", width=240, **bound)
+    layer = one_layer(probed.layers, probed.layers[-1], width=240, on_change=on_change)
     return Scores(probed, View(representation, layer), probe)

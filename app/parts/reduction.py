@@ -22,6 +22,7 @@ _KEPT = ["layer", "n_correct", *(c + end for c in _COLUMNS for end in ("", "_ci_
 
 
 def token_reduction(sweeps: Sequence[Sweep]) -> None:
+    st.container()  # holds “Level” in the place that it has among the paired controls
     with st.container(horizontal=True, gap="medium"):
         level = one_of("Level", {name: labels.LEVELS[name] for name in ("word", "phrase")}, "level")
         position = one_of("Depth of pooling", {p: f"{p}%" for p in POSITIONS}, "depth")
@@ -37,6 +38,7 @@ def token_reduction(sweeps: Sequence[Sweep]) -> None:
         rows,
         name="token-reduction",
         alt="The share of right answers that break, against the share of tokens removed",
+        about=f"{labels.LEVELS[level]}, average of the protocols, at {position}% depth",
         commands=reporting(sweep.entry for sweep in sweeps),
     )
     body = [

@@ -16,7 +16,7 @@ from .downloads import command_button, csv_button, file_button
 from .markup import Html, scrolling, tag
 
 
-def scored_trees(sentences: Sequence[ScoredSentence], commands: Iterable[str]) -> None:
+def scored_trees(sentences: Sequence[ScoredSentence], about: str, commands: Iterable[str]) -> None:
     nodes = [node for scored in sentences for node in scored.nodes]
     with st.container(border=True):
         for scored in sentences:
@@ -26,7 +26,7 @@ def scored_trees(sentences: Sequence[ScoredSentence], commands: Iterable[str]) -
         key = tag("div", "Less compositional", tag("span", swatches), "More", cls="scale")
         st.html(tag("div", tag("small", legend), key, cls="spread"))
         with st.container(horizontal=True):
-            file_button("SVG", lambda: trees_svg(sentences), "sentence.svg", "image/svg+xml")
+            file_button("SVG", lambda: trees_svg(sentences, about), "sentence.svg", "image/svg+xml")
             csv_button(lambda: nodes_table(nodes), "sentence")
             command_button(commands)
 

@@ -99,7 +99,7 @@ def _design_fields(design: Design, code: str) -> dict[str, Any]:
         "quota": "Ratings per phrase",
         "items": "Phrases per rater",
         "checks": "Attention checks",
-        "hold_minutes": "Hand on after silent minutes",
+        "hold_minutes": "Minutes to wait for a silent rater",
     }
     values: dict[str, Any] = {
         name: column.number_input(label, 0, value=getattr(design, name))

@@ -25,6 +25,12 @@ def raters(records: Records) -> None:
         notice("Nobody has started yet.")
         return
     st.caption("Those who agree least come first. The CSV has Prolific’s IDs, for approving them.")
+    if pd.notna(seconds := rows["median_seconds"].median()):
+        listed = min(records.study.design.items, len(records.phrases))
+        st.caption(
+            f"At their median of {seconds:.1f} s a phrase, a list of {listed:,} takes about "
+            f"{seconds * listed / 60:.1f} minutes, without the consent form and practice."
+        )
     paged_table(rows, _HEAD, _cells, "raters")
     study, excluded = records.study, set(rows.loc[rows["excluded"], "rater"])
 
@@ -60,7 +66,7 @@ def pilot(records: Records) -> None:
         "The paper had six people rate the same 101 phrases, and went on with the three who agreed "
         "best. These are the groups with the highest α. Picking the best makes their α optimistic."
     )
-    size = whole_number("Raters in a group", "size", 3, min_value=2, width=200)
+    size = whole_number("Raters in a group", "size", 3, least=2, width=200)
     try:
         groups = agreeing_groups(records.dataset().ratings, size)
     except CapError as error:

@@ -6,7 +6,7 @@ const PRINT = {
   paper_bgcolor: "white",
   plot_bgcolor: "white",
   font: { family: "Helvetica, Arial, sans-serif", size: 12, color: "#222" },
-  template: { layout: { title: { x: 0.01 }, xaxis: { ...AXIS, showgrid: false }, yaxis: AXIS } },
+  template: { layout: { xaxis: { ...AXIS, showgrid: false }, yaxis: AXIS } },
 };
 
 function saveChart(event) {
@@ -15,8 +15,21 @@ function saveChart(event) {
   const charts = button.closest("[class*='st-key-figure-']").querySelectorAll(".js-plotly-plot");
   const chart = [...charts].find((each) => each.checkVisibility({ visibilityProperty: true }));
   if (!chart) return;
-  const size = { width: chart.offsetWidth, height: chart.offsetHeight };
-  const figure = { data: chart.data, layout: { ...chart.layout, ...PRINT } };
+  const { title = {}, margin, shapes = [], xaxis, yaxis } = chart.layout;
+  const lines = [title.text && `<b>${title.text}</b>`, ...button.dataset.about.split("\n"), title.subtitle?.text].filter(Boolean);
+  const top = 17 * lines.length + 44;
+  const size = { width: Math.min(Math.max(chart.offsetWidth, 620), 900), height: chart.offsetHeight + top - margin.t };
+  const spaced = (axis) => ({ ...axis, title: { ...axis.title, standoff: 10 } });
+  const layout = {
+    ...chart.layout,
+    ...PRINT,
+    title: { text: lines.join("<br>"), font: { size: 13 }, x: 0.01, y: 1 - 18 / size.height, yanchor: "top" },
+    margin: { ...margin, t: top, l: 8, r: 20 },
+    shapes: shapes.filter((shape) => shape.name !== "chosen"),
+    xaxis: spaced(xaxis),
+    yaxis: spaced(yaxis),
+  };
+  const figure = { data: chart.data, layout };
   window.Plotly.downloadImage(figure, { format: "svg", filename: button.value, ...size });
 }
 

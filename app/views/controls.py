@@ -27,6 +27,10 @@ _SPLITS = {
     "position_0_pooled": "Position 0",
     "spans_differ": "Shuffle",
 }
+_SPLITS_HELP = (
+    "Whether the answer is in the prompt; whether the first token is pooled; or whether the "
+    "random spans differ from the item’s own."
+)
 _PANELS = {
     "target_in_prompt": ("The answer is not in the prompt", "The answer is in the prompt"),
     "position_0_pooled": ("Position 0 stays alone", "Position 0 is pooled"),
@@ -71,7 +75,7 @@ def _paired(sweeps: Sequence[Sweep]) -> None:
         return
     with st.container(horizontal=True, gap="medium"):
         curve = controls.Series(*_choose_curve(own))
-        split = one_of("Split by", _SPLITS, "split") or None
+        split = one_of("Split by", _SPLITS, "split", help=_SPLITS_HELP) or None
     others = {
         other.entry.label: controls.Series(other, curve.level, curve.protocol)
         for other in sweeps
@@ -143,7 +147,9 @@ def _panels(
     made_by: list[str],
 ) -> None:
     groups = _groups(rows, split, labels.task_title(curve.sweep.entry.task))
-    n_layers = curve.sweep.manifest.model.n_layers
+    entry, n_layers = curve.sweep.entry, curve.sweep.manifest.model.n_layers
+    setting = labels.LEVELS[curve.level], labels.PROTOCOLS[curve.protocol]
+    about = ", ".join([entry.label, labels.task_title(entry.task), *setting])
     for number, (cell, (title, own)) in enumerate(
         zip(grid(len(groups)), groups.items(), strict=False)
     ):
@@ -156,6 +162,7 @@ def _panels(
                 own,
                 name=f"controls-{number + 1}",
                 alt=f"{title}: right answers that survive, for a curve and its controls",
+                about=about,
                 commands=made_by,
             )
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, partial
-from typing import Any
 
 import streamlit as st
 
@@ -16,7 +15,7 @@ from .. import labels, stored
 from ..commands import reporting
 from ..figures.curves import Curve, curves_figure, curves_of, curves_table
 from ..parts.chart import chart, grid
-from ..parts.choice import one_listed, one_of, some_of
+from ..parts.choice import one_layer, one_listed, one_of, some_listed, some_of
 from ..parts.drops import drops_table
 from ..parts.item_list import Among, item_list
 from ..parts.markup import name_skipped, notice, table
@@ -72,8 +71,7 @@ def show() -> None:
         curve, sweep, layer = _choose_point(defined)
         marked = (curve, layer)
     with charts:
-        by = "tag" if among[1] is not None else None if among[0] is None else "target_in_prompt"
-        _panels(sources, by, len(protocols) > 1, marked, options)
+        _panels(sources, among, len(protocols) > 1, marked, options)
     if marked:
         item_list(sweep, among, curve, layer)
 
@@ -99,10 +97,10 @@ def _choose(
     protocols = [p for p in labels.PROTOCOLS if any(p in (AVERAGE, *s.protocols) for s in settings)]
 
     left, right = st.columns([1, 2])  # multiselects, because these labels are users' text
-    models = left.multiselect("Models", models, models[:1], key="models", bind="query-params")
-    tasks = right.multiselect(
-        "Tasks", tasks, tasks, format_func=labels.task_title, key="tasks", bind="query-params"
-    )
+    with left:
+        models = some_listed("Models", models, "models", models[:1])
+    with right:
+        tasks = some_listed("Tasks", tasks, "tasks", tasks, format_func=labels.task_title)
     with st.container(horizontal=True, gap="medium"):
         real = [level for level in levels if level in RANDOM_LEVELS]
         levels = some_of("Levels", {name: labels.LEVELS[name] for name in levels}, "levels", real)
@@ -140,22 +138,24 @@ _figure = lru_cache(maxsize=256)(curves_figure)
 
 def _choose_point(curves: dict[str, tuple[Curve, Sweep]]) -> tuple[Curve, Sweep, int]:
     left, right = st.columns(2, gap="medium")
-    bound: dict[str, Any] = {"bind": "query-params", "on_change": first_page}
-    curve, sweep = curves[left.selectbox("Curve", list(curves), key="curve", **bound)]
+    with left:
+        curve, sweep = curves[one_listed("Curve", curves, "curve", on_change=first_page)]
     layers = [int(layer) for layer in curve.points["layer"]]
-    if len(layers) == 1:
-        return curve, sweep, layers[0]
-    return curve, sweep, right.select_slider("Layer", layers, key="layer", **bound)
+    with right:
+        return curve, sweep, one_layer(layers, layers[0], on_change=first_page)
 
 
 def _panels(
     curves: Mapping[Curve, Sweep],
-    by: str | None,
+    among: Among,
     row_per_model: bool,
     marked: tuple[Curve, int] | None,
     options: dict[str, bool],
 ) -> None:
     """One panel a task. Models share a panel only if colour is not needed for protocols."""
+    filters = {
+        k: v for k, v in zip(("target_in_prompt", "tag"), among, strict=True) if v is not None
+    }
     several_models = len({curve.model for curve in curves}) > 1
     panels: dict[str, list[Curve]] = {}
     for curve in sorted(curves, key=lambda curve: curve.model if row_per_model else ""):
@@ -172,12 +172,23 @@ def _panels(
             here = marked if marked and marked[0] in drawn else None
             chart(
                 _figure(tuple(drawn), title=title, marked=here, **options),
-                partial(curves_table, own),
+                partial(curves_table, own, **filters),
                 name=f"curves-{number + 1}",
                 alt=f"{title}: the share of right answers that survive pooling, by layer",
-                commands=reporting((curves[curve].entry for curve in own), by),
+                about=_about(own, among),
+                commands=reporting(
+                    (curves[curve].entry for curve in own), next(reversed(filters), None)
+                ),
                 on_click=partial(_pick, drawn),
             )
+
+
+def _about(curves: Sequence[Curve], among: Among) -> str:
+    copied, tagged = among
+    parts = [curve.model for curve in curves] + [labels.PROTOCOLS[c.protocol] for c in curves]
+    if copied is not None:
+        parts.append(f"target {'in' if copied else 'not in'} the prompt")
+    return ", ".join([*dict.fromkeys(parts), *([f"tag {tagged}"] if tagged else [])])
 
 
 def _pick(curves: Sequence[Curve], index: int, layer: int) -> None:

@@ -58,6 +58,7 @@ def show() -> None:
     _charts(
         lenses,
         size,
+        model,
         reporting((sweep.entry for sweep in own), "information"),
         gain=("Information gained about the target", "Bits"),
         entropy=("Entropy of the answer", "Bits"),
@@ -73,6 +74,7 @@ def show() -> None:
         _charts(
             spans,
             size,
+            f"{model}, {labels.LEVELS[level]}",
             reporting((sweep.entry for sweep in own), "redundancy"),
             safety=("Redundancy against safety", "Partial rank correlation"),
             redundancy=("Redundancy within a span", "Bits a coordinate"),
@@ -84,18 +86,28 @@ def show() -> None:
 
 
 def _charts(
-    lines: Mapping[str, pd.DataFrame], size: str, commands: list[str], **panels: tuple[str, str]
+    lines: Mapping[str, pd.DataFrame],
+    size: str,
+    about: str,
+    commands: list[str],
+    **panels: tuple[str, str],
 ) -> None:
     data = pd.concat(lines, names=["task"]).reset_index("task")
     for cell, (column, (title, axis)) in zip(grid(len(panels)), panels.items(), strict=False):
         with cell:
             figure = by_layer_figure(lines, column, title=title, subtitle=size, axis=axis)
-            chart(figure, data, name=column, alt=f"{title}, by layer and task", commands=commands)
+            chart(
+                figure,
+                data,
+                name=column,
+                alt=f"{title}, by layer and task",
+                about=about,
+                commands=commands,
+            )
 
 
 def _size(sizes: Iterable[int], what: str) -> str:
-    ordered = sorted(set(sizes))
-    return f"n = {' to '.join(f'{n:,}' for n in dict.fromkeys([ordered[0], ordered[-1]]))} {what}"
+    return f"n = {' / '.join(f'{n:,}' for n in sizes)} {what}"
 
 
 @st.cache_resource(show_spinner="Summarising the measures…", max_entries=64)

@@ -17,13 +17,12 @@ from ..live_prompt import LivePrompt
 from ..parts import live_form
 from ..parts.chart import chart
 from ..parts.chips import chips
-from ..parts.choice import one_of
+from ..parts.choice import kept, one_of
 from ..parts.markup import notice, tag
 from ..parts.predictions import side_by_side, verdict
 from ..parts.tree import tree
 from ..parts.waiting import watch, watch_parser
 
-_OPENING_LAYER = 3
 _METHOD = """
 The model runs once without pooling. Then, for each layer, the vectors entering that layer are
 pooled span by span, and the remaining layers run on the shorter sequence.
@@ -94,10 +93,14 @@ def _show_prompt(prompt: LivePrompt, options: live_form.Options) -> None:
     tokens = prompt.tokens()
     if tokens is None:
         return
+    with st.container():
+        if prompt.text.endswith(" "):
+            notice("The prompt ends with a space. Most models expect that to begin the next word.")
     spans = _show_spans(prompt, tokens, options.segmenter)
     trace = prompt.trace(tokens, spans, options.answer) if spans else None
     if trace:
-        _show_trace(trace, prompt.command(trace, options.answer))
+        about = f"{prompt.model_name}, {labels.count(len(trace.spans), 'span')}: {prompt.text}"
+        _show_trace(trace, about, prompt.command(trace, options.answer))
 
 
 def _show_spans(
@@ -112,7 +115,11 @@ def _show_spans(
     with st.container(border=True):
         left, right = st.columns(2, gap="medium")
         with left.container(horizontal=True, vertical_alignment="center"):
-            count = tag("b", f"{len(tokens)} tokens → {len(spans)} spans", cls="count")
+            count = tag(
+                "b",
+                f"{labels.count(len(tokens), 'token')} → {labels.count(len(spans), 'span')}",
+                cls="count",
+            )
             st.html(
                 tag("span", count, tag("small", "Press a gap between tokens to merge or split."))
             )
@@ -126,17 +133,17 @@ def _show_spans(
     return spans
 
 
-def _show_trace(trace: Trace, command: str) -> None:
+def _show_trace(trace: Trace, about: str, command: str) -> None:
     last = len(trace.pooled["mean"]) - 1
     left, right = st.columns([5, 6], gap="large")
     layer = 0
     if last:
-        layer = right.slider(
-            "Pool at layer", 0, last, min(_OPENING_LAYER, last), key="layer", bind="query-params"
-        )
+        opening = min(labels.LIVE_OPENS_ON["layer"], last)
+        bound = kept("layer", range(last + 1), opening)
+        layer = right.slider("Pool at layer", 0, last, opening, **bound)
     with left:
         protocols = {name: labels.PROTOCOLS[name] for name in PROTOCOLS}
-        protocol = one_of("Pool by", protocols, "protocol", "mean")
+        protocol = one_of("Pool by", protocols, "protocol", labels.LIVE_OPENS_ON["protocol"])
     left, right = st.columns([5, 6], gap="large")
     left.html(verdict(trace, layer, protocol))
     left.html(side_by_side(trace, layer, protocol))
@@ -146,6 +153,7 @@ def _show_trace(trace: Trace, command: str) -> None:
             trace.table,
             name="answer",
             alt="The answer’s probability for pooling at each layer, by each protocol",
+            about=about,
             commands=[command],
             on_click=lambda protocol, layer: st.session_state.update(
                 protocol=protocol, layer=layer

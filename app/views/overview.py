@@ -32,7 +32,7 @@ def show() -> None:
     example = stored.examples()["labrador"]
     st.html(diagram(example, _DIAGRAM_LAYER, "mean"))
     settings = example.settings
-    live = labels.live_link(settings.task, settings.text, "word", "mean", layer=_DIAGRAM_LAYER)
+    live = labels.live_link(settings.task, settings.text, level="word", layer=_DIAGRAM_LAYER)
     st.html(links({"Take the five-minute tour": "tour", "Try it live, with your own words": live}))
 
     st.header("What GPT-2 does")
@@ -44,7 +44,7 @@ def show() -> None:
         "*Interpreting token compositionality in LLMs: A robustness analysis*."
     )
 
-    st.header("Is a phrase the sum of its parts?")
+    st.header("Can a phrase be built from its parts?")
     st.write(
         "A second test embeds a phrase and its two halves separately, and tries to predict the "
         "whole from the halves. An idiom should be hard to predict."
@@ -60,7 +60,6 @@ def show() -> None:
 def _composition(bert: Probed) -> list[Html]:
     scores = Scores(bert, View("avg", bert.layers[-1]), "aff")
     row = next(bert.summary().query("representation == 'avg' and probe == 'aff'").itertuples())
-    kinds = scores.means("is_entity", "error")["mean"]
     adjusted = scores.means("is_entity", "adjusted").loc[True]
     search = rated.better_score()
     best, paper = search.outcome.held_out, search.baseline_held_out
@@ -71,7 +70,8 @@ def _composition(bert: Probed) -> list[Html]:
                 row.error_ratio, row.error_ratio_ci_low, row.error_ratio_ci_high, row.n_phrases
             ),
             "is BERT’s error in predicting a treebank phrase, where 0 is perfect and 1 is chance. "
-            f"The right half gets {labels.percent(row.right_weight, 0)} of the weight.",
+            f"The right half gets {labels.percent(row.right_weight)} of the weight "
+            f"({labels.interval(row.right_weight_ci_low, row.right_weight_ci_high)}).",
             "probes",
             "Compare the probes",
         ),
@@ -79,7 +79,7 @@ def _composition(bert: Probed) -> list[Html]:
             "Are named entities special?",
             _figure(adjusted["mean"], adjusted["ci_low"], adjusted["ci_high"], int(adjusted["n"])),
             "times the usual error for their length is what names, dates and amounts have in BERT. "
-            f"Without allowing for length, it is {kinds[True] / kinds[False]:.2f} times.",
+            "Most are short, and short phrases are harder to predict.",
             labels.link("types", view="Entities", adjust="true"),
             "Browse phrase types",
         ),
@@ -89,7 +89,7 @@ def _composition(bert: Probed) -> list[Html]:
             "is the correlation of the paper’s best score (RoBERTa’s first token) with people’s "
             f"ratings, on half of their idioms. "
             f"The best that we found reaches {labels.estimate(*best[:3])}, and another "
-            f"person {search.ceiling_held_out:.2f}.",
+            f"person {search.ceiling_held_out:.2f} (the mean of three).",
             "people",
             "See people against models",
         ),

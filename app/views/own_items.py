@@ -164,6 +164,7 @@ def _show_result(out: Path) -> None:
             rows,
             name="your-items",
             alt="The share of your items’ right answers that survive pooling, by layer",
+            about=f"{model}, average of the protocols",
             commands=comparing(curve, []),
         )
         onward = {

@@ -24,10 +24,12 @@ from ..figures.people import correlation_figure, scatter_figure
 from ..parts import people_tables
 from ..parts.admin import is_admin, sign_in
 from ..parts.chart import chart
-from ..parts.markup import figures, notice
+from ..parts.choice import one_listed
+from ..parts.markup import figures, links, notice
 from ..parts.probe_form import available_results, choose_scores
 from ..stored_probes import Probed, Scores
 
+_STUDY = "Study: "
 _METHOD = """
 - **CHIP** has idioms and phrases of the same pattern and frequency, rated from 1 (not
   compositional) to 3 by the three annotators of Liu and Neubig (2022). A phrase is left out if a
@@ -45,6 +47,12 @@ _METHOD = """
 def show() -> None:
     st.title("People and models")
     st.write("Do models find the same phrases idiomatic as people do?")
+    linked = st.query_params.get("data", "")
+    if linked.startswith((_STUDY, tryouts.NAME)) and not is_admin():
+        st.write("This link is to ratings that were collected here, which need the password.")
+        sign_in()
+        st.html(links({"See the public ratings": "people"}))
+        return
     results = available_results()
     sets = rated.public_sets()
     row = st.container(horizontal=True, vertical_alignment="bottom")
@@ -55,7 +63,10 @@ def show() -> None:
         p for p in results if p == chosen.probed or (p.entry.shipped and len(p.layers) == 1)
     ]
     scores = {probed.entry.label: rated.model_scores(dataset, probed) for probed in compared}
-    _offer_scoring(dataset, chosen.probed, scores[chosen.probed.entry.label])
+    missing = [p for p in compared if _lacks_some(dataset, scores[p.entry.label])]
+    with st.container():
+        _offer_scoring(dataset, missing)
+    compared = [probed for probed in compared if probed not in missing]
 
     if dataset.human().empty:
         st.caption("Nobody has rated these phrases here. This is how the model scores them.")
@@ -72,9 +83,9 @@ def show() -> None:
 
 
 def _choose_dataset(sets: dict[str, Dataset]) -> Dataset:
-    studies = {f"Study: {s.name}": s for s in list_studies(open_database())} if is_admin() else {}
+    studies = {_STUDY + s.name: s for s in list_studies(open_database())} if is_admin() else {}
     names = [*sets, *studies, *([tryouts.NAME] if is_admin() else [])]
-    name = st.selectbox("Ratings", names, key="data", bind="query-params", width=220)
+    name = one_listed("Ratings", names, "data", width=220)
     if name in studies:
         return with_published(read_records(open_database(), studies[name]).dataset())
     if is_admin() and name == tryouts.NAME:
@@ -82,19 +93,25 @@ def _choose_dataset(sets: dict[str, Dataset]) -> Dataset:
     return sets[name]
 
 
-def _offer_scoring(dataset: Dataset, probed: Probed, scores: pd.DataFrame) -> None:
+def _lacks_some(dataset: Dataset, scores: pd.DataFrame) -> bool:
     several_words = dataset.phrases["phrase"].str.contains(r"\s")
-    missing = several_words.drop(scores["item"].unique()).sum()
+    return bool(several_words.drop(scores["item"].unique()).any())
+
+
+def _offer_scoring(dataset: Dataset, missing: Sequence[Probed]) -> None:
+    """Models are compared on the same phrases or not at all."""
     if not missing:
         return
-    problem = f"This model has not scored {missing:,} of these phrases yet."
+    names = ", ".join(probed.entry.label for probed in missing)
+    problem = f"Left out of the comparison until they have scored every phrase: {names}."
     if not is_owner():
         notice(f"{problem} The app’s owner can score them with “{PROGRAM} chip”.")
         return
     notice(problem)
     if st.button("Score them", type="primary"):
-        with st.spinner("Loading the model and scoring…", show_time=True):
-            loaders.score_phrases(dataset, probed.entry.folder)
+        for probed in missing:
+            with st.spinner("Loading a model and scoring…", show_time=True):
+                loaders.score_phrases(dataset, probed.entry.folder)
         st.rerun()
 
 
@@ -113,7 +130,7 @@ def _analysis(
         (
             "Phrases that made sense",
             f"{len(human):,}",
-            f"of {len(dataset.phrases):,}, by {ratings['rater'].nunique():,} raters",
+            f"of {len(dataset.phrases):,}, by {labels.count(ratings['rater'].nunique(), 'rater')}",
         ),
         ("Agreement on these (α)", value, f"{bounds} n = {len(ratings):,} ratings"),
         ("One rater against the others (ρ)", labels.number(ceiling[0]), spread),
@@ -127,7 +144,9 @@ def _analysis(
     alt = "Each model’s correlation with people, beside the paper’s and the human ceiling"
     figure = correlation_figure(rows.assign(paper=rows["paper_spearman"]), ceiling)
     made_by = [line for probed in compared for line in _commands(dataset, probed, chosen)]
-    chart(figure, rows, name="correlations", alt=alt, commands=made_by)
+    made_by.append("# Holm's correction here covers all these models; a command's covers its own.")
+    about = f"{dataset.name}, {labels.PROBES[chosen.probe].lower()} probe, n = {rows['n'].max():,}"
+    chart(figure, rows, name="correlations", alt=alt, about=about, commands=made_by)
 
     st.header("Phrase by phrase")
     _scatter(dataset, scores, chosen)
@@ -138,9 +157,7 @@ def _analysis(
         ends = (f"{name}_spearman{end}" for end in ("", "_ci_low", "_ci_high"))
         people |= zip(ends, found, strict=False)
     people_tables.tests_table(rows, people)
-    published = (
-        f"{rows['subphrase_n_published'].max():,} of the subphrase judgements are CHIP’s own"
-    )
+    published = f"Subphrase judgements from CHIP: {rows['subphrase_n_published'].max():,}"
     st.caption(f"{published}. Frequencies: {source}.")
 
 
@@ -173,7 +190,8 @@ def _rows(
 
 def _commands(dataset: Dataset, probed: Probed, chosen: Scores) -> list[str]:
     layer = chosen.view.layer if probed == chosen.probed else probed.layers[-1]
-    options = {"fitted": folder_of(probed.entry), "probes": chosen.probe, "layers": layer}
+    layers = None if layer == probed.manifest.model.n_layers else layer
+    options = {"fitted": folder_of(probed.entry), "probes": chosen.probe, "layers": layers}
     steps, study = making(probed.entry), None if dataset.published else dataset.name
     if dataset.name == tryouts.NAME:
         steps.append(command("ratings", "export", try_it=True) + " > tried.csv")
@@ -189,7 +207,7 @@ def _scatter(dataset: Dataset, scores: dict[str, pd.DataFrame], chosen: Scores) 
         (own[["representation", "layer", "probe"]] == [*chosen.view, chosen.probe]).all(axis=1)
     ]
     score, title = own.set_index("item")["cosine"], "The model’s score (cosine)"
-    made_by = _commands(dataset, chosen.probed, chosen)
+    made_by, about = _commands(dataset, chosen.probed, chosen), f"{dataset.name}; {chosen}"
     search = rated.better_score()
     searched = pairs_sha256(pairs_of(dataset.phrases)) == search.input_sha256
     if searched and st.toggle(
@@ -197,6 +215,7 @@ def _scatter(dataset: Dataset, scores: dict[str, pd.DataFrame], chosen: Scores) 
     ):
         score = pd.Series(search.outcome.scores)[list(search.outcome.is_held_out)]
         title, made_by = "The better score (mean rank)", [rated.search_command()]
+        about = f"{dataset.name}, the held-out half"
     phrases, human = dataset.phrases, dataset.human()
     items = phrases[["phrase"]].assign(is_idiom=dataset.is_idiom(), score=score)
     items = (items.assign(human=human) if len(human) else items).dropna()
@@ -205,7 +224,14 @@ def _scatter(dataset: Dataset, scores: dict[str, pd.DataFrame], chosen: Scores) 
     left, right = st.columns([3, 2], gap="large") if len(human) else (st.container(),) * 2
     with left:
         alt = "The model’s score for each phrase, against people’s rating"
-        chart(scatter_figure(items, title), items, name="phrases", alt=alt, commands=made_by)
+        chart(
+            scatter_figure(items, title),
+            items,
+            name="phrases",
+            alt=alt,
+            about=about,
+            commands=made_by,
+        )
     if len(human):
         with right:
-            people_tables.disagreements(items)
+            people_tables.disagreements(items, dataset.scale)

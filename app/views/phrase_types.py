@@ -14,7 +14,7 @@ from ..commands import reporting
 from ..figures import phrase_types as figures
 from ..glosses import ENTITIES, gloss, is_rest
 from ..parts.chart import chart
-from ..parts.choice import one_of, whole_number
+from ..parts.choice import one_listed, one_of, some_listed, whole_number
 from ..parts.markup import Html, notice, tag
 from ..parts.paging import first_page
 from ..parts.phrase_list import phrase_list
@@ -96,6 +96,7 @@ def _explore(scores: Scores, view: str) -> None:
             groups.table.drop(columns=["column", "value"]).rename_axis("type").reset_index(),
             name="types",
             alt="Mean reconstruction error by kind of phrase, with 95% intervals",
+            about=str(scores),
             commands=reporting([scores.probed.entry], groups.ranked["column"].iloc[-1]),
             on_click=_pick,
         )
@@ -110,6 +111,7 @@ def _explore(scores: Scores, view: str) -> None:
             histograms,
             name="distribution",
             alt=alt,
+            about=str(scores),
             commands=reporting([scores.probed.entry], "phrase"),
         )
     st.html(tag("h2", chosen[0], cls="section"))
@@ -119,8 +121,13 @@ def _explore(scores: Scores, view: str) -> None:
 def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
     bound: dict[str, Any] = {"bind": "query-params", "on_change": _forget_choice}
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        order = st.selectbox(
-            "Order", list(_ORDERS), key="order", label_visibility="collapsed", width=160, **bound
+        order = one_listed(
+            "Order",
+            _ORDERS,
+            "order",
+            label_visibility="collapsed",
+            width=160,
+            on_change=_forget_choice,
         )
         adjust = st.toggle(
             "Adjust for length", key="adjust", bind="query-params", on_change=first_page
@@ -129,7 +136,7 @@ def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
             usual = min(max(scores.probed.manifest.counts.scored // 400, 1), 200)
             usual = min(usual, 30) if view == "entity" else usual
             minimum = whole_number(
-                "Minimum count", f"min_{view}", usual, min_value=1, on_change=_forget_choice
+                "Minimum count", f"min_{view}", usual, least=1, on_change=_forget_choice
             )
             if view == "rule" and st.toggle("Function tags", key="tags", **bound):
                 view = "tagged_rule"
@@ -182,13 +189,13 @@ def _named(scores: Scores, grouping: str, measure: str) -> pd.DataFrame:
 def _choose(groups: _Groups) -> list[str]:
     """The type whose phrases are listed, then those that it is compared with."""
     names = list(groups.table.index)
-    first = st.selectbox("Type", names, key="type", bind="query-params", on_change=first_page)
-    others = st.multiselect(
+    first = one_listed("Type", names, "type", on_change=first_page)
+    others = some_listed(
         "Compare with",
         names,
-        key="versus",
+        "versus",
+        [],
         placeholder="Other types",
-        bind="query-params",
         max_selections=_MAX_COMPARED - 1,
     )
     return list(dict.fromkeys([first, *others]))
@@ -208,6 +215,5 @@ def _pick(name: str) -> None:
 
 
 def _forget_choice() -> None:
-    for key in ("type", "versus"):
-        st.session_state.pop(key, None)
+    st.session_state.update(type=None, versus=[])
     first_page()

@@ -16,7 +16,7 @@ from .. import labels
 from ..commands import reporting
 from ..figures import probes as figures
 from ..parts.chart import chart, grid
-from ..parts.choice import one_of, one_view
+from ..parts.choice import one_of, one_view, some_listed
 from ..parts.downloads import table_downloads
 from ..parts.markup import notice, table, tag
 from ..parts.probe_form import available_results
@@ -66,7 +66,8 @@ def show() -> None:
     usual = [n for n, p in offered.items() if p.entry.shipped and (layered or len(p.layers) == 1)]
     left, right = st.columns([4, 1])
     key = "layered" if layered else "models"
-    names = left.multiselect("Models", list(offered), usual, key=key, bind="query-params")
+    with left:
+        names = some_listed("Models", list(offered), key, usual)
     measure = "cosine"
     if view in ("Compare", "Layers"):
         with right:
@@ -129,6 +130,7 @@ def _weights(results: Sequence[Probed], measure: str) -> None:
         rows,
         name="weights",
         alt=alt,
+        about=f"{labels.PROBES[probe]} probe",
         commands=reporting(probed.entry for probed in results),
     )
     sizes = " or ".join(f"{n:,}" for n in sorted(set(rows["n_phrases"])))
@@ -174,6 +176,7 @@ def _draw(
                 panel.rows,
                 name=f"probes-{number}",
                 alt=f"Probes of {panel.title}",
+                about="",
                 commands=reporting([panel.probed.entry], by),
             )
 

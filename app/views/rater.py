@@ -10,7 +10,7 @@ from cap_core.study import journey
 from cap_core.study.design import EXAMPLES, PRACTICE, Example
 from cap_core.study.journey import Response, Standing
 from cap_core.study.storage.database import open_database
-from cap_core.study.studies import Study
+from cap_core.study.studies import DRAFT, Study
 
 from .. import labels
 from ..parts.markup import Html, notice, tag
@@ -29,6 +29,8 @@ def show() -> None:
     try:
         study, name, standing = _look_up(key, name)
         if name is None:
+            if study.status == DRAFT:
+                journey.check_places(open_database(), study)
             _ask_for_id()
         elif standing is None:
             _consent(study, name)

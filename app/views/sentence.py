@@ -24,7 +24,7 @@ from ..parts.probe_form import available_results, choose_scores
 from ..parts.scored_tree import scored_trees
 from ..parts.waiting import in_turn, watch, watch_parser
 from ..scored_sentence import Node, ScoredSentence, with_scores
-from ..stored_probes import Probed, sentence_examples
+from ..stored_probes import Probed, Scores, sentence_examples
 
 if TYPE_CHECKING:
     from cap_core.models.encoder import Encoder
@@ -55,7 +55,7 @@ def show() -> None:
     with body:
         try:
             if found := _score(text, scores.probed, job.result):
-                _show(list(with_scores(*found, scores, by_score)), scores.probed)
+                _show(list(with_scores(*found, scores, by_score)), scores)
         except CapError as error:
             notice(str(error), "error")
     with st.expander("Method"):
@@ -103,8 +103,9 @@ def _errors(
     return score_sentences(encoder, manifest, fits, sentences)
 
 
-def _show(sentences: Sequence[ScoredSentence], probed: Probed) -> None:
-    scored_trees(sentences, ["# Fits the probes that score this sentence", *making(probed.entry)])
+def _show(sentences: Sequence[ScoredSentence], scores: Scores) -> None:
+    made_by = ["# Fits the probes that score this sentence", *making(scores.probed.entry)]
+    scored_trees(sentences, str(scores), made_by)
     nodes = sorted((n for s in sentences for n in s.nodes), key=lambda node: node.percentile)
     head = ["Phrase, least compositional of its kind first", "Score", "Percentile", "Rule", "Among"]
     st.html(table(head, map(_cells, nodes), "items"))

@@ -1,5 +1,6 @@
 """Studies: set one up, watch it fill, and take its ratings away."""
 
+import re
 from functools import partial
 
 import pandas as pd
@@ -16,7 +17,7 @@ from ..figures.people import coverage_figure
 from ..parts import study_forms, study_raters
 from ..parts.admin import sign_in
 from ..parts.chart import chart
-from ..parts.choice import one_view
+from ..parts.choice import one_listed, one_view
 from ..parts.downloads import csv_button
 from ..parts.markup import figures, notice, tag
 
@@ -40,9 +41,9 @@ def show() -> None:
         form()
         return
     row = st.container(horizontal=True, vertical_alignment="bottom")
-    study = studies[
-        row.selectbox("Study", list(studies), key="name", bind="query-params", width=360)
-    ]
+    with row:
+        name = one_listed("Study", studies, "name", width=360)
+    study = studies[name]
     with row:
         _actions(study)
     st.fragment(_progress, run_every=_REFRESH_SECONDS if study.status == OPEN else None)(study)
@@ -77,12 +78,18 @@ def _progress(study: Study) -> None:
     size = f"{counts['n_phrases']:,} phrases"
     cards = [("Status", study.status.capitalize(), f"{size}, scale {study.scale}")]
     if study.status == IMPORTED:
-        cards.append(("Ratings", f"{counts['n_ratings']:,}", f"by {counts['n_raters']:,} raters"))
+        cards.append(
+            (
+                "Ratings",
+                f"{counts['n_ratings']:,}",
+                f"by {labels.count(counts['n_raters'], 'rater')}",
+            )
+        )
     else:
         needed = study.design.raters_needed(counts["n_phrases"])
         cards += [
             ("Phrases at quota", f"{counts['n_phrases_at_quota']:,}", f"of {size}"),
-            ("Raters", f"{counts['n_raters']:,}", f"about {needed:,} are needed"),
+            ("Raters", f"{counts['n_raters']:,}", f"of about {needed:,} needed"),
         ]
     alpha, bounds = labels.estimate_parts(*alpha_with_interval(ratings), digits=3)
     cards.append(
@@ -103,13 +110,17 @@ def _details(study: Study) -> None:
 def _link(records: Records) -> None:
     study = records.study
     here = (st.context.url or "http://localhost:8501").removesuffix("/studies")
-    address = st.text_input("The address at which raters reach this app", here)
+    address = st.text_input(
+        "The address at which raters reach this app", here, key="address", persist_state="session"
+    ).strip()
+    if re.match(r"https?://(localhost|127\.|\[::1\])", address):
+        notice("This address works on your computer only. Type the public one before you send it.")
     for title, prolific in (
         ("For Prolific", True),
         ("For anyone else, who will type an ID", False),
     ):
         st.caption(title)
-        st.code(study.link(address.strip(), prolific), None, wrap_lines=True)
+        st.code(study.link(address, prolific), None, wrap_lines=True)
     st.html(tag("p", "Completion code: ", tag("code", study.design.completion_code, cls="prose")))
     st.caption(
         f"Offer {study.design.raters_needed(len(records.phrases)):,} places on Prolific: any more "
@@ -128,5 +139,6 @@ def _coverage(records: Records) -> None:
         coverage,
         name="coverage",
         alt=alt,
+        about=records.study.name,
         commands=[command("ratings", "export", study=records.study.name)],
     )

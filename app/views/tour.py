@@ -18,11 +18,12 @@ def show() -> None:
         _turn("Next", number + 1, "Right")
         slide = SLIDES[number - 1]
         st.space("stretch")
-        st.popover("Speaker’s notes", type="tertiary").markdown(slide.notes)
         st.html(links({"Look closer": slide.link}), width="content")
     st.title(slide.title, anchor=False)
     with st.container(key="slide-body"), st.container(key=f"slide-{number}"):
         slide.draw()
+    st.space("large")
+    st.expander("Speaker’s notes").markdown(slide.notes)
 
 
 def _turn(label: str, to: int, shortcut: str) -> None:

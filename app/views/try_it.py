@@ -15,6 +15,7 @@ from cap_core.study.journey import Response
 from cap_core.study.storage.database import open_database
 
 from .. import labels, rated
+from ..parts.choice import one_listed
 from ..parts.markup import Html, notice, table, tag
 from ..parts.rating_form import rating_form
 from ..stored_probes import probe_results
@@ -32,9 +33,8 @@ def show() -> None:
         p.entry.label: p for p in probe_results()[0] if p.entry.shipped and len(p.layers) == 1
     }
     with st.container(horizontal=True, gap="medium"):
-        bound: dict[str, Any] = {"bind": "query-params", "width": 220}
-        dataset = sets[st.selectbox("Phrases", list(sets), key="phrases", **bound)]
-        model = st.selectbox("Model", list(models), key="model", **bound)
+        dataset = sets[one_listed("Phrases", sets, "phrases", width=220)]
+        model = one_listed("Model", models, "model", width=220)
     scores = rated.model_scores(dataset, models[model])
     cosine = scores.query("representation == 'avg' and probe == 'aff'").set_index("item")["cosine"]
     items = _items(dataset, cosine)

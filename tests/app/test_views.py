@@ -3,6 +3,8 @@
 import pages
 import pytest
 
+from cap_core.study.phrase_sets import starter_set
+
 VIEWS = [
     *((path, {}) for path in pages.PATHS),
     *(("tour", {"slide": str(number)}) for number in range(2, 10)),
@@ -27,3 +29,22 @@ def test_inputs_are_in_the_link_and_charts_can_be_taken_away(stored_home, monkey
     assert sum('class="save-svg"' in part.proto.body for part in page.get("html")) == n_charts
     assert sum(b.proto.label == "CSV" for b in page.get("download_button")) >= n_charts
     assert sum("precompute" in code.value for code in page.code) >= n_charts
+
+
+def test_a_link_to_a_study_asks_for_the_password(stored_home, monkeypatch):
+    monkeypatch.setenv("CAP_ADMIN_PASSWORD", "x")
+    page = pages.run_page("people", data="Study: simulated")
+    assert not page.get("plotly_chart")
+    page.text_input[0].set_value("x")
+    assert page.button[0].click().run().selectbox("data").value == "Study: simulated"
+
+
+def test_models_are_compared_on_the_same_phrases_or_not_at_all(stored_home, monkeypatch, cli):
+    monkeypatch.setenv("CAP_ADMIN_PASSWORD", "x")
+    phrases = [*starter_set().phrases["phrase"][:5], "an unscored phrase"]
+    rows = (f"simulated,{phrase},{1 + n % 3}\n" for n, phrase in enumerate(phrases))
+    (stored_home / "r.csv").write_text("rater,phrase,rating\n" + "".join(rows))
+    cli("ratings", "import", stored_home / "r.csv", "--study", "mixed")
+    shown = pages.text(pages.run_page("people", admin=True, data="Study: mixed"))
+    assert "every phrase: bert-base-uncased, gpt2, roberta-base" in shown
+    assert "Holm p" not in shown

@@ -48,12 +48,12 @@ def test_a_chart_in_the_dark_theme_is_saved_dark_on_white(visit):
     assert "rgb(255, 255, 255)" in svg.find("{*}rect").get("style")
     texts = {"".join(text.itertext()): text.get("style") for text in svg.iterfind(".//{*}text")}
     assert "rgb(34, 34, 34)" in texts["Answers that survive"]
-    assert "Hypernyms" in texts
+    assert any("Hypernyms" in text and "gpt2" in text for text in texts)
 
 
 def test_a_scored_tree_is_saved_with_its_words_as_text(visit):
     page = visit("sentence", text="(S (NN <b>&) (VP (VB $5) (NN ž)))")
     scores = page.locator(".scored .bar span").all_text_contents()
     texts = [text.text for text in saved_svg(page).iterfind("{*}text")]
-    assert texts[2:] == ["<b>&", "$5", "ž"]
+    assert texts[2:5] == ["<b>&", "$5", "ž"]
     assert [text.split()[1].rstrip(",") for text in texts[:2]] == scores

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from cap_core import CapError
+from cap_core.correlation import spearman
 from cap_core.study import agreement, comparison
 from cap_core.study.dataset import Dataset, phrase_frame, rating_frame
 from cap_core.study.search.selection import choose, held_out_items
@@ -129,3 +130,9 @@ def test_the_search_never_looks_at_the_held_out_ratings():
     assert (outcome.members, len(outcome.tried)) == (("real: reversed",), 4)
     assert outcome.held_out.rho == pytest.approx(0.7, abs=0.1)
     assert choose(candidates, human.where(~held_out, -human), held_out).scores == outcome.scores
+
+
+def test_a_perfect_correlation_of_four_pairs_is_not_certain():
+    found = spearman(pd.Series([1, 2, 3, 4]), pd.Series([2, 4, 6, 9]))
+    assert (found.rho, found.p) == pytest.approx((1, 2 / 24))  # 2 of the 24 orders are as extreme
+    assert pd.isna([found.low, found.high]).all()

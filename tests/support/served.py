@@ -77,6 +77,11 @@ def press(page, name):
     page.get_by_role("radio", name=name, exact=True).click()
 
 
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label, exact=True).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
 def open_menu_page(page, menu, name):
     settle(page)
     page.get_by_test_id("stTopNavSection").filter(has_text=menu).click()

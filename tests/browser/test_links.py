@@ -1,0 +1,71 @@
+"""The address restores the view, also after a change in what a control offers."""
+
+import pytest
+from playwright.sync_api import expect
+from served import choose, press, settle
+
+VIEW = """main => [
+  [...main.querySelectorAll("[role=combobox]")].map(box => box.value),
+  [...main.querySelectorAll(".stHtml, [data-testid=stCaptionContainer]")].map(e => e.textContent),
+]"""
+CHANGED = f"""before =>
+  JSON.stringify(({VIEW})(document.querySelector(".stMain"))) !== JSON.stringify(before)"""
+
+
+def view(page):
+    return page.get_by_test_id("stMain").evaluate(VIEW)
+
+
+def phrases(page):
+    page.get_by_role("button", name="Phrases", exact=True).click()
+
+
+@pytest.mark.parametrize(
+    ("path", "query", "steps"),
+    [
+        ("types", {}, [lambda page: choose(page, "Model", "gpt2")]),
+        (
+            "types",
+            {"type": "NP → JJ NN", "versus": "NP → DT NN"},
+            [lambda page: press(page, "Labels")],
+        ),
+        (
+            "curves",
+            {"tasks": "Synonyms", "curve": "Synonyms · Phrases · Average · gpt2", "layer": 10},
+            [phrases, phrases],
+        ),
+        (
+            "controls",
+            {},
+            [lambda page, name=name: press(page, name) for name in ("Token reduction", "Phrases")],
+        ),
+        (
+            "controls",
+            {"beside": "gpt2 · start token"},
+            [
+                lambda page, task=task: choose(page, "Task", task)
+                for task in ("Synonyms", "Hypernyms")
+            ],
+        ),
+    ],
+)
+def test_a_reload_shows_the_same(visit, path, query, steps):
+    page = visit(path, **query)
+    for step in steps:
+        before = view(page)
+        step(page)
+        page.wait_for_function(CHANGED, arg=before)
+        settle(page)
+    shown = view(page)
+    page.reload()
+    settle(page)
+    assert view(page) == shown
+
+
+def test_one_step_back_returns_from_the_live_page(visit):
+    page = visit("curves", tasks="Hypernyms", layer=5)
+    page.get_by_role("link", name="Open live").first.click()
+    expect(page.locator(".verdict")).to_be_visible()
+    settle(page)
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Layer curves")
