@@ -42,7 +42,8 @@ def attempt(action: Callable[[], str]) -> None:
 
 def create_form() -> None:
     sets = rated.public_sets()
-    name = st.text_input("Name", placeholder="Only you see it", key="new-name")
+    draft = f"new-{st.session_state.setdefault('n_created', 0)}"
+    name = st.text_input("Name", placeholder="Only you see it", key=draft, persist_state="session")
     source = one_of("Phrases", {name: name for name in (*reversed(sets), _OWN)}, "phrases")
     file = None
     if source == _OWN:
@@ -55,12 +56,12 @@ def create_form() -> None:
             phrases = with_splits(dataset.phrases, _parser)
         study = create_study(open_database(), name, phrases, **design)
         st.session_state["show_study"] = study.name
+        st.session_state["n_created"] += 1
         return f"Created “{study.name}”. Open it when you are ready for raters."
 
-    with st.form("create", border=False):
-        design = _design_fields(Design(completion_code="-"), "")
-        if st.form_submit_button("Create the study", type="primary"):
-            attempt(create)
+    design = _design_fields(Design(completion_code="-"), "", draft)
+    if st.button("Create the study", type="primary"):
+        attempt(create)
 
 
 def edit_form(study: Study) -> None:
@@ -68,10 +69,13 @@ def edit_form(study: Study) -> None:
         change_study(open_database(), study, **design)
         return "Saved. Raters who have started keep their phrases."
 
-    with st.form(f"edit-{study.id}", border=False):
-        design = _design_fields(study.design, study.design.completion_code)
-        if st.form_submit_button("Save", type="primary"):
-            attempt(save)
+    draft = f"edit-{hash((study.key, study.design))}"  # a saved change starts a new one
+    design = _design_fields(study.design, study.design.completion_code, draft)
+    row = st.container(horizontal=True, vertical_alignment="center")
+    if row.button("Save", type="primary"):
+        attempt(save)
+    if design != study.design.model_dump(include=set(design)):
+        row.caption("These changes are not saved yet.")
 
 
 def import_form() -> None:
@@ -94,28 +98,33 @@ def import_form() -> None:
             attempt(load)
 
 
-def _design_fields(design: Design, code: str) -> dict[str, Any]:
+def _design_fields(design: Design, code: str, draft: str) -> dict[str, Any]:
+    """Not in an ``st.form``, which would forget a half-written consent on a look at another tab."""
+    values: dict[str, Any] = {}
+    stored = design.model_dump() | {"completion_code": code}
+
+    def field(widget: Callable[..., Any], name: str, label: str, **more: Any) -> None:
+        key = f"{draft}-{name}"
+        values[name] = widget(label, value=stored[name], key=key, persist_state="session", **more)
+
     numbers = {
         "quota": "Ratings per phrase",
         "items": "Phrases per rater",
         "checks": "Attention checks",
         "hold_minutes": "Minutes to wait for a silent rater",
     }
-    values: dict[str, Any] = {
-        name: column.number_input(label, 0, value=getattr(design, name))
-        for column, (name, label) in zip(st.columns(4), numbers.items(), strict=True)
-    }
+    for column, (name, label) in zip(st.columns(4), numbers.items(), strict=True):
+        field(column.number_input, name, label, min_value=0)
     label = "Give every rater a full list, even if some phrases then pass their quota"
-    values["full_lists"] = st.checkbox(label, design.full_lists)
+    field(st.checkbox, "full_lists", label)
     left, right = st.columns([1, 3])
-    values["completion_code"] = left.text_input("Completion code", code, placeholder="Random")
-    values["completion_url"] = right.text_input(
-        "Completion link", design.completion_url, placeholder="Optional: copy it from Prolific"
-    ).strip()
+    field(left.text_input, "completion_code", "Completion code", placeholder="Random")
+    hint = "Optional: copy it from Prolific"
+    field(right.text_input, "completion_url", "Completion link", placeholder=hint)
     left, right = st.columns(2)
-    values["consent"] = left.text_area("Consent", design.consent, 280)
-    values["instructions"] = right.text_area("Instructions", design.instructions, 280)
-    return values
+    field(left.text_area, "consent", "Consent", height=280)
+    field(right.text_area, "instructions", "Instructions", height=280)
+    return values | {"completion_url": values["completion_url"].strip()}
 
 
 def _table(file: UploadedFile | None) -> TableFile:

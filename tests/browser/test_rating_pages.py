@@ -192,6 +192,12 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
             expect(page.get_by_text("not the password")).to_have_count(int(typed == "guess"))
         page.get_by_role("textbox", name="Name").fill("<i>*pilot*")
         page.get_by_role("spinbutton", name="Phrases per rater").fill("12")
+        page.get_by_role("textbox", name="Consent").fill("Half written")
+        press(page, "Import ratings")
+        expect(page.get_by_text("A long table has")).to_be_visible()
+        settle(page)
+        press(page, "New study")
+        expect(page.get_by_role("textbox", name="Consent")).to_have_value("Half written")
         page.get_by_role("button", name="Create the study").click()
         page.get_by_role("button", name="Open to raters").click()
         expect(page.locator(".figures")).to_contain_text("about 20 are needed")
@@ -200,6 +206,18 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
         database = open_file(tmp_path / "ratings.sqlite")
         study = get_study(database, "<i>*pilot*")
         expect(page.locator("code").first).to_contain_text(f"{address}/?study={study.key}&PROLIFIC")
+        press(page, "Settings")
+        page.get_by_role("textbox", name="Consent").fill("Written")
+        press(page, "Link")
+        expect(page.get_by_text("For Prolific")).to_be_visible()
+        settle(page)
+        press(page, "Settings")
+        expect(page.get_by_text("not saved yet")).to_be_visible()
+        assert get_study(database, study.name).design.consent == "Half written"
+        page.get_by_role("button", name="Save").click()
+        expect(page.get_by_text("not saved yet")).to_have_count(0)
+        assert get_study(database, study.name).design.consent == "Written"
+
         for name in (AWKWARD, "second"):
             rate(database, study, name, 3)
         press(page, "Raters")
