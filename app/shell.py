@@ -1,6 +1,7 @@
 """What every page has around it: the title, the stylesheet and the navigation."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
@@ -84,5 +85,7 @@ def _explorer() -> st.Page:
     page = st.navigation(menus, position="top")
     st.set_page_config(f"{page.title} · CAP Explorer", str(_STATIC / "icon.svg"), layout="wide")
     script = (_STATIC / "page.js").read_text(encoding="utf-8")
+    # Streamlit's sanitiser drops a script that holds anything like a tag, even in a string.
+    script = re.sub(r"<(?=[/\w!])", r"\\x3c", script)
     st.html(f"<script>{{{script}}}</script>", unsafe_allow_javascript=True)
     return page

@@ -200,7 +200,7 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
         expect(page.get_by_role("textbox", name="Consent")).to_have_value("Half written")
         page.get_by_role("button", name="Create the study").click()
         page.get_by_role("button", name="Open to raters").click()
-        expect(page.locator(".figures")).to_contain_text("about 20 are needed")
+        expect(page.locator(".figures")).to_contain_text("of about 20 needed")
         expect(page.get_by_text("Raters can start now")).to_be_visible()
 
         database = open_file(tmp_path / "ratings.sqlite")

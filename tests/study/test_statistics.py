@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import krippendorff
 import numpy as np
 import pandas as pd
@@ -102,8 +104,10 @@ def test_the_papers_tests_worked_out_by_hand():
     table = comparison.compare(dataset, scores, ["aff", "w1"])
     row = table.iloc[0]
     expected = stats.spearmanr(cosines["aff"], ratings["rating"])
-    assert (row["spearman"], row["p"]) == pytest.approx(tuple(expected))
-    assert row["p_holm"] == pytest.approx(2 * expected.pvalue)
+    orders = [stats.spearmanr(o, ratings["rating"])[0] for o in permutations(cosines["aff"])]
+    exact = 2 * np.mean(np.array(orders) >= expected.statistic - 1e-9)
+    assert (row["spearman"], row["p"]) == pytest.approx((expected.statistic, exact))
+    assert row["p_holm"] == pytest.approx(2 * exact)
     # Rated: items 0, 1 and 4, of which the model misses 1. Published: item 3. Item 2 is a tie.
     assert (row["subphrase"], row["subphrase_n"], row["subphrase_n_published"]) == (3 / 4, 4, 1)
     # People put the idiom lower in three pairs, and the model in the first two of them.
