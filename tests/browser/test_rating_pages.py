@@ -255,4 +255,7 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
         expect(page.locator(".numbers tbody tr")).to_have_count(7)
 
         stranger = visit("people", at=address, data="Study: imported")
+        expect(stranger.get_by_text("which need the password")).to_be_visible()
+        expect(stranger.locator(f".figures, {CHART}")).to_have_count(0)
+        stranger.get_by_role("link", name="See the public ratings").click()
         expect(stranger.get_by_role("combobox", name="Ratings")).to_have_value("Starter set")
