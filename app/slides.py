@@ -28,7 +28,7 @@ from .scored_sentence import with_scores
 from .stored_probes import Scores, sentence_examples
 
 _EARLY, _MIDDLE = 3, 7
-_HEIGHT = 340
+_HEIGHT = 380
 _GPT2 = "gpt2, average of the protocols"
 
 
@@ -134,7 +134,7 @@ def _control() -> None:
         " survive if each word keeps only its last token.",
     )
     names = {name: name.capitalize() for name in rows["series"]} | {controls.CURVE: "Words pooled"}
-    names[controls.RANDOM] = "Random spans of the same sizes pooled"
+    names[controls.RANDOM] = "Random spans pooled"
     n_layers = curve.sweep.manifest.model.n_layers
     chart(
         _large(controls_figure(rows, names, AVERAGE, "Hypernyms", n_layers)),
@@ -198,7 +198,7 @@ def _probes() -> None:
 def _people() -> None:
     search = rated.better_score()
     found = {
-        "The paper’s · best score": search.baseline_held_out,
+        "The paper’s best · score, run here": search.baseline_held_out,
         f"Our best of · {len(search.outcome.tried):,} scores": search.outcome.held_out,
     }
     rows = pd.DataFrame(
@@ -274,10 +274,10 @@ SLIDES = (
     Slide(
         "A control: keep a token, and mix nothing",
         _control,
-        "Keeping the last token removes as many vectors as pooling does. From the middle layers "
-        "on it is harmless, so there the mixing does the damage. But the last token of a compound "
-        "is usually the very word to be copied. For definitions this control does no better than "
-        "pooling.",
+        "The random spans have the sizes of the words. Keeping the last token also removes as many "
+        "vectors as pooling does. From the middle layers on it is harmless, so there the mixing "
+        "does the damage. But the last token of a compound is usually the very word to be copied. "
+        "For definitions this control does no better than pooling.",
         "controls",
     ),
     Slide(

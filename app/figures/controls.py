@@ -66,6 +66,7 @@ def reduction_figure(rows: pd.DataFrame, title: str) -> go.Figure:
             name=f"{index + 1}: {style.plain(model)}",
             text=str(index + 1),
             textposition=_CORNERS[index % len(_CORNERS)],
+            cliponaxis=False,
             marker={"color": colour, "size": 11, "symbol": [markers[t] for t in own["task"]]},
             hovertext=[
                 f"<b>{style.plain(f'{model}, {labels.task_title(p.task)}')}</b><br>"

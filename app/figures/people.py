@@ -42,8 +42,7 @@ def correlation_figure(rows: pd.DataFrame, ceiling: tuple[float, float, float]) 
         label["xanchor"] = "right" if ceiling[0] > 0.85 else "center"
         figure.add_vrect(
             *ceiling[1:],
-            fillcolor=style.series_colour(2),
-            opacity=0.4,
+            fillcolor=style.translucent(style.series_colour(2), 0.4),
             line={"color": style.series_colour(2), "width": 2},
             annotation=label,
             annotation_position="top",

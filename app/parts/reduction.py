@@ -31,10 +31,9 @@ def token_reduction(sweeps: Sequence[Sweep]) -> None:
     if rows.empty:
         notice("No stored result has this level and depth.")
         return
+    st.caption("If shortening alone did the harm, the points would lie on one line.")
     chart(
-        reduction_figure(
-            rows, "If shortening alone did the harm, the points would lie on one line"
-        ),
+        reduction_figure(rows, "Tokens removed and answers broken"),
         rows,
         name="token-reduction",
         alt="The share of right answers that break, against the share of tokens removed",
