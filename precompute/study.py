@@ -64,7 +64,8 @@ def create(
     size = dataset.phrases["phrase"].nunique()
     say(
         f"Created {made.name!r}: {size:,} phrases, for {made.design.raters_needed(size):,} raters. "
-        f"Its completion code is {made.design.completion_code}. Next: study open, and study link."
+        f"Its completion code is {made.design.completion_code}. "
+        "Next: study open, and study link, each with --study NAME if you have several."
     )
 
 
