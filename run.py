@@ -40,13 +40,18 @@ def install(requirements: str) -> None:
         stamp.write_text(wanted)
 
 
+def system_browser() -> "str | None":
+    """The headless shell comes first, as it loads a page with a quarter less work."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, (os.environ.get("CAP_CHROMIUM", ""), *names))), None)
+
+
 def test(options: "list[str]") -> None:
     install("requirements-dev.txt")
     call(PYTHON, "-m", "ruff", "check")
     call(PYTHON, "-m", "ruff", "format", "--check")
     call(PROGRAMS / "lint-imports")
-    browsers = (os.environ.get("CAP_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
-    if not any(map(shutil.which, browsers)):
+    if not system_browser():
         # If this fails, the browser tests say so and the others still run.
         subprocess.call([str(PYTHON), "-m", "playwright", "install", "chromium"])
     # Two workers, each with its own half of the processor.

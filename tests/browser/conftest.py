@@ -33,7 +33,9 @@ def visit(browser, server):
 
     def open_page(path="", *, at=server, headers=None, width=1400, wait=True, **query):
         context = browser.new_context(
-            viewport={"width": width, "height": 1000}, ignore_https_errors=True
+            viewport={"width": width, "height": 1000},
+            ignore_https_errors=True,
+            reduced_motion="reduce",  # drawing animations takes a tenth of the time
         )
         context.set_default_timeout(PATIENCE_MS)
         context.set_extra_http_headers(headers or {})

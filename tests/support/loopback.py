@@ -2,7 +2,7 @@
 
 import socket
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -20,7 +20,8 @@ def serve(respond):
             return body
 
         def do_GET(self):
-            self.wfile.write(self.do_HEAD())
+            with suppress(ConnectionError):  # a client may refuse the rest
+                self.wfile.write(self.do_HEAD())
 
         def log_message(self, *arguments):
             pass

@@ -1,7 +1,6 @@
 """The real app in a process of its own, and a real browser to look at it."""
 
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -10,6 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from loopback import free_port
+
+from run import system_browser
 
 CHART = ".js-plotly-plot:visible"  # while it redraws, Streamlit keeps a hidden copy
 MAIN = Path(__file__).parents[2] / "app" / "main.py"
@@ -52,10 +53,7 @@ def _answers(address):
 
 def launch_chromium(playwright):
     """The system's Chromium or Chrome if there is one, else Playwright's own."""
-    names = (os.environ.get("CAP_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
-    return playwright.chromium.launch(
-        executable_path=next(filter(None, map(shutil.which, names)), None)
-    )
+    return playwright.chromium.launch(executable_path=system_browser())
 
 
 def settle(page):
