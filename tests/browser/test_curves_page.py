@@ -82,6 +82,7 @@ def test_charts_show_and_export_the_reported_numbers(visit):
     expect(page.locator(f"{CHART} .legend")).not_to_contain_text("Paper")
 
 
+@pytest.mark.slow
 def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
     rows = [(f"{AWKWARD}\n\nThe Eiffel Tower stands in the city of", "Paris")]
     for name, items in (("<b>$x$ *y*", rows), ("none", [("a dog is a", "tea")])):
@@ -107,6 +108,7 @@ def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
         *("probes", "types", "sentence", "people", "try"),
     ],
 )
+@pytest.mark.slow
 def test_no_page_is_wider_than_a_phone(visit, path):
     main = visit(path, width=390).get_by_test_id("stMain")
     assert main.evaluate("main => main.scrollWidth <= main.clientWidth")

@@ -69,7 +69,7 @@ def test_the_owner_is_offered_what_a_visitor_is_not(visit, host):
     assert OWNERS_ONLY.search(text)
 
 
-@pytest.mark.parametrize("way", ["nginx", "forwarded"])
+@pytest.mark.parametrize("way", ["nginx", pytest.param("forwarded", marks=pytest.mark.slow)])
 def test_a_visitor_is_restricted_on_every_page(visit, host, tmp_path, way):
     address, folder, model = host
     with proxy.nginx(tmp_path, address) as proxied:

@@ -1,9 +1,12 @@
 """The address restores the view, also after a change in what a control offers."""
 
+from functools import partial
+
 import pytest
 from playwright.sync_api import expect
 from served import choose, press, settle
 
+slow = partial(pytest.param, marks=pytest.mark.slow)
 VIEW = """main => [
   [...main.querySelectorAll("[role=combobox]")].map(box => box.value),
   [...main.querySelectorAll(".stHtml, [data-testid=stCaptionContainer]")].map(e => e.textContent),
@@ -23,8 +26,8 @@ def phrases(page):
 @pytest.mark.parametrize(
     ("path", "query", "steps"),
     [
-        ("types", {}, [lambda page: choose(page, "Model", "gpt2")]),
-        (
+        slow("types", {}, [lambda page: choose(page, "Model", "gpt2")]),
+        slow(
             "types",
             {"type": "NP → JJ NN", "versus": "NP → DT NN"},
             [lambda page: press(page, "Labels")],
@@ -34,12 +37,12 @@ def phrases(page):
             {"tasks": "Synonyms", "curve": "Synonyms · Phrases · Average · gpt2", "layer": 10},
             [phrases, phrases],
         ),
-        (
+        slow(
             "controls",
             {},
             [lambda page, name=name: press(page, name) for name in ("Token reduction", "Phrases")],
         ),
-        (
+        slow(
             "controls",
             {"beside": "gpt2 · start token"},
             [

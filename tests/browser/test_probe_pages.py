@@ -39,6 +39,7 @@ def test_probes_stand_beside_the_papers_values(visit):
     assert [trace["x"][0] for trace in plotted(page)] == [row.left_weight, row.right_weight]
 
 
+@pytest.mark.slow
 def test_twelve_scatter_plots_are_all_drawn(visit):
     names = ("bert-base-uncased", "roberta-base", "gpt2")
     models = [*names, *(f"{name} · 13 layers · sample of 2,000" for name in names)]
@@ -47,6 +48,7 @@ def test_twelve_scatter_plots_are_all_drawn(visit):
     expect(page.locator(f"{CHART} canvas")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_every_layer_is_shown(visit):
     page = visit("probes", view="Layers")
     [line] = [trace for trace in plotted(page) if trace.get("name") == "Affine"]
@@ -131,6 +133,7 @@ def test_a_bad_sentence_is_explained(visit, text, message):
     expect(visit("sentence", text=text).get_by_role("alert")).to_contain_text(message)
 
 
+@pytest.mark.slow
 def test_with_nothing_downloaded_and_a_result_of_ones_own(visit, tmp_path, tiny_encoders):
     (tmp_path / "<i>$x$.mrg").write_text(
         "".join(f"(<s>$a$ (NN *{n}*) (NN :smile:))" for n in range(12))

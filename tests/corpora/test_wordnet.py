@@ -25,6 +25,7 @@ def nltk_data(tmp_path_factory):
     return root
 
 
+@pytest.mark.slow
 def test_every_synset_agrees_with_nltk(wordnet, nltk_data, monkeypatch):
     monkeypatch.setattr("nltk.data.path", [str(nltk_data)])
     from nltk.corpus import wordnet as oracle
@@ -58,7 +59,10 @@ def test_another_edition_or_a_damaged_zip_is_refused(tmp_path):
         read_wordnet(tmp_path / "cut.zip")
 
 
-@pytest.mark.parametrize(("task", "count"), [("idm", 12_255), ("sp", 7_754), ("hp", 25_364)])
+@pytest.mark.parametrize(
+    ("task", "count"),
+    [("idm", 12_255), ("sp", 7_754), pytest.param("hp", 25_364, marks=pytest.mark.slow)],
+)
 def test_item_counts_for_gpt2(gpt2, wordnet, task, count):
     items = list(task_items(TASKS[task], wordnet))
     questions, counts = select_questions(gpt2.tokenizer, items, SweepSettings(task=task))

@@ -104,6 +104,7 @@ def test_a_recipe_is_shared_out_with_its_fine_tunings(settings, cli, tmp_path, m
     assert (status, out.strip()[-1], "z: Unknown model" in err) == (1, "b", True)
 
 
+@pytest.mark.slow
 def test_ray_gives_the_same_result_though_a_worker_is_killed(
     settings, alone, tmp_path, monkeypatch, capsys
 ):

@@ -69,7 +69,12 @@ def test_each_family_site_and_variant_matches_transformers_own_pass(tiny_model):
 
 
 @pytest.mark.parametrize(
-    "name", [DEFAULT_MODEL, "EleutherAI/pythia-160m", "HuggingFaceTB/SmolLM2-135M-Instruct"]
+    "name",
+    [
+        DEFAULT_MODEL,
+        "EleutherAI/pythia-160m",
+        pytest.param("HuggingFaceTB/SmolLM2-135M-Instruct", marks=pytest.mark.slow),
+    ],
 )
 def test_real_models_match_transformers_own_pass(name):
     model, plain = cap_core.load_model(name, device="cpu"), oracle.plain_model(name)
