@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pytest
 from streamlit.testing.v1 import AppTest
 
 from app import loaders
@@ -28,6 +29,7 @@ print(sorted({"torch", "transformers", "spacy"} & set(sys.modules)))
 """
 
 
+@pytest.mark.slow
 def test_browsing_imports_no_model_library():
     done = subprocess.run([sys.executable, "-c", BROWSE], capture_output=True, text=True)
     assert done.stdout == "[]\n", done.stderr

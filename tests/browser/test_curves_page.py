@@ -30,6 +30,7 @@ def test_the_overview_shows_computed_findings(visit):
     expect(page.locator(CHART)).to_have_count(1)
 
 
+@pytest.mark.slow
 def test_from_a_point_to_an_item_to_the_live_page(visit):
     page = visit("curves", levels="Words")
     expect(page.locator(CHART)).to_have_count(3)

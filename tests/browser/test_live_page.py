@@ -43,6 +43,7 @@ def test_merged_and_split_spans_survive_a_reload(visit, gpt2):
     expect(page.locator(".span.pooled")).to_have_text(["knife_fight"])
 
 
+@pytest.mark.slow
 def test_examples_and_chart_clicks_set_the_controls(visit):
     page = visit("live")
     click_point(page, chart=0, line=2, point=9)  # the chosen protocol, mean, is drawn last
@@ -96,6 +97,7 @@ def test_only_the_owner_names_models(visit, tiny_folders):
     expect(visitor.locator(".before .token").first).to_have_text("king")
 
 
+@pytest.mark.slow
 def test_a_first_start_with_nothing_downloaded(visit, tmp_path):
     empty = {name: tmp_path / name for name in ("HOME", "CAP_HOME", "HF_HOME", "NLTK_DATA")}
     with app_server(tmp_path, **empty, CAP_DATA_SOURCE="disk") as address:

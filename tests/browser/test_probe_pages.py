@@ -56,6 +56,7 @@ def test_every_layer_is_shown(visit):
     assert line["x"] == list(range(13))
 
 
+@pytest.mark.slow
 def test_from_a_rule_to_its_phrases(visit):
     page = visit("types")
     rules = reported("rule").query("n_phrases >= 200")
@@ -78,6 +79,7 @@ def test_from_a_rule_to_its_phrases(visit):
     assert set(pd.read_csv(download.value.path())["rule"]) == {"NP → NNP NNP"}
 
 
+@pytest.mark.slow
 def test_entities_and_length(visit):
     page = visit("types", view="Entities", adjust="true")
     expected = reported("is_entity").set_index("is_entity")["adjusted"]

@@ -42,6 +42,7 @@ def test_controls_show_the_commands_numbers_and_split(visit, cli):
     expect(page.locator(f"{CHART} .legend").first).to_contain_text("gpt2-large")
 
 
+@pytest.mark.slow
 def test_a_fine_tuned_model_is_drawn_with_its_original_on_the_same_items(visit):
     page = visit("curves", models="gpt2 · fine-tuned", tasks="Hypernyms", levels="Words")
     tuned, original = (
@@ -52,6 +53,7 @@ def test_a_fine_tuned_model_is_drawn_with_its_original_on_the_same_items(visit):
     assert "Words · gpt2 · fine-tuned" in lines(page)
 
 
+@pytest.mark.slow
 def test_information_and_replication_show_stored_numbers(visit):
     page = visit("information")
     expected = cap_core.report(SHIPPED / "gpt2-idm-controls", by="information")
@@ -76,6 +78,7 @@ def test_an_items_link_opens_the_live_page_on_its_variant(visit, gpt2):
     expect(page.locator(".after li").first).to_have_text(f"{wrong}{expected.probability:.1%}")
 
 
+@pytest.mark.slow
 def test_an_upload_is_swept_and_can_be_cancelled(visit, tiny_folders, tmp_path):
     model = tiny_folders["gpt2"]
     loaded = cap_core.load_model(model)
