@@ -20,6 +20,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from cap_core.results.catalog import SHIPPED, list_results
 from cap_core.results.sweep_manifest import SweepManifest
+from run import system_browser
 
 from .server import MAIN, serving
 
@@ -79,7 +80,7 @@ def main() -> None:
     rounds = parser.parse_args().rounds
     models = list({entry.label: 0 for entry in list_results(SweepManifest, [SHIPPED])[0]})
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=system_browser())
         baseline = Path(folder) / "one_chart.py"
         baseline.write_text(ONE_CHART, encoding="utf-8")
         shutil.copytree(MAIN.parent / ".streamlit", baseline.parent / ".streamlit")

@@ -11,7 +11,6 @@ import argparse
 import asyncio
 import os
 import random
-import shutil
 import statistics
 import sys
 import tempfile
@@ -25,6 +24,7 @@ import psutil
 from playwright.async_api import Browser, Page, async_playwright
 
 import cap_core
+from run import system_browser
 
 from .server import serving
 
@@ -122,7 +122,7 @@ async def run(
     address: str, n_tabs: int, nice: int, expected: dict[str, str]
 ) -> dict[str, list[float]]:
     async with async_playwright() as playwright:
-        launch = partial(playwright.chromium.launch, executable_path=shutil.which("chromium"))
+        launch = partial(playwright.chromium.launch, executable_path=system_browser())
         students = await launch()
         tabs = [await tab(students, f"{address}/live", ".verdict") for _ in range(n_tabs)]
         await give_way(students, nice)

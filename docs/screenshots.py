@@ -1,13 +1,14 @@
 """Take the README's screenshots from the running app.
 
-python docs/screenshots.py [ADDRESS]
+python -m docs.screenshots [ADDRESS]
 """
 
-import shutil
 import sys
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
+
+from run import system_browser
 
 FOLDER = Path(__file__).parents[1] / "assets" / "screenshots"
 HEIGHTS = {"live": 1010}
@@ -16,7 +17,7 @@ HEIGHTS = {"live": 1010}
 
 def main(address: str = "http://127.0.0.1:8501") -> None:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=system_browser())
         for name, height in HEIGHTS.items():
             page = browser.new_page(viewport={"width": 1400, "height": height})
             page.set_default_timeout(300_000)
