@@ -4,6 +4,7 @@ import io
 import sys
 
 from cap_core.errors import CapError
+from cap_core.notices import listening
 from cap_core.settings import PROGRAM
 
 from .app import app
@@ -21,7 +22,7 @@ from .report import report
 from .score_parser import score_parser
 from .study import study
 from .sweep import sweep
-from .terminal import command_group
+from .terminal import command_group, say_notice
 
 cli = command_group("See how language models compose meaning.")
 _EXPERIMENTS = (cap, sweep, finetune, probe, chip, score_parser)
@@ -38,8 +39,9 @@ def main() -> None:
     if isinstance(sys.stderr, io.TextIOWrapper):
         sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        # There Typer also expands * and %X% in every argument, even a quoted prompt.
-        cli(prog_name=PROGRAM, windows_expand_args=sys.argv[1:2] == ["match"])
+        with listening(say_notice):
+            # There Typer also expands * and %X% in every argument, even a quoted prompt.
+            cli(prog_name=PROGRAM, windows_expand_args=sys.argv[1:2] == ["match"])
     except CapError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

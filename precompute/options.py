@@ -19,6 +19,10 @@ Task = Annotated[str | None, Option(help="idm (definitions), sp (synonyms) or hp
 Items = Annotated[
     str | None, Option(help="A CSV, TSV, xlsx or JSON Lines file with the columns prompt, target.")
 ]
+Columns = Annotated[
+    str | None,
+    Option(metavar="ROLE=NAME,…", help="Which column of the table plays which role."),
+]
 Site = Annotated[
     str, Option(help="residual, attention-pattern, attention-output, mlp-hidden or mlp-output.")
 ]

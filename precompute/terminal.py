@@ -12,6 +12,7 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
+from cap_core.notices import Notice
 from cap_core.progress import Progress
 
 if TYPE_CHECKING:
@@ -22,6 +23,10 @@ _LOG_SECONDS = 10
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def say_notice(notice: Notice) -> None:
+    say(f"Warning: {notice.text}" if notice.is_warning else notice.text)
 
 
 @contextmanager

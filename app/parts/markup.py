@@ -7,6 +7,8 @@ from typing import Literal
 
 import streamlit as st
 
+from cap_core.notices import Notice
+
 from ..access import is_owner
 
 
@@ -44,9 +46,13 @@ def scrolling(wide: Html) -> Html:
     return tag("div", wide, cls="scrolls", tabindex="0")
 
 
-def notice(message: str, kind: Literal["info", "error"] = "info") -> None:
+def notice(message: str, kind: Literal["info", "warning", "error"] = "info") -> None:
     role = "alert" if kind == "error" else "status"
     st.html(tag("div", message, cls=f"notice {kind}", role=role))
+
+
+def show_notice(told: Notice) -> None:
+    notice(told.text, "warning" if told.is_warning else "info")
 
 
 def unreadable(what: str, error: Exception) -> None:

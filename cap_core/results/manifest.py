@@ -120,6 +120,8 @@ class Manifest(Record):
     device: str
     versions: dict[str, str] = Field(default_factory=library_versions)
     command: str
+    warnings: tuple[str, ...] = ()
+    """What the run warned of, such as text that its parser or model cannot handle."""
     created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
 
     @abstractmethod
