@@ -11,12 +11,13 @@ from types import ModuleType
 import streamlit as st
 
 from cap_core.errors import CapError, StorageError
+from cap_core.notices import listening
 from cap_core.settings import ASSETS, home
 
 from .access import is_owner
 from .background import IMPORTING
 from .parts.admin import is_admin
-from .parts.markup import notice
+from .parts.markup import notice, show_notice
 
 _STATIC = Path(__file__).parent / "static"
 _MENUS = {
@@ -42,10 +43,14 @@ def run() -> None:
 
 
 def _explaining(draw: Callable[[], None]) -> None:
+    """What the library refuses or says appears on the page, at the point where it does so."""
     try:
-        draw()
+        with listening(lambda told: show_notice(told._replace(text=_fit_to_show(told.text)))):
+            draw()
     except CapError as error:
-        notice(str(error) if is_owner() or is_admin() else _for_visitors(error), "error")
+        private = isinstance(error, StorageError) and not (is_owner() or is_admin())
+        text = "The ratings cannot be reached just now." if private else str(error)
+        notice(_fit_to_show(text), "error")
 
 
 def _show(path: str) -> None:
@@ -59,10 +64,11 @@ def _imported(view: str) -> ModuleType:
         return import_module(f".views.{view}", __package__)
 
 
-def _for_visitors(error: CapError) -> str:
-    if isinstance(error, StorageError):
-        return "The ratings cannot be reached just now."
-    return str(error).replace(str(home()), "CAP_HOME").replace(str(ASSETS), "assets")
+def _fit_to_show(text: str) -> str:
+    """Visitors do not learn the server's paths."""
+    if is_owner() or is_admin():
+        return text
+    return text.replace(str(home()), "CAP_HOME").replace(str(ASSETS), "assets")
 
 
 def _study() -> st.Page:

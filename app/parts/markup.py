@@ -32,12 +32,13 @@ def token(text: str) -> Html:
     letters = (
         tag("span", c, cls="newline" if c == "\n" else "space") if c.isspace() else c for c in text
     )
-    return tag("span", letters, cls="token")
+    return tag("span", letters, cls="token", translate="no")
 
 
 def table(head: Iterable[str], rows: Iterable[Iterable[str]], cls: str) -> Html:
     header = tag("thead", tag("tr", (tag("th" if cell else "td", cell) for cell in head)))
-    body = tag("tbody", (tag("tr", (tag("td", cell) for cell in row)) for row in rows))
+    lines = (tag("tr", (tag("td", cell) for cell in row)) for row in rows)
+    body = tag("tbody", lines, translate="no")  # or the browser may rewrite the phrases in it
     return scrolling(tag("table", header, body, cls=f"cap-table {cls}"))
 
 

@@ -3,6 +3,10 @@
 import pages
 import pytest
 
+from app.views import overview
+from cap_core import CapError
+from cap_core.notices import warn
+from cap_core.settings import home
 from cap_core.study.phrase_sets import starter_set
 
 VIEWS = [
@@ -22,13 +26,25 @@ NOT_OF_THE_VIEW = {"Or try an example", "The address at which raters reach this 
 def test_inputs_are_in_the_link_and_charts_can_be_taken_away(stored_home, monkeypatch, path, query):
     monkeypatch.setenv("CAP_ADMIN_PASSWORD", "x")
     page = pages.run_page(path, admin=True, **query)
-    assert not page.exception
+    assert not pages.errors(page)
     assert {p.label for p in pages.inputs(page) if not p.query_param_key} <= NOT_OF_THE_VIEW
 
     n_charts = len(page.get("plotly_chart"))
     assert sum('class="save-svg"' in part.proto.body for part in page.get("html")) == n_charts
     assert sum(b.proto.label == "CSV" for b in page.get("download_button")) >= n_charts
     assert sum("precompute" in code.value for code in page.code) >= n_charts
+
+
+def test_a_page_that_explains_an_error_does_not_count_as_open(monkeypatch):
+    def show():
+        warn(f"{home()} has <b>one</b> phrase.")
+        raise CapError("It is damaged.")
+
+    monkeypatch.setattr(overview, "show", show)
+    page = pages.run_page("overview")
+    assert not page.exception
+    assert len(pages.errors(page)) == 1
+    assert pages.text(page) == "CAP_HOME has <b>one</b> phrase.\nIt is damaged."
 
 
 def test_a_link_to_a_study_asks_for_the_password(stored_home, monkeypatch):

@@ -19,6 +19,12 @@ def run_page(path, admin=False, **query):
     return page.run()
 
 
+def errors(page):
+    """Exceptions, and the errors that the app caught and explained."""
+    shown = [part.proto.body for part in page.get("html") if "notice error" in part.proto.body]
+    return [part.value for part in (*page.exception, *page.error)] + shown
+
+
 def inputs(page):
     """The widgets that hold a value, outside forms."""
     protos = (
