@@ -106,10 +106,11 @@ def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
     "path",
     [
         *("", "curves", "live", "controls", "information", "replication", "items"),
-        *("probes", "types", "sentence", "people", "try"),
+        *("probes", "types", "sentence", "people", "try", "tour", "studies"),
     ],
 )
 @pytest.mark.slow
-def test_no_page_is_wider_than_a_phone(visit, path):
+def test_every_page_opens_with_no_error_and_fits_a_phone(visit, path):
     main = visit(path, width=390).get_by_test_id("stMain")
+    assert main.locator(".notice.error").all_inner_texts() == []
     assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
