@@ -35,6 +35,10 @@ def count(cell: str, what: str, *, whole: bool = True) -> float | None:
     return number(cell, what)
 
 
+def column_name(cell: str) -> str:
+    return "_".join(cell.casefold().split())
+
+
 def folded(text: str) -> str:
     """Equal for spellings that are probably meant as one: Ann, ANN and ann."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")

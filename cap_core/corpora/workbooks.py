@@ -3,11 +3,12 @@
 import io
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from cap_core.corpora.sheets import Sheet
 from cap_core.corpora.text_files import check_bytes, composed
 from cap_core.errors import CapError
 
@@ -19,10 +20,8 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04") and b"xl/workbook" in data
 
 
-def workbook_sheets(
-    name: str, data: bytes, max_bytes: int
-) -> list[Callable[[], Iterator[list[str]]]]:
-    """For each visible sheet, what reads its rows from the top."""
+def workbook_sheets(name: str, data: bytes, max_bytes: int) -> list[Sheet]:
+    """The visible ones."""
     import openpyxl  # slow to import, and most tables are text
 
     check_bytes(name, len(data), max_bytes)
@@ -35,7 +34,11 @@ def workbook_sheets(
             for values in (True, False)
         )
     pairs = zip(computed, typed, strict=True)
-    return [partial(_rows, name, max_bytes, a, b) for a, b in pairs if a.sheet_state == "visible"]
+    return [
+        Sheet(partial(_rows, name, max_bytes, a, b), a.title)
+        for a, b in pairs
+        if a.sheet_state == "visible"
+    ]
 
 
 @contextmanager
@@ -58,7 +61,7 @@ def _check_unpacked(name: str, size: int, max_bytes: int) -> None:
         )
 
 
-def _rows(name: str, max_bytes: int, computed: Any, typed: Any) -> Iterator[list[str]]:
+def _rows(name: str, max_bytes: int, computed: Any, typed: Any, *_: object) -> Iterator[list[str]]:
     size = 0  # a text is stored once, however many cells hold it
     with _reading(name):
         for sheet in (computed, typed):

@@ -6,7 +6,7 @@ from pathlib import Path
 from cap_core.corpora import cells
 from cap_core.corpora.fetching import fetch, locate
 from cap_core.corpora.resources import CHIP
-from cap_core.corpora.tables import TableFile, find_table, read_table
+from cap_core.corpora.tables import TableFile, find_table
 from cap_core.errors import CapError
 from cap_core.progress import Progress, silent
 from cap_core.study.dataset import Dataset, phrase_frame, rating_frame
@@ -37,8 +37,8 @@ def read_chip(folder: Path) -> Dataset:
         [(phrase, left, right, idiom, None) for idiom, phrase, left, right in rows]
     )
 
-    table = find_table(TableFile.at(folder / _RATINGS), lambda names: len(names) > len(rows))
-    if table is None or table.header[1 : len(rows) + 1] != list(phrases["phrase"]):
+    table = find_table(TableFile.at(folder / _RATINGS), (), ())
+    if table.header[1 : len(rows) + 1] != list(phrases["phrase"]):
         raise CapError(
             f"{folder / _RATINGS} does not have a column for each phrase of {_PHRASES}, in its "
             "order. Get both files again."
@@ -58,9 +58,9 @@ def read_chip(folder: Path) -> Dataset:
 
 
 def _phrase_rows(path: Path) -> list[list[str]]:
-    table = find_table(TableFile.at(path), lambda names: len(list(filter(None, names))) == 4)
-    rows = [table.header, *(row for _, row in table.rows)] if table else []  # it has no header
-    if not rows or not all(all(row[:4]) for row in rows):
+    table = find_table(TableFile.at(path), (), ())
+    rows = [table.header, *(row for _, row in table.rows)]  # it has no header
+    if not all(len(row) >= 4 and all(row[:4]) for row in rows):
         raise CapError(f"{path} must have an idiom, a phrase and two children on each row.")
     return [row[:4] for row in rows]
 
@@ -74,7 +74,8 @@ def _closer(path: Path, rows: list[list[str]]) -> dict[str, str]:
         for side, child in (("left", row[2]), ("right", row[3]))
     }
     columns = ["phrase", "closer_meaning_human"]
-    chosen = (
-        tuple(r.values()) for _, r in read_table(TableFile.at(path), columns).records(columns)
-    )
+    table = find_table(TableFile.at(path), columns, [columns])
+    if len(table.places(columns)) < len(columns):
+        raise CapError(f"{path} lacks the column {' or '.join(columns)}. Get the file again.")
+    chosen = (record.values() for _, record in table.records(columns))
     return {phrase: sides[phrase, child] for phrase, child in chosen if (phrase, child) in sides}

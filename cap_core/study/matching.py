@@ -8,7 +8,6 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
-from operator import methodcaller
 from pathlib import Path
 
 import pandas as pd
@@ -32,8 +31,9 @@ _TABLE_COLUMNS = ["phrase", "pattern", "count"]
 
 def read_idioms(path: Path) -> list[str]:
     file = TableFile.at(path)
+    table = find_table(file, ["idiom", "phrase"], [["idiom"], ["phrase"]])
     for column in ("idiom", "phrase"):
-        if table := find_table(file, methodcaller("__contains__", column)):
+        if column in table.columns:
             return [record[column] for _, record in table.records([column]) if record[column]]
     return list(filter(str.strip, decode(file.data, file.name, file.max_bytes).split("\n")))
 

@@ -8,6 +8,7 @@ import pandas as pd
 from cap_core.corpora import cells
 from cap_core.corpora.tables import Record, Table, TableFile, read_table
 from cap_core.errors import CapError
+from cap_core.notices import listening
 from cap_core.settings import ASSETS
 from cap_core.study.dataset import PHRASE_COLUMNS, Dataset, phrase_frame
 from cap_core.text.tree import Parser, walk
@@ -23,12 +24,13 @@ PhraseRow = tuple[str, str | None, str | None, str | None, float | None]
 
 def starter_set() -> Dataset:
     """Idioms with literal matches, model-written for this project. Nobody has rated them."""
-    return Dataset(STARTER, read_phrases(TableFile.at(ASSETS / "starter-phrases.csv")))
+    with listening():  # our own file, so nothing to tell
+        return Dataset(STARTER, read_phrases(TableFile.at(ASSETS / "starter-phrases.csv")))
 
 
 def read_phrases(file: TableFile) -> pd.DataFrame:
     """Needs the column ``phrase``. A phrase that is listed twice is kept once."""
-    table = read_table(file, ["phrase"])
+    table = read_table(file, ["phrase"], PHRASE_COLUMNS)
     records = _distinct_records(table)
     given = [(number, record["frequency"]) for number, record in records]
     decimal_commas = any(_DECIMAL_COMMA.fullmatch(cell) for _, cell in given)

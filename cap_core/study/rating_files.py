@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
 from cap_core.corpora import cells
-from cap_core.corpora.tables import Record, Table, TableFile, column_name, find_table
+from cap_core.corpora.cells import column_name
+from cap_core.corpora.tables import Record, Table, TableFile, find_table
 from cap_core.errors import CapError
 from cap_core.study.dataset import PHRASE_COLUMNS, Scale
 from cap_core.study.phrase_sets import MAX_PHRASES, PhraseRow, check_size, phrase_row
@@ -87,16 +88,8 @@ def read_ratings(file: TableFile, scale: Scale) -> RatingsFile:
 
 
 def _find(file: TableFile) -> Table:
-    def filled(names: list[str]) -> int:
-        return len(list(filter(None, names)))
-
-    table = (
-        find_table(file, lambda names: set(_LONG) <= set(names))
-        or find_table(file, lambda names: filled(names) > 1 and bool({*_LONG} & {*names}))
-        # As pandas and CHIP have it: raters down the side, under an empty corner.
-        or find_table(file, lambda names: filled(names) > 1 and not names[0])
-    )
-    if table is None:
+    table = find_table(file, _COLUMNS, [_LONG, ["phrase"], ["rater"], ["rating"]])
+    if not {*_LONG} & {*table.columns} and table.header[:1] != [""]:
         raise CapError(f"{file.name} has no header row that says what it holds. {_LAYOUTS}")
     named = [name for name in _LONG if name in table.columns]
     if len(named) == 2 or named == ["rating"]:
@@ -112,8 +105,8 @@ def _records(table: Table, passed_over: list[str]) -> Iterator[Record]:
     """
     if "rating" in table.columns:
         return table.records(_COLUMNS)
-    if table.faults:  # a grid uses every column
-        raise table.error(*min(table.faults.values()))
+    if table.sheet.faults:  # a grid uses every column
+        raise table.error(*min(table.sheet.faults.values()))
     return (_by_phrase if "phrase" in table.columns else _by_rater)(table, passed_over)
 
 
@@ -126,7 +119,7 @@ def _summaries(names: Iterable[str]) -> set[str]:
 
 def _by_phrase(table: Table, passed_over: list[str]) -> Iterator[Record]:
     rows = list(islice(table.rows, MAX_PHRASES + 1))
-    records = list(replace(table, read=rows.__iter__).records(_COLUMNS))
+    records = list(islice(table.records(_COLUMNS), len(rows)))
     if 2 * len({record["phrase"] for _, record in records}) <= len(records) > 1:
         raise CapError(f"{table.name} repeats its phrases, but has no column rating. {_LAYOUTS}")
     check_size(table.name, len(rows))

@@ -1,0 +1,62 @@
+"""The top of an uploaded table, with a choice of column for each role."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+import streamlit as st
+
+from cap_core.corpora.roles import IGNORE, write_columns
+from cap_core.corpora.tables import Table, TableFile, find_table
+from cap_core.errors import CapError
+
+from .markup import notice, table
+
+_ROWS, _COLUMNS, _CHOICES = 4, 30, 2000
+
+
+def choose_columns(
+    file: TableFile, needed: Sequence[str], optional: Sequence[str] = (), found: Table | None = None
+) -> TableFile | None:
+    """The file with the roles as chosen, or None while it is unreadable or a needed role is open.
+
+    ``found`` is for a table that may be a grid: then any role may stay open.
+    """
+    grid = found is not None
+    try:
+        found = found or find_table(file, [*needed, *optional], [needed])
+        top = [cells[:_COLUMNS] for _, cells in islice(found.rows, _ROWS)]
+    except CapError as error:
+        notice(str(error), "error")
+        return None
+    labels, key = found.labels[:_CHOICES], hashlib.sha256(file.data).hexdigest()
+    st.html(table(labels[:_COLUMNS], ([cell[:80] for cell in row] for row in top), "preview"))
+    settled = dict(zip(reversed(found.columns), reversed(found.labels), strict=True))
+    chosen: dict[str, str] = {}
+
+    def ask(roles: Sequence[str], placeholder: str) -> None:
+        row = st.container(horizontal=True)
+        for role in roles:
+            at = f"role-{role}-{key}"
+            st.session_state.setdefault(at, settled.get(role))
+            options = list(dict.fromkeys([*labels, *filter(None, [settled.get(role)])]))
+            title = f"{role.replace('_', ' ').capitalize()} column"
+            name = row.selectbox(title, options, None, key=at, placeholder=placeholder, width=200)
+            chosen[role] = name or ""
+
+    ask(needed, "None" if grid else "Choose a column")
+    ignored = []
+    if grid:
+        ignored = st.multiselect(
+            "Columns to leave out", labels, key=f"ignore-{key}", placeholder="None"
+        )
+    if optional:
+        with st.expander("Optional columns"):
+            ask(optional, "None")
+    if not grid and (missing := [role for role in needed if not chosen[role]]):
+        notice(f"Choose the column of the {' and of the '.join(missing)} above.")
+        return None
+    pairs = [(role, name) for role, name in chosen.items() if name != settled.get(role, "")]
+    pairs += [(IGNORE, name) for name in ignored]
+    return replace(file, columns=write_columns(pairs) or None)
