@@ -8,6 +8,7 @@ from rich.table import Table
 from typer import Option
 
 from cap_core.errors import CapError
+from cap_core.notices import warn
 from cap_core.results.probe_manifest import ProbeSettings
 from cap_core.settings import DEFAULT_PROBED_MODEL
 
@@ -51,7 +52,12 @@ def chip(
             dataset = read_chip(data) if data else get_chip(progress)
         else:
             dataset = study_records(study).dataset()
+        if dataset.ratings.empty:
+            warn(f"Nobody has rated {dataset.name} yet, so there is nothing to compare with.")
         report = compare_with_people(dataset, wanted, fitted, device, progress)
+    borrowed = max(row["subphrase_n_published"] for row in report["scores"])
+    if borrowed and not dataset.published:
+        warn(f"{borrowed} of the subphrase judgements are CHIP's, as nobody gave them here.")
     for note in report.pop("notes"):
         say(note)
     if as_json:
@@ -61,6 +67,8 @@ def chip(
 
 
 def _print_table(report: dict[str, Any]) -> None:
+    from cap_core.correlation import spell_p
+
     console = Console(markup=False, emoji=False, highlight=False)
     console.print(
         f"{report['data']}: {report['n_phrases']:,} phrases, {report['n_raters']:,} raters, "
@@ -72,9 +80,13 @@ def _print_table(report: dict[str, Any]) -> None:
         paper = shown(row.get("paper_spearman"))
         table.add_row(
             f"{row['representation']} {row['layer']} {row['probe']}",
-            rho if rho == "undefined" else f"{rho} ({low}, {high})",
-            shown(row["p_holm"], 4),
+            rho if low == "undefined" else f"{rho} ({low}, {high})",
+            spell_p(row["p_holm"]).removeprefix("p = "),
             "" if paper == "undefined" else paper,
             *(shown(row[test], 2) for test in ("subphrase", "idiomaticity")),
         )
     console.print(table)
+    sizes = (max(row[f"{t}_n"] for row in report["scores"]) for t in ("subphrase", "idiomaticity"))
+    console.print(
+        "Subphrase is a share of {:,} judgements, and Idioms of {:,} pairs.".format(*sizes)
+    )

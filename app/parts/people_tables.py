@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from cap_core.correlation import spell_p
 from cap_core.results.search import Search
 from cap_core.study.dataset import Scale
 
@@ -35,20 +36,22 @@ def tests_table(rows: pd.DataFrame, people: dict[str, Any]) -> None:
 
 def disagreements(items: pd.DataFrame, scale: Scale) -> None:
     """Phrases that people and the model put on opposite sides of the middle."""
-    ranked = items.assign(percentile=items["score"].rank(pct=True))
-    gap = (ranked["percentile"] - ranked["human"].rank(pct=True)).sort_values(kind="stable")
-    people, model = ranked["human"] - sum(scale) / 2, ranked["percentile"] - 0.5
+    ranked = items.assign(place=items["score"].rank(method="min"))
+    percentile = items["score"].rank(pct=True)
+    gap = (percentile - ranked["human"].rank(pct=True)).sort_values(kind="stable")
+    people, model = ranked["human"] - sum(scale) / 2, percentile - 0.5
     sides = {
         "Idiomatic to people, not to the model": gap[(people < 0) & (model > 0)].index[::-1],
         "Compositional to people, not to the model": gap[(people > 0) & (model < 0)].index,
     }
     for title, order in sides.items():
         rows = (
-            [tag("span", r.phrase, cls="prompt"), f"{r.human:.2f}", labels.ordinal(r.percentile)]
+            [tag("span", r.phrase, cls="prompt"), f"{r.human:.2f}", f"{r.place:,.0f}"]
             for r in ranked.loc[order[:_LISTED]].itertuples()
         )
         if len(order):
-            st.html(table([title, "People", "Model’s percentile"], rows, "items compact"))
+            head = [title, "People", f"Model’s rank, from 1 (lowest) to {len(items):,}"]
+            st.html(table(head, rows, "items compact"))
 
 
 def search_summary(search: Search) -> None:
@@ -97,7 +100,7 @@ def _cell(row: dict[str, Any], column: str) -> str:
         main, bounds = labels.estimate_parts(value, low, high)
         notes = [f"{bounds} n = {row['n']:,}" if column == "spearman" else bounds]
     if column == "spearman" and pd.notna(row["p_holm"]):
-        notes.append("Holm p < 0.001" if row["p_holm"] < 0.001 else f"Holm p = {row['p_holm']:.3f}")
+        notes.append(f"Holm {spell_p(row['p_holm'])}")
     parts = [tag("small", note) for note in notes]
     if pd.notna(paper := row.get(f"paper_{column}")) or row.get(f"note_{column}"):
         printed = "unclear" if pd.isna(paper) else f"{paper:.2%}" if is_share else f"{paper:g}"

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.corpora.tasks import TASKS
+from cap_core.correlation import spell_p
 from cap_core.pooling.choices import AVERAGE
 from cap_core.results import controls
 from cap_core.results.sweeps import Sweep
@@ -190,6 +191,7 @@ def _difference(point: Any) -> str:
         f"{share * 100:+z.1f}".replace("-", "−")
         for share in (point.difference, point.difference_ci_low, point.difference_ci_high)
     )
-    p = "p < 0.001" if point.p_holm < 0.001 else f"p = {point.p_holm:.3f}"
     strength = "b" if point.p_holm < 0.05 else "span"
-    return tag("span", tag(strength, value), tag("small", f"{low} to {high}, {p}"))
+    return tag(
+        "span", tag(strength, value), tag("small", f"{low} to {high}, {spell_p(point.p_holm)}")
+    )

@@ -9,6 +9,7 @@ from scipy import stats
 from cap_core.composition.probes import NO_SPREAD
 from cap_core.composition.vectors import Floats
 from cap_core.correlation import spearman
+from cap_core.results.intervals import student_margin
 
 GROUPINGS = ("rule", "tagged_rule", "parent", "is_entity", "entity", "length")
 LENGTHS = (*map(str, range(2, 11)), "11–12", "13–15", "16–20", "21–30", "31+")
@@ -46,8 +47,8 @@ def group_means(scored: pd.DataFrame, grouping: str, measure: str) -> pd.DataFra
     """``n``, ``mean``, ``ci_low`` and ``ci_high`` by group.
 
     A sentence's phrases contain one another, so their errors are not independent. The 95%
-    interval is Student's with the sentence as the cluster, and NaN for a single sentence.
-    statsmodels gives the same, and is the tests' oracle, but would fit each group on its own.
+    interval is Student's with the sentence as the cluster, and NaN for a single sentence or equal
+    values. statsmodels gives the same, and is the tests' oracle, but fits each group on its own.
     """
     groups = scored.groupby(grouping, observed=True)[measure]
     table = groups.agg(n="size", mean="mean")
@@ -56,7 +57,7 @@ def group_means(scored: pd.DataFrame, grouping: str, measure: str) -> pd.DataFra
     clusters = (sums**2).groupby(level=0, observed=True).agg(["sum", "size"])
     freedom = (clusters["size"] - 1).where(clusters["size"] > 1)
     standard_error = np.sqrt(clusters["sum"] * clusters["size"] / freedom) / table["n"]
-    margin = standard_error * stats.t.ppf(0.975, freedom)
+    margin = student_margin(standard_error, freedom + 1)
     return table.assign(ci_low=(table["mean"] - margin).clip(0), ci_high=table["mean"] + margin)
 
 
@@ -70,7 +71,10 @@ def length_correlation(scored: pd.DataFrame) -> tuple[float, float, float]:
 @dataclass(frozen=True)
 class Standing:
     percentile: float
-    """The share of its peers that the probe reconstructs less well, ties counting half."""
+    """The share of its peers that the probe reconstructs less well, ties counting half.
+
+    Undefined among under ``MIN_PEERS``, and never nearer to 0 or 1 than their number can show.
+    """
     n_peers: int
     peers: tuple[str, ...]
     """The columns that the peers share with it."""
@@ -84,5 +88,6 @@ def standing(scored: pd.DataFrame, error: float, **kind: str) -> Standing:
             peers = peers[peers[column] == kind[column]]
         if len(peers) >= MIN_PEERS:
             break
-    below = stats.percentileofscore(peers["error"], error, kind="mean") / 100
-    return Standing(1 - float(below), len(peers), shared)
+    n, below = len(peers), stats.percentileofscore(peers["error"], error, kind="mean") / 100
+    percentile = np.clip(1 - below, 1 / (n + 1), n / (n + 1)) if n >= MIN_PEERS else np.nan
+    return Standing(float(percentile), n, shared)

@@ -32,9 +32,9 @@ def share_of(outcomes: pd.Series) -> Estimate:
 
 
 def mean_of(values: pd.Series) -> Estimate:
-    """With Student's interval."""
+    """With Student's interval, which equal values do not have."""
     values = values.astype(float)
-    if len(values) < 2:
+    if values.nunique() < 2:
         return Estimate(values.mean(), np.nan, np.nan, len(values))
     low, high = DescrStatsW(values).tconfint_mean()
     return Estimate(values.mean(), low, high, len(values))
@@ -55,8 +55,8 @@ def paired_difference(first: pd.Series, second: pd.Series) -> tuple[Estimate, fl
     margin = stats.norm.ppf(0.975) * np.sqrt(padded.var / padded.nobs)
     low, high = np.clip([padded.mean - margin, padded.mean + margin], -1, 1)
     mean, up, down = differences.mean(), (differences > 1e-9).sum(), (differences < -1e-9).sum()
-    p = stats.binomtest(up, up + down).pvalue if up + down else 1.0
-    return Estimate(mean, min(low, mean), max(high, mean), len(differences)), float(p)
+    p = max(float(stats.binomtest(up, up + down).pvalue), 1e-300) if up + down else 1.0
+    return Estimate(mean, min(low, mean), max(high, mean), len(differences)), p
 
 
 def holm(p: pd.Series) -> pd.Series:

@@ -21,4 +21,5 @@ def wilson(share: pd.Series, n: int) -> tuple[pd.Series, pd.Series]:
 
 
 def student_margin(standard_error: pd.Series, n: pd.Series) -> pd.Series:
-    return standard_error * stdtrit(n - 1, _UPPER)
+    """Undefined for equal values, whose interval would have no width."""
+    return standard_error.where(standard_error > 1e-12) * stdtrit(n - 1, _UPPER)

@@ -14,6 +14,8 @@ from cap_core.errors import CapError
 _RESAMPLES = 999
 _MAX_GROUPS = 3000
 MIN_SHARED = 10
+_FEWEST_PHRASES = 20
+NO_INTERVAL = f"an interval needs {_FEWEST_PHRASES} phrases rated twice, and some disagreement"
 
 
 class _Reliability:
@@ -50,16 +52,16 @@ def alpha(ratings: pd.DataFrame) -> float:
 
 
 def alpha_with_interval(ratings: pd.DataFrame) -> tuple[float, float, float]:
-    """With a 95% percentile bootstrap over phrases."""
+    """With a 95% percentile bootstrap over phrases, which is far too narrow for a few."""
     data = _Reliability(ratings)
     value = data.alpha()
-    if np.isnan(value):
-        return value, value, value
+    if np.isnan(value) or (np.bincount(data.items) > 1).sum() < _FEWEST_PHRASES:
+        return value, np.nan, np.nan
     n = int(data.items.max()) + 1
     generator = np.random.default_rng(0)
     draws = (np.bincount(generator.integers(n, size=n), minlength=n) for _ in range(_RESAMPLES))
     low, high = np.nanquantile([data.alpha(copies=d.astype(float)) for d in draws], [0.025, 0.975])
-    return value, float(low), float(high)
+    return (value, float(low), float(high)) if high - low > 1e-9 else (value, np.nan, np.nan)
 
 
 def against_the_rest(ratings: pd.DataFrame, excluded: Collection[str] = ()) -> pd.DataFrame:

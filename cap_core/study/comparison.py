@@ -9,11 +9,15 @@ import numpy as np
 import pandas as pd
 
 from cap_core.composition.analyses import group_means
+from cap_core.composition.probes import NO_SPREAD
 from cap_core.correlation import Correlation, spearman
 from cap_core.errors import CapError
 from cap_core.results.estimates import UNDEFINED, holm, named, share_of
+from cap_core.results.intervals import wilson
 from cap_core.results.probe_summary import SETTING
 from cap_core.study.dataset import Dataset
+
+_FEWEST_IDIOMS = 10
 
 
 def compare(dataset: Dataset, scores: pd.DataFrame, probes: Collection[str]) -> pd.DataFrame:
@@ -25,6 +29,8 @@ def compare(dataset: Dataset, scores: pd.DataFrame, probes: Collection[str]) -> 
     cosines = {
         key: rows.set_index("item")["cosine"] for key, rows in scores.groupby(SETTING, sort=False)
     }
+    # Scores that are all 1, as of an encoder's first token at layer 0, differ only by rounding.
+    cosines = {key: c if c.min() < 1 - NO_SPREAD else c.iloc[:0] for key, c in cosines.items()}
     rows = []
     for (representation, layer, probe), cosine in cosines.items():
         if probe not in probes:
@@ -67,10 +73,14 @@ def frequencies(phrases: pd.DataFrame) -> tuple[pd.Series, str]:
 
 
 def closer_children(dataset: Dataset) -> pd.DataFrame:
-    """By item, the ``side`` that people said gives more: as rated here, or else ``published``."""
+    """By item, the ``side`` that people said gives more: as rated here, or else ``published``.
+
+    A published judgement counts only for a phrase that somebody has rated in this set.
+    """
     means = dataset.sensible().groupby("item")[["left_rating", "right_rating"]].mean()
     rated = np.sign(means["left_rating"] - means["right_rating"]).map({1: "left", -1: "right"})
     published = dataset.phrases["phrase"].drop_duplicates().map(dataset.closer).dropna()
+    published = published[published.index.isin(dataset.ratings["item"])]
     sides = pd.concat([rated.dropna(), published.drop(means.dropna().index, errors="ignore")])
     return pd.DataFrame({"side": sides, "published": ~sides.index.isin(means.dropna().index)})
 
@@ -81,8 +91,8 @@ def _subphrase(
     """Is the child that people chose also the one whose vector is nearer to the phrase's?"""
     agrees = pd.Series(dtype=float)
     if left is not None and right is not None:
-        closer = closer[closer.index.isin(left.index)]
-        agrees = (left > right)[closer.index] == (closer["side"] == "left")
+        closer = closer[closer.index.isin(left.index.intersection(right.index))]
+        agrees = (left[closer.index] > right[closer.index]) == (closer["side"] == "left")
     published = int(closer.loc[agrees.index, "published"].sum())
     counts = {"subphrase_n": len(agrees), "subphrase_n_published": published}
     return named("subphrase", share_of(agrees)) | counts
@@ -98,7 +108,10 @@ def _idiom_pairs(dataset: Dataset) -> pd.DataFrame:
 
 
 def _idiomaticity(pairs: pd.DataFrame, cosine: pd.Series) -> dict[str, float]:
-    """An idiom's pairs share its score, so the interval takes the idiom as the cluster."""
+    """An idiom's pairs share its score, so the interval takes the idiom as the cluster.
+
+    That is too narrow where few idioms fall on either side. Wilson's then counts each idiom once.
+    """
     gap = (pairs["item_match"].map(cosine) - pairs["item"].map(cosine)).dropna()
     if gap.empty:
         return named("idiomaticity", UNDEFINED) | {"idiomaticity_n": 0}
@@ -106,4 +119,7 @@ def _idiomaticity(pairs: pd.DataFrame, cosine: pd.Series) -> dict[str, float]:
         {"agrees": (gap > 0) * 1.0, "cluster": pairs["idiom"][gap.index], "all": 0}
     )
     _, mean, low, high = group_means(outcomes, "all", "agrees").iloc[0]
+    idioms = outcomes["cluster"]
+    if min(idioms[gap > 0].nunique(), idioms[gap <= 0].nunique()) < _FEWEST_IDIOMS:
+        low, high = (end[0] for end in wilson(pd.Series([mean]), idioms.nunique()))
     return named("idiomaticity", (mean, low, np.minimum(high, 1))) | {"idiomaticity_n": len(gap)}

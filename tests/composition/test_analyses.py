@@ -72,4 +72,4 @@ def test_a_percentile_is_among_the_nearest_peers_that_are_enough(scored):
     assert found.percentile == pytest.approx((peers > 0.2).mean())
     assert analyses.standing(scored, 0, **kind | {"rule": "new"}).peers == ("parent", "length")
     last = analyses.standing(scored, 1, **kind | {"length": "31+"})
-    assert (last.percentile, last.n_peers) == (0, len(scored))
+    assert (last.percentile, last.n_peers) == (1 / (len(scored) + 1), len(scored))
