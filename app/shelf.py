@@ -30,21 +30,21 @@ class Shelf:
         self._lock, self._loading = threading.Lock(), threading.Lock()
 
     def job(
-        self, name: str, measure: Callable[[str, Progress], int], load: Callable[[str, Progress], T]
+        self, name: str, measure: Callable[..., int], load: Callable[..., T], *more: Hashable
     ) -> Job[T]:
-        """``measure`` gives the model's size in bytes."""
+        """``measure`` gives the size in bytes. Both get the name, a ``Progress`` and ``more``."""
 
         def work(progress: Progress) -> T:
-            size = measure(name, progress)
+            size = measure(name, progress, *more)
             with self._loading:
                 self._make_room(size)
-                job.result = model = load(name, progress)
+                job.result = model = load(name, progress, *more)
                 self._loaded[job] = _Loaded(size, time.monotonic())
                 return model
 
         with self._lock:
-            job = self._jobs.pop((name, load), Job("Loading the model", work))
-            self._jobs[name, load] = job
+            job = self._jobs.pop((name, load, more), Job("Loading the model", work))
+            self._jobs[name, load, more] = job
             return job
 
     def _make_room(self, size: int) -> None:

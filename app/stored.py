@@ -21,7 +21,7 @@ from .parts.markup import name_skipped
 def sweeps() -> tuple[list[Sweep], dict[Path, str]]:
     """The finished results, and what is wrong with each of the others. No table is read yet."""
     entries, skipped = list_results(SweepManifest)
-    return [_sweep(version(entry), entry.label, entry) for entry in entries], skipped
+    return [_sweep(version(entry), entry.label, entry.task, entry) for entry in entries], skipped
 
 
 def readable(chosen: Iterable[Sweep]) -> list[Sweep]:
@@ -65,7 +65,7 @@ def key(sweep: Sweep) -> str:
 
 
 @st.cache_resource(show_spinner=False, max_entries=512)
-def _sweep(version: str, label: str, _entry: Entry[SweepManifest]) -> Sweep:
+def _sweep(version: str, label: str, task: str, _entry: Entry[SweepManifest]) -> Sweep:
     return Sweep(_entry)
 
 

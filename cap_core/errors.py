@@ -18,6 +18,12 @@ def check_choice(what: str, value: str, allowed: Collection[str]) -> None:
         raise CapError(f"Unknown {what} {value!r}. Choose from: {', '.join(allowed)}.")
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    """torch has a class for this on CUDA. On MPS and the CPU it raises a plain RuntimeError."""
+    signs = ("MemoryError", "out of memory", "can't allocate memory", "Invalid buffer size")
+    return any(sign in f"{type(error).__name__} {error}" for sign in signs)
+
+
 def describe_invalid(error: ValidationError) -> str:
     """The first problem that pydantic found, as ``field: reason``."""
     problem = error.errors()[0]

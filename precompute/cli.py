@@ -3,7 +3,7 @@
 import io
 import sys
 
-from cap_core.errors import CapError
+from cap_core.errors import CapError, is_out_of_memory
 from cap_core.notices import listening
 from cap_core.settings import PROGRAM
 
@@ -44,6 +44,13 @@ def main() -> None:
             cli(prog_name=PROGRAM, windows_expand_args=sys.argv[1:2] == ["match"])
     except CapError as error:
         sys.exit(f"Error: {error}")
+    except (RuntimeError, MemoryError) as error:
+        if not is_out_of_memory(error):
+            raise
+        sys.exit(
+            "Error: Memory ran out. Stop other programs, or try --device cpu, a smaller model or "
+            "less input."
+        )
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""
         sys.exit(

@@ -16,7 +16,7 @@ def report(
         Option(
             help="Slice a sweep by target_in_prompt or tag, or give its information or "
             "redundancy by layer. Slice probes by rule, tagged_rule, parent, "
-            "is_entity, entity, length, train_share or phrase."
+            "is_entity, entity, length, train_share or phrase, and scores by phrase."
         ),
     ] = None,
     latex: options.Latex = False,

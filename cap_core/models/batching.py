@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import torch
 
-from cap_core.errors import CapError
+from cap_core.errors import CapError, is_out_of_memory
 
 T = TypeVar("T")
 
@@ -20,6 +20,8 @@ def release_memory() -> None:
     if torch.cuda.is_initialized():
         gc.collect()
         torch.cuda.empty_cache()
+    elif torch.backends.mps.is_available():
+        torch.mps.empty_cache()
 
 
 class BatchLimit:
@@ -37,11 +39,13 @@ class BatchLimit:
         while True:
             try:
                 return work()
-            except torch.OutOfMemoryError:
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
                 if self.tokens <= _FEWEST_TOKENS:
                     raise CapError(
-                        "The GPU ran out of memory even with the smallest batches. Stop other "
-                        "programs on it, or try --dtype bfloat16, shorter prompts or --device cpu."
+                        "Memory ran out even with the smallest batches. Stop other programs, or "
+                        "try --dtype bfloat16, shorter prompts or --device cpu."
                     ) from None
             # Outside the handler, whose traceback holds on to the failed batch.
             self.tokens //= 2

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,12 +16,14 @@ from huggingface_hub.errors import (
     HfHubHTTPError,
     HFValidationError,
     OfflineModeIsEnabled,
+    RevisionNotFoundError,
 )
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 from tqdm import tqdm
 
 from cap_core import settings
 from cap_core.errors import CapError
+from cap_core.models.damage import check_whole
 from cap_core.models.families import family_of
 from cap_core.progress import Progress, silent
 from cap_core.results.tuning import TUNING_FILE, read_tuning
@@ -59,7 +62,7 @@ class ModelFiles:
         return f"sha256:{digest.hexdigest()}"
 
 
-def locate(name: str, check: Check = family_of) -> ModelFiles | None:
+def locate(name: str, check: Check = family_of, commit: str | None = None) -> ModelFiles | None:
     """The model if it is on disk, or None for a hub name that is not. Never uses the network."""
     if not name.strip():
         raise CapError(f"The model's name is empty. Try {settings.DEFAULT_MODEL}.")
@@ -68,6 +71,7 @@ def locate(name: str, check: Check = family_of) -> ModelFiles | None:
         tuning = read_tuning(folder)
         if tuning and tuning.validation_losses is None:
             raise CapError(f"{name} is not fully trained. Finish it with: {tuning.command}")
+        check_whole([folder / "config.json"])
         check(name, folder / "config.json")
         if missing := _missing(folder):
             raise CapError(f"The folder {name} lacks {missing}. Write it with save_pretrained.")
@@ -79,26 +83,39 @@ def locate(name: str, check: Check = family_of) -> ModelFiles | None:
             f"Unknown model {name!r}: it is neither a folder nor a hub name such as "
             f"{settings.DEFAULT_MODEL}."
         ) from None
-    config = try_to_load_from_cache(name, "config.json")
+    config = try_to_load_from_cache(name, "config.json", revision=commit)
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
+    check_whole([Path(config)])
     check(name, Path(config))
     return None if _missing(folder) else ModelFiles(name, folder, from_hub=True)
 
 
 def fetch_model(
-    name: str, progress: Progress = silent, check: Check = family_of, *, weights: bool = True
+    name: str,
+    progress: Progress = silent,
+    check: Check = family_of,
+    *,
+    weights: bool = True,
+    revision: str | None = None,
 ) -> ModelFiles:
-    if found := locate(name, check):
+    """``revision`` is a manifest's. The hub's commit is fetched even if ``main`` has moved on."""
+    commit = revision if re.fullmatch("[0-9a-f]{40}", revision or "") else None
+    if found := locate(name, check, commit):
         return found
+    wanted = f"{name} (revision {commit[:10]}, as in the stored result)" if commit else name
     if settings.data_source() == "disk":
         raise CapError(
-            f"The model {name} is not on disk, and CAP_DATA_SOURCE=disk forbids downloads. "
+            f"The model {wanted} is not on disk, and CAP_DATA_SOURCE=disk forbids downloads. "
             "Unset it, or give a local folder."
         )
     try:
-        return _download(name, progress, check, weights)
+        return _download(name, progress, check, weights, commit)
+    except RevisionNotFoundError:
+        raise CapError(
+            f"The model hub no longer offers {wanted}. Make that result afresh."
+        ) from None
     except GatedRepoError:
         raise CapError(
             f"{name} is gated. Accept its terms on its Hugging Face page, then log in with "
@@ -113,15 +130,20 @@ def fetch_model(
             f"(HTTP {status}). Check the spelling. For a private or gated model, get access on "
             "its page and set HF_TOKEN."
         ) from None
-    except (httpx2.TransportError, OfflineModeIsEnabled, OSError) as error:
+    # The hub's Xet downloader raises a plain RuntimeError, whatever went wrong.
+    except (httpx2.TransportError, OfflineModeIsEnabled, OSError, RuntimeError) as error:
+        xet = " HF_HUB_DISABLE_XET=1 downloads another way." * isinstance(error, RuntimeError)
         raise CapError(
-            f"The model {name} is not on disk, and could not be downloaded from the model hub "
-            f"({error}). Check the name, the connection and HF_HOME, or give a local folder."
+            f"The model {wanted} is not on disk, and could not be downloaded from the model hub "
+            f"({error}). Check the name, the connection and the free space in HF_HOME, or give a "
+            f"local folder.{xet}"
         ) from None
 
 
-def _download(name: str, progress: Progress, check: Check, with_weights: bool) -> ModelFiles:
-    info = HfApi().model_info(name, timeout=_CONNECT_SECONDS)
+def _download(
+    name: str, progress: Progress, check: Check, with_weights: bool, commit: str | None
+) -> ModelFiles:
+    info = HfApi().model_info(name, revision=commit, timeout=_CONNECT_SECONDS)
     offered = {sibling.rfilename for sibling in info.siblings or []}
 
     class Bar(tqdm):  # type: ignore[misc]
@@ -136,7 +158,7 @@ def _download(name: str, progress: Progress, check: Check, with_weights: bool) -
     def get(file: str, revision: str | None) -> Path:
         return Path(hf_hub_download(name, file, revision=revision, tqdm_class=Bar))
 
-    config = get("config.json", None)
+    config = get("config.json", commit)
     check(name, config)
     folder = config.parent
     # The weights come last, so a folder that has them has everything.
@@ -174,14 +196,16 @@ def _weight_files(folder: Path) -> list[str]:
             return [base]
         index = folder / f"{base}.index.json"
         if index.exists():
-            return sorted(set(json.loads(index.read_text(encoding="utf-8"))["weight_map"].values()))
+            check_whole([index])
+            return sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
     return []
 
 
 def _missing(folder: Path) -> str | None:
-    weights = _weight_files(folder)
-    if not weights or not all((folder / file).exists() for file in weights):
+    if not (weights := _weight_files(folder)):
         return "the model's weights"
+    if absent := [file for file in weights if not (folder / file).exists()]:
+        return f"the weights in {absent[0]}"
     if not any((folder / file).exists() for file in _VOCABULARIES):
         return "the tokenizer's files"
     return None

@@ -23,9 +23,9 @@ def language_model_bytes(name: str, progress: Progress) -> int:
     return read_shape(name, files.folder / "config.json").n_weights * _BYTES_A_WEIGHT
 
 
-def encoder_bytes(name: str, progress: Progress) -> int:
+def encoder_bytes(name: str, progress: Progress, revision: str | None = None) -> int:
     """Downloads the model if need be."""
-    folder = fetch_model(name, progress, check_embeddable).folder
+    folder = fetch_model(name, progress, check_embeddable, revision=revision).folder
     try:
         with LOADING, torch.device("meta"):
             config = AutoConfig.from_pretrained(folder, trust_remote_code=False)

@@ -10,8 +10,9 @@ import transformers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
 
 from cap_core import settings
-from cap_core.errors import CapError, check_choice
+from cap_core.errors import CapError, check_choice, is_out_of_memory
 from cap_core.models.chat import chat_frame
+from cap_core.models.damage import check_whole
 from cap_core.models.families import family_for
 from cap_core.models.files import ModelFiles, fetch_model
 from cap_core.models.hardware import check_fits, choose_device, device_map
@@ -100,6 +101,7 @@ def load_outline(name: str, progress: Progress = silent) -> tuple[Shape, Tokeniz
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         return shape, _own_tokenizer(name, tokenizer, shape.config)
     except Exception:  # each file format's reader raises its own kind
+        check_whole(sorted(folder.iterdir()))
         raise CapError(f"Could not load the tokenizer of {name}. Get {folder} again.") from None
 
 
@@ -136,10 +138,16 @@ def read_pretrained(
             raise ValueError("its tokenizer gives no character offsets")
         module = (module if spread else module.to(target)).eval().requires_grad_(False)
     except Exception as error:  # each file format's reader raises its own kind
+        if is_out_of_memory(error):
+            raise CapError(
+                f"Memory ran out while loading {files.name}. Stop other programs, or try "
+                "--dtype bfloat16, --device cpu or a smaller model."
+            ) from None
+        check_whole(sorted(files.folder.iterdir()))
         reason = (str(error).splitlines() or [type(error).__name__])[0]
         raise CapError(
-            f"Could not load {files.name}: {reason}. If its files are damaged, delete "
-            f"{files.folder} and get them again. If memory ran out, choose a smaller model."
+            f"Could not load {files.name}: {reason}. Get the files in {files.folder} again, or "
+            "choose another model."
         ) from None
     # Some encoders come without their pooler, whose output is never read here.
     if missing := sorted(key for key in loaded["missing_keys"] if not key.startswith("pooler.")):

@@ -7,6 +7,7 @@ from typing import Any, Generic
 
 from cap_core.errors import CapError
 from cap_core.results.folder import M, ResultFolder, find_results, open_result
+from cap_core.results.inputs import same_input
 from cap_core.results.names import file_name
 from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.results.sweep_manifest import SweepManifest
@@ -21,7 +22,7 @@ class Entry(Generic[M]):
     label: str
     """The model, and whatever sets this run apart. Runs of one label never share a curve."""
     task: str
-    """The name of the task, the corpus or the user's file."""
+    """The name of the task, the corpus or the user's file. No two files share one."""
     shipped: bool
 
 
@@ -32,33 +33,56 @@ def default_roots() -> tuple[Path, ...]:
 def list_results(
     kind: type[M], roots: Sequence[Path] | None = None
 ) -> tuple[list[Entry[M]], dict[Path, str]]:
-    """The finished results, shipped ones first, and the reason why each other one is left out."""
-    entries: list[Entry[M]] = []
+    """The finished results, shipped ones first, and the reason why each other one is left out.
+
+    Links are spelled with labels and tasks, so a name stays with the oldest result that has it.
+    """
+    found: list[tuple[Path, ResultFolder[M]]] = []
     skipped: dict[Path, str] = {}
-    taken: set[tuple[str, ...]] = set()
     for root in roots or default_roots():
         for path in find_results(root):
             try:
                 folder = open_result(path)
-                if not isinstance(folder.manifest, kind):
-                    continue
-                folder.check_finished()
+                if isinstance(folder.manifest, kind):
+                    folder.check_finished()
+                    found.append((root, folder))
             except CapError as error:
                 skipped[path] = str(error)
-                continue
-            label, parts = _describe(folder, root == SHIPPED)
-            if any((label, *part) in taken for part in parts):
-                label += f" · {path.relative_to(root).as_posix()}"
-            taken.update((label, *part) for part in parts)
-            entries.append(Entry(folder, label, folder.manifest.settings.source, root == SHIPPED))
-    return entries, skipped
+    entries: dict[Path, Entry[M]] = {}
+    inputs: dict[str, ResultFolder[M]] = {}
+    taken: set[tuple[str, ...]] = set()
+    weights: dict[tuple[str, str], str] = {}
+    for root, folder in sorted(
+        found, key=lambda f: "" if f[0] == SHIPPED else f[1].manifest.created
+    ):
+        task, revision = _name_input(folder, inputs), folder.manifest.model.revision
+        label, parts = _describe(folder, task, root == SHIPPED)
+        other_weights = weights.setdefault((label, task), revision) != revision
+        if other_weights or any((label, *part) in taken for part in parts):
+            label += f" · {folder.path.relative_to(root).as_posix()}"
+        taken.update((label, *part) for part in parts)
+        entries[folder.path] = Entry(folder, label, task, root == SHIPPED)
+    return [entries[folder.path] for _, folder in found], skipped
 
 
 def entry_of(folder: ResultFolder[M]) -> Entry[M]:
-    return Entry(folder, _describe(folder, False)[0], folder.manifest.settings.source, False)
+    task = folder.manifest.settings.source
+    return Entry(folder, _describe(folder, task, False)[0], task, False)
 
 
-def _describe(folder: ResultFolder[Any], shipped: bool) -> tuple[str, list[tuple[str, ...]]]:
+def _name_input(folder: ResultFolder[M], named: dict[str, ResultFolder[M]]) -> str:
+    """The name that its input already has in ``named``, or a new one, which is added."""
+    name = folder.manifest.settings.source
+    if name in named:
+        known = (each for each, first in named.items() if same_input(first, folder))
+        name = next(known, f"{name} ({folder.manifest.input_sha256[:6]})")
+    named.setdefault(name, folder)
+    return name
+
+
+def _describe(
+    folder: ResultFolder[Any], task: str, shipped: bool
+) -> tuple[str, list[tuple[str, ...]]]:
     """A run's label, and the parts in which it may differ from other runs that have that label."""
     manifest: SweepManifest | ProbeManifest = folder.manifest
     settings, counts, origin = manifest.settings, manifest.counts, manifest.model.tuned_from
@@ -68,14 +92,14 @@ def _describe(folder: ResultFolder[Any], shipped: bool) -> tuple[str, list[tuple
     if origin:
         details["fine-tuned" + f" on {origin.source}" * (origin.source != settings.source)] = True
     if isinstance(manifest, SweepManifest):
-        parts = [(settings.source, level) for level in manifest.settings.levels]
+        parts = [(task, level) for level in manifest.settings.levels]
         details |= dict.fromkeys(manifest.settings.departures(), True)
         details["held out"] = manifest.settings.held_out and not origin
         if shipped:  # their samples differ in size by task, and one label should cover all tasks
             details["controls"], sampled = manifest.settings.information, False
     else:
         n_layers = len({view.layer for view in manifest.views})
-        details |= {settings.source: manifest.settings.own_text, f"{n_layers} layers": n_layers > 1}
+        details |= {task: manifest.settings.own_text, f"{n_layers} layers": n_layers > 1}
     details |= {
         f"sample of {counts.scored:,}": sampled,
         f"seed {settings.seed}": settings.seed != 0,

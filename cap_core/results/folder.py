@@ -1,25 +1,28 @@
 """A result on disk: a manifest, and shards that each appear whole or not at all."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pydantic import ValidationError
 
 from cap_core.errors import CapError, check_choice, describe_invalid
+from cap_core.notices import warn
 from cap_core.results.manifest import FORMAT_VERSION, Manifest
 from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.results.scores_manifest import ScoresManifest
+from cap_core.results.shards import BadShard, encode_shard, read_shard, shard_name
 from cap_core.results.sweep_manifest import SweepManifest
-from cap_core.results.tables import ADDED_COLUMNS, SCHEMAS, Row, encodings
+from cap_core.results.tables import Row
 from cap_core.results.writing import exclusive, write_atomically, writing
+from cap_core.settings import ASSETS
 
 MANIFEST = "manifest.json"
 _CLUTTER = (".", "Thumbs.db", "desktop.ini")
@@ -40,12 +43,24 @@ class ResultFolder(Generic[M]):
     manifest: M
 
     def missing_shards(self) -> list[int]:
+        """Goes by the files' names alone. What they hold is checked when they are read."""
         present = cache(lambda table: {file.name for file in (self.path / table).glob("*")})
-        return sorted({n for table, n in self.manifest.files() if _name(n) not in present(table)})
+        return sorted({n for t, n in self.manifest.files() if shard_name(n) not in present(t)})
+
+    def bad_files(self) -> dict[Path, str]:
+        """Read every file that is present, and say what is wrong with each that is not sound."""
+        found = {}
+        for table, shard in self.manifest.files():
+            try:
+                if (file := self._file(table, shard)).exists():
+                    read_shard(self.path, self.manifest, table, shard)
+            except BadShard as error:
+                found[file] = error.problem
+        return found
 
     def write_shard(self, shard: int, **tables: list[Row] | pd.DataFrame) -> None:
         """If another run has finished this shard meanwhile, all its tables stay that run's."""
-        encoded = {name: _parquet(name, rows) for name, rows in tables.items()}
+        encoded = {t: encode_shard(self.manifest, t, shard, rows) for t, rows in tables.items()}
         with writing(self.path):
             own = (table for table, number in self.manifest.files() if number == shard)
             if not all(self._file(table, shard).exists() for table in own):
@@ -57,52 +72,25 @@ class ResultFolder(Generic[M]):
             total = self.manifest.n_shards
             raise CapError(
                 f"{self.path} is unfinished: it has {total - len(missing)} of {total} shards. "
-                "Run the same command again to finish it."
+                "Rerun the command that made it, to finish it."
             )
 
     def read(self, table: str, only_shard: int | None = None) -> pd.DataFrame:
         """An unfinished result is never read: a sweep's shards differ in prompt length."""
         self.check_finished()
-        parts = []
-        for name, shard in self.manifest.files():
-            if name != table or only_shard not in (None, shard):
-                continue
-            file = self._file(table, shard)
-            try:
-                with pq.ParquetFile(file, page_checksum_verification=True) as opened:
-                    part = opened.read()
-                for column in set(ADDED_COLUMNS.get(table, ())) - set(part.column_names):
-                    part = part.append_column(column, pa.nulls(len(part)))
-                parts.append(part.select(SCHEMAS[table].names).cast(SCHEMAS[table]))
-            except (OSError, KeyError, pa.ArrowException):
-                raise CapError(
-                    f"{file} is damaged. Delete it and run the same command again to remake it."
-                ) from None
-        rows = pa.concat_tables(parts)
+        shards = (n for t, n in self.manifest.files() if t == table and only_shard in (None, n))
+        read = partial(read_shard, self.path, self.manifest, trusted=ASSETS in self.path.parents)
+        rows = pa.concat_tables(read(table, shard) for shard in shards)
         expected = self.manifest.expected_rows().get(table, len(rows))
         if only_shard is None and len(rows) != expected:
             raise CapError(
-                f"{self.path} is damaged: it has {len(rows):,} {table}, and its manifest says "
-                f"{expected:,}. Restore it, or make the result afresh."
+                f"{self.path / MANIFEST} is damaged: it counts {expected:,} {table}, and the "
+                f"shards that it names have {len(rows):,}. Restore it, or make the result afresh."
             )
         return rows.to_pandas()
 
     def _file(self, table: str, shard: int) -> Path:
-        return self.path / table / _name(shard)
-
-
-def _name(shard: int) -> str:
-    return f"{shard:05}.parquet"
-
-
-def _parquet(name: str, rows: list[Row] | pd.DataFrame) -> bytes:
-    if isinstance(rows, list):
-        table = pa.Table.from_pylist(rows, SCHEMAS[name])
-    else:
-        table = pa.Table.from_pandas(rows, SCHEMAS[name]).replace_schema_metadata()
-    buffer = pa.BufferOutputStream()
-    pq.write_table(table, buffer, write_page_checksum=True, **encodings(name))
-    return bytes(buffer.getvalue())
+        return self.path / table / shard_name(shard)
 
 
 def open_result(path: Path) -> ResultFolder[Any]:
@@ -112,7 +100,11 @@ def open_result(path: Path) -> ResultFolder[Any]:
         version = int(stored["format_version"])
     except (FileNotFoundError, NotADirectoryError):
         raise CapError(f"{path} has no {MANIFEST}. Give a folder that holds a result.") from None
-    except (OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError):
+    except OSError as error:
+        raise CapError(
+            f"{file} cannot be read ({error.strerror}). Check its permissions."
+        ) from None
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         raise CapError(f"{file} is damaged. Restore it, or make the result afresh.") from None
     if version > FORMAT_VERSION:
         raise CapError(
@@ -140,15 +132,25 @@ def find_results(root: Path) -> list[Path]:
 
 @contextmanager
 def claim(path: Path, manifest: N, part: str = "") -> Iterator[ResultFolder[N]]:
-    """Hold a folder, or a part of it: a new result, or an earlier one with the same settings."""
+    """Hold a folder, or a part of it: a new result, or an earlier one with the same settings.
+
+    Its damaged and foreign shards are removed, so that the run makes them again.
+    """
     check_destination(path)
     with exclusive(path, part):
         with writing(path):
             if not (path / MANIFEST).exists():
-                text = manifest.model_dump_json(indent=2)
+                identity = json.dumps([manifest.identity(), manifest.device], sort_keys=True)
+                stamp = hashlib.sha256(identity.encode()).hexdigest()[:32]
+                text = manifest.model_copy(update={"stamp": stamp}).model_dump_json(indent=2)
                 write_atomically(path / MANIFEST, f"{text}\n".encode())
-        folder = open_result(path)
-        _check_same(folder, manifest)
+            folder = open_result(path)
+            bad = folder.bad_files()
+            _check_same(folder, manifest, unfinished=bool(bad or folder.missing_shards()))
+            for file in bad:
+                file.unlink()
+        for problem in dict.fromkeys(bad.values()):
+            warn(f"{problem} That shard will be made again.")
         yield folder
 
 
@@ -161,13 +163,17 @@ def check_destination(path: Path, marker: str = MANIFEST, what: str = "a result"
         raise CapError(f"{path} exists and is not {what}. Choose a new or empty folder.")
 
 
-def _check_same(folder: ResultFolder[Manifest], wanted: Manifest) -> None:
+def _check_same(folder: ResultFolder[Manifest], wanted: Manifest, unfinished: bool) -> None:
     old, new = folder.manifest.identity(), wanted.identity()
-    if folder.missing_shards():  # devices round differently, and the manifest names only one
+    if unfinished:  # devices round differently, and the manifest names only one
         old["device"], new["device"] = folder.manifest.device, wanted.device
+    check_same_settings(folder.path, "a result", old, new)
+
+
+def check_same_settings(path: Path, what: str, old: dict[str, Any], new: dict[str, Any]) -> None:
     for key in new:
         if old[key] != new[key]:
             raise CapError(
-                f"{folder.path} holds a result with other settings: its {key} is {old[key]}, "
+                f"{path} holds {what} with other settings: its {key} is {old[key]}, "
                 f"not {new[key]}. Choose another folder, or delete that one."
             )

@@ -122,7 +122,9 @@ class Manifest(Record):
     command: str
     warnings: tuple[str, ...] = ()
     """What the run warned of, such as text that its parser or model cannot handle."""
-    created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat())
+    stamp: str | None = None
+    """A digest of the identity, which every shard repeats. None in a result of 0.1.0."""
 
     @abstractmethod
     def files(self) -> Iterator[tuple[str, int]]:

@@ -21,7 +21,11 @@ class _Kind(NamedTuple):
 _KINDS = {
     "sweep": _Kind(sweep_report.SLICES, sweep_report.report_sweep, sweep_report.item_rows),
     "probe": _Kind(probe_report.SLICES, probe_report.report_probes, probe_report.phrase_rows),
-    "scores": _Kind((), probe_report.report_scores, probe_report.pair_rows),
+    "scores": _Kind(
+        ("phrase",),
+        lambda r, by: probe_report.pair_rows(r) if by else probe_report.report_scores(r, by),
+        probe_report.pair_rows,
+    ),
 }
 
 
@@ -33,14 +37,16 @@ def report(folder: str | os.PathLike[str], *, by: str | None = None) -> pd.DataF
         by: Gives each setting a row for each value of this. For sweeps, ``target_in_prompt``
             or ``tag``; or ``information`` or ``redundancy``, for those measures by layer.
             For probes, ``rule``, ``tagged_rule``, ``parent``, ``is_entity``, ``entity``,
-            ``length``, ``train_share`` or ``phrase``. Results of other kinds are passed over.
+            ``length``, ``train_share`` or ``phrase``. For scores, ``phrase``. Results of other
+            kinds are passed over.
     """
     results = [open_result(path) for path in find_results(Path(folder))]
     if not results:
         raise CapError(f"{folder} holds no result ({MANIFEST}). Give a sweep's or probe's folder.")
     kinds = {result.manifest.kind for result in results}
     if by is not None:
-        check_choice("slice", by, [name for kind in sorted(kinds) for name in _KINDS[kind].slices])
+        slices = (name for kind in sorted(kinds) for name in _KINDS[kind].slices)
+        check_choice("slice", by, dict.fromkeys(slices))
     tables = [_report(r, by) for r in results if by is None or by in _KINDS[r.manifest.kind].slices]
     if not (tables := [table for table in tables if len(table)]):
         fix = "Give the items a column tags" if by == "tag" else "Run sweep with --information"

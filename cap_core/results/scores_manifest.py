@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from cap_core.results.manifest import Manifest, Settings
 
@@ -35,3 +35,6 @@ class ScoresManifest(Manifest):
 
     def files(self) -> Iterator[tuple[str, int]]:
         yield from (("pairs", 0), ("scores", 0))
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"probes' hash": self.fitted_sha256}

@@ -52,7 +52,7 @@ def test_missing_weights_are_not_left_random(folder):
         ("config.json", '{"model_type": "llama", "quantization_config": {"bits": 4}}', "quantised"),
         ("config.json", None, "no readable config.json"),
         ("model.safetensors", None, "lacks the model's weights"),
-        ("model.safetensors", "cut short", "Could not load"),
+        ("model.safetensors", "cut short", "model.safetensors is damaged"),
         ("tokenizer.json", None, "lacks the tokenizer"),
     ],
 )

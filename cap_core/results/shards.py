@@ -1,0 +1,106 @@
+"""One Parquet file of a result, which is read only if it is whole and belongs where it lies."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from cap_core.errors import CapError
+from cap_core.results.manifest import Manifest
+from cap_core.results.tables import ADDED_COLUMNS, SCHEMAS, Row, encodings
+
+_STAMP = b"cap_explorer.shard"
+
+
+class BadShard(CapError):
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"{problem} Rerun the command that made this result, to mend it.")
+        self.problem = problem
+
+
+def shard_name(shard: int) -> str:
+    return f"{shard:05}.parquet"
+
+
+def encode_shard(
+    manifest: Manifest, table: str, shard: int, rows: list[Row] | pd.DataFrame
+) -> bytes:
+    build = pa.Table.from_pylist if isinstance(rows, list) else pa.Table.from_pandas
+    buffer, schema = pa.BufferOutputStream(), SCHEMAS[table]
+    with pq.ParquetWriter(buffer, schema, write_page_checksum=True, **encodings(table)) as writer:
+        writer.write_table(build(rows, schema))
+        if stamp := _stamp(manifest, table, shard, len(rows)):
+            writer.add_key_value_metadata({_STAMP: stamp})
+    return bytes(buffer.getvalue())
+
+
+def read_shard(
+    folder: Path, manifest: Manifest, table: str, shard: int, trusted: bool = False
+) -> pa.Table:
+    """``trusted`` spares a shard of 0.1.0 the comparison with its manifest and its neighbours."""
+    file, schema = folder / table / shard_name(shard), SCHEMAS[table]
+    rows, stamp = _parse(file)
+    if stamp != _stamp(manifest, table, shard, len(rows)):
+        raise BadShard(f"{file} is foreign: it was made for another result, or another shard.")
+    try:
+        for column in set(ADDED_COLUMNS.get(table, ())) - set(rows.column_names):
+            rows = rows if stamp else rows.append_column(column, pa.nulls(len(rows)))
+        rows = rows if rows.schema == schema else rows.select(schema.names).cast(schema)
+    except (KeyError, ValueError, pa.ArrowException):
+        raise BadShard(f"{file} is damaged or foreign: it has the wrong columns.") from None
+    if stamp is None and not trusted:
+        _check_unstamped(folder, manifest, table, shard, rows)
+    return rows
+
+
+def _stamp(manifest: Manifest, table: str, shard: int, n_rows: int) -> bytes | None:
+    return f"{manifest.stamp} {table} {shard} {n_rows}".encode() if manifest.stamp else None
+
+
+def _parse(file: Path, columns: list[str] | None = None) -> tuple[pa.Table, bytes | None]:
+    try:
+        data = file.read_bytes()
+    except OSError as error:  # no fault of its content, so a rerun must not remove it
+        raise CapError(
+            f"{file} cannot be read ({error.strerror}). Check its permissions."
+        ) from None
+    try:
+        opened = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
+        rows = opened.read(columns, use_threads=False)
+        stamp = (opened.metadata.metadata or {}).get(_STAMP)
+        return rows.select(columns) if columns else rows, stamp
+    except (OSError, KeyError, ValueError, pa.ArrowException):
+        raise BadShard(f"{file} is damaged.") from None
+
+
+def _check_unstamped(folder: Path, manifest: Any, table: str, shard: int, rows: pa.Table) -> None:
+    """0.1.0 stamped nothing, so all that can be asked is that the rows are the expected ones."""
+    settings, scored = manifest.settings, manifest.counts.scored
+    n_rows, values, witness = len(rows), {}, "the manifest"
+    if table == "items":
+        n_rows = min(settings.shard_size, scored - shard * settings.shard_size)
+    elif table in ("phrases", "pairs"):
+        n_rows = scored
+    elif manifest.kind == "probe":
+        values = {name: [value] for name, value in manifest.views[shard]._asdict().items()}
+        values["probe"] = settings.probes
+        n_rows = scored * len(settings.probes) if table == "scores" else n_rows
+    elif manifest.kind == "scores":
+        values = {"phrase": range(scored)}
+    elif (beside := folder / "items" / shard_name(shard)).exists():
+        items, witness = _parse(beside, ["item", "correct"])[0], f"{beside} or the manifest"
+        if table != "lens" and not settings.all_items:
+            items = items.filter(items["correct"])
+        values = {"item": items["item"].to_pylist()}
+        if table == "redundancy":  # an item with nothing to pool has no row
+            values["item"] = set(values["item"]) & set(rows["item"].to_pylist())
+        if table == "pooled" and len(items):
+            values |= {"level": settings.levels, "protocol": settings.protocols}
+            values["layer"] = manifest.layers
+    if len(rows) != n_rows or any(
+        set(rows[name].unique().to_pylist()) != set(wanted) for name, wanted in values.items()
+    ):
+        file = folder / table / shard_name(shard)
+        raise BadShard(f"{file} does not agree with {witness}, so one of them is foreign.")
