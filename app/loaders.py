@@ -28,8 +28,8 @@ def language_model(name: str) -> "Job[LanguageModel]":
     return _SHELF.job(name, _measure_model, _load_model)
 
 
-def encoder(name: str) -> "Job[Encoder]":
-    return _SHELF.job(name, _measure_encoder, _load_encoder)
+def encoder(name: str, revision: str | None = None) -> "Job[Encoder]":
+    return _SHELF.job(name, _measure_encoder, _load_encoder, revision)
 
 
 def _load_parser(progress: Progress) -> Parser:
@@ -56,13 +56,13 @@ def _load_model(name: str, progress: Progress) -> "LanguageModel":
     return load_named(name, "auto", "float32", progress)[1]
 
 
-def _measure_encoder(name: str, progress: Progress) -> int:
+def _measure_encoder(name: str, progress: Progress, revision: str | None) -> int:
     with IMPORTING:
         from cap_core.models.footprint import encoder_bytes
-    return encoder_bytes(name, progress)
+    return encoder_bytes(name, progress, revision)
 
 
-def _load_encoder(name: str, progress: Progress) -> "Encoder":
+def _load_encoder(name: str, progress: Progress, revision: str | None) -> "Encoder":
     from cap_core.models.encoder import load_encoder
 
     return load_encoder(name, progress=progress)
