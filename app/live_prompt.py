@@ -9,7 +9,9 @@ import streamlit as st
 from cap_core.errors import CapError
 from cap_core.pooling.choices import PLAIN
 from cap_core.results.trace import Example, Trace
+from cap_core.text.doubts import warn_of_unknown
 from cap_core.text.given_parses import align_parse
+from cap_core.text.joints import continuation
 from cap_core.text.prompts import check_prompt
 from cap_core.text.tokens import Span, Tokens
 from cap_core.text.tree import Parse, Parser
@@ -57,6 +59,7 @@ class LivePrompt:
                 f"The prompt has {len(tokens):,} tokens, and this page takes {MAX_TOKENS}. "
                 "Shorten it, or use the command line."
             )
+        warn_of_unknown([self.text], self.model.tokenizer.unknown_in, self.model_name)
         return tokens
 
     def parse(self) -> Parse | None:
@@ -69,14 +72,20 @@ class LivePrompt:
     def trace(self, tokens: Tokens, spans: tuple[Span, ...], answer: str) -> Trace | None:
         if answer.strip():
             check_prompt(answer, "expected answer")
+        written = answer.strip() and continuation(self.text, answer, self.variants.joint)
         for trace in self.example.traces if self.example and self.variants.variant == PLAIN else ():
-            if trace.spans == spans and answer.strip() in ("", trace.answer.strip()):
+            if trace.spans == spans and written in ("", trace.answer):
                 return trace
         if self.model is None:
             return None
-        asked = tokens.text, spans, answer.strip(), self.variants
-        work = partial(_trace, self.model, *asked)
-        return in_turn((self.model.info.revision, *asked), work, "Pooling at every layer…")
+        from cap_core.pooling.prompt import answer_token
+        from cap_core.pooling.prompt import trace as run
+
+        tokenizer, joint = _tokenizer(self.model, self.variants), self.variants.joint
+        answer_id = answer_token(tokenizer, self.text, answer, joint) if written else None
+        asked, variant = (tokens, spans, answer_id), self.variants.variant
+        work = partial(run, self.model, *asked, variant=variant)
+        return in_turn((self.model.info.revision, *asked, variant), work, "Pooling at every layer…")
 
     def command(self, trace: Trace, answer: str) -> str:
         """One that prints the trace."""
@@ -90,7 +99,8 @@ class LivePrompt:
             **dict(sorted(chosen)),
             start_token=None if variants.start_token == "tokenizer" else variants.start_token,
             chat_template=variants.chat_template,
-            answer=answer.strip() or None,
+            answer=answer.rstrip() or None,
+            joint=None if variants.joint == "auto" else variants.joint,
             trace=True,
         )
 
@@ -102,13 +112,3 @@ def _tokenizer(model: "LanguageModel", variants: Variants) -> "Tokenizer":
 @st.cache_resource(max_entries=256, show_spinner=False)
 def _parse(text: str, _parser: Parser) -> Parse:
     return _parser.parse([text])[0]
-
-
-def _trace(
-    model: "LanguageModel", text: str, spans: tuple[Span, ...], answer: str, variants: Variants
-) -> Trace:
-    from cap_core.pooling.prompt import answer_token, trace
-
-    tokenizer = _tokenizer(model, variants)
-    answer_id = answer_token(tokenizer, text, answer) if answer else None
-    return trace(model, tokenizer.encode(text), spans, answer_id, variant=variants.variant)

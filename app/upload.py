@@ -8,31 +8,37 @@ from itertools import islice
 from pathlib import Path
 
 from cap_core.corpora.item import Item
-from cap_core.corpora.own_items import iter_items, read_items
-from cap_core.corpora.tables import TableFile, read_table
+from cap_core.corpora.own_items import NEEDED, OPTIONAL, iter_items
+from cap_core.corpora.tables import TableFile, find_table
 from cap_core.errors import CapError
+from cap_core.jobs.items import keep
+from cap_core.notices import listening
 from cap_core.progress import Progress
-from cap_core.results.sweep_manifest import SweepSettings
+from cap_core.results.folder import open_result
+from cap_core.results.sweep_manifest import GIVEN_PARSES, SweepSettings
 from cap_core.settings import PROGRAM, home, results_folder
 
 from . import loaders
-from .background import Job
+from .background import IMPORTING, Job
 
 MAX_BYTES = 2_000_000
 MAX_ITEMS = 500
 MAX_CHARACTERS = 50_000
 
+_ADVICE = f"Upload fewer, or run “{PROGRAM} sweep --items FILE”."
 _OPTIONAL = ("spans", "parse")
 _jobs: dict[Path, Job[Path]] = {}
 
 
+def bounded(file: TableFile) -> TableFile:
+    if len(file.data) > MAX_BYTES:
+        raise CapError(f"This page takes files of up to {MAX_BYTES / 1e6:.0f} MB. {_ADVICE}")
+    return replace(file, max_bytes=MAX_BYTES)  # which also bounds what a workbook may unpack to
+
+
 def small_table(file: TableFile) -> tuple[list[Item], list[str]]:
     """The items, and which of the optional columns they fill."""
-    advice = f"Upload fewer, or run “{PROGRAM} sweep --items FILE”."
-    if len(file.data) > MAX_BYTES:
-        raise CapError(f"This page takes files of up to {MAX_BYTES / 1e6:.0f} MB. {advice}")
-    file = replace(file, max_bytes=MAX_BYTES)  # which also bounds what a workbook may unpack to
-    table = read_table(file, ["prompt", "target"])
+    table = find_table(file := bounded(file), [*NEEDED, *OPTIONAL], [NEEDED])
     rows = [cells for _, cells in islice(table.records(_OPTIONAL), MAX_ITEMS + 1)]
     columns = [name for name in _OPTIONAL if any(row[name] for row in rows)]
     needed = [name for name in columns if name != "parse"]  # which may go unused
@@ -40,7 +46,7 @@ def small_table(file: TableFile) -> tuple[list[Item], list[str]]:
     if len(items) > MAX_ITEMS or sum(len(item.prompt) for item in items) > MAX_CHARACTERS:
         raise CapError(
             f"This page takes {MAX_ITEMS} items, with {MAX_CHARACTERS:,} characters of prompts "
-            f"in all. {advice}"
+            f"in all. {_ADVICE}"
         )
     return items, columns
 
@@ -49,6 +55,11 @@ def destination(file: TableFile, settings: SweepSettings) -> Path:
     """The same for the same table and settings, so that a stopped sweep resumes."""
     name = re.sub(r"[^\w.-]+", "-", settings.folder_name()).lstrip(".")[-80:]
     return results_folder() / f"{name}-{hashlib.sha256(file.data).hexdigest()[:6]}"
+
+
+def is_finished(out: Path) -> bool:
+    """A damaged result is not: running it again mends it."""
+    return out.exists() and not open_result(out).missing_shards()
 
 
 def running() -> Job[Path] | None:
@@ -62,10 +73,17 @@ def job_for(out: Path) -> Job[Path] | None:
 def start(file: TableFile, settings: SweepSettings, out: Path) -> None:
     def work(progress: Progress) -> Path:
         # Made out of sight, so that no page lists it while it is unfinished.
-        draft = home() / "uploads" / out.name
-        loaders.sweep_items(read_items(file, settings.own_columns), settings, draft, progress)
+        draft = out if out.exists() else home() / "uploads" / out.name
+        model = loaders.language_model(settings.model).wait()  # which the live page shares
+        if settings.needs_parse and settings.parser != GIVEN_PARSES:
+            loaders.PARSER.wait()
+        with IMPORTING:
+            from cap_core.jobs.sweep import run_sweep
+        kept = settings.model_copy(update={"items": keep(file.name, file.data)})
+        with listening():  # the page shows the warnings that the manifest keeps
+            run_sweep(kept, draft, progress=progress, model=model)
         out.parent.mkdir(parents=True, exist_ok=True)
-        return Path(shutil.move(draft, out))
+        return out if draft == out else Path(shutil.move(draft, out))
 
     if running() is None:
         _jobs.clear()

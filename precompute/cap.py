@@ -12,15 +12,19 @@ from cap_core.corpora.tasks import task_wording
 from cap_core.errors import CapError, check_choice
 from cap_core.pooling.choices import PROTOCOLS, Variant
 from cap_core.settings import DEFAULT_MODEL
+from cap_core.text.joints import JOINTS
 from cap_core.text.parsers import get_parser
 from cap_core.text.segment import LEVELS, Segmenter
 from cap_core.text.templates import word_prompt
 
 from . import options
-from .terminal import print_table, show_progress
+from .terminal import print_table, say, show_progress
 
 if TYPE_CHECKING:
     from cap_core.pooling.prompt import CapResult
+
+_TABLE_ROWS = 500
+"""Laying out a table of a whole vocabulary would take a minute."""
 
 
 def cap(
@@ -56,6 +60,7 @@ def cap(
     answer: Annotated[
         str | None, Option(help="The answer that --trace follows. By default the model's own.")
     ] = None,
+    joint: options.Joint = "auto",
     device: options.Device = "auto",
     dtype: options.Dtype = "float32",
     as_json: options.Json = False,
@@ -68,6 +73,7 @@ def cap(
         raise CapError("--answer needs --trace, and --trace prints CSV, so takes no --json.")
     check_choice("level", level, LEVELS)
     check_choice("protocol", protocol, PROTOCOLS)
+    check_choice("joint", joint, JOINTS)
     segmenter = Segmenter(level, depth, join_last_token, seed)
     variant = Variant(site, norm_preserving, broadcast, positions)
     ranges = None if spans is None else _ranges(spans)
@@ -85,7 +91,7 @@ def cap(
         layer=layer,
         protocol=protocol,
         spans=ranges,
-        top=top,
+        top=top if as_json else min(top, _TABLE_ROWS),
         start_token=start_token,
         chat_template=chat_template,
         template=template,
@@ -98,13 +104,15 @@ def cap(
     )
     if trace:
         tokenizer = loaded.tokenizer.framed(start_token, chat_template)
-        followed = pooling.answer_token(tokenizer, text, answer) if answer else None
+        followed = pooling.answer_token(tokenizer, text, answer, joint) if answer else None
         run = pooling.trace(loaded, tokenizer.encode(text), result.spans, followed, variant=variant)
         print_table(run.table())
     elif as_json:
         print(json.dumps(asdict(result), ensure_ascii=False))
     else:
         _print_side_by_side(result, f"Pooled ({protocol}, layer {layer})")
+        if top > len(result.clean) == _TABLE_ROWS:
+            say(f"A table shows {_TABLE_ROWS} predictions at most. --json gives them all.")
 
 
 def _ranges(text: str) -> list[list[int]]:

@@ -17,7 +17,7 @@ JoinLastToken = Annotated[
 ]
 Task = Annotated[str | None, Option(help="idm (definitions), sp (synonyms) or hp (hypernyms).")]
 Items = Annotated[
-    str | None, Option(help="A CSV, TSV, xlsx or JSON Lines file with the columns prompt, target.")
+    str | None, Option(help="A CSV, TSV, xlsx or JSON file with the columns prompt and target.")
 ]
 Columns = Annotated[
     str | None,
@@ -43,6 +43,13 @@ StartToken = Annotated[
 ]
 ChatTemplate = Annotated[
     bool, Option("--chat-template", help="Send each prompt as a user's message to a chat model.")
+]
+Joint = Annotated[
+    str,
+    Option(
+        help="What goes between a prompt and its target: auto (a space, except where writing has "
+        "none, as in 100%, $5 or don't), space, or none (only a space that you typed)."
+    ),
 ]
 Seed = Annotated[int, Option(help="Seeds random spans and samples.")]
 Out = Annotated[

@@ -16,6 +16,8 @@ def sweep(
     model: options.Model = DEFAULT_MODEL,
     task: options.Task = None,
     items: options.Items = None,
+    columns: options.Columns = None,
+    joint: options.Joint = "auto",
     level: Annotated[
         str,
         Option(

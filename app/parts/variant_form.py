@@ -11,6 +11,7 @@ from cap_core.results.sweep_manifest import SweepSettings
 
 _SITES = {site: name.capitalize() for site, name in SITE_NAMES.items()}
 _START_TOKENS = {"tokenizer": "The model’s own", "on": "On", "off": "Off"}
+_JOINTS = {"auto": "A space where one belongs", "space": "Always a space", "none": "As typed"}
 _TOGGLES: dict[str, tuple[str, str, object]] = {  # key in the URL: label, setting, value when on
     "norm": ("Keep the span’s mean norm", "norm_preserving", True),
     "broadcast": ("Keep the length (broadcast)", "broadcast", True),
@@ -34,6 +35,7 @@ class Variants:
     chat_template: bool = False
     start_token: str = "tokenizer"
     template: str | None = None
+    joint: str = "auto"
 
     @property
     def variant(self) -> Variant:
@@ -53,6 +55,7 @@ def variant_form(on_change: Callable[[], None] | None = None) -> Variants:
     chosen: dict[str, Any] = {
         "site": choose("What is pooled", _SITES, "site", bind="query-params"),
         "start_token": choose("Start-of-text token", _START_TOKENS, "start", **bound),
+        "joint": choose("Between prompt and answer", _JOINTS, "joint", bind="query-params"),
         "template": st.text_input(
             "Your own template", key="template", placeholder='{} is a kind of "', **bound
         )
@@ -74,4 +77,6 @@ def variant_state(settings: SweepSettings) -> dict[str, str | None]:
         state["site"] = _SITES[settings.site]
     if settings.start_token != "tokenizer":
         state["start"] = _START_TOKENS[settings.start_token]
+    if settings.joint in ("space", "none"):
+        state["joint"] = _JOINTS[settings.joint]
     return state | {"template": settings.template}

@@ -6,9 +6,11 @@ from cap_core.corpora.tasks import task_wording
 from cap_core.errors import CapError
 from cap_core.pooling.choices import PROTOCOLS
 from cap_core.results.trace import Trace
+from cap_core.text.doubts import warn_of_spans
 from cap_core.text.segment import Segmenter
 from cap_core.text.templates import word_prompt
 from cap_core.text.tokens import Span, Tokens
+from cap_core.text.tree import DEFAULT_PARSER
 
 from .. import labels, loaders, stored
 from ..access import listed_models
@@ -110,6 +112,8 @@ def _show_spans(
     edited = live_form.edited_spans(tokens)
     if not edited and parse is None and segmenter.needs_parse:
         return None
+    if not edited:
+        warn_of_spans([prompt.text], [segmenter.level], "" if prompt.brackets else DEFAULT_PARSER)
     within = None if prompt.variants.pool_template else prompt.subject
     spans = edited or segmenter.spans(tokens, parse or (), within=within)
     with st.container(border=True):

@@ -6,12 +6,17 @@ from typing import Any
 import streamlit as st
 
 from cap_core.corpora.item import Item
+from cap_core.corpora.own_items import NEEDED, OPTIONAL
 from cap_core.corpora.tables import TableFile
 from cap_core.errors import CapError
+from cap_core.jobs.items import worded
+from cap_core.notices import listening, tell, warn
 from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS
 from cap_core.results import controls
 from cap_core.results.sweep_manifest import GIVEN_PARSES, SweepSettings
 from cap_core.settings import ASSETS, PROGRAM
+from cap_core.text.doubts import warn_of_spans
+from cap_core.text.joints import JOINTS, continuation
 from cap_core.text.segment import RANDOM_LEVELS
 
 from .. import labels, stored, upload
@@ -22,6 +27,7 @@ from ..figures.controls import controls_figure
 from ..parts.chart import chart
 from ..parts.choice import one_of
 from ..parts.markup import Html, links, notice, table, tag, token
+from ..parts.table_preview import choose_columns
 from ..parts.variant_form import variant_form
 from ..parts.waiting import progress_bar
 
@@ -47,12 +53,15 @@ def show() -> None:
     owner, uploaded = is_owner(), None
     if owner:
         uploaded = st.file_uploader(
-            "A CSV, TSV, JSON Lines or Excel table with the columns prompt and target",
+            "A CSV, TSV, JSON or Excel table of prompts and their targets",
             max_upload_size=upload.MAX_BYTES // 1_000_000,
         )
     file = TableFile(uploaded.name, uploaded.getvalue()) if uploaded else _example()
     try:
-        _show_table(file, uploaded is None, owner)
+        roles = [role for role in OPTIONAL if role != "tag"]
+        chosen = choose_columns(upload.bounded(file), NEEDED, roles) if uploaded else file
+        if chosen:
+            _show_table(chosen, uploaded is None, owner)
     except CapError as error:
         notice(str(error), "error")
     with st.expander("The table’s format"):
@@ -65,11 +74,13 @@ def _example() -> TableFile:
 
 
 def _show_table(file: TableFile, is_example: bool, owner: bool) -> None:
-    items, columns = upload.small_table(file)
-    shown = f"the first {_SHOWN} of {len(items):,}" if len(items) > _SHOWN else "all"
-    st.caption(f"{'An example' if is_example else 'Your table'}: {shown} items.")
-    st.html(table(["Prompt", "Target", "Tags"], map(_row, items[:_SHOWN]), "items"))
+    with listening(
+        lambda told: tell(told) if told.is_warning else None
+    ):  # the preview says the rest
+        items, columns = upload.small_table(file)
+    preview = st.container()
     if not owner:
+        _show_items(items, SweepSettings(items=file.name), is_example)
         notice(
             "Only this app’s owner can run a sweep here. Try one prompt on the Live page, or "
             f"install CAP Explorer and run “{PROGRAM} sweep --items FILE”."
@@ -79,13 +90,16 @@ def _show_table(file: TableFile, is_example: bool, owner: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         settings = _settings(file, columns)
         out = upload.destination(file, settings)
-        idle = not out.exists() and upload.running() is None
+        finished = upload.is_finished(out)
+        idle = not finished and upload.running() is None
         if st.button("Run the sweep", type="primary", disabled=not idle):
             upload.start(file, settings, out)
             st.rerun()
+    with preview:
+        _show_items(worded(items, settings), settings, is_example)
     if job := upload.running():
         _progress(job)
-    elif out.exists():
+    elif finished:
         _show_result(out)
     elif (ended := upload.job_for(out)) and ended.cancelled:
         notice("Stopped. Run it again to go on from where it was.")
@@ -93,17 +107,30 @@ def _show_table(file: TableFile, is_example: bool, owner: bool) -> None:
         notice(ended.error, "error")
 
 
-def _row(item: Item) -> list[str]:
+def _show_items(items: list[Item], settings: SweepSettings, is_example: bool) -> None:
+    shown = f"the first {_SHOWN} of {len(items):,}" if len(items) > _SHOWN else "all"
+    joint = f"Between the two goes {JOINTS[settings.joint]}. Change that under Variants."
+    about = "The target opens the model’s reply." if settings.chat_template else joint
+    whose = "An example" if is_example else "Your table"
+    st.html(tag("small", f"{whose}: {shown} items, with each target as it is joined. {about}"))
+    rows = (_row(item, settings) for item in items[:_SHOWN])
+    st.html(table(["Prompt and target", "Tags"], rows, "items"))
+    warn_of_spans([item.prompt for item in items], settings.levels, settings.parser)
+
+
+def _row(item: Item, settings: SweepSettings) -> list[str]:
     parts: list[str | Html] = []
-    reached = 0
-    for start, end in item.spans:
+    reached, shift = 0, item.subject_span[0]
+    for start, end in ((a + shift, b + shift) for a, b in item.spans):
         parts += [
             item.prompt[reached:start],
             tag("span", item.prompt[start:end], cls="child right"),
         ]
         reached = end
-    prompt = tag("span", parts, item.prompt[reached:], cls="prompt")
-    return [prompt, token(item.target), ", ".join(item.tags)]
+    rest = item.prompt[reached:].replace("\n", "↵")
+    written = continuation(item.prompt, item.answer, settings.joint)
+    target = token(item.target if settings.chat_template else written)
+    return [tag("span", parts, rest, target, cls="prompt"), ", ".join(item.tags)]
 
 
 def _settings(file: TableFile, columns: list[str]) -> SweepSettings:
@@ -124,6 +151,7 @@ def _settings(file: TableFile, columns: list[str]) -> SweepSettings:
     return SweepSettings.checked(
         model=model,
         items=file.name,
+        columns=file.columns,
         levels=[level, RANDOM_LEVELS[level]],
         protocols=[*PAPER_PROTOCOLS, "last"],
         shard_size=8,
@@ -147,6 +175,8 @@ def _show_result(out: Path) -> None:
     for sweep in stored.readable(found):
         counts, right = sweep.manifest.counts, int(sweep.items["correct"].sum())
         st.header("The result")
+        for warning in sweep.manifest.warnings:
+            warn(warning)
         text = f"The model answers {right:,} of {counts.scored:,} items correctly."
         if counts.left_out:
             text += f" Left out, as the target is several tokens: {counts.left_out:,}."

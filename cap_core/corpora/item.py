@@ -22,6 +22,13 @@ class Item:
     brackets: str = ""
     """The user's parse of the prompt."""
     tags: tuple[str, ...] = ()
+    spaced: bool = False
+    """Whether the user typed a space between the prompt and the target."""
+
+    @property
+    def answer(self) -> str:
+        """The target, after the space that was typed before it."""
+        return " " * self.spaced + self.target
 
     @property
     def prompt(self) -> str:

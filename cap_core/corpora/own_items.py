@@ -11,6 +11,8 @@ from cap_core.errors import CapError
 from cap_core.text.prompts import check_prompt, check_unicode
 from cap_core.text.tokens import Span
 
+NEEDED, OPTIONAL = ("prompt", "target"), ("spans", "parse", "tags", "tag")
+
 _RANGE = re.compile(r"(\d{1,9})\s*[:\-–]\s*(\d{1,9})")
 _RANGES = re.compile(rf"{_RANGE.pattern}(?:(?:\s*[,;|]\s*|\s+){_RANGE.pattern})*")
 _WORD_CHARACTER = re.compile(r"\w")
@@ -26,9 +28,9 @@ def read_items(file: TableFile, needed: Sequence[str] = ()) -> list[Item]:
 
 def iter_items(file: TableFile, needed: Sequence[str] = ()) -> Iterator[Item]:
     """The same, for a caller that may stop early."""
-    key, columns = 0, ["prompt", "target", *needed]
-    table = read_table(file, columns)
-    for key, (number, cells) in enumerate(table.records([*columns, "tags", "tag"]), 1):
+    key, columns = 0, [*NEEDED, *needed]
+    table = read_table(file, columns, [role for role in OPTIONAL if role not in needed])
+    for key, (number, cells) in enumerate(table.records([*columns, "tags", "tag"], NEEDED), 1):
         try:
             yield _item(str(key), cells)
         except CapError as error:
@@ -38,7 +40,10 @@ def iter_items(file: TableFile, needed: Sequence[str] = ()) -> Iterator[Item]:
 
 
 def _item(key: str, cells: dict[str, str]) -> Item:
-    prompt, target = cells["prompt"], cells["target"]
+    prompt, target = cells["prompt"].lstrip().rstrip(" \t"), cells["target"].strip()
+    # Space at both ends of a cell is padding, which says nothing about the joint.
+    before, after = (cells[role] for role in NEEDED)
+    spaced = before[-1:] == " " != before[:1] or after[:1] == " " != after[-1:]
     check_prompt(prompt)
     if not target:
         raise CapError("The target is empty. Fill it in, or delete the row.")
@@ -49,7 +54,8 @@ def _item(key: str, cells: dict[str, str]) -> Item:
     for what, text in (("target", target), ("tags", "".join(tags)), ("parse", brackets)):
         check_unicode(what, text)
     spans = _spans(prompt, cells.get("spans", ""))
-    return Item(key, prompt, target, spans=spans, brackets=brackets, tags=tuple(sorted(set(tags))))
+    tagged = tuple(sorted(set(tags)))
+    return Item(key, prompt, target, spans=spans, brackets=brackets, tags=tagged, spaced=spaced)
 
 
 def _listed(cell: str, separators: str) -> list[object]:

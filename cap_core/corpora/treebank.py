@@ -1,17 +1,34 @@
 """Sentences with their trees: from bracketed files, or from plain text through the parser."""
 
+import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
 from cap_core.corpora.text_files import decode, read_bytes, read_text
 from cap_core.errors import CapError
+from cap_core.notices import warn
 from cap_core.text.brackets import MAX_WORDS, read_trees
 from cap_core.text.tree import Parser, Sentence, sentence_of
+from cap_core.text.typed_trees import is_bracketed
+
+T = TypeVar("T")
 
 MAX_BYTES = 200_000_000
 _PARSE_BATCH = 256
+_HEAD = 8192
+_MANY_FILES = 50
+_OTHER_FORMATS = {
+    "CoNLL-U": re.compile(
+        r"(?m)\A(#.*\n)*# sent_id\b.*\s*(#.*\s*)*+(?![(\s])|^\d+(\t[^\t\n]*){9}$"
+    ),
+    "NEGRA export": re.compile(r"(?m)^#(BOS|FORMAT) \d"),
+    "XML": re.compile(r"\A\s*<\?xml[^(]*\Z|<terminals>"),
+}
+_TREES = re.compile(r"(?m)\A\s*(\(|\*x\*|\[\w+\s*\[)|^[ \t]*(<.*>)?\(\s*([^\s()]+\s*)?\(")
+_MASK = re.compile(r"(?<!\S)_+(?!\S)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,36 +40,86 @@ class TreebankSentence:
     sentence: Sentence
 
 
-def read_treebank(path: Path) -> Iterator[TreebankSentence]:
+def read_treebank(path: Path, list_skipped: bool = False) -> Iterator[TreebankSentence]:
     """The trees of a file, a folder or a zip.
 
     Where there are ``.mrg`` files, only those are read, as the Penn Treebank keeps other views of
-    the same text beside them. Otherwise every file that starts with a bracket is.
+    the same text beside them. Otherwise every file that holds trees is.
     """
+    return _unmasked(path, _trees(path, list_skipped), lambda found: found.sentence.text)
+
+
+def _trees(path: Path, list_skipped: bool) -> Iterator[TreebankSentence]:
     single = not path.is_dir() and not zipfile.is_zipfile(path)
-    found = False
-    for name, text in [(path.name, read_text(path, MAX_BYTES))] if single else _files(path):
-        if "(" not in text:
+    read, skipped = set(), {}
+    for name, data, wanted in (
+        [(path.name, read_bytes(path, MAX_BYTES), True)] if single else _files(path)
+    ):
+        head = data[:_HEAD].replace(b"\0", b"").decode("ascii", "ignore").replace("\r", "")
+        kind = _other_format(head)
+        skipped[name] = kind or ("no bracketed trees" if wanted else "not .mrg, as others are")
+        if kind or not wanted or not (single or _is_merged(name) or _TREES.search(head)):
             continue
+        text = decode(data, str(path if single else path / name), MAX_BYTES)
         try:
-            for number, sentence in enumerate(read_trees(text)):
-                found = True
+            for number, sentence in enumerate(
+                read_trees(text) if re.search(r"[(\[]", text) else ()
+            ):
+                read.add(PurePosixPath(name).stem)
+                skipped.pop(name, None)
                 yield TreebankSentence(name, number, sentence)
         except CapError as error:
             raise CapError(f"{path if single else path / name}, {error}") from None
-    if not found:
-        raise CapError(f"{path} holds no bracketed trees. To probe plain text, use --sentences.")
+    # A whole Penn Treebank has thousands of other views, which would bury the files that matter.
+    views = {name for name in skipped if PurePosixPath(name).stem in read}
+    views = views if len(views) > _MANY_FILES else set()
+    listed = [f"{name} ({why})" for name, why in skipped.items() if name not in views]
+    listed += [f"{len(views):,} files named as ones that were read"] if views else []
+    advice = (
+        f"Skipped: {', '.join(listed) or 'nothing'}. Only bracketed trees are read: convert "
+        "other formats, or give their plain text as --sentences."
+    )
+    if not read:
+        raise CapError(f"{path} holds no bracketed trees. {advice}")
+    if skipped and list_skipped:
+        warn(f"Not every file of {path.name} was read. {advice}")
+
+
+def _other_format(head: str) -> str | None:
+    return next((name for name, sign in _OTHER_FORMATS.items() if sign.search(head)), None)
+
+
+def _unmasked(path: Path, sentences: Iterable[T], text_of: Callable[[T], str]) -> Iterator[T]:
+    """Corpora that may not pass their text on put underscores in place of its words."""
+    n_masked = 0
+    for sentence in sentences:
+        text = text_of(sentence)
+        if "_" in text and len(_MASK.findall(text)) >= max(1, len(re.findall(r"[^\W_]+", text))):
+            n_masked += 1
+        else:
+            yield sentence
+    if n_masked:
+        warn(
+            f"Sentences of {path.name} left out because their words are masked as ____: "
+            f"{n_masked:,}. Restore the text, as the corpus's makers describe, to score them."
+        )
 
 
 def parse_sentences(path: Path, parser: Parser) -> Iterator[TreebankSentence]:
     """The sentences of a text file that has one or more on each line."""
-    lines = [" ".join(line.split()) for line in read_text(path, MAX_BYTES).split("\n")]
+    text = read_text(path, MAX_BYTES)
+    if kind := _other_format(text[:_HEAD]):
+        raise CapError(f"{path} is {kind}, not plain text. Put one sentence on each line.")
+    lines = [" ".join(line.split()) for line in text.split("\n")]
     for number, line in enumerate(lines, 1):
         if line.count(" ") >= MAX_WORDS or len(line) > 25 * MAX_WORDS:
             raise CapError(f"{path}, line {number} is too long. Put one sentence on each line.")
     lines = [line for line in lines if line]
     if not lines:
         raise CapError(f"{path} is empty. Put one sentence on each line.")
+    if is_bracketed(lines[0]):
+        raise CapError(f"{path} starts with a bracketed tree. Give it as --treebank.")
+    lines = list(_unmasked(path, lines, str))
     number = 0
     for start in range(0, len(lines), _PARSE_BATCH):
         batch = lines[start : start + _PARSE_BATCH]
@@ -62,33 +129,29 @@ def parse_sentences(path: Path, parser: Parser) -> Iterator[TreebankSentence]:
                 number += 1
 
 
-def _files(path: Path) -> Iterator[tuple[str, str]]:
+def _files(path: Path) -> Iterator[tuple[str, bytes, bool]]:
+    """Each file's name, its bytes, and whether to read it. If not, only its first bytes."""
     if path.is_dir():
         names = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
-        for name in _choose(names):
-            yield from _if_trees(name, read_bytes(path / name, MAX_BYTES))
+        for name, wanted in _choose(names):
+            yield name, read_bytes(path / name, MAX_BYTES if wanted else _HEAD), wanted
         return
     try:
         with zipfile.ZipFile(path) as archive:
-            for name in _choose([name for name in archive.namelist() if name[-1] != "/"]):
+            for name, wanted in _choose([name for name in archive.namelist() if name[-1] != "/"]):
                 with archive.open(name) as member:
-                    data = member.read(MAX_BYTES + 1)
-                yield from _if_trees(name.removeprefix(f"{path.stem}/"), data)
+                    data = member.read(MAX_BYTES + 1 if wanted else _HEAD)
+                yield name.removeprefix(f"{path.stem}/"), data, wanted
     except (zipfile.BadZipFile, RuntimeError) as error:
         raise CapError(f"{path} cannot be unpacked ({error}). Get it again.") from None
 
 
-def _choose(names: list[str]) -> list[str]:
+def _choose(names: list[str]) -> list[tuple[str, bool]]:
     hidden = (".", "__MACOSX")
     names = [n for n in names if not any(p.startswith(hidden) for p in PurePosixPath(n).parts)]
-    return sorted([name for name in names if _is_merged(name)] or names)
+    merged = any(map(_is_merged, names))
+    return [(name, _is_merged(name) or not merged) for name in sorted(names)]
 
 
 def _is_merged(name: str) -> bool:
     return name.lower().endswith(".mrg")
-
-
-def _if_trees(name: str, data: bytes) -> Iterator[tuple[str, str]]:
-    opening = data[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    if _is_merged(name) or opening.startswith((b"(", b"*x*")):
-        yield name, decode(data, name, MAX_BYTES)

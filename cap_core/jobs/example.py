@@ -48,7 +48,10 @@ def make_sentence_example(
     for name in settings.results:
         folder = open_result(results / name)
         manifest = folder.manifest
-        encoder = load_encoder(manifest.model.name, device=device, progress=progress)
+        model = manifest.model
+        encoder = load_encoder(
+            model.name, device=device, progress=progress, revision=model.revision
+        )
         errors[name] = score_sentences(encoder, manifest, folder.read("fits"), sentences)
     return SentenceExample(
         settings=settings, parser=parser.name, sentences=sentences, errors=errors

@@ -1,5 +1,8 @@
 """The items that settings name, worded as they ask."""
 
+import hashlib
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,15 +14,20 @@ from cap_core.corpora.resources import WORDNET
 from cap_core.corpora.tables import TableFile
 from cap_core.corpora.tasks import TASKS, task_items
 from cap_core.corpora.wordnet import read_wordnet
+from cap_core.errors import CapError
+from cap_core.notices import Notice, note, warn
 from cap_core.progress import Progress
 from cap_core.results.item_settings import ItemSettings
+from cap_core.results.writing import write_atomically
+from cap_core.settings import home
+from cap_core.text.joints import JOINTS, continuation, ends_word
 
 
 def items_for(
     settings: ItemSettings, progress: Progress, columns: Sequence[str] = ()
 ) -> list[Item]:
     if settings.task is None:
-        items = read_items(TableFile.at(Path(str(settings.items))), columns)
+        items = read_items(TableFile.at(Path(str(settings.items)), settings.columns), columns)
     else:
         path = fetch(WORDNET, progress).path
         progress("Reading WordNet", 0, None)
@@ -29,5 +37,46 @@ def items_for(
 
 def worded(items: list[Item], settings: ItemSettings) -> list[Item]:
     if settings.template is not None and (template := settings.wording):
-        items = [replace(item, template=template) for item in items]
+        joined = not template.after  # else the template, not the prompt, comes before the target
+        items = [replace(i, template=template, spaced=i.spaced and joined) for i in items]
     return [item.with_spaces() for item in items] if settings.underscores == "spaces" else items
+
+
+def tell_joints(items: Sequence[Item], settings: ItemSettings) -> None:
+    """Show how targets follow their prompts, where the wording is the user's own."""
+    if settings.chat_template or settings.joint_rule not in JOINTS:
+        return
+
+    def shown(some: Sequence[Item]) -> str:
+        pairs = ((i.prompt, continuation(i.prompt, i.answer, settings.joint)) for i in some[:3])
+        return ", ".join(repr(f"{'…' * (len(a) > 40)}{a[-40:]}[{b}]") for a, b in pairs)
+
+    note(
+        f"Between a prompt and its [target] goes {JOINTS[settings.joint]} "
+        f"(--joint {settings.joint}). The first items: {shown(items)}."
+    )
+    unspaced = [item for item in items if settings.joint == "auto" and not item.spaced]
+    if words := [item for item in unspaced if ends_word(item.prompt, item.target)]:
+        warn(
+            f"Targets read as the end of the prompt's last word: {len(words):,}, such as "
+            f"{shown(words)}. If one is a word of its own, type a space before it, or use "
+            "--joint space."
+        )
+
+
+def keep(name: str, data: bytes) -> str:
+    """Store input that came without a path, by its content, so that a command can name it."""
+    name = re.sub(r'[\0-\x1f<>:"/\\|?*]', "-", name).lstrip(".")[-60:] or "items"
+    path = home().resolve() / "inputs" / hashlib.sha256(data).hexdigest()[:12] / name
+    write_atomically(path, data)
+    return str(path)
+
+
+def as_path(given: object, what: str) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise CapError(f"{what} must be one name or path, not a {type(given).__name__}.")
+    return Path(given)
+
+
+def warnings_in(heard: Sequence[Notice]) -> tuple[str, ...]:
+    return tuple(notice.text for notice in heard if notice.is_warning)

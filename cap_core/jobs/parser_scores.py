@@ -47,7 +47,7 @@ def run_parser_scores(settings: ParserScoreSettings, progress: Progress = silent
 def _read(settings: ParserScoreSettings, progress: Progress) -> list[Sentence]:
     path = Path(settings.treebank) if settings.treebank else fetch(TREEBANK, progress).path
     progress("Reading the trees", 0, None)
-    trees = list(read_treebank(path))
+    trees = list(read_treebank(path, list_skipped=settings.treebank is not None))
     files = {tree.file for tree in trees}
     chosen: set[str] = set()
     for pattern in settings.files:

@@ -1,7 +1,7 @@
 """Embed a corpus's phrases and fit probes into a result folder, one shard for each view."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,11 +20,15 @@ from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import SPACY_MODEL, TREEBANK
 from cap_core.corpora.treebank import TreebankSentence, parse_sentences, read_treebank
 from cap_core.errors import CapError
+from cap_core.jobs.items import as_path, keep, warnings_in
+from cap_core.notices import listening, tell
 from cap_core.progress import Progress, silent
 from cap_core.results.fits import probe_columns
 from cap_core.results.folder import ResultFolder, check_destination, claim
 from cap_core.results.manifest import Counts
 from cap_core.results.probe_manifest import ProbeManifest, ProbeSettings
+from cap_core.text.doubts import warn_of_language, warn_of_unknown
+from cap_core.text.prompts import check_unicode
 
 if TYPE_CHECKING:
     from cap_core.models.encoder import Encoder
@@ -35,8 +39,8 @@ def probe(
     model: str | os.PathLike[str],
     *,
     out: str | os.PathLike[str],
-    treebank: str | os.PathLike[str] | None = None,
-    sentences: str | os.PathLike[str] | None = None,
+    treebank: str | os.PathLike[str] | Any = None,
+    sentences: str | os.PathLike[str] | Any = None,
     device: str = "auto",
     **settings: Any,
 ) -> Path:
@@ -45,23 +49,42 @@ def probe(
     Args:
         model: A hub name or a local folder.
         out: The result folder.
-        treebank: A bracketed file, folder or zip, in place of NLTK's sample.
-        sentences: A text file with a sentence on each line, in place of a treebank.
+        treebank: A bracketed file, folder or zip, or a list of trees, in place of NLTK's sample.
+        sentences: A text file with a sentence on each line, or a list or column of sentences, in
+            place of a treebank.
         device: As for ``load_model``.
         settings: ``probes``, ``representations``, ``layers``, ``curves``, ``limit``, ``seed`` and
             ``dtype``, as for the command.
     """
-    paths = {"model": model, "treebank": treebank, "sentences": sentences}
-    given = {name: os.fspath(path) for name, path in paths.items() if path is not None}
-    return run_probes(ProbeSettings.checked(**given, **settings), Path(out), device).path
+    folder, _ = as_path(out, "out"), as_path(model, "model")
+    texts = {"treebank": treebank, "sentences": sentences}
+    given = {name: _file_of(name, text) for name, text in texts.items() if text is not None}
+    checked = ProbeSettings.checked(model=os.fspath(model), **given, **settings)
+    return run_probes(checked, folder, device).path
+
+
+def _file_of(name: str, given: Any) -> str:
+    if isinstance(given, str | os.PathLike):
+        return str(os.fspath(given))
+    if isinstance(given, pd.DataFrame) and given.shape[1] == 1:
+        given = given.iloc[:, 0]
+    is_list = isinstance(given, Iterable) and not isinstance(given, pd.DataFrame | dict)
+    if not (texts := list(given) if is_list else []) or not all(isinstance(t, str) for t in texts):
+        raise CapError(f"Give {name} as a path, a list of texts, or one column with no gaps.")
+    check_unicode(name, text := "\n".join(text.replace("\n", " ") for text in texts))
+    return keep(f"{name}.txt", text.encode())
 
 
 def run_probes(
     settings: ProbeSettings, out: Path, device: str = "auto", progress: Progress = silent
 ) -> ResultFolder[ProbeManifest]:
     check_destination(out)
-    parser, sentences = _read(settings, progress)
-    phrases, words = phrase_table.collect(sentences)
+    with listening(tell) as heard:
+        parser, sentences = _read(settings, progress)
+        phrases, words = phrase_table.collect(sentences)
+        if parser:
+            fix = "Give that language's trees as --treebank, with a model that knows it."
+            warn_of_language(map(" ".join, words.values()), fix)
     _check_enough(len(phrases), settings)
 
     # These load torch, which a slip in the corpus need not wait for.
@@ -73,6 +96,9 @@ def run_probes(
     progress("Tokenising the phrases", 0, None)
     chosen = _select(phrases, words, encoder, settings)
     del phrases
+    with listening(tell) as unknown:
+        distinct = (word for text in chosen.texts for word in text.split(" "))
+        warn_of_unknown(distinct, encoder.unknown_in, encoder.info.name)
     tagger = _tagger(progress)
     manifest = ProbeManifest(
         settings=settings,
@@ -84,6 +110,7 @@ def run_probes(
         n_shards=len(views),
         device=encoder.device.type,
         command=settings.command(out),
+        warnings=warnings_in(heard + unknown),
     )
     splits = Splits.draw(len(chosen.phrases), settings.seed)
     with claim(out, manifest) as folder, open_cache(encoder.info.revision, settings.dtype) as cache:
@@ -150,7 +177,7 @@ def _read(
         return parser.name, parse_sentences(Path(settings.sentences), parser)
     path = Path(settings.treebank) if settings.treebank else fetch(TREEBANK, progress).path
     progress("Reading the trees", 0, None)
-    return None, read_treebank(path)
+    return None, read_treebank(path, list_skipped=settings.own_text)
 
 
 @dataclass(frozen=True)

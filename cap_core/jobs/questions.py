@@ -10,6 +10,7 @@ from cap_core.models.tokenizer import Tokenizer
 from cap_core.pooling.items import Question
 from cap_core.results.manifest import Counts
 from cap_core.results.sweep_manifest import SweepSettings
+from cap_core.text.doubts import warn_of_spans, warn_of_unknown
 from cap_core.text.given_parses import align_parse
 
 
@@ -29,7 +30,8 @@ def select_questions(
         items = [item for item in items if seen.isdisjoint(all_digests(item))]
         if not items:
             raise CapError(f"{settings.model} was fine-tuned on all these items. Give others.")
-    answers = tokenizer.answer_ids([i.prompt for i in items], [i.target for i in items])
+    prompts, targets = [i.prompt for i in items], [i.answer for i in items]
+    answers = tokenizer.answer_ids(prompts, targets, settings.joint_rule)
     kept = [(item, ids[0]) for item, ids in zip(items, answers, strict=True) if len(ids) == 1]
     left_out = len(items) - len(kept)
     if not kept:
@@ -47,5 +49,9 @@ def select_questions(
                 align_parse(item.prompt, item.brackets)
         except CapError as error:
             raise item.error(error) from None
+    if settings.items or settings.template:
+        warn_of_spans([q.item.prompt for q in questions], settings.levels, settings.parser)
+    texts = (text for q in questions for text in (q.item.prompt, q.item.target))
+    warn_of_unknown(texts, tokenizer.unknown_in, settings.model)
     questions.sort(key=lambda q: (len(q.ids), q.item.prompt, q.item.key))
     return questions, Counts(candidates=len(items), left_out=left_out, scored=len(questions))

@@ -9,6 +9,7 @@ import pandas as pd
 from cap_core.composition.probes import FIXED, Probe
 from cap_core.composition.vectors import View, pieces
 from cap_core.errors import CapError
+from cap_core.notices import listening, tell, warn
 from cap_core.progress import Progress, silent
 from cap_core.results.catalog import list_results
 from cap_core.results.folder import ResultFolder, claim, open_result
@@ -18,6 +19,7 @@ from cap_core.results.probe_manifest import ProbeManifest, ProbeSettings
 from cap_core.results.scores_manifest import ScoresManifest, ScoresSettings
 from cap_core.settings import home
 from cap_core.study.model_scores import fitted_key, pairs_of, pairs_sha256, stored_scores
+from cap_core.text.doubts import warn_of_unknown
 
 if TYPE_CHECKING:
     from cap_core.models.encoder import Encoder
@@ -57,14 +59,18 @@ def fitted_scores(
 ) -> pd.DataFrame:
     """For every item that has children. The model is loaded only if some are not stored yet."""
     pairs = pairs_of(phrases)
-    missing = pairs.drop(stored_scores(phrases, fitted)["item"].unique()).drop_duplicates()
+    missing = pairs.drop(stored_scores(phrases, fitted, {})["item"].unique()).drop_duplicates()
     if len(missing):
         settings = ScoresSettings(
             model=fitted.manifest.model.name, phrases="own", fitted=fitted.path.resolve().name
         )
         name = f"{fitted_key(fitted)[:10]}-{pairs_sha256(missing)[:10]}"
         write_scores(settings, missing, fitted, home() / "scores" / name, device, progress)
-    return stored_scores(phrases, fitted)
+    skipped: dict[Path, str] = {}
+    scores = stored_scores(phrases, fitted, skipped)
+    for reason in skipped.values():
+        warn(reason)
+    return scores
 
 
 def unfitted_scores(
@@ -75,7 +81,8 @@ def unfitted_scores(
 
     encoder = load_encoder(wanted.model, device=device, progress=progress)
     probes = dict.fromkeys(wanted.views(encoder.info.n_layers), FIXED)
-    rows = _score(encoder, probes, pairs_of(phrases), progress).rename(columns={"phrase": "item"})
+    _warn_of_unknown(encoder, pairs := pairs_of(phrases))
+    rows = _score(encoder, probes, pairs, progress).rename(columns={"phrase": "item"})
     return rows.assign(cosine=1 - rows.pop("distance"))
 
 
@@ -90,7 +97,8 @@ def write_scores(
     from cap_core.composition.scoring import stored_probes
     from cap_core.models.encoder import load_encoder
 
-    encoder = load_encoder(settings.model, device=device, progress=progress)
+    revision = fitted.manifest.model.revision
+    encoder = load_encoder(settings.model, device=device, progress=progress, revision=revision)
     probes = stored_probes(encoder, fitted.manifest, fitted.read("fits"))
     pairs = pairs.reset_index(drop=True)
     manifest = ScoresManifest(
@@ -103,6 +111,7 @@ def write_scores(
         n_shards=1,
         device=encoder.device.type,
         command=settings.command(out),
+        warnings=_warn_of_unknown(encoder, pairs),
     )
     with claim(out, manifest) as folder:
         if folder.missing_shards():
@@ -111,6 +120,12 @@ def write_scores(
                 pairs = pairs.assign(left=None, right=None)
             folder.write_shard(0, pairs=pairs.assign(phrase=pairs.index), scores=scores)
     return out
+
+
+def _warn_of_unknown(encoder: "Encoder", pairs: pd.DataFrame) -> tuple[str, ...]:
+    with listening(tell) as heard:
+        warn_of_unknown(pairs["left"] + " " + pairs["right"], encoder.unknown_in, encoder.info.name)
+    return tuple(notice.text for notice in heard)
 
 
 def _score(

@@ -8,21 +8,26 @@ from pathlib import Path
 from typing import Any
 
 from cap_core.corpora.item import Item
-from cap_core.jobs.items import items_for
+from cap_core.corpora.own_items import NEEDED
+from cap_core.corpora.tables import TableFile
+from cap_core.jobs.items import as_path, items_for, keep, tell_joints, warnings_in
 from cap_core.jobs.part import Part
 from cap_core.jobs.worker import Plan, Worker, Workers
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model
+from cap_core.notices import listening, tell, warn
 from cap_core.progress import Progress, silent
 from cap_core.results.folder import MANIFEST, ResultFolder, check_destination, claim, open_result
+from cap_core.results.manifest import Settings
 from cap_core.results.sweep_manifest import SweepManifest, SweepSettings
+from cap_core.text.joints import FIRST_RULE, continuation
 
 
 def sweep(
     model: str | os.PathLike[str] | Any,
     *,
     out: str | os.PathLike[str],
-    items: str | os.PathLike[str] | None = None,
+    items: str | os.PathLike[str] | Any = None,
     device: str = "auto",
     **settings: Any,
 ) -> Path:
@@ -31,18 +36,21 @@ def sweep(
     Args:
         model: Anything that ``load_model`` takes or returns.
         out: The result folder.
-        items: A file with the columns ``prompt`` and ``target``, in place of ``task``.
+        items: A file or DataFrame with the columns ``prompt`` and ``target``, or a list of such
+            pairs or dicts, in place of ``task``.
         device: As for ``load_model``.
         settings: The command's other options, such as ``task``, ``layers``, ``protocols``,
-            ``site`` and ``limit``, with ``levels`` for ``--level``.
+            ``columns``, ``joint`` and ``limit``, with ``levels`` for ``--level``.
     """
-    loaded = None
+    loaded, folder = None, as_path(out, "out")
     if not isinstance(model, str | os.PathLike):
         loaded = load_model(model, device=device, dtype=settings.get("dtype", "float32"))
         model, settings["dtype"] = loaded.info.name, str(loaded.dtype).removeprefix("torch.")
+    if items is not None and not isinstance(items, str | os.PathLike):
+        items = keep("items.json", TableFile.of(items, header=NEEDED).data)
     file = None if items is None else os.fspath(items)
     checked = SweepSettings.checked(model=os.fspath(model), items=file, **settings)
-    return run_sweep(checked, Path(out), device, model=loaded).path
+    return run_sweep(checked, folder, device, model=loaded).path
 
 
 def run_sweep(
@@ -65,21 +73,41 @@ def run_sweep(
         workers: Who does the work, if not this process.
     """
     check_destination(out)
-    items = items or items_for(settings, progress, settings.own_columns)
-    if _stored_without_tags(out):
-        items = [replace(item, tags=()) for item in items]
     workers = workers or Worker(device, progress, model)
-    plan = workers.plan(settings, items, settings.command(out))
-    del items
+    with listening(tell) as heard:
+        items = items or items_for(settings, progress, settings.own_columns)
+        if (out / MANIFEST).exists():
+            settings, items = _as_begun(open_result(out).manifest.settings, settings, items)
+        tell_joints(items, settings)
+        plan = workers.plan(settings, items, settings.command(out))
+        del items
+        for text in plan.manifest.warnings:
+            warn(text)
+    plan = replace(plan, manifest=plan.manifest.model_copy(update={"warnings": warnings_in(heard)}))
     with claim(out, plan.manifest, f"-{part.number}-of-{part.count}" if part else "") as folder:
         _fill(folder, plan, workers, part, progress)
     return folder
 
 
-def _stored_without_tags(out: Path) -> bool:
-    """A manifest that names no site is of a run that ignored the tags. It is resumed as it was."""
-    stored = open_result(out).manifest if (out / MANIFEST).exists() else None
-    return stored is not None and "site" not in stored.settings.model_fields_set
+def _as_begun(
+    stored: Settings, settings: SweepSettings, items: Sequence[Item]
+) -> tuple[SweepSettings, Sequence[Item]]:
+    """An earlier version's sweep is resumed with the items as that version read them."""
+    if "site" not in stored.model_fields_set:
+        items = [replace(item, tags=()) for item in items]
+    if getattr(stored, "joint", None) != FIRST_RULE or settings.joint != "auto":
+        return settings, items
+    begun = [replace(item, subject=item.subject.strip()) for item in items]
+    if any(
+        a.prompt + continuation(a.prompt, a.answer)
+        != b.prompt + continuation(b.prompt, b.answer, FIRST_RULE)
+        for a, b in zip(items, begun, strict=True)
+    ):
+        warn(
+            "This result was begun by version 0.1.0, and keeps its way of joining targets to "
+            "prompts, which differs from today's for some items. For today's, choose a new --out."
+        )
+    return settings.model_copy(update={"joint": FIRST_RULE}), begun
 
 
 def _fill(

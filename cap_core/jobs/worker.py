@@ -14,6 +14,7 @@ from cap_core.models.batching import release_memory
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_named
 from cap_core.models.tokenizer import Tokenizer
+from cap_core.notices import listening
 from cap_core.pooling.choices import check_layers
 from cap_core.pooling.information import InformationMeter, draw_panel
 from cap_core.pooling.items import ItemScorer, Question
@@ -61,7 +62,8 @@ class Worker:
         check_layers(settings.layers or (), model.info.n_layers)
         tokenizer, parser = _framed(model, settings), parser_for(settings, self._progress)
         self._progress("Tokenising the items", 0, None)
-        questions, counts = select_questions(tokenizer, items, settings, model.seen)
+        with listening() as heard:  # they travel in the manifest, as this may be another machine
+            questions, counts = select_questions(tokenizer, items, settings, model.seen)
         size = settings.shard_size
         shards = [questions[start : start + size] for start in range(0, len(questions), size)]
         manifest = SweepManifest(
@@ -75,6 +77,7 @@ class Worker:
             n_shards=len(shards),
             device=model.device.type,
             command=command,
+            warnings=tuple(notice.text for notice in heard),
         )
         panel = draw_panel(questions, settings.seed) if settings.information else []
         return Plan(manifest, shards, panel)
@@ -161,4 +164,7 @@ def _fingerprint(
         described.append((item.key, item.prompt, question.target_id, *(own if any(own) else ())))
     if settings.chat_template:
         described.append((tokenizer.frame.before, tokenizer.frame.after))
+        for question in questions:  # 0.1.0 tokenised a chat in pieces, so its shards may differ
+            before, own, _, after = tokenizer.in_pieces(question.item.prompt)
+            described += [question.ids] if question.ids != before + own + after else []
     return hashlib.sha256(json.dumps(described).encode()).hexdigest()

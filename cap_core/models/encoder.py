@@ -15,7 +15,7 @@ from cap_core.models.families import read_config
 from cap_core.models.files import fetch_model
 from cap_core.models.hardware import bytes_a_token
 from cap_core.models.loading import read_pretrained
-from cap_core.models.tokenizer import private_copy
+from cap_core.models.tokenizer import first_unknown, private_copy
 from cap_core.progress import Progress, silent
 from cap_core.results.manifest import ModelInfo
 from cap_core.text.prompts import MAX_TOKENS
@@ -40,6 +40,9 @@ class Encoder:
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         """With the model's own special tokens."""
         return [encoding.ids for encoding in self._backend.encode_batch_fast(list(texts))]
+
+    def unknown_in(self, text: str) -> str:
+        return first_unknown(self._backend, text)
 
     def tokenize_with_ends(self, texts: Sequence[str]) -> list[tuple[list[int], list[int]]]:
         """Also the character at which each token ends, which is 0 for a special token."""
@@ -109,9 +112,14 @@ def check_embeddable(name: str, config_file: Path) -> None:
 
 
 def load_encoder(
-    name: str, *, device: str = "auto", dtype: str = "float32", progress: Progress = silent
+    name: str,
+    *,
+    device: str = "auto",
+    dtype: str = "float32",
+    progress: Progress = silent,
+    revision: str | None = None,
 ) -> Encoder:
-    files = fetch_model(name, progress, check_embeddable)
+    files = fetch_model(name, progress, check_embeddable, revision=revision)
     progress(f"Loading {name}", 0, None)
     module, tokenizer = read_pretrained(files, AutoModel, device, dtype)
     module.config.use_cache = False

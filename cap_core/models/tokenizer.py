@@ -2,16 +2,27 @@
 
 import copy
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import takewhile
+from typing import NamedTuple
 
 import tokenizers
 
 from cap_core.errors import CapError, check_choice
-from cap_core.text.prompts import check_prompt, continuation
-from cap_core.text.tokens import Tokens
+from cap_core.notices import warn
+from cap_core.text.joints import FIRST_RULE, continuation
+from cap_core.text.prompts import check_prompt
+from cap_core.text.tokens import Span, Tokens
 
 _BATCH = 4096
+
+
+class Framed(NamedTuple):
+    before: tuple[int, ...]
+    ids: tuple[int, ...]
+    offsets: tuple[Span, ...]
+    after: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -20,6 +31,9 @@ class Frame:
 
     before: tuple[int, ...] = ()
     after: tuple[int, ...] = ()
+    encode: Callable[[str], Framed | None] = lambda prompt: None
+    """A chat's own way to tokenise a prompt in its frame."""
+    reply_joint: str = "none"
 
 
 def private_copy(backend: tokenizers.Tokenizer) -> tokenizers.Tokenizer:
@@ -29,6 +43,16 @@ def private_copy(backend: tokenizers.Tokenizer) -> tokenizers.Tokenizer:
     copied.no_padding()
     copied.encode_special_tokens = True  # a typed <|endoftext|> is ordinary text
     return copied
+
+
+def first_unknown(backend: tokenizers.Tokenizer, text: str) -> str:
+    """The first part of the text that the vocabulary lacks, if any."""
+    names = ("[UNK]", "<unk>", getattr(backend.model, "unk_token", None) or "")
+    if not (unknown := set(map(backend.token_to_id, names)) - {None}):
+        return ""
+    encoding = backend.encode(text, add_special_tokens=False)
+    found = zip(encoding.ids, encoding.offsets, strict=True)
+    return next((text[start:end] for token, (start, end) in found if token in unknown), "")
 
 
 class Tokenizer:
@@ -42,14 +66,17 @@ class Tokenizer:
         self._backend = private_copy(backend)
         self.max_tokens = max_tokens
         self._start_id = start_id
-        self._chat_frame = chat_frame
+        self._chat_frame = cache(chat_frame)
 
         # Start tokens are kept. An end token is not: the answer is read at the last position.
         sample = self._backend.encode("a")
         count = len(list(takewhile(bool, sample.special_tokens_mask)))
         self._own_start = tuple(sample.ids[:count])
         self._lead = sample.ids[count]
-        self._use(Frame(self._own_start))
+        self.frame = Frame(self._own_start)
+        self._added: tuple[int, ...] = ()
+        self._n_dropped = 0
+        self._name = cache(self.decode)
 
     def framed(self, start_token: str = "tokenizer", chat_template: bool = False) -> "Tokenizer":
         """The same tokenizer, with a start token forced on or off, or inside a chat's user turn."""
@@ -59,26 +86,33 @@ class Tokenizer:
         has_start = frame.before[: len(start)] == start
         if start_token == "on" and not start:
             raise CapError("This model has no start-of-text token. Leave --start-token out.")
-        if start_token == "on" and not has_start:
-            frame = Frame(start + frame.before, frame.after)
-        if start_token == "off" and has_start:
-            frame = Frame(frame.before[len(start) :], frame.after)
         framed = copy.copy(self)
-        framed._use(frame)
+        framed._added = start if start_token == "on" and not has_start else ()
+        framed._n_dropped = len(start) if start_token == "off" and has_start else 0
+        framed.frame = replace(frame, before=framed._started(frame.before))
         return framed
 
-    def _use(self, frame: Frame) -> None:
-        self.frame = frame
-        self._names = [tuple(map(self.decode, ids)) for ids in (frame.before, frame.after)]
+    def _started(self, before: tuple[int, ...]) -> tuple[int, ...]:
+        return self._added + before[self._n_dropped :]
 
     def encode(self, prompt: str) -> Tokens:
         check_prompt(prompt)
-        encoding = self._backend.encode(prompt, add_special_tokens=False)
-        if not encoding.ids:
+        whole = self.frame.encode(prompt)
+        before, own, offsets, after = whole or self.in_pieces(prompt)
+        before = self._started(before) if whole else before
+        if not own:
             raise CapError("The model's tokenizer finds nothing in the prompt. Type a word.")
-        ids = (*self.frame.before, *encoding.ids, *self.frame.after)
-        self.check_length(len(ids))
-        return Tokens(prompt, ids, self._names[0], tuple(encoding.offsets), self._names[1])
+        self.check_length(len(ids := before + own + after))
+        opening, closing = (tuple(map(self._name, part)) for part in (before, after))
+        return Tokens(prompt, ids, opening, offsets, closing)
+
+    def in_pieces(self, prompt: str) -> Framed:
+        """The prompt tokenised apart from its frame."""
+        own = self._backend.encode(prompt, add_special_tokens=False)
+        return Framed(self.frame.before, tuple(own.ids), tuple(own.offsets), self.frame.after)
+
+    def unknown_in(self, text: str) -> str:
+        return first_unknown(self._backend, text)
 
     def check_length(self, n_tokens: int) -> None:
         if n_tokens > self.max_tokens:
@@ -87,18 +121,36 @@ class Tokenizer:
                 "Shorten it."
             )
 
-    def answer_ids(self, prompts: Sequence[str], answers: Sequence[str]) -> list[tuple[int, ...]]:
-        """The tokens that each answer adds to its prompt; none if it merges with the last one.
+    def answer_ids(
+        self, prompts: Sequence[str], answers: Sequence[str], joint: str = "auto"
+    ) -> list[tuple[int, ...]]:
+        """The tokens that each answer adds to its prompt. In a chat, it opens the model's turn.
 
-        In a chat, the answer opens the model's turn.
+        One that would change the prompt's last token is tokenised alone, and has no tokens unless
+        that gives exactly one.
         """
         if self.frame.after:
-            prompts = ["\n"] * len(prompts)
+            prompts, answers = ["\n"] * len(prompts), [answer.strip() for answer in answers]
+            joint = self.frame.reply_joint if joint == "auto" else joint
+        written = [continuation(p, a, joint) for p, a in zip(prompts, answers, strict=True)]
+        found = self._added_by(prompts, written)
+        merged = [n for n, ids in enumerate(found) if not ids and joint != FIRST_RULE]
+        alone = self._added_by(["\n"] * len(merged), [written[n] for n in merged])
+        cut = {n: ids for n, ids in zip(merged, alone, strict=True) if len(ids) == 1}
+        for n in list(cut)[:1]:
+            warn(
+                f"The model would write {prompts[n][-30:] + written[n]!r} with no break between "
+                f"tokens where the target starts (targets like this: {len(cut):,}). It is scored "
+                "after the prompt's own tokens, where the model may not expect it. To avoid that, "
+                "end the prompt earlier."
+            )
+        return [cut.get(n, ids) for n, ids in enumerate(found)]
+
+    def _added_by(self, prompts: Sequence[str], endings: Sequence[str]) -> list[tuple[int, ...]]:
         found: list[tuple[int, ...]] = []
         for start in range(0, len(prompts), _BATCH):
             part = slice(start, start + _BATCH)
-            pairs = zip(prompts[part], answers[part], strict=True)
-            whole = [prompt + continuation(prompt, answer) for prompt, answer in pairs]
+            whole = [a + b for a, b in zip(prompts[part], endings[part], strict=True)]
             before = self._backend.encode_batch_fast(list(prompts[part]), add_special_tokens=False)
             after = self._backend.encode_batch_fast(whole, add_special_tokens=False)
             for short, long in zip(before, after, strict=True):

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import cycle, product
+from numbers import Integral
 from typing import Any
 
 import torch
@@ -16,6 +17,7 @@ from cap_core.pooling.batches import Grouping, pooled_logits
 from cap_core.pooling.choices import PLAIN, PROTOCOLS, RESIDUAL, Variant, check_layers
 from cap_core.pooling.scores import score
 from cap_core.results.trace import Outcome, Prediction, Trace
+from cap_core.text.doubts import warn_of_spans, warn_of_unknown
 from cap_core.text.given_parses import align_parse
 from cap_core.text.parsers import get_parser
 from cap_core.text.prompts import check_unicode
@@ -76,7 +78,7 @@ def cap(
         seed: Places random spans.
         spans: ``[start, end)`` token ranges to pool in place of a level's. Tokens that they
             leave out stay as they are.
-        top: How many predictions to return.
+        top: How many predictions to return, up to the whole vocabulary.
         site: ``residual`` (the stream entering the block), ``attention-pattern``,
             ``attention-output``, ``mlp-hidden`` or ``mlp-output``.
         norm_preserving: Rescale each pooled vector to the mean norm of its span.
@@ -90,6 +92,11 @@ def cap(
         parser: ``spacy``, ``benepar`` or ``trees:FILE``.
         parse: A bracketed tree of the whole prompt, in place of the parser's.
     """
+    for name, number in {"layer": layer, "depth": depth, "seed": seed, "top": top}.items():
+        if not isinstance(number, Integral):
+            raise CapError(f"{name} must be one whole number. For many layers, use sweep.")
+    if not isinstance(parse, str | None):
+        raise CapError("parse must be one text, such as '(NP (DT a) (NN dog))'.")
     check_choice("protocol", protocol, PROTOCOLS)
     check_choice("level", level, LEVELS)
     if top < 1:
@@ -100,10 +107,12 @@ def cap(
     model = load_model(model)
     check_layers([layer], model.info.n_layers)
     tokens = model.tokenizer.framed(start_token, chat_template).encode(text)
+    warn_of_unknown([text], model.tokenizer.unknown_in, model.info.name)
     if spans is not None:
         groups = tile(spans, len(tokens))
     else:
         trees = () if parse is None else align_parse(text, parse)
+        warn_of_spans([text], [level], "" if trees else parser)
         if segmenter.needs_parse and not trees:
             [trees] = get_parser(parser).parse([text])
         groups = segmenter.spans(tokens, trees, within=None if pool_template else subject)
@@ -132,10 +141,11 @@ def trace(
     logits = torch.cat([answers.clean, answers.pooled[0]])
     [scores] = score(logits[None], answers.clean, [(0, answer)])
     best = logits.softmax(-1).topk(min(top, logits.shape[-1]))
+    decode = cache(model.tokenizer.decode)
     clean, *pooled = (
         Outcome(
             top=tuple(
-                Prediction(token_id, model.tokenizer.decode(token_id), probability)
+                Prediction(token_id, decode(token_id), probability)
                 for token_id, probability in zip(ids, probabilities, strict=True)
             ),
             answer_probability=scores.target_probability[row],
@@ -156,10 +166,10 @@ def trace(
     )
 
 
-def answer_token(tokenizer: Tokenizer, prompt: str, answer: str) -> int:
+def answer_token(tokenizer: Tokenizer, prompt: str, answer: str, joint: str = "auto") -> int:
     """The token for an expected answer, which must be a single one."""
     check_unicode("answer", answer)
-    [ids] = tokenizer.answer_ids([prompt], [answer])
+    [ids] = tokenizer.answer_ids([prompt], [answer], joint)
     if len(ids) != 1:
         raise CapError(
             "The expected answer is not a single token for this model, so it cannot be scored. "

@@ -2,13 +2,15 @@
 
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
+from cap_core.corpora.roles import Columns, parse_columns, write_columns
 from cap_core.corpora.tasks import TASKS
 from cap_core.errors import CapError, check_choice
 from cap_core.results.manifest import Settings
 from cap_core.results.names import file_name
 from cap_core.settings import DEFAULT_MODEL
+from cap_core.text.joints import FIRST_RULE, JOINTS
 from cap_core.text.templates import Template
 
 StartToken = Literal["tokenizer", "on", "off"]
@@ -17,16 +19,25 @@ Underscores = Literal["kept", "spaces"]
 
 class ItemSettings(Settings):
     FILES = ("items",)
-    QUIET = ("underscores", "start_token", "site", "positions", "parser")
+    QUIET = ("underscores", "start_token", "site", "positions", "parser", "joint")
 
     model: str = DEFAULT_MODEL
     task: str | None = None
     items: str | None = None
+    columns: str | None = None
+    """Which of the file's columns plays which role."""
     template: str | None = None
     """In place of the task's."""
     underscores: Underscores = "kept"
     start_token: StartToken = "tokenizer"
     chat_template: bool = False
+    joint: str = "auto"
+
+    @property
+    def joint_rule(self) -> str:
+        """A task's own prompts end in a quote. They keep the rule that gives the paper's items."""
+        as_published = self.task and self.template is None and self.joint == "auto"
+        return FIRST_RULE if as_published else self.joint
 
     @property
     def source(self) -> str:
@@ -38,6 +49,11 @@ class ItemSettings(Settings):
             return Template.read(self.template)
         return TASKS[self.task].template if self.task else None
 
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _as_typed(cls, columns: Columns) -> str | None:
+        return write_columns(parse_columns(columns)) or None
+
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if (self.task is None) == (self.items is None):
@@ -46,4 +62,8 @@ class ItemSettings(Settings):
             check_choice("task", self.task, TASKS)
         if self.template is not None:
             Template.read(self.template)
+        if self.joint != FIRST_RULE:
+            check_choice("joint", self.joint, JOINTS)
+        if self.columns and self.task:
+            raise CapError("A task has no columns. Leave --columns out, or give --items.")
         return self

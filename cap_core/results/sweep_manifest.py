@@ -17,6 +17,7 @@ from cap_core.pooling.choices import (
 )
 from cap_core.results.item_settings import ItemSettings, StartToken, Underscores
 from cap_core.results.manifest import DTYPES, Manifest, Record, in_order
+from cap_core.text.joints import FIRST_RULE
 from cap_core.text.segment import GIVEN_LEVELS, LEVELS, PARSED_LEVELS
 from cap_core.text.tree import DEFAULT_PARSER
 
@@ -101,6 +102,8 @@ class SweepSettings(ItemSettings):
             "own template": self.template is not None,
             "template unpooled": not self.pool_template,
             "spaces for underscores": self.underscores == "spaces",
+            "a space before every target": self.joint == "space",
+            "no space added before targets": self.joint == "none",
         }
         return [name for name, departs in named.items() if departs]
 
@@ -154,6 +157,13 @@ class SweepManifest(Manifest):
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | self.method.model_dump() | {"layers": self.layers}
+
+    @field_validator("settings", mode="before")
+    @classmethod
+    def _first_joint(cls, stored: Any) -> Any:
+        """0.1.0 stored no joint, and joined a user's own wording by another rule."""
+        own = isinstance(stored, dict) and (stored.get("items") or stored.get("template"))
+        return {"joint": FIRST_RULE} | stored if own else stored
 
     @model_validator(mode="after")
     def _agrees_with_itself(self) -> Self:

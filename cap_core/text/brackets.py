@@ -1,4 +1,4 @@
-"""Read Penn-style bracketed trees."""
+"""Read Penn-style trees, in round or square brackets."""
 
 import re
 from collections.abc import Iterator
@@ -10,12 +10,20 @@ from cap_core.text.tree import Constituent, Sentence
 MAX_WORDS = 400
 MAX_DEPTH = 200
 
-_TOKEN = re.compile(r"[()]|[^\s()]+")
 _INDICES = re.compile(r"[-=]\d+(?=[-=]|$)")
-_ESCAPED = re.compile(r"\\([/*])")
+_ESCAPED = re.compile(r"\\([/*()])")
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"}
 _BRACKET_NAME = re.compile("|".join(_BRACKETS))
 _ROOTS = ("", "ROOT", "TOP")
+_BETWEEN_TREES = re.compile(r"(?m)^[ \t]*(\*x\*|#|%%).*|<[^<>\n]*>([^<>()\n]*</\w+>)?")
+"""A copyright box, a comment, or a wrapper such as the Chinese Treebank's ``<S ID=1>``."""
+_EMPTY = re.compile(
+    r"(-NONE-|CODE) .*"
+    r"|\S* \*((pro|PRO|con|exp|arb|T|ICH|U|EXP|RNR|PPA|NOT|OP|\?)\*(-\d+)?|-\d+)"
+    r"|(NP|PP|ADVP|ADJP|IP|CP|VB|BE|HV|DO|MD)(-\S*)? \*|(C|W(N|P|Q|ADV|ADJ)P(-\S*)?) 0"
+)
+"""A tag and word that nobody wrote. The Penn historical corpora do not tag theirs -NONE-."""
+_ABOUT_THE_TREE = ("ID", "METADATA")
 
 
 @dataclass
@@ -36,15 +44,16 @@ def read_trees(source: str) -> Iterator[Sentence]:
     unclosed = "the tree that starts here is missing a closing bracket. Add it."
     stack: list[_Open] = []
     words: list[str] = []
-    start = header_end = 0
-    for match in _TOKEN.finditer(source):
+    start = header_end = word_at = 0
+    opener, closer = "[]" if source.lstrip().startswith("[") else "()"
+    for match in _tokens(source, opener, closer):
         token, top = match.group(), stack[-1] if stack else None
         if match.start() < header_end:
             continue
-        if top is None and _is_header(source, match.start()):
-            header_end = source.find("\n", match.start()) + 1 or len(source)
+        if top is None and token != opener and (header := _header(source, match.start())):
+            header_end = header.end()
             continue
-        if token == "(":
+        if token == opener:
             if top and top.label is None:
                 top.label = ""
                 if len(stack) > 1 and any(node.children for node in stack):
@@ -60,19 +69,22 @@ def read_trees(source: str) -> Iterator[Sentence]:
             stack.append(_Open(match.start()))
         elif top is None:
             raise fail(match.start(), f"{token[:30]!r} is outside any tree. Check the brackets.")
-        elif token != ")":
+        elif token != closer:
             if top.label is None:
                 top.label = token
             elif top.word is None and not top.children:
-                top.word = token
+                top.word, word_at = token, match.start()
+            elif top.word and source[word_at - 1 : match.start()] == f" {top.word}\xa0":
+                top.word += f"\xa0{token}"  # how Stanford's tools write 2 1/2 as one word
             else:
-                raise fail(
-                    match.start(), f"{token[:30]!r} needs a bracket and tag, as in (NN dog)."
-                )
+                lemma = " If it is a lemma, as in AnCora's (tag word lemma), delete the lemmas."
+                problem = f"{token[:30]!r} needs a bracket and tag, as in (NN dog)."
+                raise fail(match.start(), problem + (lemma if top.word else ""))
         else:
             stack.pop()
-            if top.word is None or top.label == "-NONE-":
-                if top.label and top.word is None and not top.children:
+            is_about = bool(stack) and (stack[1:2] or [top])[0].label in _ABOUT_THE_TREE
+            if is_about or top.word is None or _EMPTY.fullmatch(f"{top.label} {top.word}"):
+                if top.label and top.word is None and not top.children and not is_about:
                     raise fail(
                         top.offset, f"({top.label[:30]}) needs a tag and a word, as in (NN dog)."
                     )
@@ -96,9 +108,17 @@ def read_trees(source: str) -> Iterator[Sentence]:
         raise fail(stack[0].offset, unclosed)
 
 
-def _is_header(source: str, at: int) -> bool:
-    """Whether a line of the copyright box at the top of some files starts here."""
-    return source.startswith("*x*", at) and not source[source.rfind("\n", 0, at) + 1 : at].strip()
+def _tokens(source: str, opener: str, closer: str) -> Iterator[re.Match[str]]:
+    """A backslash escapes a bracket, unless only the plain reading balances, as in ``(SYM \\)``."""
+    unescaped = [source.count(mark) - source.count(f"\\{mark}") for mark in (opener, closer)]
+    marks = re.escape(opener + closer)
+    escape = rf"\\[{marks}]|" if unescaped[0] == unescaped[1] else ""
+    return re.finditer(rf"[{marks}]|(?:{escape}[^\s{marks}])++", source)
+
+
+def _header(source: str, at: int) -> re.Match[str] | None:
+    line = source.rfind("\n", 0, at) + 1 if source[at] != "<" else at
+    return _BETWEEN_TREES.match(source, at if source[line:at].strip() else line)
 
 
 def _phrase(node: _Open) -> Constituent | None:

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import index as whole_number
 
 from cap_core.errors import CapError
 
@@ -93,7 +94,11 @@ def spans_from_ends(ends: Iterable[int]) -> tuple[Span, ...]:
 def tile(spans: Iterable[Sequence[int]], length: int) -> tuple[Span, ...]:
     """Complete a caller's spans: every token that they leave out is a span of its own."""
     ends: list[int] = []
-    for span in sorted(tuple(span) for span in spans):
+    try:
+        ranges = sorted(tuple(map(whole_number, span)) for span in spans)
+    except TypeError:
+        raise CapError("Give spans as pairs of token numbers, such as [(0, 3), (5, 7)].") from None
+    for span in ranges:
         if len(span) != 2 or not 0 <= span[0] < span[1] <= length:
             raise CapError(
                 f"The span {list(span)} is not a [start, end) range of this prompt's tokens. "

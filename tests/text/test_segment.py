@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cap_core import CapError
-from cap_core.text.prompts import continuation
 from cap_core.text.segment import LEVELS, Segmenter
 from cap_core.text.tokens import Tokens, tile
 
@@ -113,17 +112,3 @@ def test_a_callers_spans_are_completed():
 def test_bad_spans_are_named(spans):
     with pytest.raises(CapError, match=r"The span \["):
         tile(spans, 5)
-
-
-@pytest.mark.parametrize(
-    ("prompt", "written"),
-    [
-        ('is a type of "', "x"),
-        ("the capital is", " x"),
-        ('he said "hi"', " x"),
-        ("A:", " x"),
-        ("是", "x"),
-    ],
-)
-def test_an_answer_gets_a_space_where_one_belongs(prompt, written):
-    assert continuation(prompt, "x") == continuation(prompt, " x") == written

@@ -1,0 +1,59 @@
+"""The joint between a prompt and its target: a space, or nothing. See docs/own-models.md."""
+
+import re
+import unicodedata
+
+from cap_core.text.doubts import UNSPACED
+
+JOINTS = {
+    "auto": "a space, unless writing has none there, as in 100%, $5, don't or after a quote opens",
+    "space": "always a space",
+    "none": "nothing but a space that you typed",
+}
+FIRST_RULE = "0.1.0"
+"""What ``auto`` was in that release, whose sweeps are resumed by it."""
+
+_CLITIC = r"(?:t|s|re|ve|ll|d|m)\b"
+_ATTACHED = re.compile(
+    rf"(?:[-_/]|{UNSPACED}|[\u3000-\u303f\uff00-\uff60]|\b[cdjlmnt]['’])\0"
+    rf"|\0(?:[.,;:!?)\]}}%‰°…”»]|-[^\W\d]|['’]{_CLITIC}|n['’]t\b|['’]$)"
+    rf"|\w['’]\0{_CLITIC}|(?<![\d])(?<!\d )[$£€¥₹#]\0\d|\d\0(?:st|nd|rd|th)\b"
+)
+"""Matched against the prompt's end and the target's start, with a null between."""
+_LETTERS = re.compile(r"([^\W\d_]+)\0([a-z]+)")
+_SUFFIXES = ("ing", "ed", "ly", "ness", "ment", "tion")
+
+
+def continuation(prompt: str, answer: str, joint: str = "auto") -> str:
+    """The answer as it is written after the prompt."""
+    typed_space, answer, last = answer.startswith(" "), answer.strip(), prompt[-1]
+    opens = unicodedata.category(last) in ("Ps", "Pi") or (
+        last in "\"'`" and not prompt[-2:-1].strip()
+    )
+    if joint == FIRST_RULE:
+        wide = unicodedata.east_asian_width(last) in ("W", "F")
+        attached = opens or wide or last.isspace() or last in "-_/" or answer[:1] in ".,;:!?)"
+    elif joint != "auto":
+        attached = last == " " or (joint == "none" and not typed_space)
+    elif typed_space or opens or last.isspace():
+        attached = opens or last == " " or not typed_space
+    else:
+        closes = answer.startswith('"') and prompt.count('"') % 2 == 1
+        attached = (
+            closes or bool(_ATTACHED.search(_seam(prompt, answer))) or ends_word(prompt, answer)
+        )
+    return answer if attached else f" {answer}"
+
+
+def ends_word(prompt: str, answer: str) -> bool:
+    """Whether the two make an English word, of which one part is no word: unbeliev and able."""
+    if not (parts := _LETTERS.search(_seam(prompt, answer))):
+        return False
+    from wordfreq import zipf_frequency
+
+    start, whole = (zipf_frequency(word, "en") for word in (parts[1], parts[1] + parts[2]))
+    return whole >= 2 if parts[2] in _SUFFIXES else start < 2 and whole >= max(2.5, start + 1)
+
+
+def _seam(prompt: str, answer: str) -> str:
+    return f"{prompt[-30:]}\0{answer[:30]}"
