@@ -17,6 +17,7 @@ def import_(
     file: Annotated[Path, Argument(help="CSV, TSV or xlsx: rater, phrase and rating, or a grid.")],
     study: Annotated[str | None, Option(help="The study to make or add to.")] = None,
     scale: Annotated[str, Option(help="The lowest and highest rating, such as 1-7.")] = "1-3",
+    columns: options.Columns = None,
 ) -> None:
     """Store a file's ratings: all of them or, if one row is wrong, none."""
     from cap_core.corpora.tables import TableFile
@@ -25,7 +26,7 @@ def import_(
     from cap_core.study.rating_files import read_ratings
     from cap_core.study.storage.database import open_database
 
-    read = read_ratings(TableFile.at(file), Scale.parse(scale))
+    read = read_ratings(TableFile.at(file, columns), Scale.parse(scale))
     target, added = import_ratings(open_database(), read, study)
     say(read.summary(target.name, added))
 
@@ -52,19 +53,23 @@ def agreement(study: options.Study = None, as_json: options.Json = False) -> Non
     """Krippendorff's ordinal α over all phrases, without the excluded raters."""
     from cap_core.study.agreement import alpha_with_interval
 
-    given = study_records(study).dataset().ratings.dropna(subset="rating")
+    dataset = study_records(study).dataset()
+    given = dataset.ratings.dropna(subset="rating")
     alpha, low, high = alpha_with_interval(given)
     counts = {"n_raters": given["rater"].nunique(), "n_phrases": given["item"].nunique()}
     if as_json:
-        print_json(
-            {"alpha": alpha, "ci_low": low, "ci_high": high, **counts, "n_ratings": len(given)}
-        )
+        interval = {"alpha": alpha, "ci_low": low, "ci_high": high}
+        print_json({**interval, **counts, "n_ratings": len(given), "study": dataset.name})
     elif alpha != alpha:
-        print("α is undefined: no phrase has two ratings, or all such ratings are the same.")
+        print(
+            f"α is undefined: no phrase of the study {dataset.name!r} has two ratings, or all such "
+            "ratings are the same."
+        )
     else:
         print(
             f"α = {shown(alpha, 4)} (95% interval {shown(low)} to {shown(high)}), from "
-            f"{counts['n_raters']:,} raters and {counts['n_phrases']:,} phrases"
+            f"{counts['n_raters']:,} raters and {counts['n_phrases']:,} phrases "
+            f"of the study {dataset.name!r}"
         )
 
 
@@ -74,7 +79,7 @@ def backup(file: Annotated[Path, Argument(help="A new SQLite file.")]) -> None:
     from cap_core.study.storage.backup import back_up
     from cap_core.study.storage.database import open_database
 
-    back_up(open_database(), file)
+    say(f"Copied {back_up(open_database(create=False), file)}.")
     print(file)
 
 
@@ -85,5 +90,4 @@ def restore(file: Annotated[Path, Argument(help="A file that backup wrote.")]) -
     from cap_core.study.storage.database import open_database
 
     database = open_database()
-    load(database, file)
-    say(f"Restored into {database.place}.")
+    say(f"Restored {load(database, file)} into {database.place}.")

@@ -21,7 +21,9 @@ Checks = Annotated[int | None, Option(help="Attention checks for each rater. 2 b
 Hold = Annotated[
     int | None, Option(help="Hand on a silent rater's phrases after this. 15 by default.")
 ]
-Full = Annotated[bool | None, Option(help="Give every rater a full list, even past the quota.")]
+Full = Annotated[
+    bool | None, Option(help="Give every newcomer a full list, even past the quota. On by default.")
+]
 Yes = Annotated[bool, Option("--yes", help="Confirm that this cannot be undone.")]
 Text = Annotated[Path | None, Option(help="A text file with your own wording.")]
 Code = Annotated[str | None, Option(help="Shown to raters who finish. Random by default.")]
@@ -44,6 +46,7 @@ def create(
     completion_code: Code = None,
     completion_url: Url = None,
     seed: Annotated[int, Option(help="Seeds each rater's order.")] = 0,
+    columns: options.Columns = None,
 ) -> None:
     """Create a study as a draft."""
     design = _design(locals())
@@ -55,11 +58,14 @@ def create(
     from cap_core.study.storage.database import open_database
     from cap_core.study.studies import create_study
 
+    if columns and phrases in ("starter", "chip"):
+        raise CapError("--columns is for a table of your own. Name it with --phrases.")
     with show_progress() as progress:
         if phrases in ("starter", "chip"):
             dataset = starter_set() if phrases == "starter" else get_chip(progress)
         else:
-            dataset = completed(Dataset(name, read_phrases(TableFile.at(Path(phrases)))), progress)
+            file = TableFile.at(Path(phrases), columns)
+            dataset = completed(Dataset(name, read_phrases(file)), progress)
     made = create_study(open_database(), name, dataset.phrases, **design)
     size = dataset.phrases["phrase"].nunique()
     say(
@@ -103,9 +109,17 @@ def link(
     address: Annotated[str, Argument(help="Where raters reach the app.")] = "http://localhost:8501",
     study: options.Study = None,
     prolific: Annotated[bool, Option(help="Add Prolific's parameters.")] = True,
+    rater: Annotated[str | None, Option(help="Print the link back to this rater's place.")] = None,
 ) -> None:
     """Print the raters' link."""
-    print(open_study(study)[1].link(address, prolific))
+    database, found = open_study(study)
+    if rater is None:
+        print(found.link(address, prolific))
+    else:
+        from cap_core.study.records import own_link
+
+        print(own_link(database, found, rater, address))
+    say(f"This link leads to the study {found.name!r}, whose status is {found.status}.")
 
 
 @study.command("list")
@@ -136,9 +150,33 @@ def pilot(
     """Print the groups of raters who agree best as CSV, a row for each member."""
     from cap_core.study.agreement import agreeing_groups
 
-    groups = agreeing_groups(study_records(study).dataset().ratings, size)
+    dataset = study_records(study).dataset()
+    groups = agreeing_groups(dataset.ratings, size).assign(study=dataset.name)
     groups.insert(0, "group", groups.index + 1)
     print_table(groups.explode("raters").rename(columns={"raters": "rater"}))
+
+
+@study.command()
+def release(
+    raters: Annotated[list[str] | None, Argument(help="Their participant IDs.")] = None,
+    study: options.Study = None,
+    prolific: Annotated[
+        Path | None, Option(help="Prolific's demographic export, which says who has left.")
+    ] = None,
+    exclude: Annotated[
+        bool, Option("--exclude", help="Also exclude the answers that they gave.")
+    ] = False,
+    columns: options.Columns = None,
+) -> None:
+    """Hand on the unanswered phrases of raters who have left, without waiting."""
+    from cap_core.corpora.tables import TableFile
+    from cap_core.study import releasing
+
+    if not raters and not prolific:
+        raise CapError("Name the raters who have left, or give Prolific's export with --prolific.")
+    chosen = open_study(study)
+    left = releasing.who_left(*chosen, TableFile.at(prolific, columns)) if prolific else []
+    say(releasing.release(*chosen, [*(raters or []), *left], exclude))
 
 
 @study.command()
@@ -150,8 +188,7 @@ def exclude(
     """Leave a rater out of analyses and quotas. Their answers are kept."""
     from cap_core.study.records import set_excluded
 
-    set_excluded(*open_study(study), rater, not undo)
-    say(f"{rater!r} is {'included' if undo else 'excluded'}.")
+    say(set_excluded(*open_study(study), rater, not undo))
 
 
 @study.command()
@@ -163,10 +200,12 @@ def erase(
     """Delete a rater who has withdrawn, with all their answers."""
     from cap_core.study.records import erase_rater
 
+    database, found = open_study(study)
     if not yes:
-        raise CapError(f"Erasing {rater!r} cannot be undone. Add --yes, or use exclude.")
-    erase_rater(*open_study(study), rater)
-    say(f"{rater!r} is erased. Earlier backups and exports still hold their answers.")
+        raise CapError(
+            f"Erasing {rater!r} from {found.name!r} cannot be undone. Add --yes, or use exclude."
+        )
+    say(erase_rater(database, found, rater))
 
 
 @study.command()

@@ -1,20 +1,26 @@
 """A study's raters: how each compares with the rest, and what can be done about one."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from cap_core.corpora.tables import TableFile
 from cap_core.errors import CapError
 from cap_core.study.agreement import agreeing_groups
 from cap_core.study.records import Records, erase_rater, set_excluded
+from cap_core.study.releasing import PROLIFIC_ROLES, release, who_left
 from cap_core.study.storage.database import open_database
+from cap_core.study.studies import IMPORTED, Study
 
 from .. import labels
 from .choice import whole_number
 from .markup import notice, table, tag
 from .paging import paged_table
 from .study_forms import attempt
+from .table_preview import choose_columns
 
 _HEAD = ["Rater", "Status", "Answered", "Checks passed", "Median time", "ρ with the rest"]
 
@@ -31,34 +37,49 @@ def raters(records: Records) -> None:
             f"At their median of {seconds:.1f} s a phrase, a list of {listed:,} takes about "
             f"{seconds * listed / 60:.1f} minutes, without the consent form and practice."
         )
-    paged_table(rows, _HEAD, _cells, "raters")
-    study, excluded = records.study, set(rows.loc[rows["excluded"], "rater"])
-
-    def exclude() -> str:
-        set_excluded(open_database(), study, str(name), name not in excluded)
-        return f"“{name}” is {'included again' if name in excluded else 'excluded, not deleted'}."
-
-    def erase() -> str:
-        erase_rater(open_database(), study, str(name))
-        return f"“{name}” is erased. Earlier backups and exports still hold their answers."
-
+    paged_table(rows, _HEAD, _cells, records.study.file_name("raters"))
     row = st.container(horizontal=True, vertical_alignment="bottom")
-    name = row.selectbox(
-        "Rater",
-        sorted(rows["rater"]),
-        None,
-        key=f"rater-{study.id}",
-        placeholder="Choose one",
-        width=360,
-    )
-    if name is None:
-        return
-    if row.button("Include again" if name in excluded else "Exclude"):
-        attempt(exclude)
+    with row:
+        name = choose_rater(records, "rater")
+    with st.container():
+        if name is not None:
+            _decide(records.study, name, rows.set_index("rater").loc[name], row)
+    if records.study.status != IMPORTED:
+        with st.expander("Release those who left on Prolific"):
+            _prolific(records.study)
+
+
+def choose_rater(records: Records, key: str) -> str | None:
+    names, key = sorted(records.raters["name"]), f"{key}-{records.study.key}"
+    return st.selectbox("Rater", names, None, key=key, placeholder="Choose one", width=360)
+
+
+def _decide(study: Study, name: str, rater: Any, row: DeltaGenerator) -> None:
+    """Each button has a key of this rater's, so that a late click cannot reach another."""
+    database, key, excluded = open_database(), f"{study.key}-{name}", bool(rater["excluded"])
+    if rater["status"] == "rating" and row.button("Release phrases", f"release-{key}"):
+        attempt(partial(release, database, study, [name]))
+    if row.button("Include again" if excluded else "Exclude", f"exclude-{excluded}-{key}"):
+        attempt(partial(set_excluded, database, study, name, not excluded))
     with row.popover("Erase"):
-        st.write("For a rater who withdraws. This deletes all their answers, and cannot be undone.")
-        if st.button("Erase for good", type="primary"):
-            attempt(erase)
+        what = (
+            f"This deletes all the answers of “{name}” from “{study.name}”, and cannot be undone."
+        )
+        st.html(tag("p", "For a rater who withdraws. ", what))
+        if st.button("Erase for good", f"erase-{key}", type="primary"):
+            attempt(partial(erase_rater, database, study, name))
+
+
+def _prolific(study: Study) -> None:
+    label = "Prolific’s demographic export. Only its IDs and statuses are read, and it is not kept."
+    upload = st.file_uploader(label, ["csv", "xlsx"], key=f"prolific-{study.key}")
+    file = upload and choose_columns(TableFile(upload.name, upload.getvalue()), PROLIFIC_ROLES)
+    if not file:
+        return
+    exclude = st.checkbox("Also exclude the answers that they gave")
+    if st.button("Release their phrases", f"left-{study.key}", type="primary"):
+        database = open_database()
+        attempt(lambda: release(database, study, who_left(database, study, file), exclude))
 
 
 def pilot(records: Records) -> None:

@@ -1,9 +1,10 @@
-// One item of parts/rating_form.py. Choices stay in the page until the server shows another item,
-// so a failed save or a lost connection leaves them on screen. Text only goes in as text nodes.
+// One item of parts/rating_form.py. An answer stays in the page until the server has replied to it,
+// and going back needs no server, so a lost connection loses nothing. Text goes in as text nodes.
 
 const RATINGS = ["Not at all", "Somewhat", "Fully"];
 const PARTS = ["Not at all", "Somewhat", "A great deal"];
 const PATIENCE_MS = 6000;
+const RESEND_MS = 300;
 
 function element(name, properties, ...children) {
   const node = Object.assign(document.createElement(name), properties);
@@ -28,18 +29,23 @@ function questions(item) {
   const main = question("rating", RATINGS, asked);
   main.append(option("rating", 0, "Does not make sense"));
   const part = (side) =>
-    question(`${side}_rating`, PARTS, "How much does ", element("span", { className: `child ${side}` }, item[side]), " contribute?");
+    question(`${side}_rating`, PARTS, "How much does ", element("span", { className: `child ${side}`, translate: false }, item[side]), " contribute?");
   return item.left ? [main, part("left"), part("right")] : [main];
 }
 
-function build(item) {
+function steps([name, number, total]) {
+  return element("div", { className: "steps" }, element("progress", { max: total, value: number - 1 }), `${name} ${number} of ${total}`);
+}
+
+function build(item, current = item) {
   const sets = questions(item);
-  const feedback = element("p", { className: "notice", role: "status", hidden: true }, item.feedback ?? "");
+  const feedback = element("p", { className: "notice", role: "status", hidden: true, translate: false }, item.feedback ?? "");
   const status = element("small", { role: "status" });
-  const back = element("button", { type: "button", className: "back", hidden: !item.back }, "Back one ", element("kbd", {}, "B"));
+  const back = element("button", { type: "button", className: "back", hidden: !item.previous }, "Back one ", element("kbd", {}, "B"));
   const next = element("button", { className: "next" });
-  const heading = element("div", { className: "phrase" }, item.phrase ?? "Attention check");
-  const form = element("form", { className: "rating" }, heading, ...sets, feedback, element("footer", {}, back, status, next));
+  const heading = element("div", { className: "phrase", translate: false }, item.phrase ?? "Attention check");
+  const form = element("form", { className: "rating", current }, heading, ...sets, feedback, element("footer", {}, back, status, next));
+  if (item.step) form.prepend(steps(item.step));
   const started = performance.now();
   const value = (name) => Number(form.elements[name]?.value) || null;
   const open = () => sets.find((set) => !set.disabled && !set.querySelector(":checked"));
@@ -56,6 +62,7 @@ function build(item) {
     clearTimeout(timer);
     form.classList.remove("busy");
     status.textContent = message;
+    back.hidden = !item.previous || Boolean(form.unanswered);
   };
   form.onchange = () => refresh();
   form.onsubmit = (event) => {
@@ -66,16 +73,19 @@ function build(item) {
       return refresh();
     }
     form.classList.add("busy");
+    back.hidden = true; // until the server replies, or this answer would be left behind
     status.textContent = "Saving…";
     timer = setTimeout(form.unlock, PATIENCE_MS, "Not saved yet. Check your connection, and press Next again.");
     const ratings = Object.fromEntries(["rating", "left_rating", "right_rating"].map((name) => [name, value(name)]));
-    form.send("answer", { id: item.id, response: { ...ratings, seconds: (performance.now() - started) / 1000 } });
+    const response = { ...ratings, seconds: (performance.now() - started) / 1000 };
+    form.unanswered = { id: item.id, back: item !== current, response, ticket: String(Math.random()) };
+    form.send("answer", form.unanswered);
   };
-  back.onclick = () => form.send("back", item.id);
+  back.onclick = () => form.replaceWith(Object.assign(build(item.previous, item), { send: form.send }));
   form.onKey = (key) => {
     const at = active ? sets.indexOf(active) : sets.length;
     if (key === "Enter") form.requestSubmit();
-    else if (key === "b" && item.back) back.click();
+    else if (key === "b" && !back.hidden) back.click();
     else if (key === "Backspace") refresh(sets[form.elements.rating.value === "0" ? 0 : Math.max(at - 1, 0)]);
     else if (/^[0-3]$/.test(key)) {
       const set = key === "0" ? sets[0] : (active ?? sets.findLast((each) => !each.disabled));
@@ -103,11 +113,15 @@ function onKey(event) {
 export default function ({ parentElement, data: item, setTriggerValue }) {
   if (!window.capRatingKeys) document.addEventListener("keydown", (window.capRatingKeys = onKey));
   if (item.cookie) document.cookie = item.cookie;
-  const identity = JSON.stringify([item.id, item.phrase]);
   let form = parentElement.querySelector("form.rating");
-  if (form?.dataset.item !== identity) {
+  if (form?.unanswered && form.unanswered.ticket !== item.ticket) {
+    form.send = setTriggerValue;
+    return void setTimeout(() => form.unanswered && form.send("answer", form.unanswered), RESEND_MS);
+  }
+  const corrected = form?.unanswered?.back && item.saved;
+  if (form) form.unanswered = null;
+  if (corrected || form?.current?.id !== item.id || form.current.phrase !== item.phrase) {
     const fresh = build(item);
-    fresh.dataset.item = identity;
     form ? form.replaceWith(fresh) : parentElement.append(fresh);
     if (form && fresh.getBoundingClientRect().top < 60) fresh.scrollIntoView({ block: "start" });
     form = fresh;

@@ -1,83 +1,105 @@
 """A study as its raters see it: consent, practice, the phrases, and the completion code."""
 
 import logging
+import secrets
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from cap_core.errors import CapError, StorageError
 from cap_core.study import journey
 from cap_core.study.design import EXAMPLES, PRACTICE, Example
-from cap_core.study.journey import Response, Standing
+from cap_core.study.journey import Item, Response, Standing
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import DRAFT, Study
 
 from .. import labels
-from ..parts.markup import Html, notice, tag
-from ..parts.rating_form import rating_form
+from ..parts.markup import Html, links, notice, tag
+from ..parts.rating_form import rating_form, show_refusal
 
 _UNREACHABLE = "The study cannot be reached just now. Your saved answers are safe. Please reload."
+_COOKIE = "cap_rater_{}"
+_AS_WRITTEN = {"cls": "prose", "translate": "no"}
+_MONTH = 30 * 24 * 3600
 
 
 def show() -> None:
     st.title("Rating phrases")
     key = st.query_params.get("study", "")
     name = st.query_params.get("PROLIFIC_PID") or st.query_params.get("rater")
+    code = st.query_params.get("code", "")
     if not key:
         notice("This server runs a study. Please use the link that you were given.")
         return
     try:
-        study, name, standing = _look_up(key, name)
+        study, name, standing = _look_up(key, name, code)
         if name is None:
             if study.status == DRAFT:
                 journey.check_places(open_database(), study)
-            _ask_for_id()
+            _ask_for_id(study)
         elif standing is None:
-            _consent(study, name)
+            _consent(study, name, code)
+        elif standing.current is None:
+            _finish(study)
         else:
-            _rate(study, name, standing)
+            _rate(study, name, code, standing)
     except StorageError as error:
         logging.getLogger(__name__).error("%s", error)
         raise CapError(_UNREACHABLE) from None
+    except CapError as error:
+        if not code or str(error) != journey.TAKEN:
+            raise
+        notice(str(error), "error")  # someone typed the same ID, and consented first
+        st.html(links({"Choose another ID": f"?study={key}"}))
 
 
-def _look_up(key: str, name: str | None) -> tuple[Study, str | None, Standing | None]:
+def _look_up(key: str, name: str | None, code: str) -> tuple[Study, str | None, Standing | None]:
     """If the database fails, what was last read: the item on screen must not vanish."""
-    slot = f"standing {key} {name}"
+    slot = f"standing {key} {name} {code}"
     try:
         database = open_database()
         study = journey.study_by_key(database, key)
         name = journey.check_rater(name) if name else None
-        st.session_state[slot] = study, name, name and journey.standing(database, study, name)
+        found = journey.standing(database, study, name, code) if name else None
+        st.session_state[slot] = study, name, found
     except StorageError:
         if slot not in st.session_state:
             raise
-    study, name, standing = st.session_state[slot]
-    return study, name, standing or None
+    study, name, found = st.session_state[slot]
+    return study, name, found
 
 
-def _ask_for_id() -> None:
-    def enter() -> None:
-        if typed := st.session_state["typed_id"].strip():
-            st.query_params["rater"] = typed
-
+def _ask_for_id(study: Study) -> None:
+    """A typed ID proves nothing, so it only ever opens a new place, with a code in its address."""
     with st.form("id", border=False):
-        label = "Your participant ID. Use the same one if you come back."
-        st.text_input(label, key="typed_id", max_chars=100)
-        st.form_submit_button("Continue", type="primary", on_click=enter)
+        typed = st.text_input("Your participant ID", key="typed_id", max_chars=100).strip()
+        st.form_submit_button("Continue", type="primary")
+    if not typed:
+        return
+    name, code = journey.holder(open_database(), study, journey.check_rater(typed)) or (typed, None)
+    if code is not None:
+        if _COOKIE.format(code) not in st.context.cookies:
+            raise CapError(journey.TAKEN)
+        notice("Someone began with that ID in this browser. If it was not you, choose another.")
+        if not st.button("That was me: go on"):
+            return
+    st.query_params.update(rater=name, code=code or secrets.token_hex(8))
+    st.rerun()
 
 
-def _consent(study: Study, name: str) -> None:
-    journey.check_places(open_database(), study)
+def _consent(study: Study, name: str, code: str) -> None:
+    show_refusal()
+    journey.check_places(open_database(), study, bool(code))
     shown = st.session_state.get("consent_shown")
     st.session_state["consent_shown"] = study
     st.html(tag("div", study.design.consent, cls="prose"))
-    st.html(tag("p", "You are taking part as ", tag("b", name, cls="prose"), "."))
+    st.html(tag("p", "You are taking part as ", tag("b", name, **_AS_WRITTEN), "."))
     with st.container(horizontal=True):
         agreed, declined = st.button("I agree", type="primary"), st.button("I do not agree")
     if agreed:
-        source = (st.query_params.get(part) for part in ("STUDY_ID", "SESSION_ID"))
-        journey.join(open_database(), shown or study, name, *source)
+        source = st.query_params.get("STUDY_ID"), st.query_params.get("SESSION_ID")
+        journey.join(open_database(), shown or study, name, *source, code)
         st.rerun()
     if declined:
         notice(
@@ -85,66 +107,57 @@ def _consent(study: Study, name: str) -> None:
         )
 
 
-def _rate(study: Study, name: str, standing: Standing) -> None:
-    if standing.current is None:
-        _finish(study)
-        return
-    practising = standing.practised < len(PRACTICE)
-    revising = (
-        standing.previous is not None and st.session_state.get("revising") == standing.previous.id
-    )
-    number, total = standing.done + (not revising), standing.total
-    if practising:
-        number, total = standing.practised + 1, len(PRACTICE)
+def _rate(study: Study, name: str, code: str, standing: Standing) -> None:
     with st.expander("Instructions and examples", expanded=standing.practised == 0):
         st.html(
             tag("div", tag("p", study.design.instructions, cls="prose"), map(_example, EXAMPLES))
         )
-    bar = tag("progress", value=str(number - 1), max=str(total))
-    st.html(
-        tag("div", bar, f"{'Practice' if practising else 'Item'} {number} of {total}", cls="steps")
-    )
-
-    if practising:
+    if standing.practised < len(PRACTICE):
         left, right, rating, reason = PRACTICE[standing.practised]
         item = {
-            "id": f"practice {number}",
+            "id": f"practice {standing.practised}",
             "phrase": f"{left} {right}",
             "left": left,
             "right": right,
+            "feedback": f"We would choose “{labels.RATINGS[rating]}”. {reason}",
+            "step": ["Practice", standing.practised + 1, len(PRACTICE)],
         }
-        feedback = f"We would choose “{labels.RATINGS[rating]}”. {reason}"
-        rating_form(item | {"feedback": feedback}, partial(_practised, study, name, number - 1))
-        return
-    shown = standing.previous if revising and standing.previous else standing.current
-    given = shown.given.model_dump(exclude={"seconds"}) if shown.given else None
-    previous = None if revising else standing.previous
-    rating_form(
-        vars(shown) | {"given": given, "back": previous is not None},
-        partial(_answered, study, name),
-        lambda: st.session_state.update(revising=previous and previous.id),
-    )
+    else:
+        item = _shown(standing.current, standing.done + 1, standing.total)
+        item["previous"] = _shown(standing.previous, standing.done, standing.total) or None
+    if code.isalnum():
+        item["cookie"] = f"{_COOKIE.format(code)}=1; max-age={_MONTH}; path=/; samesite=lax"
+    rating_form(item, partial(_answered, study, name))
+    if code:
+        advice = ". To go on later or on another device, save this page’s address. Do not share it."
+        st.html(tag("small", "You are taking part as ", tag("b", name, **_AS_WRITTEN), advice))
 
 
-def _practised(study: Study, name: str, number: int, shown: object, response: Response) -> None:
-    if shown == f"practice {number + 1}":
-        journey.practise(open_database(), study, name, number)
+def _shown(item: Item | None, number: int, total: int) -> dict[str, Any]:
+    if item is None:
+        return {}
+    given = item.given.model_dump(exclude={"seconds"}) if item.given else None
+    return vars(item) | {"given": given, "step": ["Item", number, total]}
 
 
-def _answered(study: Study, name: str, shown: int, response: Response) -> None:
-    revise = st.session_state.get("revising") == shown
-    journey.answer(open_database(), study, name, shown, response, revise)
-    st.session_state["revising"] = None
+def _answered(study: Study, name: str, shown: object, response: Response, back: bool) -> None:
+    practice = [f"practice {number}" for number in range(len(PRACTICE))]
+    if isinstance(shown, int):
+        journey.answer(open_database(), study, name, shown, response, back)
+    elif shown in practice:
+        journey.practise(open_database(), study, name, practice.index(shown))
 
 
 def _example(example: Example) -> Html:
     phrase = tag("b", f"{example.left} {example.right}")
     verdict = tag("small", labels.RATINGS[example.rating], cls="badge")
-    return tag("p", phrase, verdict, tag("span", example.reason, cls="reason"), cls="example")
+    reason = tag("span", example.reason, cls="reason")
+    return tag("p", phrase, verdict, reason, cls="example", translate="no")
 
 
 def _finish(study: Study) -> None:
+    show_refusal()
     st.write("Thank you. All your answers are saved. Your completion code is:")
-    st.html(tag("div", study.design.completion_code, cls="completion"))
+    st.html(tag("div", study.design.completion_code, cls="completion", translate="no"))
     if study.design.completion_url:
         st.link_button("Submit your completion", study.design.completion_url, type="primary")

@@ -1,15 +1,24 @@
 """Studies: set one up, watch it fill, and take its ratings away."""
 
-import re
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
+from cap_core.errors import CapError
+from cap_core.notices import listening
 from cap_core.study.agreement import alpha_with_interval
-from cap_core.study.records import Records, read_records
+from cap_core.study.records import Records, own_link, read_records
 from cap_core.study.storage.database import open_database
-from cap_core.study.studies import CLOSED, IMPORTED, OPEN, Study, change_study, list_studies
+from cap_core.study.studies import (
+    CLOSED,
+    IMPORTED,
+    OPEN,
+    Study,
+    change_study,
+    get_study,
+    list_studies,
+)
 
 from .. import labels
 from ..commands import command
@@ -19,7 +28,7 @@ from ..parts.admin import sign_in
 from ..parts.chart import chart
 from ..parts.choice import one_listed, one_view
 from ..parts.downloads import csv_button
-from ..parts.markup import figures, notice, tag
+from ..parts.markup import figures, notice, show_notice, tag
 
 _REFRESH_SECONDS = 15
 _FORMS = {"New study": study_forms.create_form, "Import ratings": study_forms.import_form}
@@ -46,50 +55,68 @@ def show() -> None:
     study = studies[name]
     with row:
         _actions(study)
-    st.fragment(_progress, run_every=_REFRESH_SECONDS if study.status == OPEN else None)(study)
-    _details(study)
+    st.fragment(_live, run_every=None if study.status == IMPORTED else _REFRESH_SECONDS)(name)
 
 
 def _actions(study: Study) -> None:
+    """Each has a key of this study's, so that a late click cannot reach another."""
+
     def set_status(status: str) -> str:
         change_study(open_database(), study, status)
-        return "Raters can start now." if status == OPEN else "Closed. Those who began may finish."
+        then = "Raters can start now." if status == OPEN else "Those who began may finish."
+        return f"“{study.name}” is {status}. {then}"
 
     if study.status == OPEN:
-        if st.button("Close to new raters"):
+        if st.button("Close to new raters", key=f"close-{study.key}"):
             study_forms.attempt(partial(set_status, CLOSED))
-    elif study.status != IMPORTED and st.button("Open to raters", type="primary"):
+    elif study.status != IMPORTED and st.button(
+        "Open to raters", f"open-{study.key}", type="primary"
+    ):
         study_forms.attempt(partial(set_status, OPEN))
 
     def export(anonymous: bool) -> pd.DataFrame:
         return read_records(open_database(), study).export(anonymous)
 
-    csv_button(partial(export, False), "ratings", "Export ratings")
-    csv_button(partial(export, True), "ratings-anonymous", "Export without IDs")
-    if st.button("Compare with models"):  # a link would start a new session, and sign the admin out
-        st.switch_page(
-            st.session_state["pages"]["people"], query_params={"data": f"Study: {study.name}"}
-        )
+    csv_button(partial(export, False), study.file_name("ratings"), "Export ratings")
+    csv_button(partial(export, True), study.file_name("ratings-anonymous"), "Export without IDs")
+    st.page_link(  # st.switch_page would drop the study from this page's entry in the history
+        st.session_state["pages"]["people"],
+        label="Compare with models",
+        icon=":material/arrow_forward:",
+        query_params={"data": f"Study: {study.name}"},
+    )
 
 
-def _progress(study: Study) -> None:
-    records = read_records(open_database(), study)
+def _live(name: str) -> None:
+    """All that changes as raters answer, from one reading. It reruns without the page's shell."""
+    try:
+        with listening(show_notice):
+            records = read_records(open_database(), get_study(open_database(), name))
+            _progress(records)
+            _details(records)
+    except CapError as error:
+        notice(str(error), "error")
+
+
+def _progress(records: Records) -> None:
+    study = records.study
     counts, ratings = records.overview(), records.dataset().ratings
     size = f"{counts['n_phrases']:,} phrases"
     cards = [("Status", study.status.capitalize(), f"{size}, scale {study.scale}")]
+    counted = counts["n_raters"] - counts["n_raters_excluded"]
     if study.status == IMPORTED:
         cards.append(
-            (
-                "Ratings",
-                f"{counts['n_ratings']:,}",
-                f"by {labels.count(counts['n_raters'], 'rater')}",
-            )
+            ("Ratings", f"{counts['n_ratings']:,}", f"by {labels.count(counted, 'rater')}")
         )
     else:
-        needed = study.design.raters_needed(counts["n_phrases"])
+        excluded = f"{counts['n_raters_excluded']:,} excluded, " * (counted < counts["n_raters"])
         cards += [
             ("Phrases at quota", f"{counts['n_phrases_at_quota']:,}", f"of {size}"),
-            ("Raters", f"{counts['n_raters']:,}", f"of about {needed:,} needed"),
+            (
+                "Raters",
+                f"{counts['n_raters']:,}",
+                f"{excluded}{counts['n_raters_to_recruit']:,} more needed",
+            ),
         ]
     alpha, bounds = labels.estimate_parts(*alpha_with_interval(ratings), digits=3)
     cards.append(
@@ -98,8 +125,8 @@ def _progress(study: Study) -> None:
     st.html(figures(cards))
 
 
-def _details(study: Study) -> None:
-    records = read_records(open_database(), study)
+def _details(records: Records) -> None:
+    study = records.study
     parts = {"Raters": study_raters.raters, "Coverage": _coverage, "Pilot": study_raters.pilot}
     if study.status != IMPORTED:
         parts = {"Link": _link, **parts, "Settings": lambda records: study_forms.edit_form(study)}
@@ -112,19 +139,22 @@ def _link(records: Records) -> None:
     here = (st.context.url or "http://localhost:8501").removesuffix("/studies")
     address = st.text_input(
         "The address at which raters reach this app", here, key="address", persist_state="session"
-    ).strip()
-    if re.match(r"https?://(localhost|127\.|\[::1\])", address):
-        notice("This address works on your computer only. Type the public one before you send it.")
-    for title, prolific in (
-        ("For Prolific", True),
-        ("For anyone else, who will type an ID", False),
-    ):
+    )
+    with st.container():
+        links = {
+            "For Prolific": study.link(address),
+            "For anyone else, who will type an ID": study.link(address, prolific=False),
+        }
+    for title, link in links.items():
         st.caption(title)
-        st.code(study.link(address, prolific), None, wrap_lines=True)
+        st.code(link, None, wrap_lines=True)
     st.html(tag("p", "Completion code: ", tag("code", study.design.completion_code, cls="prose")))
+    with st.expander("For a rater who has lost their place"):
+        if name := study_raters.choose_rater(records, "lost"):
+            st.code(own_link(open_database(), study, name, address), None, wrap_lines=True)
     st.caption(
-        f"Offer {study.design.raters_needed(len(records.phrases)):,} places on Prolific: any more "
-        "raters would be turned away. "
+        f"The quota needs {labels.count(records.to_recruit(), 'more rater')}, if those who are "
+        "rating now finish. Prolific refills a returned place by itself, so add none for those. "
         "Start the raters’ server with `CAP_STUDY_ONLY=1`, so that they cannot look up the answers "
         "on the other pages."
     )
@@ -137,7 +167,7 @@ def _coverage(records: Records) -> None:
     chart(
         coverage_figure(coverage["answers"], quota),
         coverage,
-        name="coverage",
+        name=records.study.file_name("coverage"),
         alt=alt,
         about=records.study.name,
         commands=[command("ratings", "export", study=records.study.name)],

@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.correlation import spearman
+from cap_core.errors import CapError
 from cap_core.study import tryouts
 from cap_core.study.dataset import Dataset
 from cap_core.study.journey import Response
@@ -45,9 +46,10 @@ def show() -> None:
     done = set(given["phrase"])
     phrase = next((phrase for phrase in order if phrase not in done), None)
 
-    def save(shown: object, response: Response) -> None:
-        if isinstance(shown, str) and shown in items.index:
-            tryouts.rate(open_database(), visitor, shown, response.rating)
+    def save(shown: object, response: Response, _: bool) -> None:
+        if not isinstance(shown, str) or shown not in items.index:
+            raise CapError("That rating was not saved, as its phrase is not in this set.")
+        tryouts.rate(open_database(), visitor, shown, response.rating)
 
     left, right = st.columns(2, gap="large")
     with left:
@@ -110,7 +112,8 @@ def _reveal(dataset: Dataset, last: pd.Series, model: str) -> Html:
     score = f"cosine {labels.cosine(last['cosine'])}, {_percentile(last['percentile'])} percentile"
     lines.append(line(model, last["percentile"], score))
     ends = tag("div", tag("small", "Idiomatic"), tag("small", "Compositional"), cls="spread")
-    return tag("section", tag("div", last["phrase"], cls="heading"), lines, ends, cls="reveal")
+    heading = tag("div", last["phrase"], cls="heading", translate="no")
+    return tag("section", heading, lines, ends, cls="reveal")
 
 
 def _so_far(given: pd.DataFrame, has_people: bool) -> Html:

@@ -1,46 +1,63 @@
 """Hand phrases to raters: the least covered first, up to the quota, in each rater's own order."""
 
-import math
 import random
 from collections.abc import Collection
-from datetime import datetime, timedelta
+from datetime import datetime
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from cap_core.study.storage.schema import answers, now, phrases, raters
+from cap_core.study.storage.schema import answers, phrases, raters
 from cap_core.study.studies import Study
 
 
-def held_since(study: Study) -> datetime:
-    """Raters last seen before this have abandoned their unanswered phrases."""
-    return now() - timedelta(minutes=study.design.hold_minutes)
+class Cover(NamedTuple):
+    """A phrase's answers, and the raters who are holding it. Excluded raters do not count."""
+
+    done: int = 0
+    held: int = 0
+    quiet_since: datetime | None = None
+    """When its quietest holder was last seen."""
 
 
-def coverage(connection: sa.Connection, study: Study) -> dict[int, tuple[int, int]]:
-    """By phrase, its answers and the raters who are holding it. Excluded raters do not count."""
+def coverage(connection: sa.Connection, study: Study) -> dict[int, Cover]:
     answered = answers.c.answered_at.is_not(None)
-    held = ~answered & (raters.c.last_seen >= held_since(study))
+    held = ~answered & (raters.c.last_seen >= study.held_since())
     counts = (
         sa.select(answers.c.phrase_id, *(sa.func.count().filter(test) for test in (answered, held)))
+        .add_columns(sa.func.min(raters.c.last_seen).filter(held))
         .join(raters)
         .where(raters.c.study_id == study.id, ~raters.c.excluded)
         .group_by(answers.c.phrase_id)
     )
-    found = {phrase: (done, holding) for phrase, done, holding in connection.execute(counts)}
+    found = {phrase: Cover(*cover) for phrase, *cover in connection.execute(counts)}
     every = sa.select(phrases.c.id).where(phrases.c.study_id == study.id).order_by("id")
-    return {phrase: found.get(phrase, (0, 0)) for phrase in connection.scalars(every)}
+    return {phrase: found.get(phrase, Cover()) for phrase in connection.scalars(every)}
 
 
 def pick(
-    connection: sa.Connection, study: Study, rater: str, n: int, without: Collection[int] = ()
+    connection: sa.Connection,
+    study: Study,
+    rater: str,
+    n: int,
+    without: Collection[int] = (),
+    fill: bool = False,
 ) -> list[int]:
-    """Up to ``n`` phrases that are short of the quota, or the least covered if lists are full."""
+    """Up to ``n`` phrases that are short of the quota, and others if needed to ``fill`` the list.
+
+    Those others are first the ones held by the quietest raters: Prolific sends a replacement
+    before anyone can tell us whom they replace.
+    """
     generator = random.Random(f"{study.design.seed} {rater}")
-    taken = {phrase: sum(counts) for phrase, counts in coverage(connection, study).items()}
-    order = generator.sample(list(taken), len(taken))
-    limit = math.inf if study.design.full_lists else study.design.quota
-    free = [p for p in order if taken[p] < limit and p not in without]
-    chosen = sorted(free, key=taken.__getitem__)[:n]
+    covers, quota = coverage(connection, study), study.design.quota
+    taken = {phrase: cover.done + cover.held for phrase, cover in covers.items()}
+    order = [p for p in generator.sample(list(taken), len(taken)) if p not in without]
+    free = sorted((p for p in order if taken[p] < quota), key=taken.__getitem__)
+    others = sorted(
+        (p for p in order if fill and taken[p] >= quota),
+        key=lambda p: (covers[p].done >= quota, taken[p], covers[p].quiet_since or datetime.max),
+    )
+    chosen = (free + others)[:n]
     generator.shuffle(chosen)  # so that a phrase's place in the list does not depend on coverage
     return chosen
 

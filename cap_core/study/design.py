@@ -60,8 +60,8 @@ class Design(Record):
     checks: int = Field(default=2, ge=0, le=50)
     hold_minutes: int = Field(default=15, ge=1, le=100_000)
     """A rater who is silent for this long has their unanswered phrases handed on."""
-    full_lists: bool = False
-    """Whether every rater gets all their phrases, even if some then pass the quota."""
+    full_lists: bool = True
+    """Whether every newcomer gets a full list, even if some phrases then pass the quota."""
     seed: int = 0
     completion_code: str = Field(min_length=1, max_length=100, pattern=_TEXT)
     completion_url: str = Field(default="", max_length=500, pattern=r"^(https?://[!-~]+)?$")

@@ -4,7 +4,10 @@ from collections import Counter
 
 import sqlalchemy as sa
 
+from cap_core.corpora.cells import folded
+from cap_core.corpora.roles import listed
 from cap_core.errors import CapError
+from cap_core.notices import warn
 from cap_core.study.dataset import PHRASE_COLUMNS
 from cap_core.study.rating_files import Item, RatingsFile
 from cap_core.study.storage.database import Database
@@ -68,29 +71,61 @@ def _target(connection: sa.Connection, file: RatingsFile, name: str | None) -> S
 
 
 def _add_phrases(connection: sa.Connection, study: Study, file: RatingsFile) -> dict[Item, int]:
+    """A phrase that an earlier file spelled another way, such as red_herring, is that phrase."""
+
     def stored() -> dict[Item, int]:
         rows = connection.execute(phrases.select().where(phrases.c.study_id == study.id))
         return {(row.phrase, row.occurrence): row.id for row in rows}
 
     known = stored()
+    spellings = {(folded(text.replace("_", " ")), n): (text, n) for text, n in known}
+    same = {
+        item: earlier
+        for item in file.phrases
+        if item not in known
+        and (earlier := spellings.get((folded(item[0].replace("_", " ")), item[1])))
+    }
+    for (text, _), (earlier, _) in same.items():
+        if text.replace("_", " ") != earlier.replace("_", " "):
+            raise _nearly(study, file, "phrase", text, earlier)
+    if same:
+        warn(
+            f"{file.name}: {listed([text for text, _ in same])} joined the study's "
+            f"{listed([text for text, _ in same.values()])}, as an underscore stands for a space."
+        )
     rows = [
         dict(zip(PHRASE_COLUMNS, row, strict=True)) | {"occurrence": item[1]}
         for item, row in file.phrases.items()
-        if item not in known
+        if item not in known and item not in same
     ]
     if rows:
         connection.execute(phrases.insert().values(study_id=study.id), rows)
-    return stored()
+    return stored() | {item: known[earlier] for item, earlier in same.items()}
 
 
 def _add_raters(connection: sa.Connection, study: Study, file: RatingsFile) -> dict[str, int]:
-    def stored() -> dict[str, int]:
-        rows = connection.execute(raters.select().where(raters.c.study_id == study.id))
-        return {row.name: row.id for row in rows}
-
-    known = stored()
-    names = dict.fromkeys(rater for rater, _ in file.answers if rater not in known)
-    rows = [{"name": name, "excluded": name in file.excluded} for name in names]
-    if rows:
+    """A rater is excluded if any file or the researcher has said so."""
+    mine = raters.c.study_id == study.id
+    known = set(connection.scalars(sa.select(raters.c.name).where(mine)))
+    spellings = {folded(name): name for name in known}
+    names = dict.fromkeys(rater for rater, _ in file.answers)
+    for name in names:
+        if name not in known and (earlier := spellings.get(folded(name))):
+            raise _nearly(study, file, "rater", name, earlier)
+    if rows := [{"name": name, "excluded": False} for name in names if name not in known]:
         connection.execute(raters.insert().values(study_id=study.id, practised=0), rows)
-    return stored()
+    if marked := [{"marked": name} for name in file.excluded]:
+        named = raters.update().where(mine, raters.c.name == sa.bindparam("marked"))
+        connection.execute(named.values(excluded=True), marked)
+    stored = connection.execute(raters.select().where(mine).order_by("id")).all()
+    if excluded := [row.name for row in stored if row.excluded and row.name in names]:
+        warn(f"Excluded from {study.name!r}, so stored but not counted: {listed(excluded)}.")
+    return {row.name: row.id for row in stored}
+
+
+def _nearly(study: Study, file: RatingsFile, what: str, typed: str, earlier: str) -> CapError:
+    return CapError(
+        f"{file.name}: the {what} {typed!r} is nearly the {earlier!r} that the study "
+        f"{study.name!r} has. Spell them alike if they are one, and more differently if not. "
+        "Nothing was imported."
+    )

@@ -12,19 +12,25 @@ from cap_core.results.manifest import Record
 from cap_core.study import assignment
 from cap_core.study.design import PRACTICE
 from cap_core.study.storage.database import Database
-from cap_core.study.storage.schema import answers, now, phrases, raters, studies
+from cap_core.study.storage.schema import TYPED, answers, now, phrases, raters, studies
 from cap_core.study.studies import (
     DRAFT,
     IMPORTED,
     OPEN,
     Study,
     checked_label,
+    code_of,
     find_rater,
     select_studies,
 )
 
 _PLACEHOLDER = re.compile(r"\{\{.*\}\}|\{%.*%\}|PROLIFIC_PID", re.IGNORECASE)
 _RETURN = "If you came from Prolific and cannot take part, please return the study there."
+TAKEN = (
+    "Someone in this study already has that ID, or nearly. If it is not you, choose another. If it "
+    "is, open the study from Prolific or from the address that you had while rating, which is in "
+    "your browser’s history. The researcher can also send it to you."
+)
 _Choice = Literal[1, 2, 3] | None
 
 
@@ -82,10 +88,17 @@ def check_rater(name: str) -> str:
     return checked_label(name, "participant ID")
 
 
-def check_places(database: Database, study: Study) -> None:
+def holder(database: Database, study: Study, name: str) -> tuple[str, str] | None:
+    """The ID and code of whoever has this ID, or nearly. None if it is free."""
+    with database.read() as connection:
+        rater = find_rater(connection, study, name)
+    return (rater.name, code_of(rater)) if rater else None
+
+
+def check_places(database: Database, study: Study, typed: bool = False) -> None:
     """Refuse a newcomer before they read the consent form."""
     with database.read() as connection:
-        _check_places(connection, study)
+        _check_places(connection, study, typed)
 
 
 def join(
@@ -94,21 +107,27 @@ def join(
     name: str,
     prolific_study: str | None = None,
     prolific_session: str | None = None,
+    code: str = "",
 ) -> None:
-    """Record consent to ``study``'s text, and reserve phrases. Joining again changes nothing."""
+    """Record consent to ``study``'s text, and reserve phrases. Joining again changes nothing.
+
+    One who typed their ID joins with a random ``code``, and cannot come back without it.
+    """
     name = check_rater(name)
-    source = {"prolific_study": prolific_study, "prolific_session": prolific_session}
+    session = TYPED + code if code else prolific_session
+    source = {"prolific_study": prolific_study, "prolific_session": session}
     source = {
         key: checked_label(value, "link")
         for key, value in source.items()
         if value and value.strip()
     }
     with database.write() as connection:
-        if find_rater(connection, study, name):
+        if _own_row(connection, study, name, code):
             return
         [current] = select_studies(connection, studies.c.id == study.id)
-        _check_places(connection, current)
-        chosen = assignment.pick(connection, current, name, current.design.items)
+        _check_places(connection, current, bool(code))
+        design = current.design
+        chosen = assignment.pick(connection, current, name, design.items, fill=design.full_lists)
         added = raters.insert().values(
             study_id=study.id,
             name=name,
@@ -123,10 +142,10 @@ def join(
         assignment.hand_out(connection, current, rater_id, name, chosen)
 
 
-def standing(database: Database, study: Study, name: str) -> Standing | None:
-    """None for someone who has not joined."""
+def standing(database: Database, study: Study, name: str, code: str = "") -> Standing | None:
+    """None for someone who has not joined. Refuses someone who names another's ID."""
     with database.read() as connection:
-        rater = find_rater(connection, study, name)
+        rater = _own_row(connection, study, name, code)
         if rater is None:
             return None
         own = answers.c.rater_id == rater.id
@@ -155,15 +174,23 @@ def answer(
 ) -> None:
     """Save the answer to the item that was shown. When this returns, it is on disk.
 
-    A second answer to the same item, from a double click or another tab, changes nothing, unless
-    the rater went back to ``revise`` their latest one.
+    The same answer may come twice, from a double click or a lost connection. A different one is
+    refused, unless the rater went back to ``revise`` their latest.
     """
     with database.write() as connection:
         rater = _present(connection, study, name)
         current, previous = _neighbours(connection, rater.id)
         item = previous if revise and current else current
         if item is None or item.id != item_id:
-            return
+            item = _item(connection.execute(_own(rater.id).where(answers.c.id == item_id)).first())
+            if item and item.given and _choices(item.given) == _choices(response):
+                return
+            raise CapError(
+                "That answer was not saved: the item had been answered already, perhaps in another "
+                "tab, and the earlier answer stands."
+                if item and item.given
+                else "That answer was not saved, as your list has changed. Please go on from here."
+            )
         parts = (response.left_rating, response.right_rating)
         asked = response.rating is not None and item.left is not None
         if asked and None in parts:
@@ -179,26 +206,38 @@ def answer(
         connection.execute(answers.update().where(answers.c.id == item.id).values(values))
 
 
+def _choices(response: Response) -> tuple[int | None, ...]:
+    given = response.rating, response.left_rating, response.right_rating
+    return given if response.rating else ()
+
+
+def _own_row(connection: sa.Connection, study: Study, name: str, code: str) -> Any:
+    rater = find_rater(connection, study, name)
+    if rater and (rater.name, code_of(rater)) != (name, code):
+        raise CapError(TAKEN)
+    return rater
+
+
 def _present(connection: sa.Connection, study: Study, name: str) -> Any:
     """The rater, whose hold on their phrases is renewed."""
     rater = find_rater(connection, study, name)
-    if rater is None:
-        raise CapError("You are no longer in this study. Reload the page.")
-    if rater.last_seen < assignment.held_since(study):
+    if rater is None or rater.name != name:
+        raise CapError("That answer was not saved, as you are no longer in this study.")
+    [study] = select_studies(connection, studies.c.id == study.id)  # the page's may be old
+    if rater.last_seen is None or rater.last_seen < study.held_since():
         assignment.take_back(connection, study, rater.id, name)
     connection.execute(raters.update().where(raters.c.id == rater.id).values(last_seen=now()))
     return rater
 
 
+def _own(rater_id: int) -> sa.Select[Any]:
+    items = sa.select(answers, phrases.c.phrase, phrases.c.left, phrases.c.right).outerjoin(phrases)
+    return items.where(answers.c.rater_id == rater_id).limit(1)
+
+
 def _neighbours(connection: sa.Connection, rater_id: int) -> tuple[Item | None, Item | None]:
     """The first unanswered item, and the last answered one."""
-    own = (
-        sa.select(answers, phrases.c.phrase, phrases.c.left, phrases.c.right)
-        .outerjoin(phrases)
-        .where(answers.c.rater_id == rater_id)
-        .limit(1)
-    )
-    waiting = answers.c.answered_at.is_(None)
+    own, waiting = _own(rater_id), answers.c.answered_at.is_(None)
     current = connection.execute(own.where(waiting).order_by(answers.c.position)).first()
     previous = connection.execute(own.where(~waiting).order_by(answers.c.position.desc())).first()
     return _item(current), _item(previous)
@@ -216,14 +255,16 @@ def _item(row: Any) -> Item | None:
     return Item(row.id, row.phrase, row.left, row.right, row.expected, given)
 
 
-def _check_places(connection: sa.Connection, study: Study) -> None:
+def _check_places(connection: sa.Connection, study: Study, typed: bool) -> None:
+    """Prolific caps its own places, so one whom it sends to a full study is a replacement."""
     if study.status != OPEN:
         state = "has not opened yet" if study.status == DRAFT else "is closed"
         raise CapError(f"This study {state}. {_RETURN}")
     counts, quota = assignment.coverage(connection, study).values(), study.design.quota
-    if all(done >= quota for done, _ in counts):
+    if all(cover.done >= quota for cover in counts):
         raise CapError(f"This study has all the ratings it needs. {_RETURN}")
-    if all(done + held >= quota for done, held in counts):
+    waits = typed or not study.design.full_lists
+    if waits and all(cover.done + cover.held >= quota for cover in counts):
         raise CapError(
             "Other people are rating all the remaining phrases. Some may come free: please reload "
             f"this page in {study.design.hold_minutes} minutes. {_RETURN}"

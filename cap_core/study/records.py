@@ -6,13 +6,15 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
+from cap_core.corpora.cells import folded
 from cap_core.errors import CapError
-from cap_core.study.assignment import held_since
+from cap_core.notices import warn
 from cap_core.study.dataset import RATING_COLUMNS, Dataset, phrase_frame, rating_frame
 from cap_core.study.storage.database import Database
-from cap_core.study.storage.schema import answers, phrases, raters
-from cap_core.study.studies import IMPORTED, Study, find_rater
+from cap_core.study.storage.schema import TYPED, answers, phrases, raters
+from cap_core.study.studies import IMPORTED, Study, code_of, find_rater
 
+_TIMES = ["answered_at", "consented_at", "last_seen"]
 _NUMBERS = ["rating", "left_rating", "right_rating", "seconds", "expected", "phrase_id"]
 _EXPORTED = ["rater", "phrase", "rating", "no_sense", "left_rating", "right_rating", "left"]
 _EXPORTED += ["right", "idiom", "frequency", "occurrence", "position", "seconds", "answered_at"]
@@ -49,14 +51,24 @@ class Records:
             numbers = pd.factorize(rows["rater"])[0] + 1
             rows = rows.assign(rater=[f"rater {n}" for n in numbers], answered_at=None)
         whole = [n for n in _EXPORTED if n.endswith("rating") and (rows[n].dropna() % 1 == 0).all()]
-        return rows[[*_EXPORTED, "excluded"]].astype(dict.fromkeys(whole, "Int64"))
+        rows = rows[[*_EXPORTED, "excluded"]].astype(dict.fromkeys(whole, "Int64"))
+        return rows.assign(study=self.study.name)
 
     def coverage(self) -> pd.DataFrame:
         """By phrase, the answers that count towards its quota."""
         counts = self.dataset().ratings["item"].value_counts()
         return self.phrases[["phrase"]].assign(
-            answers=counts.reindex(self.phrases.index, fill_value=0)
+            answers=counts.reindex(self.phrases.index, fill_value=0), study=self.study.name
         )
+
+    def to_recruit(self) -> int:
+        """The fewest further raters who can fill the quota, if those who are rating finish."""
+        rows, design = self.answers, self.study.design
+        holding = self.raters["name"][self.raters["last_seen"] >= self.study.held_since()]
+        counted = (rows["answered_at"].notna() | rows["rater"].isin(holding)) & ~rows["excluded"]
+        taken = rows["phrase_id"][counted].value_counts().reindex(self.phrases["id"], fill_value=0)
+        short = (design.quota - taken).clip(lower=0)
+        return int(max(short.max(), -(-short.sum() // design.items)))  # nobody rates a phrase twice
 
     def overview(self) -> dict[str, Any]:
         counts, quota = self.coverage()["answers"], self.study.design.quota
@@ -68,6 +80,8 @@ class Records:
             "quota": quota,
             "n_raters": len(self.raters),
             "n_ratings": int(counts.sum()),
+            "n_raters_excluded": int(self.raters["excluded"].sum()),
+            "n_raters_to_recruit": 0 if self.study.status == IMPORTED else self.to_recruit(),
         }
 
     def rater_table(self) -> pd.DataFrame:
@@ -92,7 +106,14 @@ class Records:
         rest = against_the_rest(everyone, set(table.index[table["excluded"]]))
         rest.columns = ["spearman", "spearman_ci_low", "spearman_ci_high", "n_shared"]
         kept = ["status", "excluded", *counts, "median_seconds"]
-        extra = table[["prolific_study", "prolific_session", "consented_at", "last_seen"]]
+        session = table["prolific_session"].astype("str")
+        active = done.groupby("rater")["answered_at"].max().reindex(table.index)
+        extra = table[["prolific_study"]].assign(
+            prolific_session=session.mask(session.str.startswith(TYPED)),  # it opens their place
+            consented_at=table["consented_at"],
+            last_seen=table["last_seen"].fillna(active.fillna(table["consented_at"])),
+            study=self.study.name,
+        )
         return table[kept].join(rest.astype(float)).join(extra).reset_index()
 
     def _status(self, rater: Any) -> str:
@@ -100,13 +121,16 @@ class Records:
             return "imported"
         if rater.answered == rater.assigned:
             return "finished"
-        return "rating" if rater.last_seen >= held_since(self.study) else "away"
+        if pd.isna(rater.last_seen):
+            return "released"
+        return "rating" if rater.last_seen >= self.study.held_since() else "away"
 
 
 def read_records(database: Database, study: Study) -> Records:
     def frame(query: sa.Select[Any]) -> pd.DataFrame:
         result = connection.execute(query)
-        return pd.DataFrame(result.all(), columns=list(result.keys()))
+        table = pd.DataFrame(result.all(), columns=list(result.keys()))
+        return table.astype({name: "datetime64[us]" for name in _TIMES if name in table})
 
     mine = raters.c.study_id == study.id
     with database.read() as connection:
@@ -124,24 +148,44 @@ def read_records(database: Database, study: Study) -> Records:
         )
 
 
-def set_excluded(database: Database, study: Study, name: str, excluded: bool) -> None:
-    """An excluded rater's answers are kept, but count for no analysis and no quota."""
+def set_excluded(database: Database, study: Study, name: str, excluded: bool) -> str:
+    """An excluded rater's answers are kept, but count for no analysis and no quota.
+
+    Like the other decisions, it returns a sentence that says what was done, and in which study.
+    """
     with database.write() as connection:
-        mine = raters.c.id == _rater_id(connection, study, name)
-        connection.execute(raters.update().where(mine).values(excluded=excluded))
+        rater = named_rater(connection, study, name)
+        connection.execute(raters.update().where(raters.c.id == rater.id).values(excluded=excluded))
+    done = "excluded from" if excluded else "included in"
+    return f"{rater.name!r} is {done} the study {study.name!r}. No answer was deleted."
 
 
-def erase_rater(database: Database, study: Study, name: str) -> None:
-    """For good. Earlier backups and exports still hold them."""
+def erase_rater(database: Database, study: Study, name: str) -> str:
     with database.write() as connection:
-        rater_id = _rater_id(connection, study, name)
-        connection.execute(answers.delete().where(answers.c.rater_id == rater_id))
-        connection.execute(raters.delete().where(raters.c.id == rater_id))
+        rater = named_rater(connection, study, name)
+        connection.execute(answers.delete().where(answers.c.rater_id == rater.id))
+        connection.execute(raters.delete().where(raters.c.id == rater.id))
     database.purge()
+    return (
+        f"{rater.name!r} is erased from the study {study.name!r}. Earlier backups and exports "
+        "still hold their answers."
+    )
 
 
-def _rater_id(connection: sa.Connection, study: Study, name: str) -> int:
+def own_link(database: Database, study: Study, name: str, address: str) -> str:
+    """The link that takes one rater back to their place."""
+    with database.read() as connection:
+        rater = named_rater(connection, study, name)
+    own = {"code": code} if (code := code_of(rater)) else {}
+    return study.link(address, False, rater=rater.name, **own)
+
+
+def named_rater(connection: sa.Connection, study: Study, name: str) -> Any:
+    """The row of the rater whom the researcher means."""
     found = find_rater(connection, study, name)
     if found is None:
         raise CapError(f"The study {study.name!r} has no rater {name!r}. Check its list of raters.")
-    return int(found.id)
+    for other in connection.scalars(sa.select(raters.c.name).where(raters.c.study_id == study.id)):
+        if other != found.name and folded(other) == folded(found.name):
+            warn(f"{other!r} is stored as another rater than {found.name!r}, and is not affected.")
+    return found

@@ -1,15 +1,19 @@
 """Create, find and change studies."""
 
+import re
 import secrets
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode
 
 import pandas as pd
 import sqlalchemy as sa
+from pydantic import HttpUrl, ValidationError
 
 from cap_core.corpora import cells
 from cap_core.errors import CapError
+from cap_core.notices import warn
 from cap_core.study.dataset import Scale
 from cap_core.study.design import Design
 from cap_core.study.storage import schema
@@ -29,9 +33,37 @@ class Study:
     scale: Scale
     design: Design
 
-    def link(self, address: str, prolific: bool = True) -> str:
-        base = address if urlsplit(address).scheme in ("http", "https") else f"https://{address}"
-        return f"{base.rstrip('/')}/?study={self.key}" + (f"&{_PROLIFIC}" if prolific else "")
+    def held_since(self) -> datetime:
+        """Raters last seen before this have abandoned their unanswered phrases."""
+        return schema.now() - timedelta(minutes=self.design.hold_minutes)
+
+    def file_name(self, content: str) -> str:
+        """Without an extension, and with nothing that a file system refuses."""
+        name = re.sub(r"[^\w-]+", "-", self.name).strip("-")[:60]
+        return (
+            f"{name}-{content}" if name == self.name else f"{name}-{self.id}-{content}".lstrip("-")
+        )
+
+    def link(self, address: str, prolific: bool = True, **own: str) -> str:
+        """For everyone or, with the ``own`` parameters of one rater, for them alone."""
+        query = urlencode({"study": self.key, **own})
+        return f"{_checked_address(address)}/?{query}" + (f"&{_PROLIFIC}" if prolific else "")
+
+
+def _checked_address(text: str) -> str:
+    text = text.strip()
+    try:
+        url = HttpUrl(text if re.match(r"(?i)https?:|\w+://", text) else f"https://{text}")
+    except ValidationError:
+        url = None
+    if url is None or re.search(r"[\s?#]", text):
+        raise CapError(
+            f"Cannot make a link from the address {text!r}. Write where raters reach the app, such "
+            "as https://rate.example.org, with no space, ? or #."
+        )
+    if re.fullmatch(r"localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\]", url.host or ""):
+        warn("This address works on your computer only. Give the public one before you send it.")
+    return str(url).rstrip("/")
 
 
 def select_studies(connection: sa.Connection, *conditions: Any) -> list[Study]:
@@ -92,20 +124,32 @@ def create_study(database: Database, name: str, phrases: pd.DataFrame, **design:
     return study
 
 
-def change_study(
-    database: Database, study: Study, status: str | None = None, **design: Any
-) -> None:
-    """Raters who have started keep their phrases, and may finish even if the study is closed."""
+def check_collecting(study: Study) -> None:
     if study.status == IMPORTED:
         raise CapError(
             f"{study.name!r} holds imported ratings, and takes no raters. Create a study."
         )
+
+
+def change_study(
+    database: Database, study: Study, status: str | None = None, **design: Any
+) -> None:
+    """Raters who have started keep their phrases, and may finish even if the study is closed."""
+    check_collecting(study)
     mine = schema.studies.c.id == study.id
     with database.write() as connection:
         [stored] = select_studies(connection, mine)
         changed = Design.checked(**stored.design.model_dump() | design).model_dump()
+        if changed["hold_minutes"] > stored.design.hold_minutes:  # a lapsed hold must stay lapsed
+            release_holds(connection, study, schema.raters.c.last_seen < stored.held_since())
         values = {"status": status or stored.status, "design": changed}
         connection.execute(schema.studies.update().where(mine).values(values))
+
+
+def release_holds(connection: sa.Connection, study: Study, whose: Any) -> None:
+    """Free these raters' unanswered phrases. One who comes back is given others."""
+    raters = schema.raters.update().where(schema.raters.c.study_id == study.id, whose)
+    connection.execute(raters.values(last_seen=None))
 
 
 def delete_study(database: Database, study: Study) -> None:
@@ -120,7 +164,7 @@ def delete_study(database: Database, study: Study) -> None:
 
 
 def find_rater(connection: sa.Connection, study: Study, name: str) -> Any:
-    """The rater's row, or None. A typed ID may come back in another case."""
+    """The row of the rater with this ID, or else of one whose ID is nearly it, or None."""
     raters = schema.raters.select().where(schema.raters.c.study_id == study.id)
     exact = connection.execute(raters.where(schema.raters.c.name == name)).first()
     if exact:
@@ -131,6 +175,12 @@ def find_rater(connection: sa.Connection, study: Study, name: str) -> Any:
         if cells.folded(row.name) == cells.folded(name)
     )
     return next(near, None)
+
+
+def code_of(rater: Any) -> str:
+    """What a rater's link holds beside an ID that they typed. Empty for any other rater."""
+    session = rater.prolific_session or ""
+    return session.removeprefix(schema.TYPED) if session.startswith(schema.TYPED) else ""
 
 
 def checked_label(text: str, what: str) -> str:

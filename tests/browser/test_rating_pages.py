@@ -1,6 +1,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
 import pytest
@@ -100,11 +101,13 @@ def test_two_tabs_and_a_last_write_that_fails(visit):
     type_keys(first, "Enter")
     start(first)
     shown = at_step(first, "Item 1 of 2")
-    second = visit(study=study.key, rater="<b>*me*")
+    second = visit(**dict(parse_qsl(urlsplit(first.url).query)))
     for page, keys in ((first, "111"), (second, "333")):
         assert at_step(page, "Item 1 of 2") == shown
         type_keys(page, *keys, "Enter")
         assert {shown, at_step(page, "Item 2 of 2")} == {AWKWARD, "b c"}
+    expect(second.get_by_role("alert")).to_contain_text("the earlier answer stands")
+    second.reload()
     assert list(read_records(database, study).export()["rating"]) == [1]
 
     refuse = "CREATE TRIGGER refuse BEFORE UPDATE ON answers BEGIN SELECT RAISE(FAIL, 'full'); END"
@@ -200,7 +203,7 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
         expect(page.get_by_role("textbox", name="Consent")).to_have_value("Half written")
         page.get_by_role("button", name="Create the study").click()
         page.get_by_role("button", name="Open to raters").click()
-        expect(page.locator(".figures")).to_contain_text("of about 20 needed")
+        expect(page.locator(".figures")).to_contain_text("20 more needed")
         expect(page.get_by_text("Raters can start now")).to_be_visible()
 
         database = open_file(tmp_path / "ratings.sqlite")
@@ -250,7 +253,7 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
         page.get_by_label("Scale, lowest to highest").fill("1-5")
         page.get_by_role("button", name="Import", exact=True).click()
         expect(page.get_by_text("160 were new")).to_be_visible()
-        page.get_by_role("button", name="Compare with models").click()
+        page.get_by_role("link", name="Compare with models").click()
         expect(page.locator(".figures").first).to_contain_text("of 80, by 2 raters")
         expect(page.locator(".numbers tbody tr")).to_have_count(7)
 

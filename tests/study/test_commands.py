@@ -57,7 +57,9 @@ def test_a_study_from_set_up_to_export(database, cli, tmp_path):
     cli("ratings", "import", tmp_path / "export.csv", "--study", "copy")
     first, copy = (table("ratings", "export", "--study", name) for name in ("pilot", "copy"))
     assert (len(first), first["excluded"].sum()) == (36, 12)
-    pd.testing.assert_frame_equal(*(t.drop(columns="answered_at") for t in (first, copy)))
+    pd.testing.assert_frame_equal(
+        *(t.drop(columns=["answered_at", "study"]) for t in (first, copy))
+    )
     assert "--yes" in cli("study", "delete", "pilot")[2]
     cli("study", "delete", "pilot", "--yes")
     assert set(table("ratings", "export", "--anonymous")["rater"]) == {

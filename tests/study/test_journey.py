@@ -40,7 +40,8 @@ def test_a_double_click_or_second_tab_gives_one_row_for_the_item_shown(database,
         list(pool.map(lambda _: journey.join(database, study, "r"), range(4)))
         shown = journey.standing(database, study, "r").current
         list(pool.map(lambda _: journey.answer(database, study, "r", shown.id, SOMEWHAT), range(4)))
-    journey.answer(database, study, "r", shown.id, NO_SENSE)
+    with pytest.raises(CapError, match="not saved: the item had been answered already"):
+        journey.answer(database, study, "r", shown.id, NO_SENSE)
     [row] = read_records(database, study).export().itertuples()
     assert (row.phrase, row.rating, row.right_rating, row.seconds) == (shown.phrase, 2, 3, 1.5)
 
@@ -52,8 +53,9 @@ def test_only_the_latest_answer_can_be_revised(database, open_study):
     rate(database, study, "r", 1)
     latest = journey.standing(database, study, "r").previous
     assert latest.given == SOMEWHAT
-    for item in (older, latest):
-        journey.answer(database, study, "r", item.id, NO_SENSE, revise=True)
+    with pytest.raises(CapError, match="not saved"):
+        journey.answer(database, study, "r", older.id, NO_SENSE, revise=True)
+    journey.answer(database, study, "r", latest.id, NO_SENSE, revise=True)
     rows = read_records(database, study).export()
     assert (list(rows["no_sense"]), list(rows["seconds"])) == ([False, True], [1.5, 3.5])
     assert rows["left_rating"].isna()[1]
@@ -64,7 +66,8 @@ def test_nobody_answers_another_raters_item_or_half_an_item(database, open_study
     for name in "ab":
         journey.join(database, study, name)
     item = journey.standing(database, study, "a").current
-    journey.answer(database, study, "b", item.id, SOMEWHAT)
+    with pytest.raises(CapError, match="not saved"):
+        journey.answer(database, study, "b", item.id, SOMEWHAT)
     with pytest.raises(CapError, match="each part"):
         journey.answer(database, study, "a", item.id, Response(rating=1))
     with pytest.raises(CapError, match="not understood"):
@@ -87,7 +90,7 @@ def test_twenty_raters_fill_the_quota_exactly_during_exports(database, open_stud
 
 
 def test_abandoned_phrases_are_handed_on(database, open_study):
-    study = open_study(quota=1)
+    study = open_study(quota=1, full_lists=False)
     done = rate(database, study, "leaves", 2)
     with pytest.raises(CapError, match="reload this page in 15 minutes"):
         journey.check_places(database, study)
@@ -101,7 +104,7 @@ def test_abandoned_phrases_are_handed_on(database, open_study):
 
 def test_full_lists_may_pass_the_quota(database, open_study):
     study = open_study(quota=1, items=4, full_lists=True)
-    assert [len(rate(database, study, name)) for name in ("Émile", "b", "émile")] == [4, 4, 0]
+    assert [len(rate(database, study, name)) for name in ("Émile", "b", "Émile")] == [4, 4, 0]
     assert sorted(coverage(database, study)) == [1, 1, 1, 1, 2, 2]
 
 
@@ -135,7 +138,7 @@ def test_closing_turns_away_only_newcomers(database, open_study):
     change_study(database, study, "closed", consent="New words.")
     with pytest.raises(CapError, match="is closed"):
         journey.join(database, study, "late")
-    assert len(rate(database, study, "Early")) == 5
+    assert len(rate(database, study, "early")) == 5
     assert get_study(database, None).design.consent == "New words."
     assert read_records(database, study).raters["consent"][0] == study.design.consent
 

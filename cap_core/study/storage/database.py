@@ -1,10 +1,11 @@
 """Open the database, bring it up to date, and hand out transactions."""
 
 import os
+import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,22 +17,25 @@ from cap_core.settings import home
 
 _WAIT_SECONDS = 20
 _WRITERS_LOCK = 0x434150  # any number that no other program on a PostgreSQL server locks
+_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
 _OPENING = threading.Lock()  # Alembic keeps its context in a module
 
 
 class Database:
     """Writers take turns, so a quota is checked and filled in one step. Readers never wait."""
 
-    def __init__(self, url: URL) -> None:
+    def __init__(self, url: URL, place: str = "") -> None:
+        """``place`` is what messages call it, if it is a scratch copy of a user's file."""
         self.is_sqlite = url.get_backend_name() == "sqlite"
-        self.place = str(url.database) if self.is_sqlite else str(url.set(query={}))
+        self.place = place or str(url.database if self.is_sqlite else url.set(query={}))
         self._turn = threading.Lock()  # fairer than SQLite's own waiting, which polls
-        waiting = {"timeout": _WAIT_SECONDS} if self.is_sqlite else {"connect_timeout": 5}
-        self.engine = sa.create_engine(
-            url, connect_args=waiting, pool_pre_ping=not self.is_sqlite, hide_parameters=True
-        )
+        options: dict[str, Any] = {"connect_args": {"connect_timeout": 5}, "pool_pre_ping": True}
         if self.is_sqlite:
-            sa.event.listen(self.engine, "connect", _configure_sqlite)
+            file = Path(str(url.database)).absolute()
+            locked = file.exists() and not all(os.access(p, os.W_OK) for p in (file, file.parent))
+            options = {"creator": partial(_connect_sqlite, file, locked)}
+            options |= {"poolclass": sa.NullPool} if locked else {}
+        self.engine = sa.create_engine(url, hide_parameters=True, **options)
         try:
             self._upgrade()
         except StorageError:
@@ -71,7 +75,7 @@ class Database:
             reason = str(getattr(error, "orig", error)).strip().partition("\n")[0]
             raise StorageError(
                 f"The ratings database {self.place} failed ({reason}), and nothing was changed. "
-                "Check CAP_DATABASE_URL, the server and the free disk space, then try again."
+                "Check CAP_DATABASE_URL, the server, the permissions and the free disk space."
             ) from None
 
     def _upgrade(self) -> None:
@@ -95,39 +99,57 @@ class Database:
             ) from None
 
 
-def _configure_sqlite(connection: Any, _: object) -> None:
+def _connect_sqlite(file: Path, read_only: bool) -> sqlite3.Connection:
+    uri = file.as_uri()
+    if read_only:  # with no log, nobody is writing, and SQLite must not try to make one
+        uri += "?mode=ro" if Path(f"{file}-wal").exists() else "?immutable=1"
+    connection = sqlite3.connect(
+        uri if read_only else file, _WAIT_SECONDS, check_same_thread=False, uri=read_only
+    )
     connection.isolation_level = None  # we say BEGIN ourselves, as the driver would not for reads
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+    for pragma in () if read_only else _PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
+    return connection
 
 
-def open_database() -> Database:
+def open_database(create: bool = True) -> Database:
     """The one that ``CAP_DATABASE_URL`` names, or else ``ratings.sqlite`` in ``CAP_HOME``."""
+    url = _location(os.environ.get("CAP_DATABASE_URL", "").strip())
+    if not create and url.drivername == "sqlite" and not Path(str(url.database)).exists():
+        raise StorageError(
+            f"There is no ratings database at {url.database}. Check CAP_HOME and CAP_DATABASE_URL."
+        )
     with _OPENING:
-        return _open(os.environ.get("CAP_DATABASE_URL", "").strip(), home())
+        return _open(url)
 
 
-def open_file(path: Path) -> Database:
+def open_file(path: Path, place: str = "") -> Database:
     with _OPENING:
-        return Database(URL.create("sqlite", database=str(path)))
+        return Database(URL.create("sqlite", database=str(path)), place)
 
 
 @cache
-def _open(setting: str, folder: Path) -> Database:
+def _open(url: URL) -> Database:
+    if url.drivername == "sqlite":
+        folder = Path(str(url.database)).parent
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise StorageError(f"Cannot make {folder}: {error.strerror}. Set CAP_HOME.") from None
+    return Database(url)
+
+
+def _location(setting: str) -> URL:
     try:
         url = sa.make_url(setting or "sqlite://")
     except (sa.exc.ArgumentError, ValueError):
         url = URL.create("unknown")
     if url.get_backend_name() in ("postgres", "postgresql"):
-        return Database(url.set(drivername="postgresql+psycopg"))
+        return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite" or (setting and url.database in (None, "", ":memory:")):
         raise StorageError(
             "Cannot use CAP_DATABASE_URL. Write postgresql://user:password@host/database or "
             "sqlite:///path/to/file, or unset it."
         )
-    file = Path(url.database or folder / "ratings.sqlite").expanduser().resolve()
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise StorageError(f"Cannot make {file.parent}: {error.strerror}. Set CAP_HOME.") from None
-    return Database(URL.create("sqlite", database=str(file)))
+    file = Path(url.database or home() / "ratings.sqlite").expanduser().resolve()
+    return URL.create("sqlite", database=str(file))

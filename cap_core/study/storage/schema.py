@@ -4,6 +4,8 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
+TYPED = "typed:"
+
 metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
@@ -53,11 +55,11 @@ raters = sa.Table(
     sa.Column("study_id", sa.ForeignKey("studies.id"), nullable=False),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("prolific_study", sa.Text),
-    sa.Column("prolific_session", sa.Text),
+    sa.Column("prolific_session", sa.Text),  # or, after TYPED, the code of one who typed their ID
     sa.Column("consent", sa.Text),  # the text that this rater agreed to
     sa.Column("consented_at", sa.DateTime),
     sa.Column("practised", sa.Integer, nullable=False),
-    sa.Column("last_seen", sa.DateTime),
+    sa.Column("last_seen", sa.DateTime),  # empty while their phrases are released
     sa.Column("excluded", sa.Boolean, nullable=False),
     sa.UniqueConstraint("study_id", "name"),
 )

@@ -1,0 +1,70 @@
+"""Free the phrases of raters who have left, as the researcher or Prolific's export names them."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from cap_core.corpora.roles import listed
+from cap_core.corpora.tables import TableFile, read_table
+from cap_core.errors import CapError
+from cap_core.notices import note, warn
+from cap_core.study.records import named_rater, read_records
+from cap_core.study.storage.database import Database
+from cap_core.study.storage.schema import answers, raters
+from cap_core.study.studies import Study, check_collecting, release_holds
+
+PROLIFIC_ROLES = ("participant_id", "status")
+# https://docs.prolific.com/api-reference/submissions/submission-object
+_LEFT = {"RETURNED", "TIMED OUT", "REJECTED", "SCREENED OUT"}
+_STAYED = {"RESERVED", "ACTIVE", "AWAITING REVIEW", "APPROVED"}
+
+
+def who_left(database: Database, study: Study, export: TableFile) -> list[str]:
+    """This study's raters whose every submission on Prolific has ended without approval."""
+    left: dict[str, bool] = {}
+    table = read_table(export, PROLIFIC_ROLES)
+    for number, row in table.records(PROLIFIC_ROLES):
+        name, status = row["participant_id"], row["status"].upper()
+        status = status.replace("-", " ").replace("_", " ")
+        if status not in _LEFT | _STAYED:
+            warn(f"{export.name}: raters whose status is {row['status']!r} keep their phrases.")
+        if not name:
+            raise table.error(number, "the participant ID is empty. Fill it in.")
+        left[name] = left.get(name, True) and status in _LEFT
+    known = set(read_records(database, study).raters["name"])
+    if not known & left.keys():
+        raise CapError(
+            f"Nobody in {export.name} has started the study {study.name!r}. Check that it is this "
+            "study's export."
+        )
+    if absent := [name for name, gone in left.items() if gone and name not in known]:
+        note(f"These left before they consented, and hold no phrases: {listed(absent)}.")
+    return [name for name, gone in left.items() if gone and name in known]
+
+
+def release(database: Database, study: Study, names: Collection[str], exclude: bool = False) -> str:
+    """The answers that they gave still count, unless ``exclude``. Says what was done."""
+    check_collecting(study)
+    if not names:
+        return f"Nobody has left the study {study.name!r}, so nothing was released."
+    with database.write() as connection:
+        found = {row.id: row for row in (named_rater(connection, study, name) for name in names)}
+        theirs = raters.c.id.in_(found)
+        release_holds(connection, study, theirs)
+        if exclude:
+            connection.execute(raters.update().where(theirs).values(excluded=True))
+        given = sa.func.count(answers.c.answered_at)
+        counts = sa.select(sa.func.count() - given, given.filter(~raters.c.excluded))
+        rows = counts.join_from(answers, raters).where(theirs, answers.c.phrase_id.is_not(None))
+        freed, kept = connection.execute(rows).one()
+    if not study.design.full_lists:
+        warn(
+            f"The study {study.name!r} does not give full lists, so a replacement may get only a "
+            "few phrases. Turn them on in its settings, or with “study edit --full-lists”."
+        )
+    advice = " Exclude or erase a rater who withdrew or was rejected." if kept else ""
+    return (
+        f"Released {listed([row.name for row in found.values()])} in the study {study.name!r}. "
+        f"Phrases freed: {freed:,}. Ratings of theirs that still count: {kept:,}.{advice} "
+        f"Raters still to recruit: {read_records(database, study).to_recruit():,}."
+    )
