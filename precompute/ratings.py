@@ -51,7 +51,7 @@ def export(
 @ratings.command()
 def agreement(study: options.Study = None, as_json: options.Json = False) -> None:
     """Krippendorff's ordinal α over all phrases, without the excluded raters."""
-    from cap_core.study.agreement import alpha_with_interval
+    from cap_core.study.agreement import NO_INTERVAL, alpha_with_interval
 
     dataset = study_records(study).dataset()
     given = dataset.ratings.dropna(subset="rating")
@@ -66,8 +66,9 @@ def agreement(study: options.Study = None, as_json: options.Json = False) -> Non
             "ratings are the same."
         )
     else:
+        bounds = NO_INTERVAL if low != low else f"95% interval {shown(low)} to {shown(high)}"
         print(
-            f"α = {shown(alpha, 4)} (95% interval {shown(low)} to {shown(high)}), from "
+            f"α = {shown(alpha, 4)} ({bounds}), from "
             f"{counts['n_raters']:,} raters and {counts['n_phrases']:,} phrases "
             f"of the study {dataset.name!r}"
         )

@@ -1,12 +1,15 @@
-"""The password that guards raters' data. Being the owner is not enough."""
+"""The admin's actions, and the password that guards them. Being the owner is not enough."""
 
 import hmac
 import os
 import threading
 import time
+from collections.abc import Callable
 
 import streamlit as st
 
+from cap_core.errors import CapError
+from cap_core.notices import listening, tell
 from cap_core.settings import PROGRAM
 
 from .markup import notice
@@ -21,6 +24,17 @@ def _password() -> str:
 
 def is_admin() -> bool:
     return bool(_password()) and st.session_state.get("admin", False)
+
+
+def attempt(action: Callable[[], str]) -> None:
+    """Run it and keep all that it says for the refreshed page, or show its error and stay."""
+    try:
+        with listening(tell) as told:
+            st.session_state.update(done=action(), told=told)
+    except CapError as error:
+        notice(str(error), "error")
+    else:
+        st.rerun()
 
 
 def sign_in() -> bool:

@@ -16,10 +16,10 @@ from cap_core.study.storage.database import open_database
 from cap_core.study.studies import IMPORTED, Study
 
 from .. import labels
+from .admin import attempt
 from .choice import whole_number
 from .markup import notice, table, tag
 from .paging import paged_table
-from .study_forms import attempt
 from .table_preview import choose_columns
 
 _HEAD = ["Rater", "Status", "Answered", "Checks passed", "Median time", "ρ with the rest"]

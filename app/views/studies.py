@@ -24,7 +24,7 @@ from .. import labels
 from ..commands import command
 from ..figures.people import coverage_figure
 from ..parts import study_forms, study_raters
-from ..parts.admin import sign_in
+from ..parts.admin import attempt, sign_in
 from ..parts.chart import chart
 from ..parts.choice import one_listed, one_view
 from ..parts.downloads import csv_button
@@ -46,6 +46,8 @@ def show() -> None:
     with st.container():
         if message := st.session_state.pop("done", None):
             notice(message)
+        for told in st.session_state.pop("told", ()):
+            show_notice(told)
     if form:
         form()
         return
@@ -68,11 +70,11 @@ def _actions(study: Study) -> None:
 
     if study.status == OPEN:
         if st.button("Close to new raters", key=f"close-{study.key}"):
-            study_forms.attempt(partial(set_status, CLOSED))
+            attempt(partial(set_status, CLOSED))
     elif study.status != IMPORTED and st.button(
         "Open to raters", f"open-{study.key}", type="primary"
     ):
-        study_forms.attempt(partial(set_status, OPEN))
+        attempt(partial(set_status, OPEN))
 
     def export(anonymous: bool) -> pd.DataFrame:
         return read_records(open_database(), study).export(anonymous)

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 from rating import rate
+from rating_page import at_step, opened, start, type_keys
 from served import app_server, choose, press, settle
-from test_rating_pages import at_step, opened, start, type_keys
 
 from cap_core.study.phrase_sets import starter_set
 from cap_core.study.records import read_records, set_excluded

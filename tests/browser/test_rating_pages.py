@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 from rating import rate
+from rating_page import at_step, opened, start, type_keys
 from served import CHART, app_server, open_menu_page, plotted, press, settle
 
 from cap_core.study import tryouts
@@ -14,35 +15,9 @@ from cap_core.study.dataset import phrase_frame
 from cap_core.study.phrase_sets import starter_set
 from cap_core.study.records import read_records
 from cap_core.study.storage.database import open_database, open_file
-from cap_core.study.studies import change_study, create_study, get_study
+from cap_core.study.studies import get_study
 
 AWKWARD = "$5 or $6 a:b *x* :smile: <s>\n\nend"
-
-
-def opened(database, name, phrases, **design):
-    change_study(database, create_study(database, name, phrases, **design), "open")
-    return get_study(database, name)
-
-
-def type_keys(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def at_step(page, step):
-    """Waits for the step's own form, and returns its phrase."""
-    expect(page.locator(".steps")).to_have_text(step)
-    expect(page.locator("form.rating:not(.busy)")).to_be_visible()
-    return page.locator(".rating .phrase").text_content()
-
-
-def start(page):
-    page.get_by_role("button", name="I agree").click()
-    for number in (1, 2, 3):
-        at_step(page, f"Practice {number} of 3")
-        type_keys(page, *"333", "Enter")
-        expect(page.locator(".rating .notice")).to_contain_text("We would choose")
-        type_keys(page, "Enter")
 
 
 def test_a_raters_whole_journey_on_a_phone(visit):
