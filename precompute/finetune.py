@@ -34,7 +34,9 @@ def finetune(
     chat_template: options.ChatTemplate = False,
     seed: Annotated[int, Option(help="Seeds the split and the training.")] = 0,
     device: options.Device = "auto",
-    dtype: Annotated[str, Option(help="float32 or bfloat16.")] = "float32",
+    dtype: Annotated[
+        str, Option(help="float32, or bfloat16 for the arithmetic alone.")
+    ] = "float32",
     out: Annotated[
         Path | None, Option(help="The model's folder. By default under CAP_HOME/models.")
     ] = None,

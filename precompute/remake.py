@@ -1,5 +1,6 @@
 """The ``remake`` command."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -47,10 +48,11 @@ def remake(
             costs = list(Estimator(device, progress).recipe(wanted, file.parent))
         scaling.print_costs(costs)
         return
+    stdout = sys.stdout  # while Ray runs, that name leads to stderr
     with (
         resumable(),
         show_progress() as progress,
         scaling.workers(ray, ray_address, n_workers, device, progress) as workers,
     ):
         for path in run_recipe(file, folder, patterns, device, progress, part, workers):
-            print(path, flush=True)
+            print(path, file=stdout, flush=True)

@@ -3,10 +3,11 @@
 import logging
 import os
 import socket
+import sys
 import time
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -110,13 +111,15 @@ def open_cluster(
     address: str | None, n_workers: int | None, device: str, progress: Progress = silent
 ) -> Iterator[Cluster]:
     """On the cluster at ``address``, or on one that is started here for the while."""
-    if device not in ("auto", "cpu", "cuda"):
-        raise CapError("Ray chooses each worker's card. Use --device auto, cpu or cuda.")
-    with connected(address) as ray:
+    if device not in ("auto", "cpu", "cuda", "mps"):
+        raise CapError("Ray chooses each worker's card. Use --device auto, cpu, cuda or mps.")
+    # Ray prints its news to stdout, at any time, where it would land among our data.
+    with redirect_stdout(sys.stderr), connected(address) as ray:
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         count, cores, gpus = _divide(nodes, n_workers, device)
         kind = ray.remote(num_cpus=cores, num_gpus=gpus, max_restarts=-1)(_Actor)
-        setup = "cuda" if gpus else "cpu", cores, Path.cwd(), home().resolve()
+        # Apple's GPU is a "GPU" to Ray too, so "auto" is left for each worker to settle.
+        setup = device if gpus else "cpu", cores, Path.cwd(), home().resolve()
         yield Cluster(ray, [kind.remote(*setup) for _ in range(count)], progress)
 
 
@@ -131,16 +134,14 @@ def connected(address: str | None) -> Iterator[Any]:
             'This needs the package ray. In the project\'s folder, run: pip install ".[ray]"'
         ) from None
     options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
-    options |= {} if address else {"include_dashboard": False}
+    # Ray would ask Google's metadata address about any TPU that it found.
+    options |= {} if address else {"include_dashboard": False, "resources": {"TPU": 0}}
     try:
         if address not in (None, "auto"):
             _knock(str(address))
-        # No setting leaves these out. Even with the dashboard and usage reports off, the first
-        # asks the clouds' metadata addresses where it is. The second prints among our data.
-        with (
-            patch("ray._private.node.Node.start_api_server"),
-            patch("ray._private.worker.listen_error_messages"),
-        ):
+        # Even with the dashboard and usage reports off, Ray starts its API server, whose
+        # UsageStatsHead asks the clouds' metadata addresses where it is. No setting stops that.
+        with patch("ray._private.node.Node.start_api_server"):
             ray.init(address or "local", **options)
     except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise CapError(
@@ -166,9 +167,12 @@ def _divide(
 ) -> tuple[int, int, int]:
     """How many workers, and the cores and GPUs of each."""
     gpus = int(sum(node.get("GPU", 0) for node in nodes))
-    if device == "cuda" or (device == "auto" and gpus):
+    if device in ("cuda", "mps") or (device == "auto" and gpus):
         if gpus < (wanted or 1):
-            raise CapError(f"The cluster has {gpus} GPUs, and each worker needs one. Use fewer.")
+            raise CapError(
+                f"The cluster has {gpus} GPUs, and each worker needs one. Use fewer --workers, "
+                "or --device cpu."
+            )
         if wanted is None:
             return gpus, 1, 1
         return wanted, 1, _share([int(node.get("GPU", 0)) for node in nodes], wanted)

@@ -12,11 +12,13 @@ from cap_core.corpora.splits import all_digests, prompt_digest, split_prompts
 from cap_core.errors import CapError
 from cap_core.jobs.items import items_for
 from cap_core.models import training
-from cap_core.models.files import fetch_model
+from cap_core.models.damage import is_damaged
+from cap_core.models.files import ModelFiles, fetch_model, lacking
 from cap_core.models.loading import load_named
 from cap_core.models.tokenizer import Tokenizer
+from cap_core.notices import warn
 from cap_core.progress import Progress, silent
-from cap_core.results.folder import check_destination
+from cap_core.results.folder import check_destination, check_same_settings
 from cap_core.results.tuning import TUNING_FILE, Tuning, TuningSettings, read_tuning
 from cap_core.results.writing import exclusive, write_atomically
 
@@ -24,7 +26,7 @@ from cap_core.results.writing import exclusive, write_atomically
 def run_tuning(
     settings: TuningSettings, out: Path, device: str = "auto", progress: Progress = silent
 ) -> Tuning:
-    """A finished folder is left as it is, and an unfinished one is resumed."""
+    """A finished folder is left as it is, an unfinished one resumed, and a damaged one redone."""
     check_destination(out, TUNING_FILE, "a fine-tuned model")
     if device.startswith("cuda:") and device != "cuda:0":
         raise CapError(
@@ -35,7 +37,9 @@ def run_tuning(
         training.check_lora()
     items = items_for(settings, progress)
     copies = 1 if settings.lora_rank else 4  # the weights, their gradients and Adam's two moments
-    module, model = load_named(settings.model, device, settings.dtype, progress, copies)
+    # A step is mostly too small to change a weight in bfloat16, so only frozen ones are held in it.
+    held_in = settings.dtype if settings.lora_rank else "float32"
+    module, model = load_named(settings.model, device, held_in, progress, copies)
     tokenizer = model.tokenizer.framed(settings.start_token, settings.chat_template)
 
     parts = seen_items(items, settings.seed)
@@ -59,10 +63,20 @@ def run_tuning(
     with exclusive(out):
         tuning = read_tuning(out) or _write(out, wanted)
         _check_same(out, tuning, wanted)
+        saved = ModelFiles(out.name, out, from_hub=False)
+        if tuning.validation_losses is not None and (problem := _fault(saved, tuning)):
+            warn(f"{problem}, so the model is trained again.")
+            tuning = _write(out, wanted)
         if tuning.validation_losses is None:
-            source = fetch_model(settings.model).folder
-            losses = training.train(module, source, train, validation, settings, out, progress)
-            tuning = _write(out, tuning.model_copy(update={"validation_losses": losses}))
+            source = fetch_model(settings.model, revision=model.info.revision).folder
+            try:
+                losses = training.train(module, source, train, validation, settings, out, progress)
+            except training.Diverged:  # leave the folder free for other settings
+                shutil.rmtree(training.checkpoints(out), ignore_errors=True)
+                (out / TUNING_FILE).unlink()
+                raise
+            done = {"validation_losses": losses, "revision": saved.revision()}
+            tuning = _write(out, tuning.model_copy(update=done))
         shutil.rmtree(training.checkpoints(out), ignore_errors=True)
     return tuning
 
@@ -90,6 +104,16 @@ def examples_of(
     return examples
 
 
+def _fault(saved: ModelFiles, tuning: Tuning) -> str | None:
+    if damaged := next(filter(is_damaged, sorted(saved.folder.iterdir())), None):
+        return f"{damaged} is damaged"
+    if missing := lacking(saved.folder):
+        return f"{saved.folder} lacks {missing}"
+    if tuning.revision not in (None, saved.revision()):
+        return f"The files in {saved.folder} are damaged or foreign"
+    return None
+
+
 def _write(out: Path, tuning: Tuning) -> Tuning:
     write_atomically(out / TUNING_FILE, f"{tuning.model_dump_json(indent=2)}\n".encode())
     return tuning
@@ -101,9 +125,4 @@ def _check_same(out: Path, found: Tuning, wanted: Tuning) -> None:
         | {"model revision": tuning.original.revision, "input hash": tuning.input_sha256}
         for tuning in (found, wanted)
     )
-    for key in new:
-        if old[key] != new[key]:
-            raise CapError(
-                f"{out} holds a model with other settings: its {key} is {old[key]}, "
-                f"not {new[key]}. Choose another folder, or delete that one."
-            )
+    check_same_settings(out, "a model", old, new)

@@ -18,7 +18,10 @@ from cap_core.results.manifest import DTYPES
 from cap_core.results.tuning import read_tuning
 
 _WRAPPER = "._original_component"
-"""What a TransformerLens bridge adds to the name of each module that it wraps."""
+"""What a TransformerLens bridge adds to the name of each module that it wraps.
+
+The bridge's own ``state_dict`` hides it, but renames the weights as TransformerLens has them.
+"""
 
 
 def adopt(given: Any, tokenizer: Any, device: str, dtype: str) -> LanguageModel:
@@ -32,7 +35,9 @@ def adopt(given: Any, tokenizer: Any, device: str, dtype: str) -> LanguageModel:
         )
     name = source.name_or_path or type(source).__name__
     family_for(name, source.config.to_dict())
-    if getattr(given, "_weights_processed", False):
+    # No public name tells processed weights from no_processing=True. Were this one to go, the
+    # public one would refuse both.
+    if getattr(given, "_weights_processed", getattr(given, "compatibility_mode", False)):
         raise CapError(
             "This bridge's weights have been folded and centred, which changes what max pooling "
             "sees. Give one without enable_compatibility_mode(), or with no_processing=True."

@@ -73,7 +73,7 @@ def locate(name: str, check: Check = family_of, commit: str | None = None) -> Mo
             raise CapError(f"{name} is not fully trained. Finish it with: {tuning.command}")
         check_whole([folder / "config.json"])
         check(name, folder / "config.json")
-        if missing := _missing(folder):
+        if missing := lacking(folder):
             raise CapError(f"The folder {name} lacks {missing}. Write it with save_pretrained.")
         return ModelFiles(str(folder) if given else name, folder, from_hub=False)
     try:
@@ -89,7 +89,7 @@ def locate(name: str, check: Check = family_of, commit: str | None = None) -> Mo
     folder = Path(config).parent
     check_whole([Path(config)])
     check(name, Path(config))
-    return None if _missing(folder) else ModelFiles(name, folder, from_hub=True)
+    return None if lacking(folder) else ModelFiles(name, folder, from_hub=True)
 
 
 def fetch_model(
@@ -171,7 +171,7 @@ def _download(
         return ModelFiles(name, folder, from_hub=True)
     for file in _weight_files(folder):
         get(file, folder.name)
-    if missing := _missing(folder):
+    if missing := lacking(folder):
         raise CapError(f"The hub's copy of {name} lacks {missing}. Choose another model.")
     return ModelFiles(name, folder, from_hub=True)
 
@@ -201,7 +201,9 @@ def _weight_files(folder: Path) -> list[str]:
     return []
 
 
-def _missing(folder: Path) -> str | None:
+def lacking(folder: Path) -> str | None:
+    if not (folder / "config.json").exists():
+        return "config.json"
     if not (weights := _weight_files(folder)):
         return "the model's weights"
     if absent := [file for file in weights if not (folder / file).exists()]:

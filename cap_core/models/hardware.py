@@ -77,8 +77,8 @@ def check_fits(name: str, config_file: Path, device: torch.device, dtype: str, c
     needed = n_weights * getattr(torch, dtype).itemsize * copies
     present = sum(map(total_memory, _cards(device) if copies == 1 else [device]))
     if needed > present:
-        fixes = ["--lora-rank 16"] if copies > 1 else []
-        fixes += ["--dtype bfloat16"] if dtype == "float32" else []
+        halve = ["--dtype bfloat16"] if dtype == "float32" else []
+        fixes = ["--lora-rank 16 with --dtype bfloat16"] if copies > 1 else halve
         raise CapError(
             f"{name} has {n_weights / 1e9:.1f} billion weights and needs {needed / 1e9:,.0f} GB "
             f"in {dtype}, but the {device.type} here has {present / 1e9:,.0f} GB. "

@@ -72,7 +72,13 @@ def load_named(
     progress(f"Loading {name}", 0, None)
     spread = device_map(name, files.folder / "config.json", choose_device(device), dtype)
     module, tokenizer = read_pretrained(files, AutoModelForCausalLM, device, dtype, spread)
-    return module, wrap(module, tokenizer, files.name, files.revision(), tuning)
+    revision = files.revision()
+    if tuning and tuning.revision not in (None, revision):
+        raise CapError(
+            f"The files in {files.folder} are damaged or foreign: they are not those that were "
+            f"saved after training. Make them again with: {tuning.command}"
+        )
+    return module, wrap(module, tokenizer, files.name, revision, tuning)
 
 
 def wrap(

@@ -1,5 +1,6 @@
 """Fine-tune with Transformers' Trainer, from its last whole checkpoint."""
 
+import math
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch.utils.data import DataLoader
 from transformers import (
     AutoTokenizer,
     PreTrainedModel,
@@ -17,13 +19,28 @@ from transformers import (
 )
 from transformers.pytorch_utils import Conv1D
 from transformers.trainer_pt_utils import LengthGroupedSampler
+from transformers.utils import is_torch_bf16_gpu_available
 
-from cap_core.errors import CapError
+from cap_core.errors import CapError, is_out_of_memory
+from cap_core.models.damage import is_damaged
+from cap_core.notices import warn
 from cap_core.progress import Progress
 from cap_core.results.tuning import TuningSettings
 
 CHECKPOINT_STEPS = 200
 _IGNORED = -100
+_HOPELESS_LOSS = 100
+"""In nats a token. Guessing blindly among a million tokens costs 14."""
+_TRAINER_FILES = ("trainer_state.json", "optimizer.pt", "scheduler.pt", "rng_state.pth")
+
+
+class Diverged(CapError):
+    def __init__(self, loss: float, step: int, settings: TuningSettings) -> None:
+        super().__init__(
+            f"Training diverged: at step {step:,} the loss is {loss:.3g}"
+            f"{', which is not finite' * (not math.isfinite(loss))}. No model was saved. "
+            f"Lower --learning-rate from {settings.learning_rate:g}; the default is 5e-5."
+        )
 
 
 @dataclass(frozen=True)
@@ -48,6 +65,14 @@ class _Sampler(LengthGroupedSampler):
         self.generator = torch.Generator().manual_seed(self._seed + epoch)
 
 
+class _OneDevice(TrainingArguments):
+    """Each further GPU would multiply the batch size."""
+
+    @property
+    def n_gpu(self) -> int:
+        return min(int(super().n_gpu), 1)
+
+
 def check_lora() -> None:
     try:
         import peft  # noqa: F401
@@ -67,15 +92,20 @@ def train(
     progress: Progress,
 ) -> tuple[float, ...]:
     """Change ``module``, save it whole into ``out``, and return each epoch's validation loss."""
-    on_cpu = module.device.type == "cpu"
-    arguments = TrainingArguments(
+    bfloat16, on_cpu = settings.dtype == "bfloat16", module.device.type == "cpu"
+    if bfloat16 and not on_cpu and not is_torch_bf16_gpu_available():
+        raise CapError("This GPU cannot train in bfloat16. Use --dtype float32.")
+    arguments = _OneDevice(
         output_dir=str(checkpoints(out)),
         num_train_epochs=settings.epochs,
         learning_rate=settings.learning_rate,
         weight_decay=settings.weight_decay,
         per_device_train_batch_size=settings.batch_size,
         per_device_eval_batch_size=settings.batch_size,
-        eval_strategy="epoch",
+        bf16=bfloat16,
+        # By "epoch", a checkpoint at an epoch's last step would lack that epoch's loss.
+        eval_strategy="steps",
+        eval_steps=math.ceil(len(examples) / settings.batch_size),
         prediction_loss_only=True,
         save_steps=CHECKPOINT_STEPS,
         save_total_limit=1,
@@ -88,15 +118,28 @@ def train(
         disable_tqdm=True,
         report_to="none",
     )
-    arguments._n_gpu = min(arguments.n_gpu, 1)  # each further GPU would multiply the batch size
 
     class Resumable(Trainer):
-        def _get_train_sampler(self, train_dataset: Any = None) -> _Sampler:
-            return _Sampler(examples, settings)
+        def get_train_dataloader(self) -> Any:
+            sampler = _Sampler(examples, settings)
+            rows = DataLoader(
+                _dataset(examples), settings.batch_size, None, sampler, collate_fn=collate
+            )
+            return self.accelerator.prepare(rows)
+
+        def training_step(self, *arguments: Any, **options: Any) -> torch.Tensor:
+            loss = super().training_step(*arguments, **options)
+            if not loss.isfinite():
+                raise Diverged(float(loss), self.state.global_step + 1, settings)
+            return loss
 
     class Reporter(TrainerCallback):
         def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
             progress(f"Fine-tuning into {out.name}", state.global_step, state.max_steps)
+
+        def on_evaluate(self, args: Any, state: Any, control: Any, **told: Any) -> None:
+            if not (loss := told["metrics"]["eval_loss"]) < _HOPELESS_LOSS:
+                raise Diverged(loss, state.global_step, settings)
 
     torch.manual_seed(settings.seed)
     model: Any = _with_lora(module, settings) if settings.lora_rank else module.requires_grad_(True)
@@ -109,11 +152,29 @@ def train(
         callbacks=[Reporter()],
     )
     trainer.remove_callback(PrinterCallback)
-    trainer.train(resume_from_checkpoint=_last_checkpoint(out))
-    losses = [entry["eval_loss"] for entry in trainer.state.log_history if "eval_loss" in entry]
-    (model.merge_and_unload() if settings.lora_rank else model).save_pretrained(out)
-    AutoTokenizer.from_pretrained(tokenizer_folder, trust_remote_code=False).save_pretrained(out)
-    return tuple(losses)
+    trained = False
+    try:
+        trainer.train(resume_from_checkpoint=_last_checkpoint(out))
+        trained = True
+        # Added to weights in bfloat16, most of what the adapters learned would be rounded away.
+        whole = model.cpu().float().merge_and_unload() if settings.lora_rank else model
+        whole.save_pretrained(out)
+        AutoTokenizer.from_pretrained(tokenizer_folder, trust_remote_code=False).save_pretrained(
+            out
+        )
+    except Exception as error:  # each file format's writer raises its own kind
+        if is_out_of_memory(error):
+            raise CapError(
+                "Memory ran out while training. Stop other programs and run the command again, or "
+                "try a smaller --batch-size, or --lora-rank 16, in a new folder."
+            ) from None
+        if isinstance(error, CapError) or not (trained or trainer.control.should_save):
+            raise
+        raise CapError(
+            f"Could not write to {out} ({' '.join(str(error).split())}). Free some disk space, "
+            "then run the same command to resume."
+        ) from None
+    return tuple(entry["eval_loss"] for entry in trainer.state.log_history if "eval_loss" in entry)
 
 
 def collate(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
@@ -142,12 +203,14 @@ def _dataset(examples: Sequence[Example]) -> Any:
 
 
 def _last_checkpoint(out: Path) -> str | None:
-    """The Trainer writes its state last, so a checkpoint without a whole one was cut short."""
+    """The newest whole one. Given less, the Trainer would fail, or restart Adam in silence."""
     found = checkpoints(out).glob("checkpoint-*")
     for folder in sorted(found, key=lambda path: -int(path.name.rpartition("-")[2])):
-        state = folder / "trainer_state.json"
-        if state.exists() and state.read_bytes().endswith((b"\n}\n", b"\n}\r\n")):
+        weights = next(folder.glob("*.safetensors"), folder / "model.safetensors")
+        files = {weights, *folder.iterdir(), *(folder / name for name in _TRAINER_FILES)}
+        if not (bad := [file for file in sorted(files) if not file.exists() or is_damaged(file)]):
             return str(folder)
+        warn(f"{bad[0]} is missing or cut short, so training goes on from before that checkpoint.")
         shutil.rmtree(folder)
     return None
 

@@ -38,6 +38,8 @@ class Tuning(Record):
     n_validation: int
     validation_losses: tuple[float, ...] | None = None
     """After each epoch, in nats a token. None until the model is saved."""
+    revision: str | None = None
+    """The hash of the saved model. None until it is saved, and in a folder of 0.1.0."""
     device: str
     versions: dict[str, str] = Field(default_factory=library_versions)
     command: str
@@ -52,7 +54,14 @@ def read_tuning(folder: Path) -> Tuning | None:
         return Tuning.model_validate_json(file.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except ValidationError:
+    except ValidationError as error:
+        if any(
+            e["loc"][:1] == ("validation_losses",) and e["input"] is None for e in error.errors()
+        ):
+            raise CapError(
+                f"The training of {folder} diverged: its loss is not finite. Delete that folder, "
+                "and fine-tune with a lower --learning-rate."
+            ) from None
         raise CapError(
             f"{file} is damaged or from a newer version, so the model's training items are not "
             "known. Update CAP Explorer, or fine-tune the model afresh."
