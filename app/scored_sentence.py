@@ -10,6 +10,7 @@ from cap_core.composition.phrases import Phrase, phrases_of
 from cap_core.results.sentence_example import Errors
 from cap_core.text.tree import Sentence
 
+from . import labels
 from .stored_probes import Scores
 
 
@@ -20,9 +21,14 @@ class Node:
     percentile: float
     n_peers: int
     peers: str
-    """Which treebank phrases the percentile is among."""
+    """Which of the result's phrases the percentile is among."""
     shade: float
     """From 0 for the least compositional to 1 for the most."""
+
+    @property
+    def place(self) -> str:
+        """The percentile in words. Empty where the result has too few phrases for one."""
+        return "" if pd.isna(self.percentile) else labels.ordinal(self.percentile)
 
     @property
     def label(self) -> str:
@@ -75,4 +81,5 @@ def _node(phrase: Phrase, error: float, scores: Scores, shade_by_score: bool) ->
     sharing = {"rule": "of this rule", "parent": "of this label", "length": f"with {length} words"}
     peers = " ".join(sharing[column] for column in found.peers) or "of any kind"
     shade = (scored["error"] > error).mean() if shade_by_score else found.percentile
+    shade = 0.5 if pd.isna(found.percentile) else shade
     return Node(phrase, error, found.percentile, found.n_peers, peers, shade)

@@ -10,6 +10,7 @@ import streamlit as st
 
 from cap_core.composition.vectors import View
 from cap_core.pooling.choices import AVERAGE
+from cap_core.replication.claims import HINDSIGHT
 from cap_core.replication.tables import read_replication
 from cap_core.results import controls
 from cap_core.results.estimates import share_of
@@ -127,7 +128,7 @@ def _control() -> None:
         for series in (controls.CURVE, controls.LAST)
     )
     _lead(
-        f"In a sample of these mostly copied answers, at layer {_MIDDLE}, ",
+        f"In a sample of these mostly copied answers, at layer {_MIDDLE} (picked from the chart), ",
         *pooled,
         " survive pooling, but ",
         *last,
@@ -154,11 +155,7 @@ def _halves() -> None:
         for each in sentence_examples()[:2]
     )
     low, twin = (
-        next(
-            labels.ordinal(node.percentile)
-            for node in scored.nodes
-            if node.phrase.left == "spilled"
-        )
+        next(node.place for node in scored.nodes if node.phrase.left == "spilled")
         for scored in (idiom, literal)
     )
     _lead(
@@ -225,14 +222,17 @@ def _people() -> None:
 
 def _lessons() -> None:
     checked = read_replication()
-    verdicts = [claim.verdict for claim in (*checked.pooling, *checked.composition)]
+    claims = (*checked.pooling, *checked.composition)
+    verdicts = [claim.verdict for claim in claims]
+    hanging = sum(claim.verdict == "holds" and HINDSIGHT in claim.note for claim in claims)
     lessons = {
         "Averaging a word’s tokens can break an answer. ": "But it takes a control to say why.",
         "Look at the items behind a number. ": "A test of composition was mostly one of copying.",
         "Predictable is not human. ": "Phrases can be built from their halves, yet the misses "
         "say little about which are idioms.",
         "Run it again. ": f"Of {len(verdicts) - verdicts.count('not run')} checks of the two "
-        f"papers’ claims, {verdicts.count('holds')} hold here.",
+        f"papers’ claims, {verdicts.count('holds')} hold here, {hanging} of them only by a "
+        "choice made after seeing the result.",
     }
     items = (tag("li", tag("b", lesson), why) for lesson, why in lessons.items())
     st.html(tag("ol", items, cls="lessons"))
@@ -285,7 +285,8 @@ SLIDES = (
         _halves,
         "This is *local composition* (Liu and Neubig). Each bar is a phrase over its words: S is a "
         "sentence, and NP, VP and PP are noun, verb and prepositional phrases. A score of 1 is a "
-        "perfect prediction. One sentence proves nothing, so the next slides count many.",
+        "perfect prediction. These sentences were picked as examples and prove nothing, so the "
+        "next slides count many.",
         "sentence",
     ),
     Slide(

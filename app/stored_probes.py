@@ -74,6 +74,10 @@ class Scores:
     def table(self) -> pd.DataFrame:
         return _scored(self.key, self)
 
+    def is_flat(self) -> bool:
+        """Whether every phrase has the same vector, as an encoder's first token has at layer 0."""
+        return bool(self.table()["adjusted"].isna().all())
+
     def means(self, grouping: str, measure: str) -> pd.DataFrame:
         return _means(self.key, grouping, measure, self)
 

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cap_core.errors import CapError, check_choice
+from cap_core.notices import warn
 
 from . import options
 from .terminal import print_table, say
@@ -54,4 +55,7 @@ def controls(
             if not found:
                 raise CapError(advice)
             say(advice)
+    for series in (curve, *found.values()):
+        for text in series.sweep.manifest.warnings:
+            warn(text)
     print_table(comparing.compare(curve, found, by), latex)

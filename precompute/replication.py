@@ -32,6 +32,8 @@ def replication(
     if found is None:
         say("CHIP is not here, so the claims about people are not run. `data` fetches it.")
     checked = replicate(folders or default_roots(), read_chip(found) if found else None)
+    if form != "markdown":
+        say("\n".join(tables.SHARED_RULES))
     if form == "json":
         print(checked.model_dump_json(indent=1))
     elif form == "markdown":

@@ -109,7 +109,7 @@ def curves_figure(
     return figure
 
 
-def curves_table(curves: Sequence[Curve], **filters: object) -> pd.DataFrame:
+def curves_table(curves: Sequence[Curve]) -> pd.DataFrame:
     """The numbers behind a panel."""
     tables = []
     for curve in curves:
@@ -118,7 +118,7 @@ def curves_table(curves: Sequence[Curve], **filters: object) -> pd.DataFrame:
         table.insert(0, "model", curve.model)
         table.insert(1, "task", curve.task)
         tables.append(table)
-    return pd.concat(tables).assign(**filters)
+    return pd.concat(tables)
 
 
 def _sample_sizes(curves: Sequence[Curve]) -> str:

@@ -28,7 +28,7 @@ def trees_svg(sentences: Sequence[ScoredSentence], about: str) -> str:
             box = {"x": left, "y": y, "width": right - left, "height": _ROW - _GAP, "rx": 5}
             colour, opacity = shade_colour(node.shade)
             _add(svg, "rect", **box, fill=colour, fill_opacity=opacity, stroke=NEUTRAL)
-            numbers = f"{labels.cosine(1 - node.error)}, {labels.ordinal(node.percentile)}"
+            numbers = f"{labels.cosine(1 - node.error)}, {node.place}".rstrip(", ")
             _text(svg, f"{node.label} {numbers}", (left + right) / 2, y + 17, 12)
         top += (max(rows, default=0) + 1) * _ROW
         for word, left, right in zip(words, edges, edges[1:], strict=False):

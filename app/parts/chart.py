@@ -27,9 +27,9 @@ def chart(
     commands: Iterable[str],
     on_click: Callable[..., None] | None = None,
 ) -> None:
-    """``about`` tells a saved chart what the page's controls say, and ``commands`` make its data.
+    """``about`` tells a saved chart or table what the page's controls say.
 
-    ``on_click`` gets the clicked point's ``customdata`` as its arguments.
+    ``commands`` make its data. ``on_click`` is called with the clicked point's ``customdata``.
     """
     # A selection cannot be cleared from code, and a click on a selected point only deselects it.
     # A new key after each click gives a chart with nothing selected.
@@ -57,7 +57,7 @@ def chart(
             caption = "\n".join(map(plain, textwrap.wrap(about, _CAPTION_WIDTH)))
             button = tag("button", icon, "SVG", cls="save-svg", value=name, data_about=caption)
             st.html(button, width="content")
-            csv_button(data if callable(data) else lambda: data, name)
+            csv_button(data if callable(data) else lambda: data, name, about=about)
             command_button(commands)
 
 

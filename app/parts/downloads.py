@@ -25,17 +25,23 @@ def file_button(label: str, build: Callable[[], str | bytes], file: str, kind: s
     )
 
 
-def csv_button(build: Table, name: str, label: str = "CSV") -> None:
-    # Excel needs the byte-order mark to read UTF-8.
-    file_button(label, lambda: to_csv(build()).encode("utf-8-sig"), f"{name}.csv", "text/csv")
+def csv_button(build: Table, name: str, label: str = "CSV", about: str = "") -> None:
+    """``about`` goes into a column ``view``, so that the file says which choices it is of."""
+
+    def content() -> bytes:
+        table = build().assign(view=about) if about else build()
+        return to_csv(table).encode("utf-8-sig")  # Excel needs the byte-order mark to read UTF-8
+
+    file_button(label, content, f"{name}.csv", "text/csv")
 
 
-def table_downloads(build: Table, name: str, typeset: Table | None = None) -> None:
+def table_downloads(build: Table, name: str, typeset: Table | None = None, about: str = "") -> None:
     """A table as CSV and LaTeX. ``typeset`` gives the latter a layout of its own."""
+    comment = f"% {' '.join(about.split())}\n" if about else ""
     with st.container(horizontal=True):
-        csv_button(build, name)
-        latex = typeset or build
-        file_button("LaTeX", lambda: to_latex(latex()), f"{name}.tex", "application/x-tex")
+        csv_button(build, name, about=about)
+        latex, kind = typeset or build, "application/x-tex"
+        file_button("LaTeX", lambda: comment + to_latex(latex()), f"{name}.tex", kind)
 
 
 def command_button(commands: Iterable[str]) -> None:

@@ -16,7 +16,7 @@ from .downloads import table_downloads
 from .markup import table, tag
 
 
-def drops_table(curves: Sequence[Curve]) -> None:
+def drops_table(curves: Sequence[Curve], about: str) -> None:
     """``curves`` holds one for each of the paper's protocols that a sweep ran."""
     for model in dict.fromkeys(curve.model for curve in curves):
         rows = []
@@ -35,7 +35,7 @@ def drops_table(curves: Sequence[Curve]) -> None:
         head = [model, "Depth"]
         head += [cell for p in PAPER_PROTOCOLS for cell in (labels.PROTOCOLS[p], "Paper")]
         st.html(table(head, rows, "drops"))
-    table_downloads(lambda: curves_table(curves), "drops", lambda: _typeset(curves))
+    table_downloads(lambda: curves_table(curves), "drops", lambda: _typeset(curves), about)
 
 
 def _typeset(curves: Sequence[Curve]) -> pd.DataFrame:

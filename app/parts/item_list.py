@@ -12,7 +12,8 @@ from cap_core.corpora.resources import WORDNET
 from cap_core.corpora.tasks import TASKS
 from cap_core.corpora.wordnet import look_up
 from cap_core.errors import CapError
-from cap_core.results.points import items_at
+from cap_core.replication.claims import Figure
+from cap_core.results.points import copied_among_broken, items_at
 from cap_core.results.sweeps import Sweep
 from cap_core.text.segment import LEVELS
 from cap_core.text.templates import Template
@@ -33,7 +34,7 @@ Among = tuple[bool | None, str | None]
 """Which items count: by whether the target is in the prompt, and by tag."""
 
 
-def item_list(sweep: Sweep, among: Among, curve: Curve, layer: int) -> None:
+def item_list(sweep: Sweep, among: Among, curve: Curve, layer: int, about: str) -> None:
     items, protocols = _items(sweep, among, curve, layer)
     items = items.assign(text=_texts(sweep, items))
     if sweep.manifest.settings.underscores == "spaces":
@@ -51,8 +52,10 @@ def item_list(sweep: Sweep, among: Among, curve: Curve, layer: int) -> None:
         chosen = chosen[pd.concat(hits, axis=1).any(axis=1)]
 
     rule = (" under at least one protocol", " under all") if len(protocols) > 1 else ("", "")
+    copied = Figure.of("", copied_among_broken(items), "share")
     st.caption(
         f"{len(items) - survived:,} broke{rule[0]}, and {survived:,} survived{rule[1]}. "
+        + (f"Of those that broke, {copied} were in the prompt. " if copied.value else "")
         + (f"{len(chosen):,} match the search. " if search.strip() else "")
         + "First come those whose predictions moved most (KL divergence, in nats)."
     )
@@ -61,6 +64,7 @@ def item_list(sweep: Sweep, among: Among, curve: Curve, layer: int) -> None:
         return
 
     head = ["Prompt", "Target", *(labels.PROTOCOLS[p] for p in protocols), "KL", ""]
+    chosen = chosen.assign(view=about)
     paged_table(chosen, head, lambda item: _row(sweep, curve, layer, item, protocols), "items")
 
 

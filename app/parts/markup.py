@@ -7,7 +7,10 @@ from typing import Literal
 
 import streamlit as st
 
-from cap_core.notices import Notice
+from cap_core.notices import Notice, warn
+from cap_core.replication.claims import Figure
+from cap_core.results.catalog import Entry
+from cap_core.results.manifest import Manifest
 
 from ..access import is_owner
 
@@ -67,6 +70,14 @@ def name_skipped(skipped: Mapping[Path, str]) -> None:
         notice(f"Not shown: {reason if is_owner() else vague}")
 
 
+def warn_of(entries: Iterable[Entry[Manifest]]) -> None:
+    """Repeat what the runs of these results warned of. The widgets below keep their places."""
+    with st.container():
+        for entry in entries:
+            for text in entry.folder.manifest.warnings:
+                warn(f"{entry.label}, {entry.task}: {text}")
+
+
 def links(targets: Mapping[str, str]) -> Html:
     return tag("p", (tag("a", f"{text} →", href=to) for text, to in targets.items()), cls="links")
 
@@ -75,3 +86,11 @@ def figures(cards: Iterable[tuple[str, str, str]]) -> Html:
     """A row of headline numbers: each a title, a value and a note."""
     drawn = (tag("div", tag("div", a), tag("b", b), tag("small", c)) for a, b, c in cards)
     return tag("div", drawn, cls="figures")
+
+
+def figure_cards(found: Iterable[Figure]) -> None:
+    st.html(figures((f.what, f.parts()[0], bounds_of(f)) for f in found))
+
+
+def bounds_of(figure: Figure) -> str:
+    return "" if figure.value is None else f"{figure.parts()[1]}, n = {figure.n:,}"

@@ -24,14 +24,12 @@ TESTS = {
 _LISTED = 6
 
 
-def tests_table(rows: pd.DataFrame, people: dict[str, Any]) -> None:
+def tests_table(rows: pd.DataFrame, people: dict[str, Any], about: str) -> None:
     """``people`` holds the columns that the ratings themselves have a value for."""
-    lines = [
-        [_heading(row["name"]), *(_cell(row, column) for column in TESTS)]
-        for row in (*rows.to_dict("records"), people | {"name": "People"})
-    ]
+    records = [*rows.to_dict("records"), people | {"name": "People"}]
+    lines = [[_heading(r["name"]), *(_cell(r, column) for column in TESTS)] for r in records]
     st.html(table(["", *(title for title, _ in TESTS.values())], lines, "numbers"))
-    table_downloads(lambda: rows, "tests")
+    table_downloads(lambda: pd.DataFrame(records), "tests", about=about)
 
 
 def disagreements(items: pd.DataFrame, scale: Scale) -> None:

@@ -27,7 +27,7 @@ def children(left: str, right: str) -> Html:
 
 def phrase_list(probed: Probed, phrases: pd.DataFrame, measure: str) -> None:
     texts = _texts(probed)
-    phrases = phrases[_EXPORTED]
+    phrases = phrases[[*_EXPORTED, "view"]]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         first = one_of("Start with", _ENDS, "first", size="large", on_change=first_page)
         if texts is not None:

@@ -15,7 +15,7 @@ from ..figures.controls import reduction_figure
 from .chart import chart
 from .choice import one_of
 from .downloads import table_downloads
-from .markup import notice, table, tag
+from .markup import notice, table, tag, warn_of
 
 _COLUMNS = ["token_reduction", "drop"]
 _KEPT = ["layer", "n_correct", *(c + end for c in _COLUMNS for end in ("", "_ci_low", "_ci_high"))]
@@ -27,6 +27,8 @@ def token_reduction(sweeps: Sequence[Sweep]) -> None:
         level = one_of("Level", {name: labels.LEVELS[name] for name in ("word", "phrase")}, "level")
         position = one_of("Depth of pooling", {p: f"{p}%" for p in POSITIONS}, "depth")
     sweeps = _largest(sweeps, level, position)
+    warn_of(sweep.entry for sweep in sweeps)
+    about = f"{labels.LEVELS[level]}, average of the protocols, at {position}% depth"
     rows = _points(sweeps, level, position)
     if rows.empty:
         notice("No stored result has this level and depth.")
@@ -37,7 +39,7 @@ def token_reduction(sweeps: Sequence[Sweep]) -> None:
         rows,
         name="token-reduction",
         alt="The share of right answers that break, against the share of tokens removed",
-        about=f"{labels.LEVELS[level]}, average of the protocols, at {position}% depth",
+        about=about,
         commands=reporting(sweep.entry for sweep in sweeps),
     )
     body = [
@@ -50,7 +52,7 @@ def token_reduction(sweeps: Sequence[Sweep]) -> None:
         for row in rows.to_dict("records")
     ]
     st.html(table(["Model", "Task", "Tokens removed", "Drop", "n"], body, "lined"))
-    table_downloads(lambda: rows, "token-reduction-table")
+    table_downloads(lambda: rows, "token-reduction-table", about=about)
 
 
 def _largest(sweeps: Sequence[Sweep], level: str, position: int) -> list[Sweep]:

@@ -27,7 +27,7 @@ def scored_trees(sentences: Sequence[ScoredSentence], about: str, commands: Iter
         st.html(tag("div", tag("small", legend), key, cls="spread"))
         with st.container(horizontal=True):
             file_button("SVG", lambda: trees_svg(sentences, about), "sentence.svg", "image/svg+xml")
-            csv_button(lambda: nodes_table(nodes), "sentence")
+            csv_button(lambda: nodes_table(nodes), "sentence", about=about)
             command_button(commands)
 
 
@@ -56,7 +56,7 @@ def _bar(node: Node, row: int) -> Html:
         "div",
         tag("b", node.label),
         tag("span", labels.cosine(1 - node.error)),
-        tag("small", labels.ordinal(node.percentile)),
+        tag("small", node.place),
         cls="bar",
         title=f"{phrase.left} | {phrase.right}\n{gloss(phrase.rule)}",
         style=f"grid-area:{row}/{phrase.start + 1}/auto/{phrase.end + 1};{_fill(node.shade)}",

@@ -18,8 +18,9 @@ from ..figures.controls import controls_figure
 from ..parts.chart import chart, grid
 from ..parts.choice import one_listed, one_of, one_view
 from ..parts.downloads import table_downloads
-from ..parts.markup import name_skipped, notice, table, tag
+from ..parts.markup import name_skipped, notice, table, tag, warn_of
 from ..parts.reduction import token_reduction
+from ..parts.two_curves import two_curves
 
 _ITS_CONTROLS = "Its controls"
 _SPLITS = {
@@ -57,7 +58,11 @@ def show() -> None:
     st.write("Is a drop about words and phrases, or would pooling any tokens do as much?")
     sweeps, skipped = stored.sweeps()
     name_skipped(skipped)
-    views = {"Paired controls": _paired, "Token reduction": token_reduction}
+    views = {
+        "Paired controls": _paired,
+        "Token reduction": token_reduction,
+        "Two curves": two_curves,
+    }
     _, view = one_view(views)
     view(sweeps)
 
@@ -112,9 +117,12 @@ def _paired(sweeps: Sequence[Sweep]) -> None:
     rows = _compare(repr(key), split, curve, compared)
     against = None if beside == _ITS_CONTROLS else others[beside]
     made_by = commands.comparing(curve, compared.values(), split, against)
-    _panels(rows, names, curve, split, made_by)
+    warn_of(series.sweep.entry for series in (curve, *compared.values()))
+    setting = labels.LEVELS[curve.level], labels.PROTOCOLS[curve.protocol]
+    about = ", ".join([model, labels.task_title(task), *setting])
+    _panels(rows, names, curve, split, made_by, about)
     if compared and rows["n"].any():
-        _tests(rows, names, split)
+        _tests(rows, names, split, about)
     with st.expander("Method"):
         st.markdown(_METHOD)
 
@@ -146,11 +154,10 @@ def _panels(
     curve: controls.Series,
     split: str | None,
     made_by: list[str],
+    about: str,
 ) -> None:
     groups = _groups(rows, split, labels.task_title(curve.sweep.entry.task))
-    entry, n_layers = curve.sweep.entry, curve.sweep.manifest.model.n_layers
-    setting = labels.LEVELS[curve.level], labels.PROTOCOLS[curve.protocol]
-    about = ", ".join([entry.label, labels.task_title(entry.task), *setting])
+    n_layers = curve.sweep.manifest.model.n_layers
     for number, (cell, (title, own)) in enumerate(
         zip(grid(len(groups)), groups.items(), strict=False)
     ):
@@ -168,7 +175,7 @@ def _panels(
             )
 
 
-def _tests(rows: pd.DataFrame, names: dict[str, str], split: str | None) -> None:
+def _tests(rows: pd.DataFrame, names: dict[str, str], split: str | None, about: str) -> None:
     st.header("Paired tests")
     st.write(
         "How many more answers survive than on the curve itself, in percentage points. "
@@ -183,7 +190,7 @@ def _tests(rows: pd.DataFrame, names: dict[str, str], split: str | None) -> None
     layers = sorted(set(tested["layer"]))
     body = [[str(layer), *(column.get(layer, "–") for column in columns)] for layer in layers]
     st.html(table(head, body, "numbers tests"))
-    table_downloads(lambda: rows, "paired-tests")
+    table_downloads(lambda: rows, "paired-tests", about=about)
 
 
 def _difference(point: Any) -> str:

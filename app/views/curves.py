@@ -7,6 +7,8 @@ import streamlit as st
 
 from cap_core.corpora.tasks import TASKS
 from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS
+from cap_core.replication.claims import Figure
+from cap_core.results.sweep_summary import estimate_in
 from cap_core.results.sweeps import Sweep
 from cap_core.settings import PROGRAM
 from cap_core.text.segment import RANDOM_LEVELS
@@ -18,11 +20,16 @@ from ..parts.chart import chart, grid
 from ..parts.choice import one_layer, one_listed, one_of, some_listed, some_of
 from ..parts.drops import drops_table
 from ..parts.item_list import Among, item_list
-from ..parts.markup import name_skipped, notice, table
+from ..parts.markup import figure_cards, name_skipped, notice, table, warn_of
 from ..parts.paging import first_page
 
 _COPIED = {"Either": None, "Yes": True, "No": False}
 _ANY_TAG = "Any tag, or none"
+_AT_A_POINT = {
+    "drop": "Drop at this point",
+    "baseline_accuracy": "Accuracy without pooling",
+    "token_reduction": "Tokens removed from right answers",
+}
 _METHOD = """
 - **Pooling.** The residual stream entering one layer is cut into spans, and each span becomes one
   vector: its maximum, mean or sum. The remaining layers run on the shorter sequence. *Average* is
@@ -53,6 +60,7 @@ def show() -> None:
 
     sweeps, levels, protocols, among = _choose(sweeps)
     sources = _curves(sweeps, levels, protocols, among)
+    warn_of(sweep.entry for sweep in sweeps)
     charts = st.container()
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         options = {
@@ -73,14 +81,16 @@ def show() -> None:
     with charts:
         _panels(sources, among, len(protocols) > 1, marked, options)
     if marked:
-        item_list(sweep, among, curve, layer)
+        row = curve.points.set_index("layer").loc[layer]
+        figure_cards(Figure.of(t, estimate_in(row, m), "share") for m, t in _AT_A_POINT.items())
+        item_list(sweep, among, curve, layer, f"{curve.name}, layer {layer}{_filters_text(among)}")
 
     if compared := list(_curves(sweeps, levels, PAPER_PROTOCOLS, among)):
         st.header("Drops, beside the paper’s")
         st.write(
             "The share of right answers that break, at the four depths that the paper reports."
         )
-        drops_table(compared)
+        drops_table(compared, _about(compared, among))
     with st.expander("Method and data"):
         st.markdown(_METHOD)
         _provenance(sweeps)
@@ -130,7 +140,18 @@ def _curves(
 
 @lru_cache(maxsize=256)
 def _all_curves(sweep: Sweep, among: Among) -> list[Curve]:
-    return curves_of(sweep, stored.summary(sweep, *among), among == (None, None))
+    summary = stored.summary(sweep, *among).assign(**_filters(among))
+    return curves_of(sweep, summary, among == (None, None))
+
+
+def _filters(among: Among) -> dict[str, object]:
+    return {k: v for k, v in zip(("target_in_prompt", "tag"), among, strict=True) if v is not None}
+
+
+def _filters_text(among: Among) -> str:
+    copied, tagged = among
+    place = "" if copied is None else f", target {'in' if copied else 'not in'} the prompt"
+    return place + (f", tag {tagged}" if tagged else "")
 
 
 _figure = lru_cache(maxsize=256)(curves_figure)
@@ -153,9 +174,6 @@ def _panels(
     options: dict[str, bool],
 ) -> None:
     """One panel a task. Models share a panel only if colour is not needed for protocols."""
-    filters = {
-        k: v for k, v in zip(("target_in_prompt", "tag"), among, strict=True) if v is not None
-    }
     several_models = len({curve.model for curve in curves}) > 1
     panels: dict[str, list[Curve]] = {}
     for curve in sorted(curves, key=lambda curve: curve.model if row_per_model else ""):
@@ -167,28 +185,27 @@ def _panels(
         with cell:
             drawn = [curve for curve in own if curve.points["n_correct"].any()]
             if not drawn:
-                notice(f"{title}: undefined, because no item here was answered correctly.")
+                n = max(curve.points["n_items"].iloc[0] for curve in own)
+                why = f"none of these {n:,} items was answered correctly" if n else "no item fits"
+                notice(f"{title}{_filters_text(among)}: undefined, because {why}.")
                 continue
             here = marked if marked and marked[0] in drawn else None
             chart(
                 _figure(tuple(drawn), title=title, marked=here, **options),
-                partial(curves_table, own, **filters),
+                partial(curves_table, drawn),
                 name=f"curves-{number + 1}",
                 alt=f"{title}: the share of right answers that survive pooling, by layer",
                 about=_about(own, among),
                 commands=reporting(
-                    (curves[curve].entry for curve in own), next(reversed(filters), None)
+                    (curves[curve].entry for curve in own), next(reversed(_filters(among)), None)
                 ),
                 on_click=partial(_pick, drawn),
             )
 
 
 def _about(curves: Sequence[Curve], among: Among) -> str:
-    copied, tagged = among
     parts = [curve.model for curve in curves] + [labels.PROTOCOLS[c.protocol] for c in curves]
-    if copied is not None:
-        parts.append(f"target {'in' if copied else 'not in'} the prompt")
-    return ", ".join([*dict.fromkeys(parts), *([f"tag {tagged}"] if tagged else [])])
+    return ", ".join(dict.fromkeys(parts)) + _filters_text(among)
 
 
 def _pick(curves: Sequence[Curve], index: int, layer: int) -> None:
@@ -212,5 +229,5 @@ def _provenance(sweeps: Sequence[Sweep]) -> None:
                 f"{labels.percent(first.baseline_accuracy)} ({bounds})",
             ]
         )
-    head = ["Result", "Items", "Left out (several tokens)", "Accuracy unpooled"]
+    head = ["Result, before any filter", "Items", "Left out (several tokens)", "Accuracy unpooled"]
     st.html(table(head, rows, "lined"))

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.corpora.tasks import TASKS
+from cap_core.replication.claims import Figure
 from cap_core.results import information
 from cap_core.results.sweeps import Sweep
 from cap_core.settings import PROGRAM
@@ -15,7 +16,7 @@ from ..commands import reporting
 from ..figures.information import by_layer_figure
 from ..parts.chart import chart, grid
 from ..parts.choice import one_listed, one_of
-from ..parts.markup import name_skipped, notice
+from ..parts.markup import figure_cards, name_skipped, notice, warn_of
 
 _METHOD = """
 - **The lens.** The last position’s vector at each layer goes through the model’s final norm and
@@ -53,6 +54,7 @@ def show() -> None:
     if not tables:
         return
 
+    warn_of(sweep.entry for sweep in own)
     lenses = {task: lens for task, (lens, _) in tables.items()}
     size = _size((lens["n_items"].iloc[0] for lens in lenses.values()), "items")
     _charts(
@@ -63,6 +65,19 @@ def show() -> None:
         gain=("Information gained about the target", "Bits"),
         entropy=("Entropy of the answer", "Bits"),
     )
+
+    st.header("Does the information come late?")
+    st.write(
+        "If so, more is gained in the second half of the layers than in the first, and this "
+        f"difference lies above zero. {information.FROM_ZERO}"
+    )
+    for sweep in own:
+        task = labels.task_title(sweep.entry.task)
+        readings = {f"{task}, as in the chart": False, f"{task}, with layer 0 as 0 bits": True}
+        figure_cards(
+            Figure.of(what, information.lateness(sweep, from_zero), "bits")
+            for what, from_zero in readings.items()
+        )
 
     st.header("Are redundant spans safer to pool?")
     st.write("If so, the correlation lies above zero.")
@@ -78,6 +93,14 @@ def show() -> None:
             reporting((sweep.entry for sweep in own), "redundancy"),
             safety=("Redundancy against safety", "Partial rank correlation"),
             redundancy=("Redundancy within a span", "Bits a coordinate"),
+        )
+        st.caption("The correlation over all layers, where each item has its mean rank:")
+        figure_cards(
+            Figure.of(
+                labels.task_title(s.entry.task), information.overall_safety(s, level), "number"
+            )
+            for s in own
+            if labels.task_title(s.entry.task) in spans
         )
     else:
         notice("Undefined, because no right answer has anything to pool at this level.")

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.results.estimates import holm
-from cap_core.results.paper_probes import paper_values
+from cap_core.results.paper_probes import comparable_name, paper_values
 from cap_core.settings import PROGRAM
 from cap_core.study import agreement, comparison, tryouts
 from cap_core.study.dataset import Dataset
@@ -25,7 +25,7 @@ from ..parts import people_tables
 from ..parts.admin import is_admin, sign_in
 from ..parts.chart import chart
 from ..parts.choice import one_listed
-from ..parts.markup import figures, links, notice
+from ..parts.markup import figures, links, notice, warn_of
 from ..parts.probe_form import available_results, choose_scores
 from ..stored_probes import Probed, Scores
 
@@ -35,9 +35,11 @@ _METHOD = """
   compositional) to 3 by the three annotators of Liu and Neubig (2022). A phrase is left out if a
   third or more of its raters said that it makes no sense. **α** is Krippendorff’s, ordinal.
 - A **model’s score** is the cosine between the phrase’s vector and the probe’s prediction from its
-  children. Intervals are 95%, and Holm’s correction covers the rows of the table.
+  children. Intervals are 95%, and a correlation has one from ten phrases on. Holm’s correction
+  covers the rows of the table.
 - **Subphrase test:** is the child that people say contributes more also the nearer one in the
-  model? CHIP publishes 30 such judgements, fewer than the paper used. A study collects more.
+  model? CHIP publishes 30 such judgements, fewer than the paper used. A study collects more,
+  and borrows CHIP’s for a phrase that it rated without asking this.
 - **Idiomaticity test:** where people rated an idiom below its match, does the model? For both
   tests, chance is 50%. A star on a value of the paper’s marks a likely misprint.
 - **The starter set** is model-written for this project, and has no ratings until you collect some.
@@ -64,6 +66,7 @@ def show() -> None:
     ]
     scores = {probed.entry.label: rated.model_scores(dataset, probed) for probed in compared}
     missing = [p for p in compared if _lacks_some(dataset, scores[p.entry.label])]
+    warn_of(probed.entry for probed in compared)
     with st.container():
         _offer_scoring(dataset, missing)
     compared = [probed for probed in compared if probed not in missing]
@@ -132,7 +135,11 @@ def _analysis(
             f"{len(human):,}",
             f"of {len(dataset.phrases):,}, by {labels.count(ratings['rater'].nunique(), 'rater')}",
         ),
-        ("Agreement on these (α)", value, f"{bounds} n = {len(ratings):,} ratings"),
+        (
+            "Agreement on these (α)",
+            value,
+            f"{bounds or f'({agreement.NO_INTERVAL})'} n = {len(ratings):,} ratings",
+        ),
         ("One rater against the others (ρ)", labels.number(ceiling[0]), spread),
     ]
     st.html(figures(cards))
@@ -156,7 +163,7 @@ def _analysis(
     for name, found in factors.items():
         ends = (f"{name}_spearman{end}" for end in ("", "_ci_low", "_ci_high"))
         people |= zip(ends, found, strict=False)
-    people_tables.tests_table(rows, people)
+    people_tables.tests_table(rows, people, about)
     published = f"Subphrase judgements from CHIP: {rows['subphrase_n_published'].max():,}"
     st.caption(f"{published}. Frequencies: {source}.")
 
@@ -170,7 +177,6 @@ def _rows(
     dataset: Dataset, probed: Probed, scores: pd.DataFrame, chosen: Scores
 ) -> pd.DataFrame | None:
     """A row for each representation, under the chosen probe."""
-    model = probed.manifest.model
     layer = chosen.view.layer if probed == chosen.probed else probed.layers[-1]
     scores = scores[scores["layer"] == layer]
     if not (scores["probe"] == chosen.probe).any():
@@ -178,7 +184,7 @@ def _rows(
     rows = comparison.compare(dataset, scores, [chosen.probe])
     names = rows["representation"].map(labels.REPRESENTATIONS)
     rows.insert(0, "name", f"{probed.entry.label} · " + names)
-    name = model.name if dataset.published and layer == model.n_layers else ""
+    name = comparable_name(probed.manifest, layer) if dataset.published else ""
     for column, (_, measure) in people_tables.TESTS.items():
         cells = [
             paper_values(name, r, measure).reindex([chosen.probe]) for r in rows["representation"]

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cap_core.results.paper_probes import paper_values
+from cap_core.composition.analyses import relative
+from cap_core.results.paper_probes import comparable_name, paper_values
 from cap_core.settings import PROGRAM
 
 from .. import labels
@@ -15,7 +16,7 @@ from ..figures import phrase_types as figures
 from ..glosses import ENTITIES, gloss, is_rest
 from ..parts.chart import chart
 from ..parts.choice import one_listed, one_of, some_listed, whole_number
-from ..parts.markup import Html, notice, tag
+from ..parts.markup import Html, notice, tag, warn_of
 from ..parts.paging import first_page
 from ..parts.phrase_list import phrase_list
 from ..parts.probe_form import available_results, choose_scores
@@ -51,6 +52,7 @@ class _Groups:
     """Indexed by the name shown, with the ``column`` and ``value`` that pick out the phrases."""
     ranked: pd.DataFrame
     """The rows that are drawn."""
+    filters: str = ""
 
 
 def show() -> None:
@@ -61,9 +63,11 @@ def show() -> None:
     )
     results = available_results()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        scores = choose_scores(results, first_page)
+        scores = choose_scores(results, _changed)
         view = one_of("Group by", _VIEWS, "view", on_change=_forget_choice, size="large")
-    if scores.table()["adjusted"].isna().all():
+    st.session_state["counted_for"] = st.session_state.get("model")
+    warn_of([scores.probed.entry])
+    if scores.is_flat():
         notice("Every phrase has the same vector at this layer, so there is nothing to rank.")
     elif view == "entity" and scores.probed.manifest.entity_tagger is None:
         notice(f"This result has no named entities. Run “{PROGRAM} data”, and probe again.")
@@ -80,10 +84,12 @@ def _explore(scores: Scores, view: str) -> None:
     if groups.ranked.empty:
         notice("No type has that many phrases. Lower the minimum count.")
         return
+    scored, about = scores.table(), f"{scores}; {figures.AXES[measure]}"
     with right:
         chosen = _choose(groups)
-        st.html(tag("div", (_describe(groups.table, n, measure) for n in chosen), cls="types"))
-    scored = scores.table()
+        st.html(
+            tag("div", (_describe(groups.table, n, scored[measure]) for n in chosen), cls="types")
+        )
     members = {
         name: scored[scored[column] == value]
         for name, column, value in groups.table.loc[chosen, ["column", "value"]].itertuples()
@@ -96,7 +102,7 @@ def _explore(scores: Scores, view: str) -> None:
             groups.table.drop(columns=["column", "value"]).rename_axis("type").reset_index(),
             name="types",
             alt="Mean reconstruction error by kind of phrase, with 95% intervals",
-            about=str(scores),
+            about=about + groups.filters,
             commands=reporting([scores.probed.entry], groups.ranked["column"].iloc[-1]),
             on_click=_pick,
         )
@@ -111,11 +117,11 @@ def _explore(scores: Scores, view: str) -> None:
             histograms,
             name="distribution",
             alt=alt,
-            about=str(scores),
+            about=about,
             commands=reporting([scores.probed.entry], "phrase"),
         )
     st.html(tag("h2", chosen[0], cls="section"))
-    phrase_list(scores.probed, members[chosen[0]], measure)
+    phrase_list(scores.probed, members[chosen[0]].assign(view=f"{scores}; {chosen[0]}"), measure)
 
 
 def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
@@ -155,14 +161,16 @@ def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
     if view == "entity":
         overall = _named(scores, "is_entity", measure).iloc[::-1]
         table, ranked = pd.concat([overall, table]), pd.concat([overall, ranked])
-    return measure, _Groups(table, ranked)
+    return measure, _Groups(table, ranked, f"; types with {minimum:,} or more phrases")
 
 
 def _lengths(scores: Scores) -> _Groups:
     manifest = scores.probed.manifest
-    printed = paper_values(manifest.model.name, scores.view.representation, "length_spearman")
+    printed = paper_values(
+        comparable_name(manifest, scores.view.layer), scores.view.representation, "length_spearman"
+    )
     paper = ""
-    if scores.view.layer == manifest.model.n_layers and scores.probe in printed.index:
+    if scores.probe in printed.index:
         paper = f" The paper’s value is {printed.loc[scores.probe, 'value']:g}."
     st.write(
         f"Spearman’s ρ between length and cosine is {labels.estimate(*scores.length_correlation())}"
@@ -201,16 +209,27 @@ def _choose(groups: _Groups) -> list[str]:
     return list(dict.fromkeys([first, *others]))
 
 
-def _describe(table: pd.DataFrame, name: str, measure: str) -> Html:
+def _describe(table: pd.DataFrame, name: str, everything: pd.Series) -> Html:
     row = table.loc[name]
     value = labels.estimate(row["mean"], row["ci_low"], row["ci_high"])
-    amount = f"Mean error {value}" if measure == "error" else f"{value} times the usual error"
+    amount = f"{value} times the usual error for its length"
+    if everything.name == "error":
+        times = labels.estimate(*relative(row, everything))
+        amount = f"Mean error {value}, or {times} times that of all phrases"
     heading = tag("div", tag("b", name), f"  {row['gloss']}")
     return tag("div", heading, tag("small", f"{amount}, n = {row['n']:,}"))
 
 
 def _pick(name: str) -> None:
     st.session_state["type"] = name
+    first_page()
+
+
+def _changed() -> None:
+    """A minimum count that suits one result's sample does not suit another's."""
+    state = st.session_state
+    if state["model"] != state.get("counted_for"):
+        state.update({f"min_{view}": None for view in _VIEWS if f"min_{view}" in state})
     first_page()
 
 

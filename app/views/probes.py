@@ -9,7 +9,9 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from cap_core.composition.vectors import REPRESENTATIONS
-from cap_core.results.paper_probes import paper_values
+from cap_core.replication.claims import Figure
+from cap_core.results.paper_probes import comparable_name, paper_values
+from cap_core.results.probe_summary import affine_lead
 from cap_core.settings import PROGRAM
 
 from .. import labels
@@ -18,7 +20,7 @@ from ..figures import probes as figures
 from ..parts.chart import chart, grid
 from ..parts.choice import one_of, one_view, some_listed
 from ..parts.downloads import table_downloads
-from ..parts.markup import notice, table, tag
+from ..parts.markup import figure_cards, notice, table, tag, warn_of
 from ..parts.probe_form import available_results
 from ..stored_probes import Probed
 
@@ -72,7 +74,9 @@ def show() -> None:
     if view in ("Compare", "Layers"):
         with right:
             measure = one_of("Score", _MEASURES, "measure", size="large")
-    if chosen := [offered[name] for name in names]:
+    chosen = [offered[name] for name in names]
+    warn_of(probed.entry for probed in chosen)
+    if chosen:
         draw(chosen, measure)
     else:
         notice(f"Pick a model. “{PROGRAM} probe” adds your own to the list.")
@@ -90,6 +94,17 @@ def _compare(results: Sequence[Probed], measure: str) -> None:
     panels = list(_panels(results, Probed.summary, paper=measure))
     _draw(panels, len(results), partial(figures.comparison_figure, measure=measure))
     _numbers(panels, measure)
+    if measure == "cosine" and (leads := list(_leads(panels))):
+        st.header("The affine probe’s lead over the next best")
+        figure_cards(leads)
+
+
+def _leads(panels: Sequence[_Panel]) -> Iterator[Figure]:
+    view = ["representation", "layer"]
+    for panel in panels:
+        if len(panel.rows) > 1 and (panel.rows["probe"] == "aff").any():
+            fits = panel.probed.fits().merge(panel.rows[view].head(1))
+            yield Figure.of(panel.title, affine_lead(fits), "number")
 
 
 def _learning(results: Sequence[Probed], measure: str) -> None:
@@ -152,15 +167,16 @@ def _panels(
         for probed in results:
             rows, model = source(probed), probed.manifest.model
             rows = rows[rows["representation"] == representation].assign(model=model.name)
+            rows["result"] = probed.entry.label
             label, layer = probed.entry.label, probed.layers[-1]
             if not every_layer:
                 rows = rows[rows["layer"] == layer]
                 label += f" · layer {layer}" if layer != model.n_layers else ""
             if paper:
-                comparable = layer == model.n_layers and probed.manifest.parser is None
-                printed = paper_values(model.name if comparable else "", representation, paper)
+                name = comparable_name(probed.manifest, layer)
+                printed = paper_values(name, representation, paper)
                 rows["paper"] = rows["probe"].map(printed["value"])
-                rows["paper_note"] = rows["probe"].map(printed["note"]).fillna("")
+                rows["paper_note"] = [printed["note"].get(probe, "") for probe in rows["probe"]]
             if len(rows):
                 yield _Panel(probed, label, labels.REPRESENTATIONS[representation], rows)
 

@@ -1,16 +1,17 @@
 """Replication: each main claim of both papers, beside what the stored results say."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
+from typing import Any
 
 import streamlit as st
 
 from cap_core.errors import CapError
 from cap_core.replication import tables
-from cap_core.replication.claims import Claim, Figure, Replication
-from cap_core.results.catalog import default_roots, list_results
+from cap_core.replication.claims import HINDSIGHT, Claim, Figure, Replication
+from cap_core.results.catalog import Entry, default_roots, list_results
 from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.results.sweep_manifest import SweepManifest
 from cap_core.study.chip import chip_folder, read_chip
@@ -18,23 +19,12 @@ from cap_core.study.chip import chip_folder, read_chip
 from .. import stored
 from ..access import is_owner
 from ..background import IMPORTING
+from ..figure_links import link_to
 from ..parts.choice import one_of
 from ..parts.downloads import table_downloads
-from ..parts.markup import Html, figures, notice, scrolling, table, tag
+from ..parts.markup import Html, bounds_of, figures, notice, scrolling, table, tag, warn_of
 
 _MARKS = {"holds": "✓", "differs": "✗", "not run": "–"}
-_METHOD = """
-- A **value** that a paper prints holds if it lies inside our 95% interval.
-- A **direction**, such as “more than”, holds if our whole interval lies on that side. Otherwise it
-  differs, and the verdict says whether we find the reverse or no clear effect. A small sample can
-  miss a real effect, so read the interval.
-- Differences are paired on the items that both sides answer correctly. The paper’s are between
-  each side’s own right answers. Intervals are not corrected for the number of rows.
-- Drops are means over max, mean and sum, and over the paper’s four depths unless a row names one.
-  Means of the paper’s cells are ours.
-- **Not run** means that no stored result gives the figure. `cap-explorer remake paper` runs the
-  pooling paper’s whole grid on a machine with a GPU, and *Include my results* then counts it.
-"""
 
 
 def show() -> None:
@@ -43,12 +33,19 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         papers = {"pooling": "Pooling", "composition": "Local composition"}
         paper = one_of("Paper", papers, "paper", label_visibility="collapsed")
-        entries = list_results(SweepManifest)[0], list_results(ProbeManifest)[0]
-        own = [stored.version(entry) for kind in entries for entry in kind if not entry.shipped]
+        entries: list[Entry[Any]] = [
+            *list_results(SweepManifest)[0],
+            *list_results(ProbeManifest)[0],
+        ]
+        own = [stored.version(entry) for entry in entries if not entry.shipped]
         offered = bool(own) and is_owner()  # checking again is a long job
         with_own = offered and st.toggle("Include my results", key="mine", bind="query-params")
     replication = _checked(repr(own), str(chip_folder())) if with_own else _shipped()
     claims: Sequence[Claim] = getattr(replication, paper)
+    entries.sort(key=lambda entry: entry.folder.manifest.counts.scored)
+    named = {entry.folder.path.name: entry for entry in entries if with_own or entry.shipped}
+    used = {source.result for claim in claims for source in claim.ours.sources}
+    warn_of(entry for name, entry in named.items() if name in used)
 
     counts: Counter[str] = Counter(claim.verdict for claim in claims)
     notes = {"holds": "as in the paper", "differs": "in size or direction", "not run": "no result"}
@@ -57,15 +54,29 @@ def show() -> None:
         for v, n in notes.items()
     )
     st.html(figures(cards))
+    hanging = sum(HINDSIGHT in claim.note for claim in claims)
+    st.caption(
+        "Each claim’s rule stands under it, and each of our numbers opens the view that shows it. "
+        + f"{hanging} of these verdicts hang on a choice made after seeing the result. "
+        * (hanging > 0)
+        + "The rules that all claims share are below the table."
+    )
     wanted = one_of("Show", {"": "All"} | {v: v.capitalize() for v in _MARKS}, "show")
     if shown := [claim for claim in claims if wanted in ("", claim.verdict)]:
-        st.html(_claims(shown))
-        numbers = tables.numbers_table(replication)
+        st.html(_claims(shown, named))
+        kept = Replication(pooling=(), composition=(), copying=()).model_copy(update={paper: shown})
+        about = " ".join(tables.SHARED_RULES)
         table_downloads(
-            lambda: numbers[numbers["part"] == paper], paper, lambda: tables.claims_table(shown)
+            lambda: tables.numbers_table(kept), paper, lambda: tables.claims_table(shown), about
         )
     else:
         notice("No claim has this verdict.")
+    st.header("The rules that all claims share")
+    st.html(tag("ul", (tag("li", rule) for rule in tables.SHARED_RULES)))
+    st.caption(
+        "`cap-explorer remake paper` runs the pooling paper’s whole grid on a machine with a GPU, "
+        "and *Include my results* then counts it."
+    )
 
     if paper == "pooling":
         st.header("How much of the 99% drop is copying?")
@@ -73,45 +84,51 @@ def show() -> None:
             "GPT-2’s hypernyms, with words pooled at the first layer. A start token moves the word "
             "off position 0. With spaces, the answer is a word of its own and is not pooled away."
         )
-        rows = [[figure.what, _ours(figure)] for figure in replication.copying]
+        rows = [[figure.what, _ours(figure, named)] for figure in replication.copying]
         st.html(table(["Measure", "Ours (95% interval)"], rows, "lined claims"))
         table_downloads(lambda: tables.figures_table(replication.copying), "copying")
-    with st.expander("How verdicts are reached"):
-        st.markdown(_METHOD)
 
 
-def _claims(claims: Sequence[Claim]) -> Html:
+def _claims(claims: Sequence[Claim], entries: Mapping[str, Entry[Any]]) -> Html:
     head = tag(
         "tr", (tag("th", name) for name in ("Measure", "Paper", "Ours (95% interval)", "Verdict"))
     )
     bodies = [
         tag(
             "tbody",
-            tag("tr", tag("th", text, colspan="4", scope="rowgroup")),
-            (tag("tr", (tag("td", cell) for cell in _row(claim))) for claim in group),
+            tag("tr", tag("th", text, tag("small", rule), colspan="4", scope="rowgroup")),
+            (
+                _row(c, entries, c is not claim)
+                for claim in group
+                for c in (claim, claim.other)
+                if c
+            ),
         )
-        for text, group in groupby(claims, lambda claim: claim.text)
+        for (text, rule), group in groupby(claims, lambda claim: (claim.text, claim.rule))
     ]
     return scrolling(tag("table", tag("thead", head), bodies, cls="cap-table claims"))
 
 
-def _row(claim: Claim) -> list[str]:
+def _row(claim: Claim, entries: Mapping[str, Entry[Any]], is_other: bool) -> Html:
     word = f"{_MARKS[claim.verdict]} {claim.verdict.capitalize()}"
     verdict = tag("span", word, cls=f"outcome {claim.verdict.replace(' ', '-')}")
     paper = tag("span", claim.paper, cls="paper")
-    return [
-        claim.ours.what,
+    cells = (
+        f"Other reading: {claim.ours.what}" if is_other else claim.ours.what,
         paper,
-        _ours(claim.ours),
+        _ours(claim.ours, entries),
         tag("span", verdict, " ", tag("small", claim.note)),
-    ]
+    )
+    return tag("tr", (tag("td", cell) for cell in cells), cls="other" if is_other else "")
 
 
-def _ours(figure: Figure) -> str:
+def _ours(figure: Figure, entries: Mapping[str, Entry[Any]]) -> str:
     if figure.value is None:
         return "–"
-    value, _, bounds = str(figure).partition(" (")
-    return tag("span", tag("b", value), " ", tag("small", f"{bounds[:-1]}, n = {figure.n:,}"))
+    value = tag("b", figure.parts()[0])
+    if href := link_to(figure, entries):
+        value = tag("a", value, href=href, target="_blank")
+    return tag("span", value, " ", tag("small", bounds_of(figure)))
 
 
 @st.cache_resource(show_spinner=False)

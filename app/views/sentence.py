@@ -18,7 +18,7 @@ from ..access import is_owner, listed_models
 from ..commands import making
 from ..glosses import gloss
 from ..parts.choice import examples_row, one_of
-from ..parts.markup import notice, table, tag
+from ..parts.markup import notice, table, tag, warn_of
 from ..parts.phrase_list import children
 from ..parts.probe_form import available_results, choose_scores
 from ..parts.scored_tree import scored_trees
@@ -34,9 +34,9 @@ The sentence is parsed and made binary. Each phrase and its two children are emb
 lower case, and the probe of the first fold predicts the phrase’s vector from the children’s. The
 **score** is the cosine between the two. `NP…` is the rest of a noun phrase with over two children.
 
-The **percentile** is the share of comparable treebank phrases that score lower. Those have the same
-rule and length; where fewer than 20 do, the same label and length, or else the same length.
-Colouring by *score* ranks a phrase among all the treebank’s, whatever their kind.
+The **percentile** is the share of the result’s comparable phrases that score lower. Those have the
+same rule and length; where fewer than 20 do, the same label and length, or else the same length. A
+result of under 20 phrases gives none. Colouring by *score* ranks a phrase among all of them.
 
 The parser makes mistakes. To overrule it, type a Penn-style tree, with a tag on every word.
 """
@@ -51,10 +51,17 @@ def show() -> None:
         scores = choose_scores(results)
         by_score = one_of("Colour by", {True: "Score", False: "Percentile"}, "colour", size="large")
     body, status = st.container(), st.container()
-    job = loaders.encoder(scores.probed.manifest.model.name)
+    model = scores.probed.manifest.model
+    job = loaders.encoder(model.name, model.revision)
     with body:
         try:
-            if found := _score(text, scores.probed, job.result):
+            warn_of([scores.probed.entry])
+            if scores.is_flat():
+                notice(
+                    "Every phrase has the same vector at this layer, so every score is 1 and none "
+                    "is more compositional. Choose a later layer, or the token average."
+                )
+            elif found := _score(text, scores.probed, job.result):
                 _show(list(with_scores(*found, scores, by_score)), scores)
         except CapError as error:
             notice(str(error), "error")
@@ -115,7 +122,7 @@ def _cells(node: Node) -> list[str]:
     return [
         children(node.phrase.left, node.phrase.right),
         labels.cosine(1 - node.error),
-        labels.ordinal(node.percentile),
+        node.place or "too few to rank",
         tag("span", node.phrase.rule, tag("small", gloss(node.phrase.rule), cls="gloss")),
         tag("small", f"{node.n_peers:,} {node.peers}"),
     ]

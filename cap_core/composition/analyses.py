@@ -61,6 +61,12 @@ def group_means(scored: pd.DataFrame, grouping: str, measure: str) -> pd.DataFra
     return table.assign(ci_low=(table["mean"] - margin).clip(0), ci_high=table["mean"] + margin)
 
 
+def relative(means: pd.Series, everything: pd.Series) -> tuple[float, float, float]:
+    """A group's mean and interval, as multiples of the mean of all phrases."""
+    mean, low, high = means[["mean", "ci_low", "ci_high"]] / everything.mean()
+    return mean, low, high
+
+
 def length_correlation(scored: pd.DataFrame) -> tuple[float, float, float]:
     """Spearman's ρ between words and cosine, with Fisher's interval for independent phrases."""
     if scored["error"].std() < NO_SPREAD:

@@ -46,7 +46,11 @@ def compare_with_people(
         scores = scoring.unfitted_scores(dataset.phrases, wanted, device, progress)
     model = fitted.manifest.model.name if fitted else wanted.model
     table = comparison.compare(dataset, scores, wanted.probes)
-    if dataset.published and wanted.layers == "last":
+    if (
+        dataset.published
+        and wanted.layers == "last"
+        and not (fitted and fitted.manifest.settings.own_text)
+    ):
         table["paper_spearman"] = [
             paper_values(model, row.representation, "chip_spearman")["value"].get(row.probe)
             for row in table.itertuples()

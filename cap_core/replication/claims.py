@@ -1,15 +1,26 @@
-"""A claim, our figure for it, and the two rules that give its verdict."""
+"""A claim, our figure for it, and the rules that give its verdict."""
 
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Sequence
+from typing import Literal
 
 from cap_core.results.manifest import Record
-
-if TYPE_CHECKING:  # it loads SciPy, which reading stored claims does not need
-    from cap_core.results.estimates import Estimate
 
 Unit = Literal["share", "points", "bits", "number"]
 Verdict = Literal["holds", "differs", "not run"]
 REVERSE = "the reverse"
+HINDSIGHT = "hangs on a choice made after seeing the result"
+
+
+class Source(Record):
+    """The part of a stored result that a figure is computed from."""
+
+    result: str
+    """Its folder's name."""
+    level: str = ""
+    protocol: str = ""
+    positions: tuple[int, ...] = ()
+    target_in_prompt: bool | None = None
+    representation: str = ""
 
 
 class Figure(Record):
@@ -22,19 +33,40 @@ class Figure(Record):
     low: float | None = None
     high: float | None = None
     n: int = 0
+    view: str = ""
+    """The kind of view in the app that shows it."""
+    sources: tuple[Source, ...] = ()
 
     @classmethod
-    def of(cls, what: str, estimate: "Estimate | None", unit: Unit = "share") -> "Figure":
-        if estimate is None or estimate.low != estimate.low:
+    def of(
+        cls,
+        what: str,
+        estimate: Sequence[float] | None,
+        unit: Unit,
+        view: str = "",
+        *sources: Source,
+    ) -> "Figure":
+        """``estimate`` is a value, the ends of its interval, and n."""
+        if estimate is None or estimate[0] != estimate[0]:
             return cls(what=what, unit=unit)
-        return cls(what=what, unit=unit, **estimate._asdict())
+        named = zip(("value", "low", "high", "n"), estimate, strict=True)
+        numbers = {name: number for name, number in named if number == number}
+        return cls.model_validate(
+            numbers | {"what": what, "unit": unit, "view": view, "sources": sources}
+        )
 
     def __str__(self) -> str:
+        return "" if self.value is None else "{} ({})".format(*self.parts())
+
+    def parts(self) -> tuple[str, str]:
+        """The value and its interval, in words."""
         if self.value is None or self.low is None or self.high is None:
-            return ""
+            return "undefined" if self.value is None else spell(
+                self.value, self.unit
+            ), "no interval"
         bare = "number" if self.unit in ("bits", "number") else "percent"
         low, high = (spell(end, bare, self.high - self.low) for end in (self.low, self.high))
-        return f"{spell(self.value, self.unit, self.high - self.low)} ({low} to {high})"
+        return spell(self.value, self.unit, self.high - self.low), f"{low} to {high}"
 
 
 class Claim(Record):
@@ -44,6 +76,23 @@ class Claim(Record):
     """The paper's own figure, and where it stands."""
     verdict: Verdict
     note: str = ""
+    rule: str = ""
+    """All that decides the verdict, in words."""
+    other: "Claim | None" = None
+    """The same claim under another choice."""
+
+    def explained(self, more: str) -> "Claim":
+        return self.model_copy(update={"rule": f"{self.rule} {more}"})
+
+    def noting(self, more: str) -> "Claim":
+        return self.model_copy(update={"note": "; ".join(filter(None, (self.note, more)))})
+
+    def beside(self, other: "Claim", choice: str, hangs: str = HINDSIGHT) -> "Claim":
+        """With a second reading. If its verdict is not the same, ours says so."""
+        claim = self.explained(choice).model_copy(update={"other": other})
+        return (
+            claim.noting(hangs) if {self.verdict, other.verdict} == {"holds", "differs"} else claim
+        )
 
 
 class Replication(Record):
@@ -55,23 +104,25 @@ class Replication(Record):
 
 
 def reproduces(text: str, ours: Figure, value: float, source: str, rounding: float = 0) -> Claim:
-    """A printed value holds if it lies in our interval, give or take its own rounding."""
+    rule = "Holds if the paper's value lies inside our 95% interval"
+    rule += f", widened by {rounding * 100:g} points on each side." if rounding else "."
+    verdict: Verdict = "not run"
+    if ours.low is not None and ours.high is not None:
+        verdict = "holds" if ours.low - rounding <= value <= ours.high + rounding else "differs"
     paper = f"{spell(value, ours.unit)} ({source})"
-    if ours.low is None or ours.high is None:
-        return Claim(text=text, ours=ours, paper=paper, verdict="not run")
-    inside = ours.low - rounding <= value <= ours.high + rounding
-    return Claim(text=text, ours=ours, paper=paper, verdict="holds" if inside else "differs")
+    return Claim(text=text, ours=ours, paper=paper, verdict=verdict, rule=rule)
 
 
 def exceeds(text: str, ours: Figure, paper: str, threshold: float = 0, sign: int = 1) -> Claim:
-    """A direction holds if our whole interval lies above the threshold (below, for sign −1)."""
+    bound = f"{threshold:.0%}" if ours.unit == "share" else f"{threshold:g}"
+    rule = f"Holds if our whole 95% interval lies {'above' if sign > 0 else 'below'} {bound}."
     if ours.low is None or ours.high is None:
-        return Claim(text=text, ours=ours, paper=paper, verdict="not run")
+        return Claim(text=text, ours=ours, paper=paper, verdict="not run", rule=rule)
     nearest, furthest = sorted(sign * (end - threshold) for end in (ours.low, ours.high))
     if nearest > 0:
-        return Claim(text=text, ours=ours, paper=paper, verdict="holds")
+        return Claim(text=text, ours=ours, paper=paper, verdict="holds", rule=rule)
     note = REVERSE if furthest < 0 else "no clear effect"
-    return Claim(text=text, ours=ours, paper=paper, verdict="differs", note=note)
+    return Claim(text=text, ours=ours, paper=paper, verdict="differs", note=note, rule=rule)
 
 
 def spell(value: float, unit: str, spread: float = 1) -> str:

@@ -7,15 +7,21 @@ from itertools import product
 
 import pandas as pd
 
-from cap_core.composition.analyses import describe, group_means, length_correlation, with_errors
+from cap_core.composition.analyses import (
+    describe,
+    group_means,
+    length_correlation,
+    relative,
+    with_errors,
+)
 from cap_core.composition.vectors import View
-from cap_core.replication.claims import Claim, Figure, exceeds, reproduces, spell
-from cap_core.results.estimates import Estimate, mean_of
+from cap_core.replication.claims import Claim, Figure, Source, Unit, exceeds, reproduces, spell
+from cap_core.results.estimates import Estimate
 from cap_core.results.folder import ResultFolder
 from cap_core.results.names import same_model
 from cap_core.results.paper_probes import paper_values
 from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.results.probe_summary import summarise_fits
+from cap_core.results.probe_summary import affine_lead, summarise_fits
 from cap_core.study.agreement import alpha_with_interval
 from cap_core.study.comparison import compare
 from cap_core.study.dataset import Dataset
@@ -39,6 +45,11 @@ class _Case:
 
     def __str__(self) -> str:
         return f"{self.name} {self.representation}"
+
+    def figure(self, what: str, found: Estimate | None, view: str, unit: Unit = "number") -> Figure:
+        name = self.folder.path.name if self.folder else ""
+        source = Source(result=name, representation=self.representation)
+        return Figure.of(f"{what}, {self}", found, unit, view, source)
 
     def printed(self, measure: str) -> pd.Series:
         return paper_values(_MODELS[self.name], self.representation, measure)["value"]
@@ -82,21 +93,19 @@ def composition_claims(
     cases = [_find(results, *pair) for pair in product(_MODELS, ("cls", "avg"))]
     averaged = [case for case in cases if case.representation == "avg"]
     for case in averaged:
-        ours = Figure.of(
-            f"Error ratio (1 is chance), {case}", case.summary("error_ratio"), "number"
-        )
+        ours = case.figure("Error ratio (1 is chance)", case.summary("error_ratio"), "probes")
         paper = f"{spell(case.printed('error_ratio')['aff'], 'number')} (table 9)"
         yield exceeds("A phrase's vector can be predicted from its children's", ours, paper, 1, -1)
     yield from map(_affine_is_best, averaged)
-    for case in cases[:4]:
-        ours = Figure.of(f"Share of the weight, {case}", case.summary("right_weight"))
+    for case in cases[:6]:
+        ours = case.figure("Share of the weight", case.summary("right_weight"), "weights", "share")
         paper = "20 against 12 (section 4.2)" if case is cases[0] else "a trend (section 4.2)"
         yield exceeds("The right child weighs more than the left", ours, paper, 0.5)
     yield from map(_entities, averaged[:3])
     yield from map(_length, averaged[:2])
 
     alpha = Estimate(*alpha_with_interval(chip.sensible()), len(chip.human())) if chip else None
-    ours = Figure.of("Ordinal α on CHIP", alpha, "number")
+    ours = Figure.of("Ordinal α on CHIP", alpha, "number", "people")
     yield reproduces("People agree with each other as printed", ours, 0.6633, "section 6.1")
     yield from _people(cases, chip)
 
@@ -110,7 +119,7 @@ def _people(cases: Sequence[_Case], chip: Dataset | None) -> Iterator[Claim]:
         return None if row is None else Estimate(row[name], row[ends[0]], row[ends[1]], row[n])
 
     for case in cases:
-        ours = Figure.of(f"ρ with CHIP's ratings, {case}", found(case, "spearman", "n"), "number")
+        ours = case.figure("ρ with CHIP's ratings", found(case, "spearman", "n"), "people")
         printed = case.printed("chip_spearman")["aff"]
         yield reproduces("Models follow people as weakly as printed", ours, printed, "table 4")
     tests = {
@@ -118,7 +127,7 @@ def _people(cases: Sequence[_Case], chip: Dataset | None) -> Iterator[Claim]:
         "idiomaticity": "Models tell an idiom from its match as often as printed",
     }
     for (name, text), case in product(tests.items(), cases[:6]):
-        ours = Figure.of(f"Accuracy, {case}", found(case, name, f"{name}_n"))
+        ours = case.figure("Accuracy", found(case, name, f"{name}_n"), "people", "share")
         yield reproduces(text, ours, case.printed(name)["aff"], "table 5")
 
 
@@ -136,16 +145,8 @@ def _find(results: Sequence[ResultFolder[ProbeManifest]], name: str, representat
 
 
 def _affine_is_best(case: _Case) -> Claim:
-    """Paired over the folds."""
-    found = None
-    if case.folder:
-        whole = case.fits[case.fits["train_share"] == 1]
-        errors = whole.pivot(index="fold", columns="probe", values="distance")
-        runner_up = errors.drop(columns="aff").mean().idxmin()
-        found = mean_of(errors[runner_up] - errors["aff"])._replace(
-            n=case.folder.manifest.counts.scored
-        )
-    ours = Figure.of(f"Its cosine − the next best's, {case}", found, "number")
+    found = affine_lead(case.fits) if case.folder else None
+    ours = case.figure("Its cosine − the next best's", found, "cosines")
     printed = case.printed("cosine")
     lead = printed["aff"] - printed.drop("aff").max()
     return exceeds(
@@ -154,19 +155,27 @@ def _affine_is_best(case: _Case) -> Claim:
 
 
 def _entities(case: _Case) -> Claim:
-    found = None
-    if case.scored is not None and case.scored["is_entity"].any():
-        relative = case.scored.assign(ratio=case.scored["error"] / case.scored["error"].mean())
-        n, *ratio = group_means(relative, "is_entity", "ratio").loc[True]
-        found = Estimate(ratio[0], ratio[1], ratio[2], int(n))
-    ours = Figure.of(f"Their error ÷ all phrases', {case}", found, "number")
-    paper = f"shown in figure {3 if case.name == 'RoBERTa' else 12}"
-    return exceeds("Named entities are less compositional", ours, paper, 1)
+    def check(what: str, measure: str, view: str) -> Claim:
+        found = None
+        if case.scored is not None and case.scored["is_entity"].any():
+            means = group_means(case.scored, "is_entity", measure).loc[True]
+            found = Estimate(*relative(means, case.scored[measure]), int(means["n"]))
+        paper = f"shown in figure {3 if case.name == 'RoBERTa' else 12}"
+        return exceeds(
+            "Named entities are less compositional", case.figure(what, found, view), paper, 1
+        )
+
+    return check("Their error ÷ all phrases'", "error", "entities").beside(
+        check("For their length", "adjusted", "adjusted entities"),
+        "Entities are short, and the paper does not allow for that. The other reading, which we "
+        "added after seeing the result, does.",
+        "hangs on not allowing for length",
+    )
 
 
 def _length(case: _Case) -> Claim:
     scored = case.scored
     found = None if scored is None else Estimate(*length_correlation(scored), len(scored))
-    ours = Figure.of(f"ρ of length and score, {case}", found, "number")
+    ours = case.figure("ρ of length and score", found, "length")
     paper = f"{spell(case.printed('length_spearman')['aff'], 'number')} (table 8)"
     return exceeds("With averaged tokens, longer phrases are more compositional", ours, paper)

@@ -3,29 +3,25 @@
 from collections.abc import Iterator
 
 from cap_core.replication.claims import Figure
-from cap_core.replication.evidence import Evidence, drops, share
-from cap_core.results.sweeps import Sweep
+from cap_core.replication.evidence import Evidence, point
+from cap_core.results.points import copied_among_broken, items_at
 
 
 def copying_figures(evidence: Evidence) -> Iterator[Figure]:
-    plain = evidence.find("hp")
-    lost, copied = drops(plain, [1]), None
-    if plain and lost is not None:
-        copied = plain.spans("word")["target_in_prompt"][lost.index[lost > 0]]
-    yield Figure.of("Drop, as in the paper", share(lost))
-    yield Figure.of("Share of the broken answers that were in the prompt", share(copied))
-    yield _split("Drop where the answer is not in the prompt", plain, False)
-    last = drops(evidence.find("hp", protocol="last"), [1], protocol="last")
-    yield Figure.of("Drop when each word keeps only its last token", share(last))
-    started = evidence.find("hp", departures=["start token"])
-    yield _split("Drop after a start token, answer in the prompt", started, True)
-    yield _split("Drop after a start token, answer not in the prompt", started, False)
-    spaced = drops(evidence.find("hp", departures=["spaces for underscores"]), [1])
-    yield Figure.of("Drop with spaces for underscores", share(spaced))
-
-
-def _split(what: str, sweep: Sweep | None, target_in_prompt: bool) -> Figure:
-    lost = drops(sweep, [1])
-    if sweep is None or lost is None:
-        return Figure(what=what)
-    return Figure.of(what, share(lost[sweep.spans("word")["target_in_prompt"] == target_in_prompt]))
+    plain = evidence.find("hp", at=[1])
+    yield point("Drop, as in the paper", plain)
+    what = "Share of the broken answers that were in the prompt"
+    if plain:
+        listed, _ = items_at(plain.sweep.items, plain.sweep.pooled, plain.level, plain.protocol, 0)
+        yield Figure.of(what, copied_among_broken(listed), "share", "curves", plain.source())
+    else:
+        yield Figure(what=what)
+    yield point("Drop where the answer is not in the prompt", plain, target_in_prompt=False)
+    last = evidence.find("hp", at=[1], protocol="last")
+    yield point("Drop when each word keeps only its last token", last)
+    started = evidence.find("hp", at=[1], departures=["start token"])
+    for place, inside in (("in", True), ("not in", False)):
+        what = f"Drop after a start token, answer {place} the prompt"
+        yield point(what, started, target_in_prompt=inside)
+    spaced = evidence.find("hp", at=[1], departures=["spaces for underscores"])
+    yield point("Drop with spaces for underscores", spaced)

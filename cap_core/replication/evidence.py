@@ -2,18 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from typing import NamedTuple
 
-import pandas as pd
-
-from cap_core.corpora.tasks import TASKS
 from cap_core.pooling.choices import AVERAGE, layer_at, protocols_for
-from cap_core.results.estimates import Estimate, paired_difference, share_of
+from cap_core.replication.claims import Figure, Source
+from cap_core.results.controls import Series, drop_difference
 from cap_core.results.names import same_model
-from cap_core.results.paper import POSITIONS
-from cap_core.results.recipe import PAPER_RECIPE, read_recipe
+from cap_core.results.paper import POSITIONS, papers_template
+from cap_core.results.sweep_summary import estimate_in, summarise
 from cap_core.results.sweeps import Sweep
 from cap_core.settings import DEFAULT_MODEL
+
+
+class Side(NamedTuple):
+    """A curve of a sweep, at relative depths given in percent."""
+
+    sweep: Sweep
+    level: str
+    protocol: str
+    positions: tuple[int, ...]
+
+    @property
+    def series(self) -> Series:
+        return Series(*self[:3])
+
+    def source(self, target_in_prompt: bool | None = None) -> Source:
+        setting = {"level": self.level, "protocol": self.protocol, "positions": self.positions}
+        name = self.sweep.entry.folder.path.name
+        return Source(result=name, target_in_prompt=target_in_prompt, **setting)
 
 
 @dataclass(frozen=True)
@@ -25,12 +41,13 @@ class Evidence:
         task: str,
         model: str = DEFAULT_MODEL,
         *,
+        at: Sequence[int] = POSITIONS,
         level: str = "word",
         protocol: str = AVERAGE,
         tuned: bool = False,
         departures: Sequence[str] = (),
         information: bool = False,
-    ) -> Sweep | None:
+    ) -> Side | None:
         """The largest sweep that has the setting at all four of the paper's depths."""
 
         def fits(sweep: Sweep) -> bool:
@@ -42,7 +59,7 @@ class Evidence:
                 settings.task == task
                 and same_model(base.name, model)
                 and not base.revision.startswith("sha256:")  # weights that may have been changed
-                and manifest.template == _papers_template(model, task)
+                and manifest.template == papers_template(model, task)
                 and (origin.source == task if origin and tuned else not origin and not tuned)
                 and set(settings.departures()) - {"own template"} == set(departures)
                 and settings.dtype == "float32"
@@ -52,35 +69,31 @@ class Evidence:
                 and (settings.information or not information)
             )
 
-        found = filter(fits, self.sweeps)
-        return max(found, key=lambda sweep: sweep.manifest.counts.scored, default=None)
+        found = max(filter(fits, self.sweeps), key=lambda s: s.manifest.counts.scored, default=None)
+        return found and Side(found, level, protocol, tuple(at))
 
 
-@cache
-def _papers_template(model: str, task: str) -> str:
-    """The paper gives Qwen a template of its own."""
-    grid = read_recipe(PAPER_RECIPE).sweeps.values()
-    wordings = (sweep.wording for sweep in grid if (sweep.model, sweep.task) == (model, task))
-    return str(next(wordings, TASKS[task].template))
+def point(
+    what: str, side: Side | None, measure: str = "drop", target_in_prompt: bool | None = None
+) -> Figure:
+    """A column of the sweep's summary, at the side's first depth."""
+    if side is None:
+        return Figure(what=what)
+    sweep, layer = side.sweep, layer_at(side.positions[0] / 100, side.sweep.manifest.model.n_layers)
+    rows = sweep.pooled[(sweep.pooled["layer"] == layer) & (sweep.pooled["level"] == side.level)]
+    summary = summarise(sweep.manifest, sweep.items_with(target_in_prompt), rows)
+    row = summary.set_index(["level", "protocol", "layer"]).loc[side.level, side.protocol, layer]
+    found = estimate_in(row, measure)
+    return Figure.of(what, found, "share", "curves", side.source(target_in_prompt))
 
 
-def drops(
-    sweep: Sweep | None, positions: Sequence[int], level: str = "word", protocol: str = AVERAGE
-) -> pd.Series | None:
-    """Each right answer's drop, averaged over relative depths given in percent."""
-    if sweep is None:
-        return None
-    layers = [layer_at(position / 100, sweep.manifest.model.n_layers) for position in positions]
-    return 1 - sweep.by_item(level, protocol)[layers].mean(axis=1)
-
-
-def answered(sweep: Sweep | None) -> pd.Series | None:
-    return None if sweep is None else sweep.items.set_index("item")["correct"].astype(float)
-
-
-def share(outcomes: pd.Series | None) -> Estimate | None:
-    return None if outcomes is None else share_of(outcomes)
-
-
-def difference(first: pd.Series | None, second: pd.Series | None) -> Estimate | None:
-    return None if first is None or second is None else paired_difference(first, second)[0]
+def gap(what: str, first: Side | None, second: Side | None, moved: bool = False) -> Figure:
+    """The first drop less the second."""
+    if first is None or second is None:
+        return Figure(what=what, unit="points")
+    found = drop_difference(
+        (first.series, first.positions), (second.series, second.positions), moved
+    )
+    return Figure.of(
+        what, found, "points", "moved" if moved else "difference", first.source(), second.source()
+    )

@@ -1,16 +1,15 @@
 """The claims of the CAP paper. Drops are means over max, mean and sum unless one is named."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, product
+from itertools import product
 
 from cap_core.corpora.tasks import TASKS
 from cap_core.pooling.choices import AVERAGE
 from cap_core.replication.claims import REVERSE, Claim, Figure, exceeds, reproduces, spell
-from cap_core.replication.evidence import Evidence, answered, difference, drops, share
-from cap_core.results.estimates import Estimate, mean_of
-from cap_core.results.information import confounds, partial_spearman, redundancy_by_item
+from cap_core.replication.evidence import Evidence, gap, point
+from cap_core.results import information
+from cap_core.results.controls import accuracy_difference
 from cap_core.results.paper import POSITIONS, paper_baseline, paper_drops
-from cap_core.results.sweeps import Sweep
 from cap_core.settings import DEFAULT_MODEL
 
 _TITLES = {name: task.title.lower() for name, task in TASKS.items()}
@@ -33,7 +32,7 @@ def pooling_claims(evidence: Evidence) -> Iterator[Claim]:
 
 def _baselines(evidence: Evidence) -> Iterator[Claim]:
     for task, title in _TITLES.items():
-        ours = Figure.of(f"Accuracy, {title}", share(answered(evidence.find(task))))
+        ours = point(f"Accuracy, {title}", evidence.find(task), "baseline_accuracy")
         printed = paper_baseline(DEFAULT_MODEL, task, "accuracy")
         yield reproduces("GPT-2's accuracy without pooling is as printed", ours, printed, "table 4")
 
@@ -41,152 +40,141 @@ def _baselines(evidence: Evidence) -> Iterator[Claim]:
 def _depth(evidence: Evidence) -> Iterator[Claim]:
     text = "Pooling words at the first layer breaks as many answers as printed"
     for task, title in _TITLES.items():
-        ours = Figure.of(f"Drop, {title}", share(drops(evidence.find(task), [1])))
+        ours = point(f"Drop, {title}", evidence.find(task, at=[1]))
         yield reproduces(text, ours, _printed(task, [1]), _WORD_TABLES[task])
     for task, title in _TITLES.items():
-        gap = difference(*(drops(evidence.find(task), [depth]) for depth in (1, 100)))
-        ours = Figure.of(f"Drop at the first layer − the last, {title}", gap, "points")
+        first, last = (evidence.find(task, at=[depth]) for depth in (1, 100))
+        ours = gap(f"Drop at the first layer − the last, {title}", first, last)
         printed = _gap(_printed(task, [1]), _printed(task, [100]), _WORD_TABLES[task])
         yield exceeds("The earlier the pooling, the more it breaks", ours, printed)
     for (task, title), level in product(_TITLES.items(), ("word", "phrase")):
-        relapse = _relapse(evidence.find(task, level=level), level)
-        ours = Figure.of(f"Largest fall in GPT-2, {level}s of {title}", relapse, "points")
-        yield exceeds("Survival does not rise steadily with depth", ours, "shown in figure 2")
-
-
-def _relapse(sweep: Sweep | None, level: str) -> Estimate | None:
-    """Half of the items choose the two layers, and the other half measure the rise."""
-    if sweep is None:
-        return None
-    survival = sweep.by_item(level, AVERAGE).sample(frac=1, random_state=0)
-    means, rest = survival.iloc[::2].mean(), survival.iloc[1::2]
-    pairs = combinations(survival.columns, 2)
-    early, late = max(pairs, key=lambda pair: means[pair[0]] - means[pair[1]], default=[0, 0])
-    return difference(rest[early], rest[late])
+        ours = Figure(what=f"Largest fall in GPT-2, {level}s of {title}", unit="points")
+        if side := evidence.find(task, level=level):
+            fall = side.series.largest_fall()
+            ours = Figure.of(ours.what, fall, "points", "difference", side.source())
+        claim = exceeds("Survival does not rise steadily with depth", ours, "shown in figure 2")
+        yield claim.explained("Half of the items choose the two layers, and the rest measure it.")
 
 
 def _phrases(evidence: Evidence) -> Iterator[Claim]:
-    sweep = evidence.find("idm", level="phrase")
-    gap = difference(drops(sweep, POSITIONS, "phrase"), drops(evidence.find("idm"), POSITIONS))
-    ours = Figure.of("Drop for phrases − words, definitions", gap, "points")
+    phrases, words = (evidence.find("idm", level=level) for level in ("phrase", "word"))
+    ours = gap("Drop for phrases − words, definitions", phrases, words)
     printed = _gap(_printed("idm", level="phrase"), _printed("idm"), "tables 7, 10")
     yield exceeds("Pooling phrases breaks more than pooling words", ours, printed)
     for task, title in _TITLES.items():
-        found = share(drops(evidence.find(task, level="phrase"), [100], "phrase"))
         yield reproduces(
             "Pooling phrases at the last layer breaks as many answers as printed",
-            Figure.of(f"Drop, {title}", found),
+            point(f"Drop, {title}", evidence.find(task, at=[100], level="phrase")),
             _printed(task, [100], level="phrase"),
             _PHRASE_TABLES[task],
-        )
+        ).explained("Our parser and rule for spans are not the paper's.")
 
 
 def _protocols(evidence: Evidence) -> Iterator[Claim]:
-    """On models of the paper's table 1, from which it draws these claims."""
-    claims = (
-        ("Max pooling breaks the most", "max", "mean"),
-        ("Sum breaks the least", "mean", "sum"),
-    )
-    for (text, *pair), (name, model) in product(claims, _TABLE_1.items()):
-        found = (drops(evidence.find("idm", model), POSITIONS, protocol=p) for p in pair)
-        what = f"Drop for {' − '.join(pair)}, {name}, definitions"
+    def check(text: str, pair: Sequence[str], name: str, model: str, table: str) -> Claim:
+        first, second = (evidence.find("idm", model, protocol=p) for p in pair)
+        ours = gap(f"Drop for {' − '.join(pair)}, {name}, definitions", first, second)
         printed = [_printed("idm", protocol=p, model=model) for p in pair]
-        ours = Figure.of(what, difference(*found), "points")
-        yield exceeds(text, ours, _gap(printed[0], printed[1], "table 1"))
+        return exceeds(text, ours, _gap(printed[0], printed[1], table))
+
+    claims = {
+        "Max pooling breaks the most": ("max", "mean"),
+        "Sum breaks the least": ("mean", "sum"),
+    }
+    choice = (
+        "The paper draws this from the models of its table 1. We turned to those after seeing "
+        "the result for GPT-2 small, which is the other reading."
+    )
+    for text, pair in claims.items():
+        large, gemma = (check(text, pair, *model, "table 1") for model in _TABLE_1.items())
+        yield large.beside(check(text, pair, "GPT-2 small", DEFAULT_MODEL, "table 7"), choice)
+        yield gemma.explained(choice)
     for task, title in _TITLES.items():
-        found = (drops(evidence.find(task), POSITIONS, protocol=p) for p in ("max", "sum"))
-        ours = Figure.of(f"Drop for max − sum, {title}", difference(*found), "points")
-        gap = _printed(task, protocol="max") - _printed(task, protocol="sum")
-        yield reproduces("GPT-2's protocols differ as printed", ours, gap, _WORD_TABLES[task])
+        first, second = (evidence.find(task, protocol=p) for p in ("max", "sum"))
+        ours = gap(f"Drop for max − sum, {title}", first, second)
+        printed = _printed(task, protocol="max") - _printed(task, protocol="sum")
+        yield reproduces("GPT-2's protocols differ as printed", ours, printed, _WORD_TABLES[task])
 
 
 def _sizes(evidence: Evidence) -> Iterator[Claim]:
-    """Paired on the items that both sizes get right, as they answer different ones."""
     cases = [*product(_GPT2_SIZES, TASKS, ["word"]), (_GPT2_SIZES[1], "idm", "phrase")]
     for (name, *models), task, level in [*cases, (_QWEN_SIZES, "idm", "word")]:
-        found = (drops(evidence.find(task, m, level=level), POSITIONS, level) for m in models)
-        what = f"Drop, {name}, {level}s of {_TITLES[task]}"
+        large, small = (evidence.find(task, model, level=level) for model in models)
+        ours = gap(f"Drop, {name}, {level}s of {_TITLES[task]}", large, small)
         printed = [_printed(task, level=level, model=model) for model in models]
         table = (_WORD_TABLES if level == "word" else _PHRASE_TABLES)[task]
-        ours = Figure.of(what, difference(*found), "points")
         claim = exceeds("Larger models are more fragile", ours, _gap(printed[0], printed[1], table))
-        if claim.note == REVERSE and printed[0] < printed[1]:
-            claim = claim.model_copy(update={"note": f"{REVERSE}, as in the paper's table"})
-        yield claim
+        agree = claim.note == REVERSE and printed[0] < printed[1]
+        yield claim.noting("as in the paper's table" * agree)
     models = ["google/gemma-2b", "meta-llama/Meta-Llama-3-8B"]
-    found = (drops(evidence.find("idm", model), [1], protocol="max") for model in models)
-    ours = Figure.of("Drop for max at the first layer, definitions", difference(*found), "points")
+    gemma, llama = (evidence.find("idm", model, at=[1], protocol="max") for model in models)
+    ours = gap("Drop for max at the first layer, definitions", gemma, llama)
     printed = [_printed("idm", [1], protocol="max", model=model) for model in models]
     text = "Gemma 2B is more fragile than Llama 3 8B"
     yield exceeds(text, ours, _gap(printed[0], printed[1], "table 7"))
 
 
 def _tuning(evidence: Evidence) -> Iterator[Claim]:
-    pairs = {task: [evidence.find(task, tuned=t) for t in (True, False)] for task in TASKS}
-    for task, pair in pairs.items():
-        gain = difference(*map(answered, pair))
-        ours = Figure.of(f"Accuracy, tuned − original, {_TITLES[task]}", gain, "points")
+    pairs = {t: [evidence.find(t, at=[75, 100], tuned=x) for x in (True, False)] for t in TASKS}
+    for task, (tuned, original) in pairs.items():
+        ours = Figure(what=f"Accuracy, tuned − original, {_TITLES[task]}", unit="points")
+        if tuned and original:
+            gain = accuracy_difference(tuned.sweep, original.sweep)
+            ours = Figure.of(
+                ours.what, gain, "points", "difference", tuned.source(), original.source()
+            )
         printed = [paper_baseline(DEFAULT_MODEL, task, "accuracy", t) for t in (True, False)]
         yield exceeds("Fine-tuning raises accuracy", ours, _gap(printed[0], printed[1], "table 4"))
-    for task, pair in pairs.items():
-        gap = difference(*(drops(sweep, [75, 100]) for sweep in reversed(pair)))
-        ours = Figure.of(f"Drop, original − tuned, {_TITLES[task]}", gap, "points")
+    for task, (tuned, original) in pairs.items():
+        ours = gap(f"Drop, original − tuned, {_TITLES[task]}", original, tuned)
         printed = [_printed(task, [75, 100], fine_tuned=t) for t in (False, True)]
         text = "Fine-tuning makes the late layers more robust"
-        yield exceeds(text, ours, _gap(printed[0], printed[1], _WORD_TABLES[task]))
+        claim = exceeds(text, ours, _gap(printed[0], printed[1], _WORD_TABLES[task]))
+        yield claim.explained("Late means at 75% and 100% of the depth.")
 
 
 def _reduction(evidence: Evidence) -> Iterator[Claim]:
+    text = "Words remove as many tokens as printed"
+    choice = (
+        "The paper prints whole percentages, but this slack was chosen with our results in hand. "
+        "The other reading has none. Ours is over the right answers."
+    )
     for task, title in _TITLES.items():
-        sweep = evidence.find(task)
-        found = mean_of(sweep.spans("word")["reduction"]) if sweep else None
+        ours = point(f"Token reduction, {title}", evidence.find(task), "token_reduction")
         printed = paper_baseline(DEFAULT_MODEL, task, "token_reduction")
-        ours = Figure.of(f"Token reduction, {title}", found)
-        yield reproduces("Words remove as many tokens as printed", ours, printed, "table 5", 0.005)
+        strict = ours.model_copy(update={"what": "Without the slack"})
+        other = reproduces(text, strict, printed, "table 5")
+        yield reproduces(text, ours, printed, "table 5", 0.005).beside(other, choice)
+    text = "The drop is more than removing tokens explains"
     for task, title in _TITLES.items():
-        gap = _beyond_random(evidence.find(task, level="random"))
-        ours = Figure.of(f"Drop for words − other spans of their sizes, {title}", gap, "points")
-        yield exceeds(
-            "The drop is more than removing tokens explains", ours, "argued in appendix C"
-        )
-
-
-def _beyond_random(sweep: Sweep | None) -> Estimate | None:
-    """On the items whose spans the shuffle moved."""
-    if sweep is None or not sweep.has("word", AVERAGE):
-        return None
-    levels = ("word", "random")
-    words, shuffled = (sweep.spans(level)["span_sizes"].sort_index() for level in levels)
-    found = (drops(sweep, POSITIONS, level) for level in levels)
-    return difference(*(each[words != shuffled] for each in found if each is not None))
+        shuffled, words = evidence.find(task, level="random"), None
+        if shuffled and shuffled.sweep.has("word", AVERAGE):
+            words = shuffled._replace(level="word")
+        ours = gap(f"Drop for words − other spans of their sizes, {title}", words, shuffled, True)
+        claim = exceeds(text, ours, "argued in appendix C")
+        yield claim.explained("Only the items whose spans the shuffle moved are counted.")
 
 
 def _theory(evidence: Evidence) -> Iterator[Claim]:
-    sweep = evidence.find("idm", information=True)
-    gained = None
-    if sweep:
-        gain = sweep.entry.folder.read("lens").pivot(index="item", columns="layer", values="gain")
-        # Counted from 0 bits. Layer 0's own bound is negative, which says nothing: the lens
-        # reads the last token back, and every prompt ends in the same one.
-        middle, last = (gain.iloc[:, at] for at in (gain.shape[1] // 2, -1))
-        gained = mean_of((last - middle) - middle)
-    what = "Gained in the second half of the layers − the first, definitions"
-    ours = Figure.of(what, gained, "bits")
-    yield exceeds("Information about the answer comes late", ours, "argued in section 5")
+    def late(what: str, from_zero: bool) -> Claim:
+        ours = Figure(what=what, unit="bits")
+        if side := evidence.find("idm", information=True):
+            gained = information.lateness(side.sweep, from_zero)
+            ours = Figure.of(what, gained, "bits", "information", side.source())
+        return exceeds("Information about the answer comes late", ours, "argued in section 5")
+
+    measured = late("Gained in the second half of the layers − the first, definitions", False)
+    yield measured.beside(late("With layer 0 counted as 0 bits", True), information.FROM_ZERO)
     for task, level in (("idm", "word"), ("idm", "phrase"), ("sp", "word"), ("hp", "word")):
         what = f"Partial ρ of redundancy and safety, {level}s of {_TITLES[task]}"
-        ours = _safety(what, evidence.find(task, level=level, information=True), level)
-        yield exceeds("Redundant spans are safer to pool", ours, "argued in section 5")
-
-
-def _safety(what: str, sweep: Sweep | None, level: str) -> Figure:
-    """Each item counts once, with its mean rank over the layers."""
-    if sweep is None:
-        return Figure(what=what, unit="number")
-    redundancy = redundancy_by_item(sweep, level)
-    safety = -sweep.by_item(level, AVERAGE, "kl").loc[redundancy.index]
-    x, y = (table.rank().mean(axis=1) for table in (redundancy, safety))
-    return Figure.of(what, partial_spearman(x, y, confounds(sweep, level).loc[x.index]), "number")
+        ours = Figure(what=what, unit="number")
+        if side := evidence.find(task, level=level, information=True):
+            rho = information.overall_safety(side.sweep, level)
+            ours = Figure.of(what, rho, "number", "information", side.source())
+        yield exceeds("Redundant spans are safer to pool", ours, "argued in section 5").explained(
+            "Each item has its mean rank over the layers. The tokens removed, and whether "
+            "position 0 is pooled, are held constant."
+        )
 
 
 def _printed(

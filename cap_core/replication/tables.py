@@ -9,6 +9,16 @@ from cap_core.replication.claims import Claim, Figure, Replication
 from cap_core.results.catalog import SHIPPED
 
 SHIPPED_REPLICATION = SHIPPED / "replication.json"
+SHARED_RULES = (
+    "A value that a paper prints is easy to match with few items, and “no clear effect” may mean "
+    "that the sample is too small. So read the interval. None is corrected for the number of rows.",
+    "Drops are means over max, mean and sum, and over the paper's four depths unless a row names "
+    "one. Means of the paper's cells are ours. Probes are affine, at the last layer.",
+    "Our differences are paired on the items that both sides get right. The paper's are not.",
+    "Where several results fit a claim, the largest counts. “Not run” means that none gives an "
+    "interval for it.",
+    "The rules are ours, and were written when GPT-2's curves and the probes' results were known.",
+)
 
 
 def read_replication(file: Path = SHIPPED_REPLICATION) -> Replication:
@@ -20,15 +30,19 @@ def claims_table(claims: Sequence[Claim]) -> pd.DataFrame:
     rows = [
         [
             c.text,
-            c.ours.what,
+            c.ours.what if c is claim else f"Other reading: {c.ours.what}",
             c.paper,
             *_cells(c.ours),
             ": ".join(filter(None, (c.verdict, c.note))),
+            claim.rule,
         ]
-        for c in claims
+        for claim in claims
+        for c in filter(None, (claim, claim.other))
     ]
-    table = pd.DataFrame(rows, columns=["Claim", "Measure", "Paper", "Ours (95%)", "n", "Verdict"])
-    return table.assign(Claim=table["Claim"].mask(table["Claim"].duplicated(), ""))
+    columns = ["Claim", "Measure", "Paper", "Ours (95%)", "n", "Verdict", "Rule"]
+    table = pd.DataFrame(rows, columns=columns)
+    table.loc[table["Claim"].duplicated(), ["Claim", "Rule"]] = ""
+    return table
 
 
 def figures_table(figures: Sequence[Figure]) -> pd.DataFrame:
@@ -37,16 +51,25 @@ def figures_table(figures: Sequence[Figure]) -> pd.DataFrame:
 
 
 def numbers_table(replication: Replication) -> pd.DataFrame:
-    """For programs: unrounded, a row for each figure."""
+    """For programs: unrounded, a row for each figure. A second reading is in ``other_*``."""
     rows = [
-        {"part": part, "claim": c.text, **c.ours.model_dump()}
-        | c.model_dump(exclude={"text", "ours"})
+        {"part": part, "claim": c.text, **_numbers(c.ours)}
+        | c.model_dump(exclude={"text", "ours", "other"})
+        | (
+            {**_numbers(c.other.ours, "other_"), "other_verdict": c.other.verdict}
+            if c.other
+            else {}
+        )
         for part in ("pooling", "composition")
         for c in getattr(replication, part)
     ]
-    rows += [{"part": "copying", **figure.model_dump()} for figure in replication.copying]
+    return pd.DataFrame(rows + [{"part": "copying", **_numbers(f)} for f in replication.copying])
+
+
+def _numbers(figure: Figure, prefix: str = "") -> dict[str, object]:
     names = {"what": "measure", "low": "ci_low", "high": "ci_high"}
-    return pd.DataFrame(rows).rename(columns=names)
+    fields = figure.model_dump(exclude={"view", "sources"})
+    return {prefix + names.get(name, name): value for name, value in fields.items()}
 
 
 def reading_tables(replication: Replication) -> dict[str, pd.DataFrame]:
@@ -58,7 +81,7 @@ def reading_tables(replication: Replication) -> dict[str, pd.DataFrame]:
 
 
 def to_markdown(replication: Replication) -> str:
-    sections = []
+    sections = ["".join(f"- {rule}\n" for rule in SHARED_RULES)]
     for title, table in reading_tables(replication).items():
         rows = [list(table.columns), ["---"] * table.shape[1], *table.to_numpy().tolist()]
         sections.append(f"## {title}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in rows))

@@ -1,11 +1,13 @@
 """Set a curve beside its controls, on the same items, with paired tests."""
 
 from collections.abc import Iterable, Mapping
+from itertools import combinations
 from typing import NamedTuple
 
 import pandas as pd
 
-from cap_core.results.estimates import UNDEFINED, holm, named, paired_difference, share_of
+from cap_core.pooling.choices import layer_at
+from cap_core.results.estimates import UNDEFINED, Estimate, holm, named, paired_difference, share_of
 from cap_core.results.sweeps import Sweep
 from cap_core.text.segment import PARSED_LEVELS, RANDOM_LEVELS
 
@@ -27,6 +29,20 @@ class Series(NamedTuple):
     level: str
     protocol: str
 
+    def drops(self, positions: Iterable[int]) -> pd.Series:
+        """Each right answer's drop, averaged over relative depths given in percent."""
+        layers = [layer_at(p / 100, self.sweep.manifest.model.n_layers) for p in positions]
+        return 1 - self.sweep.by_item(self.level, self.protocol)[layers].mean(axis=1)
+
+    def largest_fall(self) -> Estimate:
+        """Half of the items choose the two layers, and the other half measure the fall."""
+        survival = self.sweep.by_item(self.level, self.protocol).sample(frac=1, random_state=0)
+        means, rest = survival.iloc[::2].mean(), survival.iloc[1::2]
+        if not (pairs := list(combinations(survival.columns, 2))):
+            return UNDEFINED
+        early, late = max(pairs, key=lambda pair: means[pair[0]] - means[pair[1]])
+        return paired_difference(rest[early], rest[late])[0]
+
     def obstacle(self, other: "Series") -> str | None:
         """Why the two cannot be paired layer by layer."""
         ours, theirs = self.sweep.manifest, other.sweep.manifest
@@ -38,6 +54,23 @@ class Series(NamedTuple):
         if self.protocol == other.protocol and averaged[0] != averaged[1]:
             return "averages over other protocols"
         return None if self.sweep.asks_the_same(other.sweep) else "is a sweep of other items"
+
+
+def drop_difference(
+    first: tuple[Series, Iterable[int]], second: tuple[Series, Iterable[int]], moved: bool = False
+) -> Estimate:
+    """Each side is a series and its depths. ``moved`` keeps the items whose spans differ."""
+    ours, theirs = (series.drops(positions) for series, positions in (first, second))
+    if moved:
+        sizes, others = (s.sweep.spans(s.level)["span_sizes"] for s, _ in (first, second))
+        ours = ours[sizes != others.reindex(sizes.index)]
+    return paired_difference(ours, theirs)[0]
+
+
+def accuracy_difference(first: Sweep, second: Sweep) -> Estimate:
+    """Without pooling, on the items that both were scored on."""
+    ours, theirs = (s.items.set_index("item")["correct"].astype(float) for s in (first, second))
+    return paired_difference(ours, theirs)[0]
 
 
 def wanted_controls(curve: Series) -> dict[str, tuple[str, str]]:

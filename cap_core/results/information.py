@@ -5,11 +5,15 @@ import pandas as pd
 from scipy import stats
 from statsmodels.regression.linear_model import OLS
 
+from cap_core.correlation import FEWEST_PAIRS
 from cap_core.pooling.choices import AVERAGE
 from cap_core.results.estimates import Estimate, mean_of, named, share_of
 from cap_core.results.sweeps import Sweep
 
-_FEWEST_ITEMS = 10
+FROM_ZERO = (
+    "The measure is a lower bound, and can be negative at layer 0. The other reading counts that "
+    "layer as 0 bits, a rule that was chosen after seeing the result."
+)
 
 
 def lens_summary(sweep: Sweep) -> pd.DataFrame:
@@ -20,6 +24,21 @@ def lens_summary(sweep: Sweep) -> pd.DataFrame:
         | named("gain", mean_of(rows["gain"]))
         for layer, rows in sweep.entry.folder.read("lens").groupby("layer")
     )
+
+
+def lateness(sweep: Sweep, from_zero: bool = False) -> Estimate:
+    """Bits gained from the middle layer to the last, less those from layer 0 to the middle."""
+    gain = sweep.entry.folder.read("lens").pivot(index="item", columns="layer", values="gain")
+    first, middle, last = (gain.iloc[:, at] for at in (0, gain.shape[1] // 2, -1))
+    return mean_of((last - middle) - (middle - (0 if from_zero else first)))
+
+
+def overall_safety(sweep: Sweep, level: str) -> Estimate:
+    """As ``safety`` in the summary, but each item has its mean rank over the layers."""
+    redundancy = redundancy_by_item(sweep, level)
+    safety = -_outcome(sweep, level, "kl").loc[redundancy.index]
+    x, y = (table.rank().mean(axis=1) for table in (redundancy, safety))
+    return partial_spearman(x, y, confounds(sweep, level).loc[x.index])
 
 
 def redundancy_summary(sweep: Sweep) -> pd.DataFrame:
@@ -38,7 +57,7 @@ def redundancy_summary(sweep: Sweep) -> pd.DataFrame:
             row = {"level": level, "layer": layer, "n_pooled": len(bits)}
             row |= named("redundancy", mean_of(bits))
             row |= named("safety", partial_spearman(bits, -harm.loc[bits.index, layer], held))
-            excess = _adjusted(bits, held) if len(bits) >= _FEWEST_ITEMS else bits.iloc[:0]
+            excess = _adjusted(bits, held) if len(bits) >= FEWEST_PAIRS else bits.iloc[:0]
             halves = {"more": excess.index[excess > 0], "less": excess.index[excess <= 0]}
             for name, half in halves.items():
                 row |= named(f"{name}_redundant_survival", share_of(survival.loc[half, layer]))
@@ -60,14 +79,14 @@ def confounds(sweep: Sweep, level: str) -> pd.DataFrame:
 
 def partial_spearman(x: pd.Series, y: pd.Series, held: pd.DataFrame) -> Estimate:
     """The correlation of ranks once ``held`` is regressed out of both, with Fisher's interval."""
-    if len(x) < _FEWEST_ITEMS:
+    if len(x) < FEWEST_PAIRS:
         return Estimate(np.nan, np.nan, np.nan, len(x))
     residuals = [_adjusted(values, held) for values in (x, y)]
     if min(part.std() for part in residuals) < 1e-9:
         return Estimate(np.nan, np.nan, np.nan, len(x))
     rho = float(stats.pearsonr(*residuals).statistic)
     margin = stats.norm.ppf(0.975) / np.sqrt(len(x) - 3 - (held.nunique() > 1).sum())
-    centre = np.arctanh(np.clip(rho, -1 + 1e-12, 1 - 1e-12))
+    centre = np.arctanh(rho) if abs(rho) < 1 - 1e-12 else np.nan  # a perfect one has no interval
     return Estimate(rho, np.tanh(centre - margin), np.tanh(centre + margin), len(x))
 
 

@@ -4,8 +4,10 @@ from functools import cache
 
 import pandas as pd
 
+from cap_core.corpora.tasks import TASKS
 from cap_core.pooling.choices import AVERAGE, layer_at
 from cap_core.results.names import full_names
+from cap_core.results.recipe import PAPER_RECIPE, read_recipe
 from cap_core.results.sweep_manifest import Method, SweepManifest
 from cap_core.settings import ASSETS
 
@@ -33,7 +35,16 @@ def paper_drops_for(manifest: SweepManifest) -> pd.DataFrame:
     model, origin, task = manifest.model, manifest.model.tuned_from, manifest.settings.source
     cells = paper_drops((origin or model).name, model.n_layers, origin is not None)
     alike = manifest.method == Method(split=manifest.method.split)
+    alike &= task in TASKS and manifest.template == papers_template((origin or model).name, task)
     return cells[(cells["task"] == task) & (alike and (origin is None or origin.source == task))]
+
+
+@cache
+def papers_template(model: str, task: str) -> str:
+    """The paper gives Qwen a template of its own."""
+    grid, names = read_recipe(PAPER_RECIPE).sweeps.values(), full_names(model)
+    wordings = (sweep.wording for sweep in grid if sweep.model in names and sweep.task == task)
+    return str(next(wordings, TASKS[task].template))
 
 
 def paper_baseline(model: str, task: str, measure: str, fine_tuned: bool = False) -> float:

@@ -5,6 +5,7 @@ from functools import cache
 import pandas as pd
 
 from cap_core.results.names import full_names
+from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.settings import ASSETS
 
 _PERCENT = ("auc", "subphrase", "idiomaticity")
@@ -23,6 +24,12 @@ def paper_values(model: str, representation: str, measure: str) -> pd.DataFrame:
     ].set_index("probe")
     value = pd.to_numeric(rows["printed"], errors="coerce") / (100 if measure in _PERCENT else 1)
     return rows.assign(value=value)[["value", "note"]]
+
+
+def comparable_name(manifest: ProbeManifest, layer: int) -> str:
+    """The model's name if the paper's values may stand beside this layer's, and otherwise none."""
+    alike = layer == manifest.model.n_layers and not manifest.settings.own_text
+    return manifest.model.name if alike else ""
 
 
 @cache

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from cap_core.pooling.choices import protocols_for
+from cap_core.results.intervals import wilson
 
 
 def items_at(
@@ -26,3 +27,10 @@ def items_at(
     overall = rows.groupby("item").agg(survived=("correct", "all"), kl=("kl", "mean"))
     table = table.join(overall, how="inner").sort_values("kl", ascending=False, kind="stable")
     return table.reset_index(), protocols
+
+
+def copied_among_broken(listed: pd.DataFrame) -> tuple[float, float, float, int]:
+    """Of the listed answers that broke, the share that were in the prompt, its interval and n."""
+    copied = listed.loc[~listed["survived"].astype(bool), "target_in_prompt"]
+    low, high = wilson(pd.Series([copied.mean()], dtype=float), len(copied))
+    return copied.mean(), low[0], high[0], len(copied)

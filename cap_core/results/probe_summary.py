@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from cap_core.composition.probes import NO_SPREAD
+from cap_core.results.estimates import Estimate, mean_of
 
 SETTING = ["representation", "layer", "probe"]
 
@@ -36,6 +37,14 @@ def learning_curves(fits: pd.DataFrame) -> pd.DataFrame:
         | dict(_cosine(folds))
         for key, folds in fits.groupby(keys, sort=False)
     )
+
+
+def affine_lead(fits: pd.DataFrame) -> Estimate:
+    """For one view, the affine probe's cosine less the next best's, paired over the folds."""
+    whole = fits[fits["train_share"] == 1]
+    errors = whole.pivot(index="fold", columns="probe", values="distance")
+    lead = mean_of(errors[errors.drop(columns="aff").mean().idxmin()] - errors["aff"])
+    return lead._replace(n=int(whole.loc[whole["probe"] == "aff", "n_test"].sum()))
 
 
 def _columns(folds: pd.DataFrame) -> Iterator[tuple[str, Any]]:

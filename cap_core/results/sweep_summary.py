@@ -53,6 +53,13 @@ def summarise(manifest: SweepManifest, items: pd.DataFrame, pooled: pd.DataFrame
     return table.reset_index()
 
 
+def estimate_in(row: pd.Series, measure: str) -> tuple[float, float, float, int]:
+    """A summary's ``drop``, ``token_reduction`` or ``baseline_accuracy``, its interval and n."""
+    stem = measure.removesuffix("_accuracy")
+    n = row["n_items" if stem == "baseline" else "n_correct"]
+    return row[measure], row[f"{stem}_ci_low"], row[f"{stem}_ci_high"], int(n)
+
+
 def _token_reduction(pooled: pd.DataFrame) -> pd.DataFrame:
     """By level, the mean of 1 − G/K over items, with Student's interval."""
     rows = pooled.drop_duplicates(["level", "item"])

@@ -12,6 +12,7 @@ from cap_core.errors import CapError
 from cap_core.pooling.choices import protocols_for
 from cap_core.results.catalog import Entry, entry_of
 from cap_core.results.folder import open_result
+from cap_core.results.inputs import same_input
 from cap_core.results.sweep_manifest import SweepManifest
 
 
@@ -45,7 +46,7 @@ class Sweep:
             items = items[items["target_in_prompt"] == target_in_prompt]
         if tag is not None:
             tags = items["tags"].explode()
-            items = items.loc[tags.index[tags == tag]]
+            items = items.loc[tags.index[tags == tag].unique()]
         return items
 
     def has(self, level: str, protocol: str) -> bool:
@@ -101,7 +102,7 @@ class Sweep:
         """Whether an item's key names the same item in both."""
         if self.manifest.settings.task or other.manifest.settings.task:
             return self.manifest.settings.task == other.manifest.settings.task
-        if self.entry.task != other.entry.task:
+        if not same_input(self.entry.folder, other.entry.folder):
             return False
         shared = self.items.merge(other.items, on="item", suffixes=("", "_other"))
         reworded = self.manifest.template != other.manifest.template

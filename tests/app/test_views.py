@@ -16,6 +16,7 @@ VIEWS = [
     *(("types", {"view": view}) for view in ("Entities", "Length")),
     *(("studies", {"name": "simulated", "part": part}) for part in ("Coverage", "Pilot")),
     ("controls", {"view": "Token reduction"}),
+    ("controls", {"view": "Two curves"}),
     ("people", {"data": "Study: simulated"}),
     ("people", {"data": "Try it"}),
 ]

@@ -1,0 +1,98 @@
+"""A page claims no more than its data can carry, and its files hold what is on screen."""
+
+import io
+import json
+
+import pages
+import pandas as pd
+import pytest
+
+import cap_core
+from app.parts import downloads
+
+
+@pytest.fixture
+def saved(monkeypatch):
+    """Reads the file that a download button of the last page would give."""
+    builds = {}
+    monkeypatch.setattr(
+        downloads, "file_button", lambda _, build, file, kind: builds.update({file: build})
+    )
+    return lambda file: pd.read_csv(io.BytesIO(builds[file]()))
+
+
+def test_a_tag_filter_gives_a_true_message_and_the_same_in_every_file(stored_home, saved):
+    rows = cap_core.report(stored_home / "results" / "own-items", by="tag")
+    expected = rows[rows["n_correct"] > 0].sort_values("n_items").iloc[0]
+    tag = expected["tag"]
+    page = pages.run_page("curves", tasks=["items.csv", "Definitions"], tag=tag, show="Survived")
+    assert f"Definitions, tag {tag}: undefined, because no item fits." in pages.text(page)
+    assert "answered correctly" not in pages.text(page).replace("answers correctly", "")
+    for file in ("curves-1.csv", "drops.csv"):
+        table = saved(file).query("task == 'items.csv'")
+        assert set(table["tag"]) == {tag}
+        assert set(table["n_correct"]) == {expected["n_correct"]}
+    assert saved("items.csv")["view"].str.endswith(f"tag {tag}").all()
+
+
+def test_replications_file_holds_the_rows_that_are_shown(saved):
+    pages.run_page("replication", show="Differs")
+    table = saved("pooling.csv")
+    assert set(table["verdict"]) == {"differs"}
+    assert table["rule"].str.startswith("Holds if").all()
+
+
+def test_files_name_their_result(saved):
+    pages.run_page("controls", task="Definitions")
+    assert set(saved("paired-tests.csv")["view"]) == {"gpt2, Definitions, Words, Average"}
+    pages.run_page("probes", models=["gpt2", "gpt2 · 13 layers · sample of 2,000"])
+    assert saved("probes.csv")["result"].nunique() == 2
+
+
+def test_the_minimum_count_follows_the_models_sample():
+    page = pages.run_page("types")
+    large = page.number_input("min_rule").value
+    page.selectbox("model").select("gpt2 · 13 layers · sample of 2,000").run()
+    assert page.number_input("min_rule").value < large / 10
+    page.number_input("min_rule").set_value(9).run()
+    assert page.selectbox("probe").select("add").run().number_input("min_rule").value == 9
+    assert page.selectbox("model").select("gpt2").run().number_input("min_rule").value == large
+
+
+def test_a_sentence_is_not_ranked_where_every_score_is_one(monkeypatch):
+    monkeypatch.setattr("app.views.sentence.loaders.encoder", lambda *_: None)
+    monkeypatch.setattr("app.views.sentence.watch", lambda *_: None)
+    monkeypatch.setattr("app.views.sentence.watch_parser", lambda *_: None)
+    model = "bert-base-uncased · 13 layers · sample of 2,000"
+    page = pages.run_page("sentence", model=model, representation="CLS or last token", layer="0")
+    assert not pages.errors(page)
+    assert "every score is 1" in pages.text(page)
+    assert "Less compositional" not in pages.text(page)
+
+
+def test_the_papers_values_do_not_stand_beside_own_text(stored_home, saved):
+    own = "bert-base-uncased · trees.mrg"
+    assert "The paper’s value" in pages.text(pages.run_page("types", view="Length"))
+    assert "The paper’s value" not in pages.text(pages.run_page("types", model=own, view="Length"))
+    pages.run_page("probes", models=own)
+    assert saved("probes.csv")["paper"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("path", "query"),
+    [
+        ("curves", {"tasks": "items.csv"}),
+        ("controls", {"task": "items.csv"}),
+        ("controls", {"task": "items.csv", "view": "Two curves"}),
+        ("probes", {"models": "bert-base-uncased · trees.mrg"}),
+        ("types", {"model": "bert-base-uncased · trees.mrg"}),
+        ("people", {"model": "bert-base-uncased · trees.mrg", "data": "Starter set"}),
+    ],
+    ids=str,
+)
+def test_a_page_repeats_what_the_run_warned_of(stored_home, path, query):
+    for file in stored_home.glob("results/own-*/manifest.json"):
+        file.write_text(
+            json.dumps(json.loads(file.read_text()) | {"warnings": ["It is <German>."]})
+        )
+    assert "It is <German>." in pages.text(pages.run_page(path, **query))

@@ -1,0 +1,183 @@
+"""Replication, the views that it links to, the tour and the docs all give the same numbers."""
+
+import html
+import json
+import re
+from collections import defaultdict
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import pages
+import pytest
+
+import cap_core
+from cap_core.replication.claims import HINDSIGHT
+from cap_core.replication.tables import SHARED_RULES, read_replication
+from cap_core.results.catalog import SHIPPED
+from cap_core.results.search import Search
+
+ROOT = Path(__file__).parents[2]
+CHECKED = read_replication()
+CLAIMS = [*CHECKED.pooling, *CHECKED.composition]
+NUMBER = re.compile(r"(?<![\d.])−?\d+\.\d+")
+
+
+def figure(what):
+    return next(f for f in (*(c.ours for c in CLAIMS), *CHECKED.copying) if f.what == what)
+
+
+def prose(file):
+    return " ".join((ROOT / file).read_text(encoding="utf-8").split())
+
+
+def markup(page):
+    return "\n".join(part.proto.body for part in page.get("html"))
+
+
+def numbers_on(page):
+    """In order, from the text and from what hovering over a chart shows."""
+    texts = [html.unescape(re.sub(r"<[^>]+>", " ", markup(page)))]
+    texts += [part.value for part in (*page.markdown, *page.caption)]
+    for chart in page.get("plotly_chart"):
+        texts += [str(trace.get("hovertext")) for trace in json.loads(chart.proto.spec)["data"]]
+    return [number.replace("−", "-") for number in NUMBER.findall(" ".join(texts))]
+
+
+def shows(numbers, found):
+    """Whether a value and its interval stand together, rounded to the digits that are shown."""
+
+    def rounds_to(value, shown):
+        return abs(value - float(shown)) <= 0.5001 * 10 ** -len(shown.partition(".")[2])
+
+    return any(
+        all(map(rounds_to, [scale * x for x in (found.value, found.low, found.high)], three))
+        for scale in ((1, 100) if found.unit in ("share", "points") else (1,))
+        for three in zip(numbers, numbers[1:], numbers[2:], strict=False)
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("paper", "part"), [("Pooling", "pooling"), ("Local composition", "composition")]
+)
+def test_each_number_links_to_a_view_that_shows_it(chip, paper, part):
+    claims = getattr(CHECKED, part)
+    figures = [c.ours for claim in claims for c in (claim, claim.other) if c]
+    figures += CHECKED.copying if part == "pooling" else ()
+    hrefs = re.findall(r'<a href="([^"]+)"', markup(pages.run_page("replication", paper=paper)))
+    linked = defaultdict(list)
+    for href, found in zip(hrefs, (f for f in figures if f.value is not None), strict=True):
+        linked[html.unescape(href)].append(found)
+    for href, wanted in linked.items():
+        address = urlsplit(href)
+        page = pages.run_page(address.path, **parse_qs(address.query))
+        assert not pages.errors(page), href
+        numbers = numbers_on(page)
+        assert [found.what for found in wanted if not shows(numbers, found)] == [], href
+
+
+def test_late_information_is_the_charts_own_number_and_has_both_readings():
+    [claim] = [c for c in CLAIMS if c.text == "Information about the answer comes late"]
+    page = pages.run_page("information")
+    traces = json.loads(page.get("plotly_chart")[0].proto.spec)["data"]
+    gain = next(trace["y"] for trace in traces if trace.get("name") == "Definitions")
+    assert claim.ours.value == pytest.approx((gain[12] - gain[6]) - (gain[6] - gain[0]))
+    assert claim.other.ours.value == pytest.approx((gain[12] - gain[6]) - gain[6])
+    assert (claim.verdict, claim.other.verdict) == ("differs", "holds")
+    assert HINDSIGHT in claim.note
+    for found in (claim.ours, claim.other.ours):
+        assert shows(numbers_on(page), found)
+        assert str(found) in prose("docs/information.md")
+        assert f"{abs(found.value):.2f} bits" in prose("docs/replication.md").partition("## ")[0]
+    assert "chosen after seeing the result" in pages.text(page)
+
+
+def test_each_verdict_follows_from_the_rule_that_is_shown_with_it(cli):
+    shown = "".join(
+        pages.text(pages.run_page("replication", paper=p)) for p in ("Pooling", "Local composition")
+    )
+    for rule in (*SHARED_RULES, *(claim.rule for claim in CLAIMS)):
+        assert rule in shown
+        assert rule in prose("docs/replication.md")
+    for claim in (c for c in CLAIMS if c.verdict != "not run"):
+        scale = 100 if claim.ours.unit in ("share", "points") else 1
+        low, high = claim.ours.low * scale, claim.ours.high * scale
+        if side := re.search(r"lies (above|below) (\d+)", claim.rule):
+            holds = low > int(side[2]) if side[1] == "above" else high < int(side[2])
+        else:
+            slack = float((re.findall(r"widened by ([\d.]+)", claim.rule) or [0])[0])
+            holds = (
+                low - slack
+                <= float(claim.paper.split()[0].strip("%").replace("−", "-"))
+                <= high + slack
+            )
+        assert (claim.verdict == "holds") == holds, claim
+        assert ("hangs on" in claim.note) == bool(
+            claim.other and claim.other.verdict != claim.verdict
+        )
+    _, out, err = cli("replication", SHIPPED / "gpt2-sp")
+    assert "widened by 0.5 points" in out
+    assert all(rule in err for rule in SHARED_RULES)
+
+
+def test_the_overview_and_the_tour_give_replications_numbers():
+    search = Search.model_validate_json((SHIPPED / "searches/better-score.json").read_bytes())
+    drop, ratio = figure("Drop, hypernyms"), figure("Error ratio (1 is chance), BERT avg")
+    survive = drop.model_copy(
+        update={"value": 1 - drop.value, "low": 1 - drop.high, "high": 1 - drop.low}
+    )
+    overview = numbers_on(pages.run_page("overview"))
+    for slide, found in (("3", survive), ("7", ratio)):
+        assert shows(overview, found)
+        assert shows(numbers_on(pages.run_page("tour", slide=slide)), found)
+    assert f"ρ = {search.outcome.held_out.rho:.2f}" in pages.text(pages.run_page("tour", slide="8"))
+    holding = [claim for claim in CLAIMS if claim.verdict == "holds"]
+    hanging = sum(HINDSIGHT in claim.note for claim in holding)
+    assert f"{len(holding)} hold here, {hanging} of them" in pages.text(
+        pages.run_page("tour", slide="9")
+    )
+
+
+def test_the_readmes_findings_are_what_the_shipped_results_give():
+    search = Search.model_validate_json((SHIPPED / "searches/better-score.json").read_bytes())
+    controls = cap_core.report(SHIPPED / "gpt2-hp-controls").query("level == 'word' and layer == 7")
+    kept = controls.set_index("protocol")["grouped_accuracy"]
+    copied = cap_core.report(SHIPPED / "gpt2-hp", by="target_in_prompt").groupby("target_in_prompt")
+    right = copied["n_correct"].first()
+    roberta = figure("ρ with CHIP's ratings, RoBERTa cls")
+    expected = [
+        f"keeps {1 - figure('Drop, definitions').value:.0%} of its right answers to definitions",
+        f"{right[True] / right.sum():.0%} of those hypernyms are already in the prompt",
+        f"saves {kept['last']:.0%} of those hypernyms, where pooling saves {kept['average']:.0%}",
+        f"ρ = {roberta.value:.2f} on CHIP",
+        f"reached {search.outcome.held_out.rho:.2f} on held-out idioms",
+    ]
+    assert [text for text in expected if text not in prose("README.md")] == []
+    assert figure("Drop, hypernyms").value > 0.99
+    assert figure("Error ratio (1 is chance), BERT avg").value == pytest.approx(1 / 4, abs=0.02)
+
+
+def test_the_docs_tables_are_what_the_shipped_results_give():
+    def ours(measure, case):
+        return [c.ours for c in CLAIMS if c.ours.what == f"{measure}, {case}"]
+
+    for model in ("BERT", "RoBERTa", "GPT-2"):
+        for representation in ("cls", "avg"):
+            [rho] = ours("ρ with CHIP's ratings", f"{model} {representation}")
+            row = prose("docs/people.md").partition(f"| {model} `{representation}` |")[2].split("|")
+            cells = [cell.partition("(")[0].strip().replace("−", "-") for cell in row[:4]]
+            tests = [f"{f.value:.0%}" for f in ours("Accuracy", f"{model} {representation}")]
+            assert cells == [f"{rho.value:.3f}", f"{rho.low:.2f} to {rho.high:.2f}", *tests]
+        row = prose("docs/probes.md").partition(f"| {model} `avg` |")[2].split("|")
+        assert (
+            row[6].split()[0] == f"{ours('Error ratio (1 is chance)', f'{model} avg')[0].value:.2f}"
+        )
+    for task in ("idm", "sp", "hp"):
+        drops = cap_core.report(SHIPPED / f"gpt2-{task}").set_index(["level", "layer", "protocol"])[
+            "drop"
+        ]
+        cells = (
+            " / ".join(f"{drops['word', layer, p] * 100:.1f}" for p in ("max", "mean", "sum"))
+            for layer in (0, 3, 8, 11)
+        )
+        assert " | ".join(cells) in prose("docs/pooling.md")
