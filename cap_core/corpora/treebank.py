@@ -21,9 +21,7 @@ _PARSE_BATCH = 256
 _HEAD = 8192
 _MANY_FILES = 50
 _OTHER_FORMATS = {
-    "CoNLL-U": re.compile(
-        r"(?m)\A(#.*\n)*# sent_id\b.*\s*(#.*\s*)*+(?![(\s])|^\d+(\t[^\t\n]*){9}$"
-    ),
+    "CoNLL-U": re.compile(r"(?m)^\d+(\t[^\t\n]*){9}$|\A(?![\s\S]*^ *\()[\s\S]*^# sent_id"),
     "NEGRA export": re.compile(r"(?m)^#(BOS|FORMAT) \d"),
     "XML": re.compile(r"\A\s*<\?xml[^(]*\Z|<terminals>"),
 }

@@ -66,7 +66,8 @@ def tell_joints(items: Sequence[Item], settings: ItemSettings) -> None:
 
 def keep(name: str, data: bytes) -> str:
     """Store input that came without a path, by its content, so that a command can name it."""
-    name = re.sub(r'[\0-\x1f<>:"/\\|?*]', "-", name).lstrip(".")[-60:] or "items"
+    forbidden = r'[\0-\x1f<>:"/\\|?*]' if os.name == "nt" else r"[\0/\\]"
+    name = re.sub(forbidden, "-", name)[-50:].lstrip(".") or "items"
     path = home().resolve() / "inputs" / hashlib.sha256(data).hexdigest()[:12] / name
     write_atomically(path, data)
     return str(path)

@@ -26,7 +26,9 @@ from cap_core.progress import Progress, silent
 from cap_core.results.fits import probe_columns
 from cap_core.results.folder import ResultFolder, check_destination, claim
 from cap_core.results.manifest import Counts
+from cap_core.results.names import same_model
 from cap_core.results.probe_manifest import ProbeManifest, ProbeSettings
+from cap_core.settings import DEFAULT_PROBED_MODEL
 from cap_core.text.doubts import warn_of_language, warn_of_unknown
 from cap_core.text.prompts import check_unicode
 
@@ -85,6 +87,9 @@ def run_probes(
         if parser:
             fix = "Give that language's trees as --treebank, with a model that knows it."
             warn_of_language(map(" ".join, words.values()), fix)
+        elif settings.treebank and same_model(settings.model, DEFAULT_PROBED_MODEL):
+            fix = "Choose a --model that knows its language."
+            warn_of_language(map(" ".join, words.values()), fix, "default model")
     _check_enough(len(phrases), settings)
 
     # These load torch, which a slip in the corpus need not wait for.

@@ -1,5 +1,6 @@
 """Which questions a model is asked, and how they are worded: shared by sweeps and fine-tuning."""
 
+from collections.abc import Mapping
 from typing import Literal, Self
 
 from pydantic import field_validator, model_validator
@@ -52,6 +53,8 @@ class ItemSettings(Settings):
     @field_validator("columns", mode="before")
     @classmethod
     def _as_typed(cls, columns: Columns) -> str | None:
+        if not isinstance(columns, str | Mapping | None):
+            raise CapError("Give columns by their roles, as in {'prompt': 'question'}.")
         return write_columns(parse_columns(columns)) or None
 
     @model_validator(mode="after")

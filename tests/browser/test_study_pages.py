@@ -96,7 +96,7 @@ def test_an_upload_is_swept_and_can_be_cancelled(visit, tiny_folders, tmp_path):
         page.locator("input[type=file]").set_input_files(tmp_path / "bad.csv")
         expect(page.get_by_role("alert")).to_contain_text("bad.csv, row 2: The target is empty")
         page.locator("input[type=file]").set_input_files(file)
-        expect(page.locator(".prompt").first).to_have_text(prompts[0])
+        expect(page.locator(".prompt").first).to_have_text(prompts[0] + rows[0][1])
         settle(page)
         page.get_by_role("button", name="Run the sweep").click()
         page.get_by_role("button", name="Cancel").click()  # while torch is being imported

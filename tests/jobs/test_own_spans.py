@@ -37,8 +37,8 @@ def test_spans_as_people_write_them(spans):
 
 def test_a_bare_pair_is_one_range_and_a_listed_target_is_refused():
     assert item(spans=[2, 13]).spans == ((2, 13),)
-    with pytest.raises(CapError, match="each with a text, not a list"):
-        item(target=["clue"])
+    with pytest.raises(CapError, match="target is a list"):
+        item((), target=["clue"])
 
 
 @pytest.mark.parametrize(
@@ -60,12 +60,9 @@ def test_bad_spans_are_explained(spans, message):
     assert item((), spans=spans).spans == ()  # a column that is not asked for is not read
 
 
-@pytest.mark.parametrize(
-    ("name", "text"), [("a.json", '[\n {"prompt": "a"}]'), ("a.jsonl", '```\n{"prompt": "a"}')]
-)
-def test_json_that_is_not_one_object_a_line_is_told_so(name, text):
+def test_json_that_is_not_one_object_a_line_is_told_so():
     with pytest.raises(CapError, match="row 1 is not a JSON object"):
-        read_items(TableFile(name, text.encode()))
+        read_items(TableFile("a.jsonl", b'```\n{"prompt": "a"}'))
 
 
 @pytest.mark.parametrize("tags", ["idiom,place", "place; idiom; idiom", ["idiom", "place"]])

@@ -1,0 +1,40 @@
+"""Your items: roles, joints, warnings, and a file that is edited and uploaded again."""
+
+import pytest
+from playwright.sync_api import expect
+from served import CHART, app_server, choose, settle
+
+from cap_core.results.folder import open_result
+
+FIRST = "question,good\nThe Eiffel Tower stands in the city of,Paris\nI don,'t\n"
+SECOND = FIRST + "The Golden Gate Bridge is in San,Francisco\n我喜欢吃苹果,。\n"
+
+
+@pytest.mark.slow
+def test_an_edited_upload_is_another_sweep(visit, tmp_path):
+    links = []
+    with app_server(tmp_path, CAP_HOME=tmp_path) as address:
+        page = visit("items", at=address)
+        for text, n_items in ((FIRST, 2), (SECOND, 4)):
+            file = {"name": "items.csv", "mimeType": "text/csv", "buffer": text.encode()}
+            page.locator("input[type=file]").set_input_files(file)
+            expect(page.get_by_text("Choose the column of the prompt and")).to_be_visible()
+            for role, name in (("Prompt column", "question"), ("Target column", "good")):
+                settle(page)
+                choose(page, role, name)
+            expect(page.locator(".prompt").nth(1)).to_have_text("I don't")
+            settle(page)
+            page.get_by_role("button", name="Run the sweep").click()
+            expect(page.get_by_text(f"of {n_items} items correctly")).to_be_visible(timeout=120_000)
+            links.append(page.get_by_role("link", name="See each item").get_attribute("href"))
+        expect(page.get_by_text("written without spaces")).to_be_visible()
+
+        assert links[0] != links[1]
+        page.goto(f"{address}/{links[0]}")
+        expect(page.locator(f"{CHART} .gtitle").first).to_have_text("items.csv")
+        expect(page.locator(CHART).first).to_be_visible()
+        expect(page.get_by_text("Golden Gate")).to_have_count(0)
+    manifests = [open_result(path).manifest for path in (tmp_path / "results").iterdir()]
+    kept = {m.counts.scored: (tmp_path / m.settings.items).read_text("utf-8") for m in manifests}
+    assert kept == {2: FIRST, 4: SECOND}
+    assert all("--columns prompt=question,target=good" in m.command for m in manifests)
