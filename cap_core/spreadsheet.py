@@ -1,19 +1,21 @@
 """CSV whose text stays text when a spreadsheet opens it."""
 
 import csv
+import re
 from functools import partial
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
+_UNSAFE = re.compile(r"'*\s*[-=+@]|''+\w")
+_ESCAPED = re.compile(r"'+\s*[-=+@]|''+\w")  # 0.1.0 wrote 'tis as ''tis
 
 
 def to_csv(table: "pd.DataFrame") -> str:
     """Numbers are unrounded. Text that could run as a formula gets a leading apostrophe.
 
-    So does text that starts with an apostrophe: removing one always gives the original back.
+    So does text that looks as if it had been given one, so that ``original`` is exact.
     """
     text = table.select_dtypes(include=["object", "str", "category"]).columns
     safe = table.assign(**{column: table[column].map(_inert) for column in text})
@@ -24,11 +26,9 @@ def to_csv(table: "pd.DataFrame") -> str:
 
 
 def _inert(cell: object) -> object:
-    if isinstance(cell, str) and (cell.lstrip().startswith(_FORMULA_STARTS) or cell[:1] == "'"):
-        return f"'{cell}"
-    return cell
+    return f"'{cell}" if isinstance(cell, str) and _UNSAFE.match(cell) else cell
 
 
 def original(cell: str) -> str:
     """Undo ``to_csv``'s apostrophe. One that it would not have added, as in 'tis, stays."""
-    return cell[1:] if cell[:1] == "'" and _inert(cell[1:]) == cell else cell
+    return cell[1:] if cell[:1] == "'" and _ESCAPED.match(cell) else cell

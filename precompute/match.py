@@ -5,8 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from cap_core.corpora.roles import UnclearColumns, parse_columns
 from cap_core.errors import CapError
 
+from . import options
 from .terminal import print_table, say, show_progress
 
 
@@ -20,12 +22,22 @@ def match(
         Argument(help="Google Syntactic Ngrams files, or tables of phrase, pattern and count."),
     ],
     matches: Annotated[int, Option(min=1, max=100, help="Phrases for each idiom.")] = 3,
+    columns: options.Columns = None,
 ) -> None:
     """Print a phrase set as CSV: each idiom, and phrases of its pattern and nearest frequency."""
     from cap_core.study.matching import match_idioms, read_idioms
 
-    with show_progress() as progress:
-        phrases, absent = match_idioms(read_idioms(idioms), frequencies, matches, progress)
+    given = dict(
+        parse_columns(columns)
+    )  # idiom is a role in the first file, the others in the rest
+    own = {role: name for role, name in given.items() if role == "idiom"}
+    rest = {role: name for role, name in given.items() if role != "idiom"}
+    try:
+        with show_progress() as progress:
+            wanted = read_idioms(idioms, own)
+            phrases, absent = match_idioms(wanted, frequencies, matches, progress, rest)
+    except UnclearColumns as error:
+        raise UnclearColumns(error.problem, (given | dict(error.proposed)).items()) from None
     if phrases.empty:
         raise CapError("None of the idioms is in the frequency files. Check their spelling.")
     print_table(phrases)

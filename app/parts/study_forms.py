@@ -1,22 +1,25 @@
 """Forms that create a study, change one, or import ratings."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import SPACY_MODEL
+from cap_core.corpora.roles import UnclearColumns
 from cap_core.corpora.tables import TableFile
 from cap_core.errors import CapError
+from cap_core.notices import listening
 from cap_core.settings import PROGRAM
-from cap_core.study.dataset import Dataset, Scale
+from cap_core.study.dataset import PHRASE_COLUMNS, Dataset, Scale
 from cap_core.study.design import Design
 from cap_core.study.importing import import_ratings
 from cap_core.study.phrase_sets import read_phrases, with_splits
 from cap_core.study.published import with_published
 from cap_core.study.rating_files import read_ratings
+from cap_core.study.rating_layouts import LONG, ROLES, grid_columns, ratings_table
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import Study, change_study, create_study
 from cap_core.text.tree import Parser
@@ -25,15 +28,19 @@ from .. import loaders, rated
 from ..access import is_owner
 from .choice import one_of
 from .markup import notice
+from .table_preview import choose_columns
 
 _OWN = "My own file"
-_TYPES = ["csv", "tsv", "txt", "xlsx", "jsonl"]
+_TYPES = ["csv", "tsv", "txt", "xlsx", "jsonl", "json"]
+_MEANS = "These ratings are means, or one person’s: import them as a single rater"
 
 
 def attempt(action: Callable[[], str]) -> None:
     """Run it and show its message on the refreshed page, or show its error and keep the form."""
     try:
-        st.session_state["done"] = action()
+        with listening() as heard:
+            done = action()
+        st.session_state["done"] = " ".join([done, *(told.text for told in heard)])
     except CapError as error:
         notice(str(error), "error")
     else:
@@ -47,11 +54,13 @@ def create_form() -> None:
     source = one_of("Phrases", {name: name for name in (*reversed(sets), _OWN)}, "phrases")
     file = None
     if source == _OWN:
-        file = st.file_uploader("A table with the column phrase", _TYPES, key="phrases-file")
-        st.caption("Optional columns: left and right (else from the parser), idiom, frequency.")
+        upload = st.file_uploader("A table with a column of phrases", _TYPES, key="phrases-file")
+        if upload:
+            needed, *optional = PHRASE_COLUMNS
+            file = choose_columns(TableFile(upload.name, upload.getvalue()), [needed], optional)
 
     def create() -> str:
-        dataset = sets.get(source) or with_published(Dataset(name, read_phrases(_table(file))))
+        dataset = sets.get(source) or with_published(Dataset(name, read_phrases(_chosen(file))))
         with st.spinner("Splitting the phrases…"):
             phrases = with_splits(dataset.phrases, _parser)
         study = create_study(open_database(), name, phrases, **design)
@@ -67,7 +76,7 @@ def create_form() -> None:
 def edit_form(study: Study) -> None:
     def save() -> str:
         change_study(open_database(), study, **design)
-        return "Saved. Raters who have started keep their phrases."
+        return f"Saved “{study.name}”. Raters who have started keep their phrases."
 
     draft = f"edit-{hash((study.key, study.design))}"  # a saved change starts a new one
     design = _design_fields(study.design, study.design.completion_code, draft)
@@ -80,22 +89,41 @@ def edit_form(study: Study) -> None:
 
 def import_form() -> None:
     def load() -> str:
-        read = read_ratings(_table(file), Scale.parse(scale))
+        read = read_ratings(_chosen(file), Scale.parse(scale))
         study, added = import_ratings(open_database(), read, name)
         st.session_state["show_study"] = study.name
         return read.summary(study.name, added)
 
     st.write(
-        "A long table has the columns **rater**, **phrase** and **rating**. A wide one has "
-        "**phrase** and a column for each rater, or **rater** and a column for each phrase."
+        "A long table has a row for each rating: choose its **rater**, **phrase** and **rating**. "
+        "For a grid, choose only the column that runs down its side."
     )
-    with st.form("import", border=False):
-        file = st.file_uploader("Ratings", _TYPES)
-        left, right = st.columns(2)
-        name = left.text_input("Into the study", "imported")
-        scale = right.text_input("Scale, lowest to highest", "1-3")
-        if st.form_submit_button("Import", type="primary"):
-            attempt(load)
+    upload = st.file_uploader("Ratings", _TYPES)
+    with st.container():
+        file = upload and _with_layout(TableFile(upload.name, upload.getvalue()))
+    left, right = st.columns(2)
+    name = left.text_input("Into the study", "imported")
+    scale = right.text_input("Scale, lowest to highest", "1-3")
+    if st.button("Import", type="primary", disabled=bool(upload and not file)):
+        attempt(load)
+
+
+def _with_layout(upload: TableFile) -> TableFile | None:
+    """Ask for the roles, and say how the table will be read before anything is stored."""
+    optional = [role for role in ROLES if role not in LONG]
+    try:
+        if file := choose_columns(upload, LONG, optional, ratings_table(upload)):
+            table = ratings_table(file)
+            roles = {*table.columns, *dict(table.chosen)}
+            if "rating" in table.columns and "rater" not in roles and st.checkbox(_MEANS):
+                file = replace(file, columns=f"rater=,{file.columns or ''}")
+            grid_columns(ratings_table(file))
+        return file
+    except UnclearColumns as error:
+        notice(f"{error.problem} Choose the columns above.", "warning")
+    except CapError as error:
+        notice(str(error), "error")
+    return None
 
 
 def _design_fields(design: Design, code: str, draft: str) -> dict[str, Any]:
@@ -115,7 +143,7 @@ def _design_fields(design: Design, code: str, draft: str) -> dict[str, Any]:
     }
     for column, (name, label) in zip(st.columns(4), numbers.items(), strict=True):
         field(column.number_input, name, label, min_value=0)
-    label = "Give every rater a full list, even if some phrases then pass their quota"
+    label = "Give every newcomer a full list, even if some phrases then pass their quota"
     field(st.checkbox, "full_lists", label)
     left, right = st.columns([1, 3])
     field(left.text_input, "completion_code", "Completion code", placeholder="Random")
@@ -127,10 +155,10 @@ def _design_fields(design: Design, code: str, draft: str) -> dict[str, Any]:
     return values | {"completion_url": values["completion_url"].strip()}
 
 
-def _table(file: UploadedFile | None) -> TableFile:
+def _chosen(file: TableFile | None) -> TableFile:
     if file is None:
-        raise CapError("No file is chosen. Upload one.")
-    return TableFile(file.name, file.getvalue())
+        raise CapError("No table is ready. Upload one, and choose its columns.")
+    return file
 
 
 def _parser() -> Parser:

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 
 import streamlit as st
 
@@ -26,7 +25,7 @@ def choose_columns(
     grid = found is not None
     try:
         found = found or find_table(file, [*needed, *optional], [needed])
-        top = [cells[:_COLUMNS] for _, cells in islice(found.rows, _ROWS)]
+        top = [cells[:_COLUMNS] for cells in found.top[:_ROWS]]
     except CapError as error:
         notice(str(error), "error")
         return None

@@ -2,14 +2,22 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from cap_core.errors import CapError
 
 MAX_TEXT = 300
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "-", "–", "—", "."}
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "-", "−", "–", "—", "."}
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d{1,2})?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3})*")
+_BOTH_MARKS = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3})*(?!\1)[.,]\d+")
+_STATISTIC = "mean|average|avg|median|totals?|sum|count|sd|stdev|std|n"
+_MEASURE = "rat(er|ing)s?|scores?|responses|participants|annotators"
+_TOTAL = re.compile(
+    rf"((grand|row|column|overall)_)?({_STATISTIC})|({_MEASURE})_({_STATISTIC})"
+    rf"|({_STATISTIC}|se|min|max|num|(no|number)_of)_?({_MEASURE})"
+)
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _FLAGS = {"true": True, "yes": True, "y": True, "1": True, "1.0": True}
 _FLAGS |= {"false": False, "no": False, "n": False, "0": False, "0.0": False, "": False}
@@ -17,11 +25,17 @@ _FLAGS |= {"false": False, "no": False, "n": False, "0": False, "0.0": False, ""
 
 def number(cell: str, what: str) -> float | None:
     """With a decimal point or comma. None for an empty cell, or a mark such as NA."""
-    if cell.lower().replace("−", "-") in _MISSING:
+    if is_missing(cell):
         return None
+    if both := _BOTH_MARKS.fullmatch(cell):
+        cell = cell.replace(both[1], "")
     if len(cell) > 40 or not is_number(cell):
         raise CapError(f"the {what} {cell[:40]!r} is not a number. Correct it, or leave it empty.")
     return float(cell.replace("−", "-").replace(",", "."))
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
 
 
 def is_number(cell: str) -> bool:
@@ -39,9 +53,26 @@ def column_name(cell: str) -> str:
     return "_".join(cell.casefold().split())
 
 
+def name_words(name: str) -> str:
+    """``mean_rating`` for "Mean rating:" and ``meanRating``. An ID such as R_3aVg stays whole."""
+    spaced = name if "_" in name else re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", name)
+    return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def totals(phrases: Iterable[str]) -> set[str]:
+    """Those that name a statistic and nothing else: "Mean rating", but not "mean streak"."""
+    return {phrase for phrase in phrases if _TOTAL.fullmatch(name_words(phrase))}
+
+
+def are_flags(column: Iterable[str]) -> bool:
+    given = {cell.lower() for cell in column} - {"", "1"}  # ones alone may number a group
+    return bool(given) and given <= _FLAGS.keys()
+
+
 def folded(text: str) -> str:
-    """Equal for spellings that are probably meant as one: Ann, ANN and ann."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
+    """Equal for spellings that are probably meant as one: Ann Lee, ANN LEE and ann_lee."""
+    text = unicodedata.normalize("NFKC", text).casefold().replace("_", " ").replace("’", "'")
+    return " ".join(text.split()).rstrip(".")
 
 
 def flag(cell: str, what: str) -> bool:

@@ -4,20 +4,20 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product, starmap
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from cap_core.corpora.cells import column_name, is_number
 from cap_core.corpora.roles import (
-    HINTS,
     IGNORE,
     Columns,
     UnclearColumns,
-    columns_flag,
+    hint,
     listed,
     parse_columns,
 )
@@ -39,6 +39,8 @@ _TITLE_ROWS = 30
 Row = tuple[int, list[str]]
 """Its number, as a spreadsheet would show it, and its cells."""
 Record = tuple[int, dict[str, str]]
+Chosen = Sequence[tuple[str, int | None]]
+"""Roles that are not their columns' names, each with its column's place."""
 
 
 @dataclass(frozen=True)
@@ -84,8 +86,7 @@ class Table:
     sheet: Sheet
     header_row: int
     header: list[str]
-    chosen: Sequence[tuple[str, int | None]] = ()
-    """The roles that the user gave, each with its column's place."""
+    chosen: Chosen = ()
     other_sheets: Sequence[str] = ()
 
     @cached_property
@@ -99,18 +100,20 @@ class Table:
     @cached_property
     def labels(self) -> list[str]:
         """By place, what ``--columns`` calls a column: its name if that is clear, else #1, #2…"""
-        names = list(map(column_name, self.header))
-        counts = Counter(names)
-        clear = (
-            name and counts[name] == 1 and cell.isprintable()
-            for name, cell in zip(names, self.header, strict=True)
-        )
-        return [self.header[at] if ok else f"#{at + 1}" for at, ok in enumerate(clear)]
+        counts = Counter(map(column_name, self.header))
+        return [
+            cell if cell and cell.isprintable() and counts[column_name(cell)] == 1 else f"#{at}"
+            for at, cell in enumerate(self.header, 1)
+        ]
 
     @property
     def rows(self) -> Iterator[Row]:
         """From the top each time. Stripped, as long as the header, and without empty rows."""
         return self._rows(())
+
+    @cached_property
+    def top(self) -> list[list[str]]:
+        return [cells for _, cells in islice(self.rows, _TITLE_ROWS)]
 
     def _rows(self, verbatim: Collection[int]) -> Iterator[Row]:
         names, width = list(map(column_name, self.header)), len(self.header)
@@ -135,8 +138,7 @@ class Table:
         places = {role: self.columns.index(role) for role in roles if role in self.columns}
         for role, place in places.items():
             if self.columns.count(role) > 1:
-                problem = f"has two columns named {role}."
-                raise self.unclear(problem, "To take the first", [(role, place)])
+                raise self.assuming({role: place}).unclear(f"It has two columns named {role}.")
             if place in self.sheet.faults:
                 raise self.error(*self.sheet.faults[place])
         return places
@@ -150,63 +152,75 @@ class Table:
     def error(self, number: int, problem: object) -> CapError:
         return CapError(f"{self.name}, row {number}: {problem}")
 
-    def unclear(
-        self, problem: str, purpose: str, more: Sequence[tuple[str, int | None]]
-    ) -> UnclearColumns:
-        """A refusal that shows the columns, and the flag that adds ``more`` to the user's roles."""
-        replaced = {role for role, _ in more} - {IGNORE}
-        pairs = [*(pair for pair in self.chosen if pair[0] not in replaced), *more]
-        flag = columns_flag((role, "" if at is None else self.labels[at]) for role, at in pairs)
-        shown = f"Its columns are {listed(self.labels, 30)}."
-        return UnclearColumns(f"{self.name} {problem}", f"{shown} {purpose}, add {flag}")
+    def assuming(self, more: Mapping[str, int | None] | Chosen) -> "Table":
+        pairs = list(more.items() if isinstance(more, Mapping) else more)
+        kept = [(r, at) for r, at in self.chosen if r == IGNORE or r not in dict(pairs)]
+        return replace(self, chosen=[*kept, *pairs])
 
-    def require(self, needed: Sequence[str]) -> None:
-        """Propose a column for each role that is missing: by its name, else by what it holds."""
-        if not (missing := [role for role in needed if role not in self.columns]):
-            return
-        top = [cells for _, cells in islice(self.rows, _TITLE_ROWS)]
-        taken = {*needed, *(role for role, _ in self.chosen)}
+    def proposing(self, needed: Sequence[str]) -> "Table":
+        """With a column for each role that is missing: by its name, else by what it holds."""
+        missing = [role for role in needed if role not in self.columns]
+        taken = {*needed, *dict(self.chosen)}
         free = [at for at, name in enumerate(self.columns[:1000]) if name not in taken]
-        if len(free) < len(missing) or not top:
-            raise UnclearColumns(
-                f"{self.name} has no header row that names {' and '.join(needed)}. Add one, within "
-                f"the first {_TITLE_ROWS} rows. Its columns are {listed(self.labels) or 'empty'}."
+        if len(free) < len(missing) or not self.top:
+            raise CapError(
+                f"{self.name} has no header row that names {' and '.join(needed)}, with rows below "
+                f"it. Its columns are {listed(self.labels) or 'empty'}. Add what is missing."
             )
 
-        def fit(role: str, at: int) -> tuple[bool, ...]:
-            numeric = any(is_number(cells[at]) for cells in top)
+        def fit(role: str, at: int) -> tuple[int, ...]:
+            numeric = any(is_number(cells[at]) for cells in self.top)
             suits = numeric == (role in ("rating", "count"))
-            hinted = bool(re.search(HINTS.get(role, role), self.columns[at]))
-            return hinted and (suits or role == "rater"), hinted, suits, bool(self.header[at])
+            strength = hint(role, column_name(self.header[at])) * (suits or role == "rater")
+            return strength, suits, bool(self.header[at]), -at
 
         found: dict[str, int] = {}
-        for role in sorted(missing, key=lambda r: max(fit(r, at) for at in free), reverse=True):
-            found[role] = max(free, key=lambda at: fit(role, at))
-            free.remove(found[role])
-        guess = " and ".join(f"{self.labels[found[role]]!r} is the {role}" for role in missing)
-        pairs = [(role, found[role]) for role in missing]
-        lacks = "lacks the columns" if missing[1:] else "has no column"
-        raise self.unclear(f"{lacks} {' and '.join(missing)}.", f"If {guess}", pairs)
+        for role, at in sorted(product(missing, free), key=lambda pair: fit(*pair), reverse=True):
+            if at not in found.values():
+                found.setdefault(role, at)
+        return self.assuming({role: found[role] for role in missing})
 
-    def report(self, roles: Collection[str], grid: str = "", used: Collection[int] = ()) -> None:
-        """Say what is read and what is left out. ``used`` are the columns of a ``grid``."""
+    def unclear(self, *problems: str) -> UnclearColumns:
+        """A refusal that shows the columns, and proposes the roles that are chosen here."""
+        pairs = [(role, "" if at is None else self.labels[at]) for role, at in self.chosen]
+        guesses = [f"{name!r} is the {role}" for role, name in pairs if name and role != IGNORE]
+        guesses += ["those can be left out"] * (IGNORE in dict(pairs))
+        shown = f"Row {self.header_row}, taken as its header, has" if self.header_row else "It has"
+        return UnclearColumns(
+            f"{self.name}: {' '.join(problems)} {shown} the columns {listed(self.labels, 30)}. "
+            f"Perhaps {' and '.join(guesses)}.",
+            pairs,
+        )
+
+    def require(self, needed: Sequence[str]) -> None:
+        if missing := [role for role in needed if role not in self.columns]:
+            lacks = "lacks the columns" if missing[1:] else "has no column"
+            raise self.proposing(needed).unclear(f"It {lacks} {' and '.join(missing)}.")
+
+    def report(self, roles: Collection[str], grid: Collection[int] = (), kind: str = "") -> None:
+        """Say what is read and what is left out. Each column of a ``grid`` is one of that kind."""
         places = self.places(roles)
-        taken = [
+        taken = ", ".join(
             role if column_name(self.header[at]) == role else f"{self.labels[at]!r} as {role}"
             for role, at in places.items()
-        ]
-        if used:
-            taken.append(f"and as {grid} {listed([self.header[at] for at in used])}")
-        read = {*places.values(), *used}
-        rest = [name for at, name in enumerate(self.header) if name and at not in read]
-        start = f", with its header in row {self.header_row}" if self.header_row > 1 else ""
+        )
+        taken += f", and as {kind} {listed([self.header[at] for at in grid], 30)}" if grid else ""
+        filled = {at for cells in [self.header, *self.top] for at, cell in enumerate(cells) if cell}
+        rest = [self.labels[at] for at in sorted(filled - {*places.values(), *grid})]
+        start = f", from row {self.header_row} on" if self.header_row > 1 else ""
         left_out = f" Left out: {listed(rest, 30)}." if rest else ""
-        note(f"{self.name}{start}: the columns read are {', '.join(taken)}.{left_out}")
+        (warn if grid and rest else note)(f"{self.name}{start}: columns read: {taken}.{left_out}")
         if self.other_sheets:
             warn(
                 f"{self.name}: only the sheet {self.sheet.title!r} was read. To read "
                 f"{listed(self.other_sheets)}, save each as a file of its own."
             )
+
+    def tell(self, found: Mapping[str, Sequence[str]]) -> None:
+        """Warn once of each kind of cell or row, with how many there are and the first few."""
+        for what, cells in found.items():
+            if cells:
+                warn(f"{self.name}: {what} ({len(cells):,}): {listed(cells)}.")
 
 
 def read_table(file: TableFile, needed: Sequence[str], optional: Collection[str] = ()) -> Table:
@@ -217,37 +231,32 @@ def read_table(file: TableFile, needed: Sequence[str], optional: Collection[str]
     return table
 
 
-def find_table(file: TableFile, roles: Collection[str], layouts: Sequence[Sequence[str]]) -> Table:
+def find_table(
+    file: TableFile, roles: Collection[str], layouts: Sequence[Sequence[str]], least: int = 1
+) -> Table:
     """From a CSV, TSV, xlsx or JSON file, below any title rows.
 
-    The header is the first row that names the user's columns and the other roles of a layout.
-    Failing that, it is the first full row, so that the user can be shown the columns.
+    The header is the first row, of at ``least`` so many cells, that names the user's columns and
+    the other roles of a layout. Failing that it is the first full row, to show to the user.
     """
-    given = parse_columns(file.columns)
+    given, tops = parse_columns(file.columns), _tops(file)
     named = {column_name(name) for _, name in given if not re.fullmatch(r"(#\d+)?", name)}
-    tops = _tops(file)
+    wanted = [named | (set(layout) - dict(given).keys()) for layout in [*layouts, []]]
     found = []
-    for layout in [*layouts, []]:
-        wanted = named | set(layout) - {role for role, _ in given}
-        least = 2 if len(layouts) > 1 and len(layout) == 1 and len(layouts[0]) > 1 else 1
-        for sheet, rows in tops if wanted else ():
-            headers = (
-                r
-                for r in rows
-                if wanted <= set(map(column_name, r[1])) and sum(map(bool, r[1])) >= least
-            )
-            found += [(sheet, row) for row in islice(headers, 1)]
-        if found:
-            break
-    if found:  # a workbook's first sheet, or the delimiter that gives the most cells soonest
-        sheet, (number, cells) = min(
-            found, key=lambda f: () if f[0].title else (f[1][0], -len(f[1][1]))
-        )
-    else:
-        _, sheet, (number, cells) = max((_first_full(*top) for top in tops), key=lambda f: f[0])
+    for sheet, rows in tops:
+        for number, cells in rows:
+            names = [column_name(cell) for cell in cells if cell]
+            for rank, needed in enumerate(wanted):
+                if needed and len(names) >= least and needed.issubset(names):
+                    # A workbook's first sheet, or the delimiter that gives most cells soonest.
+                    order = (rank,) if sheet.title else (rank, number, -len(cells))
+                    found.append((order, sheet, (number, cells)))
+    _, sheet, (number, cells) = min(found or starmap(_first_full, tops), key=itemgetter(0))
     others = [other.title for other, rows in tops if other.title != sheet.title and rows]
     table = Table(file.name, sheet, number, list(map(_clean, cells)), other_sheets=others)
-    return replace(table, chosen=_chosen(table, given, [*roles, IGNORE]))
+    for role, name in given:
+        table = _choosing(table, role, name, [*dict.fromkeys(roles), IGNORE])
+    return table
 
 
 def _tops(file: TableFile) -> list[tuple[Sheet, list[Row]]]:
@@ -256,48 +265,41 @@ def _tops(file: TableFile) -> list[tuple[Sheet, list[Row]]]:
         sheets = workbook_sheets(file.name, file.data, file.max_bytes)
     else:
         sheets = text_sheets(file.name, decode(file.data, file.name, file.max_bytes))
-    tops, errors = [], []
-    for sheet in sheets:
-        rows: list[Row] = []
+    tops: list[tuple[Sheet, list[Row]]] = [(sheet, []) for sheet in sheets]
+    error = None if sheets else CapError(f"{file.name} has no visible sheet. Unhide one.")
+    for sheet, rows in tops:
+        top = islice(_numbered(file.name, sheet, _TITLE_ROWS), _TITLE_ROWS if sheet.first else 1)
         try:
-            numbered = islice(
-                _numbered(file.name, sheet, _TITLE_ROWS), _TITLE_ROWS if sheet.first else 1
-            )
-            rows.extend(row for row in numbered if any(row[1]))
-        except CapError as error:
-            errors.append(error)
-        tops.append((sheet, rows))
-    if not sheets or (len(errors) == len(sheets) and not any(rows for _, rows in tops)):
-        raise errors[0] if errors else CapError(f"{file.name} has no visible sheet. Unhide one.")
+            rows.extend(row for row in top if any(row[1]))
+        except CapError as failed:  # perhaps only under this delimiter
+            error = error or failed
+    if error and not any(rows for _, rows in tops):
+        raise error
     return tops
 
 
-def _first_full(sheet: Sheet, rows: list[Row]) -> tuple[tuple[int, int], Sheet, Row]:
-    """How much the rows look like a table, and the first that reaches their usual last column."""
-    [(width, count)] = Counter(len(cells) for _, cells in rows).most_common(1) or [(0, 0)]
+def _first_full(sheet: Sheet, rows: list[Row]) -> tuple[tuple[int, ...], Sheet, Row]:
+    """How little the rows look like a table, and the first that reaches their usual last column."""
+    counts = Counter(len(cells) for _, cells in rows)
+    width = max(counts, key=lambda width: (counts[width], width), default=0)
     ends = [min(width, max(at for at, cell in enumerate(cells, 1) if cell)) for _, cells in rows]
     row = rows[ends.index(max(ends))] if rows else (0, [])
-    return (count * (width > 1), width), sheet, row
+    return (width < 2, 0 if sheet.title else -counts[width], row[0] if width else 99), sheet, row
 
 
-def _chosen(
-    table: Table, given: list[tuple[str, str]], roles: list[str]
-) -> list[tuple[str, int | None]]:
-    names, chosen = list(map(column_name, table.header)), []
-    for role, name in given:
-        places = [at for at, own in enumerate(names) if name and own == column_name(name)]
-        places = places or [at for at in range(len(names)) if name == f"#{at + 1}"]
-        if role not in roles:
-            problem = f"there is no role {role!r}. The roles are {', '.join(dict.fromkeys(roles))}"
-        elif name and len(places) != 1:
-            problem = f"{len(places) or 'no'} columns are named {name!r}"
-        elif any(role == other != IGNORE or at in places for other, at in chosen):
-            problem = f"{role}={name} repeats a role or a column. Give each once"
-        else:
-            chosen.append((role, places[0] if places else None))
-            continue
-        raise CapError(f"{table.name}: {problem}. Its columns are {listed(table.labels, 30)}.")
-    return chosen
+def _choosing(table: Table, role: str, name: str, roles: list[str]) -> Table:
+    names = list(enumerate(map(column_name, table.header)))
+    places = [at for at, own in names if name and own == column_name(name)]
+    places = places or [at for at, _ in names if name == f"#{at + 1}"]
+    if role not in roles:
+        problem = f"there is no role {role!r}. The roles are {', '.join(roles)}"
+    elif name and len(places) != 1:
+        problem = f"{len(places) or 'no'} columns are named {name!r}"
+    elif any(role == other != IGNORE or at in places for other, at in table.chosen):
+        problem = f"{role}={name} repeats a role or a column. Give each once"
+    else:
+        return table.assuming({role: places[0] if places else None})
+    raise CapError(f"{table.name}: {problem}. Its columns are {listed(table.labels, 30)}.")
 
 
 def _numbered(

@@ -1,13 +1,16 @@
 """Read text as editors and spreadsheets save it."""
 
-import codecs
 import re
 import unicodedata
-from contextlib import suppress
+from math import inf
 from pathlib import Path
 
-from cap_core.errors import CapError
+from charset_normalizer import from_bytes
 
+from cap_core.errors import CapError
+from cap_core.notices import warn
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _MANY_MARKS = re.compile(r"([^\w\s\0-\x7f]{32})")
 
 
@@ -31,14 +34,15 @@ def decode(data: bytes, name: str, max_bytes: int) -> str:
         raise CapError(
             f"{name} is a document, an archive or an old workbook. Save it as CSV or plain text."
         )
-    encodings = ["utf-8"] if data.startswith(codecs.BOM_UTF8) else ["utf-8", "cp1252"]
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if utf16 else encodings:
-        with suppress(UnicodeDecodeError):
-            text = data.decode(encoding).replace("\ufeff", "")  # joined files have several marks
-            if "\0" not in text:
-                return composed(text.replace("\r\n", "\n").replace("\r", "\n"))
-    raise CapError(f"{name} is not text in a known encoding. Save it in UTF-8.")
+    # No text is too messy, or valid UTF-8 that is full of symbols would be read as Windows-1252.
+    found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    match = min(found, key=lambda one: _ENCODINGS.index(one.encoding), default=None)
+    text = "\0" if match is None else str(match).replace("\ufeff", "")  # joined files have several
+    if "\0" in text or text.startswith("ï»¿"):
+        raise CapError(f"{name} is not text in a known encoding. Save it in UTF-8.")
+    if match and match.encoding == "cp1252":
+        warn(f"{name} was read as Windows-1252. If its letters look wrong, save it in UTF-8.")
+    return composed(text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def check_bytes(name: str, size: int, max_bytes: int) -> None:

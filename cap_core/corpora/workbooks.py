@@ -1,12 +1,13 @@
 """Read the sheets of an xlsx workbook as rows of text."""
 
 import io
+import re
 import warnings
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from cap_core.corpora.sheets import Sheet
 from cap_core.corpora.text_files import check_bytes, composed
@@ -14,6 +15,9 @@ from cap_core.errors import CapError
 
 _EXPANSION = 4
 """How many times the size limit a workbook may take up once unpacked."""
+# One can go only if the next states its own place.
+_EMPTY_CELL = re.compile(rb"<c\b[^<>]*(?:/>|></c>)(?=<c r=|</row>)")
+_EMPTY_ROW = re.compile(rb"<row\b[^<>]*(?:/>|></row>)(?=<row r=|</sheetData>)")
 
 
 def is_workbook(data: bytes) -> bool:
@@ -27,8 +31,7 @@ def workbook_sheets(name: str, data: bytes, max_bytes: int) -> list[Sheet]:
     check_bytes(name, len(data), max_bytes)
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and rules that are not read
     with _reading(name):
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            _check_unpacked(name, sum(part.file_size for part in archive.infolist()), max_bytes)
+        data = _without_empty_cells(name, data, max_bytes)
         computed, typed = (
             openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=values).worksheets
             for values in (True, False)
@@ -39,6 +42,21 @@ def workbook_sheets(name: str, data: bytes, max_bytes: int) -> list[Sheet]:
         for a, b in pairs
         if a.sheet_state == "visible"
     ]
+
+
+def _without_empty_cells(name: str, data: bytes, max_bytes: int) -> bytes:
+    """A sheet that is formatted far past its table holds millions, and openpyxl keeps each row."""
+    lean = io.BytesIO()
+    with ZipFile(io.BytesIO(data)) as old, ZipFile(lean, "w", ZIP_DEFLATED, compresslevel=1) as new:
+        _check_unpacked(name, sum(part.file_size for part in old.infolist()), max_bytes)
+        for part in set(old.namelist()):
+            with old.open(part) as source, new.open(part, "w") as target:
+                while xml := source.read(2**20):
+                    xml = _EMPTY_ROW.sub(b"", _EMPTY_CELL.sub(b"", xml))
+                    if "sheet" in part and xml.count(b"<c") > 2**14 * (xml.count(b"<row") + 1):
+                        raise ValueError("a row has more cells than a sheet has columns")
+                    target.write(xml)
+    return lean.getvalue()
 
 
 @contextmanager

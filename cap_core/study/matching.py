@@ -3,6 +3,7 @@
 import gzip
 import heapq
 import math
+import re
 import zlib
 from bisect import bisect
 from collections import Counter, defaultdict
@@ -13,9 +14,11 @@ from pathlib import Path
 import pandas as pd
 
 from cap_core.corpora import cells
+from cap_core.corpora.roles import Columns
 from cap_core.corpora.tables import TableFile, find_table, read_table
 from cap_core.corpora.text_files import decode
 from cap_core.errors import CapError
+from cap_core.notices import note
 from cap_core.progress import Progress, silent
 
 Entry = tuple[str, str, float]
@@ -29,17 +32,32 @@ _MAX_COUNT = 10**18
 _TABLE_COLUMNS = ["phrase", "pattern", "count"]
 
 
-def read_idioms(path: Path) -> list[str]:
-    file = TableFile.at(path)
-    table = find_table(file, ["idiom", "phrase"], [["idiom"], ["phrase"]])
-    for column in ("idiom", "phrase"):
-        if column in table.columns:
-            return [record[column] for _, record in table.records([column]) if record[column]]
-    return list(filter(str.strip, decode(file.data, file.name, file.max_bytes).split("\n")))
+def read_idioms(path: Path, columns: Columns = None) -> list[str]:
+    """From a table, or from a list with one on each line and no header."""
+    file = TableFile.at(path, columns)
+    table = find_table(file, ["idiom"], [["idiom"], ["phrase"]])
+    if not {"idiom", "phrase"} & {*table.columns} and not table.sheet.title:
+        lines = list(filter(str.strip, decode(file.data, file.name, file.max_bytes).split("\n")))
+        if not lines or not re.search(r"\S\t+\S|[,;|]\S|^\s*[{\[]", lines[0]):
+            note(f"{path} has no header, so each of its {len(lines):,} lines is read as an idiom.")
+            return lines
+    role = "phrase" if "phrase" in table.columns and "idiom" not in table.columns else "idiom"
+    table.require([role])
+    idioms = [record[role] for _, record in table.records([role])]
+    roles = [role]
+    if "phrase" in table.columns and cells.are_flags(idioms):
+        roles = ["phrase", "idiom"]
+        idioms = [r["phrase"] for _, r in table.records(roles) if cells.flag(r["idiom"], "idiom")]
+    table.report(roles)
+    return list(filter(None, idioms))
 
 
 def match_idioms(
-    idioms: Sequence[str], files: Sequence[Path], n_matches: int = 3, progress: Progress = silent
+    idioms: Sequence[str],
+    files: Sequence[Path],
+    n_matches: int = 3,
+    progress: Progress = silent,
+    columns: Columns = None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """A phrase set, and the idioms that the files lack.
 
@@ -47,7 +65,7 @@ def match_idioms(
     Ngram files are streamed twice, so memory does not grow with their size.
     """
     wanted = list(dict.fromkeys(" ".join(idiom.lower().split()) for idiom in idioms))
-    table = cache(_table_entries)
+    table = cache(partial(_table_entries, columns=columns))
 
     def entries(stage: str) -> Iterator[Entry]:
         for done, path in enumerate(files):
@@ -153,8 +171,8 @@ def _ngram_entries(path: Path) -> Iterator[Entry]:
             ) from None
 
 
-def _table_entries(path: Path) -> list[Entry]:
-    table, entries = read_table(TableFile.at(path), _TABLE_COLUMNS), []
+def _table_entries(path: Path, columns: Columns) -> list[Entry]:
+    table, entries = read_table(TableFile.at(path, columns), _TABLE_COLUMNS), []
     for number, record in table.records(_TABLE_COLUMNS):
         try:
             phrase, pattern = (cells.label(record[name], name) for name in _TABLE_COLUMNS[:2])
@@ -162,4 +180,5 @@ def _table_entries(path: Path) -> list[Entry]:
         except CapError as error:
             raise table.error(number, error) from None
         entries.append((" ".join(phrase.lower().split()), " ".join(pattern.split()), count))
+    table.tell({"phrases left out, as they have no count": [e[0] for e in entries if e[2] <= 0]})
     return entries

@@ -1,25 +1,31 @@
 """Sets of phrases to rate or score: the starter set, and users' own."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from itertools import islice
 
 import pandas as pd
 
 from cap_core.corpora import cells
+from cap_core.corpora.roles import listed
 from cap_core.corpora.tables import Record, Table, TableFile, read_table
 from cap_core.errors import CapError
-from cap_core.notices import listening
+from cap_core.notices import listening, warn
 from cap_core.settings import ASSETS
 from cap_core.study.dataset import PHRASE_COLUMNS, Dataset, phrase_frame
 from cap_core.text.tree import Parser, walk
 
 STARTER = "Starter set"
 MAX_PHRASES = 50_000
+_MAX_ROWS = 1_000_000
 
 _DECIMAL_COMMA = re.compile(r"0,\d+|[\d.]+,(\d{1,2}|\d{4,})")
 _POINTED_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?")
 
 PhraseRow = tuple[str, str | None, str | None, str | None, float | None]
+Found = defaultdict[str, list[str]]
+"""What a reader will warn of: by kind, the cells."""
 
 
 def starter_set() -> Dataset:
@@ -31,7 +37,10 @@ def starter_set() -> Dataset:
 def read_phrases(file: TableFile) -> pd.DataFrame:
     """Needs the column ``phrase``. A phrase that is listed twice is kept once."""
     table = read_table(file, ["phrase"], PHRASE_COLUMNS)
-    records = _distinct_records(table)
+    records = _records(table)
+    found: Found = defaultdict(list)
+    while len(records) > 1 and cells.totals([records[-1][1]["phrase"]]):
+        found["last rows left out, as statistics and not phrases"] += [records.pop()[1]["phrase"]]
     given = [(number, record["frequency"]) for number, record in records]
     decimal_commas = any(_DECIMAL_COMMA.fullmatch(cell) for _, cell in given)
     rows: dict[str, PhraseRow] = {}
@@ -41,25 +50,51 @@ def read_phrases(file: TableFile) -> pd.DataFrame:
         if decimal_commas:  # then the comma of 3,125 is one too
             record["frequency"] = record["frequency"].replace(",", ".")
         try:
-            row = phrase_row(record)
+            row = phrase_row(record, found)
         except CapError as error:
             raise table.error(number, error) from None
-        rows.setdefault(cells.folded(row[0]), row)
+        if rows.setdefault(cells.folded(row[0]), row) is not row:
+            found["repeats of a phrase left out, as its first row is kept"].append(row[0])
     check_size(file.name, len(rows))
     _check_points(table, given)
-    return phrase_frame(list(rows.values()))
+    table.tell(found)
+    return phrase_frame(flagged(rows.values()))
 
 
-def _distinct_records(table: Table) -> list[Record]:
+def _records(table: Table) -> list[Record]:
     """Reading stops at the first phrase too many."""
-    records: dict[tuple[str, ...], Record] = {}
-    phrases = set()
-    for number, record in table.records(list(PHRASE_COLUMNS)):
-        if (values := tuple(record.values())) not in records:
-            records[values] = number, record
-            phrases.add(cells.folded(record["phrase"][: cells.MAX_TEXT]))
-            check_size(table.name, len(phrases))
-    return list(records.values())
+    records, phrases = [], set()
+    for record in islice(table.records(PHRASE_COLUMNS), _MAX_ROWS + 1):
+        records.append(record)
+        phrases.add(cells.folded(record[1]["phrase"][: cells.MAX_TEXT]))
+        check_size(table.name, len(phrases))
+    if len(records) > _MAX_ROWS:
+        raise CapError(f"{table.name} has over {_MAX_ROWS:,} rows. List each phrase once.")
+    return records
+
+
+def flagged(rows: Collection[PhraseRow]) -> list[PhraseRow]:
+    """If the column ``idiom`` holds true and false, a true phrase is its own idiom."""
+    if not cells.are_flags(row[3] or "" for row in rows):
+        return list(rows)
+    warn(
+        "The column idiom was read as a flag, so no phrase is matched with an idiom. To match "
+        "them, write there the idiom that each phrase is compared with."
+    )
+    return [(*r[:3], r[0] if cells.flag(r[3] or "", "idiom") else None, r[4]) for r in rows]
+
+
+def optional_number(cell: str, role: str, found: Found) -> float | None:
+    """No result needs it, so a cell that is no number costs only itself."""
+    try:
+        return (
+            cells.count(cell, role, whole=False)
+            if role == "frequency"
+            else cells.number(cell, role)
+        )
+    except CapError:
+        found[f"cells of {role} left out, as they are not numbers"].append(cell)
+        return None
 
 
 def _check_points(table: Table, given: list[tuple[int, str]]) -> None:
@@ -82,7 +117,7 @@ def check_size(name: str, n_phrases: int) -> None:
         raise CapError(f"{name} has over {MAX_PHRASES:,} phrases, which is the limit. Split it.")
 
 
-def phrase_row(record: Mapping[str, str]) -> PhraseRow:
+def phrase_row(record: Mapping[str, str], found: Found) -> PhraseRow:
     """If only one child is given, the other is the rest of the phrase."""
     phrase, left, right = cells.label(record["phrase"], "phrase"), record["left"], record["right"]
     if left and not right:
@@ -94,7 +129,7 @@ def phrase_row(record: Mapping[str, str]) -> PhraseRow:
             f"left and right do not make up the phrase {phrase!r}. Correct them, or leave both "
             "empty for the parser to fill in."
         )
-    frequency = cells.count(record["frequency"], "frequency", whole=False)
+    frequency = optional_number(record["frequency"], "frequency", found)
     idiom = cells.label(record["idiom"], "idiom") if record["idiom"] else None
     return phrase, left or None, right or None, idiom, frequency
 
@@ -104,6 +139,11 @@ def with_splits(phrases: pd.DataFrame, parser: Callable[[], Parser]) -> pd.DataF
 
     ``parser`` is called only if some phrase needs it.
     """
+    if single := [text for text in phrases["phrase"] if len(text.split()) == 1]:
+        warn(
+            f"Phrases of one word, which people can rate but no model can score ({len(single):,}): "
+            f"{listed(single)}. If one has several words, put spaces between them."
+        )
     missing = phrases.loc[phrases["left"].isna(), "phrase"]
     n_words = missing.map(lambda text: len(text.split()))
     cuts = {item: len(text.split()[0]) for item, text in missing[n_words == 2].items()}

@@ -1,31 +1,30 @@
 """Read ratings from a table that is long (a row for each rating) or wide (a grid)."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
 from cap_core.corpora import cells
-from cap_core.corpora.cells import column_name
-from cap_core.corpora.tables import Record, Table, TableFile, find_table
+from cap_core.corpora.roles import listed
+from cap_core.corpora.tables import MAX_ROWS, Record, Table, TableFile
 from cap_core.errors import CapError
 from cap_core.study.dataset import PHRASE_COLUMNS, Scale
-from cap_core.study.phrase_sets import MAX_PHRASES, PhraseRow, check_size, phrase_row
+from cap_core.study.phrase_sets import (
+    MAX_PHRASES,
+    Found,
+    PhraseRow,
+    check_size,
+    flagged,
+    optional_number,
+    phrase_row,
+)
+from cap_core.study.rating_layouts import NO_SENSE, ROLES, grid_columns, ratings_table, summaries
 
 MAX_RATINGS = 1_000_000
 
-_LONG = ("rater", "phrase", "rating")
 _NUMBERS = ("rating", "left_rating", "right_rating")
-_COLUMNS = ("rater", *PHRASE_COLUMNS, *_NUMBERS, "occurrence", "no_sense", "seconds", "excluded")
-_SUMMARY = re.compile(r"(^|_)(mean|average|avg|median|total|stdev)(_|$)")
-_LABELS = {"", "id", "item", "no.", "#", "unnamed:_0", *PHRASE_COLUMNS}
-_NO_SENSE = ("does not make sense", "doesn't make sense", "no sense")
-_LAYOUTS = (
-    "Name the columns rater, phrase and rating; or give a column phrase and one for each rater; "
-    "or a column rater and one for each phrase."
-)
 
 Item = tuple[str, int]
 """A phrase, and which of its occurrences in the set it is, from 1."""
@@ -46,26 +45,26 @@ class RatingsFile:
     phrases: dict[Item, PhraseRow]
     answers: dict[tuple[str, Item], Answer]
     excluded: set[str]
-    passed_over: list[str]
-    """A grid's columns or rows that are not a rater's."""
 
     def summary(self, study: str, added: int) -> str:
         raters = list(dict.fromkeys(rater for rater, _ in self.answers))
-        named = ", ".join(map(repr, raters[:5])) + (", …" if len(raters) > 5 else "")
         return (
             f"Read {len(self.answers):,} ratings of {len(self.phrases):,} phrases by "
-            f"{len(raters):,} raters ({named}). {added:,} were new to the study {study!r}."
-        ) + "".join(f" {name!r} was not read as a rater." for name in self.passed_over[:10])
+            f"{len(raters):,} raters ({listed(raters, 5)}). "
+            f"{added:,} were new to the study {study!r}."
+        )
 
 
 def read_ratings(file: TableFile, scale: Scale) -> RatingsFile:
     """All of the file, or an error that names a row. An empty rating is one that was not given."""
-    table = _find(file)
-    fold = cache(cells.folded)
-    read = RatingsFile(file.name, scale, {}, {}, set(), [])
+    table, fold = ratings_table(file), cache(cells.folded)
+    grid = grid_columns(table)
+    _check_count(table, grid or [table.columns.index("rating")])
+    read = RatingsFile(file.name, scale, {}, {}, set())
+    found: Found = defaultdict(list)
     spellings: dict[tuple[str, int, str], tuple[str, int]] = {}
     occurrences: set[float] = set()
-    for number, record in _records(table, read.passed_over):
+    for number, record in _gridded(table, grid, found) if grid else _long(table):
         try:
             occurrence = _occurrence(record["occurrence"], occurrences)
             for column, scope in (("rater", 1), ("phrase", occurrence)):
@@ -76,84 +75,72 @@ def read_ratings(file: TableFile, scale: Scale) -> RatingsFile:
                         f"the {column} {typed!r} is nearly the {first!r} of row {row}. Spell them "
                         "alike if they are one, and more differently if not."
                     )
-            _add(read, number, record, occurrence)
+            _add(read, number, record, occurrence, found)
         except CapError as error:
             raise table.error(number, f"{error} Nothing was imported.") from None
         if len(read.phrases) > MAX_PHRASES:
             break
     check_size(file.name, len(read.phrases))
     if not read.answers:
-        raise CapError(f"{file.name} has no ratings. {_LAYOUTS}")
+        raise CapError(f"{file.name} has no ratings. Fill some in, or choose other columns.")
+    read.phrases.update(zip(list(read.phrases), flagged(read.phrases.values()), strict=True))
+    if "rater" in table.columns:
+        raters = {rater for rater, _ in read.answers}
+        found["raters that were read, but are named like a statistic"] = sorted(summaries(raters))
+    table.tell(found)
     return read
 
 
-def _find(file: TableFile) -> Table:
-    table = find_table(file, _COLUMNS, [_LONG, ["phrase"], ["rater"], ["rating"]])
-    if not {*_LONG} & {*table.columns} and table.header[:1] != [""]:
-        raise CapError(f"{file.name} has no header row that says what it holds. {_LAYOUTS}")
-    named = [name for name in _LONG if name in table.columns]
-    if len(named) == 2 or named == ["rating"]:
-        lacking = " or ".join(name for name in _LONG if name not in named)
-        raise CapError(f"{file.name} has no column {lacking}. {_LAYOUTS}")
-    return table
+def _check_count(table: Table, places: list[int]) -> None:
+    """Counting is far quicker than reading, so a file past the limit is refused first."""
+    count, missing = 0, cache(cells.is_missing)
+    for row in islice(table.sheet.rows(table.header_row, False), table.header_row or 1, MAX_ROWS):
+        for at in places if row else ():
+            count += at < len(row) and not missing(row[at].strip())
+        if count > MAX_RATINGS:
+            raise CapError(
+                f"{table.name}: the limit of {MAX_RATINGS:,} ratings is passed. Split the file."
+            )
 
 
-def _records(table: Table, passed_over: list[str]) -> Iterator[Record]:
-    """Any layout as the rows of a long table. In a grid, a repeated phrase is a further item.
+def _long(table: Table) -> Iterator[Record]:
+    """With no rater, the column of ratings stands for one."""
+    name = table.header[table.columns.index("rating")] or "rating"
+    lone = {} if "rater" in table.columns else {"rater": name}
+    studies = set()
+    for number, record in table.records([*ROLES, "study"]):
+        studies.add(record["study"])
+        yield number, record | lone
+    if len(studies) > 1:
+        table.tell({"several studies are read as one": sorted(studies)})
 
-    A grid's empty cells are skipped, except so that a phrase that nobody rated is still named.
+
+def _gridded(table: Table, grid: list[int], found: Found) -> Iterator[Record]:
+    """A grid as the rows of a long table. A repeated phrase is a further item.
+
+    Empty cells are skipped, except so that a phrase that nobody rated is still named.
     """
-    if "rating" in table.columns:
-        return table.records(_COLUMNS)
-    if table.sheet.faults:  # a grid uses every column
-        raise table.error(*min(table.sheet.faults.values()))
-    return (_by_phrase if "phrase" in table.columns else _by_rater)(table, passed_over)
+    by_phrase, blank = "phrase" in table.columns, dict.fromkeys(ROLES, "")
+    side, top = ("phrase", "rater") if by_phrase else ("rater", "phrase")
+    places, seen = table.places(PHRASE_COLUMNS if by_phrase else [side]), Counter[str]()
 
-
-def _summaries(names: Iterable[str]) -> set[str]:
-    """SD and N may be a rater's initials, unless there is a mean beside them."""
-    keys = {name: column_name(name) for name in names}
-    found = {name for name, key in keys.items() if _SUMMARY.search(key)}
-    return found and found | {name for name, key in keys.items() if key in ("sd", "n")}
-
-
-def _by_phrase(table: Table, passed_over: list[str]) -> Iterator[Record]:
-    rows = list(islice(table.rows, MAX_PHRASES + 1))
-    records = list(islice(table.records(_COLUMNS), len(rows)))
-    if 2 * len({record["phrase"] for _, record in records}) <= len(records) > 1:
-        raise CapError(f"{table.name} repeats its phrases, but has no column rating. {_LAYOUTS}")
-    check_size(table.name, len(rows))
-    summaries, raters = _summaries(table.header), []
-    columns = zip(*(row for _, row in rows), strict=True)
-    for place, (name, column) in enumerate(zip(table.header, columns, strict=True)):
-        if column_name(name) in _LABELS:
-            continue
-        if name not in summaries and any(map(cells.is_number, filter(None, column))):
-            raters.append((place, name))
-        else:
-            passed_over.append(name)
-    seen: Counter[str] = Counter()
-    for (number, record), (_, row) in zip(records, rows, strict=True):
-        seen[record["phrase"]] += 1
-        record["occurrence"] = str(seen[record["phrase"]])
-        for at, name in [rater for rater in raters if row[rater[0]]] or raters[:1]:
-            yield number, record | {"rater": name, "rating": row[at]}
-
-
-def _by_rater(table: Table, passed_over: list[str]) -> Iterator[Record]:
-    side = table.columns.index("rater") if "rater" in table.columns else 0
-    rows = list(table.rows)
-    summaries = _summaries(row[side] for _, row in rows)
-    passed_over += sorted(summaries)
-    seen: Counter[str] = Counter()
-    items, blank = {}, dict.fromkeys(_COLUMNS, "")
-    for place, phrase in enumerate(table.header):
-        if phrase and place != side:
+    def counted(record: dict[str, str]) -> dict[str, str]:
+        if phrase := record.get("phrase"):
             seen[phrase] += 1
-            items[place] = {"phrase": phrase, "occurrence": str(seen[phrase])}
-    for done, (number, row) in enumerate(row for row in rows if row[1][side] not in summaries):
-        for place in [place for place in items if row[place] or not done]:
-            yield number, blank | items[place] | {"rater": row[side], "rating": row[place]}
+            record["occurrence"] = str(seen[phrase])
+            found["repeated phrases, read as further items"] += [phrase] * (seen[phrase] > 1)
+        return record
+
+    if faults := [table.sheet.faults[at] for at in grid if at in table.sheet.faults]:
+        raise table.error(*min(faults))
+    rows = list(islice(table.rows, 2 * MAX_PHRASES if by_phrase else None))
+    totals = (cells.totals if by_phrase else summaries)(row[places[side]] for _, row in rows)
+    found[f"rows left out, as statistics and not {side}s"] = sorted(totals)
+    along = {at: counted({top: table.header[at]}) for at in grid}
+    for done, (number, row) in enumerate(row for row in rows if row[1][places[side]] not in totals):
+        down = blank | counted({role: row[at] for role, at in places.items()})
+        for at in [at for at in grid if row[at] or not (done or by_phrase)] or grid[:by_phrase]:
+            yield number, down | along[at] | {"rating": row[at]}
 
 
 def _occurrence(cell: str, seen: set[float]) -> int:
@@ -166,29 +153,32 @@ def _occurrence(cell: str, seen: set[float]) -> int:
     return int(value or 1)
 
 
-def _add(read: RatingsFile, number: int, record: dict[str, str], occurrence: int) -> None:
-    phrase, rater = phrase_row(record), record["rater"]
+def _add(
+    read: RatingsFile, number: int, record: dict[str, str], occurrence: int, found: Found
+) -> None:
+    phrase, rater = phrase_row(record, found), record["rater"]
     item = (phrase[0], occurrence)
     read.phrases.setdefault(item, phrase)
     no_sense = cells.flag(record["no_sense"], "no_sense")
-    if record["rating"].lower() in _NO_SENSE:
+    if record["rating"].lower() in NO_SENSE:
         record["rating"], no_sense = "", True
     rating, left, right = (_on_scale(record[name], name, read.scale) for name in _NUMBERS)
     if rating is None and not no_sense:
+        if (left, right) != (None, None):
+            found["ratings of parts left out, as the phrase has none"].append(phrase[0])
         return
     if rating is not None and no_sense:
         raise CapError("it has both a rating and no_sense. Keep one.")
-    answer = Answer(
-        number, (rating, no_sense, left, right), cells.number(record["seconds"], "time")
-    )
+    seconds = optional_number(record["seconds"], "seconds", found)
+    answer = Answer(number, (rating, no_sense, left, right), seconds)
     earlier = read.answers.setdefault((rater, item), answer)
     if earlier.values != answer.values:
         raise CapError(
             f"{rater!r} gave {phrase[0]!r} another rating in row {earlier.row}. Keep one, or "
             "number them 1 and 2 in a column named occurrence."
         )
-    if len(read.answers) > MAX_RATINGS:
-        raise CapError(f"the limit of {MAX_RATINGS:,} ratings is passed. Split the file.")
+    if earlier is not answer:
+        found["ratings given twice, and counted once"].append(f"{rater}: {phrase[0]}")
     if cells.flag(record["excluded"], "excluded"):
         read.excluded.add(rater)
 

@@ -61,8 +61,21 @@ CASES = {
     "many spans": ("spans", lambda: f"{SPANS}{'a' * 19_000} b,c,{'b|' * 60_000}", "overlap"),
     "deep JSON": ("items", lambda: '{"tags": ' + "[" * 1_000_000, "nested too deeply"),
     "sheet that claims every cell": ("items", lambda: sheet(claimed="A1:XFD1048576"), 1),
-    "far row": ("items", lambda: sheet('<row r="99999999999"/>'), "5,000,000 rows"),
-    "far column": ("items", lambda: sheet('<row><c r="XFD1"/></row>' * 99_999), "000 cells"),
+    "far row": (
+        "items",
+        lambda: sheet('<row r="99999999999"><c><v>1</v></c></row>'),
+        "5,000,000 rows",
+    ),
+    "far column": (
+        "items",
+        lambda: sheet('<row><c r="XFD1" t="str"><f>""</f><v/></c></row>' * 99_999),
+        "000 cells",
+    ),
+    "one row of empty cells": (
+        "items",
+        lambda: sheet(f"<row>{'<c/>' * 10**7}</row>"),
+        "more cells",
+    ),
     "workbook that unpacks": ("small", lambda: sheet("<c/>" * 2_000_000), "unpacks to over 8 MB"),
     "one text in many cells": (
         "small",

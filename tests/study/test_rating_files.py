@@ -71,7 +71,7 @@ def test_tables_as_people_save_them(data):
         ("rater,phrase,rating\n", "no phrases"),
         ("rater,phrase,rating\na,b,\n", "no ratings"),
         ("rater,phrase,score\na,b,1\n", "no column rating"),
-        ("participant,phrase,score\n1,a,2\n2,a,3\n", "repeats its phrases"),
+        ("participant,phrase,score\n1,a,2\n2,a,3\n", "no column rating"),
         ("phrase,rating\nb,1\n", "no column rater"),
         (CLEAN + "b,red tape,3\n", "row 5: 'b' gave 'red tape' another rating in row 4"),
         (CLEAN + "b,x,high\n", "row 5: the rating 'high' is not a number"),
@@ -111,7 +111,7 @@ def test_awkward_text_and_negative_numbers_survive_a_round_trip(new_database, cl
         exports.append(cli("ratings", "export")[1])
         (tmp_path / "second.csv").write_text(exports[0], encoding="utf-8")
     for rows in map(rows_of, exports):
-        assert [row["phrase"] for row in rows] == ["'=1+1", "null", "NA", "''tis so", *phrases[4:]]
+        assert [row["phrase"] for row in rows] == ["'=1+1", *phrases[1:]]
         assert {(row["rater"], row["rating"]) for row in rows} == {("'@me'; --", "-0.42")}
 
 
@@ -146,7 +146,7 @@ def test_agreement_is_one_and_then_undefined(database, cli, tmp_path, grid, alph
     (tmp_path / "r.csv").write_text(f"rater,x,y,z\n{grid}")
     cli("ratings", "import", tmp_path / "r.csv")
     assert json.loads(cli("ratings", "agreement", "--json")[1])["alpha"] == alpha
-    assert ("undefined" in cli("ratings", "agreement")[1]) == (alpha is None)
+    assert ("α is undefined" in cli("ratings", "agreement")[1]) == (alpha is None)
 
 
 def test_missing_children_come_from_the_parser(parser):

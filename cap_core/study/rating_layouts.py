@@ -1,0 +1,135 @@
+"""Settle from its header whether a table of ratings is long (a row for each rating) or a grid."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from cap_core.corpora import cells
+from cap_core.corpora.roles import IGNORE, hint, listed
+from cap_core.corpora.tables import Table, TableFile, find_table
+from cap_core.errors import CapError
+from cap_core.study.dataset import PHRASE_COLUMNS
+from cap_core.study.phrase_sets import MAX_PHRASES
+
+LONG = ("rater", "phrase", "rating")
+DETAILS = ("left_rating", "right_rating", "occurrence", "no_sense", "seconds", "excluded")
+ROLES = ("rater", *PHRASE_COLUMNS, "rating", *DETAILS)
+NO_SENSE = ("does not make sense", "doesn't make sense", "no sense")
+
+_RATERS = ["participant", "participant_id", "rater_id", "annotator", "respondent", "prolific_pid"]
+_INDEX = ("", "unnamed:_0")
+_LABEL = re.compile(
+    rf"|unnamed:_\d+|(item_?)?id|item|index|no\.|#|{IGNORE}"
+    r"|(comment|note|remark)s?|feedback|gender|sex|e-?mail|date"
+)
+"""Columns that a grid is read without."""
+_RATING = re.compile(r"score|response|answer|judge?ment|value|compositionality|literal(ity|ness)")
+_FIELD = re.compile(
+    r"status|finished|progress|(start|end|recorded|submit)date|duration(_\(.*)?|ipaddress|consent"
+    r"|timestamp|time|time_taken|rt|worktimeinseconds|location(lat|long)itude|(study|session)_id"
+    r"|age|trial|order|position|list|group|condition|length|(log_?)?freq(uency)?|"
+    + "|".join(DETAILS)
+)
+"""What survey tools and experiments record. Where these are, other such columns may be too."""
+_MEAN = re.compile(r"(^|_)(mean|average|avg|median|total|stdev|std|stddev|variance)(_|$)")
+_MEANS = (
+    "It has no column rater, so its numbers look like means. “ratings import” can store one column "
+    "of means as a single rater, which “chip --study” compares with a model. “study create "
+    "--phrases” takes the phrases alone."
+)
+
+
+def ratings_table(file: TableFile) -> Table:
+    """With the rater's column marked, if it has another plain name or is an unnamed first one."""
+    layouts = [LONG, ["phrase"], *([name] for name in ("rater", *_RATERS)), ["rating"]]
+    table = find_table(file, ROLES, layouts, least=2)
+    names = table.columns
+    if "rater" in names or "rater" in dict(table.chosen) or len(names) < 2:
+        return table
+    raters = [at for at, name in enumerate(names) if name in _RATERS]
+    if not {*LONG} & {*names} and not raters and names[0] in _INDEX:  # as pandas and CHIP have it
+        second = [row[1] for row in table.top]
+        labelled = _LABEL.fullmatch(names[1]) or hint("rater", names[1])
+        raters = [] if labelled or _is_text(second) or _phrases_down(table, 0) else [0]
+    return table.assuming({"rater": raters[0]}) if len(raters) == 1 else table
+
+
+def grid_columns(table: Table) -> list[int]:
+    """A grid's columns of ratings, or none if the table is long. Whatever is in doubt is refused.
+
+    Each doubt is met with a proposal, and the next step builds on it, so the flag comes out whole.
+    """
+    if {*LONG} - ({"rater"} & dict(table.chosen).keys()) <= {*table.columns}:
+        table.report(ROLES)
+        return []
+    rows = [row for _, row in islice(table.rows, MAX_PHRASES)]
+    columns = list(zip(*rows, strict=True)) or [()] * len(table.header)
+    text = {at for at, column in enumerate(columns) if _is_text(column)}
+    doubts = []
+    if not {"rater", "phrase"} & {*table.columns}:
+        doubts.append("No column is named rater or phrase.")
+        worded = any(hint("phrase", table.columns[at]) for at in text)
+        side = "phrase" if worded or _phrases_down(table, min(text, default=0)) else "rater"
+        table = table.proposing([side])
+
+    names, by_phrase = table.columns, "phrase" in table.columns
+    own, kind = (list(PHRASE_COLUMNS), "raters") if by_phrase else (["rater"], "phrases")
+    free = {at for at, name in enumerate(names) if name not in own and not _LABEL.fullmatch(name)}
+    totals = (summaries if by_phrase else cells.totals)(table.header[at] for at in free)
+    means = {at for at in free if table.header[at] in totals}
+    fields = {at for at in free if _FIELD.fullmatch(names[at])}
+    grid = sorted(free - means - fields - text)
+    grid = [at for at in grid if not (by_phrase and all(map(cells.is_missing, columns[at])))]
+    words = (free & text) - fields
+    down = columns[names.index(own[0])]
+    repeats = 2 * len(set(down)) <= len(down) > 1
+    scored = "rating" in names or any(_RATING.fullmatch(names[at]) for at in grid)
+    has_raters = "rater" in names or (scored and any(hint("rater", names[at]) for at in free))
+
+    if by_phrase and not has_raters and not (repeats and len(names) > 2):
+        # A lone column beside a mean is a rater's only if it is what the mean was taken of.
+        lone = len(grid) < 2 and all(columns[at] != columns[m] for at in grid for m in means)
+        if scored or (means and lone):
+            proposal = table.assuming({"rater": None}).proposing(["rating"])
+            raise proposal.unclear(*doubts, _MEANS)
+    elif by_phrase or scored or any(repeats or hint("phrase", names[at]) for at in words):
+        lacking = " or ".join(role for role in LONG if role not in names)
+        doubts.append(f"It seems to have a row for each rating, but has no column {lacking}.")
+        raise table.proposing(LONG).unclear(*doubts)
+    if odd := sorted(
+        {at for at in fields - text if any(columns[at])} | (set() if by_phrase else words)
+    ):
+        doubts.append(f"These do not look like {kind}: {listed([table.header[at] for at in odd])}.")
+        table = table.assuming([(IGNORE, at) for at in odd])
+    if not grid:
+        raise CapError(
+            f"{table.name} has no ratings. Its columns are {listed(table.labels)}. Add a column "
+            f"named rating, or one for each of the {kind}."
+        )
+    if doubts:
+        raise table.unclear(*doubts)
+    table.report(own, grid, kind)
+    return grid
+
+
+def summaries(raters: Iterable[str]) -> set[str]:
+    """Names such as meanRating. SD, N and Max may be people, unless there is a mean beside them."""
+    keys = {name: cells.name_words(name) for name in raters}
+    names = set(keys.values())
+    found = set(filter(_MEAN.search, names)) | (cells.totals(names) - {"sd", "n"})
+    if {"m", "sd"} <= names:
+        found.add("m")
+    if found:
+        found |= {"sd", "se", "n"} | ({"min", "max"} if {"min", "max"} <= names else set())
+    return {name for name, key in keys.items() if key in found}
+
+
+def _is_text(column: Sequence[str]) -> bool:
+    given = [cell for cell in column if not cells.is_missing(cell)]
+    return bool(given) and not any(cells.is_number(c) or c.lower() in NO_SENSE for c in given)
+
+
+def _phrases_down(table: Table, side: int) -> bool:
+    """Whether several words stand down the side, and single ones along the top."""
+    along = any(" " in name for name in table.header[side + 1 :])
+    return not along and 2 * sum(" " in row[side] for row in table.top) > len(table.top)

@@ -1,0 +1,270 @@
+"""A layout is read when its header settles it. Otherwise the refusal's own flag reads it."""
+
+import io
+import json
+import random
+import shlex
+import tracemalloc
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sheets import row, workbook
+
+from cap_core import CapError
+from cap_core.corpora.roles import parse_columns, write_columns
+from cap_core.corpora.tables import TableFile, read_table
+from cap_core.corpora.text_files import decode
+from cap_core.notices import listening
+from cap_core.spreadsheet import original, to_csv
+from cap_core.study import rating_files
+from cap_core.study.dataset import Dataset, Scale
+from cap_core.study.matching import read_idioms
+from cap_core.study.phrase_sets import read_phrases, with_splits
+from cap_core.study.rating_files import read_ratings
+
+HERRING = "red herring"
+ONE = {("a", HERRING): 1}
+TWO = {("a", HERRING): 1, ("b", HERRING): 3}
+
+
+def file(text, columns=None):
+    return TableFile("f", text.replace(" / ", "\n").encode(), columns=columns)
+
+
+def heard(read, *arguments):
+    with listening() as notices:
+        result = read(*arguments)
+    return result, " ".join(told.text for told in notices if told.is_warning)
+
+
+def ratings(text, columns=None):
+    answers = read_ratings(file(text, columns), Scale()).answers
+    return {(rater, item[0]): answer.values[0] for (rater, item), answer in answers.items()}
+
+
+def flag_in(message):
+    return shlex.split(str(message).rpartition("--columns ")[2])[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "left_out"),
+    [
+        (",participant,red herring / 0,a,1", ONE, "'#1'"),
+        ("Unnamed: 0,rater,red herring / 0,a,1", ONE, "'Unnamed: 0'"),
+        ("rater,red herring,comment / a,1,easy", ONE, "'comment'"),
+        ("rater,red herring,Mean,SD / a,1,1,0", ONE, "'Mean', 'SD'"),
+        ("phrase,a,b / red herring,1,3 / Mean,1,3", TWO, "'Mean'"),
+        ("phrase,a,b / red herring,1,3 / Total:,1,3", TWO, "'Total:'"),
+        ("phrase,a,b,meanRating,nRaters / red herring,1,3,2,2", TWO, "'meanRating', 'nRaters'"),
+        ("phrase,a,b,M,SD / red herring,1,3,2,1", TWO, "'M', 'SD'"),
+        ("phrase,a,b, / red herring,1,3,2", TWO, "'#4'"),
+        ("rater,phrase,rating / a,red herring,1 / a,red herring,1", ONE, "once (1): 'a: red h"),
+        ("rater,phrase,rating,seconds / a,red herring,1,2 min", ONE, "'2 min'"),
+        ("rater,phrase,rating,study / a,red herring,1,x / b,red herring,3,y", TWO, "'x', 'y'"),
+    ],
+)
+def test_what_is_left_out_is_named(text, expected, left_out):
+    found, warnings = heard(ratings, text)
+    assert found == expected
+    assert left_out in warnings
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("rater,mean streak,total recall / a,1,2", {("a", "mean streak"), ("a", "total recall")}),
+        ("phrase,Max,N / golden mean,1,2", {("Max", "golden mean"), ("N", "golden mean")}),
+        ("rater,start date / R_2aAvg7,1", {("R_2aAvg7", "start date")}),
+        (",subject matter / 0,1", {("0", "subject matter")}),
+    ],
+)
+def test_phrases_and_names_that_only_resemble_statistics_stay(text, expected):
+    found, warnings = heard(ratings, text)
+    assert (set(found), warnings) == (expected, "")
+
+
+@pytest.mark.parametrize(
+    ("text", "problem", "expected"),
+    [
+        ("rater,Status,Finished,red herring,Mean / a,1,1,1,3", "'Status', 'Finished'", ONE),
+        ("ResponseId,Duration (in seconds),red herring / a,2,1", "No column is named", ONE),
+        ("phrase,a,b,length / red herring,1,3,2", "not look like raters: 'length'", TWO),
+        ("rater,red herring,L1 / a,1,Dutch", "not look like phrases: 'L1'", ONE),
+        ("id,red herring / 1,3", "'id', 'red herring'", {("1", HERRING): 3}),
+        (",id,red herring / 0,1,3", "'id', 'red herring'", {("1", HERRING): 3}),
+        (",name,red herring / 0,a,1", "No column is named", ONE),
+        (",a,b / red herring,1,3", "'#1' is the phrase", TWO),
+        ("Pilot / idiom;a;b / red herring;1;3", "Row 2, taken as its header", TWO),
+        ("subject,item,response / a,red herring,1", "a row for each rating", ONE),
+        ("rater,idiom,score / a,red herring,1", "no column phrase or rating", ONE),
+        ("wer,phrase,wie / a,red herring,1 / b,red herring,3", "a row for each rating", TWO),
+        ('rater,phrase,"1, 2, x=3 o\'clock" / a,red herring,1', "no column rating", ONE),
+        ("rater,phrase,rating,rating / a,red herring,1,2", "two columns named rating", ONE),
+        ("phrase,mean / red herring,1.5", "means.*chip --study", {("mean", HERRING): 1.5}),
+        ("phrase,rating / red herring,1.5", "means.*chip --study", {("rating", HERRING): 1.5}),
+        ("phrase,score / red herring,1.5", "means", {("score", HERRING): 1.5}),
+        ("phrase,votes,mean / red herring,3,2", "means", {("mean", HERRING): 2}),
+        (
+            "phrase,nRaters,sdRating,meanRating / red herring,3,1,2",
+            "means",
+            {("meanRating", HERRING): 2},
+        ),
+    ],
+)
+def test_an_unclear_header_is_refused_with_the_flag_that_reads_it(text, problem, expected):
+    with pytest.raises(CapError, match=problem) as refused:
+        ratings(text)
+    assert heard(ratings, text, flag_in(refused.value))[0] == expected
+
+
+def test_a_row_with_no_rater_is_named():
+    with pytest.raises(CapError, match="row 2: the rater is empty"):
+        ratings("participant,red herring,tall tree / ,1,3 / p2,1,2")
+
+
+def test_near_spellings_in_one_file_are_refused():
+    with pytest.raises(CapError, match="'red_herring' is nearly the 'red herring'"):
+        ratings("rater,phrase,rating / a,red herring,1 / b,red_herring,1")
+
+
+def test_a_grid_says_whom_it_took_as_raters():
+    with listening() as notices:
+        ratings("phrase,a,b / red herring,1,3")
+    assert notices == [("f: columns read: phrase, and as raters 'a', 'b'.", False)]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ("judge=a", "no role 'judge'. The roles are rater, phrase"),
+        ("rater=z", "no columns are named 'z'. Its columns are 'phrase', 'a', 'b'"),
+        ("rater=#4", "no columns are named '#4'"),
+        ("rater=a,rating=a", "repeats a role or a column"),
+        ("a", "Write role=name"),
+    ],
+)
+def test_a_wrong_flag_is_refused(columns, message):
+    with pytest.raises(CapError, match=message):
+        ratings("phrase,a,b / red herring,1,3", columns)
+
+
+@given(st.lists(st.text("a,=\"' #", max_size=6).map(str.strip), min_size=1, max_size=3))
+def test_any_names_survive_the_flag(names):
+    pairs = [("ignore", name) for name in names]
+    assert parse_columns(write_columns(pairs)) == pairs
+
+
+def test_a_chosen_column_takes_the_place_of_one_with_the_roles_name():
+    assert ratings("rater,phrase,rating,second / a,red herring,3,1", {"rating": "Second"}) == ONE
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_array_reads_as_json_lines(indent):
+    rows = [{"rater": r, "phrase": p, "rating": n} for (r, p), n in TWO.items()]
+    assert ratings(json.dumps(rows, indent=indent)) == TWO
+
+
+@pytest.mark.parametrize("seconds", ["1,498.5", "1.498,5", "1 498,5"])
+def test_seconds_may_have_their_thousands_marked(seconds):
+    read = read_ratings(file(f'rater,phrase,rating,seconds / a,b,1,"{seconds}"'), Scale())
+    assert [answer.seconds for answer in read.answers.values()] == [1498.5]
+
+
+def test_an_apostrophe_is_exported_as_it_is_and_older_exports_still_read():
+    texts = ["'tis the season", "''", "'s"]
+    assert to_csv(pd.DataFrame({"phrase": texts})).splitlines()[1:] == texts
+    assert list(map(original, [*texts, "''tis"])) == [*texts, "'tis"]
+
+
+def test_a_phrase_set_names_its_totals_repeats_and_single_words():
+    text = "phrase,frequency / red herring,10 / Red_herring,5 / mean,5 / a b,rare / Total,30"
+    phrases, warnings = heard(read_phrases, file(text))
+    assert list(phrases["phrase"]) == [HERRING, "mean", "a b"]
+    assert all(f"(1): {cell!r}" in warnings for cell in ("Total", "Red_herring", "rare"))
+    assert "no model can score (1): 'mean'" in heard(with_splits, phrases, None)[1]
+
+
+@pytest.mark.parametrize(("yes", "no"), [("TRUE", "FALSE"), ("1", "0"), ("yes", "")])
+def test_an_idiom_column_of_true_and_false_is_a_flag(tmp_path, yes, no):
+    table = file(f"phrase,idiom,a / red herring,{yes},1 / tall tree,{no},3")
+    phrases, warnings = heard(read_phrases, table)
+    assert list(Dataset("", phrases).is_idiom()) == [True, False]
+    assert "read as a flag" in warnings
+    rated = heard(read_ratings, table, Scale())[0].phrases
+    assert [phrase[3] for phrase in rated.values()] == [HERRING, None]
+    (tmp_path / "f").write_bytes(table.data)
+    assert read_idioms(tmp_path / "f") == [HERRING]
+
+
+def test_match_builds_up_one_flag_for_both_of_its_tables(cli, tmp_path):
+    (tmp_path / "i.tsv").write_text("kind\tcompound\nNC\tred tape\n")
+    (tmp_path / "f.csv").write_text("freq,ngram,pos\n10,red tape,AN\n9,blue pen,AN\n")
+    command, more = ["match", tmp_path / "i.tsv", tmp_path / "f.csv", "--matches", 1], []
+    for _ in range(2):
+        status, _, error = cli(*command, *more)
+        assert status == 1
+        more = ["--columns", flag_in(error)]
+    assert list(pd.read_csv(io.StringIO(cli(*command, *more)[1]))["frequency"]) == [10, 9]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        pd.DataFrame({"q": ["a\n"], "target": [" b"]}, index=[7]),
+        pd.DataFrame({"q": ["a\n"], "target": [" b"]}).set_index("q"),
+        [{"q": "a\n", "target": " b", "other": None}],
+        [("a\n", " b")],
+    ],
+)
+def test_a_frame_or_a_list_is_a_table(rows):
+    table = read_table(TableFile.of(rows, "prompt=q", ["q", "target"]), ["prompt", "target"])
+    roles = ["prompt", "target"]
+    assert list(table.records(roles, roles)) == [(1, {"prompt": "a\n", "target": " b"})]
+
+
+@pytest.mark.parametrize("rows", [7, None, [], pd.DataFrame([[1, 2]], columns=["a", "a"])])
+def test_anything_else_is_refused(rows):
+    with pytest.raises(CapError, match="table"):
+        read_table(TableFile.of(rows), ["a"])
+
+
+@pytest.mark.parametrize(("header", "target"), [("prompt,target", " b"), ("prompt, target", "b")])
+def test_a_space_after_a_comma_counts_unless_the_header_has_one_too(header, target):
+    table = read_table(file(f"{header} / a, b"), ["prompt", "target"])
+    assert list(table.records(["target"], ["target"])) == [(2, {"target": target})]
+
+
+def test_valid_utf8_is_never_taken_for_another_encoding():
+    draw = random.Random(0)
+    for _ in range(300):
+        text = "".join(draw.choices("a é€§¶±中я🙂\x01\x1b", k=draw.randint(1, 40)))
+        assert decode(text.encode(), "f", 1000) == text
+    assert heard(decode, "café".encode("cp1252"), "f", 9) == (
+        "café",
+        "f was read as Windows-1252. If its letters look wrong, save it in UTF-8.",
+    )
+
+
+def test_too_many_ratings_are_refused_before_any_is_read(monkeypatch):
+    monkeypatch.setattr(rating_files, "_add", None)
+    with pytest.raises(CapError, match="limit of 1,000,000 ratings"):
+        ratings("rater,phrase,rating\n" + "a,b,1\n" * 1_000_001)
+
+
+def test_a_workbooks_empty_cells_are_not_held_in_memory():
+    def peak(n_rows):
+        empty = '<row r="{0}" ht="15" customHeight="1"><c r="A{0}" s="0"/><c r="B{0}"/></row>'
+        far = f'<row r="{n_rows}"><c r="B{n_rows}"><v>7</v></c></row>'
+        rows = row("a", "b") + "".join(map(empty.format, range(2, n_rows))) + far
+        table = TableFile("f", workbook(rows))
+        tracemalloc.start()
+        try:
+            assert list(read_table(table, ["a", "b"]).rows) == [(n_rows, ["", "7"])]
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(3)  # imports openpyxl
+    assert peak(60_000) < 10_000_000
