@@ -21,7 +21,7 @@ def rating_form(item: dict[str, Any], on_answer: Callable[[Any, Response, bool],
 
     ``item`` has an ``id`` and a ``phrase``, and may have ``left`` and ``right``, the ``expected``
     rating of a check, a ``step``, practice ``feedback``, a ``cookie``, and the ``previous`` item
-    with the answers ``given``.
+    with the answers ``given``. An empty one shows nothing, but still hears a late answer.
 
     A session that has just replaced a lost one hears no event until it has drawn the form. So each
     answer has a ticket, and the browser sends it again until a run names that ticket.

@@ -1,4 +1,4 @@
-// What every page needs from the browser: charts as SVG, and a presenter's remote for the tour.
+// What every page needs from the browser: charts as SVG, a presenter's remote, and a true history.
 
 // An exported chart is dark on white whatever the page's theme, as a paper wants it.
 const AXIS = { automargin: true, gridcolor: "#e3e3e8", zerolinecolor: "#b5b5bd" };
@@ -41,8 +41,23 @@ function turnSlide(event) {
   button.click();
 }
 
+// On leaving a page, Streamlit 1.69 first adds an entry with the old path and the new page's query.
+// Back would lead to that view, which nobody saw, so the new page takes its entry.
+function mendHistory() {
+  const push = history.pushState.bind(history);
+  let stayedAt = -Infinity;
+  history.pushState = (state, title, address) => {
+    const to = new URL(address, location.href);
+    const leaves = to.pathname !== location.pathname;
+    const unseen = leaves && to.search === location.search && performance.now() - stayedAt < 2000;
+    stayedAt = leaves ? -Infinity : performance.now();
+    unseen ? history.replaceState(state, title, address) : push(state, title, address);
+  };
+}
+
 if (!window.capListening) {
   window.capListening = true;
+  mendHistory();
   document.addEventListener("click", saveChart);
   document.addEventListener("keydown", turnSlide);
 }

@@ -52,6 +52,7 @@ function build(item, current = item) {
   let active, timer;
 
   function refresh(at = open()) {
+    form.unanswered = null; // what was sent is no longer what is chosen
     sets.slice(1).forEach((set) => (set.disabled = form.elements.rating.value === "0"));
     active = at && !at.disabled ? at : open();
     sets.forEach((set) => set.classList.toggle("active", set === active));
@@ -120,6 +121,7 @@ export default function ({ parentElement, data: item, setTriggerValue }) {
   }
   const corrected = form?.unanswered?.back && item.saved;
   if (form) form.unanswered = null;
+  if (!item.id) return void form?.remove();
   if (corrected || form?.current?.id !== item.id || form.current.phrase !== item.phrase) {
     const fresh = build(item);
     form ? form.replaceWith(fresh) : parentElement.append(fresh);

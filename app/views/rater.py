@@ -40,8 +40,6 @@ def show() -> None:
             _ask_for_id(study)
         elif standing is None:
             _consent(study, name, code)
-        elif standing.current is None:
-            _finish(study)
         else:
             _rate(study, name, code, standing)
     except StorageError as error:
@@ -108,7 +106,12 @@ def _consent(study: Study, name: str, code: str) -> None:
 
 
 def _rate(study: Study, name: str, code: str, standing: Standing) -> None:
-    with st.expander("Instructions and examples", expanded=standing.practised == 0):
+    above = st.container()  # the form must keep its place, as it may hold an answer to resend
+    if standing.current is None:
+        rating_form({}, partial(_answered, study, name))
+        _finish(study)
+        return
+    with above.expander("Instructions and examples", expanded=standing.practised == 0):
         st.html(
             tag("div", tag("p", study.design.instructions, cls="prose"), map(_example, EXAMPLES))
         )
@@ -156,7 +159,6 @@ def _example(example: Example) -> Html:
 
 
 def _finish(study: Study) -> None:
-    show_refusal()
     st.write("Thank you. All your answers are saved. Your completion code is:")
     st.html(tag("div", study.design.completion_code, cls="completion", translate="no"))
     if study.design.completion_url:

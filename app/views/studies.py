@@ -7,7 +7,7 @@ import streamlit as st
 
 from cap_core.errors import CapError
 from cap_core.notices import listening
-from cap_core.study.agreement import alpha_with_interval
+from cap_core.study.agreement import NO_INTERVAL, alpha_with_interval
 from cap_core.study.records import Records, own_link, read_records
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import (
@@ -81,12 +81,10 @@ def _actions(study: Study) -> None:
 
     csv_button(partial(export, False), study.file_name("ratings"), "Export ratings")
     csv_button(partial(export, True), study.file_name("ratings-anonymous"), "Export without IDs")
-    st.page_link(  # st.switch_page would drop the study from this page's entry in the history
-        st.session_state["pages"]["people"],
-        label="Compare with models",
-        icon=":material/arrow_forward:",
-        query_params={"data": f"Study: {study.name}"},
-    )
+    if st.button("Compare with models"):  # a link would start a new session, and sign the admin out
+        st.switch_page(
+            st.session_state["pages"]["people"], query_params={"data": f"Study: {study.name}"}
+        )
 
 
 def _live(name: str) -> None:
@@ -121,9 +119,8 @@ def _progress(records: Records) -> None:
             ),
         ]
     alpha, bounds = labels.estimate_parts(*alpha_with_interval(ratings), digits=3)
-    cards.append(
-        ("α, on all phrases", alpha, f"{bounds} n = {ratings['rating'].count():,} ratings")
-    )
+    n = f"n = {ratings['rating'].count():,} ratings"
+    cards.append(("α, on all phrases", alpha, f"{bounds} {n}" if bounds else f"{n}; {NO_INTERVAL}"))
     st.html(figures(cards))
 
 

@@ -13,7 +13,8 @@ short phrases; there are no right answers, apart from a few clearly marked atten
 phrases may be crude or offensive.
 
 We store your participant ID, your answers and the time that each one takes. We do not store your \
-IP address. Answers may be published for research, without your ID.
+IP address. If you typed your ID, a cookie lets you come back in this browser. Answers may be \
+published for research, without your ID.
 
 Taking part is voluntary. You can stop at any time by closing this page, and you can have your \
 answers erased by sending your participant ID to the researcher who invited you."""

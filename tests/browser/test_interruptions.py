@@ -57,6 +57,15 @@ def test_answers_and_corrections_outlive_the_server(visit, tmp_path):
         at_step(page, "Item 3 of 4")
         assert stored() == [2, 1]
 
+    page.wait_for_selector(CONNECTED, state="detached")
+    rate(database, study, "p")  # finished on another device
+    with app_server(tmp_path, **settings):
+        page.wait_for_selector(CONNECTED)
+        type_keys(page, *"333", "Enter")
+        expect(page.get_by_role("alert")).to_contain_text("the earlier answer stands")
+        expect(page.locator("form.rating")).to_have_count(0)
+        assert stored() == [2, 1, 2, 2]
+
 
 def test_typing_a_name_never_opens_anothers_place(visit):
     database = open_database()
@@ -108,7 +117,7 @@ def admin(visit, tmp_path):
 
 def test_the_studies_page_acts_on_the_study_on_screen_as_it_is_now(admin, tmp_path):
     page, database, study = admin
-    page.get_by_role("link", name="Compare with models").click()
+    page.get_by_role("button", name="Compare with models").click()
     expect(page.get_by_role("combobox", name="Ratings")).to_have_value("Study: second")
     settle(page)
     page.go_back()

@@ -228,7 +228,7 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
         page.get_by_label("Scale, lowest to highest").fill("1-5")
         page.get_by_role("button", name="Import", exact=True).click()
         expect(page.get_by_text("160 were new")).to_be_visible()
-        page.get_by_role("link", name="Compare with models").click()
+        page.get_by_role("button", name="Compare with models").click()
         expect(page.locator(".figures").first).to_contain_text("of 80, by 2 raters")
         expect(page.locator(".numbers tbody tr")).to_have_count(7)
 

@@ -1,3 +1,4 @@
+import os
 import sqlite3
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from cap_core.study.records import read_records
 from cap_core.study.storage import schema
 from cap_core.study.storage.backup import restore
 from cap_core.study.storage.database import Database
-from cap_core.study.studies import get_study
+from cap_core.study.studies import get_study, list_studies
 
 RATER = """
 from cap_core.study import journey
@@ -101,3 +102,49 @@ def test_a_database_that_cannot_be_opened_is_explained(cli, monkeypatch, tmp_pat
         assert status == 1
         assert message in error
         assert "secret" not in error
+
+
+def test_only_a_whole_backup_of_ratings_is_restored(
+    new_database, open_study, database, cli, tmp_path
+):
+    rate(database, open_study(), "a")
+    file = tmp_path / "backup.sqlite"
+    assert "the study 'pilot'" in cli("ratings", "backup", file)[2]
+    assert "Choose another folder" in cli("ratings", "backup", tmp_path / "no" / "b")[2]
+    whole, empty = file.read_bytes(), new_database()
+    for size in (20, 100, 4096, len(whole) // 2, len(whole) - 4096, len(whole) - 1):
+        file.write_bytes(whole[:size])
+        assert f"{file} is damaged or cut short" in cli("ratings", "restore", file)[2], size
+    with closing(sqlite3.connect(tmp_path / "other")) as other:
+        other.execute("CREATE TABLE bookmarks (url)")
+    assert "Its tables are: bookmarks" in cli("ratings", "restore", tmp_path / "other")[2]
+    assert list_studies(empty) == []
+    assert "is an empty database" in cli("ratings", "backup", tmp_path / "new")[2]
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_home_with_no_database_is_not_backed_up(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("CAP_HOME", str(tmp_path / "mistyped"))
+    assert "There is no ratings database" in cli("ratings", "backup", tmp_path / "backup")[2]
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a folder's mode means nothing there")
+@pytest.mark.parametrize("live", [False, True])
+def test_a_read_only_home_is_exported_and_backed_up(stored_home, tmp_path, live):
+    def run(*arguments):
+        bound = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+        command = [*bound, sys.executable, "-m", "precompute", *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    with closing(sqlite3.connect(stored_home / "ratings.sqlite", isolation_level=None)) as server:
+        server.execute("UPDATE raters SET name = 'newest' WHERE name = 'simulated-a'")
+        if not live:
+            server.close()
+        for path in (*stored_home.glob("ratings.*"), stored_home):
+            path.chmod(0o555)
+        assert run("ratings", "export", "--study", "imported").stdout.count("newest") == 2
+        assert run("ratings", "backup", tmp_path / "backup").returncode == 0
+        assert "readonly database" in run("study", "close", "--study", "simulated").stderr
+        stored_home.chmod(0o755)
+    assert b"newest" in (tmp_path / "backup").read_bytes()
