@@ -3,14 +3,11 @@
 Model libraries are imported here, on the worker thread, so that no page waits for them.
 """
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cap_core.corpora.item import Item
 from cap_core.progress import Progress
 from cap_core.results.folder import ResultFolder
 from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.results.sweep_manifest import GIVEN_PARSES, SweepSettings
 from cap_core.study.dataset import Dataset
 from cap_core.study.phrase_sets import with_splits
 from cap_core.text.tree import Parser
@@ -65,7 +62,7 @@ def _measure_encoder(name: str, progress: Progress, revision: str | None) -> int
 def _load_encoder(name: str, progress: Progress, revision: str | None) -> "Encoder":
     from cap_core.models.encoder import load_encoder
 
-    return load_encoder(name, progress=progress)
+    return load_encoder(name, progress=progress, revision=revision)
 
 
 def score_phrases(dataset: Dataset, fitted: ResultFolder[ProbeManifest]) -> None:
@@ -74,17 +71,6 @@ def score_phrases(dataset: Dataset, fitted: ResultFolder[ProbeManifest]) -> None
         import cap_core.composition.scoring  # noqa: F401
         from cap_core.jobs.scores import fitted_scores
     fitted_scores(with_splits(dataset.phrases, PARSER.wait), fitted)
-
-
-def sweep_items(items: list[Item], settings: SweepSettings, out: Path, progress: Progress) -> None:
-    """On the model that the live page shares. The caller waits."""
-    model = language_model(settings.model).wait()
-    if settings.needs_parse and settings.parser != GIVEN_PARSES:
-        PARSER.wait()
-    with IMPORTING:
-        from cap_core.jobs.items import worded
-        from cap_core.jobs.sweep import run_sweep
-    run_sweep(settings, out, progress=progress, model=model, items=worded(items, settings))
 
 
 PARSER = Job("Loading the parser", _load_parser)

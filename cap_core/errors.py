@@ -1,6 +1,8 @@
 """The errors that users are meant to see."""
 
+import os
 from collections.abc import Collection
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -16,6 +18,12 @@ class StorageError(CapError):
 def check_choice(what: str, value: str, allowed: Collection[str]) -> None:
     if value not in allowed:
         raise CapError(f"Unknown {what} {value!r}. Choose from: {', '.join(allowed)}.")
+
+
+def as_path(given: object, what: str) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise CapError(f"{what} must be one name or path, not a {type(given).__name__}.")
+    return Path(given)
 
 
 def is_out_of_memory(error: Exception) -> bool:

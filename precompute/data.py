@@ -26,18 +26,23 @@ def data(
     """
     from cap_core.models.encoder import check_embeddable
     from cap_core.models.files import fetch_model
+    from cap_core.results.catalog import list_results
+    from cap_core.results.probe_manifest import ProbeManifest
 
     data_source()  # a slip in the setting is said once, not for each download
     everything: list[Resource | str] = [SPACY_MODEL, *(model or [DEFAULT_MODEL])]
     if corpora:
         everything += [WORDNET, TREEBANK, CHIP]
     rows, failures = [], []
+    probed = [entry.folder.manifest.model for entry in list_results(ProbeManifest)[0]]
     with show_progress() as progress:
         for wanted in everything:
             title = wanted if isinstance(wanted, str) else wanted.title
             try:
                 if isinstance(wanted, str):
                     files = fetch_model(wanted, progress, check_embeddable)
+                    for revision in {info.revision for info in probed if info.name == files.name}:
+                        fetch_model(wanted, progress, check_embeddable, revision=revision)
                     origin = "Hugging Face hub" if files.from_hub else "already on disk"
                     rows.append((title, origin, str(files.folder)))
                 else:

@@ -17,6 +17,8 @@ def finetune(
     model: options.Model = DEFAULT_MODEL,
     task: options.Task = None,
     items: options.Items = None,
+    columns: options.Columns = None,
+    joint: options.Joint = "auto",
     train_on: Annotated[
         str, Option(help="single-token items, or all of them, as the paper does.")
     ] = "single-token",

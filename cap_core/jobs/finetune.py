@@ -10,7 +10,7 @@ from pathlib import Path
 from cap_core.corpora.item import Item
 from cap_core.corpora.splits import all_digests, prompt_digest, split_prompts
 from cap_core.errors import CapError
-from cap_core.jobs.items import items_for
+from cap_core.jobs.items import items_for, tell_joints
 from cap_core.models import training
 from cap_core.models.damage import is_damaged
 from cap_core.models.files import ModelFiles, fetch_model, lacking
@@ -36,6 +36,7 @@ def run_tuning(
     if settings.lora_rank:
         training.check_lora()
     items = items_for(settings, progress)
+    tell_joints(items, settings)
     copies = 1 if settings.lora_rank else 4  # the weights, their gradients and Adam's two moments
     # A step is mostly too small to change a weight in bfloat16, so only frozen ones are held in it.
     held_in = settings.dtype if settings.lora_rank else "float32"
@@ -90,7 +91,9 @@ def seen_items(items: Sequence[Item], seed: int) -> list[list[Item]]:
 def examples_of(
     tokenizer: Tokenizer, items: Sequence[Item], settings: TuningSettings
 ) -> list[training.Example]:
-    answers = tokenizer.answer_ids([i.prompt for i in items], [i.target for i in items])
+    answers = tokenizer.answer_ids(
+        [i.prompt for i in items], [i.answer for i in items], settings.joint_rule
+    )
     examples = []
     for item, answer in zip(items, answers, strict=True):
         if len(answer) == 1 or (answer and settings.train_on == "all"):
@@ -121,7 +124,7 @@ def _write(out: Path, tuning: Tuning) -> Tuning:
 
 def _check_same(out: Path, found: Tuning, wanted: Tuning) -> None:
     old, new = (
-        tuning.settings.model_dump(exclude={"model", "items"})
+        tuning.settings.model_dump(exclude={"model", "items", "columns"})
         | {"model revision": tuning.original.revision, "input hash": tuning.input_sha256}
         for tuning in (found, wanted)
     )

@@ -30,7 +30,8 @@ def run_search(
 
     def candidates() -> Iterator[geometry.Candidate]:
         for folder in fitted:
-            encoder = load_encoder(folder.manifest.model.name, device=device, progress=progress)
+            name, revision = folder.manifest.model.name, folder.manifest.model.revision
+            encoder = load_encoder(name, device=device, progress=progress, revision=revision)
             probes = stored_probes(encoder, folder.manifest, folder.read("fits"))
             progress(f"Scoring candidates with {encoder.info.name}", 0, None)
             yield from geometry.layer_scores(encoder, probes, left, right)

@@ -8,7 +8,7 @@ from cap_core.corpora.item import plain
 from cap_core.errors import CapError
 from cap_core.results.folder import ResultFolder, open_result
 
-_SELECTION = {"limit", "seed", "template", "underscores", "start_token", "chat_template"}
+_SELECTION = {"limit", "seed", "template", "underscores", "start_token", "chat_template", "joint"}
 
 
 def same_input(one: ResultFolder[Any], other: ResultFolder[Any]) -> bool:

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cap_core.errors import CapError, check_choice
+from cap_core.errors import CapError, as_path, check_choice
+from cap_core.notices import warn
 from cap_core.results import probe_report, sweep_report
 from cap_core.results.folder import MANIFEST, ResultFolder, find_results, open_result
 
@@ -40,7 +40,7 @@ def report(folder: str | os.PathLike[str], *, by: str | None = None) -> pd.DataF
             ``length``, ``train_share`` or ``phrase``. For scores, ``phrase``. Results of other
             kinds are passed over.
     """
-    results = [open_result(path) for path in find_results(Path(folder))]
+    results = [open_result(path) for path in find_results(as_path(folder, "folder"))]
     if not results:
         raise CapError(f"{folder} holds no result ({MANIFEST}). Give a sweep's or probe's folder.")
     kinds = {result.manifest.kind for result in results}
@@ -62,11 +62,18 @@ def read_result(folder: str | os.PathLike[str]) -> pd.DataFrame:
     A sweep's rows carry the item's clean answer too. An item that was not pooled has one row,
     with the setting's columns empty.
     """
-    result = open_result(Path(folder))
+    result = open_result(as_path(folder, "folder"))
+    _repeat_warnings(result)
     return _KINDS[result.manifest.kind].rows(result)
 
 
+def _repeat_warnings(result: ResultFolder[Any]) -> None:
+    for text in result.manifest.warnings:
+        warn(f"{result.path.resolve().name}: {text}")
+
+
 def _report(result: ResultFolder[Any], by: str | None) -> pd.DataFrame:
+    _repeat_warnings(result)
     table = _KINDS[result.manifest.kind].report(result, by)
     table.insert(0, "model", result.manifest.model.name)
     return table.assign(result=result.path.resolve().name)

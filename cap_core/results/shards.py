@@ -78,7 +78,8 @@ def _parse(file: Path, columns: list[str] | None = None) -> tuple[pa.Table, byte
 def _check_unstamped(folder: Path, manifest: Any, table: str, shard: int, rows: pa.Table) -> None:
     """0.1.0 stamped nothing, so all that can be asked is that the rows are the expected ones."""
     settings, scored = manifest.settings, manifest.counts.scored
-    n_rows, values, witness = len(rows), {}, "the manifest"
+    n_rows, witness, agrees = len(rows), "the manifest", True
+    values: dict[str, Any] = {}
     if table == "items":
         n_rows = min(settings.shard_size, scored - shard * settings.shard_size)
     elif table in ("phrases", "pairs"):
@@ -86,7 +87,12 @@ def _check_unstamped(folder: Path, manifest: Any, table: str, shard: int, rows: 
     elif manifest.kind == "probe":
         values = {name: [value] for name, value in manifest.views[shard]._asdict().items()}
         values["probe"] = settings.probes
-        n_rows = scored * len(settings.probes) if table == "scores" else n_rows
+        if table == "scores" and (beside := folder / "fits" / shard_name(shard)).exists():
+            n_rows, witness = scored * len(settings.probes), f"{beside} or the manifest"
+            fits = _parse(beside, ["train_share", "n_test", "distance"])[0]
+            share, n_test, mean = (column.to_numpy() for column in fits.columns)
+            total = rows["distance"].to_numpy().sum(dtype=float)
+            agrees = not abs((n_test * mean)[share == 1].sum() - total) > 1e-6 * n_rows
     elif manifest.kind == "scores":
         values = {"phrase": range(scored)}
     elif (beside := folder / "items" / shard_name(shard)).exists():
@@ -99,8 +105,7 @@ def _check_unstamped(folder: Path, manifest: Any, table: str, shard: int, rows: 
         if table == "pooled" and len(items):
             values |= {"level": settings.levels, "protocol": settings.protocols}
             values["layer"] = manifest.layers
-    if len(rows) != n_rows or any(
-        set(rows[name].unique().to_pylist()) != set(wanted) for name, wanted in values.items()
-    ):
+    agrees &= all(set(rows[name].unique().to_pylist()) == set(values[name]) for name in values)
+    if len(rows) != n_rows or not agrees:
         file = folder / table / shard_name(shard)
         raise BadShard(f"{file} does not agree with {witness}, so one of them is foreign.")

@@ -16,6 +16,7 @@ from cap_core.corpora.item import Item
 from cap_core.corpora.splits import prompt_digest, split_prompts
 from cap_core.jobs.finetune import run_tuning
 from cap_core.models import training
+from cap_core.notices import CapWarning
 from cap_core.results.catalog import list_results
 from cap_core.results.sweep_manifest import SweepManifest
 from cap_core.results.sweeps import Sweep, open_sweep
@@ -120,7 +121,8 @@ def test_a_stopped_run_resumes_to_the_same_weights(
     with pytest.raises(CapError, match="its epochs is 4, not 5"):
         run_tuning(settings.model_copy(update={"epochs": 5}), out, "cpu")
     (training.checkpoints(out) / "checkpoint-15").mkdir()  # as a kill while saving leaves it
-    resumed = run_tuning(settings, out, "cpu", lambda what, done, total: steps.append(done))
+    with pytest.warns(CapWarning, match="checkpoint-15"):
+        resumed = run_tuning(settings, out, "cpu", lambda what, done, total: steps.append(done))
     assert min(filter(None, steps)) == 11
     assert resumed.validation_losses == pytest.approx(whole.validation_losses, rel=1e-4)
 
@@ -144,3 +146,17 @@ def test_what_cannot_be_tuned_is_explained(tiny_folders, items, tmp_path, cli):
     (tmp_path / "finetune.json").write_text(json.dumps({"format_version": 2}))
     with pytest.raises(CapError, match="training items are not known"):
         read_tuning(tmp_path)
+
+
+def test_columns_say_which_is_the_prompt_and_which_the_target(
+    tiny_folders, items_file, cli, tmp_path
+):
+    other = tmp_path / "other.csv"
+    other.write_text(items_file.read_text().replace("prompt,target", "stem,gap"))
+    command = ["finetune", "--model", tiny_folders["gpt2"], "--epochs", 1, "--items"]
+    assert "--columns" in cli(*command, other)[2]
+    cli(*command, other, "--columns", "prompt=stem,target=gap", "--out", tmp_path / "named")
+    cli(*command, items_file, "--out", tmp_path / "plain")
+    named, plain = (read_tuning(tmp_path / name) for name in ("named", "plain"))
+    assert named.revision == plain.revision is not None
+    assert "--columns" in named.command
