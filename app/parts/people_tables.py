@@ -35,7 +35,7 @@ def tests_table(rows: pd.DataFrame, people: dict[str, Any], about: str) -> None:
 def disagreements(items: pd.DataFrame, scale: Scale) -> None:
     """Phrases that people and the model put on opposite sides of the middle."""
     ranked = items.assign(place=items["score"].rank(method="min"))
-    percentile = items["score"].rank(pct=True)
+    percentile, n = items["score"].rank(pct=True), len(items)
     gap = (percentile - ranked["human"].rank(pct=True)).sort_values(kind="stable")
     people, model = ranked["human"] - sum(scale) / 2, percentile - 0.5
     sides = {
@@ -44,12 +44,11 @@ def disagreements(items: pd.DataFrame, scale: Scale) -> None:
     }
     for title, order in sides.items():
         rows = (
-            [tag("span", r.phrase, cls="prompt"), f"{r.human:.2f}", f"{r.place:,.0f}"]
+            [tag("span", r.phrase, cls="prompt"), f"{r.human:.2f}", f"{r.place:,.0f} of {n:,}"]
             for r in ranked.loc[order[:_LISTED]].itertuples()
         )
         if len(order):
-            head = [title, "People", f"Model’s rank, from 1 (lowest) to {len(items):,}"]
-            st.html(table(head, rows, "items compact"))
+            st.html(table([title, "People", "Model’s rank"], rows, "items compact"))
 
 
 def search_summary(search: Search) -> None:

@@ -174,6 +174,8 @@ def _panels(
     options: dict[str, bool],
 ) -> None:
     """One panel a task. Models share a panel only if colour is not needed for protocols."""
+    by = next(reversed(_filters(among)), None)
+    caveat = ["# A report splits by one filter, so only the CSV has both."] * (None not in among)
     several_models = len({curve.model for curve in curves}) > 1
     panels: dict[str, list[Curve]] = {}
     for curve in sorted(curves, key=lambda curve: curve.model if row_per_model else ""):
@@ -186,7 +188,11 @@ def _panels(
             drawn = [curve for curve in own if curve.points["n_correct"].any()]
             if not drawn:
                 n = max(curve.points["n_items"].iloc[0] for curve in own)
-                why = f"none of these {n:,} items was answered correctly" if n else "no item fits"
+                why = (
+                    f"none of these {n:,} items was answered correctly"
+                    if n
+                    else "no item fits this filter"
+                )
                 notice(f"{title}{_filters_text(among)}: undefined, because {why}.")
                 continue
             here = marked if marked and marked[0] in drawn else None
@@ -196,9 +202,7 @@ def _panels(
                 name=f"curves-{number + 1}",
                 alt=f"{title}: the share of right answers that survive pooling, by layer",
                 about=_about(own, among),
-                commands=reporting(
-                    (curves[curve].entry for curve in own), next(reversed(_filters(among)), None)
-                ),
+                commands=[*reporting((curves[curve].entry for curve in own), by), *caveat],
                 on_click=partial(_pick, drawn),
             )
 

@@ -35,7 +35,8 @@ _METHOD = """
   compositional) to 3 by the three annotators of Liu and Neubig (2022). A phrase is left out if a
   third or more of its raters said that it makes no sense. **α** is Krippendorff’s, ordinal.
 - A **model’s score** is the cosine between the phrase’s vector and the probe’s prediction from its
-  children. Intervals are 95%, and a correlation has one from ten phrases on. Holm’s correction
+  children. Its rank counts from the lowest.
+- Intervals are 95%, and a correlation has one from ten phrases on. Holm’s correction
   covers the rows of the table.
 - **Subphrase test:** is the child that people say contributes more also the nearer one in the
   model? CHIP publishes 30 such judgements, fewer than the paper used. A study collects more,
@@ -64,7 +65,8 @@ def show() -> None:
     compared = [
         p for p in results if p == chosen.probed or (p.entry.shipped and len(p.layers) == 1)
     ]
-    scores = {probed.entry.label: rated.model_scores(dataset, probed) for probed in compared}
+    with st.container():  # for any warnings
+        scores = {probed.entry.label: rated.model_scores(dataset, probed) for probed in compared}
     missing = [p for p in compared if _lacks_some(dataset, scores[p.entry.label])]
     warn_of(probed.entry for probed in compared)
     with st.container():

@@ -139,7 +139,8 @@ def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
             "Adjust for length", key="adjust", bind="query-params", on_change=first_page
         )
         with st.popover("Options", icon=":material/tune:", type="tertiary"):
-            usual = min(max(scores.probed.manifest.counts.scored // 400, 1), 200)
+            n = scores.probed.manifest.counts.scored
+            usual = min(max(n // 400, min(n // 100, 10), 1), 200)
             usual = min(usual, 30) if view == "entity" else usual
             minimum = whole_number(
                 "Minimum count", f"min_{view}", usual, least=1, on_change=_forget_choice

@@ -20,7 +20,7 @@ from ..figures import probes as figures
 from ..parts.chart import chart, grid
 from ..parts.choice import one_of, one_view, some_listed
 from ..parts.downloads import table_downloads
-from ..parts.markup import figure_cards, notice, table, tag, warn_of
+from ..parts.markup import notice, table, tag, warn_of
 from ..parts.probe_form import available_results
 from ..stored_probes import Probed
 
@@ -96,15 +96,15 @@ def _compare(results: Sequence[Probed], measure: str) -> None:
     _numbers(panels, measure)
     if measure == "cosine" and (leads := list(_leads(panels))):
         st.header("The affine probe’s lead over the next best")
-        figure_cards(leads)
+        st.html(table(["Vectors", "Lead in cosine (95% interval)"], leads, "lined"))
 
 
-def _leads(panels: Sequence[_Panel]) -> Iterator[Figure]:
+def _leads(panels: Sequence[_Panel]) -> Iterator[tuple[str, str]]:
     view = ["representation", "layer"]
     for panel in panels:
         if len(panel.rows) > 1 and (panel.rows["probe"] == "aff").any():
             fits = panel.probed.fits().merge(panel.rows[view].head(1))
-            yield Figure.of(panel.title, affine_lead(fits), "number")
+            yield panel.title, str(Figure.of("", affine_lead(fits), "number"))
 
 
 def _learning(results: Sequence[Probed], measure: str) -> None:
@@ -211,10 +211,9 @@ def _numbers(panels: Sequence[_Panel], measure: str) -> None:
 
 
 def _cell(row: dict[str, float], measure: str) -> str:
-    show = labels.number if measure == "error_ratio" else labels.cosine
-    parts = [show(row[measure])]
-    if pd.notna(low := row.get(f"{measure}_ci_low", float("nan"))):
-        parts.append(tag("small", f"{show(low)}–{show(row[f'{measure}_ci_high'])}"))
+    ends = (row.get(f"{measure}_ci_{end}", float("nan")) for end in ("low", "high"))
+    value, bounds = labels.estimate_parts(row[measure], *ends, digits=3)
+    parts = [value, tag("small", bounds.strip("()"))]
     if pd.notna(row["paper"]):
         parts.append(tag("small", f"paper {row['paper']:g}", cls="paper"))
     return tag("span", parts)

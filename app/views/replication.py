@@ -22,7 +22,7 @@ from ..background import IMPORTING
 from ..figure_links import link_to
 from ..parts.choice import one_of
 from ..parts.downloads import table_downloads
-from ..parts.markup import Html, bounds_of, figures, notice, scrolling, table, tag, warn_of
+from ..parts.markup import Html, bounds_of, figures, notice, scrolling, table, tag
 
 _MARKS = {"holds": "✓", "differs": "✗", "not run": "–"}
 
@@ -40,12 +40,11 @@ def show() -> None:
         own = [stored.version(entry) for entry in entries if not entry.shipped]
         offered = bool(own) and is_owner()  # checking again is a long job
         with_own = offered and st.toggle("Include my results", key="mine", bind="query-params")
-    replication = _checked(repr(own), str(chip_folder())) if with_own else _shipped()
+    with st.container():  # for any warnings
+        replication = _checked(repr(own), str(chip_folder())) if with_own else _shipped()
     claims: Sequence[Claim] = getattr(replication, paper)
     entries.sort(key=lambda entry: entry.folder.manifest.counts.scored)
     named = {entry.folder.path.name: entry for entry in entries if with_own or entry.shipped}
-    used = {source.result for claim in claims for source in claim.ours.sources}
-    warn_of(entry for name, entry in named.items() if name in used)
 
     counts: Counter[str] = Counter(claim.verdict for claim in claims)
     notes = {"holds": "as in the paper", "differs": "in size or direction", "not run": "no result"}

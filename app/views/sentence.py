@@ -8,10 +8,12 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.errors import CapError
+from cap_core.notices import listening, tell
 from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.results.sentence_example import Errors, SentenceExample
+from cap_core.text.doubts import warn_of_unknown
 from cap_core.text.tree import Sentence
-from cap_core.text.typed_trees import is_bracketed, read_typed
+from cap_core.text.typed_trees import is_bracketed, read_typed, warn_of_typed
 
 from .. import labels, loaders, stored
 from ..access import is_owner, listed_models
@@ -89,13 +91,19 @@ def _form(examples: Sequence[SentenceExample]) -> str:
 def _score(
     text: str, probed: Probed, encoder: "Encoder | None"
 ) -> tuple[tuple[Sentence, ...], Errors] | None:
-    """From a stored example if one fits, else from the model. None while that is loading."""
+    """From a stored example, else the model. None while it loads, or if it cannot read the text."""
     name = probed.entry.folder.path.name
     for example in sentence_examples() if probed.entry.shipped else ():
         if example.settings.text == text and name in example.errors:
             return example.sentences, example.errors[name]
     sentences = read_typed(text, loaders.PARSER.result)
     if sentences is None or encoder is None:
+        return None
+    with listening(tell) as doubts:
+        warn_of_typed(text, sentences, english_probes=probed.manifest.settings.treebank is None)
+        words = " ".join(sentence.text for sentence in sentences).lower()
+        warn_of_unknown([words], encoder.unknown_in, encoder.info.name)
+    if doubts:
         return None
     work = partial(_errors, encoder, probed.manifest, probed.fits(), sentences)
     errors = in_turn((stored.version(probed.entry), text), work, "Embedding every phrase…")

@@ -11,6 +11,7 @@ from cap_core.corpora.resources import TREEBANK
 from cap_core.errors import CapError
 from cap_core.jobs import scores as scoring
 from cap_core.jobs.phrase_sets import completed
+from cap_core.notices import warn
 from cap_core.progress import Progress, silent
 from cap_core.results.estimates import named
 from cap_core.results.paper_probes import paper_values
@@ -37,6 +38,8 @@ def compare_with_people(
         scoring.open_fitted(fitted_at) if fitted_at else _fitted(wanted, device, progress, notes)
     )
     if fitted:
+        for text in fitted.manifest.warnings:
+            warn(text)
         scores = scoring.fitted_scores(dataset.phrases, fitted, device, progress)
         views = pd.DataFrame(wanted.views(fitted.manifest.model.n_layers))
         scores = scores.merge(views)

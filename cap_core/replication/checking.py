@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from cap_core.notices import warn
 from cap_core.replication.claims import Replication
 from cap_core.replication.composition import composition_claims
 from cap_core.replication.copying import copying_figures
@@ -19,8 +20,13 @@ def replicate(roots: Sequence[Path], chip: Dataset | None) -> Replication:
     """Where several results bear on a claim, the largest counts."""
     evidence = Evidence([Sweep(entry) for entry in list_results(SweepManifest, roots)[0]])
     probes = [entry.folder for entry in list_results(ProbeManifest, roots)[0]]
-    return Replication(
+    checked = Replication(
         pooling=tuple(pooling_claims(evidence)),
         composition=tuple(composition_claims(probes, chip)),
         copying=tuple(copying_figures(evidence)),
     )
+    used = {s.result for c in (*checked.pooling, *checked.composition) for s in c.ours.sources}
+    for folder in (*(sweep.entry.folder for sweep in evidence.sweeps), *probes):
+        for text in folder.manifest.warnings if folder.path.name in used else ():
+            warn(f"{folder.path.name}: {text}")
+    return checked

@@ -166,7 +166,7 @@ def _entities(case: _Case) -> Claim:
         )
 
     return check("Their error ÷ all phrases'", "error", "entities").beside(
-        check("For their length", "adjusted", "adjusted entities"),
+        check("for their length", "adjusted", "adjusted entities"),
         "Entities are short, and the paper does not allow for that. The other reading, which we "
         "added after seeing the result, does.",
         "hangs on not allowing for length",

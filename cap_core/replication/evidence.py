@@ -27,9 +27,13 @@ class Side(NamedTuple):
         return Series(*self[:3])
 
     def source(self, target_in_prompt: bool | None = None) -> Source:
-        setting = {"level": self.level, "protocol": self.protocol, "positions": self.positions}
-        name = self.sweep.entry.folder.path.name
-        return Source(result=name, target_in_prompt=target_in_prompt, **setting)
+        return Source(
+            result=self.sweep.entry.folder.path.name,
+            level=self.level,
+            protocol=self.protocol,
+            positions=self.positions,
+            target_in_prompt=target_in_prompt,
+        )
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ class Evidence:
             )
 
         found = max(filter(fits, self.sweeps), key=lambda s: s.manifest.counts.scored, default=None)
-        return found and Side(found, level, protocol, tuple(at))
+        return Side(found, level, protocol, tuple(at)) if found else None
 
 
 def point(

@@ -142,7 +142,7 @@ def _reduction(evidence: Evidence) -> Iterator[Claim]:
     for task, title in _TITLES.items():
         ours = point(f"Token reduction, {title}", evidence.find(task), "token_reduction")
         printed = paper_baseline(DEFAULT_MODEL, task, "token_reduction")
-        strict = ours.model_copy(update={"what": "Without the slack"})
+        strict = ours.model_copy(update={"what": "without the slack"})
         other = reproduces(text, strict, printed, "table 5")
         yield reproduces(text, ours, printed, "table 5", 0.005).beside(other, choice)
     text = "The drop is more than removing tokens explains"
@@ -156,16 +156,20 @@ def _reduction(evidence: Evidence) -> Iterator[Claim]:
 
 
 def _theory(evidence: Evidence) -> Iterator[Claim]:
-    def late(what: str, from_zero: bool) -> Claim:
+    def late(what: str, task: str, from_zero: bool) -> Claim:
         ours = Figure(what=what, unit="bits")
-        if side := evidence.find("idm", information=True):
+        if side := evidence.find(task, information=True):
             gained = information.lateness(side.sweep, from_zero)
             ours = Figure.of(what, gained, "bits", "information", side.source())
         return exceeds("Information about the answer comes late", ours, "argued in section 5")
 
-    measured = late("Gained in the second half of the layers − the first, definitions", False)
-    yield measured.beside(late("With layer 0 counted as 0 bits", True), information.FROM_ZERO)
-    for task, level in (("idm", "word"), ("idm", "phrase"), ("sp", "word"), ("hp", "word")):
+    for task, title in _TITLES.items():
+        measured = late(
+            f"Gained in the second half of the layers − the first, {title}", task, False
+        )
+        other = late("with layer 0 counted as 0 bits", task, True)
+        yield measured.beside(other, information.FROM_ZERO)
+    for task, level in product(TASKS, ("word", "phrase")):
         what = f"Partial ρ of redundancy and safety, {level}s of {_TITLES[task]}"
         ours = Figure(what=what, unit="number")
         if side := evidence.find(task, level=level, information=True):

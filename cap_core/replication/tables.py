@@ -17,7 +17,7 @@ SHARED_RULES = (
     "Our differences are paired on the items that both sides get right. The paper's are not.",
     "Where several results fit a claim, the largest counts. “Not run” means that none gives an "
     "interval for it.",
-    "The rules are ours, and were written when GPT-2's curves and the probes' results were known.",
+    "The rules and the choice of rows are ours, and were made with many of the results in hand.",
 )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from cap_core.errors import CapError
+from cap_core.notices import warn
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import ResultFolder, find_results, open_result
 from cap_core.results.probe_manifest import ProbeManifest
@@ -74,6 +75,9 @@ def stored_scores(
         try:
             pairs = _pairs(folder, wanted)
             found.append(folder.read("scores").join(pairs, on="phrase", how="inner"))
+            if len(pairs.merge(wanted.drop_duplicates(), on=PAIR)) == len(pairs):
+                for text in folder.manifest.warnings:  # another set's may quote private phrases
+                    warn(text)
         except CapError as error:
             if skipped is None:
                 raise

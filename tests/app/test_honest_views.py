@@ -8,7 +8,13 @@ import pandas as pd
 import pytest
 
 import cap_core
+from app import loaders, shipped
 from app.parts import downloads
+from app.stored_probes import probe_results
+from cap_core.notices import listening
+from cap_core.results.folder import open_result
+from cap_core.settings import DEFAULT_PROBED_MODEL
+from cap_core.study.model_scores import fitted_key, stored_scores
 
 
 @pytest.fixture
@@ -26,7 +32,9 @@ def test_a_tag_filter_gives_a_true_message_and_the_same_in_every_file(stored_hom
     expected = rows[rows["n_correct"] > 0].sort_values("n_items").iloc[0]
     tag = expected["tag"]
     page = pages.run_page("curves", tasks=["items.csv", "Definitions"], tag=tag, show="Survived")
-    assert f"Definitions, tag {tag}: undefined, because no item fits." in pages.text(page)
+    assert f"Definitions, tag {tag}: undefined, because no item fits this filter." in pages.text(
+        page
+    )
     assert "answered correctly" not in pages.text(page).replace("answers correctly", "")
     for file in ("curves-1.csv", "drops.csv"):
         table = saved(file).query("task == 'items.csv'")
@@ -70,6 +78,19 @@ def test_a_sentence_is_not_ranked_where_every_score_is_one(monkeypatch):
     assert "Less compositional" not in pages.text(page)
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"), [("Der Hund jagt die Katze", "English"), ("I love 🙂 cats", "[UNK]")]
+)
+def test_a_sentence_that_the_model_cannot_read_gets_no_score(text, cause):
+    loaders.encoder(
+        DEFAULT_PROBED_MODEL, shipped.probed("bert-probes").manifest.model.revision
+    ).wait()
+    loaders.PARSER.wait()
+    shown = pages.text(pages.run_page("sentence", text=text))
+    assert cause in shown
+    assert "Less compositional" not in shown
+
+
 def test_the_papers_values_do_not_stand_beside_own_text(stored_home, saved):
     own = "bert-base-uncased · trees.mrg"
     assert "The paper’s value" in pages.text(pages.run_page("types", view="Length"))
@@ -96,3 +117,16 @@ def test_a_page_repeats_what_the_run_warned_of(stored_home, path, query):
             json.dumps(json.loads(file.read_text()) | {"warnings": ["It is <German>."]})
         )
     assert "It is <German>." in pages.text(pages.run_page(path, **query))
+
+
+def test_stored_scores_repeat_their_warnings_for_their_own_phrases_alone(stored_home):
+    [file] = stored_home.glob("scores/*/manifest.json")
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"warnings": ["It is unknown."]}))
+    pairs = open_result(file.parent).read("pairs")
+    phrases = pairs.assign(phrase=pairs["left"] + " " + pairs["right"])
+    key = json.loads(file.read_text())["fitted_sha256"]
+    [fitted] = [p.entry.folder for p in probe_results()[0] if fitted_key(p.entry.folder) == key]
+    for wanted, expected in ((phrases, ["It is unknown."]), (phrases[:1], [])):
+        with listening() as heard:
+            stored_scores(wanted, fitted)
+        assert [told.text for told in heard] == expected

@@ -77,7 +77,7 @@ def test_each_number_links_to_a_view_that_shows_it(chip, paper, part):
 
 
 def test_late_information_is_the_charts_own_number_and_has_both_readings():
-    [claim] = [c for c in CLAIMS if c.text == "Information about the answer comes late"]
+    claim = next(c for c in CLAIMS if c.text == "Information about the answer comes late")
     page = pages.run_page("information")
     traces = json.loads(page.get("plotly_chart")[0].proto.spec)["data"]
     gain = next(trace["y"] for trace in traces if trace.get("name") == "Definitions")
