@@ -26,7 +26,7 @@ from ..commands import comparing
 from ..figures.controls import controls_figure
 from ..parts.chart import chart
 from ..parts.choice import one_of
-from ..parts.markup import Html, links, notice, table, tag, token
+from ..parts.markup import Html, links, notice, table, tag
 from ..parts.table_preview import choose_columns
 from ..parts.variant_form import variant_form
 from ..parts.waiting import progress_bar
@@ -36,7 +36,7 @@ _SHOWN = 6
 _FORMAT = """
 | Column | Holds |
 |---|---|
-| `prompt` | The text, up to the answer |
+| `prompt` | The text, up to the answer. A line break at its end is kept |
 | `target` | The right answer. An item whose target is several tokens is counted and left out |
 | `spans` (optional) | What to pool: `red herring \\| New York`, or characters, `0:11, 15:23` |
 | `parse` (optional) | A bracketed tree of the prompt, used for phrases in place of the parser’s |
@@ -109,12 +109,12 @@ def _show_table(file: TableFile, is_example: bool, owner: bool) -> None:
 
 def _show_items(items: list[Item], settings: SweepSettings, is_example: bool) -> None:
     shown = f"the first {_SHOWN} of {len(items):,}" if len(items) > _SHOWN else "all"
-    joint = f"Between the two goes {JOINTS[settings.joint]}. Change that under Variants."
+    joint = f"Before it goes {JOINTS[settings.joint]}. Change that under Variants."
     about = "The target opens the model’s reply." if settings.chat_template else joint
     whose = "An example" if is_example else "Your table"
-    st.html(tag("small", f"{whose}: {shown} items, with each target as it is joined. {about}"))
-    rows = (_row(item, settings) for item in items[:_SHOWN])
-    st.html(table(["Prompt and target", "Tags"], rows, "items"))
+    st.html(tag("small", f"{whose}: {shown} items, with each target in bold. {about}"))
+    head = ["Prompt and target", *["Tags"] * any(item.tags for item in items)]
+    st.html(table(head, (_row(item, settings)[: len(head)] for item in items[:_SHOWN]), "items"))
     warn_of_spans([item.prompt for item in items], settings.levels, settings.parser)
 
 
@@ -129,7 +129,7 @@ def _row(item: Item, settings: SweepSettings) -> list[str]:
         reached = end
     rest = item.prompt[reached:].replace("\n", "↵")
     written = continuation(item.prompt, item.answer, settings.joint)
-    target = token(item.target if settings.chat_template else written)
+    target = tag("b", f" → {item.target}" if settings.chat_template else written)
     return [tag("span", parts, rest, target, cls="prompt"), ", ".join(item.tags)]
 
 

@@ -131,7 +131,8 @@ class Estimator:
         return Cost(name, len(train), minutes, minutes, memory / 1e9, disk / 1e9)
 
     def _items(self, settings: ItemSettings, columns: Sequence[str] = ()) -> list[Item]:
-        key = repr((settings.task, settings.items, settings.wording, settings.underscores, columns))
+        source = settings.task, settings.items, settings.columns
+        key = repr((source, settings.wording, settings.underscores, columns))
         if key not in self._read:
             self._read[key] = items_for(settings, self._progress, columns)
         return self._read[key]

@@ -165,6 +165,6 @@ def _fingerprint(
     if settings.chat_template:
         described.append((tokenizer.frame.before, tokenizer.frame.after))
         for question in questions:  # 0.1.0 tokenised a chat in pieces, so its shards may differ
-            before, own, _, after = tokenizer.in_pieces(question.item.prompt)
-            described += [question.ids] if question.ids != before + own + after else []
+            before, inner, _, after = tokenizer.in_pieces(question.item.prompt)
+            described += [question.ids] if question.ids != before + inner + after else []
     return hashlib.sha256(json.dumps(described).encode()).hexdigest()

@@ -6,7 +6,7 @@ import unicodedata
 from cap_core.text.doubts import UNSPACED
 
 JOINTS = {
-    "auto": "a space, unless writing has none there, as in 100%, $5, don't or after a quote opens",
+    "auto": "a space, except after an opening quote and inside the likes of 100%, $5 and don't",
     "space": "always a space",
     "none": "nothing but a space that you typed",
 }
