@@ -44,8 +44,8 @@ def list_results(
             try:
                 folder = open_result(path)
                 if isinstance(folder.manifest, kind):
+                    found.append((root, folder))  # unfinished, it still holds on to its name
                     folder.check_finished()
-                    found.append((root, folder))
             except CapError as error:
                 skipped[path] = str(error)
     entries: dict[Path, Entry[M]] = {}
@@ -62,7 +62,7 @@ def list_results(
             label += f" · {folder.path.relative_to(root).as_posix()}"
         taken.update((label, *part) for part in parts)
         entries[folder.path] = Entry(folder, label, task, root == SHIPPED)
-    return [entries[folder.path] for _, folder in found], skipped
+    return [entries[folder.path] for _, folder in found if folder.path not in skipped], skipped
 
 
 def entry_of(folder: ResultFolder[M]) -> Entry[M]:

@@ -74,8 +74,10 @@ def test_bfloat16_computes_in_it_and_changes_as_many_weights(settings, tmp_path,
         with torch.nn.modules.module.register_module_forward_hook(note):
             run_tuning(chosen, tmp_path / dtype, "cpu")
         after = load_file(tmp_path / dtype / "model.safetensors")
-        held = getattr(torch, dtype) if rank else torch.float32
-        changed = [(after[name] != weight.to(held)).flatten() for name, weight in before.items()]
+        changed = [
+            ((after[name] != old) & (after[name] != old.bfloat16())).flatten()  # not just rounded
+            for name, old in before.items()
+        ]
         shares[dtype] = float(torch.cat(changed).float().mean())
     assert dtypes == {"bfloat16": {torch.bfloat16}, "float32": {torch.float32}}
     assert shares["bfloat16"] == pytest.approx(shares["float32"], abs=0.01)

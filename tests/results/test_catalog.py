@@ -54,6 +54,13 @@ def test_a_repeated_sweep_leaves_the_label_with_the_first(sweep):
     assert before["z"] == after["z"] != after["a"]
 
 
+def test_a_sweep_that_loses_a_shard_does_not_pass_its_name_on(sweep, tmp_path):
+    sweep("z-old", ROWS)
+    (tmp_path / "results" / "z-old" / "pooled" / "00000.parquet").unlink()
+    [(_, task)] = sweep("a-new", EDITS["a prompt"]).values()
+    assert task.startswith("items.csv (")
+
+
 def test_an_old_link_shows_the_old_sweep_alone(sweep):
     label, task = sweep("z-old", ROWS)["z-old"]
     new_task = sweep("a-new", EDITS["a further row"])["a-new"][1]

@@ -122,7 +122,7 @@ def test_every_shipped_and_released_shard_is_sound():
 def test_a_foreign_shard_is_named_without_a_stamp(stored_home, source, target):
     [source], [target] = (stored_home.glob(f"{name}.parquet") for name in (source, target))
     shutil.copy(source, target)
-    with pytest.raises(CapError, match="foreign") as raised:
+    with pytest.raises(CapError, match=r"(is|or) foreign") as raised:
         cap_core.report(target.parents[1])
     assert str(raised.value).startswith(str(target))
 
