@@ -67,10 +67,10 @@ def create(
             file = TableFile.at(Path(phrases), columns)
             dataset = completed(Dataset(name, read_phrases(file)), progress)
     made = create_study(open_database(), name, dataset.phrases, **design)
-    size = dataset.phrases["phrase"].nunique()
+    records = study_records(made.name)
     say(
-        f"Created {made.name!r}: {size:,} phrases, for {made.design.raters_needed(size):,} raters. "
-        f"Its completion code is {made.design.completion_code}. "
+        f"Created {made.name!r}: {len(records.phrases):,} phrases, for {records.to_recruit():,} "
+        f"raters. Its completion code is {made.design.completion_code}. "
         "Next: study open, and study link, each with --study NAME if you have several."
     )
 

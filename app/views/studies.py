@@ -152,8 +152,8 @@ def _link(records: Records) -> None:
         if name := study_raters.choose_rater(records, "lost"):
             st.code(own_link(open_database(), study, name, address), None, wrap_lines=True)
     st.caption(
-        f"The quota needs {labels.count(records.to_recruit(), 'more rater')}, if those who are "
-        "rating now finish. Prolific refills a returned place by itself, so add none for those. "
+        f"Recruit {labels.count(records.to_recruit(), 'more rater')} to fill the quota, supposing "
+        "that those now rating finish. On Prolific, places that were returned count towards that. "
         "Start the raters’ server with `CAP_STUDY_ONLY=1`, so that they cannot look up the answers "
         "on the other pages."
     )

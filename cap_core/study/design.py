@@ -67,9 +67,6 @@ class Design(Record):
     completion_code: str = Field(min_length=1, max_length=100, pattern=_TEXT)
     completion_url: str = Field(default="", max_length=500, pattern=r"^(https?://[!-~]+)?$")
 
-    def raters_needed(self, n_phrases: int) -> int:
-        return -(-n_phrases * self.quota // min(self.items, n_phrases))
-
     @classmethod
     def checked(cls, **values: Any) -> Self:
         try:
