@@ -117,7 +117,7 @@ def _rate(study: Study, name: str, code: str, standing: Standing) -> None:
         )
     if standing.practised < len(PRACTICE):
         left, right, rating, reason = PRACTICE[standing.practised]
-        item = {
+        item: dict[str, Any] = {
             "id": f"practice {standing.practised}",
             "phrase": f"{left} {right}",
             "left": left,

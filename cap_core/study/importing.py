@@ -78,13 +78,9 @@ def _add_phrases(connection: sa.Connection, study: Study, file: RatingsFile) -> 
         return {(row.phrase, row.occurrence): row.id for row in rows}
 
     known = stored()
-    spellings = {(folded(text.replace("_", " ")), n): (text, n) for text, n in known}
-    same = {
-        item: earlier
-        for item in file.phrases
-        if item not in known
-        and (earlier := spellings.get((folded(item[0].replace("_", " ")), item[1])))
-    }
+    spellings = {(folded(text), n): (text, n) for text, n in known}
+    new = {item: (folded(item[0]), item[1]) for item in file.phrases if item not in known}
+    same = {item: spellings[key] for item, key in new.items() if key in spellings}
     for (text, _), (earlier, _) in same.items():
         if text.replace("_", " ") != earlier.replace("_", " "):
             raise _nearly(study, file, "phrase", text, earlier)
@@ -100,7 +96,7 @@ def _add_phrases(connection: sa.Connection, study: Study, file: RatingsFile) -> 
     ]
     if rows:
         connection.execute(phrases.insert().values(study_id=study.id), rows)
-    return stored() | {item: known[earlier] for item, earlier in same.items()}
+    return stored() | {item: known[first] for item, first in same.items()}
 
 
 def _add_raters(connection: sa.Connection, study: Study, file: RatingsFile) -> dict[str, int]:
