@@ -46,7 +46,7 @@ def link_to(figure: Figure, entries: Mapping[str, Entry[Manifest]]) -> str | Non
     for key, side in zip(("first", "second"), figure.sources, strict=False):
         state[key] = curve_name(entries[side.result].label, side.level, side.protocol)
         state[f"{key}_at"] = [f"{position}%" for position in side.positions]
-    return labels.link("controls", view="Two curves", task=task, **state)
+    return labels.link("controls", view="Two curves", on=task, **state)
 
 
 def curve_name(model: str, level: str, protocol: str) -> str:

@@ -22,7 +22,8 @@ from .markup import figure_cards, notice, warn_of
 
 def two_curves(sweeps: Sequence[Sweep]) -> None:
     tasks = sorted({sweep.entry.task for sweep in sweeps})
-    task = one_listed("Task", tasks, "task", "hp", format_func=labels.task_title, width=300)
+    task = one_listed("Task", tasks, "on", "hp", format_func=labels.task_title, width=300)
+    sweeps = sorted(sweeps, key=lambda sweep: len(sweep.entry.label))  # the plain model first
     offered = {
         curve_name(sweep.entry.label, level, protocol): Series(sweep, level, protocol)
         for sweep, level, protocol in product(sweeps, labels.LEVELS, labels.PROTOCOLS)

@@ -229,6 +229,9 @@ def _scatter(dataset: Dataset, scores: dict[str, pd.DataFrame], chosen: Scores) 
     items = (items.assign(human=human) if len(human) else items).dropna()
     if items.empty:
         return
+    if comparison.all_one(items["score"]):
+        notice("Every phrase has the same vector at this layer, so there is nothing to rank.")
+        return
     left, right = st.columns([3, 2], gap="large") if len(human) else (st.container(),) * 2
     with left:
         alt = "The model’s score for each phrase, against people’s rating"

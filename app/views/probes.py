@@ -211,8 +211,8 @@ def _numbers(panels: Sequence[_Panel], measure: str) -> None:
 
 
 def _cell(row: dict[str, float], measure: str) -> str:
-    ends = (row.get(f"{measure}_ci_{end}", float("nan")) for end in ("low", "high"))
-    value, bounds = labels.estimate_parts(row[measure], *ends, digits=3)
+    low, high = (row.get(f"{measure}_ci_{end}", float("nan")) for end in ("low", "high"))
+    value, bounds = labels.estimate_parts(row[measure], low, high, digits=3)
     parts = [value, tag("small", bounds.strip("()"))]
     if pd.notna(row["paper"]):
         parts.append(tag("small", f"paper {row['paper']:g}", cls="paper"))

@@ -29,8 +29,7 @@ def compare(dataset: Dataset, scores: pd.DataFrame, probes: Collection[str]) -> 
     cosines = {
         key: rows.set_index("item")["cosine"] for key, rows in scores.groupby(SETTING, sort=False)
     }
-    # Scores that are all 1, as of an encoder's first token at layer 0, differ only by rounding.
-    cosines = {key: c if c.min() < 1 - NO_SPREAD else c.iloc[:0] for key, c in cosines.items()}
+    cosines = {key: c.iloc[:0] if all_one(c) else c for key, c in cosines.items()}
     rows = []
     for (representation, layer, probe), cosine in cosines.items():
         if probe not in probes:
@@ -49,6 +48,11 @@ def compare(dataset: Dataset, scores: pd.DataFrame, probes: Collection[str]) -> 
     table = pd.DataFrame(rows)
     table.insert(table.columns.get_loc("p") + 1, "p_holm", holm(table["p"]))
     return table
+
+
+def all_one(cosine: pd.Series) -> bool:
+    """Such scores, as of an encoder's first token at layer 0, differ only by rounding."""
+    return bool(cosine.min() > 1 - NO_SPREAD)
 
 
 def human_correlations(dataset: Dataset) -> tuple[dict[str, Correlation], str]:

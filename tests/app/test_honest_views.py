@@ -104,7 +104,7 @@ def test_the_papers_values_do_not_stand_beside_own_text(stored_home, saved):
     [
         ("curves", {"tasks": "items.csv"}),
         ("controls", {"task": "items.csv"}),
-        ("controls", {"task": "items.csv", "view": "Two curves"}),
+        ("controls", {"on": "items.csv", "view": "Two curves"}),
         ("probes", {"models": "bert-base-uncased · trees.mrg"}),
         ("types", {"model": "bert-base-uncased · trees.mrg"}),
         ("people", {"model": "bert-base-uncased · trees.mrg", "data": "Starter set"}),
