@@ -11,7 +11,6 @@ from cap_core.corpora.resources import SPACY_MODEL
 from cap_core.corpora.roles import UnclearColumns
 from cap_core.corpora.tables import TableFile
 from cap_core.errors import CapError
-from cap_core.notices import listening
 from cap_core.settings import PROGRAM
 from cap_core.study.dataset import PHRASE_COLUMNS, Dataset, Scale
 from cap_core.study.design import Design
@@ -26,6 +25,7 @@ from cap_core.text.tree import Parser
 
 from .. import loaders, rated
 from ..access import is_owner
+from .admin import attempt
 from .choice import one_of
 from .markup import notice
 from .table_preview import choose_columns
@@ -33,18 +33,6 @@ from .table_preview import choose_columns
 _OWN = "My own file"
 _TYPES = ["csv", "tsv", "txt", "xlsx", "jsonl", "json"]
 _MEANS = "These ratings are means, or one person’s: import them as a single rater"
-
-
-def attempt(action: Callable[[], str]) -> None:
-    """Run it and show its message on the refreshed page, or show its error and keep the form."""
-    try:
-        with listening() as heard:
-            done = action()
-        st.session_state["done"] = " ".join([done, *(told.text for told in heard)])
-    except CapError as error:
-        notice(str(error), "error")
-    else:
-        st.rerun()
 
 
 def create_form() -> None:

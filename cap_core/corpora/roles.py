@@ -19,7 +19,7 @@ _HINTS = {
     "idiom": "idiom phrase compound expression mwe",
     "rating": "^(rating|score|response)$ mean average avg ^m$ rating score answer judge?ment value",
     "prompt": "prompt prefix context question input",
-    "target": "target answer word_good completion continuation",
+    "target": "target answer word_good completion continuation word",
     "pattern": "pattern pos tag",
     "count": "count freq",
 }

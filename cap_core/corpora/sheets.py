@@ -32,6 +32,8 @@ class Sheet(NamedTuple):
 
 
 def text_sheets(name: str, text: str) -> list[Sheet]:
+    if fenced := re.fullmatch(r"```\w*(\n.*\n)```\s*", text, re.S):  # pasted from Markdown
+        text = fenced[1]
     if re.match(r'\s*(\{|\[\s*\{\s*")', text) or name.lower().endswith(".jsonl"):
         return [_json_sheet(name, text)]
     return [Sheet(partial(_delimited, name, text, delimiter)) for delimiter in ",\t;|"]
@@ -85,10 +87,10 @@ def _json_sheet(name: str, text: str) -> Sheet:
                 row[place] = "" if value is None else composed(str(value))
             rows.append(row)
     except (ValueError, AttributeError, RecursionError) as error:
-        deep = isinstance(error, RecursionError)
-        problem = "is nested too deeply" if deep else f"is not a JSON object ({error})"
+        problem = "nested too deeply" if type(error) is RecursionError else "not a JSON object"
+        number = len(rows) + getattr(error, "lineno", 1)
         raise CapError(
-            f"{name}, row {len(rows) + 1} {problem}. Write one flat object a line, or an array."
+            f"{name}, row {number} is {problem}. Write one flat object a line, or an array of them."
         ) from None
 
     def cells(*_: object) -> Iterator[list[str]]:

@@ -165,7 +165,7 @@ class Table:
         if len(free) < len(missing) or not self.top:
             raise CapError(
                 f"{self.name} has no header row that names {' and '.join(needed)}, with rows below "
-                f"it. Its columns are {listed(self.labels) or 'empty'}. Add what is missing."
+                f"it. Its columns are {listed(self.labels)}. Add what is missing."
             )
 
         def fit(role: str, at: int) -> tuple[int, ...]:
@@ -185,10 +185,10 @@ class Table:
         pairs = [(role, "" if at is None else self.labels[at]) for role, at in self.chosen]
         guesses = [f"{name!r} is the {role}" for role, name in pairs if name and role != IGNORE]
         guesses += ["those can be left out"] * (IGNORE in dict(pairs))
-        shown = f"Row {self.header_row}, taken as its header, has" if self.header_row else "It has"
+        shown = f"Its header, if row {self.header_row} is one, has" if self.header_row else "It has"
         return UnclearColumns(
             f"{self.name}: {' '.join(problems)} {shown} the columns {listed(self.labels, 30)}. "
-            f"Perhaps {' and '.join(guesses)}.",
+            f"Perhaps {', '.join(guesses)}.",
             pairs,
         )
 
@@ -266,15 +266,16 @@ def _tops(file: TableFile) -> list[tuple[Sheet, list[Row]]]:
     else:
         sheets = text_sheets(file.name, decode(file.data, file.name, file.max_bytes))
     tops: list[tuple[Sheet, list[Row]]] = [(sheet, []) for sheet in sheets]
-    error = None if sheets else CapError(f"{file.name} has no visible sheet. Unhide one.")
+    errors = []
     for sheet, rows in tops:
         top = islice(_numbered(file.name, sheet, _TITLE_ROWS), _TITLE_ROWS if sheet.first else 1)
         try:
             rows.extend(row for row in top if any(row[1]))
-        except CapError as failed:  # perhaps only under this delimiter
-            error = error or failed
-    if error and not any(rows for _, rows in tops):
-        raise error
+        except CapError as error:  # perhaps only under this delimiter
+            errors.append(error)
+    if not any(rows for _, rows in tops):
+        empty = CapError(f"{file.name} has no header row: it starts with nothing. Check the file.")
+        raise errors[0] if errors else empty
     return tops
 
 
@@ -283,8 +284,13 @@ def _first_full(sheet: Sheet, rows: list[Row]) -> tuple[tuple[int, ...], Sheet, 
     counts = Counter(len(cells) for _, cells in rows)
     width = max(counts, key=lambda width: (counts[width], width), default=0)
     ends = [min(width, max(at for at, cell in enumerate(cells, 1) if cell)) for _, cells in rows]
-    row = rows[ends.index(max(ends))] if rows else (0, [])
-    return (width < 2, 0 if sheet.title else -counts[width], row[0] if width else 99), sheet, row
+    full = (  # or lacks one name
+        row
+        for row, end in zip(rows, ends, strict=True)
+        if end == max(ends) or sum(map(bool, row[1])) >= max(3, width - 1)
+    )
+    row = next(full, (_TITLE_ROWS, []))
+    return (width < 2, 0 if sheet.title else -counts[width], row[0]), sheet, row
 
 
 def _choosing(table: Table, role: str, name: str, roles: list[str]) -> Table:

@@ -174,6 +174,9 @@ def _ngram_entries(path: Path) -> Iterator[Entry]:
 def _table_entries(path: Path, columns: Columns) -> list[Entry]:
     table, entries = read_table(TableFile.at(path, columns), _TABLE_COLUMNS), []
     for number, record in table.records(_TABLE_COLUMNS):
+        if not record["pattern"] and cells.totals([record["phrase"]]):
+            table.tell({"rows left out, as statistics and not phrases": [record["phrase"]]})
+            continue
         try:
             phrase, pattern = (cells.label(record[name], name) for name in _TABLE_COLUMNS[:2])
             count = cells.count(record["count"], "count") or 0

@@ -50,7 +50,7 @@ class RatingsFile:
         raters = list(dict.fromkeys(rater for rater, _ in self.answers))
         return (
             f"Read {len(self.answers):,} ratings of {len(self.phrases):,} phrases by "
-            f"{len(raters):,} raters ({listed(raters, 5)}). "
+            f"{len(raters):,} rater{'s' * (len(raters) > 1)} ({listed(raters, 5)}). "
             f"{added:,} were new to the study {study!r}."
         )
 

@@ -65,7 +65,7 @@ def grid_columns(table: Table) -> list[int]:
     rows = [row for _, row in islice(table.rows, MAX_PHRASES)]
     columns = list(zip(*rows, strict=True)) or [()] * len(table.header)
     text = {at for at, column in enumerate(columns) if _is_text(column)}
-    doubts = []
+    doubts, lacking = [], " or ".join(role for role in LONG if role not in table.columns)
     if not {"rater", "phrase"} & {*table.columns}:
         doubts.append("No column is named rater or phrase.")
         worded = any(hint("phrase", table.columns[at]) for at in text)
@@ -79,10 +79,9 @@ def grid_columns(table: Table) -> list[int]:
     means = {at for at in free if table.header[at] in totals}
     fields = {at for at in free if _FIELD.fullmatch(names[at])}
     grid = sorted(free - means - fields - text)
-    grid = [at for at in grid if not (by_phrase and all(map(cells.is_missing, columns[at])))]
     words = (free & text) - fields
     down = columns[names.index(own[0])]
-    repeats = 2 * len(set(down)) <= len(down) > 1
+    repeats = any(down) and 2 * len(set(down)) <= len(down) > 1
     scored = "rating" in names or any(_RATING.fullmatch(names[at]) for at in grid)
     has_raters = "rater" in names or (scored and any(hint("rater", names[at]) for at in free))
 
@@ -91,16 +90,16 @@ def grid_columns(table: Table) -> list[int]:
         lone = len(grid) < 2 and all(columns[at] != columns[m] for at in grid for m in means)
         if scored or (means and lone):
             proposal = table.assuming({"rater": None}).proposing(["rating"])
-            raise proposal.unclear(*doubts, _MEANS)
+            raise proposal.unclear(_MEANS)
     elif by_phrase or scored or any(repeats or hint("phrase", names[at]) for at in words):
-        lacking = " or ".join(role for role in LONG if role not in names)
-        doubts.append(f"It seems to have a row for each rating, but has no column {lacking}.")
-        raise table.proposing(LONG).unclear(*doubts)
+        problem = f"It seems to have a row for each rating, but has no column {lacking}."
+        raise table.proposing(LONG).unclear(problem)
     if odd := sorted(
         {at for at in fields - text if any(columns[at])} | (set() if by_phrase else words)
     ):
         doubts.append(f"These do not look like {kind}: {listed([table.header[at] for at in odd])}.")
         table = table.assuming([(IGNORE, at) for at in odd])
+    grid = [at for at in grid if not (by_phrase and all(map(cells.is_missing, columns[at])))]
     if not grid:
         raise CapError(
             f"{table.name} has no ratings. Its columns are {listed(table.labels)}. Add a column "

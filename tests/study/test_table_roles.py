@@ -96,7 +96,7 @@ def test_phrases_and_names_that_only_resemble_statistics_stay(text, expected):
         (",id,red herring / 0,1,3", "'id', 'red herring'", {("1", HERRING): 3}),
         (",name,red herring / 0,a,1", "No column is named", ONE),
         (",a,b / red herring,1,3", "'#1' is the phrase", TWO),
-        ("Pilot / idiom;a;b / red herring;1;3", "Row 2, taken as its header", TWO),
+        ("Pilot / idiom;a;b / red herring;1;3", "if row 2 is one", TWO),
         ("subject,item,response / a,red herring,1", "a row for each rating", ONE),
         ("rater,idiom,score / a,red herring,1", "no column phrase or rating", ONE),
         ("wer,phrase,wie / a,red herring,1 / b,red herring,3", "a row for each rating", TWO),
@@ -117,6 +117,11 @@ def test_an_unclear_header_is_refused_with_the_flag_that_reads_it(text, problem,
     with pytest.raises(CapError, match=problem) as refused:
         ratings(text)
     assert heard(ratings, text, flag_in(refused.value))[0] == expected
+
+
+def test_a_markdown_fence_is_no_phrase_and_a_rater_may_find_no_sense_in_any():
+    read = read_ratings(file("```csv / phrase,a / red herring,no sense / ```"), Scale())
+    assert (list(read.phrases), list(read.answers)) == ([(HERRING, 1)], [("a", (HERRING, 1))])
 
 
 def test_a_row_with_no_rater_is_named():
