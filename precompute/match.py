@@ -27,9 +27,7 @@ def match(
     """Print a phrase set as CSV: each idiom, and phrases of its pattern and nearest frequency."""
     from cap_core.study.matching import match_idioms, read_idioms
 
-    given = dict(
-        parse_columns(columns)
-    )  # idiom is a role in the first file, the others in the rest
+    given = dict(parse_columns(columns))
     own = {role: name for role, name in given.items() if role == "idiom"}
     rest = {role: name for role, name in given.items() if role != "idiom"}
     try:

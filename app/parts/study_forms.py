@@ -88,7 +88,7 @@ def import_form() -> None:
     )
     upload = st.file_uploader("Ratings", _TYPES)
     with st.container():
-        file = upload and _with_layout(TableFile(upload.name, upload.getvalue()))
+        file = _with_layout(TableFile(upload.name, upload.getvalue())) if upload else None
     left, right = st.columns(2)
     name = left.text_input("Into the study", "imported")
     scale = right.text_input("Scale, lowest to highest", "1-3")

@@ -164,8 +164,8 @@ class Table:
         free = [at for at, name in enumerate(self.columns[:1000]) if name not in taken]
         if len(free) < len(missing) or not self.top:
             raise CapError(
-                f"{self.name} has no header row that names {' and '.join(needed)}, with rows below "
-                f"it. Its columns are {listed(self.labels)}. Add what is missing."
+                f"{self.name} has no header row that names {' or '.join(missing)}, with rows below "
+                f"it. It needs {' and '.join(needed)}, and has the columns {listed(self.labels)}."
             )
 
         def fit(role: str, at: int) -> tuple[int, ...]:
@@ -209,7 +209,8 @@ class Table:
         rest = [self.labels[at] for at in sorted(filled - {*places.values(), *grid})]
         start = f", from row {self.header_row} on" if self.header_row > 1 else ""
         left_out = f" Left out: {listed(rest, 30)}." if rest else ""
-        (warn if grid and rest else note)(f"{self.name}{start}: columns read: {taken}.{left_out}")
+        unasked = grid and len(rest) > self.columns.count(IGNORE)
+        (warn if unasked else note)(f"{self.name}{start}: columns read: {taken}.{left_out}")
         if self.other_sheets:
             warn(
                 f"{self.name}: only the sheet {self.sheet.title!r} was read. To read "

@@ -53,7 +53,8 @@ def _without_empty_cells(name: str, data: bytes, max_bytes: int) -> bytes:
             with old.open(part) as source, new.open(part, "w") as target:
                 while xml := source.read(2**20):
                     xml = _EMPTY_ROW.sub(b"", _EMPTY_CELL.sub(b"", xml))
-                    if "sheet" in part and xml.count(b"<c") > 2**14 * (xml.count(b"<row") + 1):
+                    n_cells = sum(map(xml.count, (b"<c ", b"<c/", b"<c>")))
+                    if "sheet" in part and n_cells > 2**14 * (xml.count(b"<row") + 1):
                         raise ValueError("a row has more cells than a sheet has columns")
                     target.write(xml)
     return lean.getvalue()

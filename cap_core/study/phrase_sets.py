@@ -14,6 +14,7 @@ from cap_core.errors import CapError
 from cap_core.notices import listening, warn
 from cap_core.settings import ASSETS
 from cap_core.study.dataset import PHRASE_COLUMNS, Dataset, phrase_frame
+from cap_core.text.doubts import warn_of_language
 from cap_core.text.tree import Parser, walk
 
 STARTER = "Starter set"
@@ -148,6 +149,7 @@ def with_splits(phrases: pd.DataFrame, parser: Callable[[], Parser]) -> pd.DataF
     n_words = missing.map(lambda text: len(text.split()))
     cuts = {item: len(text.split()[0]) for item, text in missing[n_words == 2].items()}
     longer = missing[n_words > 2]
+    warn_of_language(list(longer), "Give each phrase's parts in the columns left and right.")
     parses = parser().parse(list(longer)) if len(longer) else []
     for (item, text), parse in zip(longer.items(), parses, strict=True):
         # The highest boundary that falls between two words.

@@ -21,7 +21,7 @@ from cap_core.spreadsheet import original, to_csv
 from cap_core.study import rating_files
 from cap_core.study.dataset import Dataset, Scale
 from cap_core.study.matching import read_idioms
-from cap_core.study.phrase_sets import read_phrases, with_splits
+from cap_core.study.phrase_sets import read_phrases, starter_set, with_splits
 from cap_core.study.rating_files import read_ratings
 
 HERRING = "red herring"
@@ -189,6 +189,13 @@ def test_a_phrase_set_names_its_totals_repeats_and_single_words():
     assert list(phrases["phrase"]) == [HERRING, "mean", "a b"]
     assert all(f"(1): {cell!r}" in warnings for cell in ("Total", "Red_herring", "rare"))
     assert "no model can score (1): 'mean'" in heard(with_splits, phrases, None)[1]
+
+
+def test_phrases_that_the_english_parser_cannot_split_get_a_warning(parser):
+    phrases = read_phrases(file("phrase / die Katze ist nicht auf dem Dach / mit der Tür ins Haus"))
+    assert "columns left and right" in heard(with_splits, phrases, lambda: parser)[1]
+    english = starter_set().phrases.assign(left=None, right=None)
+    assert heard(with_splits, english, lambda: parser)[1] == ""
 
 
 @pytest.mark.parametrize(("yes", "no"), [("TRUE", "FALSE"), ("1", "0"), ("yes", "")])
