@@ -10,14 +10,14 @@ from types import ModuleType
 
 import streamlit as st
 
-from cap_core.errors import CapError, StorageError
-from cap_core.notices import listening
-from cap_core.settings import ASSETS, home
+from cap_core.base.errors import CapError, StorageError
+from cap_core.base.notices import listening
+from cap_core.base.settings import ASSETS, home
 
-from .access import is_owner
-from .background import IMPORTING
 from .parts.admin import is_admin
 from .parts.markup import notice, show_notice
+from .runtime.access import is_owner
+from .runtime.background import IMPORTING
 
 _STATIC = Path(__file__).parent / "static"
 _MENUS = {

@@ -12,12 +12,12 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from benchmarks.timing import arguments, timed
+from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.models.layout import Ids
 from cap_core.models.loading import load_model
-from cap_core.pooling.choices import PAPER_PROTOCOLS, PROTOCOLS
+from cap_core.parsers.by_name import get_parser
 from cap_core.pooling.prompt import trace
-from cap_core.settings import DEFAULT_MODEL
-from cap_core.text.parsers import get_parser
+from cap_core.spec.pooling import PAPER_PROTOCOLS, PROTOCOLS
 from cap_core.text.segment import Segmenter
 from cap_core.text.tokens import Span
 

@@ -26,7 +26,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 from websockets.typing import Subprotocol
 
-from cap_core.study.dataset import phrase_frame
+from cap_core.ratings.dataset import phrase_frame
 from cap_core.study.records import read_records
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import change_study, create_study

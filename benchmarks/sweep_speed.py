@@ -26,7 +26,8 @@ from torch import Tensor
 from transformer_lens.model_bridge import TransformerBridge
 
 from benchmarks.timing import arguments, timed
-from cap_core.corpora.item import Item
+from cap_core.base.progress import Progress, silent
+from cap_core.corpora.items import Item
 from cap_core.corpora.tasks import TASKS
 from cap_core.jobs.items import items_for
 from cap_core.jobs.questions import select_questions
@@ -34,14 +35,13 @@ from cap_core.jobs.sweep import run_sweep
 from cap_core.models.hardware import MatrixTimer
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model, load_outline
+from cap_core.parsers.by_name import get_parser
 from cap_core.pooling.batches import Grouping
 from cap_core.pooling.cost import clean_operations, pooled_operations
 from cap_core.pooling.items import group
-from cap_core.progress import Progress, silent
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import open_result
 from cap_core.results.sweep_manifest import SweepSettings
-from cap_core.text.parsers import get_parser
 
 SETTINGS = SweepSettings(items="sample", levels=("word", "phrase"), all_items=True)
 KEY = ["item", "level", "layer", "protocol"]

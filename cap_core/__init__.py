@@ -11,23 +11,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cap_core.errors import CapError
+    from cap_core.analysis.report import read_result, report
+    from cap_core.base.errors import CapError
     from cap_core.jobs.probe import probe
     from cap_core.jobs.sweep import sweep
     from cap_core.models.loading import load_model
     from cap_core.pooling.prompt import cap
-    from cap_core.results.report import read_result, report
 
 __all__ = ["CapError", "cap", "load_model", "probe", "read_result", "report", "sweep"]
 
 # Imported on first use, so that reading a result does not load torch.
 _MODULES = {
-    "CapError": "errors",
+    "CapError": "base.errors",
     "cap": "pooling.prompt",
     "load_model": "models.loading",
     "probe": "jobs.probe",
-    "read_result": "results.report",
-    "report": "results.report",
+    "read_result": "analysis.report",
+    "report": "analysis.report",
     "sweep": "jobs.sweep",
 }
 

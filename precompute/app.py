@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 
 _PACKAGE = Path(__file__).resolve().parent
 # The app lies beside this package: `app` in a checkout, and `cap_app` once installed.

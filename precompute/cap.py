@@ -8,12 +8,12 @@ from rich.console import Console
 from rich.table import Table
 from typer import Argument, Option
 
+from cap_core.base.errors import CapError, check_choice
+from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.corpora.tasks import task_wording
-from cap_core.errors import CapError, check_choice
-from cap_core.pooling.choices import PROTOCOLS, Variant
-from cap_core.settings import DEFAULT_MODEL
+from cap_core.parsers.by_name import get_parser
+from cap_core.spec.pooling import PROTOCOLS, Variant
 from cap_core.text.joints import JOINTS
-from cap_core.text.parsers import get_parser
 from cap_core.text.segment import LEVELS, Segmenter
 from cap_core.text.templates import word_prompt
 

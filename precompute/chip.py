@@ -7,10 +7,10 @@ from rich.console import Console
 from rich.table import Table
 from typer import Option
 
-from cap_core.errors import CapError
-from cap_core.notices import warn
+from cap_core.base.errors import CapError
+from cap_core.base.notices import warn
+from cap_core.base.settings import DEFAULT_PROBED_MODEL
 from cap_core.results.probe_manifest import ProbeSettings
-from cap_core.settings import DEFAULT_PROBED_MODEL
 
 from . import options
 from .chosen_study import study_records
@@ -46,7 +46,7 @@ def chip(
     )
     with show_progress() as progress:
         from cap_core.jobs.comparison import compare_with_people
-        from cap_core.study.chip import get_chip, read_chip
+        from cap_core.ratings.chip import get_chip, read_chip
 
         if study is None:
             dataset = read_chip(data) if data else get_chip(progress)
@@ -67,7 +67,7 @@ def chip(
 
 
 def _print_table(report: dict[str, Any]) -> None:
-    from cap_core.correlation import spell_p
+    from cap_core.base.correlation import spell_p
 
     console = Console(markup=False, emoji=False, highlight=False)
     console.print(

@@ -3,9 +3,9 @@
 import io
 import sys
 
-from cap_core.errors import CapError, is_out_of_memory
-from cap_core.notices import listening
-from cap_core.settings import PROGRAM
+from cap_core.base.errors import CapError, is_out_of_memory
+from cap_core.base.notices import listening
+from cap_core.base.settings import PROGRAM
 
 from .app import app
 from .cap import cap

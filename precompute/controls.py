@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cap_core.errors import CapError, check_choice
-from cap_core.notices import warn
+from cap_core.base.errors import CapError, check_choice
+from cap_core.base.notices import warn
 
 from . import options
 from .terminal import print_table, say
@@ -25,10 +25,10 @@ def controls(
     latex: options.Latex = False,
 ) -> None:
     """Test a curve against random spans and last-token pooling, item by item."""
-    from cap_core.results import controls as comparing
+    from cap_core.analysis import controls as comparing
+    from cap_core.analysis.sweeps import Sweep, open_sweep
     from cap_core.results.catalog import list_results
     from cap_core.results.sweep_manifest import SweepManifest
-    from cap_core.results.sweeps import Sweep, open_sweep
 
     if by is not None:
         check_choice("split", by, comparing.SPLITS)

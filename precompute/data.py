@@ -4,10 +4,10 @@ from typing import Annotated
 
 from typer import Option
 
+from cap_core.base.errors import CapError
+from cap_core.base.settings import DEFAULT_MODEL, data_source
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import CHIP, SPACY_MODEL, TREEBANK, WORDNET, Resource
-from cap_core.errors import CapError
-from cap_core.settings import DEFAULT_MODEL, data_source
 
 from .terminal import say, show_progress
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cap_core.corpora.roles import UnclearColumns, parse_columns
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
+from cap_core.base.tables.roles import UnclearColumns, parse_columns
 
 from . import options
 from .terminal import print_table, say, show_progress
@@ -25,7 +25,7 @@ def match(
     columns: options.Columns = None,
 ) -> None:
     """Print a phrase set as CSV: each idiom, and phrases of its pattern and nearest frequency."""
-    from cap_core.study.matching import match_idioms, read_idioms
+    from cap_core.ratings.matching import match_idioms, read_idioms
 
     given = dict(parse_columns(columns))
     own = {role: name for role, name in given.items() if role == "idiom"}

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 from cap_core.results.manifest import Settings
 
 Model = Annotated[str, Option(help="A Hugging Face hub name, or a local folder.")]

@@ -20,10 +20,10 @@ def import_(
     columns: options.Columns = None,
 ) -> None:
     """Store a file's ratings: all of them or, if one row is wrong, none."""
-    from cap_core.corpora.tables import TableFile
-    from cap_core.study.dataset import Scale
+    from cap_core.base.tables.reading import TableFile
+    from cap_core.ratings.dataset import Scale
+    from cap_core.ratings.files import read_ratings
     from cap_core.study.importing import import_ratings
-    from cap_core.study.rating_files import read_ratings
     from cap_core.study.storage.database import open_database
 
     read = read_ratings(TableFile.at(file, columns), Scale.parse(scale))
@@ -51,7 +51,7 @@ def export(
 @ratings.command()
 def agreement(study: options.Study = None, as_json: options.Json = False) -> None:
     """Krippendorff's ordinal α over all phrases, without the excluded raters."""
-    from cap_core.study.agreement import NO_INTERVAL, alpha_with_interval
+    from cap_core.ratings.agreement import NO_INTERVAL, alpha_with_interval
 
     dataset = study_records(study).dataset()
     given = dataset.ratings.dropna(subset="rating")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cap_core.settings import results_folder
+from cap_core.base.settings import results_folder
 
 from . import options, scaling
 from .terminal import resumable, show_progress
@@ -34,7 +34,7 @@ def remake(
 ) -> None:
     """Make every result that a recipe lists. Run it again to resume."""
     from cap_core.jobs.remake import run_recipe
-    from cap_core.results.recipe import PAPER_RECIPE, SHIPPED_RECIPE, read_recipe
+    from cap_core.spec.recipe import PAPER_RECIPE, SHIPPED_RECIPE, read_recipe
 
     file, folder = recipe or SHIPPED_RECIPE, out or results_folder()
     if file == Path("paper") and not file.is_file():

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cap_core.errors import CapError, check_choice
+from cap_core.base.errors import CapError, check_choice
 
 from .terminal import print_table, say
 
@@ -19,11 +19,11 @@ def replication(
 ) -> None:
     """Check each main claim of both papers against the stored results."""
     check_choice("format", form, ("csv", "json", "markdown", "latex"))
+    from cap_core.ratings.chip import chip_folder, read_chip
     from cap_core.replication import tables
     from cap_core.replication.checking import replicate
     from cap_core.results.catalog import default_roots
     from cap_core.results.folder import find_results
-    from cap_core.study.chip import chip_folder, read_chip
 
     for folder in folders or ():
         if not find_results(folder):

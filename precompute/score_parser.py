@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from cap_core.text.parsers import PARSER_NAMES
+from cap_core.parsers.by_name import PARSER_NAMES
 from cap_core.text.tree import DEFAULT_PARSER
 
 from . import options

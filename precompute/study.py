@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from cap_core.corpora.text_files import read_text
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
+from cap_core.base.text_files import read_text
 
 from . import options
 from .chosen_study import open_study, study_records
@@ -50,11 +50,11 @@ def create(
 ) -> None:
     """Create a study as a draft."""
     design = _design(locals())
-    from cap_core.corpora.tables import TableFile
+    from cap_core.base.tables.reading import TableFile
     from cap_core.jobs.phrase_sets import completed
-    from cap_core.study.chip import get_chip
-    from cap_core.study.dataset import Dataset
-    from cap_core.study.phrase_sets import read_phrases, starter_set
+    from cap_core.ratings.chip import get_chip
+    from cap_core.ratings.dataset import Dataset
+    from cap_core.ratings.phrase_sets import read_phrases, starter_set
     from cap_core.study.storage.database import open_database
     from cap_core.study.studies import create_study
 
@@ -148,7 +148,7 @@ def pilot(
     study: options.Study = None, size: Annotated[int, Option(help="Raters in a group.")] = 3
 ) -> None:
     """Print the groups of raters who agree best as CSV, a row for each member."""
-    from cap_core.study.agreement import agreeing_groups
+    from cap_core.ratings.agreement import agreeing_groups
 
     dataset = study_records(study).dataset()
     groups = agreeing_groups(dataset.ratings, size).assign(study=dataset.name)
@@ -169,7 +169,7 @@ def release(
     columns: options.Columns = None,
 ) -> None:
     """Hand on the unanswered phrases of raters who have left, without waiting."""
-    from cap_core.corpora.tables import TableFile
+    from cap_core.base.tables.reading import TableFile
     from cap_core.study import releasing
 
     if not raters and not prolific:

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Option
 
+from cap_core.base.settings import DEFAULT_MODEL, PROGRAM, results_folder
 from cap_core.results.folder import ResultFolder
 from cap_core.results.sweep_manifest import SweepManifest, SweepSettings
-from cap_core.settings import DEFAULT_MODEL, PROGRAM, results_folder
 
 from . import options, scaling
 from .terminal import resumable, say, show_progress

@@ -12,8 +12,8 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
-from cap_core.notices import Notice
-from cap_core.progress import Progress
+from cap_core.base.notices import Notice
+from cap_core.base.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,8 +95,8 @@ def command_group(about: str) -> typer.Typer:
 
 
 def print_table(table: "pd.DataFrame", latex: bool = False) -> None:
-    from cap_core.latex import to_latex
-    from cap_core.spreadsheet import to_csv
+    from cap_core.base.tables.exports import to_csv
+    from cap_core.base.tables.latex import to_latex
 
     print(to_latex(table) if latex else to_csv(table), end="")
 

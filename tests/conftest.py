@@ -10,11 +10,11 @@ import tiny
 from hypothesis import settings
 
 import cap_core
+from cap_core.base.settings import DEFAULT_MODEL, DEFAULT_PROBED_MODEL
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import CHIP, SPACY_MODEL, TREEBANK, WORDNET
 from cap_core.corpora.wordnet import read_wordnet
-from cap_core.settings import DEFAULT_MODEL, DEFAULT_PROBED_MODEL
-from cap_core.study.chip import chip_folder, read_chip
+from cap_core.ratings.chip import chip_folder, read_chip
 
 ROOT = Path(__file__).parents[1]
 
@@ -73,7 +73,7 @@ def wordnet():
 
 @pytest.fixture(scope="session")
 def parser():
-    from cap_core.text.spacy_parser import default_parser
+    from cap_core.parsers.spacy_parser import default_parser
 
     return default_parser()
 

@@ -6,21 +6,21 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from cap_core.composition.analyses import describe, group_means, length_correlation, with_errors
+from cap_core.analysis.phrase_types import describe, group_means, length_correlation, with_errors
+from cap_core.analysis.probe_summary import learning_curves, summarise_fits
+from cap_core.base.errors import CapError
 from cap_core.composition.phrase_table import Words, join_text, sentence_words
 from cap_core.composition.vectors import View
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
-from cap_core.errors import CapError
 from cap_core.results.catalog import SHIPPED, Entry, list_results
 from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.results.probe_summary import learning_curves, summarise_fits
-from cap_core.results.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.sentence_example import SentenceExample
+from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 
-from . import labels
-from .stored import version
+from .. import labels
+from .sweeps import version
 
 
 @dataclass(frozen=True)

@@ -5,21 +5,21 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
+from cap_core.base.errors import CapError
 from cap_core.corpora.resources import CHIP
-from cap_core.errors import CapError
+from cap_core.ratings.chip import chip_folder, read_chip
+from cap_core.ratings.dataset import Dataset
+from cap_core.ratings.model_scores import score_results, stored_scores
+from cap_core.ratings.phrase_sets import starter_set
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.search import Search
-from cap_core.study.chip import chip_folder, read_chip
-from cap_core.study.dataset import Dataset
-from cap_core.study.model_scores import score_results, stored_scores
-from cap_core.study.phrase_sets import starter_set
+from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 
-from .commands import command
-from .parts.markup import name_skipped, unreadable
-from .parts.waiting import offer_download
-from .stored import version
-from .stored_probes import Probed
+from ..parts.commands import command
+from ..parts.markup import name_skipped, unreadable
+from ..parts.waiting import offer_download
+from .probes import Probed
+from .sweeps import version
 
 
 def public_sets() -> dict[str, Dataset]:

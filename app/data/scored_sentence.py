@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from cap_core.composition.analyses import length_band, standing
+from cap_core.analysis.phrase_types import length_band, standing
 from cap_core.composition.phrases import Phrase, phrases_of
 from cap_core.results.sentence_example import Errors
 from cap_core.text.tree import Sentence
 
-from . import labels
-from .stored_probes import Scores
+from .. import labels
+from .probes import Scores
 
 
 @dataclass(frozen=True)

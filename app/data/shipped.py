@@ -2,20 +2,20 @@
 
 from typing import Any
 
-from cap_core.errors import CapError
-from cap_core.pooling.choices import AVERAGE
+from cap_core.analysis.sweeps import Sweep
+from cap_core.base.errors import CapError
 from cap_core.results.catalog import Entry
 from cap_core.results.manifest import Manifest
-from cap_core.results.sweeps import Sweep
+from cap_core.spec.pooling import AVERAGE
 
-from . import stored
-from .stored_probes import Probed, probe_results
+from . import sweeps
+from .probes import Probed, probe_results
 
 _MISSING = "The shipped result {} is missing or damaged. Install CAP Explorer again."
 
 
 def sweep(name: str) -> Sweep:
-    for found in stored.sweeps()[0]:
+    for found in sweeps.sweeps()[0]:
         if _is(found.entry, name):
             return found
     raise CapError(_MISSING.format(name))
@@ -30,7 +30,7 @@ def probed(name: str) -> Probed:
 
 def point(of: Sweep, level: str, layer: int, target_in_prompt: bool | None = None) -> Any:
     """The summary's row for the average of the protocols."""
-    summary = stored.summary(of, target_in_prompt)
+    summary = sweeps.summary(of, target_in_prompt)
     wanted = (summary["level"] == level) & (summary["layer"] == layer)
     return next(summary[wanted & (summary["protocol"] == AVERAGE)].itertuples())
 

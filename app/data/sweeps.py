@@ -6,16 +6,16 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from cap_core.errors import CapError
+from cap_core.analysis.sweep_summary import summarise
+from cap_core.analysis.sweeps import Sweep
+from cap_core.base.errors import CapError
 from cap_core.results.catalog import SHIPPED, Entry, list_results
+from cap_core.results.examples import Example, read_example
 from cap_core.results.manifest import Manifest
-from cap_core.results.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.sweep_manifest import SweepManifest
-from cap_core.results.sweep_summary import summarise
-from cap_core.results.sweeps import Sweep
-from cap_core.results.trace import Example, read_example
+from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 
-from .parts.markup import name_skipped
+from ..parts.markup import name_skipped
 
 
 def sweeps() -> tuple[list[Sweep], dict[Path, str]]:

@@ -2,8 +2,8 @@
 
 import plotly.graph_objects as go
 
-from cap_core.pooling.choices import PAPER_PROTOCOLS
-from cap_core.results.trace import Trace
+from cap_core.results.examples import Trace
+from cap_core.spec.pooling import PAPER_PROTOCOLS
 
 from .. import labels
 from . import style

@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from cap_core.results.controls import CURVE, LAST, RANDOM
+from cap_core.analysis.controls import CURVE, LAST, RANDOM
 
 from .. import labels
 from . import style

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 import plotly.graph_objects as go
 
-from cap_core.results.paper import paper_drops_for
-from cap_core.results.sweeps import Sweep
+from cap_core.analysis.paper import paper_drops_for
+from cap_core.analysis.sweeps import Sweep
 
 from .. import labels
 from . import style

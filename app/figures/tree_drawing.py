@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from cap_core.composition.phrases import words_of
 
 from .. import labels
-from ..scored_sentence import ScoredSentence
+from ..data.scored_sentence import ScoredSentence
 from .style import NEUTRAL, shade_colour
 
 _ROW, _GAP, _LETTER, _NARROWEST = 30, 4, 9, 76

@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from cap_core.errors import CapError
-from cap_core.notices import listening, tell
-from cap_core.settings import PROGRAM
+from cap_core.base.errors import CapError
+from cap_core.base.notices import listening, tell
+from cap_core.base.settings import PROGRAM
 
 from .markup import notice
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import streamlit as st
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 
 T = TypeVar("T")
 

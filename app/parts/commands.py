@@ -6,14 +6,14 @@ from itertools import pairwise
 from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING
 
+from cap_core.base.settings import PROGRAM
 from cap_core.results.catalog import Entry
 from cap_core.results.manifest import Manifest
-from cap_core.settings import PROGRAM
 
-from .access import is_owner
+from ..runtime.access import is_owner
 
 if TYPE_CHECKING:
-    from cap_core.results.controls import Series
+    from cap_core.analysis.controls import Series
 
 _PATH_FLAGS = {"--items", "--treebank", "--sentences", "--parser"}
 

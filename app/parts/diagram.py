@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cap_core.results.trace import Example, Outcome, Trace
+from cap_core.results.examples import Example, Outcome, Trace
 from cap_core.text.segment import Segmenter
 from cap_core.text.tokens import Span
 

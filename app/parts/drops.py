@@ -7,8 +7,8 @@ from itertools import groupby, product
 import pandas as pd
 import streamlit as st
 
-from cap_core.pooling.choices import PAPER_PROTOCOLS, layer_at
-from cap_core.results.paper import POSITIONS
+from cap_core.analysis.paper import POSITIONS
+from cap_core.spec.pooling import PAPER_PROTOCOLS, layer_at
 
 from .. import labels
 from ..figures.curves import Curve, curves_table

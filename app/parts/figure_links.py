@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from cap_core.pooling.choices import layer_at
 from cap_core.replication.claims import Figure
 from cap_core.results.catalog import Entry
 from cap_core.results.manifest import Manifest
+from cap_core.spec.pooling import layer_at
 
-from . import labels
+from .. import labels
 
 _TYPES = {
     "entities": {"view": "Entities"},

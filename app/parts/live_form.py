@@ -6,12 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from cap_core.results.trace import Example, ExampleSettings
+from cap_core.results.examples import Example, ExampleSettings
 from cap_core.text.segment import LEVELS, Segmenter
 from cap_core.text.tokens import Span, Tokens, spans_from_ends
 
 from .. import labels
-from ..access import is_owner, listed_models
+from ..runtime.access import is_owner, listed_models
 from .choice import examples_row, one_of, whole_number
 from .markup import notice
 from .variant_form import Variants, variant_form

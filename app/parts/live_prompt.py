@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from cap_core.errors import CapError
-from cap_core.pooling.choices import PLAIN
-from cap_core.results.trace import Example, Trace
+from cap_core.base.errors import CapError
+from cap_core.parsers.given import align_parse
+from cap_core.results.examples import Example, Trace
+from cap_core.spec.pooling import PLAIN
 from cap_core.text.doubts import warn_of_unknown
-from cap_core.text.given_parses import align_parse
 from cap_core.text.joints import continuation
 from cap_core.text.prompts import check_prompt
 from cap_core.text.tokens import Span, Tokens
 from cap_core.text.tree import Parse, Parser
 
-from . import stored
+from ..data import sweeps
 from .commands import command
-from .parts.variant_form import Variants
-from .parts.waiting import in_turn
+from .variant_form import Variants
+from .waiting import in_turn
 
 if TYPE_CHECKING:
     from cap_core.models.language_model import LanguageModel
@@ -45,7 +45,7 @@ class LivePrompt:
     def example(self) -> Example | None:
         if self.variants.chat_template or self.variants.start_token != "tokenizer":
             return None
-        for example in stored.examples().values():
+        for example in sweeps.examples().values():
             if (example.model.name, example.tokens.text) == (self.model_name, self.text):
                 return example
         return None

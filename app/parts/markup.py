@@ -7,12 +7,12 @@ from typing import Literal
 
 import streamlit as st
 
-from cap_core.notices import Notice, warn
+from cap_core.base.notices import Notice, warn
 from cap_core.replication.claims import Figure
 from cap_core.results.catalog import Entry
 from cap_core.results.manifest import Manifest
 
-from ..access import is_owner
+from ..runtime.access import is_owner
 
 
 class Html(str):

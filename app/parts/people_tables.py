@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cap_core.correlation import spell_p
+from cap_core.base.correlation import spell_p
+from cap_core.ratings.dataset import Scale
 from cap_core.results.search import Search
-from cap_core.study.dataset import Scale
 
 from .. import labels
 from .downloads import csv_button, table_downloads

@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from cap_core.base.errors import CapError
 from cap_core.corpora.resources import TREEBANK
-from cap_core.errors import CapError
 
 from .. import labels
-from ..stored_probes import Probed
+from ..data.probes import Probed
 from .choice import one_of
 from .markup import Html, notice, tag, unreadable
 from .paging import first_page, paged_table, search_box

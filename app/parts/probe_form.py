@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
+from cap_core.base.errors import CapError
+from cap_core.base.settings import PROGRAM
 from cap_core.composition.vectors import View
-from cap_core.errors import CapError
-from cap_core.settings import PROGRAM
 
 from .. import labels
-from ..stored_probes import Probed, Scores, probe_results
+from ..data.probes import Probed, Scores, probe_results
 from .choice import one_layer, one_listed, one_of
 from .markup import name_skipped
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import streamlit as st
 
-from cap_core.errors import CapError, StorageError
-from cap_core.study.journey import Response
+from cap_core.base.errors import CapError, StorageError
+from cap_core.study.steps import Response
 
 from .markup import notice
 

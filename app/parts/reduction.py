@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
-from cap_core.pooling.choices import AVERAGE, layer_at
-from cap_core.results.paper import POSITIONS
-from cap_core.results.sweeps import Sweep
+from cap_core.analysis.paper import POSITIONS
+from cap_core.analysis.sweeps import Sweep
+from cap_core.spec.pooling import AVERAGE, layer_at
 
-from .. import labels, stored
-from ..commands import reporting
+from .. import labels
+from ..data import sweeps as stored
 from ..figures.controls import reduction_figure
 from .chart import chart
 from .choice import one_of
+from .commands import reporting
 from .downloads import table_downloads
 from .markup import notice, table, tag, warn_of
 

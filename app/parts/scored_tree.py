@@ -8,10 +8,10 @@ from cap_core.composition.phrases import words_of
 from cap_core.text.tree import leaves
 
 from .. import labels
+from ..data.scored_sentence import Node, ScoredSentence, nodes_table
 from ..figures.style import shade_colour, translucent
 from ..figures.tree_drawing import trees_svg
 from ..glosses import gloss
-from ..scored_sentence import Node, ScoredSentence, nodes_table
 from .downloads import command_button, csv_button, file_button
 from .markup import Html, scrolling, tag
 

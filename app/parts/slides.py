@@ -8,25 +8,28 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from cap_core.analysis import controls
+from cap_core.analysis.estimates import share_of
 from cap_core.composition.vectors import View
-from cap_core.pooling.choices import AVERAGE
 from cap_core.replication.claims import HINDSIGHT
 from cap_core.replication.tables import read_replication
-from cap_core.results import controls
-from cap_core.results.estimates import share_of
+from cap_core.spec.pooling import AVERAGE
 
-from . import commands, labels, rated, shipped, stored
-from .figures.answer import answer_figure
-from .figures.controls import controls_figure
-from .figures.curves import curves_figure, curves_of, curves_table
-from .figures.people import correlation_figure
-from .figures.probes import comparison_figure
-from .parts.chart import chart, grid
-from .parts.diagram import diagram, word_trace
-from .parts.markup import tag
-from .parts.scored_tree import scored_trees
-from .scored_sentence import with_scores
-from .stored_probes import Scores, sentence_examples
+from .. import labels
+from ..data import ratings, shipped
+from ..data import sweeps as stored
+from ..data.probes import Scores, sentence_examples
+from ..data.scored_sentence import with_scores
+from ..figures.answer import answer_figure
+from ..figures.controls import controls_figure
+from ..figures.curves import curves_figure, curves_of, curves_table
+from ..figures.people import correlation_figure
+from ..figures.probes import comparison_figure
+from . import commands
+from .chart import chart, grid
+from .diagram import diagram, word_trace
+from .markup import tag
+from .scored_tree import scored_trees
 
 _EARLY, _MIDDLE = 3, 7
 _HEIGHT = 380
@@ -193,7 +196,7 @@ def _probes() -> None:
 
 
 def _people() -> None:
-    search = rated.better_score()
+    search = ratings.better_score()
     found = {
         "The paper’s best · score, run here": search.baseline_held_out,
         f"Our best of · {len(search.outcome.tried):,} scores": search.outcome.held_out,
@@ -216,7 +219,7 @@ def _people() -> None:
         name="correlations",
         alt="Two model scores’ correlation with people, beside that of another person",
         about=f"CHIP, the held-out half, n = {rows['n'][0]:,}",
-        commands=[rated.search_command()],
+        commands=[ratings.search_command()],
     )
 
 

@@ -6,25 +6,26 @@ from typing import Any
 
 import streamlit as st
 
+from cap_core.base.errors import CapError
+from cap_core.base.settings import PROGRAM
+from cap_core.base.tables.reading import TableFile
+from cap_core.base.tables.roles import UnclearColumns
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import SPACY_MODEL
-from cap_core.corpora.roles import UnclearColumns
-from cap_core.corpora.tables import TableFile
-from cap_core.errors import CapError
-from cap_core.settings import PROGRAM
-from cap_core.study.dataset import PHRASE_COLUMNS, Dataset, Scale
+from cap_core.ratings.dataset import PHRASE_COLUMNS, Dataset, Scale
+from cap_core.ratings.files import read_ratings
+from cap_core.ratings.layouts import LONG, ROLES, grid_columns, ratings_table
+from cap_core.ratings.phrase_sets import read_phrases, with_splits
+from cap_core.ratings.published import with_published
 from cap_core.study.design import Design
 from cap_core.study.importing import import_ratings
-from cap_core.study.phrase_sets import read_phrases, with_splits
-from cap_core.study.published import with_published
-from cap_core.study.rating_files import read_ratings
-from cap_core.study.rating_layouts import LONG, ROLES, grid_columns, ratings_table
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import Study, change_study, create_study
 from cap_core.text.tree import Parser
 
-from .. import loaders, rated
-from ..access import is_owner
+from ..data import ratings
+from ..runtime import loaders
+from ..runtime.access import is_owner
 from .admin import attempt
 from .choice import one_of
 from .markup import notice
@@ -36,7 +37,7 @@ _MEANS = "These ratings are means, or one person’s: import them as a single ra
 
 
 def create_form() -> None:
-    sets = rated.public_sets()
+    sets = ratings.public_sets()
     draft = f"new-{st.session_state.setdefault('n_created', 0)}"
     name = st.text_input("Name", placeholder="Only you see it", key=draft, persist_state="session")
     source = one_of("Phrases", {name: name for name in (*reversed(sets), _OWN)}, "phrases")

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import streamlit as st
 
-from cap_core.corpora.roles import IGNORE, write_columns
-from cap_core.corpora.tables import Table, TableFile, find_table
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
+from cap_core.base.tables.reading import Table, TableFile, find_table
+from cap_core.base.tables.roles import IGNORE, write_columns
 
 from .markup import notice, table
 

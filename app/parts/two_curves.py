@@ -5,18 +5,19 @@ from itertools import product
 
 import streamlit as st
 
-from cap_core.pooling.choices import layer_at
+from cap_core.analysis.controls import Series, accuracy_difference, drop_difference
+from cap_core.analysis.paper import POSITIONS
+from cap_core.analysis.sweeps import Sweep
 from cap_core.replication.claims import Figure
-from cap_core.results.controls import Series, accuracy_difference, drop_difference
-from cap_core.results.paper import POSITIONS
-from cap_core.results.sweeps import Sweep
+from cap_core.spec.pooling import layer_at
 
-from .. import labels, stored
-from ..commands import reporting
-from ..figure_links import curve_name
+from .. import labels
+from ..data import sweeps as stored
 from ..figures.curves import curves_figure, curves_of, curves_table
 from .chart import chart
 from .choice import one_listed, some_of
+from .commands import reporting
+from .figure_links import curve_name
 from .markup import figure_cards, notice, warn_of
 
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import streamlit as st
 
+from cap_core.base.settings import PROGRAM
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import SPACY_MODEL, Resource
-from cap_core.settings import PROGRAM
 
-from ..access import is_owner
-from ..background import DOWNLOADS, Job, T
-from ..model_queue import QUEUE, QueueFullError
+from ..runtime.access import is_owner
+from ..runtime.background import DOWNLOADS, Job, T
+from ..runtime.model_queue import QUEUE, QueueFullError
 from .markup import Html, notice, tag
 
 _POLL_SECONDS = 0.5

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
-from cap_core.settings import DEFAULT_MODEL
+from cap_core.base.settings import DEFAULT_MODEL
 
 _FORWARDING = ("forwarded", "x-forwarded", "x-real-ip", "via", "cf-connecting-ip", "true-client-ip")
 

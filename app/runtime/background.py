@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Generic, TypeVar
 
+from cap_core.base.errors import CapError
+from cap_core.base.progress import Progress
 from cap_core.corpora.fetching import Located, fetch
 from cap_core.corpora.resources import CHIP, TREEBANK, WORDNET, Resource
-from cap_core.errors import CapError
-from cap_core.progress import Progress
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 import math
 import os
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 
 _QUEUED = 40
 

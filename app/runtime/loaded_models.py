@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
-from cap_core.progress import Progress
+from cap_core.base.progress import Progress
 
 from .background import Job, T
 

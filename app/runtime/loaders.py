@@ -5,16 +5,16 @@ Model libraries are imported here, on the worker thread, so that no page waits f
 
 from typing import TYPE_CHECKING
 
-from cap_core.progress import Progress
+from cap_core.base.progress import Progress
+from cap_core.ratings.dataset import Dataset
+from cap_core.ratings.phrase_sets import with_splits
 from cap_core.results.folder import ResultFolder
 from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.study.dataset import Dataset
-from cap_core.study.phrase_sets import with_splits
 from cap_core.text.tree import Parser
 
 from .background import IMPORTING, Job
 from .limits import model_memory
-from .shelf import Shelf
+from .loaded_models import Shelf
 
 if TYPE_CHECKING:
     from cap_core.models.encoder import Encoder
@@ -31,7 +31,7 @@ def encoder(name: str, revision: str | None = None) -> "Job[Encoder]":
 
 def _load_parser(progress: Progress) -> Parser:
     with IMPORTING:
-        from cap_core.text.spacy_parser import default_parser
+        from cap_core.parsers.spacy_parser import default_parser
     return default_parser(progress)
 
 

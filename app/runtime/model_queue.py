@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from itertools import takewhile
 from typing import Any, TypeVar
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 
 from .limits import queue_limit
 

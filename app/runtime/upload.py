@@ -7,16 +7,16 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from cap_core.corpora.item import Item
+from cap_core.base.errors import CapError
+from cap_core.base.notices import listening
+from cap_core.base.progress import Progress
+from cap_core.base.settings import PROGRAM, home, results_folder
+from cap_core.base.tables.reading import TableFile, find_table
+from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import NEEDED, OPTIONAL, iter_items
-from cap_core.corpora.tables import TableFile, find_table
-from cap_core.errors import CapError
 from cap_core.jobs.items import keep
-from cap_core.notices import listening
-from cap_core.progress import Progress
 from cap_core.results.folder import open_result
 from cap_core.results.sweep_manifest import GIVEN_PARSES, SweepSettings
-from cap_core.settings import PROGRAM, home, results_folder
 
 from . import loaders
 from .background import IMPORTING, Job

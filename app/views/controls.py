@@ -6,15 +6,17 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from cap_core.analysis import controls
+from cap_core.analysis.sweeps import Sweep
+from cap_core.base.correlation import spell_p
 from cap_core.corpora.tasks import TASKS
-from cap_core.correlation import spell_p
-from cap_core.pooling.choices import AVERAGE
-from cap_core.results import controls
-from cap_core.results.sweeps import Sweep
+from cap_core.spec.pooling import AVERAGE
 from cap_core.text.segment import RANDOM_LEVELS
 
-from .. import commands, labels, stored
+from .. import labels
+from ..data import sweeps as stored
 from ..figures.controls import controls_figure
+from ..parts import commands
 from ..parts.chart import chart, grid
 from ..parts.choice import one_listed, one_of, one_view
 from ..parts.downloads import table_downloads

@@ -5,19 +5,20 @@ from functools import lru_cache, partial
 
 import streamlit as st
 
+from cap_core.analysis.sweep_summary import estimate_in
+from cap_core.analysis.sweeps import Sweep
+from cap_core.base.settings import PROGRAM
 from cap_core.corpora.tasks import TASKS
-from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS
 from cap_core.replication.claims import Figure
-from cap_core.results.sweep_summary import estimate_in
-from cap_core.results.sweeps import Sweep
-from cap_core.settings import PROGRAM
+from cap_core.spec.pooling import AVERAGE, PAPER_PROTOCOLS
 from cap_core.text.segment import RANDOM_LEVELS
 
-from .. import labels, stored
-from ..commands import reporting
+from .. import labels
+from ..data import sweeps as stored
 from ..figures.curves import Curve, curves_figure, curves_of, curves_table
 from ..parts.chart import chart, grid
 from ..parts.choice import one_layer, one_listed, one_of, some_listed, some_of
+from ..parts.commands import reporting
 from ..parts.drops import drops_table
 from ..parts.item_list import Among, item_list
 from ..parts.markup import figure_cards, name_skipped, notice, table, warn_of

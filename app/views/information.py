@@ -5,17 +5,18 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 import streamlit as st
 
+from cap_core.analysis import information
+from cap_core.analysis.sweeps import Sweep
+from cap_core.base.settings import PROGRAM
 from cap_core.corpora.tasks import TASKS
 from cap_core.replication.claims import Figure
-from cap_core.results import information
-from cap_core.results.sweeps import Sweep
-from cap_core.settings import PROGRAM
 
-from .. import labels, stored
-from ..commands import reporting
+from .. import labels
+from ..data import sweeps as stored
 from ..figures.information import by_layer_figure
 from ..parts.chart import chart, grid
 from ..parts.choice import one_listed, one_of
+from ..parts.commands import reporting
 from ..parts.markup import figure_cards, name_skipped, notice, warn_of
 
 _METHOD = """

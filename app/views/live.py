@@ -2,28 +2,30 @@
 
 import streamlit as st
 
+from cap_core.base.errors import CapError
 from cap_core.corpora.tasks import task_wording
-from cap_core.errors import CapError
-from cap_core.pooling.choices import PROTOCOLS
-from cap_core.results.trace import Trace
+from cap_core.results.examples import Trace
+from cap_core.spec.pooling import PROTOCOLS
 from cap_core.text.doubts import warn_of_spans
 from cap_core.text.segment import Segmenter
 from cap_core.text.templates import word_prompt
 from cap_core.text.tokens import Span, Tokens
 from cap_core.text.tree import DEFAULT_PARSER
 
-from .. import labels, loaders, stored
-from ..access import listed_models
+from .. import labels
+from ..data import sweeps
 from ..figures.answer import answer_figure
-from ..live_prompt import LivePrompt
 from ..parts import live_form
 from ..parts.chart import chart
 from ..parts.chips import chips
 from ..parts.choice import kept, one_of
+from ..parts.live_prompt import LivePrompt
 from ..parts.markup import notice, tag
 from ..parts.predictions import side_by_side, verdict
 from ..parts.tree import tree
 from ..parts.waiting import watch, watch_parser
+from ..runtime import loaders
+from ..runtime.access import listed_models
 
 _METHOD = """
 The model runs once without pooling. Then, for each layer, the vectors entering that layer are
@@ -42,7 +44,7 @@ def show() -> None:
     st.write(
         "Type a prompt, choose how its tokens are pooled, and see whether the answer survives."
     )
-    examples = list(stored.examples().values())
+    examples = list(sweeps.examples().values())
     first_row = st.container(horizontal=True, vertical_alignment="bottom")
     with first_row:
         typed, task = live_form.prompt_form(examples)

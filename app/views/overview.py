@@ -4,14 +4,15 @@ from typing import Any
 
 import streamlit as st
 
+from cap_core.analysis.estimates import share_of
+from cap_core.analysis.sweeps import Sweep
 from cap_core.composition.vectors import View
-from cap_core.results.estimates import share_of
-from cap_core.results.sweeps import Sweep
 
-from .. import labels, rated, shipped, stored
+from .. import labels
+from ..data import ratings, shipped, sweeps
+from ..data.probes import Probed, Scores
 from ..parts.diagram import diagram
 from ..parts.markup import Html, links, tag
-from ..stored_probes import Probed, Scores
 
 _DIAGRAM_LAYER = 3
 
@@ -29,7 +30,7 @@ def show() -> None:
             cls="lead",
         )
     )
-    example = stored.examples()["labrador"]
+    example = sweeps.examples()["labrador"]
     st.html(diagram(example, _DIAGRAM_LAYER, "mean"))
     settings = example.settings
     live = labels.live_link(settings.task, settings.text, level="word", layer=_DIAGRAM_LAYER)
@@ -61,7 +62,7 @@ def _composition(bert: Probed) -> list[Html]:
     scores = Scores(bert, View("avg", bert.layers[-1]), "aff")
     row = next(bert.summary().query("representation == 'avg' and probe == 'aff'").itertuples())
     adjusted = scores.means("is_entity", "adjusted").loc[True]
-    search = rated.better_score()
+    search = ratings.better_score()
     best, paper = search.outcome.held_out, search.baseline_held_out
     return [
         _card(

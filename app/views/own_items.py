@@ -5,31 +5,33 @@ from typing import Any
 
 import streamlit as st
 
-from cap_core.corpora.item import Item
+from cap_core.analysis import controls
+from cap_core.base.errors import CapError
+from cap_core.base.notices import listening, tell, warn
+from cap_core.base.settings import ASSETS, PROGRAM
+from cap_core.base.tables.reading import TableFile
+from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import NEEDED, OPTIONAL
-from cap_core.corpora.tables import TableFile
-from cap_core.errors import CapError
 from cap_core.jobs.items import worded
-from cap_core.notices import listening, tell, warn
-from cap_core.pooling.choices import AVERAGE, PAPER_PROTOCOLS
-from cap_core.results import controls
 from cap_core.results.sweep_manifest import GIVEN_PARSES, SweepSettings
-from cap_core.settings import ASSETS, PROGRAM
+from cap_core.spec.pooling import AVERAGE, PAPER_PROTOCOLS
 from cap_core.text.doubts import warn_of_spans
 from cap_core.text.joints import JOINTS, continuation
 from cap_core.text.segment import RANDOM_LEVELS
 
-from .. import labels, stored, upload
-from ..access import is_owner, listed_models
-from ..background import Job
-from ..commands import comparing
+from .. import labels
+from ..data import sweeps
 from ..figures.controls import controls_figure
 from ..parts.chart import chart
 from ..parts.choice import one_of
+from ..parts.commands import comparing
 from ..parts.markup import Html, links, notice, table, tag
 from ..parts.table_preview import choose_columns
 from ..parts.variant_form import variant_form
 from ..parts.waiting import progress_bar
+from ..runtime import upload
+from ..runtime.access import is_owner, listed_models
+from ..runtime.background import Job
 
 _EXAMPLE = ASSETS / "example-items.csv"
 _SHOWN = 6
@@ -171,8 +173,8 @@ def _progress(job: Job[Path]) -> None:
 
 
 def _show_result(out: Path) -> None:
-    found = [sweep for sweep in stored.sweeps()[0] if sweep.entry.folder.path == out]
-    for sweep in stored.readable(found):
+    found = [sweep for sweep in sweeps.sweeps()[0] if sweep.entry.folder.path == out]
+    for sweep in sweeps.readable(found):
         counts, right = sweep.manifest.counts, int(sweep.items["correct"].sum())
         st.header("The result")
         for warning in sweep.manifest.warnings:

@@ -6,28 +6,31 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cap_core.results.estimates import holm
-from cap_core.results.paper_probes import comparable_name, paper_values
-from cap_core.settings import PROGRAM
-from cap_core.study import agreement, comparison, tryouts
-from cap_core.study.dataset import Dataset
-from cap_core.study.model_scores import pairs_of, pairs_sha256
-from cap_core.study.published import with_published
+from cap_core.analysis.estimates import holm
+from cap_core.analysis.paper_probes import comparable_name, paper_values
+from cap_core.base.settings import PROGRAM
+from cap_core.ratings import agreement, comparison
+from cap_core.ratings.dataset import Dataset
+from cap_core.ratings.model_scores import pairs_of, pairs_sha256
+from cap_core.ratings.published import with_published
+from cap_core.study import tryouts
 from cap_core.study.records import read_records
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import list_studies
 
-from .. import labels, loaders, rated
-from ..access import is_owner
-from ..commands import command, folder_of, making
+from .. import labels
+from ..data import ratings as rated
+from ..data.probes import Probed, Scores
 from ..figures.people import correlation_figure, scatter_figure
 from ..parts import people_tables
 from ..parts.admin import is_admin, sign_in
 from ..parts.chart import chart
 from ..parts.choice import one_listed
+from ..parts.commands import command, folder_of, making
 from ..parts.markup import figures, links, notice, warn_of
 from ..parts.probe_form import available_results, choose_scores
-from ..stored_probes import Probed, Scores
+from ..runtime import loaders
+from ..runtime.access import is_owner
 
 _STUDY = "Study: "
 _METHOD = """

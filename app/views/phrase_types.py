@@ -6,21 +6,21 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cap_core.composition.analyses import relative
-from cap_core.results.paper_probes import comparable_name, paper_values
-from cap_core.settings import PROGRAM
+from cap_core.analysis.paper_probes import comparable_name, paper_values
+from cap_core.analysis.phrase_types import relative
+from cap_core.base.settings import PROGRAM
 
 from .. import labels
-from ..commands import reporting
+from ..data.probes import Scores
 from ..figures import phrase_types as figures
 from ..glosses import ENTITIES, gloss, is_rest
 from ..parts.chart import chart
 from ..parts.choice import one_listed, one_of, some_listed, whole_number
+from ..parts.commands import reporting
 from ..parts.markup import Html, notice, tag, warn_of
 from ..parts.paging import first_page
 from ..parts.phrase_list import phrase_list
 from ..parts.probe_form import available_results, choose_scores
-from ..stored_probes import Scores
 
 _VIEWS = {
     "rule": "Rules",

@@ -8,21 +8,21 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from cap_core.analysis.paper_probes import comparable_name, paper_values
+from cap_core.analysis.probe_summary import affine_lead
+from cap_core.base.settings import PROGRAM
 from cap_core.composition.vectors import REPRESENTATIONS
 from cap_core.replication.claims import Figure
-from cap_core.results.paper_probes import comparable_name, paper_values
-from cap_core.results.probe_summary import affine_lead
-from cap_core.settings import PROGRAM
 
 from .. import labels
-from ..commands import reporting
+from ..data.probes import Probed
 from ..figures import probes as figures
 from ..parts.chart import chart, grid
 from ..parts.choice import one_of, one_view, some_listed
+from ..parts.commands import reporting
 from ..parts.downloads import table_downloads
 from ..parts.markup import notice, table, tag, warn_of
 from ..parts.probe_form import available_results
-from ..stored_probes import Probed
 
 _MEASURES = {"error_ratio": "Error ratio", "cosine": "Cosine"}
 _METHOD = """

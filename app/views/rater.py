@@ -7,10 +7,10 @@ from typing import Any
 
 import streamlit as st
 
-from cap_core.errors import CapError, StorageError
-from cap_core.study import journey
+from cap_core.base.errors import CapError, StorageError
+from cap_core.study import steps
 from cap_core.study.design import EXAMPLES, PRACTICE, Example
-from cap_core.study.journey import Item, Response, Standing
+from cap_core.study.steps import Item, Response, Standing
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import DRAFT, Study
 
@@ -36,7 +36,7 @@ def show() -> None:
         study, name, standing = _look_up(key, name, code)
         if name is None:
             if study.status == DRAFT:
-                journey.check_places(open_database(), study)
+                steps.check_places(open_database(), study)
             _ask_for_id(study)
         elif standing is None:
             _consent(study, name, code)
@@ -46,7 +46,7 @@ def show() -> None:
         logging.getLogger(__name__).error("%s", error)
         raise CapError(_UNREACHABLE) from None
     except CapError as error:
-        if not code or str(error) != journey.TAKEN:
+        if not code or str(error) != steps.TAKEN:
             raise
         notice(str(error), "error")  # someone typed the same ID, and consented first
         st.html(links({"Choose another ID": f"?study={key}"}))
@@ -57,9 +57,9 @@ def _look_up(key: str, name: str | None, code: str) -> tuple[Study, str | None, 
     slot = f"standing {key} {name} {code}"
     try:
         database = open_database()
-        study = journey.study_by_key(database, key)
-        name = journey.check_rater(name) if name else None
-        found = journey.standing(database, study, name, code) if name else None
+        study = steps.study_by_key(database, key)
+        name = steps.check_rater(name) if name else None
+        found = steps.standing(database, study, name, code) if name else None
         st.session_state[slot] = study, name, found
     except StorageError:
         if slot not in st.session_state:
@@ -75,10 +75,10 @@ def _ask_for_id(study: Study) -> None:
         st.form_submit_button("Continue", type="primary")
     if not typed:
         return
-    name, code = journey.holder(open_database(), study, journey.check_rater(typed)) or (typed, None)
+    name, code = steps.holder(open_database(), study, steps.check_rater(typed)) or (typed, None)
     if code is not None:
         if _COOKIE.format(code) not in st.context.cookies:
-            raise CapError(journey.TAKEN)
+            raise CapError(steps.TAKEN)
         notice("Someone began with that ID in this browser. If it was not you, choose another.")
         if not st.button("That was me: go on"):
             return
@@ -88,7 +88,7 @@ def _ask_for_id(study: Study) -> None:
 
 def _consent(study: Study, name: str, code: str) -> None:
     show_refusal()
-    journey.check_places(open_database(), study, bool(code))
+    steps.check_places(open_database(), study, bool(code))
     shown = st.session_state.get("consent_shown")
     st.session_state["consent_shown"] = study
     st.html(tag("div", study.design.consent, cls="prose"))
@@ -97,7 +97,7 @@ def _consent(study: Study, name: str, code: str) -> None:
         agreed, declined = st.button("I agree", type="primary"), st.button("I do not agree")
     if agreed:
         source = st.query_params.get("STUDY_ID"), st.query_params.get("SESSION_ID")
-        journey.join(open_database(), shown or study, name, *source, code)
+        steps.join(open_database(), shown or study, name, *source, code)
         st.rerun()
     if declined:
         notice(
@@ -146,9 +146,9 @@ def _shown(item: Item | None, number: int, total: int) -> dict[str, Any]:
 def _answered(study: Study, name: str, shown: object, response: Response, back: bool) -> None:
     practice = [f"practice {number}" for number in range(len(PRACTICE))]
     if isinstance(shown, int):
-        journey.answer(open_database(), study, name, shown, response, back)
+        steps.answer(open_database(), study, name, shown, response, back)
     elif shown in practice:
-        journey.practise(open_database(), study, name, practice.index(shown))
+        steps.practise(open_database(), study, name, practice.index(shown))
 
 
 def _example(example: Example) -> Html:

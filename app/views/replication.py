@@ -8,21 +8,21 @@ from typing import Any
 
 import streamlit as st
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
+from cap_core.ratings.chip import chip_folder, read_chip
 from cap_core.replication import tables
 from cap_core.replication.claims import HINDSIGHT, Claim, Figure, Replication
 from cap_core.results.catalog import Entry, default_roots, list_results
 from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.results.sweep_manifest import SweepManifest
-from cap_core.study.chip import chip_folder, read_chip
 
-from .. import stored
-from ..access import is_owner
-from ..background import IMPORTING
-from ..figure_links import link_to
+from ..data import sweeps
 from ..parts.choice import one_of
 from ..parts.downloads import table_downloads
+from ..parts.figure_links import link_to
 from ..parts.markup import Html, bounds_of, figures, notice, scrolling, table, tag
+from ..runtime.access import is_owner
+from ..runtime.background import IMPORTING
 
 _MARKS = {"holds": "✓", "differs": "✗", "not run": "–"}
 
@@ -37,7 +37,7 @@ def show() -> None:
             *list_results(SweepManifest)[0],
             *list_results(ProbeManifest)[0],
         ]
-        own = [stored.version(entry) for entry in entries if not entry.shipped]
+        own = [sweeps.version(entry) for entry in entries if not entry.shipped]
         offered = bool(own) and is_owner()  # checking again is a long job
         with_own = offered and st.toggle("Include my results", key="mine", bind="query-params")
     with st.container():  # for any warnings

@@ -7,26 +7,28 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import streamlit as st
 
-from cap_core.errors import CapError
-from cap_core.notices import listening, tell
+from cap_core.base.errors import CapError
+from cap_core.base.notices import listening, tell
 from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.results.sentence_example import Errors, SentenceExample
 from cap_core.text.doubts import warn_of_unknown
 from cap_core.text.tree import Sentence
 from cap_core.text.typed_trees import is_bracketed, read_typed, warn_of_typed
 
-from .. import labels, loaders, stored
-from ..access import is_owner, listed_models
-from ..commands import making
+from .. import labels
+from ..data import sweeps
+from ..data.probes import Probed, Scores, sentence_examples
+from ..data.scored_sentence import Node, ScoredSentence, with_scores
 from ..glosses import gloss
 from ..parts.choice import examples_row, one_of
+from ..parts.commands import making
 from ..parts.markup import notice, table, tag, warn_of
 from ..parts.phrase_list import children
 from ..parts.probe_form import available_results, choose_scores
 from ..parts.scored_tree import scored_trees
 from ..parts.waiting import in_turn, watch, watch_parser
-from ..scored_sentence import Node, ScoredSentence, with_scores
-from ..stored_probes import Probed, Scores, sentence_examples
+from ..runtime import loaders
+from ..runtime.access import is_owner, listed_models
 
 if TYPE_CHECKING:
     from cap_core.models.encoder import Encoder
@@ -106,7 +108,7 @@ def _score(
     if doubts:
         return None
     work = partial(_errors, encoder, probed.manifest, probed.fits(), sentences)
-    errors = in_turn((stored.version(probed.entry), text), work, "Embedding every phrase…")
+    errors = in_turn((sweeps.version(probed.entry), text), work, "Embedding every phrase…")
     return None if errors is None else (sentences, errors)
 
 

@@ -5,9 +5,9 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from cap_core.errors import CapError
-from cap_core.notices import listening
-from cap_core.study.agreement import NO_INTERVAL, alpha_with_interval
+from cap_core.base.errors import CapError
+from cap_core.base.notices import listening
+from cap_core.ratings.agreement import NO_INTERVAL, alpha_with_interval
 from cap_core.study.records import Records, own_link, read_records
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import (
@@ -21,12 +21,12 @@ from cap_core.study.studies import (
 )
 
 from .. import labels
-from ..commands import command
 from ..figures.people import coverage_figure
 from ..parts import study_forms, study_raters
 from ..parts.admin import attempt, sign_in
 from ..parts.chart import chart
 from ..parts.choice import one_listed, one_view
+from ..parts.commands import command
 from ..parts.downloads import csv_button
 from ..parts.markup import figures, notice, show_notice, tag
 

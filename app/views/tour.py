@@ -3,7 +3,7 @@
 import streamlit as st
 
 from ..parts.markup import links
-from ..slides import SLIDES
+from ..parts.slides import SLIDES
 
 
 def show() -> None:

@@ -8,18 +8,19 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cap_core.correlation import spearman
-from cap_core.errors import CapError
+from cap_core.base.correlation import spearman
+from cap_core.base.errors import CapError
+from cap_core.ratings.dataset import Dataset
 from cap_core.study import tryouts
-from cap_core.study.dataset import Dataset
-from cap_core.study.journey import Response
+from cap_core.study.steps import Response
 from cap_core.study.storage.database import open_database
 
-from .. import labels, rated
+from .. import labels
+from ..data import ratings as rated
+from ..data.probes import probe_results
 from ..parts.choice import one_listed
 from ..parts.markup import Html, notice, table, tag
 from ..parts.rating_form import rating_form
-from ..stored_probes import probe_results
 
 _COOKIE = "cap_visitor"
 _YEAR = 365 * 24 * 3600

@@ -6,9 +6,16 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from cap_core.pooling.choices import layer_at
-from cap_core.results.estimates import UNDEFINED, Estimate, holm, named, paired_difference, share_of
-from cap_core.results.sweeps import Sweep
+from cap_core.analysis.estimates import (
+    UNDEFINED,
+    Estimate,
+    holm,
+    named,
+    paired_difference,
+    share_of,
+)
+from cap_core.analysis.sweeps import Sweep
+from cap_core.spec.pooling import layer_at
 from cap_core.text.segment import PARSED_LEVELS, RANDOM_LEVELS
 
 CURVE, RANDOM, LAST = "curve", "random spans", "last token"

@@ -9,7 +9,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.weightstats import DescrStatsW
 
-from cap_core.results.intervals import wilson
+from cap_core.analysis.intervals import wilson
 
 
 class Estimate(NamedTuple):

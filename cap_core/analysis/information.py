@@ -5,10 +5,10 @@ import pandas as pd
 from scipy import stats
 from statsmodels.regression.linear_model import OLS
 
-from cap_core.correlation import FEWEST_PAIRS
-from cap_core.pooling.choices import AVERAGE
-from cap_core.results.estimates import Estimate, mean_of, named, share_of
-from cap_core.results.sweeps import Sweep
+from cap_core.analysis.estimates import Estimate, mean_of, named, share_of
+from cap_core.analysis.sweeps import Sweep
+from cap_core.base.correlation import FEWEST_PAIRS
+from cap_core.spec.pooling import AVERAGE
 
 FROM_ZERO = (
     "The measure is a lower bound, and can be negative at layer 0. The other reading counts that "

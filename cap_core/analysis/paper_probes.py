@@ -4,9 +4,9 @@ from functools import cache
 
 import pandas as pd
 
-from cap_core.results.names import full_names
+from cap_core.base.names import full_names
+from cap_core.base.settings import ASSETS
 from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.settings import ASSETS
 
 _PERCENT = ("auc", "subphrase", "idiomaticity")
 

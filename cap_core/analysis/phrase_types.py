@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from cap_core.analysis.intervals import student_margin
+from cap_core.base.correlation import spearman
 from cap_core.composition.probes import NO_SPREAD
 from cap_core.composition.vectors import Floats
-from cap_core.correlation import spearman
-from cap_core.results.intervals import student_margin
 
 GROUPINGS = ("rule", "tagged_rule", "parent", "is_entity", "entity", "length")
 LENGTHS = (*map(str, range(2, 11)), "11–12", "13–15", "16–20", "21–30", "31+")

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from cap_core.pooling.choices import protocols_for
-from cap_core.results.intervals import wilson
+from cap_core.analysis.intervals import wilson
+from cap_core.spec.pooling import protocols_for
 
 
 def items_at(

@@ -5,19 +5,19 @@ from typing import Any
 
 import pandas as pd
 
-from cap_core.composition import analyses
+from cap_core.analysis import phrase_types
+from cap_core.analysis.probe_summary import SETTING, learning_curves, summarise_fits
+from cap_core.base.errors import CapError
+from cap_core.base.settings import PROGRAM
 from cap_core.composition.phrase_table import join_text, sentence_words
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
-from cap_core.errors import CapError
 from cap_core.results.folder import ResultFolder
 from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.results.probe_summary import SETTING, learning_curves, summarise_fits
 from cap_core.results.scores_manifest import ScoresManifest
-from cap_core.settings import PROGRAM
 
-SLICES = (*analyses.GROUPINGS, "train_share", "phrase")
+SLICES = (*phrase_types.GROUPINGS, "train_share", "phrase")
 _SPEARMAN = ("length_spearman", "length_spearman_ci_low", "length_spearman_ci_high")
 
 
@@ -34,7 +34,7 @@ def report_probes(result: ResultFolder[ProbeManifest], by: str | None) -> pd.Dat
     every = _scored(result, result.read("phrases"))
     if by is None:
         correlations = pd.DataFrame(
-            setting | dict(zip(_SPEARMAN, analyses.length_correlation(scored), strict=True))
+            setting | dict(zip(_SPEARMAN, phrase_types.length_correlation(scored), strict=True))
             for setting, scored in every
         )
         return summarise_fits(result.read("fits")).merge(correlations, on=SETTING)
@@ -64,17 +64,17 @@ def pair_rows(result: ResultFolder[ScoresManifest]) -> pd.DataFrame:
 def _scored(
     result: ResultFolder[ProbeManifest], phrases: pd.DataFrame
 ) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-    described = analyses.describe(phrases)
+    described = phrase_types.describe(phrases)
     for shard in range(result.manifest.n_shards):
         for setting, rows in result.read("scores", shard).groupby(SETTING, sort=False):
-            scored = analyses.with_errors(described, rows["distance"].to_numpy())
+            scored = phrase_types.with_errors(described, rows["distance"].to_numpy())
             yield dict(zip(SETTING, setting, strict=True)), scored
 
 
 def _groups(scored: pd.DataFrame, by: str) -> pd.DataFrame:
     table = pd.DataFrame()
     for measure in ("error", "adjusted"):
-        means = analyses.group_means(scored, by, measure)
+        means = phrase_types.group_means(scored, by, measure)
         table["n_phrases"], table[measure] = means["n"], means["mean"]
         for bound in ("ci_low", "ci_high"):
             table[f"{measure}_{bound}"] = means[bound]

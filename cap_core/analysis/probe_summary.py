@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from cap_core.analysis.estimates import Estimate, mean_of
 from cap_core.composition.probes import NO_SPREAD
-from cap_core.results.estimates import Estimate, mean_of
 
 SETTING = ["representation", "layer", "probe"]
 

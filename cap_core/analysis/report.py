@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cap_core.errors import CapError, as_path, check_choice
-from cap_core.notices import warn
-from cap_core.results import probe_report, sweep_report
+from cap_core.analysis import probe_report, sweep_report
+from cap_core.base.errors import CapError, as_path, check_choice
+from cap_core.base.notices import warn
 from cap_core.results.folder import MANIFEST, ResultFolder, find_results, open_result
 
 

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from cap_core.analysis.information import lens_summary, redundancy_summary
+from cap_core.analysis.sweep_summary import summarise
+from cap_core.analysis.sweeps import Sweep
 from cap_core.results.catalog import entry_of
 from cap_core.results.folder import ResultFolder
-from cap_core.results.information import lens_summary, redundancy_summary
 from cap_core.results.sweep_manifest import SweepManifest
-from cap_core.results.sweep_summary import summarise
-from cap_core.results.sweeps import Sweep
 
 SLICES = ("target_in_prompt", "tag", "information", "redundancy")
 

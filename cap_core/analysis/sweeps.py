@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from cap_core.corpora.item import plain
-from cap_core.errors import CapError
-from cap_core.pooling.choices import protocols_for
+from cap_core.base.errors import CapError
+from cap_core.corpora.items import plain
 from cap_core.results.catalog import Entry, entry_of
 from cap_core.results.folder import open_result
 from cap_core.results.inputs import same_input
 from cap_core.results.sweep_manifest import SweepManifest
+from cap_core.spec.pooling import protocols_for
 
 
 @dataclass(frozen=True, eq=False)

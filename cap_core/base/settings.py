@@ -6,13 +6,13 @@ from pathlib import Path
 
 import platformdirs
 
-from cap_core.errors import check_choice
+from cap_core.base.errors import check_choice
 
 DEFAULT_MODEL = "openai-community/gpt2"
 DEFAULT_PROBED_MODEL = "google-bert/bert-base-uncased"
 SOURCES = ("auto", "disk", "makers", "conda")
 
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 _INSTALLED = (_PACKAGE / "assets").is_dir()
 
 ASSETS = _PACKAGE / "assets" if _INSTALLED else _PACKAGE.parent / "assets"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from cap_core.errors import CapError
-from cap_core.notices import warn
+from cap_core.base.errors import CapError
+from cap_core.base.notices import warn
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _MANY_MARKS = re.compile(r"([^\w\s\0-\x7f]{32})")

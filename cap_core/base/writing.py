@@ -7,8 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from cap_core.errors import CapError
-from cap_core.renaming import move_into_place
+from cap_core.base.errors import CapError
+from cap_core.base.renaming import move_into_place
 
 
 @contextmanager

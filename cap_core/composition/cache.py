@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from cap_core.base.errors import CapError
+from cap_core.base.settings import home
 from cap_core.composition.vectors import Floats, Vectors, View
-from cap_core.errors import CapError
-from cap_core.settings import home
 
 _SCHEMA = """
 PRAGMA page_size = 16384;

@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from cap_core.base.errors import CapError
+from cap_core.base.settings import PROGRAM
 from cap_core.composition.embedding import embed_texts, token_counts
 from cap_core.composition.phrase_table import index_texts
 from cap_core.composition.phrases import phrases_of
 from cap_core.composition.probes import Probe, distance
 from cap_core.composition.vectors import View
-from cap_core.errors import CapError
 from cap_core.models.encoder import Encoder
 from cap_core.results.fits import fitted_probes
 from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.results.sentence_example import Errors
-from cap_core.settings import PROGRAM
 from cap_core.text.tree import Sentence
 
 

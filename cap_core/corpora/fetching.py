@@ -8,12 +8,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from cap_core import settings
+from cap_core.base import settings
+from cap_core.base.errors import CapError
+from cap_core.base.progress import Progress, silent
+from cap_core.base.renaming import move_into_place
 from cap_core.corpora.resources import TREEBANK, WORDNET, Resource
 from cap_core.corpora.sources import SourceError, from_conda, from_makers, from_package
-from cap_core.errors import CapError
-from cap_core.progress import Progress, silent
-from cap_core.renaming import move_into_place
 
 _ORIGIN_FILE = "ORIGIN.txt"
 _PREINSTALLED = Path(sys.prefix, "share", "cap-explorer", "downloads")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 from cap_core.text.templates import Template
 from cap_core.text.tokens import Span
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from cap_core.corpora.item import Item
-from cap_core.corpora.tables import TableFile, read_table
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
+from cap_core.base.tables.reading import TableFile, read_table
+from cap_core.corpora.items import Item
 from cap_core.text.prompts import check_prompt, check_unicode
 from cap_core.text.tokens import Span
 

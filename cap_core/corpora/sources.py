@@ -8,8 +8,8 @@ import time
 import zipfile
 from pathlib import Path
 
+from cap_core.base.progress import Progress
 from cap_core.corpora.resources import Resource
-from cap_core.progress import Progress
 
 CONNECT_SECONDS = 5
 STALL_SECONDS = 10

@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from cap_core.corpora.item import Item, plain
+from cap_core.corpora.items import Item, plain
 
 TRAIN_SHARE = 0.20
 VALIDATION_SHARE = 0.08

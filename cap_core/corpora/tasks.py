@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from cap_core.corpora.item import Item
+from cap_core.base.errors import check_choice
+from cap_core.corpora.items import Item
 from cap_core.corpora.wordnet import Synset
-from cap_core.errors import check_choice
 from cap_core.text.templates import Template
 
 WordNet = Mapping[str, Synset]

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
-from cap_core.corpora.text_files import decode, read_bytes, read_text
-from cap_core.errors import CapError
-from cap_core.notices import warn
+from cap_core.base.errors import CapError
+from cap_core.base.notices import warn
+from cap_core.base.text_files import decode, read_bytes, read_text
 from cap_core.text.brackets import MAX_WORDS, read_trees
 from cap_core.text.tree import Parser, Sentence, sentence_of
 from cap_core.text.typed_trees import is_bracketed

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 
 _FILES = {"a": "data.adj", "r": "data.adv", "n": "data.noun", "v": "data.verb"}
 _ADJECTIVE_MARKER = re.compile(r"\((a|p|ip)\)$")

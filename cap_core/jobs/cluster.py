@@ -16,12 +16,12 @@ from urllib.parse import urlsplit
 
 import torch
 
-from cap_core.corpora.item import Item
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
+from cap_core.base.progress import Progress, Tick, silent
+from cap_core.base.settings import home
+from cap_core.corpora.items import Item
 from cap_core.jobs.worker import Plan, Tables, Worker
-from cap_core.progress import Progress, Tick, silent
 from cap_core.results.sweep_manifest import SweepSettings
-from cap_core.settings import home
 
 _TRIES = 3
 _PATIENCE_SECONDS = 600

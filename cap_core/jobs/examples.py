@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
+from cap_core.base.progress import Progress, silent
 from cap_core.composition.scoring import score_sentences
 from cap_core.corpora.tasks import task_wording
 from cap_core.models.encoder import load_encoder
 from cap_core.models.files import fetch_model
 from cap_core.models.loading import load_model
+from cap_core.parsers.spacy_parser import default_parser
 from cap_core.pooling.prompt import trace
-from cap_core.progress import Progress, silent
+from cap_core.results.examples import Example, ExampleSettings
 from cap_core.results.folder import open_result
 from cap_core.results.sentence_example import SentenceExample, SentenceSettings
-from cap_core.results.trace import Example, ExampleSettings
 from cap_core.text.segment import LEVELS, Segmenter
-from cap_core.text.spacy_parser import default_parser
 from cap_core.text.templates import word_prompt
 from cap_core.text.typed_trees import read_typed
 

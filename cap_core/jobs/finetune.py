@@ -7,20 +7,20 @@ from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
-from cap_core.corpora.item import Item
+from cap_core.base.errors import CapError
+from cap_core.base.notices import warn
+from cap_core.base.progress import Progress, silent
+from cap_core.base.writing import exclusive, write_atomically
+from cap_core.corpora.items import Item
 from cap_core.corpora.splits import all_digests, prompt_digest, split_prompts
-from cap_core.errors import CapError
 from cap_core.jobs.items import items_for, tell_joints
 from cap_core.models import training
 from cap_core.models.damage import is_damaged
 from cap_core.models.files import ModelFiles, fetch_model, lacking
 from cap_core.models.loading import load_named
 from cap_core.models.tokenizer import Tokenizer
-from cap_core.notices import warn
-from cap_core.progress import Progress, silent
 from cap_core.results.folder import check_destination, check_same_settings
 from cap_core.results.tuning import TUNING_FILE, Tuning, TuningSettings, read_tuning
-from cap_core.results.writing import exclusive, write_atomically
 
 
 def run_tuning(

@@ -7,19 +7,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from cap_core.base.errors import CapError
+from cap_core.base.notices import Notice, note, warn
+from cap_core.base.progress import Progress
+from cap_core.base.settings import home
+from cap_core.base.tables.reading import TableFile
+from cap_core.base.writing import write_atomically
 from cap_core.corpora.fetching import fetch
-from cap_core.corpora.item import Item
+from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import read_items
 from cap_core.corpora.resources import WORDNET
-from cap_core.corpora.tables import TableFile
 from cap_core.corpora.tasks import TASKS, task_items
 from cap_core.corpora.wordnet import read_wordnet
-from cap_core.errors import CapError
-from cap_core.notices import Notice, note, warn
-from cap_core.progress import Progress
-from cap_core.results.item_settings import ItemSettings
-from cap_core.results.writing import write_atomically
-from cap_core.settings import home
+from cap_core.spec.items import ItemSettings
 from cap_core.text.joints import JOINTS, continuation, ends_word
 
 

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
+from cap_core.base.errors import CapError
+from cap_core.base.progress import Progress, silent
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
-from cap_core.errors import CapError
-from cap_core.progress import Progress, silent
+from cap_core.parsers.by_name import get_parser
+from cap_core.parsers.overlap import Agreement, agreement, overlap
 from cap_core.results.parser_scores import DepthScores, OverSeeds, ParserScores, ParserScoreSettings
-from cap_core.text.parse_overlap import Agreement, agreement, overlap
-from cap_core.text.parsers import get_parser
 from cap_core.text.tree import Parse, Sentence, SentenceParser, walk
 
 _BATCH = 64

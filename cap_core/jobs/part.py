@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from cap_core.base.errors import CapError
+from cap_core.base.names import same_model
+from cap_core.base.notices import listening, tell
+from cap_core.base.progress import Progress, silent
+from cap_core.base.settings import DEFAULT_PROBED_MODEL
 from cap_core.composition import phrase_table
 from cap_core.composition.cache import open_cache
 from cap_core.composition.phrase_table import Words
@@ -19,22 +24,17 @@ from cap_core.composition.vectors import Indices, View
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import SPACY_MODEL, TREEBANK
 from cap_core.corpora.treebank import TreebankSentence, parse_sentences, read_treebank
-from cap_core.errors import CapError
 from cap_core.jobs.items import as_path, keep, warnings_in
-from cap_core.notices import listening, tell
-from cap_core.progress import Progress, silent
 from cap_core.results.fits import probe_columns
 from cap_core.results.folder import ResultFolder, check_destination, claim
 from cap_core.results.manifest import Counts
-from cap_core.results.names import same_model
 from cap_core.results.probe_manifest import ProbeManifest, ProbeSettings
-from cap_core.settings import DEFAULT_PROBED_MODEL
 from cap_core.text.doubts import warn_of_language, warn_of_unknown
 from cap_core.text.prompts import check_unicode
 
 if TYPE_CHECKING:
     from cap_core.models.encoder import Encoder
-    from cap_core.text.entities import EntityTagger
+    from cap_core.parsers.entities import EntityTagger
 
 
 def probe(
@@ -175,7 +175,7 @@ def _read(
 ) -> tuple[str | None, Iterator[TreebankSentence]]:
     """The parser's name, if one is used, and the sentences."""
     if settings.sentences is not None:
-        from cap_core.text.spacy_parser import default_parser  # spaCy takes seconds to import
+        from cap_core.parsers.spacy_parser import default_parser  # spaCy takes seconds to import
 
         parser = default_parser(progress)
         progress("Parsing the sentences", 0, None)
@@ -234,6 +234,6 @@ def _tagger(progress: Progress) -> "EntityTagger | None":
         folder = fetch(SPACY_MODEL, progress).path
     except CapError:
         return None
-    from cap_core.text.entities import EntityTagger
+    from cap_core.parsers.entities import EntityTagger
 
     return EntityTagger(folder)

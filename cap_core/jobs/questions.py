@@ -3,15 +3,15 @@
 import random
 from collections.abc import Sequence
 
-from cap_core.corpora.item import Item
+from cap_core.base.errors import CapError
+from cap_core.corpora.items import Item
 from cap_core.corpora.splits import all_digests, split_prompts
-from cap_core.errors import CapError
 from cap_core.models.tokenizer import Tokenizer
+from cap_core.parsers.given import align_parse
 from cap_core.pooling.items import Question
 from cap_core.results.manifest import Counts
 from cap_core.results.sweep_manifest import SweepSettings
 from cap_core.text.doubts import warn_of_spans, warn_of_unknown
-from cap_core.text.given_parses import align_parse
 
 
 def select_questions(

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
+from cap_core.base.progress import Progress, silent
+from cap_core.base.settings import models_folder
+from cap_core.base.writing import write_atomically
 from cap_core.jobs.part import Part
-from cap_core.progress import Progress, silent
 from cap_core.results.manifest import Record
-from cap_core.results.recipe import read_recipe
 from cap_core.results.tuning import read_tuning
-from cap_core.results.writing import write_atomically
-from cap_core.settings import models_folder
+from cap_core.spec.recipe import read_recipe
 
 if TYPE_CHECKING:
     from cap_core.jobs.worker import Workers
@@ -33,7 +33,7 @@ def run_recipe(
     """
     recipe = read_recipe(file).only(only)
     # These load torch, which a slip in the recipe need not wait for.
-    from cap_core.jobs.example import make_example, make_sentence_example
+    from cap_core.jobs.examples import make_example, make_sentence_example
     from cap_core.jobs.finetune import run_tuning
     from cap_core.jobs.parser_scores import run_parser_scores
     from cap_core.jobs.probe import run_probes
@@ -42,9 +42,9 @@ def run_recipe(
     from cap_core.jobs.sweep import run_sweep
     from cap_core.jobs.worker import Worker
     from cap_core.models.batching import release_memory
-    from cap_core.study.chip import get_chip
-    from cap_core.study.model_scores import pairs_of
-    from cap_core.study.phrase_sets import starter_set
+    from cap_core.ratings.chip import get_chip
+    from cap_core.ratings.model_scores import pairs_of
+    from cap_core.ratings.phrase_sets import starter_set
 
     failures: list[str] = []
 

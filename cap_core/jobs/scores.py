@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from cap_core.base.errors import CapError
+from cap_core.base.names import same_model
+from cap_core.base.notices import listening, tell, warn
+from cap_core.base.progress import Progress, silent
+from cap_core.base.settings import home
 from cap_core.composition.probes import FIXED, Probe
 from cap_core.composition.vectors import View, pieces
-from cap_core.errors import CapError
-from cap_core.notices import listening, tell, warn
-from cap_core.progress import Progress, silent
+from cap_core.ratings.model_scores import fitted_key, pairs_of, pairs_sha256, stored_scores
 from cap_core.results.catalog import list_results
 from cap_core.results.folder import ResultFolder, claim, open_result
 from cap_core.results.manifest import Counts
-from cap_core.results.names import same_model
 from cap_core.results.probe_manifest import ProbeManifest, ProbeSettings
 from cap_core.results.scores_manifest import ScoresManifest, ScoresSettings
-from cap_core.settings import home
-from cap_core.study.model_scores import fitted_key, pairs_of, pairs_sha256, stored_scores
 from cap_core.text.doubts import warn_of_unknown
 
 if TYPE_CHECKING:

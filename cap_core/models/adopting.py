@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoTokenizer, PreTrainedModel
 
-from cap_core.errors import CapError, check_choice
+from cap_core.base.errors import CapError, check_choice
 from cap_core.models.families import family_for
 from cap_core.models.hardware import choose_device
 from cap_core.models.language_model import LanguageModel

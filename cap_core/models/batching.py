@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import torch
 
-from cap_core.errors import CapError, is_out_of_memory
+from cap_core.base.errors import CapError, is_out_of_memory
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from benepar.parse_chart import ChartParser
 from benepar.retokenization import Retokenizer
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 from cap_core.models.loading import LOADING
 
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 from cap_core.models.tokenizer import Frame, Framed, private_copy
 
 _MESSAGE, _REPLY = "\ue000message\ue000", "\ue000reply\ue000"

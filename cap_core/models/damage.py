@@ -7,7 +7,7 @@ from pathlib import Path
 
 from safetensors import safe_open
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 
 
 def check_whole(files: Iterable[Path]) -> None:

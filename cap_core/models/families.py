@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 
 
 @dataclass(frozen=True)

@@ -21,11 +21,11 @@ from huggingface_hub.errors import (
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 from tqdm import tqdm
 
-from cap_core import settings
-from cap_core.errors import CapError
+from cap_core.base import settings
+from cap_core.base.errors import CapError
+from cap_core.base.progress import Progress, silent
 from cap_core.models.damage import check_whole
 from cap_core.models.families import family_of
-from cap_core.progress import Progress, silent
 from cap_core.results.tuning import TUNING_FILE, read_tuning
 
 Check = Callable[[str, Path], object]

@@ -5,13 +5,13 @@ from functools import partial
 import torch
 from transformers import AutoConfig, AutoModel
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
+from cap_core.base.progress import Progress
 from cap_core.models.encoder import check_embeddable
 from cap_core.models.files import fetch_model
 from cap_core.models.hardware import check_fits, choose_device
 from cap_core.models.loading import LOADING
 from cap_core.models.shape import read_shape
-from cap_core.progress import Progress
 
 _BYTES_A_WEIGHT = 4
 

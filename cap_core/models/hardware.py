@@ -9,7 +9,7 @@ from typing import Any
 import psutil
 import torch
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 from cap_core.models.shape import read_shape
 
 CPU_TOKENS = 2048

@@ -9,8 +9,9 @@ import torch
 import transformers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
 
-from cap_core import settings
-from cap_core.errors import CapError, check_choice, is_out_of_memory
+from cap_core.base import settings
+from cap_core.base.errors import CapError, check_choice, is_out_of_memory
+from cap_core.base.progress import Progress, silent
 from cap_core.models.chat import chat_frame
 from cap_core.models.damage import check_whole
 from cap_core.models.families import family_for
@@ -20,7 +21,6 @@ from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Packing
 from cap_core.models.shape import Shape, read_shape
 from cap_core.models.tokenizer import Tokenizer
-from cap_core.progress import Progress, silent
 from cap_core.results.manifest import DTYPES, ModelInfo, Origin
 from cap_core.results.tuning import Tuning, read_tuning
 from cap_core.text.prompts import MAX_TOKENS

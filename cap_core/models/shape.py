@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 from cap_core.models.families import family_for, read_config
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import tokenizers
 
-from cap_core.errors import CapError, check_choice
-from cap_core.notices import warn
+from cap_core.base.errors import CapError, check_choice
+from cap_core.base.notices import warn
 from cap_core.text.joints import FIRST_RULE, continuation
 from cap_core.text.prompts import check_prompt
 from cap_core.text.tokens import Span, Tokens

@@ -21,10 +21,10 @@ from transformers.pytorch_utils import Conv1D
 from transformers.trainer_pt_utils import LengthGroupedSampler
 from transformers.utils.import_utils import is_torch_bf16_gpu_available
 
-from cap_core.errors import CapError, is_out_of_memory
+from cap_core.base.errors import CapError, is_out_of_memory
+from cap_core.base.notices import warn
+from cap_core.base.progress import Progress
 from cap_core.models.damage import is_damaged
-from cap_core.notices import warn
-from cap_core.progress import Progress
 from cap_core.results.tuning import TuningSettings
 
 CHECKPOINT_STEPS = 200

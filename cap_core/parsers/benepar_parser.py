@@ -13,7 +13,7 @@ from benepar.integrations.downloader import locate_model
 from benepar.ptb_unescape import guess_space_after, ptb_unescape
 from nltk import Tree
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 from cap_core.models.benepar_loading import load_chart_parser
 from cap_core.text.tree import Constituent, Parse, Parser, leaves
 

@@ -3,9 +3,9 @@
 from functools import lru_cache
 from pathlib import Path
 
-from cap_core.errors import CapError
-from cap_core.progress import Progress, silent
-from cap_core.text.given_parses import GivenParser
+from cap_core.base.errors import CapError
+from cap_core.base.progress import Progress, silent
+from cap_core.parsers.given import GivenParser
 from cap_core.text.tree import DEFAULT_PARSER, SentenceParser
 
 PARSER_NAMES = "spacy, benepar, benepar:NAME_OR_FOLDER or trees:FILE"
@@ -15,7 +15,7 @@ def get_parser(name: str = DEFAULT_PARSER, progress: Progress = silent) -> Sente
     """The shared parser of that name. It is loaded again if its files have changed."""
     kind, _, source = name.partition(":")
     if name == "spacy":
-        from cap_core.text.spacy_parser import default_parser
+        from cap_core.parsers.spacy_parser import default_parser
 
         return default_parser(progress)
     if kind == "trees" and source:
@@ -29,7 +29,7 @@ def get_parser(name: str = DEFAULT_PARSER, progress: Progress = silent) -> Sente
 def _get_benepar(model: str, progress: Progress) -> SentenceParser:
     progress("Loading benepar", 0, None)
     try:
-        from cap_core.text.benepar_parser import find_model
+        from cap_core.parsers.benepar_parser import find_model
     except ImportError as error:
         raise CapError(
             f"benepar is an optional extra, and cannot be imported ({error}). "
@@ -42,7 +42,7 @@ def _get_benepar(model: str, progress: Progress) -> SentenceParser:
 
 @lru_cache(maxsize=1)
 def _benepar(folder: Path, stamps: object) -> SentenceParser:
-    from cap_core.text.benepar_parser import BeneparParser
+    from cap_core.parsers.benepar_parser import BeneparParser
 
     return BeneparParser(folder, get_parser("spacy"))
 

@@ -9,9 +9,9 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
-from cap_core.corpora.text_files import read_text
+from cap_core.base.errors import CapError
+from cap_core.base.text_files import read_text
 from cap_core.corpora.treebank import MAX_BYTES
-from cap_core.errors import CapError
 from cap_core.text.brackets import read_trees
 from cap_core.text.tree import Constituent, Parse, Sentence, leaves, moved
 

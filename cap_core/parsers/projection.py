@@ -9,8 +9,8 @@ Punctuation is placed first, by the rules in ``punctuation.py``.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from cap_core.text.dependencies import AUXILIARIES, SUBJECTS, Word
-from cap_core.text.punctuation import DANGLING, PAUSES, place_punctuation
+from cap_core.parsers.dependencies import AUXILIARIES, SUBJECTS, Word
+from cap_core.parsers.punctuation import DANGLING, PAUSES, place_punctuation
 from cap_core.text.tree import Constituent, Parse
 
 RULES_VERSION = 2

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cap_core.text.dependencies import SUBJECTS, Word, lineage
+from cap_core.parsers.dependencies import SUBJECTS, Word, lineage
 
 DANGLING = "dangling"
 """The relation of a quote that ends the text, and opens words that are still to come."""

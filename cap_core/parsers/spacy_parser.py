@@ -9,11 +9,11 @@ from pathlib import Path
 import spacy
 from spacy.tokens import Doc
 
+from cap_core.base.progress import Progress, silent
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import SPACY_MODEL
-from cap_core.progress import Progress, silent
-from cap_core.text.dependencies import Word
-from cap_core.text.projection import RULES_VERSION, project
+from cap_core.parsers.dependencies import Word
+from cap_core.parsers.projection import RULES_VERSION, project
 from cap_core.text.tree import Parse, SentenceParser
 
 _SENTENCE_ENDS = set(".!?…")

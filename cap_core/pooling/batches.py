@@ -12,8 +12,8 @@ from cap_core.models.batching import filled
 from cap_core.models.hardware import TOKENS_A_HEAD_ROW
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
-from cap_core.pooling.choices import PLAIN, Variant
 from cap_core.pooling.forward import Run, final_states, new_positions
+from cap_core.spec.pooling import PLAIN, Variant
 from cap_core.text.tokens import Span
 
 

@@ -8,8 +8,8 @@ from collections.abc import Collection, Sequence
 from cap_core.models.layout import Ids, Packing
 from cap_core.models.shape import Shape
 from cap_core.pooling.batches import Grouping
-from cap_core.pooling.choices import PLAIN, RESIDUAL, Variant
 from cap_core.pooling.forward import new_positions
+from cap_core.spec.pooling import PLAIN, RESIDUAL, Variant
 
 
 def clean_operations(shape: Shape, prompts: Collection[Ids]) -> int:

@@ -16,9 +16,9 @@ from torch import Tensor
 
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids, Layout, Packing, Row
-from cap_core.pooling.choices import PLAIN, RESIDUAL, Variant
 from cap_core.pooling.protocols import Pooler
 from cap_core.pooling.sites import Cohort, Inside, n_unchanged
+from cap_core.spec.pooling import PLAIN, RESIDUAL, Variant
 from cap_core.text.tokens import Span
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor
 
+from cap_core.base.progress import Tick
 from cap_core.models.batching import filled
 from cap_core.models.hardware import TOKENS_A_HEAD_ROW
 from cap_core.models.language_model import LanguageModel
@@ -13,7 +14,6 @@ from cap_core.models.layout import Ids, Packing
 from cap_core.pooling.batches import Grouping
 from cap_core.pooling.estimators import entropy, information_gain, redundancy
 from cap_core.pooling.items import Asked, Question
-from cap_core.progress import Tick
 from cap_core.results.tables import Row
 
 PANEL_SIZE = 256

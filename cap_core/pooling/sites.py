@@ -13,8 +13,8 @@ from torch import Tensor
 
 from cap_core.models.block import Block, Heads, mix
 from cap_core.models.layout import Ids
-from cap_core.pooling.choices import Variant
 from cap_core.pooling.protocols import Pooler
+from cap_core.spec.pooling import Variant
 from cap_core.text.tokens import Span
 
 

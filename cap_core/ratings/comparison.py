@@ -8,14 +8,14 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from cap_core.composition.analyses import group_means
+from cap_core.analysis.estimates import UNDEFINED, holm, named, share_of
+from cap_core.analysis.intervals import wilson
+from cap_core.analysis.phrase_types import group_means
+from cap_core.analysis.probe_summary import SETTING
+from cap_core.base.correlation import Correlation, spearman
+from cap_core.base.errors import CapError
 from cap_core.composition.probes import NO_SPREAD
-from cap_core.correlation import Correlation, spearman
-from cap_core.errors import CapError
-from cap_core.results.estimates import UNDEFINED, holm, named, share_of
-from cap_core.results.intervals import wilson
-from cap_core.results.probe_summary import SETTING
-from cap_core.study.dataset import Dataset
+from cap_core.ratings.dataset import Dataset
 
 _FEWEST_IDIOMS = 10
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from cap_core.corpora.cells import folded
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
+from cap_core.base.tables.cells import folded
 
 PHRASE_COLUMNS = {
     "phrase": "str",

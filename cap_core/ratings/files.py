@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
-from cap_core.corpora import cells
-from cap_core.corpora.roles import listed
-from cap_core.corpora.tables import MAX_ROWS, Record, Table, TableFile
-from cap_core.errors import CapError
-from cap_core.study.dataset import PHRASE_COLUMNS, Scale
-from cap_core.study.phrase_sets import (
+from cap_core.base.errors import CapError
+from cap_core.base.tables import cells
+from cap_core.base.tables.reading import MAX_ROWS, Record, Table, TableFile
+from cap_core.base.tables.roles import listed
+from cap_core.ratings.dataset import PHRASE_COLUMNS, Scale
+from cap_core.ratings.layouts import NO_SENSE, ROLES, grid_columns, ratings_table, summaries
+from cap_core.ratings.phrase_sets import (
     MAX_PHRASES,
     Found,
     PhraseRow,
@@ -20,7 +21,6 @@ from cap_core.study.phrase_sets import (
     optional_number,
     phrase_row,
 )
-from cap_core.study.rating_layouts import NO_SENSE, ROLES, grid_columns, ratings_table, summaries
 
 MAX_RATINGS = 1_000_000
 

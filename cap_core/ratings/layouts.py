@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from cap_core.corpora import cells
-from cap_core.corpora.roles import IGNORE, hint, listed
-from cap_core.corpora.tables import Table, TableFile, find_table
-from cap_core.errors import CapError
-from cap_core.study.dataset import PHRASE_COLUMNS
-from cap_core.study.phrase_sets import MAX_PHRASES
+from cap_core.base.errors import CapError
+from cap_core.base.tables import cells
+from cap_core.base.tables.reading import Table, TableFile, find_table
+from cap_core.base.tables.roles import IGNORE, hint, listed
+from cap_core.ratings.dataset import PHRASE_COLUMNS
+from cap_core.ratings.phrase_sets import MAX_PHRASES
 
 LONG = ("rater", "phrase", "rating")
 DETAILS = ("left_rating", "right_rating", "occurrence", "no_sense", "seconds", "excluded")

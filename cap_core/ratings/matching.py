@@ -13,13 +13,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from cap_core.corpora import cells
-from cap_core.corpora.roles import Columns
-from cap_core.corpora.tables import TableFile, find_table, read_table
-from cap_core.corpora.text_files import decode
-from cap_core.errors import CapError
-from cap_core.notices import note
-from cap_core.progress import Progress, silent
+from cap_core.base.errors import CapError
+from cap_core.base.notices import note
+from cap_core.base.progress import Progress, silent
+from cap_core.base.tables import cells
+from cap_core.base.tables.reading import TableFile, find_table, read_table
+from cap_core.base.tables.roles import Columns
+from cap_core.base.text_files import decode
 
 Entry = tuple[str, str, float]
 """A phrase in lower case, its pattern and its count."""

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from cap_core.errors import CapError
-from cap_core.notices import warn
+from cap_core.analysis.probe_summary import SETTING
+from cap_core.base.errors import CapError
+from cap_core.base.notices import warn
+from cap_core.base.settings import home
+from cap_core.ratings.chip import chip_folder, read_chip
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import ResultFolder, find_results, open_result
 from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.results.probe_summary import SETTING
 from cap_core.results.scores_manifest import ScoresManifest
-from cap_core.settings import home
-from cap_core.study.chip import chip_folder, read_chip
 
 PAIR = ["left", "right"]
 

@@ -7,13 +7,13 @@ from itertools import islice
 
 import pandas as pd
 
-from cap_core.corpora import cells
-from cap_core.corpora.roles import listed
-from cap_core.corpora.tables import Record, Table, TableFile, read_table
-from cap_core.errors import CapError
-from cap_core.notices import listening, warn
-from cap_core.settings import ASSETS
-from cap_core.study.dataset import PHRASE_COLUMNS, Dataset, phrase_frame
+from cap_core.base.errors import CapError
+from cap_core.base.notices import listening, warn
+from cap_core.base.settings import ASSETS
+from cap_core.base.tables import cells
+from cap_core.base.tables.reading import Record, Table, TableFile, read_table
+from cap_core.base.tables.roles import listed
+from cap_core.ratings.dataset import PHRASE_COLUMNS, Dataset, phrase_frame
 from cap_core.text.doubts import warn_of_language
 from cap_core.text.tree import Parser, walk
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from cap_core.errors import CapError
-from cap_core.study.chip import chip_folder, read_chip
-from cap_core.study.dataset import Dataset
-from cap_core.study.phrase_sets import starter_set
+from cap_core.base.errors import CapError
+from cap_core.ratings.chip import chip_folder, read_chip
+from cap_core.ratings.dataset import Dataset
+from cap_core.ratings.phrase_sets import starter_set
 
 
 def with_published(dataset: Dataset) -> Dataset:

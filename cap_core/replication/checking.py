@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cap_core.notices import warn
+from cap_core.analysis.sweeps import Sweep
+from cap_core.base.notices import warn
+from cap_core.ratings.dataset import Dataset
 from cap_core.replication.claims import Replication
 from cap_core.replication.composition import composition_claims
 from cap_core.replication.copying import copying_figures
@@ -12,8 +14,6 @@ from cap_core.replication.pooling import pooling_claims
 from cap_core.results.catalog import list_results
 from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.results.sweep_manifest import SweepManifest
-from cap_core.results.sweeps import Sweep
-from cap_core.study.dataset import Dataset
 
 
 def replicate(roots: Sequence[Path], chip: Dataset | None) -> Replication:

@@ -7,25 +7,25 @@ from itertools import product
 
 import pandas as pd
 
-from cap_core.composition.analyses import (
+from cap_core.analysis.estimates import Estimate
+from cap_core.analysis.paper_probes import paper_values
+from cap_core.analysis.phrase_types import (
     describe,
     group_means,
     length_correlation,
     relative,
     with_errors,
 )
+from cap_core.analysis.probe_summary import affine_lead, summarise_fits
+from cap_core.base.names import same_model
 from cap_core.composition.vectors import View
+from cap_core.ratings.agreement import alpha_with_interval
+from cap_core.ratings.comparison import compare
+from cap_core.ratings.dataset import Dataset
+from cap_core.ratings.model_scores import stored_scores
 from cap_core.replication.claims import Claim, Figure, Source, Unit, exceeds, reproduces, spell
-from cap_core.results.estimates import Estimate
 from cap_core.results.folder import ResultFolder
-from cap_core.results.names import same_model
-from cap_core.results.paper_probes import paper_values
 from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.results.probe_summary import affine_lead, summarise_fits
-from cap_core.study.agreement import alpha_with_interval
-from cap_core.study.comparison import compare
-from cap_core.study.dataset import Dataset
-from cap_core.study.model_scores import stored_scores
 
 _MODELS = {
     "BERT": "google-bert/bert-base-uncased",

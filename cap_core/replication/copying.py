@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from cap_core.analysis.points import copied_among_broken, items_at
 from cap_core.replication.claims import Figure
 from cap_core.replication.evidence import Evidence, point
-from cap_core.results.points import copied_among_broken, items_at
 
 
 def copying_figures(evidence: Evidence) -> Iterator[Figure]:

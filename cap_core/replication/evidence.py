@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cap_core.pooling.choices import AVERAGE, layer_at, protocols_for
+from cap_core.analysis.controls import Series, drop_difference
+from cap_core.analysis.paper import POSITIONS, papers_template
+from cap_core.analysis.sweep_summary import estimate_in, summarise
+from cap_core.analysis.sweeps import Sweep
+from cap_core.base.names import same_model
+from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.replication.claims import Figure, Source
-from cap_core.results.controls import Series, drop_difference
-from cap_core.results.names import same_model
-from cap_core.results.paper import POSITIONS, papers_template
-from cap_core.results.sweep_summary import estimate_in, summarise
-from cap_core.results.sweeps import Sweep
-from cap_core.settings import DEFAULT_MODEL
+from cap_core.spec.pooling import AVERAGE, layer_at, protocols_for
 
 
 class Side(NamedTuple):

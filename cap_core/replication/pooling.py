@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+from cap_core.analysis import information
+from cap_core.analysis.controls import accuracy_difference
+from cap_core.analysis.paper import POSITIONS, paper_baseline, paper_drops
+from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.corpora.tasks import TASKS
-from cap_core.pooling.choices import AVERAGE
 from cap_core.replication.claims import REVERSE, Claim, Figure, exceeds, reproduces, spell
 from cap_core.replication.evidence import Evidence, gap, point
-from cap_core.results import information
-from cap_core.results.controls import accuracy_difference
-from cap_core.results.paper import POSITIONS, paper_baseline, paper_drops
-from cap_core.settings import DEFAULT_MODEL
+from cap_core.spec.pooling import AVERAGE
 
 _TITLES = {name: task.title.lower() for name, task in TASKS.items()}
 _WORD_TABLES = {"idm": "table 7", "sp": "table 8", "hp": "table 9"}

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
+from cap_core.base.names import file_name
+from cap_core.base.settings import ASSETS, results_folder
 from cap_core.results.folder import M, ResultFolder, find_results, open_result
 from cap_core.results.inputs import same_input
-from cap_core.results.names import file_name
 from cap_core.results.probe_manifest import ProbeManifest
 from cap_core.results.sweep_manifest import SweepManifest
-from cap_core.settings import ASSETS, results_folder
 
 SHIPPED = ASSETS / "results"
 

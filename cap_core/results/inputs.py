@@ -4,8 +4,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from cap_core.corpora.item import plain
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
+from cap_core.corpora.items import plain
 from cap_core.results.folder import ResultFolder, open_result
 
 _SELECTION = {"limit", "seed", "template", "underscores", "start_token", "chat_template", "joint"}

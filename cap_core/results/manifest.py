@@ -10,8 +10,8 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from cap_core.errors import CapError, check_choice, describe_invalid
-from cap_core.settings import library_versions
+from cap_core.base.errors import CapError, check_choice, describe_invalid
+from cap_core.base.settings import library_versions
 
 FORMAT_VERSION = 1
 DTYPES = ("float32", "bfloat16", "float16")

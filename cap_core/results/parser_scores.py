@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 import pandas as pd
 from pydantic import Field, PositiveInt, ValidationError, field_validator
 
-from cap_core.errors import CapError, describe_invalid
+from cap_core.base.errors import CapError, describe_invalid
 from cap_core.results.manifest import Record
 from cap_core.text.tree import DEFAULT_PARSER
 

@@ -6,12 +6,12 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from cap_core.base.errors import CapError, check_choice
+from cap_core.base.names import file_name
+from cap_core.base.settings import DEFAULT_PROBED_MODEL
 from cap_core.composition.probes import PROBES
 from cap_core.composition.vectors import REPRESENTATIONS, View
-from cap_core.errors import CapError, check_choice
 from cap_core.results.manifest import DTYPES, Manifest, Record, Settings, in_order
-from cap_core.results.names import file_name
-from cap_core.settings import DEFAULT_PROBED_MODEL
 
 SAMPLE = "nltk-sample"
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from cap_core.correlation import Correlation
+from cap_core.base.correlation import Correlation
 from cap_core.results.manifest import ModelInfo, Record
 
 

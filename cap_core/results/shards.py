@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 from cap_core.results.manifest import Manifest
 from cap_core.results.tables import ADDED_COLUMNS, SCHEMAS, Row, encodings
 

@@ -6,8 +6,10 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from cap_core.errors import CapError, check_choice
-from cap_core.pooling.choices import (
+from cap_core.base.errors import CapError, check_choice
+from cap_core.results.manifest import DTYPES, Manifest, Record, in_order
+from cap_core.spec.items import ItemSettings, StartToken, Underscores
+from cap_core.spec.pooling import (
     PAPER_PROTOCOLS,
     PROTOCOLS,
     RESIDUAL,
@@ -15,8 +17,6 @@ from cap_core.pooling.choices import (
     Variant,
     check_layers,
 )
-from cap_core.results.item_settings import ItemSettings, StartToken, Underscores
-from cap_core.results.manifest import DTYPES, Manifest, Record, in_order
 from cap_core.text.joints import FIRST_RULE
 from cap_core.text.segment import GIVEN_LEVELS, LEVELS, PARSED_LEVELS
 from cap_core.text.tree import DEFAULT_PARSER

@@ -5,10 +5,10 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from cap_core.errors import CapError
-from cap_core.results.item_settings import ItemSettings
+from cap_core.base.errors import CapError
+from cap_core.base.settings import library_versions
 from cap_core.results.manifest import ModelInfo, Record
-from cap_core.settings import library_versions
+from cap_core.spec.items import ItemSettings
 
 TUNING_FILE = "finetune.json"
 

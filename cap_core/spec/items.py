@@ -5,12 +5,12 @@ from typing import Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from cap_core.corpora.roles import Columns, parse_columns, write_columns
+from cap_core.base.errors import CapError, check_choice
+from cap_core.base.names import file_name
+from cap_core.base.settings import DEFAULT_MODEL
+from cap_core.base.tables.roles import Columns, parse_columns, write_columns
 from cap_core.corpora.tasks import TASKS
-from cap_core.errors import CapError, check_choice
 from cap_core.results.manifest import Settings
-from cap_core.results.names import file_name
-from cap_core.settings import DEFAULT_MODEL
 from cap_core.text.joints import FIRST_RULE, JOINTS
 from cap_core.text.templates import Template
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from cap_core.errors import CapError, check_choice
+from cap_core.base.errors import CapError, check_choice
 
 PAPER_PROTOCOLS = ("max", "mean", "sum")
 PROTOCOLS = (*PAPER_PROTOCOLS, "last", "first")

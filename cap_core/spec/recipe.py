@@ -8,8 +8,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from cap_core.corpora.text_files import read_text
-from cap_core.errors import CapError, check_choice, describe_invalid
+from cap_core.base.errors import CapError, check_choice, describe_invalid
+from cap_core.base.settings import ASSETS
+from cap_core.base.text_files import read_text
+from cap_core.results.examples import ExampleSettings
 from cap_core.results.manifest import Record
 from cap_core.results.parser_scores import ParserScoreSettings
 from cap_core.results.probe_manifest import ProbeSettings
@@ -17,9 +19,7 @@ from cap_core.results.scores_manifest import ScoresSettings
 from cap_core.results.search import SearchSettings
 from cap_core.results.sentence_example import SentenceSettings
 from cap_core.results.sweep_manifest import SweepSettings
-from cap_core.results.trace import ExampleSettings
 from cap_core.results.tuning import TuningSettings
-from cap_core.settings import ASSETS
 
 SHIPPED_RECIPE = ASSETS / "recipe.toml"
 PAPER_RECIPE = ASSETS / "paper-grid.toml"

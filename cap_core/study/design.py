@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 from pydantic import Field, ValidationError
 
-from cap_core.errors import CapError, describe_invalid
+from cap_core.base.errors import CapError, describe_invalid
 from cap_core.results.manifest import Record
 
 CONSENT = """\

@@ -4,12 +4,12 @@ from collections import Counter
 
 import sqlalchemy as sa
 
-from cap_core.corpora.cells import folded
-from cap_core.corpora.roles import listed
-from cap_core.errors import CapError
-from cap_core.notices import warn
-from cap_core.study.dataset import PHRASE_COLUMNS
-from cap_core.study.rating_files import Item, RatingsFile
+from cap_core.base.errors import CapError
+from cap_core.base.notices import warn
+from cap_core.base.tables.cells import folded
+from cap_core.base.tables.roles import listed
+from cap_core.ratings.dataset import PHRASE_COLUMNS
+from cap_core.ratings.files import Item, RatingsFile
 from cap_core.study.storage.database import Database
 from cap_core.study.storage.schema import answers, now, phrases, raters
 from cap_core.study.studies import IMPORTED, Study, insert_study, select_studies

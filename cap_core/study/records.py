@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
-from cap_core.corpora.cells import folded
-from cap_core.errors import CapError
-from cap_core.notices import warn
-from cap_core.study.dataset import RATING_COLUMNS, Dataset, phrase_frame, rating_frame
+from cap_core.base.errors import CapError
+from cap_core.base.notices import warn
+from cap_core.base.tables.cells import folded
+from cap_core.ratings.dataset import RATING_COLUMNS, Dataset, phrase_frame, rating_frame
 from cap_core.study.storage.database import Database
 from cap_core.study.storage.schema import TYPED, answers, phrases, raters
 from cap_core.study.studies import IMPORTED, Study, code_of, find_rater
@@ -86,7 +86,7 @@ class Records:
 
     def rater_table(self) -> pd.DataFrame:
         """Each rater's progress, speed, attention checks and agreement with the rest."""
-        from cap_core.study.agreement import against_the_rest  # SciPy is slow to import
+        from cap_core.ratings.agreement import against_the_rest  # SciPy is slow to import
 
         table = self.raters.set_index("name").rename_axis("rater")
         done = self.answers.dropna(subset="answered_at")

@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from cap_core.corpora.roles import listed
-from cap_core.corpora.tables import TableFile, read_table
-from cap_core.errors import CapError
-from cap_core.notices import note, warn
+from cap_core.base.errors import CapError
+from cap_core.base.notices import note, warn
+from cap_core.base.tables.reading import TableFile, read_table
+from cap_core.base.tables.roles import listed
 from cap_core.study.records import named_rater, read_records
 from cap_core.study.storage.database import Database
 from cap_core.study.storage.schema import answers, raters

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 from pydantic import Field, ValidationError
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 from cap_core.results.manifest import Record
 from cap_core.study import assignment
 from cap_core.study.design import PRACTICE

@@ -11,10 +11,10 @@ import pandas as pd
 import sqlalchemy as sa
 from pydantic import HttpUrl, ValidationError
 
-from cap_core.corpora import cells
-from cap_core.errors import CapError
-from cap_core.notices import warn
-from cap_core.study.dataset import Scale
+from cap_core.base.errors import CapError
+from cap_core.base.notices import warn
+from cap_core.base.tables import cells
+from cap_core.ratings.dataset import Scale
 from cap_core.study.design import Design
 from cap_core.study.storage import schema
 from cap_core.study.storage.database import Database

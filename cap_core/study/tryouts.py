@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cap_core.study.dataset import Dataset, phrase_frame, rating_frame
+from cap_core.ratings.dataset import Dataset, phrase_frame, rating_frame
 from cap_core.study.storage.database import Database
 from cap_core.study.storage.schema import now, tryouts
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 from cap_core.text.tree import Constituent, Sentence
 
 MAX_WORDS = 400

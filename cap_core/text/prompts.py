@@ -1,6 +1,6 @@
 """What makes a prompt acceptable."""
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 
 MAX_CHARACTERS = 20_000
 MAX_TOKENS = 1024

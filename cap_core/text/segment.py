@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from cap_core.errors import CapError, check_choice
+from cap_core.base.errors import CapError, check_choice
 from cap_core.text.tokens import Span, Tokens, spans_from_ends
 from cap_core.text.tree import Parse, at_depth
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from cap_core.errors import CapError, check_choice
+from cap_core.base.errors import CapError, check_choice
 from cap_core.text.prompts import check_prompt
 from cap_core.text.tokens import Span
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from operator import index as whole_number
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 
 Span = tuple[int, int]
 """A half-open range, ``[start, end)``."""

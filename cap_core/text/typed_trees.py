@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 from cap_core.text.brackets import read_trees
 from cap_core.text.doubts import is_foreign, warn_of_language
 from cap_core.text.prompts import check_prompt

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from statsmodels.stats.contingency_tables import mcnemar
 
 import cap_core
-from cap_core.latex import to_latex
+from cap_core.analysis.estimates import paired_difference
+from cap_core.base.tables.latex import to_latex
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.estimates import paired_difference
 
 
 @given(st.tuples(*[st.integers(0, 30)] * 4).filter(any))

@@ -1,6 +1,6 @@
 import pytest
 
-from app.access import listed_models, owns
+from app.runtime.access import listed_models, owns
 
 
 @pytest.mark.parametrize("host", ["localhost:8501", "127.0.0.1:8501", "[::1]:8501", "LOCALHOST"])

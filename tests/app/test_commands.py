@@ -8,9 +8,10 @@ import pages
 import pandas as pd
 import pytest
 
-from app import commands, loaders
+from app.parts import commands
+from app.runtime import loaders
+from cap_core.base.settings import DEFAULT_MODEL, PROGRAM
 from cap_core.results.catalog import SHIPPED
-from cap_core.settings import DEFAULT_MODEL, PROGRAM
 
 
 def typed(line):

@@ -6,9 +6,9 @@ import sys
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from app import loaders
+from app.runtime import loaders
+from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.models.block import Block
-from cap_core.settings import DEFAULT_MODEL
 
 BROWSE = """
 import sys
@@ -21,7 +21,7 @@ for view in (
 ):
     page = AppTest.from_string(f"from app.views import {view}; {view}.show()").run(timeout=120)
     assert page.title and not page.exception, page.exception
-import app.slides
+import app.parts.slides
 for number in range(len(app.slides.SLIDES)):
     slide = f"from app.slides import SLIDES; SLIDES[{number}].draw()"
     assert not AppTest.from_string(slide).run(timeout=120).exception

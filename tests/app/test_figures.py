@@ -4,8 +4,8 @@ import cap_core
 from app.figures.curves import Curve, curves_figure
 from app.figures.style import PROTOCOL_COLOURS
 from app.parts.markup import tag
+from cap_core.analysis.paper import paper_drops
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.paper import paper_drops
 
 
 def test_models_of_different_depth_share_a_relative_axis():

@@ -8,13 +8,14 @@ import pandas as pd
 import pytest
 
 import cap_core
-from app import loaders, shipped
+from app.data import shipped
+from app.data.probes import probe_results
 from app.parts import downloads
-from app.stored_probes import probe_results
-from cap_core.notices import listening
+from app.runtime import loaders
+from cap_core.base.notices import listening
+from cap_core.base.settings import DEFAULT_PROBED_MODEL
+from cap_core.ratings.model_scores import fitted_key, stored_scores
 from cap_core.results.folder import open_result
-from cap_core.settings import DEFAULT_PROBED_MODEL
-from cap_core.study.model_scores import fitted_key, stored_scores
 
 
 @pytest.fixture

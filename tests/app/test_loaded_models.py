@@ -3,10 +3,10 @@ import weakref
 import pytest
 from safetensors.torch import load_file
 
-from app import loaders
-from app.shelf import Shelf
+from app.runtime import loaders
+from app.runtime.loaded_models import Shelf
+from cap_core.base.progress import silent
 from cap_core.models.footprint import encoder_bytes, language_model_bytes
-from cap_core.progress import silent
 
 
 class Model:

@@ -4,10 +4,10 @@ from contextlib import ExitStack
 import pages
 import pytest
 
-from app import loaders
-from app.model_queue import QUEUE, ModelQueue, QueueFullError
+from app.runtime import loaders
+from app.runtime.model_queue import QUEUE, ModelQueue, QueueFullError
 from cap_core import CapError
-from cap_core.settings import DEFAULT_MODEL
+from cap_core.base.settings import DEFAULT_MODEL
 
 
 @pytest.fixture

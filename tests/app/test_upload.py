@@ -1,9 +1,9 @@
 import pytest
 from sheets import row, workbook
 
-from app.upload import small_table
+from app.runtime.upload import small_table
 from cap_core import CapError
-from cap_core.corpora.tables import TableFile
+from cap_core.base.tables.reading import TableFile
 
 HEADER = b"prompt,target\n"
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app import loaders
 from app.parts import live_form
-from cap_core.settings import DEFAULT_MODEL
+from app.runtime import loaders
+from cap_core.base.settings import DEFAULT_MODEL
 
 AWKWARD = [
     *("", "-1", "0", "3", "99", "1.5", "nan", "inf", "9" * 400, "٣", "true", "\0", "\n", "🙂"),

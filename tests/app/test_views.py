@@ -5,9 +5,9 @@ import pytest
 
 from app.views import overview
 from cap_core import CapError
-from cap_core.notices import warn
-from cap_core.settings import home
-from cap_core.study.phrase_sets import starter_set
+from cap_core.base.notices import warn
+from cap_core.base.settings import home
+from cap_core.ratings.phrase_sets import starter_set
 
 VIEWS = [
     *((path, {}) for path in pages.PATHS),

@@ -99,19 +99,19 @@ CASES = {
 
 
 def readers():
-    from app.upload import small_table
+    from app.runtime.upload import small_table
+    from cap_core.base.tables.reading import TableFile, read_table
     from cap_core.corpora.own_items import read_items
-    from cap_core.corpora.tables import TableFile, read_table
     from cap_core.corpora.treebank import read_treebank
-    from cap_core.study import rating_files
-    from cap_core.study.dataset import Scale
-    from cap_core.study.matching import match_idioms
-    from cap_core.study.phrase_sets import read_phrases
-    from cap_core.text.given_parses import GivenParser
+    from cap_core.parsers.given import GivenParser
+    from cap_core.ratings import files
+    from cap_core.ratings.dataset import Scale
+    from cap_core.ratings.matching import match_idioms
+    from cap_core.ratings.phrase_sets import read_phrases
     from cap_core.text.templates import word_prompt
     from cap_core.text.typed_trees import read_typed
 
-    rating_files.MAX_RATINGS //= 100  # the real limit takes a quarter of a minute to reach
+    files.MAX_RATINGS //= 100  # the real limit takes a quarter of a minute to reach
     return {
         "prompt": lambda path: word_prompt(path.read_text("utf-8"), None, "kept")[0],
         "typed": lambda path: read_typed(path.read_text("utf-8"), None),
@@ -123,14 +123,14 @@ def readers():
             read_table(TableFile("f", path.read_bytes(), 2 * 10**6), []).rows
         ),
         "phrases": lambda path: read_phrases(TableFile.at(path)),
-        "ratings": lambda path: rating_files.read_ratings(TableFile.at(path), Scale()).answers,
+        "ratings": lambda path: files.read_ratings(TableFile.at(path), Scale()).answers,
         "upload": lambda path: small_table(TableFile.at(path))[0],
         "ngrams": lambda path: match_idioms([f"a{n}" for n in range(1, 5001)], [path])[0],
     }
 
 
 def try_every_case(folder):
-    from cap_core.errors import CapError
+    from cap_core.base.errors import CapError
 
     read = readers()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -18,15 +18,15 @@ from hypothesis import strategies as st
 from sheets import row, workbook
 
 from cap_core import CapError
+from cap_core.base.tables.exports import original, to_csv
+from cap_core.base.tables.reading import TableFile, read_table
+from cap_core.base.text_files import composed
 from cap_core.corpora.own_items import read_items
-from cap_core.corpora.tables import TableFile, read_table
-from cap_core.corpora.text_files import composed
-from cap_core.spreadsheet import original, to_csv
-from cap_core.study.dataset import Scale
+from cap_core.ratings.dataset import Scale
+from cap_core.ratings.files import read_ratings
+from cap_core.ratings.matching import match_idioms
+from cap_core.ratings.phrase_sets import read_phrases
 from cap_core.study.importing import import_ratings
-from cap_core.study.matching import match_idioms
-from cap_core.study.phrase_sets import read_phrases
-from cap_core.study.rating_files import read_ratings
 from cap_core.study.storage.database import open_database
 
 _NAMES = count()

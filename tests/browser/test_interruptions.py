@@ -7,7 +7,7 @@ from rating import rate
 from rating_page import at_step, opened, start, type_keys
 from served import app_server, choose, press, settle
 
-from cap_core.study.phrase_sets import starter_set
+from cap_core.ratings.phrase_sets import starter_set
 from cap_core.study.records import read_records, set_excluded
 from cap_core.study.storage.database import open_database, open_file
 

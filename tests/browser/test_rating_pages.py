@@ -10,9 +10,9 @@ from rating import rate
 from rating_page import at_step, opened, start, type_keys
 from served import CHART, app_server, open_menu_page, plotted, press, settle
 
+from cap_core.ratings.dataset import phrase_frame
+from cap_core.ratings.phrase_sets import starter_set
 from cap_core.study import tryouts
-from cap_core.study.dataset import phrase_frame
-from cap_core.study.phrase_sets import starter_set
 from cap_core.study.records import read_records
 from cap_core.study.storage.database import open_database, open_file
 from cap_core.study.studies import get_study

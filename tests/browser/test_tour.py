@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from served import CHART, app_server, settle
 
 import cap_core
-from app.slides import SLIDES
+from app.parts.slides import SLIDES
 from cap_core.results.catalog import SHIPPED
 
 

@@ -12,14 +12,14 @@ from safetensors.torch import load_file
 
 import cap_core
 from cap_core import CapError
-from cap_core.corpora.item import Item
+from cap_core.analysis.sweeps import Sweep, open_sweep
+from cap_core.base.notices import CapWarning
+from cap_core.corpora.items import Item
 from cap_core.corpora.splits import prompt_digest, split_prompts
 from cap_core.jobs.finetune import run_tuning
 from cap_core.models import training
-from cap_core.notices import CapWarning
 from cap_core.results.catalog import list_results
 from cap_core.results.sweep_manifest import SweepManifest
-from cap_core.results.sweeps import Sweep, open_sweep
 from cap_core.results.tuning import TuningSettings, read_tuning
 
 FAST = {"learning_rate": 0.01, "epochs": 4}

@@ -9,9 +9,9 @@ from safetensors.torch import load_file
 
 import cap_core
 from cap_core import CapError
+from cap_core.base.notices import listening
 from cap_core.jobs.finetune import run_tuning
 from cap_core.models import training
-from cap_core.notices import listening
 from cap_core.results.tuning import TuningSettings, read_tuning
 
 

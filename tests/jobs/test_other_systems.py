@@ -12,13 +12,14 @@ import psutil
 import pytest
 
 import cap_core
-from cap_core import CapError, renaming
+from cap_core import CapError
+from cap_core.base import renaming
+from cap_core.base.writing import write_atomically
 from cap_core.composition import vectors
 from cap_core.jobs.parser_scores import run_parser_scores
 from cap_core.models import training
 from cap_core.results.parser_scores import ParserScoreSettings
-from cap_core.results.recipe import read_recipe
-from cap_core.results.writing import write_atomically
+from cap_core.spec.recipe import read_recipe
 from cap_core.study.storage.database import open_database
 
 TREE = "(S (NP (N cats)) (VP (V left)))"

@@ -6,9 +6,9 @@ import pytest
 
 import cap_core
 from cap_core import CapError
+from cap_core.base.settings import DEFAULT_MODEL
+from cap_core.base.tables.reading import TableFile
 from cap_core.corpora.own_items import read_items
-from cap_core.corpora.tables import TableFile
-from cap_core.settings import DEFAULT_MODEL
 
 PROMPT = "a red herring in New York is a"
 

@@ -10,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cap_core.jobs.parser_scores import run_parser_scores
+from cap_core.parsers.given import GivenParser
+from cap_core.parsers.overlap import overlap
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.parser_scores import (
     HELD_OUT_FILES,
@@ -18,8 +20,6 @@ from cap_core.results.parser_scores import (
     ParserScoreSettings,
 )
 from cap_core.text.brackets import read_trees
-from cap_core.text.given_parses import GivenParser
-from cap_core.text.parse_overlap import overlap
 
 GOLD = [
     "(S (NP (D the) (N dog)) (VP (V saw) (NP (D a) (N cat))) (. .))",

@@ -10,8 +10,8 @@ from cap_core import CapError
 from cap_core.models import hardware, loading
 from cap_core.models.batching import BatchLimit
 from cap_core.pooling.batches import Grouping, pooled_logits
-from cap_core.pooling.choices import SITES
 from cap_core.pooling.cost import clean_operations, pooled_operations
+from cap_core.spec.pooling import SITES
 
 PROMPT = 'a dog_cat is a "'
 CUDA = torch.device("cuda")

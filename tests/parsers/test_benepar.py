@@ -8,8 +8,8 @@ import pytest
 import torch
 
 from cap_core import CapError
-from cap_core.text.given_parses import align_parse
-from cap_core.text.parsers import get_parser
+from cap_core.parsers.by_name import get_parser
+from cap_core.parsers.given import align_parse
 from cap_core.text.tree import at_depth
 
 benepar = pytest.importorskip("benepar", reason="the benepar extra is not installed")
@@ -113,7 +113,7 @@ def test_missing_weights_say_how_to_get_them(tmp_path, monkeypatch):
 
 def test_a_missing_extra_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "benepar", None)
-    monkeypatch.delitem(sys.modules, "cap_core.text.benepar_parser", raising=False)
+    monkeypatch.delitem(sys.modules, "cap_core.parsers.benepar_parser", raising=False)
     with pytest.raises(CapError, match="pip install benepar"):
         get_parser("benepar")
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cap_core import CapError
-from cap_core.text.given_parses import align_parse
-from cap_core.text.parsers import get_parser
+from cap_core.parsers.by_name import get_parser
+from cap_core.parsers.given import align_parse
 from cap_core.text.tree import at_depth
 
 DOG = "(S (NP (DT The) (NN dog)) (VP (VBD barked)))"

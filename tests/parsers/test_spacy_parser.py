@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cap_core.text.dependencies import Word
-from cap_core.text.projection import project
+from cap_core.parsers.dependencies import Word
+from cap_core.parsers.projection import project
 from cap_core.text.tree import at_depth, leaves
 
 

@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cap_core
+from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.models.block import Block
 from cap_core.models.language_model import LanguageModel
 from cap_core.pooling.batches import Grouping, clean_logits, pooled_logits
-from cap_core.pooling.choices import PLAIN, PROTOCOLS, SITES, Variant
 from cap_core.pooling.protocols import Pooler
-from cap_core.settings import DEFAULT_MODEL
+from cap_core.spec.pooling import PLAIN, PROTOCOLS, SITES, Variant
 from cap_core.text.tokens import spans_from_ends, tile
 
 PROMPT = 'the knife_fight tree_dog is a type of "'

@@ -8,9 +8,9 @@ import torch
 from scipy import stats
 
 import cap_core
+from cap_core.analysis.information import partial_spearman
 from cap_core.models import language_model
 from cap_core.pooling import estimators
-from cap_core.results.information import partial_spearman
 
 
 def test_entropy_of_known_distributions():

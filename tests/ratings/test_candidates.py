@@ -8,7 +8,7 @@ from scipy.spatial.distance import cosine
 from scipy.stats import entropy
 
 import cap_core
-from cap_core.study.search import geometry, prediction
+from cap_core.ratings.search import geometry, prediction
 
 LEFT, RIGHT = ["red", "kick", "very tall"], ["herring", "the bucket", "chardonnay"]
 

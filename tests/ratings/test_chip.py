@@ -14,10 +14,10 @@ from cap_core import CapError
 from cap_core.corpora.fetching import fetch, locate
 from cap_core.corpora.resources import CHIP
 from cap_core.jobs.scores import open_fitted
+from cap_core.ratings.chip import chip_folder, read_chip
+from cap_core.ratings.model_scores import stored_scores
+from cap_core.ratings.phrase_sets import starter_set
 from cap_core.results.catalog import SHIPPED
-from cap_core.study.chip import chip_folder, read_chip
-from cap_core.study.model_scores import stored_scores
-from cap_core.study.phrase_sets import starter_set
 
 NO_MODEL = """
 import sys

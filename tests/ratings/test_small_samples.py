@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats.proportion import proportion_confint
 
-from cap_core.composition.analyses import standing
-from cap_core.correlation import spearman
-from cap_core.results.estimates import mean_of, paired_difference
-from cap_core.study import agreement, comparison
-from cap_core.study.dataset import Dataset, phrase_frame, rating_frame
+from cap_core.analysis.estimates import mean_of, paired_difference
+from cap_core.analysis.phrase_types import standing
+from cap_core.base.correlation import spearman
+from cap_core.ratings import agreement, comparison
+from cap_core.ratings.dataset import Dataset, phrase_frame, rating_frame
 
 
 def compared(idiom_scores, match_scores):

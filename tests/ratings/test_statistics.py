@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from cap_core import CapError
-from cap_core.correlation import spearman
-from cap_core.study import agreement, comparison
-from cap_core.study.dataset import Dataset, phrase_frame, rating_frame
-from cap_core.study.search.selection import choose, held_out_items
+from cap_core.base.correlation import spearman
+from cap_core.ratings import agreement, comparison
+from cap_core.ratings.dataset import Dataset, phrase_frame, rating_frame
+from cap_core.ratings.search.selection import choose, held_out_items
 
 
 def long(grid):

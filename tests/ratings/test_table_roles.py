@@ -13,16 +13,16 @@ from hypothesis import strategies as st
 from sheets import row, workbook
 
 from cap_core import CapError
-from cap_core.corpora.roles import parse_columns, write_columns
-from cap_core.corpora.tables import TableFile, read_table
-from cap_core.corpora.text_files import decode
-from cap_core.notices import listening
-from cap_core.spreadsheet import original, to_csv
-from cap_core.study import rating_files
-from cap_core.study.dataset import Dataset, Scale
-from cap_core.study.matching import read_idioms
-from cap_core.study.phrase_sets import read_phrases, starter_set, with_splits
-from cap_core.study.rating_files import read_ratings
+from cap_core.base.notices import listening
+from cap_core.base.tables.exports import original, to_csv
+from cap_core.base.tables.reading import TableFile, read_table
+from cap_core.base.tables.roles import parse_columns, write_columns
+from cap_core.base.text_files import decode
+from cap_core.ratings import files
+from cap_core.ratings.dataset import Dataset, Scale
+from cap_core.ratings.files import read_ratings
+from cap_core.ratings.matching import read_idioms
+from cap_core.ratings.phrase_sets import read_phrases, starter_set, with_splits
 
 HERRING = "red herring"
 ONE = {("a", HERRING): 1}
@@ -260,7 +260,7 @@ def test_valid_utf8_is_never_taken_for_another_encoding():
 
 
 def test_too_many_ratings_are_refused_before_any_is_read(monkeypatch):
-    monkeypatch.setattr(rating_files, "_add", None)
+    monkeypatch.setattr(files, "_add", None)
     with pytest.raises(CapError, match="limit of 1,000,000 ratings"):
         ratings("rater,phrase,rating\n" + "a,b,1\n" * 1_000_001)
 

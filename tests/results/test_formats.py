@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 import cap_core
-from cap_core.settings import DEFAULT_MODEL
+from cap_core.base.settings import DEFAULT_MODEL
 
 FORMATS = Path(__file__).parent / "formats"
 

@@ -1,7 +1,7 @@
 import pytest
 
+from cap_core.analysis.paper import paper_drops
 from cap_core.jobs.estimate import _share_right
-from cap_core.results.paper import paper_drops
 from cap_core.results.probe_manifest import ProbeSettings
 from cap_core.results.sweep_manifest import SweepSettings
 

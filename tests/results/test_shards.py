@@ -11,8 +11,8 @@ import tiny
 
 import cap_core
 from cap_core import CapError
+from cap_core.base.notices import listening
 from cap_core.jobs.scores import fitted_scores, open_fitted
-from cap_core.notices import listening
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import find_results, open_result
 

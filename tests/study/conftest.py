@@ -5,7 +5,7 @@ import postgres
 import psycopg
 import pytest
 
-from cap_core.study.phrase_sets import starter_set
+from cap_core.ratings.phrase_sets import starter_set
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import change_study, create_study, get_study
 

@@ -3,7 +3,7 @@ import io
 import pandas as pd
 from rating import rate
 
-from cap_core.study.journey import Response
+from cap_core.study.steps import Response
 from cap_core.study.studies import get_study
 
 

@@ -11,7 +11,7 @@ import pytest
 from rating import SOMEWHAT, rate
 
 from cap_core import CapError
-from cap_core.study import journey
+from cap_core.study import steps
 from cap_core.study.records import read_records, set_excluded
 from cap_core.study.releasing import release
 from cap_core.study.storage import schema
@@ -26,16 +26,16 @@ def coverage(database, study):
 
 def test_a_place_opens_only_to_its_own_link(database, open_study, cli):
     study = open_study()
-    journey.join(database, study, "Kim", code="c0de")
-    journey.join(database, study, "5f3a", "study", "session")
+    steps.join(database, study, "Kim", code="c0de")
+    steps.join(database, study, "5f3a", "study", "session")
     for name, code in (("Kim", ""), ("Kim", "x"), ("kim", "c0de"), ("5f3a", "x"), ("5F3A", "")):
         with pytest.raises(CapError, match="already has that ID"):
-            journey.standing(database, study, name, code)
+            steps.standing(database, study, name, code)
         with pytest.raises(CapError, match="already has that ID"):
-            journey.join(database, study, name, code=code)
+            steps.join(database, study, name, code=code)
     for name in ("Kim", "5f3a"):
         query = dict(parse_qsl(urlsplit(cli("study", "link", "--rater", name)[1].strip()).query))
-        assert journey.standing(database, study, query["rater"], query.get("code", "")).total == 6
+        assert steps.standing(database, study, query["rater"], query.get("code", "")).total == 6
     assert "c0de" not in cli("study", "raters")[1]
 
 
@@ -67,7 +67,7 @@ def test_a_replacement_who_comes_at_once_gets_a_full_list_with_the_leavers_phras
     rate(database, study, "returns", 18)
     rate(database, study, "stays", 1)
     with pytest.raises(CapError, match="reload this page"):  # an open link has no cap on places
-        journey.join(database, study, "passer-by", code="c0de")
+        steps.join(database, study, "passer-by", code="c0de")
     assert len(rate(database, study, "replacement")) == 22
     rate(database, study, "stays")
     assert min(coverage(database, study)) == 1
@@ -101,9 +101,9 @@ def test_prolifics_export_releases_those_who_left(database, open_study, cli, tmp
     assert list(table["status"]) == ["released"] * 4 + ["rating"] * 6
     assert list(table["excluded"]) == [True] * 4 + [False] * 6
 
-    item = journey.standing(database, study, "p0").current
-    journey.answer(database, study, "p0", item.id, SOMEWHAT)
-    assert journey.standing(database, study, "p0").done == 3
+    item = steps.standing(database, study, "p0").current
+    steps.answer(database, study, "p0", item.id, SOMEWHAT)
+    assert steps.standing(database, study, "p0").done == 3
     file.write_text("who,state\nstranger,RETURNED")
     columns = ["--columns", "participant_id=who,status=state"]
     assert (

@@ -5,9 +5,9 @@ import pytest
 from rating import SOMEWHAT, rate
 
 from cap_core import CapError
-from cap_core.study import journey, tryouts
-from cap_core.study.journey import Response
+from cap_core.study import steps, tryouts
 from cap_core.study.records import erase_rater, read_records, set_excluded
+from cap_core.study.steps import Response
 from cap_core.study.storage import schema
 from cap_core.study.studies import change_study, get_study
 
@@ -37,11 +37,11 @@ def test_each_rater_has_an_order_of_their_own_that_the_seed_fixes(database, open
 def test_a_double_click_or_second_tab_gives_one_row_for_the_item_shown(database, open_study):
     study = open_study()
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda _: journey.join(database, study, "r"), range(4)))
-        shown = journey.standing(database, study, "r").current
-        list(pool.map(lambda _: journey.answer(database, study, "r", shown.id, SOMEWHAT), range(4)))
+        list(pool.map(lambda _: steps.join(database, study, "r"), range(4)))
+        shown = steps.standing(database, study, "r").current
+        list(pool.map(lambda _: steps.answer(database, study, "r", shown.id, SOMEWHAT), range(4)))
     with pytest.raises(CapError, match="not saved: the item had been answered already"):
-        journey.answer(database, study, "r", shown.id, NO_SENSE)
+        steps.answer(database, study, "r", shown.id, NO_SENSE)
     [row] = read_records(database, study).export().itertuples()
     assert (row.phrase, row.rating, row.right_rating, row.seconds) == (shown.phrase, 2, 3, 1.5)
 
@@ -49,13 +49,13 @@ def test_a_double_click_or_second_tab_gives_one_row_for_the_item_shown(database,
 def test_only_the_latest_answer_can_be_revised(database, open_study):
     study = open_study()
     rate(database, study, "r", 1)
-    older = journey.standing(database, study, "r").previous
+    older = steps.standing(database, study, "r").previous
     rate(database, study, "r", 1)
-    latest = journey.standing(database, study, "r").previous
+    latest = steps.standing(database, study, "r").previous
     assert latest.given == SOMEWHAT
     with pytest.raises(CapError, match="not saved"):
-        journey.answer(database, study, "r", older.id, NO_SENSE, revise=True)
-    journey.answer(database, study, "r", latest.id, NO_SENSE, revise=True)
+        steps.answer(database, study, "r", older.id, NO_SENSE, revise=True)
+    steps.answer(database, study, "r", latest.id, NO_SENSE, revise=True)
     rows = read_records(database, study).export()
     assert (list(rows["no_sense"]), list(rows["seconds"])) == ([False, True], [1.5, 3.5])
     assert rows["left_rating"].isna()[1]
@@ -64,12 +64,12 @@ def test_only_the_latest_answer_can_be_revised(database, open_study):
 def test_nobody_answers_another_raters_item_or_half_an_item(database, open_study):
     study = open_study()
     for name in "ab":
-        journey.join(database, study, name)
-    item = journey.standing(database, study, "a").current
+        steps.join(database, study, name)
+    item = steps.standing(database, study, "a").current
     with pytest.raises(CapError, match="not saved"):
-        journey.answer(database, study, "b", item.id, SOMEWHAT)
+        steps.answer(database, study, "b", item.id, SOMEWHAT)
     with pytest.raises(CapError, match="each part"):
-        journey.answer(database, study, "a", item.id, Response(rating=1))
+        steps.answer(database, study, "a", item.id, Response(rating=1))
     with pytest.raises(CapError, match="not understood"):
         Response.checked({"rating": 7})
     assert read_records(database, study).export().empty
@@ -86,14 +86,14 @@ def test_twenty_raters_fill_the_quota_exactly_during_exports(database, open_stud
     assert sizes == sorted(sizes)
     assert coverage(database, study) == [4] * 40
     with pytest.raises(CapError, match="all the ratings it needs"):
-        journey.join(database, study, "late")
+        steps.join(database, study, "late")
 
 
 def test_abandoned_phrases_are_handed_on(database, open_study):
     study = open_study(quota=1, full_lists=False)
     done = rate(database, study, "leaves", 2)
     with pytest.raises(CapError, match="reload this page in 15 minutes"):
-        journey.check_places(database, study)
+        steps.check_places(database, study)
     go_quiet(database, "leaves")
     assert len({*done, *rate(database, study, "takes over")}) == 6
     assert coverage(database, study) == [1] * 6
@@ -137,7 +137,7 @@ def test_closing_turns_away_only_newcomers(database, open_study):
     rate(database, study, "early", 1)
     change_study(database, study, "closed", consent="New words.")
     with pytest.raises(CapError, match="is closed"):
-        journey.join(database, study, "late")
+        steps.join(database, study, "late")
     assert len(rate(database, study, "early")) == 5
     assert get_study(database, None).design.consent == "New words."
     assert read_records(database, study).raters["consent"][0] == study.design.consent
@@ -146,7 +146,7 @@ def test_closing_turns_away_only_newcomers(database, open_study):
 @pytest.mark.parametrize("name", ["{{%PROLIFIC_PID%}}", "{%PROLIFIC_PID%}", "{{participant}}"])
 def test_a_placeholder_is_not_a_rater(name):
     with pytest.raises(CapError, match="placeholder"):
-        journey.check_rater(name)
+        steps.check_rater(name)
 
 
 def test_excluding_keeps_answers_and_erasing_does_not(database, open_study, tmp_path):

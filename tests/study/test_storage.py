@@ -13,7 +13,7 @@ from loopback import free_port
 from rating import rate
 
 from cap_core import CapError
-from cap_core.study import journey, tryouts
+from cap_core.study import steps, tryouts
 from cap_core.study.records import read_records
 from cap_core.study.storage import schema
 from cap_core.study.storage.backup import restore
@@ -21,14 +21,14 @@ from cap_core.study.storage.database import Database
 from cap_core.study.studies import get_study, list_studies
 
 RATER = """
-from cap_core.study import journey
+from cap_core.study import steps
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import get_study
 database = open_database()
 study = get_study(database, None)
-journey.join(database, study, "r")
-while item := journey.standing(database, study, "r").current:
-    journey.answer(database, study, "r", item.id, journey.Response(rating=None))
+steps.join(database, study, "r")
+while item := steps.standing(database, study, "r").current:
+    steps.answer(database, study, "r", item.id, steps.Response(rating=None))
     print(item.phrase, flush=True)
 input()
 """
@@ -84,7 +84,7 @@ def test_a_backup_restores_into_a_database_that_goes_on(
     restored = new_database()
     assert cli("ratings", "restore", backup)[0] == 0
     pd.testing.assert_frame_equal(*(read_records(d, study).answers for d in (database, restored)))
-    assert journey.study_by_key(restored, study.key) == study
+    assert steps.study_by_key(restored, study.key) == study
     assert (len(rate(restored, study, "a")), len(rate(restored, study, "b"))) == (4, 7)
     assert len(tryouts.tried(restored)) == 1
 

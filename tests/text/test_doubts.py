@@ -7,11 +7,11 @@ import pytest
 import tiny
 
 import cap_core
+from cap_core.base.notices import listening
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.tasks import TASKS, task_items
 from cap_core.corpora.treebank import read_treebank
-from cap_core.notices import listening
 from cap_core.text.doubts import warn_of_spans, warn_of_unknown
 
 GERMAN, CHINESE = "Der Hund jagt die Katze", "我喜欢吃苹果"
@@ -96,7 +96,7 @@ def test_the_library_warns_as_python_does(tiny_folders):
     [(GERMAN, "Phrases", "only English"), (CHINESE, "Words", "without spaces")],
 )
 def test_the_live_page_warns(text, level, cause):
-    from app import loaders
+    from app.runtime import loaders
 
     loaders.language_model(cap_core.settings.DEFAULT_MODEL).wait()
     loaders.PARSER.wait()

@@ -5,10 +5,10 @@ import shutil
 import pytest
 
 from cap_core import CapError
+from cap_core.base.notices import listening
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import parse_sentences, read_treebank
-from cap_core.notices import listening
 from cap_core.text.brackets import read_trees
 from cap_core.text.typed_trees import is_bracketed, read_typed
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 
 MAX_TEXT = 300
 

@@ -12,21 +12,14 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from cap_core.corpora.cells import column_name, is_number
-from cap_core.corpora.roles import (
-    IGNORE,
-    Columns,
-    UnclearColumns,
-    hint,
-    listed,
-    parse_columns,
-)
-from cap_core.corpora.sheets import Sheet, text_sheets
-from cap_core.corpora.text_files import decode, read_bytes
-from cap_core.corpora.workbooks import is_workbook, workbook_sheets
-from cap_core.errors import CapError
-from cap_core.notices import note, warn
-from cap_core.spreadsheet import original
+from cap_core.base.errors import CapError
+from cap_core.base.notices import note, warn
+from cap_core.base.tables.cells import column_name, is_number
+from cap_core.base.tables.exports import original
+from cap_core.base.tables.roles import IGNORE, Columns, UnclearColumns, hint, listed, parse_columns
+from cap_core.base.tables.sheets import Sheet, text_sheets
+from cap_core.base.tables.workbooks import is_workbook, workbook_sheets
+from cap_core.base.text_files import decode, read_bytes
 
 MAX_BYTES = 50_000_000
 MAX_ROWS = 5_000_000

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
 
 Columns = str | Mapping[str, str] | None
 """``role=name,…`` or a mapping. ``#2`` names the second column, and an empty name names none."""

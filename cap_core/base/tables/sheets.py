@@ -8,9 +8,9 @@ from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
-from cap_core.corpora.cells import column_name
-from cap_core.corpora.text_files import composed
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
+from cap_core.base.tables.cells import column_name
+from cap_core.base.text_files import composed
 
 _LIST_COLUMNS = ("spans", "tags", "tag")
 _LINE = re.compile(r".*\n|.+")

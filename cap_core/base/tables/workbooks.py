@@ -9,9 +9,9 @@ from functools import partial
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from cap_core.corpora.sheets import Sheet
-from cap_core.corpora.text_files import check_bytes, composed
-from cap_core.errors import CapError
+from cap_core.base.errors import CapError
+from cap_core.base.tables.sheets import Sheet
+from cap_core.base.text_files import check_bytes, composed
 
 _EXPANSION = 4
 """How many times the size limit a workbook may take up once unpacked."""

@@ -10,7 +10,7 @@ from cap_core.models.batching import filled
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Packing
 from cap_core.pooling.batches import Grouping, pooled_logits
-from cap_core.study.search.geometry import Candidate
+from cap_core.ratings.search.geometry import Candidate
 from cap_core.text.tokens import tile
 
 _PLAIN = "They wrote about"

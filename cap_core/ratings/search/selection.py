@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from cap_core.correlation import spearman
+from cap_core.base.correlation import spearman
 from cap_core.results.search import Outcome, Tried
 
 

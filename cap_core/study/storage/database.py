@@ -12,8 +12,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.engine import URL, Connection
 
-from cap_core.errors import StorageError
-from cap_core.settings import home
+from cap_core.base.errors import StorageError
+from cap_core.base.settings import home
 
 _WAIT_SECONDS = 20
 _WRITERS_LOCK = 0x434150  # any number that no other program on a PostgreSQL server locks

@@ -1,0 +1,1 @@
+"""Stored results, read once and shared by all visitors."""

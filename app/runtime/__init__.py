@@ -1,0 +1,1 @@
+"""What the server runs: who may do what, the loaded models, and their queue."""

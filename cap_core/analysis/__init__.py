@@ -1,0 +1,1 @@
+"""Results in, tables out: drops, controls, intervals and comparisons."""

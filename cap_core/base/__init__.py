@@ -1,0 +1,1 @@
+"""What every layer needs: errors, notices, settings, and reading and writing files and tables."""

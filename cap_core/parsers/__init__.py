@@ -1,0 +1,1 @@
+"""Parsers: spaCy, benepar, and the trees that a user gives."""

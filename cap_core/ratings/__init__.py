@@ -1,0 +1,1 @@
+"""Ratings as data: their files, CHIP, agreement, and the comparison with models."""

@@ -1,0 +1,1 @@
+"""The options of a run, as frozen records. Nothing here imports torch."""
