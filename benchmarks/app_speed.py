@@ -19,7 +19,7 @@ from urllib.parse import urlencode
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from cap_core.results.catalog import SHIPPED, list_results
-from cap_core.results.sweep_manifest import SweepManifest
+from cap_core.results.manifest import SweepManifest
 from run import system_browser
 
 from .server import MAIN, serving

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.timing import arguments, peak_memory
 from cap_core.jobs.sweep import run_sweep
-from cap_core.results.sweep_manifest import SweepSettings
+from cap_core.spec.sweep import SweepSettings
 
 
 def measure(n_items: int, device: str) -> tuple[float, float]:

@@ -29,8 +29,7 @@ from benchmarks.timing import arguments, timed
 from cap_core.base.progress import Progress, silent
 from cap_core.corpora.items import Item
 from cap_core.corpora.tasks import TASKS
-from cap_core.jobs.items import items_for
-from cap_core.jobs.questions import select_questions
+from cap_core.jobs.items import items_for, select_questions
 from cap_core.jobs.sweep import run_sweep
 from cap_core.models.hardware import MatrixTimer
 from cap_core.models.language_model import LanguageModel
@@ -41,7 +40,7 @@ from cap_core.pooling.cost import clean_operations, pooled_operations
 from cap_core.pooling.items import group
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import open_result
-from cap_core.results.sweep_manifest import SweepSettings
+from cap_core.spec.sweep import SweepSettings
 
 SETTINGS = SweepSettings(items="sample", levels=("word", "phrase"), all_items=True)
 KEY = ["item", "level", "layer", "protocol"]

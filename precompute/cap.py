@@ -14,8 +14,8 @@ from cap_core.corpora.tasks import task_wording
 from cap_core.parsers.by_name import get_parser
 from cap_core.spec.pooling import PROTOCOLS, Variant
 from cap_core.text.joints import JOINTS
+from cap_core.text.prompts import word_prompt
 from cap_core.text.segment import LEVELS, Segmenter
-from cap_core.text.templates import word_prompt
 
 from . import options
 from .terminal import print_table, say, show_progress

@@ -10,7 +10,7 @@ from typer import Option
 from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
 from cap_core.base.settings import DEFAULT_PROBED_MODEL
-from cap_core.results.probe_manifest import ProbeSettings
+from cap_core.spec.probe import ProbeSettings
 
 from . import options
 from .chosen_study import study_records

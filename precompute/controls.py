@@ -28,7 +28,7 @@ def controls(
     from cap_core.analysis import controls as comparing
     from cap_core.analysis.sweeps import Sweep, open_sweep
     from cap_core.results.catalog import list_results
-    from cap_core.results.sweep_manifest import SweepManifest
+    from cap_core.results.manifest import SweepManifest
 
     if by is not None:
         check_choice("split", by, comparing.SPLITS)

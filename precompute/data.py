@@ -27,7 +27,7 @@ def data(
     from cap_core.models.encoder import check_embeddable
     from cap_core.models.files import fetch_model
     from cap_core.results.catalog import list_results
-    from cap_core.results.probe_manifest import ProbeManifest
+    from cap_core.results.manifest import ProbeManifest
 
     data_source()  # a slip in the setting is said once, not for each download
     everything: list[Resource | str] = [SPACY_MODEL, *(model or [DEFAULT_MODEL])]

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from cap_core.base.settings import DEFAULT_MODEL, PROGRAM, models_folder
-from cap_core.results.tuning import TuningSettings
+from cap_core.spec.finetune import TuningSettings
 
 from . import options
 from .terminal import resumable, say, show_progress

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from cap_core.base.errors import CapError
-from cap_core.results.manifest import Settings
+from cap_core.spec.options import Settings
 
 Model = Annotated[str, Option(help="A Hugging Face hub name, or a local folder.")]
 Device = Annotated[str, Option(help="auto (CUDA, else MPS, else the CPU), cpu, mps, cuda, cuda:N.")]

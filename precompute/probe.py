@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from cap_core.base.settings import DEFAULT_PROBED_MODEL, PROGRAM, results_folder
-from cap_core.results.probe_manifest import ProbeSettings
+from cap_core.spec.probe import ProbeSettings
 
 from . import options
 from .terminal import resumable, say, show_progress

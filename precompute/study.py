@@ -51,7 +51,7 @@ def create(
     """Create a study as a draft."""
     design = _design(locals())
     from cap_core.base.tables.reading import TableFile
-    from cap_core.jobs.phrase_sets import completed
+    from cap_core.jobs.scores import completed
     from cap_core.ratings.chip import get_chip
     from cap_core.ratings.dataset import Dataset
     from cap_core.ratings.phrase_sets import read_phrases, starter_set

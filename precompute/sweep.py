@@ -6,7 +6,8 @@ from typer import Option
 
 from cap_core.base.settings import DEFAULT_MODEL, PROGRAM, results_folder
 from cap_core.results.folder import ResultFolder
-from cap_core.results.sweep_manifest import SweepManifest, SweepSettings
+from cap_core.results.manifest import SweepManifest
+from cap_core.spec.sweep import SweepSettings
 
 from . import options, scaling
 from .terminal import resumable, say, show_progress

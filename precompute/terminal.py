@@ -95,8 +95,7 @@ def command_group(about: str) -> typer.Typer:
 
 
 def print_table(table: "pd.DataFrame", latex: bool = False) -> None:
-    from cap_core.base.tables.exports import to_csv
-    from cap_core.base.tables.latex import to_latex
+    from cap_core.base.tables.exports import to_csv, to_latex
 
     print(to_latex(table) if latex else to_csv(table), end="")
 

@@ -10,13 +10,13 @@ from cap_core.analysis.phrase_types import describe, group_means, length_correla
 from cap_core.analysis.probe_summary import learning_curves, summarise_fits
 from cap_core.base.errors import CapError
 from cap_core.composition.phrase_table import Words, join_text, sentence_words
-from cap_core.composition.vectors import View
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
 from cap_core.results.catalog import SHIPPED, Entry, list_results
-from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.results.sentence_example import SentenceExample
+from cap_core.results.examples import SentenceExample
+from cap_core.results.manifest import ProbeManifest
+from cap_core.spec.probe import View
 from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 
 from .. import labels
@@ -24,7 +24,7 @@ from .sweeps import version
 
 
 @dataclass(frozen=True)
-class Probed:
+class ProbeResult:
     """One result."""
 
     entry: Entry[ProbeManifest]
@@ -58,7 +58,7 @@ class Probed:
 class Scores:
     """One probe's errors on one view of a result."""
 
-    probed: Probed
+    probed: ProbeResult
     view: View
     probe: str
 
@@ -85,11 +85,11 @@ class Scores:
         return _length_correlation(self.key, self)
 
 
-def probe_results() -> tuple[list[Probed], dict[Path, str]]:
+def probe_results() -> tuple[list[ProbeResult], dict[Path, str]]:
     """The results that open, those of one layer first, and what is wrong with the others."""
     entries, skipped = list_results(ProbeManifest)
     opened = []
-    for probed in map(Probed, entries):
+    for probed in map(ProbeResult, entries):
         try:
             probed.fits()
             opened.append(probed)
@@ -113,7 +113,7 @@ def _fits(version: str, _entry: Entry[ProbeManifest]) -> pd.DataFrame:
 
 
 @st.cache_resource(show_spinner="Summarising the results…", max_entries=256)
-def _summaries(version: str, _probed: Probed) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _summaries(version: str, _probed: ProbeResult) -> tuple[pd.DataFrame, pd.DataFrame]:
     return summarise_fits(_probed.fits()), learning_curves(_probed.fits())
 
 

@@ -18,7 +18,7 @@ from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 from ..parts.commands import command
 from ..parts.markup import name_skipped, unreadable
 from ..parts.waiting import offer_download
-from .probes import Probed
+from .probes import ProbeResult
 from .sweeps import version
 
 
@@ -35,7 +35,7 @@ def public_sets() -> dict[str, Dataset]:
     return {dataset.name: dataset for dataset in (*sets, starter())}
 
 
-def model_scores(dataset: Dataset, probed: Probed) -> pd.DataFrame:
+def model_scores(dataset: Dataset, probed: ProbeResult) -> pd.DataFrame:
     """What is stored. No model is loaded."""
     phrases = int(pd.util.hash_pandas_object(dataset.phrases).sum())
     stored = " ".join(folder.path.name for folder in score_results())
@@ -68,6 +68,8 @@ def starter() -> Dataset:
 
 
 @st.cache_resource(show_spinner="Reading the scores…", max_entries=32)
-def _scores(key: str, _dataset: Dataset, _probed: Probed) -> tuple[pd.DataFrame, dict[Path, str]]:
+def _scores(
+    key: str, _dataset: Dataset, _probed: ProbeResult
+) -> tuple[pd.DataFrame, dict[Path, str]]:
     skipped: dict[Path, str] = {}
     return stored_scores(_dataset.phrases, _probed.entry.folder, skipped), skipped

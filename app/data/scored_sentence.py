@@ -7,7 +7,7 @@ import pandas as pd
 
 from cap_core.analysis.phrase_types import length_band, standing
 from cap_core.composition.phrases import Phrase, phrases_of
-from cap_core.results.sentence_example import Errors
+from cap_core.composition.probes import Errors
 from cap_core.text.tree import Sentence
 
 from .. import labels

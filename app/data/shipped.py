@@ -9,7 +9,7 @@ from cap_core.results.manifest import Manifest
 from cap_core.spec.pooling import AVERAGE
 
 from . import sweeps
-from .probes import Probed, probe_results
+from .probes import ProbeResult, probe_results
 
 _MISSING = "The shipped result {} is missing or damaged. Install CAP Explorer again."
 
@@ -21,7 +21,7 @@ def sweep(name: str) -> Sweep:
     raise CapError(_MISSING.format(name))
 
 
-def probed(name: str) -> Probed:
+def probed(name: str) -> ProbeResult:
     for found in probe_results()[0]:
         if _is(found.entry, name):
             return found

@@ -10,9 +10,8 @@ from cap_core.analysis.sweep_summary import summarise
 from cap_core.analysis.sweeps import Sweep
 from cap_core.base.errors import CapError
 from cap_core.results.catalog import SHIPPED, Entry, list_results
-from cap_core.results.examples import Example, read_example
-from cap_core.results.manifest import Manifest
-from cap_core.results.sweep_manifest import SweepManifest
+from cap_core.results.examples import PromptExample, read_example
+from cap_core.results.manifest import Manifest, SweepManifest
 from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 
 from ..parts.markup import name_skipped
@@ -50,7 +49,7 @@ def with_original(sweep: Sweep, others: Iterable[Sweep]) -> list[Sweep]:
 
 
 @st.cache_resource(show_spinner=False)
-def examples() -> dict[str, Example]:
+def examples() -> dict[str, PromptExample]:
     names = read_recipe(SHIPPED_RECIPE).examples
     return {name: read_example(SHIPPED / "examples" / f"{name}.json") for name in names}
 

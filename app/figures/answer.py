@@ -2,7 +2,7 @@
 
 import plotly.graph_objects as go
 
-from cap_core.results.examples import Trace
+from cap_core.pooling.outcomes import Trace
 from cap_core.spec.pooling import PAPER_PROTOCOLS
 
 from .. import labels

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from cap_core.results.examples import Example, Outcome, Trace
+from cap_core.pooling.outcomes import Outcome, Trace
+from cap_core.results.examples import PromptExample
 from cap_core.text.segment import Segmenter
 from cap_core.text.tokens import Span
 
@@ -10,12 +11,12 @@ from .. import labels
 from .markup import Html, tag, token
 
 
-def word_trace(example: Example) -> Trace:
+def word_trace(example: PromptExample) -> Trace:
     spans = Segmenter("word").spans(example.tokens)
     return next(trace for trace in example.traces if trace.spans == spans)
 
 
-def diagram(example: Example, layer: int, protocol: str, *, reveal: bool = True) -> Html:
+def diagram(example: PromptExample, layer: int, protocol: str, *, reveal: bool = True) -> Html:
     """Without ``reveal``, the pooled answer is left for a class to guess."""
     trace = word_trace(example)
     spans = trace.spans

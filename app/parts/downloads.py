@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable
 import pandas as pd
 import streamlit as st
 
-from cap_core.base.tables.exports import to_csv
-from cap_core.base.tables.latex import to_latex
+from cap_core.base.tables.exports import to_csv, to_latex
 
 Table = Callable[[], pd.DataFrame]
 """Called only when someone asks for the file."""

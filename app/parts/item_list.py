@@ -7,16 +7,15 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cap_core.analysis.points import copied_among_broken, items_at
-from cap_core.analysis.sweeps import Sweep
+from cap_core.analysis.sweeps import Sweep, copied_among_broken, items_at
 from cap_core.base.errors import CapError
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import WORDNET
 from cap_core.corpora.tasks import TASKS
 from cap_core.corpora.wordnet import look_up
 from cap_core.replication.claims import Figure
+from cap_core.text.prompts import Template
 from cap_core.text.segment import LEVELS
-from cap_core.text.templates import Template
 from cap_core.text.tree import DEFAULT_PARSER
 
 from .. import labels

@@ -6,7 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from cap_core.results.examples import Example, ExampleSettings
+from cap_core.results.examples import PromptExample
+from cap_core.spec.recipe import PromptSettings
 from cap_core.text.segment import LEVELS, Segmenter
 from cap_core.text.tokens import Span, Tokens, spans_from_ends
 
@@ -46,7 +47,7 @@ def edited_spans(tokens: Tokens) -> tuple[Span, ...] | None:
     return spans_from_ends(sorted(allowed[end] for end in given))
 
 
-def prompt_form(examples: Sequence[Example]) -> tuple[str, str | None]:
+def prompt_form(examples: Sequence[PromptExample]) -> tuple[str, str | None]:
     """What the person typed, and its task, which is None for a free prompt."""
     first_of_kind = {e.settings.task or labels.FREE: e.settings for e in reversed(examples)}
     opening = examples[0].settings
@@ -74,7 +75,7 @@ def prompt_form(examples: Sequence[Example]) -> tuple[str, str | None]:
     return st.text_input(label, opening.text, key="text", **bound), kind
 
 
-def example_form(examples: Sequence[Example], typed: str, task: str | None) -> None:
+def example_form(examples: Sequence[PromptExample], typed: str, task: str | None) -> None:
     by_title = {example.settings.title: example.settings for example in examples}
     shown = next((e for e in by_title.values() if (e.text, e.task) == (typed, task)), None)
     examples_row(by_title, shown, _use)
@@ -118,7 +119,7 @@ def options_form(level: str) -> Options:
     )
 
 
-def _use(example: ExampleSettings) -> None:
+def _use(example: PromptSettings) -> None:
     _new_prompt()
     st.session_state["kind"] = example.task or labels.FREE
     st.session_state["text" if example.task else "prompt"] = example.text

@@ -8,7 +8,8 @@ import streamlit as st
 
 from cap_core.base.errors import CapError
 from cap_core.parsers.given import align_parse
-from cap_core.results.examples import Example, Trace
+from cap_core.pooling.outcomes import Trace
+from cap_core.results.examples import PromptExample
 from cap_core.spec.pooling import PLAIN
 from cap_core.text.doubts import warn_of_unknown
 from cap_core.text.joints import continuation
@@ -42,7 +43,7 @@ class LivePrompt:
     parser: Parser | None
 
     @property
-    def example(self) -> Example | None:
+    def example(self) -> PromptExample | None:
         if self.variants.chat_template or self.variants.start_token != "tokenizer":
             return None
         for example in sweeps.examples().values():

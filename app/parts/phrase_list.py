@@ -10,7 +10,7 @@ from cap_core.base.errors import CapError
 from cap_core.corpora.resources import TREEBANK
 
 from .. import labels
-from ..data.probes import Probed
+from ..data.probes import ProbeResult
 from .choice import one_of
 from .markup import Html, notice, tag, unreadable
 from .paging import first_page, paged_table, search_box
@@ -25,7 +25,7 @@ def children(left: str, right: str) -> Html:
     return tag("span", parts, cls="prompt")
 
 
-def phrase_list(probed: Probed, phrases: pd.DataFrame, measure: str) -> None:
+def phrase_list(probed: ProbeResult, phrases: pd.DataFrame, measure: str) -> None:
     texts = _texts(probed)
     phrases = phrases[[*_EXPORTED, "view"]]
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -45,7 +45,7 @@ def phrase_list(probed: Probed, phrases: pd.DataFrame, measure: str) -> None:
     paged_table(ordered, head, partial(_cells, has_text=texts is not None), "phrases")
 
 
-def _texts(probed: Probed) -> pd.DataFrame | None:
+def _texts(probed: ProbeResult) -> pd.DataFrame | None:
     try:
         texts = probed.texts()
     except CapError as error:

@@ -1,6 +1,6 @@
 """The top predictions without and with pooling, side by side on one scale."""
 
-from cap_core.results.examples import Outcome, Trace
+from cap_core.pooling.outcomes import Outcome, Trace
 
 from .. import labels
 from ..figures.style import NEUTRAL, PROTOCOL_COLOURS

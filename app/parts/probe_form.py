@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 
 from cap_core.base.errors import CapError
 from cap_core.base.settings import PROGRAM
-from cap_core.composition.vectors import View
+from cap_core.spec.probe import View
 
 from .. import labels
-from ..data.probes import Probed, Scores, probe_results
+from ..data.probes import ProbeResult, Scores, probe_results
 from .choice import one_layer, one_listed, one_of
 from .markup import name_skipped
 
 
-def available_results() -> list[Probed]:
+def available_results() -> list[ProbeResult]:
     results, skipped = probe_results()
     name_skipped(skipped)
     if not results:
@@ -20,7 +20,9 @@ def available_results() -> list[Probed]:
     return results
 
 
-def choose_scores(results: Sequence[Probed], on_change: Callable[[], None] | None = None) -> Scores:
+def choose_scores(
+    results: Sequence[ProbeResult], on_change: Callable[[], None] | None = None
+) -> Scores:
     """Adds its controls to the current row."""
     by_label = {probed.entry.label: probed for probed in results}
     probed = by_label[one_listed("Model", by_label, "model", width=270, on_change=on_change)]

@@ -10,10 +10,10 @@ import streamlit as st
 
 from cap_core.analysis import controls
 from cap_core.analysis.estimates import share_of
-from cap_core.composition.vectors import View
 from cap_core.replication.claims import HINDSIGHT
 from cap_core.replication.tables import read_replication
 from cap_core.spec.pooling import AVERAGE
+from cap_core.spec.probe import View
 
 from .. import labels
 from ..data import ratings, shipped

@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from cap_core.results.sweep_manifest import SweepSettings
 from cap_core.spec.pooling import PLAIN, SITE_NAMES, Variant
+from cap_core.spec.sweep import SweepSettings
 
 _SITES = {site: name.capitalize() for site, name in SITE_NAMES.items()}
 _START_TOKENS = {"tokenizer": "The model’s own", "on": "On", "off": "Off"}

@@ -16,7 +16,7 @@ class _Loaded(NamedTuple):
     since: float
 
 
-class Shelf:
+class LoadedModels:
     """Loads one model at a time, and first unloads the least recently used to make room.
 
     A model that is larger than the whole budget is loaded alone. Each stays for ``stay`` seconds

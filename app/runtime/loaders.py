@@ -9,12 +9,12 @@ from cap_core.base.progress import Progress
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.phrase_sets import with_splits
 from cap_core.results.folder import ResultFolder
-from cap_core.results.probe_manifest import ProbeManifest
+from cap_core.results.manifest import ProbeManifest
 from cap_core.text.tree import Parser
 
 from .background import IMPORTING, Job
 from .limits import model_memory
-from .loaded_models import Shelf
+from .loaded_models import LoadedModels
 
 if TYPE_CHECKING:
     from cap_core.models.encoder import Encoder
@@ -74,4 +74,4 @@ def score_phrases(dataset: Dataset, fitted: ResultFolder[ProbeManifest]) -> None
 
 
 PARSER = Job("Loading the parser", _load_parser)
-_SHELF = Shelf(_budget)
+_SHELF = LoadedModels(_budget)

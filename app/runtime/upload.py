@@ -16,7 +16,7 @@ from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import NEEDED, OPTIONAL, iter_items
 from cap_core.jobs.items import keep
 from cap_core.results.folder import open_result
-from cap_core.results.sweep_manifest import GIVEN_PARSES, SweepSettings
+from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
 
 from . import loaders
 from .background import IMPORTING, Job

@@ -4,11 +4,11 @@ import streamlit as st
 
 from cap_core.base.errors import CapError
 from cap_core.corpora.tasks import task_wording
-from cap_core.results.examples import Trace
+from cap_core.pooling.outcomes import Trace
 from cap_core.spec.pooling import PROTOCOLS
 from cap_core.text.doubts import warn_of_spans
+from cap_core.text.prompts import word_prompt
 from cap_core.text.segment import Segmenter
-from cap_core.text.templates import word_prompt
 from cap_core.text.tokens import Span, Tokens
 from cap_core.text.tree import DEFAULT_PARSER
 

@@ -6,11 +6,11 @@ import streamlit as st
 
 from cap_core.analysis.estimates import share_of
 from cap_core.analysis.sweeps import Sweep
-from cap_core.composition.vectors import View
+from cap_core.spec.probe import View
 
 from .. import labels
 from ..data import ratings, shipped, sweeps
-from ..data.probes import Probed, Scores
+from ..data.probes import ProbeResult, Scores
 from ..parts.diagram import diagram
 from ..parts.markup import Html, links, tag
 
@@ -58,7 +58,7 @@ def show() -> None:
     )
 
 
-def _composition(bert: Probed) -> list[Html]:
+def _composition(bert: ProbeResult) -> list[Html]:
     scores = Scores(bert, View("avg", bert.layers[-1]), "aff")
     row = next(bert.summary().query("representation == 'avg' and probe == 'aff'").itertuples())
     adjusted = scores.means("is_entity", "adjusted").loc[True]

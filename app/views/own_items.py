@@ -13,8 +13,8 @@ from cap_core.base.tables.reading import TableFile
 from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import NEEDED, OPTIONAL
 from cap_core.jobs.items import worded
-from cap_core.results.sweep_manifest import GIVEN_PARSES, SweepSettings
 from cap_core.spec.pooling import AVERAGE, PAPER_PROTOCOLS
+from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
 from cap_core.text.doubts import warn_of_spans
 from cap_core.text.joints import JOINTS, continuation
 from cap_core.text.segment import RANDOM_LEVELS

@@ -20,7 +20,7 @@ from cap_core.study.studies import list_studies
 
 from .. import labels
 from ..data import ratings as rated
-from ..data.probes import Probed, Scores
+from ..data.probes import ProbeResult, Scores
 from ..figures.people import correlation_figure, scatter_figure
 from ..parts import people_tables
 from ..parts.admin import is_admin, sign_in
@@ -106,7 +106,7 @@ def _lacks_some(dataset: Dataset, scores: pd.DataFrame) -> bool:
     return bool(several_words.drop(scores["item"].unique()).any())
 
 
-def _offer_scoring(dataset: Dataset, missing: Sequence[Probed]) -> None:
+def _offer_scoring(dataset: Dataset, missing: Sequence[ProbeResult]) -> None:
     """Models are compared on the same phrases or not at all."""
     if not missing:
         return
@@ -124,7 +124,10 @@ def _offer_scoring(dataset: Dataset, missing: Sequence[Probed]) -> None:
 
 
 def _analysis(
-    dataset: Dataset, compared: Sequence[Probed], scores: dict[str, pd.DataFrame], chosen: Scores
+    dataset: Dataset,
+    compared: Sequence[ProbeResult],
+    scores: dict[str, pd.DataFrame],
+    chosen: Scores,
 ) -> None:
     ratings, human = dataset.sensible(), dataset.human()
     alpha, ceiling = _agreement(ratings)
@@ -179,7 +182,7 @@ def _agreement(ratings: pd.DataFrame) -> tuple[tuple[float, float, float], ...]:
 
 
 def _rows(
-    dataset: Dataset, probed: Probed, scores: pd.DataFrame, chosen: Scores
+    dataset: Dataset, probed: ProbeResult, scores: pd.DataFrame, chosen: Scores
 ) -> pd.DataFrame | None:
     """A row for each representation, under the chosen probe."""
     layer = chosen.view.layer if probed == chosen.probed else probed.layers[-1]
@@ -199,7 +202,7 @@ def _rows(
     return rows
 
 
-def _commands(dataset: Dataset, probed: Probed, chosen: Scores) -> list[str]:
+def _commands(dataset: Dataset, probed: ProbeResult, chosen: Scores) -> list[str]:
     layer = chosen.view.layer if probed == chosen.probed else probed.layers[-1]
     layers = None if layer == probed.manifest.model.n_layers else layer
     options = {"fitted": folder_of(probed.entry), "probes": chosen.probe, "layers": layers}

@@ -11,11 +11,11 @@ import streamlit as st
 from cap_core.analysis.paper_probes import comparable_name, paper_values
 from cap_core.analysis.probe_summary import affine_lead
 from cap_core.base.settings import PROGRAM
-from cap_core.composition.vectors import REPRESENTATIONS
 from cap_core.replication.claims import Figure
+from cap_core.spec.probe import REPRESENTATIONS
 
 from .. import labels
-from ..data.probes import Probed
+from ..data.probes import ProbeResult
 from ..figures import probes as figures
 from ..parts.chart import chart, grid
 from ..parts.choice import one_of, one_view, some_listed
@@ -42,7 +42,7 @@ _METHOD = """
 
 
 class _Panel(NamedTuple):
-    probed: Probed
+    probed: ProbeResult
     model: str
     representation: str
     rows: pd.DataFrame
@@ -85,13 +85,13 @@ def show() -> None:
         _provenance(chosen)
 
 
-def _compare(results: Sequence[Probed], measure: str) -> None:
+def _compare(results: Sequence[ProbeResult], measure: str) -> None:
     st.caption(
         "An error ratio of 0 is a perfect prediction, and 1 is no closer than to a random phrase."
         if measure == "error_ratio"
         else "Mind each panel’s scale: some models put all their vectors in one narrow cone."
     )
-    panels = list(_panels(results, Probed.summary, paper=measure))
+    panels = list(_panels(results, ProbeResult.summary, paper=measure))
     _draw(panels, len(results), partial(figures.comparison_figure, measure=measure))
     _numbers(panels, measure)
     if measure == "cosine" and (leads := list(_leads(panels))):
@@ -107,31 +107,31 @@ def _leads(panels: Sequence[_Panel]) -> Iterator[tuple[str, str]]:
             yield panel.title, str(Figure.of("", affine_lead(fits), "number"))
 
 
-def _learning(results: Sequence[Probed], measure: str) -> None:
+def _learning(results: Sequence[ProbeResult], measure: str) -> None:
     st.caption("How many phrases each learned probe needs, beside the best probe that learns none.")
     results = [probed for probed in results if probed.manifest.settings.curves]
     if not results:
         notice("These results were made without learning curves. Pick another.")
         return
-    panels = list(_panels(results, Probed.curves))
+    panels = list(_panels(results, ProbeResult.curves))
     _draw(panels, len(results), figures.learning_figure, "train_share")
     st.header("Area under the curve")
-    _numbers(list(_panels(results, Probed.summary, paper="auc")), "auc")
+    _numbers(list(_panels(results, ProbeResult.summary, paper="auc")), "auc")
 
 
-def _layers(results: Sequence[Probed], measure: str) -> None:
+def _layers(results: Sequence[ProbeResult], measure: str) -> None:
     st.caption(
         "The paper looks at the last layer alone. An encoder’s first token is the same for every "
         "phrase at layer 0, so its error ratio is undefined there."
     )
-    panels = list(_panels(results, Probed.summary, every_layer=True))
+    panels = list(_panels(results, ProbeResult.summary, every_layer=True))
     _draw(panels, len(results), partial(figures.layers_figure, measure=measure))
 
 
-def _weights(results: Sequence[Probed], measure: str) -> None:
+def _weights(results: Sequence[ProbeResult], measure: str) -> None:
     st.caption("The weights α₁ and α₂ that the probes learn, scaled so that their sizes sum to 1.")
     rows = pd.concat(
-        panel.rows.assign(name=panel.title) for panel in _panels(results, Probed.summary)
+        panel.rows.assign(name=panel.title) for panel in _panels(results, ProbeResult.summary)
     )
     learned = [probe for probe in ("aff", "lin") if (rows["probe"] == probe).any()]
     if not learned:
@@ -156,8 +156,8 @@ def _weights(results: Sequence[Probed], measure: str) -> None:
 
 
 def _panels(
-    results: Sequence[Probed],
-    source: Callable[[Probed], pd.DataFrame],
+    results: Sequence[ProbeResult],
+    source: Callable[[ProbeResult], pd.DataFrame],
     *,
     paper: str | None = None,
     every_layer: bool = False,
@@ -219,7 +219,7 @@ def _cell(row: dict[str, float], measure: str) -> str:
     return tag("span", parts)
 
 
-def _provenance(results: Sequence[Probed]) -> None:
+def _provenance(results: Sequence[ProbeResult]) -> None:
     rows = [
         [
             probed.entry.label,

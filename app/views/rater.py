@@ -9,8 +9,8 @@ import streamlit as st
 
 from cap_core.base.errors import CapError, StorageError
 from cap_core.study import steps
-from cap_core.study.design import EXAMPLES, PRACTICE, Example
-from cap_core.study.steps import Item, Response, Standing
+from cap_core.study.design import EXAMPLES, PRACTICE, PracticePhrase
+from cap_core.study.steps import AssignedPhrase, RaterProgress, Response
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import DRAFT, Study
 
@@ -52,7 +52,9 @@ def show() -> None:
         st.html(links({"Choose another ID": f"?study={key}"}))
 
 
-def _look_up(key: str, name: str | None, code: str) -> tuple[Study, str | None, Standing | None]:
+def _look_up(
+    key: str, name: str | None, code: str
+) -> tuple[Study, str | None, RaterProgress | None]:
     """If the database fails, what was last read: the item on screen must not vanish."""
     slot = f"standing {key} {name} {code}"
     try:
@@ -105,7 +107,7 @@ def _consent(study: Study, name: str, code: str) -> None:
         )
 
 
-def _rate(study: Study, name: str, code: str, standing: Standing) -> None:
+def _rate(study: Study, name: str, code: str, standing: RaterProgress) -> None:
     above = st.container()  # the form must keep its place, as it may hold an answer to resend
     if standing.current is None:
         rating_form({}, partial(_answered, study, name))
@@ -136,11 +138,11 @@ def _rate(study: Study, name: str, code: str, standing: Standing) -> None:
         st.html(tag("small", "You are taking part as ", tag("b", name, **_AS_WRITTEN), advice))
 
 
-def _shown(item: Item | None, number: int, total: int) -> dict[str, Any]:
+def _shown(item: AssignedPhrase | None, number: int, total: int) -> dict[str, Any]:
     if item is None:
         return {}
     given = item.given.model_dump(exclude={"seconds"}) if item.given else None
-    return vars(item) | {"given": given, "step": ["Item", number, total]}
+    return vars(item) | {"given": given, "step": ["AssignedPhrase", number, total]}
 
 
 def _answered(study: Study, name: str, shown: object, response: Response, back: bool) -> None:
@@ -151,7 +153,7 @@ def _answered(study: Study, name: str, shown: object, response: Response, back: 
         steps.practise(open_database(), study, name, practice.index(shown))
 
 
-def _example(example: Example) -> Html:
+def _example(example: PracticePhrase) -> Html:
     phrase = tag("b", f"{example.left} {example.right}")
     verdict = tag("small", labels.RATINGS[example.rating], cls="badge")
     reason = tag("span", example.reason, cls="reason")

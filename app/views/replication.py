@@ -13,8 +13,7 @@ from cap_core.ratings.chip import chip_folder, read_chip
 from cap_core.replication import tables
 from cap_core.replication.claims import HINDSIGHT, Claim, Figure, Replication
 from cap_core.results.catalog import Entry, default_roots, list_results
-from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.results.sweep_manifest import SweepManifest
+from cap_core.results.manifest import ProbeManifest, SweepManifest
 
 from ..data import sweeps
 from ..parts.choice import one_of

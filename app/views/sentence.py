@@ -9,15 +9,16 @@ import streamlit as st
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import listening, tell
-from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.results.sentence_example import Errors, SentenceExample
+from cap_core.composition.probes import Errors
+from cap_core.results.examples import SentenceExample
+from cap_core.results.manifest import ProbeManifest
 from cap_core.text.doubts import warn_of_unknown
 from cap_core.text.tree import Sentence
 from cap_core.text.typed_trees import is_bracketed, read_typed, warn_of_typed
 
 from .. import labels
 from ..data import sweeps
-from ..data.probes import Probed, Scores, sentence_examples
+from ..data.probes import ProbeResult, Scores, sentence_examples
 from ..data.scored_sentence import Node, ScoredSentence, with_scores
 from ..glosses import gloss
 from ..parts.choice import examples_row, one_of
@@ -78,7 +79,7 @@ def show() -> None:
             watch_parser(loaders.PARSER)
 
 
-def _may_run(probed: Probed) -> bool:
+def _may_run(probed: ProbeResult) -> bool:
     return probed.entry.shipped or is_owner() or probed.manifest.model.name in listed_models()
 
 
@@ -91,7 +92,7 @@ def _form(examples: Sequence[SentenceExample]) -> str:
 
 
 def _score(
-    text: str, probed: Probed, encoder: "Encoder | None"
+    text: str, probed: ProbeResult, encoder: "Encoder | None"
 ) -> tuple[tuple[Sentence, ...], Errors] | None:
     """From a stored example, else the model. None while it loads, or if it cannot read the text."""
     name = probed.entry.folder.path.name
@@ -115,7 +116,7 @@ def _score(
 def _errors(
     encoder: "Encoder", manifest: ProbeManifest, fits: pd.DataFrame, sentences: Sequence[Sentence]
 ) -> Errors:
-    from cap_core.composition.scoring import score_sentences
+    from cap_core.jobs.scores import score_sentences
 
     return score_sentences(encoder, manifest, fits, sentences)
 

@@ -7,9 +7,10 @@ import pandas as pd
 from cap_core.base.names import full_names
 from cap_core.base.settings import ASSETS
 from cap_core.corpora.tasks import TASKS
-from cap_core.results.sweep_manifest import Method, SweepManifest
+from cap_core.results.manifest import SweepManifest
 from cap_core.spec.pooling import AVERAGE, layer_at
 from cap_core.spec.recipe import PAPER_RECIPE, read_recipe
+from cap_core.spec.sweep import Method
 
 POSITIONS = (1, 25, 75, 100)
 """The relative depths that the paper reports, in percent."""

@@ -6,7 +6,7 @@ import pandas as pd
 
 from cap_core.base.names import full_names
 from cap_core.base.settings import ASSETS
-from cap_core.results.probe_manifest import ProbeManifest
+from cap_core.results.manifest import ProbeManifest
 
 _PERCENT = ("auc", "subphrase", "idiomaticity")
 

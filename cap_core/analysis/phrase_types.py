@@ -7,9 +7,9 @@ import pandas as pd
 from scipy import stats
 
 from cap_core.analysis.intervals import student_margin
+from cap_core.base.arrays import Floats
 from cap_core.base.correlation import spearman
 from cap_core.composition.probes import NO_SPREAD
-from cap_core.composition.vectors import Floats
 
 GROUPINGS = ("rule", "tagged_rule", "parent", "is_entity", "entity", "length")
 LENGTHS = (*map(str, range(2, 11)), "11–12", "13–15", "16–20", "21–30", "31+")
@@ -75,7 +75,7 @@ def length_correlation(scored: pd.DataFrame) -> tuple[float, float, float]:
 
 
 @dataclass(frozen=True)
-class Standing:
+class PeerRank:
     percentile: float
     """The share of its peers that the probe reconstructs less well, ties counting half.
 
@@ -86,7 +86,7 @@ class Standing:
     """The columns that the peers share with it."""
 
 
-def standing(scored: pd.DataFrame, error: float, **kind: str) -> Standing:
+def standing(scored: pd.DataFrame, error: float, **kind: str) -> PeerRank:
     """Among phrases of its ``rule`` and ``length``, or the nearest wider set that is big enough."""
     for shared in (("rule", "length"), ("parent", "length"), ("length",), ()):
         peers = scored
@@ -96,4 +96,4 @@ def standing(scored: pd.DataFrame, error: float, **kind: str) -> Standing:
             break
     n, below = len(peers), stats.percentileofscore(peers["error"], error, kind="mean") / 100
     percentile = np.clip(1 - below, 1 / (n + 1), n / (n + 1)) if n >= MIN_PEERS else np.nan
-    return Standing(float(percentile), n, shared)
+    return PeerRank(float(percentile), n, shared)

@@ -14,8 +14,7 @@ from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
 from cap_core.results.folder import ResultFolder
-from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.results.scores_manifest import ScoresManifest
+from cap_core.results.manifest import ProbeManifest, ScoresManifest
 
 SLICES = (*phrase_types.GROUPINGS, "train_share", "phrase")
 _SPEARMAN = ("length_spearman", "length_spearman_ci_low", "length_spearman_ci_high")

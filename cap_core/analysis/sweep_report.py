@@ -7,7 +7,7 @@ from cap_core.analysis.sweep_summary import summarise
 from cap_core.analysis.sweeps import Sweep
 from cap_core.results.catalog import entry_of
 from cap_core.results.folder import ResultFolder
-from cap_core.results.sweep_manifest import SweepManifest
+from cap_core.results.manifest import SweepManifest
 
 SLICES = ("target_in_prompt", "tag", "information", "redundancy")
 

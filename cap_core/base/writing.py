@@ -1,6 +1,7 @@
 """Write files so that a crash, a full disk or a second run harms nothing that is finished."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,6 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from cap_core.base.errors import CapError
-from cap_core.base.renaming import move_into_place
 
 
 @contextmanager
@@ -43,3 +43,20 @@ def write_atomically(file: Path, data: bytes) -> None:
     except OSError as error:
         partial.unlink(missing_ok=True)
         raise OSError(error.errno, error.strerror, str(file)) from None
+
+
+_IN_USE = (5, 32)
+"""Windows' codes for "access is denied" and "used by another process"."""
+_PAUSES = (0.05, 0.1, 0.25, 0.5, 1, 2)
+
+
+def move_into_place(source: Path, target: Path) -> None:
+    """Windows refuses while a reader or a virus scanner has either open, so it is asked again."""
+    for pause in (*_PAUSES, None):
+        try:
+            source.replace(target)
+            return
+        except PermissionError as error:
+            if pause is None or getattr(error, "winerror", None) not in _IN_USE:
+                raise
+            time.sleep(pause)

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from cap_core.base.arrays import Floats
 from cap_core.base.errors import CapError
 from cap_core.base.settings import home
-from cap_core.composition.vectors import Floats, Vectors, View
+from cap_core.composition.vectors import Vectors
+from cap_core.spec.probe import View
 
 _SCHEMA = """
 PRAGMA page_size = 16384;

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import torch
 
+from cap_core.base.arrays import Floats, Indices, pieces
 from cap_core.base.progress import Progress
 from cap_core.composition.cache import EmbeddingCache
-from cap_core.composition.vectors import Floats, Indices, View, pieces
 from cap_core.models.batching import batches
 from cap_core.models.encoder import Encoder
+from cap_core.spec.probe import View
 
 _BATCHES_IN_FLIGHT = 16
 _CPU_WORKERS = 4

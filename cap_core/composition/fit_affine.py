@@ -7,9 +7,9 @@ two passes over the distinct texts for ``aff``, and none for ``lin``.
 import numpy as np
 from scipy.optimize import minimize
 
+from cap_core.base.arrays import Floats
 from cap_core.composition.probes import NO_SPREAD, Affine
-from cap_core.composition.triples import Triples
-from cap_core.composition.vectors import Floats
+from cap_core.composition.vectors import Triples
 
 _MAX_STEPS = 60
 _TOLERANCE = 1e-5

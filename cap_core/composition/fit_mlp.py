@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from cap_core.composition.probes import Tabulated, distance, locate, square
-from cap_core.composition.triples import Triples
+from cap_core.composition.vectors import Triples
 
 TABLE_SIZE = 128
 _WIDTHS = (2, 300, 768)

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from cap_core.base.arrays import Indices
 from cap_core.base.errors import CapError
 from cap_core.composition.phrases import phrases_of, words_of
-from cap_core.composition.vectors import Indices
 from cap_core.corpora.treebank import TreebankSentence
 
 Words = dict[tuple[str, int], list[str]]

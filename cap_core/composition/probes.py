@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cap_core.composition.vectors import Floats
+from cap_core.base.arrays import Floats
 
-PROBES = ("add", "w1", "w2", "lin", "aff", "mlp")
 NO_SPREAD = 1e-10
 """A mean distance below this is rounding: the vectors are all one, as is [CLS] at layer 0."""
 
@@ -86,3 +85,7 @@ def _unit(rows: Floats) -> Floats:
     norms = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     scaled: Floats = rows / np.maximum(norms, np.float32(1e-30))[:, None]
     return scaled
+
+
+Errors = dict[str, dict[int, dict[str, list[float]]]]
+"""By representation, layer and probe: the cosine distance of each phrase, in reading order."""

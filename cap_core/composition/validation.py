@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cap_core.base.arrays import Floats, Indices, pieces
 from cap_core.composition.fit_affine import fit_affine
 from cap_core.composition.probes import FIXED, Probe, distance
-from cap_core.composition.triples import Triples
-from cap_core.composition.vectors import Floats, Indices, pieces
+from cap_core.composition.vectors import Triples
 
 FOLDS = 10
 DEV_SHARE = 0.05

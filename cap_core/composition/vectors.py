@@ -2,25 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
-Indices = NDArray[np.integer]
+from cap_core.base.arrays import CHUNK, Floats, Indices, pieces
 
-REPRESENTATIONS = ("cls", "avg")
 MEMORY_BYTES = 400_000_000
 """A matrix up to this size is held in memory."""
-CHUNK = 2048
-
-
-class View(NamedTuple):
-    representation: str
-    layer: int
-    """0 is the embeddings, and n what leaves block n. The last is after any final norm."""
 
 
 @dataclass(frozen=True)
@@ -66,5 +57,43 @@ class Vectors:
         return pieces(self.shape[0], 8 * CHUNK)
 
 
-def pieces(length: int, size: int = CHUNK) -> Iterator[slice]:
-    return (slice(start, start + size) for start in range(0, length, size))
+@dataclass(frozen=True)
+class Triples:
+    vectors: Vectors
+    rows: Indices
+    """``[phrase, 3]``: the rows of a, b and the parent."""
+    gram: Floats
+    """``[phrase, 3, 3]``: their dot products, from which a linear probe's score follows."""
+
+    @classmethod
+    def build(cls, vectors: Vectors, rows: Indices) -> "Triples":
+        gram = np.empty((len(rows), 3, 3))
+        for part in pieces(len(rows)):
+            stacked = _stack(vectors, rows[part]).astype(np.float64)
+            gram[part] = stacked @ stacked.transpose(0, 2, 1)
+        return cls(vectors, rows, gram)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, phrases: Indices | slice) -> "Triples":
+        """Some of the phrases. A few get a matrix of their own, which is quicker to pass over."""
+        rows, gram = self.rows[phrases], self.gram[phrases]
+        used, renumbered = np.unique(rows, return_inverse=True)
+        n_rows, width = self.vectors.shape
+        if len(used) > n_rows / 2 or len(used) * width * 4 > MEMORY_BYTES:
+            return Triples(self.vectors, rows, gram)
+        return Triples(Vectors.of(self.vectors.rows(used)), renumbered.reshape(rows.shape), gram)
+
+    def stacked(self, phrases: Indices | slice = slice(None)) -> Floats:
+        """``[phrase, 3, width]``."""
+        return _stack(self.vectors, self.rows[phrases])
+
+    @cached_property
+    def mean_child(self) -> Floats:
+        uses = np.bincount(self.rows[:, :2].ravel(), minlength=self.vectors.shape[0])
+        return self.vectors.weighted_sum(uses / uses.sum())
+
+
+def _stack(vectors: Vectors, rows: Indices) -> Floats:
+    return vectors.rows(rows.ravel()).reshape(*rows.shape, -1)

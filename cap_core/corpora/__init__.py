@@ -1,1 +1,1 @@
-"""Where items come from: WordNet, users' tables, and the downloads behind them."""
+"""Where items and sentences come from: WordNet, treebanks, users' tables, and downloads."""

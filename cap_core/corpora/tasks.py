@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from cap_core.base.errors import check_choice
 from cap_core.corpora.items import Item
 from cap_core.corpora.wordnet import Synset
-from cap_core.text.templates import Template
+from cap_core.text.prompts import Template
 
 WordNet = Mapping[str, Synset]
 

@@ -21,7 +21,7 @@ from cap_core.base.progress import Progress, Tick, silent
 from cap_core.base.settings import home
 from cap_core.corpora.items import Item
 from cap_core.jobs.worker import Plan, Tables, Worker
-from cap_core.results.sweep_manifest import SweepSettings
+from cap_core.spec.sweep import SweepSettings
 
 _TRIES = 3
 _PATIENCE_SECONDS = 600

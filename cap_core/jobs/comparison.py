@@ -11,15 +11,15 @@ from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
 from cap_core.base.progress import Progress, silent
 from cap_core.base.settings import results_folder
-from cap_core.composition.probes import FIXED, PROBES
+from cap_core.composition.probes import FIXED
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import TREEBANK
 from cap_core.jobs import scores as scoring
-from cap_core.jobs.phrase_sets import completed
+from cap_core.jobs.scores import completed
 from cap_core.ratings import agreement, comparison
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.model_scores import pairs_of
-from cap_core.results.probe_manifest import ProbeSettings
+from cap_core.spec.probe import PROBES, ProbeSettings
 
 
 def compare_with_people(

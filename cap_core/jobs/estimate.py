@@ -14,19 +14,19 @@ from cap_core.base.names import same_model
 from cap_core.base.progress import Progress, silent
 from cap_core.corpora.items import Item
 from cap_core.jobs.finetune import examples_of, seen_items
-from cap_core.jobs.items import items_for
-from cap_core.jobs.questions import select_questions
+from cap_core.jobs.items import items_for, select_questions
 from cap_core.jobs.worker import parser_for
 from cap_core.models.hardware import CPU_TOKENS, bytes_a_token, choose_device, matrix_speed
 from cap_core.models.loading import load_outline
 from cap_core.pooling.cost import clean_operations, pooled_operations
 from cap_core.pooling.items import group
 from cap_core.results.catalog import list_results
-from cap_core.results.sweep_manifest import SweepManifest, SweepSettings
-from cap_core.results.tuning import TuningSettings
+from cap_core.results.manifest import SweepManifest
+from cap_core.spec.finetune import TuningSettings
 from cap_core.spec.items import ItemSettings
 from cap_core.spec.pooling import check_layers
 from cap_core.spec.recipe import Recipe
+from cap_core.spec.sweep import SweepSettings
 
 _SAMPLE = 200
 # Measured on a CPU with GPT-2. See docs/speed.md.

@@ -3,24 +3,24 @@
 from pathlib import Path
 
 from cap_core.base.progress import Progress, silent
-from cap_core.composition.scoring import score_sentences
 from cap_core.corpora.tasks import task_wording
+from cap_core.jobs.scores import score_sentences
 from cap_core.models.encoder import load_encoder
 from cap_core.models.files import fetch_model
 from cap_core.models.loading import load_model
 from cap_core.parsers.spacy_parser import default_parser
 from cap_core.pooling.prompt import trace
-from cap_core.results.examples import Example, ExampleSettings
+from cap_core.results.examples import PromptExample, SentenceExample
 from cap_core.results.folder import open_result
-from cap_core.results.sentence_example import SentenceExample, SentenceSettings
+from cap_core.spec.recipe import PromptSettings, SentenceSettings
+from cap_core.text.prompts import word_prompt
 from cap_core.text.segment import LEVELS, Segmenter
-from cap_core.text.templates import word_prompt
 from cap_core.text.typed_trees import read_typed
 
 
 def make_example(
-    settings: ExampleSettings, device: str = "auto", progress: Progress = silent
-) -> Example:
+    settings: PromptSettings, device: str = "auto", progress: Progress = silent
+) -> PromptExample:
     prompt, _ = word_prompt(*task_wording(settings.text, settings.task), "kept")
     fetch_model(settings.model, progress)
     parser = default_parser(progress)
@@ -29,7 +29,7 @@ def make_example(
     tokens = model.tokenizer.encode(prompt)
     [parse] = parser.parse([prompt])
     groupings = dict.fromkeys(Segmenter(level).spans(tokens, parse) for level in LEVELS)
-    return Example(
+    return PromptExample(
         settings=settings,
         model=model.info,
         parser=parser.name,

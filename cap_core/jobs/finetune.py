@@ -11,16 +11,16 @@ from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
 from cap_core.base.progress import Progress, silent
 from cap_core.base.writing import exclusive, write_atomically
-from cap_core.corpora.items import Item
-from cap_core.corpora.splits import all_digests, prompt_digest, split_prompts
+from cap_core.corpora.items import Item, all_digests, prompt_digest, split_prompts
 from cap_core.jobs.items import items_for, tell_joints
 from cap_core.models import training
 from cap_core.models.damage import is_damaged
 from cap_core.models.files import ModelFiles, fetch_model, lacking
 from cap_core.models.loading import load_named
+from cap_core.models.provenance import TUNING_FILE, Tuning, read_tuning
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.results.folder import check_destination, check_same_settings
-from cap_core.results.tuning import TUNING_FILE, Tuning, TuningSettings, read_tuning
+from cap_core.spec.finetune import TuningSettings
 
 
 def run_tuning(
@@ -90,7 +90,7 @@ def seen_items(items: Sequence[Item], seed: int) -> list[list[Item]]:
 
 def examples_of(
     tokenizer: Tokenizer, items: Sequence[Item], settings: TuningSettings
-) -> list[training.Example]:
+) -> list[training.TrainingText]:
     answers = tokenizer.answer_ids(
         [i.prompt for i in items], [i.answer for i in items], settings.joint_rule
     )
@@ -103,7 +103,7 @@ def examples_of(
             except CapError as error:
                 raise item.error(error) from None
             n_learned = len(answer) if settings.loss_on == "answer" else len(ids) - 1
-            examples.append(training.Example(ids, n_learned))
+            examples.append(training.TrainingText(ids, n_learned))
     return examples
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from cap_core.base.arrays import Indices
 from cap_core.base.errors import CapError
 from cap_core.base.names import same_model
 from cap_core.base.notices import listening, tell
@@ -18,23 +19,22 @@ from cap_core.composition import phrase_table
 from cap_core.composition.cache import open_cache
 from cap_core.composition.phrase_table import Words
 from cap_core.composition.probes import FIXED
-from cap_core.composition.triples import Triples
 from cap_core.composition.validation import FOLDS, MIN_TO_LEARN, Splits, cross_validate
-from cap_core.composition.vectors import Indices, View
+from cap_core.composition.vectors import Triples
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import SPACY_MODEL, TREEBANK
 from cap_core.corpora.treebank import TreebankSentence, parse_sentences, read_treebank
 from cap_core.jobs.items import as_path, keep, warnings_in
 from cap_core.results.fits import probe_columns
 from cap_core.results.folder import ResultFolder, check_destination, claim
-from cap_core.results.manifest import Counts
-from cap_core.results.probe_manifest import ProbeManifest, ProbeSettings
+from cap_core.results.manifest import Counts, ProbeManifest
+from cap_core.spec.probe import ProbeSettings, View
 from cap_core.text.doubts import warn_of_language, warn_of_unknown
 from cap_core.text.prompts import check_unicode
 
 if TYPE_CHECKING:
     from cap_core.models.encoder import Encoder
-    from cap_core.parsers.entities import EntityTagger
+    from cap_core.parsers.spacy_parser import EntityTagger
 
 
 def probe(
@@ -234,6 +234,6 @@ def _tagger(progress: Progress) -> "EntityTagger | None":
         folder = fetch(SPACY_MODEL, progress).path
     except CapError:
         return None
-    from cap_core.parsers.entities import EntityTagger
+    from cap_core.parsers.spacy_parser import EntityTagger
 
     return EntityTagger(folder)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
+from cap_core.base.records import Record
 from cap_core.base.settings import models_folder
 from cap_core.base.writing import write_atomically
 from cap_core.jobs.part import Part
-from cap_core.results.manifest import Record
-from cap_core.results.tuning import read_tuning
+from cap_core.models.provenance import read_tuning
 from cap_core.spec.recipe import read_recipe
 
 if TYPE_CHECKING:

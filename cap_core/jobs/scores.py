@@ -1,25 +1,33 @@
 """Score a set of phrases with a model, using stored scores where there are some."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from cap_core.base.arrays import pieces
 from cap_core.base.errors import CapError
 from cap_core.base.names import same_model
 from cap_core.base.notices import listening, tell, warn
 from cap_core.base.progress import Progress, silent
-from cap_core.base.settings import home
-from cap_core.composition.probes import FIXED, Probe
-from cap_core.composition.vectors import View, pieces
+from cap_core.base.settings import PROGRAM, home
+from cap_core.composition.phrases import phrases_of
+from cap_core.composition.probes import FIXED, Errors, Probe
+from cap_core.composition.scoring import score_pairs
+from cap_core.models.encoder import Encoder
+from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.model_scores import fitted_key, pairs_of, pairs_sha256, stored_scores
+from cap_core.ratings.phrase_sets import with_splits
+from cap_core.ratings.published import with_published
 from cap_core.results.catalog import list_results
+from cap_core.results.fits import fitted_probes
 from cap_core.results.folder import ResultFolder, claim, open_result
-from cap_core.results.manifest import Counts
-from cap_core.results.probe_manifest import ProbeManifest, ProbeSettings
-from cap_core.results.scores_manifest import ScoresManifest, ScoresSettings
+from cap_core.results.manifest import Counts, ProbeManifest, ScoresManifest
+from cap_core.spec.probe import ProbeSettings, ScoresSettings, View
 from cap_core.text.doubts import warn_of_unknown
+from cap_core.text.tree import Parser, Sentence
 
 if TYPE_CHECKING:
     from cap_core.models.encoder import Encoder
@@ -94,7 +102,7 @@ def write_scores(
     device: str = "auto",
     progress: Progress = silent,
 ) -> Path:
-    from cap_core.composition.scoring import stored_probes
+    pass
     from cap_core.models.encoder import load_encoder
 
     revision = fitted.manifest.model.revision
@@ -149,3 +157,36 @@ def _score(
             for name, values in errors[view.representation][view.layer].items()
         ]
     return pd.concat(tables, ignore_index=True)
+
+
+def stored_probes(
+    encoder: Encoder, manifest: ProbeManifest, fits: pd.DataFrame
+) -> dict[View, dict[str, Probe]]:
+    """A result's probes, which mean nothing for weights other than those they were fitted on."""
+    if encoder.info.revision != manifest.model.revision:
+        raise CapError(
+            f"These probes were fitted on revision {manifest.model.revision[:15]} of "
+            f"{manifest.model.name}, and the copy here is {encoder.info.revision[:15]}. "
+            f"Fit them again with “{PROGRAM} probe”."
+        )
+    return {view: fitted_probes(fits, view) for view in manifest.views}
+
+
+def score_sentences(
+    encoder: Encoder, manifest: ProbeManifest, fits: pd.DataFrame, sentences: Sequence[Sentence]
+) -> Errors:
+    phrases = [phrase for sentence in sentences for phrase in phrases_of(sentence)]
+    left, right = [p.left for p in phrases], [p.right for p in phrases]
+    return score_pairs(encoder, stored_probes(encoder, manifest, fits), left, right)
+
+
+def completed(dataset: Dataset, progress: Progress = silent) -> Dataset:
+    """With children for every phrase: the set's own, else published ones, else the parser's."""
+
+    def parser() -> Parser:
+        from cap_core.parsers.spacy_parser import default_parser  # spaCy takes seconds to import
+
+        return default_parser(progress)
+
+    dataset = with_published(dataset)
+    return replace(dataset, phrases=with_splits(dataset.phrases, parser))

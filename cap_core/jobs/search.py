@@ -7,8 +7,7 @@ import pandas as pd
 
 from cap_core.base.correlation import spearman
 from cap_core.base.progress import Progress, silent
-from cap_core.composition.scoring import stored_probes
-from cap_core.jobs.scores import open_fitted
+from cap_core.jobs.scores import open_fitted, stored_probes
 from cap_core.models.encoder import load_encoder
 from cap_core.models.loading import load_model
 from cap_core.ratings.agreement import ceiling
@@ -17,7 +16,8 @@ from cap_core.ratings.model_scores import pairs_of, pairs_sha256
 from cap_core.ratings.search import geometry, prediction
 from cap_core.ratings.search.selection import choose, held_out_items
 from cap_core.results.folder import open_result
-from cap_core.results.search import Search, SearchSettings
+from cap_core.results.search import Search
+from cap_core.spec.recipe import SearchSettings
 
 
 def run_search(

@@ -18,8 +18,9 @@ from cap_core.jobs.worker import Plan, Worker, Workers
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model
 from cap_core.results.folder import MANIFEST, ResultFolder, check_destination, claim, open_result
-from cap_core.results.manifest import Settings
-from cap_core.results.sweep_manifest import SweepManifest, SweepSettings
+from cap_core.results.manifest import SweepManifest
+from cap_core.spec.options import Settings
+from cap_core.spec.sweep import SweepSettings
 from cap_core.text.joints import FIRST_RULE, continuation
 
 

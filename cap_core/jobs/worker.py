@@ -10,8 +10,9 @@ from typing import Protocol
 from cap_core.base.errors import CapError
 from cap_core.base.notices import listening
 from cap_core.base.progress import Progress, Tick, silent
+from cap_core.base.records import Row
 from cap_core.corpora.items import Item
-from cap_core.jobs.questions import select_questions
+from cap_core.jobs.items import select_questions
 from cap_core.models.batching import release_memory
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_named
@@ -19,9 +20,9 @@ from cap_core.models.tokenizer import Tokenizer
 from cap_core.parsers.by_name import get_parser
 from cap_core.pooling.information import InformationMeter, draw_panel
 from cap_core.pooling.items import ItemScorer, Question
-from cap_core.results.sweep_manifest import GIVEN_PARSES, SweepManifest, SweepSettings
-from cap_core.results.tables import Row
+from cap_core.results.manifest import SweepManifest
 from cap_core.spec.pooling import check_layers
+from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
 from cap_core.text.tree import Parser
 
 Tables = dict[str, list[Row]]

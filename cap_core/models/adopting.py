@@ -14,8 +14,8 @@ from cap_core.models.families import family_for
 from cap_core.models.hardware import choose_device
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import LOADING, TRIAL_IDS, agree, with_fused_activation, wrap
-from cap_core.results.manifest import DTYPES
-from cap_core.results.tuning import read_tuning
+from cap_core.models.provenance import read_tuning
+from cap_core.spec.options import DTYPES
 
 _WRAPPER = "._original_component"
 """What a TransformerLens bridge adds to the name of each module that it wraps.

@@ -8,16 +8,17 @@ import tokenizers
 import torch
 from transformers import AutoConfig, AutoModel, PreTrainedModel
 
+from cap_core.base.arrays import Floats
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
-from cap_core.composition.vectors import Floats, View
 from cap_core.models.batching import BatchLimit
 from cap_core.models.families import read_config
 from cap_core.models.files import fetch_model
 from cap_core.models.hardware import bytes_a_token
 from cap_core.models.loading import read_pretrained
+from cap_core.models.provenance import ModelInfo
 from cap_core.models.tokenizer import first_unknown, private_copy
-from cap_core.results.manifest import ModelInfo
+from cap_core.spec.probe import View
 from cap_core.text.prompts import MAX_TOKENS
 
 

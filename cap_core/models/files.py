@@ -26,7 +26,7 @@ from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
 from cap_core.models.damage import check_whole
 from cap_core.models.families import family_of
-from cap_core.results.tuning import TUNING_FILE, read_tuning
+from cap_core.models.provenance import TUNING_FILE, read_tuning
 
 Check = Callable[[str, Path], object]
 """Gets a model's name and config.json, and may refuse it before its weights are fetched."""

@@ -11,8 +11,8 @@ from cap_core.models.block import Block, Rotation
 from cap_core.models.families import Family
 from cap_core.models.hardware import CPU_TOKENS, bytes_a_token
 from cap_core.models.layout import Layout, Packing
+from cap_core.models.provenance import ModelInfo
 from cap_core.models.tokenizer import Tokenizer
-from cap_core.results.manifest import ModelInfo
 
 
 class LanguageModel:

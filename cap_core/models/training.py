@@ -25,7 +25,7 @@ from cap_core.base.errors import CapError, is_out_of_memory
 from cap_core.base.notices import warn
 from cap_core.base.progress import Progress
 from cap_core.models.damage import is_damaged
-from cap_core.results.tuning import TuningSettings
+from cap_core.spec.finetune import TuningSettings
 
 CHECKPOINT_STEPS = 200
 _IGNORED = -100
@@ -44,7 +44,7 @@ class Diverged(CapError):
 
 
 @dataclass(frozen=True)
-class Example:
+class TrainingText:
     ids: tuple[int, ...]
     n_learned: int
     """The loss is taken on this many tokens at the end."""
@@ -56,7 +56,7 @@ class _Sampler(LengthGroupedSampler):
     Transformers' own draws on the global generator, so a resumed epoch would get another order.
     """
 
-    def __init__(self, examples: Sequence[Example], settings: TuningSettings) -> None:
+    def __init__(self, examples: Sequence[TrainingText], settings: TuningSettings) -> None:
         super().__init__(settings.batch_size, lengths=[len(example.ids) for example in examples])
         self._seed = settings.seed
         self.set_epoch(0)
@@ -85,8 +85,8 @@ def check_lora() -> None:
 def train(
     module: PreTrainedModel,
     tokenizer_folder: Path,
-    examples: Sequence[Example],
-    validation: Sequence[Example],
+    examples: Sequence[TrainingText],
+    validation: Sequence[TrainingText],
     settings: TuningSettings,
     out: Path,
     progress: Progress,
@@ -198,7 +198,7 @@ def checkpoints(out: Path) -> Path:
     return out / ".checkpoints"
 
 
-def _dataset(examples: Sequence[Example]) -> Any:
+def _dataset(examples: Sequence[TrainingText]) -> Any:
     return [{"input_ids": list(e.ids), "n_learned": e.n_learned} for e in examples]
 
 

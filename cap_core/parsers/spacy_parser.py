@@ -1,8 +1,8 @@
-"""The default parser: spaCy's dependency parse, projected to constituents."""
+"""The default parser: spaCy's dependency parse, projected to constituents; and its entities."""
 
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -82,3 +82,16 @@ def default_parser(progress: Progress = silent) -> SentenceParser:
 @cache
 def _load(folder: Path) -> SpacyParser:
     return SpacyParser(folder)
+
+
+class EntityTagger:
+    def __init__(self, folder: Path) -> None:
+        # The English model's recogniser has its own encoder, and reads no other component.
+        self._nlp = spacy.load(folder, enable=["ner"])
+        meta = self._nlp.meta
+        self.name = f"{meta['lang']}_{meta['name']}-{meta['version']}"
+
+    def __call__(self, sentences: Iterable[list[str]]) -> Iterator[dict[tuple[int, int], str]]:
+        docs = (Doc(self._nlp.vocab, words=words) for words in sentences)
+        for doc in self._nlp.pipe(docs, batch_size=128):
+            yield {(entity.start, entity.end): entity.label_ for entity in doc.ents}

@@ -17,7 +17,7 @@ from torch import Tensor
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids, Layout, Packing, Row
 from cap_core.pooling.protocols import Pooler
-from cap_core.pooling.sites import Cohort, Inside, n_unchanged
+from cap_core.pooling.sites import BlockActivations, Cohort, n_unchanged
 from cap_core.spec.pooling import PLAIN, RESIDUAL, Variant
 from cap_core.text.tokens import Span
 
@@ -56,7 +56,7 @@ def final_states(
             last = Layout([Row(row.path, 1) for row in rows], model.device)
             return block.finish(stream[answers], block.attend(heads, last.buckets(n_rows), n_rows))
         attended = block.attend(heads, layout.buckets(n_rows), len(stream))
-        clean = Inside(block, stream[:n_clean], heads, attended[:n_clean])
+        clean = BlockActivations(block, stream[:n_clean], heads, attended[:n_clean])
         stream = block.finish(stream, attended)
         if inside:
             stream = torch.cat([stream, *(c.spread(clean.leave(c)) for c in inside)])

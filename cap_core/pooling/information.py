@@ -1,5 +1,6 @@
 """Read a sweep's items through the output head at every layer, and measure their spans."""
 
+import math
 import random
 from collections.abc import Iterator, Sequence
 
@@ -7,14 +8,13 @@ import torch
 from torch import Tensor
 
 from cap_core.base.progress import Tick
+from cap_core.base.records import Row
 from cap_core.models.batching import filled
 from cap_core.models.hardware import TOKENS_A_HEAD_ROW
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids, Packing
 from cap_core.pooling.batches import Grouping
-from cap_core.pooling.estimators import entropy, information_gain, redundancy
 from cap_core.pooling.items import Asked, Question
-from cap_core.results.tables import Row
 
 PANEL_SIZE = 256
 
@@ -107,3 +107,38 @@ class InformationMeter:
 def _joined(grouping: Grouping) -> list[int]:
     """The tokens that share a span with the next, but for position 0, which the panel omits."""
     return [at for start, end in grouping.spans for at in range(max(start, 1), end - 1)]
+
+
+_NATS_IN_A_BIT = math.log(2)
+_MOST_CORRELATION = 1 - 1e-6
+
+
+def entropy(log_p: Tensor) -> Tensor:
+    """Of each distribution in ``[..., outcome]`` log-probabilities."""
+    nats: Tensor = torch.special.entr(log_p.exp()).sum(-1)
+    return nats / _NATS_IN_A_BIT
+
+
+def information_gain(own: Tensor, others: Tensor, n_others: Tensor | int) -> Tensor:
+    """How much likelier each target is given its own prompt than given any prompt.
+
+    The mean over items is the InfoNCE lower bound on the mutual information of target and prompt
+    (van den Oord, Li and Vinyals 2018). It cannot pass log₂(n_others + 1).
+
+    Args:
+        own: The log-probability of each item's target, given its own prompt.
+        others: The log of that target's probabilities summed over other prompts.
+        n_others: How many other prompts.
+    """
+    average = torch.logaddexp(own, others) - torch.as_tensor(n_others + 1.0).log()
+    return (own - average) / _NATS_IN_A_BIT
+
+
+def redundancy(first: Tensor, second: Tensor) -> Tensor:
+    """The mutual information of two standardised ``[..., width]`` vectors, for each coordinate.
+
+    It takes their coordinates as draws from a pair of Gaussians, for which it is −½ log₂(1 − ρ²).
+    """
+    first, second = (vector - vector.mean(-1, keepdim=True) for vector in (first, second))
+    squared = torch.cosine_similarity(first, second, dim=-1).square().clamp(max=_MOST_CORRELATION)
+    return -0.5 * torch.log1p(-squared) / _NATS_IN_A_BIT

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import product
 
 from cap_core.base.progress import Tick
+from cap_core.base.records import Row
 from cap_core.corpora.items import Item
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
@@ -14,8 +15,7 @@ from cap_core.models.tokenizer import Tokenizer
 from cap_core.parsers.given import align_parse
 from cap_core.pooling.batches import Grouping, clean_logits, pooled_logits
 from cap_core.pooling.scores import Scores, score
-from cap_core.results.sweep_manifest import SweepSettings
-from cap_core.results.tables import Row
+from cap_core.spec.sweep import SweepSettings
 from cap_core.text.segment import Segmenter
 from cap_core.text.tree import Parse, Parser
 

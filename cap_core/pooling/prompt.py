@@ -16,13 +16,12 @@ from cap_core.models.tokenizer import Tokenizer
 from cap_core.parsers.by_name import get_parser
 from cap_core.parsers.given import align_parse
 from cap_core.pooling.batches import Grouping, pooled_logits
+from cap_core.pooling.outcomes import Outcome, Prediction, Trace
 from cap_core.pooling.scores import score
-from cap_core.results.examples import Outcome, Prediction, Trace
 from cap_core.spec.pooling import PLAIN, PROTOCOLS, RESIDUAL, Variant, check_layers
 from cap_core.text.doubts import warn_of_spans, warn_of_unknown
-from cap_core.text.prompts import check_unicode
+from cap_core.text.prompts import check_unicode, word_prompt
 from cap_core.text.segment import LEVELS, Segmenter
-from cap_core.text.templates import word_prompt
 from cap_core.text.tokens import Span, Tokens, tile
 from cap_core.text.tree import DEFAULT_PARSER
 

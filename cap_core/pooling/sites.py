@@ -37,7 +37,7 @@ class Cohort:
 
 
 @dataclass
-class Inside:
+class BlockActivations:
     """The unpooled prompts within one block. Tensors are ``[vector, width]``."""
 
     block: Block

@@ -7,9 +7,9 @@ from math import comb
 import numpy as np
 import pandas as pd
 
+from cap_core.base.arrays import Floats
 from cap_core.base.correlation import spearman
 from cap_core.base.errors import CapError
-from cap_core.composition.vectors import Floats
 
 _RESAMPLES = 999
 _MAX_GROUPS = 3000

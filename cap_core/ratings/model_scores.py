@@ -15,8 +15,7 @@ from cap_core.base.settings import home
 from cap_core.ratings.chip import chip_folder, read_chip
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import ResultFolder, find_results, open_result
-from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.results.scores_manifest import ScoresManifest
+from cap_core.results.manifest import ProbeManifest, ScoresManifest
 
 PAIR = ["left", "right"]
 

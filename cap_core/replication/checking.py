@@ -8,12 +8,10 @@ from cap_core.base.notices import warn
 from cap_core.ratings.dataset import Dataset
 from cap_core.replication.claims import Replication
 from cap_core.replication.composition import composition_claims
-from cap_core.replication.copying import copying_figures
 from cap_core.replication.evidence import Evidence
-from cap_core.replication.pooling import pooling_claims
+from cap_core.replication.pooling import copying_figures, pooling_claims
 from cap_core.results.catalog import list_results
-from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.results.sweep_manifest import SweepManifest
+from cap_core.results.manifest import ProbeManifest, SweepManifest
 
 
 def replicate(roots: Sequence[Path], chip: Dataset | None) -> Replication:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from cap_core.results.manifest import Record
+from cap_core.base.records import Record
 
 Unit = Literal["share", "points", "bits", "number"]
 Verdict = Literal["holds", "differs", "not run"]

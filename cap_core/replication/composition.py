@@ -18,14 +18,14 @@ from cap_core.analysis.phrase_types import (
 )
 from cap_core.analysis.probe_summary import affine_lead, summarise_fits
 from cap_core.base.names import same_model
-from cap_core.composition.vectors import View
 from cap_core.ratings.agreement import alpha_with_interval
 from cap_core.ratings.comparison import compare
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.model_scores import stored_scores
 from cap_core.replication.claims import Claim, Figure, Source, Unit, exceeds, reproduces, spell
 from cap_core.results.folder import ResultFolder
-from cap_core.results.probe_manifest import ProbeManifest
+from cap_core.results.manifest import ProbeManifest
+from cap_core.spec.probe import View
 
 _MODELS = {
     "BERT": "google-bert/bert-base-uncased",

@@ -6,6 +6,7 @@ from itertools import product
 from cap_core.analysis import information
 from cap_core.analysis.controls import accuracy_difference
 from cap_core.analysis.paper import POSITIONS, paper_baseline, paper_drops
+from cap_core.analysis.sweeps import copied_among_broken, items_at
 from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.corpora.tasks import TASKS
 from cap_core.replication.claims import REVERSE, Claim, Figure, exceeds, reproduces, spell
@@ -197,3 +198,23 @@ def _printed(
 
 def _gap(first: float, second: float, source: str) -> str:
     return f"{spell(first - second, 'points')} ({source})"
+
+
+def copying_figures(evidence: Evidence) -> Iterator[Figure]:
+    plain = evidence.find("hp", at=[1])
+    yield point("Drop, as in the paper", plain)
+    what = "Share of the broken answers that were in the prompt"
+    if plain:
+        listed, _ = items_at(plain.sweep.items, plain.sweep.pooled, plain.level, plain.protocol, 0)
+        yield Figure.of(what, copied_among_broken(listed), "share", "curves", plain.source())
+    else:
+        yield Figure(what=what)
+    yield point("Drop where the answer is not in the prompt", plain, target_in_prompt=False)
+    last = evidence.find("hp", at=[1], protocol="last")
+    yield point("Drop when each word keeps only its last token", last)
+    started = evidence.find("hp", at=[1], departures=["start token"])
+    for place, inside in (("in", True), ("not in", False)):
+        what = f"Drop after a start token, answer {place} the prompt"
+        yield point(what, started, target_in_prompt=inside)
+    spaced = evidence.find("hp", at=[1], departures=["spaces for underscores"])
+    yield point("Drop with spaces for underscores", spaced)

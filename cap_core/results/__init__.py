@@ -1,1 +1,1 @@
-"""The stored formats and their summaries. Nothing here needs a model."""
+"""The stored format: manifests, and reading and writing results."""

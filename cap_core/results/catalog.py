@@ -10,8 +10,7 @@ from cap_core.base.names import file_name
 from cap_core.base.settings import ASSETS, results_folder
 from cap_core.results.folder import M, ResultFolder, find_results, open_result
 from cap_core.results.inputs import same_input
-from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.results.sweep_manifest import SweepManifest
+from cap_core.results.manifest import ProbeManifest, SweepManifest
 
 SHIPPED = ASSETS / "results"
 

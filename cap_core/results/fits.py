@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cap_core.base.records import Row
 from cap_core.composition.probes import Affine, Probe, Tabulated
-from cap_core.composition.vectors import View
-from cap_core.results.tables import Row
+from cap_core.spec.probe import View
 
 
 def probe_columns(probe: Probe, fold: int, train_share: float) -> Row:

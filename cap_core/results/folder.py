@@ -15,14 +15,17 @@ from pydantic import ValidationError
 
 from cap_core.base.errors import CapError, check_choice, describe_invalid
 from cap_core.base.notices import warn
+from cap_core.base.records import Row
 from cap_core.base.settings import ASSETS
 from cap_core.base.writing import exclusive, write_atomically, writing
-from cap_core.results.manifest import FORMAT_VERSION, Manifest
-from cap_core.results.probe_manifest import ProbeManifest
-from cap_core.results.scores_manifest import ScoresManifest
+from cap_core.results.manifest import (
+    FORMAT_VERSION,
+    Manifest,
+    ProbeManifest,
+    ScoresManifest,
+    SweepManifest,
+)
 from cap_core.results.shards import BadShard, encode_shard, read_shard, shard_name
-from cap_core.results.sweep_manifest import SweepManifest
-from cap_core.results.tables import Row
 
 MANIFEST = "manifest.json"
 _CLUTTER = (".", "Thumbs.db", "desktop.ini")

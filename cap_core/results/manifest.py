@@ -1,103 +1,23 @@
-"""What every result's manifest.json holds: all that decided its numbers. See docs/formats.md."""
+"""What each kind of result's manifest.json holds: all that decided its numbers."""
 
-import hashlib
-import shlex
 from abc import abstractmethod
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from itertools import product
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, field_validator, model_validator
 
-from cap_core.base.errors import CapError, check_choice, describe_invalid
+from cap_core.base.records import Record
 from cap_core.base.settings import library_versions
+from cap_core.models.provenance import ModelInfo
+from cap_core.spec.options import Settings
+from cap_core.spec.pooling import check_layers
+from cap_core.spec.probe import ProbeSettings, ScoresSettings, View
+from cap_core.spec.sweep import Method, SweepSettings
+from cap_core.text.joints import FIRST_RULE
 
 FORMAT_VERSION = 1
-DTYPES = ("float32", "bfloat16", "float16")
-
-
-class Record(BaseModel):
-    """An unknown field is refused: it may be a later variant that changes what numbers mean."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Settings(Record):
-    """What a command was asked to do. A field added later must default to today's behaviour."""
-
-    COMMAND: ClassVar[str]
-    FILES: ClassVar[tuple[str, ...]]
-    """The fields that name input files."""
-    QUIET: ClassVar[tuple[str, ...]] = ()
-    """Variants, which a command names only where they are not the default."""
-
-    model: str
-
-    @classmethod
-    def checked(cls, **values: Any) -> Self:
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            raise CapError(f"Bad {cls.COMMAND} setting: {describe_invalid(error)}.") from None
-
-    @property
-    @abstractmethod
-    def source(self) -> str:
-        """The name of the task, corpus or file that is read."""
-
-    def folder_name(self) -> str:
-        """A name that is the same for equal settings, so that a repeated command resumes."""
-        digest = hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()
-        return f"{Path(self.model).name}-{Path(self.source).stem}-{digest[:6]}"
-
-    def relative_to(self, folder: Path) -> Self:
-        """The same settings, with their input files looked for from ``folder``."""
-        named = {name: getattr(self, name) for name in self.FILES}
-        return self.model_copy(update={n: str(folder / f) for n, f in named.items() if f})
-
-    def command(self, out: Path | None) -> str:
-        words = ["cap-explorer", self.COMMAND]
-        for name, value in self.model_dump().items():
-            if isinstance(value, str) and name in self.QUIET and value == self._default(name):
-                continue
-            flag = "level" if name == "levels" else name.replace("_", "-")
-            if isinstance(value, bool):
-                if value != self._default(name):
-                    words.append(f"--{flag}" if value else f"--no-{flag}")
-            elif value is not None:
-                listed = value if isinstance(value, tuple) else [value]
-                words += [f"--{flag}", ",".join(map(str, listed))]
-        return shlex.join([*words, "--out", out.resolve().name] if out else words)
-
-    @classmethod
-    def _default(cls, name: str) -> Any:
-        return cls.model_fields[name].default
-
-
-def in_order(what: str, chosen: tuple[str, ...], allowed: tuple[str, ...]) -> tuple[str, ...]:
-    for value in chosen:
-        check_choice(what, value, allowed)
-    return tuple(value for value in allowed if value in chosen)
-
-
-class Origin(Record):
-    """The model that a fine-tuned one was made from, and how."""
-
-    name: str
-    revision: str
-    source: str
-    n_train: int
-    validation_losses: tuple[float, ...]
-    command: str
-
-
-class ModelInfo(Record):
-    name: str
-    revision: str
-    family: str
-    n_layers: int = Field(ge=1, le=10_000)
-    tuned_from: Origin | None = None
 
 
 class Counts(Record):
@@ -144,3 +64,92 @@ class Manifest(Record):
             "parser": self.parser,
             "input hash": self.input_sha256,
         }
+
+
+class SweepManifest(Manifest):
+    kind: Literal["sweep"] = "sweep"
+    settings: SweepSettings
+    method: Method = Method()
+    template: str | None
+
+    @property
+    def layers(self) -> tuple[int, ...]:
+        return self.settings.layers or tuple(range(self.model.n_layers))
+
+    def files(self) -> Iterator[tuple[str, int]]:
+        extras = ("lens", "redundancy") if self.settings.information else ()
+        return product(("items", "pooled", *extras), range(self.n_shards))
+
+    def expected_rows(self) -> dict[str, int]:
+        return {"items": self.counts.scored}
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | self.method.model_dump() | {"layers": self.layers}
+
+    @field_validator("settings", mode="before")
+    @classmethod
+    def _first_joint(cls, stored: Any) -> Any:
+        """0.1.0 stored no joint, and joined a user's own wording by another rule."""
+        own = isinstance(stored, dict) and (stored.get("items") or stored.get("template"))
+        return {"joint": FIRST_RULE} | stored if own else stored
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> Self:
+        if self.method != self.settings.method(self.model.tuned_from is not None):
+            raise ValueError("method: it contradicts the settings")
+        check_layers(self.layers, self.model.n_layers)
+        return self
+
+
+class ProbeMethod(Record):
+    """The points on which the study has variants, and the variant that this code runs."""
+
+    loss: Literal["cosine"] = "cosine"
+    folds: Literal[10] = 10
+    binarisation: Literal["right"] = "right"
+    lower_case: Literal[True] = True
+    average_special_tokens: Literal[True] = True
+    mlp_table_size: Literal[128] = 128
+
+
+class ProbeManifest(Manifest):
+    kind: Literal["probe"] = "probe"
+    settings: ProbeSettings
+    method: ProbeMethod = ProbeMethod()
+    entity_tagger: str | None
+    """None if the tagger could not be had."""
+
+    @property
+    def views(self) -> list[View]:
+        """One for each shard."""
+        return self.settings.views(self.model.n_layers)
+
+    def files(self) -> Iterator[tuple[str, int]]:
+        yield "phrases", 0
+        yield from product(("scores", "fits"), range(self.n_shards))
+
+    def expected_rows(self) -> dict[str, int]:
+        return {"phrases": self.counts.scored}
+
+    def identity(self) -> dict[str, Any]:
+        own = {"layers": sorted({v.layer for v in self.views}), "entity tagger": self.entity_tagger}
+        return super().identity() | self.method.model_dump() | own
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> Self:
+        if self.n_shards != len(self.views):
+            raise ValueError("n_shards: it contradicts the settings")
+        return self
+
+
+class ScoresManifest(Manifest):
+    kind: Literal["scores"] = "scores"
+    settings: ScoresSettings
+    fitted_sha256: str
+    """Of what decided those probes: the model's revision, the corpus and the settings."""
+
+    def files(self) -> Iterator[tuple[str, int]]:
+        yield from (("pairs", 0), ("scores", 0))
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"probes' hash": self.fitted_sha256}

@@ -1,43 +1,16 @@
 """A parser's stored scores against a gold treebank. See docs/parsers.md."""
 
-from typing import Any, Literal, Self
+from typing import Literal
 
 import pandas as pd
-from pydantic import Field, PositiveInt, ValidationError, field_validator
 
-from cap_core.base.errors import CapError, describe_invalid
-from cap_core.results.manifest import Record
-from cap_core.text.tree import DEFAULT_PARSER
+from cap_core.base.records import Record
+from cap_core.spec.recipe import ParserScoreSettings
 
 HELD_OUT_FILES = "wsj_01*"
 """The files of NLTK's sample that the default parser's rules must never be developed on."""
 
 METRICS = ("precision", "recall", "f1", "exact_match")
-
-
-class ParserScoreSettings(Record):
-    parser: str = DEFAULT_PARSER
-    treebank: str | None = None
-    """None is NLTK's sample."""
-    files: tuple[str, ...] = Field(default=("*",), min_length=1)
-    """Shell patterns for the files' names, or for their paths within the treebank."""
-    limit: PositiveInt = 1000
-    """The sentences that each seed draws."""
-    seeds: int = Field(default=5, ge=1, le=1000)
-    """How many: they count from 0."""
-    depths: tuple[PositiveInt, ...] = Field(default=(1, 2, 3), min_length=1)
-
-    @field_validator("depths")
-    @classmethod
-    def _in_order(cls, depths: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple(sorted(set(depths)))
-
-    @classmethod
-    def checked(cls, **values: Any) -> Self:
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            raise CapError(f"Bad score-parser setting: {describe_invalid(error)}.") from None
 
 
 class OverSeeds(Record):

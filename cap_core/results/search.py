@@ -3,16 +3,9 @@
 from typing import Literal
 
 from cap_core.base.correlation import Correlation
-from cap_core.results.manifest import ModelInfo, Record
-
-
-class SearchSettings(Record):
-    results: tuple[str, ...]
-    """Probe results over all layers, by their names in the recipe. Their models are searched."""
-    baseline: str
-    """The scores result whose affine probe on ``cls`` is the paper's best."""
-    decoder: str
-    seed: int = 0
+from cap_core.base.records import Record
+from cap_core.models.provenance import ModelInfo
+from cap_core.spec.recipe import SearchSettings
 
 
 class Tried(Record):

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cap_core.base.errors import CapError
+from cap_core.base.records import Row
 from cap_core.results.manifest import Manifest
-from cap_core.results.tables import ADDED_COLUMNS, SCHEMAS, Row, encodings
+from cap_core.results.tables import ADDED_COLUMNS, SCHEMAS, encodings
 
 _STAMP = b"cap_explorer.shard"
 

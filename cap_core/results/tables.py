@@ -4,8 +4,6 @@ from typing import Any
 
 import pyarrow as pa
 
-Row = dict[str, Any]
-
 _ANSWER = [
     ("prediction_id", pa.int32()),
     ("prediction", pa.string()),

@@ -10,9 +10,9 @@ from cap_core.base.names import file_name
 from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.base.tables.roles import Columns, parse_columns, write_columns
 from cap_core.corpora.tasks import TASKS
-from cap_core.results.manifest import Settings
+from cap_core.spec.options import Settings
 from cap_core.text.joints import FIRST_RULE, JOINTS
-from cap_core.text.templates import Template
+from cap_core.text.prompts import Template
 
 StartToken = Literal["tokenizer", "on", "off"]
 Underscores = Literal["kept", "spaces"]

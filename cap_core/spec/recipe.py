@@ -5,21 +5,18 @@ import tomllib
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any, Self
 
-from pydantic import ValidationError
+from pydantic import Field, PositiveInt, ValidationError, field_validator
 
 from cap_core.base.errors import CapError, check_choice, describe_invalid
+from cap_core.base.records import Record
 from cap_core.base.settings import ASSETS
 from cap_core.base.text_files import read_text
-from cap_core.results.examples import ExampleSettings
-from cap_core.results.manifest import Record
-from cap_core.results.parser_scores import ParserScoreSettings
-from cap_core.results.probe_manifest import ProbeSettings
-from cap_core.results.scores_manifest import ScoresSettings
-from cap_core.results.search import SearchSettings
-from cap_core.results.sentence_example import SentenceSettings
-from cap_core.results.sweep_manifest import SweepSettings
-from cap_core.results.tuning import TuningSettings
+from cap_core.spec.finetune import TuningSettings
+from cap_core.spec.probe import ProbeSettings, ScoresSettings
+from cap_core.spec.sweep import SweepSettings
+from cap_core.text.tree import DEFAULT_PARSER
 
 SHIPPED_RECIPE = ASSETS / "recipe.toml"
 PAPER_RECIPE = ASSETS / "paper-grid.toml"
@@ -27,6 +24,55 @@ PAPER_RECIPE = ASSETS / "paper-grid.toml"
 _MAX_BYTES = 1_000_000
 _NAME = re.compile(r"\w[\w.-]*")
 _NOT_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.", re.IGNORECASE)
+
+
+class ParserScoreSettings(Record):
+    parser: str = DEFAULT_PARSER
+    treebank: str | None = None
+    """None is NLTK's sample."""
+    files: tuple[str, ...] = Field(default=("*",), min_length=1)
+    """Shell patterns for the files' names, or for their paths within the treebank."""
+    limit: PositiveInt = 1000
+    """The sentences that each seed draws."""
+    seeds: int = Field(default=5, ge=1, le=1000)
+    """How many: they count from 0."""
+    depths: tuple[PositiveInt, ...] = Field(default=(1, 2, 3), min_length=1)
+
+    @field_validator("depths")
+    @classmethod
+    def _in_order(cls, depths: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(sorted(set(depths)))
+
+    @classmethod
+    def checked(cls, **values: Any) -> Self:
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            raise CapError(f"Bad score-parser setting: {describe_invalid(error)}.") from None
+
+
+class SearchSettings(Record):
+    results: tuple[str, ...]
+    """Probe results over all layers, by their names in the recipe. Their models are searched."""
+    baseline: str
+    """The scores result whose affine probe on ``cls`` is the paper's best."""
+    decoder: str
+    seed: int = 0
+
+
+class SentenceSettings(Record):
+    title: str
+    text: str
+    results: tuple[str, ...]
+    """The probe results to score it with, by their names in the recipe."""
+
+
+class PromptSettings(Record):
+    title: str
+    model: str
+    task: str | None = None
+    """None for a free prompt."""
+    text: str
 
 
 class Recipe(Record):
@@ -37,7 +83,7 @@ class Recipe(Record):
     scores: dict[str, ScoresSettings] = {}  # noqa: RUF012
     searches: dict[str, SearchSettings] = {}  # noqa: RUF012
     parsers: dict[str, ParserScoreSettings] = {}  # noqa: RUF012
-    examples: dict[str, ExampleSettings] = {}  # noqa: RUF012
+    examples: dict[str, PromptSettings] = {}  # noqa: RUF012
     sentences: dict[str, SentenceSettings] = {}  # noqa: RUF012
 
     @property

@@ -1,1 +1,1 @@
-"""People's ratings of phrases: sets, studies, agreement, and the comparison with models."""
+"""Running a study: its design, the assignment of phrases, a rater's steps, and the database."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 from pydantic import Field, ValidationError
 
 from cap_core.base.errors import CapError, describe_invalid
-from cap_core.results.manifest import Record
+from cap_core.base.records import Record
 
 CONSENT = """\
 This study asks how far the meaning of an English phrase follows from its words. You will rate \
@@ -29,7 +29,7 @@ If you cannot give a phrase any meaning on its own, choose “Does not make sens
 _TEXT = r"^[^\x00]*[^\s\x00][^\x00]*$"
 
 
-class Example(NamedTuple):
+class PracticePhrase(NamedTuple):
     left: str
     right: str
     rating: int
@@ -38,14 +38,18 @@ class Example(NamedTuple):
 
 # These are teaching examples, model-written. None is in CHIP or the starter set.
 EXAMPLES = (
-    Example("steal", "my thunder", 1, "It means taking my credit. No thunder is involved."),
-    Example("traffic", "jam", 2, "It is about traffic, but “jam” is stretched."),
-    Example("blue", "umbrella", 3, "It is an umbrella, and it is blue."),
+    PracticePhrase("steal", "my thunder", 1, "It means taking my credit. No thunder is involved."),
+    PracticePhrase("traffic", "jam", 2, "It is about traffic, but “jam” is stretched."),
+    PracticePhrase("blue", "umbrella", 3, "It is an umbrella, and it is blue."),
 )
 PRACTICE = (
-    Example("empty", "cupboard", 3, "Both words mean just what they say, and both matter a lot."),
-    Example("chew", "the scenery", 1, "It means overacting. Neither part tells you that."),
-    Example("crocodile", "grin", 2, "It is a grin, but “crocodile” only hints that it is false."),
+    PracticePhrase(
+        "empty", "cupboard", 3, "Both words mean just what they say, and both matter a lot."
+    ),
+    PracticePhrase("chew", "the scenery", 1, "It means overacting. Neither part tells you that."),
+    PracticePhrase(
+        "crocodile", "grin", 2, "It is a grin, but “crocodile” only hints that it is false."
+    ),
 )
 
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from pydantic import Field, ValidationError
 
 from cap_core.base.errors import CapError
-from cap_core.results.manifest import Record
+from cap_core.base.records import Record
 from cap_core.study import assignment
 from cap_core.study.design import PRACTICE
 from cap_core.study.storage.database import Database
@@ -51,7 +51,7 @@ class Response(Record):
 
 
 @dataclass(frozen=True)
-class Item:
+class AssignedPhrase:
     id: int
     phrase: str | None
     left: str | None
@@ -62,13 +62,13 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Standing:
+class RaterProgress:
     practised: int
     done: int
     total: int
-    current: Item | None
+    current: AssignedPhrase | None
     """None once every answer is saved."""
-    previous: Item | None
+    previous: AssignedPhrase | None
 
 
 def study_by_key(database: Database, key: str) -> Study:
@@ -142,7 +142,7 @@ def join(
         assignment.hand_out(connection, current, rater_id, name, chosen)
 
 
-def standing(database: Database, study: Study, name: str, code: str = "") -> Standing | None:
+def standing(database: Database, study: Study, name: str, code: str = "") -> RaterProgress | None:
     """None for someone who has not joined. Refuses someone who names another's ID."""
     with database.read() as connection:
         rater = _own_row(connection, study, name, code)
@@ -151,7 +151,7 @@ def standing(database: Database, study: Study, name: str, code: str = "") -> Sta
         own = answers.c.rater_id == rater.id
         counts = sa.select(sa.func.count(answers.c.answered_at), sa.func.count()).where(own)
         done, total = connection.execute(counts).one()
-        return Standing(rater.practised, done, total, *_neighbours(connection, rater.id))
+        return RaterProgress(rater.practised, done, total, *_neighbours(connection, rater.id))
 
 
 def practise(database: Database, study: Study, name: str, number: int) -> None:
@@ -235,7 +235,9 @@ def _own(rater_id: int) -> sa.Select[Any]:
     return items.where(answers.c.rater_id == rater_id).limit(1)
 
 
-def _neighbours(connection: sa.Connection, rater_id: int) -> tuple[Item | None, Item | None]:
+def _neighbours(
+    connection: sa.Connection, rater_id: int
+) -> tuple[AssignedPhrase | None, AssignedPhrase | None]:
     """The first unanswered item, and the last answered one."""
     own, waiting = _own(rater_id), answers.c.answered_at.is_(None)
     current = connection.execute(own.where(waiting).order_by(answers.c.position)).first()
@@ -243,7 +245,7 @@ def _neighbours(connection: sa.Connection, rater_id: int) -> tuple[Item | None, 
     return _item(current), _item(previous)
 
 
-def _item(row: Any) -> Item | None:
+def _item(row: Any) -> AssignedPhrase | None:
     if row is None:
         return None
     given = None
@@ -252,7 +254,7 @@ def _item(row: Any) -> Item | None:
         given = Response.checked(
             {n: v and int(v) for n, v in ratings.items()} | {"seconds": row.seconds}
         )
-    return Item(row.id, row.phrase, row.left, row.right, row.expected, given)
+    return AssignedPhrase(row.id, row.phrase, row.left, row.right, row.expected, given)
 
 
 def _check_places(connection: sa.Connection, study: Study, typed: bool) -> None:

@@ -11,7 +11,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 
 import cap_core
 from cap_core.analysis.estimates import paired_difference
-from cap_core.base.tables.latex import to_latex
+from cap_core.base.tables.exports import to_latex
 from cap_core.results.catalog import SHIPPED
 
 

@@ -7,12 +7,12 @@ from scipy import stats
 
 from cap_core.analysis.intervals import student_margin, wilson
 from cap_core.analysis.paper import paper_drops
-from cap_core.analysis.points import items_at
 from cap_core.analysis.sweep_summary import summarise
+from cap_core.analysis.sweeps import items_at
 from cap_core.base.tables.exports import to_csv
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import open_result
-from cap_core.results.sweep_manifest import SweepSettings
+from cap_core.spec.sweep import SweepSettings
 
 OUTCOMES = {"max": [1, 0, 0, 0, 1], "mean": [1, 1, 1, 0, 1], "last": [0, 0, 0, 0, 1]}
 ITEMS = pd.DataFrame({"item": list("abcde"), "correct": [True] * 4 + [False]}).assign(

@@ -108,7 +108,7 @@ def readers():
     from cap_core.ratings.dataset import Scale
     from cap_core.ratings.matching import match_idioms
     from cap_core.ratings.phrase_sets import read_phrases
-    from cap_core.text.templates import word_prompt
+    from cap_core.text.prompts import word_prompt
     from cap_core.text.typed_trees import read_typed
 
     files.MAX_RATINGS //= 100  # the real limit takes a quarter of a minute to reach

@@ -11,7 +11,7 @@ from cap_core.composition.phrases import phrases_of
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import SPACY_MODEL, TREEBANK
 from cap_core.corpora.treebank import TreebankSentence, read_treebank
-from cap_core.parsers.entities import EntityTagger
+from cap_core.parsers.spacy_parser import EntityTagger
 from cap_core.text.brackets import read_trees
 
 LABELS = st.sampled_from(["S", "NP", "NP-SBJ", "VP"])

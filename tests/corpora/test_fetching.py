@@ -11,7 +11,7 @@ import pytest
 from loopback import free_port, serve
 
 from cap_core import CapError
-from cap_core.corpora import sources
+from cap_core.corpora import fetching
 from cap_core.corpora.fetching import fetch, locate
 from cap_core.corpora.resources import Resource
 
@@ -80,7 +80,7 @@ def test_a_bad_download_is_not_kept_and_the_next_try_works(tmp_path, response, m
 
 
 def test_a_silent_server_is_given_up_on(monkeypatch):
-    monkeypatch.setattr(sources, "STALL_SECONDS", 0.1)
+    monkeypatch.setattr(fetching, "STALL_SECONDS", 0.1)
     with (
         serve(lambda path: time.sleep(2) or (200, {}, b"")) as address,
         pytest.raises(CapError, match=r"ReadTimeout.*none of micromamba"),

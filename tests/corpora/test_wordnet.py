@@ -9,8 +9,8 @@ from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import WORDNET
 from cap_core.corpora.tasks import TASKS, definition, task_items
 from cap_core.corpora.wordnet import Synset, look_up, read_wordnet
-from cap_core.jobs.questions import select_questions
-from cap_core.results.sweep_manifest import SweepSettings
+from cap_core.jobs.items import select_questions
+from cap_core.spec.sweep import SweepSettings
 
 
 @pytest.fixture(scope="module")

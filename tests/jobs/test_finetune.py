@@ -14,13 +14,13 @@ import cap_core
 from cap_core import CapError
 from cap_core.analysis.sweeps import Sweep, open_sweep
 from cap_core.base.notices import CapWarning
-from cap_core.corpora.items import Item
-from cap_core.corpora.splits import prompt_digest, split_prompts
+from cap_core.corpora.items import Item, prompt_digest, split_prompts
 from cap_core.jobs.finetune import run_tuning
 from cap_core.models import training
+from cap_core.models.provenance import read_tuning
 from cap_core.results.catalog import list_results
-from cap_core.results.sweep_manifest import SweepManifest
-from cap_core.results.tuning import TuningSettings, read_tuning
+from cap_core.results.manifest import SweepManifest
+from cap_core.spec.finetune import TuningSettings
 
 FAST = {"learning_rate": 0.01, "epochs": 4}
 
@@ -64,7 +64,7 @@ def test_a_tuned_model_learns_and_is_swept_on_unseen_prompts(tiny_folders, items
     status, out, err = cli("finetune", "--model", original, "--items", items, *flags)
     assert (status, "Trained on 102 items. Loss on 41 others" in err) == (0, True)
     name = Path(out.strip()).name
-    assert not training.checkpoints(cap_core.settings.models_folder() / name).exists()
+    assert not training.checkpoints(cap_core.base.settings.models_folder() / name).exists()
 
     results, options = tmp_path / "results", {"items": items, "layers": [3]}
     tuned = cap_core.read_result(cap_core.sweep(name, out=results / "tuned", **options))

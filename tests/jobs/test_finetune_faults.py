@@ -12,7 +12,8 @@ from cap_core import CapError
 from cap_core.base.notices import listening
 from cap_core.jobs.finetune import run_tuning
 from cap_core.models import training
-from cap_core.results.tuning import TuningSettings, read_tuning
+from cap_core.models.provenance import read_tuning
+from cap_core.spec.finetune import TuningSettings
 
 
 @pytest.fixture

@@ -13,13 +13,12 @@ import pytest
 
 import cap_core
 from cap_core import CapError
-from cap_core.base import renaming
+from cap_core.base import writing
 from cap_core.base.writing import write_atomically
 from cap_core.composition import vectors
 from cap_core.jobs.parser_scores import run_parser_scores
 from cap_core.models import training
-from cap_core.results.parser_scores import ParserScoreSettings
-from cap_core.spec.recipe import read_recipe
+from cap_core.spec.recipe import ParserScoreSettings, read_recipe
 from cap_core.study.storage.database import open_database
 
 TREE = "(S (NP (N cats)) (VP (V left)))"
@@ -100,7 +99,7 @@ def test_a_rename_waits_for_a_reader_but_not_for_ever(tmp_path, monkeypatch):
         os.replace(source, target)  # noqa: PTH105
 
     monkeypatch.setattr(Path, "replace", replace)
-    monkeypatch.setattr(renaming.time, "sleep", lambda seconds: None)
+    monkeypatch.setattr(writing.time, "sleep", lambda seconds: None)
     write_atomically(tmp_path / "file", b"first")
     refusals += [in_use] * 100
     with pytest.raises(PermissionError):

@@ -13,12 +13,12 @@ from scipy.spatial.distance import cosine
 import cap_core
 from cap_core import CapError
 from cap_core.composition.embedding import embed_texts
-from cap_core.composition.scoring import score_pairs, stored_probes
-from cap_core.composition.vectors import View
+from cap_core.composition.scoring import score_pairs
 from cap_core.jobs.probe import run_probes
+from cap_core.jobs.scores import stored_probes
 from cap_core.models.encoder import Encoder, load_encoder
 from cap_core.results.folder import open_result
-from cap_core.results.probe_manifest import ProbeSettings
+from cap_core.spec.probe import ProbeSettings, View
 
 QUICK = {"probes": ["add", "w2", "aff"], "curves": False}
 

@@ -20,7 +20,7 @@ from cap_core.jobs.part import Part
 from cap_core.jobs.sweep import run_sweep
 from cap_core.models.block import Block
 from cap_core.results.folder import open_result
-from cap_core.results.sweep_manifest import SweepSettings
+from cap_core.spec.sweep import SweepSettings
 
 
 @pytest.fixture

@@ -109,5 +109,5 @@ def test_the_default_parser_is_spacy(parser):
 
 
 def test_naming_the_parsers_imports_none_of_their_libraries():
-    code = "import sys, cap_core.text.parsers; print({'spacy', 'torch'} & set(sys.modules))"
+    code = "import sys, cap_core.parsers.by_name; print({'spacy', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -8,7 +8,7 @@ import pytest
 import tiny
 
 from cap_core.results.catalog import SHIPPED, list_results
-from cap_core.results.sweep_manifest import SweepManifest
+from cap_core.results.manifest import SweepManifest
 
 
 def test_cap_prints_json(cli):

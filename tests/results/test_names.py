@@ -2,8 +2,8 @@ import pytest
 
 from cap_core.analysis.paper import paper_drops
 from cap_core.jobs.estimate import _share_right
-from cap_core.results.probe_manifest import ProbeSettings
-from cap_core.results.sweep_manifest import SweepSettings
+from cap_core.spec.probe import ProbeSettings
+from cap_core.spec.sweep import SweepSettings
 
 
 def test_a_bare_hub_name_has_the_papers_values():

@@ -98,6 +98,6 @@ def test_the_library_warns_as_python_does(tiny_folders):
 def test_the_live_page_warns(text, level, cause):
     from app.runtime import loaders
 
-    loaders.language_model(cap_core.settings.DEFAULT_MODEL).wait()
+    loaders.language_model(cap_core.base.settings.DEFAULT_MODEL).wait()
     loaders.PARSER.wait()
     assert cause in pages.text(pages.run_page("live", kind="Free prompt", prompt=text, level=level))

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from cap_core.base.arrays import Floats
 from cap_core.composition.embedding import embed_texts
 from cap_core.composition.phrase_table import index_texts
 from cap_core.composition.probes import Probe, distance
-from cap_core.composition.vectors import Floats, View
 from cap_core.models.batching import batches
 from cap_core.models.encoder import Encoder
+from cap_core.spec.probe import View
 
 Candidate = tuple[str, str, Floats]
 """A family, a name, and a score for each phrase."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 
-from cap_core.composition.vectors import Floats
+from cap_core.base.arrays import Floats
 from cap_core.models.batching import filled
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Packing

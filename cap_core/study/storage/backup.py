@@ -9,7 +9,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from cap_core.base.errors import CapError
-from cap_core.base.renaming import move_into_place
+from cap_core.base.writing import move_into_place
 from cap_core.study.storage.database import Database, open_file
 from cap_core.study.storage.schema import metadata, studies, tryouts
 

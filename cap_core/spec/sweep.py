@@ -1,23 +1,14 @@
-"""A sweep's settings and manifest."""
+"""The options of a sweep."""
 
-from collections.abc import Iterator
-from itertools import product
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from cap_core.base.errors import CapError, check_choice
-from cap_core.results.manifest import DTYPES, Manifest, Record, in_order
+from cap_core.base.records import Record
 from cap_core.spec.items import ItemSettings, StartToken, Underscores
-from cap_core.spec.pooling import (
-    PAPER_PROTOCOLS,
-    PROTOCOLS,
-    RESIDUAL,
-    SITE_NAMES,
-    Variant,
-    check_layers,
-)
-from cap_core.text.joints import FIRST_RULE
+from cap_core.spec.options import DTYPES, in_order
+from cap_core.spec.pooling import PAPER_PROTOCOLS, PROTOCOLS, RESIDUAL, SITE_NAMES, Variant
 from cap_core.text.segment import GIVEN_LEVELS, LEVELS, PARSED_LEVELS
 from cap_core.text.tree import DEFAULT_PARSER
 
@@ -135,39 +126,4 @@ class SweepSettings(ItemSettings):
                 f"A task has no column {self.own_columns[0]}. The level and the parser called "
                 "'given' need your own --items."
             )
-        return self
-
-
-class SweepManifest(Manifest):
-    kind: Literal["sweep"] = "sweep"
-    settings: SweepSettings
-    method: Method = Method()
-    template: str | None
-
-    @property
-    def layers(self) -> tuple[int, ...]:
-        return self.settings.layers or tuple(range(self.model.n_layers))
-
-    def files(self) -> Iterator[tuple[str, int]]:
-        extras = ("lens", "redundancy") if self.settings.information else ()
-        return product(("items", "pooled", *extras), range(self.n_shards))
-
-    def expected_rows(self) -> dict[str, int]:
-        return {"items": self.counts.scored}
-
-    def identity(self) -> dict[str, Any]:
-        return super().identity() | self.method.model_dump() | {"layers": self.layers}
-
-    @field_validator("settings", mode="before")
-    @classmethod
-    def _first_joint(cls, stored: Any) -> Any:
-        """0.1.0 stored no joint, and joined a user's own wording by another rule."""
-        own = isinstance(stored, dict) and (stored.get("items") or stored.get("template"))
-        return {"joint": FIRST_RULE} | stored if own else stored
-
-    @model_validator(mode="after")
-    def _agrees_with_itself(self) -> Self:
-        if self.method != self.settings.method(self.model.tuned_from is not None):
-            raise ValueError("method: it contradicts the settings")
-        check_layers(self.layers, self.model.n_layers)
         return self

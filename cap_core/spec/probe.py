@@ -1,17 +1,27 @@
-"""A probe result's settings and manifest."""
+"""The options of fitting probes, and of scoring phrases with them."""
 
-from collections.abc import Iterator
-from itertools import product
-from typing import Any, Literal, Self
+import shlex
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from cap_core.base.errors import CapError, check_choice
 from cap_core.base.names import file_name
 from cap_core.base.settings import DEFAULT_PROBED_MODEL
-from cap_core.composition.probes import PROBES
-from cap_core.composition.vectors import REPRESENTATIONS, View
-from cap_core.results.manifest import DTYPES, Manifest, Record, Settings, in_order
+from cap_core.spec.options import DTYPES, Settings, in_order
+
+REPRESENTATIONS = ("cls", "avg")
+
+
+class View(NamedTuple):
+    representation: str
+    layer: int
+    """0 is the embeddings, and n what leaves block n. The last is after any final norm."""
+
+
+PROBES = ("add", "w1", "w2", "lin", "aff", "mlp")
+
 
 SAMPLE = "nltk-sample"
 
@@ -75,42 +85,20 @@ class ProbeSettings(Settings):
         return self
 
 
-class ProbeMethod(Record):
-    """The points on which the study has variants, and the variant that this code runs."""
+class ScoresSettings(Settings):
+    COMMAND = "chip"
+    FILES = ()
 
-    loss: Literal["cosine"] = "cosine"
-    folds: Literal[10] = 10
-    binarisation: Literal["right"] = "right"
-    lower_case: Literal[True] = True
-    average_special_tokens: Literal[True] = True
-    mlp_table_size: Literal[128] = 128
-
-
-class ProbeManifest(Manifest):
-    kind: Literal["probe"] = "probe"
-    settings: ProbeSettings
-    method: ProbeMethod = ProbeMethod()
-    entity_tagger: str | None
-    """None if the tagger could not be had."""
+    phrases: Literal["chip", "starter", "own"]
+    fitted: str
+    """The name of the probe result whose probes are used."""
 
     @property
-    def views(self) -> list[View]:
-        """One for each shard."""
-        return self.settings.views(self.model.n_layers)
+    def source(self) -> str:
+        return self.phrases
 
-    def files(self) -> Iterator[tuple[str, int]]:
-        yield "phrases", 0
-        yield from product(("scores", "fits"), range(self.n_shards))
-
-    def expected_rows(self) -> dict[str, int]:
-        return {"phrases": self.counts.scored}
-
-    def identity(self) -> dict[str, Any]:
-        own = {"layers": sorted({v.layer for v in self.views}), "entity tagger": self.entity_tagger}
-        return super().identity() | self.method.model_dump() | own
-
-    @model_validator(mode="after")
-    def _agrees_with_itself(self) -> Self:
-        if self.n_shards != len(self.views):
-            raise ValueError("n_shards: it contradicts the settings")
-        return self
+    def command(self, out: Path | None) -> str:
+        if self.phrases == "own":
+            return shlex.join(["cap-explorer", "chip", "--fitted", self.fitted, "--study", "NAME"])
+        names = [self.fitted, out.name] if out else [self.fitted]
+        return shlex.join(["cap-explorer", "remake", "--only", ",".join(names)])

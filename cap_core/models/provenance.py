@@ -1,0 +1,72 @@
+"""Which model a result came from, and how a fine-tuned one was made. See docs/formats.md."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from cap_core.base.errors import CapError
+from cap_core.base.records import Record
+from cap_core.base.settings import library_versions
+from cap_core.spec.finetune import TuningSettings
+
+
+class Origin(Record):
+    """The model that a fine-tuned one was made from, and how."""
+
+    name: str
+    revision: str
+    source: str
+    n_train: int
+    validation_losses: tuple[float, ...]
+    command: str
+
+
+class ModelInfo(Record):
+    name: str
+    revision: str
+    family: str
+    n_layers: int = Field(ge=1, le=10_000)
+    tuned_from: Origin | None = None
+
+
+TUNING_FILE = "finetune.json"
+
+
+class Tuning(Record):
+    format_version: Literal[1] = 1
+    settings: TuningSettings
+    original: ModelInfo
+    input_sha256: str
+    n_train: int
+    n_validation: int
+    validation_losses: tuple[float, ...] | None = None
+    """After each epoch, in nats a token. None until the model is saved."""
+    revision: str | None = None
+    """The hash of the saved model. None until it is saved, and in a folder of 0.1.0."""
+    device: str
+    versions: dict[str, str] = Field(default_factory=library_versions)
+    command: str
+    seen: tuple[str, ...]
+    """Digests of the training and validation prompts, which no sweep of this model scores."""
+
+
+def read_tuning(folder: Path) -> Tuning | None:
+    """None for a model that ``finetune`` did not make."""
+    file = folder / TUNING_FILE
+    try:
+        return Tuning.model_validate_json(file.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except ValidationError as error:
+        if any(
+            e["loc"][:1] == ("validation_losses",) and e["input"] is None for e in error.errors()
+        ):
+            raise CapError(
+                f"The training of {folder} diverged: its loss is not finite. Delete that folder, "
+                "and fine-tune with a lower --learning-rate."
+            ) from None
+        raise CapError(
+            f"{file} is damaged or from a newer version, so the model's training items are not "
+            "known. Update CAP Explorer, or fine-tune the model afresh."
+        ) from None
