@@ -88,7 +88,10 @@ def test_late_information_is_the_charts_own_number_and_has_both_readings():
     for found in (claim.ours, claim.other.ours):
         assert shows(numbers_on(page), found)
         assert str(found) in prose("docs/information.md")
-        assert f"{abs(found.value):.2f} bits" in prose("docs/replication.md").partition("## ")[0]
+        assert (
+            f"{abs(found.value):.2f} bits"
+            in prose("docs/method/replication.md").partition("## ")[0]
+        )
     assert "chosen after seeing the result" in pages.text(page)
 
 
@@ -98,7 +101,7 @@ def test_each_verdict_follows_from_the_rule_that_is_shown_with_it(cli):
     )
     for rule in (*SHARED_RULES, *(claim.rule for claim in CLAIMS)):
         assert rule in shown
-        assert rule in prose("docs/replication.md")
+        assert rule in prose("docs/method/replication.md")
     for claim in (c for c in CLAIMS if c.verdict != "not run"):
         scale = 100 if claim.ours.unit in ("share", "points") else 1
         low, high = claim.ours.low * scale, claim.ours.high * scale
@@ -168,7 +171,7 @@ def test_the_docs_tables_are_what_the_shipped_results_give():
             cells = [cell.partition("(")[0].strip().replace("−", "-") for cell in row[:4]]
             tests = [f"{f.value:.0%}" for f in ours("Accuracy", f"{model} {representation}")]
             assert cells == [f"{rho.value:.3f}", f"{rho.low:.2f} to {rho.high:.2f}", *tests]
-        row = prose("docs/probes.md").partition(f"| {model} `avg` |")[2].split("|")
+        row = prose("docs/method/composition.md").partition(f"| {model} `avg` |")[2].split("|")
         assert (
             row[6].split()[0] == f"{ours('Error ratio (1 is chance)', f'{model} avg')[0].value:.2f}"
         )
@@ -180,4 +183,4 @@ def test_the_docs_tables_are_what_the_shipped_results_give():
             " / ".join(f"{drops['word', layer, p] * 100:.1f}" for p in ("max", "mean", "sum"))
             for layer in (0, 3, 8, 11)
         )
-        assert " | ".join(cells) in prose("docs/pooling.md")
+        assert " | ".join(cells) in prose("docs/method/pooling.md")

@@ -31,7 +31,7 @@ def test_the_stored_claims_and_the_doc_are_what_the_results_give_today(chip, cli
     today = Replication.model_validate_json(cli("replication", SHIPPED, "--format", "json")[1])
     stored = tables.read_replication()
     pd.testing.assert_frame_equal(tables.numbers_table(today), tables.numbers_table(stored))
-    doc = Path(__file__).parents[2] / "docs" / "replication.md"
+    doc = Path(__file__).parents[2] / "docs" / "method" / "replication.md"
     assert tables.to_markdown(stored) in doc.read_text(encoding="utf-8")
 
 
