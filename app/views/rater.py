@@ -142,7 +142,7 @@ def _shown(item: AssignedPhrase | None, number: int, total: int) -> dict[str, An
     if item is None:
         return {}
     given = item.given.model_dump(exclude={"seconds"}) if item.given else None
-    return vars(item) | {"given": given, "step": ["AssignedPhrase", number, total]}
+    return vars(item) | {"given": given, "step": ["Item", number, total]}
 
 
 def _answered(study: Study, name: str, shown: object, response: Response, back: bool) -> None:
