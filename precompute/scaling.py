@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from cap_core.base.progress import Progress
-from cap_core.jobs.part import Part
+from cap_core.spec.recipe import Part
 
 from .terminal import print_table, say
 

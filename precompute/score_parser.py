@@ -27,7 +27,7 @@ def score_parser(
 ) -> None:
     """Print a parser's precision, recall, F1 and exact match against gold trees, as CSV."""
     from cap_core.jobs.parser_scores import run_parser_scores
-    from cap_core.results.parser_scores import HELD_OUT_FILES
+    from cap_core.results.evaluations import HELD_OUT_FILES
     from cap_core.spec.recipe import ParserScoreSettings
 
     settings = ParserScoreSettings.checked(

@@ -12,7 +12,7 @@ from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.model_scores import score_results, stored_scores
 from cap_core.ratings.phrase_sets import starter_set
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.search import Search
+from cap_core.results.evaluations import Search
 from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 
 from ..parts.commands import command

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 import plotly.graph_objects as go
 
-from cap_core.analysis.paper import paper_drops_for
+from cap_core.analysis.papers import paper_drops_for
 from cap_core.analysis.sweeps import Sweep
 
 from .. import labels

@@ -7,7 +7,7 @@ from itertools import groupby, product
 import pandas as pd
 import streamlit as st
 
-from cap_core.analysis.paper import POSITIONS
+from cap_core.analysis.papers import POSITIONS
 from cap_core.spec.pooling import PAPER_PROTOCOLS, layer_at
 
 from .. import labels

@@ -7,7 +7,7 @@ import streamlit as st
 
 from cap_core.base.correlation import spell_p
 from cap_core.ratings.dataset import Scale
-from cap_core.results.search import Search
+from cap_core.results.evaluations import Search
 
 from .. import labels
 from .downloads import csv_button, table_downloads

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
-from cap_core.analysis.paper import POSITIONS
+from cap_core.analysis.papers import POSITIONS
 from cap_core.analysis.sweeps import Sweep
 from cap_core.spec.pooling import AVERAGE, layer_at
 

@@ -6,7 +6,7 @@ from itertools import product
 import streamlit as st
 
 from cap_core.analysis.controls import Series, accuracy_difference, drop_difference
-from cap_core.analysis.paper import POSITIONS
+from cap_core.analysis.papers import POSITIONS
 from cap_core.analysis.sweeps import Sweep
 from cap_core.replication.claims import Figure
 from cap_core.spec.pooling import layer_at

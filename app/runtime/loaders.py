@@ -68,7 +68,7 @@ def _load_encoder(name: str, progress: Progress, revision: str | None) -> "Encod
 def score_phrases(dataset: Dataset, fitted: ResultFolder[ProbeManifest]) -> None:
     """Store the scores that are missing. The caller waits."""
     with IMPORTING:
-        import cap_core.composition.scoring  # noqa: F401
+        import cap_core.composition.embedding  # noqa: F401
         from cap_core.jobs.scores import fitted_scores
     fitted_scores(with_splits(dataset.phrases, PARSER.wait), fitted)
 

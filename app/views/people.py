@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.analysis.estimates import holm
-from cap_core.analysis.paper_probes import comparable_name, paper_values
+from cap_core.analysis.papers import comparable_name, paper_values
 from cap_core.base.settings import PROGRAM
 from cap_core.ratings import agreement, comparison
 from cap_core.ratings.dataset import Dataset

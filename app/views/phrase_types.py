@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cap_core.analysis.paper_probes import comparable_name, paper_values
+from cap_core.analysis.papers import comparable_name, paper_values
 from cap_core.analysis.phrase_types import relative
 from cap_core.base.settings import PROGRAM
 

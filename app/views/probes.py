@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from cap_core.analysis.paper_probes import comparable_name, paper_values
+from cap_core.analysis.papers import comparable_name, paper_values
 from cap_core.analysis.probe_summary import affine_lead
 from cap_core.base.settings import PROGRAM
 from cap_core.replication.claims import Figure

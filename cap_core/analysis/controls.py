@@ -4,16 +4,12 @@ from collections.abc import Iterable, Mapping
 from itertools import combinations
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+from scipy import stats
+from statsmodels.stats.weightstats import DescrStatsW
 
-from cap_core.analysis.estimates import (
-    UNDEFINED,
-    Estimate,
-    holm,
-    named,
-    paired_difference,
-    share_of,
-)
+from cap_core.analysis.estimates import UNDEFINED, Estimate, holm, named, share_of
 from cap_core.analysis.sweeps import Sweep
 from cap_core.spec.pooling import layer_at
 from cap_core.text.segment import PARSED_LEVELS, RANDOM_LEVELS
@@ -154,3 +150,22 @@ def compare(
                 rows.append(row)
     table = pd.DataFrame(rows, columns=["split", *_COLUMNS] if split else _COLUMNS)
     return table.assign(p_holm=holm(table["p"])).rename(columns={"split": split})
+
+
+def paired_difference(first: pd.Series, second: pd.Series) -> tuple[Estimate, float]:
+    """The mean of first − second over the items that both have, for values from 0 to 1, and p.
+
+    The test is the exact sign test, which for 0s and 1s is McNemar's. The interval is Agresti and
+    Min's (2005): Wald's after adding half an item to each of the four kinds of pair, so that it
+    keeps a width where no item differs.
+    """
+    differences = (first - second).dropna()
+    if differences.empty:
+        return UNDEFINED, np.nan
+    weights = [*np.ones(len(differences)), 0.5, 0.5, 1]
+    padded = DescrStatsW([*differences, 1, -1, 0], weights)
+    margin = stats.norm.ppf(0.975) * np.sqrt(padded.var / padded.nobs)
+    low, high = np.clip([padded.mean - margin, padded.mean + margin], -1, 1)
+    mean, up, down = differences.mean(), (differences > 1e-9).sum(), (differences < -1e-9).sum()
+    p = max(float(stats.binomtest(up, up + down).pvalue), 1e-300) if up + down else 1.0
+    return Estimate(mean, min(low, mean), max(high, mean), len(differences)), p

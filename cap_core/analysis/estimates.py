@@ -5,11 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.weightstats import DescrStatsW
-
-from cap_core.analysis.intervals import wilson
+from scipy.special import ndtri, stdtrit
 
 
 class Estimate(NamedTuple):
@@ -33,6 +29,8 @@ def share_of(outcomes: pd.Series) -> Estimate:
 
 def mean_of(values: pd.Series) -> Estimate:
     """With Student's interval, which equal values do not have."""
+    from statsmodels.stats.weightstats import DescrStatsW
+
     values = values.astype(float)
     if values.nunique() < 2:
         return Estimate(values.mean(), np.nan, np.nan, len(values))
@@ -40,26 +38,9 @@ def mean_of(values: pd.Series) -> Estimate:
     return Estimate(values.mean(), low, high, len(values))
 
 
-def paired_difference(first: pd.Series, second: pd.Series) -> tuple[Estimate, float]:
-    """The mean of first − second over the items that both have, for values from 0 to 1, and p.
-
-    The test is the exact sign test, which for 0s and 1s is McNemar's. The interval is Agresti and
-    Min's (2005): Wald's after adding half an item to each of the four kinds of pair, so that it
-    keeps a width where no item differs.
-    """
-    differences = (first - second).dropna()
-    if differences.empty:
-        return UNDEFINED, np.nan
-    weights = [*np.ones(len(differences)), 0.5, 0.5, 1]
-    padded = DescrStatsW([*differences, 1, -1, 0], weights)
-    margin = stats.norm.ppf(0.975) * np.sqrt(padded.var / padded.nobs)
-    low, high = np.clip([padded.mean - margin, padded.mean + margin], -1, 1)
-    mean, up, down = differences.mean(), (differences > 1e-9).sum(), (differences < -1e-9).sum()
-    p = max(float(stats.binomtest(up, up + down).pvalue), 1e-300) if up + down else 1.0
-    return Estimate(mean, min(low, mean), max(high, mean), len(differences)), p
-
-
 def holm(p: pd.Series) -> pd.Series:
+    from statsmodels.stats.multitest import multipletests
+
     known = p.dropna()
     adjusted = multipletests(known, method="holm")[1] if len(known) else []
     return pd.Series(adjusted, known.index, float).reindex(p.index)
@@ -68,3 +49,21 @@ def holm(p: pd.Series) -> pd.Series:
 def named(name: str, estimate: Sequence[float]) -> dict[str, float]:
     """As columns. ``estimate`` starts with the value and the two ends of its interval."""
     return dict(zip((name, f"{name}_ci_low", f"{name}_ci_high"), estimate[:3], strict=True))
+
+
+_UPPER = 0.975
+
+
+def wilson(share: pd.Series, n: int) -> tuple[pd.Series, pd.Series]:
+    if n == 0:
+        return share, share
+    pull = ndtri(_UPPER) ** 2 / n
+    centre, margin = share + pull / 2, (pull * (share * (1 - share) + pull / 4)) ** 0.5
+    low, high = (centre - margin) / (1 + pull), (centre + margin) / (1 + pull)
+    # Rounding can put a bound a hair on the wrong side of a share of 0 or 1.
+    return low.clip(0, share), high.clip(share, 1)
+
+
+def student_margin(standard_error: pd.Series, n: pd.Series) -> pd.Series:
+    """Undefined for equal values, whose interval would have no width."""
+    return standard_error.where(standard_error > 1e-12) * stdtrit(n - 1, _UPPER)

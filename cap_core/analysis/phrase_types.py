@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from cap_core.analysis.intervals import student_margin
+from cap_core.analysis.estimates import student_margin
 from cap_core.base.arrays import Floats
 from cap_core.base.correlation import spearman
 from cap_core.composition.probes import NO_SPREAD

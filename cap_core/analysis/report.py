@@ -1,32 +1,26 @@
 """Stored results of any kind as DataFrames."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cap_core.analysis import probe_report, sweep_report
+from cap_core.analysis import phrase_types
+from cap_core.analysis.information import lens_summary, redundancy_summary
+from cap_core.analysis.probe_summary import SETTING, learning_curves, summarise_fits
+from cap_core.analysis.sweep_summary import summarise
+from cap_core.analysis.sweeps import Sweep
 from cap_core.base.errors import CapError, as_path, check_choice
 from cap_core.base.notices import warn
+from cap_core.base.settings import PROGRAM
+from cap_core.composition.phrase_table import join_text, sentence_words
+from cap_core.corpora.fetching import locate
+from cap_core.corpora.resources import TREEBANK
+from cap_core.corpora.treebank import read_treebank
+from cap_core.results.catalog import entry_of
 from cap_core.results.folder import MANIFEST, ResultFolder, find_results, open_result
-
-
-class _Kind(NamedTuple):
-    slices: tuple[str, ...]
-    report: Callable[[ResultFolder[Any], str | None], pd.DataFrame]
-    rows: Callable[[ResultFolder[Any]], pd.DataFrame]
-
-
-_KINDS = {
-    "sweep": _Kind(sweep_report.SLICES, sweep_report.report_sweep, sweep_report.item_rows),
-    "probe": _Kind(probe_report.SLICES, probe_report.report_probes, probe_report.phrase_rows),
-    "scores": _Kind(
-        ("phrase",),
-        lambda r, by: probe_report.pair_rows(r) if by else probe_report.report_scores(r, by),
-        probe_report.pair_rows,
-    ),
-}
+from cap_core.results.manifest import ProbeManifest, ScoresManifest, SweepManifest
 
 
 def report(folder: str | os.PathLike[str], *, by: str | None = None) -> pd.DataFrame:
@@ -77,3 +71,127 @@ def _report(result: ResultFolder[Any], by: str | None) -> pd.DataFrame:
     table = _KINDS[result.manifest.kind].report(result, by)
     table.insert(0, "model", result.manifest.model.name)
     return table.assign(result=result.path.resolve().name)
+
+
+_SWEEP_SLICES = ("target_in_prompt", "tag", "information", "redundancy")
+
+
+def report_sweep(result: ResultFolder[SweepManifest], by: str | None) -> pd.DataFrame:
+    """Empty if the result has nothing to slice by."""
+    manifest, sweep = result.manifest, Sweep(entry_of(result))
+    if by in ("information", "redundancy"):
+        summary = lens_summary if by == "information" else redundancy_summary
+        parts = [summary(sweep)] if manifest.settings.information else []
+    else:
+        slices: dict[object, pd.DataFrame] = {None: sweep.items}
+        if by == "tag":
+            slices = {tag: sweep.items_with(None, tag) for tag in sweep.tags}
+        elif by:
+            slices = {value: sweep.items_with(value) for value in (False, True)}
+        parts = [
+            summarise(manifest, items, sweep.pooled).assign(**{by: value} if by else {})
+            for value, items in slices.items()
+        ]
+    table = pd.concat(parts or [pd.DataFrame()])
+    table.insert(0, "task", manifest.settings.source)
+    return table.assign(variant="; ".join(manifest.settings.departures()))
+
+
+def item_rows(result: ResultFolder[SweepManifest]) -> pd.DataFrame:
+    items, pooled = result.read("items"), result.read("pooled")
+    shared = items.columns.intersection(pooled.columns).drop("item")
+    items = items.rename(columns={name: f"clean_{name}" for name in shared})
+    nullable = dict.fromkeys(pooled.select_dtypes("int32"), "Int32") | {"correct": "boolean"}
+    rows = items.merge(pooled.astype(nullable), "left", on="item")
+    if result.manifest.settings.information:
+        rows = rows.merge(result.read("redundancy"), "left", on=["item", "level", "layer"])
+        rows = rows.merge(result.read("lens"), "left", on=["item", "layer"])
+    return rows
+
+
+_PROBE_SLICES = (*phrase_types.GROUPINGS, "train_share", "phrase")
+_SPEARMAN = ("length_spearman", "length_spearman_ci_low", "length_spearman_ci_high")
+
+
+def report_probes(result: ResultFolder[ProbeManifest], by: str | None) -> pd.DataFrame:
+    if by == "train_share":
+        return learning_curves(result.read("fits"))
+    if by == "phrase":
+        return phrase_rows(result)
+    if by in ("entity", "is_entity") and result.manifest.entity_tagger is None:
+        raise CapError(
+            f"{result.path} has no named entities, because spaCy's model could not be had. "
+            f"Run `{PROGRAM} data`, then probe again into a new folder."
+        )
+    every = _scored(result, result.read("phrases"))
+    if by is None:
+        correlations = pd.DataFrame(
+            setting | dict(zip(_SPEARMAN, phrase_types.length_correlation(scored), strict=True))
+            for setting, scored in every
+        )
+        return summarise_fits(result.read("fits")).merge(correlations, on=SETTING)
+    return _stack((setting, _groups(scored, by)) for setting, scored in every)
+
+
+def phrase_rows(result: ResultFolder[ProbeManifest]) -> pd.DataFrame:
+    """One row for each phrase and setting. The sample's text is joined in if it is on disk."""
+    phrases = result.read("phrases")
+    if not result.manifest.settings.own_text and (found := locate(TREEBANK)):
+        words = sentence_words(read_treebank(found.path))
+        phrases = join_text(phrases, words, result.manifest.input_sha256)
+    rows = _stack(_scored(result, phrases)).drop(columns=["cluster", "length", "is_entity"])
+    return rows.assign(cosine=1 - rows["error"])
+
+
+def report_scores(result: ResultFolder[ScoresManifest], by: str | None) -> pd.DataFrame:
+    cosines = pair_rows(result).groupby(SETTING, sort=False)["cosine"]
+    return cosines.agg(n_phrases="size", cosine="mean").reset_index()
+
+
+def pair_rows(result: ResultFolder[ScoresManifest]) -> pd.DataFrame:
+    rows = result.read("scores").merge(result.read("pairs")).rename(columns={"distance": "error"})
+    return rows.assign(cosine=1 - rows["error"].astype(float))
+
+
+def _scored(
+    result: ResultFolder[ProbeManifest], phrases: pd.DataFrame
+) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    described = phrase_types.describe(phrases)
+    for shard in range(result.manifest.n_shards):
+        for setting, rows in result.read("scores", shard).groupby(SETTING, sort=False):
+            scored = phrase_types.with_errors(described, rows["distance"].to_numpy())
+            yield dict(zip(SETTING, setting, strict=True)), scored
+
+
+def _groups(scored: pd.DataFrame, by: str) -> pd.DataFrame:
+    table = pd.DataFrame()
+    for measure in ("error", "adjusted"):
+        means = phrase_types.group_means(scored, by, measure)
+        table["n_phrases"], table[measure] = means["n"], means["mean"]
+        for bound in ("ci_low", "ci_high"):
+            table[f"{measure}_{bound}"] = means[bound]
+    if by != "length":
+        table = table.sort_values("error", ascending=False, kind="stable")
+    return table.rename_axis(by).reset_index()
+
+
+def _stack(parts: Iterator[tuple[dict[str, Any], pd.DataFrame]]) -> pd.DataFrame:
+    tables = [table.assign(**setting)[[*setting, *table]] for setting, table in parts]
+    return pd.concat(tables, ignore_index=True)
+
+
+class _Kind(NamedTuple):
+    slices: tuple[str, ...]
+    report: Callable[[ResultFolder[Any], str | None], pd.DataFrame]
+    rows: Callable[[ResultFolder[Any]], pd.DataFrame]
+
+
+_KINDS = {
+    "sweep": _Kind(_SWEEP_SLICES, report_sweep, item_rows),
+    "probe": _Kind(_PROBE_SLICES, report_probes, phrase_rows),
+    "scores": _Kind(
+        ("phrase",),
+        lambda r, by: pair_rows(r) if by else report_scores(r, by),
+        pair_rows,
+    ),
+}

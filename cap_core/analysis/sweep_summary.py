@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cap_core.analysis.intervals import student_margin, wilson
+from cap_core.analysis.estimates import student_margin, wilson
 from cap_core.results.manifest import SweepManifest
 from cap_core.spec.pooling import AVERAGE, PAPER_PROTOCOLS
 

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from cap_core.analysis.intervals import wilson
+from cap_core.analysis.estimates import wilson
 from cap_core.base.errors import CapError
 from cap_core.corpora.items import plain
-from cap_core.results.catalog import Entry, entry_of
+from cap_core.results.catalog import Entry, entry_of, same_input
 from cap_core.results.folder import open_result
-from cap_core.results.inputs import same_input
 from cap_core.results.manifest import SweepManifest
 from cap_core.spec.pooling import protocols_for
 

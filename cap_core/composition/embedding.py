@@ -1,6 +1,6 @@
 """Embed many texts into the cache, in batches of equal length."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -11,8 +11,11 @@ import numpy as np
 import torch
 
 from cap_core.base.arrays import Floats, Indices, pieces
+from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress
 from cap_core.composition.cache import EmbeddingCache
+from cap_core.composition.phrase_table import index_texts
+from cap_core.composition.probes import Errors, Probe, distance
 from cap_core.models.batching import batches
 from cap_core.models.encoder import Encoder
 from cap_core.spec.probe import View
@@ -111,3 +114,26 @@ def _workers(encoder: Encoder) -> Iterator[Callable[..., Iterator[Any]]]:
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)
+
+
+def score_pairs(
+    encoder: Encoder,
+    probes: Mapping[View, Mapping[str, Probe]],
+    left: Sequence[str],
+    right: Sequence[str],
+) -> Errors:
+    """The errors for the phrases that have these left and right children."""
+    texts, rows = index_texts(left, right)
+    for text, count in zip(texts, token_counts(encoder, texts), strict=True):
+        if not 0 < count <= encoder.max_tokens:
+            raise CapError(
+                f"{text[:40]!r} has {count:,} tokens, and {encoder.info.name} takes from 1 to "
+                f"{encoder.max_tokens:,}. Shorten or change it."
+            )
+    errors: Errors = {}
+    for view, vectors in embed_texts(encoder, texts, list(probes)).items():
+        a, b, parent = vectors[rows.T]
+        errors.setdefault(view.representation, {})[view.layer] = {
+            name: distance(probe(a, b), parent).tolist() for name, probe in probes[view].items()
+        }
+    return errors

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cap_core.analysis.estimates import named
-from cap_core.analysis.paper_probes import paper_values
+from cap_core.analysis.papers import paper_values
 from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
 from cap_core.base.progress import Progress, silent

@@ -15,7 +15,7 @@ from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
 from cap_core.parsers.by_name import get_parser
 from cap_core.parsers.overlap import Agreement, agreement, overlap
-from cap_core.results.parser_scores import DepthScores, OverSeeds, ParserScores
+from cap_core.results.evaluations import DepthScores, OverSeeds, ParserScores
 from cap_core.spec.recipe import ParserScoreSettings
 from cap_core.text.tree import Parse, Sentence, SentenceParser, walk
 

@@ -25,9 +25,9 @@ from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import SPACY_MODEL, TREEBANK
 from cap_core.corpora.treebank import TreebankSentence, parse_sentences, read_treebank
 from cap_core.jobs.items import as_path, keep, warnings_in
-from cap_core.results.fits import probe_columns
 from cap_core.results.folder import ResultFolder, check_destination, claim
 from cap_core.results.manifest import Counts, ProbeManifest
+from cap_core.results.tables import probe_columns
 from cap_core.spec.probe import ProbeSettings, View
 from cap_core.text.doubts import warn_of_language, warn_of_unknown
 from cap_core.text.prompts import check_unicode

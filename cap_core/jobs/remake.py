@@ -10,9 +10,8 @@ from cap_core.base.progress import Progress, silent
 from cap_core.base.records import Record
 from cap_core.base.settings import models_folder
 from cap_core.base.writing import write_atomically
-from cap_core.jobs.part import Part
 from cap_core.models.provenance import read_tuning
-from cap_core.spec.recipe import read_recipe
+from cap_core.spec.recipe import Part, read_recipe
 
 if TYPE_CHECKING:
     from cap_core.jobs.worker import Workers

@@ -13,18 +13,18 @@ from cap_core.base.names import same_model
 from cap_core.base.notices import listening, tell, warn
 from cap_core.base.progress import Progress, silent
 from cap_core.base.settings import PROGRAM, home
+from cap_core.composition.embedding import score_pairs
 from cap_core.composition.phrases import phrases_of
 from cap_core.composition.probes import FIXED, Errors, Probe
-from cap_core.composition.scoring import score_pairs
 from cap_core.models.encoder import Encoder
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.model_scores import fitted_key, pairs_of, pairs_sha256, stored_scores
 from cap_core.ratings.phrase_sets import with_splits
 from cap_core.ratings.published import with_published
 from cap_core.results.catalog import list_results
-from cap_core.results.fits import fitted_probes
 from cap_core.results.folder import ResultFolder, claim, open_result
 from cap_core.results.manifest import Counts, ProbeManifest, ScoresManifest
+from cap_core.results.tables import fitted_probes
 from cap_core.spec.probe import ProbeSettings, ScoresSettings, View
 from cap_core.text.doubts import warn_of_unknown
 from cap_core.text.tree import Parser, Sentence
@@ -142,7 +142,7 @@ def _score(
     pairs: pd.DataFrame,
     progress: Progress,
 ) -> pd.DataFrame:
-    from cap_core.composition.scoring import score_pairs
+    from cap_core.composition.embedding import score_pairs
 
     tables = []
     for part in pieces(len(pairs), _BATCH):

@@ -15,8 +15,8 @@ from cap_core.ratings.chip import get_chip
 from cap_core.ratings.model_scores import pairs_of, pairs_sha256
 from cap_core.ratings.search import geometry, prediction
 from cap_core.ratings.search.selection import choose, held_out_items
+from cap_core.results.evaluations import Search
 from cap_core.results.folder import open_result
-from cap_core.results.search import Search
 from cap_core.spec.recipe import SearchSettings
 
 

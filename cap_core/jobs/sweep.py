@@ -13,13 +13,13 @@ from cap_core.base.tables.reading import TableFile
 from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import NEEDED
 from cap_core.jobs.items import as_path, items_for, keep, tell_joints, warnings_in
-from cap_core.jobs.part import Part
 from cap_core.jobs.worker import Plan, Worker, Workers
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model
 from cap_core.results.folder import MANIFEST, ResultFolder, check_destination, claim, open_result
 from cap_core.results.manifest import SweepManifest
 from cap_core.spec.options import Settings
+from cap_core.spec.recipe import Part
 from cap_core.spec.sweep import SweepSettings
 from cap_core.text.joints import FIRST_RULE, continuation
 

@@ -8,8 +8,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from cap_core.analysis.estimates import UNDEFINED, holm, named, share_of
-from cap_core.analysis.intervals import wilson
+from cap_core.analysis.estimates import UNDEFINED, holm, named, share_of, wilson
 from cap_core.analysis.phrase_types import group_means
 from cap_core.analysis.probe_summary import SETTING
 from cap_core.base.correlation import Correlation, spearman

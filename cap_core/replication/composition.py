@@ -8,7 +8,7 @@ from itertools import product
 import pandas as pd
 
 from cap_core.analysis.estimates import Estimate
-from cap_core.analysis.paper_probes import paper_values
+from cap_core.analysis.papers import paper_values
 from cap_core.analysis.phrase_types import (
     describe,
     group_means,

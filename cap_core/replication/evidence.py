@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cap_core.analysis.controls import Series, drop_difference
-from cap_core.analysis.paper import POSITIONS, papers_template
+from cap_core.analysis.papers import POSITIONS, papers_template
 from cap_core.analysis.sweep_summary import estimate_in, summarise
 from cap_core.analysis.sweeps import Sweep
 from cap_core.base.names import same_model

@@ -5,7 +5,7 @@ from itertools import product
 
 from cap_core.analysis import information
 from cap_core.analysis.controls import accuracy_difference
-from cap_core.analysis.paper import POSITIONS, paper_baseline, paper_drops
+from cap_core.analysis.papers import POSITIONS, paper_baseline, paper_drops
 from cap_core.analysis.sweeps import copied_among_broken, items_at
 from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.corpora.tasks import TASKS

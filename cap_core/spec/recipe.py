@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Self
@@ -131,3 +132,22 @@ def read_recipe(file: Path) -> Recipe:
         if unknown := set(results) - recipe.probes.keys():
             raise CapError(f"{file}: {name} needs {min(unknown)!r}. Add it as [probes.NAME].")
     return recipe
+
+
+@dataclass(frozen=True)
+class Part:
+    number: int
+    """From 1."""
+    count: int
+
+    @classmethod
+    def read(cls, text: str) -> "Part":
+        found = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
+        if not found or not 1 <= int(found[1]) <= int(found[2]):
+            raise CapError(
+                f"Cannot read --shard {text!r}. Write I/N with I from 1 to N, as in 1/8."
+            )
+        return cls(int(found[1]), int(found[2]))
+
+    def has(self, index: int) -> bool:
+        return index % self.count == self.number - 1

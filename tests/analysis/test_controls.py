@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from statsmodels.stats.contingency_tables import mcnemar
 
 import cap_core
-from cap_core.analysis.estimates import paired_difference
+from cap_core.analysis.controls import paired_difference
 from cap_core.base.tables.exports import to_latex
 from cap_core.results.catalog import SHIPPED
 

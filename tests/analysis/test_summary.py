@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from cap_core.analysis.intervals import student_margin, wilson
-from cap_core.analysis.paper import paper_drops
+from cap_core.analysis.estimates import student_margin, wilson
+from cap_core.analysis.papers import paper_drops
 from cap_core.analysis.sweep_summary import summarise
 from cap_core.analysis.sweeps import items_at
 from cap_core.base.tables.exports import to_csv

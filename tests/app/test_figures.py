@@ -4,7 +4,7 @@ import cap_core
 from app.figures.curves import Curve, curves_figure
 from app.figures.style import PROTOCOL_COLOURS
 from app.parts.markup import tag
-from cap_core.analysis.paper import paper_drops
+from cap_core.analysis.papers import paper_drops
 from cap_core.results.catalog import SHIPPED
 
 

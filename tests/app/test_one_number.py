@@ -14,7 +14,7 @@ import cap_core
 from cap_core.replication.claims import HINDSIGHT
 from cap_core.replication.tables import SHARED_RULES, read_replication
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.search import Search
+from cap_core.results.evaluations import Search
 
 ROOT = Path(__file__).parents[2]
 CHECKED = read_replication()

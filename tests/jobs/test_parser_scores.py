@@ -13,7 +13,7 @@ from cap_core.jobs.parser_scores import run_parser_scores
 from cap_core.parsers.given import GivenParser
 from cap_core.parsers.overlap import overlap
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.parser_scores import HELD_OUT_FILES, METRICS, ParserScores
+from cap_core.results.evaluations import HELD_OUT_FILES, METRICS, ParserScores
 from cap_core.spec.recipe import ParserScoreSettings
 from cap_core.text.brackets import read_trees
 

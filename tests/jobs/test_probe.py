@@ -12,8 +12,7 @@ from scipy.spatial.distance import cosine
 
 import cap_core
 from cap_core import CapError
-from cap_core.composition.embedding import embed_texts
-from cap_core.composition.scoring import score_pairs
+from cap_core.composition.embedding import embed_texts, score_pairs
 from cap_core.jobs.probe import run_probes
 from cap_core.jobs.scores import stored_probes
 from cap_core.models.encoder import Encoder, load_encoder

@@ -16,10 +16,10 @@ from loopback import free_port
 import cap_core
 from cap_core import CapError
 from cap_core.jobs import cluster, worker
-from cap_core.jobs.part import Part
 from cap_core.jobs.sweep import run_sweep
 from cap_core.models.block import Block
 from cap_core.results.folder import open_result
+from cap_core.spec.recipe import Part
 from cap_core.spec.sweep import SweepSettings
 
 

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats.proportion import proportion_confint
 
-from cap_core.analysis.estimates import mean_of, paired_difference
+from cap_core.analysis.controls import paired_difference
+from cap_core.analysis.estimates import mean_of
 from cap_core.analysis.phrase_types import standing
 from cap_core.base.correlation import spearman
 from cap_core.ratings import agreement, comparison

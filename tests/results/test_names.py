@@ -1,6 +1,6 @@
 import pytest
 
-from cap_core.analysis.paper import paper_drops
+from cap_core.analysis.papers import paper_drops
 from cap_core.jobs.estimate import _share_right
 from cap_core.spec.probe import ProbeSettings
 from cap_core.spec.sweep import SweepSettings

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cap_core.base.correlation import spearman
-from cap_core.results.search import Outcome, Tried
+from cap_core.results.evaluations import Outcome, Tried
 
 
 def held_out_items(idioms: pd.Series, seed: int) -> pd.Series:
