@@ -43,7 +43,7 @@ def _budget() -> float:
 
 def _measure_model(name: str, progress: Progress) -> int:
     with IMPORTING:
-        from cap_core.models.footprint import language_model_bytes
+        from cap_core.models.sizes import language_model_bytes
     return language_model_bytes(name, progress)
 
 
@@ -55,7 +55,7 @@ def _load_model(name: str, progress: Progress) -> "LanguageModel":
 
 def _measure_encoder(name: str, progress: Progress, revision: str | None) -> int:
     with IMPORTING:
-        from cap_core.models.footprint import encoder_bytes
+        from cap_core.models.sizes import encoder_bytes
     return encoder_bytes(name, progress, revision)
 
 

@@ -16,7 +16,8 @@ from cap_core.corpora.items import Item
 from cap_core.jobs.finetune import examples_of, seen_items
 from cap_core.jobs.items import items_for, select_questions
 from cap_core.jobs.worker import parser_for
-from cap_core.models.hardware import CPU_TOKENS, bytes_a_token, choose_device, matrix_speed
+from cap_core.models.batching import CPU_TOKENS, bytes_a_token
+from cap_core.models.hardware import choose_device, matrix_speed
 from cap_core.models.loading import load_outline
 from cap_core.pooling.cost import clean_operations, pooled_operations
 from cap_core.pooling.items import group

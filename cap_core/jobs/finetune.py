@@ -14,8 +14,7 @@ from cap_core.base.writing import exclusive, write_atomically
 from cap_core.corpora.items import Item, all_digests, prompt_digest, split_prompts
 from cap_core.jobs.items import items_for, tell_joints
 from cap_core.models import training
-from cap_core.models.damage import is_damaged
-from cap_core.models.files import ModelFiles, fetch_model, lacking
+from cap_core.models.files import ModelFiles, fetch_model, is_damaged, lacking
 from cap_core.models.loading import load_named
 from cap_core.models.provenance import TUNING_FILE, Tuning, read_tuning
 from cap_core.models.tokenizer import Tokenizer

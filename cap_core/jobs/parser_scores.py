@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
@@ -14,12 +15,19 @@ from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
 from cap_core.parsers.by_name import get_parser
-from cap_core.parsers.overlap import Agreement, agreement, overlap
 from cap_core.results.evaluations import DepthScores, OverSeeds, ParserScores
 from cap_core.spec.recipe import ParserScoreSettings
-from cap_core.text.tree import Parse, Sentence, SentenceParser, walk
+from cap_core.text.tree import Parse, Sentence, SentenceParser, at_depth, walk
 
 _BATCH = 64
+
+
+class Overlap(NamedTuple):
+    """The numbers of spans in one sentence. Labels are ignored, and punctuation counts."""
+
+    shared: int
+    predicted: int
+    gold: int
 
 
 def run_parser_scores(settings: ParserScoreSettings, progress: Progress = silent) -> ParserScores:
@@ -34,7 +42,9 @@ def run_parser_scores(settings: ParserScoreSettings, progress: Progress = silent
     scores = []
     for depth in (*settings.depths, None):
         overlaps = {i: overlap(parses[gold[i].text], (gold[i].tree,), depth) for i in drawn}
-        scores.append(_over_seeds(depth, [agreement([overlaps[i] for i in s]) for s in samples]))
+        seeds = [_agreement([overlaps[i] for i in sample]) for sample in samples]
+        spreads = {metric: _over_seeds([seed[metric] for seed in seeds]) for metric in seeds[0]}
+        scores.append(DepthScores(depth=depth, **spreads))
     return ParserScores(
         settings=settings,
         parser=parser.name,
@@ -77,14 +87,27 @@ def _parse(parser: SentenceParser, texts: list[str], progress: Progress) -> dict
     return parses
 
 
-def _over_seeds(depth: int | None, seeds: Sequence[Agreement]) -> DepthScores:
-    spreads = {
-        metric: OverSeeds(
-            mean=statistics.mean(values), sd=statistics.stdev(values) if values[1:] else None
-        )
-        for metric, values in zip(Agreement._fields, zip(*seeds, strict=True), strict=True)
+def overlap(predicted: Parse, gold: Parse, depth: int | None) -> Overlap:
+    """Compare the spans that pooling uses at a depth, or for None, those of all brackets."""
+    ours, theirs = _spans(predicted, depth), _spans(gold, depth)
+    return Overlap(len(ours & theirs), len(ours), len(theirs))
+
+
+def _agreement(sentences: Sequence[Overlap]) -> dict[str, float]:
+    """Micro-averaged: spans are counted over all the sentences before any division."""
+    shared, predicted, gold = map(sum, zip(*sentences, strict=True))
+    exact = sum(each.shared == each.predicted == each.gold for each in sentences)
+    return {
+        "precision": shared / predicted,
+        "recall": shared / gold,
+        "f1": 2 * shared / (predicted + gold),
+        "exact_match": exact / len(sentences),
     }
-    return DepthScores(depth=depth, **spreads)
+
+
+def _over_seeds(values: Sequence[float]) -> OverSeeds:
+    sd = statistics.stdev(values) if len(values) > 1 else None
+    return OverSeeds(mean=statistics.mean(values), sd=sd)
 
 
 def _fingerprint(gold: Sequence[Sentence]) -> str:
@@ -93,3 +116,11 @@ def _fingerprint(gold: Sequence[Sentence]) -> str:
         spans = [(node.start, node.end) for node in walk(sentence.tree)]
         digest.update(f"{sentence.text}\n{spans}\n".encode())
     return digest.hexdigest()
+
+
+def _spans(parse: Parse, depth: int | None) -> set[tuple[int, int]]:
+    if depth is None:
+        nodes = [*parse, *(node for tree in parse for node in walk(tree) if node.children)]
+    else:
+        nodes = at_depth(parse, depth)
+    return {(node.start, node.end) for node in nodes}

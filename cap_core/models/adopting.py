@@ -11,9 +11,9 @@ from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoTokenizer, PreTrainedM
 
 from cap_core.base.errors import CapError, check_choice
 from cap_core.models.families import family_for
-from cap_core.models.hardware import choose_device
+from cap_core.models.hardware import LOADING, choose_device
 from cap_core.models.language_model import LanguageModel
-from cap_core.models.loading import LOADING, TRIAL_IDS, agree, with_fused_activation, wrap
+from cap_core.models.loading import TRIAL_IDS, agree, with_fused_activation, wrap
 from cap_core.models.provenance import read_tuning
 from cap_core.spec.options import DTYPES
 

@@ -3,7 +3,7 @@
 import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 
@@ -73,3 +73,16 @@ def filled(sizes: Sequence[int], limit: int) -> Iterator[range]:
         total += size
     if sizes:
         yield range(start, len(sizes))
+
+
+CPU_TOKENS = 2048
+"""A batch's tokens on a CPU. Larger tensors get fresh pages from the system every time."""
+TOKENS_A_HEAD_ROW = 16
+"""A row of logits is as long as the vocabulary, so it counts as this many of a batch's tokens."""
+
+
+def bytes_a_token(config: Any, dtype: torch.dtype) -> int:
+    """A generous estimate of the memory that each token of a batch takes while it runs."""
+    hidden = getattr(config, "intermediate_size", None) or 4 * config.hidden_size
+    logits = 3 * 4 * config.vocab_size // TOKENS_A_HEAD_ROW
+    return int((24 * config.hidden_size + 3 * hidden) * dtype.itemsize + logits)

@@ -15,7 +15,7 @@ from benepar.retokenization import Retokenizer
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from cap_core.base.errors import CapError
-from cap_core.models.loading import LOADING
+from cap_core.models.hardware import LOADING
 
 
 class _Retokenizer(Retokenizer):  # type: ignore[misc]

@@ -1,20 +1,17 @@
 """Embed texts with any Hugging Face encoder or decoder."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import tokenizers
 import torch
-from transformers import AutoConfig, AutoModel, PreTrainedModel
+from transformers import AutoModel, PreTrainedModel
 
 from cap_core.base.arrays import Floats
-from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
-from cap_core.models.batching import BatchLimit
-from cap_core.models.families import read_config
+from cap_core.models.batching import BatchLimit, bytes_a_token
+from cap_core.models.families import check_embeddable
 from cap_core.models.files import fetch_model
-from cap_core.models.hardware import bytes_a_token
 from cap_core.models.loading import read_pretrained
 from cap_core.models.provenance import ModelInfo
 from cap_core.models.tokenizer import first_unknown, private_copy
@@ -97,19 +94,6 @@ class Encoder:
             for ids in ([5, 6], [5, 7])
         )
         return torch.allclose(first, second, atol=1e-6, rtol=1e-6)
-
-
-def check_embeddable(name: str, config_file: Path) -> None:
-    model_type = read_config(name, config_file)["model_type"]
-    try:
-        config = AutoConfig.from_pretrained(config_file.parent, trust_remote_code=False)
-    except (ValueError, OSError):
-        config = None
-    if config is None or config.is_encoder_decoder or not hasattr(config, "vocab_size"):
-        raise CapError(
-            f"{name} is a {model_type!r} model, which cannot be probed. Choose a text encoder or "
-            "decoder that Transformers has built in, such as BERT, RoBERTa, DeBERTa or GPT-2."
-        )
 
 
 def load_encoder(

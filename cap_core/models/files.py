@@ -4,7 +4,8 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,12 +20,12 @@ from huggingface_hub.errors import (
     RevisionNotFoundError,
 )
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
+from safetensors import safe_open
 from tqdm import tqdm
 
 from cap_core.base import settings
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
-from cap_core.models.damage import check_whole
 from cap_core.models.families import family_of
 from cap_core.models.provenance import TUNING_FILE, read_tuning
 
@@ -211,3 +212,35 @@ def lacking(folder: Path) -> str | None:
     if not any((folder / file).exists() for file in _VOCABULARIES):
         return "the tokenizer's files"
     return None
+
+
+def check_whole(files: Iterable[Path]) -> None:
+    for file in files:
+        if is_damaged(file):
+            # The hub's cache would link a deleted file to the same damaged bytes again.
+            cached = file.parent.parent.name == "snapshots"
+            fix = f"Delete {file.parents[2]} to download it" if cached else "Copy or make it"
+            raise CapError(f"{file} is damaged or cut short. {fix} again.")
+
+
+def is_damaged(file: Path) -> bool:
+    """False for a file that is absent, or whose format cannot tell."""
+    try:
+        if file.suffix == ".json":
+            content = json.loads(file.read_bytes())
+            if file.name.endswith(".index.json"):
+                return not all(isinstance(name, str) for name in content["weight_map"].values())
+        elif file.suffix == ".safetensors":
+            safe_open(file, "numpy")
+        elif file.suffix == ".model":
+            from sentencepiece import SentencePieceProcessor
+
+            SentencePieceProcessor().LoadFromSerializedProto(file.read_bytes())
+        elif file.suffix in (".bin", ".pt", ".pth"):
+            with file.open("rb") as stream:  # torch once wrote bare pickles, and now writes zips
+                return stream.read(1) != b"\x80" and zipfile.ZipFile(stream).testzip() is not None
+    except (FileNotFoundError, PermissionError):
+        return False
+    except Exception:  # each format's reader raises its own kind
+        return True
+    return False

@@ -6,10 +6,9 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from cap_core.models.batching import BatchLimit
+from cap_core.models.batching import CPU_TOKENS, BatchLimit, bytes_a_token
 from cap_core.models.block import Block, Rotation
 from cap_core.models.families import Family
-from cap_core.models.hardware import CPU_TOKENS, bytes_a_token
 from cap_core.models.layout import Layout, Packing
 from cap_core.models.provenance import ModelInfo
 from cap_core.models.tokenizer import Tokenizer

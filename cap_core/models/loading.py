@@ -1,7 +1,6 @@
 """Load a model by hub name or folder, and check that the block loop reproduces it."""
 
 import os
-import threading
 from functools import partial
 from typing import Any
 
@@ -12,20 +11,17 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTra
 from cap_core.base import settings
 from cap_core.base.errors import CapError, check_choice, is_out_of_memory
 from cap_core.base.progress import Progress, silent
-from cap_core.models.damage import check_whole
 from cap_core.models.families import family_for
-from cap_core.models.files import ModelFiles, fetch_model
-from cap_core.models.hardware import check_fits, choose_device, device_map
+from cap_core.models.files import ModelFiles, check_whole, fetch_model
+from cap_core.models.hardware import LOADING, choose_device
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Packing
 from cap_core.models.provenance import ModelInfo, Origin, Tuning, read_tuning
-from cap_core.models.shape import Shape, read_shape
+from cap_core.models.sizes import Shape, check_fits, device_map, read_shape
 from cap_core.models.tokenizer import Tokenizer, chat_frame
 from cap_core.spec.options import DTYPES
 from cap_core.text.prompts import MAX_TOKENS
 
-# Transformers changes torch's default dtype, for the whole process, while it builds a model.
-LOADING = threading.Lock()
 TRIAL_IDS = (1, 2, 3, 4)
 
 

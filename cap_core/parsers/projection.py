@@ -3,14 +3,20 @@
 Each head and its dependents form a phrase named after the head's part of speech. Dependents
 attach in layers, from the inside out, so that the Penn Treebank's main shapes appear:
 ``S → NP VP``, ``VP → aux VP``, ``SBAR → that S``, ``NP → NP PP`` and ``PP → IN NP``.
-Punctuation is placed first, by the rules in ``punctuation.py``.
+Punctuation is placed first, by the rules in ``dependencies.py``.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from cap_core.parsers.dependencies import AUXILIARIES, SUBJECTS, Word
-from cap_core.parsers.punctuation import DANGLING, PAUSES, place_punctuation
+from cap_core.parsers.dependencies import (
+    AUXILIARIES,
+    DANGLING,
+    PAUSES,
+    SUBJECTS,
+    Word,
+    place_punctuation,
+)
 from cap_core.text.tree import Constituent, Parse
 
 RULES_VERSION = 2

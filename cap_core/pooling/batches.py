@@ -8,8 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from cap_core.models.batching import filled
-from cap_core.models.hardware import TOKENS_A_HEAD_ROW
+from cap_core.models.batching import TOKENS_A_HEAD_ROW, filled
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
 from cap_core.pooling.forward import Run, final_states, new_positions

@@ -6,7 +6,7 @@ Only products with weights count. Attention's own are small for short prompts.
 from collections.abc import Collection, Sequence
 
 from cap_core.models.layout import Ids, Packing
-from cap_core.models.shape import Shape
+from cap_core.models.sizes import Shape
 from cap_core.pooling.batches import Grouping
 from cap_core.pooling.forward import new_positions
 from cap_core.spec.pooling import PLAIN, RESIDUAL, Variant

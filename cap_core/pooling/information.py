@@ -9,8 +9,7 @@ from torch import Tensor
 
 from cap_core.base.progress import Tick
 from cap_core.base.records import Row
-from cap_core.models.batching import filled
-from cap_core.models.hardware import TOKENS_A_HEAD_ROW
+from cap_core.models.batching import TOKENS_A_HEAD_ROW, filled
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids, Packing
 from cap_core.pooling.batches import Grouping

@@ -6,7 +6,7 @@ from safetensors.torch import load_file
 from app.runtime import loaders
 from app.runtime.loaded_models import LoadedModels
 from cap_core.base.progress import silent
-from cap_core.models.footprint import encoder_bytes, language_model_bytes
+from cap_core.models.sizes import encoder_bytes, language_model_bytes
 
 
 class Model:

@@ -9,9 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cap_core.jobs.parser_scores import run_parser_scores
+from cap_core.jobs.parser_scores import overlap, run_parser_scores
 from cap_core.parsers.given import GivenParser
-from cap_core.parsers.overlap import overlap
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.evaluations import HELD_OUT_FILES, METRICS, ParserScores
 from cap_core.spec.recipe import ParserScoreSettings
