@@ -59,7 +59,10 @@ def destination(file: TableFile, settings: SweepSettings) -> Path:
 
 def is_finished(out: Path) -> bool:
     """A damaged result is not: running it again mends it."""
-    return out.exists() and not open_result(out).missing_shards()
+    if not out.exists():
+        return False
+    result = open_result(out)
+    return not result.missing_shards() and not result.bad_files()
 
 
 def running() -> Job[Path] | None:

@@ -1,8 +1,8 @@
 import pytest
 from sheets import row, workbook
 
-from app.runtime.upload import small_table
-from cap_core import CapError
+from app.runtime.upload import is_finished, small_table
+from cap_core import CapError, sweep
 from cap_core.base.tables.reading import TableFile
 
 HEADER = b"prompt,target\n"
@@ -25,3 +25,12 @@ def test_the_largest_upload_is_taken():
 def test_an_upload_past_a_limit_is_refused(name, make, message):
     with pytest.raises(CapError, match=message):
         small_table(TableFile(name, make()))
+
+
+def test_a_damaged_result_can_be_run_again(tiny_folders, items_file, tmp_path):
+    out = tmp_path / "result"
+    assert not is_finished(out)
+    sweep(tiny_folders["gpt2"], items=items_file, layers=[0], out=out)
+    assert is_finished(out)
+    next(out.glob("items/*.parquet")).write_bytes(b"cut short")
+    assert not is_finished(out)
