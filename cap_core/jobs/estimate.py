@@ -125,10 +125,12 @@ class Estimator:
         passes, copies = (2, 1) if settings.lora_rank else (3, 4)
         operations = settings.epochs * (passes * forward[0] + forward[1])
         minutes = operations / (60 * self._speed(settings.dtype) * _TRAINING_SHARE)
-        weights = shape.n_weights * getattr(torch, settings.dtype).itemsize
+        saved = shape.n_weights * torch.float32.itemsize
+        # Only frozen weights are held in bfloat16.
+        frozen = shape.n_weights * getattr(torch, settings.dtype).itemsize
+        memory = (frozen if settings.lora_rank else saved) * (copies + 1) + _LIBRARIES
         # While one checkpoint is written, the last is still there.
-        disk = weights * (1 if settings.lora_rank else 6)
-        memory = weights * (copies + 1) + _LIBRARIES
+        disk = saved * (1 if settings.lora_rank else 6)
         return Cost(name, len(train), minutes, minutes, memory / 1e9, disk / 1e9)
 
     def _items(self, settings: ItemSettings, columns: Sequence[str] = ()) -> list[Item]:
