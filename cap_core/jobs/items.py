@@ -80,12 +80,6 @@ def keep(name: str, data: bytes) -> str:
     return str(path)
 
 
-def as_path(given: object, what: str) -> Path:
-    if not isinstance(given, str | os.PathLike):
-        raise CapError(f"{what} must be one name or path, not a {type(given).__name__}.")
-    return Path(given)
-
-
 def warnings_in(heard: Sequence[Notice]) -> tuple[str, ...]:
     return tuple(notice.text for notice in heard if notice.is_warning)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cap_core.base.arrays import Indices
-from cap_core.base.errors import CapError
+from cap_core.base.errors import CapError, as_path
 from cap_core.base.names import same_model
 from cap_core.base.notices import listening, tell
 from cap_core.base.progress import Progress, silent
@@ -24,7 +24,7 @@ from cap_core.composition.vectors import Triples
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import SPACY_MODEL, TREEBANK
 from cap_core.corpora.treebank import TreebankSentence, parse_sentences, read_treebank
-from cap_core.jobs.items import as_path, keep, warnings_in
+from cap_core.jobs.items import keep, warnings_in
 from cap_core.results.folder import ResultFolder, check_destination, claim
 from cap_core.results.manifest import Counts, ProbeManifest
 from cap_core.results.tables import probe_columns

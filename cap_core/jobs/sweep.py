@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from cap_core.base.errors import as_path
 from cap_core.base.notices import listening, tell, warn
 from cap_core.base.progress import Progress, silent
 from cap_core.base.tables.reading import TableFile
 from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import NEEDED
-from cap_core.jobs.items import as_path, items_for, keep, tell_joints, warnings_in
+from cap_core.jobs.items import items_for, keep, tell_joints, warnings_in
 from cap_core.jobs.worker import Plan, Worker, Workers
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model
