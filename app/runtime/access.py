@@ -1,5 +1,6 @@
-"""Who is asking. The owner may name any model and start downloads; visitors may not."""
+"""What the host allows. The owner may name any model and start downloads; visitors may not."""
 
+import math
 import os
 from collections.abc import Mapping
 from ipaddress import ip_address
@@ -7,9 +8,11 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
+from cap_core.base.errors import CapError
 from cap_core.base.settings import DEFAULT_MODEL
 
 _FORWARDING = ("forwarded", "x-forwarded", "x-real-ip", "via", "cf-connecting-ip", "true-client-ip")
+_QUEUED = 40
 
 
 def is_owner() -> bool:
@@ -37,6 +40,28 @@ def listed_models() -> list[str]:
     """The models that anyone may run. The first is the live page's default."""
     listed = [name.strip() for name in os.environ.get("CAP_MODELS", "").split(",")]
     return [name for name in listed if name] or [DEFAULT_MODEL]
+
+
+def queue_limit() -> int:
+    """How many requests may be waiting for a model, or using one."""
+    return math.ceil(_positive("CAP_QUEUE_LIMIT", "requests") or _QUEUED)
+
+
+def model_memory(total: int) -> float:
+    """The bytes that loaded models' weights may take, on a device that has ``total``."""
+    gigabytes = _positive("CAP_MODEL_MEMORY", "gigabytes")
+    return gigabytes * 1e9 if gigabytes else total / 2
+
+
+def _positive(setting: str, unit: str) -> float | None:
+    if not (text := os.environ.get(setting, "").strip()):
+        return None
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise CapError(f"{setting} is {text!r}. Set it to a number of {unit}, such as 4.")
 
 
 def _is_loopback(host: str | None) -> bool:

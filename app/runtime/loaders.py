@@ -1,32 +1,86 @@
-"""Background jobs that load the parser and the models.
+"""Background jobs that load the parser and the models, which stay loaded within a budget of memory.
 
 Model libraries are imported here, on the worker thread, so that no page waits for them.
 """
 
-from typing import TYPE_CHECKING
+import gc
+import threading
+import time
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any
 
 from cap_core.base.progress import Progress
-from cap_core.ratings.dataset import Dataset
-from cap_core.ratings.phrase_sets import with_splits
-from cap_core.results.folder import ResultFolder
-from cap_core.results.manifest import ProbeManifest
 from cap_core.text.tree import Parser
 
-from .background import IMPORTING, Job
-from .limits import model_memory
-from .loaded_models import LoadedModels
+from .access import model_memory
+from .background import IMPORTING, Job, T
 
 if TYPE_CHECKING:
     from cap_core.models.encoder import Encoder
     from cap_core.models.language_model import LanguageModel
 
+Plan = tuple[int, Callable[[], T]]
+"""A model's size in bytes, and the call that loads it."""
+
+
+class LoadedModels:
+    """Loads one model at a time, and first unloads the least recently used to make room.
+
+    A model that is larger than the whole budget is loaded alone. Each stays for ``stay`` seconds
+    at least, or two pages that want different models could unload each other's for ever.
+    """
+
+    def __init__(self, budget: Callable[[], float], stay: float = 5) -> None:
+        self._budget, self._stay = budget, stay
+        self._jobs: dict[Hashable, Job[Any]] = {}  # least recently used first
+        self._loaded: dict[Job[Any], tuple[int, float]] = {}  # each one's size, and since when
+        self._lock, self._loading = threading.Lock(), threading.Lock()
+
+    def job(self, key: Hashable, plan: Callable[[Progress], Plan[T]]) -> Job[T]:
+        def work(progress: Progress) -> T:
+            size, load = plan(progress)
+            with self._loading:
+                self._make_room(size)
+                job.result = model = load()
+                self._loaded[job] = size, time.monotonic()
+                return model
+
+        with self._lock:
+            job = self._jobs.pop(key, Job("Loading the model", work))
+            self._jobs[key] = job
+            return job
+
+    def _make_room(self, needed: int) -> None:
+        room = self._budget() - needed
+        while self._loaded and sum(size for size, _ in self._loaded.values()) > room:
+            with self._lock:
+                oldest = next(job for job in self._jobs.values() if job in self._loaded)
+            _, since = self._loaded.pop(oldest)
+            time.sleep(max(0, since + self._stay - time.monotonic()))
+            oldest.unload()
+            gc.collect()  # a model's parts refer to each other
+
 
 def language_model(name: str) -> "Job[LanguageModel]":
-    return _SHELF.job(name, _measure_model, _load_model)
+    def plan(progress: Progress) -> "Plan[LanguageModel]":
+        with IMPORTING:
+            from cap_core.models.sizes import language_model_bytes
+            from cap_core.models.loading import load_named
+        size = language_model_bytes(name, progress)
+        return size, lambda: load_named(name, "auto", "float32", progress)[1]
+
+    return _MODELS.job(("language model", name), plan)
 
 
 def encoder(name: str, revision: str | None = None) -> "Job[Encoder]":
-    return _SHELF.job(name, _measure_encoder, _load_encoder, revision)
+    def plan(progress: Progress) -> "Plan[Encoder]":
+        with IMPORTING:
+            from cap_core.models.encoder import load_encoder
+            from cap_core.models.sizes import encoder_bytes
+        size = encoder_bytes(name, progress, revision)
+        return size, lambda: load_encoder(name, progress=progress, revision=revision)
+
+    return _MODELS.job(("encoder", name, revision), plan)
 
 
 def _load_parser(progress: Progress) -> Parser:
@@ -41,37 +95,5 @@ def _budget() -> float:
     return model_memory(total_memory(choose_device("auto")))
 
 
-def _measure_model(name: str, progress: Progress) -> int:
-    with IMPORTING:
-        from cap_core.models.sizes import language_model_bytes
-    return language_model_bytes(name, progress)
-
-
-def _load_model(name: str, progress: Progress) -> "LanguageModel":
-    from cap_core.models.loading import load_named
-
-    return load_named(name, "auto", "float32", progress)[1]
-
-
-def _measure_encoder(name: str, progress: Progress, revision: str | None) -> int:
-    with IMPORTING:
-        from cap_core.models.sizes import encoder_bytes
-    return encoder_bytes(name, progress, revision)
-
-
-def _load_encoder(name: str, progress: Progress, revision: str | None) -> "Encoder":
-    from cap_core.models.encoder import load_encoder
-
-    return load_encoder(name, progress=progress, revision=revision)
-
-
-def score_phrases(dataset: Dataset, fitted: ResultFolder[ProbeManifest]) -> None:
-    """Store the scores that are missing. The caller waits."""
-    with IMPORTING:
-        import cap_core.composition.embedding  # noqa: F401
-        from cap_core.jobs.scores import fitted_scores
-    fitted_scores(with_splits(dataset.phrases, PARSER.wait), fitted)
-
-
 PARSER = Job("Loading the parser", _load_parser)
-_SHELF = LoadedModels(_budget)
+_MODELS = LoadedModels(_budget)

@@ -10,13 +10,12 @@ from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import takewhile
-from typing import Any, TypeVar
+from typing import Any
 
 from cap_core.base.errors import CapError
 
-from .limits import queue_limit
-
-T = TypeVar("T")
+from .access import queue_limit
+from .background import T
 
 _KEPT_ANSWERS = 256
 

@@ -4,7 +4,7 @@ import pytest
 from safetensors.torch import load_file
 
 from app.runtime import loaders
-from app.runtime.loaded_models import LoadedModels
+from app.runtime.loaders import LoadedModels
 from cap_core.base.progress import silent
 from cap_core.models.sizes import encoder_bytes, language_model_bytes
 
@@ -15,15 +15,15 @@ class Model:
 
 
 def test_room_is_made_before_loading_and_the_least_recently_used_goes():
-    shelf, alive, peaks = LoadedModels(lambda: 10, stay=0), weakref.WeakSet(), []
+    models, alive, peaks = LoadedModels(lambda: 10, stay=0), weakref.WeakSet(), []
 
-    def load(name, progress):
+    def load(name):
         alive.add(model := Model(len(name)))
         peaks.append(sum(each.size for each in alive))
         return model
 
     def job(name):
-        return shelf.job(name, lambda name, progress: len(name), load)
+        return models.job(name, lambda progress: (len(name), lambda: load(name)))
 
     for name in ("aaaa", "bbbb", "aaaa", "cccc"):
         job(name).wait()
@@ -43,7 +43,7 @@ def test_sizes_are_known_before_loading(tiny_folders, tiny_encoders):
 
 
 def test_both_kinds_of_model_share_the_hosts_budget(tiny_folders, tiny_encoders, monkeypatch):
-    monkeypatch.setattr(loaders, "_SHELF", LoadedModels(loaders._budget, stay=0))
+    monkeypatch.setattr(loaders, "_MODELS", LoadedModels(loaders._budget, stay=0))
     monkeypatch.setenv("CAP_MODEL_MEMORY", "1e-9")
     first = weakref.ref(loaders.language_model(str(tiny_folders["gpt2"])).wait())
     assert first() is not None
