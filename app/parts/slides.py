@@ -30,6 +30,7 @@ from .chart import chart, grid
 from .diagram import diagram, word_trace
 from .markup import tag
 from .scored_tree import scored_trees
+from .sources import search_command
 
 _EARLY, _MIDDLE = 3, 7
 _HEIGHT = 380
@@ -219,7 +220,7 @@ def _people() -> None:
         name="correlations",
         alt="Two model scores’ correlation with people, beside that of another person",
         about=f"CHIP, the held-out half, n = {rows['n'][0]:,}",
-        commands=[ratings.search_command()],
+        commands=[search_command()],
     )
 
 

@@ -1,15 +1,24 @@
-"""Choose whose scores to look at: a result, a representation, a layer and a probe."""
+"""The probe results and ratings that a page draws on. Each says there what is missing."""
 
 from collections.abc import Callable, Sequence
 
+import pandas as pd
+
 from cap_core.base.errors import CapError
 from cap_core.base.settings import PROGRAM
+from cap_core.corpora.resources import CHIP
+from cap_core.ratings.chip import chip_folder
+from cap_core.ratings.dataset import Dataset
 from cap_core.spec.probe import View
+from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 
 from .. import labels
+from ..data import ratings
 from ..data.probes import ProbeResult, Scores, probe_results
 from .choice import one_layer, one_listed, one_of
-from .markup import name_skipped
+from .commands import command
+from .markup import name_skipped, unreadable
+from .waiting import offer_download
 
 
 def available_results() -> list[ProbeResult]:
@@ -42,3 +51,29 @@ def choose_scores(
     )
     layer = one_layer(probed.layers, probed.layers[-1], width=240, on_change=on_change)
     return Scores(probed, View(representation, layer), probe)
+
+
+def public_sets() -> dict[str, Dataset]:
+    """CHIP first. If it cannot be had, the page says so."""
+    sets = []
+    try:
+        if folder := chip_folder():
+            sets.append(ratings.chip(folder))
+        else:
+            offer_download(CHIP, "People’s ratings", "Fetch CHIP")
+    except CapError as error:
+        unreadable("copy of CHIP", error)
+    return {dataset.name: dataset for dataset in (*sets, ratings.starter())}
+
+
+def model_scores(dataset: Dataset, result: ProbeResult) -> pd.DataFrame:
+    scores, skipped = ratings.model_scores(dataset, result)
+    name_skipped(skipped)
+    return scores
+
+
+def search_command() -> str:
+    settings = ratings.better_score().settings
+    baseline = read_recipe(SHIPPED_RECIPE).scores[settings.baseline].fitted
+    needed = [*settings.results, baseline, settings.baseline, "better-score"]
+    return command("remake", only=",".join(needed))

@@ -23,12 +23,12 @@ from cap_core.study.storage.database import open_database
 from cap_core.study.studies import Study, change_study, create_study
 from cap_core.text.tree import Parser
 
-from ..data import ratings
 from ..runtime import loaders
 from ..runtime.access import is_owner
 from .admin import attempt
 from .choice import one_of
 from .markup import notice
+from .sources import public_sets
 from .table_preview import choose_columns
 
 _OWN = "My own file"
@@ -37,7 +37,7 @@ _MEANS = "These ratings are means, or one person’s: import them as a single ra
 
 
 def create_form() -> None:
-    sets = ratings.public_sets()
+    sets = public_sets()
     draft = f"new-{st.session_state.setdefault('n_created', 0)}"
     name = st.text_input("Name", placeholder="Only you see it", key=draft, persist_state="session")
     source = one_of("Phrases", {name: name for name in (*reversed(sets), _OWN)}, "phrases")

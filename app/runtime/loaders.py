@@ -64,8 +64,8 @@ class LoadedModels:
 def language_model(name: str) -> "Job[LanguageModel]":
     def plan(progress: Progress) -> "Plan[LanguageModel]":
         with IMPORTING:
-            from cap_core.models.sizes import language_model_bytes
             from cap_core.models.loading import load_named
+            from cap_core.models.sizes import language_model_bytes
         size = language_model_bytes(name, progress)
         return size, lambda: load_named(name, "auto", "float32", progress)[1]
 

@@ -12,6 +12,7 @@ from cap_core.base.settings import PROGRAM
 from cap_core.ratings import agreement, comparison
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.model_scores import pairs_of, pairs_sha256
+from cap_core.ratings.phrase_sets import with_splits
 from cap_core.ratings.published import with_published
 from cap_core.study import tryouts
 from cap_core.study.records import read_records
@@ -28,9 +29,16 @@ from ..parts.chart import chart
 from ..parts.choice import one_listed
 from ..parts.commands import command, folder_of, making
 from ..parts.markup import figures, links, notice, warn_of
-from ..parts.probe_form import available_results, choose_scores
+from ..parts.sources import (
+    available_results,
+    choose_scores,
+    model_scores,
+    public_sets,
+    search_command,
+)
 from ..runtime import loaders
 from ..runtime.access import is_owner
+from ..runtime.background import IMPORTING
 
 _STUDY = "Study: "
 _METHOD = """
@@ -60,7 +68,7 @@ def show() -> None:
         st.html(links({"See the public ratings": "people"}))
         return
     results = available_results()
-    sets = rated.public_sets()
+    sets = public_sets()
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
         dataset = _choose_dataset(sets)
@@ -69,7 +77,7 @@ def show() -> None:
         p for p in results if p == chosen.probed or (p.entry.shipped and len(p.layers) == 1)
     ]
     with st.container():  # for any warnings
-        scores = {probed.entry.label: rated.model_scores(dataset, probed) for probed in compared}
+        scores = {probed.entry.label: model_scores(dataset, probed) for probed in compared}
     missing = [p for p in compared if _lacks_some(dataset, scores[p.entry.label])]
     warn_of(probed.entry for probed in compared)
     with st.container():
@@ -117,9 +125,12 @@ def _offer_scoring(dataset: Dataset, missing: Sequence[ProbeResult]) -> None:
         return
     notice(problem)
     if st.button("Score them", type="primary"):
-        for probed in missing:
-            with st.spinner("Loading a model and scoring…", show_time=True):
-                loaders.score_phrases(dataset, probed.entry.folder)
+        with st.spinner("Loading a model and scoring…", show_time=True):
+            with IMPORTING:
+                from cap_core.jobs.scores import fitted_scores
+            phrases = with_splits(dataset.phrases, loaders.PARSER.wait)
+            for probed in missing:
+                fitted_scores(phrases, probed.entry.folder)
         st.rerun()
 
 
@@ -228,7 +239,7 @@ def _scatter(dataset: Dataset, scores: dict[str, pd.DataFrame], chosen: Scores) 
         "The better score, on its held-out half", key="better", bind="query-params"
     ):
         score = pd.Series(search.outcome.scores)[list(search.outcome.is_held_out)]
-        title, made_by = "The better score (mean rank)", [rated.search_command()]
+        title, made_by = "The better score (mean rank)", [search_command()]
         about = f"{dataset.name}, the held-out half"
     phrases, human = dataset.phrases, dataset.human()
     items = phrases[["phrase"]].assign(is_idiom=dataset.is_idiom(), score=score)

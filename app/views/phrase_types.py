@@ -20,7 +20,7 @@ from ..parts.commands import reporting
 from ..parts.markup import Html, notice, tag, warn_of
 from ..parts.paging import first_page
 from ..parts.phrase_list import phrase_list
-from ..parts.probe_form import available_results, choose_scores
+from ..parts.sources import available_results, choose_scores
 
 _VIEWS = {
     "rule": "Rules",

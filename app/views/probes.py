@@ -22,7 +22,7 @@ from ..parts.choice import one_of, one_view, some_listed
 from ..parts.commands import reporting
 from ..parts.downloads import table_downloads
 from ..parts.markup import notice, table, tag, warn_of
-from ..parts.probe_form import available_results
+from ..parts.sources import available_results
 
 _MEASURES = {"error_ratio": "Error ratio", "cosine": "Cosine"}
 _METHOD = """

@@ -16,11 +16,11 @@ from cap_core.study.steps import Response
 from cap_core.study.storage.database import open_database
 
 from .. import labels
-from ..data import ratings as rated
 from ..data.probes import probe_results
 from ..parts.choice import one_listed
 from ..parts.markup import Html, notice, table, tag
 from ..parts.rating_form import rating_form
+from ..parts.sources import model_scores, public_sets
 
 _COOKIE = "cap_visitor"
 _YEAR = 365 * 24 * 3600
@@ -30,14 +30,14 @@ _ENOUGH = 5
 def show() -> None:
     st.title("Try it")
     st.write("Rate a phrase, then see how a model and other people rated it.")
-    sets = rated.public_sets()
+    sets = public_sets()
     models = {
         p.entry.label: p for p in probe_results()[0] if p.entry.shipped and len(p.layers) == 1
     }
     with st.container(horizontal=True, gap="medium"):
         dataset = sets[one_listed("Phrases", sets, "phrases", width=220)]
         model = one_listed("Model", models, "model", width=220)
-    scores = rated.model_scores(dataset, models[model])
+    scores = model_scores(dataset, models[model])
     cosine = scores.query("representation == 'avg' and probe == 'aff'").set_index("item")["cosine"]
     items = _items(dataset, cosine)
 
