@@ -87,7 +87,7 @@ def test_late_information_is_the_charts_own_number_and_has_both_readings():
     assert HINDSIGHT in claim.note
     for found in (claim.ours, claim.other.ours):
         assert shows(numbers_on(page), found)
-        assert str(found) in prose("docs/information.md")
+        assert str(found) in prose("docs/method/pooling.md")
         assert (
             f"{abs(found.value):.2f} bits"
             in prose("docs/method/replication.md").partition("## ")[0]
@@ -164,14 +164,15 @@ def test_the_docs_tables_are_what_the_shipped_results_give():
     def ours(measure, case):
         return [c.ours for c in CLAIMS if c.ours.what == f"{measure}, {case}"]
 
+    probes, _, people = prose("docs/method/composition.md").partition("## People and models")
     for model in ("BERT", "RoBERTa", "GPT-2"):
         for representation in ("cls", "avg"):
             [rho] = ours("ρ with CHIP's ratings", f"{model} {representation}")
-            row = prose("docs/people.md").partition(f"| {model} `{representation}` |")[2].split("|")
+            row = people.partition(f"| {model} `{representation}` |")[2].split("|")
             cells = [cell.partition("(")[0].strip().replace("−", "-") for cell in row[:4]]
             tests = [f"{f.value:.0%}" for f in ours("Accuracy", f"{model} {representation}")]
             assert cells == [f"{rho.value:.3f}", f"{rho.low:.2f} to {rho.high:.2f}", *tests]
-        row = prose("docs/method/composition.md").partition(f"| {model} `avg` |")[2].split("|")
+        row = probes.partition(f"| {model} `avg` |")[2].split("|")
         assert (
             row[6].split()[0] == f"{ours('Error ratio (1 is chance)', f'{model} avg')[0].value:.2f}"
         )
