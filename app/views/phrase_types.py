@@ -13,10 +13,10 @@ from cap_core.base.settings import PROGRAM
 from .. import labels
 from ..data.probes import Scores
 from ..figures import phrase_types as figures
-from ..glosses import ENTITIES, gloss, is_rest
 from ..parts.chart import chart
 from ..parts.choice import one_listed, one_of, some_listed, whole_number
 from ..parts.commands import reporting
+from ..parts.glosses import ENTITIES, gloss, is_rest
 from ..parts.markup import Html, notice, tag, warn_of
 from ..parts.paging import first_page
 from ..parts.phrase_list import phrase_list

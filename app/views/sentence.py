@@ -20,13 +20,13 @@ from .. import labels
 from ..data import sweeps
 from ..data.probes import ProbeResult, Scores, sentence_examples
 from ..data.scored_sentence import Node, ScoredSentence, with_scores
-from ..glosses import gloss
 from ..parts.choice import examples_row, one_of
 from ..parts.commands import making
+from ..parts.glosses import gloss
 from ..parts.markup import notice, table, tag, warn_of
 from ..parts.phrase_list import children
-from ..parts.scored_tree import scored_trees
 from ..parts.sources import available_results, choose_scores
+from ..parts.trees import scored_trees
 from ..parts.waiting import in_turn, watch, watch_parser
 from ..runtime import loaders
 from ..runtime.access import is_owner, listed_models

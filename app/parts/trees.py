@@ -11,8 +11,8 @@ from .. import labels
 from ..data.scored_sentence import Node, ScoredSentence, nodes_table
 from ..figures.style import shade_colour, translucent
 from ..figures.tree_drawing import trees_svg
-from ..glosses import gloss
 from .downloads import command_button, csv_button, file_button
+from .glosses import gloss
 from .markup import Html, scrolling, tag
 
 
