@@ -23,9 +23,9 @@ from benchmarks.timing import arguments, timed
 from cap_core.base.arrays import Floats
 from cap_core.base.progress import silent
 from cap_core.base.settings import DEFAULT_PROBED_MODEL
-from cap_core.composition import phrase_table
 from cap_core.composition.cache import open_cache
 from cap_core.composition.embedding import fill_cache, token_counts
+from cap_core.composition.phrases import distinct_phrases, index_texts, with_text
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
@@ -54,8 +54,8 @@ def plain(model: Any, tokenizer: Any, texts: Sequence[str]) -> Floats:
 def main() -> None:
     chosen = arguments(__doc__, sentences=40, model=DEFAULT_PROBED_MODEL)
     sentences = random.Random(0).sample(list(read_treebank(fetch(TREEBANK).path)), chosen.sentences)
-    phrases = phrase_table.with_text(*phrase_table.collect(sentences))
-    texts, rows = phrase_table.index_texts(phrases["left"], phrases["right"])
+    phrases = with_text(*distinct_phrases(sentences))
+    texts, rows = index_texts(phrases["left"], phrases["right"])
     encoder = load_encoder(chosen.model, device=chosen.device)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["CAP_HOME"] = folder

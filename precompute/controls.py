@@ -35,7 +35,7 @@ def controls(
     sweep = open_sweep(folder)
     level = level or sweep.manifest.settings.levels[0]
     curve, *others = (
-        comparing.Series(each, level, protocol)
+        comparing.SweepCurve(each, level, protocol)
         for each in ([sweep, open_sweep(against)] if against else [sweep])
     )
     for series in (curve, *others):

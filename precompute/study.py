@@ -51,7 +51,7 @@ def create(
     """Create a study as a draft."""
     design = _design(locals())
     from cap_core.base.tables.reading import TableFile
-    from cap_core.jobs.scores import completed
+    from cap_core.jobs.scores import with_children
     from cap_core.ratings.chip import get_chip
     from cap_core.ratings.dataset import Dataset
     from cap_core.ratings.phrase_sets import read_phrases, starter_set
@@ -65,7 +65,7 @@ def create(
             dataset = starter_set() if phrases == "starter" else get_chip(progress)
         else:
             file = TableFile.at(Path(phrases), columns)
-            dataset = completed(Dataset(name, read_phrases(file)), progress)
+            dataset = with_children(Dataset(name, read_phrases(file)), progress)
     made = create_study(open_database(), name, dataset.phrases, **design)
     records = study_records(made.name)
     say(

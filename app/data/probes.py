@@ -6,10 +6,15 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from cap_core.analysis.phrase_types import describe, group_means, length_correlation, with_errors
+from cap_core.analysis.phrase_types import (
+    group_means,
+    length_correlation,
+    with_errors,
+    with_groupings,
+)
 from cap_core.analysis.probe_summary import learning_curves, summarise_fits
 from cap_core.base.errors import CapError
-from cap_core.composition.phrase_table import Words, join_text, sentence_words
+from cap_core.composition.phrases import Words, join_text, sentence_words
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
@@ -119,7 +124,7 @@ def _summaries(version: str, _probed: ProbeResult) -> tuple[pd.DataFrame, pd.Dat
 
 @st.cache_resource(show_spinner="Reading the phrases…", max_entries=8)
 def _described(version: str, _entry: Entry[ProbeManifest]) -> pd.DataFrame:
-    return describe(_entry.folder.read("phrases").drop(columns=["left", "right"]))
+    return with_groupings(_entry.folder.read("phrases").drop(columns=["left", "right"]))
 
 
 @st.cache_resource(show_spinner="Reading the scores…", max_entries=24)

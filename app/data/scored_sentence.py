@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from cap_core.analysis.phrase_types import length_band, standing
+from cap_core.analysis.phrase_types import length_band, rank_among_peers
 from cap_core.composition.phrases import Phrase, phrases_of
 from cap_core.composition.probes import Errors
 from cap_core.text.tree import Sentence
@@ -77,7 +77,7 @@ def nodes_table(nodes: Sequence[Node]) -> pd.DataFrame:
 def _node(phrase: Phrase, error: float, scores: Scores, shade_by_score: bool) -> Node:
     [length] = length_band(pd.Series([phrase.end - phrase.start]))
     scored = scores.table()
-    found = standing(scored, error, rule=phrase.rule, parent=phrase.parent, length=length)
+    found = rank_among_peers(scored, error, rule=phrase.rule, parent=phrase.parent, length=length)
     sharing = {"rule": "of this rule", "parent": "of this label", "length": f"with {length} words"}
     peers = " ".join(sharing[column] for column in found.peers) or "of any kind"
     shade = (scored["error"] > error).mean() if shade_by_score else found.percentile

@@ -13,7 +13,7 @@ from cap_core.results.manifest import Manifest
 from ..runtime.access import is_owner
 
 if TYPE_CHECKING:
-    from cap_core.analysis.controls import Series
+    from cap_core.analysis.controls import SweepCurve
 
 _PATH_FLAGS = {"--items", "--treebank", "--sentences", "--parser"}
 
@@ -48,10 +48,10 @@ def reporting(entries: Iterable[Entry[Manifest]], by: str | None = None) -> list
 
 
 def comparing(
-    curve: "Series",
-    others: Iterable["Series"],
+    curve: "SweepCurve",
+    others: Iterable["SweepCurve"],
     by: str | None = None,
-    against: "Series | None" = None,
+    against: "SweepCurve | None" = None,
 ) -> list[str]:
     """``others`` are the curve's controls, or the one series that it is set ``against``."""
     test = command(

@@ -124,7 +124,7 @@ def _copying() -> None:
 
 
 def _control() -> None:
-    curve = controls.Series(shipped.sweep("gpt2-hp-controls"), "word", AVERAGE)
+    curve = controls.SweepCurve(shipped.sweep("gpt2-hp-controls"), "word", AVERAGE)
     rows = controls.compare(curve, controls.find_controls(curve, []))
     middle = rows[rows["layer"] == _MIDDLE].set_index("series")
     pooled, last = (

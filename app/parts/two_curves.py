@@ -5,7 +5,7 @@ from itertools import product
 
 import streamlit as st
 
-from cap_core.analysis.controls import Series, accuracy_difference, drop_difference
+from cap_core.analysis.controls import SweepCurve, accuracy_difference, drop_difference
 from cap_core.analysis.papers import POSITIONS
 from cap_core.analysis.sweeps import Sweep
 from cap_core.replication.claims import Figure
@@ -26,7 +26,7 @@ def two_curves(sweeps: Sequence[Sweep]) -> None:
     task = one_listed("Task", tasks, "on", "hp", format_func=labels.task_title, width=300)
     sweeps = sorted(sweeps, key=lambda sweep: len(sweep.entry.label))  # the plain model first
     offered = {
-        curve_name(sweep.entry.label, level, protocol): Series(sweep, level, protocol)
+        curve_name(sweep.entry.label, level, protocol): SweepCurve(sweep, level, protocol)
         for sweep, level, protocol in product(sweeps, labels.LEVELS, labels.PROTOCOLS)
         if sweep.entry.task == task and sweep.has(level, protocol)
     }
@@ -82,7 +82,9 @@ def two_curves(sweeps: Sequence[Sweep]) -> None:
     )
 
 
-def _side(key: str, offered: dict[str, Series], default: str | None) -> tuple[Series, list[int]]:
+def _side(
+    key: str, offered: dict[str, SweepCurve], default: str | None
+) -> tuple[SweepCurve, list[int]]:
     series = offered[one_listed(f"{key.capitalize()} curve", offered, key, default)]
     manifest = series.sweep.manifest
     ran = [p for p in POSITIONS if layer_at(p / 100, manifest.model.n_layers) in manifest.layers]

@@ -82,10 +82,10 @@ def _paired(sweeps: Sequence[Sweep]) -> None:
     if not own:
         return
     with st.container(horizontal=True, gap="medium"):
-        curve = controls.Series(*_choose_curve(own))
+        curve = controls.SweepCurve(*_choose_curve(own))
         split = one_of("Split by", _SPLITS, "split", help=_SPLITS_HELP) or None
     others = {
-        other.entry.label: controls.Series(other, curve.level, curve.protocol)
+        other.entry.label: controls.SweepCurve(other, curve.level, curve.protocol)
         for other in sweeps
         if other is not curve.sweep
         and other.entry.task == task
@@ -139,7 +139,10 @@ def _choose_curve(own: Sequence[Sweep]) -> tuple[Sweep, str, str]:
 
 @st.cache_resource(show_spinner="Pairing the items…", max_entries=128)
 def _compare(
-    key: str, split: str | None, _curve: controls.Series, _controls: dict[str, controls.Series]
+    key: str,
+    split: str | None,
+    _curve: controls.SweepCurve,
+    _controls: dict[str, controls.SweepCurve],
 ) -> pd.DataFrame:
     return controls.compare(_curve, _controls, split)
 
@@ -153,7 +156,7 @@ def _groups(rows: pd.DataFrame, split: str | None, whole: str) -> dict[str, pd.D
 def _panels(
     rows: pd.DataFrame,
     names: dict[str, str],
-    curve: controls.Series,
+    curve: controls.SweepCurve,
     split: str | None,
     made_by: list[str],
     about: str,

@@ -76,7 +76,7 @@ def show() -> None:
         task = labels.task_title(sweep.entry.task)
         readings = {f"{task}, as in the chart": False, f"{task}, with layer 0 as 0 bits": True}
         figure_cards(
-            Figure.of(what, information.lateness(sweep, from_zero), "bits")
+            Figure.of(what, information.late_gain(sweep, from_zero), "bits")
             for what, from_zero in readings.items()
         )
 

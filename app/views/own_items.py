@@ -187,7 +187,7 @@ def _show_result(out: Path) -> None:
             notice("Survival is undefined, because no item was answered correctly.")
             return
         pooled = next(level for level in RANDOM_LEVELS if sweep.has(level, AVERAGE))
-        curve = controls.Series(sweep, pooled, AVERAGE)
+        curve = controls.SweepCurve(sweep, pooled, AVERAGE)
         model, task, level = sweep.entry.label, sweep.entry.task, labels.LEVELS[curve.level]
         rows = controls.compare(curve, controls.find_controls(curve, []))
         names = {name: name.capitalize() for name in rows["series"]} | {controls.CURVE: level}

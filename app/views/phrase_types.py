@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.analysis.papers import comparable_name, paper_values
-from cap_core.analysis.phrase_types import relative
+from cap_core.analysis.phrase_types import relative_to_all
 from cap_core.base.settings import PROGRAM
 
 from .. import labels
@@ -215,7 +215,7 @@ def _describe(table: pd.DataFrame, name: str, everything: pd.Series) -> Html:
     value = labels.estimate(row["mean"], row["ci_low"], row["ci_high"])
     amount = f"{value} times the usual error for its length"
     if everything.name == "error":
-        times = labels.estimate(*relative(row, everything))
+        times = labels.estimate(*relative_to_all(row, everything))
         amount = f"Mean error {value}, or {times} times that of all phrases"
     heading = tag("div", tag("b", name), f"  {row['gloss']}")
     return tag("div", heading, tag("small", f"{amount}, n = {row['n']:,}"))

@@ -27,7 +27,7 @@ _COLUMNS = [
 ]
 
 
-class Series(NamedTuple):
+class SweepCurve(NamedTuple):
     sweep: Sweep
     level: str
     protocol: str
@@ -46,21 +46,23 @@ class Series(NamedTuple):
         early, late = max(pairs, key=lambda pair: means[pair[0]] - means[pair[1]])
         return paired_difference(rest[early], rest[late])[0]
 
-    def obstacle(self, other: "Series") -> str | None:
+    def obstacle(self, other: "SweepCurve") -> str | None:
         """Why the two cannot be paired layer by layer."""
         ours, theirs = self.sweep.manifest, other.sweep.manifest
         if ours.model.n_layers != theirs.model.n_layers:
             return "is of a model with another number of layers"
         if set(ours.layers).isdisjoint(theirs.layers):
             return "ran other layers"
-        averaged = [series.sweep.behind(series.protocol) for series in (self, other)]
+        averaged = [series.sweep.protocols_behind(series.protocol) for series in (self, other)]
         if self.protocol == other.protocol and averaged[0] != averaged[1]:
             return "averages over other protocols"
         return None if self.sweep.asks_the_same(other.sweep) else "is a sweep of other items"
 
 
 def drop_difference(
-    first: tuple[Series, Iterable[int]], second: tuple[Series, Iterable[int]], moved: bool = False
+    first: tuple[SweepCurve, Iterable[int]],
+    second: tuple[SweepCurve, Iterable[int]],
+    moved: bool = False,
 ) -> Estimate:
     """Each side is a series and its depths. ``moved`` keeps the items whose spans differ."""
     ours, theirs = (series.drops(positions) for series, positions in (first, second))
@@ -76,7 +78,7 @@ def accuracy_difference(first: Sweep, second: Sweep) -> Estimate:
     return paired_difference(ours, theirs)[0]
 
 
-def wanted_controls(curve: Series) -> dict[str, tuple[str, str]]:
+def wanted_controls(curve: SweepCurve) -> dict[str, tuple[str, str]]:
     """The level and protocol of each control. A curve is not its own control."""
     wanted = {
         RANDOM: (RANDOM_LEVELS.get(curve.level, curve.level), curve.protocol),
@@ -85,7 +87,7 @@ def wanted_controls(curve: Series) -> dict[str, tuple[str, str]]:
     return {name: pair for name, pair in wanted.items() if pair != (curve.level, curve.protocol)}
 
 
-def find_controls(curve: Series, others: Iterable[Sweep]) -> dict[str, Series]:
+def find_controls(curve: SweepCurve, others: Iterable[Sweep]) -> dict[str, SweepCurve]:
     """Each from the curve's own sweep, or else from the largest like one of the same model."""
     sweep = curve.sweep
     alike = [
@@ -94,19 +96,19 @@ def find_controls(curve: Series, others: Iterable[Sweep]) -> dict[str, Series]:
         if other.manifest.model.revision == sweep.manifest.model.revision and sweep.is_like(other)
     ]
     alike.sort(key=lambda other: -other.manifest.counts.scored)
-    found: dict[str, Series] = {}
+    found: dict[str, SweepCurve] = {}
     for name, (level, protocol) in wanted_controls(curve).items():
         for other in (sweep, *alike):
             same_spans = (
                 level not in PARSED_LEVELS or other.manifest.parser == sweep.manifest.parser
             )
-            control = Series(other, level, protocol)
+            control = SweepCurve(other, level, protocol)
             if same_spans and other.has(level, protocol) and not curve.obstacle(control):
                 found.setdefault(name, control)
     return found
 
 
-def command_for_controls(curve: Series) -> str:
+def command_for_controls(curve: SweepCurve) -> str:
     """The curve's own sweep, with its controls added."""
     settings = curve.sweep.manifest.settings
     changes = {
@@ -117,7 +119,7 @@ def command_for_controls(curve: Series) -> str:
 
 
 def compare(
-    curve: Series, controls: Mapping[str, Series], split: str | None = None
+    curve: SweepCurve, controls: Mapping[str, SweepCurve], split: str | None = None
 ) -> pd.DataFrame:
     """A row for each series and layer, and for each value of ``split``.
 

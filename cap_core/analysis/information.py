@@ -26,7 +26,7 @@ def lens_summary(sweep: Sweep) -> pd.DataFrame:
     )
 
 
-def lateness(sweep: Sweep, from_zero: bool = False) -> Estimate:
+def late_gain(sweep: Sweep, from_zero: bool = False) -> Estimate:
     """Bits gained from the middle layer to the last, less those from layer 0 to the middle."""
     gain = sweep.entry.folder.read("lens").pivot(index="item", columns="layer", values="gain")
     first, middle, last = (gain.iloc[:, at] for at in (0, gain.shape[1] // 2, -1))

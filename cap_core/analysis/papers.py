@@ -48,7 +48,7 @@ def papers_template(model: str, task: str) -> str:
     return str(next(wordings, TASKS[task].template))
 
 
-def paper_baseline(model: str, task: str, measure: str, fine_tuned: bool = False) -> float:
+def paper_share(model: str, task: str, measure: str, fine_tuned: bool = False) -> float:
     """A GPT-2 model's ``accuracy``, or its ``token_reduction`` at word level, as a share."""
     cells = _cells("cap-baselines.csv", model, fine_tuned)
     [percent] = cells.loc[(cells["task"] == task) & (cells["measure"] == measure), "percent"]

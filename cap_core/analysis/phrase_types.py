@@ -18,7 +18,7 @@ _LENGTH_EDGES = (*range(1, 11), 12, 15, 20, 30, np.inf)
 MIN_PEERS = 20
 
 
-def describe(phrases: pd.DataFrame) -> pd.DataFrame:
+def with_groupings(phrases: pd.DataFrame) -> pd.DataFrame:
     """A stored table of phrases, with the columns that the analyses group by."""
     n_words = phrases["end"] - phrases["start"]
     return phrases.assign(
@@ -61,7 +61,7 @@ def group_means(scored: pd.DataFrame, grouping: str, measure: str) -> pd.DataFra
     return table.assign(ci_low=(table["mean"] - margin).clip(0), ci_high=table["mean"] + margin)
 
 
-def relative(means: pd.Series, everything: pd.Series) -> tuple[float, float, float]:
+def relative_to_all(means: pd.Series, everything: pd.Series) -> tuple[float, float, float]:
     """A group's mean and interval, as multiples of the mean of all phrases."""
     mean, low, high = means[["mean", "ci_low", "ci_high"]] / everything.mean()
     return mean, low, high
@@ -86,7 +86,7 @@ class PeerRank:
     """The columns that the peers share with it."""
 
 
-def standing(scored: pd.DataFrame, error: float, **kind: str) -> PeerRank:
+def rank_among_peers(scored: pd.DataFrame, error: float, **kind: str) -> PeerRank:
     """Among phrases of its ``rule`` and ``length``, or the nearest wider set that is big enough."""
     for shared in (("rule", "length"), ("parent", "length"), ("length",), ()):
         peers = scored

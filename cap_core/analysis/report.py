@@ -14,7 +14,7 @@ from cap_core.analysis.sweeps import Sweep
 from cap_core.base.errors import CapError, as_path, check_choice
 from cap_core.base.notices import warn
 from cap_core.base.settings import PROGRAM
-from cap_core.composition.phrase_table import join_text, sentence_words
+from cap_core.composition.phrases import join_text, sentence_words
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
@@ -156,7 +156,7 @@ def pair_rows(result: ResultFolder[ScoresManifest]) -> pd.DataFrame:
 def _scored(
     result: ResultFolder[ProbeManifest], phrases: pd.DataFrame
 ) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-    described = phrase_types.describe(phrases)
+    described = phrase_types.with_groupings(phrases)
     for shard in range(result.manifest.n_shards):
         for setting, rows in result.read("scores", shard).groupby(SETTING, sort=False):
             scored = phrase_types.with_errors(described, rows["distance"].to_numpy())

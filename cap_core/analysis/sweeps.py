@@ -50,9 +50,9 @@ class Sweep:
         return items
 
     def has(self, level: str, protocol: str) -> bool:
-        return level in self.manifest.settings.levels and bool(self.behind(protocol))
+        return level in self.manifest.settings.levels and bool(self.protocols_behind(protocol))
 
-    def behind(self, protocol: str) -> list[str]:
+    def protocols_behind(self, protocol: str) -> list[str]:
         """The protocols that this sweep ran, of those that ``protocol`` stands for."""
         wanted = protocols_for(protocol)
         return [name for name in wanted if name in self.manifest.settings.protocols]
@@ -63,7 +63,7 @@ class Sweep:
         ``correct`` is 1 where the answer survives and 0 where not, or their mean for ``average``.
         """
         rows = self._rows(level)
-        rows = rows[rows["protocol"].isin(self.behind(protocol))]
+        rows = rows[rows["protocol"].isin(self.protocols_behind(protocol))]
         means = rows[column].astype(float).groupby([rows["item"], rows["layer"]]).mean()
         return means.unstack().reindex(columns=list(self.manifest.layers))
 

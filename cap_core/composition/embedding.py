@@ -14,7 +14,7 @@ from cap_core.base.arrays import Floats, Indices, pieces
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress
 from cap_core.composition.cache import EmbeddingCache
-from cap_core.composition.phrase_table import index_texts
+from cap_core.composition.phrases import index_texts
 from cap_core.composition.probes import Errors, Probe, distance
 from cap_core.models.batching import batches
 from cap_core.models.encoder import Encoder

@@ -1,11 +1,25 @@
-"""Phrases: the binary nodes of a tree, once it is binarised right-factored."""
+"""Phrases: the binary nodes of a right-factored tree, and a corpus's distinct ones as a table."""
 
+import hashlib
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+import pandas as pd
+
+from cap_core.base.arrays import Indices
+from cap_core.base.errors import CapError
+from cap_core.corpora.treebank import TreebankSentence
 from cap_core.text.tree import Sentence, leaves
 
+Words = dict[tuple[str, int], list[str]]
+"""Each sentence's words in their own case, by file and number."""
+Tagger = Callable[[Iterable[list[str]]], Iterable[dict[tuple[int, int], str]]]
+"""Gives the type of each named entity of each sentence, by its span of words."""
+
+_COLUMNS = ["file", "sentence", "start", "split", "end", "rule", "tagged_rule", "parent"]
 _FUNCTION_TAGS = re.compile(r"(?<=[A-Za-z])[-=].*")
 
 
@@ -75,3 +89,66 @@ def _rule(labels: list[str], partial: bool) -> str:
 
     right = rest(children[1:]) if len(children) > 2 else children[1]
     return f"{rest(children) if partial else parent} → {children[0]} {right}"
+
+
+def distinct_phrases(sentences: Iterable[TreebankSentence]) -> tuple[pd.DataFrame, Words]:
+    """The first occurrence of each distinct text. The table holds spans, not text."""
+    rows, seen, words = [], set(), {}
+    for found in sentences:
+        key = (found.file, found.number)
+        words[key] = [sys.intern(word) for word in words_of(found.sentence)]
+        for phrase in phrases_of(found.sentence):
+            if (text := phrase.text) not in seen:
+                seen.add(text)
+                kinds = map(sys.intern, (phrase.rule, phrase.tagged_rule, phrase.parent))
+                rows.append((*key, phrase.start, phrase.split, phrase.end, *kinds))
+    return pd.DataFrame(rows, columns=_COLUMNS), words
+
+
+def sentence_words(sentences: Iterable[TreebankSentence]) -> Words:
+    return {(found.file, found.number): words_of(found.sentence) for found in sentences}
+
+
+def with_text(phrases: pd.DataFrame, words: Words) -> pd.DataFrame:
+    """Adds ``left`` and ``right``: the children's words, in lower case."""
+    left, right = [], []
+    for file, number, start, split, end in zip(*(phrases[c] for c in _COLUMNS[:5]), strict=True):
+        sentence = words.get((file, number), [])
+        left.append(" ".join(sentence[start:split]).lower())
+        right.append(" ".join(sentence[split:end]).lower())
+    return phrases.assign(left=left, right=right)
+
+
+def with_entities(phrases: pd.DataFrame, words: Words, tagger: Tagger) -> pd.DataFrame:
+    """Adds ``entity``: a type where the phrase is exactly a named entity, else nothing."""
+    keys = list(zip(phrases["file"], phrases["sentence"], strict=True))
+    distinct = list(dict.fromkeys(keys))
+    found = dict(zip(distinct, tagger(words[key] for key in distinct), strict=True))
+    spans = zip(keys, phrases["start"], phrases["end"], strict=True)
+    return phrases.assign(entity=[found[key].get((start, end)) for key, start, end in spans])
+
+
+def index_texts(left: Sequence[str], right: Sequence[str]) -> tuple[list[str], Indices]:
+    """The distinct texts to embed, and ``[phrase, 3]``: where each one's children and self are."""
+    index: dict[str, int] = {}
+    texts = (text for a, b in zip(left, right, strict=True) for text in (a, b, f"{a} {b}"))
+    rows = np.fromiter((index.setdefault(text, len(index)) for text in texts), np.int32)
+    return list(index), rows.reshape(-1, 3)
+
+
+def phrases_sha256(phrases: pd.DataFrame) -> str:
+    digest = hashlib.sha256()
+    for row in zip(*(phrases[c] for c in ("left", "right", "tagged_rule")), strict=True):
+        digest.update(("\t".join(row) + "\n").encode())
+    return digest.hexdigest()
+
+
+def join_text(phrases: pd.DataFrame, words: Words, input_sha256: str) -> pd.DataFrame:
+    """``with_text`` for a stored table. Refuses a corpus other than the one it was made from."""
+    joined = with_text(phrases, words)
+    if phrases_sha256(joined) != input_sha256:
+        raise CapError(
+            "The treebank sample on this computer differs from the one that this result was made "
+            "from, so its phrases cannot be shown. Point NLTK_DATA at an unchanged copy."
+        )
+    return joined

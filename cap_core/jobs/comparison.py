@@ -15,7 +15,7 @@ from cap_core.composition.probes import FIXED
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import TREEBANK
 from cap_core.jobs import scores as scoring
-from cap_core.jobs.scores import completed
+from cap_core.jobs.scores import with_children
 from cap_core.ratings import agreement, comparison
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.model_scores import pairs_of
@@ -30,7 +30,7 @@ def compare_with_people(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Unless ``wanted`` names its probes, the result has all that can be had. NaN is undefined."""
-    dataset = completed(dataset, progress)
+    dataset = with_children(dataset, progress)
     if pairs_of(dataset.phrases).empty:
         raise CapError("No phrase has two words or more, so the model has nothing to compose.")
     notes: list[str] = []

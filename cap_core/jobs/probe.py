@@ -15,9 +15,15 @@ from cap_core.base.names import same_model
 from cap_core.base.notices import listening, tell
 from cap_core.base.progress import Progress, silent
 from cap_core.base.settings import DEFAULT_PROBED_MODEL
-from cap_core.composition import phrase_table
 from cap_core.composition.cache import open_cache
-from cap_core.composition.phrase_table import Words
+from cap_core.composition.phrases import (
+    Words,
+    distinct_phrases,
+    index_texts,
+    phrases_sha256,
+    with_entities,
+    with_text,
+)
 from cap_core.composition.probes import FIXED
 from cap_core.composition.validation import FOLDS, MIN_TO_LEARN, Splits, cross_validate
 from cap_core.composition.vectors import Triples
@@ -83,7 +89,7 @@ def run_probes(
     check_destination(out)
     with listening(tell) as heard:
         parser, sentences = _read(settings, progress)
-        phrases, words = phrase_table.collect(sentences)
+        phrases, words = distinct_phrases(sentences)
         if parser:
             fix = "Give that language's trees as --treebank, with a model that knows it."
             warn_of_language(map(" ".join, words.values()), fix)
@@ -110,7 +116,7 @@ def run_probes(
         model=encoder.info,
         parser=parser,
         entity_tagger=tagger.name if tagger else None,
-        input_sha256=phrase_table.fingerprint(chosen.phrases),
+        input_sha256=phrases_sha256(chosen.phrases),
         counts=chosen.counts,
         n_shards=len(views),
         device=encoder.device.type,
@@ -124,7 +130,7 @@ def run_probes(
             progress("Tagging named entities", 0, None)
             table = chosen.phrases.assign(fold=splits.fold, entity=None)
             if tagger:
-                table = phrase_table.with_entities(table, words, tagger)
+                table = with_entities(table, words, tagger)
             if not settings.own_text:  # the sample's text is not ours to pass on
                 table = table.assign(left=None, right=None)
             folder.write_shard(0, phrases=table)
@@ -203,13 +209,13 @@ def _select(
     if settings.limit is not None and settings.limit < candidates:
         drawn = np.random.default_rng(settings.seed).permutation(candidates)[: settings.limit]
         phrases = phrases.iloc[np.sort(drawn)]
-    phrases = phrase_table.with_text(phrases, words)
-    texts, rows = phrase_table.index_texts(phrases["left"], phrases["right"])
+    phrases = with_text(phrases, words)
+    texts, rows = index_texts(phrases["left"], phrases["right"])
     tokens = token_counts(encoder, texts)
     fits = ((tokens > 0) & (tokens <= encoder.max_tokens))[rows].all(axis=1)
     if not fits.all():
         phrases = phrases[fits]
-        texts, rows = phrase_table.index_texts(phrases["left"], phrases["right"])
+        texts, rows = index_texts(phrases["left"], phrases["right"])
     _check_enough(len(phrases), settings)
     counts = Counts(candidates=candidates, left_out=int((~fits).sum()), scored=len(phrases))
     return _Selection(phrases.reset_index(drop=True), texts, rows, counts)

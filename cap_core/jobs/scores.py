@@ -13,10 +13,8 @@ from cap_core.base.names import same_model
 from cap_core.base.notices import listening, tell, warn
 from cap_core.base.progress import Progress, silent
 from cap_core.base.settings import PROGRAM, home
-from cap_core.composition.embedding import score_pairs
 from cap_core.composition.phrases import phrases_of
 from cap_core.composition.probes import FIXED, Errors, Probe
-from cap_core.models.encoder import Encoder
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.model_scores import fitted_key, pairs_of, pairs_sha256, stored_scores
 from cap_core.ratings.phrase_sets import with_splits
@@ -102,7 +100,6 @@ def write_scores(
     device: str = "auto",
     progress: Progress = silent,
 ) -> Path:
-    pass
     from cap_core.models.encoder import load_encoder
 
     revision = fitted.manifest.model.revision
@@ -160,7 +157,7 @@ def _score(
 
 
 def stored_probes(
-    encoder: Encoder, manifest: ProbeManifest, fits: pd.DataFrame
+    encoder: "Encoder", manifest: ProbeManifest, fits: pd.DataFrame
 ) -> dict[View, dict[str, Probe]]:
     """A result's probes, which mean nothing for weights other than those they were fitted on."""
     if encoder.info.revision != manifest.model.revision:
@@ -173,14 +170,16 @@ def stored_probes(
 
 
 def score_sentences(
-    encoder: Encoder, manifest: ProbeManifest, fits: pd.DataFrame, sentences: Sequence[Sentence]
+    encoder: "Encoder", manifest: ProbeManifest, fits: pd.DataFrame, sentences: Sequence[Sentence]
 ) -> Errors:
+    from cap_core.composition.embedding import score_pairs
+
     phrases = [phrase for sentence in sentences for phrase in phrases_of(sentence)]
     left, right = [p.left for p in phrases], [p.right for p in phrases]
     return score_pairs(encoder, stored_probes(encoder, manifest, fits), left, right)
 
 
-def completed(dataset: Dataset, progress: Progress = silent) -> Dataset:
+def with_children(dataset: Dataset, progress: Progress = silent) -> Dataset:
     """With children for every phrase: the set's own, else published ones, else the parser's."""
 
     def parser() -> Parser:

@@ -10,11 +10,11 @@ import pandas as pd
 from cap_core.analysis.estimates import Estimate
 from cap_core.analysis.papers import paper_values
 from cap_core.analysis.phrase_types import (
-    describe,
     group_means,
     length_correlation,
-    relative,
+    relative_to_all,
     with_errors,
+    with_groupings,
 )
 from cap_core.analysis.probe_summary import affine_lead, summarise_fits
 from cap_core.base.names import same_model
@@ -78,7 +78,7 @@ class _Case:
             return None
         rows = self.folder.read("scores", self.folder.manifest.views.index(self.view))
         distances = rows.loc[rows["probe"] == "aff", "distance"].to_numpy()
-        return with_errors(describe(self.folder.read("phrases")), distances)
+        return with_errors(with_groupings(self.folder.read("phrases")), distances)
 
     def against(self, people: Dataset | None) -> pd.Series | None:
         if people is None or self.folder is None:
@@ -159,7 +159,7 @@ def _entities(case: _Case) -> Claim:
         found = None
         if case.scored is not None and case.scored["is_entity"].any():
             means = group_means(case.scored, "is_entity", measure).loc[True]
-            found = Estimate(*relative(means, case.scored[measure]), int(means["n"]))
+            found = Estimate(*relative_to_all(means, case.scored[measure]), int(means["n"]))
         paper = f"shown in figure {3 if case.name == 'RoBERTa' else 12}"
         return exceeds(
             "Named entities are less compositional", case.figure(what, found, view), paper, 1

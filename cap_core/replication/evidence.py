@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cap_core.analysis.controls import Series, drop_difference
+from cap_core.analysis.controls import SweepCurve, drop_difference
 from cap_core.analysis.papers import POSITIONS, papers_template
 from cap_core.analysis.sweep_summary import estimate_in, summarise
 from cap_core.analysis.sweeps import Sweep
@@ -23,8 +23,8 @@ class Side(NamedTuple):
     positions: tuple[int, ...]
 
     @property
-    def series(self) -> Series:
-        return Series(*self[:3])
+    def series(self) -> SweepCurve:
+        return SweepCurve(*self[:3])
 
     def source(self, target_in_prompt: bool | None = None) -> Source:
         return Source(

@@ -5,7 +5,7 @@ from itertools import product
 
 from cap_core.analysis import information
 from cap_core.analysis.controls import accuracy_difference
-from cap_core.analysis.papers import POSITIONS, paper_baseline, paper_drops
+from cap_core.analysis.papers import POSITIONS, paper_drops, paper_share
 from cap_core.analysis.sweeps import copied_among_broken, items_at
 from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.corpora.tasks import TASKS
@@ -34,7 +34,7 @@ def pooling_claims(evidence: Evidence) -> Iterator[Claim]:
 def _baselines(evidence: Evidence) -> Iterator[Claim]:
     for task, title in _TITLES.items():
         ours = point(f"Accuracy, {title}", evidence.find(task), "baseline_accuracy")
-        printed = paper_baseline(DEFAULT_MODEL, task, "accuracy")
+        printed = paper_share(DEFAULT_MODEL, task, "accuracy")
         yield reproduces("GPT-2's accuracy without pooling is as printed", ours, printed, "table 4")
 
 
@@ -124,7 +124,7 @@ def _tuning(evidence: Evidence) -> Iterator[Claim]:
             ours = Figure.of(
                 ours.what, gain, "points", "difference", tuned.source(), original.source()
             )
-        printed = [paper_baseline(DEFAULT_MODEL, task, "accuracy", t) for t in (True, False)]
+        printed = [paper_share(DEFAULT_MODEL, task, "accuracy", t) for t in (True, False)]
         yield exceeds("Fine-tuning raises accuracy", ours, _gap(printed[0], printed[1], "table 4"))
     for task, (tuned, original) in pairs.items():
         ours = gap(f"Drop, original − tuned, {_TITLES[task]}", original, tuned)
@@ -142,7 +142,7 @@ def _reduction(evidence: Evidence) -> Iterator[Claim]:
     )
     for task, title in _TITLES.items():
         ours = point(f"Token reduction, {title}", evidence.find(task), "token_reduction")
-        printed = paper_baseline(DEFAULT_MODEL, task, "token_reduction")
+        printed = paper_share(DEFAULT_MODEL, task, "token_reduction")
         strict = ours.model_copy(update={"what": "without the slack"})
         other = reproduces(text, strict, printed, "table 5")
         yield reproduces(text, ours, printed, "table 5", 0.005).beside(other, choice)
@@ -160,7 +160,7 @@ def _theory(evidence: Evidence) -> Iterator[Claim]:
     def late(what: str, task: str, from_zero: bool) -> Claim:
         ours = Figure(what=what, unit="bits")
         if side := evidence.find(task, information=True):
-            gained = information.lateness(side.sweep, from_zero)
+            gained = information.late_gain(side.sweep, from_zero)
             ours = Figure.of(what, gained, "bits", "information", side.source())
         return exceeds("Information about the answer comes late", ours, "argued in section 5")
 

@@ -27,7 +27,7 @@ def scored():
         }
     )
     errors = generator.uniform(0.5, 1, 200)[sentence] * generator.uniform(0.8, 1, n) / length
-    return phrase_types.with_errors(phrase_types.describe(phrases), errors.astype(np.float32))
+    return phrase_types.with_errors(phrase_types.with_groupings(phrases), errors.astype(np.float32))
 
 
 def test_intervals_are_those_of_statsmodels_clustered_by_sentence(scored):
@@ -67,9 +67,12 @@ def test_bands_of_length():
 def test_a_percentile_is_among_the_nearest_peers_that_are_enough(scored):
     peers = scored.query("rule == 'NP → DT NN' and n_words == 3")["error"]
     kind = {"rule": "NP → DT NN", "parent": "NP", "length": "3"}
-    found = phrase_types.standing(scored, 0.2, **kind)
+    found = phrase_types.rank_among_peers(scored, 0.2, **kind)
     assert (found.n_peers, found.peers) == (len(peers), ("rule", "length"))
     assert found.percentile == pytest.approx((peers > 0.2).mean())
-    assert phrase_types.standing(scored, 0, **kind | {"rule": "new"}).peers == ("parent", "length")
-    last = phrase_types.standing(scored, 1, **kind | {"length": "31+"})
+    assert phrase_types.rank_among_peers(scored, 0, **kind | {"rule": "new"}).peers == (
+        "parent",
+        "length",
+    )
+    last = phrase_types.rank_among_peers(scored, 1, **kind | {"length": "31+"})
     assert (last.percentile, last.n_peers) == (1 / (len(scored) + 1), len(scored))

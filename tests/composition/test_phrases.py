@@ -6,8 +6,13 @@ import nltk
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cap_core.composition import phrase_table
-from cap_core.composition.phrases import phrases_of
+from cap_core.composition.phrases import (
+    distinct_phrases,
+    index_texts,
+    phrases_of,
+    with_entities,
+    with_text,
+)
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import SPACY_MODEL, TREEBANK
 from cap_core.corpora.treebank import TreebankSentence, read_treebank
@@ -75,15 +80,15 @@ def test_rules_are_kept_with_and_without_function_tags():
 
 def test_each_distinct_text_is_kept_and_embedded_once():
     trees = "(S (NP (DT A) (NN dog)) (VB ran)) (VP (VB a) (NN DOG)) (S (D a) (X (N dog) (V ran)))"
-    table = phrase_table.with_text(*phrase_table.collect(corpus(trees)))
+    table = with_text(*distinct_phrases(corpus(trees)))
     assert list(table["left"] + "|" + table["right"]) == ["a dog|ran", "a|dog", "dog|ran"]
-    texts, rows = phrase_table.index_texts(table["left"], table["right"])
+    texts, rows = index_texts(table["left"], table["right"])
     assert sorted(texts) == ["a", "a dog", "a dog ran", "dog", "dog ran", "ran"]
     assert [texts[row] for row in rows[1]] == ["a", "dog", "a dog"]
 
 
 def test_entities_are_tagged_in_the_cased_sentence():
     tree = "(S (NP (NNP Bill) (NNP Gates)) (VP (VBD visited) (NP (NNP New) (NNP York))))"
-    table, words = phrase_table.collect(corpus(tree))
-    tagged = phrase_table.with_entities(table, words, EntityTagger(fetch(SPACY_MODEL).path))
+    table, words = distinct_phrases(corpus(tree))
+    tagged = with_entities(table, words, EntityTagger(fetch(SPACY_MODEL).path))
     assert list(tagged["entity"].fillna("")) == ["", "PERSON", "", "GPE"]

@@ -11,7 +11,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from cap_core.analysis.controls import paired_difference
 from cap_core.analysis.estimates import mean_of
-from cap_core.analysis.phrase_types import standing
+from cap_core.analysis.phrase_types import rank_among_peers
 from cap_core.base.correlation import spearman
 from cap_core.ratings import agreement, comparison
 from cap_core.ratings.dataset import Dataset, phrase_frame, rating_frame
@@ -73,7 +73,7 @@ def test_p_is_never_zero_and_equal_values_have_no_interval():
 def test_a_percentile_is_no_finer_than_its_peers_can_show(n, expected):
     kind = {"rule": "r", "parent": "p", "length": "2"}
     peers = pd.DataFrame({"error": np.linspace(0.1, 0.2, n), **kind})
-    assert standing(peers, 0, **kind).percentile == pytest.approx(expected, nan_ok=True)
+    assert rank_among_peers(peers, 0, **kind).percentile == pytest.approx(expected, nan_ok=True)
 
 
 def test_a_study_without_raters_has_none_of_chips_results(chip, cli, stored_home):

@@ -6,7 +6,7 @@ import numpy as np
 
 from cap_core.base.arrays import Floats
 from cap_core.composition.embedding import embed_texts
-from cap_core.composition.phrase_table import index_texts
+from cap_core.composition.phrases import index_texts
 from cap_core.composition.probes import Probe, distance
 from cap_core.models.batching import batches
 from cap_core.models.encoder import Encoder
