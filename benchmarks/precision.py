@@ -20,7 +20,7 @@ def main() -> None:
         model = load_model(device=chosen.device, dtype=dtype)
         ours(model, items[:1])
         seconds, predictions = timed(partial(ours, model, items))
-        answers = model.tokenizer.answer_ids([i.prompt for i in items], [i.target for i in items])
+        answers = model.tokenizer.target_ids([i.prompt for i in items], [i.target for i in items])
         targets = [answers[int(key)][0] for key in predictions.index.get_level_values("item")]
         survival, peak = (predictions == targets).mean(), matrix_speed(model.device, model.dtype)
         print(f"{dtype}: {seconds:.1f} s, {survival:.1%} survive, peak {peak / 1e9:.0f} GFLOP/s")

@@ -33,7 +33,7 @@ from cap_core.jobs.items import items_for, select_questions
 from cap_core.jobs.sweep import run_sweep
 from cap_core.models.hardware import MatrixTimer
 from cap_core.models.language_model import LanguageModel
-from cap_core.models.loading import load_model, load_outline
+from cap_core.models.loading import load_model, load_without_weights
 from cap_core.parsers.by_name import get_parser
 from cap_core.pooling.batches import Grouping
 from cap_core.pooling.cost import clean_operations, pooled_operations
@@ -99,7 +99,7 @@ def main() -> None:
     items, model = right_items(chosen.items), load_model(device=chosen.device)
     questions, _ = select_questions(model.tokenizer, items, SETTINGS)
     asked = group(questions, model.tokenizer, get_parser("spacy"), SETTINGS)
-    layers, shape = range(model.info.n_layers), load_outline(SETTINGS.model)[0]
+    layers, shape = range(model.info.n_layers), load_without_weights(SETTINGS.model)[0]
     needed = clean_operations(shape, [question.ids for question in questions])
     needed += len(SETTINGS.protocols) * pooled_operations(shape, asked, layers)
 

@@ -82,7 +82,7 @@ def cap(
         from cap_core.models.loading import load_named
         from cap_core.pooling import prompt as pooling
 
-        _, loaded = load_named(model, device, dtype, progress)
+        loaded = load_named(model, device, dtype, progress)
         if segmenter.needs_parse and ranges is None and parse is None:
             get_parser(parser, progress)
     result = pooling.cap(

@@ -67,7 +67,7 @@ def language_model(name: str) -> "Job[LanguageModel]":
             from cap_core.models.loading import load_named
             from cap_core.models.sizes import language_model_bytes
         size = language_model_bytes(name, progress)
-        return size, lambda: load_named(name, "auto", "float32", progress)[1]
+        return size, lambda: load_named(name, "auto", "float32", progress)
 
     return _MODELS.job(("language model", name), plan)
 

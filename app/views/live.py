@@ -75,7 +75,7 @@ def show() -> None:
 
 
 def _load(name: str, was_loaded: bool) -> None:
-    from cap_core.models.files import locate as locate_model
+    from cap_core.models.files import locate_model
 
     model = loaders.language_model(name)
     if not was_loaded:

@@ -130,7 +130,7 @@ def _row(item: Item, settings: SweepSettings) -> list[str]:
         ]
         reached = end
     rest = item.prompt[reached:].replace("\n", "↵")
-    written = continuation(item.prompt, item.answer, settings.joint)
+    written = continuation(item.prompt, item.spaced_target, settings.joint)
     target = tag("b", f" → {item.target}" if settings.chat_template else written)
     return [tag("span", parts, rest, target, cls="prompt"), ", ".join(item.tags)]
 

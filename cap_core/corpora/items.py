@@ -30,7 +30,7 @@ class Item:
     """Whether the user typed a space between the prompt and the target."""
 
     @property
-    def answer(self) -> str:
+    def spaced_target(self) -> str:
         """The target, after the space that was typed before it."""
         return " " * self.spaced + self.target
 

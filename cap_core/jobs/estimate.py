@@ -18,7 +18,7 @@ from cap_core.jobs.items import items_for, select_questions
 from cap_core.jobs.worker import parser_for
 from cap_core.models.batching import CPU_TOKENS, bytes_a_token
 from cap_core.models.hardware import choose_device, matrix_speed
-from cap_core.models.loading import load_outline
+from cap_core.models.loading import load_without_weights
 from cap_core.pooling.cost import clean_operations, pooled_operations
 from cap_core.pooling.items import group
 from cap_core.results.catalog import list_results
@@ -57,7 +57,7 @@ class Estimator:
         self._progress = progress
         self._device = choose_device(device)
         self._speed = cache(lambda dtype: matrix_speed(self._device, getattr(torch, dtype)))
-        self._outline = cache(lambda name: load_outline(name, progress))
+        self._outline = cache(lambda name: load_without_weights(name, progress))
         self._read: dict[str, list[Item]] = {}
 
     def recipe(self, recipe: Recipe, folder: Path) -> Iterator[Cost]:

@@ -14,7 +14,7 @@ from cap_core.base.writing import exclusive, write_atomically
 from cap_core.corpora.items import Item, all_digests, prompt_digest, split_prompts
 from cap_core.jobs.items import items_for, tell_joints
 from cap_core.models import training
-from cap_core.models.files import ModelFiles, fetch_model, is_damaged, lacking
+from cap_core.models.files import ModelFiles, fetch_model, is_damaged, missing_part
 from cap_core.models.loading import load_named
 from cap_core.models.provenance import TUNING_FILE, Tuning, read_tuning
 from cap_core.models.tokenizer import Tokenizer
@@ -39,7 +39,7 @@ def run_tuning(
     copies = 1 if settings.lora_rank else 4  # the weights, their gradients and Adam's two moments
     # A step is mostly too small to change a weight in bfloat16, so only frozen ones are held in it.
     held_in = settings.dtype if settings.lora_rank else "float32"
-    module, model = load_named(settings.model, device, held_in, progress, copies)
+    model = load_named(settings.model, device, held_in, progress, copies)
     tokenizer = model.tokenizer.framed(settings.start_token, settings.chat_template)
 
     parts = seen_items(items, settings.seed)
@@ -70,7 +70,9 @@ def run_tuning(
         if tuning.validation_losses is None:
             source = fetch_model(settings.model, revision=model.info.revision).folder
             try:
-                losses = training.train(module, source, train, validation, settings, out, progress)
+                losses = training.train(
+                    model.module, source, train, validation, settings, out, progress
+                )
             except training.Diverged:  # leave the folder free for other settings
                 shutil.rmtree(training.checkpoints(out), ignore_errors=True)
                 (out / TUNING_FILE).unlink()
@@ -90,8 +92,8 @@ def seen_items(items: Sequence[Item], seed: int) -> list[list[Item]]:
 def examples_of(
     tokenizer: Tokenizer, items: Sequence[Item], settings: TuningSettings
 ) -> list[training.TrainingText]:
-    answers = tokenizer.answer_ids(
-        [i.prompt for i in items], [i.answer for i in items], settings.joint_rule
+    answers = tokenizer.target_ids(
+        [i.prompt for i in items], [i.spaced_target for i in items], settings.joint_rule
     )
     examples = []
     for item, answer in zip(items, answers, strict=True):
@@ -109,7 +111,7 @@ def examples_of(
 def _fault(saved: ModelFiles, tuning: Tuning) -> str | None:
     if damaged := next(filter(is_damaged, sorted(saved.folder.iterdir())), None):
         return f"{damaged} is damaged"
-    if missing := lacking(saved.folder):
+    if missing := missing_part(saved.folder):
         return f"{saved.folder} lacks {missing}"
     if tuning.revision not in (None, saved.revision()):
         return f"The files in {saved.folder} are damaged or foreign"

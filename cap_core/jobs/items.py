@@ -55,7 +55,9 @@ def tell_joints(items: Sequence[Item], settings: ItemSettings) -> None:
         return
 
     def shown(some: Sequence[Item]) -> str:
-        pairs = ((i.prompt, continuation(i.prompt, i.answer, settings.joint)) for i in some[:3])
+        pairs = (
+            (i.prompt, continuation(i.prompt, i.spaced_target, settings.joint)) for i in some[:3]
+        )
         return ", ".join(repr(f"{'…' * (len(a) > 40)}{a[-40:]}[{b}]") for a, b in pairs)
 
     note(
@@ -100,8 +102,8 @@ def select_questions(
         items = [item for item in items if seen.isdisjoint(all_digests(item))]
         if not items:
             raise CapError(f"{settings.model} was fine-tuned on all these items. Give others.")
-    prompts, targets = [i.prompt for i in items], [i.answer for i in items]
-    answers = tokenizer.answer_ids(prompts, targets, settings.joint_rule)
+    prompts, targets = [i.prompt for i in items], [i.spaced_target for i in items]
+    answers = tokenizer.target_ids(prompts, targets, settings.joint_rule)
     kept = [(item, ids[0]) for item, ids in zip(items, answers, strict=True) if len(ids) == 1]
     left_out = len(items) - len(kept)
     if not kept:

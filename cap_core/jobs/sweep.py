@@ -101,8 +101,8 @@ def _as_begun(
         return settings, items
     begun = [replace(item, subject=item.subject.strip()) for item in items]
     if any(
-        a.prompt + continuation(a.prompt, a.answer)
-        != b.prompt + continuation(b.prompt, b.answer, FIRST_RULE)
+        a.prompt + continuation(a.prompt, a.spaced_target)
+        != b.prompt + continuation(b.prompt, b.spaced_target, FIRST_RULE)
         for a, b in zip(items, begun, strict=True)
     ):
         warn(

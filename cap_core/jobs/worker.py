@@ -142,7 +142,7 @@ class Worker:
         name, dtype = key = settings.model, settings.dtype
         if key not in self._loaded:
             self.release()
-            self._loaded[key] = load_named(name, self._device, dtype, self._progress)[1]
+            self._loaded[key] = load_named(name, self._device, dtype, self._progress)
         return self._loaded[key]
 
 

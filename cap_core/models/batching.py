@@ -63,7 +63,7 @@ def batches(lengths: Sequence[int], max_tokens: int) -> Iterator[list[int]]:
             yield indices[start : start + size]
 
 
-def filled(sizes: Sequence[int], limit: int) -> Iterator[range]:
+def consecutive_batches(sizes: Sequence[int], limit: int) -> Iterator[range]:
     """Runs of neighbouring indices whose sizes fit the limit. One that is too large goes alone."""
     start = total = 0
     for index, size in enumerate(sizes):

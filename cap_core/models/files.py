@@ -63,7 +63,9 @@ class ModelFiles:
         return f"sha256:{digest.hexdigest()}"
 
 
-def locate(name: str, check: Check = family_of, commit: str | None = None) -> ModelFiles | None:
+def locate_model(
+    name: str, check: Check = family_of, commit: str | None = None
+) -> ModelFiles | None:
     """The model if it is on disk, or None for a hub name that is not. Never uses the network."""
     if not name.strip():
         raise CapError(f"The model's name is empty. Try {settings.DEFAULT_MODEL}.")
@@ -72,9 +74,9 @@ def locate(name: str, check: Check = family_of, commit: str | None = None) -> Mo
         tuning = read_tuning(folder)
         if tuning and tuning.validation_losses is None:
             raise CapError(f"{name} is not fully trained. Finish it with: {tuning.command}")
-        check_whole([folder / "config.json"])
+        check_undamaged([folder / "config.json"])
         check(name, folder / "config.json")
-        if missing := lacking(folder):
+        if missing := missing_part(folder):
             raise CapError(f"The folder {name} lacks {missing}. Write it with save_pretrained.")
         return ModelFiles(str(folder) if given else name, folder, from_hub=False)
     try:
@@ -88,9 +90,9 @@ def locate(name: str, check: Check = family_of, commit: str | None = None) -> Mo
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
-    check_whole([Path(config)])
+    check_undamaged([Path(config)])
     check(name, Path(config))
-    return None if lacking(folder) else ModelFiles(name, folder, from_hub=True)
+    return None if missing_part(folder) else ModelFiles(name, folder, from_hub=True)
 
 
 def fetch_model(
@@ -103,7 +105,7 @@ def fetch_model(
 ) -> ModelFiles:
     """``revision`` is a manifest's. The hub's commit is fetched even if ``main`` has moved on."""
     commit = revision if re.fullmatch("[0-9a-f]{40}", revision or "") else None
-    if found := locate(name, check, commit):
+    if found := locate_model(name, check, commit):
         return found
     wanted = f"{name} (revision {commit[:10]}, as in the stored result)" if commit else name
     if settings.data_source() == "disk":
@@ -172,7 +174,7 @@ def _download(
         return ModelFiles(name, folder, from_hub=True)
     for file in _weight_files(folder):
         get(file, folder.name)
-    if missing := lacking(folder):
+    if missing := missing_part(folder):
         raise CapError(f"The hub's copy of {name} lacks {missing}. Choose another model.")
     return ModelFiles(name, folder, from_hub=True)
 
@@ -197,12 +199,12 @@ def _weight_files(folder: Path) -> list[str]:
             return [base]
         index = folder / f"{base}.index.json"
         if index.exists():
-            check_whole([index])
+            check_undamaged([index])
             return sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
     return []
 
 
-def lacking(folder: Path) -> str | None:
+def missing_part(folder: Path) -> str | None:
     if not (folder / "config.json").exists():
         return "config.json"
     if not (weights := _weight_files(folder)):
@@ -214,7 +216,7 @@ def lacking(folder: Path) -> str | None:
     return None
 
 
-def check_whole(files: Iterable[Path]) -> None:
+def check_undamaged(files: Iterable[Path]) -> None:
     for file in files:
         if is_damaged(file):
             # The hub's cache would link a deleted file to the same damaged bytes again.

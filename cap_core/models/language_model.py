@@ -28,6 +28,7 @@ class LanguageModel:
         info: ModelInfo,
         seen: frozenset[str] = frozenset(),
     ) -> None:
+        self.module = module
         self.info = info
         self.tokenizer = tokenizer
         self.seen = seen

@@ -17,7 +17,7 @@ from torch import Tensor
 Ids = tuple[int, ...]
 
 
-class Row(NamedTuple):
+class PackedRow(NamedTuple):
     """One sequence."""
 
     path: Ids
@@ -32,7 +32,7 @@ class Packing:
     def __init__(self, prompts: Sequence[Sequence[int]]) -> None:
         self.ids: list[int] = []
         self.positions: list[int] = []
-        self.rows: list[Row] = []
+        self.rows: list[PackedRow] = []
         known: dict[tuple[int, int], int] = {}
         for prompt in prompts:
             path, before = [-1], len(self.ids)
@@ -41,11 +41,11 @@ class Packing:
                 if path[-1] == len(self.ids):
                     self.ids.append(token)
                     self.positions.append(position)
-            self.rows.append(Row(tuple(path[1:]), len(self.ids) - before))
+            self.rows.append(PackedRow(tuple(path[1:]), len(self.ids) - before))
 
     def add(self, shared: Ids, positions: Sequence[int]) -> None:
         own = range(len(self.positions), len(self.positions) + len(positions))
-        self.rows.append(Row((*shared, *own), len(own)))
+        self.rows.append(PackedRow((*shared, *own), len(own)))
         self.positions.extend(positions)
 
 
@@ -64,7 +64,7 @@ class Bucket:
 
 
 class Layout:
-    def __init__(self, rows: Sequence[Row], device: torch.device) -> None:
+    def __init__(self, rows: Sequence[PackedRow], device: torch.device) -> None:
         self._starts = [0, *accumulate(row.n_own for row in rows)]
         shapes = defaultdict(list)
         for index, (path, n_own) in enumerate(rows):
@@ -78,7 +78,9 @@ class Layout:
             if count := bisect_left(indices, n_rows):
                 yield Bucket(*(t[:count] for t in (b.queries, b.keys, b.distances, b.outputs)))
 
-    def _bucket(self, rows: Sequence[Row], indices: list[int], device: torch.device) -> Bucket:
+    def _bucket(
+        self, rows: Sequence[PackedRow], indices: list[int], device: torch.device
+    ) -> Bucket:
         paths = [rows[index].path for index in indices]
         width = max(map(len, paths))
         keys = torch.tensor([path + path[-1:] * (width - len(path)) for path in paths])

@@ -12,12 +12,12 @@ from cap_core.base import settings
 from cap_core.base.errors import CapError, check_choice, is_out_of_memory
 from cap_core.base.progress import Progress, silent
 from cap_core.models.families import family_for
-from cap_core.models.files import ModelFiles, check_whole, fetch_model
+from cap_core.models.files import ModelFiles, check_undamaged, fetch_model
 from cap_core.models.hardware import LOADING, choose_device
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Packing
 from cap_core.models.provenance import ModelInfo, Origin, Tuning, read_tuning
-from cap_core.models.sizes import Shape, check_fits, device_map, read_shape
+from cap_core.models.sizes import ModelSize, check_fits, device_map, read_size
 from cap_core.models.tokenizer import Tokenizer, chat_frame
 from cap_core.spec.options import DTYPES
 from cap_core.text.prompts import MAX_TOKENS
@@ -46,7 +46,7 @@ def load_model(
     if isinstance(name, LanguageModel):
         return name
     if isinstance(name, str | os.PathLike):
-        return load_named(os.fspath(name), device, dtype)[1]
+        return load_named(os.fspath(name), device, dtype)
     from cap_core.models.adopting import adopt
 
     return adopt(name, tokenizer, device, dtype)
@@ -58,7 +58,7 @@ def load_named(
     dtype: str,
     progress: Progress = silent,
     copies: int = 1,
-) -> tuple[PreTrainedModel, LanguageModel]:
+) -> LanguageModel:
     """``copies`` says how many times its weights the job needs in memory."""
     check_choice("dtype", dtype, DTYPES)
     check = partial(check_fits, device=choose_device(device), dtype=dtype, copies=copies)
@@ -73,7 +73,7 @@ def load_named(
             f"The files in {files.folder} are damaged or foreign: they are not those that were "
             f"saved after training. Make them again with: {tuning.command}"
         )
-    return module, wrap(module, tokenizer, files.name, revision, tuning)
+    return wrap(module, tokenizer, files.name, revision, tuning)
 
 
 def wrap(
@@ -94,15 +94,15 @@ def wrap(
     return model
 
 
-def load_outline(name: str, progress: Progress = silent) -> tuple[Shape, Tokenizer]:
+def load_without_weights(name: str, progress: Progress = silent) -> tuple[ModelSize, Tokenizer]:
     """A model's size and tokenizer. Its weights are not fetched."""
     folder = fetch_model(name, progress, weights=False).folder
-    shape = read_shape(name, folder / "config.json")
+    shape = read_size(name, folder / "config.json")
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         return shape, _own_tokenizer(name, tokenizer, shape.config)
     except Exception:  # each file format's reader raises its own kind
-        check_whole(sorted(folder.iterdir()))
+        check_undamaged(sorted(folder.iterdir()))
         raise CapError(f"Could not load the tokenizer of {name}. Get {folder} again.") from None
 
 
@@ -144,7 +144,7 @@ def read_pretrained(
                 f"Memory ran out while loading {files.name}. Stop other programs, or try "
                 "--dtype bfloat16, --device cpu or a smaller model."
             ) from None
-        check_whole(sorted(files.folder.iterdir()))
+        check_undamaged(sorted(files.folder.iterdir()))
         reason = (str(error).splitlines() or [type(error).__name__])[0]
         raise CapError(
             f"Could not load {files.name}: {reason}. Get the files in {files.folder} again, or "

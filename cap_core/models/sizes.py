@@ -16,7 +16,7 @@ from cap_core.models.hardware import LOADING, choose_device, total_memory
 
 
 @dataclass(frozen=True)
-class Shape:
+class ModelSize:
     config: Any
     n_weights: int
     block: int
@@ -26,7 +26,7 @@ class Shape:
     head: int
 
 
-def read_shape(name: str, config_file: Path) -> Shape:
+def read_size(name: str, config_file: Path) -> ModelSize:
     stored = read_config(name, config_file)
     family = family_for(name, stored)
     if stored.get("quantization_config"):
@@ -39,7 +39,7 @@ def read_shape(name: str, config_file: Path) -> Shape:
         raise CapError(f"{name} has a bad config.json ({error}). Get it again.") from None
     block = skeleton.base_model.get_submodule(family.blocks)[0]
     projections = [block.get_submodule(part).weight.numel() for part in family.projections]
-    return Shape(
+    return ModelSize(
         config=config,
         n_weights=int(skeleton.num_parameters()),
         block=sum(weight.numel() for weight in block.parameters() if weight.ndim == 2),
@@ -53,7 +53,7 @@ _CROWDED = 0.85
 
 def check_fits(name: str, config_file: Path, device: torch.device, dtype: str, copies: int) -> None:
     """Refuse a model from its config.json alone, before any weights are fetched."""
-    n_weights = read_shape(name, config_file).n_weights
+    n_weights = read_size(name, config_file).n_weights
     needed = n_weights * getattr(torch, dtype).itemsize * copies
     present = sum(map(total_memory, _cards(device) if copies == 1 else [device]))
     if needed > present:
@@ -70,7 +70,7 @@ def device_map(name: str, config_file: Path, device: torch.device, dtype: str) -
     """How Accelerate should spread a model that would crowd one card. None if it need not."""
     if len(_cards(device)) == 1:
         return None
-    needed = read_shape(name, config_file).n_weights * getattr(torch, dtype).itemsize
+    needed = read_size(name, config_file).n_weights * getattr(torch, dtype).itemsize
     return "balanced" if needed > _CROWDED * total_memory(device) else None
 
 
@@ -88,7 +88,7 @@ def language_model_bytes(name: str, progress: Progress) -> int:
     """Downloads the model if need be, unless it could never fit."""
     check = partial(check_fits, device=choose_device("auto"), dtype="float32", copies=1)
     files = fetch_model(name, progress, check)
-    return read_shape(name, files.folder / "config.json").n_weights * _BYTES_A_WEIGHT
+    return read_size(name, files.folder / "config.json").n_weights * _BYTES_A_WEIGHT
 
 
 def encoder_bytes(name: str, progress: Progress, revision: str | None = None) -> int:

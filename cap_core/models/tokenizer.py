@@ -122,7 +122,7 @@ class Tokenizer:
                 "Shorten it."
             )
 
-    def answer_ids(
+    def target_ids(
         self, prompts: Sequence[str], answers: Sequence[str], joint: str = "auto"
     ) -> list[tuple[int, ...]]:
         """The tokens that each answer adds to its prompt. In a chat, it opens the model's turn.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from cap_core.models.batching import TOKENS_A_HEAD_ROW, filled
+from cap_core.models.batching import TOKENS_A_HEAD_ROW, consecutive_batches
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
 from cap_core.pooling.forward import Run, final_states, new_positions
@@ -36,7 +36,7 @@ class Answers:
 @torch.inference_mode()
 def clean_logits(model: LanguageModel, prompts: Sequence[Ids]) -> Iterator[tuple[range, Tensor]]:
     """The prompts' indices, in order, and their logits ``[prompt, vocabulary]``."""
-    for batch in filled(
+    for batch in consecutive_batches(
         [max(len(ids), TOKENS_A_HEAD_ROW) for ids in prompts], model.batches.tokens
     ):
         yield batch, model.logits(final_states(model, [prompts[index] for index in batch], []))
@@ -56,7 +56,7 @@ def pooled_logits(
     """
     settings = list(product(layers, protocols))
     sizes = [len(g.ids) + len(settings) * len(new_positions(g.spans, variant)) for g in groupings]
-    for batch in filled(sizes, model.batches.tokens):
+    for batch in consecutive_batches(sizes, model.batches.tokens):
         part = [groupings[index] for index in batch]
         prompts = {ids: row for row, ids in enumerate(dict.fromkeys(g.ids for g in part))}
         pooled = [g for g in part if len(g.spans) < len(g.ids)]

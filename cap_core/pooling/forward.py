@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from cap_core.models.language_model import LanguageModel
-from cap_core.models.layout import Ids, Layout, Packing, Row
+from cap_core.models.layout import Ids, Layout, PackedRow, Packing
 from cap_core.pooling.protocols import Pooler
 from cap_core.pooling.sites import BlockActivations, Cohort, n_unchanged
 from cap_core.spec.pooling import PLAIN, RESIDUAL, Variant
@@ -53,7 +53,7 @@ def final_states(
             n_rows += sum(len(cohort.members) for cohort in joining)
         heads = block.heads(stream, rotation)
         if block is model.blocks[-1] and not inside:
-            last = Layout([Row(row.path, 1) for row in rows], model.device)
+            last = Layout([PackedRow(row.path, 1) for row in rows], model.device)
             return block.finish(stream[answers], block.attend(heads, last.buckets(n_rows), n_rows))
         attended = block.attend(heads, layout.buckets(n_rows), len(stream))
         clean = BlockActivations(block, stream[:n_clean], heads, attended[:n_clean])

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from cap_core.base.progress import Tick
 from cap_core.base.records import Row
-from cap_core.models.batching import TOKENS_A_HEAD_ROW, filled
+from cap_core.models.batching import TOKENS_A_HEAD_ROW, consecutive_batches
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids, Packing
 from cap_core.pooling.batches import Grouping
@@ -95,7 +95,7 @@ class InformationMeter:
         self, prompts: Sequence[Ids]
     ) -> Iterator[tuple[range, list[Ids], Iterator[Tensor]]]:
         sizes = [max(len(ids), TOKENS_A_HEAD_ROW) for ids in prompts]
-        for batch in filled(sizes, self._model.batches.tokens // 2):
+        for batch in consecutive_batches(sizes, self._model.batches.tokens // 2):
             packing = Packing([prompts[index] for index in batch])
             yield batch, [row.path for row in packing.rows], self._model.streams(packing)
 

@@ -168,7 +168,7 @@ def trace(
 def answer_token(tokenizer: Tokenizer, prompt: str, answer: str, joint: str = "auto") -> int:
     """The token for an expected answer, which must be a single one."""
     check_unicode("answer", answer)
-    [ids] = tokenizer.answer_ids([prompt], [answer], joint)
+    [ids] = tokenizer.target_ids([prompt], [answer], joint)
     if len(ids) != 1:
         raise CapError(
             "The expected answer is not a single token for this model, so it cannot be scored. "

@@ -165,5 +165,5 @@ def test_a_sentencepiece_chat_has_the_tokens_of_transformers(
     assert list(tokenizer.framed("off", True).encode(prompt).ids) == expected[1:]
     if template == LLAMA_2:
         reply = oracle.apply_chat_template([*chat, {"role": "assistant", "content": "king"}])
-        [answer] = tokenizer.framed(chat_template=True).answer_ids([prompt], ["king"])
+        [answer] = tokenizer.framed(chat_template=True).target_ids([prompt], ["king"])
         assert answer == (reply["input_ids"][len(expected)],)

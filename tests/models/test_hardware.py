@@ -41,8 +41,8 @@ def test_the_engine_runs_through_accelerates_hooks(tiny_folders, monkeypatch):
         ("model.embed_tokens", "model.rotary_emb", "model.norm", "lm_head"), "cpu"
     )
     monkeypatch.setattr(loading, "device_map", lambda *given: places)
-    module, model = loading.load_named(str(tiny_folders["llama"]), "cpu", "float32")
-    assert module.model.layers[2].mlp.up_proj.weight.is_meta
+    model = loading.load_named(str(tiny_folders["llama"]), "cpu", "float32")
+    assert model.module.model.layers[2].mlp.up_proj.weight.is_meta
     assert every_site(model) == expected
 
 
@@ -63,7 +63,7 @@ def test_a_gpus_batches_follow_its_free_memory(monkeypatch):
 
 
 def test_the_count_of_needed_work_is_a_close_lower_bound_on_torchs_own(tiny_model):
-    shape, _ = loading.load_outline(tiny_model.info.name)
+    shape, _ = loading.load_without_weights(tiny_model.info.name)
     groupings = [Grouping((4, 5, 6, n, 9), ((0, 1), (1, 3), (3, 4), (4, 5))) for n in (7, 8)]
     with FlopCounterMode(display=False) as counter:
         list(pooled_logits(tiny_model, groupings, [0, 2], ["max"]))

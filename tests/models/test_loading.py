@@ -94,7 +94,7 @@ from cap_core.models.loading import load_named
 for name in sys.argv[1:]:
     seen = []
     try:
-        _, model = load_named(name, "cpu", "float32", lambda *update: seen.append(update))
+        model = load_named(name, "cpu", "float32", lambda *update: seen.append(update))
         print(model.info.revision, seen[-2:-1])
     except CapError as error:
         print(error)

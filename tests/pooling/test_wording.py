@@ -37,7 +37,7 @@ def test_a_chat_template_gives_the_tokens_and_answer_of_transformers():
     ids = tokenizer.apply_chat_template(chat, add_generation_prompt=True)["input_ids"]
     framed = model.tokenizer.framed(chat_template=True)
     assert list(framed.encode(prompt).ids) == ids
-    assert framed.answer_ids([prompt], ["Yes"]) == [tuple(tokenizer.encode("Yes"))]
+    assert framed.target_ids([prompt], ["Yes"]) == [tuple(tokenizer.encode("Yes"))]
     assert framed.encode("<|im_end|>").ids.count(tokenizer.eos_token_id) == 2  # typed, it is text
 
     result = cap_core.cap(model, prompt, layer=3, chat_template=True)

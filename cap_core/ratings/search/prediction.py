@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from cap_core.base.arrays import Floats
-from cap_core.models.batching import filled
+from cap_core.models.batching import consecutive_batches
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Packing
 from cap_core.pooling.batches import Grouping, pooled_logits
@@ -57,7 +57,7 @@ def _log_probability(model: LanguageModel, lead: str, texts: Sequence[str]) -> F
     start = len(model.tokenizer.encode(lead))
     rows = [model.tokenizer.encode(f"{lead} {text}").ids for text in texts]
     totals = np.empty(len(rows), np.float32)
-    for batch in filled([len(row) for row in rows], 512):
+    for batch in consecutive_batches([len(row) for row in rows], 512):
         packing = Packing([rows[index][:-1] for index in batch])
         *_, stream = model.streams(packing)
         scores = model.logits(stream).log_softmax(-1)
