@@ -29,8 +29,8 @@ from . import commands
 from .chart import chart, grid
 from .diagram import diagram, word_trace
 from .markup import tag
+from .scored_tree import scored_trees
 from .sources import search_command
-from .trees import scored_trees
 
 _EARLY, _MIDDLE = 3, 7
 _HEIGHT = 380

@@ -22,7 +22,7 @@ from ..parts.choice import kept, one_of
 from ..parts.live_prompt import LivePrompt
 from ..parts.markup import notice, tag
 from ..parts.predictions import side_by_side, verdict
-from ..parts.trees import parse_tree
+from ..parts.tree import tree
 from ..parts.waiting import watch, watch_parser
 from ..runtime import loaders
 from ..runtime.access import listed_models
@@ -135,7 +135,7 @@ def _show_spans(
             chips(tokens, spans, live_form.keep_edits)
         if parse:
             marked = segmenter.depth if segmenter.level == "phrase" and not edited else None
-            right.html(parse_tree(tokens.text, parse, marked))
+            right.html(tree(tokens.text, parse, marked))
     return spans
 
 

@@ -25,8 +25,8 @@ from ..parts.commands import making
 from ..parts.glosses import gloss
 from ..parts.markup import notice, table, tag, warn_of
 from ..parts.phrase_list import children
+from ..parts.scored_tree import scored_trees
 from ..parts.sources import available_results, choose_scores
-from ..parts.trees import scored_trees
 from ..parts.waiting import in_turn, watch, watch_parser
 from ..runtime import loaders
 from ..runtime.access import is_owner, listed_models

@@ -1,11 +1,11 @@
-"""Trees over a text's words: a plain parse, or one coloured by how well each phrase is composed."""
+"""A sentence's binary tree, with each phrase coloured by how well it is composed."""
 
 from collections.abc import Iterable, Sequence
 
 import streamlit as st
 
 from cap_core.composition.phrases import words_of
-from cap_core.text.tree import Constituent, Parse, at_depth, leaves
+from cap_core.text.tree import leaves
 
 from .. import labels
 from ..data.scored_sentence import Node, ScoredSentence, nodes_table
@@ -16,29 +16,11 @@ from .glosses import gloss
 from .markup import Html, scrolling, tag
 
 
-def parse_tree(text: str, parse: Parse, marked_depth: int | None) -> Html:
-    marked = {id(node) for node in at_depth(parse, marked_depth)} if marked_depth else set()
-
-    def draw(node: Constituent) -> Html:
-        inside = [draw(child) for child in node.children]
-        word = tag("div", text[node.start : node.end], cls="word")
-        return tag(
-            "div",
-            tag("div", node.label, cls="label"),
-            tag("div", inside, cls="children") if inside else word,
-            cls=f"node{'' if inside else ' leaf'}{' marked' if id(node) in marked else ''}",
-        )
-
-    return scrolling(
-        tag("div", map(draw, parse), cls="tree", role="figure", aria_label="Parse tree")
-    )
-
-
 def scored_trees(sentences: Sequence[ScoredSentence], about: str, commands: Iterable[str]) -> None:
     nodes = [node for scored in sentences for node in scored.nodes]
     with st.container(border=True):
         for scored in sentences:
-            st.html(_scored_tree(scored))
+            st.html(_tree(scored))
         legend = "Each bar is a phrase: its label, score and percentile among phrases like it."
         swatches = (tag("i", style=_fill(step / 6)) for step in range(7))
         key = tag("div", "Less compositional", tag("span", swatches), "More", cls="scale")
@@ -49,7 +31,7 @@ def scored_trees(sentences: Sequence[ScoredSentence], about: str, commands: Iter
             command_button(commands)
 
 
-def _scored_tree(scored: ScoredSentence) -> Html:
+def _tree(scored: ScoredSentence) -> Html:
     """Laid out as a grid with a column for each word, so that a deep tree nests no deeper."""
     rows, sentence = scored.rows(), scored.sentence
     words = (
