@@ -15,8 +15,7 @@ from cap_core.corpora.resources import SPACY_MODEL
 from cap_core.ratings.dataset import PHRASE_COLUMNS, Dataset, Scale
 from cap_core.ratings.files import read_ratings
 from cap_core.ratings.layouts import LONG, ROLES, grid_columns, ratings_table
-from cap_core.ratings.phrase_sets import read_phrases, with_splits
-from cap_core.ratings.published import with_published
+from cap_core.ratings.phrase_sets import read_phrases, with_published, with_splits
 from cap_core.study.design import Design
 from cap_core.study.importing import import_ratings
 from cap_core.study.storage.database import open_database

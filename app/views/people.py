@@ -12,8 +12,7 @@ from cap_core.base.settings import PROGRAM
 from cap_core.ratings import agreement, comparison
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.model_scores import pairs_of, pairs_sha256
-from cap_core.ratings.phrase_sets import with_splits
-from cap_core.ratings.published import with_published
+from cap_core.ratings.phrase_sets import with_published, with_splits
 from cap_core.study import tryouts
 from cap_core.study.records import read_records
 from cap_core.study.storage.database import open_database

@@ -1,22 +1,37 @@
-"""Candidate scores from a model's vectors. None of them reads a rating."""
+"""Candidates for a score that follows people more closely than the paper's, and the choice of one.
+
+They come from a model's vectors or from a decoder's predictions. Only ``choose`` reads a rating.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
+import torch
 
 from cap_core.base.arrays import Floats
+from cap_core.base.correlation import spearman
 from cap_core.composition.embedding import embed_texts
 from cap_core.composition.phrases import index_texts
 from cap_core.composition.probes import Probe, distance
-from cap_core.models.batching import batches
+from cap_core.models.batching import batches, consecutive_batches
 from cap_core.models.encoder import Encoder
+from cap_core.models.language_model import LanguageModel
+from cap_core.models.layout import Packing
+from cap_core.pooling.batches import Grouping, pooled_logits
+from cap_core.results.evaluations import Outcome, Tried
 from cap_core.spec.probe import View
+from cap_core.text.tokens import tile
 
 Candidate = tuple[str, str, Floats]
 """A family, a name, and a score for each phrase."""
 
 _LEAD = "they said: "  # keeps the phrase off position 0, and gives each word its leading space
 _COMPONENTS = 256
+_PLAIN = "They wrote about"
+_CUES = ("As the idiom goes,", "In slang, the expression")
+_BEFORE, _AFTER = "The phrase", " means"
 
 
 def layer_scores(
@@ -78,3 +93,91 @@ def _span_means(encoder: Encoder, items: Sequence[tuple[str, list[tuple[int, int
             chosen = [(start < ends) & (ends <= end) for start, end in items[index][1]]
             means[index] = np.stack([own[:, tokens].mean(1) for tokens in chosen])
     return np.stack([means[index] for index in range(len(items))])
+
+
+def pooling_scores(model: LanguageModel, phrases: Sequence[str]) -> Iterator[Candidate]:
+    """CAP's damage: how far the prediction moves when the phrase becomes one vector."""
+    layers = sorted({model.info.n_layers * quarter // 4 for quarter in (1, 2, 3)})
+    prompts = [model.tokenizer.encode(f"{_BEFORE} {phrase}{_AFTER}").ids for phrase in phrases]
+    start = len(model.tokenizer.encode(_BEFORE))
+    after = len(model.tokenizer.encode(_BEFORE + _AFTER)) - start
+    groupings = [Grouping(ids, tile([(start, len(ids) - after)], len(ids))) for ids in prompts]
+    found: dict[Grouping, Floats] = {}
+    for answers in pooled_logits(model, groupings, layers, ["mean"]):
+        before, pooled = answers.clean[:, None].log_softmax(-1), answers.pooled.log_softmax(-1)
+        divergences = (before.exp() * (before - pooled)).sum(-1).expand(-1, len(layers))
+        found.update(zip(answers.groupings, divergences.cpu().numpy(), strict=True))
+    damage = np.stack([found[grouping] for grouping in groupings])
+    for layer, values in zip(layers, damage.T, strict=True):
+        yield "pooling damage", f"{model.info.name}, mean at layer {layer}", values
+
+
+def likelihood_scores(
+    model: LanguageModel, left: Sequence[str], right: Sequence[str]
+) -> Iterator[Candidate]:
+    """How strongly the children attract each other, and how much an idiom cue raises the phrase.
+
+    These measure whether the model knows a phrase as a fixed expression, not how it composes it.
+    """
+    phrases = [f"{a} {b}" for a, b in zip(left, right, strict=True)]
+    whole, first, second = (
+        _log_probability(model, _PLAIN, texts) for texts in (phrases, left, right)
+    )
+    yield "likelihood", f"{model.info.name}, mutual information", whole - first - second
+    for cue in _CUES:
+        lift = _log_probability(model, cue, phrases) - whole
+        yield "likelihood", f"{model.info.name}, lift after “{cue}”", lift
+
+
+@torch.inference_mode()
+def _log_probability(model: LanguageModel, lead: str, texts: Sequence[str]) -> Floats:
+    start = len(model.tokenizer.encode(lead))
+    rows = [model.tokenizer.encode(f"{lead} {text}").ids for text in texts]
+    totals = np.empty(len(rows), np.float32)
+    for batch in consecutive_batches([len(row) for row in rows], 512):
+        packing = Packing([rows[index][:-1] for index in batch])
+        *_, stream = model.streams(packing)
+        scores = model.logits(stream).log_softmax(-1)
+        for index, row in zip(batch, packing.rows, strict=True):
+            totals[index] = (
+                scores[list(row.path[start - 1 :]), list(rows[index][start:])].sum().item()
+            )
+    return totals
+
+
+def held_out_items(idioms: pd.Series, seed: int) -> pd.Series:
+    """An idiom and its matches fall on the same side."""
+    groups = np.random.default_rng(seed).permutation(sorted(set(idioms)))
+    return idioms.isin(groups[len(groups) // 2 :])
+
+
+def choose(candidates: pd.DataFrame, human: pd.Series, held_out: pd.Series) -> Outcome:
+    """``candidates`` has a column for each family and name.
+
+    Tried are each one alone, then every combination of the families' best.
+    """
+    choosing = human[~held_out[human.index]]
+    rho = candidates.apply(lambda values: spearman(values, choosing).rho)
+    tried = [
+        Tried(family=family, name=name, rho=None if np.isnan(value) else value)
+        for (family, name), value in rho.items()
+    ]
+    best = list(rho.dropna().abs().groupby(level=0, sort=False).idxmax())
+    ranks = (candidates[best] * np.sign(rho[best])).rank(pct=True)
+    fits = {}
+    for size in range(1, len(best) + 1):
+        for members in combinations(best, size):
+            fits[members] = spearman(ranks[list(members)].mean(axis=1), choosing)
+            if size > 1:
+                name = " + ".join(family for family, _ in members)
+                tried.append(Tried(family="combination", name=name, rho=fits[members].rho))
+    winner = max(fits, key=lambda members: fits[members].rho)
+    scores = ranks[list(winner)].mean(axis=1)
+    return Outcome(
+        tried=tuple(tried),
+        members=tuple(f"{family}: {name}" for family, name in winner),
+        choosing=fits[winner],
+        held_out=spearman(scores, human[held_out[human.index]]),
+        is_held_out=tuple(held_out),
+        scores=tuple(scores),
+    )

@@ -17,8 +17,7 @@ from cap_core.composition.phrases import phrases_of
 from cap_core.composition.probes import FIXED, Errors, Probe
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.model_scores import fitted_key, pairs_of, pairs_sha256, stored_scores
-from cap_core.ratings.phrase_sets import with_splits
-from cap_core.ratings.published import with_published
+from cap_core.ratings.phrase_sets import with_published, with_splits
 from cap_core.results.catalog import list_results
 from cap_core.results.folder import ResultFolder, claim, open_result
 from cap_core.results.manifest import Counts, ProbeManifest, ScoresManifest

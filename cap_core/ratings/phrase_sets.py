@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 import pandas as pd
@@ -13,6 +15,7 @@ from cap_core.base.settings import ASSETS
 from cap_core.base.tables import cells
 from cap_core.base.tables.reading import Record, Table, TableFile, read_table
 from cap_core.base.tables.roles import listed
+from cap_core.ratings.chip import chip_folder, read_chip
 from cap_core.ratings.dataset import PHRASE_COLUMNS, Dataset, phrase_frame
 from cap_core.text.doubts import warn_of_language
 from cap_core.text.tree import Parser, walk
@@ -133,6 +136,20 @@ def phrase_row(record: Mapping[str, str], found: Found) -> PhraseRow:
     frequency = optional_number(record["frequency"], "frequency", found)
     idiom = cells.label(record["idiom"], "idiom") if record["idiom"] else None
     return phrase, left or None, right or None, idiom, frequency
+
+
+def with_published(dataset: Dataset) -> Dataset:
+    """A phrase of CHIP or the starter set gets the split, group and judgement that it lacks."""
+    sources = [starter_set()]
+    with suppress(CapError):
+        sources += [read_chip(folder)] if (folder := chip_folder()) else []
+    known = pd.concat(source.phrases for source in reversed(sources)).drop_duplicates("phrase")
+    texts = dataset.phrases["phrase"].str.lower()
+    found = known.set_index("phrase").reindex(texts).set_axis(texts.index)
+    phrases = dataset.phrases.fillna(found[["left", "right"]])
+    if phrases["idiom"].isna().all():
+        phrases["idiom"] = found["idiom"]
+    return replace(dataset, phrases=phrases, closer=sources[-1].closer | dataset.closer)
 
 
 def with_splits(phrases: pd.DataFrame, parser: Callable[[], Parser]) -> pd.DataFrame:

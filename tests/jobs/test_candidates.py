@@ -8,7 +8,7 @@ from scipy.spatial.distance import cosine
 from scipy.stats import entropy
 
 import cap_core
-from cap_core.ratings.search import geometry, prediction
+from cap_core.jobs import candidates
 
 LEFT, RIGHT = ["red", "kick", "very tall"], ["herring", "the bucket", "chardonnay"]
 
@@ -22,7 +22,7 @@ def test_a_word_in_its_phrase_against_the_word_alone(bert):
             output = model(**tokenizer(f"they said: {text}", return_tensors="pt"))
         return output.last_hidden_state[0, 4:-1].numpy()
 
-    found = {name: values for _, name, values in geometry.context_scores(bert, LEFT, RIGHT)}
+    found = {name: values for _, name, values in candidates.context_scores(bert, LEFT, RIGHT)}
     ours = found[f"{bert.info.name}, layer 12, least of the children, raw"]
     for left, right, value in zip(LEFT, RIGHT, ours, strict=True):
         inside = np.split(states(f"{left} {right}"), [len(states(left))])
@@ -41,7 +41,7 @@ def test_likelihoods_are_the_models_own_loss(gpt2):
         with torch.no_grad():
             return -model(ids, labels=labels).loss.item() * (ids.shape[1] - 3)
 
-    _, _, ours = next(prediction.likelihood_scores(gpt2, LEFT, RIGHT))
+    _, _, ours = next(candidates.likelihood_scores(gpt2, LEFT, RIGHT))
     expected = [
         log_probability(f"{a} {b}") - log_probability(a) - log_probability(b)
         for a, b in zip(LEFT, RIGHT, strict=True)
@@ -51,7 +51,7 @@ def test_likelihoods_are_the_models_own_loss(gpt2):
 
 def test_pooling_damage_is_caps(tiny_folders):
     model = cap_core.load_model(tiny_folders["gpt2"], device="cpu")
-    _, name, [ours] = next(prediction.pooling_scores(model, ["king fish"]))
+    _, name, [ours] = next(candidates.pooling_scores(model, ["king fish"]))
     span = [len(model.tokenizer.encode(text)) for text in ("The phrase", "The phrase king fish")]
     result = cap_core.cap(model, "The phrase king fish means", layer=1, spans=[span], top=10**4)
     clean, pooled = (

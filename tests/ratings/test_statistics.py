@@ -10,9 +10,9 @@ from scipy import stats
 
 from cap_core import CapError
 from cap_core.base.correlation import spearman
+from cap_core.jobs.candidates import choose, held_out_items
 from cap_core.ratings import agreement, comparison
 from cap_core.ratings.dataset import Dataset, phrase_frame, rating_frame
-from cap_core.ratings.search.selection import choose, held_out_items
 
 
 def long(grid):

@@ -9,10 +9,10 @@ from cap_core.analysis.probe_summary import summarise_fits
 from cap_core.base.settings import ASSETS
 from cap_core.composition.embedding import score_pairs
 from cap_core.corpora.tasks import TASKS
+from cap_core.jobs.candidates import held_out_items
 from cap_core.jobs.examples import make_example, make_sentence_example
 from cap_core.jobs.scores import stored_probes
 from cap_core.models.encoder import load_encoder
-from cap_core.ratings.search.selection import held_out_items
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.evaluations import Search
 from cap_core.results.examples import SentenceExample, read_example

@@ -1,1 +1,0 @@
-"""The search for a score that follows people more closely than the paper's does."""
