@@ -1,6 +1,6 @@
 """What a linguist decides about a study, and the words that its raters read."""
 
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, ValidationError
 
@@ -27,6 +27,7 @@ two parts contributes to that meaning.
 If you cannot give a phrase any meaning on its own, choose “Does not make sense”."""
 
 _TEXT = r"^[^\x00]*[^\s\x00][^\x00]*$"
+Wording = Annotated[str, Field(max_length=20_000, pattern=_TEXT)]
 
 
 class PracticePhrase(NamedTuple):
@@ -54,22 +55,29 @@ PRACTICE = (
 
 
 class Design(Record):
-    """Stored with the study. A field added later must default to today's behaviour."""
+    """A study's options, from which the commands take their flags and the page its form.
 
-    consent: str = Field(default=CONSENT, max_length=20_000, pattern=_TEXT)
-    instructions: str = Field(default=INSTRUCTIONS, max_length=20_000, pattern=_TEXT)
-    quota: int = Field(default=3, ge=1, le=10_000)
-    """Ratings wanted for each phrase."""
-    items: int = Field(default=100, ge=1, le=5_000)
-    """Phrases for each rater."""
-    checks: int = Field(default=2, ge=0, le=50)
-    hold_minutes: int = Field(default=15, ge=1, le=100_000)
-    """A rater who is silent for this long has their unanswered phrases handed on."""
-    full_lists: bool = True
-    """Whether every newcomer gets a full list, even if some phrases then pass the quota."""
-    seed: int = 0
-    completion_code: str = Field(min_length=1, max_length=100, pattern=_TEXT)
-    completion_url: str = Field(default="", max_length=500, pattern=r"^(https?://[!-~]+)?$")
+    It is stored with the study, so a field added later must default to today's behaviour.
+    """
+
+    quota: int = Field(default=3, ge=1, le=10_000, description="Ratings wanted for each phrase.")
+    items: int = Field(default=100, ge=1, le=5_000, description="Phrases for each rater.")
+    checks: int = Field(default=2, ge=0, le=50, description="Attention checks for each rater.")
+    hold_minutes: int = Field(
+        default=15, ge=1, le=100_000, description="Minutes to wait for a silent rater."
+    )
+    full_lists: bool = Field(
+        default=True, description="Give every newcomer a full list, even past the quota."
+    )
+    consent: Wording = Field(default=CONSENT, description="What raters agree to.")
+    instructions: Wording = Field(default=INSTRUCTIONS, description="What raters are asked to do.")
+    completion_code: Annotated[str, Field(min_length=1, max_length=100, pattern=_TEXT)] = Field(
+        default="", description="Shown to raters who finish. Random by default."
+    )
+    completion_url: Annotated[str, Field(max_length=500, pattern=r"^(https?://[!-~]+)?$")] = Field(
+        default="", description="Where raters who finish are sent, such as Prolific's."
+    )
+    seed: int = Field(default=0, description="Seeds each rater's order.")
 
     @classmethod
     def checked(cls, **values: Any) -> Self:
