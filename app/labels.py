@@ -1,4 +1,4 @@
-"""The words that the app shows in place of codes, and the links that are spelled with them."""
+"""The words that the app shows in place of codes, and links between its pages."""
 
 import math
 from typing import Any
@@ -53,16 +53,14 @@ def interval(low: float, high: float) -> str:
 
 
 def link(page: str, **state: object) -> str:
-    """A relative link to a page. A widget bound to the URL reads an option by its label."""
+    """A relative link to a page, which names each option by its id."""
     return f"{page}?{urlencode({k: v for k, v in state.items() if v is not None}, doseq=True)}"
 
 
 def live_link(task: str | None, text: str, **state: Any) -> str:
     """Without defaults: Streamlit adds a step to the browser's history for each that it drops."""
     state = {"kind": task or FREE, "text" if task else "prompt": text, **state}
-    names = {"kind": PROMPT_KINDS, "level": LEVELS, "protocol": PROTOCOLS}
-    changed = {k: v for k, v in state.items() if v != LIVE_OPENS_ON.get(k)}
-    return link("live", **{k: names[k][v] if k in names else v for k, v in changed.items()})
+    return link("live", **{k: v for k, v in state.items() if v != LIVE_OPENS_ON.get(k)})
 
 
 def count(n: int, noun: str) -> str:

@@ -14,7 +14,7 @@ from cap_core.results.examples import PromptExample, read_example
 from cap_core.results.manifest import Manifest, SweepManifest
 from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 
-from ..parts.markup import name_skipped
+from .catalog import name_skipped
 
 
 def sweeps() -> tuple[list[Sweep], dict[Path, str]]:

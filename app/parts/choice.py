@@ -1,13 +1,19 @@
-"""Choices that are kept in the URL. A link names an option by its label, so labels must stay.
+"""Choices that are kept in the URL.
 
-A widget that moves on the page stops updating the URL (Streamlit 1.69). So whatever comes and goes
-above one needs a container that is always there.
+Streamlit's ``bind="query-params"`` spells an option by its label, so rewording it would break
+links. It serves for numbers, text and switches. Named options go through :func:`_choose`, which
+writes their ids.
+
+A bound widget that moves on the page stops updating the URL (Streamlit 1.69). So whatever comes
+and goes above one needs a container that is always there.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from cap_core.base.errors import CapError
 
@@ -16,42 +22,44 @@ T = TypeVar("T")
 _LARGEST = 2**53 - 1  # that a browser holds exactly
 
 
-def kept(key: str, options: Sequence[Any], default: Any) -> dict[str, Any]:
-    """The arguments that keep a widget in the URL, even as its options and default change.
-
-    By itself, Streamlit then keeps or resets the value and leaves the URL, which may now mean
-    something else. It does rewrite the URL for a value that is set from code.
-    """
-    state, page = st.session_state, st.context.url
-    last_page, *last = state.setdefault("offered", {}).get(key, (False,))
-    state["offered"][key] = page, options, default
-    if last_page == page and key in state:
-        value = state[key]
-        if isinstance(default, list):
-            value = [item for item in value if item in options]
-        elif value is None or value not in options:
-            value = default
-        if last != [options, default] or value != state[key]:
-            state[key] = value
-    return {"key": key, "bind": "query-params"}
-
-
 def one_of(
     label: str, options: Mapping[T, str], key: str, default: T | None = None, **more: Any
 ) -> T:
-    """A row of buttons, opening on the first. Their labels are Markdown, so must be ours."""
-    default = default if default in options else next(iter(options))
-    chosen = st.segmented_control(
-        label,
-        list(options),
-        default=default,
-        format_func=options.__getitem__,
-        required=True,
-        wrap=True,
-        **kept(key, list(options), default),
-        **more,
-    )
-    return cast(T, chosen)
+    """A row of buttons, from each id's label. These are Markdown, so must be our own words."""
+    buttons = partial(st.segmented_control, required=True, wrap=True)
+    return cast(T, _choose(buttons, label, options, key, default, **more))
+
+
+def some_of(
+    label: str, options: Mapping[T, str], key: str, default: list[T], **more: Any
+) -> list[T]:
+    pills = partial(st.pills, selection_mode="multi", wrap=True)
+    return list(_choose(pills, label, options, key, default, **more))
+
+
+def one_listed(
+    label: str,
+    ids: Iterable[str],
+    key: str,
+    default: str | None = None,
+    format_func: Callable[[str], str] = str,
+    **more: Any,
+) -> str:
+    """A drop-down list, which shows users' text as it is."""
+    options = {each: format_func(each) for each in ids}
+    return str(_choose(st.selectbox, label, options, key, default, **more))
+
+
+def some_listed(
+    label: str,
+    ids: Iterable[str],
+    key: str,
+    default: list[str],
+    format_func: Callable[[str], str] = str,
+    **more: Any,
+) -> list[str]:
+    options = {each: format_func(each) for each in ids}
+    return list(_choose(st.multiselect, label, options, key, default, **more))
 
 
 def one_view(views: Mapping[str, T], key: str = "view", **more: Any) -> tuple[str, T]:
@@ -61,31 +69,82 @@ def one_view(views: Mapping[str, T], key: str = "view", **more: Any) -> tuple[st
     return name, views[name]
 
 
-def some_of(label: str, options: Mapping[T, str], key: str, default: list[T]) -> list[T]:
-    return st.pills(
-        label,
-        list(options),
-        selection_mode="multi",
-        default=default,
-        format_func=options.__getitem__,
-        wrap=True,
-        **kept(key, list(options), default),
-    )
+def one_tab(tabs: Mapping[str, tuple[str, T]], key: str = "view", **more: Any) -> tuple[str, T]:
+    """Buttons that switch between the parts of a page, from each id's label and content."""
+    titles = {each: title for each, (title, _) in tabs.items()}
+    chosen = one_of(key.capitalize(), titles, key, label_visibility="collapsed", **more)
+    return chosen, tabs[chosen][1]
 
 
-def one_listed(
-    label: str, options: Iterable[str], key: str, default: str | None = None, **more: Any
-) -> str:
-    """A drop-down list, which shows users' text as it is."""
-    listed = list(dict.fromkeys(options))
-    index = listed.index(default) if default in listed else 0
-    return str(st.selectbox(label, listed, index, **kept(key, listed, listed[index]), **more))
+def _choose(
+    widget: Callable[..., Any],
+    label: str,
+    options: Mapping[Any, str],
+    key: str,
+    default: Any,
+    aliases: Mapping[str, Any] | None = None,
+    **more: Any,
+) -> Any:
+    """Draw ``widget``, whose value is an id, or a list of them if ``default`` is a list.
+
+    The URL decides when the widget appears and after Back. From then on it follows the widget.
+    A link may also name an option by its label, as 0.1.0 did, or by one of its ``aliases``.
+    """
+    state, several = st.session_state, isinstance(default, list)
+    if not several and default not in options:
+        default = next(iter(options))
+    run = get_script_run_ctx()
+    same_page, same_offer = _offer(key, options, default)
+    arrived = key not in state or same_page is False or bool(run and run.is_history_navigation)
+    linked = st.query_params.get_all(key)
+    if arrived:
+        ids = {name: each for each, name in options.items()} | dict(aliases or {})
+        ids |= {str(each): each for each in options}
+        named = list(dict.fromkeys(ids[word] for word in linked if ids.get(word) in options))
+        if several:
+            state[key] = named[: more.get("max_selections")] if named or linked == [""] else default
+        else:
+            state[key] = named[-1] if named else default
+    else:
+        _keep_offered(key, options, default, same_offer)
+    chosen = widget(label, list(options), format_func=options.__getitem__, key=key, **more)
+    words = [] if chosen == default else list(map(str, chosen if several else [chosen])) or [""]
+    if words != linked and not arrived:
+        if words:
+            st.query_params[key] = words
+        else:
+            del st.query_params[key]
+    return chosen
 
 
-def some_listed(
-    label: str, options: list[str], key: str, default: list[str], **more: Any
-) -> list[str]:
-    return st.multiselect(label, options, default, **kept(key, options, default), **more)
+def kept(key: str, options: Sequence[int], default: int) -> dict[str, Any]:
+    """The arguments that keep a number in the URL, even as its range and default change.
+
+    By itself, Streamlit then keeps or resets the value and leaves the URL, which may now mean
+    something else. It does rewrite the URL for a value that is set from code.
+    """
+    same_page, same_offer = _offer(key, options, default)
+    if same_page and key in st.session_state:
+        _keep_offered(key, options, default, same_offer)
+    return {"key": key, "bind": "query-params"}
+
+
+def _offer(key: str, options: Container[Any], default: Any) -> tuple[bool | None, bool]:
+    """Whether ``key`` was last drawn on this page (None if never), and with these options."""
+    offered = st.session_state.setdefault("offered", {})
+    last, offered[key] = offered.get(key), (st.context.url, options, default)
+    return last and last[0] == st.context.url, last == offered[key]
+
+
+def _keep_offered(key: str, options: Container[Any], default: Any, same_offer: bool) -> None:
+    """Setting a value overrules a click that is on its way, so it is done only when needed."""
+    value = st.session_state[key]
+    if isinstance(default, list):
+        value = [item for item in value if item in options]
+    elif value is None or value not in options:
+        value = default
+    if not same_offer or value != st.session_state[key]:
+        st.session_state[key] = value
 
 
 def one_layer(layers: list[int], default: int, **more: Any) -> int:

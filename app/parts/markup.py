@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from html import escape
-from pathlib import Path
 from typing import Literal
 
 import streamlit as st
@@ -12,6 +11,7 @@ from cap_core.replication.claims import Figure
 from cap_core.results.catalog import Entry
 from cap_core.results.manifest import Manifest
 
+from ..data.catalog import name_skipped as name_skipped
 from ..runtime.access import is_owner
 
 
@@ -62,12 +62,6 @@ def show_notice(told: Notice) -> None:
 def unreadable(what: str, error: Exception) -> None:
     """Only the owner gets the error itself, which may name the server's paths."""
     notice(str(error) if is_owner() else f"This server’s {what} cannot be read.", "error")
-
-
-def name_skipped(skipped: Mapping[Path, str]) -> None:
-    for path, reason in skipped.items():
-        vague = f"the result {path.name} is unfinished, damaged or from a newer version."
-        notice(f"Not shown: {reason if is_owner() else vague}")
 
 
 def warn_of(entries: Iterable[Entry[Manifest]]) -> None:

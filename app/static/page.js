@@ -41,17 +41,19 @@ function turnSlide(event) {
   button.click();
 }
 
-// On leaving a page, Streamlit 1.69 first adds an entry with the old path and the new page's query.
-// Back would lead to that view, which nobody saw, so the new page takes its entry.
+// One entry for each page visited, with the address that it had when it was left. Streamlit 1.69 adds
+// one whenever the server changes the query, and on leaving gives the old path the new page's query.
 function mendHistory() {
   const push = history.pushState.bind(history);
-  let stayedAt = -Infinity;
+  let clickedAt = null;
+  document.addEventListener("click", () => (clickedAt = new URL(location.href)), true);
   history.pushState = (state, title, address) => {
-    const to = new URL(address, location.href);
-    const leaves = to.pathname !== location.pathname;
-    const unseen = leaves && to.search === location.search && performance.now() - stayedAt < 2000;
-    stayedAt = leaves ? -Infinity : performance.now();
-    unseen ? history.replaceState(state, title, address) : push(state, title, address);
+    if (new URL(address, location.href).pathname === location.pathname) {
+      return history.replaceState(state, title, address);
+    }
+    if (clickedAt?.pathname === location.pathname) history.replaceState(state, title, clickedAt);
+    clickedAt = null;
+    push(state, title, address);
   };
 }
 

@@ -28,7 +28,8 @@ def test_inputs_are_in_the_link_and_charts_can_be_taken_away(stored_home, monkey
     monkeypatch.setenv("CAP_ADMIN_PASSWORD", "x")
     page = pages.run_page(path, admin=True, **query)
     assert not pages.errors(page)
-    assert {p.label for p in pages.inputs(page) if not p.query_param_key} <= NOT_OF_THE_VIEW
+    unlinked = {p.label for p in pages.inputs(page) if not p.query_param_key}
+    assert unlinked - {args[1] for args, _ in page.choices.values()} <= NOT_OF_THE_VIEW
 
     n_charts = len(page.get("plotly_chart"))
     assert sum('class="save-svg"' in part.proto.body for part in page.get("html")) == n_charts

@@ -72,3 +72,20 @@ def test_one_step_back_returns_from_the_live_page(visit):
     settle(page)
     page.go_back()
     expect(page.locator("h1")).to_have_text("Layer curves")
+
+
+def test_back_and_forward_return_to_the_choices_made_on_each_page(visit):
+    page = visit("replication")
+    press(page, "Differs")
+    page.wait_for_url("**show=differs")
+    settle(page)
+    left = page.url, view(page)
+    page.get_by_role("link", name="Tour").click()
+    page.wait_for_url("**/tour")
+    settle(page)
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Replication")
+    settle(page)
+    assert (page.url, view(page)) == left
+    page.go_forward()
+    page.wait_for_url("**/tour")

@@ -2,21 +2,33 @@
 
 import html
 import re
+from unittest import mock
 
 from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.element_tree import Element
 
 from app import shell
+from app.parts import choice
 
 PATHS = [path for menu in shell._MENUS.values() for path in menu]
 _SCRIPT = "from app import shell; shell._explaining(lambda: shell._show({!r}))"
+_AGAIN = """
+import streamlit as st
+from app.parts import choice
+(widget, label, options, _, default), named = st.session_state["choice"]
+for key in list(st.query_params):
+    choice._choose(widget, label, options, key, default, **named | {"on_change": None})
+"""
 
 
 def run_page(path, admin=False, **query):
     page = AppTest.from_string(_SCRIPT.format(path), default_timeout=120)
     page.query_params |= query
     page.session_state["admin"] = admin
-    return page.run()
+    with mock.patch.object(choice, "_choose", wraps=choice._choose) as drawn:
+        page.run()
+    page.choices = {call.args[3]: (call.args, call.kwargs) for call in drawn.call_args_list}
+    return page
 
 
 def errors(page):
@@ -34,12 +46,28 @@ def inputs(page):
 
 
 def link_state(page):
-    """By key in the URL, the labels of its options, if it has any."""
-    return {
+    """By key in the URL, the labels that select their option when a link holds them."""
+    bound = {
         proto.query_param_key: [getattr(o, "content", o) for o in getattr(proto, "options", ())]
         for proto in inputs(page)
         if proto.query_param_key
     }
+    return bound | {key: _selecting(page.choices[key]) for key in page.choices}
+
+
+def _selecting(call):
+    """Draws the page's widget once for each label, from a link. Whole pages would be slow."""
+    (_, _, options, _, default), named = call
+    meant = {label: each for each, label in options.items()} | dict(named.get("aliases") or {})
+    again = AppTest.from_string(_AGAIN, default_timeout=120)
+    links = {f"link{n}": label for n, label in enumerate(meant)}
+    again.session_state["choice"], again.query_params = call, dict(links)
+    assert not again.run().exception
+    return [
+        label
+        for key, label in links.items()
+        if again.session_state[key] == ([meant[label]] if type(default) is list else meant[label])
+    ]
 
 
 def text(page):
