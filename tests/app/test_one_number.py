@@ -90,7 +90,7 @@ def test_late_information_is_the_charts_own_number_and_has_both_readings():
         assert str(found) in prose("docs/method/pooling.md")
         assert (
             f"{abs(found.value):.2f} bits"
-            in prose("docs/method/replication.md").partition("## ")[0]
+            in prose("docs/method/replication.md").partition("## The rules")[0]
         )
     assert "chosen after seeing the result" in pages.text(page)
 
