@@ -2,31 +2,23 @@
 
 import copy
 import hashlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoTokenizer, PreTrainedModel
 
-from cap_core.base.errors import CapError, check_choice
-from cap_core.models.families import family_for
-from cap_core.models.hardware import LOADING, choose_device
-from cap_core.models.language_model import LanguageModel
-from cap_core.models.loading import TRIAL_IDS, agree, with_fused_activation, wrap
+from cap_core.base.errors import CapError
+from cap_core.models.families import family_for, with_fused_activation
+from cap_core.models.hardware import LOADING
+from cap_core.models.language_model import LanguageModel, agree, trial_logits
 from cap_core.models.provenance import read_tuning
-from cap_core.spec.options import DTYPES
-
-_WRAPPER = "._original_component"
-"""What a TransformerLens bridge adds to the name of each module that it wraps.
-
-The bridge's own ``state_dict`` hides it, but renames the weights as TransformerLens has them.
-"""
 
 
-def adopt(given: Any, tokenizer: Any, device: str, dtype: str) -> LanguageModel:
+def adopt(given: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype) -> LanguageModel:
     """Build a plain model around the given one's weights, and check that the two agree."""
-    check_choice("dtype", dtype, DTYPES)
     source = getattr(given, "original_model", given)
     if not isinstance(source, PreTrainedModel) or source.get_output_embeddings() is None:
         raise CapError(
@@ -46,14 +38,14 @@ def adopt(given: Any, tokenizer: Any, device: str, dtype: str) -> LanguageModel:
     if not getattr(tokenizer, "is_fast", False):
         raise CapError(f"Found no fast tokenizer for {name}. Use load_model(model, tokenizer=…).")
 
-    module = _rebuild(source, dtype).to(choose_device(device)).eval()
-    if not agree(_own_logits(module), _own_logits(source), {module.dtype, source.dtype}):
+    module = _rebuild(source, dtype).to(device).eval()
+    if not agree(trial_logits(module), trial_logits(source), {module.dtype, source.dtype}):
         raise CapError(
             f"The weights of {name} alone do not give its logits. Remove its hooks, merge any "
             "adapter, and load it without quantisation."
         )
     tuning = read_tuning(Path(source.name_or_path)) if source.name_or_path else None
-    return wrap(module, tokenizer, name, _revision(module), tuning)
+    return LanguageModel(module, tokenizer, name, _revision(module), tuning)
 
 
 def _tokenizer(source: PreTrainedModel, fallback: Any) -> Any:
@@ -65,27 +57,23 @@ def _tokenizer(source: PreTrainedModel, fallback: Any) -> Any:
     return found if found.encode("a", add_special_tokens=False) else fallback
 
 
-def _rebuild(source: PreTrainedModel, dtype: str) -> Any:
-    weights = {k.replace(_WRAPPER, ""): v for k, v in source.state_dict().items()}
+def _rebuild(source: PreTrainedModel, dtype: torch.dtype) -> Any:
     config = with_fused_activation(copy.deepcopy(source.config))
     config.output_attentions = False
     kind: Any = MODEL_FOR_CAUSAL_LM_MAPPING[type(config)]
+    weights = dict(_weights(source))
     with LOADING:
-        return kind.from_pretrained(
-            None, config=config, state_dict=weights, dtype=getattr(torch, dtype)
-        )
+        return kind.from_pretrained(None, config=config, state_dict=weights, dtype=dtype)
 
 
-@torch.inference_mode()
-def _own_logits(module: PreTrainedModel) -> Tensor:
-    training = [part for part in module.modules() if part.training]
-    module.eval()
-    try:
-        logits: Tensor = module(input_ids=torch.tensor([TRIAL_IDS], device=module.device)).logits
-    finally:
-        for part in training:
-            part.training = True
-    return logits[0].float().cpu()
+def _weights(module: nn.Module, prefix: str = "") -> Iterator[tuple[str, Tensor]]:
+    """Under Transformers' names, so without the wrapper that a bridge puts around each module."""
+    while (wrapped := getattr(module, "original_component", None)) is not None:
+        module = wrapped
+    for name, weight in module.named_parameters(recurse=False):
+        yield prefix + name, weight.detach()
+    for name, child in module.named_children():
+        yield from _weights(child, f"{prefix}{name}.")
 
 
 def _revision(module: PreTrainedModel) -> str:

@@ -11,6 +11,10 @@ from cap_core.base.errors import CapError, is_out_of_memory
 
 T = TypeVar("T")
 
+CPU_TOKENS = 2048
+"""A batch's tokens on a CPU. Larger tensors get fresh pages from the system every time."""
+TOKENS_A_HEAD_ROW = 16
+"""A row of logits is as long as the vocabulary, so it counts as this many of a batch's tokens."""
 _FEWEST_TOKENS = 64
 _MOST_TOKENS = 65_536
 
@@ -73,12 +77,6 @@ def consecutive_batches(sizes: Sequence[int], limit: int) -> Iterator[range]:
         total += size
     if sizes:
         yield range(start, len(sizes))
-
-
-CPU_TOKENS = 2048
-"""A batch's tokens on a CPU. Larger tensors get fresh pages from the system every time."""
-TOKENS_A_HEAD_ROW = 16
-"""A row of logits is as long as the vocabulary, so it counts as this many of a batch's tokens."""
 
 
 def bytes_a_token(config: Any, dtype: torch.dtype) -> int:

@@ -96,9 +96,6 @@ class Block:
         hidden: Tensor = self._hidden(normed)
         return hidden if self._gated is None else hidden * self._gated(normed)
 
-    def feed_forward(self, stream: Tensor) -> Tensor:
-        return self.feed_forward_output(self.hidden(stream)).to(stream.device)
-
     def feed_forward_output(self, hidden: Tensor) -> Tensor:
         added: Tensor = self._feed_forward_output(hidden)
         return added.to(hidden.device)
@@ -106,7 +103,8 @@ class Block:
     def finish(self, stream: Tensor, attended: Tensor) -> Tensor:
         """The stream leaving the block, from the one entering it and attention's output."""
         middle = stream + attended
-        return middle + self.feed_forward(stream if self.parallel else middle)
+        hidden = self.hidden(stream if self.parallel else middle)
+        return middle + self.feed_forward_output(hidden).to(stream.device)
 
     def _visible(self, distances: Tensor) -> Tensor:
         visible = distances >= 0

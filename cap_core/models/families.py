@@ -1,8 +1,9 @@
 """The table of model families: where each keeps its parts."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from cap_core.base.errors import CapError
 
@@ -34,8 +35,6 @@ class Family:
     feed_forward_out: tuple[str, ...] = ("mlp.down_proj",)
 
 
-_LLAMA = Family("Llama")
-
 FAMILIES = {
     "gpt2": Family(
         "GPT-2",
@@ -52,7 +51,7 @@ FAMILIES = {
         gated=None,
         feed_forward_out=("mlp.c_proj",),
     ),
-    "llama": _LLAMA,
+    "llama": Family("Llama"),
     "gpt_neox": Family(
         "GPT-NeoX",
         final_norm="final_layer_norm",
@@ -64,8 +63,8 @@ FAMILIES = {
         gated=None,
         feed_forward_out=("mlp.dense_4h_to_h",),
     ),
-    "qwen2": replace(_LLAMA, name="Qwen 2 and 2.5"),
-    "gemma": replace(_LLAMA, name="Gemma"),
+    "qwen2": Family("Qwen 2 and 2.5"),
+    "gemma": Family("Gemma"),
     "gemma2": Family(
         "Gemma 2",
         attention_out=("self_attn.o_proj", "post_attention_layernorm"),
@@ -116,3 +115,9 @@ def check_embeddable(name: str, config_file: Path) -> None:
             f"{name} is a {model_type!r} model, which cannot be probed. Choose a text encoder or "
             "decoder that Transformers has built in, such as BERT, RoBERTa, DeBERTa or GPT-2."
         )
+
+
+def with_fused_activation(config: Any) -> Any:
+    if getattr(config, "activation_function", None) == "gelu_new":
+        config.activation_function = "gelu_pytorch_tanh"  # the same formula in one kernel
+    return config

@@ -9,8 +9,11 @@ from pathlib import Path
 import psutil
 import torch
 
-from cap_core.base.errors import CapError
+from cap_core.base.errors import CapError, check_choice
+from cap_core.spec.options import DTYPES
 
+LOADING = threading.Lock()
+"""Transformers changes torch's default dtype, for the whole process, while it builds a model."""
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -21,6 +24,12 @@ def choose_device(name: str) -> torch.device:
     if name != "auto" and name not in available:
         raise CapError(f"No device {name!r} here. Choose from: auto, {', '.join(available)}.")
     return torch.device(available[0] if name == "auto" else name)
+
+
+def choose_dtype(name: str) -> torch.dtype:
+    check_choice("dtype", name, DTYPES)
+    dtype: torch.dtype = getattr(torch, name)
+    return dtype
 
 
 def total_memory(device: torch.device) -> int:
@@ -55,7 +64,3 @@ def matrix_speed(device: torch.device, dtype: torch.dtype = torch.float32) -> fl
     while len(timer.seconds) < 2 or sum(timer.seconds) < 2:
         timer.run()
     return timer.operations / statistics.median(timer.seconds)
-
-
-# Transformers changes torch's default dtype, for the whole process, while it builds a model.
-LOADING = threading.Lock()

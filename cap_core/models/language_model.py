@@ -1,17 +1,21 @@
 """A causal language model that can be entered and left at any block."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
+from cap_core.base.errors import CapError
 from cap_core.models.batching import CPU_TOKENS, BatchLimit, bytes_a_token
 from cap_core.models.block import Block, Rotation
-from cap_core.models.families import Family
+from cap_core.models.families import family_for
 from cap_core.models.layout import Layout, Packing
-from cap_core.models.provenance import ModelInfo
+from cap_core.models.provenance import ModelInfo, Tuning
 from cap_core.models.tokenizer import Tokenizer
+
+_TRIAL_IDS = (1, 2, 3, 4)
 
 
 class LanguageModel:
@@ -21,21 +25,24 @@ class LanguageModel:
     """
 
     def __init__(
-        self,
-        module: PreTrainedModel,
-        family: Family,
-        tokenizer: Tokenizer,
-        info: ModelInfo,
-        seen: frozenset[str] = frozenset(),
+        self, module: Any, tokenizer: Any, name: str, revision: str, tuning: Tuning | None
     ) -> None:
-        self.module = module
-        self.info = info
-        self.tokenizer = tokenizer
-        self.seen = seen
+        """Takes Transformers' model and tokenizer. Refuses a model that it would run wrongly."""
+        config, part = module.config, module.base_model.get_submodule
+        family = family_for(name, config.to_dict())
+        self.module: PreTrainedModel = module
+        self.tokenizer = Tokenizer(name, tokenizer, config)
+        self.info = ModelInfo(
+            name=name,
+            revision=revision,
+            family=family.name,
+            n_layers=config.num_hidden_layers,
+            tuned_from=tuning.origin() if tuning else None,
+        )
+        self.seen = frozenset(tuning.seen if tuning else ())
         """Digests of the prompts that the model was fine-tuned on."""
         self.device: torch.device = module.device
         self.dtype: torch.dtype = module.dtype
-        config, part = module.config, module.base_model.get_submodule
         head_width = getattr(config, "head_dim", None)
         head_width = head_width or config.hidden_size // config.num_attention_heads
         self.blocks = [Block(block, family, head_width) for block in part(family.blocks).children()]
@@ -46,6 +53,13 @@ class LanguageModel:
         self._positions = part(family.learned_positions) if family.learned_positions else None
         self._rotary = part(family.rotary) if family.rotary else None
         self._cap: float | None = getattr(config, "final_logit_softcapping", None)
+        with torch.inference_mode():
+            *_, stream = self.streams(Packing([_TRIAL_IDS]))
+            if not agree(self.logits(stream).cpu(), trial_logits(module), {self.dtype}):
+                raise CapError(
+                    f"Running {name} block by block does not give its own logits, so its "
+                    "results could not be trusted. Try float32, or another model."
+                )
 
     def __repr__(self) -> str:
         return f"<{self.info.name}: {self.info.n_layers} layers on {self.device}>"
@@ -78,3 +92,23 @@ class LanguageModel:
 
     def tensor(self, numbers: Sequence[int]) -> Tensor:
         return torch.tensor(numbers, device=self.device)
+
+
+@torch.inference_mode()
+def trial_logits(module: PreTrainedModel) -> Tensor:
+    """What the model's own forward pass gives for a few tokens, without dropout."""
+    training = [part for part in module.modules() if part.training]
+    module.eval()
+    try:
+        ids = torch.tensor([_TRIAL_IDS], device=module.device)
+        logits: Tensor = module(input_ids=ids, use_cache=False).logits
+    finally:
+        for part in training:
+            part.training = True
+    return logits[0].float().cpu()
+
+
+def agree(logits: Tensor, expected: Tensor, dtypes: set[torch.dtype]) -> bool:
+    """Whether two sets of logits differ by rounding alone, which grows with the largest."""
+    share = 2e-4 if dtypes == {torch.float32} else 1e-1
+    return bool((logits - expected).abs().max() <= share * expected.abs().max())

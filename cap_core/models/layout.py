@@ -7,7 +7,6 @@ Everything but attention treats the list as one batch. Attention gathers each se
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -49,8 +48,7 @@ class Packing:
         self.positions.extend(positions)
 
 
-@dataclass(frozen=True)
-class Bucket:
+class Bucket(NamedTuple):
     """Rows of similar shape. A short row repeats its last entry, which changes no result."""
 
     queries: Tensor
@@ -64,6 +62,8 @@ class Bucket:
 
 
 class Layout:
+    """The rows of a packing, sorted into buckets that attention can run as batches."""
+
     def __init__(self, rows: Sequence[PackedRow], device: torch.device) -> None:
         self._starts = [0, *accumulate(row.n_own for row in rows)]
         shapes = defaultdict(list)
@@ -74,9 +74,9 @@ class Layout:
 
     def buckets(self, n_rows: int) -> Iterator[Bucket]:
         """Those of the first ``n_rows`` rows."""
-        for indices, b in self._buckets:
+        for indices, bucket in self._buckets:
             if count := bisect_left(indices, n_rows):
-                yield Bucket(*(t[:count] for t in (b.queries, b.keys, b.distances, b.outputs)))
+                yield Bucket(*(part[:count] for part in bucket))
 
     def _bucket(
         self, rows: Sequence[PackedRow], indices: list[int], device: torch.device

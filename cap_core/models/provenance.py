@@ -10,6 +10,8 @@ from cap_core.base.records import Record
 from cap_core.base.settings import library_versions
 from cap_core.spec.finetune import TuningSettings
 
+TUNING_FILE = "finetune.json"
+
 
 class Origin(Record):
     """The model that a fine-tuned one was made from, and how."""
@@ -30,9 +32,6 @@ class ModelInfo(Record):
     tuned_from: Origin | None = None
 
 
-TUNING_FILE = "finetune.json"
-
-
 class Tuning(Record):
     format_version: Literal[1] = 1
     settings: TuningSettings
@@ -49,6 +48,16 @@ class Tuning(Record):
     command: str
     seen: tuple[str, ...]
     """Digests of the training and validation prompts, which no sweep of this model scores."""
+
+    def origin(self) -> Origin:
+        return Origin(
+            name=self.original.name,
+            revision=self.original.revision,
+            source=self.settings.source,
+            n_train=self.n_train,
+            validation_losses=self.validation_losses or (),
+            command=self.command,
+        )
 
 
 def read_tuning(folder: Path) -> Tuning | None:

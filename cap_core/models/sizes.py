@@ -11,8 +11,11 @@ from transformers import AutoConfig, AutoModel, AutoModelForCausalLM
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress
 from cap_core.models.families import check_embeddable, family_for, read_config
-from cap_core.models.files import fetch_model
-from cap_core.models.hardware import LOADING, choose_device, total_memory
+from cap_core.models.files import ModelFiles, fetch_model
+from cap_core.models.hardware import LOADING, choose_device, choose_dtype, total_memory
+
+_CROWDED = 0.85
+"""The share of a card's memory above which a model is spread over all the cards."""
 
 
 @dataclass(frozen=True)
@@ -31,30 +34,31 @@ def read_size(name: str, config_file: Path) -> ModelSize:
     family = family_for(name, stored)
     if stored.get("quantization_config"):
         raise CapError(f"{name} is quantised, which is not supported. Choose its original.")
-    try:
-        config = AutoConfig.from_pretrained(config_file.parent, trust_remote_code=False)
-        with torch.device("meta"):
-            skeleton = AutoModelForCausalLM.from_config(config, dtype=None, trust_remote_code=False)
-    except Exception as error:  # each family checks its own fields
-        raise CapError(f"{name} has a bad config.json ({error}). Get it again.") from None
+    skeleton = _skeleton(name, config_file.parent, AutoModelForCausalLM)
     block = skeleton.base_model.get_submodule(family.blocks)[0]
     projections = [block.get_submodule(part).weight.numel() for part in family.projections]
     return ModelSize(
-        config=config,
+        config=skeleton.config,
         n_weights=int(skeleton.num_parameters()),
         block=sum(weight.numel() for weight in block.parameters() if weight.ndim == 2),
         keys_and_values=sum(projections[1:]) or projections[0] * 2 // 3,
-        head=config.vocab_size * config.hidden_size,
+        head=skeleton.config.vocab_size * skeleton.config.hidden_size,
     )
 
 
-_CROWDED = 0.85
+def fetch_to_fit(
+    name: str, progress: Progress, device: torch.device, dtype: str = "float32", copies: int = 1
+) -> ModelFiles:
+    """Download a language model if need be, unless it could never fit."""
+    choose_dtype(dtype)  # a slip in it is said before anything is fetched
+    check = partial(check_fits, device=device, dtype=dtype, copies=copies)
+    return fetch_model(name, progress, check)
 
 
 def check_fits(name: str, config_file: Path, device: torch.device, dtype: str, copies: int) -> None:
     """Refuse a model from its config.json alone, before any weights are fetched."""
     n_weights = read_size(name, config_file).n_weights
-    needed = n_weights * getattr(torch, dtype).itemsize * copies
+    needed = n_weights * choose_dtype(dtype).itemsize * copies
     present = sum(map(total_memory, _cards(device) if copies == 1 else [device]))
     if needed > present:
         halve = ["--dtype bfloat16"] if dtype == "float32" else []
@@ -70,8 +74,30 @@ def device_map(name: str, config_file: Path, device: torch.device, dtype: str) -
     """How Accelerate should spread a model that would crowd one card. None if it need not."""
     if len(_cards(device)) == 1:
         return None
-    needed = read_size(name, config_file).n_weights * getattr(torch, dtype).itemsize
+    needed = read_size(name, config_file).n_weights * choose_dtype(dtype).itemsize
     return "balanced" if needed > _CROWDED * total_memory(device) else None
+
+
+def language_model_bytes(name: str, progress: Progress) -> int:
+    """In float32. Downloads the model if need be."""
+    folder = fetch_to_fit(name, progress, choose_device("auto")).folder
+    return read_size(name, folder / "config.json").n_weights * torch.float32.itemsize
+
+
+def encoder_bytes(name: str, progress: Progress, revision: str | None = None) -> int:
+    """In float32. Downloads the model if need be."""
+    folder = fetch_model(name, progress, check_embeddable, revision=revision).folder
+    return int(_skeleton(name, folder, AutoModel).num_parameters()) * torch.float32.itemsize
+
+
+def _skeleton(name: str, folder: Path, auto_class: Any) -> Any:
+    """The model with the shapes of its weights, but no memory for them."""
+    try:
+        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        with LOADING, torch.device("meta"):
+            return auto_class.from_config(config, dtype=None, trust_remote_code=False)
+    except Exception as error:  # each family checks its own fields
+        raise CapError(f"{name} has a bad config.json ({error}). Get it again.") from None
 
 
 def _cards(device: torch.device) -> list[torch.device]:
@@ -79,25 +105,3 @@ def _cards(device: torch.device) -> list[torch.device]:
     if device.type != "cuda" or device.index is not None:
         return [device]
     return [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
-
-
-_BYTES_A_WEIGHT = 4
-
-
-def language_model_bytes(name: str, progress: Progress) -> int:
-    """Downloads the model if need be, unless it could never fit."""
-    check = partial(check_fits, device=choose_device("auto"), dtype="float32", copies=1)
-    files = fetch_model(name, progress, check)
-    return read_size(name, files.folder / "config.json").n_weights * _BYTES_A_WEIGHT
-
-
-def encoder_bytes(name: str, progress: Progress, revision: str | None = None) -> int:
-    """Downloads the model if need be."""
-    folder = fetch_model(name, progress, check_embeddable, revision=revision).folder
-    try:
-        with LOADING, torch.device("meta"):
-            config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-            skeleton = AutoModel.from_config(config, trust_remote_code=False)
-    except Exception as error:  # each family checks its own fields
-        raise CapError(f"{name} has a bad config.json ({error}). Get it again.") from None
-    return int(skeleton.num_parameters()) * _BYTES_A_WEIGHT

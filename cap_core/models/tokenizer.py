@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -13,13 +13,15 @@ import tokenizers
 from cap_core.base.errors import CapError, check_choice
 from cap_core.base.notices import warn
 from cap_core.text.joints import FIRST_RULE, continuation
-from cap_core.text.prompts import check_prompt
+from cap_core.text.prompts import MAX_TOKENS, check_prompt
 from cap_core.text.tokens import Span, Tokens
 
 _BATCH = 4096
 
 
 class Framed(NamedTuple):
+    """A prompt's own tokens and their characters, between the tokens of its frame."""
+
     before: tuple[int, ...]
     ids: tuple[int, ...]
     offsets: tuple[Span, ...]
@@ -57,17 +59,13 @@ def first_unknown(backend: tokenizers.Tokenizer, text: str) -> str:
 
 
 class Tokenizer:
-    def __init__(
-        self,
-        backend: tokenizers.Tokenizer,
-        max_tokens: int,
-        start_id: int | None = None,
-        chat_frame: Callable[[], Frame] = Frame,
-    ) -> None:
-        self._backend = private_copy(backend)
-        self.max_tokens = max_tokens
-        self._start_id = start_id
-        self._chat_frame = cache(chat_frame)
+    def __init__(self, name: str, tokenizer: Any, config: Any) -> None:
+        """From Transformers' fast tokenizer, and the config of the model with that name."""
+        self._backend = private_copy(tokenizer.backend_tokenizer)
+        self.max_tokens: int = min(config.max_position_embeddings, MAX_TOKENS)
+        own_id = tokenizer.bos_token_id
+        self._start_id: int | None = config.bos_token_id if own_id is None else own_id
+        self._chat_frame = cache(partial(_chat_frame, name, tokenizer))
 
         # Start tokens are kept. An end token is not: the answer is read at the last position.
         sample = self._backend.encode("a")
@@ -77,7 +75,7 @@ class Tokenizer:
         self.frame = Frame(self._own_start)
         self._added: tuple[int, ...] = ()
         self._n_dropped = 0
-        self._name = cache(self.decode)
+        self._token_text = cache(self.decode)
 
     def framed(self, start_token: str = "tokenizer", chat_template: bool = False) -> "Tokenizer":
         """The same tokenizer, with a start token forced on or off, or inside a chat's user turn."""
@@ -104,7 +102,7 @@ class Tokenizer:
         if not own:
             raise CapError("The model's tokenizer finds nothing in the prompt. Type a word.")
         self.check_length(len(ids := before + own + after))
-        opening, closing = (tuple(map(self._name, part)) for part in (before, after))
+        opening, closing = (tuple(map(self._token_text, part)) for part in (before, after))
         return Tokens(prompt, ids, opening, offsets, closing)
 
     def in_pieces(self, prompt: str) -> Framed:
@@ -123,17 +121,17 @@ class Tokenizer:
             )
 
     def target_ids(
-        self, prompts: Sequence[str], answers: Sequence[str], joint: str = "auto"
+        self, prompts: Sequence[str], targets: Sequence[str], joint: str = "auto"
     ) -> list[tuple[int, ...]]:
-        """The tokens that each answer adds to its prompt. In a chat, it opens the model's turn.
+        """The tokens that each target adds to its prompt. In a chat, it opens the model's turn.
 
         One that would change the prompt's last token is tokenised alone, and has no tokens unless
         that gives exactly one.
         """
         if self.frame.after:
-            prompts, answers = ["\n"] * len(prompts), [answer.strip() for answer in answers]
+            prompts, targets = ["\n"] * len(prompts), [target.strip() for target in targets]
             joint = self.frame.reply_joint if joint == "auto" else joint
-        written = [continuation(p, a, joint) for p, a in zip(prompts, answers, strict=True)]
+        written = [continuation(p, t, joint) for p, t in zip(prompts, targets, strict=True)]
         found = self._added_by(prompts, written)
         merged = [n for n, ids in enumerate(found) if not ids and joint != FIRST_RULE]
         alone = self._added_by(["\n"] * len(merged), [written[n] for n in merged])
@@ -172,7 +170,7 @@ _DATE = "26 Jul 2024"
 """Llama 3's template otherwise names today's date, and no result could be made twice."""
 
 
-def chat_frame(name: str, tokenizer: Any) -> Frame:
+def _chat_frame(name: str, tokenizer: Any) -> Frame:
     """Transformers renders the template in Jinja's sandbox, where the user's text is only data."""
     if not tokenizer.chat_template:
         raise CapError(f"{name} has no chat template. Use an instruct model, or leave it off.")

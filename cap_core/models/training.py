@@ -11,15 +11,15 @@ import torch
 from torch.utils.data import DataLoader
 from transformers import (
     AutoTokenizer,
+    Conv1D,
     PreTrainedModel,
     PrinterCallback,
     Trainer,
     TrainerCallback,
     TrainingArguments,
 )
-from transformers.pytorch_utils import Conv1D
 from transformers.trainer_pt_utils import LengthGroupedSampler
-from transformers.utils.import_utils import is_torch_bf16_gpu_available
+from transformers.utils import is_torch_bf16_gpu_available
 
 from cap_core.base.errors import CapError, is_out_of_memory
 from cap_core.base.notices import warn
@@ -122,9 +122,8 @@ def train(
     class Resumable(Trainer):
         def get_train_dataloader(self) -> Any:
             sampler = _Sampler(examples, settings)
-            rows = DataLoader(
-                _dataset(examples), settings.batch_size, None, sampler, collate_fn=collate
-            )
+            dataset: Any = self.train_dataset
+            rows = DataLoader(dataset, settings.batch_size, sampler=sampler, collate_fn=collate)
             return self.accelerator.prepare(rows)
 
         def training_step(self, *arguments: Any, **options: Any) -> torch.Tensor:
@@ -142,26 +141,19 @@ def train(
                 raise Diverged(loss, state.global_step, settings)
 
     torch.manual_seed(settings.seed)
-    model: Any = _with_lora(module, settings) if settings.lora_rank else module.requires_grad_(True)
-    trainer = Resumable(
-        model,
-        arguments,
-        collate,
-        _dataset(examples),
-        _dataset(validation),
-        callbacks=[Reporter()],
-    )
+    rank = settings.lora_rank
+    model: Any = _with_lora(module, rank) if rank else module.requires_grad_(True)
+    trainer = Resumable(model, arguments, collate, examples, validation, callbacks=[Reporter()])
     trainer.remove_callback(PrinterCallback)
     trained = False
     try:
         trainer.train(resume_from_checkpoint=_last_checkpoint(out))
         trained = True
         # Added to weights in bfloat16, most of what the adapters learned would be rounded away.
-        whole = model.cpu().float().merge_and_unload() if settings.lora_rank else model
+        whole = model.cpu().float().merge_and_unload() if rank else model
         whole.save_pretrained(out)
-        AutoTokenizer.from_pretrained(tokenizer_folder, trust_remote_code=False).save_pretrained(
-            out
-        )
+        tokenizer = AutoTokenizer.from_pretrained(tokenizer_folder, trust_remote_code=False)
+        tokenizer.save_pretrained(out)
     except Exception as error:  # each file format's writer raises its own kind
         if is_out_of_memory(error):
             raise CapError(
@@ -177,14 +169,14 @@ def train(
     return tuple(entry["eval_loss"] for entry in trainer.state.log_history if "eval_loss" in entry)
 
 
-def collate(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
+def collate(rows: Sequence[TrainingText]) -> dict[str, Any]:
     """Pad on the left, so that the output head is needed only at the last few positions."""
-    width = max(len(row["input_ids"]) for row in rows)
-    ids = torch.tensor([[0] * (width - len(r["input_ids"])) + r["input_ids"] for r in rows])
+    width = max(len(row.ids) for row in rows)
+    ids = torch.tensor([(0,) * (width - len(row.ids)) + row.ids for row in rows])
     from_end = torch.arange(width, 0, -1)
-    real = from_end <= torch.tensor([[len(row["input_ids"])] for row in rows])
-    learned = from_end <= torch.tensor([[row["n_learned"]] for row in rows])
-    kept = max(row["n_learned"] for row in rows) + 1
+    real = from_end <= torch.tensor([[len(row.ids)] for row in rows])
+    learned = from_end <= torch.tensor([[row.n_learned] for row in rows])
+    kept = max(row.n_learned for row in rows) + 1
     return {
         "input_ids": ids,
         "attention_mask": real.long(),
@@ -196,10 +188,6 @@ def collate(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 def checkpoints(out: Path) -> Path:
     return out / ".checkpoints"
-
-
-def _dataset(examples: Sequence[TrainingText]) -> Any:
-    return [{"input_ids": list(e.ids), "n_learned": e.n_learned} for e in examples]
 
 
 def _last_checkpoint(out: Path) -> str | None:
@@ -215,10 +203,9 @@ def _last_checkpoint(out: Path) -> str | None:
     return None
 
 
-def _with_lora(module: PreTrainedModel, settings: TuningSettings) -> Any:
+def _with_lora(module: PreTrainedModel, rank: int) -> Any:
     from peft import LoraConfig, get_peft_model
 
-    rank = settings.lora_rank or 0
     transposed = any(isinstance(part, Conv1D) for part in module.modules())
     config = LoraConfig(
         task_type="CAUSAL_LM",

@@ -51,7 +51,7 @@ def test_a_split_goes_by_prompt_whatever_the_order(subjects, seed):
 def test_a_padded_batch_has_the_loss_of_its_rows_alone(tiny_model):
     model = oracle.plain_model(tiny_model.info.name)
     rows = [([5, 6, 7, 8, 9, 10], 1), ([11, 12, 13], 2), ([14, 15, 16, 17], 3)]
-    batch = training.collate([{"input_ids": ids, "n_learned": n} for ids, n in rows])
+    batch = training.collate([training.TrainingText(tuple(ids), n) for ids, n in rows])
     losses = []
     for ids, n in rows:
         log_p = model(torch.tensor([ids])).logits[0].log_softmax(-1)

@@ -23,7 +23,7 @@ def test_a_loaded_model_gives_what_its_folder_gives_and_is_left_alone(tiny_model
     assert all(weight.requires_grad for weight in given.parameters())
 
 
-@pytest.mark.parametrize("family", ["gpt_neox", "gemma2"])
+@pytest.mark.parametrize("family", ["gpt2", "gpt_neox", "llama", "gemma2"])
 def test_a_bridge_gives_what_its_folder_gives(tiny_folders, family):
     from transformer_lens.model_bridge import TransformerBridge
 
@@ -31,6 +31,8 @@ def test_a_bridge_gives_what_its_folder_gives(tiny_folders, family):
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     tokenizer.bos_token = tokenizer.eos_token = tokenizer.convert_ids_to_tokens(0)
     bridge = TransformerBridge.boot_transformers(folder, device="cpu", tokenizer=tokenizer)
+    assert pooled(bridge) == pooled(folder)
+    bridge.enable_compatibility_mode(disable_warnings=True, no_processing=True)
     assert pooled(bridge) == pooled(folder)
     bridge.enable_compatibility_mode(disable_warnings=True)
     with pytest.raises(CapError, match="folded and centred"):
