@@ -24,7 +24,7 @@ def choose_columns(
     """
     grid = found is not None
     try:
-        found = found or find_table(file, [*needed, *optional], [needed])
+        found = found or find_table(file, needed, optional)
         top = [cells[:_COLUMNS] for cells in found.top[:_ROWS]]
     except CapError as error:
         notice(str(error), "error")

@@ -38,7 +38,7 @@ def bounded(file: TableFile) -> TableFile:
 
 def small_table(file: TableFile) -> tuple[list[Item], list[str]]:
     """The items, and which of the optional columns they fill."""
-    table = find_table(file := bounded(file), [*NEEDED, *OPTIONAL], [NEEDED])
+    table = find_table(file := bounded(file), NEEDED, OPTIONAL)
     rows = [cells for _, cells in islice(table.records(_OPTIONAL), MAX_ITEMS + 1)]
     columns = [name for name in _OPTIONAL if any(row[name] for row in rows)]
     needed = [name for name in columns if name != "parse"]  # which may go unused

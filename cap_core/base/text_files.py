@@ -30,17 +30,23 @@ def read_text(path: Path, max_bytes: int) -> str:
 def decode(data: bytes, name: str, max_bytes: int) -> str:
     """UTF-8, UTF-16 or Windows-1252, with plain line breaks and composed accents."""
     check_bytes(name, len(data), max_bytes)
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    # With one byte as its sample, it takes the first encoding that fits. Otherwise valid UTF-8
+    # that is full of symbols would look messy to it, and be read as Windows-1252.
+    match = from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=inf,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
+    text = str(match).replace("\ufeff", "")  # joined files have several
+    if match is None or "\0" in text or text.startswith("ï»¿"):
         raise CapError(
-            f"{name} is a document, an archive or an old workbook. Save it as CSV or plain text."
+            f"{name} is not text in a known encoding. It may be a document, an archive or an old "
+            "workbook. Save it in UTF-8, as CSV or plain text."
         )
-    # No text is too messy, or valid UTF-8 that is full of symbols would be read as Windows-1252.
-    found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
-    match = min(found, key=lambda one: _ENCODINGS.index(one.encoding), default=None)
-    text = "\0" if match is None else str(match).replace("\ufeff", "")  # joined files have several
-    if "\0" in text or text.startswith("ï»¿"):
-        raise CapError(f"{name} is not text in a known encoding. Save it in UTF-8.")
-    if match and match.encoding == "cp1252":
+    if match.encoding == "cp1252":
         warn(f"{name} was read as Windows-1252. If its letters look wrong, save it in UTF-8.")
     return composed(text.replace("\r\n", "\n").replace("\r", "\n"))
 

@@ -37,7 +37,7 @@ def read_chip(folder: Path) -> Dataset:
         [(phrase, left, right, idiom, None) for idiom, phrase, left, right in rows]
     )
 
-    table = find_table(TableFile.at(folder / _RATINGS), (), ())
+    table = find_table(TableFile.at(folder / _RATINGS))
     if table.header[1 : len(rows) + 1] != list(phrases["phrase"]):
         raise CapError(
             f"{folder / _RATINGS} does not have a column for each phrase of {_PHRASES}, in its "
@@ -58,7 +58,7 @@ def read_chip(folder: Path) -> Dataset:
 
 
 def _phrase_rows(path: Path) -> list[list[str]]:
-    table = find_table(TableFile.at(path), (), ())
+    table = find_table(TableFile.at(path))
     rows = [table.header, *(row for _, row in table.rows)]  # it has no header
     if not all(len(row) >= 4 and all(row[:4]) for row in rows):
         raise CapError(f"{path} must have an idiom, a phrase and two children on each row.")
@@ -74,7 +74,7 @@ def _closer(path: Path, rows: list[list[str]]) -> dict[str, str]:
         for side, child in (("left", row[2]), ("right", row[3]))
     }
     columns = ["phrase", "closer_meaning_human"]
-    table = find_table(TableFile.at(path), columns, [columns])
+    table = find_table(TableFile.at(path), columns)
     if len(table.places(columns)) < len(columns):
         raise CapError(f"{path} lacks the column {' or '.join(columns)}. Get the file again.")
     chosen = (record.values() for _, record in table.records(columns))

@@ -9,6 +9,7 @@ import pandas as pd
 from cap_core.base.errors import CapError
 from cap_core.base.tables.cells import folded
 
+MAX_PHRASES = 50_000
 PHRASE_COLUMNS = {
     "phrase": "str",
     "left": "str",

@@ -8,12 +8,12 @@ from itertools import islice
 
 from cap_core.base.errors import CapError
 from cap_core.base.tables import cells
-from cap_core.base.tables.reading import MAX_ROWS, Record, Table, TableFile
+from cap_core.base.tables.reading import Record, Table, TableFile
 from cap_core.base.tables.roles import listed
-from cap_core.ratings.dataset import PHRASE_COLUMNS, Scale
-from cap_core.ratings.layouts import NO_SENSE, ROLES, grid_columns, ratings_table, summaries
+from cap_core.base.tables.sheets import MAX_ROWS
+from cap_core.ratings.dataset import MAX_PHRASES, PHRASE_COLUMNS, Scale
+from cap_core.ratings.layouts import NO_SENSE, ROLES, grid_columns, ratings_table, statistics
 from cap_core.ratings.phrase_sets import (
-    MAX_PHRASES,
     Found,
     PhraseRow,
     check_size,
@@ -26,7 +26,7 @@ MAX_RATINGS = 1_000_000
 
 _NUMBERS = ("rating", "left_rating", "right_rating")
 
-Item = tuple[str, int]
+PhraseKey = tuple[str, int]
 """A phrase, and which of its occurrences in the set it is, from 1."""
 
 
@@ -42,8 +42,8 @@ class Answer:
 class RatingsFile:
     name: str
     scale: Scale
-    phrases: dict[Item, PhraseRow]
-    answers: dict[tuple[str, Item], Answer]
+    phrases: dict[PhraseKey, PhraseRow]
+    answers: dict[tuple[str, PhraseKey], Answer]
     excluded: set[str]
 
     def summary(self, study: str, added: int) -> str:
@@ -85,8 +85,8 @@ def read_ratings(file: TableFile, scale: Scale) -> RatingsFile:
         raise CapError(f"{file.name} has no ratings. Fill some in, or choose other columns.")
     read.phrases.update(zip(list(read.phrases), flagged(read.phrases.values()), strict=True))
     if "rater" in table.columns:
-        raters = {rater for rater, _ in read.answers}
-        found["raters that were read, but are named like a statistic"] = sorted(summaries(raters))
+        doubtful = statistics({rater for rater, _ in read.answers}, "rater")
+        found["raters that were read, but are named like a statistic"] = sorted(doubtful)
     table.tell(found)
     return read
 
@@ -131,15 +131,14 @@ def _gridded(table: Table, grid: list[int], found: Found) -> Iterator[Record]:
             found["repeated phrases, read as further items"] += [phrase] * (seen[phrase] > 1)
         return record
 
-    if faults := [table.sheet.faults[at] for at in grid if at in table.sheet.faults]:
-        raise table.error(*min(faults))
     rows = list(islice(table.rows, 2 * MAX_PHRASES if by_phrase else None))
-    totals = (cells.totals if by_phrase else summaries)(row[places[side]] for _, row in rows)
+    totals = statistics((row[places[side]] for _, row in rows), side)
     found[f"rows left out, as statistics and not {side}s"] = sorted(totals)
     along = {at: counted({top: table.header[at]}) for at in grid}
     for done, (number, row) in enumerate(row for row in rows if row[1][places[side]] not in totals):
         down = blank | counted({role: row[at] for role, at in places.items()})
-        for at in [at for at in grid if row[at] or not (done or by_phrase)] or grid[:by_phrase]:
+        filled = [at for at in grid if row[at]]
+        for at in (filled or grid[:1]) if by_phrase else (filled if done else grid):
             yield number, down | along[at] | {"rating": row[at]}
 
 

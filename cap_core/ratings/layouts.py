@@ -8,8 +8,7 @@ from cap_core.base.errors import CapError
 from cap_core.base.tables import cells
 from cap_core.base.tables.reading import Table, TableFile, find_table
 from cap_core.base.tables.roles import IGNORE, hint, listed
-from cap_core.ratings.dataset import PHRASE_COLUMNS
-from cap_core.ratings.phrase_sets import MAX_PHRASES
+from cap_core.ratings.dataset import MAX_PHRASES, PHRASE_COLUMNS
 
 LONG = ("rater", "phrase", "rating")
 DETAILS = ("left_rating", "right_rating", "occurrence", "no_sense", "seconds", "excluded")
@@ -17,7 +16,6 @@ ROLES = ("rater", *PHRASE_COLUMNS, "rating", *DETAILS)
 NO_SENSE = ("does not make sense", "doesn't make sense", "no sense")
 
 _RATERS = ["participant", "participant_id", "rater_id", "annotator", "respondent", "prolific_pid"]
-_INDEX = ("", "unnamed:_0")
 _LABEL = re.compile(
     rf"|unnamed:_\d+|(item_?)?id|item|index|no\.|#|{IGNORE}"
     r"|(comment|note|remark)s?|feedback|gender|sex|e-?mail|date"
@@ -31,8 +29,14 @@ _FIELD = re.compile(
     + "|".join(DETAILS)
 )
 """What survey tools and experiments record. Where these are, other such columns may be too."""
+_STATISTIC = "mean|average|avg|median|totals?|sum|count|sd|stdev|std|n"
+_MEASURE = "rat(er|ing)s?|scores?|responses|participants|annotators"
+_TOTAL = re.compile(
+    rf"((grand|row|column|overall)_)?({_STATISTIC})|({_MEASURE})_({_STATISTIC})"
+    rf"|({_STATISTIC}|se|min|max|num|(no|number)_of)_?({_MEASURE})"
+)
 _MEAN = re.compile(r"(^|_)(mean|average|avg|median|total|stdev|std|stddev|variance)(_|$)")
-_MEANS = (
+_ONLY_MEANS = (
     "It has no column rater, so its numbers look like means. “ratings import” can store one column "
     "of means as a single rater, which “chip --study” compares with a model. “study create "
     "--phrases” takes the phrases alone."
@@ -41,16 +45,15 @@ _MEANS = (
 
 def ratings_table(file: TableFile) -> Table:
     """With the rater's column marked, if it has another plain name or is an unnamed first one."""
-    layouts = [LONG, ["phrase"], *([name] for name in ("rater", *_RATERS)), ["rating"]]
-    table = find_table(file, ROLES, layouts, least=2)
+    table = find_table(file, LONG, ROLES, ["phrase", "rater", *_RATERS, "rating"], least=2)
     names = table.columns
-    if "rater" in names or "rater" in dict(table.chosen) or len(names) < 2:
+    if "rater" in (*names, *table.chosen) or len(names) < 2:
         return table
     raters = [at for at, name in enumerate(names) if name in _RATERS]
-    if not {*LONG} & {*names} and not raters and names[0] in _INDEX:  # as pandas and CHIP have it
-        second = [row[1] for row in table.top]
-        labelled = _LABEL.fullmatch(names[1]) or hint("rater", names[1])
-        raters = [] if labelled or _is_text(second) or _phrases_down(table, 0) else [0]
+    if not raters and not {*LONG} & {*names} and names[0] in ("", "unnamed:_0"):  # as in CHIP
+        only_an_index = _LABEL.fullmatch(names[1]) or hint("rater", names[1])
+        only_an_index = only_an_index or _is_text([row[1] for row in table.top])
+        raters = [] if only_an_index or _phrases_down(table, 0) else [0]
     return table.assuming({"rater": raters[0]}) if len(raters) == 1 else table
 
 
@@ -59,7 +62,7 @@ def grid_columns(table: Table) -> list[int]:
 
     Each doubt is met with a proposal, and the next step builds on it, so the flag comes out whole.
     """
-    if {*LONG} - ({"rater"} & dict(table.chosen).keys()) <= {*table.columns}:
+    if {*LONG} - ({"rater"} & {*table.chosen}) <= {*table.columns}:
         table.report(ROLES)
         return []
     rows = [row for _, row in islice(table.rows, MAX_PHRASES)]
@@ -73,9 +76,9 @@ def grid_columns(table: Table) -> list[int]:
         table = table.proposing([side])
 
     names, by_phrase = table.columns, "phrase" in table.columns
-    own, kind = (list(PHRASE_COLUMNS), "raters") if by_phrase else (["rater"], "phrases")
+    own, top = (list(PHRASE_COLUMNS), "rater") if by_phrase else (["rater"], "phrase")
     free = {at for at, name in enumerate(names) if name not in own and not _LABEL.fullmatch(name)}
-    totals = (summaries if by_phrase else cells.totals)(table.header[at] for at in free)
+    totals = statistics((table.header[at] for at in free), top)
     means = {at for at in free if table.header[at] in totals}
     fields = {at for at in free if _FIELD.fullmatch(names[at])}
     grid = sorted(free - means - fields - text)
@@ -89,38 +92,48 @@ def grid_columns(table: Table) -> list[int]:
         # A lone column beside a mean is a rater's only if it is what the mean was taken of.
         lone = len(grid) < 2 and all(columns[at] != columns[m] for at in grid for m in means)
         if scored or (means and lone):
-            proposal = table.assuming({"rater": None}).proposing(["rating"])
-            raise proposal.unclear(_MEANS)
+            raise table.assuming({"rater": None}).proposing(["rating"]).unclear(_ONLY_MEANS)
     elif by_phrase or scored or any(repeats or hint("phrase", names[at]) for at in words):
         problem = f"It seems to have a row for each rating, but has no column {lacking}."
         raise table.proposing(LONG).unclear(problem)
-    if odd := sorted(
-        {at for at in fields - text if any(columns[at])} | (set() if by_phrase else words)
-    ):
-        doubts.append(f"These do not look like {kind}: {listed([table.header[at] for at in odd])}.")
-        table = table.assuming([(IGNORE, at) for at in odd])
+    numeric_fields = {at for at in fields - text if any(columns[at])}
+    if odd := sorted(numeric_fields if by_phrase else numeric_fields | words):
+        doubts.append(f"These do not look like {top}s: {listed([table.header[at] for at in odd])}.")
+        table = table.assuming({}, odd)
     grid = [at for at in grid if not (by_phrase and all(map(cells.is_missing, columns[at])))]
     if not grid:
         raise CapError(
             f"{table.name} has no ratings. Its columns are {listed(table.labels)}. Add a column "
-            f"named rating, or one for each of the {kind}."
+            f"named rating, or one for each of the {top}s."
         )
     if doubts:
         raise table.unclear(*doubts)
-    table.report(own, grid, kind)
+    table.report(own, grid, f"{top}s")
     return grid
 
 
-def summaries(raters: Iterable[str]) -> set[str]:
-    """Names such as meanRating. SD, N and Max may be people, unless there is a mean beside them."""
-    keys = {name: cells.name_words(name) for name in raters}
-    names = set(keys.values())
-    found = set(filter(_MEAN.search, names)) | (cells.totals(names) - {"sd", "n"})
-    if {"m", "sd"} <= names:
-        found.add("m")
-    if found:
-        found |= {"sd", "se", "n"} | ({"min", "max"} if {"min", "max"} <= names else set())
-    return {name for name, key in keys.items() if key in found}
+def statistics(names: Iterable[str], among: str) -> set[str]:
+    """The names among those of phrases or of raters that stand for a statistic.
+
+    A phrase must say nothing else: "Mean rating", but not "mean streak". SD, N and Max may be
+    raters, unless there is a mean beside them.
+    """
+    words = {name: _words(name) for name in names}
+    present = set(words.values())
+    found = set(filter(_TOTAL.fullmatch, present))
+    if among == "rater":
+        found = (found - {"sd", "n"}) | set(filter(_MEAN.search, present))
+        if {"m", "sd"} <= present:
+            found.add("m")
+        if found:
+            found |= {"sd", "se", "n"} | ({"min", "max"} if {"min", "max"} <= present else set())
+    return {name for name in words if words[name] in found}
+
+
+def _words(name: str) -> str:
+    """``mean_rating`` for "Mean rating:" and ``meanRating``. An ID such as R_3aVg stays whole."""
+    spaced = name if "_" in name else re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", name)
+    return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def _is_text(column: Sequence[str]) -> bool:

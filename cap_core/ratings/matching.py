@@ -20,6 +20,7 @@ from cap_core.base.tables import cells
 from cap_core.base.tables.reading import TableFile, find_table, read_table
 from cap_core.base.tables.roles import Columns
 from cap_core.base.text_files import decode
+from cap_core.ratings.layouts import statistics
 
 Entry = tuple[str, str, float]
 """A phrase in lower case, its pattern and its count."""
@@ -35,16 +36,15 @@ _TABLE_COLUMNS = ["phrase", "pattern", "count"]
 def read_idioms(path: Path, columns: Columns = None) -> list[str]:
     """From a table, or from a list with one on each line and no header."""
     file = TableFile.at(path, columns)
-    table = find_table(file, ["idiom"], [["idiom"], ["phrase"]])
+    table = find_table(file, ["idiom"], signs=["phrase"])
     if not {"idiom", "phrase"} & {*table.columns} and not table.sheet.title:
         lines = list(filter(str.strip, decode(file.data, file.name, file.max_bytes).split("\n")))
         if not lines or not re.search(r"\S\t+\S|[,;|]\S|^\s*[{\[]", lines[0]):
             note(f"{path} has no header, so each of its {len(lines):,} lines is read as an idiom.")
             return lines
-    role = "phrase" if "phrase" in table.columns and "idiom" not in table.columns else "idiom"
-    table.require([role])
-    idioms = [record[role] for _, record in table.records([role])]
-    roles = [role]
+    roles = ["phrase" if "phrase" in table.columns and "idiom" not in table.columns else "idiom"]
+    table.require(roles)
+    idioms = [record[roles[0]] for _, record in table.records(roles)]
     if "phrase" in table.columns and cells.are_flags(idioms):
         roles = ["phrase", "idiom"]
         idioms = [r["phrase"] for _, r in table.records(roles) if cells.flag(r["idiom"], "idiom")]
@@ -174,7 +174,7 @@ def _ngram_entries(path: Path) -> Iterator[Entry]:
 def _table_entries(path: Path, columns: Columns) -> list[Entry]:
     table, entries = read_table(TableFile.at(path, columns), _TABLE_COLUMNS), []
     for number, record in table.records(_TABLE_COLUMNS):
-        if not record["pattern"] and cells.totals([record["phrase"]]):
+        if not record["pattern"] and statistics([record["phrase"]], "phrase"):
             table.tell({"rows left out, as statistics and not phrases": [record["phrase"]]})
             continue
         try:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import pandas as pd
@@ -16,12 +17,12 @@ from cap_core.base.tables import cells
 from cap_core.base.tables.reading import Record, Table, TableFile, read_table
 from cap_core.base.tables.roles import listed
 from cap_core.ratings.chip import chip_folder, read_chip
-from cap_core.ratings.dataset import PHRASE_COLUMNS, Dataset, phrase_frame
+from cap_core.ratings.dataset import MAX_PHRASES, PHRASE_COLUMNS, Dataset, phrase_frame
+from cap_core.ratings.layouts import statistics
 from cap_core.text.doubts import warn_of_language
 from cap_core.text.tree import Parser, walk
 
 STARTER = "Starter set"
-MAX_PHRASES = 50_000
 _MAX_ROWS = 1_000_000
 
 _DECIMAL_COMMA = re.compile(r"0,\d+|[\d.]+,(\d{1,2}|\d{4,})")
@@ -43,16 +44,11 @@ def read_phrases(file: TableFile) -> pd.DataFrame:
     table = read_table(file, ["phrase"], PHRASE_COLUMNS)
     records = _records(table)
     found: Found = defaultdict(list)
-    while len(records) > 1 and cells.totals([records[-1][1]["phrase"]]):
+    while len(records) > 1 and statistics([records[-1][1]["phrase"]], "phrase"):
         found["last rows left out, as statistics and not phrases"] += [records.pop()[1]["phrase"]]
-    given = [(number, record["frequency"]) for number, record in records]
-    decimal_commas = any(_DECIMAL_COMMA.fullmatch(cell) for _, cell in given)
+    _settle_marks(table, records)
     rows: dict[str, PhraseRow] = {}
     for number, record in records:
-        if decimal_commas and _POINTED_THOUSANDS.fullmatch(record["frequency"]):
-            record["frequency"] = record["frequency"].replace(".", "")
-        if decimal_commas:  # then the comma of 3,125 is one too
-            record["frequency"] = record["frequency"].replace(",", ".")
         try:
             row = phrase_row(record, found)
         except CapError as error:
@@ -60,7 +56,6 @@ def read_phrases(file: TableFile) -> pd.DataFrame:
         if rows.setdefault(cells.folded(row[0]), row) is not row:
             found["repeats of a phrase left out, as its first row is kept"].append(row[0])
     check_size(file.name, len(rows))
-    _check_points(table, given)
     table.tell(found)
     return phrase_frame(flagged(rows.values()))
 
@@ -90,28 +85,30 @@ def flagged(rows: Collection[PhraseRow]) -> list[PhraseRow]:
 
 def optional_number(cell: str, role: str, found: Found) -> float | None:
     """No result needs it, so a cell that is no number costs only itself."""
+    read = partial(cells.count, whole=False) if role == "frequency" else cells.number
     try:
-        return (
-            cells.count(cell, role, whole=False)
-            if role == "frequency"
-            else cells.number(cell, role)
-        )
+        return read(cell, role)
     except CapError:
         found[f"cells of {role} left out, as they are not numbers"].append(cell)
         return None
 
 
-def _check_points(table: Table, given: list[tuple[int, str]]) -> None:
-    """A frequency may be a count or a logarithm, so 1.200 beside 31 could be either."""
-    pointed = [(number, cell) for number, cell in given if "." in cell]
-    counts = any(re.fullmatch(r"\d{2,3}", cell) for _, cell in given)
-    if pointed and counts and all(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", c) for _, c in pointed):
-        number, cell = pointed[0]
+def _settle_marks(table: Table, records: list[Record]) -> None:
+    """What a comma or a point means in one frequency depends on the others in its column."""
+    given = {number: record["frequency"] for number, record in records}
+    pointed = {number: cell for number, cell in given.items() if "." in cell}
+    # A frequency may be a count or a logarithm, so 1.200 beside 31 could be either.
+    unsure = pointed and all(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", c) for c in pointed.values())
+    if unsure and any(re.fullmatch(r"\d{2,3}", cell) for cell in given.values()):
         raise table.error(
-            number,
-            f"the point in the frequency {cell} may mark thousands. If it does, remove it. "
-            "If not, add a fourth decimal.",
+            min(pointed),
+            f"the point in the frequency {pointed[min(pointed)]} may mark thousands. If it does, "
+            "remove it. If not, add a fourth decimal.",
         )
+    if any(map(_DECIMAL_COMMA.fullmatch, given.values())):  # then the comma of 3,125 is one too
+        for number, record in records:
+            thousands = "." if _POINTED_THOUSANDS.fullmatch(given[number]) else ""
+            record["frequency"] = given[number].replace(thousands, "").replace(",", ".")
 
 
 def check_size(name: str, n_phrases: int) -> None:

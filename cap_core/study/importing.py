@@ -9,7 +9,7 @@ from cap_core.base.notices import warn
 from cap_core.base.tables.cells import folded
 from cap_core.base.tables.roles import listed
 from cap_core.ratings.dataset import PHRASE_COLUMNS
-from cap_core.ratings.files import Item, RatingsFile
+from cap_core.ratings.files import PhraseKey, RatingsFile
 from cap_core.study.storage.database import Database
 from cap_core.study.storage.schema import answers, now, phrases, raters
 from cap_core.study.studies import IMPORTED, Study, insert_study, select_studies
@@ -70,10 +70,12 @@ def _target(connection: sa.Connection, file: RatingsFile, name: str | None) -> S
     return study
 
 
-def _add_phrases(connection: sa.Connection, study: Study, file: RatingsFile) -> dict[Item, int]:
+def _add_phrases(
+    connection: sa.Connection, study: Study, file: RatingsFile
+) -> dict[PhraseKey, int]:
     """A phrase that an earlier file spelled another way, such as red_herring, is that phrase."""
 
-    def stored() -> dict[Item, int]:
+    def stored() -> dict[PhraseKey, int]:
         rows = connection.execute(phrases.select().where(phrases.c.study_id == study.id))
         return {(row.phrase, row.occurrence): row.id for row in rows}
 

@@ -12,12 +12,6 @@ _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "-", "−
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d{1,2})?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3})*")
 _BOTH_MARKS = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3})*(?!\1)[.,]\d+")
-_STATISTIC = "mean|average|avg|median|totals?|sum|count|sd|stdev|std|n"
-_MEASURE = "rat(er|ing)s?|scores?|responses|participants|annotators"
-_TOTAL = re.compile(
-    rf"((grand|row|column|overall)_)?({_STATISTIC})|({_MEASURE})_({_STATISTIC})"
-    rf"|({_STATISTIC}|se|min|max|num|(no|number)_of)_?({_MEASURE})"
-)
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _FLAGS = {"true": True, "yes": True, "y": True, "1": True, "1.0": True}
 _FLAGS |= {"false": False, "no": False, "n": False, "0": False, "0.0": False, "": False}
@@ -51,17 +45,6 @@ def count(cell: str, what: str, *, whole: bool = True) -> float | None:
 
 def column_name(cell: str) -> str:
     return "_".join(cell.casefold().split())
-
-
-def name_words(name: str) -> str:
-    """``mean_rating`` for "Mean rating:" and ``meanRating``. An ID such as R_3aVg stays whole."""
-    spaced = name if "_" in name else re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", name)
-    return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
-
-
-def totals(phrases: Iterable[str]) -> set[str]:
-    """Those that name a statistic and nothing else: "Mean rating", but not "mean streak"."""
-    return {phrase for phrase in phrases if _TOTAL.fullmatch(name_words(phrase))}
 
 
 def are_flags(column: Iterable[str]) -> bool:

@@ -3,18 +3,14 @@
 import csv
 import re
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pandas as pd
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _UNSAFE = re.compile(r"'*\s*[-=+@]|''+\w")
 _ESCAPED = re.compile(r"'+\s*[-=+@]|''+\w")  # 0.1.0 wrote 'tis as ''tis
 
 
-def to_csv(table: "pd.DataFrame") -> str:
+def to_csv(table: pd.DataFrame) -> str:
     """Numbers are unrounded. Text that could run as a formula gets a leading apostrophe.
 
     So does text that looks as if it had been given one, so that ``original`` is exact.

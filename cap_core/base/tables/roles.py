@@ -28,9 +28,10 @@ _HINTS = {
 class UnclearColumns(CapError):
     """The header does not settle the roles. The app shows ``problem``, and asks with a form."""
 
-    def __init__(self, problem: str, proposed: Pairs = ()) -> None:
+    def __init__(self, problem: str, proposed: Pairs) -> None:
         self.problem, self.proposed = problem, list(proposed)
-        super().__init__(f"{problem} If so, add {columns_flag(self.proposed)}")
+        flag = shlex.quote(write_columns(self.proposed))
+        super().__init__(f"{problem} If so, add --columns {flag}")
 
 
 def hint(role: str, name: str) -> int:
@@ -54,11 +55,6 @@ def write_columns(pairs: Pairs) -> str:
         return '"{}"'.format(name.replace('"', '""')) if re.search('^"|,.*=|,$', name) else name
 
     return ",".join(f"{role}={quoted(name)}" for role, name in pairs)
-
-
-def columns_flag(pairs: Pairs) -> str:
-    """As it is typed in a shell."""
-    return f"--columns {shlex.quote(write_columns(pairs))}"
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
