@@ -1,4 +1,4 @@
-# The app with PostgreSQL. See docs/deploying.md.
+# The app with PostgreSQL. See docs/guides/hosting.md.
 name: cap-explorer
 
 services:

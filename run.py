@@ -40,7 +40,7 @@ def obstacle() -> "str | None":
             f"CAP Explorer needs Python {PYTHONS[0]} to {PYTHONS[-1]}, and this is {python}. "
             "Run this file with one of those."
         )
-    elsewhere = "Use another computer, or the Docker image (docs/deploying.md)."
+    elsewhere = "Use another computer, or the Docker image (docs/guides/hosting.md)."
     if system == "Darwin" and machine != "arm64":
         return f"torch has no build for Intel Macs, or for an Intel Python on others. {elsewhere}"
     if system == "Darwin" and _older(platform.mac_ver()[0], 14):

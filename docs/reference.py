@@ -17,7 +17,7 @@ FILE = Path(__file__).with_suffix(".md")
 _HEAD = """# Reference
 
 Every command and library function, as `python -m docs.reference` reads them from the code.
-[Commands](commands.md) has the conventions, settings and limits.
+[Getting started](start.md#what-scripts-can-rely-on) has the conventions that they share.
 """
 
 

@@ -1,4 +1,4 @@
-"""Summaries of a sweep's measures of information. See docs/information.md."""
+"""Summaries of a sweep's measures of information. See docs/method/pooling.md."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""A parser's stored scores against a gold treebank. See docs/parsers.md."""
+"""A parser's stored scores against a gold treebank. See docs/method/pooling.md."""
 
 from typing import Literal
 

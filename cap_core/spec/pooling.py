@@ -24,7 +24,7 @@ POSITIONS = ("renumbered", "original")
 
 @dataclass(frozen=True)
 class Variant:
-    """What is pooled, and what becomes of the pooled vectors. See docs/pooling.md."""
+    """What is pooled, and what becomes of the pooled vectors. See docs/method/pooling.md."""
 
     site: str = RESIDUAL
     norm_preserving: bool = False

@@ -1,4 +1,4 @@
-"""The joint between a prompt and its target: a space, or nothing. See docs/own-models.md."""
+"""The joint between a prompt and its target: a space, or nothing. See docs/guides/pooling.md."""
 
 import re
 import unicodedata

@@ -1,1 +1,1 @@
-"""The ratings database: SQLite or PostgreSQL. See docs/studies.md for the format."""
+"""The ratings database: SQLite or PostgreSQL. See docs/formats.md for the format."""
