@@ -1,85 +1,95 @@
-"""Options that several commands share."""
+"""Flags: those made from the declarations in cap_core/spec, and those that commands share."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from typer import Option
 
 from cap_core.base.errors import CapError
-from cap_core.spec.options import Settings
+from cap_core.spec.options import Options, as_typed
+from cap_core.spec.probe import ProbeSettings
+from cap_core.spec.sweep import SweepSettings
 
-Model = Annotated[str, Option(help="A Hugging Face hub name, or a local folder.")]
-Device = Annotated[str, Option(help="auto (CUDA, else MPS, else the CPU), cpu, mps, cuda, cuda:N.")]
-Dtype = Annotated[str, Option(help="float32, bfloat16 or float16.")]
-Depth = Annotated[int, Option(help="Phrases lie this far below the root of the parse.")]
-JoinLastToken = Annotated[
-    bool, Option("--join-last-token", help="Pool the prompt's last token with its phrase.")
-]
-Task = Annotated[str | None, Option(help="idm (definitions), sp (synonyms) or hp (hypernyms).")]
-Items = Annotated[
-    str | None, Option(help="A CSV, TSV, xlsx or JSON file with the columns prompt and target.")
-]
-Columns = Annotated[
-    str | None,
-    Option(metavar="ROLE=NAME,…", help="Which column of the table plays which role."),
-]
-Site = Annotated[
-    str, Option(help="residual, attention-pattern, attention-output, mlp-hidden or mlp-output.")
-]
-NormPreserving = Annotated[
-    bool, Option("--norm-preserving", help="Rescale a pooled vector to its span's mean norm.")
-]
-Broadcast = Annotated[
-    bool, Option("--broadcast", help="Write a pooled vector over its span, keeping the length.")
-]
-Positions = Annotated[str, Option(help="Rotary positions after pooling: renumbered or original.")]
-Template = Annotated[
-    str | None, Option(help="Your own wording, with {} for the word, definition or prompt.")
-]
-PoolTemplate = Annotated[bool, Option(help="Whether the template's tokens are pooled too.")]
-Underscores = Annotated[str, Option(help="kept, or spaces in their place.")]
-StartToken = Annotated[
-    str, Option(help="A start-of-text token: on, off, or as the tokenizer does by itself.")
-]
-ChatTemplate = Annotated[
-    bool, Option("--chat-template", help="Send each prompt as a user's message to a chat model.")
-]
-Joint = Annotated[
-    str,
-    Option(
-        help="What goes between a prompt and its target: auto (a space, except where writing has "
-        "none, as in 100%, $5 or don't), space, or none (only a space that you typed)."
-    ),
-]
-Seed = Annotated[int, Option(help="Seeds random spans and samples.")]
-Out = Annotated[
-    Path | None,
-    Option(help="The result folder. By default under CAP_HOME/results, where the app looks."),
-]
-Representations = Annotated[str, Option(help="cls (a decoder's last token), avg, or both.")]
-ProbeLayers = Annotated[
-    str, Option(help="last, all, or numbers such as 0,8,12. Layer 0 is the embeddings.")
-]
-Latex = Annotated[bool, Option("--latex", help="Print a LaTeX table in place of CSV.")]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Study = Annotated[str | None, Option(help="The study's name, if there are several.")]
+Command = Callable[..., None]
 
 
-def settings_among(arguments: dict[str, Any], kind: type[Settings]) -> dict[str, Any]:
-    """Those of a command's arguments that are named as its settings are."""
-    return {name: value for name, value in arguments.items() if name in kind.model_fields}
+def with_settings(command: Command) -> Command:
+    """Turn the parameter ``settings`` into a flag for each option that its type declares."""
+    signature = inspect.signature(command)
+    own = list(signature.parameters.values())
+    place = list(signature.parameters).index("settings")
+    kind: type[Options] = own[place].annotation
+    own[place : place + 1] = [_parameter(kind, name) for name in kind.options()]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        values = {name: _read(kind, name, given.pop(name)) for name in kind.options()}
+        command(settings=kind.checked(**values), **given)
+
+    vars(run)["__signature__"] = signature.replace(parameters=own)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
+    return run
 
 
-def probe_layers(text: str) -> str | list[int]:
-    return text if text in ("last", "all") else layer_list(text)
+def _parameter(kind: type[Options], name: str) -> inspect.Parameter:
+    typed: Any = kind.model_fields[name].annotation
+    flag, default = kind.options()[name].flag, kind.default(name)
+    if _part(typed, tuple):
+        typed, default = str | None, default and as_typed(default)
+    spelled = f"--{flag}/--no-{flag}" if default is True else f"--{flag}"
+    annotation = Annotated[typed, Option(spelled, help=_help(kind, name))]
+    place = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    return inspect.Parameter(name, place, default=default, annotation=annotation)
 
 
-def layer_list(text: str) -> list[int]:
+def _help(kind: type[Options], name: str) -> str:
+    option = kind.options()[name]
+    several = option.choices and _part(kind.model_fields[name].annotation, tuple)
+    return option.described + " Several take commas." * bool(several)
+
+
+def _read(kind: type[Options], name: str, given: Any) -> Any:
+    """A list is typed as one word, with commas."""
+    declared = kind.model_fields[name].annotation
+    if given is None or not _part(declared, tuple) or given in _part(declared, Literal):
+        return given
+    if int not in _part(declared, tuple):
+        return comma_list(given)
     try:
-        return [int(part) for part in comma_list(text)]
+        return [int(part) for part in comma_list(given)]
     except ValueError:
-        raise CapError(f"Cannot read --layers {text!r}. Write numbers such as 0,8,11.") from None
+        flag = kind.options()[name].flag
+        raise CapError(f"Cannot read --{flag} {given!r}. Write numbers such as 0,8,11.") from None
+
+
+def _part(declared: Any, origin: Any) -> tuple[Any, ...]:
+    """The arguments of a type's ``tuple[…]`` or ``Literal[…]``, if it or its union has one."""
+    return next(
+        (get_args(t) for t in (declared, *get_args(declared)) if get_origin(t) is origin), ()
+    )
+
+
+def probe_layers(text: str) -> Any:
+    return _read(ProbeSettings, "layers", text)
 
 
 def comma_list(text: str) -> list[str]:
     return [part.strip() for part in text.split(",") if part.strip()]
+
+
+Model = Annotated[str, Option(help=_help(SweepSettings, "model"))]
+Dtype = Annotated[str, Option(help=_help(SweepSettings, "dtype"))]
+Columns = Annotated[str | None, Option(help=_help(SweepSettings, "columns"))]
+Representations = Annotated[str, Option(help=_help(ProbeSettings, "representations"))]
+ProbeLayers = Annotated[str, Option(help=_help(ProbeSettings, "layers"))]
+Device = Annotated[str, Option(help="auto (CUDA, else MPS, else the CPU), cpu, mps, cuda, cuda:N.")]
+Out = Annotated[
+    Path | None,
+    Option(help="The result folder. By default under CAP_HOME/results, where the app looks."),
+]
+Latex = Annotated[bool, Option("--latex", help="Print a LaTeX table in place of CSV.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Study = Annotated[str | None, Option(help="The study's name, if there are several.")]

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 _PATH_FLAGS = {"--items", "--treebank", "--sentences", "--parser"}
 
 
-def command(*words: object, **options: object) -> str:
+def command(*words: object, flags: Iterable[str] = (), **options: object) -> str:
     """Options that are None or False are left out, and those that are True take no value."""
-    flags: list[str] = []
+    flags = list(flags)
     for name, value in options.items():
         if value is not None and value is not False:
             flags += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]

@@ -115,9 +115,6 @@ def _row(
             layer=layer,
             model=None if manifest.model.name == listed_models()[0] else manifest.model.name,
             answer=item["target"],
-            depth=settings.depth,
-            join=str(settings.join_last_token).lower(),
-            seed=settings.seed,
             **variant_state(settings),
         )
         opener = tag("a", "Open live", href=href)

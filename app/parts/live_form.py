@@ -1,33 +1,23 @@
 """The live page's inputs. Each is kept in the URL, and so are spans edited by hand."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
 from cap_core.results.examples import PromptExample
+from cap_core.spec.pooling import SpanOptions
 from cap_core.spec.recipe import PromptSettings
-from cap_core.text.segment import LEVELS, Segmenter
+from cap_core.text.segment import LEVELS
 from cap_core.text.tokens import Span, Tokens, spans_from_ends
 
 from .. import labels
 from ..runtime.access import is_owner, listed_models
-from .choice import examples_row, one_of, whole_number
+from .choice import examples_row, one_of
 from .markup import notice
-from .variant_form import Variants, variant_form
+from .variant_form import VARIANTS, option_inputs
 
 _ENDS = "ends"
-_MAX_DEPTH = 20
-
-
-@dataclass(frozen=True)
-class Options:
-    model: str
-    answer: str
-    segmenter: Segmenter
-    brackets: str
-    variants: Variants
 
 
 def forget_edits() -> None:
@@ -88,8 +78,8 @@ def level_form() -> str:
     )
 
 
-def options_form(level: str) -> Options:
-    bound: dict[str, Any] = {"bind": "query-params", "on_change": forget_edits}
+def options_form() -> tuple[str, str, dict[str, Any]]:
+    """The model, the target, and the values of the declared options."""
     with st.popover("Options", icon=":material/tune:", type="tertiary"):
         owner = is_owner()
         model = st.selectbox(
@@ -98,25 +88,19 @@ def options_form(level: str) -> Options:
             key="model",
             accept_new_options=owner,
             help="Type any Hugging Face name or local folder." if owner else None,
-            **bound,
+            bind="query-params",
+            on_change=forget_edits,
         )
-        answer = st.text_input(
-            "Expected answer", key="answer", placeholder="The model’s own", bind="query-params"
+        target = st.text_input(
+            "Target", key="answer", placeholder="The model’s own answer", bind="query-params"
         )
-        depth = whole_number(
-            "Phrase depth", "depth", 1, least=1, most=_MAX_DEPTH, on_change=forget_edits
-        )
-        join = st.toggle("Join the last token to its phrase", key="join", **bound)
-        seed = whole_number("Seed for random spans", "seed", 0, on_change=forget_edits)
-        brackets = st.text_input("Your own parse", key="parse", placeholder="(S (NP …) …)", **bound)
+        chosen = option_inputs([*SpanOptions.options(), "parse"], forget_edits)
     with st.popover("Variants", icon=":material/science:", type="tertiary"):
-        variants = variant_form(forget_edits)
+        chosen |= option_inputs(VARIANTS, forget_edits)
     if not owner and model not in listed_models():  # never rely on the browser to enforce this
         notice("That model is not offered here, so the default one is used.")
         model = listed_models()[0]
-    return Options(
-        str(model), answer, Segmenter(level, depth, join, seed), brackets.strip(), variants
-    )
+    return str(model), target, chosen
 
 
 def _use(example: PromptSettings) -> None:

@@ -1,82 +1,62 @@
-"""The variants of the method, as inputs that are kept in the URL."""
+"""Inputs made from the options that cap_core/spec declares. Each is kept in the URL."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import streamlit as st
 
-from cap_core.spec.pooling import PLAIN, SITE_NAMES, Variant
-from cap_core.spec.sweep import SweepSettings
+from cap_core.spec.pooling import CapSettings, Pooling, SpanOptions, Variant
 
-_SITES = {site: name.capitalize() for site, name in SITE_NAMES.items()}
-_START_TOKENS = {"tokenizer": "The model’s own", "on": "On", "off": "Off"}
-_JOINTS = {"auto": "A space where one belongs", "space": "Always a space", "none": "As typed"}
-_TOGGLES: dict[str, tuple[str, str, object]] = {  # key in the URL: label, setting, value when on
-    "norm": ("Keep the span’s mean norm", "norm_preserving", True),
-    "broadcast": ("Keep the length (broadcast)", "broadcast", True),
-    "positions": ("Keep the original rotary positions", "positions", "original"),
-    "unpooled": ("Leave the template unpooled", "pool_template", False),
-    "spaces": ("Spaces for underscores", "underscores", "spaces"),
-    "chat": ("Use the model’s chat template", "chat_template", True),
-}
+from .choice import one_listed, whole_number
+
+VARIANTS = [name for name in Pooling.options() if name not in SpanOptions.options()]
+_OPTIONS = {name: option for name, option in CapSettings.options().items() if option.label}
+_KEEP_SPANS = {*Variant.options(), "joint"}
 
 
-@dataclass(frozen=True)
-class Variants:
-    """Named as a sweep's settings are."""
+def option_inputs(
+    names: Iterable[str], on_change: Callable[[], None] | None = None
+) -> dict[str, Any]:
+    """Draw those that have an input, switches last, and return their values.
 
-    site: str = PLAIN.site
-    norm_preserving: bool = False
-    broadcast: bool = False
-    positions: str = PLAIN.positions
-    pool_template: bool = True
-    underscores: str = "kept"
-    chat_template: bool = False
-    start_token: str = "tokenizer"
-    template: str | None = None
-    joint: str = "auto"
-
-    @property
-    def variant(self) -> Variant:
-        return Variant(**{field.name: getattr(self, field.name) for field in fields(Variant)})
-
-    def settings(self) -> dict[str, Any]:
-        return asdict(self)
+    ``on_change`` is called when the prompt's tokens or their spans may have changed.
+    """
+    shown = sorted((name for name in names if name in _OPTIONS), key=lambda n: _on(n) is not None)
+    return {name: _input(name, None if name in _KEEP_SPANS else on_change) for name in shown}
 
 
-def variant_form(on_change: Callable[[], None] | None = None) -> Variants:
-    """``on_change`` is called when the prompt's tokens or their spans may have changed."""
-    bound: dict[str, Any] = {"bind": "query-params", "on_change": on_change}
-
-    def choose(label: str, names: Mapping[str, str], key: str, **more: Any) -> str:
-        return str(st.selectbox(label, list(names), format_func=names.__getitem__, key=key, **more))
-
-    chosen: dict[str, Any] = {
-        "site": choose("What is pooled", _SITES, "site", bind="query-params"),
-        "start_token": choose("Start-of-text token", _START_TOKENS, "start", **bound),
-        "joint": choose("Between prompt and answer", _JOINTS, "joint", bind="query-params"),
-        "template": st.text_input(
-            "Your own template", key="template", placeholder='{} is a kind of "', **bound
-        )
-        or None,
+def variant_state(settings: Pooling) -> dict[str, object]:
+    """What a link needs, to open the inputs on a sweep's settings."""
+    return {
+        str(_OPTIONS[name].key): value if _on(name) is None else "true"
+        for name, value in settings.changed().items()
+        if name in _OPTIONS and value not in tuple(_OPTIONS[name].unlisted)
     }
-    for key, (label, setting, value) in _TOGGLES.items():
-        callback = None if setting in vars(PLAIN) else on_change
-        if st.toggle(label, key=key, bind="query-params", on_change=callback):
-            chosen[setting] = value
-    return Variants(**chosen)
 
 
-def variant_state(settings: SweepSettings) -> dict[str, str | None]:
-    """What a link needs, to open the form on a sweep's variants."""
-    state: dict[str, str | None] = {
-        key: "true" for key, (_, name, on) in _TOGGLES.items() if getattr(settings, name) == on
-    }
-    if settings.site != PLAIN.site:
-        state["site"] = _SITES[settings.site]
-    if settings.start_token != "tokenizer":
-        state["start"] = _START_TOKENS[settings.start_token]
-    if settings.joint in ("space", "none"):
-        state["joint"] = _JOINTS[settings.joint]
-    return state | {"template": settings.template}
+def _input(name: str, on_change: Callable[[], None] | None) -> Any:
+    option, default = _OPTIONS[name], CapSettings.default(name)
+    label, key = str(option.label), str(option.key)
+    bound: dict[str, Any] = {"key": key, "bind": "query-params", "on_change": on_change}
+    if (on := _on(name)) is not None:
+        return on if st.toggle(label, **bound) else default
+    if option.choices:
+        words = option.choices if isinstance(option.choices, Mapping) else {}
+        names = {each: words.get(each, each).capitalize() for each in option.choices}
+        return one_listed(label, names, key, default, names.__getitem__, on_change=on_change)
+    if isinstance(default, int):
+        limits = {"least": option.least, "most": option.most_in_app}
+        given = {end: limit for end, limit in limits.items() if limit is not None}
+        return whole_number(label, key, default, on_change=on_change, **given)
+    return (
+        st.text_input(label, str(default or ""), placeholder=option.placeholder, **bound) or default
+    )
+
+
+def _on(name: str) -> bool | str | None:
+    """What a switch stands for when it is on. A switch is a flag, or two choices without names."""
+    choices, default = _OPTIONS[name].choices, CapSettings.default(name)
+    if isinstance(default, bool):
+        return not default
+    is_pair = len(choices) == 2 and not isinstance(choices, Mapping)
+    return next(each for each in choices if each != default) if is_pair else None

@@ -3,14 +3,11 @@
 import streamlit as st
 
 from cap_core.base.errors import CapError
-from cap_core.corpora.tasks import task_wording
 from cap_core.pooling.outcomes import Trace
-from cap_core.spec.pooling import PROTOCOLS
+from cap_core.pooling.spans import Segmented
+from cap_core.spec.pooling import PROTOCOLS, CapSettings
 from cap_core.text.doubts import warn_of_spans
-from cap_core.text.prompts import word_prompt
-from cap_core.text.segment import Segmenter
-from cap_core.text.tokens import Span, Tokens
-from cap_core.text.tree import DEFAULT_PARSER
+from cap_core.text.tokens import Span
 
 from .. import labels
 from ..data import sweeps
@@ -52,26 +49,24 @@ def show() -> None:
         live_form.example_form(examples, typed, task)
         level = live_form.level_form()
     with first_row.container(horizontal=True, width="content"):
-        options = live_form.options_form(level)
+        name, target, chosen = live_form.options_form()
 
     body, status = st.container(), st.container()
 
-    model = loaders.language_model(options.model)
+    model = loaders.language_model(name)
     was_loaded = model.result is not None
     with body:
         try:
-            wording = task_wording(typed, task, options.variants.template)
-            text, subject = word_prompt(*wording, options.variants.underscores)
-            loaded = options.model, model.result, loaders.PARSER.result
-            prompt = LivePrompt(text, subject, options.brackets, options.variants, *loaded)
-            _show_prompt(prompt, options)
+            settings = CapSettings.checked(task=task, level=level, **chosen)
+            prompt = LivePrompt(typed, settings, name, model.result, loaders.PARSER.result)
+            _show_prompt(prompt, target)
         except CapError as error:
             notice(str(error), "error")
     with st.expander("Method"):
         st.markdown(_METHOD)
     # Loading starts last, so that a stored example is on screen before it takes the processor.
     with status:
-        _load(options.model, was_loaded)
+        _load(name, was_loaded)
 
 
 def _load(name: str, was_loaded: bool) -> None:
@@ -93,31 +88,26 @@ def _asked_to_download(name: str) -> bool:
     return st.button("Download it")
 
 
-def _show_prompt(prompt: LivePrompt, options: live_form.Options) -> None:
-    tokens = prompt.tokens()
-    if tokens is None:
+def _show_prompt(prompt: LivePrompt, target: str) -> None:
+    if (found := prompt.segmented()) is None:
         return
+    text = found.tokens.text
     with st.container():
-        if prompt.text.endswith(" "):
+        if text.endswith(" "):
             notice("The prompt ends with a space. Most models expect that to begin the next word.")
-    spans = _show_spans(prompt, tokens, options.segmenter)
-    trace = prompt.trace(tokens, spans, options.answer) if spans else None
-    if trace:
-        about = f"{prompt.model_name}, {labels.count(len(trace.spans), 'span')}: {prompt.text}"
-        _show_trace(trace, about, prompt.command(trace, options.answer))
+    spans = _show_spans(found, prompt.settings)
+    if spans and (trace := prompt.trace(found.tokens, spans, target)):
+        about = f"{prompt.model_name}, {labels.count(len(spans), 'span')}: {text}"
+        _show_trace(trace, about, prompt.command(trace, target))
 
 
-def _show_spans(
-    prompt: LivePrompt, tokens: Tokens, segmenter: Segmenter
-) -> tuple[Span, ...] | None:
-    parse = prompt.parse()
+def _show_spans(found: Segmented, settings: CapSettings) -> tuple[Span, ...] | None:
+    tokens, parse, by_level = found
     edited = live_form.edited_spans(tokens)
-    if not edited and parse is None and segmenter.needs_parse:
+    if not (spans := edited or by_level.get(settings.level)):
         return None
     if not edited:
-        warn_of_spans([prompt.text], [segmenter.level], "" if prompt.brackets else DEFAULT_PARSER)
-    within = None if prompt.variants.pool_template else prompt.subject
-    spans = edited or segmenter.spans(tokens, parse or (), within=within)
+        warn_of_spans([tokens.text], by_level, settings.parser if settings.needs_parser else "")
     with st.container(border=True):
         left, right = st.columns(2, gap="medium")
         with left.container(horizontal=True, vertical_alignment="center"):
@@ -134,7 +124,7 @@ def _show_spans(
         with left:
             chips(tokens, spans, live_form.keep_edits)
         if parse:
-            marked = segmenter.depth if segmenter.level == "phrase" and not edited else None
+            marked = settings.depth if settings.level == "phrase" and not edited else None
             right.html(tree(tokens.text, parse, marked))
     return spans
 
@@ -150,6 +140,8 @@ def _show_trace(trace: Trace, about: str, command: str) -> None:
     with left:
         protocols = {name: labels.PROTOCOLS[name] for name in PROTOCOLS}
         protocol = one_of("Pool by", protocols, "protocol", labels.LIVE_OPENS_ON["protocol"])
+    if protocol not in trace.pooled:  # the model, which is loading, will work it out
+        return
     left, right = st.columns([5, 6], gap="large")
     left.html(verdict(trace, layer, protocol))
     left.html(side_by_side(trace, layer, protocol))

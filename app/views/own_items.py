@@ -1,7 +1,6 @@
 """Your items: upload a table of prompts, and sweep it."""
 
 from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
@@ -12,7 +11,6 @@ from cap_core.base.settings import ASSETS, PROGRAM
 from cap_core.base.tables.reading import TableFile
 from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import NEEDED, OPTIONAL
-from cap_core.jobs.items import worded
 from cap_core.spec.pooling import AVERAGE, PAPER_PROTOCOLS
 from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
 from cap_core.text.doubts import warn_of_spans
@@ -27,7 +25,7 @@ from ..parts.choice import one_of
 from ..parts.commands import comparing
 from ..parts.markup import Html, links, notice, table, tag
 from ..parts.table_preview import choose_columns
-from ..parts.variant_form import variant_form
+from ..parts.variant_form import VARIANTS, option_inputs
 from ..parts.waiting import progress_bar
 from ..runtime import upload
 from ..runtime.access import is_owner, listed_models
@@ -98,7 +96,7 @@ def _show_table(file: TableFile, is_example: bool, owner: bool) -> None:
             upload.start(file, settings, out)
             st.rerun()
     with preview:
-        _show_items(worded(items, settings), settings, is_example)
+        _show_items(settings.worded(items), settings, is_example)
     if job := upload.running():
         _progress(job)
     elif finished:
@@ -147,7 +145,7 @@ def _settings(file: TableFile, columns: list[str]) -> SweepSettings:
     offered = [*(["given"] if "spans" in columns else []), "word", "phrase"]
     level = one_of("Pool", {name: labels.LEVELS[name] for name in offered}, "level", size="large")
     with st.popover("Variants", icon=":material/science:", type="tertiary"):
-        variants: dict[str, Any] = variant_form().settings()
+        variants = option_inputs(VARIANTS)
     if level == "phrase" and "parse" in columns:
         variants["parser"] = GIVEN_PARSES
     return SweepSettings.checked(

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from cap_core.base.errors import check_choice
 from cap_core.corpora.items import Item
 from cap_core.corpora.wordnet import Synset
 from cap_core.text.prompts import Template
@@ -66,16 +65,6 @@ TASKS = {
         targets=lambda synset, wordnet: [wordnet[other].word for other in synset.hypernyms],
     ),
 }
-
-
-def task_wording(
-    typed: str, task: str | None, template: str | None = None
-) -> tuple[str, str | None]:
-    """The subject and template for what a person typed. Their own template replaces the task's."""
-    if task is None:
-        return typed, template
-    check_choice("task", task, TASKS)
-    return typed.strip(), str(TASKS[task].template) if template is None else template
 
 
 def task_items(task: Task, wordnet: WordNet) -> Iterator[Item]:

@@ -3,39 +3,39 @@
 from pathlib import Path
 
 from cap_core.base.progress import Progress, silent
-from cap_core.corpora.tasks import task_wording
 from cap_core.jobs.scores import score_sentences
 from cap_core.models.encoder import load_encoder
 from cap_core.models.files import fetch_model
 from cap_core.models.loading import load_model
 from cap_core.parsers.spacy_parser import default_parser
 from cap_core.pooling.prompt import trace
+from cap_core.pooling.spans import segment
 from cap_core.results.examples import PromptExample, SentenceExample
 from cap_core.results.folder import open_result
+from cap_core.spec.pooling import CapSettings
 from cap_core.spec.recipe import PromptSettings, SentenceSettings
-from cap_core.text.prompts import word_prompt
-from cap_core.text.segment import LEVELS, Segmenter
+from cap_core.text.segment import LEVELS
 from cap_core.text.typed_trees import read_typed
 
 
 def make_example(
     settings: PromptSettings, device: str = "auto", progress: Progress = silent
 ) -> PromptExample:
-    prompt, _ = word_prompt(*task_wording(settings.text, settings.task), "kept")
+    item = CapSettings(task=settings.task).item(settings.text)
     fetch_model(settings.model, progress)
     parser = default_parser(progress)
     progress(f"Tracing {settings.title}", 0, None)
     model = load_model(settings.model, device=device)
-    tokens = model.tokenizer.encode(prompt)
-    [parse] = parser.parse([prompt])
-    groupings = dict.fromkeys(Segmenter(level).spans(tokens, parse) for level in LEVELS)
+    [(tokens, parse, by_level)] = segment(
+        [item], model.tokenizer.encode, LEVELS, parse=parser.parse
+    )
     return PromptExample(
         settings=settings,
         model=model.info,
         parser=parser.name,
         tokens=tokens,
         parse=parse,
-        traces=tuple(trace(model, tokens, spans) for spans in groupings),
+        traces=tuple(trace(model, tokens, spans) for spans in dict.fromkeys(by_level.values())),
     )
 
 

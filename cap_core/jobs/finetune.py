@@ -18,6 +18,7 @@ from cap_core.models.files import ModelFiles, fetch_model, is_damaged, missing_p
 from cap_core.models.loading import load_named
 from cap_core.models.provenance import TUNING_FILE, Tuning, read_tuning
 from cap_core.models.tokenizer import Tokenizer
+from cap_core.pooling.spans import segment
 from cap_core.results.folder import check_destination, check_same_settings
 from cap_core.spec.finetune import TuningSettings
 
@@ -95,16 +96,20 @@ def examples_of(
     answers = tokenizer.target_ids(
         [i.prompt for i in items], [i.spaced_target for i in items], settings.joint_rule
     )
-    examples = []
-    for item, answer in zip(items, answers, strict=True):
-        if len(answer) == 1 or (answer and settings.train_on == "all"):
-            try:
-                ids = tokenizer.encode(item.prompt).ids + answer
-                tokenizer.check_length(len(ids))
-            except CapError as error:
-                raise item.error(error) from None
-            n_learned = len(answer) if settings.loss_on == "answer" else len(ids) - 1
-            examples.append(training.TrainingText(ids, n_learned))
+    kept = [
+        (item, answer)
+        for item, answer in zip(items, answers, strict=True)
+        if len(answer) == 1 or (answer and settings.train_on == "all")
+    ]
+    found, examples = segment([item for item, _ in kept], tokenizer.encode), []
+    for (item, answer), segmented in zip(kept, found, strict=True):
+        ids = segmented.tokens.ids + answer
+        try:
+            tokenizer.check_length(len(ids))
+        except CapError as error:
+            raise item.error(error) from None
+        n_learned = len(answer) if settings.loss_on == "answer" else len(ids) - 1
+        examples.append(training.TrainingText(ids, n_learned))
     return examples
 
 

@@ -5,7 +5,6 @@ import os
 import random
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from cap_core.base.errors import CapError
@@ -21,8 +20,8 @@ from cap_core.corpora.resources import WORDNET
 from cap_core.corpora.tasks import TASKS, task_items
 from cap_core.corpora.wordnet import read_wordnet
 from cap_core.models.tokenizer import Tokenizer
-from cap_core.parsers.given import align_parse
 from cap_core.pooling.items import Question
+from cap_core.pooling.spans import segment
 from cap_core.results.manifest import Counts
 from cap_core.spec.items import ItemSettings
 from cap_core.spec.sweep import SweepSettings
@@ -39,14 +38,7 @@ def items_for(
         path = fetch(WORDNET, progress).path
         progress("Reading WordNet", 0, None)
         items = list(task_items(TASKS[settings.task], read_wordnet(path)))
-    return worded(items, settings)
-
-
-def worded(items: list[Item], settings: ItemSettings) -> list[Item]:
-    if settings.template is not None and (template := settings.wording):
-        joined = not template.after  # else the template, not the prompt, comes before the target
-        items = [replace(i, template=template, spaced=i.spaced and joined) for i in items]
-    return [item.with_spaces() for item in items] if settings.underscores == "spaces" else items
+    return settings.worded(items)
 
 
 def tell_joints(items: Sequence[Item], settings: ItemSettings) -> None:
@@ -113,14 +105,8 @@ def select_questions(
         )
     if settings.limit is not None and settings.limit < len(kept):
         kept = random.Random(settings.seed).sample(kept, settings.limit)
-    questions = []
-    for item, target_id in kept:
-        try:
-            questions.append(Question(item, target_id, tokenizer.encode(item.prompt).ids))
-            if item.brackets:
-                align_parse(item.prompt, item.brackets)
-        except CapError as error:
-            raise item.error(error) from None
+    found = segment([item for item, _ in kept], tokenizer.encode)
+    questions = [Question(*pair, each.tokens.ids) for pair, each in zip(kept, found, strict=True)]
     if settings.items or settings.template:
         warn_of_spans([q.item.prompt for q in questions], settings.levels, settings.parser)
     texts = (text for q in questions for text in (q.item.prompt, q.item.target))

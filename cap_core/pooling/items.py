@@ -12,12 +12,11 @@ from cap_core.corpora.items import Item
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
 from cap_core.models.tokenizer import Tokenizer
-from cap_core.parsers.given import align_parse
 from cap_core.pooling.batches import Grouping, clean_logits, pooled_logits
 from cap_core.pooling.scores import Scores, score
+from cap_core.pooling.spans import segment
 from cap_core.spec.sweep import SweepSettings
-from cap_core.text.segment import Segmenter
-from cap_core.text.tree import Parse, Parser
+from cap_core.text.tree import Parser
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,27 +98,13 @@ def group(
     parser: Parser | None,
     settings: SweepSettings,
 ) -> Asked:
-    segmenters = [
-        Segmenter(level, settings.depth, settings.join_last_token, settings.seed)
-        for level in settings.levels
-    ]
-    asked: Asked = defaultdict(list)
-    for question, parse in zip(questions, _parses(questions, parser), strict=True):
-        item = question.item
-        tokens, (start, end) = tokenizer.encode(item.prompt), item.subject_span
-        within = None if settings.pool_template else (start, end)
-        given = [(start + a, start + b) for a, b in item.spans]
-        for segmenter in segmenters:
-            spans = segmenter.spans(tokens, parse, within=within, given=given)
-            asked[Grouping(question.ids, spans)].append((question, segmenter.level))
+    items, asked = [question.item for question in questions], defaultdict(list)
+    parse = parser.parse if parser else None
+    found = segment(items, tokenizer.encode, settings.levels, settings, parse)
+    for question, segmented in zip(questions, found, strict=True):
+        for level, spans in segmented.spans.items():
+            asked[Grouping(question.ids, spans)].append((question, level))
     return asked
-
-
-def _parses(questions: Sequence[Question], parser: Parser | None) -> Sequence[Parse]:
-    items = [question.item for question in questions]
-    if parser:
-        return parser.parse([item.prompt for item in items])
-    return [align_parse(item.prompt, item.brackets) if item.brackets else () for item in items]
 
 
 def _describe(question: Question) -> Row:

@@ -1,38 +1,119 @@
-"""Which questions a model is asked, and how they are worded: shared by sweeps and fine-tuning."""
+"""Which items a model is given, and how they are worded."""
 
 from collections.abc import Mapping
-from typing import Literal, Self
+from dataclasses import replace
+from typing import Annotated, Self
 
 from pydantic import field_validator, model_validator
 
-from cap_core.base.errors import CapError, check_choice
+from cap_core.base.errors import CapError
 from cap_core.base.names import file_name
 from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.base.tables.roles import Columns, parse_columns, write_columns
+from cap_core.corpora.items import Item
 from cap_core.corpora.tasks import TASKS
-from cap_core.spec.options import Settings
-from cap_core.text.joints import FIRST_RULE, JOINTS
+from cap_core.spec.options import Model, Option, Options, Settings
+from cap_core.text.joints import FIRST_RULE
 from cap_core.text.prompts import Template
 
-StartToken = Literal["tokenizer", "on", "off"]
-Underscores = Literal["kept", "spaces"]
+
+class Wording(Options):
+    """What becomes of a text before the model reads it."""
+
+    task: Annotated[
+        str | None,
+        Option(
+            "One of the paper's tasks: definitions, synonyms or hypernyms. It gives the template, "
+            "and the items of a sweep or a fine-tuning.",
+            TASKS,
+            departs="",
+            label="",
+        ),
+    ] = None
+    template: Annotated[
+        str | None,
+        Option(
+            "Your own wording, with {} for the word, definition or prompt.",
+            departs="own template",
+            label="Your own template",
+            placeholder='{} is a kind of "',
+        ),
+    ] = None
+    underscores: Annotated[
+        str,
+        Option(
+            "Whether underscores stay, or become spaces.",
+            ("kept", "spaces"),
+            departs="spaces for underscores",
+            label="Spaces for underscores",
+            key="spaces",
+        ),
+    ] = "kept"
+    start_token: Annotated[
+        str,
+        Option(
+            "Whether a start-of-text token comes first. By default the tokenizer decides.",
+            {"tokenizer": "the model’s own", "on": "on", "off": "off"},
+            departs={"on": "start token", "off": "no start token"}.get,
+            label="Start-of-text token",
+            key="start",
+        ),
+    ] = "tokenizer"
+    chat_template: Annotated[
+        bool,
+        Option(
+            "Send each prompt to a chat model as a user's message, and read its reply.",
+            label="Use the model’s chat template",
+            key="chat",
+        ),
+    ] = False
+    joint: Annotated[
+        str,
+        Option(
+            "What goes between a prompt and its target: a space except where writing has none (as "
+            "in 100%, $5 or don't), always a space, or only a space that you typed.",
+            {"auto": "a space where one belongs", "space": "always a space", "none": "as typed"},
+            unlisted=[FIRST_RULE],
+            departs={
+                "space": "a space before every target",
+                "none": "no space added before targets",
+            }.get,
+            label="Between prompt and target",
+        ),
+    ] = "auto"
+
+    @property
+    def wording(self) -> Template | None:
+        if self.template is not None:
+            return Template.read(self.template)
+        return TASKS[self.task].template if self.task else None
+
+    def worded(self, items: list[Item]) -> list[Item]:
+        if self.template is not None and (template := self.wording):
+            joined = not template.after  # else the template comes before the target, not the prompt
+            items = [replace(i, template=template, spaced=i.spaced and joined) for i in items]
+        return [item.with_spaces() for item in items] if self.underscores == "spaces" else items
+
+    @model_validator(mode="after")
+    def _readable_template(self) -> Self:
+        _ = self.wording
+        return self
 
 
-class ItemSettings(Settings):
+class ItemSettings(Wording, Settings):
+    """What sweeps and fine-tuning share."""
+
     FILES = ("items",)
-    QUIET = ("underscores", "start_token", "site", "positions", "parser", "joint")
+    ORDER = ("model", "task", "items", "columns")
+    QUIET = tuple(Wording.model_fields)
 
-    model: str = DEFAULT_MODEL
-    task: str | None = None
-    items: str | None = None
-    columns: str | None = None
-    """Which of the file's columns plays which role."""
-    template: str | None = None
-    """In place of the task's."""
-    underscores: Underscores = "kept"
-    start_token: StartToken = "tokenizer"
-    chat_template: bool = False
-    joint: str = "auto"
+    model: Model = DEFAULT_MODEL
+    items: Annotated[
+        str | None, Option("A CSV, TSV, xlsx or JSON file with the columns prompt and target.")
+    ] = None
+    columns: Annotated[
+        str | None, Option("Which column of the table plays which role, as ROLE=NAME,…")
+    ] = None
 
     @property
     def joint_rule(self) -> str:
@@ -43,12 +124,6 @@ class ItemSettings(Settings):
     @property
     def source(self) -> str:
         return self.task or file_name(str(self.items))
-
-    @property
-    def wording(self) -> Template | None:
-        if self.template is not None:
-            return Template.read(self.template)
-        return TASKS[self.task].template if self.task else None
 
     @field_validator("columns", mode="before")
     @classmethod
@@ -61,12 +136,6 @@ class ItemSettings(Settings):
     def _one_source(self) -> Self:
         if (self.task is None) == (self.items is None):
             raise CapError(f"Give either a task ({', '.join(TASKS)}) or a file of items.")
-        if self.task is not None:
-            check_choice("task", self.task, TASKS)
-        if self.template is not None:
-            Template.read(self.template)
-        if self.joint != FIRST_RULE:
-            check_choice("joint", self.joint, JOINTS)
         if self.columns and self.task:
             raise CapError("A task has no columns. Leave --columns out, or give --items.")
         return self

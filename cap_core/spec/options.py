@@ -1,29 +1,59 @@
-"""What the settings of every command have in common."""
+"""How an option is declared, and what follows from the declaration.
+
+An option is a field of a frozen record: ``name: Annotated[type, Option(help)] = default``. The
+command's flag (precompute/options.py), the library's keyword, the manifest's field and the app's
+input (app/parts/variant_form.py) are all made from that line.
+"""
 
 import hashlib
+import inspect
 import shlex
 from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, ValidationInfo, field_validator
+from pydantic_core import PydanticCustomError, to_json
 
 from cap_core.base.errors import CapError, check_choice, describe_invalid
 from cap_core.base.records import Record
 
-DTYPES = ("float32", "bfloat16", "float16")
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    """Only ``help`` is needed. What is None is made from the field's name or from the help."""
+
+    help: str
+    choices: Collection[str] = ()
+    """Checked, and listed after the help. A mapping gives each one's name in the app."""
+    unlisted: Collection[str] = ()
+    """Values that stored results may hold, but that are not offered."""
+    least: int | None = None
+    flag: str | None = None
+    departs: str | Callable[[Any], str | None] | None = None
+    """How results are labelled where a pooling option is not the paper's. Empty for no label."""
+    label: str | None = None
+    """Of its input in the app. Empty for no input."""
+    key: str | None = None
+    """Its name in the app's links."""
+    placeholder: str | None = None
+    """An example, shown in an empty input."""
+    most_in_app: int | None = None
+
+    @property
+    def described(self) -> str:
+        return f"{self.help} Choose from: {', '.join(self.choices)}." if self.choices else self.help
 
 
-class Settings(Record):
-    """What a command was asked to do. A field added later must default to today's behaviour."""
+class Options(Record):
+    """A group of options. One that is added later must default to today's behaviour."""
 
     COMMAND: ClassVar[str]
-    FILES: ClassVar[tuple[str, ...]]
-    """The fields that name input files."""
-    QUIET: ClassVar[tuple[str, ...]] = ()
-    """Variants, which a command names only where they are not the default."""
-
-    model: str
+    ORDER: ClassVar[Collection[str]] = ()
+    """The order that released folder names depend on. Options that are not listed come last."""
 
     @classmethod
     def checked(cls, **values: Any) -> Self:
@@ -32,6 +62,89 @@ class Settings(Record):
         except ValidationError as error:
             raise CapError(f"Bad {cls.COMMAND} setting: {describe_invalid(error)}.") from None
 
+    @classmethod
+    @cache
+    def options(cls) -> dict[str, Option]:
+        found = {}
+        for name in ordered(cls.model_fields, cls.ORDER):
+            declared = (m for m in cls.model_fields[name].metadata if isinstance(m, Option))
+            option = next(declared, Option(""))  # a field that is only stored has none
+            found[name] = replace(
+                option,
+                flag=option.flag or name.replace("_", "-"),
+                key=option.key or name,
+                label=option.help.removesuffix(".") if option.label is None else option.label,
+            )
+        return found
+
+    @classmethod
+    def default(cls, name: str) -> Any:
+        return cls.model_fields[name].default
+
+    @classmethod
+    def add_keywords(cls, function: Any, without: Collection[str] = ()) -> None:
+        """Spell out a function's closing ``**options`` in its signature and its docstring."""
+        signature = inspect.signature(function)
+        *parameters, rest = signature.parameters.values()
+        lines = [inspect.getdoc(function) or ""]
+        for name, option in cls.options().items():
+            if name not in without:
+                lines.append(f"    {name}: {option.described}")
+            if name not in (*without, *signature.parameters):
+                field = cls.model_fields[name]
+                declared = {"default": field.default, "annotation": field.annotation}
+                parameters.append(inspect.Parameter(name, rest.KEYWORD_ONLY, **declared))
+        function.__signature__ = signature.replace(parameters=parameters)
+        function.__doc__ = "\n".join(lines)
+
+    def changed(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        values = ((name, getattr(self, name)) for name in self.options())
+        return {name: value for name, value in values if value != self.default(name)}
+
+    def flags(self, names: Iterable[str]) -> list[str]:
+        """These options as they are typed in a command."""
+        words = []
+        for name in names:
+            flag, value = self.options()[name].flag, getattr(self, name)
+            if isinstance(value, bool):
+                words += [f"--{flag}" if value else f"--no-{flag}"] * (value != self.default(name))
+            elif value is not None:
+                words += [f"--{flag}", as_typed(value)]
+        return words
+
+    @field_validator("*")
+    @classmethod
+    def _as_declared(cls, value: Any, info: ValidationInfo) -> Any:
+        """A list is also put in one order, so that equal settings give one folder."""
+        name = str(info.field_name)
+        option, several = cls.options()[name], isinstance(value, tuple)
+        if value is None or value in tuple(option.unlisted):
+            return value
+        if option.least is not None and value < option.least:
+            raise PydanticCustomError("least", f"give at least {option.least}, not {value}")
+        if option.choices:
+            what = name.removesuffix("s" * several).replace("_", " ")
+            for each in value if several else [value]:
+                check_choice(what, each, option.choices)
+        return tuple(ordered(sorted(set(value)), option.choices)) if several else value
+
+
+DTYPES = ("float32", "bfloat16", "float16")
+Model = Annotated[str, Option("A Hugging Face hub name, or a local folder.")]
+Dtype = Annotated[str, Option("The precision to run in.", DTYPES)]
+
+
+class Settings(Options):
+    """All that a command which makes a folder was asked to do."""
+
+    FILES: ClassVar[tuple[str, ...]]
+    """The options that name input files."""
+    QUIET: ClassVar[tuple[str, ...]] = ()
+    """Variants, which a command names only where they are not the default."""
+
+    model: Model
+
     @property
     @abstractmethod
     def source(self) -> str:
@@ -39,7 +152,7 @@ class Settings(Record):
 
     def folder_name(self) -> str:
         """A name that is the same for equal settings, so that a repeated command resumes."""
-        digest = hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()
+        digest = hashlib.sha256(to_json(self.changed())).hexdigest()
         return f"{Path(self.model).name}-{Path(self.source).stem}-{digest[:6]}"
 
     def relative_to(self, folder: Path) -> Self:
@@ -48,25 +161,17 @@ class Settings(Record):
         return self.model_copy(update={n: str(folder / f) for n, f in named.items() if f})
 
     def command(self, out: Path | None) -> str:
-        words = ["cap-explorer", self.COMMAND]
-        for name, value in self.model_dump().items():
-            if isinstance(value, str) and name in self.QUIET and value == self._default(name):
-                continue
-            flag = "level" if name == "levels" else name.replace("_", "-")
-            if isinstance(value, bool):
-                if value != self._default(name):
-                    words.append(f"--{flag}" if value else f"--no-{flag}")
-            elif value is not None:
-                listed = value if isinstance(value, tuple) else [value]
-                words += [f"--{flag}", ",".join(map(str, listed))]
-        return shlex.join([*words, "--out", out.resolve().name] if out else words)
-
-    @classmethod
-    def _default(cls, name: str) -> Any:
-        return cls.model_fields[name].default
+        """The command that makes this again."""
+        unsaid = self.QUIET - self.changed().keys()
+        flags = self.flags(name for name in self.options() if name not in unsaid)
+        destination = ["--out", out.resolve().name] if out else []
+        return shlex.join(["cap-explorer", self.COMMAND, *flags, *destination])
 
 
-def in_order(what: str, chosen: tuple[str, ...], allowed: tuple[str, ...]) -> tuple[str, ...]:
-    for value in chosen:
-        check_choice(what, value, allowed)
-    return tuple(value for value in allowed if value in chosen)
+def ordered(names: Collection[Any], first: Collection[Any]) -> list[Any]:
+    """Those that ``first`` lists, in its order, and then the others in their own."""
+    return [n for n in first if n in names] + [n for n in names if n not in first]
+
+
+def as_typed(value: object) -> str:
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)

@@ -1,42 +1,202 @@
-"""The protocols, sites and layers on offer. Kept apart from the maths, which needs torch."""
+"""The protocols and options of pooling. Their maths, which needs torch, is in cap_core/pooling."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from numbers import Integral
+from typing import Annotated, Any
 
-from cap_core.base.errors import CapError, check_choice
+from pydantic import ValidationInfo, field_validator
 
+from cap_core.base.errors import CapError
+from cap_core.corpora.items import Item
+from cap_core.spec.items import Wording
+from cap_core.spec.options import Option, Options, ordered
+from cap_core.text.prompts import Template, check_prompt
+from cap_core.text.segment import LEVELS, PARSED_LEVELS
+from cap_core.text.tree import DEFAULT_PARSER
+
+PROTOCOL_NAMES = {
+    "max": "max",
+    "mean": "mean",
+    "sum": "sum",
+    "last": "last token",
+    "first": "first token",
+}
+"""Each protocol's id and its name in words. Add a new one last: colours follow this order."""
+PROTOCOLS = tuple(PROTOCOL_NAMES)
 PAPER_PROTOCOLS = ("max", "mean", "sum")
-PROTOCOLS = (*PAPER_PROTOCOLS, "last", "first")
 AVERAGE = "average"
 """In reports, the mean over those of the paper's protocols that a sweep ran."""
 
 RESIDUAL = "residual"
-SITE_NAMES = {
+SITES = {
     RESIDUAL: "residual stream",
     "attention-pattern": "attention pattern",
     "attention-output": "attention output",
     "mlp-hidden": "feed-forward hidden layer",
     "mlp-output": "feed-forward output",
 }
-SITES = tuple(SITE_NAMES)
-POSITIONS = ("renumbered", "original")
 
 
-@dataclass(frozen=True)
-class Variant:
-    """What is pooled, and what becomes of the pooled vectors. See docs/method/pooling.md."""
+class Variant(Options):
+    """What is pooled, and what becomes of the pooled vectors. See docs/method/pooling.md.
 
-    site: str = RESIDUAL
-    norm_preserving: bool = False
-    broadcast: bool = False
-    positions: str = "renumbered"
+    Declare a new variant here, with the paper's way as its default. The maths gets this record.
+    """
 
-    def __post_init__(self) -> None:
-        check_choice("site", self.site, SITES)
-        check_choice("positions", self.positions, POSITIONS)
+    site: Annotated[
+        str,
+        Option(
+            "What is pooled. The residual stream is pooled as it enters the block.",
+            SITES,
+            departs=SITES.get,
+            label="What is pooled",
+        ),
+    ] = RESIDUAL
+    norm_preserving: Annotated[
+        bool,
+        Option(
+            "Rescale a pooled vector to its span's mean norm.",
+            departs="norm-preserving",
+            label="Keep the span’s mean norm",
+            key="norm",
+        ),
+    ] = False
+    broadcast: Annotated[
+        bool,
+        Option(
+            "Write a pooled vector over its span, keeping the length.",
+            label="Keep the length (broadcast)",
+        ),
+    ] = False
+    positions: Annotated[
+        str,
+        Option(
+            "Rotary positions after pooling.",
+            ("renumbered", "original"),
+            departs="original positions",
+            label="Keep the original rotary positions",
+        ),
+    ] = "renumbered"
+
+
+class SpanOptions(Options):
+    """How a level finds its spans."""
+
+    depth: Annotated[
+        int,
+        Option(
+            "Phrases lie this far below the root of the parse.",
+            least=1,
+            label="Phrase depth",
+            most_in_app=20,
+        ),
+    ] = 1
+    join_last_token: Annotated[
+        bool,
+        Option(
+            "Pool the prompt's last token with its phrase.",
+            departs="last token joined",
+            label="Join the last token to its phrase",
+            key="join",
+        ),
+    ] = False
+    parser: Annotated[
+        str,
+        Option(
+            "spacy, benepar or trees:FILE. In a sweep also given, for the items' column parse.",
+            departs=lambda parser: f"parser {parser.partition(':')[0]}",
+            label="",
+        ),
+    ] = DEFAULT_PARSER
+    seed: Annotated[
+        int, Option("Seeds random spans and samples.", departs="", label="Seed for random spans")
+    ] = 0
+
+
+_LABEL_ORDER = (  # released links are spelled with labels in this order
+    *("depth", "join_last_token", "parser", "site", "norm_preserving", "broadcast", "positions"),
+    *("start_token", "chat_template", "template", "pool_template", "underscores", "joint"),
+)
+
+
+class Pooling(Variant, SpanOptions, Wording):
+    """What ``cap``, a sweep and the app's pages share. The defaults are the paper's."""
+
+    pool_template: Annotated[
+        bool,
+        Option(
+            "Whether the template's tokens are pooled too.",
+            departs="template unpooled",
+            label="Leave the template unpooled",
+            key="unpooled",
+        ),
+    ] = True
+
+    @property
+    def variant(self) -> Variant:
+        return Variant(**{name: getattr(self, name) for name in Variant.model_fields})
+
+    def departures(self) -> list[str]:
+        """In words, how this departs from the paper's method."""
+        changed = {name: v for name, v in self.changed().items() if name in Pooling.model_fields}
+        said = (_departure(name, changed[name]) for name in ordered(changed, _LABEL_ORDER))
+        return [words for words in said if words]
+
+
+def _departure(name: str, value: object) -> str | None:
+    departs, words = Pooling.options()[name].departs, name.replace("_", " ")
+    if departs is None:
+        return words if value is True else f"no {words}" if value is False else f"{words} {value}"
+    return departs(value) if callable(departs) else departs
 
 
 PLAIN = Variant()
+PAPER = Pooling()
+
+
+class CapSettings(Pooling):
+    """The options for one prompt."""
+
+    COMMAND = "cap"
+    ORDER = ("layer", "protocol", "level", "top", "parse")
+
+    layer: Annotated[int, Option("Pool in this block, counted from 0.")] = 0
+    protocol: Annotated[str, Option("How a span's vectors become one.", PROTOCOLS)] = "mean"
+    level: Annotated[
+        str, Option("What a span is. Random spans have the sizes of the words or phrases.", LEVELS)
+    ] = "word"
+    top: Annotated[int, Option("How many predictions to give.", least=1)] = 10
+    parse: Annotated[
+        str | None,
+        Option(
+            "A bracketed tree of the whole prompt, in place of the parser's.",
+            label="Your own parse",
+            placeholder="(S (NP …) …)",
+        ),
+    ] = None
+
+    @property
+    def needs_parser(self) -> bool:
+        return self.level in PARSED_LEVELS and not (self.parse or "").strip()
+
+    def item(self, typed: str) -> Item:
+        """What a person typed, worded as a sweep words its items."""
+        check_prompt(typed)
+        subject, brackets = typed.strip() if self.task else typed, (self.parse or "").strip()
+        return self.worded([Item("", subject, "", self.wording or Template(), brackets=brackets)])[
+            0
+        ]
+
+    @field_validator("layer", "depth", "seed", "top", "parse", mode="before")
+    @classmethod
+    def _just_one(cls, value: Any, info: ValidationInfo) -> Any:
+        if info.field_name == "parse" and not isinstance(value, str | None):
+            raise CapError("parse must be one text, such as '(NP (DT a) (NN dog))'.")
+        if info.field_name != "parse" and not isinstance(value, Integral):
+            raise CapError(
+                f"{info.field_name} must be one whole number. For many layers, use sweep."
+            )
+        return value
 
 
 def protocols_for(name: str) -> tuple[str, ...]:

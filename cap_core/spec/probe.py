@@ -2,16 +2,19 @@
 
 import shlex
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from cap_core.base.errors import CapError, check_choice
+from cap_core.base.errors import CapError
 from cap_core.base.names import file_name
 from cap_core.base.settings import DEFAULT_PROBED_MODEL
-from cap_core.spec.options import DTYPES, Settings, in_order
+from cap_core.spec.options import Dtype, Model, Option, Settings
+from cap_core.spec.pooling import check_layers
 
+PROBES = ("add", "w1", "w2", "lin", "aff", "mlp")
 REPRESENTATIONS = ("cls", "avg")
+SAMPLE = "nltk-sample"
 
 
 class View(NamedTuple):
@@ -20,27 +23,35 @@ class View(NamedTuple):
     """0 is the embeddings, and n what leaves block n. The last is after any final norm."""
 
 
-PROBES = ("add", "w1", "w2", "lin", "aff", "mlp")
-
-
-SAMPLE = "nltk-sample"
-
-
 class ProbeSettings(Settings):
     COMMAND = "probe"
     FILES = ("treebank", "sentences")
 
-    model: str = DEFAULT_PROBED_MODEL
-    treebank: str | None = None
-    sentences: str | None = None
-    """With neither file, NLTK's sample of the Penn Treebank is read."""
-    probes: tuple[str, ...] = Field(default=PROBES, min_length=1)
-    representations: tuple[str, ...] = Field(default=REPRESENTATIONS, min_length=1)
-    layers: tuple[int, ...] | Literal["last", "all"] = "last"
-    curves: bool = True
-    limit: int | None = Field(default=None, ge=1)
-    seed: int = Field(default=0, ge=0)
-    dtype: str = "float32"
+    model: Model = DEFAULT_PROBED_MODEL
+    treebank: Annotated[
+        str | None, Option("A file, folder or zip of bracketed trees. By default NLTK's sample.")
+    ] = None
+    sentences: Annotated[
+        str | None, Option("Plain text to parse in place of trees, a sentence on each line.")
+    ] = None
+    probes: Annotated[
+        tuple[str, ...], Option("The probes to fit.", PROBES), Field(min_length=1)
+    ] = PROBES
+    representations: Annotated[
+        tuple[str, ...],
+        Option("A text's CLS token (a decoder's last), or its tokens' average.", REPRESENTATIONS),
+        Field(min_length=1),
+    ] = REPRESENTATIONS
+    layers: Annotated[
+        tuple[int, ...] | Literal["last", "all"],
+        Option("last, all, or numbers such as 0,8,12. Layer 0 is the embeddings."),
+    ] = "last"
+    curves: Annotated[bool, Option("Also fit on parts of the training set.")] = True
+    limit: Annotated[int | None, Option("Take a seeded sample of this many phrases.", least=1)] = (
+        None
+    )
+    seed: Annotated[int, Option("Seeds the sample, the folds and the fitting.", least=0)] = 0
+    dtype: Dtype = "float32"
 
     @property
     def own_text(self) -> bool:
@@ -53,35 +64,17 @@ class ProbeSettings(Settings):
     def views(self, n_layers: int) -> list[View]:
         named = {"last": [n_layers], "all": list(range(n_layers + 1))}
         layers = named[self.layers] if isinstance(self.layers, str) else self.layers
-        for layer in layers:
-            if not 0 <= layer <= n_layers:
-                raise CapError(f"Layer {layer} is out of range. Choose from 0 to {n_layers}.")
+        check_layers(layers, n_layers + 1)
         return [View(name, layer) for name in self.representations for layer in layers]
 
-    @field_validator("probes")
-    @classmethod
-    def _known_probes(cls, probes: tuple[str, ...]) -> tuple[str, ...]:
-        return in_order("probe", probes, PROBES)
-
-    @field_validator("representations")
-    @classmethod
-    def _known_representations(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        return in_order("representation", names, REPRESENTATIONS)
-
-    @field_validator("layers")
-    @classmethod
-    def _ascending(cls, layers: tuple[int, ...] | str) -> tuple[int, ...] | str:
-        if not layers:
-            raise CapError("No layer was given. Give numbers such as 0,8,12, or all.")
-        return layers if isinstance(layers, str) else tuple(sorted(set(layers)))
-
     @model_validator(mode="after")
-    def _one_source(self) -> Self:
+    def _consistent(self) -> Self:
         if self.treebank is not None and self.sentences is not None:
             raise CapError("Give either a treebank or a file of sentences, not both.")
         if "" in (self.treebank, self.sentences):
             raise CapError("The path of the treebank or sentences is empty. Give a file.")
-        check_choice("dtype", self.dtype, DTYPES)
+        if not self.layers:
+            raise CapError("No layer was given. Give numbers such as 0,8,12, or all.")
         return self
 
 

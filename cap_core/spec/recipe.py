@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Self
 
-from pydantic import Field, PositiveInt, ValidationError, field_validator
+from pydantic import Field, PositiveInt, ValidationError
 
 from cap_core.base.errors import CapError, check_choice, describe_invalid
 from cap_core.base.records import Record
 from cap_core.base.settings import ASSETS
 from cap_core.base.text_files import read_text
 from cap_core.spec.finetune import TuningSettings
+from cap_core.spec.options import Options
 from cap_core.spec.probe import ProbeSettings, ScoresSettings
 from cap_core.spec.sweep import SweepSettings
 from cap_core.text.tree import DEFAULT_PARSER
@@ -27,7 +27,9 @@ _NAME = re.compile(r"\w[\w.-]*")
 _NOT_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.", re.IGNORECASE)
 
 
-class ParserScoreSettings(Record):
+class ParserScoreSettings(Options):
+    COMMAND = "score-parser"
+
     parser: str = DEFAULT_PARSER
     treebank: str | None = None
     """None is NLTK's sample."""
@@ -38,18 +40,6 @@ class ParserScoreSettings(Record):
     seeds: int = Field(default=5, ge=1, le=1000)
     """How many: they count from 0."""
     depths: tuple[PositiveInt, ...] = Field(default=(1, 2, 3), min_length=1)
-
-    @field_validator("depths")
-    @classmethod
-    def _in_order(cls, depths: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple(sorted(set(depths)))
-
-    @classmethod
-    def checked(cls, **values: Any) -> Self:
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            raise CapError(f"Bad score-parser setting: {describe_invalid(error)}.") from None
 
 
 class SearchSettings(Record):

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from cap_core.base.errors import CapError, check_choice
+from cap_core.base.errors import CapError
 from cap_core.text.tokens import Span
 
 MAX_CHARACTERS = 20_000
@@ -63,11 +63,3 @@ class Template:
         """The prompt, and the subject's characters in it."""
         start = len(self.before)
         return self.before + subject + self.after, (start, start + len(subject))
-
-
-def word_prompt(subject: str, template: str | None, underscores: str) -> tuple[str, Span]:
-    """The prompt for what a person typed, and those characters in it."""
-    check_prompt(subject)
-    check_choice("underscores", underscores, ("kept", "spaces"))
-    subject = subject.replace("_", " ") if underscores == "spaces" else subject
-    return (Template() if template is None else Template.read(template)).fill(subject)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from cap_core.base.errors import CapError, check_choice
 from cap_core.text.tokens import Span, Tokens, spans_from_ends
 from cap_core.text.tree import Parse, at_depth
 
@@ -30,15 +29,6 @@ class Segmenter:
     join_last_token: bool = False
     seed: int = 0
 
-    def __post_init__(self) -> None:
-        check_choice("level", self.level, LEVELS + GIVEN_LEVELS)
-        if self.depth < 1:
-            raise CapError(f"The phrase depth must be 1 or more, not {self.depth}.")
-
-    @property
-    def needs_parse(self) -> bool:
-        return self.level in PARSED_LEVELS
-
     def spans(
         self,
         tokens: Tokens,
@@ -57,8 +47,10 @@ class Segmenter:
             ends = set(tokens.cuts())
             for start, end in map(tokens.covering, given):
                 ends.difference_update(range(start + 1, end))
+        elif self.level in PARSED_LEVELS:
+            ends = self._phrase_ends(tokens, parse)
         else:
-            ends = self._phrase_ends(tokens, parse) if self.needs_parse else _word_ends(tokens)
+            ends = _word_ends(tokens)
         free = len(tokens.start_tokens), len(tokens) - len(tokens.end_tokens)
         if within:
             free = tokens.covering(within)

@@ -108,12 +108,12 @@ def readers():
     from cap_core.ratings.dataset import Scale
     from cap_core.ratings.matching import match_idioms
     from cap_core.ratings.phrase_sets import read_phrases
-    from cap_core.text.prompts import word_prompt
+    from cap_core.spec.pooling import CapSettings
     from cap_core.text.typed_trees import read_typed
 
     files.MAX_RATINGS //= 100  # the real limit takes a quarter of a minute to reach
     return {
-        "prompt": lambda path: word_prompt(path.read_text("utf-8"), None, "kept")[0],
+        "prompt": lambda path: CapSettings().item(path.read_text("utf-8")).prompt,
         "typed": lambda path: read_typed(path.read_text("utf-8"), None),
         "trees": lambda path: list(read_treebank(path)),
         "given": lambda path: GivenParser(path).parse(["a " * 10_000])[0],

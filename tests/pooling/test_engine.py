@@ -21,12 +21,12 @@ from cap_core.text.tokens import spans_from_ends, tile
 PROMPT = 'the knife_fight tree_dog is a type of "'
 IDS = tuple(range(20, 31))
 VARIANTS = [
-    *(Variant(site) for site in SITES),
+    *(Variant(site=site) for site in SITES),
     Variant(norm_preserving=True),
     Variant(broadcast=True),
     Variant(positions="original"),
-    Variant("attention-pattern", norm_preserving=True, positions="original"),
-    Variant("mlp-hidden", norm_preserving=True, broadcast=True),
+    Variant(site="attention-pattern", norm_preserving=True, positions="original"),
+    Variant(site="mlp-hidden", norm_preserving=True, broadcast=True),
 ]
 
 
@@ -83,7 +83,7 @@ def test_real_models_match_transformers_own_pass(name):
     own = plain(torch.tensor([ids])).logits[0, -1]
     assert (clean[0].softmax(-1) - own.softmax(-1)).abs().max() < 1e-3
     spans = tile([(1, 4)], len(ids))
-    for variant in (PLAIN, Variant("attention-pattern")):
+    for variant in (PLAIN, Variant(site="attention-pattern")):
         expected = oracle.pooled_logits(plain, ids, spans, 5, "mean", variant)
         ours = engine(model, ids, spans, [5], variant)[0, 1]
         assert (ours.softmax(-1) - expected.softmax(-1)).abs().max() < 1e-3

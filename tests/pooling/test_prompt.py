@@ -4,7 +4,7 @@ from scipy.stats import entropy
 
 import cap_core
 from cap_core import CapError
-from cap_core.pooling.prompt import answer_token
+from cap_core.pooling.prompt import target_token
 from cap_core.pooling.scores import score
 
 
@@ -34,7 +34,7 @@ def test_braces_and_the_end_marker_stay_text(gpt2):
         ("a", {"layer": -1}, "0 to 11"),
         ("a", {"protocol": "median"}, "max, mean, sum, last, first"),
         ("a", {"level": "clause"}, "word, phrase"),
-        ("a", {"depth": 0}, "1 or more"),
+        ("a", {"depth": 0}, "depth: give at least 1, not 0"),
         ("a", {"top": 0}, "at least 1"),
     ],
     ids=lambda value: str(value)[:20].encode(errors="replace").decode(),
@@ -52,11 +52,9 @@ def test_a_prompt_at_the_limit_runs(tiny_folders):
 
 
 def test_an_answer_must_be_one_token(gpt2):
-    assert (
-        gpt2.tokenizer.decode(answer_token(gpt2.tokenizer, "The capital is", "Paris")) == " Paris"
-    )
+    assert gpt2.tokenizer.decode(target_token(gpt2, "The capital is", "Paris")) == " Paris"
     with pytest.raises(CapError, match="not a single token"):
-        answer_token(gpt2.tokenizer, 'a type of "', "antidisestablishment")
+        target_token(gpt2, 'a type of "', "antidisestablishment")
 
 
 def test_scores_against_scipy():

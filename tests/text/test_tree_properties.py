@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from cap_core import CapError
 from cap_core.composition.phrases import phrases_of
 from cap_core.parsers.given import GivenParser, align_parse
+from cap_core.spec.pooling import CapSettings
 from cap_core.text.brackets import MAX_DEPTH, MAX_WORDS, read_trees
 from cap_core.text.joints import continuation
-from cap_core.text.prompts import Template, word_prompt
+from cap_core.text.prompts import Template
 from cap_core.text.tree import at_depth, leaves, sentence_of
 from cap_core.text.typed_trees import read_typed
 
@@ -114,10 +115,10 @@ TEXT = st.lists(st.sampled_from(["{", "}", "{}", "{0}", "word", " ", "_", "\ud80
 @given(TEXT.map("".join), TEXT.map("".join))
 def test_a_template_holds_its_subject_unchanged(template, subject):
     try:
-        prompt, (start, end) = word_prompt(subject, template, "kept")
+        item = CapSettings(template=template).item(subject)
     except CapError:
         return
-    read = Template.read(template)
+    prompt, (start, end), read = item.prompt, item.subject_span, Template.read(template)
     assert (prompt[:start], prompt[start:end], prompt[end:]) == (read.before, subject, read.after)
     assert Template.read(str(read)) == read
     assert continuation(prompt, subject).strip().encode() == subject.strip().encode()
