@@ -170,13 +170,13 @@ def release(
 ) -> None:
     """Hand on the unanswered phrases of raters who have left, without waiting."""
     from cap_core.base.tables.reading import TableFile
-    from cap_core.study import releasing
+    from cap_core.study import decisions
 
     if not raters and not prolific:
         raise CapError("Name the raters who have left, or give Prolific's export with --prolific.")
     chosen = open_study(study)
-    left = releasing.who_left(*chosen, TableFile.at(prolific, columns)) if prolific else []
-    say(releasing.release(*chosen, [*(raters or []), *left], exclude))
+    left = decisions.who_left(*chosen, TableFile.at(prolific, columns)) if prolific else []
+    say(decisions.release(*chosen, [*(raters or []), *left], exclude))
 
 
 @study.command()

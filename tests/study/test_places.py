@@ -12,8 +12,8 @@ from rating import SOMEWHAT, rate
 
 from cap_core import CapError
 from cap_core.study import steps
+from cap_core.study.decisions import release
 from cap_core.study.records import read_records, set_excluded
-from cap_core.study.releasing import release
 from cap_core.study.storage import schema
 from cap_core.study.studies import change_study, get_study
 
