@@ -13,7 +13,7 @@ from cap_core.base.settings import DEFAULT_PROBED_MODEL
 from cap_core.spec.probe import ProbeSettings
 
 from . import options
-from .chosen_study import study_records
+from .study import study_records
 from .terminal import print_json, say, show_progress, shown
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from . import options
-from .chosen_study import study_records
+from .study import study_records
 from .terminal import command_group, print_json, print_table, say, shown
 
 ratings = command_group("Import, export, summarise and back up people's ratings.")

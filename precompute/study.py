@@ -1,7 +1,7 @@
 """The ``study`` commands: what the page Studies does, for a terminal."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -9,8 +9,12 @@ from cap_core.base.errors import CapError
 from cap_core.base.text_files import read_text
 
 from . import options
-from .chosen_study import open_study, study_records
 from .terminal import command_group, print_table, say, show_progress
+
+if TYPE_CHECKING:  # SQLAlchemy and pandas are slow to import, and other commands need neither
+    from cap_core.study.records import Records
+    from cap_core.study.storage.database import Database
+    from cap_core.study.studies import Study
 
 study = command_group("Set up and run a rating study.")
 
@@ -116,7 +120,7 @@ def link(
     if rater is None:
         print(found.link(address, prolific))
     else:
-        from cap_core.study.records import own_link
+        from cap_core.study.decisions import own_link
 
         print(own_link(database, found, rater, address))
     say(f"This link leads to the study {found.name!r}, whose status is {found.status}.")
@@ -186,19 +190,15 @@ def exclude(
     undo: Annotated[bool, Option("--undo", help="Include the rater again.")] = False,
 ) -> None:
     """Leave a rater out of analyses and quotas. Their answers are kept."""
-    from cap_core.study.records import set_excluded
+    from cap_core.study.decisions import set_excluded
 
     say(set_excluded(*open_study(study), rater, not undo))
 
 
 @study.command()
-def erase(
-    rater: Rater,
-    study: options.Study = None,
-    yes: Yes = False,
-) -> None:
+def erase(rater: Rater, study: options.Study = None, yes: Yes = False) -> None:
     """Delete a rater who has withdrawn, with all their answers."""
-    from cap_core.study.records import erase_rater
+    from cap_core.study.decisions import erase_rater
 
     database, found = open_study(study)
     if not yes:
@@ -217,6 +217,21 @@ def delete(name: Annotated[str, Argument(help="The study's name.")], yes: Yes = 
         raise CapError(f"Deleting {name!r} and its ratings cannot be undone. Add --yes.")
     delete_study(*open_study(name))
     say(f"{name!r} is deleted.")
+
+
+def open_study(name: str | None) -> tuple["Database", "Study"]:
+    """The one that ``--study`` names, or the only one."""
+    from cap_core.study.storage.database import open_database
+    from cap_core.study.studies import get_study
+
+    database = open_database()
+    return database, get_study(database, name)
+
+
+def study_records(name: str | None) -> "Records":
+    from cap_core.study.records import read_records
+
+    return read_records(*open_study(name))
 
 
 def _change(name: str | None, status: str | None, **design: Any) -> None:

@@ -10,8 +10,8 @@ from streamlit.delta_generator import DeltaGenerator
 from cap_core.base.errors import CapError
 from cap_core.base.tables.reading import TableFile
 from cap_core.ratings.agreement import agreeing_groups
-from cap_core.study.decisions import PROLIFIC_ROLES, release, who_left
-from cap_core.study.records import Records, erase_rater, set_excluded
+from cap_core.study.decisions import PROLIFIC_ROLES, erase_rater, release, set_excluded, who_left
+from cap_core.study.records import Records
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import IMPORTED, Study
 

@@ -61,7 +61,7 @@ def _look_up(
         database = open_database()
         study = steps.study_by_key(database, key)
         name = steps.check_rater(name) if name else None
-        found = steps.standing(database, study, name, code) if name else None
+        found = steps.progress_of(database, study, name, code) if name else None
         st.session_state[slot] = study, name, found
     except StorageError:
         if slot not in st.session_state:

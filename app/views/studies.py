@@ -8,7 +8,8 @@ import streamlit as st
 from cap_core.base.errors import CapError
 from cap_core.base.notices import listening
 from cap_core.ratings.agreement import NO_INTERVAL, alpha_with_interval
-from cap_core.study.records import Records, own_link, read_records
+from cap_core.study.decisions import own_link
+from cap_core.study.records import Records, read_records
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import (
     CLOSED,

@@ -35,7 +35,7 @@ def coverage(connection: sa.Connection, study: Study) -> dict[int, Cover]:
     return {phrase: found.get(phrase, Cover()) for phrase in connection.scalars(every)}
 
 
-def pick(
+def pick_phrases(
     connection: sa.Connection,
     study: Study,
     rater: str,
@@ -62,7 +62,7 @@ def pick(
     return chosen
 
 
-def hand_out(
+def store_list(
     connection: sa.Connection, study: Study, rater_id: int, name: str, chosen: list[int]
 ) -> None:
     """Store a new rater's list, with the attention checks spread through it."""
@@ -79,7 +79,7 @@ def hand_out(
     connection.execute(answers.insert().values(rater_id=rater_id, no_sense=False), rows)
 
 
-def take_back(connection: sa.Connection, study: Study, rater_id: int, name: str) -> None:
+def renew_list(connection: sa.Connection, study: Study, rater_id: int, name: str) -> None:
     """Renew the list of a rater who was away, as others may have been given its phrases.
 
     The next item stays, because it may be on their screen.
@@ -90,7 +90,7 @@ def take_back(connection: sa.Connection, study: Study, rater_id: int, name: str)
     stale = [row for row in stale if row.phrase_id is not None]
     connection.execute(answers.delete().where(answers.c.id.in_([row.id for row in stale])))
     kept = {row.phrase_id for row in rows} - {row.phrase_id for row in stale}
-    fresh = pick(connection, study, name, len(stale), kept)
+    fresh = pick_phrases(connection, study, name, len(stale), kept)
     if fresh:
         connection.execute(
             answers.insert().values(rater_id=rater_id, no_sense=False),

@@ -1,17 +1,19 @@
-"""Free the phrases of raters who have left, as the researcher or Prolific's export names them."""
+"""What the researcher does about a rater. Each says what was done, and in which study."""
 
 from collections.abc import Collection
+from typing import Any
 
 import sqlalchemy as sa
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note, warn
+from cap_core.base.tables.cells import folded
 from cap_core.base.tables.reading import TableFile, read_table
 from cap_core.base.tables.roles import listed
-from cap_core.study.records import named_rater, read_records
+from cap_core.study.records import read_records
 from cap_core.study.storage.database import Database
 from cap_core.study.storage.schema import answers, raters
-from cap_core.study.studies import Study, check_collecting, release_holds
+from cap_core.study.studies import Study, check_collecting, code_of, find_rater, release_holds
 
 PROLIFIC_ROLES = ("participant_id", "status")
 # https://docs.prolific.com/api-reference/submissions/submission-object
@@ -43,12 +45,12 @@ def who_left(database: Database, study: Study, export: TableFile) -> list[str]:
 
 
 def release(database: Database, study: Study, names: Collection[str], exclude: bool = False) -> str:
-    """The answers that they gave still count, unless ``exclude``. Says what was done."""
+    """Free their unanswered phrases. Their answers still count, unless ``exclude``."""
     check_collecting(study)
     if not names:
         return f"Nobody has left the study {study.name!r}, so nothing was released."
     with database.write() as connection:
-        found = {row.id: row for row in (named_rater(connection, study, name) for name in names)}
+        found = {row.id: row for row in (_named(connection, study, name) for name in names)}
         theirs = raters.c.id.in_(found)
         release_holds(connection, study, theirs)
         if exclude:
@@ -68,3 +70,43 @@ def release(database: Database, study: Study, names: Collection[str], exclude: b
         f"Phrases freed: {freed:,}. Ratings of theirs that still count: {kept:,}.{advice} "
         f"Raters still to recruit: {read_records(database, study).to_recruit():,}."
     )
+
+
+def set_excluded(database: Database, study: Study, name: str, excluded: bool) -> str:
+    """An excluded rater's answers are kept, but count for no analysis and no quota."""
+    with database.write() as connection:
+        rater = _named(connection, study, name)
+        connection.execute(raters.update().where(raters.c.id == rater.id).values(excluded=excluded))
+    done = "excluded from" if excluded else "included in"
+    return f"{rater.name!r} is {done} the study {study.name!r}. No answer was deleted."
+
+
+def erase_rater(database: Database, study: Study, name: str) -> str:
+    with database.write() as connection:
+        rater = _named(connection, study, name)
+        connection.execute(answers.delete().where(answers.c.rater_id == rater.id))
+        connection.execute(raters.delete().where(raters.c.id == rater.id))
+    database.purge()
+    return (
+        f"{rater.name!r} is erased from the study {study.name!r}. Earlier backups and exports "
+        "still hold their answers."
+    )
+
+
+def own_link(database: Database, study: Study, name: str, address: str) -> str:
+    """The link that takes one rater back to their place."""
+    with database.read() as connection:
+        rater = _named(connection, study, name)
+    own = {"code": code} if (code := code_of(rater)) else {}
+    return study.link(address, False, rater=rater.name, **own)
+
+
+def _named(connection: sa.Connection, study: Study, name: str) -> Any:
+    """The row of the rater whom the researcher means."""
+    found = find_rater(connection, study, name)
+    if found is None:
+        raise CapError(f"The study {study.name!r} has no rater {name!r}. Check its list of raters.")
+    for other in connection.scalars(sa.select(raters.c.name).where(raters.c.study_id == study.id)):
+        if other != found.name and folded(other) == folded(found.name):
+            warn(f"{other!r} is stored as another rater than {found.name!r}, and is not affected.")
+    return found

@@ -40,13 +40,9 @@ def import_ratings(database: Database, file: RatingsFile, name: str | None) -> t
                 )
             if key not in stored:
                 positions[rater_id] += 1
-                place = {
-                    "rater_id": rater_id,
-                    "phrase_id": phrase_id,
-                    "position": positions[rater_id],
-                }
-                values = dict(zip(_VALUES, answer.values, strict=True))
-                rows.append(place | values | {"seconds": answer.seconds})
+                row = dict(zip(_VALUES, answer.values, strict=True), seconds=answer.seconds)
+                row.update(rater_id=rater_id, phrase_id=phrase_id, position=positions[rater_id])
+                rows.append(row)
         if rows:
             connection.execute(answers.insert().values(answered_at=now()), rows)
     return study, len(rows)

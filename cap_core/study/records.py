@@ -1,4 +1,4 @@
-"""What a study has collected, and the researcher's decisions about its raters."""
+"""What a study has collected: its ratings, its coverage and each rater's progress."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,13 +6,10 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
-from cap_core.base.errors import CapError
-from cap_core.base.notices import warn
-from cap_core.base.tables.cells import folded
 from cap_core.ratings.dataset import RATING_COLUMNS, Dataset, phrase_frame, rating_frame
 from cap_core.study.storage.database import Database
 from cap_core.study.storage.schema import TYPED, answers, phrases, raters
-from cap_core.study.studies import IMPORTED, Study, code_of, find_rater
+from cap_core.study.studies import IMPORTED, Study
 
 _TIMES = ["answered_at", "consented_at", "last_seen"]
 _NUMBERS = ["rating", "left_rating", "right_rating", "seconds", "expected", "phrase_id"]
@@ -146,46 +143,3 @@ def read_records(database: Database, study: Study) -> Records:
             frame(raters.select().where(mine).order_by("id")).astype({"excluded": bool}),
             given.astype(dict.fromkeys(_NUMBERS, float) | {"no_sense": bool, "excluded": bool}),
         )
-
-
-def set_excluded(database: Database, study: Study, name: str, excluded: bool) -> str:
-    """An excluded rater's answers are kept, but count for no analysis and no quota.
-
-    Like the other decisions, it returns a sentence that says what was done, and in which study.
-    """
-    with database.write() as connection:
-        rater = named_rater(connection, study, name)
-        connection.execute(raters.update().where(raters.c.id == rater.id).values(excluded=excluded))
-    done = "excluded from" if excluded else "included in"
-    return f"{rater.name!r} is {done} the study {study.name!r}. No answer was deleted."
-
-
-def erase_rater(database: Database, study: Study, name: str) -> str:
-    with database.write() as connection:
-        rater = named_rater(connection, study, name)
-        connection.execute(answers.delete().where(answers.c.rater_id == rater.id))
-        connection.execute(raters.delete().where(raters.c.id == rater.id))
-    database.purge()
-    return (
-        f"{rater.name!r} is erased from the study {study.name!r}. Earlier backups and exports "
-        "still hold their answers."
-    )
-
-
-def own_link(database: Database, study: Study, name: str, address: str) -> str:
-    """The link that takes one rater back to their place."""
-    with database.read() as connection:
-        rater = named_rater(connection, study, name)
-    own = {"code": code} if (code := code_of(rater)) else {}
-    return study.link(address, False, rater=rater.name, **own)
-
-
-def named_rater(connection: sa.Connection, study: Study, name: str) -> Any:
-    """The row of the rater whom the researcher means."""
-    found = find_rater(connection, study, name)
-    if found is None:
-        raise CapError(f"The study {study.name!r} has no rater {name!r}. Check its list of raters.")
-    for other in connection.scalars(sa.select(raters.c.name).where(raters.c.study_id == study.id)):
-        if other != found.name and folded(other) == folded(found.name):
-            warn(f"{other!r} is stored as another rater than {found.name!r}, and is not affected.")
-    return found

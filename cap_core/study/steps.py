@@ -116,18 +116,16 @@ def join(
     name = check_rater(name)
     session = TYPED + code if code else prolific_session
     source = {"prolific_study": prolific_study, "prolific_session": session}
-    source = {
-        key: checked_label(value, "link")
-        for key, value in source.items()
-        if value and value.strip()
-    }
+    source = {key: checked_label(v, "link") for key, v in source.items() if v and v.strip()}
     with database.write() as connection:
         if _own_row(connection, study, name, code):
             return
         [current] = select_studies(connection, studies.c.id == study.id)
         _check_places(connection, current, bool(code))
         design = current.design
-        chosen = assignment.pick(connection, current, name, design.items, fill=design.full_lists)
+        chosen = assignment.pick_phrases(
+            connection, current, name, design.items, fill=design.full_lists
+        )
         added = raters.insert().values(
             study_id=study.id,
             name=name,
@@ -139,10 +137,12 @@ def join(
             **source,
         )
         rater_id = connection.execute(added.returning(raters.c.id)).scalar_one()
-        assignment.hand_out(connection, current, rater_id, name, chosen)
+        assignment.store_list(connection, current, rater_id, name, chosen)
 
 
-def standing(database: Database, study: Study, name: str, code: str = "") -> RaterProgress | None:
+def progress_of(
+    database: Database, study: Study, name: str, code: str = ""
+) -> RaterProgress | None:
     """None for someone who has not joined. Refuses someone who names another's ID."""
     with database.read() as connection:
         rater = _own_row(connection, study, name, code)
@@ -225,7 +225,7 @@ def _present(connection: sa.Connection, study: Study, name: str) -> Any:
         raise CapError("That answer was not saved, as you are no longer in this study.")
     [study] = select_studies(connection, studies.c.id == study.id)  # the page's may be old
     if rater.last_seen is None or rater.last_seen < study.held_since():
-        assignment.take_back(connection, study, rater.id, name)
+        assignment.renew_list(connection, study, rater.id, name)
     connection.execute(raters.update().where(raters.c.id == rater.id).values(last_seen=now()))
     return rater
 

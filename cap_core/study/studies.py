@@ -40,9 +40,8 @@ class Study:
     def file_name(self, content: str) -> str:
         """Without an extension, and with nothing that a file system refuses."""
         name = re.sub(r"[^\w-]+", "-", self.name).strip("-")[:60]
-        return (
-            f"{name}-{content}" if name == self.name else f"{name}-{self.id}-{content}".lstrip("-")
-        )
+        unique = name if name == self.name else f"{name}-{self.id}".lstrip("-")
+        return f"{unique}-{content}"
 
     def link(self, address: str, prolific: bool = True, **own: str) -> str:
         """For everyone or, with the ``own`` parameters of one rater, for them alone."""
@@ -167,14 +166,8 @@ def find_rater(connection: sa.Connection, study: Study, name: str) -> Any:
     """The row of the rater with this ID, or else of one whose ID is nearly it, or None."""
     raters = schema.raters.select().where(schema.raters.c.study_id == study.id)
     exact = connection.execute(raters.where(schema.raters.c.name == name)).first()
-    if exact:
-        return exact
-    near = (
-        row
-        for row in connection.execute(raters).all()
-        if cells.folded(row.name) == cells.folded(name)
-    )
-    return next(near, None)
+    others = [] if exact else connection.execute(raters).all()
+    return next((row for row in others if cells.folded(row.name) == cells.folded(name)), exact)
 
 
 def code_of(rater: Any) -> str:

@@ -8,7 +8,8 @@ from rating_page import at_step, opened, start, type_keys
 from served import app_server, choose, press, settle
 
 from cap_core.ratings.phrase_sets import starter_set
-from cap_core.study.records import read_records, set_excluded
+from cap_core.study.decisions import set_excluded
+from cap_core.study.records import read_records
 from cap_core.study.storage.database import open_database, open_file
 
 CONNECTED = "[data-test-connection-state=CONNECTED]"

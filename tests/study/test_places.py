@@ -12,8 +12,8 @@ from rating import SOMEWHAT, rate
 
 from cap_core import CapError
 from cap_core.study import steps
-from cap_core.study.decisions import release
-from cap_core.study.records import read_records, set_excluded
+from cap_core.study.decisions import release, set_excluded
+from cap_core.study.records import read_records
 from cap_core.study.storage import schema
 from cap_core.study.studies import change_study, get_study
 
@@ -30,12 +30,12 @@ def test_a_place_opens_only_to_its_own_link(database, open_study, cli):
     steps.join(database, study, "5f3a", "study", "session")
     for name, code in (("Kim", ""), ("Kim", "x"), ("kim", "c0de"), ("5f3a", "x"), ("5F3A", "")):
         with pytest.raises(CapError, match="already has that ID"):
-            steps.standing(database, study, name, code)
+            steps.progress_of(database, study, name, code)
         with pytest.raises(CapError, match="already has that ID"):
             steps.join(database, study, name, code=code)
     for name in ("Kim", "5f3a"):
         query = dict(parse_qsl(urlsplit(cli("study", "link", "--rater", name)[1].strip()).query))
-        assert steps.standing(database, study, query["rater"], query.get("code", "")).total == 6
+        assert steps.progress_of(database, study, query["rater"], query.get("code", "")).total == 6
     assert "c0de" not in cli("study", "raters")[1]
 
 
@@ -101,9 +101,9 @@ def test_prolifics_export_releases_those_who_left(database, open_study, cli, tmp
     assert list(table["status"]) == ["released"] * 4 + ["rating"] * 6
     assert list(table["excluded"]) == [True] * 4 + [False] * 6
 
-    item = steps.standing(database, study, "p0").current
+    item = steps.progress_of(database, study, "p0").current
     steps.answer(database, study, "p0", item.id, SOMEWHAT)
-    assert steps.standing(database, study, "p0").done == 3
+    assert steps.progress_of(database, study, "p0").done == 3
     file.write_text("who,state\nstranger,RETURNED")
     columns = ["--columns", "participant_id=who,status=state"]
     assert (

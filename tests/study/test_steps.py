@@ -6,7 +6,8 @@ from rating import SOMEWHAT, rate
 
 from cap_core import CapError
 from cap_core.study import steps, tryouts
-from cap_core.study.records import erase_rater, read_records, set_excluded
+from cap_core.study.decisions import erase_rater, set_excluded
+from cap_core.study.records import read_records
 from cap_core.study.steps import Response
 from cap_core.study.storage import schema
 from cap_core.study.studies import change_study, get_study
@@ -38,7 +39,7 @@ def test_a_double_click_or_second_tab_gives_one_row_for_the_item_shown(database,
     study = open_study()
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: steps.join(database, study, "r"), range(4)))
-        shown = steps.standing(database, study, "r").current
+        shown = steps.progress_of(database, study, "r").current
         list(pool.map(lambda _: steps.answer(database, study, "r", shown.id, SOMEWHAT), range(4)))
     with pytest.raises(CapError, match="not saved: the item had been answered already"):
         steps.answer(database, study, "r", shown.id, NO_SENSE)
@@ -49,9 +50,9 @@ def test_a_double_click_or_second_tab_gives_one_row_for_the_item_shown(database,
 def test_only_the_latest_answer_can_be_revised(database, open_study):
     study = open_study()
     rate(database, study, "r", 1)
-    older = steps.standing(database, study, "r").previous
+    older = steps.progress_of(database, study, "r").previous
     rate(database, study, "r", 1)
-    latest = steps.standing(database, study, "r").previous
+    latest = steps.progress_of(database, study, "r").previous
     assert latest.given == SOMEWHAT
     with pytest.raises(CapError, match="not saved"):
         steps.answer(database, study, "r", older.id, NO_SENSE, revise=True)
@@ -65,7 +66,7 @@ def test_nobody_answers_another_raters_item_or_half_an_item(database, open_study
     study = open_study()
     for name in "ab":
         steps.join(database, study, name)
-    item = steps.standing(database, study, "a").current
+    item = steps.progress_of(database, study, "a").current
     with pytest.raises(CapError, match="not saved"):
         steps.answer(database, study, "b", item.id, SOMEWHAT)
     with pytest.raises(CapError, match="each part"):

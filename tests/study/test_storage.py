@@ -27,7 +27,7 @@ from cap_core.study.studies import get_study
 database = open_database()
 study = get_study(database, None)
 steps.join(database, study, "r")
-while item := steps.standing(database, study, "r").current:
+while item := steps.progress_of(database, study, "r").current:
     steps.answer(database, study, "r", item.id, steps.Response(rating=None))
     print(item.phrase, flush=True)
 input()

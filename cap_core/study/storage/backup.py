@@ -25,11 +25,8 @@ def back_up(database: Database, file: Path) -> str:
     except OSError as error:
         raise CapError(f"Cannot write {file}: {error.strerror}. Choose another folder.") from None
     with folder as scratch:
-        copy = open_file(Path(scratch, "copy"), str(file))
-        try:
+        with closing(open_file(Path(scratch, "copy"), str(file))) as copy:
             held = _copy(database, copy)
-        finally:
-            copy.engine.dispose()  # the last connection to close folds the log into the file
         move_into_place(Path(scratch, "copy"), file)
     return held
 
@@ -44,11 +41,8 @@ def restore(database: Database, file: Path) -> str:
             if (part := file.with_name(file.name + suffix)).exists():
                 shutil.copyfile(part, Path(scratch, f"copy{suffix}"))
         _check(Path(scratch, "copy"), file)
-        source = open_file(Path(scratch, "copy"), str(file))
-        try:
+        with closing(open_file(Path(scratch, "copy"), str(file))) as source:
             return _copy(source, database)
-        finally:
-            source.engine.dispose()
 
 
 def _check(copy: Path, file: Path) -> None:

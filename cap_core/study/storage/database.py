@@ -39,7 +39,7 @@ class Database:
         try:
             self._upgrade()
         except StorageError:
-            self.engine.dispose()  # Windows cannot delete a file that is still open
+            self.close()  # Windows cannot delete a file that is still open
             raise
 
     @contextmanager
@@ -58,6 +58,10 @@ class Database:
             start += f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
         with self._turn, self._transaction(start) as connection:
             yield connection
+
+    def close(self) -> None:
+        """SQLite's last connection to close folds the log into the file."""
+        self.engine.dispose()
 
     def purge(self) -> None:
         """Fold SQLite's log into its file, so that deleted rows are in neither."""
