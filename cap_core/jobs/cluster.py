@@ -125,6 +125,7 @@ def open_cluster(
 
 @contextmanager
 def connected(address: str | None) -> Iterator[Any]:
+    """The one place where Ray is started, so that it asks no cloud's metadata address."""
     if address is None:  # despite its name, this keeps Ray on loopback on every system
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     try:
@@ -138,12 +139,13 @@ def connected(address: str | None) -> Iterator[Any]:
     options |= {} if address else {"include_dashboard": False, "resources": {"TPU": 0}}
     try:
         if address not in (None, "auto"):
-            _knock(str(address))
+            _check_reachable(str(address))
         # Even with the dashboard and usage reports off, Ray starts its API server, whose
         # UsageStatsHead asks the clouds' metadata addresses where it is. No setting stops that.
+        # If a later Ray lacks this private name, the patch raises, and Ray is not started.
         with patch("ray._private.node.Node.start_api_server"):
             ray.init(address or "local", **options)
-    except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+    except (AttributeError, OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise CapError(
             f"Could not {f'reach Ray at {address}' if address else 'start Ray'} "
             f"({str(error).splitlines()[0]}). Check the address, the token and Ray's version."
@@ -154,7 +156,7 @@ def connected(address: str | None) -> Iterator[Any]:
         ray.shutdown()
 
 
-def _knock(address: str) -> None:
+def _check_reachable(address: str) -> None:
     """Ray itself would go on trying for many minutes."""
     place = urlsplit(address if "//" in address else f"//{address}")
     if place.port is None:

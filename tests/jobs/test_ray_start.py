@@ -55,6 +55,13 @@ def test_the_api_server_is_not_started(monkeypatch):
     assert start.called
 
 
+def test_a_ray_that_cannot_be_patched_is_not_started(monkeypatch):
+    monkeypatch.delattr(Node, "start_api_server")
+    with pytest.raises(CapError, match="Ray's version"), cluster.connected(None):
+        pass
+    assert not ray.init.called
+
+
 def test_no_metadata_is_asked_for_on_a_machine_with_tpus(monkeypatch):
     monkeypatch.setattr(tpu, "_get_tpu_metadata", ask := Mock(return_value=None))
     monkeypatch.setattr(tpu.TPUAcceleratorManager, "get_current_node_num_accelerators", lambda: 4)
