@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import time
-import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +18,8 @@ from cap_core.base.progress import Progress, silent
 from cap_core.base.writing import move_into_place
 from cap_core.corpora.resources import TREEBANK, WORDNET, Resource
 
+CONNECT_SECONDS = 5
+STALL_SECONDS = 10
 _ORIGIN_FILE = "ORIGIN.txt"
 _PREINSTALLED = Path(sys.prefix, "share", "cap-explorer", "downloads")
 """Where the Docker image keeps its parser, as a volume would hide one in ``CAP_HOME``."""
@@ -63,8 +64,8 @@ def _download(resource: Resource, source: str, progress: Progress) -> Located:
     scratch = target.with_name(f"{target.name}.partial")
     failures = []
     for name, origin, download in (
-        ("makers", "its makers", from_makers),
-        ("conda", "conda-forge", from_conda),
+        ("makers", "its makers", _from_makers),
+        ("conda", "conda-forge", _from_conda),
     ):
         if source not in ("auto", name) or (name == "conda" and not resource.conda_package):
             continue
@@ -75,10 +76,10 @@ def _download(resource: Resource, source: str, progress: Progress) -> Located:
             for other in (WORDNET, TREEBANK) if name == "conda" else ():
                 # One large package holds both, and is not worth fetching twice.
                 if other.conda_package == resource.conda_package and not locate(other):
-                    with suppress(SourceError):
-                        _keep(other, from_package(other, scratch), origin)
+                    with suppress(_SourceError):
+                        _keep(other, _from_package(other, scratch), origin)
             return Located(target, origin)
-        except SourceError as error:
+        except _SourceError as error:
             failures.append(f"From {origin}: {error}.")
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
@@ -104,15 +105,11 @@ def _downloads() -> Path:
     return settings.home() / "downloads"
 
 
-CONNECT_SECONDS = 5
-STALL_SECONDS = 10
-
-
-class SourceError(Exception):
+class _SourceError(Exception):
     """This source failed. Another may work."""
 
 
-def from_makers(resource: Resource, scratch: Path, progress: Progress) -> Path:
+def _from_makers(resource: Resource, scratch: Path, progress: Progress) -> Path:
     """Fetch the file that NLTK's or spaCy's downloader would, checked against a pinned hash.
 
     Those downloaders are not called: NLTK's is slow to give up on a dead connection, and
@@ -136,19 +133,19 @@ def from_makers(resource: Resource, scratch: Path, progress: Progress) -> Path:
                 downloader=downloader,
             )
     except ValueError:
-        raise SourceError("the file that arrived has the wrong hash") from None
+        raise _SourceError("the file that arrived has the wrong hash") from None
     except OSError as error:
-        raise SourceError(f"the download failed ({type(error).__name__})") from None
+        raise _SourceError(f"the download failed ({type(error).__name__})") from None
     if not resource.files:
-        _unzip(scratch / "archive", scratch)
+        shutil.unpack_archive(scratch / "archive", scratch / "unpacked", "zip")
     return _find(resource, scratch)
 
 
-def from_conda(resource: Resource, scratch: Path, progress: Progress) -> Path:
+def _from_conda(resource: Resource, scratch: Path, progress: Progress) -> Path:
     """Unpack conda-forge's package in a cache of our own. Nothing is installed."""
     tool = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
     if tool is None:
-        raise SourceError("none of micromamba, mamba and conda is on the PATH")
+        raise _SourceError("none of micromamba, mamba and conda is on the PATH")
     command = [tool, "create", "--yes", "--download-only", "--no-deps", "--prefix"]
     command += [str(scratch / "env"), "--override-channels", "--channel", "conda-forge"]
     environment = os.environ | {"CONDA_PKGS_DIRS": str(scratch / "packages")}
@@ -177,26 +174,21 @@ def from_conda(resource: Resource, scratch: Path, progress: Progress) -> Path:
             process.kill()
     if process.returncode:
         lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines() or [""]
-        raise SourceError(f"{Path(tool).stem} failed ({lines[-1].strip()})")
-    return from_package(resource, scratch)
+        raise _SourceError(f"{Path(tool).stem} failed ({lines[-1].strip()})")
+    return _from_package(resource, scratch)
 
 
-def from_package(resource: Resource, scratch: Path) -> Path:
+def _from_package(resource: Resource, scratch: Path) -> Path:
     """Out of the conda package that is already unpacked in ``scratch``."""
     for archive in list(scratch.rglob(f"{resource.folder}.zip")):
-        _unzip(archive, scratch)
+        shutil.unpack_archive(archive, scratch / "unpacked")
     return _find(resource, scratch)
-
-
-def _unzip(archive: Path, scratch: Path) -> None:
-    with zipfile.ZipFile(archive) as opened:
-        opened.extractall(scratch / "unpacked")
 
 
 def _find(resource: Resource, scratch: Path) -> Path:
     for marker in scratch.rglob(f"{resource.folder}/{resource.marker}"):
         return marker.parents[resource.marker.count("/")]
-    raise SourceError(f"the download holds no {resource.folder} folder")
+    raise _SourceError(f"the download holds no {resource.folder} folder")
 
 
 class _Bar:

@@ -27,7 +27,7 @@ class Resource:
     """Names and hashes, where ``url`` is a folder of loose files in place of an archive."""
 
 
-def _nltk_corpus(corpus: str) -> list[Path]:
+def _on_nltk_path(corpus: str) -> list[Path]:
     """NLTK's search path, without the second or two that importing NLTK takes."""
     chosen = os.environ.get("NLTK_DATA", "").split(os.pathsep)
     bases = [Path.home(), Path(sys.prefix), Path(sys.prefix, "share"), Path(sys.prefix, "lib")]
@@ -44,26 +44,24 @@ def _spacy_packages() -> list[Path]:
     return [Path(spec.origin).parent / SPACY_MODEL.folder] if spec and spec.origin else []
 
 
-WORDNET = Resource(
+def _nltk_corpus(title: str, folder: str, marker: str, sha256: str) -> Resource:
+    url = f"https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/{folder}.zip"
+    conda = "nltk_data", "500 MB, a few minutes"
+    return Resource(title, folder, marker, url, sha256, *conda, lambda: _on_nltk_path(folder))
+
+
+WORDNET = _nltk_corpus(
     title="WordNet 3.0",
     folder="wordnet",
     marker="data.noun",
-    url="https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip",
     sha256="cbda5ea6eef7f36a97a43d4a75f85e07fccbb4f23657d27b4ccbc93e2646ab59",
-    conda_package="nltk_data",
-    conda_size="500 MB, a few minutes",
-    installed=lambda: _nltk_corpus("wordnet"),
 )
 
-TREEBANK = Resource(
+TREEBANK = _nltk_corpus(
     title="NLTK's Penn Treebank sample",
     folder="treebank",
     marker="combined/wsj_0001.mrg",
-    url="https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/treebank.zip",
     sha256="9da92d76c3666cfb6cddeaed0f7e86b344cce0f0928a286d439e555f19c37399",
-    conda_package="nltk_data",
-    conda_size="500 MB, a few minutes",
-    installed=lambda: _nltk_corpus("treebank"),
 )
 
 # No licence is stated, so it is never redistributed. The raw survey exports that lie beside these

@@ -50,24 +50,20 @@ def read_treebank(path: Path, list_skipped: bool = False) -> Iterator[TreebankSe
 def _trees(path: Path, list_skipped: bool) -> Iterator[TreebankSentence]:
     single = not path.is_dir() and not zipfile.is_zipfile(path)
     read, skipped = set(), {}
-    for name, data, wanted in (
-        [(path.name, read_bytes(path, MAX_BYTES), True)] if single else _files(path)
-    ):
+    files = [(path.name, read_bytes(path, MAX_BYTES), True)] if single else _files(path)
+    for name, data, wanted in files:
         head = data[:_HEAD].replace(b"\0", b"").decode("ascii", "ignore").replace("\r", "")
         kind = _other_format(head)
         skipped[name] = kind or ("no bracketed trees" if wanted else "not .mrg, as others are")
         if kind or not wanted or not (single or _is_merged(name) or _TREES.search(head)):
             continue
-        text = decode(data, str(path if single else path / name), MAX_BYTES)
-        try:
-            for number, sentence in enumerate(
-                read_trees(text) if re.search(r"[(\[]", text) else ()
-            ):
-                read.add(PurePosixPath(name).stem)
-                skipped.pop(name, None)
-                yield TreebankSentence(name, number, sentence)
-        except CapError as error:
-            raise CapError(f"{path if single else path / name}, {error}") from None
+        file = path if single else path / name
+        text = decode(data, str(file), MAX_BYTES)
+        trees = read_trees(text, f"{file}, ") if re.search(r"[(\[]", text) else ()
+        for number, sentence in enumerate(trees):
+            read.add(PurePosixPath(name).stem)
+            skipped.pop(name, None)
+            yield TreebankSentence(name, number, sentence)
     # A whole Penn Treebank has thousands of other views, which would bury the files that matter.
     views = {name for name in skipped if PurePosixPath(name).stem in read}
     views = views if len(views) > _MANY_FILES else set()

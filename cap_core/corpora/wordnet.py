@@ -37,7 +37,7 @@ class Synset:
 def read_wordnet(path: Path) -> dict[str, Synset]:
     """Every synset by id, from NLTK's ``wordnet`` folder or ``wordnet.zip``."""
     with _reading(path):
-        return {key: _synset(line, key[-1]) for key, line in _lines(path).items()}
+        return {key: _synset(key, line) for key, line in _lines(path).items()}
 
 
 @lru_cache(maxsize=8)
@@ -45,7 +45,7 @@ def look_up(path: Path, ids: frozenset[str]) -> dict[str, Synset]:
     """Some synsets, in a fraction of the time that all take."""
     with _reading(path):
         lines = _kept_lines(path)
-        return {key: _synset(lines[key], key[-1]) for key in ids}
+        return {key: _synset(key, lines[key]) for key in ids}
 
 
 @contextmanager
@@ -82,14 +82,14 @@ def _text(path: Path, file: str) -> str:
         return archive.read(f"wordnet/{file}").decode()
 
 
-def _synset(line: str, pos: str) -> Synset:
+def _synset(key: str, line: str) -> Synset:
     # offset lex_filenum type n_lemmas(hex) [lemma lex_id]... n_pointers [symbol offset pos s/t]...
     head, gloss = line.split("|", 1)
     fields = head.split()
     end = 4 + 2 * int(fields[3], 16)
     pointers = range(end + 1, end + 1 + 4 * int(fields[end]), 4)
     return Synset(
-        id=f"{fields[0]}-{pos}",
+        id=key,
         lemmas=tuple(_ADJECTIVE_MARKER.sub("", lemma) for lemma in fields[4:end:2]),
         hypernyms=tuple(f"{fields[i + 1]}-{fields[i + 2]}" for i in pointers if fields[i] == "@"),
         gloss=gloss.strip(),

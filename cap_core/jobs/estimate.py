@@ -57,7 +57,7 @@ class Estimator:
         self._progress = progress
         self._device = choose_device(device)
         self._speed = cache(lambda dtype: matrix_speed(self._device, getattr(torch, dtype)))
-        self._outline = cache(lambda name: load_without_weights(name, progress))
+        self._without_weights = cache(lambda name: load_without_weights(name, progress))
         self._read: dict[str, list[Item]] = {}
 
     def recipe(self, recipe: Recipe, folder: Path) -> Iterator[Cost]:
@@ -78,8 +78,8 @@ class Estimator:
                 yield Cost(name, note=str(error))
 
     def sweep(self, name: str, settings: SweepSettings) -> Cost:
-        shape, tokenizer = self._outline(settings.model)
-        n_layers = shape.config.num_hidden_layers
+        size, tokenizer = self._without_weights(settings.model)
+        n_layers = size.config.num_hidden_layers
         layers = settings.layers or range(n_layers)
         check_layers(layers, n_layers)
         tokenizer = tokenizer.framed(settings.start_token, settings.chat_template)
@@ -89,11 +89,12 @@ class Estimator:
 
         sample = random.Random(0).sample(questions, min(n, _SAMPLE))
         asked = group(sample, tokenizer, parser_for(settings, self._progress), settings)
-        clean = clean_operations(shape, [question.ids for question in questions])
-        pooled = pooled_operations(shape, asked, layers, settings.variant) * n_protocols
-        pooled = pooled * n // len(sample) + clean
+        unpooled = clean_operations(size, [question.ids for question in questions])
+        pooled = pooled_operations(size, asked, layers, settings.variant) * n_protocols
+        pooled = pooled * n // len(sample) + unpooled
         if settings.information:
-            clean, pooled = 2 * clean + 2 * shape.head * n_layers * n, pooled + clean
+            pooled += unpooled
+            unpooled = 2 * unpooled + 2 * size.head * n_layers * n
         right, source = (1.0, "") if settings.all_items else _share_right(settings)
         a_minute = 60 * self._speed(settings.dtype) * _SWEEP_SHARE
 
@@ -101,33 +102,33 @@ class Estimator:
         an_item = _ROW_BYTES["items"] + _ROW_BYTES["pooled"] * n_points * n_protocols
         an_item += _ROW_BYTES["measures"] * (n_layers + n_points) * settings.information
         dtype = getattr(torch, settings.dtype)
-        memory = shape.n_weights * dtype.itemsize + CPU_TOKENS * bytes_a_token(shape.config, dtype)
+        memory = size.n_weights * dtype.itemsize + CPU_TOKENS * bytes_a_token(size.config, dtype)
         return Cost(
             name,
             n,
-            minutes=(clean + right * pooled) / a_minute,
-            minutes_at_most=(clean + pooled) / a_minute,
+            minutes=(unpooled + right * pooled) / a_minute,
+            minutes_at_most=(unpooled + pooled) / a_minute,
             memory_gb=(memory + _LIBRARIES) / 1e9,
             disk_gb=n * an_item / 1e9,
             note=source,
         )
 
     def tuning(self, name: str, settings: TuningSettings) -> Cost:
-        shape, tokenizer = self._outline(settings.model)
+        size, tokenizer = self._without_weights(settings.model)
         tokenizer = tokenizer.framed(settings.start_token, settings.chat_template)
         parts = seen_items(self._items(settings), settings.seed)
         train, validation = (examples_of(tokenizer, part, settings) for part in parts)
-        body = shape.block * shape.config.num_hidden_layers
+        body = size.block * size.config.num_hidden_layers
         forward = [
-            2 * sum(len(e.ids) * body + (e.n_learned + 1) * shape.head for e in examples)
+            2 * sum(len(e.ids) * body + (e.n_learned + 1) * size.head for e in examples)
             for examples in (train, validation)
         ]
         passes, copies = (2, 1) if settings.lora_rank else (3, 4)
         operations = settings.epochs * (passes * forward[0] + forward[1])
         minutes = operations / (60 * self._speed(settings.dtype) * _TRAINING_SHARE)
-        saved = shape.n_weights * torch.float32.itemsize
+        saved = size.n_weights * torch.float32.itemsize
         # Only frozen weights are held in bfloat16.
-        frozen = shape.n_weights * getattr(torch, settings.dtype).itemsize
+        frozen = size.n_weights * getattr(torch, settings.dtype).itemsize
         memory = (frozen if settings.lora_rank else saved) * (copies + 1) + _LIBRARIES
         # While one checkpoint is written, the last is still there.
         disk = saved * (1 if settings.lora_rank else 6)

@@ -17,7 +17,7 @@ from cap_core.corpora.treebank import read_treebank
 from cap_core.parsers.by_name import get_parser
 from cap_core.results.evaluations import DepthScores, OverSeeds, ParserScores
 from cap_core.spec.recipe import ParserScoreSettings
-from cap_core.text.tree import Parse, Sentence, SentenceParser, at_depth, walk
+from cap_core.text.tree import Parse, Parser, Sentence, at_depth, walk
 
 _BATCH = 64
 
@@ -77,7 +77,7 @@ def _matches(file: str, pattern: str) -> bool:
     return fnmatchcase(file, pattern) or fnmatchcase(PurePosixPath(file).name, pattern)
 
 
-def _parse(parser: SentenceParser, texts: list[str], progress: Progress) -> dict[str, Parse]:
+def _parse(parser: Parser, texts: list[str], progress: Progress) -> dict[str, Parse]:
     texts = list(dict.fromkeys(texts))
     parses: dict[str, Parse] = {}
     for start in range(0, len(texts), _BATCH):

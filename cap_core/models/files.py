@@ -55,12 +55,17 @@ class ModelFiles:
         """The hub's commit, or a hash of a local folder's config, tokenizer and weights."""
         if self.from_hub:
             return self.folder.name
-        digest = hashlib.sha256()
         tokenizer = [f for f in _VOCABULARIES + _TOKENIZER_EXTRAS if (self.folder / f).exists()]
-        for file in ["config.json", *tokenizer, *_weight_files(self.folder)]:
-            with (self.folder / file).open("rb") as stream:
-                digest.update(hashlib.file_digest(stream, "sha256").digest())
-        return f"sha256:{digest.hexdigest()}"
+        files = ["config.json", *tokenizer, *_weight_files(self.folder)]
+        return f"sha256:{digest_of(self.folder / file for file in files)}"
+
+
+def digest_of(files: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as stream:
+            digest.update(hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()
 
 
 def locate_model(

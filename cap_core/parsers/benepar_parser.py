@@ -1,6 +1,5 @@
 """The Berkeley Neural Parser, which the pooling paper used. Needs the ``benepar`` extra."""
 
-import hashlib
 import re
 import threading
 import warnings
@@ -15,11 +14,13 @@ from nltk import Tree
 
 from cap_core.base.errors import CapError
 from cap_core.models.benepar_loading import load_chart_parser
-from cap_core.text.tree import Constituent, Parse, Parser, leaves
+from cap_core.models.files import digest_of
+from cap_core.text.brackets import BRACKETS
+from cap_core.text.tree import Constituent, Parse, Parser, branch, leaves
 
 _WEIGHTS = "benepar_model.bin"
 _BATCH_TOKENS = 500
-_ESCAPES = {"(": "-LRB-", ")": "-RRB-", "{": "-LCB-", "}": "-RCB-", "[": "-LSB-", "]": "-RSB-"}
+_ESCAPES = {bracket: name for name, bracket in BRACKETS.items()}
 
 _Spans = list[tuple[int, int]]
 
@@ -45,7 +46,9 @@ class BeneparParser:
         self._model = load_chart_parser(folder, folder / _WEIGHTS)
         self._splitter = splitter
         self._lock = threading.Lock()
-        self.name = f"benepar-{metadata.version('benepar')}-{_digest(folder)}/{splitter.name}"
+        files = sorted(folder.iterdir(), key=lambda path: path.name)  # Windows' paths ignore case
+        digest = digest_of(file for file in files if file.is_file() and file.name[0] != ".")
+        self.name = f"benepar-{metadata.version('benepar')}-{digest[:16]}/{splitter.name}"
 
     def parse(self, texts: Sequence[str]) -> list[Parse]:
         split = self._splitter.parse(texts)
@@ -102,14 +105,4 @@ def _input(words: list[str], spaces: list[bool]) -> InputSentence:
 def _constituent(tree: Tree, spans: Iterator[tuple[int, int]]) -> Constituent:
     if isinstance(tree[0], str):
         return Constituent(tree.label(), *next(spans))
-    children = tuple(_constituent(child, spans) for child in tree)
-    return Constituent(tree.label(), children[0].start, children[-1].end, children)
-
-
-def _digest(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for file in sorted(folder.iterdir(), key=lambda path: path.name):  # Windows' paths ignore case
-        if file.is_file() and not file.name.startswith("."):
-            with file.open("rb") as stream:
-                digest.update(hashlib.file_digest(stream, "sha256").digest())
-    return digest.hexdigest()[:16]
+    return branch(tree.label(), [_constituent(child, spans) for child in tree])

@@ -6,12 +6,12 @@ from pathlib import Path
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
 from cap_core.parsers.given import GivenParser
-from cap_core.text.tree import DEFAULT_PARSER, SentenceParser
+from cap_core.text.tree import DEFAULT_PARSER, Parser
 
 PARSER_NAMES = "spacy, benepar, benepar:NAME_OR_FOLDER or trees:FILE"
 
 
-def get_parser(name: str = DEFAULT_PARSER, progress: Progress = silent) -> SentenceParser:
+def get_parser(name: str = DEFAULT_PARSER, progress: Progress = silent) -> Parser:
     """The shared parser of that name. It is loaded again if its files have changed."""
     kind, _, source = name.partition(":")
     if name == "spacy":
@@ -26,7 +26,7 @@ def get_parser(name: str = DEFAULT_PARSER, progress: Progress = silent) -> Sente
     raise CapError(f"Unknown parser {name!r}. Choose from: {PARSER_NAMES}.")
 
 
-def _get_benepar(model: str, progress: Progress) -> SentenceParser:
+def _get_benepar(model: str, progress: Progress) -> Parser:
     progress("Loading benepar", 0, None)
     try:
         from cap_core.parsers.benepar_parser import find_model
@@ -41,14 +41,14 @@ def _get_benepar(model: str, progress: Progress) -> SentenceParser:
 
 
 @lru_cache(maxsize=1)
-def _benepar(folder: Path, stamps: object) -> SentenceParser:
+def _benepar(folder: Path, stamps: object) -> Parser:
     from cap_core.parsers.benepar_parser import BeneparParser
 
     return BeneparParser(folder, get_parser("spacy"))
 
 
 @lru_cache(maxsize=4)
-def _given(path: Path, stamp: object) -> SentenceParser:
+def _given(path: Path, stamp: object) -> Parser:
     return GivenParser(path)
 
 

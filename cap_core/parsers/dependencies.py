@@ -5,9 +5,17 @@ Such a parser places punctuation loosely, so it is hung again where the Penn Tre
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 SUBJECTS = frozenset({"nsubj", "nsubjpass", "csubj", "csubjpass", "expl"})
 AUXILIARIES = frozenset({"aux", "auxpass"})
+DANGLING = "dangling"
+"""The relation of a quote that ends the text, and opens words that are still to come."""
+PAUSES = (",", ":")
+"""The tags of commas, and of dashes, colons and semicolons."""
+
+_QUOTES = ("``", "''")
+_OPENER_OF = {"''": "``", "-RRB-": "-LRB-"}
 
 
 @dataclass(frozen=True)
@@ -22,24 +30,6 @@ class Word:
     """A root is its own head."""
 
 
-def lineage(words: Sequence[Word], index: int) -> list[int]:
-    """The word, its head, and so on up to its root."""
-    line = [index]
-    while words[line[-1]].head != line[-1]:
-        line.append(words[line[-1]].head)
-    return line
-
-
-DANGLING = "dangling"
-"""The relation of a quote that ends the text, and opens words that are still to come."""
-
-PAUSES = (",", ":")
-"""The tags of commas, and of dashes, colons and semicolons."""
-
-_QUOTES = ("``", "''")
-_OPENER_OF = {"''": "``", "-RRB-": "-LRB-"}
-
-
 def place_punctuation(words: Sequence[Word]) -> list[Word]:
     """Give each mark to the smallest phrase that has a word on each side of it.
 
@@ -49,13 +39,15 @@ def place_punctuation(words: Sequence[Word]) -> list[Word]:
     placed = list(words)
     heads = {word.head for word in words}
     is_mark = [word.relation == "punct" and i not in heads for i, word in enumerate(words)]
-    for start, end in _runs(is_mark):
-        left = lineage(words, start - 1) if start else []
-        right = set(lineage(words, end)) if end < len(words) else set()
+    runs = groupby(range(len(words)), is_mark.__getitem__)
+    for marks in (list(run) for are_marks, run in runs if are_marks):
+        start, end = marks[0], marks[-1] + 1
+        left = _lineage(words, start - 1) if start else []
+        right = set(_lineage(words, end)) if end < len(words) else set()
         shared = next((head for head in left if head in right), None)
-        for index in range(start, end):
+        for index in marks:
             if shared is None:
-                placed[index] = replace(words[index], head=lineage(words, index)[-1])
+                placed[index] = replace(words[index], head=_lineage(words, index)[-1])
             elif words[index].tag != ".":  # which here ends an abbreviation or a quotation
                 placed[index] = replace(words[index], head=shared)
     _join_pairs(placed, is_mark)
@@ -65,11 +57,12 @@ def place_punctuation(words: Sequence[Word]) -> list[Word]:
     return placed
 
 
-def _runs(flags: list[bool]) -> list[tuple[int, int]]:
-    """The ``[start, end)`` of each unbroken run of true flags."""
-    padded = [False, *flags, False]
-    edges = [index for index in range(len(flags) + 1) if padded[index] != padded[index + 1]]
-    return list(zip(edges[::2], edges[1::2], strict=True))
+def _lineage(words: Sequence[Word], index: int) -> list[int]:
+    """The word, its head, and so on up to its root."""
+    line = [index]
+    while words[line[-1]].head != line[-1]:
+        line.append(words[line[-1]].head)
+    return line
 
 
 def _join_pairs(words: list[Word], is_mark: list[bool]) -> None:
@@ -80,9 +73,9 @@ def _join_pairs(words: list[Word], is_mark: list[bool]) -> None:
             opened[word.tag].append(index)
         elif is_mark[index] and (waiting := opened.get(_OPENER_OF.get(word.tag, ""))):
             opener = waiting.pop()
-            if words[opener].head in lineage(words, word.head):
+            if words[opener].head in _lineage(words, word.head):
                 words[opener] = replace(words[opener], head=word.head)
-            elif word.head in lineage(words, words[opener].head):
+            elif word.head in _lineage(words, words[opener].head):
                 words[index] = replace(word, head=words[opener].head)
 
 
@@ -94,7 +87,7 @@ def _close_asides(words: list[Word], is_mark: list[bool]) -> None:
         if not is_mark[index]:
             before = index
         elif word.tag in PAUSES:
-            line = lineage(words, before)
+            line = _lineage(words, before)
             ending = line[1 : line.index(word.head)] if word.head in line else []
             if subjects := [head for head in ending if head in interrupted]:
                 words[index] = replace(word, head=subjects[-1])

@@ -4,7 +4,6 @@ import hashlib
 import unicodedata
 from bisect import bisect
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
@@ -13,7 +12,7 @@ from cap_core.base.errors import CapError
 from cap_core.base.text_files import read_text
 from cap_core.corpora.treebank import MAX_BYTES
 from cap_core.text.brackets import read_trees
-from cap_core.text.tree import Constituent, Parse, Sentence, leaves, moved
+from cap_core.text.tree import Constituent, Parse, Sentence, branch, leaves, with_leaves_at
 
 ALIGNMENT_VERSION = 1
 """Part of the parser's name in stored results. Raise it when a tree would lie differently."""
@@ -32,10 +31,7 @@ def align_parse(text: str, brackets: str) -> Parse:
     Spaces are ignored, and quotes, dashes and brackets may have their Penn forms. Punctuation at
     the end of the text may be left out of the last tree.
     """
-    try:
-        sentences = list(read_trees(brackets))
-    except CapError as error:
-        raise CapError(f"Cannot read the parse: on {error}") from None
+    sentences = list(read_trees(brackets, "Cannot read the parse: on "))
     if not sentences:
         raise CapError("The parse has no words. Write a tree such as (NP (DT a) (NN dog)).")
     return _align(text, sentences)
@@ -48,11 +44,8 @@ class GivenParser:
         source = read_text(path, MAX_BYTES)
         self._path = path
         self._sentences: dict[str, Sentence] = {}
-        try:
-            for sentence in read_trees(source):
-                self._sentences.setdefault(_spelling(sentence.text), sentence)
-        except CapError as error:
-            raise CapError(f"{path}, {error}") from None
+        for sentence in read_trees(source, f"{path}, "):
+            self._sentences.setdefault(_spelling(sentence.text), sentence)
         if not self._sentences:
             raise CapError(f"{path} holds no trees. Write one such as (NP (DT a) (NN dog)).")
         self._spellings = sorted(self._sentences)
@@ -111,7 +104,7 @@ def _align(text: str, sentences: list[Sentence]) -> Parse:
         for leaf in leaves(sentence.tree):
             start, end = _locate(sentence.text[leaf.start : leaf.end], text, end)
             spans.append((start, end))
-        trees.append(moved(sentence.tree, spans))
+        trees.append(with_leaves_at(sentence.tree, spans))
     if not _is_punctuation(_spelling(text[end:])):
         raise CapError(
             f"The parse ends before {text[end:].split()[0][:30]!r}. Give it every word of the text."
@@ -149,8 +142,8 @@ def _with_marks(tree: Constituent, marks: list[Constituent], beside_last_word: b
     if not marks:
         return tree
     if not tree.children:
-        return Constituent("ROOT", tree.start, marks[-1].end, (tree, *marks))
+        return branch("ROOT", [tree, *marks])
     *others, last = tree.children
     deeper = beside_last_word and last.children
     ending = [_with_marks(last, marks, True)] if deeper else [last, *marks]
-    return replace(tree, end=marks[-1].end, children=(*others, *ending))
+    return branch(tree.label, [*others, *ending])

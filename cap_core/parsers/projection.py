@@ -17,7 +17,7 @@ from cap_core.parsers.dependencies import (
     Word,
     place_punctuation,
 )
-from cap_core.text.tree import Constituent, Parse
+from cap_core.text.tree import Constituent, Parse, branch
 
 RULES_VERSION = 2
 """Part of the parser's name in stored results. Raise it when any rule changes."""
@@ -206,5 +206,4 @@ def _after_last(phrases: Sequence[_Phrase], test: Callable[[_Phrase], bool]) -> 
 
 
 def _join(label: str, left: list[_Phrase], head: Constituent, right: list[_Phrase]) -> Constituent:
-    children = (*(phrase.node for phrase in left), head, *(phrase.node for phrase in right))
-    return Constituent(label, children[0].start, children[-1].end, children)
+    return branch(label, [*(p.node for p in left), head, *(p.node for p in right)])

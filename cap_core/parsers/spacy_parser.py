@@ -14,8 +14,9 @@ from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import SPACY_MODEL
 from cap_core.parsers.dependencies import Word
 from cap_core.parsers.projection import RULES_VERSION, project
-from cap_core.text.tree import Parse, SentenceParser
+from cap_core.text.tree import Parse, Parser
 
+_NAME = "{lang}_{name}-{version}"
 _SENTENCE_ENDS = set(".!?…")
 _CLOSERS = set("\"')]}”’")
 
@@ -26,8 +27,7 @@ class SpacyParser:
         # Splitting marks off takes quadratic time, so a run longer than any word is left whole.
         self._nlp.tokenizer.token_match = re.compile(r"\S{300}").match  # type: ignore[union-attr]
         self._lock = threading.Lock()  # a pipeline adds to its vocabulary as it runs
-        meta = self._nlp.meta
-        self.name = f"{meta['lang']}_{meta['name']}-{meta['version']}/projection-{RULES_VERSION}"
+        self.name = f"{_NAME.format_map(self._nlp.meta)}/projection-{RULES_VERSION}"
 
     def parse(self, texts: Sequence[str]) -> list[Parse]:
         with self._lock:
@@ -74,22 +74,19 @@ class SpacyParser:
         return doc, [word.idx for word in words]
 
 
-def default_parser(progress: Progress = silent) -> SentenceParser:
+_shared = cache(SpacyParser)
+
+
+def default_parser(progress: Progress = silent) -> Parser:
     """The shared parser, fetched first if it is missing."""
-    return _load(fetch(SPACY_MODEL, progress).path)
-
-
-@cache
-def _load(folder: Path) -> SpacyParser:
-    return SpacyParser(folder)
+    return _shared(fetch(SPACY_MODEL, progress).path)
 
 
 class EntityTagger:
     def __init__(self, folder: Path) -> None:
         # The English model's recogniser has its own encoder, and reads no other component.
         self._nlp = spacy.load(folder, enable=["ner"])
-        meta = self._nlp.meta
-        self.name = f"{meta['lang']}_{meta['name']}-{meta['version']}"
+        self.name = _NAME.format_map(self._nlp.meta)
 
     def __call__(self, sentences: Iterable[list[str]]) -> Iterator[dict[tuple[int, int], str]]:
         docs = (Doc(self._nlp.vocab, words=words) for words in sentences)

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from cap_core.base.errors import CapError
-from cap_core.text.tree import Constituent, Sentence
+from cap_core.text.tree import Constituent, Sentence, branch
 
 MAX_WORDS = 400
 MAX_DEPTH = 200
+BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"}
 
 _INDICES = re.compile(r"[-=]\d+(?=[-=]|$)")
 _ESCAPED = re.compile(r"\\([/*()])")
-_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"}
-_BRACKET_NAME = re.compile("|".join(_BRACKETS))
+_BRACKET_NAME = re.compile("|".join(BRACKETS))
 _ROOTS = ("", "ROOT", "TOP")
 _BETWEEN_TREES = re.compile(r"(?m)^[ \t]*(\*x\*|#|%%).*|<[^<>\n]*>([^<>()\n]*</\w+>)?")
 """A copyright box, a comment, or a wrapper such as the Chinese Treebank's ``<S ID=1>``."""
@@ -25,9 +25,16 @@ _EMPTY = re.compile(
 """A tag and word that nobody wrote. The Penn historical corpora do not tag theirs -NONE-."""
 _ABOUT_THE_TREE = ("ID", "METADATA")
 
+_UNCLOSED = "the tree that starts here is missing a closing bracket. Add it."
+_UNTAGGED = "a bracket is missing, or a word has no tag, as in (NN dog)."
+_TOO_DEEP = f"the tree is over {MAX_DEPTH} levels deep, or unclosed."
+_TOO_LONG = f"the tree is over {MAX_WORDS} words long, or unclosed."
+
 
 @dataclass
 class _Open:
+    """A bracket that has not been closed yet."""
+
     offset: int
     label: str | None = None
     word: str | None = None
@@ -35,13 +42,12 @@ class _Open:
     """None stands for a child that turned out to be empty."""
 
 
-def read_trees(source: str) -> Iterator[Sentence]:
-    """Each tree that has words, without empty elements and indices. Errors begin with a line."""
+def read_trees(source: str, where: str = "") -> Iterator[Sentence]:
+    """Each tree that has words, without empty elements and indices. Errors begin with ``where``."""
 
     def fail(offset: int, problem: str) -> CapError:
-        return CapError(f"line {source.count(chr(10), 0, offset) + 1}: {problem}")
+        return CapError(f"{where}line {source.count(chr(10), 0, offset) + 1}: {problem}")
 
-    unclosed = "the tree that starts here is missing a closing bracket. Add it."
     stack: list[_Open] = []
     words: list[str] = []
     start = header_end = word_at = 0
@@ -57,15 +63,11 @@ def read_trees(source: str) -> Iterator[Sentence]:
             if top and top.label is None:
                 top.label = ""
                 if len(stack) > 1 and any(node.children for node in stack):
-                    raise fail(stack[0].offset, unclosed)  # an unlabelled bracket opens a tree
+                    raise fail(stack[0].offset, _UNCLOSED)  # an unlabelled bracket opens a tree
             if top and top.word is not None:
-                raise fail(
-                    top.offset, "a bracket is missing, or a word has no tag, as in (NN dog)."
-                )
+                raise fail(top.offset, _UNTAGGED)
             if len(stack) == MAX_DEPTH:
-                raise fail(
-                    stack[0].offset, f"the tree is over {MAX_DEPTH} levels deep, or unclosed."
-                )
+                raise fail(stack[0].offset, _TOO_DEEP)
             stack.append(_Open(match.start()))
         elif top is None:
             raise fail(match.start(), f"{token[:30]!r} is outside any tree. Check the brackets.")
@@ -85,27 +87,24 @@ def read_trees(source: str) -> Iterator[Sentence]:
             is_about = bool(stack) and (stack[1:2] or [top])[0].label in _ABOUT_THE_TREE
             if is_about or top.word is None or _EMPTY.fullmatch(f"{top.label} {top.word}"):
                 if top.label and top.word is None and not top.children and not is_about:
-                    raise fail(
-                        top.offset, f"({top.label[:30]}) needs a tag and a word, as in (NN dog)."
-                    )
+                    problem = f"({top.label[:30]}) needs a tag and a word, as in (NN dog)."
+                    raise fail(top.offset, problem)
                 node = _phrase(top)
             else:
-                word = _BRACKET_NAME.sub(lambda name: _BRACKETS[name[0]], top.word)
+                word = _BRACKET_NAME.sub(lambda name: BRACKETS[name[0]], top.word)
                 word = _ESCAPED.sub(r"\1", word)
                 node = Constituent(top.label or "", start, start + len(word))
                 words.append(word)
                 start = node.end + 1
                 if len(words) > MAX_WORDS:
-                    raise fail(
-                        stack[0].offset, f"the tree is over {MAX_WORDS} words long, or unclosed."
-                    )
+                    raise fail(stack[0].offset, _TOO_LONG)
             if stack:
                 stack[-1].children.append(node)
             elif node:
                 yield Sentence(" ".join(words), node)
                 words, start = [], 0
     if stack:
-        raise fail(stack[0].offset, unclosed)
+        raise fail(stack[0].offset, _UNCLOSED)
 
 
 def _tokens(source: str, opener: str, closer: str) -> Iterator[re.Match[str]]:
@@ -126,5 +125,4 @@ def _phrase(node: _Open) -> Constituent | None:
     label = _INDICES.sub("", node.label or "")
     if not children or (label in _ROOTS and len(children) == 1):
         return children[0] if children else None
-    label = "ROOT" if label in _ROOTS else label
-    return Constituent(label, children[0].start, children[-1].end, children)
+    return branch("ROOT" if label in _ROOTS else label, children)

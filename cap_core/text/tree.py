@@ -30,12 +30,12 @@ class Parser(Protocol):
     def parse(self, texts: Sequence[str]) -> list[Parse]:
         """Parse each text. The leaves cover all its visible characters, in order."""
 
-
-class SentenceParser(Parser, Protocol):
-    """A parser that can be held to a treebank's words, and so be scored against its trees."""
-
     def parse_words(self, texts: Sequence[str]) -> list[Parse]:
-        """Parse each text as one sentence, whose words are its runs of non-space characters."""
+        """Parse each text as one sentence, with a treebank's words: those between its spaces."""
+
+
+def branch(label: str, children: Sequence[Constituent]) -> Constituent:
+    return Constituent(label, children[0].start, children[-1].end, tuple(children))
 
 
 def at_depth(parse: Parse, depth: int) -> list[Constituent]:
@@ -68,15 +68,15 @@ def leaves(tree: Constituent) -> list[Constituent]:
     return [node for node in walk(tree) if not node.children]
 
 
-def moved(tree: Constituent, spans: Iterable[tuple[int, int]]) -> Constituent:
+def with_leaves_at(tree: Constituent, spans: Iterable[tuple[int, int]]) -> Constituent:
     """The same tree, with its leaves at ``spans``."""
     new = {
         id(leaf): Constituent(leaf.label, *span)
         for leaf, span in zip(leaves(tree), spans, strict=True)
     }
     for node in reversed(list(walk(tree))):
-        if children := tuple(new[id(child)] for child in node.children):
-            new[id(node)] = Constituent(node.label, children[0].start, children[-1].end, children)
+        if node.children:
+            new[id(node)] = branch(node.label, [new[id(child)] for child in node.children])
     return new[id(tree)]
 
 
@@ -85,4 +85,4 @@ def sentence_of(text: str, tree: Constituent) -> Sentence:
     words = [text[leaf.start : leaf.end] for leaf in leaves(tree)]
     edges = accumulate((len(word) + 1 for word in words), initial=0)
     spans = [(start, after - 1) for start, after in pairwise(edges)]
-    return Sentence(" ".join(words), moved(tree, spans))
+    return Sentence(" ".join(words), with_leaves_at(tree, spans))

@@ -15,6 +15,7 @@ MAX_WORDS = 60
 MAX_MARKS = 1000
 """The parser's time to split a word grows with the square of the marks around it."""
 
+_BAD_TREE = "This reads as a bracketed tree, but on "
 _MARK = re.compile(r"[^\w\s]|_")
 _LABEL = re.compile(r"(?<=[(\[])\s*+[^\s()\[\]]++")
 _TREE = re.compile(
@@ -43,8 +44,8 @@ def _with_capital_labels(text: str) -> str:
     for label in labels:
         if label.islower() and not _KNOWN_LABEL.fullmatch(label):
             raise CapError(
-                f"line 1: {label[:30]!r} stands where a label should. Give every bracket one, "
-                "as in (NP (DT the) (NN dog))."
+                f"{_BAD_TREE}line 1: {label[:30]!r} stands where a label should. Give every "
+                "bracket one, as in (NP (DT the) (NN dog))."
             )
     return _LABEL.sub(lambda label: label[0].upper(), text)
 
@@ -53,10 +54,7 @@ def read_typed(text: str, parser: Parser | None) -> tuple[Sentence, ...] | None:
     """None if the text needs a parser and there is none."""
     check_prompt(text, "sentence")
     if is_bracketed(text):
-        try:
-            sentences = tuple(read_trees(_with_capital_labels(text)))
-        except CapError as error:
-            raise CapError(f"This reads as a bracketed tree, but on {error}") from None
+        sentences = tuple(read_trees(_with_capital_labels(text), _BAD_TREE))
     else:
         _check_length(len(text.split()))
         if len(_MARK.findall(text)) > MAX_MARKS:
