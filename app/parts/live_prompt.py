@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-import streamlit as st
-
 from cap_core.base.errors import CapError
 from cap_core.corpora.items import Item
 from cap_core.pooling.outcomes import Trace
@@ -17,9 +15,10 @@ from cap_core.text.doubts import warn_of_unknown
 from cap_core.text.joints import continuation
 from cap_core.text.prompts import check_prompt
 from cap_core.text.tokens import Span, Tokens
-from cap_core.text.tree import Parse, Parser
+from cap_core.text.tree import Parse
 
 from ..data import sweeps
+from ..data.parses import parsed
 from .commands import command
 from .variant_form import VARIANTS
 from .waiting import in_turn
@@ -39,7 +38,7 @@ class LivePrompt:
     settings: CapSettings
     model_name: str
     model: "LanguageModel | None"
-    parser: Parser | None
+    has_parser: bool
 
     @cached_property
     def item(self) -> Item:
@@ -56,7 +55,7 @@ class LivePrompt:
         """It has no spans while the level waits for the parser."""
         if not (self.example or self.model):
             return None
-        waiting = self.settings.needs_parser and not (self.example or self.parser)
+        waiting = self.settings.needs_parser and not (self.example or self.has_parser)
         levels = [] if waiting else [self.settings.level]
         return next(segment([self.item], self._encode, levels, self.settings, self._parse))
 
@@ -111,11 +110,6 @@ class LivePrompt:
         return tokens
 
     def _parse(self, texts: Sequence[str]) -> list[Parse]:
-        if self.parser is None:
+        if not self.has_parser:
             return [self.example.parse if self.example else ()]
-        return [_parsed(texts[0], self.parser)]
-
-
-@st.cache_resource(max_entries=256, show_spinner=False)
-def _parsed(text: str, _parser: Parser) -> Parse:
-    return _parser.parse([text])[0]
+        return [parsed(texts[0])]

@@ -58,7 +58,7 @@ def show() -> None:
     with body:
         try:
             settings = CapSettings.checked(task=task, level=level, **chosen)
-            prompt = LivePrompt(typed, settings, name, model.result, loaders.PARSER.result)
+            prompt = LivePrompt(typed, settings, name, model.result, bool(loaders.PARSER.result))
             _show_prompt(prompt, target)
         except CapError as error:
             notice(str(error), "error")

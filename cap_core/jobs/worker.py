@@ -25,14 +25,15 @@ from cap_core.spec.pooling import check_layers
 from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
 from cap_core.text.tree import Parser
 
+Shard = Sequence[Question]
 Tables = dict[str, list[Row]]
 
 
 @dataclass(frozen=True)
 class Plan:
     manifest: SweepManifest
-    shards: Sequence[Sequence[Question]]
-    panel: Sequence[Question]
+    shards: Sequence[Shard]
+    panel: Shard
     """What information is measured against, if it is."""
 
 
@@ -93,22 +94,12 @@ class Worker:
         release_memory()
 
     def tables(
-        self,
-        manifest: SweepManifest,
-        panel: Sequence[Question],
-        shard: Sequence[Question],
-        tick: Tick = lambda: None,
+        self, manifest: SweepManifest, panel: Shard, shard: Shard, tick: Tick = lambda: None
     ) -> Tables:
         work = partial(self._tables, manifest, panel, shard, tick)
         return self._model(manifest.settings).batches.retrying(work)
 
-    def _tables(
-        self,
-        manifest: SweepManifest,
-        panel: Sequence[Question],
-        shard: Sequence[Question],
-        tick: Tick,
-    ) -> Tables:
+    def _tables(self, manifest: SweepManifest, panel: Shard, shard: Shard, tick: Tick) -> Tables:
         if self._ready is None or self._ready[0] != manifest:
             self._ready = manifest, *self._prepare(manifest, panel)
         _, scorer, meter = self._ready
@@ -122,7 +113,7 @@ class Worker:
         return tables
 
     def _prepare(
-        self, manifest: SweepManifest, panel: Sequence[Question]
+        self, manifest: SweepManifest, panel: Shard
     ) -> tuple[ItemScorer, InformationMeter | None]:
         settings = manifest.settings
         model, parser = self._model(settings), parser_for(settings, self._progress)
@@ -155,9 +146,7 @@ def _framed(model: LanguageModel, settings: SweepSettings) -> Tokenizer:
     return model.tokenizer.framed(settings.start_token, settings.chat_template)
 
 
-def _fingerprint(
-    questions: Sequence[Question], tokenizer: Tokenizer, settings: SweepSettings
-) -> str:
+def _fingerprint(questions: Shard, tokenizer: Tokenizer, settings: SweepSettings) -> str:
     described: list[object] = []
     for question in questions:
         item = question.item

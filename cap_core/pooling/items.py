@@ -12,8 +12,7 @@ from cap_core.corpora.items import Item
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
 from cap_core.models.tokenizer import Tokenizer
-from cap_core.pooling.batches import Grouping, clean_logits, pooled_logits
-from cap_core.pooling.scores import Scores, score
+from cap_core.pooling.batches import Grouping, Scores, clean_logits, pooled_logits, score
 from cap_core.pooling.spans import segment
 from cap_core.spec.sweep import SweepSettings
 from cap_core.text.tree import Parser

@@ -13,9 +13,8 @@ from cap_core.corpora.items import Item
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model
 from cap_core.parsers.by_name import get_parser
-from cap_core.pooling.batches import Grouping, pooled_logits
+from cap_core.pooling.batches import Grouping, pooled_logits, score
 from cap_core.pooling.outcomes import Outcome, Prediction, Trace
-from cap_core.pooling.scores import score
 from cap_core.pooling.spans import segment
 from cap_core.spec.items import Wording
 from cap_core.spec.pooling import PAPER, PLAIN, PROTOCOLS, CapSettings, Variant, check_layers

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
+from cap_core.spec.pooling import PLAIN, Variant
+
 _REDUCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "max": lambda spans: spans.amax(1),
     "mean": lambda spans: spans.mean(1),
@@ -13,6 +15,8 @@ _REDUCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "last": lambda spans: spans[:, -1],
     "first": lambda spans: spans[:, 0],
 }
+"""For each protocol that cap_core/spec/pooling.py declares, ``[span, token, width]`` → ``[span,
+width]``. A span of one token is left as it is, and never comes here."""
 
 
 class Pooler:
@@ -37,14 +41,14 @@ class Pooler:
         )
         """The group of each member in turn. Indexing by it copies pooled rows back over spans."""
 
-    def __call__(self, vectors: Tensor, protocol: str, norm_preserving: bool = False) -> Tensor:
+    def __call__(self, vectors: Tensor, protocol: str, variant: Variant = PLAIN) -> Tensor:
         """``[row, ...]`` → ``[group, ...]``."""
         flat = vectors.flatten(1)
         pooled = flat.index_select(0, self._firsts)
         for places, members in self._larger:
             spans = flat[members]
             reduced = _REDUCTIONS[protocol](spans)
-            if norm_preserving:
+            if variant.norm_preserving:
                 wanted = spans.float().norm(dim=-1).mean(1, keepdim=True)
                 reduced = (torch.nn.functional.normalize(reduced.float()) * wanted).to(flat.dtype)
             pooled[places] = reduced

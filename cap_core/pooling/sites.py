@@ -30,7 +30,7 @@ class Cohort:
     """Over each run's spans from its first of several tokens on."""
 
     def pool(self, vectors: Tensor) -> Tensor:
-        return self.pooler(vectors, self.protocol, self.variant.norm_preserving)
+        return self.pooler(vectors, self.protocol, self.variant)
 
     def spread(self, pooled: Tensor) -> Tensor:
         return pooled[self.pooler.owners] if self.variant.broadcast else pooled
@@ -88,7 +88,7 @@ class BlockActivations:
             for axis in (1, 2):
                 pattern = pooler(pattern.transpose(0, axis), cohort.protocol).transpose(0, axis)
             values = self.heads.values[places]
-            values = pooler(values, cohort.protocol, cohort.variant.norm_preserving)
+            values = pooler(values, cohort.protocol, cohort.variant)
             [mixed] = mix(pattern[None], values.transpose(0, 1)[None])
             results.append(mixed.transpose(0, 1).flatten(1)[n_unchanged(spans) :])
         return self.block.attention_output(torch.cat(results))

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field, FiniteFloat
 
 from cap_core.spec.items import ItemSettings
-from cap_core.spec.options import Option
+from cap_core.spec.options import option
 
 
 class TuningSettings(ItemSettings):
@@ -13,20 +13,20 @@ class TuningSettings(ItemSettings):
 
     COMMAND = "finetune"
 
-    train_on: Annotated[
-        str, Option("Which items to train on. The paper takes all.", ("single-token", "all"))
-    ] = "single-token"
-    loss_on: Annotated[
-        str, Option("Learn the target's tokens, or the whole text.", ("answer", "text"))
-    ] = "answer"
-    epochs: Annotated[int, Option("Passes over the training items.", least=1)] = 3
-    learning_rate: Annotated[FiniteFloat, Option("At the start of training."), Field(gt=0)] = 5e-5
-    batch_size: Annotated[int, Option("Items in a training step.", least=1)] = 16
-    weight_decay: Annotated[FiniteFloat, Option("AdamW's weight decay.", least=0)] = 0.01
-    lora_rank: Annotated[
-        int | None, Option("Train LoRA adapters of this rank, and merge them when done.", least=1)
-    ] = None
-    dtype: Annotated[
-        str, Option("The precision of the arithmetic alone.", ("float32", "bfloat16"))
-    ] = "float32"
-    seed: Annotated[int, Option("Seeds the split and the training.", least=0), Field(lt=2**32)] = 0
+    train_on: str = option(
+        "single-token", "Which items to train on. The paper takes all.", ("single-token", "all")
+    )
+    loss_on: str = option(
+        "answer", "Learn the target's tokens, or the whole text.", ("answer", "text")
+    )
+    epochs: int = option(3, "Passes over the training items.", least=1)
+    learning_rate: Annotated[FiniteFloat, Field(gt=0)] = option(5e-5, "At the start of training.")
+    batch_size: int = option(16, "Items in a training step.", least=1)
+    weight_decay: FiniteFloat = option(0.01, "AdamW's weight decay.", least=0)
+    lora_rank: int | None = option(
+        None, "Train LoRA adapters of this rank, and merge them when done.", least=1
+    )
+    dtype: str = option(
+        "float32", "The precision of the arithmetic alone.", ("float32", "bfloat16")
+    )
+    seed: Annotated[int, Field(lt=2**32)] = option(0, "Seeds the split and the training.", least=0)

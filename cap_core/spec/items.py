@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import field_validator, model_validator
 
@@ -12,7 +12,7 @@ from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.base.tables.roles import Columns, parse_columns, write_columns
 from cap_core.corpora.items import Item
 from cap_core.corpora.tasks import TASKS
-from cap_core.spec.options import Model, Option, Options, Settings
+from cap_core.spec.options import MODEL_HELP, Options, Settings, option
 from cap_core.text.joints import FIRST_RULE
 from cap_core.text.prompts import Template
 
@@ -20,67 +20,55 @@ from cap_core.text.prompts import Template
 class Wording(Options):
     """What becomes of a text before the model reads it."""
 
-    task: Annotated[
-        str | None,
-        Option(
-            "One of the paper's tasks: definitions, synonyms or hypernyms. It gives the template, "
-            "and the items of a sweep or a fine-tuning.",
-            TASKS,
-            departs="",
-            label="",
-        ),
-    ] = None
-    template: Annotated[
-        str | None,
-        Option(
-            "Your own wording, with {} for the word, definition or prompt.",
-            departs="own template",
-            label="Your own template",
-            placeholder='{} is a kind of "',
-        ),
-    ] = None
-    underscores: Annotated[
-        str,
-        Option(
-            "Whether underscores stay, or become spaces.",
-            ("kept", "spaces"),
-            departs="spaces for underscores",
-            label="Spaces for underscores",
-            key="spaces",
-        ),
-    ] = "kept"
-    start_token: Annotated[
-        str,
-        Option(
-            "Whether a start-of-text token comes first. By default the tokenizer decides.",
-            {"tokenizer": "the model’s own", "on": "on", "off": "off"},
-            departs={"on": "start token", "off": "no start token"}.get,
-            label="Start-of-text token",
-            key="start",
-        ),
-    ] = "tokenizer"
-    chat_template: Annotated[
-        bool,
-        Option(
-            "Send each prompt to a chat model as a user's message, and read its reply.",
-            label="Use the model’s chat template",
-            key="chat",
-        ),
-    ] = False
-    joint: Annotated[
-        str,
-        Option(
-            "What goes between a prompt and its target: a space except where writing has none (as "
-            "in 100%, $5 or don't), always a space, or only a space that you typed.",
-            {"auto": "a space where one belongs", "space": "always a space", "none": "as typed"},
-            unlisted=[FIRST_RULE],
-            departs={
-                "space": "a space before every target",
-                "none": "no space added before targets",
-            }.get,
-            label="Between prompt and target",
-        ),
-    ] = "auto"
+    task: str | None = option(
+        None,
+        "One of the paper's tasks: definitions, synonyms or hypernyms. It gives the template, "
+        "and the items of a sweep or a fine-tuning.",
+        TASKS,
+        departs="",
+        label="",
+    )
+    template: str | None = option(
+        None,
+        "Your own wording, with {} for the word, definition or prompt.",
+        departs="own template",
+        label="Your own template",
+        placeholder='{} is a kind of "',
+    )
+    underscores: str = option(
+        "kept",
+        "Whether underscores stay, or become spaces.",
+        ("kept", "spaces"),
+        departs="spaces for underscores",
+        label="Spaces for underscores",
+        key="spaces",
+    )
+    start_token: str = option(
+        "tokenizer",
+        "Whether a start-of-text token comes first. By default the tokenizer decides.",
+        {"tokenizer": "the model’s own", "on": "on", "off": "off"},
+        departs={"on": "start token", "off": "no start token"}.get,
+        label="Start-of-text token",
+        key="start",
+    )
+    chat_template: bool = option(
+        False,
+        "Send each prompt to a chat model as a user's message, and read its reply.",
+        label="Use the model’s chat template",
+        key="chat",
+    )
+    joint: str = option(
+        "auto",
+        "What goes between a prompt and its target: a space except where writing has none (as "
+        "in 100%, $5 or don't), always a space, or only a space that you typed.",
+        {"auto": "a space where one belongs", "space": "always a space", "none": "as typed"},
+        unlisted=[FIRST_RULE],
+        departs={
+            "space": "a space before every target",
+            "none": "no space added before targets",
+        }.get,
+        label="Between prompt and target",
+    )
 
     @property
     def wording(self) -> Template | None:
@@ -107,13 +95,11 @@ class ItemSettings(Wording, Settings):
     ORDER = ("model", "task", "items", "columns")
     QUIET = tuple(Wording.model_fields)
 
-    model: Model = DEFAULT_MODEL
-    items: Annotated[
-        str | None, Option("A CSV, TSV, xlsx or JSON file with the columns prompt and target.")
-    ] = None
-    columns: Annotated[
-        str | None, Option("Which column of the table plays which role, as ROLE=NAME,…")
-    ] = None
+    model: str = option(DEFAULT_MODEL, MODEL_HELP)
+    items: str | None = option(
+        None, "A CSV, TSV, xlsx or JSON file with the columns prompt and target."
+    )
+    columns: str | None = option(None, "Which column of the table plays which role, as ROLE=NAME,…")
 
     @property
     def joint_rule(self) -> str:

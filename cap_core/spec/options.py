@@ -1,6 +1,6 @@
 """How an option is declared, and what follows from the declaration.
 
-An option is a field of a frozen record: ``name: Annotated[type, Option(help)] = default``. The
+An option is a field of a frozen record: ``name: type = option(default, help)``. The
 command's flag (precompute/options.py), the library's keyword, the manifest's field and the app's
 input (app/parts/variant_form.py) are all made from that line.
 """
@@ -13,9 +13,9 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
-from pydantic import ValidationError, ValidationInfo, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from pydantic_core import PydanticCustomError, to_json
 
 from cap_core.base.errors import CapError, check_choice, describe_invalid
@@ -48,6 +48,13 @@ class Option:
         return f"{self.help} Choose from: {', '.join(self.choices)}." if self.choices else self.help
 
 
+def option(default: Any, help: str, choices: Collection[str] = (), **more: Any) -> Any:
+    """Declare a field of ``Options``. See ``Option`` for what more can be said of it."""
+    field = Field(default)
+    field.metadata.append(Option(help, choices, **more))
+    return field
+
+
 class Options(Record):
     """A group of options. One that is added later must default to today's behaviour."""
 
@@ -67,13 +74,13 @@ class Options(Record):
     def options(cls) -> dict[str, Option]:
         found = {}
         for name in ordered(cls.model_fields, cls.ORDER):
-            declared = (m for m in cls.model_fields[name].metadata if isinstance(m, Option))
-            option = next(declared, Option(""))  # a field that is only stored has none
+            found_on = (m for m in cls.model_fields[name].metadata if isinstance(m, Option))
+            declared = next(found_on, Option(""))  # a field that is only stored has none
             found[name] = replace(
-                option,
-                flag=option.flag or name.replace("_", "-"),
-                key=option.key or name,
-                label=option.help.removesuffix(".") if option.label is None else option.label,
+                declared,
+                flag=declared.flag or name.replace("_", "-"),
+                key=declared.key or name,
+                label=declared.help.removesuffix(".") if declared.label is None else declared.label,
             )
         return found
 
@@ -87,13 +94,13 @@ class Options(Record):
         signature = inspect.signature(function)
         *parameters, rest = signature.parameters.values()
         lines = [inspect.getdoc(function) or ""]
-        for name, option in cls.options().items():
+        for name, declared in cls.options().items():
             if name not in without:
-                lines.append(f"    {name}: {option.described}")
+                lines.append(f"    {name}: {declared.described}")
             if name not in (*without, *signature.parameters):
                 field = cls.model_fields[name]
-                declared = {"default": field.default, "annotation": field.annotation}
-                parameters.append(inspect.Parameter(name, rest.KEYWORD_ONLY, **declared))
+                typed = {"default": field.default, "annotation": field.annotation}
+                parameters.append(inspect.Parameter(name, rest.KEYWORD_ONLY, **typed))
         function.__signature__ = signature.replace(parameters=parameters)
         function.__doc__ = "\n".join(lines)
 
@@ -118,21 +125,26 @@ class Options(Record):
     def _as_declared(cls, value: Any, info: ValidationInfo) -> Any:
         """A list is also put in one order, so that equal settings give one folder."""
         name = str(info.field_name)
-        option, several = cls.options()[name], isinstance(value, tuple)
-        if value is None or value in tuple(option.unlisted):
+        declared, several = cls.options()[name], isinstance(value, tuple)
+        if value is None or value in tuple(declared.unlisted):
             return value
-        if option.least is not None and value < option.least:
-            raise PydanticCustomError("least", f"give at least {option.least}, not {value}")
-        if option.choices:
-            what = name.removesuffix("s" * several).replace("_", " ")
+        if declared.least is not None and value < declared.least:
+            raise PydanticCustomError("least", f"give at least {declared.least}, not {value}")
+        what = name.removesuffix("s" * several).replace("_", " ")
+        if several and not value:
+            raise CapError(f"No {what} was given. Give at least one. {declared.described}")
+        if declared.choices:
             for each in value if several else [value]:
-                check_choice(what, each, option.choices)
-        return tuple(ordered(sorted(set(value)), option.choices)) if several else value
+                check_choice(what, each, declared.choices)
+        return tuple(ordered(sorted(set(value)), declared.choices)) if several else value
 
 
 DTYPES = ("float32", "bfloat16", "float16")
-Model = Annotated[str, Option("A Hugging Face hub name, or a local folder.")]
-Dtype = Annotated[str, Option("The precision to run in.", DTYPES)]
+MODEL_HELP = "A Hugging Face hub name, or a local folder."
+
+
+def dtype_option() -> Any:
+    return option("float32", "The precision to run in.", DTYPES)
 
 
 class Settings(Options):
@@ -143,7 +155,7 @@ class Settings(Options):
     QUIET: ClassVar[tuple[str, ...]] = ()
     """Variants, which a command names only where they are not the default."""
 
-    model: Model
+    model: str
 
     @property
     @abstractmethod

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import ValidationInfo, field_validator
 
 from cap_core.base.errors import CapError
 from cap_core.corpora.items import Item
 from cap_core.spec.items import Wording
-from cap_core.spec.options import Option, Options, ordered
+from cap_core.spec.options import Options, option, ordered
 from cap_core.text.prompts import Template, check_prompt
 from cap_core.text.segment import LEVELS, PARSED_LEVELS
 from cap_core.text.tree import DEFAULT_PARSER
@@ -43,74 +43,60 @@ class Variant(Options):
     Declare a new variant here, with the paper's way as its default. The maths gets this record.
     """
 
-    site: Annotated[
-        str,
-        Option(
-            "What is pooled. The residual stream is pooled as it enters the block.",
-            SITES,
-            departs=SITES.get,
-            label="What is pooled",
-        ),
-    ] = RESIDUAL
-    norm_preserving: Annotated[
-        bool,
-        Option(
-            "Rescale a pooled vector to its span's mean norm.",
-            departs="norm-preserving",
-            label="Keep the span’s mean norm",
-            key="norm",
-        ),
-    ] = False
-    broadcast: Annotated[
-        bool,
-        Option(
-            "Write a pooled vector over its span, keeping the length.",
-            label="Keep the length (broadcast)",
-        ),
-    ] = False
-    positions: Annotated[
-        str,
-        Option(
-            "Rotary positions after pooling.",
-            ("renumbered", "original"),
-            departs="original positions",
-            label="Keep the original rotary positions",
-        ),
-    ] = "renumbered"
+    site: str = option(
+        RESIDUAL,
+        "What is pooled. The residual stream is pooled as it enters the block.",
+        SITES,
+        departs=SITES.get,
+        label="What is pooled",
+    )
+    norm_preserving: bool = option(
+        False,
+        "Rescale a pooled vector to its span's mean norm.",
+        departs="norm-preserving",
+        label="Keep the span’s mean norm",
+        key="norm",
+    )
+    broadcast: bool = option(
+        False,
+        "Write a pooled vector over its span, keeping the length.",
+        label="Keep the length (broadcast)",
+    )
+    positions: str = option(
+        "renumbered",
+        "Rotary positions after pooling.",
+        ("renumbered", "original"),
+        departs="original positions",
+        label="Keep the original rotary positions",
+    )
 
 
 class SpanOptions(Options):
     """How a level finds its spans."""
 
-    depth: Annotated[
-        int,
-        Option(
-            "Phrases lie this far below the root of the parse.",
-            least=1,
-            label="Phrase depth",
-            most_in_app=20,
-        ),
-    ] = 1
-    join_last_token: Annotated[
-        bool,
-        Option(
-            "Pool the prompt's last token with its phrase.",
-            departs="last token joined",
-            label="Join the last token to its phrase",
-            key="join",
-        ),
-    ] = False
-    parser: Annotated[
-        str,
-        Option(
-            "spacy, benepar or trees:FILE. In a sweep also given, for the items' column parse.",
-            departs=lambda parser: f"parser {parser.partition(':')[0]}",
-            label="",
-        ),
-    ] = DEFAULT_PARSER
-    seed: Annotated[
-        int, Option("Seeds random spans and samples.", departs="", label="Seed for random spans")
-    ] = 0
+    depth: int = option(
+        1,
+        "Phrases lie this far below the root of the parse.",
+        least=1,
+        label="Phrase depth",
+        most_in_app=20,
+    )
+    join_last_token: bool = option(
+        False,
+        "Pool the prompt's last token with its phrase.",
+        departs="last token joined",
+        label="Join the last token to its phrase",
+        key="join",
+    )
+    parser: str = option(
+        DEFAULT_PARSER,
+        "spacy, benepar or trees:FILE. In a sweep also given, for the items' column parse.",
+        departs=lambda parser: f"parser {parser.partition(':')[0]}",
+        label="",
+    )
+    seed: int = option(
+        0, "Seeds random spans and samples.", departs="", label="Seed for random spans"
+    )
 
 
 _LABEL_ORDER = (  # released links are spelled with labels in this order
@@ -122,15 +108,13 @@ _LABEL_ORDER = (  # released links are spelled with labels in this order
 class Pooling(Variant, SpanOptions, Wording):
     """What ``cap``, a sweep and the app's pages share. The defaults are the paper's."""
 
-    pool_template: Annotated[
-        bool,
-        Option(
-            "Whether the template's tokens are pooled too.",
-            departs="template unpooled",
-            label="Leave the template unpooled",
-            key="unpooled",
-        ),
-    ] = True
+    pool_template: bool = option(
+        True,
+        "Whether the template's tokens are pooled too.",
+        departs="template unpooled",
+        label="Leave the template unpooled",
+        key="unpooled",
+    )
 
     @property
     def variant(self) -> Variant:
@@ -160,20 +144,18 @@ class CapSettings(Pooling):
     COMMAND = "cap"
     ORDER = ("layer", "protocol", "level", "top", "parse")
 
-    layer: Annotated[int, Option("Pool in this block, counted from 0.")] = 0
-    protocol: Annotated[str, Option("How a span's vectors become one.", PROTOCOLS)] = "mean"
-    level: Annotated[
-        str, Option("What a span is. Random spans have the sizes of the words or phrases.", LEVELS)
-    ] = "word"
-    top: Annotated[int, Option("How many predictions to give.", least=1)] = 10
-    parse: Annotated[
-        str | None,
-        Option(
-            "A bracketed tree of the whole prompt, in place of the parser's.",
-            label="Your own parse",
-            placeholder="(S (NP …) …)",
-        ),
-    ] = None
+    layer: int = option(0, "Pool in this block, counted from 0.")
+    protocol: str = option("mean", "How a span's vectors become one.", PROTOCOLS)
+    level: str = option(
+        "word", "What a span is. Random spans have the sizes of the words or phrases.", LEVELS
+    )
+    top: int = option(10, "How many predictions to give.", least=1)
+    parse: str | None = option(
+        None,
+        "A bracketed tree of the whole prompt, in place of the parser's.",
+        label="Your own parse",
+        placeholder="(S (NP …) …)",
+    )
 
     @property
     def needs_parser(self) -> bool:

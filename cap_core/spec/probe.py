@@ -2,14 +2,14 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from cap_core.base.errors import CapError
 from cap_core.base.names import file_name
 from cap_core.base.settings import DEFAULT_PROBED_MODEL
-from cap_core.spec.options import Dtype, Model, Option, Settings
+from cap_core.spec.options import MODEL_HELP, Settings, dtype_option, option
 from cap_core.spec.pooling import check_layers
 
 PROBES = ("add", "w1", "w2", "lin", "aff", "mlp")
@@ -27,31 +27,26 @@ class ProbeSettings(Settings):
     COMMAND = "probe"
     FILES = ("treebank", "sentences")
 
-    model: Model = DEFAULT_PROBED_MODEL
-    treebank: Annotated[
-        str | None, Option("A file, folder or zip of bracketed trees. By default NLTK's sample.")
-    ] = None
-    sentences: Annotated[
-        str | None, Option("Plain text to parse in place of trees, a sentence on each line.")
-    ] = None
-    probes: Annotated[
-        tuple[str, ...], Option("The probes to fit.", PROBES), Field(min_length=1)
-    ] = PROBES
-    representations: Annotated[
-        tuple[str, ...],
-        Option("A text's CLS token (a decoder's last), or its tokens' average.", REPRESENTATIONS),
-        Field(min_length=1),
-    ] = REPRESENTATIONS
-    layers: Annotated[
-        tuple[int, ...] | Literal["last", "all"],
-        Option("last, all, or numbers such as 0,8,12. Layer 0 is the embeddings."),
-    ] = "last"
-    curves: Annotated[bool, Option("Also fit on parts of the training set.")] = True
-    limit: Annotated[int | None, Option("Take a seeded sample of this many phrases.", least=1)] = (
-        None
+    model: str = option(DEFAULT_PROBED_MODEL, MODEL_HELP)
+    treebank: str | None = option(
+        None, "A file, folder or zip of bracketed trees. By default NLTK's sample."
     )
-    seed: Annotated[int, Option("Seeds the sample, the folds and the fitting.", least=0)] = 0
-    dtype: Dtype = "float32"
+    sentences: str | None = option(
+        None, "Plain text to parse in place of trees, a sentence on each line."
+    )
+    probes: tuple[str, ...] = option(PROBES, "The probes to fit.", PROBES)
+    representations: tuple[str, ...] = option(
+        REPRESENTATIONS,
+        "A text's CLS token (a decoder's last), or its tokens' average.",
+        REPRESENTATIONS,
+    )
+    layers: tuple[int, ...] | Literal["last", "all"] = option(
+        "last", "last, all, or numbers such as 0,8,12. Layer 0 is the embeddings."
+    )
+    curves: bool = option(True, "Also fit on parts of the training set.")
+    limit: int | None = option(None, "Take a seeded sample of this many phrases.", least=1)
+    seed: int = option(0, "Seeds the sample, the folds and the fitting.", least=0)
+    dtype: str = dtype_option()
 
     @property
     def own_text(self) -> bool:
@@ -68,13 +63,11 @@ class ProbeSettings(Settings):
         return [View(name, layer) for name in self.representations for layer in layers]
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _one_source(self) -> Self:
         if self.treebank is not None and self.sentences is not None:
             raise CapError("Give either a treebank or a file of sentences, not both.")
         if "" in (self.treebank, self.sentences):
             raise CapError("The path of the treebank or sentences is empty. Give a file.")
-        if not self.layers:
-            raise CapError("No layer was given. Give numbers such as 0,8,12, or all.")
         return self
 
 

@@ -1,12 +1,12 @@
 """The options of a sweep."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from cap_core.base.errors import CapError
 from cap_core.spec.items import ItemSettings, Wording
-from cap_core.spec.options import Dtype, Option
+from cap_core.spec.options import dtype_option, option
 from cap_core.spec.pooling import PAPER, PAPER_PROTOCOLS, PROTOCOLS, Pooling, Variant
 from cap_core.text.segment import GIVEN_LEVELS, LEVELS, PARSED_LEVELS
 
@@ -34,33 +34,24 @@ class SweepSettings(Pooling, ItemSettings):
         *("held_out", "information", "all_items", "limit", "seed", "dtype", "shard_size"),
     )
 
-    levels: Annotated[
-        tuple[str, ...],
-        Option(
-            "What a span is. Given spans are the items' own, and each random level is a control.",
-            LEVELS + GIVEN_LEVELS,
-            flag="level",
-        ),
-        Field(min_length=1),
-    ] = ("word",)
-    layers: Annotated[
-        tuple[int, ...] | None, Option("Such as 0,8,11. All by default."), Field(min_length=1)
-    ] = None
-    protocols: Annotated[
-        tuple[str, ...], Option("How a span's vectors become one.", PROTOCOLS), Field(min_length=1)
-    ] = PAPER_PROTOCOLS
-    held_out: Annotated[
-        bool, Option("Score only the 72% that finetune, with this seed, holds out.")
-    ] = False
-    information: Annotated[bool, Option("Also measure entropy, information and redundancy.")] = (
-        False
+    levels: tuple[str, ...] = option(
+        ("word",),
+        "What a span is. Given spans are the items' own, and each random level is a control.",
+        LEVELS + GIVEN_LEVELS,
+        flag="level",
     )
-    all_items: Annotated[bool, Option("Pool the wrongly answered items too.")] = False
-    limit: Annotated[
-        int | None, Option("Take a seeded sample of this many single-token items.", least=1)
-    ] = None
-    dtype: Dtype = "float32"
-    shard_size: Annotated[int, Option("Items saved at a time.", least=1)] = 512
+    layers: tuple[int, ...] | None = option(None, "Such as 0,8,11. All by default.")
+    protocols: tuple[str, ...] = option(
+        PAPER_PROTOCOLS, "How a span's vectors become one.", PROTOCOLS
+    )
+    held_out: bool = option(False, "Score only the 72% that finetune, with this seed, holds out.")
+    information: bool = option(False, "Also measure entropy, information and redundancy.")
+    all_items: bool = option(False, "Pool the wrongly answered items too.")
+    limit: int | None = option(
+        None, "Take a seeded sample of this many single-token items.", least=1
+    )
+    dtype: str = dtype_option()
+    shard_size: int = option(512, "Items saved at a time.", least=1)
 
     @property
     def needs_parse(self) -> bool:

@@ -33,7 +33,9 @@ VARIANTS = [
 def engine(model, ids, spans, layers, variant=PLAIN):
     """``[layer, protocol, vocabulary]``."""
     [answers] = pooled_logits(model, [Grouping(ids, tuple(spans))], layers, PROTOCOLS, variant)
-    return answers.pooled[0].expand(len(layers) * 5, -1).unflatten(0, (len(layers), 5))
+    return (
+        answers.pooled[0].expand(len(layers) * len(PROTOCOLS), -1).unflatten(0, (len(layers), -1))
+    )
 
 
 @pytest.mark.parametrize(
@@ -48,7 +50,7 @@ def test_protocols_by_hand(protocol, expected):
 
 def test_preserving_the_norm_by_hand():
     stream = torch.tensor([[6.0, 0], [0, 8], [1, 1], [-1, -1]])
-    pooled = Pooler([[0, 1], [2, 3]], stream.device)(stream, "sum", norm_preserving=True)
+    pooled = Pooler([[0, 1], [2, 3]], stream.device)(stream, "sum", Variant(norm_preserving=True))
     torch.testing.assert_close(pooled, torch.tensor([[4.2, 5.6], [0, 0]]))
 
 

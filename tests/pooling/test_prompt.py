@@ -4,8 +4,8 @@ from scipy.stats import entropy
 
 import cap_core
 from cap_core import CapError
+from cap_core.pooling.batches import score
 from cap_core.pooling.prompt import target_token
-from cap_core.pooling.scores import score
 
 
 def test_pooling_a_word_loses_the_copied_answer(gpt2):
