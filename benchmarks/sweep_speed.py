@@ -29,14 +29,14 @@ from benchmarks.timing import arguments, timed
 from cap_core.base.progress import Progress, silent
 from cap_core.corpora.items import Item
 from cap_core.corpora.tasks import TASKS
-from cap_core.jobs.items import items_for, select_questions
+from cap_core.jobs.items import items_for, select_items
 from cap_core.jobs.sweep import run_sweep
 from cap_core.models.hardware import MatrixTimer
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model, load_without_weights
 from cap_core.parsers.by_name import get_parser
 from cap_core.pooling.batches import Grouping
-from cap_core.pooling.cost import clean_operations, pooled_operations
+from cap_core.pooling.cost import pooled_operations, unpooled_operations
 from cap_core.pooling.items import group
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import open_result
@@ -97,10 +97,10 @@ def _equal(lengths: Sequence[int]) -> Iterator[list[int]]:
 def main() -> None:
     chosen = arguments(__doc__, items=200)
     items, model = right_items(chosen.items), load_model(device=chosen.device)
-    questions, _ = select_questions(model.tokenizer, items, SETTINGS)
+    questions, _ = select_items(model.tokenizer, items, SETTINGS)
     asked = group(questions, model.tokenizer, get_parser("spacy"), SETTINGS)
     layers, shape = range(model.info.n_layers), load_without_weights(SETTINGS.model)[0]
-    needed = clean_operations(shape, [question.ids for question in questions])
+    needed = unpooled_operations(shape, [question.ids for question in questions])
     needed += len(SETTINGS.protocols) * pooled_operations(shape, asked, layers)
 
     bridge = TransformerBridge.boot_transformers(SETTINGS.model, device=chosen.device)

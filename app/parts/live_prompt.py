@@ -73,11 +73,9 @@ class LivePrompt:
             return None
         from cap_core.pooling import prompt as pooling
 
-        token = (
-            pooling.target_token(self.model, tokens.text, target, self.settings)
-            if written
-            else None
-        )
+        token = None
+        if written:
+            token = pooling.target_token(self.model, tokens.text, target, self.settings)
         work = partial(pooling.trace, self.model, tokens, spans, token, variant=variant)
         key = self.model.info.revision, tokens, spans, token, variant
         return in_turn(key, work, "Pooling at every layer…")

@@ -14,7 +14,7 @@ from cap_core.base.settings import PROGRAM, home, results_folder
 from cap_core.base.tables.reading import TableFile, find_table
 from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import NEEDED, OPTIONAL, iter_items
-from cap_core.jobs.items import keep
+from cap_core.jobs.items import keep_input
 from cap_core.results.folder import open_result
 from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
 
@@ -82,7 +82,7 @@ def start(file: TableFile, settings: SweepSettings, out: Path) -> None:
             loaders.PARSER.wait()
         with IMPORTING:
             from cap_core.jobs.sweep import run_sweep
-        kept = settings.model_copy(update={"items": keep(file.name, file.data)})
+        kept = settings.model_copy(update={"items": keep_input(file.name, file.data)})
         with listening():  # the page shows the warnings that the manifest keeps
             run_sweep(kept, draft, progress=progress, model=model)
         out.parent.mkdir(parents=True, exist_ok=True)

@@ -104,7 +104,7 @@ def pooling_scores(model: LanguageModel, phrases: Sequence[str]) -> Iterator[Can
     groupings = [Grouping(ids, tile([(start, len(ids) - after)], len(ids))) for ids in prompts]
     found: dict[Grouping, Floats] = {}
     for answers in pooled_logits(model, groupings, layers, ["mean"]):
-        before, pooled = answers.clean[:, None].log_softmax(-1), answers.pooled.log_softmax(-1)
+        before, pooled = answers.unpooled[:, None].log_softmax(-1), answers.pooled.log_softmax(-1)
         divergences = (before.exp() * (before - pooled)).sum(-1).expand(-1, len(layers))
         found.update(zip(answers.groupings, divergences.cpu().numpy(), strict=True))
     damage = np.stack([found[grouping] for grouping in groupings])

@@ -14,12 +14,12 @@ from cap_core.base.names import same_model
 from cap_core.base.progress import Progress, silent
 from cap_core.corpora.items import Item
 from cap_core.jobs.finetune import examples_of, seen_items
-from cap_core.jobs.items import items_for, select_questions
+from cap_core.jobs.items import items_for, select_items
 from cap_core.jobs.worker import parser_for
 from cap_core.models.batching import CPU_TOKENS, bytes_a_token
 from cap_core.models.hardware import choose_device, matrix_speed
 from cap_core.models.loading import load_without_weights
-from cap_core.pooling.cost import clean_operations, pooled_operations
+from cap_core.pooling.cost import pooled_operations, unpooled_operations
 from cap_core.pooling.items import group
 from cap_core.results.catalog import list_results
 from cap_core.results.manifest import SweepManifest
@@ -84,12 +84,12 @@ class Estimator:
         check_layers(layers, n_layers)
         tokenizer = tokenizer.framed(settings.start_token, settings.chat_template)
         items = self._items(settings, settings.own_columns)
-        questions, _ = select_questions(tokenizer, items, settings)
+        questions, _ = select_items(tokenizer, items, settings)
         n, n_protocols = len(questions), len(settings.protocols)
 
         sample = random.Random(0).sample(questions, min(n, _SAMPLE))
         asked = group(sample, tokenizer, parser_for(settings, self._progress), settings)
-        unpooled = clean_operations(size, [question.ids for question in questions])
+        unpooled = unpooled_operations(size, [question.ids for question in questions])
         pooled = pooled_operations(size, asked, layers, settings.variant) * n_protocols
         pooled = pooled * n // len(sample) + unpooled
         if settings.information:

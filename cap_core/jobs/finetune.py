@@ -93,22 +93,22 @@ def seen_items(items: Sequence[Item], seed: int) -> list[list[Item]]:
 def examples_of(
     tokenizer: Tokenizer, items: Sequence[Item], settings: TuningSettings
 ) -> list[training.TrainingText]:
-    answers = tokenizer.target_ids(
+    targets = tokenizer.target_ids(
         [i.prompt for i in items], [i.spaced_target for i in items], settings.joint_rule
     )
     kept = [
-        (item, answer)
-        for item, answer in zip(items, answers, strict=True)
-        if len(answer) == 1 or (answer and settings.train_on == "all")
+        (item, target)
+        for item, target in zip(items, targets, strict=True)
+        if len(target) == 1 or (target and settings.train_on == "all")
     ]
     found, examples = segment([item for item, _ in kept], tokenizer.encode), []
-    for (item, answer), segmented in zip(kept, found, strict=True):
-        ids = segmented.tokens.ids + answer
+    for (item, target), segmented in zip(kept, found, strict=True):
+        ids = segmented.tokens.ids + target
         try:
             tokenizer.check_length(len(ids))
         except CapError as error:
             raise item.error(error) from None
-        n_learned = len(answer) if settings.loss_on == "answer" else len(ids) - 1
+        n_learned = len(target) if settings.loss_on == "answer" else len(ids) - 1
         examples.append(training.TrainingText(ids, n_learned))
     return examples
 

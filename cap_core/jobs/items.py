@@ -20,7 +20,7 @@ from cap_core.corpora.resources import WORDNET
 from cap_core.corpora.tasks import TASKS, task_items
 from cap_core.corpora.wordnet import read_wordnet
 from cap_core.models.tokenizer import Tokenizer
-from cap_core.pooling.items import Question
+from cap_core.pooling.items import EncodedItem
 from cap_core.pooling.spans import segment
 from cap_core.results.manifest import Counts
 from cap_core.spec.items import ItemSettings
@@ -65,7 +65,7 @@ def tell_joints(items: Sequence[Item], settings: ItemSettings) -> None:
         )
 
 
-def keep(name: str, data: bytes) -> str:
+def keep_input(name: str, data: bytes) -> str:
     """Store input that came without a path, by its content, so that a command can name it."""
     forbidden = r'[\0-\x1f<>:"/\\|?*]' if os.name == "nt" else r"[\0/\\]"
     name = re.sub(forbidden, "-", name)[-50:].lstrip(".") or "items"
@@ -78,12 +78,12 @@ def warnings_in(heard: Sequence[Notice]) -> tuple[str, ...]:
     return tuple(notice.text for notice in heard if notice.is_warning)
 
 
-def select_questions(
+def select_items(
     tokenizer: Tokenizer,
     items: Sequence[Item],
     settings: SweepSettings,
     seen: frozenset[str] = frozenset(),
-) -> tuple[list[Question], Counts]:
+) -> tuple[list[EncodedItem], Counts]:
     """The items with one-token targets that the model was not trained on, sampled to the limit.
 
     They are sorted by length and prompt, so that prompts which begin alike share a batch.
@@ -95,8 +95,8 @@ def select_questions(
         if not items:
             raise CapError(f"{settings.model} was fine-tuned on all these items. Give others.")
     prompts, targets = [i.prompt for i in items], [i.spaced_target for i in items]
-    answers = tokenizer.target_ids(prompts, targets, settings.joint_rule)
-    kept = [(item, ids[0]) for item, ids in zip(items, answers, strict=True) if len(ids) == 1]
+    found = tokenizer.target_ids(prompts, targets, settings.joint_rule)
+    kept = [(item, ids[0]) for item, ids in zip(items, found, strict=True) if len(ids) == 1]
     left_out = len(items) - len(kept)
     if not kept:
         raise CapError(
@@ -105,11 +105,11 @@ def select_questions(
         )
     if settings.limit is not None and settings.limit < len(kept):
         kept = random.Random(settings.seed).sample(kept, settings.limit)
-    found = segment([item for item, _ in kept], tokenizer.encode)
-    questions = [Question(*pair, each.tokens.ids) for pair, each in zip(kept, found, strict=True)]
+    texts = segment([item for item, _ in kept], tokenizer.encode)
+    encoded = [EncodedItem(*pair, each.tokens.ids) for pair, each in zip(kept, texts, strict=True)]
     if settings.items or settings.template:
-        warn_of_spans([q.item.prompt for q in questions], settings.levels, settings.parser)
-    texts = (text for q in questions for text in (q.item.prompt, q.item.target))
-    warn_of_unknown(texts, tokenizer.unknown_in, settings.model)
-    questions.sort(key=lambda q: (len(q.ids), q.item.prompt, q.item.key))
-    return questions, Counts(candidates=len(items), left_out=left_out, scored=len(questions))
+        warn_of_spans([each.item.prompt for each in encoded], settings.levels, settings.parser)
+    read = (text for each in encoded for text in (each.item.prompt, each.item.target))
+    warn_of_unknown(read, tokenizer.unknown_in, settings.model)
+    encoded.sort(key=lambda each: (len(each.ids), each.item.prompt, each.item.key))
+    return encoded, Counts(candidates=len(items), left_out=left_out, scored=len(encoded))

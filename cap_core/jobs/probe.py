@@ -30,7 +30,7 @@ from cap_core.composition.vectors import Triples
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import SPACY_MODEL, TREEBANK
 from cap_core.corpora.treebank import TreebankSentence, parse_sentences, read_treebank
-from cap_core.jobs.items import keep, warnings_in
+from cap_core.jobs.items import keep_input, warnings_in
 from cap_core.results.folder import ResultFolder, check_destination, claim
 from cap_core.results.manifest import Counts, ProbeManifest
 from cap_core.results.tables import probe_columns
@@ -80,7 +80,7 @@ def _file_of(name: str, given: Any) -> str:
     if not (texts := list(given) if is_list else []) or not all(isinstance(t, str) for t in texts):
         raise CapError(f"Give {name} as a path, a list of texts, or one column with no gaps.")
     check_unicode(name, text := "\n".join(text.replace("\n", " ") for text in texts))
-    return keep(f"{name}.txt", text.encode())
+    return keep_input(f"{name}.txt", text.encode())
 
 
 def run_probes(

@@ -13,7 +13,7 @@ from cap_core.base.progress import Progress, silent
 from cap_core.base.tables.reading import TableFile
 from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import NEEDED
-from cap_core.jobs.items import items_for, keep, tell_joints, warnings_in
+from cap_core.jobs.items import items_for, keep_input, tell_joints, warnings_in
 from cap_core.jobs.worker import Plan, Worker, Workers
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model
@@ -49,7 +49,7 @@ def sweep(
         loaded = load_model(model, device=device, dtype=settings.get("dtype", "float32"))
         model, settings["dtype"] = loaded.info.name, str(loaded.dtype).removeprefix("torch.")
     if items is not None and not isinstance(items, str | os.PathLike):
-        items = keep("items.json", TableFile.of(items, header=NEEDED).data)
+        items = keep_input("items.json", TableFile.of(items, header=NEEDED).data)
     file = None if items is None else os.fspath(items)
     checked = SweepSettings.checked(model=os.fspath(model), items=file, **settings)
     return run_sweep(checked, folder, device, model=loaded).path
@@ -122,7 +122,7 @@ def _fill(
     # Each sweep starts dealing at another job, so that a recipe's small sweeps keep all busy.
     first = int(plan.manifest.input_sha256[:8], 16)
     sizes = {
-        index: sum(len(question.ids) for question in shard)
+        index: sum(len(each.ids) for each in shard)
         for index, shard in enumerate(plan.shards)
         if part is None or part.has(first + index)
     }

@@ -12,28 +12,28 @@ from cap_core.base.notices import listening
 from cap_core.base.progress import Progress, Tick, silent
 from cap_core.base.records import Row
 from cap_core.corpora.items import Item
-from cap_core.jobs.items import select_questions
+from cap_core.jobs.items import select_items
 from cap_core.models.batching import release_memory
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_named
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.parsers.by_name import get_parser
 from cap_core.pooling.information import InformationMeter, draw_panel
-from cap_core.pooling.items import ItemScorer, Question
+from cap_core.pooling.items import EncodedItem, ItemScorer
 from cap_core.results.manifest import SweepManifest
 from cap_core.spec.pooling import check_layers
 from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
 from cap_core.text.tree import Parser
 
-Shard = Sequence[Question]
+Items = Sequence[EncodedItem]
 Tables = dict[str, list[Row]]
 
 
 @dataclass(frozen=True)
 class Plan:
     manifest: SweepManifest
-    shards: Sequence[Shard]
-    panel: Shard
+    shards: Sequence[Items]
+    panel: Items
     """What information is measured against, if it is."""
 
 
@@ -65,23 +65,23 @@ class Worker:
         tokenizer, parser = _framed(model, settings), parser_for(settings, self._progress)
         self._progress("Tokenising the items", 0, None)
         with listening() as heard:  # they travel in the manifest, as this may be another machine
-            questions, counts = select_questions(tokenizer, items, settings, model.seen)
+            encoded, counts = select_items(tokenizer, items, settings, model.seen)
         size = settings.shard_size
-        shards = [questions[start : start + size] for start in range(0, len(questions), size)]
+        shards = [encoded[start : start + size] for start in range(0, len(encoded), size)]
         manifest = SweepManifest(
             settings=settings,
             method=settings.method(fine_tuned=bool(model.seen)),
             template=str(settings.wording) if settings.wording else None,
             model=model.info,
             parser=parser.name if parser else GIVEN_PARSES if settings.needs_parse else None,
-            input_sha256=_fingerprint(questions, tokenizer, settings),
+            input_sha256=_fingerprint(encoded, tokenizer, settings),
             counts=counts,
             n_shards=len(shards),
             device=model.device.type,
             command=command,
             warnings=tuple(notice.text for notice in heard),
         )
-        panel = draw_panel(questions, settings.seed) if settings.information else []
+        panel = draw_panel(encoded, settings.seed) if settings.information else []
         return Plan(manifest, shards, panel)
 
     def run(self, plan: Plan, indices: Sequence[int], tick: Tick) -> Iterator[tuple[int, Tables]]:
@@ -94,26 +94,26 @@ class Worker:
         release_memory()
 
     def tables(
-        self, manifest: SweepManifest, panel: Shard, shard: Shard, tick: Tick = lambda: None
+        self, manifest: SweepManifest, panel: Items, shard: Items, tick: Tick = lambda: None
     ) -> Tables:
         work = partial(self._tables, manifest, panel, shard, tick)
         return self._model(manifest.settings).batches.retrying(work)
 
-    def _tables(self, manifest: SweepManifest, panel: Shard, shard: Shard, tick: Tick) -> Tables:
+    def _tables(self, manifest: SweepManifest, panel: Items, shard: Items, tick: Tick) -> Tables:
         if self._ready is None or self._ready[0] != manifest:
             self._ready = manifest, *self._prepare(manifest, panel)
         _, scorer, meter = self._ready
-        items, every = scorer.clean_rows(shard, tick), manifest.settings.all_items
-        chosen = [q for q, row in zip(shard, items, strict=True) if every or row["correct"]]
-        asked = scorer.groupings(chosen)
-        tables = {"items": items, "pooled": list(scorer.pooled_rows(asked, tick))}
+        items, every = scorer.unpooled_rows(shard, tick), manifest.settings.all_items
+        chosen = [each for each, row in zip(shard, items, strict=True) if every or row["correct"]]
+        uses = scorer.groupings(chosen)
+        tables = {"items": items, "pooled": list(scorer.pooled_rows(uses, tick))}
         if meter:
             tables["lens"] = list(meter.lens_rows(shard, tick))
-            tables["redundancy"] = list(meter.redundancy_rows(asked))
+            tables["redundancy"] = list(meter.redundancy_rows(uses))
         return tables
 
     def _prepare(
-        self, manifest: SweepManifest, panel: Shard
+        self, manifest: SweepManifest, panel: Items
     ) -> tuple[ItemScorer, InformationMeter | None]:
         settings = manifest.settings
         model, parser = self._model(settings), parser_for(settings, self._progress)
@@ -146,15 +146,15 @@ def _framed(model: LanguageModel, settings: SweepSettings) -> Tokenizer:
     return model.tokenizer.framed(settings.start_token, settings.chat_template)
 
 
-def _fingerprint(questions: Shard, tokenizer: Tokenizer, settings: SweepSettings) -> str:
+def _fingerprint(encoded: Items, tokenizer: Tokenizer, settings: SweepSettings) -> str:
     described: list[object] = []
-    for question in questions:
-        item = question.item
+    for each in encoded:
+        item = each.item
         own = (item.spans, item.brackets, item.tags)
-        described.append((item.key, item.prompt, question.target_id, *(own if any(own) else ())))
+        described.append((item.key, item.prompt, each.target_id, *(own if any(own) else ())))
     if settings.chat_template:
         described.append((tokenizer.frame.before, tokenizer.frame.after))
-        for question in questions:  # 0.1.0 tokenised a chat in pieces, so its shards may differ
-            before, inner, _, after = tokenizer.in_pieces(question.item.prompt)
-            described += [question.ids] if question.ids != before + inner + after else []
+        for each in encoded:  # 0.1.0 tokenised a chat in pieces, so its shards may differ
+            before, inner, _, after = tokenizer.in_pieces(each.item.prompt)
+            described += [each.ids] if each.ids != before + inner + after else []
     return hashlib.sha256(json.dumps(described).encode()).hexdigest()

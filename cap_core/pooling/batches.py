@@ -1,4 +1,4 @@
-"""Answer many prompts, clean or pooled at every setting, in bounded batches, and score them."""
+"""Answer many prompts, unpooled or pooled at every setting, in bounded batches, and score them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from torch import Tensor
 from cap_core.models.batching import TOKENS_A_HEAD_ROW, consecutive_batches
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
-from cap_core.pooling.forward import Run, final_states, new_positions
+from cap_core.pooling.forward import PooledRun, final_states, new_positions
 from cap_core.spec.pooling import PLAIN, Variant
 from cap_core.text.tokens import Span
 
@@ -24,7 +24,7 @@ class Grouping(NamedTuple):
 @dataclass(frozen=True)
 class Answers:
     groupings: Sequence[Grouping]
-    clean: Tensor
+    unpooled: Tensor
     """Logits, ``[grouping, vocabulary]``."""
     pooled: Tensor
     """Logits, ``[grouping, setting, vocabulary]``. Settings go by layer, then by protocol.
@@ -34,11 +34,10 @@ class Answers:
 
 
 @torch.inference_mode()
-def clean_logits(model: LanguageModel, prompts: Sequence[Ids]) -> Iterator[tuple[range, Tensor]]:
+def unpooled_logits(model: LanguageModel, prompts: Sequence[Ids]) -> Iterator[tuple[range, Tensor]]:
     """The prompts' indices, in order, and their logits ``[prompt, vocabulary]``."""
-    for batch in consecutive_batches(
-        [max(len(ids), TOKENS_A_HEAD_ROW) for ids in prompts], model.batches.tokens
-    ):
+    sizes = [max(len(ids), TOKENS_A_HEAD_ROW) for ids in prompts]
+    for batch in consecutive_batches(sizes, model.batches.tokens):
         yield batch, model.logits(final_states(model, [prompts[index] for index in batch], []))
 
 
@@ -52,7 +51,7 @@ def pooled_logits(
 ) -> Iterator[Answers]:
     """Pool each grouping at every one of the ascending layers, by every protocol.
 
-    A grouping with nothing to pool gets its clean logits, and costs only the clean pass.
+    A grouping with nothing to pool gets its unpooled logits, and costs only the unpooled pass.
     """
     settings = list(product(layers, protocols))
     sizes = [len(g.ids) + len(settings) * len(new_positions(g.spans, variant)) for g in groupings]
@@ -65,7 +64,7 @@ def pooled_logits(
         states = []
         for start in range(0, len(settings), step):
             chosen = settings[start : start + step]
-            runs = [Run(*s, prompts[g.ids], g.spans) for s in chosen for g in pooled]
+            runs = [PooledRun(*s, prompts[g.ids], g.spans) for s in chosen for g in pooled]
             found = final_states(model, list(prompts), runs, variant)
             states.append(found[len(prompts) :])
         by_grouping = torch.cat(states).view(len(settings), -1, found.shape[1]).transpose(0, 1)
@@ -73,8 +72,8 @@ def pooled_logits(
         per_call = max(1, model.batches.tokens // TOKENS_A_HEAD_ROW // (len(settings) + 1))
         for start in range(0, len(pooled), per_call):
             some = pooled[start : start + per_call]
-            clean = found[[prompts[g.ids] for g in some]]
-            logits = model.logits(torch.cat([clean[:, None], by_grouping[start:][:per_call]], 1))
+            unpooled = found[[prompts[g.ids] for g in some]]
+            logits = model.logits(torch.cat([unpooled[:, None], by_grouping[start:][:per_call]], 1))
             yield Answers(some, logits[:, 0], logits[:, 1:])
         if whole := [g for g in part if len(g.spans) == len(g.ids)]:
             logits = model.logits(found[[prompts[g.ids] for g in whole]])
@@ -90,16 +89,16 @@ class Scores:
     target_rank: list[int]
     """1 for the most likely token."""
     kl: list[float]
-    """KL(clean ‖ this), in nats."""
+    """KL(unpooled ‖ this), in nats."""
 
 
 @torch.inference_mode()
 def score(
-    logits: Tensor, clean_logits: Tensor | None, targets: Sequence[tuple[int, int]]
+    logits: Tensor, unpooled: Tensor | None, targets: Sequence[tuple[int, int]]
 ) -> list[Scores]:
     """Score ``[row, setting, vocabulary]`` logits for each ``(row, token id)`` in ``targets``.
 
-    ``clean_logits`` is ``[row, vocabulary]``, or None if these are the clean ones.
+    ``unpooled`` is ``[row, vocabulary]``, or None if these are the unpooled ones.
     """
     rows, ids = torch.tensor(targets, device=logits.device).T
     best, top = logits.max(-1)
@@ -110,9 +109,9 @@ def score(
     log_p = logits.log_softmax(-1)
     probabilities = log_p[rows, :, ids].exp()
     kl = torch.zeros_like(best)
-    if clean_logits is not None:
-        log_clean = clean_logits.log_softmax(-1)[:, None]
+    if unpooled is not None:
+        log_unpooled = unpooled.log_softmax(-1)[:, None]
         # Rounding can leave a divergence a hair below zero.
-        kl = log_p.sub_(log_clean).mul_(log_clean.exp()).sum(-1).neg().clamp(min=0).abs()
+        kl = log_p.sub_(log_unpooled).mul_(log_unpooled.exp()).sum(-1).neg().clamp(min=0).abs()
     columns = top[rows], probabilities, ranks + 1, kl[rows]
     return [Scores(*found) for found in zip(*(column.tolist() for column in columns), strict=True)]

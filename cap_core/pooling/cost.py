@@ -12,7 +12,7 @@ from cap_core.pooling.forward import new_positions
 from cap_core.spec.pooling import PLAIN, RESIDUAL, Variant
 
 
-def clean_operations(shape: ModelSize, prompts: Collection[Ids]) -> int:
+def unpooled_operations(shape: ModelSize, prompts: Collection[Ids]) -> int:
     distinct = list(set(prompts))
     return _operations(shape, len(Packing(distinct).ids), len(distinct), 0)
 

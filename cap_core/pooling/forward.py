@@ -22,7 +22,7 @@ from cap_core.spec.pooling import PLAIN, RESIDUAL, Variant
 from cap_core.text.tokens import Span
 
 
-class Run(NamedTuple):
+class PooledRun(NamedTuple):
     layer: int
     protocol: str
     prompt: int
@@ -33,7 +33,10 @@ class Run(NamedTuple):
 
 @torch.inference_mode()
 def final_states(
-    model: LanguageModel, prompts: Sequence[Ids], runs: Sequence[Run], variant: Variant = PLAIN
+    model: LanguageModel,
+    prompts: Sequence[Ids],
+    runs: Sequence[PooledRun],
+    variant: Variant = PLAIN,
 ) -> Tensor:
     """The last position leaving the last block, for each prompt and then each run.
 
@@ -41,7 +44,7 @@ def final_states(
     """
     packing = Packing(prompts)
     cohorts = _pack(packing, runs, variant, model.device)
-    rows, n_rows, n_clean = packing.rows, len(prompts), len(packing.ids)
+    rows, n_rows, n_unpooled = packing.rows, len(prompts), len(packing.ids)
     layout = Layout(rows, model.device)
     answers = model.tensor([row.path[-1] for row in rows])
     stream, rotation = model.embed(packing)
@@ -56,10 +59,10 @@ def final_states(
             last = Layout([PackedRow(row.path, 1) for row in rows], model.device)
             return block.finish(stream[answers], block.attend(heads, last.buckets(n_rows), n_rows))
         attended = block.attend(heads, layout.buckets(n_rows), len(stream))
-        clean = BlockActivations(block, stream[:n_clean], heads, attended[:n_clean])
+        unpooled = BlockActivations(block, stream[:n_unpooled], heads, attended[:n_unpooled])
         stream = block.finish(stream, attended)
         if inside:
-            stream = torch.cat([stream, *(c.spread(clean.leave(c)) for c in inside)])
+            stream = torch.cat([stream, *(c.spread(unpooled.leave(c)) for c in inside)])
             n_rows += sum(len(cohort.members) for cohort in inside)
     return stream[answers]
 
@@ -75,7 +78,7 @@ def new_positions(spans: Sequence[Span], variant: Variant) -> Sequence[int]:
 
 
 def _pack(
-    packing: Packing, runs: Sequence[Run], variant: Variant, device: torch.device
+    packing: Packing, runs: Sequence[PooledRun], variant: Variant, device: torch.device
 ) -> dict[int, list[Cohort]]:
     """Add a row for each run, and gather the runs into cohorts by layer."""
 

@@ -13,13 +13,13 @@ from cap_core.models.batching import TOKENS_A_HEAD_ROW, consecutive_batches
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids, Packing
 from cap_core.pooling.batches import Grouping
-from cap_core.pooling.items import Asked, Question
+from cap_core.pooling.items import EncodedItem, Uses
 
 PANEL_SIZE = 256
 
 
-def draw_panel(questions: Sequence[Question], seed: int) -> list[Question]:
-    return random.Random(seed).sample(questions, min(PANEL_SIZE, len(questions)))
+def draw_panel(encoded: Sequence[EncodedItem], seed: int) -> list[EncodedItem]:
+    return random.Random(seed).sample(encoded, min(PANEL_SIZE, len(encoded)))
 
 
 class InformationMeter:
@@ -30,13 +30,13 @@ class InformationMeter:
     """
 
     @torch.inference_mode()
-    def __init__(self, model: LanguageModel, panel: Sequence[Question]) -> None:
+    def __init__(self, model: LanguageModel, panel: Sequence[EncodedItem]) -> None:
         self._model = model
-        self._members = {question.item.key for question in panel}
+        self._members = {each.item.key for each in panel}
         layers = range(model.info.n_layers + 1)
         masses: list[list[Tensor]] = [[] for _ in layers]
         moments: list[list[Tensor]] = [[] for _ in layers]
-        for _, paths, streams in self._passes([question.ids for question in panel]):
+        for _, paths, streams in self._passes([each.ids for each in panel]):
             # Position 0 is left out: in most models a few of its coordinates are enormous.
             places = [place for path in paths for place in path[1:] or path]
             for layer, stream in enumerate(streams):
@@ -49,11 +49,11 @@ class InformationMeter:
         self._spread = (squares / count - self._mean**2).clamp(min=1e-12).sqrt()
 
     @torch.inference_mode()
-    def lens_rows(self, questions: Sequence[Question], tick: Tick) -> Iterator[Row]:
-        for batch, paths, streams in self._passes([question.ids for question in questions]):
-            part = [questions[index] for index in batch]
-            targets = self._model.tensor([question.target_id for question in part])
-            member = self._model.tensor([q.item.key in self._members for q in part])
+    def lens_rows(self, encoded: Sequence[EncodedItem], tick: Tick) -> Iterator[Row]:
+        for batch, paths, streams in self._passes([each.ids for each in encoded]):
+            part = [encoded[index] for index in batch]
+            targets = self._model.tensor([each.target_id for each in part])
+            member = self._model.tensor([each.item.key in self._members for each in part])
             for layer, stream in enumerate(streams):
                 log_p = self._lens(stream, paths)
                 own, mass = log_p.gather(1, targets[:, None])[:, 0], self._mass[layer][targets]
@@ -61,9 +61,9 @@ class InformationMeter:
                 others = torch.where(member, without_own, mass)
                 gain = information_gain(own, others, len(self._members) - member.float())
                 found = zip(part, entropy(log_p).tolist(), gain.tolist(), strict=True)
-                for question, bits, gained in found:
+                for each, bits, gained in found:
                     yield {
-                        "item": question.item.key,
+                        "item": each.item.key,
                         "layer": layer,
                         "entropy": bits,
                         "gain": gained,
@@ -71,9 +71,9 @@ class InformationMeter:
             tick()
 
     @torch.inference_mode()
-    def redundancy_rows(self, asked: Asked) -> Iterator[Row]:
+    def redundancy_rows(self, uses: Uses) -> Iterator[Row]:
         """The mean over each grouping's neighbouring tokens that share a span."""
-        groupings = list(filter(_joined, asked))
+        groupings = list(filter(_joined, uses))
         for batch, paths, streams in self._passes([grouping.ids for grouping in groupings]):
             part = [groupings[index] for index in batch]
             pairs = [
@@ -87,8 +87,8 @@ class InformationMeter:
                 standard = (stream.float() - self._mean[layer]) / self._spread[layer]
                 bits = redundancy(standard[first], standard[second]).cpu()
                 for grouping, own in zip(part, bits.split(list(map(len, pairs))), strict=True):
-                    for question, level in asked[grouping]:
-                        where = {"item": question.item.key, "level": level, "layer": layer}
+                    for each, level in uses[grouping]:
+                        where = {"item": each.item.key, "level": level, "layer": layer}
                         yield where | {"redundancy": float(own.mean())}
 
     def _passes(

@@ -108,9 +108,9 @@ def trace(
     layers = layers or range(model.info.n_layers)
     run = partial(pooled_logits, model, [Grouping(tokens.ids, spans)], layers, protocols, variant)
     [answers] = model.batches.retrying(lambda: list(run()))
-    answer = int(answers.clean[0].argmax()) if answer_id is None else answer_id
-    logits = torch.cat([answers.clean, answers.pooled[0]])
-    [scores] = score(logits[None], answers.clean, [(0, answer)])
+    answer = int(answers.unpooled[0].argmax()) if answer_id is None else answer_id
+    logits = torch.cat([answers.unpooled, answers.pooled[0]])
+    [scores] = score(logits[None], answers.unpooled, [(0, answer)])
     best = logits.softmax(-1).topk(min(top, logits.shape[-1]))
     decode = cache(model.tokenizer.decode)
     clean, *pooled = (

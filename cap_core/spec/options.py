@@ -1,8 +1,8 @@
 """How an option is declared, and what follows from the declaration.
 
-An option is a field of a frozen record: ``name: type = option(default, help)``. The
-command's flag (precompute/options.py), the library's keyword, the manifest's field and the app's
-input (app/parts/variant_form.py) are all made from that line.
+An option is a field of a frozen record: ``name: type = option(default, help)``. The command's flag
+(precompute/options.py), the library's keyword, the manifest's field and the app's input
+(app/parts/variant_form.py) are all made from that line.
 """
 
 import hashlib
@@ -74,8 +74,8 @@ class Options(Record):
     def options(cls) -> dict[str, Option]:
         found = {}
         for name in ordered(cls.model_fields, cls.ORDER):
-            found_on = (m for m in cls.model_fields[name].metadata if isinstance(m, Option))
-            declared = next(found_on, Option(""))  # a field that is only stored has none
+            attached = (m for m in cls.model_fields[name].metadata if isinstance(m, Option))
+            declared = next(attached, Option(""))  # a field that is only stored has none
             found[name] = replace(
                 declared,
                 flag=declared.flag or name.replace("_", "-"),

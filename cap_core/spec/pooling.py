@@ -165,9 +165,8 @@ class CapSettings(Pooling):
         """What a person typed, worded as a sweep words its items."""
         check_prompt(typed)
         subject, brackets = typed.strip() if self.task else typed, (self.parse or "").strip()
-        return self.worded([Item("", subject, "", self.wording or Template(), brackets=brackets)])[
-            0
-        ]
+        item = Item("", subject, "", self.wording or Template(), brackets=brackets)
+        return self.worded([item])[0]
 
     @field_validator("layer", "depth", "seed", "top", "parse", mode="before")
     @classmethod

@@ -13,7 +13,7 @@ import cap_core
 from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.models.block import Block
 from cap_core.models.language_model import LanguageModel
-from cap_core.pooling.batches import Grouping, clean_logits, pooled_logits
+from cap_core.pooling.batches import Grouping, pooled_logits, unpooled_logits
 from cap_core.pooling.protocols import Pooler
 from cap_core.spec.pooling import PLAIN, PROTOCOLS, SITES, Variant
 from cap_core.text.tokens import spans_from_ends, tile
@@ -81,7 +81,7 @@ def test_each_family_site_and_variant_matches_transformers_own_pass(tiny_model):
 def test_real_models_match_transformers_own_pass(name):
     model, plain = cap_core.load_model(name, device="cpu"), oracle.plain_model(name)
     ids = model.tokenizer.encode(PROMPT).ids
-    [(_, clean)] = clean_logits(model, [ids])
+    [(_, clean)] = unpooled_logits(model, [ids])
     own = plain(torch.tensor([ids])).logits[0, -1]
     assert (clean[0].softmax(-1) - own.softmax(-1)).abs().max() < 1e-3
     spans = tile([(1, 4)], len(ids))
@@ -148,7 +148,7 @@ def test_only_the_needed_work_is_done(tiny_model, monkeypatch):
     engine(tiny_model, (4, 5, 6, 7), tile([(1, 3)], 4), range(4))  # a run has 2 vectors of its own
     assert (finished, heads) == ([4 + 10, 4 + 20, 4 + 30, 1 + 20], [1 + 20])
     del finished[:]
-    list(clean_logits(tiny_model, [(4, 5, 6), (4, 5, 7), (4, 5, 7)]))
+    list(unpooled_logits(tiny_model, [(4, 5, 6), (4, 5, 7), (4, 5, 7)]))
     assert finished == [4, 4, 4, 3]
 
 
