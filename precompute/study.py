@@ -1,5 +1,6 @@
 """The ``study`` commands: what the page Studies does, for a terminal."""
 
+import inspect
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,6 +8,7 @@ from typer import Argument, Option
 
 from cap_core.base.errors import CapError
 from cap_core.base.text_files import read_text
+from cap_core.study.design import Design
 
 from . import options
 from .terminal import command_group, print_table, say, show_progress
@@ -19,41 +21,42 @@ if TYPE_CHECKING:  # SQLAlchemy and pandas are slow to import, and other command
 study = command_group("Set up and run a rating study.")
 
 Rater = Annotated[str, Argument(help="The rater's participant ID.")]
-Quota = Annotated[int | None, Option(help="Ratings wanted for each phrase. 3 by default.")]
-Items = Annotated[int | None, Option(help="Phrases for each rater. 100 by default.")]
-Checks = Annotated[int | None, Option(help="Attention checks for each rater. 2 by default.")]
-Hold = Annotated[
-    int | None, Option(help="Hand on a silent rater's phrases after this. 15 by default.")
-]
-Full = Annotated[
-    bool | None, Option(help="Give every newcomer a full list, even past the quota. On by default.")
-]
 Yes = Annotated[bool, Option("--yes", help="Confirm that this cannot be undone.")]
-Text = Annotated[Path | None, Option(help="A text file with your own wording.")]
-Code = Annotated[str | None, Option(help="Shown to raters who finish. Random by default.")]
-Url = Annotated[str | None, Option(help="Where raters who finish are sent, such as Prolific's.")]
+
+
+def _with_design(command: options.Command) -> options.Command:
+    """Turn a closing ``**design`` into a flag for each option. One that is not typed is None."""
+    signature = inspect.signature(command)
+    *parameters, rest = signature.parameters.values()
+    for name, option in Design.options().items():
+        kind: Any = Design.model_fields[name].annotation
+        meaning, default = option.help, Design.default(name)
+        if name in Design.LONG_TEXTS:
+            kind, meaning = Path, f"{meaning} A text file with your own wording."
+        elif default:
+            meaning += f" {'On' if default is True else default} by default."
+        if name != "seed":  # it cannot be changed, so only create has it
+            flag = Annotated[kind | None, Option(help=meaning)]
+            parameters.append(
+                rest.replace(name=name, kind=rest.KEYWORD_ONLY, default=None, annotation=flag)
+            )
+    vars(command)["__signature__"] = signature.replace(parameters=parameters)
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
 
 
 @study.command()
+@_with_design
 def create(
     name: Annotated[str, Argument(help="For you. Raters do not see it.")],
     phrases: Annotated[
         str, Option(help="starter, chip, or a table with a column phrase.")
     ] = "starter",
-    quota: Quota = None,
-    items: Items = None,
-    checks: Checks = None,
-    hold_minutes: Hold = None,
-    full_lists: Full = None,
-    consent: Text = None,
-    instructions: Text = None,
-    completion_code: Code = None,
-    completion_url: Url = None,
-    seed: Annotated[int, Option(help="Seeds each rater's order.")] = 0,
     columns: options.Columns = None,
+    seed: Annotated[int, Option(help=Design.options()["seed"].help)] = Design.default("seed"),
+    **design: Any,
 ) -> None:
     """Create a study as a draft."""
-    design = _design(locals())
     from cap_core.base.tables.reading import TableFile
     from cap_core.jobs.scores import with_children
     from cap_core.ratings.chip import get_chip
@@ -62,6 +65,7 @@ def create(
     from cap_core.study.storage.database import open_database
     from cap_core.study.studies import create_study
 
+    design = _typed(design | {"seed": seed})
     if columns and phrases in ("starter", "chip"):
         raise CapError("--columns is for a table of your own. Name it with --phrases.")
     with show_progress() as progress:
@@ -80,20 +84,10 @@ def create(
 
 
 @study.command()
-def edit(
-    study: options.Study = None,
-    quota: Quota = None,
-    items: Items = None,
-    checks: Checks = None,
-    hold_minutes: Hold = None,
-    full_lists: Full = None,
-    consent: Text = None,
-    instructions: Text = None,
-    completion_code: Code = None,
-    completion_url: Url = None,
-) -> None:
+@_with_design
+def edit(study: options.Study = None, **design: Any) -> None:
     """Change the settings given. Raters who have started keep their phrases."""
-    _change(study, None, **_design(locals()))
+    _change(study, None, **_typed(design))
 
 
 @study.command("open")
@@ -242,12 +236,10 @@ def _change(name: str | None, status: str | None, **design: Any) -> None:
     say(f"{found.name!r} is {status or 'changed'}.")
 
 
-def _design(arguments: dict[str, Any]) -> dict[str, Any]:
-    """The design settings among a command's arguments, with the text of those that are files."""
-    from cap_core.study.design import Design
-
+def _typed(design: dict[str, Any]) -> dict[str, Any]:
+    """The options that were typed, with the text of those that are files."""
     return {
-        name: read_text(value, 1_000_000).strip() if isinstance(value, Path) else value
-        for name, value in arguments.items()
-        if name in Design.model_fields and value is not None
+        name: read_text(value, 1_000_000).strip() if name in Design.LONG_TEXTS else value
+        for name, value in design.items()
+        if value is not None
     }

@@ -1,11 +1,12 @@
 """What a linguist decides about a study, and the words that its raters read."""
 
-from typing import Annotated, Any, NamedTuple, Self
+import re
+from typing import Annotated, ClassVar, NamedTuple
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationInfo, field_validator
 
-from cap_core.base.errors import CapError, describe_invalid
-from cap_core.base.records import Record
+from cap_core.base.errors import CapError
+from cap_core.spec.options import Option, Options
 
 CONSENT = """\
 This study asks how far the meaning of an English phrase follows from its words. You will rate \
@@ -25,9 +26,6 @@ out what it means. Judge each phrase by its most familiar meaning. Then say how 
 two parts contributes to that meaning.
 
 If you cannot give a phrase any meaning on its own, choose “Does not make sense”."""
-
-_TEXT = r"^[^\x00]*[^\s\x00][^\x00]*$"
-Wording = Annotated[str, Field(max_length=20_000, pattern=_TEXT)]
 
 
 class PracticePhrase(NamedTuple):
@@ -54,39 +52,70 @@ PRACTICE = (
 )
 
 
-class Design(Record):
+class Design(Options):
     """A study's options, from which the commands take their flags and the page its form.
 
     It is stored with the study, so a field added later must default to today's behaviour.
     """
 
-    quota: int = Field(default=3, ge=1, le=10_000, description="Ratings wanted for each phrase.")
-    items: int = Field(default=100, ge=1, le=5_000, description="Phrases for each rater.")
-    checks: int = Field(default=2, ge=0, le=50, description="Attention checks for each rater.")
-    hold_minutes: int = Field(
-        default=15, ge=1, le=100_000, description="Minutes to wait for a silent rater."
-    )
-    full_lists: bool = Field(
-        default=True, description="Give every newcomer a full list, even past the quota."
-    )
-    consent: Wording = Field(default=CONSENT, description="What raters agree to.")
-    instructions: Wording = Field(default=INSTRUCTIONS, description="What raters are asked to do.")
-    completion_code: Annotated[str, Field(min_length=1, max_length=100, pattern=_TEXT)] = Field(
-        default="", description="Shown to raters who finish. Random by default."
-    )
-    completion_url: Annotated[str, Field(max_length=500, pattern=r"^(https?://[!-~]+)?$")] = Field(
-        default="", description="Where raters who finish are sent, such as Prolific's."
-    )
-    seed: int = Field(default=0, description="Seeds each rater's order.")
+    COMMAND = "study"
+    LONG_TEXTS: ClassVar = ("consent", "instructions")
 
+    quota: Annotated[
+        int,
+        Option("Ratings wanted for each phrase.", label="Ratings per phrase"),
+        Field(ge=1, le=10_000),
+    ] = 3
+    items: Annotated[
+        int, Option("Phrases for each rater.", label="Phrases per rater"), Field(ge=1, le=5_000)
+    ] = 100
+    checks: Annotated[
+        int,
+        Option("Attention checks for each rater.", label="Attention checks"),
+        Field(ge=0, le=50),
+    ] = 2
+    hold_minutes: Annotated[
+        int, Option("Minutes to wait for a silent rater."), Field(ge=1, le=100_000)
+    ] = 15
+    full_lists: Annotated[
+        bool, Option("Give every newcomer a full list, even if some phrases then pass their quota.")
+    ] = True
+    consent: Annotated[
+        str, Option("What raters agree to.", label="Consent"), Field(max_length=20_000)
+    ] = CONSENT
+    instructions: Annotated[
+        str, Option("What raters are asked to do.", label="Instructions"), Field(max_length=20_000)
+    ] = INSTRUCTIONS
+    completion_code: Annotated[
+        str,
+        Option(
+            "Shown to raters who finish. Random by default.",
+            label="Completion code",
+            placeholder="Random",
+        ),
+        Field(max_length=100),
+    ] = ""
+    completion_url: Annotated[
+        str,
+        Option(
+            "Where raters who finish are sent, such as Prolific's.",
+            label="Completion link",
+            placeholder="Optional: copy it from Prolific",
+        ),
+        Field(max_length=500),
+    ] = ""
+    seed: Annotated[int, Option("Seeds each rater's order.", label="")] = 0
+
+    @field_validator("consent", "instructions", "completion_code")
     @classmethod
-    def checked(cls, **values: Any) -> Self:
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            reason = describe_invalid(error)
-            if problem["type"] == "string_pattern_mismatch":
-                name = problem["loc"][0]
-                reason = f"{name} must {'start with https://' if 'url' in str(name) else 'be text'}"
-            raise CapError(f"Bad study setting: {reason}.") from None
+    def _is_text(cls, text: str, info: ValidationInfo) -> str:
+        if not text.strip() or "\0" in text:
+            raise CapError(f"Bad study setting: {info.field_name} must be text.")
+        return text
+
+    @field_validator("completion_url")
+    @classmethod
+    def _is_link(cls, url: str) -> str:
+        if url and not re.fullmatch("https?://[!-~]+", url):
+            raise CapError("Bad study setting: completion_url must start with https://.")
+        return url

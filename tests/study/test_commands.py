@@ -1,8 +1,10 @@
 import io
 
 import pandas as pd
+import pytest
 from rating import rate
 
+from cap_core.study.design import Design
 from cap_core.study.steps import Response
 from cap_core.study.studies import get_study
 
@@ -67,3 +69,31 @@ def test_a_study_from_set_up_to_export(database, cli, tmp_path):
         "rater 2",
         "rater 3",
     }
+
+
+def test_every_option_is_a_flag_and_an_edit_changes_only_those_typed(database, cli, tmp_path):
+    (tmp_path / "words.txt").write_text("Our words.\n")
+    numbers = {"quota": 7, "items": 8, "checks": 0, "hold_minutes": 9, "seed": 4}
+    typed = numbers | {"completion_code": "DONE", "completion_url": "https://example.org/done"}
+    files = dict.fromkeys(Design.LONG_TEXTS, tmp_path / "words.txt")
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in (typed | files).items()]
+    cli("study", "create", "pilot", *flags, "--no-full-lists")
+    expected = typed | dict.fromkeys(files, "Our words.") | {"full_lists": False}
+    assert get_study(database, None).design.model_dump() == expected
+    cli("study", "edit", "--quota", 2)
+    assert get_study(database, None).design.model_dump() == expected | {"quota": 2}
+
+
+@pytest.mark.parametrize(
+    ("flag", "problem"),
+    [
+        ("--quota=0", "quota: Input should be greater than or equal to 1"),
+        ("--checks=51", "checks: Input should be less than or equal to 50"),
+        ("--completion-code= ", "completion_code must be text"),
+        ("--completion-url=https://a b", "completion_url must start with https://"),
+    ],
+)
+def test_a_bad_option_is_named_and_no_study_is_made(cli, monkeypatch, tmp_path, flag, problem):
+    monkeypatch.setenv("CAP_DATABASE_URL", f"sqlite:///{tmp_path / 'ratings'}")
+    assert problem in cli("study", "create", "pilot", flag)[2]
+    assert "no study yet" in cli("study", "list")[2]
