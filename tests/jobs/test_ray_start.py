@@ -7,6 +7,10 @@ import sys
 from unittest.mock import Mock
 
 import pytest
+
+# Ray reads this once, on import, and a test elsewhere in this process starts it.
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+
 import ray
 import torch
 from ray._common.usage import usage_lib

@@ -122,6 +122,8 @@ def test_ray_gives_the_same_result_though_a_worker_is_killed(
 
     with cluster.open_cluster(None, 2, "cpu") as workers:
         assert not children("dashboard.py")
+        [node] = workers._ray.nodes()
+        assert node["NodeManagerAddress"] in ("127.0.0.1", "::1")
         run_sweep(settings, tmp_path / "out", progress=kill_one, workers=workers)
         with pytest.raises(CapError, match=r"^Layer 9 is out of range"):
             run_sweep(
