@@ -1,6 +1,7 @@
 """The words that the app shows in place of codes, and links between its pages."""
 
 import math
+from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import urlencode
 
@@ -38,6 +39,12 @@ LIVE_OPENS_ON: dict[str, Any] = {
     **{"kind": "idm", "level": "phrase", "protocol": "mean", "layer": 3},
     **{"depth": 1, "join": "false", "seed": 0},
 }
+
+
+def among(names: Mapping[str, str], ids: Iterable[str]) -> dict[str, str]:
+    """The names of these ids, in the order of ``names``."""
+    wanted = set(ids)
+    return {each: name for each, name in names.items() if each in wanted}
 
 
 def task_title(task: str) -> str:

@@ -2,11 +2,12 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable
-from functools import cache, partial
+from contextlib import nullcontext
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 import streamlit as st
 
@@ -54,14 +55,11 @@ def _explaining(draw: Callable[[], None]) -> None:
 
 
 def _show(path: str) -> None:
-    _imported(_VIEWS.get(path, path)).show()
-
-
-@cache
-def _imported(view: str) -> ModuleType:
-    """On first use, as some pages need libraries that take seconds to import."""
-    with IMPORTING:
-        return import_module(f".views.{view}", __package__)
+    """A page is imported on first use, as some need libraries that take seconds to import."""
+    name = f"{__package__}.views.{_VIEWS.get(path, path)}"
+    with nullcontext() if name in sys.modules else IMPORTING:
+        view = import_module(name)
+    view.show()
 
 
 def _fit_to_show(text: str) -> str:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from functools import wraps
+from hashlib import sha256
+from inspect import signature
 from typing import Any, ParamSpec, TypeVar, cast
 
+import pandas as pd
 import streamlit as st
 
-from cap_core.analysis.sweeps import Sweep
 from cap_core.results.catalog import Entry
 
 P = ParamSpec("P")
@@ -16,7 +18,8 @@ R = TypeVar("R")
 def cached(size: int = 1, doing: str = "") -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Keep the last ``size`` values of a function or method, and show ``doing`` while it runs.
 
-    An argument is a result, an object with a ``cache_key``, a plain value or a tuple of these.
+    An argument is an entry, a table, an object with a ``cache_key``, a plain value, or a sequence
+    of these.
     """
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
@@ -25,10 +28,13 @@ def cached(size: int = 1, doing: str = "") -> Callable[[Callable[P, R]], Callabl
 
         stored.__qualname__ = f"{function.__module__}.{function.__qualname__}"  # names the cache
         kept = st.cache_resource(stored, max_entries=size, show_spinner=doing or False)
+        parameters = signature(function)
 
         @wraps(function)
         def call(*args: P.args, **named: P.kwargs) -> R:
-            key = repr(_key((*args, *named.items())))
+            given = parameters.bind(*args, **named)
+            given.apply_defaults()
+            key = repr(_key((*given.args, *given.kwargs.items())))
             return cast(R, kept(key, lambda: function(*args, **named)))
 
         return call
@@ -39,8 +45,8 @@ def cached(size: int = 1, doing: str = "") -> Callable[[Callable[P, R]], Callabl
 def _key(value: Any) -> Any:
     if isinstance(value, Entry):  # the time tells a folder from one that was made afresh
         return value.folder.path, value.folder.manifest.created
-    if isinstance(value, Sweep):
-        return _key((value.entry, value.among))
-    if isinstance(value, tuple):
+    if isinstance(value, pd.DataFrame):
+        return list(value), sha256(pd.util.hash_pandas_object(value).to_numpy()).hexdigest()
+    if isinstance(value, tuple | list):
         return tuple(map(_key, value))
     return _key(value.cache_key) if hasattr(value, "cache_key") else value

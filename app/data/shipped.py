@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from cap_core.analysis.sweeps import Sweep
 from cap_core.base.errors import CapError
 from cap_core.results.catalog import Entry
 from cap_core.results.manifest import Manifest
@@ -14,7 +13,7 @@ from .probes import ProbeResult, probe_results
 _MISSING = "The shipped result {} is missing or damaged. Install CAP Explorer again."
 
 
-def sweep(name: str) -> Sweep:
+def sweep(name: str) -> sweeps.StoredSweep:
     for found in sweeps.sweeps()[0]:
         if _is(found.entry, name):
             return found
@@ -28,9 +27,11 @@ def probed(name: str) -> ProbeResult:
     raise CapError(_MISSING.format(name))
 
 
-def point(of: Sweep, level: str, layer: int, target_in_prompt: bool | None = None) -> Any:
+def point(
+    of: sweeps.StoredSweep, level: str, layer: int, target_in_prompt: bool | None = None
+) -> Any:
     """The summary's row for the average of the protocols."""
-    summary = sweeps.summary(of, target_in_prompt)
+    summary = sweeps.summary(of, sweeps.Filter(target_in_prompt))
     wanted = (summary["level"] == level) & (summary["layer"] == layer)
     return next(summary[wanted & (summary["protocol"] == AVERAGE)].itertuples())
 

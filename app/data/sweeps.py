@@ -1,29 +1,76 @@
-"""Stored results and examples, read once and shared by all sessions."""
+"""Stored sweeps and examples, and the summaries that pages draw from them."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
-import streamlit as st
 
 from cap_core.analysis.sweep_summary import summarise
 from cap_core.analysis.sweeps import Sweep
 from cap_core.base.errors import CapError
-from cap_core.results.catalog import SHIPPED, Entry, list_results
+from cap_core.results.catalog import SHIPPED, list_results
 from cap_core.results.examples import PromptExample, read_example
-from cap_core.results.manifest import Manifest, SweepManifest
+from cap_core.results.manifest import SweepManifest
 from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 
-from .catalog import name_skipped
+from .cache import cached
+from .catalog import name_skipped, result_id
 
 
-def sweeps() -> tuple[list[Sweep], dict[Path, str]]:
+@dataclass(frozen=True, eq=False)
+class StoredSweep(Sweep):
+    model_id: str = ""
+    """Shared by the sweeps that the pages list as one model: the id of the first of them."""
+
+    @property
+    def id(self) -> str:
+        return result_id(self.entry) + (f"~{result_id(self.among.entry)}" if self.among else "")
+
+    @property
+    def cache_key(self) -> object:
+        """Its names are part of it, because they can change when another result is deleted."""
+        names = self.entry.label, self.entry.task, self.model_id
+        return self.entry, self.among and self.among.entry, names
+
+
+class Filter(NamedTuple):
+    """Which items count. None lets all through."""
+
+    target_in_prompt: bool | None = None
+    tag: str | None = None
+
+    @property
+    def columns(self) -> dict[str, object]:
+        return {name: value for name, value in self._asdict().items() if value is not None}
+
+    def __str__(self) -> str:
+        """To follow a title."""
+        place = {True: ", target in the prompt", False: ", target not in the prompt", None: ""}
+        return place[self.target_in_prompt] + (f", tag {self.tag}" if self.tag else "")
+
+
+ALL_ITEMS = Filter()
+
+
+def sweeps() -> tuple[list[StoredSweep], dict[Path, str]]:
     """The finished results, and what is wrong with each of the others. No table is read yet."""
     entries, skipped = list_results(SweepManifest)
-    return [_sweep(version(entry), entry.label, entry.task, entry) for entry in entries], skipped
+    first: dict[str, str] = {}
+    for entry in sorted(entries, key=lambda e: "" if e.shipped else e.folder.manifest.created):
+        first.setdefault(entry.label, result_id(entry))
+    return [_shared(StoredSweep(entry, None, first[entry.label])) for entry in entries], skipped
 
 
-def readable(chosen: Iterable[Sweep]) -> list[Sweep]:
+def available() -> list[StoredSweep]:
+    """The finished results. The page names each of the others."""
+    found, skipped = sweeps()
+    name_skipped(skipped)
+    return found
+
+
+def readable(chosen: Iterable[StoredSweep]) -> list[StoredSweep]:
     """Read their tables. The page names each damaged one, and goes on without it."""
     opened = []
     for sweep in chosen:
@@ -35,46 +82,27 @@ def readable(chosen: Iterable[Sweep]) -> list[Sweep]:
     return opened
 
 
-def summary(
-    sweep: Sweep, target_in_prompt: bool | None = None, tag: str | None = None
-) -> pd.DataFrame:
-    return _summary(key(sweep), target_in_prompt, tag, sweep)
-
-
-def with_original(sweep: Sweep, others: Iterable[Sweep]) -> list[Sweep]:
+def with_original(sweep: StoredSweep, others: Iterable[Sweep]) -> list[StoredSweep]:
     try:
-        return [_kept(key(s), s.entry.label, s) for s in sweep.with_original(others)]
+        pair = sweep.with_original(others)
     except CapError:  # the original is damaged
         return [sweep]
+    ids = sweep.model_id, f"{sweep.model_id}~original"
+    return [_shared(StoredSweep(s.entry, s.among, id)) for s, id in zip(pair, ids, strict=False)]
 
 
-@st.cache_resource(show_spinner=False)
+@cached(768, "Summarising the results…")
+def summary(sweep: Sweep, only: Filter = ALL_ITEMS) -> pd.DataFrame:
+    return summarise(sweep.manifest, sweep.items_with(*only), sweep.pooled).assign(**only.columns)
+
+
+@cached()
 def examples() -> dict[str, PromptExample]:
     names = read_recipe(SHIPPED_RECIPE).examples
     return {name: read_example(SHIPPED / "examples" / f"{name}.json") for name in names}
 
 
-def version(entry: Entry[Manifest]) -> str:
-    """A cache key that changes when a folder is made afresh."""
-    return f"{entry.folder.path} {entry.folder.manifest.created}"
-
-
-def key(sweep: Sweep) -> str:
-    return version(sweep.entry) + (f" among {key(sweep.among)}" if sweep.among else "")
-
-
-@st.cache_resource(show_spinner=False, max_entries=512)
-def _sweep(version: str, label: str, task: str, _entry: Entry[SweepManifest]) -> Sweep:
-    return Sweep(_entry)
-
-
-@st.cache_resource(show_spinner=False, max_entries=64)
-def _kept(key: str, label: str, _sweep: Sweep) -> Sweep:
-    return _sweep
-
-
-@st.cache_resource(show_spinner="Summarising the results…", max_entries=768)
-def _summary(
-    key: str, target_in_prompt: bool | None, tag: str | None, _sweep: Sweep
-) -> pd.DataFrame:
-    return summarise(_sweep.manifest, _sweep.items_with(target_in_prompt, tag), _sweep.pooled)
+@cached(576)
+def _shared(sweep: StoredSweep) -> StoredSweep:
+    """The one that every visitor gets, which keeps its tables once they are read."""
+    return sweep

@@ -1,50 +1,16 @@
-"""Grouped accuracy against the layer at which spans are pooled."""
+"""The share of right answers that survive, against the layer at which spans are pooled."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-import pandas as pd
 import plotly.graph_objects as go
 
-from cap_core.analysis.papers import paper_drops_for
-from cap_core.analysis.sweeps import Sweep
-
 from .. import labels
+from ..data.curves import Curve
 from . import style
 
 _PAPER_MARKERS = {"word": "diamond-open", "phrase": "square-open"}
 _PAPER_ENDINGS = {"word": "-open", "phrase": "-open-dot"}
 """Among several models, the paper's values take their model's marker with one of these."""
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    """Equal only to itself, so that what is drawn from it can be kept by it."""
-
-    model: str
-    task: str
-    level: str
-    protocol: str
-    n_layers: int
-    points: pd.DataFrame
-    """Rows of a summary, one a layer."""
-    paper: pd.DataFrame
-    """The paper's cells for the same setting. May be empty."""
-
-    @property
-    def name(self) -> str:
-        level, protocol = labels.LEVELS[self.level], labels.PROTOCOLS[self.protocol]
-        return f"{labels.task_title(self.task)} · {level} · {protocol} · {self.model}"
-
-
-def curves_of(sweep: Sweep, summary: pd.DataFrame, with_paper: bool = True) -> list[Curve]:
-    paper = paper_drops_for(sweep.manifest)
-    entry, n_layers = sweep.entry, sweep.manifest.model.n_layers
-    curves = []
-    for (level, protocol), points in summary.groupby(["level", "protocol"], sort=False):
-        cells = paper[(paper["level"] == level) & (paper["protocol"] == protocol) & with_paper]
-        curves.append(Curve(entry.label, entry.task, level, protocol, n_layers, points, cells))
-    return curves
 
 
 def curves_figure(
@@ -57,7 +23,7 @@ def curves_figure(
     marked: tuple[Curve, int] | None = None,
 ) -> go.Figure:
     """One panel. A point's ``customdata`` starts with its curve's index and its layer."""
-    models = list(dict.fromkeys(curve.model for curve in curves))
+    models = list(dict.fromkeys(curve.sweep.model_id for curve in curves))
     # With its model's name, each entry of the legend takes a line of its own.
     figure = style.base_figure(height=370 + (32 if len(models) > 1 else 10) * len(curves))
     several_protocols = len({curve.protocol for curve in curves}) > 1
@@ -71,9 +37,9 @@ def curves_figure(
     for index, curve in enumerate(curves):
         name = labels.LEVELS[curve.level]
         if len(models) > 1:
-            slot = models.index(curve.model)
+            slot = models.index(curve.sweep.model_id)
             colour, marker = style.series_colour(slot), style.series_marker(slot)
-            name += f" · {style.plain(curve.model)}"
+            name += f" · {style.plain(curve.model_name)}"
         else:
             colour = style.PROTOCOL_COLOURS[curve.protocol]
             marker = style.PROTOCOL_MARKERS[curve.protocol]
@@ -95,7 +61,7 @@ def curves_figure(
             name=f"Paper, {labels.LEVELS[level].lower()}",
             marker={"symbol": paper_marker(level, "circle"), "size": 11, "color": style.NEUTRAL},
         )
-    if marked and any(curve is marked[0] for curve in curves):
+    if marked:
         [at] = place(marked[0], [marked[1]])
         style.mark_chosen(figure, at)
 
@@ -109,20 +75,8 @@ def curves_figure(
     return figure
 
 
-def curves_table(curves: Sequence[Curve]) -> pd.DataFrame:
-    """The numbers behind a panel."""
-    tables = []
-    for curve in curves:
-        paper = curve.paper.drop_duplicates("layer").set_index("layer")["drop"]
-        table = curve.points.assign(paper_drop=curve.points["layer"].map(paper))
-        table.insert(0, "model", curve.model)
-        table.insert(1, "task", curve.task)
-        tables.append(table)
-    return pd.concat(tables)
-
-
 def _sample_sizes(curves: Sequence[Curve]) -> str:
-    sizes = {(int(c.points["n_correct"].iloc[0]), int(c.points["n_items"].iloc[0])) for c in curves}
+    sizes = {(curve.n_correct, curve.n_items) for curve in curves}
     if len(sizes) > 1:
         return f"n = {min(sizes)[0]:,} to {max(sizes)[0]:,} right answers"
     [(correct, items)] = sizes

@@ -10,7 +10,7 @@ from . import style
 
 
 def by_layer_figure(
-    lines: Mapping[str, pd.DataFrame], column: str, *, title: str, subtitle: str, axis: str
+    lines: Mapping[str, pd.DataFrame], column: str, title: str, subtitle: str, axis: str
 ) -> go.Figure:
     """Each line has the columns ``layer``, ``column`` and that column's interval."""
     figure = style.base_figure(height=380)

@@ -1,8 +1,8 @@
 """A chart with its downloads and commands, and clicks that reach the page's widgets."""
 
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -12,6 +12,8 @@ from streamlit.delta_generator import DeltaGenerator
 from ..figures.style import plain
 from .downloads import Table, command_button, csv_button
 from .markup import tag
+
+T = TypeVar("T")
 
 _MAX_IN_A_ROW = 3
 _CAPTION_WIDTH = 90
@@ -59,6 +61,11 @@ def chart(
             st.html(button, width="content")
             csv_button(data if callable(data) else lambda: data, name, about=about)
             command_button(commands)
+
+
+def in_grid(panels: Collection[T]) -> Iterator[tuple[DeltaGenerator, T]]:
+    """Each panel with its cell."""
+    return zip(grid(len(panels)), panels, strict=False)
 
 
 def grid(n_cells: int, in_a_row: int = _MAX_IN_A_ROW) -> Iterator[DeltaGenerator]:

@@ -17,6 +17,8 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from cap_core.base.errors import CapError
 
+from ..data.sweeps import StoredSweep
+
 T = TypeVar("T")
 
 _LARGEST = 2**53 - 1  # that a browser holds exactly
@@ -145,6 +147,19 @@ def _keep_offered(key: str, options: Container[Any], default: Any, same_offer: b
         value = default
     if not same_offer or value != st.session_state[key]:
         st.session_state[key] = value
+
+
+def one_model(sweeps: Sequence[StoredSweep], **more: Any) -> list[StoredSweep]:
+    """The sweeps of the chosen model."""
+    model = one_listed("Model", key="model", **models_of(sweeps), **more)
+    return [sweep for sweep in sweeps if sweep.model_id == model]
+
+
+def models_of(sweeps: Sequence[StoredSweep]) -> dict[str, Any]:
+    """The arguments of a list of models. In a link, any result's id stands for its model."""
+    names = {sweep.model_id: sweep.entry.label for sweep in sweeps}
+    aliases = {sweep.id: sweep.model_id for sweep in sweeps}
+    return {"ids": names, "format_func": names.get, "aliases": aliases}
 
 
 def one_layer(layers: list[int], default: int, **more: Any) -> int:

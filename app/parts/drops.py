@@ -1,7 +1,5 @@
 """The paper's table of drops, with ours beside its own."""
 
-from collections.abc import Sequence
-from functools import lru_cache
 from itertools import groupby, product
 
 import pandas as pd
@@ -11,34 +9,35 @@ from cap_core.analysis.papers import POSITIONS
 from cap_core.spec.pooling import PAPER_PROTOCOLS, layer_at
 
 from .. import labels
-from ..figures.curves import Curve, curves_table
+from ..data.curves import Curve, curves_table, drawn
 from .downloads import table_downloads
 from .markup import table, tag
 
 
-def drops_table(curves: Sequence[Curve], about: str) -> None:
+def drops_table(curves: list[Curve], about: str) -> None:
     """``curves`` holds one for each of the paper's protocols that a sweep ran."""
-    for model in dict.fromkeys(curve.model for curve in curves):
+    for model, name in {curve.sweep.model_id: curve.model_name for curve in curves}.items():
         rows = []
-        own = [curve for curve in curves if curve.model == model]
+        own = [curve for curve in curves if curve.sweep.model_id == model]
         for (task, level), group in groupby(own, lambda curve: (curve.task, curve.level)):
             by_protocol = {curve.protocol: curve for curve in group}
+            cells = {p: drawn(_cells, by_protocol.get(p)) for p in PAPER_PROTOCOLS}
             first = next(iter(by_protocol.values()))
-            size = tag("small", f"n = {first.points['n_correct'].iloc[0]:,}")
+            size = tag("small", f"n = {first.n_correct:,}")
             heading = tag("b", f"{labels.task_title(task)} · {labels.LEVELS[level]} ", size)
             for position in POSITIONS:
                 layer = layer_at(position / 100, first.n_layers)
                 row = [heading if position == POSITIONS[0] else "", f"{position}% (layer {layer})"]
                 for protocol in PAPER_PROTOCOLS:
-                    row += _cells(by_protocol.get(protocol))[position]
+                    row += cells[protocol][position]
                 rows.append(row)
-        head = [model, "Depth"]
+        head = [name, "Depth"]
         head += [cell for p in PAPER_PROTOCOLS for cell in (labels.PROTOCOLS[p], "Paper")]
         st.html(table(head, rows, "drops"))
     table_downloads(lambda: curves_table(curves), "drops", lambda: _typeset(curves), about)
 
 
-def _typeset(curves: Sequence[Curve]) -> pd.DataFrame:
+def _typeset(curves: list[Curve]) -> pd.DataFrame:
     """As the paper lays its tables out: a row for each depth, and a column for each protocol."""
     rows: dict[tuple[object, ...], dict[str, str]] = {}
     for curve, position in product(curves, POSITIONS):
@@ -46,13 +45,13 @@ def _typeset(curves: Sequence[Curve]) -> pd.DataFrame:
         for point in at.itertuples():
             task, level = labels.task_title(curve.task), labels.LEVELS[curve.level]
             bounds = labels.interval(point.drop_ci_low, point.drop_ci_high)
-            row = rows.setdefault((curve.model, task, level, f"{position}%", point.n_correct), {})
+            heads = curve.model_name, task, level, f"{position}%", point.n_correct
+            row = rows.setdefault(heads, {})
             row[labels.PROTOCOLS[curve.protocol]] = f"{labels.percent(point.drop)} ({bounds})"
     names = ("Model", "Task", "Level", "Depth", "n")
     return pd.DataFrame(dict(zip(names, key, strict=True)) | row for key, row in rows.items())
 
 
-@lru_cache(maxsize=1024)
 def _cells(curve: Curve | None) -> dict[int, tuple[str, str]]:
     """Ours and the paper's, by position."""
     if curve is None:

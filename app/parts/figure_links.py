@@ -8,13 +8,15 @@ from cap_core.results.manifest import Manifest
 from cap_core.spec.pooling import layer_at
 
 from .. import labels
+from ..data.catalog import result_id
+from ..data.curves import curve_id
 
 _TYPES = {
-    "entities": {"view": "Entities"},
-    "adjusted entities": {"view": "Entities", "adjust": "true"},
-    "length": {"view": "Length"},
+    "entities": {"view": "entity"},
+    "adjusted entities": {"view": "entity", "adjust": "true"},
+    "length": {"view": "length"},
 }
-_PROBES = {"probes": {}, "cosines": {"measure": "Cosine"}, "weights": {"view": "Weights"}}
+_PROBES = {"probes": {}, "cosines": {"measure": "cosine"}, "weights": {"view": "weights"}}
 
 
 def link_to(figure: Figure, entries: Mapping[str, Entry[Manifest]]) -> str | None:
@@ -25,29 +27,25 @@ def link_to(figure: Figure, entries: Mapping[str, Entry[Manifest]]) -> str | Non
         return None
     source = figure.sources[0]
     entry = entries[source.result]
-    task, level = labels.task_title(entry.task), labels.LEVELS.get(source.level)
+    result = result_id(entry)
     if figure.view in _PROBES:
-        return labels.link("probes", models=entry.label, **_PROBES[figure.view])
+        return labels.link("probes", models=result, **_PROBES[figure.view])
     if figure.view in _TYPES:
-        return labels.link("types", model=entry.label, **_TYPES[figure.view])
+        return labels.link("types", model=result, **_TYPES[figure.view])
     if figure.view == "information":
-        return labels.link("information", model=entry.label, level=level)
+        return labels.link("information", model=result, level=source.level or None)
     if figure.view == "curves":
         return labels.link(
             "curves",
-            models=entry.label,
-            tasks=task,
-            levels=level,
-            protocols=labels.PROTOCOLS[source.protocol],
+            models=result,
+            tasks=entry.task,
+            levels=source.level or None,
+            protocols=source.protocol,
             layer=layer_at(source.positions[0] / 100, entry.folder.manifest.model.n_layers) or None,
-            copied={True: "Yes", False: "No", None: None}[source.target_in_prompt],
+            copied={True: "yes", False: "no", None: None}[source.target_in_prompt],
         )
     state: dict[str, object] = {"moved": "true" if figure.view == "moved" else None}
     for key, side in zip(("first", "second"), figure.sources, strict=False):
-        state[key] = curve_name(entries[side.result].label, side.level, side.protocol)
-        state[f"{key}_at"] = [f"{position}%" for position in side.positions]
-    return labels.link("controls", view="Two curves", on=task, **state)
-
-
-def curve_name(model: str, level: str, protocol: str) -> str:
-    return f"{model} · {labels.LEVELS[level]} · {labels.PROTOCOLS[protocol]}"
+        state[key] = curve_id(result_id(entries[side.result]), side.level, side.protocol)
+        state[f"{key}_at"] = side.positions
+    return labels.link("controls", view="two", on=entry.task, **state)

@@ -1,13 +1,12 @@
 """The items behind one point of a curve: which broke, which survived, and a way into each."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from cap_core.analysis.sweeps import Sweep, copied_among_broken, items_at
+from cap_core.analysis.sweeps import Sweep, copied_among_broken
 from cap_core.base.errors import CapError
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import WORDNET
@@ -19,7 +18,7 @@ from cap_core.text.segment import LEVELS
 from cap_core.text.tree import DEFAULT_PARSER
 
 from .. import labels
-from ..figures.curves import Curve
+from ..data.curves import Curve
 from ..runtime.access import is_owner, listed_models
 from .choice import one_of
 from .markup import Html, notice, tag, token, unreadable
@@ -29,12 +28,9 @@ from .waiting import offer_download
 
 _OUTCOMES = {"broke": "Broke", "survived": "Survived"}
 
-Among = tuple[bool | None, str | None]
-"""Which items count: by whether the target is in the prompt, and by tag."""
 
-
-def item_list(sweep: Sweep, among: Among, curve: Curve, layer: int, about: str) -> None:
-    items, protocols = _items(sweep, among, curve, layer)
+def item_list(curve: Curve, layer: int) -> None:
+    sweep, (items, protocols) = curve.sweep, curve.items(layer)
     items = items.assign(text=_texts(sweep, items))
     if sweep.manifest.settings.underscores == "spaces":
         items["text"] = items["text"].str.replace("_", " ")
@@ -63,13 +59,8 @@ def item_list(sweep: Sweep, among: Among, curve: Curve, layer: int, about: str) 
         return
 
     head = ["Prompt", "Target", *(labels.PROTOCOLS[p] for p in protocols), "KL", ""]
-    chosen = chosen.assign(view=about)
-    paged_table(chosen, head, lambda item: _row(sweep, curve, layer, item, protocols), "items")
-
-
-@lru_cache(maxsize=32)
-def _items(sweep: Sweep, among: Among, curve: Curve, layer: int) -> tuple[pd.DataFrame, list[str]]:
-    return items_at(sweep.items_with(*among), sweep.pooled, curve.level, curve.protocol, layer)
+    chosen = chosen.assign(view=f"{curve.name}, layer {layer}{curve.only}")
+    paged_table(chosen, head, lambda item: _row(curve, layer, item, protocols), "items")
 
 
 def _texts(sweep: Sweep, items: pd.DataFrame) -> pd.Series:
@@ -90,10 +81,8 @@ def _texts(sweep: Sweep, items: pd.DataFrame) -> pd.Series:
     return items["prompt"]
 
 
-def _row(
-    sweep: Sweep, curve: Curve, layer: int, item: dict[str, Any], protocols: Sequence[str]
-) -> list[str]:
-    manifest = sweep.manifest
+def _row(curve: Curve, layer: int, item: dict[str, Any], protocols: Sequence[str]) -> list[str]:
+    manifest = curve.sweep.manifest
     settings = manifest.settings
     answers = [
         tag("span", token(item[p]), cls="kept" if item[f"{p}_correct"] else "lost")
@@ -106,7 +95,7 @@ def _row(
 
     template = settings.wording or Template()
     opener: Html | str = ""
-    if _opens_live(sweep, curve.level):
+    if _opens_live(curve.sweep, curve.level):
         href = labels.live_link(
             settings.task,
             item["text"],

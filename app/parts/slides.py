@@ -11,18 +11,19 @@ import streamlit as st
 from cap_core.analysis import controls
 from cap_core.analysis.estimates import share_of
 from cap_core.replication.claims import HINDSIGHT
-from cap_core.replication.tables import read_replication
 from cap_core.spec.pooling import AVERAGE
 from cap_core.spec.probe import View
 
 from .. import labels
-from ..data import ratings, shipped
+from ..data import comparisons, ratings, shipped
 from ..data import sweeps as stored
+from ..data.curves import curves_of, curves_table
 from ..data.probes import Scores, sentence_examples
+from ..data.replication import shipped_claims
 from ..data.scored_sentence import with_scores
 from ..figures.answer import answer_figure
 from ..figures.controls import controls_figure
-from ..figures.curves import curves_figure, curves_of, curves_table
+from ..figures.curves import curves_figure
 from ..figures.people import correlation_figure
 from ..figures.probes import comparison_figure
 from . import commands
@@ -100,13 +101,13 @@ def _many_prompts() -> None:
         "withstand that, but not the pooling of whole phrases.",
     )
     for cell, sweep in zip(grid(2), sweeps, strict=True):
-        curves = [c for c in curves_of(sweep, stored.summary(sweep)) if c.protocol == AVERAGE]
+        curves = [c for c in curves_of(sweep) if c.protocol == AVERAGE]
         title = labels.task_title(sweep.entry.task)
         with cell:
             chart(
                 _large(curves_figure(curves, title=title, paper=False)),
                 curves_table(curves),
-                name=title.lower(),
+                name=f"curves-{sweep.entry.task}",
                 alt=f"{title}: the share of right answers that survive pooling, by layer",
                 about=_GPT2,
                 commands=commands.reporting([sweep.entry]),
@@ -125,7 +126,7 @@ def _copying() -> None:
 
 def _control() -> None:
     curve = controls.SweepCurve(shipped.sweep("gpt2-hp-controls"), "word", AVERAGE)
-    rows = controls.compare(curve, controls.find_controls(curve, []))
+    rows = comparisons.compare(curve, list(controls.find_controls(curve, []).items()), None)
     middle = rows[rows["layer"] == _MIDDLE].set_index("series")
     pooled, last = (
         _share(*middle.loc[series, ["survival", "survival_ci_low", "survival_ci_high", "n"]])
@@ -225,7 +226,7 @@ def _people() -> None:
 
 
 def _lessons() -> None:
-    checked = read_replication()
+    checked = shipped_claims()
     claims = (*checked.pooling, *checked.composition)
     verdicts = [claim.verdict for claim in claims]
     hanging = sum(claim.verdict == "holds" and HINDSIGHT in claim.note for claim in claims)
@@ -273,7 +274,7 @@ SLIDES = (
         _copying,
         "WordNet is full of compounds whose second word is their hypernym. The few answers that "
         "were not copied break nearly as often, so copying is not the whole story.",
-        labels.link("curves", tasks="Hypernyms", copied="No"),
+        labels.link("curves", tasks="hp", copied="no"),
     ),
     Slide(
         "A control: keep a token, and mix nothing",

@@ -7,26 +7,25 @@ import streamlit as st
 
 from cap_core.analysis.controls import SweepCurve, accuracy_difference, drop_difference
 from cap_core.analysis.papers import POSITIONS
-from cap_core.analysis.sweeps import Sweep
 from cap_core.replication.claims import Figure
 from cap_core.spec.pooling import layer_at
 
 from .. import labels
 from ..data import sweeps as stored
-from ..figures.curves import curves_figure, curves_of, curves_table
+from ..data.curves import curve_id, curves_of, curves_table
+from ..figures.curves import curves_figure
 from .chart import chart
 from .choice import one_listed, some_of
 from .commands import reporting
-from .figure_links import curve_name
 from .markup import figure_cards, notice, warn_of
 
 
-def two_curves(sweeps: Sequence[Sweep]) -> None:
+def two_curves(sweeps: Sequence[stored.StoredSweep]) -> None:
     tasks = sorted({sweep.entry.task for sweep in sweeps})
     task = one_listed("Task", tasks, "on", "hp", format_func=labels.task_title, width=300)
     sweeps = sorted(sweeps, key=lambda sweep: len(sweep.entry.label))  # the plain model first
     offered = {
-        curve_name(sweep.entry.label, level, protocol): SweepCurve(sweep, level, protocol)
+        curve_id(sweep.id, level, protocol): SweepCurve(sweep, level, protocol)
         for sweep, level, protocol in product(sweeps, labels.LEVELS, labels.PROTOCOLS)
         if sweep.entry.task == task and sweep.has(level, protocol)
     }
@@ -34,15 +33,16 @@ def two_curves(sweeps: Sequence[Sweep]) -> None:
     with left:
         first = _side("first", offered, None)
     with right:
-        other_level = (
-            n for n, s in offered.items() if s.level != next(iter(offered.values())).level
+        level = next(iter(offered.values())).level
+        second = _side(
+            "second", offered, next((i for i in offered if offered[i].level != level), None)
         )
-        second = _side("second", offered, next(other_level, None))
     moved = st.toggle("Only the items whose spans differ", key="moved", bind="query-params")
     both = list(dict.fromkeys([first[0], second[0]]))
-    if len(stored.readable(series.sweep for series in both)) < len(both):
+    used = [sweep for each in both for sweep in sweeps if sweep is each.sweep]
+    if len(stored.readable(used)) < len(used):
         return
-    warn_of(series.sweep.entry for series in both)
+    warn_of(sweep.entry for sweep in used)
     ours, theirs = first[0].sweep, second[0].sweep
     if not (first[1] and second[1]):
         notice("Choose a depth for each curve, of those that its sweep ran.")
@@ -65,9 +65,9 @@ def two_curves(sweeps: Sequence[Sweep]) -> None:
     )
     curves = [
         curve
-        for sweep, *setting in both
-        for curve in curves_of(sweep, stored.summary(sweep))
-        if [curve.level, curve.protocol] == setting
+        for sweep, each in zip(used, both, strict=True)
+        for curve in curves_of(sweep)
+        if (curve.level, curve.protocol) == (each.level, each.protocol)
     ]
     relative = len({curve.n_layers for curve in curves}) > 1
     chart(
@@ -78,14 +78,18 @@ def two_curves(sweeps: Sequence[Sweep]) -> None:
         name="two-curves",
         alt="The share of right answers that survive pooling, for the two curves",
         about="; ".join(curve.name for curve in curves),
-        commands=reporting(series.sweep.entry for series in both),
+        commands=reporting(sweep.entry for sweep in used),
     )
 
 
 def _side(
     key: str, offered: dict[str, SweepCurve], default: str | None
 ) -> tuple[SweepCurve, list[int]]:
-    series = offered[one_listed(f"{key.capitalize()} curve", offered, key, default)]
-    manifest = series.sweep.manifest
+    names = {
+        each: f"{sweep.entry.label} · {labels.LEVELS[level]} · {labels.PROTOCOLS[protocol]}"
+        for each, (sweep, level, protocol) in offered.items()
+    }
+    curve = offered[one_listed(f"{key.capitalize()} curve", names, key, default, names.get)]
+    manifest = curve.sweep.manifest
     ran = [p for p in POSITIONS if layer_at(p / 100, manifest.model.n_layers) in manifest.layers]
-    return series, some_of(f"Depths of the {key}", {p: f"{p}%" for p in ran}, f"{key}_at", ran)
+    return curve, some_of(f"Depths of the {key}", {p: f"{p}%" for p in ran}, f"{key}_at", ran)

@@ -7,26 +7,27 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.analysis import controls
-from cap_core.analysis.sweeps import Sweep
+from cap_core.analysis.controls import CURVE, SweepCurve
 from cap_core.base.correlation import spell_p
 from cap_core.corpora.tasks import TASKS
 from cap_core.spec.pooling import AVERAGE
 from cap_core.text.segment import RANDOM_LEVELS
 
 from .. import labels
+from ..data import comparisons
 from ..data import sweeps as stored
+from ..data.sweeps import StoredSweep
 from ..figures.controls import controls_figure
 from ..parts import commands
-from ..parts.chart import chart, grid
-from ..parts.choice import one_listed, one_of, one_view
+from ..parts.chart import chart, in_grid
+from ..parts.choice import models_of, one_listed, one_model, one_of, one_tab
 from ..parts.downloads import table_downloads
-from ..parts.markup import name_skipped, notice, table, tag, warn_of
+from ..parts.markup import notice, table, tag, warn_of
 from ..parts.reduction import token_reduction
 from ..parts.two_curves import two_curves
 
-_ITS_CONTROLS = "Its controls"
 _SPLITS = {
-    "": "None",
+    "none": "None",
     "target_in_prompt": "Copying",
     "position_0_pooled": "Position 0",
     "spans_differ": "Shuffle",
@@ -58,126 +59,107 @@ _METHOD = """
 def show() -> None:
     st.title("Controls")
     st.write("Is a drop about words and phrases, or would pooling any tokens do as much?")
-    sweeps, skipped = stored.sweeps()
-    name_skipped(skipped)
+    sweeps = stored.available()
     views = {
-        "Paired controls": _paired,
-        "Token reduction": token_reduction,
-        "Two curves": two_curves,
+        "paired": ("Paired controls", _paired),
+        "reduction": ("Token reduction", token_reduction),
+        "two": ("Two curves", two_curves),
     }
-    _, view = one_view(views)
+    _, view = one_tab(views)
     view(sweeps)
 
 
-def _paired(sweeps: Sequence[Sweep]) -> None:
+def _paired(sweeps: Sequence[StoredSweep]) -> None:
     first, second, third = st.columns(3)
     with first:
-        model = one_listed("Model", (sweep.entry.label for sweep in sweeps), "model")
-    own = [sweep for sweep in sweeps if sweep.entry.label == model]
+        own = one_model(sweeps)
     with second:
         found = {sweep.entry.task for sweep in own}
         tasks = [*(task for task in reversed(TASKS) if task in found), *sorted(found)]
         task = one_listed("Task", tasks, "task", format_func=labels.task_title)
-    own = stored.readable(sweep for sweep in own if sweep.entry.task == task)
-    if not own:
+    if not (own := stored.readable(sweep for sweep in own if sweep.entry.task == task)):
         return
     with st.container(horizontal=True, gap="medium"):
-        curve = controls.SweepCurve(*_choose_curve(own))
-        split = one_of("Split by", _SPLITS, "split", help=_SPLITS_HELP) or None
-    others = {
-        other.entry.label: controls.SweepCurve(other, curve.level, curve.protocol)
-        for other in sweeps
-        if other is not curve.sweep
-        and other.entry.task == task
-        and other.manifest.model.n_layers == curve.sweep.manifest.model.n_layers
-        and other.has(*curve[1:])
-    }
+        curve = _choose_curve(own)
+        chosen = one_of("Split by", _SPLITS, "split", help=_SPLITS_HELP)
+        split = chosen if chosen in _PANELS else None
     with third:
-        beside = one_listed("Set beside", [_ITS_CONTROLS, *others], "beside")
+        against = _choose_other(curve, sweeps)
 
-    names = {
-        controls.CURVE: f"{labels.LEVELS[curve.level]}, {labels.PROTOCOLS[curve.protocol].lower()}"
-    }
-    if beside == _ITS_CONTROLS:
-        compared = controls.find_controls(curve, sweeps)
-        names |= {name: name.capitalize() for name in compared}
-        if missing := controls.wanted_controls(curve).keys() - compared.keys():
-            notice(f"No stored result has this curve’s {' or '.join(sorted(missing))}.")
-            entry = curve.sweep.entry
-            typed = commands.respelled(
-                controls.command_for_controls(curve),
-                curve.sweep.manifest.model.revision,
-                entry.shipped,
-            )
-            st.html(tag("p", "Make one with ", tag("code", typed)))
-    elif obstacle := curve.obstacle(others[beside]):
+    model = curve.sweep.entry.label
+    level, protocol = labels.LEVELS[curve.level], labels.PROTOCOLS[curve.protocol]
+    if against is None:
+        compared = _find_controls(curve, sweeps)
+        names = {CURVE: f"{level}, {protocol.lower()}"} | {n: n.capitalize() for n in compared}
+    elif obstacle := curve.obstacle(against):
         notice(f"That result {obstacle}. Choose another.")
         return
     else:
-        compared, names = {beside: others[beside]}, {controls.CURVE: model, beside: beside}
-    key = [(stored.key(series.sweep), *series[1:]) for series in (curve, *compared.values())]
-    rows = _compare(repr(key), split, curve, compared)
-    against = None if beside == _ITS_CONTROLS else others[beside]
-    made_by = commands.comparing(curve, compared.values(), split, against)
-    warn_of(series.sweep.entry for series in (curve, *compared.values()))
-    setting = labels.LEVELS[curve.level], labels.PROTOCOLS[curve.protocol]
-    about = ", ".join([model, labels.task_title(task), *setting])
-    _panels(rows, names, curve, split, made_by, about)
+        other = against.sweep.entry.label  # the files' column "series" says it too
+        compared, names = {other: against}, {CURVE: model, other: other}
+    rows = comparisons.compare(curve, list(compared.items()), split)
+    warn_of(each.sweep.entry for each in (curve, *compared.values()))
+    about = f"{model}, {labels.task_title(task)}, {level}, {protocol}"
+    n_layers = curve.sweep.manifest.model.n_layers
+    panels = _groups(rows, split, labels.task_title(task))
+    for number, (cell, (title, points)) in enumerate(in_grid(panels), 1):
+        with cell:
+            if not points["n"].any():
+                notice(f"{title}: undefined, because no right answer is of this kind.")
+                continue
+            chart(
+                controls_figure(points, names, curve.protocol, title, n_layers),
+                points,
+                name=f"controls-{number}",
+                alt=f"{title}: right answers that survive, for a curve and its controls",
+                about=about,
+                commands=commands.comparing(curve, compared.values(), split, against),
+            )
     if compared and rows["n"].any():
         _tests(rows, names, split, about)
     with st.expander("Method"):
         st.markdown(_METHOD)
 
 
-def _choose_curve(own: Sequence[Sweep]) -> tuple[Sweep, str, str]:
+def _choose_curve(own: Sequence[StoredSweep]) -> SweepCurve:
     ran = {level: sweep for sweep in own for level in sweep.manifest.settings.levels}
     levels = [level for level in RANDOM_LEVELS if level in ran] or list(ran)
-    level = one_of("Level", {level: labels.LEVELS[level] for level in levels}, "level")
+    level = one_of("Level", labels.among(labels.LEVELS, levels), "level")
     protocols = {p: name for p, name in labels.PROTOCOLS.items() if ran[level].has(level, p)}
-    return ran[level], level, one_of("Protocol", protocols, "protocol", AVERAGE)
+    return SweepCurve(ran[level], level, one_of("Protocol", protocols, "protocol", AVERAGE))
 
 
-@st.cache_resource(show_spinner="Pairing the items…", max_entries=128)
-def _compare(
-    key: str,
-    split: str | None,
-    _curve: controls.SweepCurve,
-    _controls: dict[str, controls.SweepCurve],
-) -> pd.DataFrame:
-    return controls.compare(_curve, _controls, split)
+def _choose_other(curve: SweepCurve, sweeps: Sequence[StoredSweep]) -> SweepCurve | None:
+    """The same curve of another result. None stands for the curve's own controls."""
+    others = {
+        other.model_id: other
+        for other in sweeps
+        if other is not curve.sweep
+        and other.entry.task == curve.sweep.entry.task
+        and other.manifest.model.n_layers == curve.sweep.manifest.model.n_layers
+        and other.has(curve.level, curve.protocol)
+    }
+    names = {"controls": "Its controls"} | {id: other.entry.label for id, other in others.items()}
+    aliases = models_of(sweeps)["aliases"]
+    chosen = one_listed("Set beside", names, "beside", format_func=names.get, aliases=aliases)
+    return curve._replace(sweep=others[chosen]) if chosen in others else None
 
 
-def _groups(rows: pd.DataFrame, split: str | None, whole: str) -> dict[str, pd.DataFrame]:
+def _find_controls(curve: SweepCurve, sweeps: Sequence[StoredSweep]) -> dict[str, SweepCurve]:
+    """Those that are stored. The page says how to make the rest."""
+    found = controls.find_controls(curve, sweeps)
+    if missing := controls.wanted_controls(curve).keys() - found.keys():
+        notice(f"No stored result has this curve’s {' or '.join(sorted(missing))}.")
+        revision, shipped = curve.sweep.manifest.model.revision, curve.sweep.entry.shipped
+        typed = commands.respelled(controls.command_for_controls(curve), revision, shipped)
+        st.html(tag("p", "Make one with ", tag("code", typed)))
+    return found
+
+
+def _groups(rows: pd.DataFrame, split: str | None, whole: str) -> list[tuple[str, pd.DataFrame]]:
     if split is None:
-        return {whole: rows}
-    return {_PANELS[split][value]: rows[rows[split] == value] for value in (True, False)}
-
-
-def _panels(
-    rows: pd.DataFrame,
-    names: dict[str, str],
-    curve: controls.SweepCurve,
-    split: str | None,
-    made_by: list[str],
-    about: str,
-) -> None:
-    groups = _groups(rows, split, labels.task_title(curve.sweep.entry.task))
-    n_layers = curve.sweep.manifest.model.n_layers
-    for number, (cell, (title, own)) in enumerate(
-        zip(grid(len(groups)), groups.items(), strict=False)
-    ):
-        with cell:
-            if not own["n"].any():
-                notice(f"{title}: undefined, because no right answer is of this kind.")
-                continue
-            chart(
-                controls_figure(own, names, curve.protocol, title, n_layers),
-                own,
-                name=f"controls-{number + 1}",
-                alt=f"{title}: right answers that survive, for a curve and its controls",
-                about=about,
-                commands=made_by,
-            )
+        return [(whole, rows)]
+    return [(_PANELS[split][value], rows[rows[split] == value]) for value in (True, False)]
 
 
 def _tests(rows: pd.DataFrame, names: dict[str, str], split: str | None, about: str) -> None:
@@ -188,7 +170,7 @@ def _tests(rows: pd.DataFrame, names: dict[str, str], split: str | None, about: 
     )
     tested = rows.dropna(subset="p")
     head, columns = ["Layer"], []
-    for title, own in _groups(tested, split, "").items():
+    for title, own in _groups(tested, split, ""):
         for series, points in own.groupby("series", sort=False):
             head.append(tag("span", names[series], tag("small", title)))
             columns.append({point.layer: _difference(point) for point in points.itertuples()})

@@ -1,12 +1,11 @@
 """Layer curves: how many right answers survive pooling at each layer."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache, partial
+from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
 from cap_core.analysis.sweep_summary import estimate_in
-from cap_core.analysis.sweeps import Sweep
 from cap_core.base.settings import PROGRAM
 from cap_core.corpora.tasks import TASKS
 from cap_core.replication.claims import Figure
@@ -15,17 +14,18 @@ from cap_core.text.segment import RANDOM_LEVELS
 
 from .. import labels
 from ..data import sweeps as stored
-from ..figures.curves import Curve, curves_figure, curves_of, curves_table
-from ..parts.chart import chart, grid
-from ..parts.choice import one_layer, one_listed, one_of, some_listed, some_of
+from ..data.curves import Curve, curves_of, curves_table, drawn
+from ..data.sweeps import Filter, StoredSweep
+from ..figures.curves import curves_figure
+from ..parts.chart import chart, in_grid
+from ..parts.choice import models_of, one_layer, one_listed, one_of, some_listed, some_of
 from ..parts.commands import reporting
 from ..parts.drops import drops_table
-from ..parts.item_list import Among, item_list
-from ..parts.markup import figure_cards, name_skipped, notice, table, warn_of
+from ..parts.item_list import item_list
+from ..parts.markup import figure_cards, notice, table, warn_of
 from ..parts.paging import first_page
 
-_COPIED = {"Either": None, "Yes": True, "No": False}
-_ANY_TAG = "Any tag, or none"
+_COPIED = {"either": "Either", "yes": "Yes", "no": "No"}
 _AT_A_POINT = {
     "drop": "Drop at this point",
     "baseline_accuracy": "Accuracy without pooling",
@@ -53,14 +53,13 @@ def show() -> None:
         "Of the answers that a model gets right, how many survive when words or phrases are "
         "pooled at each layer? Click a point, or choose one below, to see its items."
     )
-    sweeps, skipped = stored.sweeps()
-    name_skipped(skipped)
-    if not sweeps:
+    if not (sweeps := stored.available()):
         notice(f"There are no results yet. Make the shipped ones with “{PROGRAM} remake”.")
         return
 
-    sweeps, levels, protocols, among = _choose(sweeps)
-    sources = _curves(sweeps, levels, protocols, among)
+    sweeps, levels, protocols, only = _choose(sweeps)
+    offered = [c for sweep in sweeps for c in curves_of(sweep, only) if c.level in levels]
+    curves = [curve for curve in offered if curve.protocol in protocols]
     warn_of(sweep.entry for sweep in sweeps)
     charts = st.container()
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
@@ -69,159 +68,131 @@ def show() -> None:
             "paper": st.toggle("The paper’s values", True, key="paper", bind="query-params"),
             "relative": st.toggle("Relative depth", key="relative", bind="query-params"),
         }
-    if not sources:
+    if not curves:
         with charts:
             notice("No stored result fits this choice. Pick a model, task, level and protocol.")
         return
 
-    marked = None
-    if defined := {c.name: (c, s) for c, s in sources.items() if c.points["n_correct"].any()}:
-        st.header("The items at one point")
-        curve, sweep, layer = _choose_point(defined)
-        marked = (curve, layer)
+    marked = _choose_point([curve for curve in curves if curve.n_correct])
     with charts:
-        _panels(sources, among, len(protocols) > 1, marked, options)
+        groups = _grouped(curves, by_model=len(protocols) > 1)
+        for number, (cell, (title, own)) in enumerate(in_grid(groups), 1):
+            with cell:
+                _panel(number, title, own, marked, options)
     if marked:
+        curve, layer = marked
         row = curve.points.set_index("layer").loc[layer]
         figure_cards(Figure.of(t, estimate_in(row, m), "share") for m, t in _AT_A_POINT.items())
-        item_list(sweep, among, curve, layer, f"{curve.name}, layer {layer}{_filters_text(among)}")
+        item_list(curve, layer)
 
-    if compared := list(_curves(sweeps, levels, PAPER_PROTOCOLS, among)):
+    if compared := [curve for curve in offered if curve.protocol in PAPER_PROTOCOLS]:
         st.header("Drops, beside the paper’s")
         st.write(
             "The share of right answers that break, at the four depths that the paper reports."
         )
-        drops_table(compared, _about(compared, among))
+        drops_table(compared, _about(compared))
     with st.expander("Method and data"):
         st.markdown(_METHOD)
         _provenance(sweeps)
 
 
-def _choose(
-    sweeps: Sequence[Sweep],
-) -> tuple[list[Sweep], list[str], list[str], Among]:
-    settings = [sweep.manifest.settings for sweep in sweeps]
-    models = list(dict.fromkeys(sweep.entry.label for sweep in sweeps))
+def _choose(sweeps: list[StoredSweep]) -> tuple[list[StoredSweep], list[str], list[str], Filter]:
     found = dict.fromkeys(sweep.entry.task for sweep in sweeps)
     tasks = [task for task in TASKS | found if task in found]
-    levels = [level for level in labels.LEVELS if any(level in s.levels for s in settings)]
-    protocols = [p for p in labels.PROTOCOLS if any(p in (AVERAGE, *s.protocols) for s in settings)]
-
     left, right = st.columns([1, 2])  # multiselects, because these labels are users' text
     with left:
-        models = some_listed("Models", models, "models", models[:1])
+        first = [sweeps[0].model_id]
+        models = some_listed("Models", key="models", default=first, **models_of(sweeps))
     with right:
         tasks = some_listed("Tasks", tasks, "tasks", tasks, format_func=labels.task_title)
     with st.container(horizontal=True, gap="medium"):
-        real = [level for level in levels if level in RANDOM_LEVELS]
-        levels = some_of("Levels", {name: labels.LEVELS[name] for name in levels}, "levels", real)
-        protocols = some_of(
-            "Protocols", {p: labels.PROTOCOLS[p] for p in protocols}, "protocols", [AVERAGE]
-        )
-        copied = one_of("Target is in the prompt", {name: name for name in _COPIED}, "copied")
+        settings = [sweep.manifest.settings for sweep in sweeps]
+        ran = labels.among(labels.LEVELS, (level for s in settings for level in s.levels))
+        levels = some_of("Levels", ran, "levels", [name for name in ran if name in RANDOM_LEVELS])
+        ran = labels.among(labels.PROTOCOLS, (p for s in settings for p in (AVERAGE, *s.protocols)))
+        protocols = some_of("Protocols", ran, "protocols", [AVERAGE])
+        copied = one_of("Target is in the prompt", _COPIED, "copied")
         chosen = stored.readable(
-            s for task in tasks for s in sweeps if s.entry.task == task and s.entry.label in models
+            s for task in tasks for s in sweeps if s.entry.task == task and s.model_id in models
         )
-        tags = sorted({name for sweep in chosen for name in sweep.tags})
-        tagged = one_listed("Tag", [_ANY_TAG, *tags], "tag", width=200) if tags else _ANY_TAG
+        tagged = None
+        if tags := sorted({name for sweep in chosen for name in sweep.tags}):
+            tagged = one_listed("Tag", ["", *tags], "tag", format_func=_tag_label, width=200)
     paired = [each for s in chosen for each in stored.with_original(s, sweeps)]
-    return paired, levels, protocols, (_COPIED[copied], None if tagged == _ANY_TAG else tagged)
+    only = Filter({"yes": True, "no": False}.get(copied), tagged or None)
+    return paired, levels, protocols, only
 
 
-def _curves(
-    sweeps: Iterable[Sweep], levels: Sequence[str], protocols: Sequence[str], among: Among
-) -> dict[Curve, Sweep]:
-    return {
-        curve: sweep
-        for sweep in sweeps
-        for curve in _all_curves(sweep, among)
-        if curve.level in levels and curve.protocol in protocols
-    }
+def _tag_label(name: str) -> str:
+    return name or "Any tag, or none"
 
 
-@lru_cache(maxsize=256)
-def _all_curves(sweep: Sweep, among: Among) -> list[Curve]:
-    summary = stored.summary(sweep, *among).assign(**_filters(among))
-    return curves_of(sweep, summary, among == (None, None))
-
-
-def _filters(among: Among) -> dict[str, object]:
-    return {k: v for k, v in zip(("target_in_prompt", "tag"), among, strict=True) if v is not None}
-
-
-def _filters_text(among: Among) -> str:
-    copied, tagged = among
-    place = "" if copied is None else f", target {'in' if copied else 'not in'} the prompt"
-    return place + (f", tag {tagged}" if tagged else "")
-
-
-_figure = lru_cache(maxsize=256)(curves_figure)
-
-
-def _choose_point(curves: dict[str, tuple[Curve, Sweep]]) -> tuple[Curve, Sweep, int]:
+def _choose_point(curves: Sequence[Curve]) -> tuple[Curve, int] | None:
+    if not (by_id := {curve.id: curve for curve in curves}):
+        return None
+    st.header("The items at one point")
     left, right = st.columns(2, gap="medium")
     with left:
-        curve, sweep = curves[one_listed("Curve", curves, "curve", on_change=first_page)]
+        names = {curve.id: curve.name for curve in curves}
+        curve = by_id[one_listed("Curve", names, "curve", None, names.get, on_change=first_page)]
     layers = [int(layer) for layer in curve.points["layer"]]
     with right:
-        return curve, sweep, one_layer(layers, layers[0], on_change=first_page)
+        return curve, one_layer(layers, layers[0], on_change=first_page)
 
 
-def _panels(
-    curves: Mapping[Curve, Sweep],
-    among: Among,
-    row_per_model: bool,
+def _grouped(curves: Sequence[Curve], by_model: bool) -> list[tuple[str, list[Curve]]]:
+    """A title and curves for each task. Models share a panel unless protocols need the colours."""
+    by_model = by_model and len({curve.sweep.model_id for curve in curves}) > 1
+    groups: dict[tuple[str, str], tuple[str, list[Curve]]] = {}
+    for curve in sorted(curves, key=lambda curve: curve.model_name * by_model):
+        title = labels.task_title(curve.task) + f" · {curve.model_name}" * by_model
+        key = curve.task, curve.sweep.model_id * by_model
+        groups.setdefault(key, (title, []))[1].append(curve)
+    return list(groups.values())
+
+
+def _panel(
+    number: int,
+    title: str,
+    curves: Sequence[Curve],
     marked: tuple[Curve, int] | None,
     options: dict[str, bool],
 ) -> None:
-    """One panel a task. Models share a panel only if colour is not needed for protocols."""
-    by = next(reversed(_filters(among)), None)
-    caveat = ["# A report splits by one filter, so only the CSV has both."] * (None not in among)
-    several_models = len({curve.model for curve in curves}) > 1
-    panels: dict[str, list[Curve]] = {}
-    for curve in sorted(curves, key=lambda curve: curve.model if row_per_model else ""):
-        suffix = f" · {curve.model}" if row_per_model and several_models else ""
-        panels.setdefault(labels.task_title(curve.task) + suffix, []).append(curve)
-
-    cells = zip(grid(len(panels)), panels.items(), strict=False)
-    for number, (cell, (title, own)) in enumerate(cells):
-        with cell:
-            drawn = [curve for curve in own if curve.points["n_correct"].any()]
-            if not drawn:
-                n = max(curve.points["n_items"].iloc[0] for curve in own)
-                why = (
-                    f"none of these {n:,} items was answered correctly"
-                    if n
-                    else "no item fits this filter"
-                )
-                notice(f"{title}{_filters_text(among)}: undefined, because {why}.")
-                continue
-            here = marked if marked and marked[0] in drawn else None
-            chart(
-                _figure(tuple(drawn), title=title, marked=here, **options),
-                partial(curves_table, drawn),
-                name=f"curves-{number + 1}",
-                alt=f"{title}: the share of right answers that survive pooling, by layer",
-                about=_about(own, among),
-                commands=[*reporting((curves[curve].entry for curve in own), by), *caveat],
-                on_click=partial(_pick, drawn),
-            )
+    only = curves[0].only
+    if not (defined := [curve for curve in curves if curve.n_correct]):
+        n = max(curve.n_items for curve in curves)
+        why = f"none of these {n:,} items was answered correctly"
+        notice(f"{title}{only}: undefined, because {why if n else 'no item fits this filter'}.")
+        return
+    commands = reporting((c.sweep.entry for c in curves), next(reversed(only.columns), None))
+    if len(only.columns) > 1:
+        commands.append("# A report splits by one filter, so only the CSV has both.")
+    here = marked if marked and marked[0] in defined else None
+    chart(
+        drawn(curves_figure, defined, title=title, marked=here, **options),
+        partial(curves_table, defined),
+        name=f"curves-{number}",
+        alt=f"{title}: the share of right answers that survive pooling, by layer",
+        about=_about(curves),
+        commands=commands,
+        on_click=partial(_pick, defined),
+    )
 
 
-def _about(curves: Sequence[Curve], among: Among) -> str:
-    parts = [curve.model for curve in curves] + [labels.PROTOCOLS[c.protocol] for c in curves]
-    return ", ".join(dict.fromkeys(parts)) + _filters_text(among)
+def _about(curves: Sequence[Curve]) -> str:
+    parts = [c.model_name for c in curves] + [labels.PROTOCOLS[c.protocol] for c in curves]
+    return f"{', '.join(dict.fromkeys(parts))}{curves[0].only}"
 
 
 def _pick(curves: Sequence[Curve], index: int, layer: int) -> None:
     curve = curves[index]
-    st.session_state["curve"] = curve.name
+    st.session_state["curve"] = curve.id
     if layer in curve.points["layer"].to_numpy():  # a paper's marker may lie at a layer not run
         st.session_state["layer"] = layer
     first_page()
 
 
-def _provenance(sweeps: Sequence[Sweep]) -> None:
+def _provenance(sweeps: Sequence[StoredSweep]) -> None:
     rows = []
     for sweep in sweeps:
         manifest, first = sweep.manifest, stored.summary(sweep).iloc[0]

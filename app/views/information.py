@@ -1,24 +1,34 @@
 """Information: when a model learns its answer, and whether redundant spans are safer to pool."""
 
-from collections.abc import Iterable, Mapping
-
 import pandas as pd
 import streamlit as st
 
 from cap_core.analysis import information
-from cap_core.analysis.sweeps import Sweep
 from cap_core.base.settings import PROGRAM
 from cap_core.corpora.tasks import TASKS
 from cap_core.replication.claims import Figure
 
 from .. import labels
+from ..data import comparisons
 from ..data import sweeps as stored
 from ..figures.information import by_layer_figure
-from ..parts.chart import chart, grid
-from ..parts.choice import one_listed, one_of
+from ..parts.chart import chart, in_grid
+from ..parts.choice import one_model, one_of
 from ..parts.commands import reporting
-from ..parts.markup import figure_cards, name_skipped, notice, warn_of
+from ..parts.markup import figure_cards, notice, warn_of
 
+_PANELS = {
+    "information": {
+        "gain": ("Information gained about the target", "Bits"),
+        "entropy": ("Entropy of the answer", "Bits"),
+    },
+    "redundancy": {
+        "safety": ("Redundancy against safety", "Partial rank correlation"),
+        "redundancy": ("Redundancy within a span", "Bits a coordinate"),
+    },
+}
+"""By report, the columns that it draws, each with its chart's title and its axis."""
+_SIZES = {"information": ("n_items", "items"), "redundancy": ("n_pooled", "right answers")}
 _METHOD = """
 - **The lens.** The last position’s vector at each layer goes through the model’s final norm and
   output head. Early layers were not trained to be read so, and may know more than this shows.
@@ -40,32 +50,15 @@ def show() -> None:
         "The paper argues that a model gathers its answer late, and that tokens which share "
         "information are safer to pool. These charts measure both."
     )
-    sweeps, skipped = stored.sweeps()
-    name_skipped(skipped)
-    sweeps = [sweep for sweep in sweeps if sweep.manifest.settings.information]
+    sweeps = [sweep for sweep in stored.available() if sweep.manifest.settings.information]
     if not sweeps:
         notice(f"No result has these measures. Make one with “{PROGRAM} sweep --information”.")
         return
-    model = one_listed("Model", (sweep.entry.label for sweep in sweeps), "model", width=360)
-    own = stored.readable(sweep for sweep in sweeps if sweep.entry.label == model)
-    own.sort(key=lambda sweep: [*TASKS, sweep.entry.task].index(sweep.entry.task))
-    tables = {
-        labels.task_title(sweep.entry.task): _summaries(stored.key(sweep), sweep) for sweep in own
-    }
-    if not tables:
+    if not (own := stored.readable(one_model(sweeps, width=360))):
         return
-
+    own.sort(key=lambda sweep: [*TASKS, sweep.entry.task].index(sweep.entry.task))
     warn_of(sweep.entry for sweep in own)
-    lenses = {task: lens for task, (lens, _) in tables.items()}
-    size = _size((lens["n_items"].iloc[0] for lens in lenses.values()), "items")
-    _charts(
-        lenses,
-        size,
-        model,
-        reporting((sweep.entry for sweep in own), "information"),
-        gain=("Information gained about the target", "Bits"),
-        entropy=("Entropy of the answer", "Bits"),
-    )
+    _charts("information", {sweep: comparisons.lens(sweep) for sweep in own})
 
     st.header("Does the information come late?")
     st.write(
@@ -82,26 +75,18 @@ def show() -> None:
 
     st.header("Are redundant spans safer to pool?")
     st.write("If so, the correlation lies above zero.")
-    ran = {level for sweep in own for level in sweep.manifest.settings.levels}
-    level = one_of("Level", {k: name for k, name in labels.LEVELS.items() if k in ran}, "level")
-    spans = {task: rows[rows["level"] == level] for task, (_, rows) in tables.items()}
-    if spans := {task: rows for task, rows in spans.items() if rows["n_pooled"].any()}:
-        size = _size((rows["n_pooled"].iloc[0] for rows in spans.values()), "right answers")
-        _charts(
-            spans,
-            size,
-            f"{model}, {labels.LEVELS[level]}",
-            reporting((sweep.entry for sweep in own), "redundancy"),
-            safety=("Redundancy against safety", "Partial rank correlation"),
-            redundancy=("Redundancy within a span", "Bits a coordinate"),
-        )
+    ran = (level for sweep in own for level in sweep.manifest.settings.levels)
+    level = one_of("Level", labels.among(labels.LEVELS, ran), "level")
+    spans = {sweep: comparisons.redundancy(sweep) for sweep in own}
+    spans = {sweep: rows[rows["level"] == level] for sweep, rows in spans.items()}
+    if spans := {sweep: rows for sweep, rows in spans.items() if rows["n_pooled"].any()}:
+        _charts("redundancy", spans, f", {labels.LEVELS[level]}")
         st.caption("The correlation over all layers, where each item has its mean rank:")
         figure_cards(
             Figure.of(
                 labels.task_title(s.entry.task), information.overall_safety(s, level), "number"
             )
-            for s in own
-            if labels.task_title(s.entry.task) in spans
+            for s in spans
         )
     else:
         notice("Undefined, because no right answer has anything to pool at this level.")
@@ -109,31 +94,17 @@ def show() -> None:
         st.markdown(_METHOD)
 
 
-def _charts(
-    lines: Mapping[str, pd.DataFrame],
-    size: str,
-    about: str,
-    commands: list[str],
-    **panels: tuple[str, str],
-) -> None:
-    data = pd.concat(lines, names=["task"]).reset_index("task")
-    for cell, (column, (title, axis)) in zip(grid(len(panels)), panels.items(), strict=False):
+def _charts(report: str, tables: dict[stored.StoredSweep, pd.DataFrame], setting: str = "") -> None:
+    lines = {labels.task_title(sweep.entry.task): rows for sweep, rows in tables.items()}
+    n, counted = _SIZES[report]
+    sizes = " / ".join(f"{rows[n].iloc[0]:,}" for rows in lines.values())
+    for cell, (column, (title, axis)) in in_grid(_PANELS[report].items()):
         with cell:
-            figure = by_layer_figure(lines, column, title=title, subtitle=size, axis=axis)
             chart(
-                figure,
-                data,
+                by_layer_figure(lines, column, title, f"n = {sizes} {counted}", axis),
+                pd.concat(lines, names=["task"]).reset_index("task"),
                 name=column,
                 alt=f"{title}, by layer and task",
-                about=about,
-                commands=commands,
+                about=next(iter(tables)).entry.label + setting,
+                commands=reporting((sweep.entry for sweep in tables), report),
             )
-
-
-def _size(sizes: Iterable[int], what: str) -> str:
-    return f"n = {' / '.join(f'{n:,}' for n in sizes)} {what}"
-
-
-@st.cache_resource(show_spinner="Summarising the measures…", max_entries=64)
-def _summaries(key: str, _sweep: Sweep) -> tuple[pd.DataFrame, pd.DataFrame]:
-    return information.lens_summary(_sweep), information.redundancy_summary(_sweep)

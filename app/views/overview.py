@@ -5,7 +5,6 @@ from typing import Any
 import streamlit as st
 
 from cap_core.analysis.estimates import share_of
-from cap_core.analysis.sweeps import Sweep
 from cap_core.spec.probe import View
 
 from .. import labels
@@ -81,7 +80,7 @@ def _composition(bert: ProbeResult) -> list[Html]:
             _figure(adjusted["mean"], adjusted["ci_low"], adjusted["ci_high"], int(adjusted["n"])),
             "times the usual error for their length is what names, dates and amounts have in BERT. "
             "Most are short, and short phrases are harder to predict.",
-            labels.link("types", view="Entities", adjust="true"),
+            labels.link("types", view="entity", adjust="true"),
             "Browse phrase types",
         ),
         _card(
@@ -106,7 +105,7 @@ def _share(share: float, low: float, high: float, n: int) -> tuple[str, str]:
     return labels.percent(share), f"{labels.interval(low, high)}, n = {n:,}"
 
 
-def _findings(definitions: Sweep, hypernyms: Sweep) -> list[Html]:
+def _findings(definitions: sweeps.StoredSweep, hypernyms: sweeps.StoredSweep) -> list[Html]:
     last = hypernyms.manifest.model.n_layers - 1
     words, phrases = (shipped.point(definitions, level, 0) for level in ("word", "phrase"))
     early, late = (shipped.point(hypernyms, "word", layer) for layer in (0, last))
@@ -119,14 +118,14 @@ def _findings(definitions: Sweep, hypernyms: Sweep) -> list[Html]:
             "of right answers to a definition survive when its words are pooled at the first "
             f"layer, which shortens the prompt by {labels.percent(words.token_reduction, 0)}. "
             f"With its phrases pooled, {_inline(phrases)} do.",
-            labels.link("curves", tasks="Definitions"),
+            labels.link("curves", tasks="idm"),
         ),
         _card(
             "Early or late?",
             _estimate(early),
             "of right hypernyms (“… is a type of”) survive when words are pooled at the first "
             f"layer. At the last layer, {_inline(late)} do.",
-            labels.link("curves", tasks="Hypernyms"),
+            labels.link("curves", tasks="hp"),
         ),
         _card(
             "Composing or copying?",
@@ -134,7 +133,7 @@ def _findings(definitions: Sweep, hypernyms: Sweep) -> list[Html]:
             "of those right hypernyms are already in the prompt, like “fight” in “knife_fight”, "
             "so pooling removes a token that could be copied. Of the other "
             f"{others.n_correct:,}, {_inline(others)} survive at the first layer.",
-            labels.link("curves", tasks="Hypernyms", copied="No"),
+            labels.link("curves", tasks="hp", copied="no"),
         ),
     ]
 

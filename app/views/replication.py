@@ -2,26 +2,23 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
 import streamlit as st
 
-from cap_core.base.errors import CapError
-from cap_core.ratings.chip import chip_folder, read_chip
+from cap_core.ratings.chip import chip_folder
 from cap_core.replication import tables
 from cap_core.replication.claims import HINDSIGHT, Claim, Figure, Replication
-from cap_core.results.catalog import Entry, default_roots, list_results
+from cap_core.results.catalog import Entry, list_results
 from cap_core.results.manifest import ProbeManifest, SweepManifest
 
-from ..data import sweeps
+from ..data.replication import checked_claims, shipped_claims
 from ..parts.choice import one_of
 from ..parts.downloads import table_downloads
 from ..parts.figure_links import link_to
 from ..parts.markup import Html, bounds_of, figures, notice, scrolling, table, tag
 from ..runtime.access import is_owner
-from ..runtime.background import IMPORTING
 
 _MARKS = {"holds": "✓", "differs": "✗", "not run": "–"}
 
@@ -36,11 +33,11 @@ def show() -> None:
             *list_results(SweepManifest)[0],
             *list_results(ProbeManifest)[0],
         ]
-        own = [sweeps.version(entry) for entry in entries if not entry.shipped]
+        own = [entry for entry in entries if not entry.shipped]
         offered = bool(own) and is_owner()  # checking again is a long job
         with_own = offered and st.toggle("Include my results", key="mine", bind="query-params")
     with st.container():  # for any warnings
-        replication = _checked(repr(own), str(chip_folder())) if with_own else _shipped()
+        replication = checked_claims(own, chip_folder()) if with_own else shipped_claims()
     claims: Sequence[Claim] = getattr(replication, paper)
     entries.sort(key=lambda entry: entry.folder.manifest.counts.scored)
     named = {entry.folder.path.name: entry for entry in entries if with_own or entry.shipped}
@@ -59,8 +56,8 @@ def show() -> None:
         * (hanging > 0)
         + "The rules that all claims share are below the table."
     )
-    wanted = one_of("Show", {"": "All"} | {v: v.capitalize() for v in _MARKS}, "show")
-    if shown := [claim for claim in claims if wanted in ("", claim.verdict)]:
+    wanted = one_of("Show", {"all": "All"} | {v: v.capitalize() for v in _MARKS}, "show")
+    if shown := [claim for claim in claims if wanted in ("all", claim.verdict)]:
         st.html(_claims(shown, named))
         kept = Replication(pooling=(), composition=(), copying=()).model_copy(update={paper: shown})
         about = " ".join(tables.SHARED_RULES)
@@ -127,19 +124,3 @@ def _ours(figure: Figure, entries: Mapping[str, Entry[Any]]) -> str:
     if href := link_to(figure, entries):
         value = tag("a", value, href=href, target="_blank")
     return tag("span", value, " ", tag("small", bounds_of(figure)))
-
-
-@st.cache_resource(show_spinner=False)
-def _shipped() -> Replication:
-    return tables.read_replication()
-
-
-@st.cache_resource(show_spinner="Checking every claim…", max_entries=2)
-def _checked(stamp: str, chip_at: str) -> Replication:
-    with IMPORTING:
-        from cap_core.replication.checking import replicate
-
-    chip = None
-    with suppress(CapError):
-        chip = read_chip(folder) if (folder := chip_folder()) else None
-    return replicate(default_roots(), chip)

@@ -1,17 +1,22 @@
 from dataclasses import replace
 
-import cap_core
-from app.figures.curves import Curve, curves_figure
+from app.data import shipped
+from app.data.curves import curves_of
+from app.figures.curves import curves_figure
 from app.figures.style import PROTOCOL_COLOURS
 from app.parts.markup import tag
-from cap_core.analysis.papers import paper_drops
-from cap_core.results.catalog import SHIPPED
 
 
 def test_models_of_different_depth_share_a_relative_axis():
-    points = cap_core.report(SHIPPED / "gpt2-sp").query("level == 'word' and protocol == 'max'")
-    first = Curve("gpt2", "sp", "word", "max", 12, points, paper_drops("none", 12))
-    second = replace(first, model="<s>", n_layers=23)
+    sweep = shipped.sweep("gpt2-sp")
+    [first] = (c for c in curves_of(sweep) if (c.level, c.protocol) == ("word", "max"))
+    first = replace(first, paper=first.paper[:0])
+    model = sweep.manifest.model.model_copy(update={"n_layers": 23})
+    folder = replace(
+        sweep.entry.folder, manifest=sweep.manifest.model_copy(update={"model": model})
+    )
+    deeper = replace(sweep, entry=replace(sweep.entry, folder=folder, label="<s>"), model_id="deep")
+    second = replace(first, sweep=deeper)
     assert curves_figure([first], title="").data[1].line.color == PROTOCOL_COLOURS["max"]
 
     lines = curves_figure([first, second], title="", relative=True, bands=False).data

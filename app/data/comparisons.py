@@ -1,0 +1,25 @@
+"""Paired tests and measures of information. Apart from the curves, as scipy.stats loads slowly."""
+
+import pandas as pd
+
+from cap_core.analysis import controls, information
+
+from .cache import cached
+from .sweeps import StoredSweep
+
+
+@cached(128, "Pairing the items…")
+def compare(
+    curve: controls.SweepCurve, others: list[tuple[str, controls.SweepCurve]], split: str | None
+) -> pd.DataFrame:
+    return controls.compare(curve, dict(others), split)
+
+
+@cached(64, "Summarising the measures…")
+def lens(sweep: StoredSweep) -> pd.DataFrame:
+    return information.lens_summary(sweep)
+
+
+@cached(64, "Summarising the measures…")
+def redundancy(sweep: StoredSweep) -> pd.DataFrame:
+    return information.redundancy_summary(sweep)

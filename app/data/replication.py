@@ -1,0 +1,31 @@
+"""The papers' claims, checked against the shipped results or against all that are stored."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from cap_core.base.errors import CapError
+from cap_core.ratings.chip import read_chip
+from cap_core.replication.claims import Replication
+from cap_core.replication.tables import read_replication
+from cap_core.results.catalog import Entry, default_roots
+
+from ..runtime.background import IMPORTING
+from .cache import cached
+
+
+@cached()
+def shipped_claims() -> Replication:
+    return read_replication()
+
+
+@cached(2, "Checking every claim…")
+def checked_claims(own: list[Entry[Any]], chip_folder: Path | None) -> Replication:
+    """``own`` are the user's results, so that a new one has the claims checked again."""
+    with IMPORTING:
+        from cap_core.replication.checking import replicate
+
+    chip = None
+    with suppress(CapError):
+        chip = read_chip(chip_folder) if chip_folder else None
+    return replicate(default_roots(), chip)
