@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from cap_core.corpora.tasks import TASKS
+from cap_core.spec.pooling import AVERAGE, PROTOCOL_NAMES
 
 LEVELS = {
     "word": "Words",
@@ -15,14 +16,7 @@ LEVELS = {
     "random-phrase": "Random (phrases)",
     "random-given": "Random (your spans)",
 }
-PROTOCOLS = {
-    "average": "Average",
-    "max": "Max",
-    "mean": "Mean",
-    "sum": "Sum",
-    "last": "Last token",
-    "first": "First token",
-}
+PROTOCOLS = {AVERAGE: "Average"} | {p: name.capitalize() for p, name in PROTOCOL_NAMES.items()}
 PROBES = {
     "add": "Sum",
     "w1": "Left only",
@@ -57,6 +51,10 @@ def percent(share: float, digits: int = 1) -> str:
 
 def interval(low: float, high: float) -> str:
     return "" if low != low else f"{low * 100:.1f}–{high:.1%}"
+
+
+def share(value: float, low: float, high: float) -> str:
+    return f"{percent(value)} ({interval(low, high)})"
 
 
 def link(page: str, **state: object) -> str:

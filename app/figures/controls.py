@@ -22,25 +22,15 @@ def controls_figure(
     }
     figure = style.base_figure(height=400)
     for series, points in rows.groupby("series", sort=False):
-        colour, marker, dash = looks.get(series, (style.series_colour(1), "diamond", "dash"))
         x, name = list(points["layer"]), style.plain(names[series])
-        bounds = points["survival_ci_low"], points["survival_ci_high"]
-        figure.add_trace(style.band(x, *bounds, colour, name))
-        figure.add_scatter(
-            x=x,
-            y=list(points["survival"]),
-            name=name,
-            legendgroup=name,
-            mode="lines+markers",
-            line={"color": colour, "dash": dash, "width": 2},
-            marker={"symbol": marker, "size": 8},
-            hovertext=[
-                f"<b>{name}, layer {p.layer}</b><br>{labels.percent(p.survival)} survive "
-                f"({labels.interval(p.survival_ci_low, p.survival_ci_high)})"
-                for p in points.itertuples()
-            ],
-            hoverinfo="text",
+        estimates = [points["survival" + end] for end in ("", "_ci_low", "_ci_high")]
+        hover = (
+            f"<b>{name}, layer {layer}</b><br>{labels.percent(share)} survive "
+            f"({labels.interval(low, high)})"
+            for layer, share, low, high in zip(x, *estimates, strict=True)
         )
+        look = looks.get(series, (style.series_colour(1), "diamond", "dash"))
+        style.add_line(figure, x, estimates, name, look, hover, size=8)
     size = f"n = {rows['n'].iloc[0]:,} right answers, the same on every line"
     return style.titled(figure, title, size).update_layout(
         xaxis=style.layer_axis(n_layers), yaxis=style.SURVIVAL_AXIS

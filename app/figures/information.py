@@ -16,23 +16,14 @@ def by_layer_figure(
     figure = style.base_figure(height=380)
     for index, (label, points) in enumerate(lines.items()):
         points = points.dropna(subset=f"{column}_ci_low")
-        x, colour, name = list(points["layer"]), style.series_colour(index), style.plain(label)
+        x, name = list(points["layer"]), style.plain(label)
         estimates = [points[column + end] for end in ("", "_ci_low", "_ci_high")]
-        figure.add_trace(style.band(x, estimates[1], estimates[2], colour, name))
-        figure.add_scatter(
-            x=x,
-            y=list(estimates[0]),
-            name=name,
-            legendgroup=name,
-            mode="lines+markers",
-            line={"color": colour, "width": 2},
-            marker={"symbol": style.series_marker(index), "size": 7},
-            hovertext=[
-                f"<b>{name}, layer {layer}</b><br>{labels.estimate(*estimate)}"
-                for layer, *estimate in zip(x, *estimates, strict=True)
-            ],
-            hoverinfo="text",
+        hover = (
+            f"<b>{name}, layer {layer}</b><br>{labels.estimate(*estimate)}"
+            for layer, *estimate in zip(x, *estimates, strict=True)
         )
+        look = style.series_colour(index), style.series_marker(index), "solid"
+        style.add_line(figure, x, estimates, name, look, hover)
     figure.add_hline(0, line={"color": style.NEUTRAL, "width": 1})
     last = max(int(points["layer"].max()) for points in lines.values())
     return style.titled(figure, title, subtitle).update_layout(

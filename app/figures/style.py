@@ -7,23 +7,17 @@ from itertools import cycle
 import pandas as pd
 import plotly.graph_objects as go
 
-# Okabe and Ito's colour-blind-safe set, and a violet for their average. All read on light and dark.
-PROTOCOL_COLOURS = {
-    "average": "#7b66dd",
-    "max": "#d55e00",
-    "mean": "#3d9fdb",
-    "sum": "#009e73",
-    "last": "#e69f00",
-    "first": "#cc79a7",
-}
-PROTOCOL_MARKERS = {
-    "average": "circle",
-    "max": "triangle-up",
-    "mean": "square",
-    "sum": "cross",
-    "last": "triangle-right",
-    "first": "triangle-left",
-}
+from cap_core.spec.pooling import AVERAGE, PROTOCOLS
+
+# A violet for the average, Okabe and Ito's colour-blind-safe set, and two of Paul Tol's to spare.
+# Protocols take them in the order of their declaration. All read on light and dark.
+_COLOURS = ("#7b66dd", "#d55e00", "#3d9fdb", "#009e73", "#e69f00", "#cc79a7", "#999933", "#ee3377")
+_MARKERS = (
+    *("circle", "triangle-up", "square", "cross", "triangle-right", "triangle-left"),
+    *("triangle-down", "x", "star"),
+)
+PROTOCOL_COLOURS = dict(zip((AVERAGE, *PROTOCOLS), cycle(_COLOURS)))
+PROTOCOL_MARKERS = dict(zip((AVERAGE, *PROTOCOLS), cycle(_MARKERS)))
 LEVEL_DASHES = {"word": "solid", "phrase": "dash", "random": "dot", "random-phrase": "dashdot"}
 LEVEL_DASHES |= {"given": "longdash", "random-given": "longdashdot"}
 SURVIVAL_AXIS = {"title": "Answers that survive", "tickformat": ".0%", "range": [-0.04, 1.04]}
@@ -114,6 +108,31 @@ def band(
         hoverinfo="skip",
         showlegend=False,
         legendgroup=group,
+    )
+
+
+def add_line(
+    figure: go.Figure,
+    x: Sequence[float],
+    estimates: Sequence[pd.Series],
+    name: str,
+    look: tuple[str, str, str],
+    hover: Iterable[str],
+    size: int = 7,
+) -> None:
+    """Values with the band between their bounds. ``look`` is a colour, a marker and a dash."""
+    (values, low, high), (colour, marker, dash) = estimates, look
+    figure.add_trace(band(x, low, high, colour, name))
+    figure.add_scatter(
+        x=x,
+        y=list(values),
+        name=name,
+        legendgroup=name,
+        mode="lines+markers",
+        line={"color": colour, "dash": dash, "width": 2},
+        marker={"symbol": marker, "size": size},
+        hovertext=list(hover),
+        hoverinfo="text",
     )
 
 

@@ -44,10 +44,10 @@ def _typeset(curves: list[Curve]) -> pd.DataFrame:
         at = curve.points[curve.points["layer"] == layer_at(position / 100, curve.n_layers)]
         for point in at.itertuples():
             task, level = labels.task_title(curve.task), labels.LEVELS[curve.level]
-            bounds = labels.interval(point.drop_ci_low, point.drop_ci_high)
+            drop = labels.share(point.drop, point.drop_ci_low, point.drop_ci_high)
             heads = curve.model_name, task, level, f"{position}%", point.n_correct
             row = rows.setdefault(heads, {})
-            row[labels.PROTOCOLS[curve.protocol]] = f"{labels.percent(point.drop)} ({bounds})"
+            row[labels.PROTOCOLS[curve.protocol]] = drop
     names = ("Model", "Task", "Level", "Depth", "n")
     return pd.DataFrame(dict(zip(names, key, strict=True)) | row for key, row in rows.items())
 

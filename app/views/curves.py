@@ -196,13 +196,12 @@ def _provenance(sweeps: Sequence[StoredSweep]) -> None:
     rows = []
     for sweep in sweeps:
         manifest, first = sweep.manifest, stored.summary(sweep).iloc[0]
-        bounds = labels.interval(first.baseline_ci_low, first.baseline_ci_high)
         rows.append(
             [
                 f"{labels.task_title(sweep.entry.task)} · {sweep.entry.label}",
                 f"{first.n_items:,}",
                 f"{manifest.counts.left_out:,}",
-                f"{labels.percent(first.baseline_accuracy)} ({bounds})",
+                labels.share(first.baseline_accuracy, first.baseline_ci_low, first.baseline_ci_high),
             ]
         )
     head = ["Result, before any filter", "Items", "Left out (several tokens)", "Accuracy unpooled"]
