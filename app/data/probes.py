@@ -1,10 +1,9 @@
-"""Stored probe results, read on demand and shared by all sessions. Nothing may change a table."""
+"""Stored probe results, read on demand."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-import streamlit as st
 
 from cap_core.analysis.phrase_types import (
     group_means,
@@ -14,6 +13,7 @@ from cap_core.analysis.phrase_types import (
 )
 from cap_core.analysis.probe_summary import learning_curves, summarise_fits
 from cap_core.base.errors import CapError
+from cap_core.base.settings import PROGRAM
 from cap_core.composition.phrases import Words, join_text, sentence_words
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import TREEBANK
@@ -25,14 +25,17 @@ from cap_core.spec.probe import View
 from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 
 from .. import labels
-from .sweeps import version
+from .cache import cached
+from .catalog import name_skipped, result_id
 
 
 @dataclass(frozen=True)
 class ProbeResult:
-    """One result."""
-
     entry: Entry[ProbeManifest]
+
+    @property
+    def cache_key(self) -> object:
+        return self.entry
 
     @property
     def manifest(self) -> ProbeManifest:
@@ -42,117 +45,115 @@ class ProbeResult:
     def layers(self) -> list[int]:
         return sorted({view.layer for view in self.manifest.views})
 
+    @property
+    def is_standard(self) -> bool:
+        """Whether it is a shipped one of a single layer, as in the paper."""
+        return self.entry.shipped and len(self.layers) == 1
+
+    @cached(256, "Reading the stored results…")
     def fits(self) -> pd.DataFrame:
-        return _fits(version(self.entry), self.entry)
+        return self.entry.folder.read("fits")
 
+    @cached(256, "Summarising the results…")
     def summary(self) -> pd.DataFrame:
-        return _summaries(version(self.entry), self)[0]
+        return summarise_fits(self.fits())
 
+    @cached(256, "Summarising the results…")
     def curves(self) -> pd.DataFrame:
-        return _summaries(version(self.entry), self)[1]
+        return learning_curves(self.fits())
+
+    @cached(8, "Reading the phrases…")
+    def phrases(self) -> pd.DataFrame:
+        return with_groupings(self.entry.folder.read("phrases").drop(columns=["left", "right"]))
 
     def texts(self) -> pd.DataFrame | None:
         """Each phrase's ``left``, ``right`` and ``text``; None while the treebank is missing."""
         if self.manifest.settings.own_text:
-            return _texts(self.manifest.input_sha256, None, self.entry)
+            return _texts(_ByInput(self.entry), None)
         found = locate(TREEBANK)
-        return _texts(self.manifest.input_sha256, found.path, self.entry) if found else None
+        return _texts(_ByInput(self.entry), found.path) if found else None
+
+
+class _ByInput(ProbeResult):
+    """Results of the same phrases share one table of their words."""
+
+    @property
+    def cache_key(self) -> object:
+        return self.manifest.input_sha256
 
 
 @dataclass(frozen=True)
 class Scores:
     """One probe's errors on one view of a result."""
 
-    probed: ProbeResult
+    result: ProbeResult
     view: View
     probe: str
 
     @property
-    def key(self) -> str:
-        return f"{version(self.probed.entry)} {self.view} {self.probe}"
+    def cache_key(self) -> object:
+        return self.result, self.view, self.probe
 
     def __str__(self) -> str:
         representation = labels.REPRESENTATIONS[self.view.representation]
         parts = representation, f"layer {self.view.layer}", f"{labels.PROBES[self.probe]} probe"
-        return ", ".join([self.probed.entry.label, *parts])
+        return ", ".join([self.result.entry.label, *parts])
 
+    @cached(24, "Reading the scores…")
     def table(self) -> pd.DataFrame:
-        return _scored(self.key, self)
+        rows = self.result.entry.folder.read("scores", self.result.manifest.views.index(self.view))
+        distances = rows.loc[rows["probe"] == self.probe, "distance"].to_numpy()
+        return with_errors(self.result.phrases(), distances)
 
     def is_flat(self) -> bool:
         """Whether every phrase has the same vector, as an encoder's first token has at layer 0."""
         return bool(self.table()["adjusted"].isna().all())
 
+    @cached(128)
     def means(self, grouping: str, measure: str) -> pd.DataFrame:
-        return _means(self.key, grouping, measure, self)
+        return group_means(self.table(), grouping, measure)
 
+    @cached(128)
     def length_correlation(self) -> tuple[float, float, float]:
-        return _length_correlation(self.key, self)
+        return length_correlation(self.table())
 
 
 def probe_results() -> tuple[list[ProbeResult], dict[Path, str]]:
     """The results that open, those of one layer first, and what is wrong with the others."""
     entries, skipped = list_results(ProbeManifest)
     opened = []
-    for probed in map(ProbeResult, entries):
+    for result in map(ProbeResult, entries):
         try:
-            probed.fits()
-            opened.append(probed)
+            result.fits()
+            opened.append(result)
         except CapError as error:
-            skipped[probed.entry.folder.path] = str(error)
-    return sorted(opened, key=lambda probed: len(probed.layers) > 1), skipped
+            skipped[result.entry.folder.path] = str(error)
+    return sorted(opened, key=lambda result: len(result.layers) > 1), skipped
 
 
-@st.cache_resource(show_spinner=False)
+def available_results() -> dict[str, ProbeResult]:
+    """By id. The page names each result that does not open."""
+    results, skipped = probe_results()
+    name_skipped(skipped)
+    if not results:
+        raise CapError(f"There are no probe results yet. Make one with “{PROGRAM} probe”.")
+    return {result_id(result.entry): result for result in results}
+
+
+@cached()
 def sentence_examples() -> list[SentenceExample]:
     files = (SHIPPED / "sentences" / f"{n}.json" for n in read_recipe(SHIPPED_RECIPE).sentences)
     return [SentenceExample.model_validate_json(file.read_bytes()) for file in files]
 
 
-@st.cache_resource(show_spinner="Reading the stored results…", max_entries=256)
-def _fits(version: str, _entry: Entry[ProbeManifest]) -> pd.DataFrame:
-    return _entry.folder.read("fits")
-
-
-# The analyses are imported where they are used: SciPy is slow to import, so paint the page first.
-
-
-@st.cache_resource(show_spinner="Summarising the results…", max_entries=256)
-def _summaries(version: str, _probed: ProbeResult) -> tuple[pd.DataFrame, pd.DataFrame]:
-    return summarise_fits(_probed.fits()), learning_curves(_probed.fits())
-
-
-@st.cache_resource(show_spinner="Reading the phrases…", max_entries=8)
-def _described(version: str, _entry: Entry[ProbeManifest]) -> pd.DataFrame:
-    return with_groupings(_entry.folder.read("phrases").drop(columns=["left", "right"]))
-
-
-@st.cache_resource(show_spinner="Reading the scores…", max_entries=24)
-def _scored(key: str, _scores: Scores) -> pd.DataFrame:
-    entry = _scores.probed.entry
-    rows = entry.folder.read("scores", entry.folder.manifest.views.index(_scores.view))
-    distances = rows.loc[rows["probe"] == _scores.probe, "distance"].to_numpy()
-    return with_errors(_described(version(entry), entry), distances)
-
-
-@st.cache_resource(show_spinner=False, max_entries=128)
-def _means(key: str, grouping: str, measure: str, _scores: Scores) -> pd.DataFrame:
-    return group_means(_scores.table(), grouping, measure)
-
-
-@st.cache_resource(show_spinner=False, max_entries=128)
-def _length_correlation(key: str, _scores: Scores) -> tuple[float, float, float]:
-    return length_correlation(_scores.table())
-
-
-@st.cache_resource(show_spinner="Looking up the phrases’ words…", max_entries=4)
-def _texts(input_sha256: str, treebank: Path | None, _entry: Entry[ProbeManifest]) -> pd.DataFrame:
-    phrases = _entry.folder.read("phrases")
+@cached(4, "Looking up the phrases’ words…")
+def _texts(result: _ByInput, treebank: Path | None) -> pd.DataFrame:
+    phrases = result.entry.folder.read("phrases")
     if treebank:
-        phrases = join_text(phrases, _words(treebank), input_sha256)
+        phrases = join_text(phrases, _words(treebank), result.manifest.input_sha256)
     return phrases[["left", "right"]].assign(text=phrases["left"] + " " + phrases["right"])
 
 
-@st.cache_resource(show_spinner=False, max_entries=1)
+@cached()
 def _words(treebank: Path) -> Words:
     return sentence_words(read_treebank(treebank))

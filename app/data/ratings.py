@@ -1,47 +1,67 @@
-"""CHIP, the starter set and the models' scores for them, read once and shared by all sessions."""
+"""The public sets of phrases, the models' scores for any set, and how well its raters agree."""
 
 from pathlib import Path
 
 import pandas as pd
-import streamlit as st
 
+from cap_core.base.notices import Notice, listening, tell
+from cap_core.ratings import agreement
 from cap_core.ratings.chip import chip_folder, read_chip
 from cap_core.ratings.dataset import Dataset
-from cap_core.ratings.model_scores import score_results, stored_scores
+from cap_core.ratings.model_scores import pairs_of, pairs_sha256, score_results, stored_scores
 from cap_core.ratings.phrase_sets import starter_set
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.evaluations import Search
+from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 
+from .cache import cached
+from .catalog import name_skipped
 from .probes import ProbeResult
-from .sweeps import version
+
+_read_chip, starter = cached(2)(read_chip), cached()(starter_set)
 
 
-def model_scores(dataset: Dataset, probed: ProbeResult) -> tuple[pd.DataFrame, dict[Path, str]]:
-    """What is stored, and what is wrong with any folder that was passed over."""
-    phrases = int(pd.util.hash_pandas_object(dataset.phrases).sum())
-    stored = " ".join(folder.path.name for folder in score_results())
-    key = f"{version(probed.entry)} {phrases} {stored} {chip_folder()}"
-    return _scores(key, dataset, probed)
+def chip() -> Dataset | None:
+    """None until it has been fetched."""
+    return _read_chip(folder) if (folder := chip_folder()) else None
 
 
-@st.cache_resource(show_spinner=False)
+def model_scores(dataset: Dataset, result: ProbeResult) -> pd.DataFrame:
+    """What is stored. No model is loaded."""
+    sources = (chip_folder(), *(folder.path for folder in score_results()))
+    scores, skipped, warnings = _stored_scores(dataset.phrases, result, sources)
+    for warning in warnings:
+        tell(warning)
+    name_skipped(skipped)
+    return scores
+
+
+@cached(32, "Reading the scores…")
+def _stored_scores(
+    phrases: pd.DataFrame, result: ProbeResult, sources: tuple[Path | None, ...]
+) -> tuple[pd.DataFrame, dict[Path, str], list[Notice]]:
+    """``sources`` only keys the cache, so that new scores are read."""
+    skipped: dict[Path, str] = {}
+    with listening() as warnings:
+        return stored_scores(phrases, result.entry.folder, skipped), skipped, warnings
+
+
+@cached(16, "Measuring agreement…")
+def alpha_and_ceiling(ratings: pd.DataFrame) -> tuple[tuple[float, float, float], ...]:
+    return agreement.alpha_with_interval(ratings), agreement.ceiling(ratings)
+
+
+@cached()
 def better_score() -> Search:
     return Search.model_validate_json((SHIPPED / "searches" / "better-score.json").read_bytes())
 
 
-@st.cache_resource(show_spinner=False, max_entries=2)
-def chip(folder: Path) -> Dataset:
-    return read_chip(folder)
+def has_better_score(dataset: Dataset) -> bool:
+    return pairs_sha256(pairs_of(dataset.phrases)) == better_score().input_sha256
 
 
-@st.cache_resource(show_spinner=False)
-def starter() -> Dataset:
-    return starter_set()
-
-
-@st.cache_resource(show_spinner="Reading the scores…", max_entries=32)
-def _scores(
-    key: str, _dataset: Dataset, _probed: ProbeResult
-) -> tuple[pd.DataFrame, dict[Path, str]]:
-    skipped: dict[Path, str] = {}
-    return stored_scores(_dataset.phrases, _probed.entry.folder, skipped), skipped
+def better_score_steps() -> list[str]:
+    """The steps of the shipped recipe that make it."""
+    settings = better_score().settings
+    baseline = read_recipe(SHIPPED_RECIPE).scores[settings.baseline].fitted
+    return [*settings.results, baseline, settings.baseline, "better-score"]

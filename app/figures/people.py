@@ -6,8 +6,12 @@ import plotly.graph_objects as go
 
 from .. import labels
 from . import style
+from .probes import mark_papers
 
-_KINDS = {True: ("Idiom", 1, "triangle-up"), False: ("Other phrase", 0, "circle")}
+_KINDS = {
+    True: ("Idiom", style.series_colour(1), "triangle-up"),
+    False: ("Other phrase", style.series_colour(0), "circle"),
+}
 
 
 def correlation_figure(rows: pd.DataFrame, ceiling: tuple[float, float, float]) -> go.Figure:
@@ -28,15 +32,7 @@ def correlation_figure(rows: pd.DataFrame, ceiling: tuple[float, float, float]) 
         ],
         hoverinfo="text",
     )
-    if rows["paper"].notna().any():
-        figure.add_scatter(
-            x=list(rows["paper"]),
-            y=names,
-            mode="markers",
-            name="The paper’s value",
-            marker=style.PAPER_MARKER,
-            hovertemplate="The paper’s value: %{x}<extra></extra>",
-        )
+    mark_papers(figure, rows, names)
     if not np.isnan(ceiling[0]):
         label = {"text": "one rater<br>vs. the rest", "y": 1, "yanchor": "bottom"}
         label["xanchor"] = "right" if ceiling[0] > 0.85 else "center"
@@ -69,18 +65,13 @@ def scatter_figure(items: pd.DataFrame, score_title: str) -> go.Figure:
     step = np.diff(np.unique(x.round(6))).min(initial=1)
     x = x + np.random.default_rng(0).uniform(-0.3, 0.3, len(items)) * step
     for is_idiom, rows in items.groupby("is_idiom"):
-        name, slot, symbol = _KINDS[is_idiom]
+        name, colour, symbol = _KINDS[is_idiom]
         figure.add_scatter(
             x=list(x[rows.index]),
             y=list(rows["score"]),
             mode="markers",
             name=f"{name} (n = {len(rows):,})",
-            marker={
-                "color": style.series_colour(slot),
-                "symbol": symbol,
-                "size": 7,
-                "opacity": 0.7,
-            },
+            marker={"color": colour, "symbol": symbol, "size": 7, "opacity": 0.7},
             hovertext=[
                 f"<b>{style.plain(row.phrase)}</b><br>"
                 + (f"people {row.human:.2f}, " if rated else "")

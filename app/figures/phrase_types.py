@@ -17,7 +17,7 @@ _LONGEST_LABEL = 30
 def ranking_figure(
     groups: pd.DataFrame, measure: str, overall: float, chosen: Sequence[str]
 ) -> go.Figure:
-    """``groups`` is indexed by name and has a ``gloss``. A point's ``customdata`` is its name."""
+    """``groups`` is indexed by id, and has a ``name`` and a ``gloss``. ``chosen`` holds ids."""
     figure = style.base_figure(height=110 + 27 * len(groups))
     places = list(range(len(groups)))
     figure.add_scatter(
@@ -33,7 +33,7 @@ def ranking_figure(
     )
     ticks = [
         f"{style.plain(_short(name))}  <span style='color:{style.NEUTRAL}'>{n:,}</span>"
-        for name, n in groups["n"].items()
+        for name, n in zip(groups["name"], groups["n"], strict=True)
     ]
     figure.update_layout(
         showlegend=False,
@@ -46,7 +46,7 @@ def ranking_figure(
 def length_figure(groups: pd.DataFrame, chosen: Sequence[str]) -> go.Figure:
     figure = style.base_figure(height=420)
     figure.add_scatter(
-        x=[name.removesuffix(" words") for name in groups.index],
+        x=list(groups.index),
         y=list(groups["mean"]),
         error_y=style.error_bars(groups["mean"], groups["ci_low"], groups["ci_high"]),
         line={"color": style.NEUTRAL, "width": 1.5},
@@ -99,18 +99,18 @@ def distribution_figure(histograms: pd.DataFrame, measure: str) -> go.Figure:
 
 
 def _points(groups: pd.DataFrame, chosen: Sequence[str]) -> dict[str, object]:
-    colours = {name: style.series_colour(index) for index, name in enumerate(chosen)}
+    colours = {kind: style.series_colour(index) for index, kind in enumerate(chosen)}
     return {
         "mode": "markers",
         "marker": {
-            "color": [colours.get(name, style.NEUTRAL) for name in groups.index],
-            "size": [14 if name in colours else 9 for name in groups.index],
+            "color": [colours.get(kind, style.NEUTRAL) for kind in groups.index],
+            "size": [14 if kind in colours else 9 for kind in groups.index],
             "opacity": 1,
         },
         "unselected": {"marker": {"opacity": 1}},
-        "customdata": [[name] for name in groups.index],
+        "customdata": [[kind] for kind in groups.index],
         "hovertext": [
-            f"<b>{style.plain(row.Index)}</b><br>"
+            f"<b>{style.plain(row.name)}</b><br>"
             + (f"{style.plain(row.gloss)}<br>" if row.gloss else "")
             + f"{labels.estimate(row.mean, row.ci_low, row.ci_high)}, n = {row.n:,}"
             for row in groups.itertuples()

@@ -29,16 +29,7 @@ def comparison_figure(
         hoverinfo="text",
         showlegend=False,
     )
-    if rows["paper"].notna().any():
-        figure.add_scatter(
-            x=list(rows["paper"]),
-            y=names,
-            mode="markers",
-            name="The paper’s value",
-            marker=style.PAPER_MARKER,
-            hovertext=[f"The paper’s value: {r.paper:g} {r.paper_note}" for r in rows.itertuples()],
-            hoverinfo="text",
-        )
+    mark_papers(figure, rows, names)
     scale = {"range": [0, max(1, rows[measure].max()) + 0.03]} if measure == "error_ratio" else {}
     figure.update_layout(
         xaxis={"title": _AXES[measure], "nticks": 6, "showgrid": True, **scale},
@@ -110,6 +101,21 @@ def weights_figure(rows: pd.DataFrame) -> go.Figure:
         yaxis={"autorange": "reversed", "type": "category"},
     )
     return figure
+
+
+def mark_papers(figure: go.Figure, rows: pd.DataFrame, names: Sequence[str]) -> None:
+    """The values in the column ``paper``, if there are any, each with any ``paper_note``."""
+    if rows["paper"].notna().any():
+        notes = rows.get("paper_note", [""] * len(rows))
+        figure.add_scatter(
+            x=list(rows["paper"]),
+            y=names,
+            mode="markers",
+            name="The paper’s value",
+            marker=style.PAPER_MARKER,
+            hovertext=list(map("The paper’s value: {:g} {}".format, rows["paper"], notes)),
+            hoverinfo="text",
+        )
 
 
 def _panel(rows: pd.DataFrame, model: str, representation: str, height: int) -> go.Figure:

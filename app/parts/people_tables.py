@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cap_core.base.correlation import spell_p
+from cap_core.analysis.estimates import named
+from cap_core.base.correlation import Correlation, spell_p
 from cap_core.ratings.dataset import Scale
 from cap_core.results.evaluations import Search
 
@@ -24,8 +25,11 @@ TESTS = {
 _LISTED = 6
 
 
-def tests_table(rows: pd.DataFrame, people: dict[str, Any], about: str) -> None:
-    """``people`` holds the columns that the ratings themselves have a value for."""
+def tests_table(rows: pd.DataFrame, factors: dict[str, Correlation], about: str) -> None:
+    """``factors`` has the ratings' own correlations with length and frequency."""
+    people: dict[str, Any] = {}
+    for name, found in factors.items():
+        people |= named(f"{name}_spearman", found)
     records = [*rows.to_dict("records"), people | {"name": "People"}]
     lines = [[_heading(r["name"]), *(_cell(r, column) for column in TESTS)] for r in records]
     st.html(table(["", *(title for title, _ in TESTS.values())], lines, "numbers"))
@@ -89,10 +93,8 @@ def _cell(row: dict[str, Any], column: str) -> str:
     value, low, high = (row[f"{column}{end}"] for end in ("", "_ci_low", "_ci_high"))
     is_share = f"{column}_n" in row
     if is_share:
-        main, notes = (
-            labels.percent(value),
-            [f"{labels.interval(low, high)} n = {row[f'{column}_n']:,}"],
-        )
+        main = labels.percent(value)
+        notes = [f"{labels.interval(low, high)} n = {row[f'{column}_n']:,}"]
     else:
         main, bounds = labels.estimate_parts(value, low, high)
         notes = [f"{bounds} n = {row['n']:,}" if column == "spearman" else bounds]

@@ -25,8 +25,8 @@ def children(left: str, right: str) -> Html:
     return tag("span", parts, cls="prompt")
 
 
-def phrase_list(probed: ProbeResult, phrases: pd.DataFrame, measure: str) -> None:
-    texts = _texts(probed)
+def phrase_list(result: ProbeResult, phrases: pd.DataFrame, measure: str) -> None:
+    texts = _texts(result)
     phrases = phrases[[*_EXPORTED, "view"]]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         first = one_of("Start with", _ENDS, "first", size="large", on_change=first_page)
@@ -45,9 +45,9 @@ def phrase_list(probed: ProbeResult, phrases: pd.DataFrame, measure: str) -> Non
     paged_table(ordered, head, partial(_cells, has_text=texts is not None), "phrases")
 
 
-def _texts(probed: ProbeResult) -> pd.DataFrame | None:
+def _texts(result: ProbeResult) -> pd.DataFrame | None:
     try:
-        texts = probed.texts()
+        texts = result.texts()
     except CapError as error:
         unreadable("treebank", error)
         return None

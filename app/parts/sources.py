@@ -1,79 +1,52 @@
-"""The probe results and ratings that a page draws on. Each says there what is missing."""
+"""Choose whose scores to look at, and which ratings to set them against."""
 
-from collections.abc import Callable, Sequence
-
-import pandas as pd
+from collections.abc import Mapping
+from typing import Any
 
 from cap_core.base.errors import CapError
-from cap_core.base.settings import PROGRAM
 from cap_core.corpora.resources import CHIP
-from cap_core.ratings.chip import chip_folder
 from cap_core.ratings.dataset import Dataset
 from cap_core.spec.probe import View
-from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 
 from .. import labels
 from ..data import ratings
-from ..data.probes import ProbeResult, Scores, probe_results
+from ..data.probes import ProbeResult, Scores
 from .choice import one_layer, one_listed, one_of
 from .commands import command
-from .markup import name_skipped, unreadable
+from .markup import unreadable
 from .waiting import offer_download
 
-
-def available_results() -> list[ProbeResult]:
-    results, skipped = probe_results()
-    name_skipped(skipped)
-    if not results:
-        raise CapError(f"There are no probe results yet. Make one with “{PROGRAM} probe”.")
-    return results
+STARTER = "starter"
 
 
-def choose_scores(
-    results: Sequence[ProbeResult], on_change: Callable[[], None] | None = None
-) -> Scores:
-    """Adds its controls to the current row."""
-    by_label = {probed.entry.label: probed for probed in results}
-    probed = by_label[one_listed("Model", by_label, "model", width=270, on_change=on_change)]
-    settings = probed.manifest.settings
+def choose_result(results: Mapping[str, ProbeResult], **more: Any) -> ProbeResult:
+    names = {key: result.entry.label for key, result in results.items()}
+    return results[one_listed("Model", names, "model", format_func=names.__getitem__, **more)]
+
+
+def choose_scores(results: Mapping[str, ProbeResult], **more: Any) -> Scores:
+    """Adds its controls to the current row. Each of them gets ``more``."""
+    result = choose_result(results, width=270, **more)
+    settings = result.manifest.settings
     shown = {name: labels.REPRESENTATIONS[name] for name in settings.representations}
-    representation = one_of(
-        "Representation", shown, "representation", "avg", size="large", on_change=on_change
-    )
-    probe = one_listed(
-        "Probe",
-        settings.probes,
-        "probe",
-        "aff",
-        format_func=labels.PROBES.get,
-        width=150,
-        on_change=on_change,
-    )
-    layer = one_layer(probed.layers, probed.layers[-1], width=240, on_change=on_change)
-    return Scores(probed, View(representation, layer), probe)
+    representation = one_of("Representation", shown, "representation", "avg", size="large", **more)
+    name_of = labels.PROBES.__getitem__
+    probe = one_listed("Probe", settings.probes, "probe", "aff", name_of, width=150, **more)
+    layer = one_layer(result.layers, result.layers[-1], width=240, **more)
+    return Scores(result, View(representation, layer), probe)
 
 
 def public_sets() -> dict[str, Dataset]:
-    """CHIP first. If it cannot be had, the page says so."""
-    sets = []
+    """By id, CHIP first. If it cannot be had, the page says so."""
+    starter = {STARTER: ratings.starter()}
     try:
-        if folder := chip_folder():
-            sets.append(ratings.chip(folder))
-        else:
-            offer_download(CHIP, "People’s ratings", "Fetch CHIP")
+        if chip := ratings.chip():
+            return {"chip": chip, **starter}
+        offer_download(CHIP, "People’s ratings", "Fetch CHIP")
     except CapError as error:
         unreadable("copy of CHIP", error)
-    return {dataset.name: dataset for dataset in (*sets, ratings.starter())}
-
-
-def model_scores(dataset: Dataset, result: ProbeResult) -> pd.DataFrame:
-    scores, skipped = ratings.model_scores(dataset, result)
-    name_skipped(skipped)
-    return scores
+    return starter
 
 
 def search_command() -> str:
-    settings = ratings.better_score().settings
-    baseline = read_recipe(SHIPPED_RECIPE).scores[settings.baseline].fitted
-    needed = [*settings.results, baseline, settings.baseline, "better-score"]
-    return command("remake", only=",".join(needed))
+    return command("remake", only=",".join(ratings.better_score_steps()))

@@ -30,7 +30,6 @@ from .markup import notice
 from .sources import public_sets
 from .table_preview import choose_columns
 
-_OWN = "My own file"
 _TYPES = ["csv", "tsv", "txt", "xlsx", "jsonl", "json"]
 _MEANS = "These ratings are means, or one person’s: import them as a single rater"
 
@@ -39,9 +38,10 @@ def create_form() -> None:
     sets = public_sets()
     draft = f"new-{st.session_state.setdefault('n_created', 0)}"
     name = st.text_input("Name", placeholder="Only you see it", key=draft, persist_state="session")
-    source = one_of("Phrases", {name: name for name in (*reversed(sets), _OWN)}, "phrases")
+    sources = {key: sets[key].name for key in reversed(sets)} | {"own": "My own file"}
+    source = one_of("Phrases", sources, "phrases")
     file = None
-    if source == _OWN:
+    if source == "own":
         upload = st.file_uploader("A table with a column of phrases", _TYPES, key="phrases-file")
         if upload:
             needed, *optional = PHRASE_COLUMNS

@@ -1,7 +1,7 @@
 """People and models: do a model's scores follow people's ratings of the same phrases?"""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 import streamlit as st
@@ -11,16 +11,11 @@ from cap_core.analysis.papers import comparable_name, paper_values
 from cap_core.base.settings import PROGRAM
 from cap_core.ratings import agreement, comparison
 from cap_core.ratings.dataset import Dataset
-from cap_core.ratings.model_scores import pairs_of, pairs_sha256
-from cap_core.ratings.phrase_sets import with_published, with_splits
-from cap_core.study import tryouts
-from cap_core.study.records import read_records
-from cap_core.study.storage.database import open_database
-from cap_core.study.studies import list_studies
+from cap_core.ratings.phrase_sets import with_splits
 
 from .. import labels
-from ..data import ratings as rated
-from ..data.probes import ProbeResult, Scores
+from ..data import ratings, studies
+from ..data.probes import ProbeResult, Scores, available_results
 from ..figures.people import correlation_figure, scatter_figure
 from ..parts import people_tables
 from ..parts.admin import is_admin, sign_in
@@ -28,18 +23,11 @@ from ..parts.chart import chart
 from ..parts.choice import one_listed
 from ..parts.commands import command, folder_of, making
 from ..parts.markup import figures, links, notice, warn_of
-from ..parts.sources import (
-    available_results,
-    choose_scores,
-    model_scores,
-    public_sets,
-    search_command,
-)
+from ..parts.sources import STARTER, choose_scores, public_sets, search_command
 from ..runtime import loaders
 from ..runtime.access import is_owner
 from ..runtime.background import IMPORTING
 
-_STUDY = "Study: "
 _METHOD = """
 - **CHIP** has idioms and phrases of the same pattern and frequency, rated from 1 (not
   compositional) to 3 by the three annotators of Liu and Neubig (2022). A phrase is left out if a
@@ -57,39 +45,45 @@ _METHOD = """
 """
 
 
+class _Model(NamedTuple):
+    result: ProbeResult
+    layer: int
+    scores: pd.DataFrame
+    """Of the set's phrases, at that layer."""
+    is_complete: bool
+    commands: list[str]
+
+
 def show() -> None:
     st.title("People and models")
     st.write("Do models find the same phrases idiomatic as people do?")
-    linked = st.query_params.get("data", "")
-    if linked.startswith((_STUDY, tryouts.NAME)) and not is_admin():
+    if studies.is_collected(st.query_params.get("data", "")) and not is_admin():
         st.write("This link is to ratings that were collected here, which need the password.")
         sign_in()
         st.html(links({"See the public ratings": "people"}))
         return
-    results = available_results()
-    sets = public_sets()
-    row = st.container(horizontal=True, vertical_alignment="bottom")
-    with row:
-        dataset = _choose_dataset(sets)
+    results, sets = available_results(), public_sets()
+    names = {key: dataset.name for key, dataset in sets.items()}
+    names |= studies.collected_sets() if is_admin() else {}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        source = one_listed("Ratings", names, "data", None, names.__getitem__, width=220)
         chosen = choose_scores(results)
-    compared = [
-        p for p in results if p == chosen.probed or (p.entry.shipped and len(p.layers) == 1)
-    ]
+    compared = [r for r in results.values() if r == chosen.result or r.is_standard]
     with st.container():  # for any warnings
-        scores = {probed.entry.label: model_scores(dataset, probed) for probed in compared}
-    missing = [p for p in compared if _lacks_some(dataset, scores[p.entry.label])]
-    warn_of(probed.entry for probed in compared)
+        dataset = sets.get(source) or studies.collected(source)
+        models = [_model(source, dataset, result, chosen) for result in compared]
+    warn_of(result.entry for result in compared)
     with st.container():
-        _offer_scoring(dataset, missing)
-    compared = [probed for probed in compared if probed not in missing]
+        _offer_scoring(dataset, [model.result for model in models if not model.is_complete])
 
+    own = models[compared.index(chosen.result)]
     if dataset.human().empty:
         st.caption("Nobody has rated these phrases here. This is how the model scores them.")
-        _scatter(dataset, scores, chosen)
+        _scatter(dataset, own, chosen)
     else:
-        _analysis(dataset, compared, scores, chosen)
+        _analysis(dataset, [model for model in models if model.is_complete], own, chosen)
     st.header("A better score")
-    people_tables.search_summary(rated.better_score())
+    people_tables.search_summary(ratings.better_score())
     with st.expander("Method"):
         st.markdown(_METHOD)
     if not is_admin():
@@ -97,27 +91,30 @@ def show() -> None:
             sign_in()
 
 
-def _choose_dataset(sets: dict[str, Dataset]) -> Dataset:
-    studies = {_STUDY + s.name: s for s in list_studies(open_database())} if is_admin() else {}
-    names = [*sets, *studies, *([tryouts.NAME] if is_admin() else [])]
-    name = one_listed("Ratings", names, "data", width=220)
-    if name in studies:
-        return with_published(read_records(open_database(), studies[name]).dataset())
-    if is_admin() and name == tryouts.NAME:
-        return with_published(tryouts.tryout_dataset(open_database()))
-    return sets[name]
+def _model(source: str, dataset: Dataset, result: ProbeResult, chosen: Scores) -> _Model:
+    """The chosen result is read at the chosen layer, and any other at its last."""
+    layer = chosen.view.layer if result == chosen.result else result.layers[-1]
+    scores = ratings.model_scores(dataset, result)
+    unscored = dataset.phrases["phrase"].drop(scores["item"].unique())
+    is_complete = not unscored.str.contains(r"\s").any()  # a single word has no children
 
-
-def _lacks_some(dataset: Dataset, scores: pd.DataFrame) -> bool:
-    several_words = dataset.phrases["phrase"].str.contains(r"\s")
-    return bool(several_words.drop(scores["item"].unique()).any())
+    steps, study = making(result.entry), None if dataset.published else dataset.name
+    if source == studies.TRIED:
+        steps.append(command("ratings", "export", try_it=True) + " > tried.csv")
+        steps.append(command("ratings", "import", "tried.csv", study=study))
+    elif source == STARTER:
+        steps.append(command("study", "create", study, phrases="starter"))
+    layers = None if layer == result.manifest.model.n_layers else layer
+    fitted = folder_of(result.entry)
+    steps.append(command("chip", fitted=fitted, probes=chosen.probe, layers=layers, study=study))
+    return _Model(result, layer, scores[scores["layer"] == layer], is_complete, steps)
 
 
 def _offer_scoring(dataset: Dataset, missing: Sequence[ProbeResult]) -> None:
     """Models are compared on the same phrases or not at all."""
     if not missing:
         return
-    names = ", ".join(probed.entry.label for probed in missing)
+    names = ", ".join(result.entry.label for result in missing)
     problem = f"Left out of the comparison until they have scored every phrase: {names}."
     if not is_owner():
         notice(f"{problem} The app’s owner can score them with “{PROGRAM} chip”.")
@@ -128,113 +125,66 @@ def _offer_scoring(dataset: Dataset, missing: Sequence[ProbeResult]) -> None:
             with IMPORTING:
                 from cap_core.jobs.scores import fitted_scores
             phrases = with_splits(dataset.phrases, loaders.PARSER.wait)
-            for probed in missing:
-                fitted_scores(phrases, probed.entry.folder)
+            for result in missing:
+                fitted_scores(phrases, result.entry.folder)
         st.rerun()
 
 
-def _analysis(
-    dataset: Dataset,
-    compared: Sequence[ProbeResult],
-    scores: dict[str, pd.DataFrame],
-    chosen: Scores,
-) -> None:
-    ratings, human = dataset.sensible(), dataset.human()
-    alpha, ceiling = _agreement(ratings)
+def _analysis(dataset: Dataset, models: Sequence[_Model], own: _Model, chosen: Scores) -> None:
+    given, human = dataset.sensible(), dataset.human()
+    alpha, ceiling = ratings.alpha_and_ceiling(given)
     value, bounds = labels.estimate_parts(*alpha, digits=4)
-    spread = (
-        "needs 10 shared phrases"
-        if pd.isna(ceiling[0])
-        else "from {:.2f} to {:.2f}".format(*ceiling[1:])
-    )
+    spread = "from {:.2f} to {:.2f}".format(*ceiling[1:])
+    spread = "needs 10 shared phrases" if pd.isna(ceiling[0]) else spread
+    among = f"of {len(dataset.phrases):,}, by {labels.count(given['rater'].nunique(), 'rater')}"
+    bounds = f"{bounds or f'({agreement.NO_INTERVAL})'} n = {len(given):,} ratings"
     cards = [
-        (
-            "Phrases that made sense",
-            f"{len(human):,}",
-            f"of {len(dataset.phrases):,}, by {labels.count(ratings['rater'].nunique(), 'rater')}",
-        ),
-        (
-            "Agreement on these (α)",
-            value,
-            f"{bounds or f'({agreement.NO_INTERVAL})'} n = {len(ratings):,} ratings",
-        ),
+        ("Phrases that made sense", f"{len(human):,}", among),
+        ("Agreement on these (α)", value, bounds),
         ("One rater against the others (ρ)", labels.number(ceiling[0]), spread),
     ]
     st.html(figures(cards))
-    tables = [_rows(dataset, probed, scores[probed.entry.label], chosen) for probed in compared]
-    if not (tables := [rows for rows in tables if rows is not None]):
+    probe = chosen.probe
+    tables = [_rows(dataset, m, probe) for m in models if (m.scores["probe"] == probe).any()]
+    if not tables:
         return
     rows = pd.concat(tables, ignore_index=True)
     rows["p_holm"] = holm(rows["p"])
     alt = "Each model’s correlation with people, beside the paper’s and the human ceiling"
     figure = correlation_figure(rows.assign(paper=rows["paper_spearman"]), ceiling)
-    made_by = [line for probed in compared for line in _commands(dataset, probed, chosen)]
+    made_by = [line for model in models for line in model.commands]
     made_by.append("# Holm's correction here covers all these models; a command's covers its own.")
-    about = f"{dataset.name}, {labels.PROBES[chosen.probe].lower()} probe, n = {rows['n'].max():,}"
+    about = f"{dataset.name}, {labels.PROBES[probe].lower()} probe, n = {rows['n'].max():,}"
     chart(figure, rows, name="correlations", alt=alt, about=about, commands=made_by)
 
     st.header("Phrase by phrase")
-    _scatter(dataset, scores, chosen)
+    _scatter(dataset, own, chosen)
     st.header("The paper’s tests")
     factors, source = comparison.human_correlations(dataset)
-    people: dict[str, Any] = {}
-    for name, found in factors.items():
-        ends = (f"{name}_spearman{end}" for end in ("", "_ci_low", "_ci_high"))
-        people |= zip(ends, found, strict=False)
-    people_tables.tests_table(rows, people, about)
+    people_tables.tests_table(rows, factors, about)
     published = f"Subphrase judgements from CHIP: {rows['subphrase_n_published'].max():,}"
     st.caption(f"{published}. Frequencies: {source}.")
 
 
-@st.cache_data(show_spinner="Measuring agreement…", max_entries=16)
-def _agreement(ratings: pd.DataFrame) -> tuple[tuple[float, float, float], ...]:
-    return agreement.alpha_with_interval(ratings), agreement.ceiling(ratings)
-
-
-def _rows(
-    dataset: Dataset, probed: ProbeResult, scores: pd.DataFrame, chosen: Scores
-) -> pd.DataFrame | None:
-    """A row for each representation, under the chosen probe."""
-    layer = chosen.view.layer if probed == chosen.probed else probed.layers[-1]
-    scores = scores[scores["layer"] == layer]
-    if not (scores["probe"] == chosen.probe).any():
-        return None
-    rows = comparison.compare(dataset, scores, [chosen.probe])
+def _rows(dataset: Dataset, model: _Model, probe: str) -> pd.DataFrame:
+    """A row for each representation, with the paper's values beside ours."""
+    rows = comparison.compare(dataset, model.scores, [probe])
     names = rows["representation"].map(labels.REPRESENTATIONS)
-    rows.insert(0, "name", f"{probed.entry.label} · " + names)
-    name = comparable_name(probed.manifest, layer) if dataset.published else ""
+    rows.insert(0, "name", f"{model.result.entry.label} · " + names)
+    name = comparable_name(model.result.manifest, model.layer) if dataset.published else ""
     for column, (_, measure) in people_tables.TESTS.items():
-        cells = [
-            paper_values(name, r, measure).reindex([chosen.probe]) for r in rows["representation"]
-        ]
+        cells = [paper_values(name, r, measure).reindex([probe]) for r in rows["representation"]]
         rows[f"paper_{column}"] = [cell["value"].iloc[0] for cell in cells]
         rows[f"note_{column}"] = [cell["note"].fillna("").iloc[0] for cell in cells]
     return rows
 
 
-def _commands(dataset: Dataset, probed: ProbeResult, chosen: Scores) -> list[str]:
-    layer = chosen.view.layer if probed == chosen.probed else probed.layers[-1]
-    layers = None if layer == probed.manifest.model.n_layers else layer
-    options = {"fitted": folder_of(probed.entry), "probes": chosen.probe, "layers": layers}
-    steps, study = making(probed.entry), None if dataset.published else dataset.name
-    if dataset.name == tryouts.NAME:
-        steps.append(command("ratings", "export", try_it=True) + " > tried.csv")
-        steps.append(command("ratings", "import", "tried.csv", study=study))
-    elif dataset.name == rated.starter().name:
-        steps.append(command("study", "create", study, phrases="starter"))
-    return [*steps, command("chip", **options, study=study)]
-
-
-def _scatter(dataset: Dataset, scores: dict[str, pd.DataFrame], chosen: Scores) -> None:
-    own = scores[chosen.probed.entry.label]
-    own = own[
-        (own[["representation", "layer", "probe"]] == [*chosen.view, chosen.probe]).all(axis=1)
-    ]
-    score, title = own.set_index("item")["cosine"], "The model’s score (cosine)"
-    made_by, about = _commands(dataset, chosen.probed, chosen), f"{dataset.name}; {chosen}"
-    search = rated.better_score()
-    searched = pairs_sha256(pairs_of(dataset.phrases)) == search.input_sha256
-    if searched and st.toggle(
+def _scatter(dataset: Dataset, model: _Model, chosen: Scores) -> None:
+    own = model.scores[model.scores["representation"] == chosen.view.representation]
+    score = own[own["probe"] == chosen.probe].set_index("item")["cosine"]
+    title, about = "The model’s score (cosine)", f"{dataset.name}; {chosen}"
+    made_by, search = model.commands, ratings.better_score()
+    if ratings.has_better_score(dataset) and st.toggle(
         "The better score, on its held-out half", key="better", bind="query-params"
     ):
         score = pd.Series(search.outcome.scores)[list(search.outcome.is_held_out)]
@@ -251,14 +201,8 @@ def _scatter(dataset: Dataset, scores: dict[str, pd.DataFrame], chosen: Scores) 
     left, right = st.columns([3, 2], gap="large") if len(human) else (st.container(),) * 2
     with left:
         alt = "The model’s score for each phrase, against people’s rating"
-        chart(
-            scatter_figure(items, title),
-            items,
-            name="phrases",
-            alt=alt,
-            about=about,
-            commands=made_by,
-        )
+        figure = scatter_figure(items, title)
+        chart(figure, items, name="phrases", alt=alt, about=about, commands=made_by)
     if len(human):
         with right:
             people_tables.disagreements(items, dataset.scale)

@@ -1,7 +1,6 @@
 """Phrase types: which kinds of phrase a model does not build from their parts."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import streamlit as st
@@ -11,7 +10,7 @@ from cap_core.analysis.phrase_types import relative_to_all
 from cap_core.base.settings import PROGRAM
 
 from .. import labels
-from ..data.probes import Scores
+from ..data.probes import Scores, available_results
 from ..figures import phrase_types as figures
 from ..parts.chart import chart
 from ..parts.choice import one_listed, one_of, some_listed, whole_number
@@ -20,15 +19,10 @@ from ..parts.glosses import ENTITIES, gloss, is_rest
 from ..parts.markup import Html, notice, tag, warn_of
 from ..parts.paging import first_page
 from ..parts.phrase_list import phrase_list
-from ..parts.sources import available_results, choose_scores
+from ..parts.sources import choose_scores
 
-_VIEWS = {
-    "rule": "Rules",
-    "parent": "Labels",
-    "entity": "Entities",
-    "length": "Length",
-}
-_ORDERS = {"Highest error": ("mean", False), "Lowest": ("mean", True), "Commonest": ("n", False)}
+_VIEWS = {"rule": "Rules", "parent": "Labels", "entity": "Entities", "length": "Length"}
+_ORDERS = {"highest": "Highest error", "lowest": "Lowest", "commonest": "Commonest"}
 _IS_ENTITY = {True: "All named entities", False: "Not a named entity"}
 _SHOWN = 20
 _MAX_COMPARED = 4
@@ -46,10 +40,9 @@ _METHOD = """
 """
 
 
-@dataclass(frozen=True)
-class _Groups:
+class _Groups(NamedTuple):
     table: pd.DataFrame
-    """Indexed by the name shown, with the ``column`` and ``value`` that pick out the phrases."""
+    """Indexed by id, with a ``name``, and the ``column`` and ``value`` that select its phrases."""
     ranked: pd.DataFrame
     """The rows that are drawn."""
     filters: str = ""
@@ -63,13 +56,13 @@ def show() -> None:
     )
     results = available_results()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        scores = choose_scores(results, _changed)
+        scores = choose_scores(results, on_change=_changed)
         view = one_of("Group by", _VIEWS, "view", on_change=_forget_choice, size="large")
     st.session_state["counted_for"] = st.session_state.get("model")
-    warn_of([scores.probed.entry])
+    warn_of([scores.result.entry])
     if scores.is_flat():
         notice("Every phrase has the same vector at this layer, so there is nothing to rank.")
-    elif view == "entity" and scores.probed.manifest.entity_tagger is None:
+    elif view == "entity" and scores.result.manifest.entity_tagger is None:
         notice(f"This result has no named entities. Run “{PROGRAM} data”, and probe again.")
     else:
         _explore(scores, view)
@@ -86,60 +79,50 @@ def _explore(scores: Scores, view: str) -> None:
         return
     scored, about = scores.table(), f"{scores}; {figures.AXES[measure]}"
     with right:
-        chosen = _choose(groups)
-        st.html(
-            tag("div", (_describe(groups.table, n, scored[measure]) for n in chosen), cls="types")
-        )
-    members = {
-        name: scored[scored[column] == value]
-        for name, column, value in groups.table.loc[chosen, ["column", "value"]].itertuples()
-    }
+        chosen = groups.table.loc[_choose(groups.table["name"].to_dict())]
+        described = (_describe(row, scored[measure]) for _, row in chosen.iterrows())
+        st.html(tag("div", described, cls="types"))
+    members = {row.name: scored[scored[row.column] == row.value] for row in chosen.itertuples()}
+    marked, first = list(chosen.index), chosen["name"].iloc[0]
+    listed = groups.table.drop(columns=["column", "value"]).rename(columns={"name": "type"})
     with left:
         chart(
-            figures.length_figure(groups.ranked, chosen)
+            figures.length_figure(groups.ranked, marked)
             if view == "length"
-            else figures.ranking_figure(groups.ranked, measure, scored[measure].mean(), chosen),
-            groups.table.drop(columns=["column", "value"]).rename_axis("type").reset_index(),
+            else figures.ranking_figure(groups.ranked, measure, scored[measure].mean(), marked),
+            listed.reset_index(drop=True),
             name="types",
             alt="Mean reconstruction error by kind of phrase, with 95% intervals",
             about=about + groups.filters,
-            commands=reporting([scores.probed.entry], groups.ranked["column"].iloc[-1]),
+            commands=reporting([scores.result.entry], groups.ranked["column"].iloc[-1]),
             on_click=_pick,
         )
     histograms = figures.distribution_table(
         scored[measure], {name: rows[measure] for name, rows in members.items()}
     )
     with right:
-        alt = "The distribution of errors for the chosen kinds, and for all phrases"
-        figure = figures.distribution_figure(histograms, measure)
         chart(
-            figure,
+            figures.distribution_figure(histograms, measure),
             histograms,
             name="distribution",
-            alt=alt,
+            alt="The distribution of errors for the chosen kinds, and for all phrases",
             about=about,
-            commands=reporting([scores.probed.entry], "phrase"),
+            commands=reporting([scores.result.entry], "phrase"),
         )
-    st.html(tag("h2", chosen[0], cls="section"))
-    phrase_list(scores.probed, members[chosen[0]].assign(view=f"{scores}; {chosen[0]}"), measure)
+    st.html(tag("h2", first, cls="section"))
+    phrase_list(scores.result, members[first].assign(view=f"{scores}; {first}"), measure)
 
 
 def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
     bound: dict[str, Any] = {"bind": "query-params", "on_change": _forget_choice}
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        order = one_listed(
-            "Order",
-            _ORDERS,
-            "order",
-            label_visibility="collapsed",
-            width=160,
-            on_change=_forget_choice,
-        )
+        plain: dict[str, Any] = {"label_visibility": "collapsed", "on_change": _forget_choice}
+        order = one_listed("Order", _ORDERS, "order", None, _ORDERS.__getitem__, width=160, **plain)
         adjust = st.toggle(
             "Adjust for length", key="adjust", bind="query-params", on_change=first_page
         )
         with st.popover("Options", icon=":material/tune:", type="tertiary"):
-            n = scores.probed.manifest.counts.scored
+            n = scores.result.manifest.counts.scored
             usual = min(max(n // 400, min(n // 100, 10), 1), 200)
             usual = min(usual, 30) if view == "entity" else usual
             minimum = whole_number(
@@ -151,8 +134,8 @@ def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
     measure = "adjusted" if adjust else "error"
     table = _named(scores, view, measure)
     if not rests:
-        table = table[[not is_rest(name) for name in table.index]]
-    column, ascending = _ORDERS[order]
+        table = table[[not is_rest(kind) for kind in table.index]]
+    column, ascending = "n" if order == "commonest" else "mean", order == "lowest"
     table = table[table["n"] >= minimum].sort_values(column, ascending=ascending, kind="stable")
     st.caption(
         f"{min(len(table), _SHOWN)} of the {len(table):,} types that have {minimum:,} or more "
@@ -166,7 +149,7 @@ def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
 
 
 def _lengths(scores: Scores) -> _Groups:
-    manifest = scores.probed.manifest
+    manifest = scores.result.manifest
     printed = paper_values(
         comparable_name(manifest, scores.view.layer), scores.view.representation, "length_spearman"
     )
@@ -184,45 +167,40 @@ def _lengths(scores: Scores) -> _Groups:
 def _named(scores: Scores, grouping: str, measure: str) -> pd.DataFrame:
     means = scores.means(grouping, measure)
     values = list(means.index)
-    names: dict[Any, str] = {
+    named: dict[str, dict[Any, str]] = {
         "is_entity": _IS_ENTITY,
         "entity": ENTITIES,
         "length": {value: f"{value} words" for value in values},
-    }.get(grouping, {})  # type: ignore[assignment]
+    }
+    names = named.get(grouping, {})
     table = means.assign(
         gloss="" if names else list(map(gloss, values)), column=grouping, value=values
     )
-    return table.astype({"value": object}).set_axis([names.get(v, v) for v in values])
+    table.insert(0, "name", [names.get(value, value) for value in values])
+    ids = [("any" if v else "none") if grouping == "is_entity" else str(v) for v in values]
+    return table.astype({"value": object}).set_axis(ids)
 
 
-def _choose(groups: _Groups) -> list[str]:
+def _choose(names: dict[str, str]) -> list[str]:
     """The type whose phrases are listed, then those that it is compared with."""
-    names = list(groups.table.index)
-    first = one_listed("Type", names, "type", on_change=first_page)
-    others = some_listed(
-        "Compare with",
-        names,
-        "versus",
-        [],
-        placeholder="Other types",
-        max_selections=_MAX_COMPARED - 1,
-    )
+    first = one_listed("Type", names, "type", None, names.__getitem__, on_change=first_page)
+    more: dict[str, Any] = {"placeholder": "Other types", "max_selections": _MAX_COMPARED - 1}
+    others = some_listed("Compare with", names, "versus", [], names.__getitem__, **more)
     return list(dict.fromkeys([first, *others]))
 
 
-def _describe(table: pd.DataFrame, name: str, everything: pd.Series) -> Html:
-    row = table.loc[name]
+def _describe(row: pd.Series, everything: pd.Series) -> Html:
     value = labels.estimate(row["mean"], row["ci_low"], row["ci_high"])
     amount = f"{value} times the usual error for its length"
     if everything.name == "error":
         times = labels.estimate(*relative_to_all(row, everything))
         amount = f"Mean error {value}, or {times} times that of all phrases"
-    heading = tag("div", tag("b", name), f"  {row['gloss']}")
+    heading = tag("div", tag("b", row["name"]), f"  {row['gloss']}")
     return tag("div", heading, tag("small", f"{amount}, n = {row['n']:,}"))
 
 
-def _pick(name: str) -> None:
-    st.session_state["type"] = name
+def _pick(kind: str) -> None:
+    st.session_state["type"] = kind
     first_page()
 
 

@@ -1,6 +1,6 @@
 """Probes: how well each way of combining two children predicts their phrase."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -15,14 +15,13 @@ from cap_core.replication.claims import Figure
 from cap_core.spec.probe import REPRESENTATIONS
 
 from .. import labels
-from ..data.probes import ProbeResult
+from ..data.probes import ProbeResult, available_results
 from ..figures import probes as figures
 from ..parts.chart import chart, grid
-from ..parts.choice import one_of, one_view, some_listed
+from ..parts.choice import one_of, one_tab, some_listed
 from ..parts.commands import reporting
 from ..parts.downloads import table_downloads
 from ..parts.markup import notice, table, tag, warn_of
-from ..parts.sources import available_results
 
 _MEASURES = {"error_ratio": "Error ratio", "cosine": "Cosine"}
 _METHOD = """
@@ -42,7 +41,7 @@ _METHOD = """
 
 
 class _Panel(NamedTuple):
-    probed: ProbeResult
+    result: ProbeResult
     model: str
     representation: str
     rows: pd.DataFrame
@@ -51,38 +50,43 @@ class _Panel(NamedTuple):
     def title(self) -> str:
         return f"{self.model} · {self.representation}"
 
+    def fits(self) -> pd.DataFrame:
+        return self.result.fits().merge(self.rows[["representation", "layer"]].head(1))
+
 
 def show() -> None:
     st.title("Composition probes")
     st.write("How well can a phrase’s vector be predicted from the vectors of its two halves?")
     results = available_results()
-    views = {
-        "Compare": _compare,
-        "Learning curves": _learning,
-        "Layers": _layers,
-        "Weights": _weights,
+    views: dict[str, tuple[str, Callable[..., None]]] = {
+        "compare": ("Compare", _compare),
+        "learning": ("Learning curves", _learning),
+        "layers": ("Layers", _layers),
+        "weights": ("Weights", _weights),
     }
-    view, draw = one_view(views)
-    layered = view == "Layers"
-    offered = {p.entry.label: p for p in results if len(p.layers) > 1 or not layered}
-    usual = [n for n, p in offered.items() if p.entry.shipped and (layered or len(p.layers) == 1)]
+    view, draw = one_tab(views)
+    layered = view == "layers"
+    names = {key: r.entry.label for key, r in results.items() if len(r.layers) > 1 or not layered}
+    usual = [k for k in names if (results[k].entry.shipped if layered else results[k].is_standard)]
     left, right = st.columns([4, 1])
-    key = "layered" if layered else "models"
     with left:
-        names = some_listed("Models", list(offered), key, usual)
-    measure = "cosine"
-    if view in ("Compare", "Layers"):
+        ids = some_listed(
+            "Models", names, "layered" if layered else "models", usual, names.__getitem__
+        )
+    if view in ("compare", "layers"):
         with right:
-            measure = one_of("Score", _MEASURES, "measure", size="large")
-    chosen = [offered[name] for name in names]
-    warn_of(probed.entry for probed in chosen)
+            draw = partial(draw, measure=one_of("Score", _MEASURES, "measure", size="large"))
+    chosen = [results[key] for key in ids]
+    warn_of(result.entry for result in chosen)
     if chosen:
-        draw(chosen, measure)
+        draw(chosen)
     else:
         notice(f"Pick a model. “{PROGRAM} probe” adds your own to the list.")
     with st.expander("Method and data"):
         st.markdown(_METHOD)
-        _provenance(chosen)
+        counts = ((result.entry.label, result.manifest.counts) for result in chosen)
+        rows = ([name, f"{n.scored:,}", f"{n.left_out:,}"] for name, n in counts)
+        st.html(table(["Result", "Phrases", "Left out (too long)"], rows, "lined"))
 
 
 def _compare(results: Sequence[ProbeResult], measure: str) -> None:
@@ -91,32 +95,30 @@ def _compare(results: Sequence[ProbeResult], measure: str) -> None:
         if measure == "error_ratio"
         else "Mind each panel’s scale: some models put all their vectors in one narrow cone."
     )
-    panels = list(_panels(results, ProbeResult.summary, paper=measure))
+    panels = _panels(results, paper=measure)
     _draw(panels, len(results), partial(figures.comparison_figure, measure=measure))
     _numbers(panels, measure)
-    if measure == "cosine" and (leads := list(_leads(panels))):
+    leads = [
+        (panel.title, str(Figure.of("", affine_lead(panel.fits()), "number")))
+        for panel in panels
+        if measure == "cosine" and len(panel.rows) > 1 and (panel.rows["probe"] == "aff").any()
+    ]
+    if leads:
         st.header("The affine probe’s lead over the next best")
         st.html(table(["Vectors", "Lead in cosine (95% interval)"], leads, "lined"))
 
 
-def _leads(panels: Sequence[_Panel]) -> Iterator[tuple[str, str]]:
-    view = ["representation", "layer"]
-    for panel in panels:
-        if len(panel.rows) > 1 and (panel.rows["probe"] == "aff").any():
-            fits = panel.probed.fits().merge(panel.rows[view].head(1))
-            yield panel.title, str(Figure.of("", affine_lead(fits), "number"))
-
-
-def _learning(results: Sequence[ProbeResult], measure: str) -> None:
+def _learning(results: Sequence[ProbeResult]) -> None:
     st.caption("How many phrases each learned probe needs, beside the best probe that learns none.")
-    results = [probed for probed in results if probed.manifest.settings.curves]
+    results = [result for result in results if result.manifest.settings.curves]
     if not results:
         notice("These results were made without learning curves. Pick another.")
         return
-    panels = list(_panels(results, ProbeResult.curves))
-    _draw(panels, len(results), figures.learning_figure, "train_share")
+    _draw(
+        _panels(results, ProbeResult.curves), len(results), figures.learning_figure, "train_share"
+    )
     st.header("Area under the curve")
-    _numbers(list(_panels(results, ProbeResult.summary, paper="auc")), "auc")
+    _numbers(_panels(results, paper="auc"), "auc")
 
 
 def _layers(results: Sequence[ProbeResult], measure: str) -> None:
@@ -124,15 +126,13 @@ def _layers(results: Sequence[ProbeResult], measure: str) -> None:
         "The paper looks at the last layer alone. An encoder’s first token is the same for every "
         "phrase at layer 0, so its error ratio is undefined there."
     )
-    panels = list(_panels(results, ProbeResult.summary, every_layer=True))
+    panels = _panels(results, every_layer=True)
     _draw(panels, len(results), partial(figures.layers_figure, measure=measure))
 
 
-def _weights(results: Sequence[ProbeResult], measure: str) -> None:
+def _weights(results: Sequence[ProbeResult]) -> None:
     st.caption("The weights α₁ and α₂ that the probes learn, scaled so that their sizes sum to 1.")
-    rows = pd.concat(
-        panel.rows.assign(name=panel.title) for panel in _panels(results, ProbeResult.summary)
-    )
+    rows = pd.concat(panel.rows.assign(name=panel.title) for panel in _panels(results))
     learned = [probe for probe in ("aff", "lin") if (rows["probe"] == probe).any()]
     if not learned:
         notice("These results have no linear or affine probe. Pick another.")
@@ -146,7 +146,7 @@ def _weights(results: Sequence[ProbeResult], measure: str) -> None:
         name="weights",
         alt=alt,
         about=f"{labels.PROBES[probe]} probe",
-        commands=reporting(probed.entry for probed in results),
+        commands=reporting(result.entry for result in results),
     )
     sizes = " or ".join(f"{n:,}" for n in sorted(set(rows["n_phrases"])))
     st.caption(
@@ -157,28 +157,30 @@ def _weights(results: Sequence[ProbeResult], measure: str) -> None:
 
 def _panels(
     results: Sequence[ProbeResult],
-    source: Callable[[ProbeResult], pd.DataFrame],
+    source: Callable[[ProbeResult], pd.DataFrame] = ProbeResult.summary,
     *,
     paper: str | None = None,
     every_layer: bool = False,
-) -> Iterator[_Panel]:
+) -> list[_Panel]:
     """One for each representation and result, with the paper's values for a measure beside ours."""
+    panels = []
     for representation in reversed(REPRESENTATIONS):
-        for probed in results:
-            rows, model = source(probed), probed.manifest.model
+        for result in results:
+            rows, model = source(result), result.manifest.model
             rows = rows[rows["representation"] == representation].assign(model=model.name)
-            rows["result"] = probed.entry.label
-            label, layer = probed.entry.label, probed.layers[-1]
+            rows["result"] = result.entry.label
+            label, layer = result.entry.label, result.layers[-1]
             if not every_layer:
                 rows = rows[rows["layer"] == layer]
                 label += f" · layer {layer}" if layer != model.n_layers else ""
             if paper:
-                name = comparable_name(probed.manifest, layer)
+                name = comparable_name(result.manifest, layer)
                 printed = paper_values(name, representation, paper)
                 rows["paper"] = rows["probe"].map(printed["value"])
                 rows["paper_note"] = [printed["note"].get(probe, "") for probe in rows["probe"]]
             if len(rows):
-                yield _Panel(probed, label, labels.REPRESENTATIONS[representation], rows)
+                panels.append(_Panel(result, label, labels.REPRESENTATIONS[representation], rows))
+    return panels
 
 
 def _draw(
@@ -193,7 +195,7 @@ def _draw(
                 name=f"probes-{number}",
                 alt=f"Probes of {panel.title}",
                 about="",
-                commands=reporting([panel.probed.entry], by),
+                commands=reporting([panel.result.entry], by),
             )
 
 
@@ -217,15 +219,3 @@ def _cell(row: dict[str, float], measure: str) -> str:
     if pd.notna(row["paper"]):
         parts.append(tag("small", f"paper {row['paper']:g}", cls="paper"))
     return tag("span", parts)
-
-
-def _provenance(results: Sequence[ProbeResult]) -> None:
-    rows = [
-        [
-            probed.entry.label,
-            f"{probed.manifest.counts.scored:,}",
-            f"{probed.manifest.counts.left_out:,}",
-        ]
-        for probed in results
-    ]
-    st.html(table(["Result", "Phrases", "Left out (too long)"], rows, "lined"))

@@ -1,24 +1,20 @@
 """Your sentence: score every phrase of a typed sentence or tree."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING
 
-import pandas as pd
 import streamlit as st
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import listening, tell
 from cap_core.composition.probes import Errors
 from cap_core.results.examples import SentenceExample
-from cap_core.results.manifest import ProbeManifest
 from cap_core.text.doubts import warn_of_unknown
 from cap_core.text.tree import Sentence
 from cap_core.text.typed_trees import is_bracketed, read_typed, warn_of_typed
 
 from .. import labels
-from ..data import sweeps
-from ..data.probes import ProbeResult, Scores, sentence_examples
+from ..data.probes import ProbeResult, Scores, available_results, sentence_examples
 from ..data.scored_sentence import Node, ScoredSentence, with_scores
 from ..parts.choice import examples_row, one_of
 from ..parts.commands import making
@@ -26,7 +22,7 @@ from ..parts.glosses import gloss
 from ..parts.markup import notice, table, tag, warn_of
 from ..parts.phrase_list import children
 from ..parts.scored_tree import scored_trees
-from ..parts.sources import available_results, choose_scores
+from ..parts.sources import choose_scores
 from ..parts.waiting import in_turn, watch, watch_parser
 from ..runtime import loaders
 from ..runtime.access import is_owner, listed_models
@@ -34,6 +30,7 @@ from ..runtime.access import is_owner, listed_models
 if TYPE_CHECKING:
     from cap_core.models.encoder import Encoder
 
+_COLOURS = {"score": "Score", "percentile": "Percentile"}
 _METHOD = """
 The sentence is parsed and made binary. Each phrase and its two children are embedded alone, in
 lower case, and the probe of the first fold predicts the phrase’s vector from the children’s. The
@@ -50,23 +47,23 @@ The parser makes mistakes. To overrule it, type a Penn-style tree, with a tag on
 def show() -> None:
     st.title("Your sentence")
     st.write("Which of its phrases does the model build from their parts, and which not?")
-    results = [probed for probed in available_results() if _may_run(probed)]
+    results = {key: result for key, result in available_results().items() if _may_run(result)}
     text = _form(sentence_examples())
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         scores = choose_scores(results)
-        by_score = one_of("Colour by", {True: "Score", False: "Percentile"}, "colour", size="large")
+        by_score = one_of("Colour by", _COLOURS, "colour", size="large") == "score"
     body, status = st.container(), st.container()
-    model = scores.probed.manifest.model
+    model = scores.result.manifest.model
     job = loaders.encoder(model.name, model.revision)
     with body:
         try:
-            warn_of([scores.probed.entry])
+            warn_of([scores.result.entry])
             if scores.is_flat():
                 notice(
                     "Every phrase has the same vector at this layer, so every score is 1 and none "
                     "is more compositional. Choose a later layer, or the token average."
                 )
-            elif found := _score(text, scores.probed, job.result):
+            elif found := _score(text, scores.result, job.result):
                 _show(list(with_scores(*found, scores, by_score)), scores)
         except CapError as error:
             notice(str(error), "error")
@@ -79,8 +76,8 @@ def show() -> None:
             watch_parser(loaders.PARSER)
 
 
-def _may_run(probed: ProbeResult) -> bool:
-    return probed.entry.shipped or is_owner() or probed.manifest.model.name in listed_models()
+def _may_run(result: ProbeResult) -> bool:
+    return result.entry.shipped or is_owner() or result.manifest.model.name in listed_models()
 
 
 def _form(examples: Sequence[SentenceExample]) -> str:
@@ -92,37 +89,36 @@ def _form(examples: Sequence[SentenceExample]) -> str:
 
 
 def _score(
-    text: str, probed: ProbeResult, encoder: "Encoder | None"
+    text: str, result: ProbeResult, encoder: "Encoder | None"
 ) -> tuple[tuple[Sentence, ...], Errors] | None:
     """From a stored example, else the model. None while it loads, or if it cannot read the text."""
-    name = probed.entry.folder.path.name
-    for example in sentence_examples() if probed.entry.shipped else ():
+    name = result.entry.folder.path.name
+    for example in sentence_examples() if result.entry.shipped else ():
         if example.settings.text == text and name in example.errors:
             return example.sentences, example.errors[name]
     sentences = read_typed(text, loaders.PARSER.result)
     if sentences is None or encoder is None:
         return None
     with listening(tell) as doubts:
-        warn_of_typed(text, sentences, english_probes=probed.manifest.settings.treebank is None)
+        warn_of_typed(text, sentences, english_probes=result.manifest.settings.treebank is None)
         words = " ".join(sentence.text for sentence in sentences).lower()
         warn_of_unknown([words], encoder.unknown_in, encoder.info.name)
     if doubts:
         return None
-    work = partial(_errors, encoder, probed.manifest, probed.fits(), sentences)
-    errors = in_turn((sweeps.version(probed.entry), text), work, "Embedding every phrase…")
+
+    def work() -> Errors:
+        from cap_core.jobs.scores import score_sentences
+
+        return score_sentences(encoder, result.manifest, fits, sentences)
+
+    fits = result.fits()
+    key = result.entry.folder.path, result.manifest.created, text
+    errors = in_turn(key, work, "Embedding every phrase…")
     return None if errors is None else (sentences, errors)
 
 
-def _errors(
-    encoder: "Encoder", manifest: ProbeManifest, fits: pd.DataFrame, sentences: Sequence[Sentence]
-) -> Errors:
-    from cap_core.jobs.scores import score_sentences
-
-    return score_sentences(encoder, manifest, fits, sentences)
-
-
 def _show(sentences: Sequence[ScoredSentence], scores: Scores) -> None:
-    made_by = ["# Fits the probes that score this sentence", *making(scores.probed.entry)]
+    made_by = ["# Fits the probes that score this sentence", *making(scores.result.entry)]
     scored_trees(sentences, str(scores), made_by)
     nodes = sorted((n for s in sentences for n in s.nodes), key=lambda node: node.percentile)
     head = ["Phrase, least compositional of its kind first", "Score", "Percentile", "Rule", "Among"]

@@ -1,5 +1,6 @@
 """Studies: set one up, watch it fill, and take its ratings away."""
 
+from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -9,30 +10,26 @@ from cap_core.base.errors import CapError
 from cap_core.base.notices import listening
 from cap_core.ratings.agreement import NO_INTERVAL, alpha_with_interval
 from cap_core.study.decisions import own_link
-from cap_core.study.records import Records, read_records
+from cap_core.study.records import Records
 from cap_core.study.storage.database import open_database
-from cap_core.study.studies import (
-    CLOSED,
-    IMPORTED,
-    OPEN,
-    Study,
-    change_study,
-    get_study,
-    list_studies,
-)
+from cap_core.study.studies import CLOSED, IMPORTED, OPEN, Study, change_study
 
 from .. import labels
+from ..data import studies as stored
 from ..figures.people import coverage_figure
 from ..parts import study_forms, study_raters
 from ..parts.admin import attempt, sign_in
 from ..parts.chart import chart
-from ..parts.choice import one_listed, one_view
+from ..parts.choice import one_listed, one_tab
 from ..parts.commands import command
 from ..parts.downloads import csv_button
 from ..parts.markup import figures, notice, show_notice, tag
 
 _REFRESH_SECONDS = 15
-_FORMS = {"New study": study_forms.create_form, "Import ratings": study_forms.import_form}
+_FORMS = {
+    "new": ("New study", study_forms.create_form),
+    "import": ("Import ratings", study_forms.import_form),
+}
 
 
 def show() -> None:
@@ -40,10 +37,11 @@ def show() -> None:
     st.write("Run a rating study of your own, from its link for raters to its exported ratings.")
     if not sign_in():
         return
-    studies = {study.name: study for study in list_studies(open_database())}
+    studies = stored.studies()
     if name := st.session_state.pop("show_study", None):
-        st.session_state.update(job="My studies", name=name)
-    _, form = one_view(({"My studies": None} if studies else {}) | _FORMS, "job", size="large")
+        st.session_state.update(job="mine", name=name)
+    mine = {"mine": ("My studies", None)} if studies else {}
+    _, form = one_tab(mine | _FORMS, "job", size="large")
     with st.container():
         if message := st.session_state.pop("done", None):
             notice(message)
@@ -78,21 +76,20 @@ def _actions(study: Study) -> None:
         attempt(partial(set_status, OPEN))
 
     def export(anonymous: bool) -> pd.DataFrame:
-        return read_records(open_database(), study).export(anonymous)
+        return stored.records(study.name).export(anonymous)
 
     csv_button(partial(export, False), study.file_name("ratings"), "Export ratings")
     csv_button(partial(export, True), study.file_name("ratings-anonymous"), "Export without IDs")
     if st.button("Compare with models"):  # a link would start a new session, and sign the admin out
-        st.switch_page(
-            st.session_state["pages"]["people"], query_params={"data": f"Study: {study.name}"}
-        )
+        people = st.session_state["pages"]["people"]
+        st.switch_page(people, query_params={"data": stored.set_id(study.name)})
 
 
 def _live(name: str) -> None:
     """All that changes as raters answer, from one reading. It reruns without the page's shell."""
     try:
         with listening(show_notice):
-            records = read_records(open_database(), get_study(open_database(), name))
+            records = stored.records(name)
             _progress(records)
             _details(records)
     except CapError as error:
@@ -126,12 +123,17 @@ def _progress(records: Records) -> None:
 
 
 def _details(records: Records) -> None:
-    study = records.study
-    parts = {"Raters": study_raters.raters, "Coverage": _coverage, "Pilot": study_raters.pilot}
-    if study.status != IMPORTED:
-        parts = {"Link": _link, **parts, "Settings": lambda records: study_forms.edit_form(study)}
-    _, part = one_view(parts, "part")
-    part(records)
+    parts: dict[str, tuple[str, Callable[[Records], None]]] = {
+        "link": ("Link", _link),
+        "raters": ("Raters", study_raters.raters),
+        "coverage": ("Coverage", _coverage),
+        "pilot": ("Pilot", study_raters.pilot),
+        "settings": ("Settings", lambda records: study_forms.edit_form(records.study)),
+    }
+    if records.study.status == IMPORTED:
+        del parts["link"], parts["settings"]
+    _, draw = one_tab(parts, "part")
+    draw(records)
 
 
 def _link(records: Records) -> None:

@@ -16,11 +16,13 @@ from cap_core.study.steps import Response
 from cap_core.study.storage.database import open_database
 
 from .. import labels
+from ..data.catalog import result_id
 from ..data.probes import probe_results
+from ..data.ratings import model_scores
 from ..parts.choice import one_listed
 from ..parts.markup import Html, notice, table, tag
 from ..parts.rating_form import rating_form
-from ..parts.sources import model_scores, public_sets
+from ..parts.sources import choose_result, public_sets
 
 _COOKIE = "cap_visitor"
 _YEAR = 365 * 24 * 3600
@@ -31,13 +33,11 @@ def show() -> None:
     st.title("Try it")
     st.write("Rate a phrase, then see how a model and other people rated it.")
     sets = public_sets()
-    models = {
-        p.entry.label: p for p in probe_results()[0] if p.entry.shipped and len(p.layers) == 1
-    }
+    results = {result_id(r.entry): r for r in probe_results()[0] if r.is_standard}
     with st.container(horizontal=True, gap="medium"):
-        dataset = sets[one_listed("Phrases", sets, "phrases", width=220)]
-        model = one_listed("Model", models, "model", width=220)
-    scores = model_scores(dataset, models[model])
+        chosen = one_listed("Phrases", sets, "phrases", None, lambda key: sets[key].name, width=220)
+        dataset, result = sets[chosen], choose_result(results, width=220)
+    scores = model_scores(dataset, result)
     cosine = scores.query("representation == 'avg' and probe == 'aff'").set_index("item")["cosine"]
     items = _items(dataset, cosine)
 
@@ -63,7 +63,7 @@ def show() -> None:
         if given.empty:
             notice("The other ratings appear here once you have given yours.")
         else:
-            st.html(_reveal(dataset, given.iloc[-1], model))
+            st.html(_reveal(dataset, given.iloc[-1], result.entry.label))
             st.html(_so_far(given, dataset.published))
     if len(given) > 1:
         head = ["Earlier phrases", "You", "CHIP’s raters (1 to 3)", "Model’s percentile"]

@@ -61,11 +61,13 @@ def test_files_name_their_result(saved):
 def test_the_minimum_count_follows_the_models_sample():
     page = pages.run_page("types")
     large = page.number_input("min_rule").value
-    page.selectbox("model").select("gpt2 · 13 layers · sample of 2,000").run()
+    page.selectbox("model").select("gpt2-layers").run()
     assert page.number_input("min_rule").value < large / 10
     page.number_input("min_rule").set_value(9).run()
     assert page.selectbox("probe").select("add").run().number_input("min_rule").value == 9
-    assert page.selectbox("model").select("gpt2").run().number_input("min_rule").value == large
+    assert (
+        page.selectbox("model").select("gpt2-probes").run().number_input("min_rule").value == large
+    )
 
 
 def test_a_sentence_is_not_ranked_where_every_score_is_one(monkeypatch):

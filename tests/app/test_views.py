@@ -54,7 +54,7 @@ def test_a_link_to_a_study_asks_for_the_password(stored_home, monkeypatch):
     page = pages.run_page("people", data="Study: simulated")
     assert not page.get("plotly_chart")
     page.text_input[0].set_value("x")
-    assert page.button[0].click().run().selectbox("data").value == "Study: simulated"
+    assert page.button[0].click().run().selectbox("data").value == "study/simulated"
 
 
 def test_models_are_compared_on_the_same_phrases_or_not_at_all(stored_home, monkeypatch, cli):
