@@ -1,7 +1,7 @@
 """Forms that create a study, change one, or import ratings."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -31,6 +31,7 @@ from .sources import public_sets
 from .table_preview import choose_columns
 
 _TYPES = ["csv", "tsv", "txt", "xlsx", "jsonl", "json"]
+_LONGEST_LINE = 1000
 _MEANS = "These ratings are means, or one person’s: import them as a single rater"
 
 
@@ -56,7 +57,7 @@ def create_form() -> None:
         st.session_state["n_created"] += 1
         return f"Created “{study.name}”. Open it when you are ready for raters."
 
-    design = _design_fields(Design(completion_code="-"), "", draft)
+    design = _design_fields(Design(), draft)
     if st.button("Create the study", type="primary"):
         attempt(create)
 
@@ -67,7 +68,7 @@ def edit_form(study: Study) -> None:
         return f"Saved “{study.name}”. Raters who have started keep their phrases."
 
     draft = f"edit-{hash((study.key, study.design))}"  # a saved change starts a new one
-    design = _design_fields(study.design, study.design.completion_code, draft)
+    design = _design_fields(study.design, draft)
     row = st.container(horizontal=True, vertical_alignment="center")
     if row.button("Save", type="primary"):
         attempt(save)
@@ -114,32 +115,28 @@ def _with_layout(upload: TableFile) -> TableFile | None:
     return None
 
 
-def _design_fields(design: Design, code: str, draft: str) -> dict[str, Any]:
-    """Not in an ``st.form``, which would forget a half-written consent on a look at another tab."""
+def _design_fields(design: Design, draft: str) -> dict[str, Any]:
+    """A field for each option but the seed, in a row for each kind.
+
+    Not in an ``st.form``, which would forget a half-written consent on a look at another tab.
+    """
+    rows: dict[str, dict[str, str]] = {"integer": {}, "boolean": {}, "string": {}, "prose": {}}
+    for name, option in Design.model_json_schema()["properties"].items():
+        if name != "seed":
+            kind = "prose" if option.get("maxLength", 0) > _LONGEST_LINE else option["type"]
+            rows[kind][name] = option["description"].removesuffix(".")
     values: dict[str, Any] = {}
-    stored = design.model_dump() | {"completion_code": code}
-
-    def field(widget: Callable[..., Any], name: str, label: str, **more: Any) -> None:
-        key = f"{draft}-{name}"
-        values[name] = widget(label, value=stored[name], key=key, persist_state="session", **more)
-
-    numbers = {
-        "quota": "Ratings per phrase",
-        "items": "Phrases per rater",
-        "checks": "Attention checks",
-        "hold_minutes": "Minutes to wait for a silent rater",
-    }
-    for column, (name, label) in zip(st.columns(4), numbers.items(), strict=True):
-        field(column.number_input, name, label, min_value=0)
-    label = "Give every newcomer a full list, even if some phrases then pass their quota"
-    field(st.checkbox, "full_lists", label)
-    left, right = st.columns([1, 3])
-    field(left.text_input, "completion_code", "Completion code", placeholder="Random")
-    hint = "Optional: copy it from Prolific"
-    field(right.text_input, "completion_url", "Completion link", placeholder=hint)
-    left, right = st.columns(2)
-    field(left.text_area, "consent", "Consent", height=280)
-    field(right.text_area, "instructions", "Instructions", height=280)
+    for kind, row in rows.items():
+        for column, (name, about) in zip(st.columns(len(row)), row.items(), strict=True):
+            title = name.replace("_url", " link").replace("_", " ").capitalize()
+            widget = {
+                "integer": partial(column.number_input, about, min_value=0),
+                "boolean": partial(column.checkbox, about),
+                "string": partial(column.text_input, title, placeholder=about),
+                "prose": partial(column.text_area, title, height=280),
+            }[kind]
+            stored = getattr(design, name)
+            values[name] = widget(value=stored, key=f"{draft}-{name}", persist_state="session")
     return values | {"completion_url": values["completion_url"].strip()}
 
 
