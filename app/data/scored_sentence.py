@@ -15,7 +15,7 @@ from .probes import Scores
 
 
 @dataclass(frozen=True)
-class Node:
+class ScoredPhrase:
     phrase: Phrase
     error: float
     percentile: float
@@ -38,7 +38,7 @@ class Node:
 @dataclass(frozen=True)
 class ScoredSentence:
     sentence: Sentence
-    nodes: tuple[Node, ...]
+    nodes: tuple[ScoredPhrase, ...]
 
     def rows(self) -> list[int]:
         """The row of each node, from 1 at the root. The words lie below the last."""
@@ -59,7 +59,7 @@ def with_scores(
         yield ScoredSentence(sentence, tuple(nodes))
 
 
-def nodes_table(nodes: Sequence[Node]) -> pd.DataFrame:
+def nodes_table(nodes: Sequence[ScoredPhrase]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "left": node.phrase.left,
@@ -74,7 +74,7 @@ def nodes_table(nodes: Sequence[Node]) -> pd.DataFrame:
     )
 
 
-def _node(phrase: Phrase, error: float, scores: Scores, shade_by_score: bool) -> Node:
+def _node(phrase: Phrase, error: float, scores: Scores, shade_by_score: bool) -> ScoredPhrase:
     [length] = length_band(pd.Series([phrase.end - phrase.start]))
     scored = scores.table()
     found = rank_among_peers(scored, error, rule=phrase.rule, parent=phrase.parent, length=length)
@@ -82,4 +82,4 @@ def _node(phrase: Phrase, error: float, scores: Scores, shade_by_score: bool) ->
     peers = " ".join(sharing[column] for column in found.peers) or "of any kind"
     shade = (scored["error"] > error).mean() if shade_by_score else found.percentile
     shade = 0.5 if pd.isna(found.percentile) else shade
-    return Node(phrase, error, found.percentile, found.n_peers, peers, shade)
+    return ScoredPhrase(phrase, error, found.percentile, found.n_peers, peers, shade)

@@ -8,7 +8,7 @@ from cap_core.composition.phrases import words_of
 from cap_core.text.tree import leaves
 
 from .. import labels
-from ..data.scored_sentence import Node, ScoredSentence, nodes_table
+from ..data.scored_sentence import ScoredPhrase, ScoredSentence, nodes_table
 from ..figures.style import shade_colour, translucent
 from ..figures.tree_drawing import trees_svg
 from .downloads import command_button, csv_button, file_button
@@ -50,7 +50,7 @@ def _tree(scored: ScoredSentence) -> Html:
     return scrolling(tag("div", bars, words, cls="scored", role="figure", aria_label="Scored tree"))
 
 
-def _bar(node: Node, row: int) -> Html:
+def _bar(node: ScoredPhrase, row: int) -> Html:
     phrase = node.phrase
     return tag(
         "div",

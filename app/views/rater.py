@@ -33,15 +33,15 @@ def show() -> None:
         notice("This server runs a study. Please use the link that you were given.")
         return
     try:
-        study, name, standing = _look_up(key, name, code)
+        study, name, progress = _look_up(key, name, code)
         if name is None:
             if study.status == DRAFT:
                 steps.check_places(open_database(), study)
             _ask_for_id(study)
-        elif standing is None:
+        elif progress is None:
             _consent(study, name, code)
         else:
-            _rate(study, name, code, standing)
+            _rate(study, name, code, progress)
     except StorageError as error:
         logging.getLogger(__name__).error("%s", error)
         raise CapError(_UNREACHABLE) from None
@@ -56,7 +56,7 @@ def _look_up(
     key: str, name: str | None, code: str
 ) -> tuple[Study, str | None, RaterProgress | None]:
     """If the database fails, what was last read: the item on screen must not vanish."""
-    slot = f"standing {key} {name} {code}"
+    slot = f"progress {key} {name} {code}"
     try:
         database = open_database()
         study = steps.study_by_key(database, key)
@@ -107,29 +107,29 @@ def _consent(study: Study, name: str, code: str) -> None:
         )
 
 
-def _rate(study: Study, name: str, code: str, standing: RaterProgress) -> None:
+def _rate(study: Study, name: str, code: str, progress: RaterProgress) -> None:
     above = st.container()  # the form must keep its place, as it may hold an answer to resend
-    if standing.current is None:
+    if progress.current is None:
         rating_form({}, partial(_answered, study, name))
         _finish(study)
         return
-    with above.expander("Instructions and examples", expanded=standing.practised == 0):
+    with above.expander("Instructions and examples", expanded=progress.practised == 0):
         st.html(
             tag("div", tag("p", study.design.instructions, cls="prose"), map(_example, EXAMPLES))
         )
-    if standing.practised < len(PRACTICE):
-        left, right, rating, reason = PRACTICE[standing.practised]
+    if progress.practised < len(PRACTICE):
+        left, right, rating, reason = PRACTICE[progress.practised]
         item: dict[str, Any] = {
-            "id": f"practice {standing.practised}",
+            "id": f"practice {progress.practised}",
             "phrase": f"{left} {right}",
             "left": left,
             "right": right,
             "feedback": f"We would choose “{labels.RATINGS[rating]}”. {reason}",
-            "step": ["Practice", standing.practised + 1, len(PRACTICE)],
+            "step": ["Practice", progress.practised + 1, len(PRACTICE)],
         }
     else:
-        item = _shown(standing.current, standing.done + 1, standing.total)
-        item["previous"] = _shown(standing.previous, standing.done, standing.total) or None
+        item = _shown(progress.current, progress.done + 1, progress.total)
+        item["previous"] = _shown(progress.previous, progress.done, progress.total) or None
     if code.isalnum():
         item["cookie"] = f"{_COOKIE.format(code)}=1; max-age={_MONTH}; path=/; samesite=lax"
     rating_form(item, partial(_answered, study, name))

@@ -15,7 +15,7 @@ from cap_core.text.typed_trees import is_bracketed, read_typed, warn_of_typed
 
 from .. import labels
 from ..data.probes import ProbeResult, Scores, available_results, sentence_examples
-from ..data.scored_sentence import Node, ScoredSentence, with_scores
+from ..data.scored_sentence import ScoredPhrase, ScoredSentence, with_scores
 from ..parts.choice import examples_row, one_of
 from ..parts.commands import making
 from ..parts.glosses import gloss
@@ -125,7 +125,7 @@ def _show(sentences: Sequence[ScoredSentence], scores: Scores) -> None:
     st.html(table(head, map(_cells, nodes), "items"))
 
 
-def _cells(node: Node) -> list[str]:
+def _cells(node: ScoredPhrase) -> list[str]:
     return [
         children(node.phrase.left, node.phrase.right),
         labels.cosine(1 - node.error),
