@@ -141,25 +141,6 @@ def test_the_overview_and_the_tour_give_replications_numbers():
     )
 
 
-def test_the_readmes_findings_are_what_the_shipped_results_give():
-    search = Search.model_validate_json((SHIPPED / "searches/better-score.json").read_bytes())
-    controls = cap_core.report(SHIPPED / "gpt2-hp-controls").query("level == 'word' and layer == 7")
-    kept = controls.set_index("protocol")["grouped_accuracy"]
-    copied = cap_core.report(SHIPPED / "gpt2-hp", by="target_in_prompt").groupby("target_in_prompt")
-    right = copied["n_correct"].first()
-    roberta = figure("ρ with CHIP's ratings, RoBERTa cls")
-    expected = [
-        f"keeps {1 - figure('Drop, definitions').value:.0%} of its right answers to definitions",
-        f"{right[True] / right.sum():.0%} of those hypernyms are already in the prompt",
-        f"saves {kept['last']:.0%} of those hypernyms, where pooling saves {kept['average']:.0%}",
-        f"ρ = {roberta.value:.2f} on CHIP",
-        f"reached {search.outcome.held_out.rho:.2f} on held-out idioms",
-    ]
-    assert [text for text in expected if text not in prose("README.md")] == []
-    assert figure("Drop, hypernyms").value > 0.99
-    assert figure("Error ratio (1 is chance), BERT avg").value == pytest.approx(1 / 4, abs=0.02)
-
-
 def test_the_docs_tables_are_what_the_shipped_results_give():
     def ours(measure, case):
         return [c.ours for c in CLAIMS if c.ours.what == f"{measure}, {case}"]

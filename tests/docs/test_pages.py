@@ -8,6 +8,7 @@ from manual import BLOCK, PAGES, ROOT
 from docs import reference
 
 COMMANDS = dict(reference.commands())
+SOURCES = ("app", "benchmarks", "cap_core", "precompute")
 GUIDES = "".join(PAGES[name] for name in PAGES if re.match("docs/(start|guides)", name))
 
 
@@ -16,6 +17,11 @@ def links(name):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", PAGES[name])):
         target = ((ROOT / name).parent / file).resolve() if file else ROOT / name
         yield target.relative_to(ROOT).as_posix(), anchor
+
+
+def anchors(name):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", PAGES[name]).lower(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
 def test_the_reference_is_what_the_code_says():
@@ -46,18 +52,26 @@ def test_examples_use_real_commands_and_flags(name):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_links_lead_somewhere(name):
-    for file, anchor in links(name):
-        assert (ROOT / file).exists(), file
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", BLOCK.sub("", PAGES[file]).lower(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], file
-
-
-def test_the_pages_that_the_code_points_to_exist():
-    sources = [f for top in ("app", "cap_core", "precompute") for f in (ROOT / top).rglob("*.py")]
     assert [
-        (source.name, page)
-        for source in (*sources, ROOT / "run.py", ROOT / "compose.yaml", ROOT / "requirements.txt")
-        for page in re.findall(r"docs/[\w/-]+\.md", source.read_text(encoding="utf-8"))
-        if page not in PAGES
+        (file, anchor)
+        for file, anchor in links(name)
+        if not (ROOT / file).exists() or (anchor and anchor not in anchors(file))
+    ] == []
+
+
+def test_the_pages_that_code_and_messages_name_exist():
+    patterns = ("*", ".ci/*", "docs/*", "assets/*", *(f"{top}/**/*.py" for top in SOURCES))
+    files = (file for pattern in patterns for file in ROOT.glob(pattern) if file.is_file())
+    named = [
+        (file.name, page, anchor)
+        for file in files
+        for page, anchor in re.findall(
+            r"\b(docs/[\w/-]+\.md)#?([\w-]*)", file.read_text(encoding="utf-8", errors="ignore")
+        )
+    ]
+    assert "run.py" in [name for name, _, _ in named]
+    assert [
+        (name, page, anchor)
+        for name, page, anchor in named
+        if page not in PAGES or (anchor and anchor not in anchors(page))
     ] == []
