@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cap_core.base.errors import CapError, check_choice
-from cap_core.base.notices import warn
 
 from . import options
 from .terminal import print_table, say
@@ -32,22 +31,21 @@ def controls(
 
     if by is not None:
         check_choice("split", by, comparing.SPLITS)
-    sweep = open_sweep(folder)
-    level = level or sweep.manifest.settings.levels[0]
-    curve, *others = (
-        comparing.SweepCurve(each, level, protocol)
-        for each in ([sweep, open_sweep(against)] if against else [sweep])
-    )
-    for series in (curve, *others):
-        if not series.sweep.has(level, protocol):
+    sweeps = [open_sweep(path) for path in (folder, against) if path]
+    level = level or sweeps[0].manifest.settings.levels[0]
+    for sweep in sweeps:
+        if not sweep.has(level, protocol):
             raise CapError(
-                f"{series.sweep.entry.folder.path} has no curve for {level} and {protocol}. "
+                f"{sweep.entry.folder.path} has no curve for {level} and {protocol}. "
                 "Choose its own with --level and --protocol."
             )
-    found = {other.sweep.entry.label: other for other in others}
-    if others and (obstacle := curve.obstacle(others[0])):
-        raise CapError(f"{against} {obstacle}. Give one that matches {folder} in this.")
-    if not others:
+    curve = comparing.SweepCurve(sweeps[0], level, protocol)
+    if against:
+        other = curve._replace(sweep=sweeps[1])
+        if obstacle := curve.obstacle(other):
+            raise CapError(f"{against} {obstacle}. Give one that matches {folder} in this.")
+        found = {other.sweep.entry.label: other}
+    else:
         found = comparing.find_controls(curve, map(Sweep, list_results(SweepManifest)[0]))
         if missing := comparing.wanted_controls(curve).keys() - found.keys():
             advice = f"No result has {' or '.join(sorted(missing))}. Make one with:\n"
@@ -55,7 +53,6 @@ def controls(
             if not found:
                 raise CapError(advice)
             say(advice)
-    for series in (curve, *found.values()):
-        for text in series.sweep.manifest.warnings:
-            warn(text)
+    for each in (curve, *found.values()):
+        each.sweep.entry.folder.repeat_warnings()
     print_table(comparing.compare(curve, found, by), latex)

@@ -33,7 +33,6 @@ def remake(
     dry_run: scaling.DryRun = False,
 ) -> None:
     """Make every result that a recipe lists. Run it again to resume."""
-    from cap_core.jobs.remake import run_recipe
     from cap_core.spec.recipe import PAPER_RECIPE, SHIPPED_RECIPE, read_recipe
 
     file, folder = recipe or SHIPPED_RECIPE, out or results_folder()
@@ -48,6 +47,9 @@ def remake(
             costs = list(Estimator(device, progress).recipe(wanted, file.parent))
         scaling.print_costs(costs)
         return
+    # This loads torch, which a slip in the recipe need not wait for.
+    from cap_core.jobs.remake import run_recipe
+
     stdout = sys.stdout  # while Ray runs, that name leads to stderr
     with (
         resumable(),

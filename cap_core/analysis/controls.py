@@ -17,17 +17,12 @@ from cap_core.text.segment import PARSED_LEVELS, RANDOM_LEVELS
 CURVE, RANDOM, LAST = "curve", "random spans", "last token"
 SPLITS = ("target_in_prompt", "position_0_pooled", "spans_differ")
 """The last is false where a shuffle gave an item's own spans back."""
-_COLUMNS = [
-    "series",
-    "layer",
-    "n",
-    *named("survival", UNDEFINED),
-    *named("difference", UNDEFINED),
-    "p",
-]
+_COLUMNS = ["layer", "n", *named("survival", UNDEFINED), *named("difference", UNDEFINED), "p"]
 
 
 class SweepCurve(NamedTuple):
+    """How many of a sweep's right answers survive one way of pooling, layer by layer."""
+
     sweep: Sweep
     level: str
     protocol: str
@@ -53,19 +48,19 @@ class SweepCurve(NamedTuple):
             return "is of a model with another number of layers"
         if set(ours.layers).isdisjoint(theirs.layers):
             return "ran other layers"
-        averaged = [series.sweep.protocols_behind(series.protocol) for series in (self, other)]
+        averaged = [curve.sweep.protocols_behind(curve.protocol) for curve in (self, other)]
         if self.protocol == other.protocol and averaged[0] != averaged[1]:
             return "averages over other protocols"
         return None if self.sweep.asks_the_same(other.sweep) else "is a sweep of other items"
 
 
-def drop_difference(
-    first: tuple[SweepCurve, Iterable[int]],
-    second: tuple[SweepCurve, Iterable[int]],
-    moved: bool = False,
-) -> Estimate:
-    """Each side is a series and its depths. ``moved`` keeps the items whose spans differ."""
-    ours, theirs = (series.drops(positions) for series, positions in (first, second))
+AtDepths = tuple[SweepCurve, Iterable[int]]
+"""A curve, and relative depths in percent."""
+
+
+def drop_difference(first: AtDepths, second: AtDepths, moved: bool = False) -> Estimate:
+    """The first drop less the second. ``moved`` keeps the items whose spans differ."""
+    ours, theirs = (curve.drops(positions) for curve, positions in (first, second))
     if moved:
         sizes, others = (s.sweep.spans(s.level)["span_sizes"] for s, _ in (first, second))
         ours = ours[sizes != others.reindex(sizes.index)]
@@ -150,8 +145,9 @@ def compare(
                     difference, p = paired_difference(own, survival[CURVE].loc[items, layer])
                     row |= named("difference", difference) | {"p": p}
                 rows.append(row)
-    table = pd.DataFrame(rows, columns=["split", *_COLUMNS] if split else _COLUMNS)
-    return table.assign(p_holm=holm(table["p"])).rename(columns={"split": split})
+    table = pd.DataFrame(rows, columns=["split", "series", *_COLUMNS])
+    table = table.rename(columns={"split": split}) if split else table.drop(columns="split")
+    return table.assign(p_holm=holm(table["p"]))
 
 
 def paired_difference(first: pd.Series, second: pd.Series) -> tuple[Estimate, float]:

@@ -1,11 +1,14 @@
-"""Means and paired differences over items, with 95% intervals."""
+"""Shares and means, with 95% intervals."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
+
+_UPPER = 0.975
+Share = TypeVar("Share", float, pd.Series)
 
 
 class Estimate(NamedTuple):
@@ -22,9 +25,8 @@ UNDEFINED = Estimate(np.nan, np.nan, np.nan, 0)
 
 def share_of(outcomes: pd.Series) -> Estimate:
     """The mean of values from 0 to 1, with Wilson's interval."""
-    share = pd.Series([outcomes.mean()], dtype=float)
-    low, high = wilson(share, len(outcomes))
-    return Estimate(share[0], low[0], high[0], len(outcomes))
+    share = float(outcomes.mean())
+    return Estimate(share, *wilson(share, len(outcomes)), len(outcomes))
 
 
 def mean_of(values: pd.Series) -> Estimate:
@@ -46,22 +48,24 @@ def holm(p: pd.Series) -> pd.Series:
     return pd.Series(adjusted, known.index, float).reindex(p.index)
 
 
-def named(name: str, estimate: Sequence[float]) -> dict[str, float]:
+def named(name: str, estimate: Sequence[Any]) -> dict[str, Any]:
     """As columns. ``estimate`` starts with the value and the two ends of its interval."""
     return dict(zip((name, f"{name}_ci_low", f"{name}_ci_high"), estimate[:3], strict=True))
 
 
-_UPPER = 0.975
+def from_columns(row: pd.Series, name: str, n: str) -> Estimate:
+    """The reverse of ``named``. The count is in the column ``n``."""
+    return Estimate(row[name], row[f"{name}_ci_low"], row[f"{name}_ci_high"], int(row[n]))
 
 
-def wilson(share: pd.Series, n: int) -> tuple[pd.Series, pd.Series]:
+def wilson(share: Share, n: int) -> tuple[Share, Share]:
     if n == 0:
         return share, share
     pull = ndtri(_UPPER) ** 2 / n
-    centre, margin = share + pull / 2, (pull * (share * (1 - share) + pull / 4)) ** 0.5
+    centre, margin = share + pull / 2, np.sqrt(pull * (share * (1 - share) + pull / 4))
     low, high = (centre - margin) / (1 + pull), (centre + margin) / (1 + pull)
     # Rounding can put a bound a hair on the wrong side of a share of 0 or 1.
-    return low.clip(0, share), high.clip(share, 1)
+    return np.clip(low, 0, share), np.clip(high, share, 1)
 
 
 def student_margin(standard_error: pd.Series, n: pd.Series) -> pd.Series:

@@ -35,10 +35,10 @@ def late_gain(sweep: Sweep, from_zero: bool = False) -> Estimate:
 
 def overall_safety(sweep: Sweep, level: str) -> Estimate:
     """As ``safety`` in the summary, but each item has its mean rank over the layers."""
-    redundancy = redundancy_by_item(sweep, level)
+    redundancy = _redundancy(sweep, level)
     safety = -_outcome(sweep, level, "kl").loc[redundancy.index]
     x, y = (table.rank().mean(axis=1) for table in (redundancy, safety))
-    return partial_spearman(x, y, confounds(sweep, level).loc[x.index])
+    return partial_spearman(x, y, _confounds(sweep, level).loc[x.index])
 
 
 def redundancy_summary(sweep: Sweep) -> pd.DataFrame:
@@ -49,15 +49,15 @@ def redundancy_summary(sweep: Sweep) -> pd.DataFrame:
     """
     rows = []
     for level in sweep.manifest.settings.levels:
-        redundancy = redundancy_by_item(sweep, level)
+        redundancy = _redundancy(sweep, level)
         harm, survival = (_outcome(sweep, level, column) for column in ("kl", "correct"))
-        held = confounds(sweep, level).loc[redundancy.index]
+        held = _confounds(sweep, level).loc[redundancy.index]
         for layer in sweep.manifest.layers:
             bits = redundancy[layer]
             row = {"level": level, "layer": layer, "n_pooled": len(bits)}
             row |= named("redundancy", mean_of(bits))
             row |= named("safety", partial_spearman(bits, -harm.loc[bits.index, layer], held))
-            excess = _adjusted(bits, held) if len(bits) >= FEWEST_PAIRS else bits.iloc[:0]
+            excess = _adjusted(bits, held)
             halves = {"more": excess.index[excess > 0], "less": excess.index[excess <= 0]}
             for name, half in halves.items():
                 row |= named(f"{name}_redundant_survival", share_of(survival.loc[half, layer]))
@@ -65,24 +65,22 @@ def redundancy_summary(sweep: Sweep) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def redundancy_by_item(sweep: Sweep, level: str) -> pd.DataFrame:
+def _redundancy(sweep: Sweep, level: str) -> pd.DataFrame:
     rows = sweep.entry.folder.read("redundancy")
     rows = rows[(rows["level"] == level) & rows["item"].isin(sweep.spans(level).index)]
     table = rows.pivot(index="item", columns="layer", values="redundancy")
     return table.reindex(columns=list(sweep.manifest.layers))
 
 
-def confounds(sweep: Sweep, level: str) -> pd.DataFrame:
+def _confounds(sweep: Sweep, level: str) -> pd.DataFrame:
     """What makes pooling harmful whatever the redundancy, and is held constant."""
     return sweep.spans(level)[["removed", "position_0_pooled"]].astype(float)
 
 
 def partial_spearman(x: pd.Series, y: pd.Series, held: pd.DataFrame) -> Estimate:
     """The correlation of ranks once ``held`` is regressed out of both, with Fisher's interval."""
-    if len(x) < FEWEST_PAIRS:
-        return Estimate(np.nan, np.nan, np.nan, len(x))
     residuals = [_adjusted(values, held) for values in (x, y)]
-    if min(part.std() for part in residuals) < 1e-9:
+    if len(x) < FEWEST_PAIRS or min(part.std() for part in residuals) < 1e-9:
         return Estimate(np.nan, np.nan, np.nan, len(x))
     rho = float(stats.pearsonr(*residuals).statistic)
     margin = stats.norm.ppf(0.975) / np.sqrt(len(x) - 3 - (held.nunique() > 1).sum())
@@ -91,6 +89,9 @@ def partial_spearman(x: pd.Series, y: pd.Series, held: pd.DataFrame) -> Estimate
 
 
 def _adjusted(values: pd.Series, held: pd.DataFrame) -> pd.Series:
+    """The ranks less what ``held`` explains of them. None of them, where they are too few."""
+    if len(values) < FEWEST_PAIRS:
+        return values.iloc[:0]
     varying = held.loc[values.index, held.nunique() > 1]
     return OLS(values.rank(), varying.rank().assign(constant=1.0)).fit().resid
 

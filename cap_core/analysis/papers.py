@@ -1,4 +1,4 @@
-"""The values printed in tables 4, 5 and 7 to 12 of the CAP paper, kept as printed."""
+"""The values in both papers' tables, kept as printed, and when ours may stand beside them."""
 
 from functools import cache
 
@@ -13,7 +13,8 @@ from cap_core.spec.recipe import PAPER_RECIPE, read_recipe
 from cap_core.spec.sweep import Method
 
 POSITIONS = (1, 25, 75, 100)
-"""The relative depths that the paper reports, in percent."""
+"""The relative depths that the CAP paper reports, in percent."""
+_PERCENT = ("auc", "subphrase", "idiomaticity")
 
 
 @cache
@@ -22,7 +23,7 @@ def paper_drops(model: str, n_layers: int, fine_tuned: bool = False) -> pd.DataF
 
     The protocol ``average`` is our mean of three printed cells. A ``note`` marks a misprint.
     """
-    cells = _cells("cap-drops.csv", model, fine_tuned)
+    cells = _cells("cap-drops.csv", model, fine_tuned=fine_tuned)
     cells = cells.assign(drop=cells["drop_percent"] / 100)
     keys = ["task", "level", "position_percent"]
     average = cells.groupby(keys, as_index=False).agg({"drop": "mean", "note": "max"})
@@ -50,22 +51,8 @@ def papers_template(model: str, task: str) -> str:
 
 def paper_share(model: str, task: str, measure: str, fine_tuned: bool = False) -> float:
     """A GPT-2 model's ``accuracy``, or its ``token_reduction`` at word level, as a share."""
-    cells = _cells("cap-baselines.csv", model, fine_tuned)
-    [percent] = cells.loc[(cells["task"] == task) & (cells["measure"] == measure), "percent"]
-    return float(percent) / 100
-
-
-def _cells(file: str, model: str, fine_tuned: bool) -> pd.DataFrame:
-    table = _printed(file)
-    return table[table["model"].isin(full_names(model)) & (table["fine_tuned"] == fine_tuned)]
-
-
-@cache
-def _printed(file: str) -> pd.DataFrame:
-    return pd.read_csv(ASSETS / "papers" / file, keep_default_na=False)
-
-
-_PERCENT = ("auc", "subphrase", "idiomaticity")
+    cells = _cells("cap-baselines.csv", model, fine_tuned=fine_tuned, task=task, measure=measure)
+    return float(cells["percent"].item()) / 100
 
 
 def paper_values(model: str, representation: str, measure: str) -> pd.DataFrame:
@@ -73,12 +60,8 @@ def paper_values(model: str, representation: str, measure: str) -> pd.DataFrame:
 
     Percentages become fractions, and a cell that is not a number is NaN.
     """
-    table = _printed_probes()
-    rows = table[
-        table["model"].isin(full_names(model))
-        & (table["representation"] == representation)
-        & (table["measure"] == measure)
-    ].set_index("probe")
+    cells = _cells("composition-probes.csv", model, representation=representation, measure=measure)
+    rows = cells.set_index("probe")
     value = pd.to_numeric(rows["printed"], errors="coerce") / (100 if measure in _PERCENT else 1)
     return rows.assign(value=value)[["value", "note"]]
 
@@ -89,6 +72,12 @@ def comparable_name(manifest: ProbeManifest, layer: int) -> str:
     return manifest.model.name if alike else ""
 
 
+def _cells(file: str, model: str, **wanted: object) -> pd.DataFrame:
+    table = _printed(file)
+    matches = (table[list(wanted)] == list(wanted.values())).all(axis=1)
+    return table[matches & table["model"].isin(full_names(model))]
+
+
 @cache
-def _printed_probes() -> pd.DataFrame:
-    return pd.read_csv(ASSETS / "papers" / "composition-probes.csv", keep_default_na=False)
+def _printed(file: str) -> pd.DataFrame:
+    return pd.read_csv(ASSETS / "papers" / file, keep_default_na=False)

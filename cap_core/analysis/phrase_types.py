@@ -1,6 +1,6 @@
 """Which kinds of phrase a probe reconstructs badly. Error is cosine distance."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -74,8 +74,7 @@ def length_correlation(scored: pd.DataFrame) -> tuple[float, float, float]:
     return spearman(scored["n_words"], -scored["error"])[:3]
 
 
-@dataclass(frozen=True)
-class PeerRank:
+class PeerRank(NamedTuple):
     percentile: float
     """The share of its peers that the probe reconstructs less well, ties counting half.
 

@@ -1,13 +1,13 @@
 """Scores, error ratios, learning curves and weights of probes, with 95% intervals over folds."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
 
-from cap_core.analysis.estimates import Estimate, mean_of
+from cap_core.analysis.estimates import Estimate, mean_of, named
+from cap_core.base.records import Row
 from cap_core.composition.probes import NO_SPREAD
 
 SETTING = ["representation", "layer", "probe"]
@@ -19,11 +19,7 @@ def summarise_fits(fits: pd.DataFrame) -> pd.DataFrame:
     ``cosine`` is the mean over all phrases, each scored by the fold that held it out. ``auc`` is
     the area under the learning curve, on a linear axis of unit width as in the paper.
     """
-    whole = fits[fits["train_share"] == 1]
-    table = pd.DataFrame(
-        dict(zip(SETTING, setting, strict=True)) | dict(_columns(folds))
-        for setting, folds in whole.groupby(SETTING, sort=False)
-    )
+    table = _over_folds(fits[fits["train_share"] == 1], SETTING, _summary)
     areas = learning_curves(fits).groupby(SETTING)[["train_share", "cosine"]].apply(_area)
     return table.join(areas.rename("auc"), on=SETTING)
 
@@ -31,12 +27,7 @@ def summarise_fits(fits: pd.DataFrame) -> pd.DataFrame:
 def learning_curves(fits: pd.DataFrame) -> pd.DataFrame:
     """One row for each representation, layer, probe and share of the training set."""
     keys = [*SETTING, "train_share"]
-    return pd.DataFrame(
-        dict(zip(keys, key, strict=True))
-        | {"n_train": int(folds["n_train"].min())}
-        | dict(_cosine(folds))
-        for key, folds in fits.groupby(keys, sort=False)
-    )
+    return _over_folds(fits, keys, lambda f: {"n_train": int(f["n_train"].min())} | _cosine(f))
 
 
 def affine_lead(fits: pd.DataFrame) -> Estimate:
@@ -47,34 +38,39 @@ def affine_lead(fits: pd.DataFrame) -> Estimate:
     return lead._replace(n=int(whole.loc[whole["probe"] == "aff", "n_test"].sum()))
 
 
-def _columns(folds: pd.DataFrame) -> Iterator[tuple[str, Any]]:
-    yield from _cosine(folds)
-    control = np.average(folds["control_distance"], weights=folds["n_test"])
-    controls = folds["control_distance"].where(folds["control_distance"] > NO_SPREAD)
-    distance = np.average(folds["distance"], weights=folds["n_test"])
+def _over_folds(
+    fits: pd.DataFrame, keys: list[str], columns: Callable[[pd.DataFrame], Row]
+) -> pd.DataFrame:
+    groups = fits.groupby(keys, sort=False)
+    return pd.DataFrame(dict(zip(keys, key, strict=True)) | columns(folds) for key, folds in groups)
+
+
+def _summary(folds: pd.DataFrame) -> Row:
+    distances, controls = folds["distance"], folds["control_distance"]
+    distance, control = (np.average(x, weights=folds["n_test"]) for x in (distances, controls))
     ratio = distance / control if control > NO_SPREAD else np.nan
-    yield from _estimate("error_ratio", ratio, folds["distance"] / controls, low=0)
-    yield "control_cosine", 1 - control
+    ratios = distances / controls.where(controls > NO_SPREAD)
+    row = _cosine(folds) | _with_interval("error_ratio", ratio, ratios, (0, np.inf))
+    row["control_cosine"] = 1 - control
     total = folds["left_weight"].abs() + folds["right_weight"].abs()
     for side in ("left_weight", "right_weight"):
-        yield from _estimate(side, (folds[side] / total).mean(), folds[side] / total)
-    yield "table_error", folds["table_error"].max()
+        row |= _with_interval(side, (folds[side] / total).mean(), folds[side] / total)
+    return row | {"table_error": folds["table_error"].max()}
 
 
-def _cosine(folds: pd.DataFrame) -> Iterator[tuple[str, Any]]:
-    cosines = 1 - folds["distance"]
-    yield "n_phrases", int(folds["n_test"].sum())
-    yield from _estimate("cosine", np.average(cosines, weights=folds["n_test"]), cosines)
+def _cosine(folds: pd.DataFrame) -> Row:
+    cosines, sizes = 1 - folds["distance"], folds["n_test"]
+    mean = np.average(cosines, weights=sizes)
+    return {"n_phrases": int(sizes.sum())} | _with_interval("cosine", mean, cosines)
 
 
-def _estimate(
-    name: str, value: float, folds: pd.Series, low: float = -1
-) -> Iterator[tuple[str, float]]:
+def _with_interval(
+    name: str, value: float, folds: pd.Series, limits: tuple[float, float] = (-1, 1)
+) -> Row:
     """A value with Student's interval from its spread over the folds."""
-    margin = folds.sem() * stats.t.ppf(0.975, folds.count() - 1)
-    yield name, value
-    yield f"{name}_ci_low", np.maximum(value - margin, low)
-    yield f"{name}_ci_high", np.minimum(value + margin, 1 if low < 0 else np.inf)
+    margin = folds.sem() * stdtrit(folds.count() - 1, 0.975)
+    low, high = np.maximum(value - margin, limits[0]), np.minimum(value + margin, limits[1])
+    return named(name, (value, low, high))
 
 
 def _area(curve: pd.DataFrame) -> float:

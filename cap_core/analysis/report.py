@@ -1,18 +1,18 @@
 """Stored results of any kind as DataFrames."""
 
 import os
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
 from cap_core.analysis import phrase_types
+from cap_core.analysis.estimates import named
 from cap_core.analysis.information import lens_summary, redundancy_summary
 from cap_core.analysis.probe_summary import SETTING, learning_curves, summarise_fits
 from cap_core.analysis.sweep_summary import summarise
 from cap_core.analysis.sweeps import Sweep
 from cap_core.base.errors import CapError, as_path, check_choice
-from cap_core.base.notices import warn
 from cap_core.base.settings import PROGRAM
 from cap_core.composition.phrases import join_text, sentence_words
 from cap_core.corpora.fetching import locate
@@ -21,6 +21,12 @@ from cap_core.corpora.treebank import read_treebank
 from cap_core.results.catalog import entry_of
 from cap_core.results.folder import MANIFEST, ResultFolder, find_results, open_result
 from cap_core.results.manifest import ProbeManifest, ScoresManifest, SweepManifest
+
+_SLICES = {
+    "sweep": ("target_in_prompt", "tag", "information", "redundancy"),
+    "probe": (*phrase_types.GROUPINGS, "train_share", "phrase"),
+    "scores": ("phrase",),
+}
 
 
 def report(folder: str | os.PathLike[str], *, by: str | None = None) -> pd.DataFrame:
@@ -39,9 +45,8 @@ def report(folder: str | os.PathLike[str], *, by: str | None = None) -> pd.DataF
         raise CapError(f"{folder} holds no result ({MANIFEST}). Give a sweep's or probe's folder.")
     kinds = {result.manifest.kind for result in results}
     if by is not None:
-        slices = (name for kind in sorted(kinds) for name in _KINDS[kind].slices)
-        check_choice("slice", by, dict.fromkeys(slices))
-    tables = [_report(r, by) for r in results if by is None or by in _KINDS[r.manifest.kind].slices]
+        check_choice("slice", by, dict.fromkeys(s for k in sorted(kinds) for s in _SLICES[k]))
+    tables = [_report(r, by) for r in results if by is None or by in _SLICES[r.manifest.kind]]
     if not (tables := [table for table in tables if len(table)]):
         fix = "Give the items a column tags" if by == "tag" else "Run sweep with --information"
         raise CapError(f"{folder} has nothing to report by {by}. {fix}.")
@@ -57,26 +62,20 @@ def read_result(folder: str | os.PathLike[str]) -> pd.DataFrame:
     with the setting's columns empty.
     """
     result = open_result(as_path(folder, "folder"))
-    _repeat_warnings(result)
-    return _KINDS[result.manifest.kind].rows(result)
-
-
-def _repeat_warnings(result: ResultFolder[Any]) -> None:
-    for text in result.manifest.warnings:
-        warn(f"{result.path.resolve().name}: {text}")
+    result.repeat_warnings(with_name=True)
+    rows = {"sweep": _item_rows, "probe": _phrase_rows, "scores": _pair_rows}
+    return rows[result.manifest.kind](result)
 
 
 def _report(result: ResultFolder[Any], by: str | None) -> pd.DataFrame:
-    _repeat_warnings(result)
-    table = _KINDS[result.manifest.kind].report(result, by)
+    result.repeat_warnings(with_name=True)
+    reports = {"sweep": _report_sweep, "probe": _report_probes, "scores": _report_scores}
+    table = reports[result.manifest.kind](result, by)
     table.insert(0, "model", result.manifest.model.name)
     return table.assign(result=result.path.resolve().name)
 
 
-_SWEEP_SLICES = ("target_in_prompt", "tag", "information", "redundancy")
-
-
-def report_sweep(result: ResultFolder[SweepManifest], by: str | None) -> pd.DataFrame:
+def _report_sweep(result: ResultFolder[SweepManifest], by: str | None) -> pd.DataFrame:
     """Empty if the result has nothing to slice by."""
     manifest, sweep = result.manifest, Sweep(entry_of(result))
     if by in ("information", "redundancy"):
@@ -97,7 +96,7 @@ def report_sweep(result: ResultFolder[SweepManifest], by: str | None) -> pd.Data
     return table.assign(variant="; ".join(manifest.settings.departures()))
 
 
-def item_rows(result: ResultFolder[SweepManifest]) -> pd.DataFrame:
+def _item_rows(result: ResultFolder[SweepManifest]) -> pd.DataFrame:
     items, pooled = result.read("items"), result.read("pooled")
     shared = items.columns.intersection(pooled.columns).drop("item")
     items = items.rename(columns={name: f"clean_{name}" for name in shared})
@@ -109,15 +108,11 @@ def item_rows(result: ResultFolder[SweepManifest]) -> pd.DataFrame:
     return rows
 
 
-_PROBE_SLICES = (*phrase_types.GROUPINGS, "train_share", "phrase")
-_SPEARMAN = ("length_spearman", "length_spearman_ci_low", "length_spearman_ci_high")
-
-
-def report_probes(result: ResultFolder[ProbeManifest], by: str | None) -> pd.DataFrame:
+def _report_probes(result: ResultFolder[ProbeManifest], by: str | None) -> pd.DataFrame:
     if by == "train_share":
         return learning_curves(result.read("fits"))
     if by == "phrase":
-        return phrase_rows(result)
+        return _phrase_rows(result)
     if by in ("entity", "is_entity") and result.manifest.entity_tagger is None:
         raise CapError(
             f"{result.path} has no named entities, because spaCy's model could not be had. "
@@ -126,14 +121,14 @@ def report_probes(result: ResultFolder[ProbeManifest], by: str | None) -> pd.Dat
     every = _scored(result, result.read("phrases"))
     if by is None:
         correlations = pd.DataFrame(
-            setting | dict(zip(_SPEARMAN, phrase_types.length_correlation(scored), strict=True))
+            setting | named("length_spearman", phrase_types.length_correlation(scored))
             for setting, scored in every
         )
         return summarise_fits(result.read("fits")).merge(correlations, on=SETTING)
     return _stack((setting, _groups(scored, by)) for setting, scored in every)
 
 
-def phrase_rows(result: ResultFolder[ProbeManifest]) -> pd.DataFrame:
+def _phrase_rows(result: ResultFolder[ProbeManifest]) -> pd.DataFrame:
     """One row for each phrase and setting. The sample's text is joined in if it is on disk."""
     phrases = result.read("phrases")
     if not result.manifest.settings.own_text and (found := locate(TREEBANK)):
@@ -143,12 +138,14 @@ def phrase_rows(result: ResultFolder[ProbeManifest]) -> pd.DataFrame:
     return rows.assign(cosine=1 - rows["error"])
 
 
-def report_scores(result: ResultFolder[ScoresManifest], by: str | None) -> pd.DataFrame:
-    cosines = pair_rows(result).groupby(SETTING, sort=False)["cosine"]
+def _report_scores(result: ResultFolder[ScoresManifest], by: str | None) -> pd.DataFrame:
+    if by == "phrase":
+        return _pair_rows(result)
+    cosines = _pair_rows(result).groupby(SETTING, sort=False)["cosine"]
     return cosines.agg(n_phrases="size", cosine="mean").reset_index()
 
 
-def pair_rows(result: ResultFolder[ScoresManifest]) -> pd.DataFrame:
+def _pair_rows(result: ResultFolder[ScoresManifest]) -> pd.DataFrame:
     rows = result.read("scores").merge(result.read("pairs")).rename(columns={"distance": "error"})
     return rows.assign(cosine=1 - rows["error"].astype(float))
 
@@ -167,9 +164,8 @@ def _groups(scored: pd.DataFrame, by: str) -> pd.DataFrame:
     table = pd.DataFrame()
     for measure in ("error", "adjusted"):
         means = phrase_types.group_means(scored, by, measure)
-        table["n_phrases"], table[measure] = means["n"], means["mean"]
-        for bound in ("ci_low", "ci_high"):
-            table[f"{measure}_{bound}"] = means[bound]
+        bounded = named(measure, (means["mean"], means["ci_low"], means["ci_high"]))
+        table = table.assign(n_phrases=means["n"], **bounded)
     if by != "length":
         table = table.sort_values("error", ascending=False, kind="stable")
     return table.rename_axis(by).reset_index()
@@ -178,20 +174,3 @@ def _groups(scored: pd.DataFrame, by: str) -> pd.DataFrame:
 def _stack(parts: Iterator[tuple[dict[str, Any], pd.DataFrame]]) -> pd.DataFrame:
     tables = [table.assign(**setting)[[*setting, *table]] for setting, table in parts]
     return pd.concat(tables, ignore_index=True)
-
-
-class _Kind(NamedTuple):
-    slices: tuple[str, ...]
-    report: Callable[[ResultFolder[Any], str | None], pd.DataFrame]
-    rows: Callable[[ResultFolder[Any]], pd.DataFrame]
-
-
-_KINDS = {
-    "sweep": _Kind(_SWEEP_SLICES, report_sweep, item_rows),
-    "probe": _Kind(_PROBE_SLICES, report_probes, phrase_rows),
-    "scores": _Kind(
-        ("phrase",),
-        lambda r, by: pair_rows(r) if by else report_scores(r, by),
-        pair_rows,
-    ),
-}

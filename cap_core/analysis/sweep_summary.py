@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cap_core.analysis.estimates import student_margin, wilson
+from cap_core.analysis.estimates import Estimate, named, student_margin, wilson
 from cap_core.results.manifest import SweepManifest
 from cap_core.spec.pooling import AVERAGE, PAPER_PROTOCOLS
 
@@ -53,11 +53,11 @@ def summarise(manifest: SweepManifest, items: pd.DataFrame, pooled: pd.DataFrame
     return table.reset_index()
 
 
-def estimate_in(row: pd.Series, measure: str) -> tuple[float, float, float, int]:
+def estimate_in(row: pd.Series, measure: str) -> Estimate:
     """A summary's ``drop``, ``token_reduction`` or ``baseline_accuracy``, its interval and n."""
     stem = measure.removesuffix("_accuracy")
     n = row["n_items" if stem == "baseline" else "n_correct"]
-    return row[measure], row[f"{stem}_ci_low"], row[f"{stem}_ci_high"], int(n)
+    return Estimate(row[measure], row[f"{stem}_ci_low"], row[f"{stem}_ci_high"], int(n))
 
 
 def _token_reduction(pooled: pd.DataFrame) -> pd.DataFrame:
@@ -66,10 +66,5 @@ def _token_reduction(pooled: pd.DataFrame) -> pd.DataFrame:
     reduction = (1 - rows["length_after"] / rows["length_before"]).groupby(rows["level"])
     mean = reduction.mean()
     margin = student_margin(reduction.sem(), reduction.count())
-    return pd.DataFrame(
-        {
-            "token_reduction": mean,
-            "token_reduction_ci_low": (mean - margin).clip(lower=0),
-            "token_reduction_ci_high": (mean + margin).clip(upper=1),
-        }
-    )
+    low, high = (mean - margin).clip(lower=0), (mean + margin).clip(upper=1)
+    return pd.DataFrame(named("token_reduction", (mean, low, high)))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cap_core.analysis.estimates import wilson
+from cap_core.analysis.estimates import Estimate, share_of
 from cap_core.base.errors import CapError
 from cap_core.corpora.items import plain
 from cap_core.results.catalog import Entry, entry_of, same_input
@@ -162,8 +162,6 @@ def items_at(
     return table.reset_index(), protocols
 
 
-def copied_among_broken(listed: pd.DataFrame) -> tuple[float, float, float, int]:
-    """Of the listed answers that broke, the share that were in the prompt, its interval and n."""
-    copied = listed.loc[~listed["survived"].astype(bool), "target_in_prompt"]
-    low, high = wilson(pd.Series([copied.mean()], dtype=float), len(copied))
-    return copied.mean(), low[0], high[0], len(copied)
+def copied_among_broken(listed: pd.DataFrame) -> Estimate:
+    """Of the answers that ``items_at`` lists as broken, the share that were in the prompt."""
+    return share_of(listed.loc[~listed["survived"].astype(bool), "target_in_prompt"])

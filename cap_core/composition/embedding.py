@@ -1,4 +1,4 @@
-"""Embed many texts into the cache, in batches of equal length."""
+"""Run the model on texts: many into the cache, or a few in memory, to score them at once."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -38,6 +38,29 @@ def embed_texts(
     parts = [encoder.embed([rows[index] for index in group], views) for group in groups]
     order = np.argsort(np.concatenate(groups))
     return {view: np.concatenate([part[view] for part in parts])[order] for view in views}
+
+
+def score_pairs(
+    encoder: Encoder,
+    probes: Mapping[View, Mapping[str, Probe]],
+    left: Sequence[str],
+    right: Sequence[str],
+) -> Errors:
+    """The errors for the phrases that have these left and right children."""
+    texts, rows = index_texts(left, right)
+    for text, count in zip(texts, token_counts(encoder, texts), strict=True):
+        if not 0 < count <= encoder.max_tokens:
+            raise CapError(
+                f"{text[:40]!r} has {count:,} tokens, and {encoder.info.name} takes from 1 to "
+                f"{encoder.max_tokens:,}. Shorten or change it."
+            )
+    errors: Errors = {}
+    for view, vectors in embed_texts(encoder, texts, list(probes)).items():
+        a, b, parent = vectors[rows.T]
+        errors.setdefault(view.representation, {})[view.layer] = {
+            name: distance(probe(a, b), parent).tolist() for name, probe in probes[view].items()
+        }
+    return errors
 
 
 def fill_cache(
@@ -114,26 +137,3 @@ def _workers(encoder: Encoder) -> Iterator[Callable[..., Iterator[Any]]]:
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)
-
-
-def score_pairs(
-    encoder: Encoder,
-    probes: Mapping[View, Mapping[str, Probe]],
-    left: Sequence[str],
-    right: Sequence[str],
-) -> Errors:
-    """The errors for the phrases that have these left and right children."""
-    texts, rows = index_texts(left, right)
-    for text, count in zip(texts, token_counts(encoder, texts), strict=True):
-        if not 0 < count <= encoder.max_tokens:
-            raise CapError(
-                f"{text[:40]!r} has {count:,} tokens, and {encoder.info.name} takes from 1 to "
-                f"{encoder.max_tokens:,}. Shorten or change it."
-            )
-    errors: Errors = {}
-    for view, vectors in embed_texts(encoder, texts, list(probes)).items():
-        a, b, parent = vectors[rows.T]
-        errors.setdefault(view.representation, {})[view.layer] = {
-            name: distance(probe(a, b), parent).tolist() for name, probe in probes[view].items()
-        }
-    return errors

@@ -49,6 +49,24 @@ Probe = Affine | Tabulated
 
 FIXED: dict[str, Probe] = {"add": Affine(1, 1), "w1": Affine(1, 0), "w2": Affine(0, 1)}
 
+Errors = dict[str, dict[int, dict[str, list[float]]]]
+"""By representation, layer and probe: the cosine distance of each phrase, in reading order."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One probe, trained on a share of one fold's training set, and its mean test distances."""
+
+    name: str
+    fold: int
+    train_share: float
+    n_train: int
+    n_test: int
+    distance: float
+    control_distance: float
+    """NaN short of the whole training set, and where there is no other phrase to compare with."""
+    probe: Probe
+
 
 def square(size: int) -> Floats:
     """``[size, 2]`` points, evenly spaced anticlockwise from (1, 0). ``size`` divides by 4."""
@@ -85,7 +103,3 @@ def _unit(rows: Floats) -> Floats:
     norms = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     scaled: Floats = rows / np.maximum(norms, np.float32(1e-30))[:, None]
     return scaled
-
-
-Errors = dict[str, dict[int, dict[str, list[float]]]]
-"""By representation, layer and probe: the cosine distance of each phrase, in reading order."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from cap_core.base.arrays import Floats, Indices, pieces
 from cap_core.composition.fit_affine import fit_affine
-from cap_core.composition.probes import FIXED, Probe, distance
+from cap_core.composition.probes import FIXED, Fit, Probe, distance
 from cap_core.composition.vectors import Triples
 
 FOLDS = 10
@@ -42,21 +42,6 @@ class Splits:
         return others[n_dev:], others[:n_dev], np.flatnonzero(self.fold == fold)
 
 
-@dataclass(frozen=True)
-class Fit:
-    """One probe, trained on a share of one fold's training set, and its mean test distances."""
-
-    name: str
-    fold: int
-    train_share: float
-    n_train: int
-    n_test: int
-    distance: float
-    control_distance: float
-    """NaN short of the whole training set, and where there is no other phrase to compare with."""
-    probe: Probe
-
-
 def cross_validate(
     triples: Triples,
     splits: Splits,
@@ -88,9 +73,8 @@ def cross_validate(
             for share, size in sizes.items():
                 probe = probes[name, size]
                 chance = _mean(control[probe]) if share == 1 and whole else np.nan
-                fits.append(
-                    Fit(name, fold, share, size, len(test), _mean(own[probe]), chance, probe)
-                )
+                mean = _mean(own[probe])
+                fits.append(Fit(name, fold, share, size, len(test), mean, chance, probe))
         advance()
     return distances, fits
 

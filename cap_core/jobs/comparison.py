@@ -8,18 +8,21 @@ import pandas as pd
 from cap_core.analysis.estimates import named
 from cap_core.analysis.papers import paper_values
 from cap_core.base.errors import CapError
-from cap_core.base.notices import warn
+from cap_core.base.names import same_model
 from cap_core.base.progress import Progress, silent
 from cap_core.base.settings import results_folder
 from cap_core.composition.probes import FIXED
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import TREEBANK
-from cap_core.jobs import scores as scoring
-from cap_core.jobs.scores import with_children
+from cap_core.jobs.scores import Fitted, fitted_scores, open_fitted, unfitted_scores, with_children
 from cap_core.ratings import agreement, comparison
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.model_scores import pairs_of
+from cap_core.results.catalog import largest_probes, list_results
+from cap_core.results.manifest import ProbeManifest
 from cap_core.spec.probe import PROBES, ProbeSettings
+
+FITTING_SAMPLE = 2000
 
 
 def compare_with_people(
@@ -34,26 +37,20 @@ def compare_with_people(
     if pairs_of(dataset.phrases).empty:
         raise CapError("No phrase has two words or more, so the model has nothing to compose.")
     notes: list[str] = []
-    fitted = (
-        scoring.open_fitted(fitted_at) if fitted_at else _fitted(wanted, device, progress, notes)
-    )
+    fitted = open_fitted(fitted_at) if fitted_at else _fitted(wanted, device, progress, notes)
     if fitted:
-        for text in fitted.manifest.warnings:
-            warn(text)
-        scores = scoring.fitted_scores(dataset.phrases, fitted, device, progress)
+        fitted.repeat_warnings()
+        scores = fitted_scores(dataset.phrases, fitted, device, progress)
         views = pd.DataFrame(wanted.views(fitted.manifest.model.n_layers))
         scores = scores.merge(views)
         if scores.empty:
             raise CapError(f"{fitted.path} has no probes at these layers. Choose its own layers.")
     else:
-        scores = scoring.unfitted_scores(dataset.phrases, wanted, device, progress)
+        scores = unfitted_scores(dataset.phrases, wanted, device, progress)
     model = fitted.manifest.model.name if fitted else wanted.model
     table = comparison.compare(dataset, scores, wanted.probes)
-    if (
-        dataset.published
-        and wanted.layers == "last"
-        and not (fitted and fitted.manifest.settings.own_text)
-    ):
+    own_text = fitted and fitted.manifest.settings.own_text
+    if dataset.published and wanted.layers == "last" and not own_text:
         table["paper_spearman"] = [
             paper_values(model, row.representation, "chip_spearman")["value"].get(row.probe)
             for row in table.itertuples()
@@ -80,11 +77,11 @@ def compare_with_people(
 
 def _fitted(
     wanted: ProbeSettings, device: str, progress: Progress, notes: list[str]
-) -> scoring.Fitted | None:
+) -> Fitted | None:
     """Stored probes if there are some. Otherwise they are fitted on a sample of the treebank."""
     chosen = "probes" in wanted.model_fields_set
     needed = wanted if chosen else wanted.model_copy(update={"probes": PROBES[:-1]})
-    if not Path(wanted.model).expanduser().is_dir() and (found := scoring.find_fitted(needed)):
+    if not Path(wanted.model).expanduser().is_dir() and (found := _stored(wanted.model, needed)):
         return found
     if FIXED.keys() >= set(wanted.probes):
         return None
@@ -95,7 +92,7 @@ def _fitted(
 
     files = fetch_model(wanted.model, progress, check_embeddable)
     revision = files.revision()
-    if found := scoring.find_fitted(needed.model_copy(update={"model": files.name}), revision):
+    if found := _stored(files.name, needed, revision):
         return found
     try:
         fetch(TREEBANK, progress)
@@ -105,8 +102,19 @@ def _fitted(
         notes.append(f"Only the probes that need no fitting are scored. {error}")
         return None
     probes = {*wanted.probes, "w1", "w2"}  # the subphrase test reads these two
-    changes = {"probes": probes, "limit": scoring.FITTING_SAMPLE, "curves": False}
+    changes = {"probes": probes, "limit": FITTING_SAMPLE, "curves": False}
     settings = ProbeSettings.checked(**wanted.model_dump() | changes)
     out = results_folder() / f"{settings.folder_name()}-{revision[-6:]}"
-    notes.append(f"Probes were fitted on {scoring.FITTING_SAMPLE:,} treebank phrases, into {out}.")
+    notes.append(f"Probes were fitted on {FITTING_SAMPLE:,} treebank phrases, into {out}.")
     return run_probes(settings, out, device, progress)
+
+
+def _stored(model: str, wanted: ProbeSettings, revision: str | None = None) -> Fitted | None:
+    own = (
+        entry.folder
+        for entry in list_results(ProbeManifest)[0]
+        if same_model(model, (manifest := entry.folder.manifest).model.name)
+        and manifest.settings.dtype == "float32"
+        and revision in (None, manifest.model.revision)
+    )
+    return largest_probes(own, wanted)

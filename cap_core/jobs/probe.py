@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,8 +32,8 @@ from cap_core.corpora.treebank import TreebankSentence, parse_sentences, read_tr
 from cap_core.jobs.items import keep_input, warnings_in
 from cap_core.results.folder import ResultFolder, check_destination, claim
 from cap_core.results.manifest import Counts, ProbeManifest
-from cap_core.results.tables import probe_columns
-from cap_core.spec.probe import ProbeSettings, View
+from cap_core.results.tables import fit_row, score_rows
+from cap_core.spec.probe import ProbeSettings
 from cap_core.text.doubts import warn_of_language, warn_of_unknown
 from cap_core.text.prompts import check_unicode
 
@@ -138,11 +137,11 @@ def run_probes(
         del encoder, tagger, words
         for shard in missing:
             with cache.matrix(chosen.texts, views[shard], out / ".vectors.partial") as vectors:
-                fit_shard(folder, shard, Triples.build(vectors, chosen.rows), splits, progress)
+                _fit_shard(folder, shard, Triples.build(vectors, chosen.rows), splits, progress)
     return folder
 
 
-def fit_shard(
+def _fit_shard(
     folder: ResultFolder[ProbeManifest],
     shard: int,
     triples: Triples,
@@ -159,21 +158,10 @@ def fit_shard(
     distances, fits = cross_validate(
         triples, splits, settings.probes, curves=settings.curves, advance=advance
     )
-    rows = [
-        vars(fit)
-        | view._asdict()
-        | probe_columns(fit.probe, fit.fold, fit.train_share)
-        | {"probe": fit.name}
-        for fit in fits
-    ]
-    folder.write_shard(shard, fits=rows, scores=_scores(view, distances))
-
-
-def _scores(view: View, distances: dict[str, Any]) -> pd.DataFrame:
-    return pd.concat(
-        pd.DataFrame({"probe": name, "phrase": range(len(values)), "distance": values})
-        for name, values in distances.items()
-    ).assign(**view._asdict())
+    rows = [view._asdict() | fit_row(fit) for fit in fits]
+    folder.write_shard(
+        shard, fits=rows, scores=score_rows(view, pd.RangeIndex(len(triples)), distances)
+    )
 
 
 def _read(
@@ -191,8 +179,7 @@ def _read(
     return None, read_treebank(path, list_skipped=settings.own_text)
 
 
-@dataclass(frozen=True)
-class _Selection:
+class _Selection(NamedTuple):
     phrases: pd.DataFrame
     texts: Sequence[str]
     rows: Indices

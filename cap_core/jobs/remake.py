@@ -3,18 +3,26 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
 from cap_core.base.records import Record
 from cap_core.base.settings import models_folder
 from cap_core.base.writing import write_atomically
+from cap_core.jobs.examples import make_example, make_sentence_example
+from cap_core.jobs.finetune import run_tuning
+from cap_core.jobs.parser_scores import run_parser_scores
+from cap_core.jobs.probe import run_probes
+from cap_core.jobs.scores import open_fitted, write_scores
+from cap_core.jobs.search import run_search
+from cap_core.jobs.sweep import run_sweep
+from cap_core.jobs.worker import Worker, Workers
+from cap_core.models.batching import release_memory
 from cap_core.models.provenance import read_tuning
+from cap_core.ratings.chip import get_chip
+from cap_core.ratings.model_scores import pairs_of
+from cap_core.ratings.phrase_sets import starter_set
 from cap_core.spec.recipe import Part, read_recipe
-
-if TYPE_CHECKING:
-    from cap_core.jobs.worker import Workers
 
 
 def run_recipe(
@@ -24,27 +32,13 @@ def run_recipe(
     device: str = "auto",
     progress: Progress = silent,
     part: Part | None = None,
-    workers: "Workers | None" = None,
+    workers: Workers | None = None,
 ) -> Iterator[Path]:
     """Make each entry under ``out`` and yield its path. Finished shards are not made again.
 
     A ``part`` has some of the fine-tunings, and some shards of every sweep whose model is ready.
     """
     recipe = read_recipe(file).only(only)
-    # These load torch, which a slip in the recipe need not wait for.
-    from cap_core.jobs.examples import make_example, make_sentence_example
-    from cap_core.jobs.finetune import run_tuning
-    from cap_core.jobs.parser_scores import run_parser_scores
-    from cap_core.jobs.probe import run_probes
-    from cap_core.jobs.scores import open_fitted, write_scores
-    from cap_core.jobs.search import run_search
-    from cap_core.jobs.sweep import run_sweep
-    from cap_core.jobs.worker import Worker
-    from cap_core.models.batching import release_memory
-    from cap_core.ratings.chip import get_chip
-    from cap_core.ratings.model_scores import pairs_of
-    from cap_core.ratings.phrase_sets import starter_set
-
     failures: list[str] = []
 
     @contextmanager

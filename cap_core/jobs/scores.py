@@ -1,4 +1,7 @@
-"""Score a set of phrases with a model, using stored scores where there are some."""
+"""Score a set of phrases with a model, using stored scores where there are some.
+
+Whatever needs torch is imported where it is used, so that reading stored scores does not wait.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +12,6 @@ import pandas as pd
 
 from cap_core.base.arrays import pieces
 from cap_core.base.errors import CapError
-from cap_core.base.names import same_model
 from cap_core.base.notices import listening, tell, warn
 from cap_core.base.progress import Progress, silent
 from cap_core.base.settings import PROGRAM, home
@@ -18,10 +20,9 @@ from cap_core.composition.probes import FIXED, Errors, Probe
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.model_scores import fitted_key, pairs_of, pairs_sha256, stored_scores
 from cap_core.ratings.phrase_sets import with_published, with_splits
-from cap_core.results.catalog import list_results
 from cap_core.results.folder import ResultFolder, claim, open_result
 from cap_core.results.manifest import Counts, ProbeManifest, ScoresManifest
-from cap_core.results.tables import fitted_probes
+from cap_core.results.tables import fitted_probes, score_rows
 from cap_core.spec.probe import ProbeSettings, ScoresSettings, View
 from cap_core.text.doubts import warn_of_unknown
 from cap_core.text.tree import Parser, Sentence
@@ -30,26 +31,8 @@ if TYPE_CHECKING:
     from cap_core.models.encoder import Encoder
 
 Fitted = ResultFolder[ProbeManifest]
-
-FITTING_SAMPLE = 2000
+Probes = Mapping[View, Mapping[str, Probe]]
 _BATCH = 512
-
-
-def find_fitted(wanted: ProbeSettings, revision: str | None = None) -> Fitted | None:
-    """The stored probes with most phrases behind them that cover these settings."""
-    found = []
-    for entry in list_results(ProbeManifest)[0]:
-        manifest = entry.folder.manifest
-        if (
-            same_model(wanted.model, manifest.model.name)
-            and not manifest.settings.own_text
-            and manifest.settings.dtype == "float32"
-            and set(wanted.probes) <= set(manifest.settings.probes)
-            and set(wanted.views(manifest.model.n_layers)) <= set(manifest.views)
-            and revision in (None, manifest.model.revision)
-        ):
-            found.append(entry.folder)
-    return max(found, key=lambda folder: folder.manifest.counts.scored, default=None)
 
 
 def open_fitted(path: Path) -> Fitted:
@@ -57,6 +40,17 @@ def open_fitted(path: Path) -> Fitted:
     if not isinstance(folder.manifest, ProbeManifest):
         raise CapError(f"{path} holds no probes. Give a folder that the probe command wrote.")
     return folder
+
+
+def load_fitted(
+    fitted: Fitted, model: str, device: str, progress: Progress
+) -> tuple["Encoder", Probes]:
+    """A result's probes, and the model at the revision that they were fitted on."""
+    from cap_core.models.encoder import load_encoder
+
+    revision = fitted.manifest.model.revision
+    encoder = load_encoder(model, device=device, progress=progress, revision=revision)
+    return encoder, stored_probes(encoder, fitted.manifest, fitted.read("fits"))
 
 
 def fitted_scores(
@@ -99,11 +93,7 @@ def write_scores(
     device: str = "auto",
     progress: Progress = silent,
 ) -> Path:
-    from cap_core.models.encoder import load_encoder
-
-    revision = fitted.manifest.model.revision
-    encoder = load_encoder(settings.model, device=device, progress=progress, revision=revision)
-    probes = stored_probes(encoder, fitted.manifest, fitted.read("fits"))
+    encoder, probes = load_fitted(fitted, settings.model, device, progress)
     pairs = pairs.reset_index(drop=True)
     manifest = ScoresManifest(
         settings=settings,
@@ -133,10 +123,7 @@ def _warn_of_unknown(encoder: "Encoder", pairs: pd.DataFrame) -> tuple[str, ...]
 
 
 def _score(
-    encoder: "Encoder",
-    probes: Mapping[View, Mapping[str, Probe]],
-    pairs: pd.DataFrame,
-    progress: Progress,
+    encoder: "Encoder", probes: Probes, pairs: pd.DataFrame, progress: Progress
 ) -> pd.DataFrame:
     from cap_core.composition.embedding import score_pairs
 
@@ -145,19 +132,11 @@ def _score(
         progress(f"Scoring with {encoder.info.name}", part.start, len(pairs))
         batch = pairs.iloc[part]
         errors = score_pairs(encoder, probes, list(batch["left"]), list(batch["right"]))
-        tables += [
-            pd.DataFrame({"phrase": batch.index, "distance": values}).assign(
-                **view._asdict(), probe=name
-            )
-            for view in probes
-            for name, values in errors[view.representation][view.layer].items()
-        ]
+        tables += [score_rows(v, batch.index, errors[v.representation][v.layer]) for v in probes]
     return pd.concat(tables, ignore_index=True)
 
 
-def stored_probes(
-    encoder: "Encoder", manifest: ProbeManifest, fits: pd.DataFrame
-) -> dict[View, dict[str, Probe]]:
+def stored_probes(encoder: "Encoder", manifest: ProbeManifest, fits: pd.DataFrame) -> Probes:
     """A result's probes, which mean nothing for weights other than those they were fitted on."""
     if encoder.info.revision != manifest.model.revision:
         raise CapError(

@@ -8,8 +8,7 @@ import pandas as pd
 from cap_core.base.correlation import spearman
 from cap_core.base.progress import Progress, silent
 from cap_core.jobs import candidates
-from cap_core.jobs.scores import open_fitted, stored_probes
-from cap_core.models.encoder import load_encoder
+from cap_core.jobs.scores import load_fitted, open_fitted
 from cap_core.models.loading import load_model
 from cap_core.ratings.agreement import ceiling
 from cap_core.ratings.chip import get_chip
@@ -29,9 +28,7 @@ def run_search(
 
     def scored() -> Iterator[candidates.Candidate]:
         for folder in fitted:
-            name, revision = folder.manifest.model.name, folder.manifest.model.revision
-            encoder = load_encoder(name, device=device, progress=progress, revision=revision)
-            probes = stored_probes(encoder, folder.manifest, folder.read("fits"))
+            encoder, probes = load_fitted(folder, folder.manifest.model.name, device, progress)
             progress(f"Scoring candidates with {encoder.info.name}", 0, None)
             yield from candidates.layer_scores(encoder, probes, left, right)
             yield from candidates.context_scores(encoder, left, right)

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cap_core.analysis.sweeps import Sweep
-from cap_core.base.notices import warn
 from cap_core.ratings.dataset import Dataset
 from cap_core.replication.claims import Replication
 from cap_core.replication.composition import composition_claims
-from cap_core.replication.evidence import Evidence
-from cap_core.replication.pooling import copying_figures, pooling_claims
+from cap_core.replication.pooling import Evidence, copying_figures, pooling_claims
 from cap_core.results.catalog import list_results
 from cap_core.results.manifest import ProbeManifest, SweepManifest
 
@@ -25,6 +23,6 @@ def replicate(roots: Sequence[Path], chip: Dataset | None) -> Replication:
     )
     used = {s.result for c in (*checked.pooling, *checked.composition) for s in c.ours.sources}
     for folder in (*(sweep.entry.folder for sweep in evidence.sweeps), *probes):
-        for text in folder.manifest.warnings if folder.path.name in used else ():
-            warn(f"{folder.path.name}: {text}")
+        if folder.path.name in used:
+            folder.repeat_warnings(with_name=True)
     return checked

@@ -60,10 +60,10 @@ class Figure(Record):
 
     def parts(self) -> tuple[str, str]:
         """The value and its interval, in words."""
-        if self.value is None or self.low is None or self.high is None:
-            return "undefined" if self.value is None else spell(
-                self.value, self.unit
-            ), "no interval"
+        if self.value is None:
+            return "undefined", "no interval"
+        if self.low is None or self.high is None:
+            return spell(self.value, self.unit), "no interval"
         bare = "number" if self.unit in ("bits", "number") else "percent"
         low, high = (spell(end, bare, self.high - self.low) for end in (self.low, self.high))
         return spell(self.value, self.unit, self.high - self.low), f"{low} to {high}"
@@ -90,9 +90,8 @@ class Claim(Record):
     def beside(self, other: "Claim", choice: str, hangs: str = HINDSIGHT) -> "Claim":
         """With a second reading. If its verdict is not the same, ours says so."""
         claim = self.explained(choice).model_copy(update={"other": other})
-        return (
-            claim.noting(hangs) if {self.verdict, other.verdict} == {"holds", "differs"} else claim
-        )
+        disagree = {self.verdict, other.verdict} == {"holds", "differs"}
+        return claim.noting(hangs) if disagree else claim
 
 
 class Replication(Record):

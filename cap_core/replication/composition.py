@@ -7,15 +7,9 @@ from itertools import product
 
 import pandas as pd
 
-from cap_core.analysis.estimates import Estimate
+from cap_core.analysis import phrase_types
+from cap_core.analysis.estimates import Estimate, from_columns
 from cap_core.analysis.papers import paper_values
-from cap_core.analysis.phrase_types import (
-    group_means,
-    length_correlation,
-    relative_to_all,
-    with_errors,
-    with_groupings,
-)
 from cap_core.analysis.probe_summary import affine_lead, summarise_fits
 from cap_core.base.names import same_model
 from cap_core.ratings.agreement import alpha_with_interval
@@ -23,9 +17,11 @@ from cap_core.ratings.comparison import compare
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.model_scores import stored_scores
 from cap_core.replication.claims import Claim, Figure, Source, Unit, exceeds, reproduces, spell
+from cap_core.results.catalog import largest_probes
 from cap_core.results.folder import ResultFolder
 from cap_core.results.manifest import ProbeManifest
-from cap_core.spec.probe import View
+from cap_core.results.tables import at_view
+from cap_core.spec.probe import ProbeSettings, View
 
 _MODELS = {
     "BERT": "google-bert/bert-base-uncased",
@@ -58,19 +54,15 @@ class _Case:
     def view(self) -> View:
         return View(self.representation, self.folder.manifest.model.n_layers if self.folder else 0)
 
-    def at_view(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table[(table[["representation", "layer"]] == list(self.view)).all(axis=1)]
-
     @cached_property
     def fits(self) -> pd.DataFrame:
-        return self.at_view(self.folder.read("fits")) if self.folder else pd.DataFrame()
+        return at_view(self.folder.read("fits"), self.view) if self.folder else pd.DataFrame()
 
     def summary(self, column: str) -> Estimate | None:
         if self.folder is None:
             return None
         row = summarise_fits(self.fits).set_index("probe").loc["aff"]
-        ends = row[f"{column}_ci_low"], row[f"{column}_ci_high"]
-        return Estimate(row[column], *ends, int(row["n_phrases"]))
+        return from_columns(row, column, "n_phrases")
 
     @cached_property
     def scored(self) -> pd.DataFrame | None:
@@ -78,12 +70,13 @@ class _Case:
             return None
         rows = self.folder.read("scores", self.folder.manifest.views.index(self.view))
         distances = rows.loc[rows["probe"] == "aff", "distance"].to_numpy()
-        return with_errors(with_groupings(self.folder.read("phrases")), distances)
+        phrases = phrase_types.with_groupings(self.folder.read("phrases"))
+        return phrase_types.with_errors(phrases, distances)
 
     def against(self, people: Dataset | None) -> pd.Series | None:
         if people is None or self.folder is None:
             return None
-        scores = self.at_view(stored_scores(people.phrases, self.folder))
+        scores = at_view(stored_scores(people.phrases, self.folder), self.view)
         return None if scores.empty else compare(people, scores, ["aff"]).iloc[0]
 
 
@@ -114,9 +107,7 @@ def _people(cases: Sequence[_Case], chip: Dataset | None) -> Iterator[Claim]:
     rows = {case: case.against(chip) for case in cases}
 
     def found(case: _Case, name: str, n: str) -> Estimate | None:
-        row = rows[case]
-        ends = (f"{name}_ci_low", f"{name}_ci_high")
-        return None if row is None else Estimate(row[name], row[ends[0]], row[ends[1]], row[n])
+        return None if (row := rows[case]) is None else from_columns(row, name, n)
 
     for case in cases:
         ours = case.figure("ρ with CHIP's ratings", found(case, "spearman", "n"), "people")
@@ -132,16 +123,9 @@ def _people(cases: Sequence[_Case], chip: Dataset | None) -> Iterator[Claim]:
 
 
 def _find(results: Sequence[ResultFolder[ProbeManifest]], name: str, representation: str) -> _Case:
-    fitting = [
-        folder
-        for folder in results
-        if same_model((manifest := folder.manifest).model.name, _MODELS[name])
-        and not manifest.settings.own_text
-        and {"aff", "lin"} <= set(manifest.settings.probes)
-        and View(representation, manifest.model.n_layers) in manifest.views
-    ]
-    largest = max(fitting, key=lambda folder: folder.manifest.counts.scored, default=None)
-    return _Case(name, representation, largest)
+    own = (folder for folder in results if same_model(folder.manifest.model.name, _MODELS[name]))
+    wanted = ProbeSettings(probes=("lin", "aff"), representations=(representation,))
+    return _Case(name, representation, largest_probes(own, wanted))
 
 
 def _affine_is_best(case: _Case) -> Claim:
@@ -149,21 +133,20 @@ def _affine_is_best(case: _Case) -> Claim:
     ours = case.figure("Its cosine − the next best's", found, "cosines")
     printed = case.printed("cosine")
     lead = printed["aff"] - printed.drop("aff").max()
-    return exceeds(
-        "The affine probe is the best", ours, f"{spell(lead, 'number', 1e-3)} (table 10)"
-    )
+    paper = f"{spell(lead, 'number', 1e-3)} (table 10)"
+    return exceeds("The affine probe is the best", ours, paper)
 
 
 def _entities(case: _Case) -> Claim:
     def check(what: str, measure: str, view: str) -> Claim:
         found = None
         if case.scored is not None and case.scored["is_entity"].any():
-            means = group_means(case.scored, "is_entity", measure).loc[True]
-            found = Estimate(*relative_to_all(means, case.scored[measure]), int(means["n"]))
+            means = phrase_types.group_means(case.scored, "is_entity", measure).loc[True]
+            ratio = phrase_types.relative_to_all(means, case.scored[measure])
+            found = Estimate(*ratio, int(means["n"]))
         paper = f"shown in figure {3 if case.name == 'RoBERTa' else 12}"
-        return exceeds(
-            "Named entities are less compositional", case.figure(what, found, view), paper, 1
-        )
+        ours = case.figure(what, found, view)
+        return exceeds("Named entities are less compositional", ours, paper, 1)
 
     return check("Their error ÷ all phrases'", "error", "entities").beside(
         check("for their length", "adjusted", "adjusted entities"),
@@ -174,8 +157,9 @@ def _entities(case: _Case) -> Claim:
 
 
 def _length(case: _Case) -> Claim:
-    scored = case.scored
-    found = None if scored is None else Estimate(*length_correlation(scored), len(scored))
+    found = None
+    if case.scored is not None:
+        found = Estimate(*phrase_types.length_correlation(case.scored), len(case.scored))
     ours = case.figure("ρ of length and score", found, "length")
     paper = f"{spell(case.printed('length_spearman')['aff'], 'number')} (table 8)"
     return exceeds("With averaged tokens, longer phrases are more compositional", ours, paper)

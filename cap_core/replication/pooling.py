@@ -1,17 +1,31 @@
 """The claims of the CAP paper. Drops are means over max, mean and sum unless one is named."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import product
+from typing import NamedTuple
 
-from cap_core.analysis import information
-from cap_core.analysis.controls import accuracy_difference
-from cap_core.analysis.papers import POSITIONS, paper_drops, paper_share
-from cap_core.analysis.sweeps import copied_among_broken, items_at
+from cap_core.analysis.controls import SweepCurve, accuracy_difference, drop_difference
+from cap_core.analysis.estimates import Estimate
+from cap_core.analysis.information import FROM_ZERO, late_gain, overall_safety
+from cap_core.analysis.papers import POSITIONS, paper_drops, paper_share, papers_template
+from cap_core.analysis.sweep_summary import estimate_in, summarise
+from cap_core.analysis.sweeps import Sweep, copied_among_broken, items_at
+from cap_core.base.names import same_model
 from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.corpora.tasks import TASKS
-from cap_core.replication.claims import REVERSE, Claim, Figure, exceeds, reproduces, spell
-from cap_core.replication.evidence import Evidence, gap, point
-from cap_core.spec.pooling import AVERAGE
+from cap_core.replication.claims import (
+    REVERSE,
+    Claim,
+    Figure,
+    Source,
+    Unit,
+    exceeds,
+    reproduces,
+    spell,
+)
+from cap_core.spec.pooling import AVERAGE, layer_at, protocols_for
 
 _TITLES = {name: task.title.lower() for name, task in TASKS.items()}
 _WORD_TABLES = {"idm": "table 7", "sp": "table 8", "hp": "table 9"}
@@ -24,16 +38,95 @@ _GPT2_SIZES = [
 _QWEN_SIZES = ("Qwen 2.5, 3B − 0.5B", "Qwen/Qwen2.5-3B", "Qwen/Qwen2.5-0.5B")
 
 
+class Side(NamedTuple):
+    """A curve of a sweep, at relative depths given in percent."""
+
+    sweep: Sweep
+    level: str
+    protocol: str
+    positions: tuple[int, ...]
+    target_in_prompt: bool | None
+
+    @property
+    def curve(self) -> SweepCurve:
+        return SweepCurve(self.sweep, self.level, self.protocol)
+
+    @property
+    def source(self) -> Source:
+        fields = self._asdict()
+        return Source(result=fields.pop("sweep").entry.folder.path.name, **fields)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    sweeps: Sequence[Sweep]
+
+    def find(
+        self,
+        task: str,
+        model: str = DEFAULT_MODEL,
+        *,
+        at: Sequence[int] = POSITIONS,
+        level: str = "word",
+        protocol: str = AVERAGE,
+        tuned: bool = False,
+        departures: Sequence[str] = (),
+        information: bool = False,
+        target_in_prompt: bool | None = None,
+    ) -> Side | None:
+        """The largest sweep that has the setting at all four of the paper's depths."""
+
+        def fits(sweep: Sweep) -> bool:
+            manifest, settings = sweep.manifest, sweep.manifest.settings
+            origin, n_layers = manifest.model.tuned_from, manifest.model.n_layers
+            base = origin or manifest.model
+            return (
+                settings.task == task
+                and same_model(base.name, model)
+                and not base.revision.startswith("sha256:")  # weights that may have been changed
+                and manifest.template == papers_template(model, task)
+                and (origin.source == task if origin and tuned else not origin and not tuned)
+                and set(settings.departures()) - {"own template"} == set(departures)
+                and settings.dtype == "float32"
+                and level in settings.levels
+                and set(protocols_for(protocol)) <= set(settings.protocols)
+                and {layer_at(p / 100, n_layers) for p in POSITIONS} <= set(manifest.layers)
+                and (settings.information or not information)
+            )
+
+        found = max(filter(fits, self.sweeps), key=lambda s: s.manifest.counts.scored, default=None)
+        return Side(found, level, protocol, tuple(at), target_in_prompt) if found else None
+
+
 def pooling_claims(evidence: Evidence) -> Iterator[Claim]:
-    for group in (_baselines, _depth, _phrases, _protocols, _sizes, _tuning, _reduction, _theory):
+    for group in (_unpooled, _depth, _phrases, _protocols, _sizes, _tuning, _reduction, _theory):
         yield from group(evidence)
     text = "benepar finds a sentence's top phrases"
     yield reproduces(text, Figure(what="F1 at depth 1, on SST", unit="number"), 0.956, "table 6")
 
 
-def _baselines(evidence: Evidence) -> Iterator[Claim]:
+def copying_figures(evidence: Evidence) -> Iterator[Figure]:
+    """What the near-total drop of hypernyms at the first layer is made of."""
+
+    def copied(side: Side) -> Estimate:
+        listed, _ = items_at(side.sweep.items, side.sweep.pooled, side.level, side.protocol, 0)
+        return copied_among_broken(listed)
+
+    find = partial(evidence.find, "hp", at=[1])
+    yield _point("Drop, as in the paper", find())
+    what = "Share of the broken answers that were in the prompt"
+    yield _figure(what, "share", "curves", copied, find())
+    yield _point("Drop where the answer is not in the prompt", find(target_in_prompt=False))
+    yield _point("Drop when each word keeps only its last token", find(protocol="last"))
+    for place, inside in (("in", True), ("not in", False)):
+        started = find(departures=["start token"], target_in_prompt=inside)
+        yield _point(f"Drop after a start token, answer {place} the prompt", started)
+    yield _point("Drop with spaces for underscores", find(departures=["spaces for underscores"]))
+
+
+def _unpooled(evidence: Evidence) -> Iterator[Claim]:
     for task, title in _TITLES.items():
-        ours = point(f"Accuracy, {title}", evidence.find(task), "baseline_accuracy")
+        ours = _point(f"Accuracy, {title}", evidence.find(task), "baseline_accuracy")
         printed = paper_share(DEFAULT_MODEL, task, "accuracy")
         yield reproduces("GPT-2's accuracy without pooling is as printed", ours, printed, "table 4")
 
@@ -41,31 +134,30 @@ def _baselines(evidence: Evidence) -> Iterator[Claim]:
 def _depth(evidence: Evidence) -> Iterator[Claim]:
     text = "Pooling words at the first layer breaks as many answers as printed"
     for task, title in _TITLES.items():
-        ours = point(f"Drop, {title}", evidence.find(task, at=[1]))
+        ours = _point(f"Drop, {title}", evidence.find(task, at=[1]))
         yield reproduces(text, ours, _printed(task, [1]), _WORD_TABLES[task])
     for task, title in _TITLES.items():
         first, last = (evidence.find(task, at=[depth]) for depth in (1, 100))
-        ours = gap(f"Drop at the first layer − the last, {title}", first, last)
-        printed = _gap(_printed(task, [1]), _printed(task, [100]), _WORD_TABLES[task])
+        ours = _gap(f"Drop at the first layer − the last, {title}", first, last)
+        printed = _printed_gap([_printed(task, [1]), _printed(task, [100])], _WORD_TABLES[task])
         yield exceeds("The earlier the pooling, the more it breaks", ours, printed)
     for (task, title), level in product(_TITLES.items(), ("word", "phrase")):
-        ours = Figure(what=f"Largest fall in GPT-2, {level}s of {title}", unit="points")
-        if side := evidence.find(task, level=level):
-            fall = side.series.largest_fall()
-            ours = Figure.of(ours.what, fall, "points", "difference", side.source())
+        what = f"Largest fall in GPT-2, {level}s of {title}"
+        side = evidence.find(task, level=level)
+        ours = _figure(what, "points", "difference", lambda s: s.curve.largest_fall(), side)
         claim = exceeds("Survival does not rise steadily with depth", ours, "shown in figure 2")
         yield claim.explained("Half of the items choose the two layers, and the rest measure it.")
 
 
 def _phrases(evidence: Evidence) -> Iterator[Claim]:
     phrases, words = (evidence.find("idm", level=level) for level in ("phrase", "word"))
-    ours = gap("Drop for phrases − words, definitions", phrases, words)
-    printed = _gap(_printed("idm", level="phrase"), _printed("idm"), "tables 7, 10")
+    ours = _gap("Drop for phrases − words, definitions", phrases, words)
+    printed = _printed_gap([_printed("idm", level="phrase"), _printed("idm")], "tables 7, 10")
     yield exceeds("Pooling phrases breaks more than pooling words", ours, printed)
     for task, title in _TITLES.items():
         yield reproduces(
             "Pooling phrases at the last layer breaks as many answers as printed",
-            point(f"Drop, {title}", evidence.find(task, at=[100], level="phrase")),
+            _point(f"Drop, {title}", evidence.find(task, at=[100], level="phrase")),
             _printed(task, [100], level="phrase"),
             _PHRASE_TABLES[task],
         ).explained("Our parser and rule for spans are not the paper's.")
@@ -74,9 +166,9 @@ def _phrases(evidence: Evidence) -> Iterator[Claim]:
 def _protocols(evidence: Evidence) -> Iterator[Claim]:
     def check(text: str, pair: Sequence[str], name: str, model: str, table: str) -> Claim:
         first, second = (evidence.find("idm", model, protocol=p) for p in pair)
-        ours = gap(f"Drop for {' − '.join(pair)}, {name}, definitions", first, second)
+        ours = _gap(f"Drop for {' − '.join(pair)}, {name}, definitions", first, second)
         printed = [_printed("idm", protocol=p, model=model) for p in pair]
-        return exceeds(text, ours, _gap(printed[0], printed[1], table))
+        return exceeds(text, ours, _printed_gap(printed, table))
 
     claims = {
         "Max pooling breaks the most": ("max", "mean"),
@@ -92,7 +184,7 @@ def _protocols(evidence: Evidence) -> Iterator[Claim]:
         yield gemma.explained(choice)
     for task, title in _TITLES.items():
         first, second = (evidence.find(task, protocol=p) for p in ("max", "sum"))
-        ours = gap(f"Drop for max − sum, {title}", first, second)
+        ours = _gap(f"Drop for max − sum, {title}", first, second)
         printed = _printed(task, protocol="max") - _printed(task, protocol="sum")
         yield reproduces("GPT-2's protocols differ as printed", ours, printed, _WORD_TABLES[task])
 
@@ -101,36 +193,36 @@ def _sizes(evidence: Evidence) -> Iterator[Claim]:
     cases = [*product(_GPT2_SIZES, TASKS, ["word"]), (_GPT2_SIZES[1], "idm", "phrase")]
     for (name, *models), task, level in [*cases, (_QWEN_SIZES, "idm", "word")]:
         large, small = (evidence.find(task, model, level=level) for model in models)
-        ours = gap(f"Drop, {name}, {level}s of {_TITLES[task]}", large, small)
+        ours = _gap(f"Drop, {name}, {level}s of {_TITLES[task]}", large, small)
         printed = [_printed(task, level=level, model=model) for model in models]
         table = (_WORD_TABLES if level == "word" else _PHRASE_TABLES)[task]
-        claim = exceeds("Larger models are more fragile", ours, _gap(printed[0], printed[1], table))
+        claim = exceeds("Larger models are more fragile", ours, _printed_gap(printed, table))
         agree = claim.note == REVERSE and printed[0] < printed[1]
         yield claim.noting("as in the paper's table" * agree)
     models = ["google/gemma-2b", "meta-llama/Meta-Llama-3-8B"]
     gemma, llama = (evidence.find("idm", model, at=[1], protocol="max") for model in models)
-    ours = gap("Drop for max at the first layer, definitions", gemma, llama)
+    ours = _gap("Drop for max at the first layer, definitions", gemma, llama)
     printed = [_printed("idm", [1], protocol="max", model=model) for model in models]
     text = "Gemma 2B is more fragile than Llama 3 8B"
-    yield exceeds(text, ours, _gap(printed[0], printed[1], "table 7"))
+    yield exceeds(text, ours, _printed_gap(printed, "table 7"))
 
 
 def _tuning(evidence: Evidence) -> Iterator[Claim]:
     pairs = {t: [evidence.find(t, at=[75, 100], tuned=x) for x in (True, False)] for t in TASKS}
-    for task, (tuned, original) in pairs.items():
-        ours = Figure(what=f"Accuracy, tuned − original, {_TITLES[task]}", unit="points")
-        if tuned and original:
-            gain = accuracy_difference(tuned.sweep, original.sweep)
-            ours = Figure.of(
-                ours.what, gain, "points", "difference", tuned.source(), original.source()
-            )
+
+    def gain(tuned: Side, original: Side) -> Estimate:
+        return accuracy_difference(tuned.sweep, original.sweep)
+
+    for task, sides in pairs.items():
+        what = f"Accuracy, tuned − original, {_TITLES[task]}"
+        ours = _figure(what, "points", "difference", gain, *sides)
         printed = [paper_share(DEFAULT_MODEL, task, "accuracy", t) for t in (True, False)]
-        yield exceeds("Fine-tuning raises accuracy", ours, _gap(printed[0], printed[1], "table 4"))
+        yield exceeds("Fine-tuning raises accuracy", ours, _printed_gap(printed, "table 4"))
     for task, (tuned, original) in pairs.items():
-        ours = gap(f"Drop, original − tuned, {_TITLES[task]}", original, tuned)
+        ours = _gap(f"Drop, original − tuned, {_TITLES[task]}", original, tuned)
         printed = [_printed(task, [75, 100], fine_tuned=t) for t in (False, True)]
         text = "Fine-tuning makes the late layers more robust"
-        claim = exceeds(text, ours, _gap(printed[0], printed[1], _WORD_TABLES[task]))
+        claim = exceeds(text, ours, _printed_gap(printed, _WORD_TABLES[task]))
         yield claim.explained("Late means at 75% and 100% of the depth.")
 
 
@@ -141,7 +233,7 @@ def _reduction(evidence: Evidence) -> Iterator[Claim]:
         "The other reading has none. Ours is over the right answers."
     )
     for task, title in _TITLES.items():
-        ours = point(f"Token reduction, {title}", evidence.find(task), "token_reduction")
+        ours = _point(f"Token reduction, {title}", evidence.find(task), "token_reduction")
         printed = paper_share(DEFAULT_MODEL, task, "token_reduction")
         strict = ours.model_copy(update={"what": "without the slack"})
         other = reproduces(text, strict, printed, "table 5")
@@ -151,35 +243,63 @@ def _reduction(evidence: Evidence) -> Iterator[Claim]:
         shuffled, words = evidence.find(task, level="random"), None
         if shuffled and shuffled.sweep.has("word", AVERAGE):
             words = shuffled._replace(level="word")
-        ours = gap(f"Drop for words − other spans of their sizes, {title}", words, shuffled, True)
+        ours = _gap(f"Drop for words − other spans of their sizes, {title}", words, shuffled, True)
         claim = exceeds(text, ours, "argued in appendix C")
         yield claim.explained("Only the items whose spans the shuffle moved are counted.")
 
 
 def _theory(evidence: Evidence) -> Iterator[Claim]:
     def late(what: str, task: str, from_zero: bool) -> Claim:
-        ours = Figure(what=what, unit="bits")
-        if side := evidence.find(task, information=True):
-            gained = information.late_gain(side.sweep, from_zero)
-            ours = Figure.of(what, gained, "bits", "information", side.source())
+        side = evidence.find(task, information=True)
+        ours = _figure(what, "bits", "information", lambda s: late_gain(s.sweep, from_zero), side)
         return exceeds("Information about the answer comes late", ours, "argued in section 5")
 
     for task, title in _TITLES.items():
-        measured = late(
-            f"Gained in the second half of the layers − the first, {title}", task, False
-        )
+        what = f"Gained in the second half of the layers − the first, {title}"
         other = late("with layer 0 counted as 0 bits", task, True)
-        yield measured.beside(other, information.FROM_ZERO)
+        yield late(what, task, False).beside(other, FROM_ZERO)
     for task, level in product(TASKS, ("word", "phrase")):
         what = f"Partial ρ of redundancy and safety, {level}s of {_TITLES[task]}"
-        ours = Figure(what=what, unit="number")
-        if side := evidence.find(task, level=level, information=True):
-            rho = information.overall_safety(side.sweep, level)
-            ours = Figure.of(what, rho, "number", "information", side.source())
+        side = evidence.find(task, level=level, information=True)
+        ours = _figure(
+            what, "number", "information", lambda s: overall_safety(s.sweep, s.level), side
+        )
         yield exceeds("Redundant spans are safer to pool", ours, "argued in section 5").explained(
             "Each item has its mean rank over the layers. The tokens removed, and whether "
             "position 0 is pooled, are held constant."
         )
+
+
+def _figure(
+    what: str, unit: Unit, view: str, measure: Callable[..., Estimate], *sides: Side | None
+) -> Figure:
+    """A measure of these sides. It has no value if one of them is not stored."""
+    found = [side for side in sides if side]
+    estimate = measure(*found) if len(found) == len(sides) else None
+    return Figure.of(what, estimate, unit, view, *(side.source for side in found))
+
+
+def _point(what: str, side: Side | None, column: str = "drop") -> Figure:
+    """A column of the sweep's summary, at the side's first depth."""
+
+    def measure(side: Side) -> Estimate:
+        sweep, level, protocol, positions, target_in_prompt = side
+        layer = layer_at(positions[0] / 100, sweep.manifest.model.n_layers)
+        rows = sweep.pooled[(sweep.pooled["layer"] == layer) & (sweep.pooled["level"] == level)]
+        summary = summarise(sweep.manifest, sweep.items_with(target_in_prompt), rows)
+        row = summary.set_index(["level", "protocol", "layer"]).loc[level, protocol, layer]
+        return estimate_in(row, column)
+
+    return _figure(what, "share", "curves", measure, side)
+
+
+def _gap(what: str, first: Side | None, second: Side | None, moved: bool = False) -> Figure:
+    """The first drop less the second."""
+
+    def measure(one: Side, other: Side) -> Estimate:
+        return drop_difference((one.curve, one.positions), (other.curve, other.positions), moved)
+
+    return _figure(what, "points", "moved" if moved else "difference", measure, first, second)
 
 
 def _printed(
@@ -196,25 +316,5 @@ def _printed(
     return float(cells.loc[wanted & cells["position_percent"].isin(positions), "drop"].mean())
 
 
-def _gap(first: float, second: float, source: str) -> str:
-    return f"{spell(first - second, 'points')} ({source})"
-
-
-def copying_figures(evidence: Evidence) -> Iterator[Figure]:
-    plain = evidence.find("hp", at=[1])
-    yield point("Drop, as in the paper", plain)
-    what = "Share of the broken answers that were in the prompt"
-    if plain:
-        listed, _ = items_at(plain.sweep.items, plain.sweep.pooled, plain.level, plain.protocol, 0)
-        yield Figure.of(what, copied_among_broken(listed), "share", "curves", plain.source())
-    else:
-        yield Figure(what=what)
-    yield point("Drop where the answer is not in the prompt", plain, target_in_prompt=False)
-    last = evidence.find("hp", at=[1], protocol="last")
-    yield point("Drop when each word keeps only its last token", last)
-    started = evidence.find("hp", at=[1], departures=["start token"])
-    for place, inside in (("in", True), ("not in", False)):
-        what = f"Drop after a start token, answer {place} the prompt"
-        yield point(what, started, target_in_prompt=inside)
-    spaced = evidence.find("hp", at=[1], departures=["spaces for underscores"])
-    yield point("Drop with spaces for underscores", spaced)
+def _printed_gap(pair: Sequence[float], source: str) -> str:
+    return f"{spell(pair[0] - pair[1], 'points')} ({source})"

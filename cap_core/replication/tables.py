@@ -1,14 +1,12 @@
 """The checked claims, laid out as tables."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
 
 from cap_core.replication.claims import Claim, Figure, Replication
 from cap_core.results.catalog import SHIPPED
 
-SHIPPED_REPLICATION = SHIPPED / "replication.json"
 SHARED_RULES = (
     "A value that a paper prints is easy to match with few items, and “no clear effect” may mean "
     "that the sample is too small. So read the interval. None is corrected for the number of rows.",
@@ -21,8 +19,9 @@ SHARED_RULES = (
 )
 
 
-def read_replication(file: Path = SHIPPED_REPLICATION) -> Replication:
-    return Replication.model_validate_json(file.read_bytes())
+def read_replication() -> Replication:
+    """The claims as checked on the shipped results."""
+    return Replication.model_validate_json((SHIPPED / "replication.json").read_bytes())
 
 
 def claims_table(claims: Sequence[Claim]) -> pd.DataFrame:
@@ -52,17 +51,14 @@ def figures_table(figures: Sequence[Figure]) -> pd.DataFrame:
 
 def numbers_table(replication: Replication) -> pd.DataFrame:
     """For programs: unrounded, a row for each figure. A second reading is in ``other_*``."""
-    rows = [
-        {"part": part, "claim": c.text, **_numbers(c.ours)}
-        | c.model_dump(exclude={"text", "ours", "other"})
-        | (
-            {**_numbers(c.other.ours, "other_"), "other_verdict": c.other.verdict}
-            if c.other
-            else {}
-        )
-        for part in ("pooling", "composition")
-        for c in getattr(replication, part)
-    ]
+    rows = []
+    for part in ("pooling", "composition"):
+        for claim in getattr(replication, part):
+            row = {"part": part, "claim": claim.text, **_numbers(claim.ours)}
+            row |= claim.model_dump(exclude={"text", "ours", "other"})
+            if other := claim.other:
+                row |= _numbers(other.ours, "other_") | {"other_verdict": other.verdict}
+            rows.append(row)
     return pd.DataFrame(rows + [{"part": "copying", **_numbers(f)} for f in replication.copying])
 
 

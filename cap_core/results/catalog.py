@@ -1,6 +1,6 @@
 """The shipped results and the user's own, side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from cap_core.base.settings import ASSETS, results_folder
 from cap_core.corpora.items import plain
 from cap_core.results.folder import M, ResultFolder, find_results, open_result
 from cap_core.results.manifest import ProbeManifest, SweepManifest
+from cap_core.spec.probe import ProbeSettings
 
 SHIPPED = ASSETS / "results"
 
@@ -63,6 +64,20 @@ def list_results(
         taken.update((label, *part) for part in parts)
         entries[folder.path] = Entry(folder, label, task, root == SHIPPED)
     return [entries[folder.path] for _, folder in found if folder.path not in skipped], skipped
+
+
+def largest_probes(
+    results: Iterable[ResultFolder[ProbeManifest]], wanted: ProbeSettings
+) -> ResultFolder[ProbeManifest] | None:
+    """Of those on the treebank sample with the wanted probes and views, that of most phrases."""
+    covering = (
+        folder
+        for folder in results
+        if not (manifest := folder.manifest).settings.own_text
+        and set(wanted.probes) <= set(manifest.settings.probes)
+        and set(wanted.views(manifest.model.n_layers)) <= set(manifest.views)
+    )
+    return max(covering, key=lambda folder: folder.manifest.counts.scored, default=None)
 
 
 def entry_of(folder: ResultFolder[M]) -> Entry[M]:

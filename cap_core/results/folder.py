@@ -92,6 +92,11 @@ class ResultFolder(Generic[M]):
             )
         return rows.to_pandas()
 
+    def repeat_warnings(self, *, with_name: bool = False) -> None:
+        """Whoever reads a result hears what its run warned of."""
+        for text in self.manifest.warnings:
+            warn(f"{self.path.resolve().name}: {text}" if with_name else text)
+
     def _file(self, table: str, shard: int) -> Path:
         return self.path / table / shard_name(shard)
 
@@ -149,7 +154,10 @@ def claim(path: Path, manifest: N, part: str = "") -> Iterator[ResultFolder[N]]:
                 write_atomically(path / MANIFEST, f"{text}\n".encode())
             folder = open_result(path)
             bad = folder.bad_files()
-            _check_same(folder, manifest, unfinished=bool(bad or folder.missing_shards()))
+            old, new = folder.manifest.identity(), manifest.identity()
+            if bad or folder.missing_shards():  # devices round differently, and it names only one
+                old["device"], new["device"] = folder.manifest.device, manifest.device
+            check_same_settings(path, "a result", old, new)
             for file in bad:
                 file.unlink()
         for problem in dict.fromkeys(bad.values()):
@@ -164,13 +172,6 @@ def check_destination(path: Path, marker: str = MANIFEST, what: str = "a result"
     # The marker is looked for last, as another run may be writing it just now.
     if not is_empty and not (path / marker).exists():
         raise CapError(f"{path} exists and is not {what}. Choose a new or empty folder.")
-
-
-def _check_same(folder: ResultFolder[Manifest], wanted: Manifest, unfinished: bool) -> None:
-    old, new = folder.manifest.identity(), wanted.identity()
-    if unfinished:  # devices round differently, and the manifest names only one
-        old["device"], new["device"] = folder.manifest.device, wanted.device
-    check_same_settings(folder.path, "a result", old, new)
 
 
 def check_same_settings(path: Path, what: str, old: dict[str, Any], new: dict[str, Any]) -> None:

@@ -1,96 +1,65 @@
 """The Parquet tables of every kind of result. See docs/formats.md."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from cap_core.base.records import Row
-from cap_core.composition.probes import Affine, Probe, Tabulated
+from cap_core.composition.probes import Affine, Fit, Probe, Tabulated
 from cap_core.spec.probe import View
 
-_ANSWER = [
-    ("prediction_id", pa.int32()),
-    ("prediction", pa.string()),
-    ("correct", pa.bool_()),
-    ("target_probability", pa.float32()),
-    ("target_rank", pa.int32()),
-]
-
-_PROBE = [("representation", pa.string()), ("layer", pa.int32()), ("probe", pa.string())]
-
-SCHEMAS = {
-    "items": pa.schema(
-        [
-            ("item", pa.string()),
-            ("synset", pa.string()),
-            ("word", pa.string()),
-            ("prompt", pa.string()),
-            ("target", pa.string()),
-            ("target_id", pa.int32()),
-            ("target_in_prompt", pa.bool_()),
-            ("n_tokens", pa.int32()),
-            *_ANSWER,
-            ("tags", pa.list_(pa.string())),
-        ]
-    ),
-    "pooled": pa.schema(
-        [
-            ("item", pa.string()),
-            ("level", pa.string()),
-            ("protocol", pa.string()),
-            ("layer", pa.int32()),
-            *_ANSWER,
-            ("kl", pa.float32()),
-            ("length_before", pa.int32()),
-            ("length_after", pa.int32()),
-            ("span_sizes", pa.string()),
-        ]
-    ),
-    "lens": pa.schema(
-        [
-            ("item", pa.string()),
-            ("layer", pa.int32()),
-            ("entropy", pa.float32()),
-            ("gain", pa.float32()),
-        ]
-    ),
-    "redundancy": pa.schema(
-        [
-            ("item", pa.string()),
-            ("level", pa.string()),
-            ("layer", pa.int32()),
-            ("redundancy", pa.float32()),
-        ]
-    ),
-    "phrases": pa.schema(
-        [
-            ("file", pa.string()),
-            *((name, pa.int32()) for name in ("sentence", "start", "split", "end", "fold")),
-            *((name, pa.string()) for name in ("rule", "tagged_rule", "parent", "entity")),
-            ("left", pa.string()),
-            ("right", pa.string()),
-        ]
-    ),
-    "pairs": pa.schema([("phrase", pa.int32()), ("left", pa.string()), ("right", pa.string())]),
-    "scores": pa.schema([*_PROBE, ("phrase", pa.int32()), ("distance", pa.float32())]),
-    "fits": pa.schema(
-        [
-            *_PROBE,
-            ("fold", pa.int32()),
-            ("train_share", pa.float64()),
-            ("n_train", pa.int32()),
-            ("n_test", pa.int32()),
-            ("distance", pa.float64()),
-            ("control_distance", pa.float64()),
-            ("left_weight", pa.float64()),
-            ("right_weight", pa.float64()),
-            ("parameters", pa.list_(pa.float32())),
-            ("table_error", pa.float64()),
-        ]
-    ),
+_TEXT, _INT, _FLOAT, _DOUBLE = pa.string(), pa.int32(), pa.float32(), pa.float64()
+_ANSWER = {
+    "prediction_id": _INT,
+    "prediction": _TEXT,
+    "correct": pa.bool_(),
+    "target_probability": _FLOAT,
+    "target_rank": _INT,
 }
+_PROBE = {"representation": _TEXT, "layer": _INT, "probe": _TEXT}
+_COLUMNS = {
+    "items": {
+        **dict.fromkeys(("item", "synset", "word", "prompt", "target"), _TEXT),
+        "target_id": _INT,
+        "target_in_prompt": pa.bool_(),
+        "n_tokens": _INT,
+        **_ANSWER,
+        "tags": pa.list_(_TEXT),
+    },
+    "pooled": {
+        **dict.fromkeys(("item", "level", "protocol"), _TEXT),
+        "layer": _INT,
+        **_ANSWER,
+        "kl": _FLOAT,
+        "length_before": _INT,
+        "length_after": _INT,
+        "span_sizes": _TEXT,
+    },
+    "lens": {"item": _TEXT, "layer": _INT, "entropy": _FLOAT, "gain": _FLOAT},
+    "redundancy": {"item": _TEXT, "level": _TEXT, "layer": _INT, "redundancy": _FLOAT},
+    "phrases": {
+        "file": _TEXT,
+        **dict.fromkeys(("sentence", "start", "split", "end", "fold"), _INT),
+        **dict.fromkeys(("rule", "tagged_rule", "parent", "entity", "left", "right"), _TEXT),
+    },
+    "pairs": {"phrase": _INT, "left": _TEXT, "right": _TEXT},
+    "scores": {**_PROBE, "phrase": _INT, "distance": _FLOAT},
+    "fits": {
+        **_PROBE,
+        "fold": _INT,
+        "train_share": _DOUBLE,
+        "n_train": _INT,
+        "n_test": _INT,
+        **dict.fromkeys(("distance", "control_distance", "left_weight", "right_weight"), _DOUBLE),
+        "parameters": pa.list_(_FLOAT),
+        "table_error": _DOUBLE,
+    },
+}
+SCHEMAS = {table: pa.schema(columns) for table, columns in _COLUMNS.items()}
 
 ADDED_COLUMNS = {"items": ("tags",)}
 """Those that a result may lack, as it is older than they are. They read as empty."""
@@ -98,7 +67,7 @@ ADDED_COLUMNS = {"items": ("tags",)}
 
 def encodings(table: str) -> dict[str, Any]:
     """Options for Parquet's writer that make a table much smaller than its defaults do."""
-    special = {f.name: "BYTE_STREAM_SPLIT" for f in SCHEMAS[table] if f.type == pa.float32()}
+    special = {f.name: "BYTE_STREAM_SPLIT" for f in SCHEMAS[table] if f.type == _FLOAT}
     special |= {
         "scores": {"phrase": "DELTA_BINARY_PACKED"},
         "pooled": {"target_rank": "BYTE_STREAM_SPLIT"},
@@ -115,20 +84,32 @@ def encodings(table: str) -> dict[str, Any]:
     }
 
 
-def probe_columns(probe: Probe, fold: int, train_share: float) -> Row:
+def score_rows(view: View, phrases: pd.Index, distances: Mapping[str, ArrayLike]) -> pd.DataFrame:
+    """Rows of ``scores``, from each probe's distances for these phrases."""
+    return pd.concat(
+        pd.DataFrame({**view._asdict(), "probe": name, "phrase": phrases, "distance": values})
+        for name, values in distances.items()
+    )
+
+
+def fit_row(fit: Fit) -> Row:
     """Every fit keeps its two weights. Only the first fold's full one keeps β or the table."""
+    row, probe = vars(fit) | {"probe": fit.name}, fit.probe
     if isinstance(probe, Affine):
-        row, parameters = {"left_weight": probe.left, "right_weight": probe.right}, probe.bias
+        row |= {"left_weight": probe.left, "right_weight": probe.right, "parameters": probe.bias}
     else:
-        row, parameters = {"table_error": probe.error}, probe.values
-    return {**row, "parameters": parameters if (fold, train_share) == (0, 1) else None}
+        row |= {"table_error": probe.error, "parameters": probe.values}
+    return row if (fit.fold, fit.train_share) == (0, 1) else row | {"parameters": None}
 
 
 def fitted_probes(fits: pd.DataFrame, view: View) -> dict[str, Probe]:
     """The first fold's probes, which are the ones that the paper scores new phrases with."""
-    rows = fits[(fits["representation"] == view.representation) & (fits["layer"] == view.layer)]
-    rows = rows[(rows["fold"] == 0) & (rows["train_share"] == 1)]
+    rows = at_view(fits[(fits["fold"] == 0) & (fits["train_share"] == 1)], view)
     return {row.probe: _probe(row) for row in rows.itertuples()}
+
+
+def at_view(rows: pd.DataFrame, view: View) -> pd.DataFrame:
+    return rows[(rows["representation"] == view.representation) & (rows["layer"] == view.layer)]
 
 
 def _probe(row: Any) -> Probe:

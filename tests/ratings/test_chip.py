@@ -78,7 +78,7 @@ def test_chips_own_grid_imports_and_is_analysed_alike(chip, cli, tmp_path, monke
 def test_a_model_without_stored_probes_gets_some_fitted(
     small_chip, tiny_encoders, cli, monkeypatch
 ):
-    monkeypatch.setattr("cap_core.jobs.scores.FITTING_SAMPLE", 60)
+    monkeypatch.setattr("cap_core.jobs.comparison.FITTING_SAMPLE", 60)
     arguments = ["chip", "--model", tiny_encoders["roberta"], "--data", small_chip, "--probes"]
     _, out, messages = cli(*arguments, "add,aff", "--json")
     report = json.loads(out)
