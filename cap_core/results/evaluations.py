@@ -1,4 +1,4 @@
-"""A parser's stored scores against a gold treebank. See docs/method/pooling.md."""
+"""Stored evaluations: a parser against a gold treebank, and the search for a better score."""
 
 from typing import Literal
 

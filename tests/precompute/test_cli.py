@@ -124,3 +124,16 @@ def test_an_unwritable_folder_gives_no_traceback(tiny_folders, items_file):
     assert done.returncode == 1
     assert done.stderr.splitlines()[-1].startswith("Error: ")
     assert "Traceback" not in done.stderr
+
+
+def test_a_trace_runs_the_model_once(cli, tiny_folders, monkeypatch):
+    from cap_core.models.language_model import LanguageModel
+    from cap_core.models.loading import load_model
+
+    passes, embed = [], LanguageModel.embed
+    monkeypatch.setattr(LanguageModel, "embed", lambda *given: passes.append(1) or embed(*given))
+    load_model(tiny_folders["gpt2"])
+    when_loading = len(passes)
+    status, out, _ = cli("cap", "dog_cat is a", "--model", tiny_folders["gpt2"], "--trace")
+    assert (status, len(passes) - 2 * when_loading) == (0, 1)
+    assert set(pd.read_csv(io.StringIO(out))["layer"]) == {0, 1, 2, 3}
