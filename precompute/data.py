@@ -24,8 +24,7 @@ def data(
 
     CAP_DATA_SOURCE picks the source: auto, disk, makers or conda.
     """
-    from cap_core.models.families import check_embeddable
-    from cap_core.models.files import fetch_model
+    from cap_core.models.files import check_embeddable, fetch_model
     from cap_core.results.catalog import list_results
     from cap_core.results.manifest import ProbeManifest
 

@@ -196,12 +196,13 @@ def _provenance(sweeps: Sequence[StoredSweep]) -> None:
     rows = []
     for sweep in sweeps:
         manifest, first = sweep.manifest, stored.summary(sweep).iloc[0]
+        accuracy = first.baseline_accuracy, first.baseline_ci_low, first.baseline_ci_high
         rows.append(
             [
                 f"{labels.task_title(sweep.entry.task)} · {sweep.entry.label}",
                 f"{first.n_items:,}",
                 f"{manifest.counts.left_out:,}",
-                labels.share(first.baseline_accuracy, first.baseline_ci_low, first.baseline_ci_high),
+                labels.share(*accuracy),
             ]
         )
     head = ["Result, before any filter", "Items", "Left out (several tokens)", "Accuracy unpooled"]

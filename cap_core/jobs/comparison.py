@@ -87,8 +87,7 @@ def _fitted(
         return None
 
     from cap_core.jobs.probe import run_probes
-    from cap_core.models.families import check_embeddable
-    from cap_core.models.files import fetch_model
+    from cap_core.models.files import check_embeddable, fetch_model
 
     files = fetch_model(wanted.model, progress, check_embeddable)
     revision = files.revision()

@@ -10,8 +10,7 @@ from transformers import AutoModel, PreTrainedModel
 from cap_core.base.arrays import Floats
 from cap_core.base.progress import Progress, silent
 from cap_core.models.batching import BatchLimit, bytes_a_token
-from cap_core.models.families import check_embeddable
-from cap_core.models.files import fetch_model
+from cap_core.models.files import check_embeddable, fetch_model
 from cap_core.models.loading import read_pretrained
 from cap_core.models.provenance import ModelInfo
 from cap_core.models.tokenizer import first_unknown, private_copy

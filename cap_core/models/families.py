@@ -102,21 +102,6 @@ def family_for(name: str, config: dict[str, object]) -> Family:
     return FAMILIES[model_type]
 
 
-def check_embeddable(name: str, config_file: Path) -> None:
-    from transformers import AutoConfig  # a page may look for a model without waiting for torch
-
-    model_type = read_config(name, config_file)["model_type"]
-    try:
-        config = AutoConfig.from_pretrained(config_file.parent, trust_remote_code=False)
-    except (ValueError, OSError):
-        config = None
-    if config is None or config.is_encoder_decoder or not hasattr(config, "vocab_size"):
-        raise CapError(
-            f"{name} is a {model_type!r} model, which cannot be probed. Choose a text encoder or "
-            "decoder that Transformers has built in, such as BERT, RoBERTa, DeBERTa or GPT-2."
-        )
-
-
 def with_fused_activation(config: Any) -> Any:
     if getattr(config, "activation_function", None) == "gelu_new":
         config.activation_function = "gelu_pytorch_tanh"  # the same formula in one kernel

@@ -26,7 +26,7 @@ from tqdm import tqdm
 from cap_core.base import settings
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
-from cap_core.models.families import family_of
+from cap_core.models.families import family_of, read_config
 from cap_core.models.provenance import TUNING_FILE, read_tuning
 
 Check = Callable[[str, Path], object]
@@ -66,6 +66,21 @@ def digest_of(files: Iterable[Path]) -> str:
         with file.open("rb") as stream:
             digest.update(hashlib.file_digest(stream, "sha256").digest())
     return digest.hexdigest()
+
+
+def check_embeddable(name: str, config_file: Path) -> None:
+    from transformers import AutoConfig  # a page may look for a model without waiting for torch
+
+    model_type = read_config(name, config_file)["model_type"]
+    try:
+        config = AutoConfig.from_pretrained(config_file.parent, trust_remote_code=False)
+    except (ValueError, OSError):
+        config = None
+    if config is None or config.is_encoder_decoder or not hasattr(config, "vocab_size"):
+        raise CapError(
+            f"{name} is a {model_type!r} model, which cannot be probed. Choose a text encoder or "
+            "decoder that Transformers has built in, such as BERT, RoBERTa, DeBERTa or GPT-2."
+        )
 
 
 def locate_model(

@@ -10,8 +10,8 @@ from transformers import AutoConfig, AutoModel, AutoModelForCausalLM
 
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress
-from cap_core.models.families import check_embeddable, family_for, read_config
-from cap_core.models.files import ModelFiles, fetch_model
+from cap_core.models.families import family_for, read_config
+from cap_core.models.files import ModelFiles, check_embeddable, fetch_model
 from cap_core.models.hardware import LOADING, choose_device, choose_dtype, total_memory
 
 _CROWDED = 0.85
