@@ -64,13 +64,6 @@ def some_listed(
     return list(_choose(st.multiselect, label, options, key, default, **more))
 
 
-def one_view(views: Mapping[str, T], key: str = "view", **more: Any) -> tuple[str, T]:
-    """Buttons that switch between the parts of a page."""
-    names = {name: name for name in views}
-    name = one_of(key.capitalize(), names, key, label_visibility="collapsed", **more)
-    return name, views[name]
-
-
 def one_tab(tabs: Mapping[str, tuple[str, T]], key: str = "view", **more: Any) -> tuple[str, T]:
     """Buttons that switch between the parts of a page, from each id's label and content."""
     titles = {each: title for each, (title, _) in tabs.items()}
