@@ -10,10 +10,9 @@ import streamlit as st
 from cap_core.ratings.chip import chip_folder
 from cap_core.replication import tables
 from cap_core.replication.claims import HINDSIGHT, Claim, Figure, Replication
-from cap_core.results.catalog import Entry, list_results
-from cap_core.results.manifest import ProbeManifest, SweepManifest
+from cap_core.results.catalog import Entry
 
-from ..data.replication import checked_claims, shipped_claims
+from ..data.replication import checked_claims, checked_results, shipped_claims
 from ..parts.choice import one_of
 from ..parts.downloads import table_downloads
 from ..parts.figure_links import link_to
@@ -29,17 +28,13 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         papers = {"pooling": "Pooling", "composition": "Local composition"}
         paper = one_of("Paper", papers, "paper", label_visibility="collapsed")
-        entries: list[Entry[Any]] = [
-            *list_results(SweepManifest)[0],
-            *list_results(ProbeManifest)[0],
-        ]
+        entries = checked_results()
         own = [entry for entry in entries if not entry.shipped]
         offered = bool(own) and is_owner()  # checking again is a long job
         with_own = offered and st.toggle("Include my results", key="mine", bind="query-params")
     with st.container():  # for any warnings
         replication = checked_claims(own, chip_folder()) if with_own else shipped_claims()
     claims: Sequence[Claim] = getattr(replication, paper)
-    entries.sort(key=lambda entry: entry.folder.manifest.counts.scored)
     named = {entry.folder.path.name: entry for entry in entries if with_own or entry.shipped}
 
     counts: Counter[str] = Counter(claim.verdict for claim in claims)
