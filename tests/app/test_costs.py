@@ -22,8 +22,8 @@ for view in (
     page = AppTest.from_string(f"from app.views import {view}; {view}.show()").run(timeout=120)
     assert page.title and not page.exception, page.exception
 import app.parts.slides
-for number in range(len(app.slides.SLIDES)):
-    slide = f"from app.slides import SLIDES; SLIDES[{number}].draw()"
+for number in range(len(app.parts.slides.SLIDES)):
+    slide = f"from app.parts.slides import SLIDES; SLIDES[{number}].draw()"
     assert not AppTest.from_string(slide).run(timeout=120).exception
 print(sorted({"torch", "transformers", "spacy"} & set(sys.modules)))
 """
