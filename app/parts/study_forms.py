@@ -1,5 +1,6 @@
 """Forms that create a study, change one, or import ratings."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -31,7 +32,6 @@ from .sources import public_sets
 from .table_preview import choose_columns
 
 _TYPES = ["csv", "tsv", "txt", "xlsx", "jsonl", "json"]
-_LONGEST_LINE = 1000
 _MEANS = "These ratings are means, or one person’s: import them as a single rater"
 
 
@@ -116,27 +116,26 @@ def _with_layout(upload: TableFile) -> TableFile | None:
 
 
 def _design_fields(design: Design, draft: str) -> dict[str, Any]:
-    """A field for each option but the seed, in a row for each kind.
+    """A field for each option that has a label, in a row for each kind.
 
     Not in an ``st.form``, which would forget a half-written consent on a look at another tab.
     """
-    rows: dict[str, dict[str, str]] = {"integer": {}, "boolean": {}, "string": {}, "prose": {}}
-    for name, option in Design.model_json_schema()["properties"].items():
-        if name != "seed":
-            kind = "prose" if option.get("maxLength", 0) > _LONGEST_LINE else option["type"]
-            rows[kind][name] = option["description"].removesuffix(".")
+    rows: dict[object, list[str]] = {int: [], bool: [], str: [], "long": []}
+    for name, option in Design.options().items():
+        if option.label:
+            rows["long" if name in Design.LONG_TEXTS else type(Design.default(name))].append(name)
     values: dict[str, Any] = {}
-    for kind, row in rows.items():
-        for column, (name, about) in zip(st.columns(len(row)), row.items(), strict=True):
-            title = name.replace("_url", " link").replace("_", " ").capitalize()
-            widget = {
-                "integer": partial(column.number_input, about, min_value=0),
-                "boolean": partial(column.checkbox, about),
-                "string": partial(column.text_input, title, placeholder=about),
-                "prose": partial(column.text_area, title, height=280),
-            }[kind]
-            stored = getattr(design, name)
-            values[name] = widget(value=stored, key=f"{draft}-{name}", persist_state="session")
+    for kind, names in rows.items():
+        for column, name in zip(st.columns(len(names)), names, strict=True):
+            option, stored = Design.options()[name], getattr(design, name)
+            widgets: dict[object, Callable[..., Any]] = {
+                int: partial(column.number_input, min_value=0),
+                bool: column.checkbox,
+                str: partial(column.text_input, placeholder=option.placeholder),
+                "long": partial(column.text_area, height=280),
+            }
+            kept = {"key": f"{draft}-{name}", "persist_state": "session"}
+            values[name] = widgets[kind](option.label, value=stored, **kept)
     return values | {"completion_url": values["completion_url"].strip()}
 
 

@@ -169,7 +169,7 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
             page.get_by_role("button", name="Sign in").click()
             expect(page.get_by_text("not the password")).to_have_count(int(typed == "guess"))
         page.get_by_role("textbox", name="Name").fill("<i>*pilot*")
-        page.get_by_role("spinbutton", name="Phrases for each rater").fill("12")
+        page.get_by_role("spinbutton", name="Phrases per rater").fill("12")
         page.get_by_role("textbox", name="Consent").fill("Half written")
         press(page, "Import ratings")
         expect(page.get_by_text("A long table has")).to_be_visible()
