@@ -96,9 +96,9 @@ def test_the_papers_cells_sit_at_the_right_layers():
 
 
 def test_text_is_inert_in_a_spreadsheet_and_numbers_stay_numbers():
-    table = pd.DataFrame({"text": ["=1+1", " @x", "'a", "null"], "score": [-0.42, 1 / 3, 0, 1]})
+    table = pd.DataFrame({"text": ["=1+1", " @x", "'=a", "'tis"], "score": [-0.42, 1 / 3, 0, 1]})
     read = pd.read_csv(io.StringIO(to_csv(table)), keep_default_na=False)
-    assert list(read["text"]) == ["'=1+1", "' @x", "''a", "null"]
+    assert list(read["text"]) == ["'=1+1", "' @x", "''=a", "'tis"]
     assert list(read["score"]) == [-0.42, 1 / 3, 0, 1]
 
 

@@ -32,7 +32,9 @@ def test_controls_show_the_commands_numbers_and_split(visit, cli):
         assert lines(page)[name] == pytest.approx(
             list(expected.survival[expected["series"] == series])
         )
-    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(downloaded(page, "CSV"))), expected)
+    saved = pd.read_csv(io.StringIO(downloaded(page, "CSV")))
+    assert saved.pop("view").str.contains("gpt2").all()
+    pd.testing.assert_frame_equal(saved, expected)
     assert r"p\_holm \\" in downloaded(page, "LaTeX")
 
     press(page, "Copying")
@@ -62,7 +64,7 @@ def test_information_and_replication_show_stored_numbers(visit):
     page.get_by_role("link", name="Replication").click()
     press(page, "Differs")
     differing = [claim for claim in read_replication().pooling if claim.verdict == "differs"]
-    expect(page.locator(".outcome")).to_have_text(["✗ Differs"] * len(differing))
+    expect(page.locator("tr:not(.other) .outcome")).to_have_text(["✗ Differs"] * len(differing))
     expect(page.locator(".claims").first).to_contain_text(f"n = {differing[0].ours.n:,}")
 
 

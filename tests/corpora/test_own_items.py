@@ -49,7 +49,7 @@ def test_files_as_people_save_them(tmp_path, data):
         ('prompt,target\n"a,b\nc,d\n', "row 2 cannot be read"),
         ("prompt,target,target\na,b,c\n", "two columns named target"),
         ('{"prompt": "a"}', "prompt and target"),
-        (b"PK\x03\x04", "Save it as CSV"),
+        (b"PK\x03\x04\x14\x00", "an archive.*as CSV"),
         (b"\x00\x01", "not text"),
     ],
 )

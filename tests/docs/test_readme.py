@@ -46,7 +46,8 @@ def test_the_layer_that_was_picked_is_marked():
 
 def test_the_findings_on_composition():
     search = Search.model_validate_json((SHIPPED / "searches/better-score.json").read_bytes())
-    tried = {what: rho for what, rho in FIGURES.items() if what.startswith("ρ with CHIP's ratings")}
+    run = {what: value for what, value in FIGURES.items() if value is not None}
+    tried = {what: rho for what, rho in run.items() if what.startswith("ρ with CHIP's ratings")}
     best = max(tried, key=tried.get)
     assert (len(tried), best) == (6, "ρ with CHIP's ratings, RoBERTa cls")
     assert not missing(

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import psutil
 import pytest
+import torch
+from safetensors.torch import save_file
 
 import cap_core
 from cap_core import CapError
@@ -76,6 +78,7 @@ def test_sweeps_and_probes_in_an_odd_home(
 
 def test_backups_in_an_odd_home(odd_home, moved_while_open, cli):
     backup, newer, damaged = (odd_home / name for name in ("backup", "newer", "damaged"))
+    open_database()
     assert cli("ratings", "backup", backup)[0] == 0
     assert (odd_home / "ratings.sqlite").exists()
     assert cli("ratings", "restore", backup)[0] == 0
@@ -83,7 +86,7 @@ def test_backups_in_an_odd_home(odd_home, moved_while_open, cli):
         connection.execute("UPDATE alembic_version SET version_num = '99'")
     assert "format 99" in cli("ratings", "restore", newer)[2]
     damaged.write_bytes(b"SQLite format 3" + b"x" * 1000)
-    assert "not a database" in cli("ratings", "restore", damaged)[2]
+    assert "damaged or cut short" in cli("ratings", "restore", damaged)[2]
     open_database().engine.dispose()
     assert moved_while_open == []
 
@@ -112,6 +115,9 @@ def test_a_checkpoint_with_windows_line_ends_is_whole(tmp_path):
         folder = training.checkpoints(tmp_path) / f"checkpoint-{step}"
         folder.mkdir(parents=True)
         (folder / "trainer_state.json").write_bytes(state)
+        save_file({"weight": torch.ones(1)}, folder / "model.safetensors")
+        for name in ("optimizer.pt", "scheduler.pt", "rng_state.pth"):
+            torch.save({}, folder / name)
     assert training._last_checkpoint(tmp_path) == str(folder.with_name("checkpoint-5"))
 
 

@@ -4,6 +4,7 @@ import asyncio
 import os
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
 
 import pytest
@@ -41,7 +42,8 @@ def test_rays_api_server_would_ask_the_cloud_even_with_reports_off(monkeypatch, 
     monkeypatch.setattr(usage_lib, "get_cloud_from_metadata_requests", ask := Mock(return_value=""))
     monkeypatch.setattr(os.path, "expanduser", lambda path: str(tmp_path / "absent"))
     head = Mock(usage_stats_enabled=False, _report_disabled_usage_async=lambda: asyncio.sleep(0))
-    asyncio.run(UsageStatsHead.run(head))
+    with ThreadPoolExecutor(1) as thread:  # Playwright may hold this thread's event loop
+        thread.submit(asyncio.run, UsageStatsHead.run(head)).result()
     assert ask.called
 
 

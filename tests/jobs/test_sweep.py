@@ -162,7 +162,7 @@ def test_an_overlong_prompt_is_named_before_anything_is_written(run, tmp_path):
     ("change", "message"),
     [
         ({"format_version": 2}, "format 2.*Update"),
-        ({"method": {"site": "attention"}}, "newer version.*method.site"),
+        ({"method": {"site": "attention"}}, "newer version.*site 'attention'"),
         ({"format_version": None}, "damaged"),
     ],
 )
