@@ -62,8 +62,9 @@ def test_each_family_site_and_variant_matches_transformers_own_pass(tiny_model):
     for variant, (row, layer) in product(VARIANTS, enumerate(layers)):
         for column, protocol in enumerate(PROTOCOLS):
             expected = oracle.pooled_logits(plain, IDS, spans, layer, protocol, variant)
+            case = f"{protocol} at layer {layer} is not as in oracle.py, with {variant}"
             torch.testing.assert_close(
-                found[variant][row, column], expected, atol=3e-4, rtol=1e-4, msg=str(variant)
+                found[variant][row, column], expected, atol=3e-4, rtol=1e-4, msg=case
             )
     for variant in VARIANTS[1:]:  # a variant that did nothing would pass the above unnoticed
         same = variant == Variant(positions="original") and tiny_model.info.family == "GPT-2"

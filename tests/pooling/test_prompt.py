@@ -32,7 +32,7 @@ def test_braces_and_the_end_marker_stay_text(gpt2):
         ("a\udcff", {}, "Character 2 .* not valid Unicode"),
         ("a", {"layer": 12}, "0 to 11"),
         ("a", {"layer": -1}, "0 to 11"),
-        ("a", {"protocol": "median"}, "max, mean, sum, last, first"),
+        ("a", {"protocol": "maen"}, "max, mean, sum, last, first"),
         ("a", {"level": "clause"}, "word, phrase"),
         ("a", {"depth": 0}, "depth: give at least 1, not 0"),
         ("a", {"top": 0}, "at least 1"),

@@ -112,7 +112,8 @@ def pooled_logits(model, ids, spans, layer, protocol, variant):
     if variant.site == "attention-pattern":
         pattern = clean.attentions[layer][0].numpy()
         reduce = BY_HAND[protocol]
-        small = [[reduce(reduce(pattern[:, a:b, c:d].T)) for c, d in spans] for a, b in spans]
+        by_query = pattern.transpose(1, 2, 0)  # queries are pooled first, and then keys
+        small = [[reduce(reduce(by_query[a:b, c:d])) for c, d in spans] for a, b in spans]
         values = _values(model, ids, layer)
         mixed = torch.einsum(
             "qkh,khw->qhw", torch.tensor(np.array(small)), _wide(model, pool(values))
