@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from hashlib import sha256
 from inspect import signature
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -27,7 +27,7 @@ def cached(size: int = 1, doing: str = "") -> Callable[[Callable[P, R]], Callabl
             return _compute()
 
         stored.__qualname__ = f"{function.__module__}.{function.__qualname__}"  # names the cache
-        kept = st.cache_resource(stored, max_entries=size, show_spinner=doing or False)
+        kept = st.cache_resource(max_entries=size, show_spinner=doing or False)(stored)
         parameters = signature(function)
 
         @wraps(function)
@@ -35,7 +35,7 @@ def cached(size: int = 1, doing: str = "") -> Callable[[Callable[P, R]], Callabl
             given = parameters.bind(*args, **named)
             given.apply_defaults()
             key = repr(_key((*given.args, *given.kwargs.items())))
-            return cast(R, kept(key, lambda: function(*args, **named)))
+            return kept(key, lambda: function(*args, **named))
 
         return call
 

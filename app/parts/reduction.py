@@ -6,11 +6,11 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.analysis.papers import POSITIONS
-from cap_core.analysis.sweeps import Sweep
 from cap_core.spec.pooling import AVERAGE, layer_at
 
 from .. import labels
 from ..data import sweeps as stored
+from ..data.sweeps import StoredSweep
 from ..figures.controls import reduction_figure
 from .chart import chart
 from .choice import one_of
@@ -22,7 +22,7 @@ _COLUMNS = ["token_reduction", "drop"]
 _KEPT = ["layer", "n_correct", *(c + end for c in _COLUMNS for end in ("", "_ci_low", "_ci_high"))]
 
 
-def token_reduction(sweeps: Sequence[Sweep]) -> None:
+def token_reduction(sweeps: Sequence[StoredSweep]) -> None:
     st.container()  # holds “Level” in the place that it has among the paired controls
     with st.container(horizontal=True, gap="medium"):
         level = one_of("Level", {name: labels.LEVELS[name] for name in ("word", "phrase")}, "level")
@@ -56,9 +56,9 @@ def token_reduction(sweeps: Sequence[Sweep]) -> None:
     table_downloads(lambda: rows, "token-reduction-table", about=about)
 
 
-def _largest(sweeps: Sequence[Sweep], level: str, position: int) -> list[Sweep]:
+def _largest(sweeps: Sequence[StoredSweep], level: str, position: int) -> list[StoredSweep]:
     """For each model and task, its largest sweep by the paper's method."""
-    largest: dict[tuple[str, str], Sweep] = {}
+    largest: dict[tuple[str, str], StoredSweep] = {}
     for sweep in sorted(sweeps, key=lambda sweep: -sweep.manifest.counts.scored):
         manifest = sweep.manifest
         at_depth = layer_at(position / 100, manifest.model.n_layers) in manifest.layers
@@ -67,7 +67,7 @@ def _largest(sweeps: Sequence[Sweep], level: str, position: int) -> list[Sweep]:
     return stored.readable(sweep for sweep in sweeps if sweep in largest.values())
 
 
-def _points(sweeps: Sequence[Sweep], level: str, position: int) -> pd.DataFrame:
+def _points(sweeps: Sequence[StoredSweep], level: str, position: int) -> pd.DataFrame:
     rows = []
     for sweep in sweeps:
         summary = stored.summary(sweep).set_index(["level", "protocol", "layer"], drop=False)

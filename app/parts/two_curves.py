@@ -89,7 +89,7 @@ def _side(
         each: f"{sweep.entry.label} · {labels.LEVELS[level]} · {labels.PROTOCOLS[protocol]}"
         for each, (sweep, level, protocol) in offered.items()
     }
-    curve = offered[one_listed(f"{key.capitalize()} curve", names, key, default, names.get)]
+    curve = offered[one_listed(f"{key.capitalize()} curve", names, key, default, names.__getitem__)]
     manifest = curve.sweep.manifest
     ran = [p for p in POSITIONS if layer_at(p / 100, manifest.model.n_layers) in manifest.layers]
     return curve, some_of(f"Depths of the {key}", {p: f"{p}%" for p in ran}, f"{key}_at", ran)

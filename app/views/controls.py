@@ -141,7 +141,9 @@ def _choose_other(curve: SweepCurve, sweeps: Sequence[StoredSweep]) -> SweepCurv
     }
     names = {"controls": "Its controls"} | {id: other.entry.label for id, other in others.items()}
     aliases = models_of(sweeps)["aliases"]
-    chosen = one_listed("Set beside", names, "beside", format_func=names.get, aliases=aliases)
+    chosen = one_listed(
+        "Set beside", names, "beside", format_func=names.__getitem__, aliases=aliases
+    )
     return curve._replace(sweep=others[chosen]) if chosen in others else None
 
 

@@ -1,7 +1,7 @@
 """Stored results of any kind as DataFrames."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -63,12 +63,14 @@ def read_result(folder: str | os.PathLike[str]) -> pd.DataFrame:
     """
     result = open_result(as_path(folder, "folder"))
     result.repeat_warnings(with_name=True)
+    rows: dict[str, Callable[..., pd.DataFrame]]
     rows = {"sweep": _item_rows, "probe": _phrase_rows, "scores": _pair_rows}
     return rows[result.manifest.kind](result)
 
 
 def _report(result: ResultFolder[Any], by: str | None) -> pd.DataFrame:
     result.repeat_warnings(with_name=True)
+    reports: dict[str, Callable[..., pd.DataFrame]]
     reports = {"sweep": _report_sweep, "probe": _report_probes, "scores": _report_scores}
     table = reports[result.manifest.kind](result, by)
     table.insert(0, "model", result.manifest.model.name)

@@ -19,7 +19,7 @@ from transformers import (
     TrainingArguments,
 )
 from transformers.trainer_pt_utils import LengthGroupedSampler
-from transformers.utils import is_torch_bf16_gpu_available
+from transformers.utils.import_utils import is_torch_bf16_gpu_available
 
 from cap_core.base.errors import CapError, is_out_of_memory
 from cap_core.base.notices import warn

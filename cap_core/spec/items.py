@@ -1,8 +1,8 @@
 """Which items a model is given, and how they are worded."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import field_validator, model_validator
 
@@ -92,7 +92,7 @@ class ItemSettings(Wording, Settings):
     """What sweeps and fine-tuning share."""
 
     FILES = ("items",)
-    ORDER = ("model", "task", "items", "columns")
+    ORDER: ClassVar[Collection[str]] = ("model", "task", "items", "columns")
     QUIET = tuple(Wording.model_fields)
 
     model: str = option(DEFAULT_MODEL, MODEL_HELP)

@@ -76,12 +76,13 @@ def test_sweeps_and_probes_in_an_odd_home(
     assert moved_while_open == []
 
 
-def test_backups_in_an_odd_home(odd_home, moved_while_open, cli):
+def test_backups_in_an_odd_home(odd_home, moved_while_open, cli, monkeypatch):
     backup, newer, damaged = (odd_home / name for name in ("backup", "newer", "damaged"))
-    open_database()
+    assert cli("study", "create", "pilot")[0] == 0
     assert cli("ratings", "backup", backup)[0] == 0
     assert (odd_home / "ratings.sqlite").exists()
-    assert cli("ratings", "restore", backup)[0] == 0
+    monkeypatch.setenv("CAP_HOME", str(odd_home / "empty"))
+    assert "'pilot'" in cli("ratings", "restore", backup)[2]
     with closing(sqlite3.connect(shutil.copyfile(backup, newer))) as connection, connection:
         connection.execute("UPDATE alembic_version SET version_num = '99'")
     assert "format 99" in cli("ratings", "restore", newer)[2]
