@@ -51,11 +51,12 @@ def test_the_findings_on_composition():
     best = max(tried, key=tried.get)
     assert (len(tried), best) == (6, "ρ with CHIP's ratings, RoBERTa cls")
     assert not missing(
-        "by a quarter as much as it misses a random phrase's",
-        f"RoBERTa's rank correlation with the ratings is {tried[best]:.2f}",
+        "four times closer to the real phrase than to a random one",
+        f"RoBERTa predicts a phrase has a rank correlation of {tried[best]:.2f}",
         "That is the best of six tried",
-        f"best of {len(search.outcome.tried)} candidates reached {search.outcome.held_out.rho:.2f}",
-        f"RoBERTa reached {search.baseline_held_out.rho:.2f} on those",
+        f"best of {len(search.outcome.tried)} ways to score a phrase",
+        f"reached {search.outcome.held_out.rho:.2f} on idioms that were set aside",
+        f"The score above reached {search.baseline_held_out.rho:.2f} on those",
     )
     assert FIGURES["Error ratio (1 is chance), BERT avg"] == pytest.approx(1 / 4, abs=0.02)
 
