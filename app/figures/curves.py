@@ -66,7 +66,8 @@ def curves_figure(
         style.mark_chosen(figure, at)
 
     depth = {"title": "Relative depth of pooling", "tickformat": ".0%", "range": [-0.04, 1.04]}
-    style.titled(figure, title, _sample_sizes(curves)).update_layout(
+    protocol = "" if several_protocols else f"{labels.PROTOCOLS[curves[0].protocol]} · "
+    style.titled(figure, title, protocol + _sample_sizes(curves)).update_layout(
         xaxis=depth | {"dtick": 0.25}
         if relative
         else style.layer_axis(max(curve.n_layers for curve in curves)),

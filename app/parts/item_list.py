@@ -46,13 +46,17 @@ def item_list(curve: Curve, layer: int) -> None:
         hits = [searched[name].str.contains(wanted, case=False, regex=False) for name in searched]
         chosen = chosen[pd.concat(hits, axis=1).any(axis=1)]
 
-    rule = (" under at least one protocol", " under all") if len(protocols) > 1 else ("", "")
+    any_of = " under at least one protocol (the drop is their average)"
+    rule = (any_of, " under all") if len(protocols) > 1 else ("", "")
+    untouched = int(items["nothing_pooled"].sum())
     copied = Figure.of("", copied_among_broken(items), "share")
     st.caption(
         f"{len(items) - survived:,} broke{rule[0]}, and {survived:,} survived{rule[1]}. "
-        + (f"Of those that broke, {copied} were in the prompt. " if copied.value else "")
+        + (f"Of those that broke, {copied} had the target in the prompt. " if copied.value else "")
+        + (f"{untouched:,} had nothing to pool, and so could not break. " if untouched else "")
         + (f"{len(chosen):,} match the search. " if search.strip() else "")
-        + "First come those whose predictions moved most (KL divergence, in nats)."
+        + "First come those whose probabilities moved most, by the measure KL (Kullback–Leibler "
+        "divergence, in nats). A dot in a token stands for a space."
     )
     if chosen.empty:
         notice(f"No item {outcome} here" + (" that matches." if search.strip() else "."))

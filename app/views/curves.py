@@ -29,7 +29,7 @@ _COPIED = {"either": "Either", "yes": "Yes", "no": "No"}
 _AT_A_POINT = {
     "drop": "Drop at this point",
     "baseline_accuracy": "Accuracy without pooling",
-    "token_reduction": "Tokens removed from right answers",
+    "token_reduction": "Share of prompts’ tokens removed",
 }
 _METHOD = """
 - **Pooling.** The residual stream entering one layer is cut into spans, and each span becomes one
@@ -50,14 +50,14 @@ _METHOD = """
 def show() -> None:
     st.title("Layer curves")
     st.write(
-        "Of the answers that a model gets right, how many survive when words or phrases are "
-        "pooled at each layer? Click a point, or choose one below, to see its items."
+        "Of the answers that a model gets right, how many survive when the tokens of each word or "
+        "phrase are merged, or *pooled*, at one layer? Click a point to see its items."
     )
-    if not (sweeps := stored.available()):
+    if not (every := stored.available()):
         notice(f"There are no results yet. Make the shipped ones with “{PROGRAM} remake”.")
         return
 
-    sweeps, levels, protocols, only = _choose(sweeps)
+    sweeps, levels, protocols, only = _choose(every)
     offered = [c for sweep in sweeps for c in curves_of(sweep, only) if c.level in levels]
     curves = [curve for curve in offered if curve.protocol in protocols]
     warn_of(sweep.entry for sweep in sweeps)
@@ -68,6 +68,10 @@ def show() -> None:
             "paper": st.toggle("The paper’s values", True, key="paper", bind="query-params"),
             "relative": st.toggle("Relative depth", key="relative", bind="query-params"),
         }
+    with charts:
+        for protocol in protocols if offered else ():
+            if all(curve.protocol != protocol for curve in offered):
+                _say_where(protocol, every)
     if not curves:
         with charts:
             notice("No stored result fits this choice. Pick a model, task, level and protocol.")
@@ -79,6 +83,7 @@ def show() -> None:
         for number, (cell, (title, own)) in enumerate(in_grid(groups), 1):
             with cell:
                 _panel(number, title, own, marked, options)
+        st.caption(_key(curves, options["paper"], bool(marked)))
     if marked:
         curve, layer = marked
         row = curve.points.set_index("layer").loc[layer]
@@ -123,6 +128,27 @@ def _choose(sweeps: list[StoredSweep]) -> tuple[list[StoredSweep], list[str], li
     return paired, levels, protocols, only
 
 
+def _say_where(protocol: str, sweeps: Sequence[StoredSweep]) -> None:
+    """A sample or a variant is an entry of its own under Models, which is easily missed."""
+    having = (s for s in sweeps if any(s.has(level, protocol) for level in labels.LEVELS))
+    names = "; ".join(list(dict.fromkeys(sweep.entry.label for sweep in having))[:5])
+    name = labels.PROTOCOLS[protocol]
+    notice(f"This choice has no curve for “{name}”. Under Models, these have one: {names}.")
+
+
+def _key(curves: Sequence[Curve], paper: bool, marked: bool) -> str:
+    """What the charts' legends cannot say."""
+    printed = {curve.level for curve in curves if paper and len(curve.paper)}
+    said = {
+        "A protocol is a way to merge vectors, and *Average* is the mean result of max, mean and "
+        "sum.": any(curve.protocol == AVERAGE for curve in curves),
+        "Hollow markers are the values in Aljaafari, Carvalho and Freitas’s paper.": printed,
+        "They found phrases by another rule, so those are not like for like.": "phrase" in printed,
+        "The grey bar marks the layer whose items are listed below.": marked,
+    }
+    return " ".join(sentence for sentence, applies in said.items() if applies)
+
+
 def _tag_label(name: str) -> str:
     return name or "Any tag, or none"
 
@@ -134,7 +160,9 @@ def _choose_point(curves: Sequence[Curve]) -> tuple[Curve, int] | None:
     left, right = st.columns(2, gap="medium")
     with left:
         names = {curve.id: curve.name for curve in curves}
-        curve = by_id[one_listed("Curve", names, "curve", None, names.get, on_change=first_page)]
+        curve = by_id[
+            one_listed("Curve", names, "curve", None, names.__getitem__, on_change=first_page)
+        ]
     layers = [int(layer) for layer in curve.points["layer"]]
     with right:
         return curve, one_layer(layers, layers[0], on_change=first_page)

@@ -158,6 +158,7 @@ def items_at(
         own = rows[rows["protocol"] == name].set_index("item")
         table[name], table[f"{name}_correct"] = own["prediction"], own["correct"]
     overall = rows.groupby("item").agg(survived=("correct", "all"), kl=("kl", "mean"))
+    overall["nothing_pooled"] = rows.groupby("item")["span_sizes"].first().str.fullmatch("1( 1)*")
     table = table.join(overall, how="inner").sort_values("kl", ascending=False, kind="stable")
     return table.reset_index(), protocols
 

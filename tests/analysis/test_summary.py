@@ -22,7 +22,7 @@ POOLED = pd.DataFrame(
     {"item": item, "protocol": protocol, "correct": bool(kept), "length_after": after, "kl": after}
     for protocol, outcomes in OUTCOMES.items()
     for item, kept, after in zip("abcde", outcomes, [5, 6, 7, 8, 1], strict=True)
-).assign(level="word", layer=2, length_before=10, prediction="x")
+).assign(level="word", layer=2, length_before=10, prediction="x", span_sizes="11")
 
 
 def summary(items=ITEMS):
@@ -79,6 +79,7 @@ def test_no_right_answer_is_undefined(items):
 def test_an_item_survives_the_average_only_under_every_protocol():
     table, protocols = items_at(ITEMS, POOLED, "word", "average", 2)
     assert protocols == ["max", "mean"]
+    assert not table["nothing_pooled"].any()
     assert list(zip(table["item"], table["survived"], strict=True)) == [
         ("d", False),
         ("c", False),

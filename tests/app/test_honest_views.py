@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import pages
 import pandas as pd
@@ -15,6 +16,7 @@ from app.runtime import loaders
 from cap_core.base.notices import listening
 from cap_core.base.settings import DEFAULT_PROBED_MODEL
 from cap_core.ratings.model_scores import fitted_key, stored_scores
+from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import open_result
 
 
@@ -133,3 +135,18 @@ def test_stored_scores_repeat_their_warnings_for_their_own_phrases_alone(stored_
         with listening() as heard:
             stored_scores(wanted, fitted)
         assert [told.text for told in heard] == expected
+
+
+def test_a_protocol_that_the_chosen_model_lacks_is_said_to_be_elsewhere():
+    said = "no curve for “Last token”"
+    page = pages.run_page("curves", protocols=["average", "last"])
+    assert said in pages.text(page)
+    other = re.search("these have one: ([^;<]*)", pages.text(page))[1]
+    assert said not in pages.text(pages.run_page("curves", protocols="last", models=other))
+
+
+def test_answers_with_nothing_to_pool_are_counted_beside_the_curve():
+    rows = cap_core.read_result(SHIPPED / "gpt2-idm").query("level == 'word' and layer == 0")
+    untouched = rows.loc[rows["length_before"] == rows["length_after"], "item"].nunique()
+    captions = " ".join(caption.value for caption in pages.run_page("curves").caption)
+    assert f"{untouched:,} had nothing to pool" in captions
