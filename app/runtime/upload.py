@@ -14,7 +14,6 @@ from cap_core.base.settings import PROGRAM, home, results_folder
 from cap_core.base.tables.reading import TableFile, find_table
 from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import NEEDED, OPTIONAL, iter_items
-from cap_core.jobs.items import keep_input
 from cap_core.results.folder import open_result
 from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
 
@@ -81,6 +80,7 @@ def start(file: TableFile, settings: SweepSettings, out: Path) -> None:
         if settings.needs_parse and settings.parser != GIVEN_PARSES:
             loaders.PARSER.wait()
         with IMPORTING:
+            from cap_core.jobs.items import keep_input
             from cap_core.jobs.sweep import run_sweep
         kept = settings.model_copy(update={"items": keep_input(file.name, file.data)})
         with listening():  # the page shows the warnings that the manifest keeps
