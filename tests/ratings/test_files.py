@@ -1,5 +1,6 @@
 import csv
 import io
+from itertools import count
 
 import openpyxl
 import pandas as pd
@@ -57,7 +58,7 @@ def rows_of(text):
         workbook([["Notes"]], [["Pilot"], [], *csv.reader(io.StringIO(CLEAN))]),
         workbook([["phrase", "a", "b"], ["red tape", 1.0, 2], ["café table", 3]]),
     ],
-    ids=lambda data: str(len(data)),
+    ids=count(),  # not by content: a workbook holds the time, and workers must agree on the ids
 )
 def test_tables_as_people_save_them(data):
     assert read(data) == EXPECTED
@@ -82,7 +83,7 @@ def test_tables_as_people_save_them(data):
         ("phrase,left,right,a\nred tape,red,rope,1\n", "do not make up the phrase"),
         (workbook([["rater"]])[:-40], "damaged workbook"),
     ],
-    ids=lambda value: str(len(value)),
+    ids=count(),
 )
 def test_what_cannot_be_read_says_why(data, message):
     with pytest.raises(CapError, match=message):
