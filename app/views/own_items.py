@@ -109,7 +109,8 @@ def _show_table(file: TableFile, is_example: bool, owner: bool) -> None:
 
 def _show_items(items: list[Item], settings: SweepSettings, is_example: bool) -> None:
     shown = f"the first {_SHOWN} of {len(items):,}" if len(items) > _SHOWN else "all"
-    joint = f"Before it goes {JOINTS[settings.joint]}. Change that under Variants."
+    between = JOINTS[settings.joint]
+    joint = f"Between a prompt and its target goes {between}. Change that under Variants."
     about = "The target opens the model’s reply." if settings.chat_template else joint
     whose = "An example" if is_example else "Your table"
     st.html(tag("small", f"{whose}: {shown} items, with each target in bold. {about}"))
