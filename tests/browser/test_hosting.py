@@ -10,7 +10,7 @@ import pages
 import proxy
 import pytest
 from playwright.sync_api import expect
-from served import CHART, app_server, settle
+from served import CHART, app_server, settle, upload
 
 from app.labels import link
 from cap_core.results.folder import MANIFEST
@@ -100,7 +100,7 @@ def test_an_admin_can_upload_through_nginx(visit, host, tmp_path):
         page = visit("studies", at=proxied, job="Import ratings")
         page.get_by_label("Admin password").first.fill("secret")
         page.keyboard.press("Enter")
-        page.locator("input[type=file]").set_input_files(tmp_path / "r.csv")
+        upload(page, "Ratings", tmp_path / "r.csv")
         page.get_by_label("Into the study").fill("uploaded")
         expect(page.get_by_text("r.csv")).to_be_visible()
         settle(page)

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 from rating import rate
 from rating_page import at_step, opened, start, type_keys
-from served import app_server, choose, press, settle
+from served import app_server, choose, press, settle, upload
 
 from cap_core.ratings.phrase_sets import starter_set
 from cap_core.study.decisions import set_excluded
@@ -149,7 +149,7 @@ def test_the_studies_page_acts_on_the_study_on_screen_as_it_is_now(admin, tmp_pa
     export = tmp_path / "prolific.csv"
     export.write_text("Submission id,Participant id,Status\n1,returned,RETURNED\n2,x,RETURNED\n")
     page.get_by_text("Release those who left on Prolific").click()
-    page.locator("input[type=file]").set_input_files(export)
+    upload(page, "Prolific", export)
     page.get_by_role("button", name="Release their phrases").click()
     expect(page.locator(".items tbody tr", has_text="released")).to_have_count(2)
     expect(page.get_by_text("left before they consented")).to_be_visible()

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from rating import rate
 from rating_page import at_step, opened, start, type_keys
-from served import CHART, app_server, open_menu_page, plotted, press, settle
+from served import CHART, app_server, open_menu_page, plotted, press, settle, upload
 
 from cap_core.ratings.dataset import phrase_frame
 from cap_core.ratings.phrase_sets import starter_set
@@ -220,7 +220,7 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
         press(page, "Import ratings")
         grid = starter_set().phrases[["phrase"]].assign(a=[1, 5, 4, 5] * 20, b=[2, 5, 5, 3] * 20)
         grid.to_excel(tmp_path / "grid.xlsx", index=False)
-        page.locator("input[type=file]").set_input_files(tmp_path / "grid.xlsx")
+        upload(page, "Ratings", tmp_path / "grid.xlsx")
         expect(page.get_by_text("grid.xlsx")).to_be_visible()
         settle(page)
         page.get_by_role("button", name="Import", exact=True).click()

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import tiny
 from playwright.sync_api import expect
-from served import CHART, app_server, plotted, press, settle
+from served import CHART, app_server, plotted, press, settle, upload
 
 import cap_core
 from cap_core.replication.tables import read_replication
@@ -95,9 +95,9 @@ def test_an_upload_is_swept_and_can_be_cancelled(visit, tiny_folders, tmp_path):
 
     with app_server(tmp_path, CAP_HOME=tmp_path, CAP_MODELS=model) as address:
         page = visit("items", at=address)
-        page.locator("input[type=file]").set_input_files(tmp_path / "bad.csv")
+        upload(page, "table of prompts", tmp_path / "bad.csv")
         expect(page.get_by_role("alert")).to_contain_text("bad.csv, row 2: The target is empty")
-        page.locator("input[type=file]").set_input_files(file)
+        upload(page, "table of prompts", file)
         expect(page.locator(".prompt").first).to_have_text(prompts[0] + rows[0][1])
         settle(page)
         page.get_by_role("button", name="Run the sweep").click()

@@ -4,7 +4,7 @@ import io
 
 import pandas as pd
 from playwright.sync_api import expect
-from served import app_server, choose, press, settle
+from served import app_server, choose, press, settle, upload
 
 
 def test_unclear_ratings_are_imported_once_their_columns_are_chosen(
@@ -17,7 +17,7 @@ def test_unclear_ratings_are_imported_once_their_columns_are_chosen(
         page.keyboard.press("Enter")
         press(page, "Import ratings")
         expect(page.get_by_role("button", name="Import", exact=True)).to_be_visible()
-        page.locator("input[type=file]").set_input_files(tmp_path / "r.csv")
+        upload(page, "Ratings", tmp_path / "r.csv")
         expect(page.locator(".preview th").last).to_have_text("<b>tall</b> tree")
         expect(page.get_by_role("button", name="Import", exact=True)).to_be_disabled()
         settle(page)

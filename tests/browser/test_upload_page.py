@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from served import CHART, app_server, choose, settle
+from served import CHART, app_server, choose, settle, upload
 
 from cap_core.results.folder import open_result
 
@@ -17,7 +17,7 @@ def test_an_edited_upload_is_another_sweep(visit, tmp_path):
         page = visit("items", at=address)
         for text, n_items in ((FIRST, 2), (SECOND, 4)):
             file = {"name": "items.csv", "mimeType": "text/csv", "buffer": text.encode()}
-            page.locator("input[type=file]").set_input_files(file)
+            upload(page, "table of prompts", file)
             expect(page.get_by_text("Choose the column of the prompt and")).to_be_visible()
             for role, name in (("Prompt column", "question"), ("Target column", "good")):
                 settle(page)

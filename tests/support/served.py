@@ -75,6 +75,11 @@ def press(page, name):
     page.get_by_role("radio", name=name, exact=True).click()
 
 
+def upload(page, label, file):
+    """By its label, as the last view's file input stays on the page until the new one is drawn."""
+    page.get_by_role("region", name=label).locator("input[type=file]").set_input_files(file)
+
+
 def choose(page, label, option):
     page.get_by_role("combobox", name=label, exact=True).click()
     page.get_by_role("option", name=option, exact=True).click()
