@@ -13,7 +13,7 @@ import tokenizers
 from cap_core.base.errors import CapError, check_choice
 from cap_core.base.notices import warn
 from cap_core.text.joints import FIRST_RULE, continuation
-from cap_core.text.prompts import MAX_TOKENS, check_prompt
+from cap_core.text.prompts import MAX_TOKENS, Kind, check_prompt
 from cap_core.text.tokens import Span, Tokens
 
 _BATCH = 4096
@@ -59,12 +59,16 @@ def first_unknown(backend: tokenizers.Tokenizer, text: str) -> str:
 
 
 class Tokenizer:
-    def __init__(self, name: str, tokenizer: Any, config: Any) -> None:
+    def __init__(self, name: str, tokenizer: Any, config: Any, kind: Kind = "causal") -> None:
         """From Transformers' fast tokenizer, and the config of the model with that name."""
         self._backend = private_copy(tokenizer.backend_tokenizer)
-        self.max_tokens: int = min(config.max_position_embeddings, MAX_TOKENS)
+        self.kind = kind
+        limit = getattr(config, "max_position_embeddings", None) or 0
+        self.max_tokens: int = limit if 0 < limit < MAX_TOKENS else MAX_TOKENS
         own_id = tokenizer.bos_token_id
-        self._start_id: int | None = config.bos_token_id if own_id is None else own_id
+        self._start_id: int | None = (
+            getattr(config, "bos_token_id", None) if own_id is None else own_id
+        )
         self._chat_frame = cache(partial(_chat_frame, name, tokenizer))
 
         # Start tokens are kept. An end token is not: the answer is read at the last position.

@@ -11,7 +11,9 @@ from torch import Tensor
 from cap_core.models.batching import TOKENS_A_HEAD_ROW, consecutive_batches
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
-from cap_core.pooling.forward import PooledRun, final_states, new_positions
+from cap_core.pooling.engines import final_states
+from cap_core.pooling.packed import new_positions
+from cap_core.pooling.runs import PooledRun, Prompt
 from cap_core.spec.pooling import PLAIN, Variant
 from cap_core.text.tokens import Span
 
@@ -38,7 +40,7 @@ def unpooled_logits(model: LanguageModel, prompts: Sequence[Ids]) -> Iterator[tu
     """The prompts' indices, in order, and their logits ``[prompt, vocabulary]``."""
     sizes = [max(len(ids), TOKENS_A_HEAD_ROW) for ids in prompts]
     for batch in consecutive_batches(sizes, model.batches.tokens):
-        yield batch, model.logits(final_states(model, [prompts[index] for index in batch], []))
+        yield batch, model.logits(final_states(model, [Prompt(prompts[i]) for i in batch], []))
 
 
 @torch.inference_mode()
@@ -65,7 +67,7 @@ def pooled_logits(
         for start in range(0, len(settings), step):
             chosen = settings[start : start + step]
             runs = [PooledRun(*s, prompts[g.ids], g.spans) for s in chosen for g in pooled]
-            found = final_states(model, list(prompts), runs, variant)
+            found = final_states(model, list(map(Prompt, prompts)), runs, variant)
             states.append(found[len(prompts) :])
         by_grouping = torch.cat(states).view(len(settings), -1, found.shape[1]).transpose(0, 1)
 

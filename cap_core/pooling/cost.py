@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from cap_core.models.layout import Ids, Packing
 from cap_core.models.sizes import ModelSize
 from cap_core.pooling.batches import Grouping
-from cap_core.pooling.forward import new_positions
+from cap_core.pooling.packed import new_positions
 from cap_core.spec.pooling import PLAIN, RESIDUAL, Variant
 
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
+from cap_core.base.errors import CapError
+from cap_core.pooling.runs import Protocol
 from cap_core.spec.pooling import PLAIN, Variant
 
 _REDUCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
@@ -41,15 +43,27 @@ class Pooler:
         )
         """The group of each member in turn. Indexing by it copies pooled rows back over spans."""
 
-    def __call__(self, vectors: Tensor, protocol: str, variant: Variant = PLAIN) -> Tensor:
+    def __call__(self, vectors: Tensor, protocol: Protocol, variant: Variant = PLAIN) -> Tensor:
         """``[row, ...]`` → ``[group, ...]``."""
         flat = vectors.flatten(1)
         pooled = flat.index_select(0, self._firsts)
         for places, members in self._larger:
             spans = flat[members]
-            reduced = _REDUCTIONS[protocol](spans)
+            reduced = _reduce(spans, protocol)
             if variant.norm_preserving:
                 wanted = spans.float().norm(dim=-1).mean(1, keepdim=True)
                 reduced = (torch.nn.functional.normalize(reduced.float()) * wanted).to(flat.dtype)
             pooled[places] = reduced
         return pooled.view(-1, *vectors.shape[1:])
+
+
+def _reduce(spans: Tensor, protocol: Protocol) -> Tensor:
+    if isinstance(protocol, str):
+        return _REDUCTIONS[protocol](spans)
+    pooled = [protocol(span) for span in spans]
+    if any(not isinstance(one, Tensor) or one.shape != spans.shape[2:] for one in pooled):
+        raise CapError(
+            f"A protocol gets a span's vectors, here of the shape {list(spans.shape[1:])}, and must "
+            f"return one tensor of the shape {list(spans.shape[2:])}, as lambda v: v.mean(0) does."
+        )
+    return torch.stack(pooled).to(spans)

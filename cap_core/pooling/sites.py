@@ -7,6 +7,7 @@ pooled vectors, and the residual stream is pooled by the same protocol where the
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -14,20 +15,30 @@ from torch import Tensor
 from cap_core.models.block import Block, Heads, mix
 from cap_core.models.layout import Ids
 from cap_core.pooling.protocols import Pooler
+from cap_core.pooling.runs import Protocol
 from cap_core.spec.pooling import Variant
 from cap_core.text.tokens import Span
+
+
+class Member(NamedTuple):
+    """One row of a pooled run."""
+
+    path: Ids
+    """Through the unpooled packed vectors."""
+    spans: tuple[Span, ...]
+    n_shared: int
+    """An earlier row has the vectors of this many spans."""
 
 
 @dataclass(frozen=True)
 class Cohort:
     """Runs that are pooled at one layer by one protocol."""
 
-    protocol: str
+    protocol: Protocol
     variant: Variant
-    members: Sequence[tuple[Ids, tuple[Span, ...]]]
-    """Each run's unpooled path through the packed vectors, and its spans."""
+    members: Sequence[Member]
     pooler: Pooler
-    """Over each run's spans from its first of several tokens on."""
+    """Over the spans that each member does not share."""
 
     def pool(self, vectors: Tensor) -> Tensor:
         return self.pooler(vectors, self.protocol, self.variant)
@@ -73,7 +84,7 @@ class BlockActivations:
     def _by_pattern(self, cohort: Cohort) -> Tensor:
         """Pool over query and key ranges (the paper's section 3). Rows are not renormalised."""
         device, results = self.stream.device, []
-        for path, spans in cohort.members:
+        for path, spans, n_shared in cohort.members:
             places, slots = (
                 torch.tensor(path, device=device),
                 torch.arange(len(path), device=device),
@@ -90,10 +101,5 @@ class BlockActivations:
             values = self.heads.values[places]
             values = pooler(values, cohort.protocol, cohort.variant)
             [mixed] = mix(pattern[None], values.transpose(0, 1)[None])
-            results.append(mixed.transpose(0, 1).flatten(1)[n_unchanged(spans) :])
+            results.append(mixed.transpose(0, 1).flatten(1)[n_shared:])
         return self.block.attention_output(torch.cat(results))
-
-
-def n_unchanged(spans: Sequence[Span]) -> int:
-    """How many tokens lie before the first span of several, which pooling leaves as they were."""
-    return next((start for start, end in spans if end - start > 1), len(spans))

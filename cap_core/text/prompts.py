@@ -2,12 +2,16 @@
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from cap_core.base.errors import CapError
 from cap_core.text.tokens import Span
 
 MAX_CHARACTERS = 20_000
 MAX_TOKENS = 1024
+
+Kind = Literal["causal", "masked", "encoder-decoder"]
+"""How a model answers: after the prompt, at a blank in it, or in a decoder of its own."""
 
 
 def check_prompt(prompt: str, what: str = "prompt") -> None:

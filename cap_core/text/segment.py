@@ -51,6 +51,7 @@ class Segmenter:
             ends = self._phrase_ends(tokens, parse)
         else:
             ends = _word_ends(tokens)
+        ends |= tokens.mask_edges()
         free = len(tokens.start_tokens), len(tokens) - len(tokens.end_tokens)
         if within:
             free = tokens.covering(within)
@@ -77,7 +78,7 @@ class Segmenter:
         generator = random.Random(f"{self.seed}:{tokens.text}")
         for _ in range(_SHUFFLES):
             sizes[movable] = generator.sample(sizes[movable], len(sizes[movable]))
-            if cuts.issuperset(accumulate(sizes)):
+            if cuts >= set(accumulate(sizes)) >= tokens.mask_edges():
                 return spans_from_ends(accumulate(sizes))
         return spans_from_ends(ends)
 

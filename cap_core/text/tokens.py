@@ -25,6 +25,7 @@ class Tokens:
         start_tokens: Names of those start tokens. They cover no text.
         offsets: The characters of each remaining token, as the tokenizer reports them.
         end_tokens: Names of the tokens with which a chat template hands the turn to the model.
+        mask: The place in ``ids`` of the blank that a masked model fills. It is never pooled.
     """
 
     text: str
@@ -32,6 +33,7 @@ class Tokens:
     start_tokens: tuple[str, ...]
     offsets: tuple[Span, ...]
     end_tokens: tuple[str, ...] = ()
+    mask: int | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -54,6 +56,10 @@ class Tokens:
             if start >= end
         ]
         return [*range(1, skip + 1), *between, *range(skip + len(self.offsets), len(self) + 1)]
+
+    def mask_edges(self) -> set[int]:
+        """Where spans must end, so that the mask stands alone."""
+        return set() if self.mask is None else {self.mask, self.mask + 1} - {0}
 
     def group(self, starts: Sequence[int]) -> tuple[Span, ...]:
         """Group the tokens into the stretches of text that begin at the sorted ``starts``.
