@@ -26,18 +26,20 @@ from torch import Tensor
 from transformer_lens.model_bridge import TransformerBridge
 
 from benchmarks.timing import arguments, timed
+from cap_core.base.notices import listening
 from cap_core.base.progress import Progress, silent
 from cap_core.corpora.items import Item
 from cap_core.corpora.tasks import TASKS
-from cap_core.jobs.items import items_for, select_items
+from cap_core.jobs.items import items_for
+from cap_core.jobs.selection import select_items
 from cap_core.jobs.sweep import run_sweep
 from cap_core.models.hardware import MatrixTimer
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model, load_without_weights
 from cap_core.parsers.by_name import get_parser
-from cap_core.pooling.batches import Grouping
 from cap_core.pooling.cost import pooled_operations, unpooled_operations
-from cap_core.pooling.items import group
+from cap_core.pooling.items import group, segmented
+from cap_core.pooling.runs import Grouping
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import open_result
 from cap_core.spec.sweep import SweepSettings
@@ -57,7 +59,7 @@ def right_items(n: int) -> list[Item]:
 
 
 def ours(model: LanguageModel, items: Sequence[Item], progress: Progress = silent) -> pd.Series:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, listening():
         result = run_sweep(
             SETTINGS, Path(folder) / "result", "auto", progress, model=model, items=items
         )
@@ -97,10 +99,11 @@ def _equal(lengths: Sequence[int]) -> Iterator[list[int]]:
 def main() -> None:
     chosen = arguments(__doc__, items=200)
     items, model = right_items(chosen.items), load_model(device=chosen.device)
-    questions, _ = select_items(model.tokenizer, items, SETTINGS)
-    asked = group(questions, model.tokenizer, get_parser("spacy"), SETTINGS)
+    questions = select_items(model.tokenizer, items, SETTINGS).encoded
+    spans = segmented(questions, model.tokenizer, get_parser("spacy"), SETTINGS)
+    asked = group(questions, spans, SETTINGS.levels)
     layers, shape = range(model.info.n_layers), load_without_weights(SETTINGS.model)[0]
-    needed = unpooled_operations(shape, [question.ids for question in questions])
+    needed = unpooled_operations(shape, [question.grouped().prompt for question in questions])
     needed += len(SETTINGS.protocols) * pooled_operations(shape, asked, layers)
 
     bridge = TransformerBridge.boot_transformers(SETTINGS.model, device=chosen.device)
@@ -109,6 +112,8 @@ def main() -> None:
     our_sweep = partial(ours, model, items, lambda what, done, total: timer.run())
     ours(model, items[:4])
     total, found = timed(our_sweep)
+    with model.module.register_forward_hook(lambda *_: None):  # any hook rules the packed way out
+        native, found_natively = timed(partial(ours, model, items))
     for level in SETTINGS.levels:
         uses = [(q.item.key, g) for g in asked for q, own in asked[g] if own == level]
         for layer, protocol in product(layers, SETTINGS.protocols):
@@ -120,12 +125,13 @@ def main() -> None:
 
     seconds = (total - sum(timer.seconds)) / (len(SETTINGS.levels) + 1)
     speed, peak = needed / seconds, timer.operations / statistics.mean(timer.seconds)
-    same = int((pd.Series(expected).sort_index().to_numpy() == found.to_numpy()).sum())
-    print(f"ours {seconds:.1f} s, TransformerLens {theirs:.1f} s, so {theirs / seconds:.2f}×")
-    print(f"{speed / 1e9:.0f} of {peak / 1e9:.0f} GFLOP/s: {speed / peak:.0%}")
-    print(f"equal predictions: {same:,} of {len(found):,}")
-    if same < 0.999 * len(found):  # a near tie may fall either way
-        sys.exit("The predictions differ.")
+    print(f"TransformerLens: {theirs:.1f} s")
+    print(f"packed: {speed / 1e9:.0f} of {peak / 1e9:.0f} GFLOP/s, {speed / peak:.0%}")
+    for way, took, tops in (("packed", seconds, found), ("native", native, found_natively)):
+        same = int((pd.Series(expected).sort_index().to_numpy() == tops.to_numpy()).sum())
+        print(f"{way}: {took:.1f} s, {theirs / took:.2f}×, {same:,} of {len(tops):,} the same")
+        if same < 0.999 * len(tops):  # a near tie may fall either way
+            sys.exit("The predictions differ.")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cap_core.analysis.control_report import controls
     from cap_core.analysis.report import read_result, report
     from cap_core.base.errors import CapError
     from cap_core.jobs.probe import probe
@@ -18,12 +19,13 @@ if TYPE_CHECKING:
     from cap_core.models.loading import load_model
     from cap_core.pooling.prompt import cap
 
-__all__ = ["CapError", "cap", "load_model", "probe", "read_result", "report", "sweep"]
+__all__ = ["CapError", "cap", "controls", "load_model", "probe", "read_result", "report", "sweep"]
 
 # Imported on first use, so that reading a result does not load torch.
 _MODULES = {
     "CapError": "base.errors",
     "cap": "pooling.prompt",
+    "controls": "analysis.control_report",
     "load_model": "models.loading",
     "probe": "jobs.probe",
     "read_result": "analysis.report",

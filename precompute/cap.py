@@ -1,7 +1,6 @@
 """The ``cap`` command."""
 
 import json
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 from rich.console import Console
@@ -12,12 +11,13 @@ from cap_core.base.errors import CapError
 from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.parsers.by_name import get_parser
 from cap_core.spec.pooling import CapSettings
+from cap_core.text.typed_spans import find_span, words_and_ranges
 
 from . import options
 from .terminal import print_table, say, show_progress
 
 if TYPE_CHECKING:
-    from cap_core.pooling.prompt import CapResult
+    from cap_core.pooling.cap_result import CapResult
 
 _TABLE_ROWS = 500
 """Laying out a table of a whole vocabulary would take a minute."""
@@ -29,23 +29,33 @@ def cap(
     settings: CapSettings,
     model: options.Model = DEFAULT_MODEL,
     spans: Annotated[
-        str | None, Option(help="Token ranges to pool in place of a level's, such as 0:3,5:7.")
+        str | None,
+        Option(
+            help="What to pool in place of a level's spans: words, such as 'New York | red "
+            "herring', or token ranges, such as 0:3,5:7."
+        ),
     ] = None,
     trace: Annotated[
         bool, Option("--trace", help="Print CSV: the answer's fate at every layer and protocol.")
     ] = False,
     answer: Annotated[
-        str | None, Option(help="The target that --trace follows. By default the model's answer.")
+        str | None,
+        Option(
+            help="A text to score, which is appended exactly as typed. With --trace, the target "
+            "to follow, which is joined as --joint says."
+        ),
     ] = None,
     device: options.Device = "auto",
     dtype: options.Dtype = "float32",
     as_json: options.Json = False,
 ) -> None:
-    """Predict one prompt's next token, with and without pooling."""
+    """Predict one prompt's next token, or a masked model's blank, with and without pooling."""
     # What can be refused without a model is refused before one is loaded.
-    item, ranges = settings.item(prompt), None if spans is None else _ranges(spans)
-    if (trace and as_json) or (answer is not None and not trace):
-        raise CapError("--answer needs --trace, and --trace prints CSV, so takes no --json.")
+    item, ranges = settings.item(prompt), None if spans is None else words_and_ranges(spans)
+    for words in (part for part in ranges or () if isinstance(part, str) and not settings.task):
+        find_span(item.prompt, words)
+    if trace and (as_json or settings.generate):
+        raise CapError("--trace prints CSV, so it takes neither --json nor --generate.")
 
     with show_progress() as progress:
         from cap_core.models.loading import load_named
@@ -54,26 +64,20 @@ def cap(
         loaded = load_named(model, device, dtype, progress)
         if settings.needs_parser and ranges is None:
             get_parser(settings.parser, progress)
+    item = settings.item(prompt, loaded.kind)
     if trace:
         tokens, tiled = pooling.spans_of(loaded, item, settings, ranges)
-        target = pooling.target_token(loaded, item.prompt, answer, settings) if answer else None
+        target = pooling.target_ids(loaded, item.prompt, answer, settings) if answer else None
         print_table(pooling.trace(loaded, tokens, tiled, target, variant=settings.variant).table())
     elif as_json:
-        result = pooling.predict(loaded, item, settings, ranges)
-        print(json.dumps(asdict(result), ensure_ascii=False))
+        result = pooling.predict(loaded, item, settings, ranges, answer)
+        print(json.dumps(result.as_json(), ensure_ascii=False))
     else:
         fewer = settings.model_copy(update={"top": min(settings.top, _TABLE_ROWS)})
-        result = pooling.predict(loaded, item, fewer, ranges)
+        result = pooling.predict(loaded, item, fewer, ranges, answer)
         _print_side_by_side(result, f"Pooled ({settings.protocol}, layer {settings.layer})")
         if settings.top > len(result.clean) == _TABLE_ROWS:
             say(f"A table shows {_TABLE_ROWS} predictions at most. --json gives them all.")
-
-
-def _ranges(text: str) -> list[list[int]]:
-    try:
-        return [[int(edge) for edge in part.split(":")] for part in options.comma_list(text)]
-    except ValueError:
-        raise CapError(f"Cannot read --spans {text!r}. Write ranges such as 0:3,5:7.") from None
 
 
 def _print_side_by_side(result: "CapResult", heading: str) -> None:
@@ -86,3 +90,5 @@ def _print_side_by_side(result: "CapResult", heading: str) -> None:
         cells = [cell for p in pair for cell in (repr(p.token), f"{p.probability:.2%}")]
         table.add_row(str(rank), *cells)
     console.print(table)
+    for name, clean, pooled in result.more():
+        console.print(f"{name}: {clean} unpooled, {pooled} pooled", soft_wrap=True)

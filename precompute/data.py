@@ -7,7 +7,7 @@ from typer import Option
 from cap_core.base.errors import CapError
 from cap_core.base.settings import DEFAULT_MODEL, data_source
 from cap_core.corpora.fetching import fetch
-from cap_core.corpora.resources import CHIP, SPACY_MODEL, TREEBANK, WORDNET, Resource
+from cap_core.corpora.resources import BLIMP, CHIP, SPACY_MODEL, TREEBANK, WORDNET, Resource
 
 from .terminal import say, show_progress
 
@@ -17,7 +17,7 @@ def data(
         list[str] | None, Option(help=f"A model to fetch in place of {DEFAULT_MODEL}. Repeatable.")
     ] = None,
     corpora: Annotated[
-        bool, Option(help="Whether to fetch WordNet, the treebank sample and CHIP too.")
+        bool, Option(help="Whether to fetch WordNet, the treebank sample, CHIP and BLiMP too.")
     ] = True,
 ) -> None:
     """Fetch what is missing, and list what is present and from where.
@@ -31,7 +31,7 @@ def data(
     data_source()  # a slip in the setting is said once, not for each download
     everything: list[Resource | str] = [SPACY_MODEL, *(model or [DEFAULT_MODEL])]
     if corpora:
-        everything += [WORDNET, TREEBANK, CHIP]
+        everything += [WORDNET, TREEBANK, CHIP, BLIMP]
     rows, failures = [], []
     probed = [entry.folder.manifest.model for entry in list_results(ProbeManifest)[0]]
     with show_progress() as progress:
@@ -51,6 +51,8 @@ def data(
                 rows.append((title, "missing", ""))
                 if wanted is CHIP:  # it has one source, and the starter set stands in for it
                     say(f"{error} Rating and model scores work without it, on the starter set.")
+                elif wanted is BLIMP:
+                    say(f"{error} Only --task blimp needs it.")
                 else:
                     failures.append(str(error))
     width = max(len(title) for title, _, _ in rows)

@@ -14,9 +14,10 @@ def report(
     by: Annotated[
         str | None,
         Option(
-            help="Slice a sweep by target_in_prompt or tag, or give its information or "
-            "redundancy by layer. Slice probes by rule, tagged_rule, parent, "
-            "is_entity, entity, length, train_share or phrase, and scores by phrase."
+            help="Slice a sweep by target_in_prompt, tag or a column of your table; give its "
+            "information or redundancy by layer; or list the items left_out. Slice probes by "
+            "rule, tagged_rule, parent, is_entity, entity, length, train_share or phrase, and "
+            "scores by phrase."
         ),
     ] = None,
     latex: options.Latex = False,
@@ -28,5 +29,8 @@ def report(
     print_table(table, latex)
     if "error_ratio" in table and table.dropna(subset="cosine_ci_low")["error_ratio"].isna().any():
         say("The error ratio is undefined, and left empty, where all phrases have one vector.")
-    if "n_correct" in table and (table["n_correct"] == 0).any():
-        say("Grouped accuracy is undefined, and left empty, where no item was answered correctly.")
+    if "n_tested" in table and (table["n_tested"] == 0).any():
+        say(
+            "Grouped accuracy is undefined, and left empty, where no item was answered correctly, "
+            "or no pair has anything to pool."
+        )

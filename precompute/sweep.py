@@ -1,12 +1,15 @@
 """The ``sweep`` command."""
 
+from cap_core.base.notices import listening
 from cap_core.base.settings import PROGRAM, results_folder
 from cap_core.results.folder import ResultFolder
+from cap_core.results.left_out import why_left_out
 from cap_core.results.manifest import SweepManifest
+from cap_core.spec.pooling import AVERAGE, PAPER_PROTOCOLS
 from cap_core.spec.sweep import SweepSettings
 
 from . import options, scaling
-from .terminal import resumable, say, show_progress
+from .terminal import resumable, say, say_findings, show_progress
 
 
 @options.with_settings
@@ -43,11 +46,19 @@ def sweep(
 
 
 def _describe(folder: ResultFolder[SweepManifest]) -> None:
-    counts = folder.manifest.counts
+    counts, settings = folder.manifest.counts, folder.manifest.settings
     correct = int(folder.read("items")["correct"].sum())
     which = "held-out items" if folder.manifest.method.split == "test" else "items"
-    say(
-        f"Scored {counts.scored:,} of {counts.candidates:,} {which}; {counts.left_out:,} left out "
-        f"because the target is not a single token. {correct:,} answered correctly.\n"
-        f"`{PROGRAM} report` summarises the result."
-    )
+    scored = f"Scored {counts.scored:,} of {counts.candidates:,} {which}"
+    say(f"{scored}; {counts.left_out:,} left out. {correct:,} answered correctly.")
+    for line in why_left_out(folder):
+        say(line)
+    if settings.controls:
+        from cap_core.analysis.control_report import controls
+
+        averaged = set(settings.protocols) & set(PAPER_PROTOCOLS)
+        with listening():  # the warnings came before the run
+            table = controls(folder.path, protocol=AVERAGE if averaged else settings.protocols[0])
+        say_findings(table)
+        say(f"That is for --level {settings.controlled[0]}. `{PROGRAM} controls` has the numbers.")
+    say(f"`{PROGRAM} report` summarises the result.")

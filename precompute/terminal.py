@@ -100,6 +100,12 @@ def print_table(table: "pd.DataFrame", latex: bool = False) -> None:
     print(to_latex(table) if latex else to_csv(table), end="")
 
 
+def say_findings(table: "pd.DataFrame") -> None:
+    """Of a table of controls."""
+    if sentences := table.attrs["findings"]:
+        say("\n- ".join(["What the data support, with 95% intervals in brackets:", *sentences]))
+
+
 def print_json(data: object) -> None:
     """What is undefined is null."""
     print(pydantic_core.to_json(data, inf_nan_mode="null", fallback=lambda n: n.item()).decode())

@@ -88,5 +88,5 @@ def _words(stored: str) -> list[str]:
 
 
 def _name(path: str) -> str:
-    kind = next((k for k in ("trees:", "benepar:") if path.startswith(k)), "")
+    kind = next((k for k in ("trees:", "benepar:", "spacy:") if path.startswith(k)), "")
     return kind + PureWindowsPath(path.removeprefix(kind)).name  # which knows both separators

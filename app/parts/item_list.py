@@ -8,8 +8,9 @@ import streamlit as st
 
 from cap_core.analysis.sweeps import Sweep, copied_among_broken
 from cap_core.base.errors import CapError
+from cap_core.corpora.blimp import BLIMP_TASK, read_blimp
 from cap_core.corpora.fetching import locate
-from cap_core.corpora.resources import WORDNET
+from cap_core.corpora.resources import BLIMP, WORDNET
 from cap_core.corpora.tasks import TASKS
 from cap_core.corpora.wordnet import look_up
 from cap_core.replication.claims import Figure
@@ -67,21 +68,31 @@ def item_list(curve: Curve, layer: int) -> None:
     paged_table(chosen, head, lambda item: _row(curve, layer, item, protocols), "items")
 
 
+def _template(sweep: Sweep) -> Template:
+    return Template.read(sweep.manifest.template or "{}")
+
+
 def _texts(sweep: Sweep, items: pd.DataFrame) -> pd.Series:
-    """What each item puts into its task's template. Definitions are not stored, but looked up."""
-    task, template = sweep.manifest.settings.task, sweep.manifest.settings.wording or Template()
+    """What each item puts into its task's template. A corpus's sentences are looked up."""
+    task, template = sweep.manifest.settings.task, _template(sweep)
     if task is None:
         return items["prompt"].str.removeprefix(template.before).str.removesuffix(template.after)
-    if task != "idm":
+    if task == BLIMP_TASK:
+        corpus, name, what = BLIMP, "BLiMP", "Sentences"
+    elif task == "idm":
+        corpus, name, what = WORDNET, "WordNet", "Definitions"
+    else:
         return items["word"]
-    if found := locate(WORDNET):
+    if found := locate(corpus):
         try:
+            if corpus is BLIMP:
+                return items["item"].map({p.key: p.subject for p in read_blimp(found.path)})
             wordnet = look_up(found.path, frozenset(items["synset"]))
             return items["synset"].map(lambda synset: TASKS[task].subject(wordnet[synset]))
         except CapError as error:
-            unreadable("WordNet", error)
+            unreadable(name, error)
     else:
-        offer_download(WORDNET, "Definitions", "Fetch WordNet")
+        offer_download(corpus, what, f"Fetch {name}")
     return items["prompt"]
 
 
@@ -93,11 +104,13 @@ def _row(curve: Curve, layer: int, item: dict[str, Any], protocols: Sequence[str
         for p in protocols
     ]
     copied = tag("small", "in prompt", cls="badge") if item["target_in_prompt"] else ""
-    cells = [tag("span", token(item["target"]), copied), *answers, f"{item['kl']:.2f}"]
+    foil = "" if pd.isna(item["foil"]) else tag("small", f" not {item['foil']}")
+    cells = [tag("span", token(item["target"]), foil, copied), *answers, f"{item['kl']:.2f}"]
     if pd.isna(item["text"]):
-        return [tag("small", f"WordNet synset {item['synset']}"), *cells, ""]
+        unknown = item["item"] if pd.isna(item["synset"]) else f"WordNet synset {item['synset']}"
+        return [tag("small", unknown), *cells, ""]
 
-    template = settings.wording or Template()
+    template = _template(curve.sweep)
     opener: Html | str = ""
     if _opens_live(curve.sweep, curve.level):
         href = labels.live_link(
@@ -118,11 +131,12 @@ def _row(curve: Curve, layer: int, item: dict[str, Any], protocols: Sequence[str
 
 
 def _opens_live(sweep: Sweep, level: str) -> bool:
-    """The live page has no item's own spans or parse, and shipped results come without weights."""
+    """The live page takes no item's spans, parse or foil. Shipped tunings have no weights."""
     manifest = sweep.manifest
     return (
         (is_owner() or manifest.model.name in listed_models())
         and level in LEVELS
+        and manifest.answers != "pair"
         and manifest.settings.parser == DEFAULT_PARSER
         and not (sweep.entry.shipped and manifest.model.tuned_from)
     )

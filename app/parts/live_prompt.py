@@ -42,7 +42,7 @@ class LivePrompt:
 
     @cached_property
     def item(self) -> Item:
-        return self.settings.item(self.typed)
+        return self.settings.item(self.typed, self.model.kind if self.model else "causal")
 
     @cached_property
     def example(self) -> PromptExample | None:
@@ -73,11 +73,11 @@ class LivePrompt:
             return None
         from cap_core.pooling import prompt as pooling
 
-        token = None
+        ids = None
         if written:
-            token = pooling.target_token(self.model, tokens.text, target, self.settings)
-        work = partial(pooling.trace, self.model, tokens, spans, token, variant=variant)
-        key = self.model.info.revision, tokens, spans, token, variant
+            ids = pooling.target_ids(self.model, tokens.text, target, self.settings)
+        work = partial(pooling.trace, self.model, tokens, spans, ids, variant=variant)
+        key = self.model.info.revision, tokens, spans, ids, variant
         return in_turn(key, work, "Pooling at every layer…")
 
     def command(self, trace: Trace, target: str) -> str:

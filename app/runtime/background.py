@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress
 from cap_core.corpora.fetching import Located, fetch
-from cap_core.corpora.resources import CHIP, TREEBANK, WORDNET, Resource
+from cap_core.corpora.resources import BLIMP, CHIP, TREEBANK, WORDNET, Resource
 
 T = TypeVar("T")
 
@@ -82,5 +82,5 @@ class Job(Generic[T]):
 
 DOWNLOADS: dict[Resource, Job[Located]] = {
     resource: Job(f"Fetching {resource.title}", partial(fetch, resource))
-    for resource in (WORDNET, TREEBANK, CHIP)
+    for resource in (WORDNET, TREEBANK, CHIP, BLIMP)
 }

@@ -102,7 +102,7 @@ def _show_prompt(prompt: LivePrompt, target: str) -> None:
 
 
 def _show_spans(found: Segmented, settings: CapSettings) -> tuple[Span, ...] | None:
-    tokens, parse, by_level = found
+    tokens, parse, by_level, _ = found
     edited = live_form.edited_spans(tokens)
     if not (spans := edited or by_level.get(settings.level)):
         return None

@@ -1,7 +1,7 @@
 """Set a curve beside its controls, on the same items, with paired tests."""
 
 from collections.abc import Iterable, Mapping
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +9,19 @@ import pandas as pd
 from scipy import stats
 from statsmodels.stats.weightstats import DescrStatsW
 
-from cap_core.analysis.estimates import UNDEFINED, Estimate, holm, named, share_of
+from cap_core.analysis.estimates import UNDEFINED, Estimate, holm, mean_of, named, share_of
+from cap_core.analysis.sweep_summary import CHANGES
 from cap_core.analysis.sweeps import Sweep
 from cap_core.spec.pooling import layer_at
 from cap_core.text.segment import PARSED_LEVELS, RANDOM_LEVELS
 
 CURVE, RANDOM, LAST = "curve", "random spans", "last token"
+DELETED, START = "deleted", "start token"
+_STORED = {"own": CURVE, "random": RANDOM, "last": LAST, "deleted": DELETED}
 SPLITS = ("target_in_prompt", "position_0_pooled", "spans_differ")
 """The last is false where a shuffle gave an item's own spans back."""
 _COLUMNS = ["layer", "n", *named("survival", UNDEFINED), *named("difference", UNDEFINED), "p"]
+_ADDED = ["against", *(column for name in CHANGES for column in named(name, UNDEFINED))]
 
 
 class SweepCurve(NamedTuple):
@@ -26,6 +30,24 @@ class SweepCurve(NamedTuple):
     sweep: Sweep
     level: str
     protocol: str
+    control: str = ""
+    """One of those that ``sweep --controls`` stores. Empty for the curve itself."""
+    started: bool = False
+    """Whether that control was run after a start token."""
+
+    @property
+    def has_controls(self) -> bool:
+        return self.level in self.sweep.manifest.settings.controlled
+
+    def by_item(self, column: str = "correct") -> pd.DataFrame:
+        """As ``Sweep.by_item``. An item's random draws are averaged."""
+        if not self.control:
+            return self.sweep.by_item(self.level, self.protocol, column)
+        rows = self.sweep.controls
+        own = (rows["level"] == self.level) & (rows["control"] == self.control)
+        if self.control in ("own", "random"):
+            own &= rows["protocol"].isin(self.sweep.protocols_behind(self.protocol))
+        return self.sweep.spread(rows[own & (rows["start_token"] == self.started)], column)
 
     def drops(self, positions: Iterable[int]) -> pd.Series:
         """Each right answer's drop, averaged over relative depths given in percent."""
@@ -85,31 +107,73 @@ def wanted_controls(curve: SweepCurve) -> dict[str, tuple[str, str]]:
 def find_controls(curve: SweepCurve, others: Iterable[Sweep]) -> dict[str, SweepCurve]:
     """Each from the curve's own sweep, or else from the largest like one of the same model."""
     sweep = curve.sweep
+    if curve.has_controls:
+        return _stored_controls(curve)
     alike = [
         other
         for other in others
         if other.manifest.model.revision == sweep.manifest.model.revision and sweep.is_like(other)
     ]
     alike.sort(key=lambda other: -other.manifest.counts.scored)
+
+    def serves(control: SweepCurve) -> bool:
+        other, level, protocol, *_ = control
+        same_spans = level not in PARSED_LEVELS or other.manifest.parser == sweep.manifest.parser
+        return same_spans and other.has(level, protocol) and not curve.obstacle(control)
+
+    for twin in (curve._replace(sweep=other) for other in alike):
+        if twin.has_controls and serves(twin):
+            return _stored_controls(twin)
     found: dict[str, SweepCurve] = {}
     for name, (level, protocol) in wanted_controls(curve).items():
         for other in (sweep, *alike):
-            same_spans = (
-                level not in PARSED_LEVELS or other.manifest.parser == sweep.manifest.parser
-            )
-            control = SweepCurve(other, level, protocol)
-            if same_spans and other.has(level, protocol) and not curve.obstacle(control):
+            if serves(control := SweepCurve(other, level, protocol)):
                 found.setdefault(name, control)
     return found
+
+
+def with_start(name: str) -> str:
+    """The name of a series that is run again after a start token."""
+    return START if name == CURVE else f"{name} with start token"
+
+
+def _stored_controls(curve: SweepCurve) -> dict[str, SweepCurve]:
+    """Lines are compared on the items that all have. So one that most items lack is left out."""
+    rows = curve.sweep.controls[curve.sweep.controls["level"] == curve.level]
+    counts, found = rows.groupby(["start_token", "control"])["item"].nunique(), {}
+    for started, (control, name) in product((False, True), _STORED.items()):
+        enough = 2 * counts.get((started, control), 0) >= max(counts.get((False, "last"), 0), 1)
+        if enough and not (name == LAST and curve.protocol == "last"):
+            stored = curve._replace(control=control, started=started)
+            found[with_start(name) if started else name] = stored
+    return found
+
+
+def shared_items(curve: SweepCurve, controls: Mapping[str, SweepCurve]) -> pd.DataFrame:
+    """The items that every line has, with what ``Sweep.spans`` says of them."""
+    facts = curve.sweep.spans(curve.level).assign(spans_differ=False)
+    for control in controls.values():
+        if control.control:
+            facts = facts[facts.index.isin(control.by_item().index)].assign(spans_differ=True)
+            continue
+        sizes = control.sweep.spans(control.level)["span_sizes"]
+        facts = facts[facts.index.isin(sizes.index)]
+        facts["spans_differ"] |= sizes[facts.index] != facts["span_sizes"]
+    return facts
+
+
+def missing_controls(curve: SweepCurve, found: Mapping[str, SweepCurve]) -> list[str]:
+    """Those that another run would add."""
+    ran = any(each.has_controls for each in (curve, *found.values()))
+    return [] if ran else sorted(wanted_controls(curve).keys() - found.keys())
 
 
 def command_for_controls(curve: SweepCurve) -> str:
     """The curve's own sweep, with its controls added."""
     settings = curve.sweep.manifest.settings
-    changes = {
-        "levels": [curve.level, RANDOM_LEVELS.get(curve.level, curve.level)],
-        "protocols": [*settings.protocols, "last"],
-    }
+    changes: dict[str, object] = {"levels": [curve.level], "controls": True}
+    if curve.level not in RANDOM_LEVELS:  # random spans have only the last token to go against
+        changes = {"levels": [curve.level], "protocols": [*settings.protocols, "last"]}
     return type(settings).checked(**settings.model_dump() | changes).command(None)
 
 
@@ -119,51 +183,61 @@ def compare(
     """A row for each series and layer, and for each value of ``split``.
 
     All rows are over the items that every series' unpooled model gets right. ``difference`` is
-    the control's survival minus the curve's, and ``p_holm`` is corrected over the whole table.
+    a control's survival minus that of the series named in ``against``, and ``p_holm`` is corrected
+    over the whole table.
     """
-    survival = {
-        name: series.sweep.by_item(series.level, series.protocol)
-        for name, series in {CURVE: curve, **controls}.items()
-    }
-    facts = curve.sweep.spans(curve.level).assign(spans_differ=False)
-    for control in controls.values():
-        sizes = control.sweep.spans(control.level)["span_sizes"]
-        facts = facts[facts.index.isin(sizes.index)]
-        facts["spans_differ"] |= sizes[facts.index] != facts["span_sizes"]
+    lines, facts = {CURVE: curve, **controls}, shared_items(curve, controls)
+    survival = {name: line.by_item() for name, line in lines.items()}
+    measured = list(CHANGES)[: 1 + (curve.sweep.manifest.answers == "pair")]
+    changes = {name: {c: line.by_item(c) for c in measured} for name, line in lines.items()}
     groups = (
         {v: facts.index[facts[split] == v] for v in (True, False)} if split else {None: facts.index}
     )
 
     rows = []
     for value, items in groups.items():
-        for name, table in survival.items():
-            for layer in table.columns.intersection(survival[CURVE].columns):
-                own = table.loc[items, layer]
+        for name, line in lines.items():
+            against = START if line.started and name != START else CURVE
+            own, other = (survival[each].loc[items] for each in (name, against))
+            moved = {column: table.loc[items] for column, table in changes[name].items()}
+            for layer in own.columns.intersection(other.columns):
                 row = {"split": value, "series": name, "layer": layer, "n": len(items)}
-                row |= named("survival", share_of(own))
+                row |= named("survival", share_of(own[layer]))
+                for column, table in moved.items():
+                    row |= named(column, mean_of(table[layer].dropna()))
                 if name != CURVE:
-                    difference, p = paired_difference(own, survival[CURVE].loc[items, layer])
-                    row |= named("difference", difference) | {"p": p}
+                    drawn = line.control == "random"
+                    difference, p = paired_difference(own[layer], other[layer], drawn)
+                    row |= named("difference", difference) | {"p": p, "against": against}
                 rows.append(row)
-    table = pd.DataFrame(rows, columns=["split", "series", *_COLUMNS])
+    table = pd.DataFrame(rows, columns=["split", "series", *_COLUMNS, "p_holm", *_ADDED])
     table = table.rename(columns={"split": split}) if split else table.drop(columns="split")
     return table.assign(p_holm=holm(table["p"]))
 
 
-def paired_difference(first: pd.Series, second: pd.Series) -> tuple[Estimate, float]:
+def paired_difference(
+    first: pd.Series, second: pd.Series, drawn: bool = False
+) -> tuple[Estimate, float]:
     """The mean of first − second over the items that both have, for values from 0 to 1, and p.
 
     The test is the exact sign test, which for 0s and 1s is McNemar's. The interval is Agresti and
     Min's (2005): Wald's after adding half an item to each of the four kinds of pair, so that it
     keeps a width where no item differs.
+
+    A mean over several ``drawn`` spans lies below a single outcome more often than above it, or
+    the reverse, even with no effect. The sign test would be wrong then, so p is the interval's.
     """
     differences = (first - second).dropna()
     if differences.empty:
         return UNDEFINED, np.nan
     weights = [*np.ones(len(differences)), 0.5, 0.5, 1]
     padded = DescrStatsW([*differences, 1, -1, 0], weights)
-    margin = stats.norm.ppf(0.975) * np.sqrt(padded.var / padded.nobs)
+    error = np.sqrt(padded.var / padded.nobs)
+    margin = stats.norm.ppf(0.975) * error
     low, high = np.clip([padded.mean - margin, padded.mean + margin], -1, 1)
     mean, up, down = differences.mean(), (differences > 1e-9).sum(), (differences < -1e-9).sum()
-    p = max(float(stats.binomtest(up, up + down).pvalue), 1e-300) if up + down else 1.0
-    return Estimate(mean, min(low, mean), max(high, mean), len(differences)), p
+    if drawn:
+        p = 2 * stats.norm.sf(abs(padded.mean) / error)
+    else:
+        p = stats.binomtest(up, up + down).pvalue if up + down else 1.0
+    return Estimate(mean, min(low, mean), max(high, mean), len(differences)), max(float(p), 1e-300)

@@ -58,10 +58,9 @@ def from_columns(row: pd.Series, name: str, n: str) -> Estimate:
     return Estimate(row[name], row[f"{name}_ci_low"], row[f"{name}_ci_high"], int(row[n]))
 
 
-def wilson(share: Share, n: int) -> tuple[Share, Share]:
-    if n == 0:
-        return share, share
-    pull = ndtri(_UPPER) ** 2 / n
+def wilson(share: Share, n: Any) -> tuple[Share, Share]:
+    """``n`` is one count, or one for each share. The share of nothing is NaN."""
+    pull = ndtri(_UPPER) ** 2 / np.maximum(n, 1)
     centre, margin = share + pull / 2, np.sqrt(pull * (share * (1 - share) + pull / 4))
     low, high = (centre - margin) / (1 + pull), (centre + margin) / (1 + pull)
     # Rounding can put a bound a hair on the wrong side of a share of 0 or 1.

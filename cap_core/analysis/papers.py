@@ -45,8 +45,8 @@ def paper_drops_for(manifest: SweepManifest) -> pd.DataFrame:
 def papers_template(model: str, task: str) -> str:
     """The paper gives Qwen a template of its own."""
     grid, names = read_recipe(PAPER_RECIPE).sweeps.values(), full_names(model)
-    wordings = (sweep.wording for sweep in grid if sweep.model in names and sweep.task == task)
-    return str(next(wordings, TASKS[task].template))
+    wordings = (sweep.wording() for sweep in grid if sweep.model in names and sweep.task == task)
+    return str(next(wordings, TASKS[task].template()))
 
 
 def paper_share(model: str, task: str, measure: str, fine_tuned: bool = False) -> float:

@@ -1,7 +1,7 @@
 """Stored results of any kind as DataFrames."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import pandas as pd
@@ -10,9 +10,10 @@ from cap_core.analysis import phrase_types
 from cap_core.analysis.estimates import named
 from cap_core.analysis.information import lens_summary, redundancy_summary
 from cap_core.analysis.probe_summary import SETTING, learning_curves, summarise_fits
-from cap_core.analysis.sweep_summary import summarise
+from cap_core.analysis.sweep_summary import ADDED, summarise
 from cap_core.analysis.sweeps import Sweep
 from cap_core.base.errors import CapError, as_path, check_choice
+from cap_core.base.notices import warn
 from cap_core.base.settings import PROGRAM
 from cap_core.composition.phrases import join_text, sentence_words
 from cap_core.corpora.fetching import locate
@@ -20,13 +21,16 @@ from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
 from cap_core.results.catalog import entry_of
 from cap_core.results.folder import MANIFEST, ResultFolder, find_results, open_result
+from cap_core.results.left_out import why_left_out
 from cap_core.results.manifest import ProbeManifest, ScoresManifest, SweepManifest
+from cap_core.results.tables import SCHEMAS
 
 _SLICES = {
-    "sweep": ("target_in_prompt", "tag", "information", "redundancy"),
+    "sweep": ("target_in_prompt", "tag", "information", "redundancy", "left_out"),
     "probe": (*phrase_types.GROUPINGS, "train_share", "phrase"),
     "scores": ("phrase",),
 }
+_MOST_SLICES = 200
 
 
 def report(folder: str | os.PathLike[str], *, by: str | None = None) -> pd.DataFrame:
@@ -34,8 +38,9 @@ def report(folder: str | os.PathLike[str], *, by: str | None = None) -> pd.DataF
 
     Args:
         folder: Written by ``sweep`` or ``probe``, or holding such folders.
-        by: Gives each setting a row for each value of this. For sweeps, ``target_in_prompt``
-            or ``tag``; or ``information`` or ``redundancy``, for those measures by layer.
+        by: Gives each setting a row for each value of this. For sweeps, ``target_in_prompt``,
+            ``tag`` or a column of your table; ``information`` or ``redundancy``, for those measures
+            by layer; or ``left_out``, for the items that were not scored, with the reasons.
             For probes, ``rule``, ``tagged_rule``, ``parent``, ``is_entity``, ``entity``,
             ``length``, ``train_share`` or ``phrase``. For scores, ``phrase``. Results of other
             kinds are passed over.
@@ -44,15 +49,18 @@ def report(folder: str | os.PathLike[str], *, by: str | None = None) -> pd.DataF
     if not results:
         raise CapError(f"{folder} holds no result ({MANIFEST}). Give a sweep's or probe's folder.")
     kinds = {result.manifest.kind for result in results}
+    slices = [(*_SLICES[r.manifest.kind], *getattr(r.manifest, "extras", ())) for r in results]
     if by is not None:
-        check_choice("slice", by, dict.fromkeys(s for k in sorted(kinds) for s in _SLICES[k]))
-    tables = [_report(r, by) for r in results if by is None or by in _SLICES[r.manifest.kind]]
-    if not (tables := [table for table in tables if len(table)]):
+        check_choice("slice", by, dict.fromkeys(name for own in slices for name in own))
+    fitting = (r for r, own in zip(results, slices, strict=True) if by is None or by in own)
+    tables = [_report(result, by) for result in fitting]
+    if by != "left_out" and not (tables := [table for table in tables if len(table)]):
         fix = "Give the items a column tags" if by == "tag" else "Run sweep with --information"
         raise CapError(f"{folder} has nothing to report by {by}. {fix}.")
     if len(kinds) > 1:  # counts stay whole numbers where the other kind leaves them empty
         tables = [t.astype(dict.fromkeys(t.select_dtypes("integer"), "Int64")) for t in tables]
-    return pd.concat(tables, ignore_index=True)
+    table = pd.concat(tables, ignore_index=True)
+    return table[sorted(table, key=ADDED.__contains__)]
 
 
 def read_result(folder: str | os.PathLike[str]) -> pd.DataFrame:
@@ -80,22 +88,46 @@ def _report(result: ResultFolder[Any], by: str | None) -> pd.DataFrame:
 def _report_sweep(result: ResultFolder[SweepManifest], by: str | None) -> pd.DataFrame:
     """Empty if the result has nothing to slice by."""
     manifest, sweep = result.manifest, Sweep(entry_of(result))
-    if by in ("information", "redundancy"):
+    if by == "left_out":
+        if not manifest.lists_left_out and manifest.counts.left_out:
+            warn(f"{result.path.name} only counts the items left out. {why_left_out(result)[0]}")
+        unlisted = SCHEMAS["left_out"].empty_table().to_pandas()
+        parts = [result.read("left_out") if manifest.lists_left_out else unlisted]
+    elif by in ("information", "redundancy"):
         summary = lens_summary if by == "information" else redundancy_summary
         parts = [summary(sweep)] if manifest.settings.information else []
     else:
         slices: dict[object, pd.DataFrame] = {None: sweep.items}
         if by == "tag":
             slices = {tag: sweep.items_with(None, tag) for tag in sweep.tags}
-        elif by:
+        elif by == "target_in_prompt":
             slices = {value: sweep.items_with(value) for value in (False, True)}
-        parts = [
-            summarise(manifest, items, sweep.pooled).assign(**{by: value} if by else {})
-            for value, items in slices.items()
-        ]
+        elif by:
+            slices = _by_own_column(sweep, by)
+        parts = [summarise(manifest, items, sweep.pooled) for items in slices.values()]
+        for part, value in zip(parts, slices, strict=True) if by else ():
+            part[_apart(str(by), [*part, "model", "task", "variant", "result"])] = value
     table = pd.concat(parts or [pd.DataFrame()])
     table.insert(0, "task", manifest.settings.source)
     return table.assign(variant="; ".join(manifest.settings.departures()))
+
+
+def _by_own_column(sweep: Sweep, name: str) -> dict[object, pd.DataFrame]:
+    """Numbers come in their order, and then texts in theirs."""
+    cells = sweep.extra(name)
+    if (n_values := cells.nunique()) > _MOST_SLICES:
+        raise CapError(
+            f"The column {name} has {n_values:,} values, and a report takes {_MOST_SLICES}. Group "
+            "them in a new column, or take every item's rows from cap_core.read_result."
+        )
+    values = pd.Series(sorted(cells.unique()))
+    values = values.sort_values(key=lambda v: pd.to_numeric(v, errors="coerce"), kind="stable")
+    return {value: sweep.items[cells == value] for value in values}
+
+
+def _apart(name: str, taken: Collection[str]) -> str:
+    """A user's column keeps its name, unless one of ours has it."""
+    return _apart(f"item_{name}", taken) if name in taken else name
 
 
 def _item_rows(result: ResultFolder[SweepManifest]) -> pd.DataFrame:
@@ -107,7 +139,11 @@ def _item_rows(result: ResultFolder[SweepManifest]) -> pd.DataFrame:
     if result.manifest.settings.information:
         rows = rows.merge(result.read("redundancy"), "left", on=["item", "level", "layer"])
         rows = rows.merge(result.read("lens"), "left", on=["item", "layer"])
-    return rows
+    extras = rows.pop("extras")
+    for place, name in enumerate(result.manifest.extras):
+        rows[_apart(name, rows.columns)] = extras.str[place]
+    added = ["foil", "clean_log_probability", "clean_margin", "log_probability", "margin"]
+    return rows[sorted(rows, key=added.__contains__)]  # the released columns keep their places
 
 
 def _report_probes(result: ResultFolder[ProbeManifest], by: str | None) -> pd.DataFrame:

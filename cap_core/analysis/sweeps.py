@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from cap_core.analysis.estimates import Estimate, share_of
+from cap_core.analysis.sweep_summary import CHANGES, with_changes
 from cap_core.base.errors import CapError
 from cap_core.corpora.items import plain
 from cap_core.results.catalog import Entry, entry_of, same_input
@@ -37,6 +38,23 @@ class Sweep:
         return self._read("pooled")
 
     @cached_property
+    def controls(self) -> pd.DataFrame:
+        """The rows of the answers that are right, both as asked and in the control's framing."""
+        rows, right = self._read("controls"), self.items.loc[self.items["correct"], "item"]
+        rows = rows[rows["clean_correct"] & rows["item"].isin(right)]
+        return rows.assign(**{n: rows[c] - rows[f"clean_{c}"] for n, c in CHANGES.items()})
+
+    @cached_property
+    def tested(self) -> pd.DataFrame:
+        """The pooled rows of the right answers. A pair with nothing to pool is no survivor."""
+        rows = with_changes(self.items, self.pooled)
+        return rows[rows["pools"]] if self.manifest.answers == "pair" else rows
+
+    def extra(self, name: str) -> pd.Series:
+        """One of the user's other columns, for each of ``items``."""
+        return self.items["extras"].str[self.manifest.extras.index(name)]
+
+    @cached_property
     def tags(self) -> list[str]:
         return sorted(self.items["tags"].explode().dropna().unique())
 
@@ -63,7 +81,10 @@ class Sweep:
         ``correct`` is 1 where the answer survives and 0 where not, or their mean for ``average``.
         """
         rows = self._rows(level)
-        rows = rows[rows["protocol"].isin(self.protocols_behind(protocol))]
+        return self.spread(rows[rows["protocol"].isin(self.protocols_behind(protocol))], column)
+
+    def spread(self, rows: pd.DataFrame, column: str) -> pd.DataFrame:
+        """A column's mean by item and layer."""
         means = rows[column].astype(float).groupby([rows["item"], rows["layer"]]).mean()
         return means.unstack().reindex(columns=list(self.manifest.layers))
 
@@ -114,7 +135,7 @@ class Sweep:
     def is_like(self, other: "Sweep") -> bool:
         """Whether two sweeps differ at most in model, sample, levels, layers and protocols."""
         ours, theirs = self.manifest, other.manifest
-        fields = {"depth", "join_last_token", "parser", "dtype"}
+        fields = {"depth", "phrase_rule", "join_last_token", "parser", "dtype"}
         return (
             ours.method.model_dump(exclude={"split"}) == theirs.method.model_dump(exclude={"split"})
             and ours.settings.model_dump(include=fields)
@@ -124,8 +145,7 @@ class Sweep:
         )
 
     def _rows(self, level: str) -> pd.DataFrame:
-        rows = self.pooled[self.pooled["level"] == level]
-        return rows[rows["item"].isin(self.items.loc[self.items["correct"], "item"])]
+        return self.tested[self.tested["level"] == level]
 
     def _read(self, table: str) -> pd.DataFrame:
         rows = self.entry.folder.read(table)
@@ -152,7 +172,7 @@ def items_at(
     rows = rows[(rows["level"] == level) & rows["protocol"].isin(wanted)]
     protocols = [name for name in wanted if (rows["protocol"] == name).any()]
 
-    described = ["item", "synset", "word", "prompt", "target", "target_in_prompt"]
+    described = ["item", "synset", "word", "prompt", "target", "foil", "target_in_prompt"]
     table = items.loc[items["correct"], described].set_index("item")
     for name in protocols:
         own = rows[rows["protocol"] == name].set_index("item")

@@ -2,11 +2,15 @@
 
 import hashlib
 import random
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from os.path import commonprefix
 from typing import NamedTuple
 
 from cap_core.base.errors import CapError
+from cap_core.text.doubts import UNSPACED
 from cap_core.text.prompts import Template
 from cap_core.text.tokens import Span
 
@@ -28,6 +32,12 @@ class Item:
     tags: tuple[str, ...] = ()
     spaced: bool = False
     """Whether the user typed a space between the prompt and the target."""
+    foil: str = ""
+    """The wrong answer of a pair, after the space that was typed before it."""
+    whole: bool = False
+    """Whether it is two sentences. The subject is then what both begin with, and may be empty."""
+    extras: tuple[tuple[str, str], ...] = ()
+    """The user's other columns, each with its name."""
 
     @property
     def spaced_target(self) -> str:
@@ -50,15 +60,33 @@ class Item:
         template, which every item shares, only a whole word counts.
         """
         shared = f"{self.template.before} {self.template.after}".casefold().split()
-        return plain(self.target) in plain(self.subject) or self.target.casefold() in shared
+        target = self.target.strip()
+        return plain(target) in plain(self.subject) or target.casefold() in shared
 
-    def error(self, problem: object) -> CapError:
-        return CapError(f"Item {self.key} ({self.prompt[:40]!r}…): {problem}")
+    @contextmanager
+    def named(self) -> Iterator[None]:
+        """An error inside says which item it is about."""
+        try:
+            yield
+        except CapError as error:
+            which = f"Item {self.key} ({self.prompt[:40]!r}…): " if self.key else ""
+            raise CapError(f"{which}{error}") from None
 
     def with_spaces(self) -> "Item":
-        return replace(
-            self, subject=self.subject.replace("_", " "), target=self.target.replace("_", " ")
-        )
+        texts = self.subject, self.target, self.foil
+        subject, target, foil = (text.replace("_", " ") for text in texts)
+        return replace(self, subject=subject, target=target, foil=foil)
+
+
+_WORD_END = re.compile(rf"(?<=\S)(?=\s)|(?<={UNSPACED})(?=\S)")
+
+
+def sentence_pair(key: str, good: str, bad: str) -> Item:
+    """Its prompt is what both sentences begin with, cut back to a whole word."""
+    shared = len(commonprefix([good, bad]))  # noqa: RUF071
+    ours, theirs = ({m.start() for m in _WORD_END.finditer(s[: shared + 1])} for s in (good, bad))
+    end = max(ours & theirs, default=0)
+    return Item(key, good[:end], good[end:], foil=bad[end:], whole=True)
 
 
 def plain(text: str) -> str:

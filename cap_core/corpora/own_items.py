@@ -1,21 +1,19 @@
-"""A user's own prompts and targets, with any spans, parses and tags."""
+"""A user's own prompts and answers, or pairs of sentences, with any spans, parses and tags."""
 
-import json
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from dataclasses import replace
 
 from cap_core.base.errors import CapError
-from cap_core.base.tables.reading import TableFile, read_table
-from cap_core.corpora.items import Item
+from cap_core.base.tables.cells import column_name
+from cap_core.base.tables.reading import Table, TableFile, find_table
+from cap_core.base.tables.roles import IGNORE, hint
+from cap_core.corpora.items import Item, sentence_pair
 from cap_core.text.prompts import check_prompt, check_unicode
-from cap_core.text.tokens import Span
+from cap_core.text.typed_spans import listed_in, spans_in
 
-NEEDED, OPTIONAL = ("prompt", "target"), ("spans", "parse", "tags", "tag")
-
-_RANGE = re.compile(r"(\d{1,9})\s*[:\-–]\s*(\d{1,9})")
-_RANGES = re.compile(rf"{_RANGE.pattern}(?:(?:\s*[,;|]\s*|\s+){_RANGE.pattern})*")
-_WORD_CHARACTER = re.compile(r"\w")
+NEEDED, SENTENCES = ("prompt", "target"), ("good", "bad")
+OPTIONAL = ("foil", "spans", "parse", "tags", "tag")
+_MOST_KEPT = 100
 
 
 def read_items(file: TableFile, needed: Sequence[str] = ()) -> list[Item]:
@@ -26,110 +24,95 @@ def read_items(file: TableFile, needed: Sequence[str] = ()) -> list[Item]:
     return list(iter_items(file, needed))
 
 
+def find_items(file: TableFile) -> tuple[Table, tuple[str, ...]]:
+    """The table, and the roles that it needs: a prompt and a target, or two sentences."""
+    table = find_table(file, NEEDED, [*OPTIONAL, *SENTENCES])
+    if any(table.chosen.get(role) is not None for role in SENTENCES):
+        return table, SENTENCES
+    whole = {*NEEDED}.isdisjoint(table.columns) and not _hinted(table, "prompt")
+    whole = whole and all(_hinted(table, role) for role in SENTENCES)
+    return table, SENTENCES if whole or {*SENTENCES} == _roles(table) else NEEDED
+
+
 def iter_items(file: TableFile, needed: Sequence[str] = ()) -> Iterator[Item]:
-    """The same, for a caller that may stop early."""
-    key, columns = 0, [*NEEDED, *needed]
-    table = read_table(file, columns, [role for role in OPTIONAL if role not in needed])
-    for key, (number, cells) in enumerate(table.records([*columns, "tags", "tag"], NEEDED), 1):
+    """The same as ``read_items``, for a caller that may stop early."""
+    table, own = find_items(file)
+    paired = own == NEEDED and not {*NEEDED} <= {*table.columns} and _hinted(table, "foil")
+    table.require([*own, *["foil"] * (paired and len(table.header) > 2), *needed])
+    roles = [*own, *needed, "tags", "tag"]
+    if own == NEEDED and is_filled(table, "foil"):
+        roles.append("foil")
+    unkept = {*roles, *OPTIONAL, IGNORE}
+    others = (
+        at for at, name in enumerate(table.columns) if table.header[at] and name not in unkept
+    )
+    kept = [at for at in others if at not in table.sheet.faults][:_MOST_KEPT]
+    table.report([*roles, *OPTIONAL[1:]], kept=kept)
+
+    key, names = 0, {f"#{at}": table.labels[at] for at in kept}
+    table = table.assuming(dict(zip(names, kept, strict=True)))
+    verbatim = () if own == SENTENCES else [role for role in (*NEEDED, "foil") if role in roles]
+    for key, (number, cells) in enumerate(table.records([*roles, *names], verbatim), 1):
         try:
-            yield _item(str(key), cells)
+            item = _pair(str(key), cells) if own == SENTENCES else _item(str(key), cells)
+            yield _with_more(item, cells, names)
         except CapError as error:
             raise table.error(number, error) from None
     if not key:
         raise CapError(f"{file.name} has no items. Add rows with a prompt and a target.")
 
 
+def is_filled(table: Table, role: str) -> bool:
+    return role in table.columns and any(cells[role] for _, cells in table.records([role]))
+
+
+def _roles(table: Table) -> set[str]:
+    return {*NEEDED, *SENTENCES}.intersection(table.columns)
+
+
+def _hinted(table: Table, role: str) -> bool:
+    return role not in table.chosen and any(hint(role, column_name(c)) for c in table.header[:1000])
+
+
 def _item(key: str, cells: dict[str, str]) -> Item:
-    prompt, target = cells["prompt"].lstrip().rstrip(" \t"), cells["target"].strip()
-    # Space at both ends of a cell is padding, which says nothing about the joint.
-    before, after = (cells[role] for role in NEEDED)
-    spaced = before[-1:] == " " != before[:1] or after[:1] == " " != after[-1:]
+    before = cells["prompt"]
+
+    def spaced(after: str) -> bool:
+        """Space at both ends of a cell is padding, which says nothing about the joint."""
+        return before[-1:] == " " != before[:1] or after[:1] == " " != after[-1:]
+
+    prompt, target, foil = before.lstrip().rstrip(" \t"), cells["target"], cells.get("foil", "")
     check_prompt(prompt)
-    if not target:
+    if not target.strip():
         raise CapError("The target is empty. Fill it in, or delete the row.")
-    tags = [str(tag) for tag in _listed(cells["tags"] or cells["tag"], r"[,;|]")]
+    if "foil" in cells and not foil.strip():
+        raise CapError(
+            "The foil is empty, and other rows have one. Fill it in, or leave all foils out with "
+            "--columns foil="
+        )
+    for what, text in (("target", target), ("foil", foil)):
+        check_unicode(what, text)
+    foil = foil and " " * spaced(foil) + foil.strip()
+    return Item(key, prompt, target.strip(), spaced=spaced(target), foil=foil)
+
+
+def _pair(key: str, cells: dict[str, str]) -> Item:
+    for role in SENTENCES:
+        check_prompt(cells[role], f"{role} sentence")
+    return sentence_pair(key, cells["good"], cells["bad"])
+
+
+def _with_more(item: Item, cells: dict[str, str], others: dict[str, str]) -> Item:
+    tags = [str(tag) for tag in listed_in(cells["tags"] or cells["tag"], r"[,;|]")]
     if cells.get("parse") == "":
         raise CapError("The parse is empty. Fill it in, or choose a parser.")
-    brackets = cells.get("parse", "")
-    for what, text in (("target", target), ("tags", "".join(tags)), ("parse", brackets)):
+    brackets, extras = cells.get("parse", ""), tuple((n, cells[at]) for at, n in others.items())
+    for what, text in (("tags", "".join(tags)), ("parse", brackets), *extras):
         check_unicode(what, text)
-    spans = _spans(prompt, cells.get("spans", ""))
+    try:
+        spans = spans_in(item.subject, cells.get("spans", ""))
+    except CapError as error:
+        shared = f" Here the prompt is what both sentences begin with: {item.subject[:80]!r}."
+        raise CapError(f"{error}{shared * item.whole}") from None
     tagged = tuple(sorted(set(tags)))
-    return Item(key, prompt, target, spans=spans, brackets=brackets, tags=tagged, spaced=spaced)
-
-
-def _listed(cell: str, separators: str) -> list[object]:
-    """A JSON list, or the parts between separators."""
-    if cell.startswith("["):
-        with suppress(ValueError, RecursionError):
-            return list(json.loads(cell))
-    return [part.strip() for part in re.split(separators, cell) if part.strip()]
-
-
-def _spans(prompt: str, cell: str) -> tuple[Span, ...]:
-    """From ``red herring | New York``, ``0:11, 15:23`` or a JSON list of either kind."""
-    parts = _listed(cell, r"\|")
-    if len(parts) == 2 and all(str(part).isdigit() and str(part) not in prompt for part in parts):
-        parts = [parts]
-    elif _RANGES.fullmatch(cell) and cell not in prompt:
-        parts = [[int(start), int(end)] for start, end in _RANGE.findall(cell)]
-    spans, taken = [], bytearray(len(prompt))
-    for part in parts:
-        start, end = _span(prompt, part)
-        if any(taken[start:end]):
-            raise CapError("Two spans overlap. Give each character to one span at most.")
-        taken[start:end] = b"\1" * (end - start)
-        spans.append((start, end))
-    return tuple(sorted(spans))
-
-
-def _span(prompt: str, part: object) -> Span:
-    match part:
-        case [first, second] if ends := _RANGE.fullmatch(f"{first}:{second}"):
-            start, end = map(int, ends.groups())
-            if start < end <= len(prompt):
-                _check_aim(prompt, start, end)
-                return start, end
-        case str(text) if text.strip():
-            found = _places(prompt, text)
-            if len(found) == 1:
-                return found[0]
-            if found:
-                raise CapError(
-                    f"The span {text[:40]!r} is in the prompt {len(found)} times. "
-                    f"Give its characters instead, such as {found[0][0]}:{found[0][1]}."
-                )
-            raise CapError(
-                f"The span {text[:40]!r} is not in the prompt. Copy it exactly, and put | "
-                "between spans."
-            )
-    raise CapError(
-        f"The span {str(part)[:40]} is not a range of the prompt's characters. "
-        f"It needs 0 ≤ start < end ≤ {len(prompt)}."
-    )
-
-
-def _places(prompt: str, text: str) -> list[Span]:
-    """Where the text stands as whole words or, if nowhere, as part of some. Places may overlap."""
-    found, start = [], -1
-    while (start := prompt.find(text, start + 1)) >= 0:
-        found.append((start, start + len(text)))
-    whole = [
-        (start, end)
-        for start, end in found
-        if not _WORD_CHARACTER.search(prompt[start - 1 : start] + prompt[end : end + 1])
-    ]
-    return whole or found
-
-
-def _check_aim(prompt: str, start: int, end: int) -> None:
-    """Counting from 1, or from a space before the prompt, would quietly pool the next word too."""
-    text = prompt[start:end]
-    cuts_a_word = any(
-        0 < at < len(prompt) and prompt[at - 1 : at + 1].isalpha() for at in (start, end)
-    )
-    if text[-1].isspace() or (cuts_a_word and len(text.split()) > 1):
-        raise CapError(
-            f"The span {start}:{end} is {text[:40]!r}, which looks miscounted. The prompt's first "
-            "letter is 0, and the end is left out. Or give the span's text."
-        )
+    return replace(item, spans=spans, brackets=brackets, tags=tagged, extras=extras)

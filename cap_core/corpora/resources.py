@@ -39,6 +39,10 @@ def _on_nltk_path(corpus: str) -> list[Path]:
     return [root / "corpora" / name for root in roots for name in (corpus, f"{corpus}.zip")]
 
 
+def _named_by(variable: str) -> Callable[[], list[Path]]:
+    return lambda: [Path(p).expanduser() for p in [os.environ.get(variable)] if p]
+
+
 def _spacy_packages() -> list[Path]:
     spec = find_spec("en_core_web_sm")
     return [Path(spec.origin).parent / SPACY_MODEL.folder] if spec and spec.origin else []
@@ -75,7 +79,7 @@ CHIP = Resource(
     sha256="",
     conda_package="",
     conda_size="",
-    installed=lambda: [Path(p).expanduser() for p in [os.environ.get("CAP_CHIP_DIR")] if p],
+    installed=_named_by("CAP_CHIP_DIR"),
     files=(
         (
             "final_qualtrics_1000_sample.csv",
@@ -85,6 +89,36 @@ CHIP = Resource(
         (
             "bert_CLS_subphrase_test.csv",
             "52f058093aa5d359e9f3ef7fb3b966379c8c0075d4dc6a959e92914b643e96ce",
+        ),
+    ),
+)
+
+BLIMP = Resource(
+    title="BLiMP",
+    folder="blimp",
+    marker="anaphor_gender_agreement.jsonl",
+    url="https://raw.githubusercontent.com/alexwarstadt/blimp/"
+    "3e56b06fcabca9b30822fc66435fca6b1aa40bb1/data/",
+    sha256="",
+    conda_package="",
+    conda_size="",
+    installed=_named_by("CAP_BLIMP_DIR"),
+    files=(
+        (
+            "anaphor_gender_agreement.jsonl",
+            "fd7d6e47196fa1310a251d3aa88ae9a62bb64d3cec35fc02617229d5799767e1",
+        ),
+        (
+            "determiner_noun_agreement_with_adj_2.jsonl",
+            "8d2828d7dfbfc3f7191024514060fedb033ea2e232304f63448c33051a85d2b3",
+        ),
+        (
+            "distractor_agreement_relational_noun.jsonl",
+            "37c1553f4c6594b162256edce0f6b40bad1898b311c8aaa69605b526b6494a34",
+        ),
+        (
+            "regular_plural_subject_verb_agreement_1.jsonl",
+            "1a18d94062c8e792c0a200a3b00dff0e051a92bb084c05e9b5e5c73bee32a620",
         ),
     ),
 )

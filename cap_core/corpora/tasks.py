@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from cap_core.corpora.items import Item
 from cap_core.corpora.wordnet import Synset
-from cap_core.text.prompts import Template
+from cap_core.text.prompts import MASK, Kind, Template
 
 WordNet = Mapping[str, Synset]
 
@@ -40,9 +40,12 @@ class Task:
     subject: Callable[[Synset], str]
     targets: Callable[[Synset, WordNet], list[str]]
 
-    @property
-    def template(self) -> Template:
-        return Template(after=self.ending)
+    def template(self, kind: Kind = "causal") -> Template:
+        """The paper's, or else ours: a blank for a masked model, and a question for T5."""
+        stem = self.ending.removesuffix(' "')
+        question = f"{stem.removesuffix(' a')} what?"
+        endings = {"causal": self.ending, "masked": f"{stem} {MASK}.", "encoder-decoder": question}
+        return Template(after=endings[kind])
 
 
 TASKS = {
@@ -68,7 +71,7 @@ TASKS = {
 
 
 def task_items(task: Task, wordnet: WordNet) -> Iterator[Item]:
-    template = task.template
+    template = task.template()
     for synset in wordnet.values():
         subject = task.subject(synset).strip()
         seen: Counter[str] = Counter()

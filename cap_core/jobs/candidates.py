@@ -18,8 +18,9 @@ from cap_core.composition.probes import Probe, distance
 from cap_core.models.batching import batches, consecutive_batches
 from cap_core.models.encoder import Encoder
 from cap_core.models.language_model import LanguageModel
-from cap_core.models.layout import Packing
-from cap_core.pooling.batches import Grouping, pooled_logits
+from cap_core.pooling import engines
+from cap_core.pooling.runs import Grouping
+from cap_core.pooling.scoring import score_all
 from cap_core.results.evaluations import Outcome, Tried
 from cap_core.spec.probe import View
 from cap_core.text.tokens import tile
@@ -102,12 +103,9 @@ def pooling_scores(model: LanguageModel, phrases: Sequence[str]) -> Iterator[Can
     start = len(model.tokenizer.encode(_BEFORE))
     after = len(model.tokenizer.encode(_BEFORE + _AFTER)) - start
     groupings = [Grouping(ids, tile([(start, len(ids) - after)], len(ids))) for ids in prompts]
-    found: dict[Grouping, Floats] = {}
-    for answers in pooled_logits(model, groupings, layers, ["mean"]):
-        before, pooled = answers.unpooled[:, None].log_softmax(-1), answers.pooled.log_softmax(-1)
-        divergences = (before.exp() * (before - pooled)).sum(-1).expand(-1, len(layers))
-        found.update(zip(answers.groupings, divergences.cpu().numpy(), strict=True))
-    damage = np.stack([found[grouping] for grouping in groupings])
+    found = dict(score_all(model, groupings, layers, ["mean"]))
+    divergences = ([run.kl for run in found[g][1:]] or [0] * len(layers) for g in groupings)
+    damage = np.array(list(divergences), np.float32)
     for layer, values in zip(layers, damage.T, strict=True):
         yield "pooling damage", f"{model.info.name}, mean at layer {layer}", values
 
@@ -135,13 +133,10 @@ def _log_probability(model: LanguageModel, lead: str, texts: Sequence[str]) -> F
     rows = [model.tokenizer.encode(f"{lead} {text}").ids for text in texts]
     totals = np.empty(len(rows), np.float32)
     for batch in consecutive_batches([len(row) for row in rows], 512):
-        packing = Packing([rows[index][:-1] for index in batch])
-        *_, stream = model.streams(packing)
+        paths, (*_, stream) = engines.streams(model, [rows[index][:-1] for index in batch])
         scores = model.logits(stream).log_softmax(-1)
-        for index, row in zip(batch, packing.rows, strict=True):
-            totals[index] = (
-                scores[list(row.path[start - 1 :]), list(rows[index][start:])].sum().item()
-            )
+        for index, path in zip(batch, paths, strict=True):
+            totals[index] = scores[list(path[start - 1 :]), list(rows[index][start:])].sum().item()
     return totals
 
 

@@ -14,13 +14,15 @@ from cap_core.base.names import same_model
 from cap_core.base.progress import Progress, silent
 from cap_core.corpora.items import Item
 from cap_core.jobs.finetune import examples_of, seen_items
-from cap_core.jobs.items import items_for, select_items
+from cap_core.jobs.items import items_for, with_own_spans
+from cap_core.jobs.selection import select_items
 from cap_core.jobs.worker import parser_for
 from cap_core.models.batching import CPU_TOKENS, bytes_a_token
 from cap_core.models.hardware import choose_device, matrix_speed
 from cap_core.models.loading import load_without_weights
+from cap_core.pooling.controls import plan_controls
 from cap_core.pooling.cost import pooled_operations, unpooled_operations
-from cap_core.pooling.items import group
+from cap_core.pooling.items import group, segmented
 from cap_core.results.catalog import list_results
 from cap_core.results.manifest import SweepManifest
 from cap_core.spec.finetune import TuningSettings
@@ -35,7 +37,7 @@ _SWEEP_SHARE, _TRAINING_SHARE = 0.55, 0.3
 """Of a large matrix product's speed."""
 _LIBRARIES = 0.8e9
 """Bytes of memory for the program itself, the parser and the items."""
-_ROW_BYTES = {"items": 55, "pooled": 11, "measures": 7}
+_ROW_BYTES = {"items": 59, "pooled": 14, "measures": 7}
 
 
 @dataclass(frozen=True)
@@ -79,18 +81,24 @@ class Estimator:
 
     def sweep(self, name: str, settings: SweepSettings) -> Cost:
         size, tokenizer = self._without_weights(settings.model)
-        n_layers = size.config.num_hidden_layers
+        settings, n_layers = with_own_spans(settings), size.n_layers
         layers = settings.layers or range(n_layers)
         check_layers(layers, n_layers)
         tokenizer = tokenizer.framed(settings.start_token, settings.chat_template)
         items = self._items(settings, settings.own_columns)
-        questions, _ = select_items(tokenizer, items, settings)
+        questions = select_items(tokenizer, items, settings).encoded
         n, n_protocols = len(questions), len(settings.protocols)
 
         sample = random.Random(0).sample(questions, min(n, _SAMPLE))
-        asked = group(sample, tokenizer, parser_for(settings, self._progress), settings)
-        unpooled = unpooled_operations(size, [question.ids for question in questions])
+        found = segmented(sample, tokenizer, parser_for(settings, self._progress), settings)
+        asked = group(sample, found, settings.levels)
+        unpooled = unpooled_operations(size, [question.grouped().prompt for question in questions])
         pooled = pooled_operations(size, asked, layers, settings.variant) * n_protocols
+        n_controls = 0
+        for (protocols, variant), uses in plan_controls(found, tokenizer.start, settings).items():
+            pooled += pooled_operations(size, uses, layers, variant) * len(protocols)
+            pooled += unpooled_operations(size, [grouping.prompt for grouping in uses])
+            n_controls += len(protocols) * sum(map(len, uses.values()))
         pooled = pooled * n // len(sample) + unpooled
         if settings.information:
             pooled += unpooled
@@ -101,6 +109,7 @@ class Estimator:
         n_points = right * len(settings.levels) * len(layers)
         an_item = _ROW_BYTES["items"] + _ROW_BYTES["pooled"] * n_points * n_protocols
         an_item += _ROW_BYTES["measures"] * (n_layers + n_points) * settings.information
+        an_item += _ROW_BYTES["measures"] * right * len(layers) * n_controls / len(sample)
         dtype = getattr(torch, settings.dtype)
         memory = size.n_weights * dtype.itemsize + CPU_TOKENS * bytes_a_token(size.config, dtype)
         return Cost(
@@ -118,7 +127,7 @@ class Estimator:
         tokenizer = tokenizer.framed(settings.start_token, settings.chat_template)
         parts = seen_items(self._items(settings), settings.seed)
         train, validation = (examples_of(tokenizer, part, settings) for part in parts)
-        body = size.block * size.config.num_hidden_layers
+        body = size.block * size.n_layers
         forward = [
             2 * sum(len(e.ids) * body + (e.n_learned + 1) * size.head for e in examples)
             for examples in (train, validation)
@@ -136,7 +145,7 @@ class Estimator:
 
     def _items(self, settings: ItemSettings, columns: Sequence[str] = ()) -> list[Item]:
         source = settings.task, settings.items, settings.columns
-        key = repr((source, settings.wording, settings.underscores, columns))
+        key = repr((source, settings.wording(), settings.underscores, columns))
         if key not in self._read:
             self._read[key] = items_for(settings, self._progress, columns)
         return self._read[key]

@@ -26,7 +26,7 @@ def make_example(
     parser = default_parser(progress)
     progress(f"Tracing {settings.title}", 0, None)
     model = load_model(settings.model, device=device)
-    [(tokens, parse, by_level)] = segment(
+    [(tokens, parse, by_level, _)] = segment(
         [item], model.tokenizer.encode, LEVELS, parse=parser.parse
     )
     return PromptExample(

@@ -93,6 +93,11 @@ def seen_items(items: Sequence[Item], seed: int) -> list[list[Item]]:
 def examples_of(
     tokenizer: Tokenizer, items: Sequence[Item], settings: TuningSettings
 ) -> list[training.TrainingText]:
+    if tokenizer.kind != "causal" or any(item.whole for item in items):
+        raise CapError(
+            "Fine-tuning takes a decoder, such as GPT-2, and prompts with targets. It takes no "
+            "masked model, no T5 and no pairs of sentences."
+        )
     targets = tokenizer.target_ids(
         [i.prompt for i in items], [i.spaced_target for i in items], settings.joint_rule
     )
@@ -104,10 +109,8 @@ def examples_of(
     found, examples = segment([item for item, _ in kept], tokenizer.encode), []
     for (item, target), segmented in zip(kept, found, strict=True):
         ids = segmented.tokens.ids + target
-        try:
+        with item.named():
             tokenizer.check_length(len(ids))
-        except CapError as error:
-            raise item.error(error) from None
         n_learned = len(target) if settings.loss_on == "answer" else len(ids) - 1
         examples.append(training.TrainingText(ids, n_learned))
     return examples

@@ -1,31 +1,25 @@
-"""The items that settings name, worded as they ask, and those of them that a sweep scores."""
+"""The items that settings name, worded as they ask."""
 
 import hashlib
 import os
-import random
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from cap_core.base.errors import CapError
 from cap_core.base.notices import Notice, note, warn
 from cap_core.base.progress import Progress
 from cap_core.base.settings import home
 from cap_core.base.tables.reading import TableFile
 from cap_core.base.writing import write_atomically
+from cap_core.corpora.blimp import BLIMP_TASK, read_blimp
 from cap_core.corpora.fetching import fetch
-from cap_core.corpora.items import Item, all_digests, split_prompts
-from cap_core.corpora.own_items import read_items
-from cap_core.corpora.resources import WORDNET
+from cap_core.corpora.items import Item
+from cap_core.corpora.own_items import find_items, is_filled, read_items
+from cap_core.corpora.resources import BLIMP, WORDNET
 from cap_core.corpora.tasks import TASKS, task_items
 from cap_core.corpora.wordnet import read_wordnet
-from cap_core.models.tokenizer import Tokenizer
-from cap_core.pooling.items import EncodedItem
-from cap_core.pooling.spans import segment
-from cap_core.results.manifest import Counts
 from cap_core.spec.items import ItemSettings
 from cap_core.spec.sweep import SweepSettings
-from cap_core.text.doubts import warn_of_spans, warn_of_unknown
 from cap_core.text.joints import JOINTS, continuation, ends_word
 
 
@@ -34,6 +28,8 @@ def items_for(
 ) -> list[Item]:
     if settings.task is None:
         items = read_items(TableFile.at(Path(str(settings.items)), settings.columns), columns)
+    elif settings.task == BLIMP_TASK:
+        items = list(read_blimp(fetch(BLIMP, progress).path))
     else:
         path = fetch(WORDNET, progress).path
         progress("Reading WordNet", 0, None)
@@ -43,7 +39,7 @@ def items_for(
 
 def tell_joints(items: Sequence[Item], settings: ItemSettings) -> None:
     """Show how targets follow their prompts, where the wording is the user's own."""
-    if settings.chat_template or settings.joint_rule not in JOINTS:
+    if settings.chat_template or settings.joint_rule not in JOINTS or items[0].whole:
         return
 
     def shown(some: Sequence[Item]) -> str:
@@ -78,38 +74,12 @@ def warnings_in(heard: Sequence[Notice]) -> tuple[str, ...]:
     return tuple(notice.text for notice in heard if notice.is_warning)
 
 
-def select_items(
-    tokenizer: Tokenizer,
-    items: Sequence[Item],
-    settings: SweepSettings,
-    seen: frozenset[str] = frozenset(),
-) -> tuple[list[EncodedItem], Counts]:
-    """The items with one-token targets that the model was not trained on, sampled to the limit.
-
-    They are sorted by length and prompt, so that prompts which begin alike share a batch.
-    """
-    if settings.held_out:
-        seen = seen.union(*split_prompts(items, settings.seed))
-    if seen:
-        items = [item for item in items if seen.isdisjoint(all_digests(item))]
-        if not items:
-            raise CapError(f"{settings.model} was fine-tuned on all these items. Give others.")
-    prompts, targets = [i.prompt for i in items], [i.spaced_target for i in items]
-    found = tokenizer.target_ids(prompts, targets, settings.joint_rule)
-    kept = [(item, ids[0]) for item, ids in zip(items, found, strict=True) if len(ids) == 1]
-    left_out = len(items) - len(kept)
-    if not kept:
-        raise CapError(
-            f"All {len(items):,} items were left out: no target is a single token for "
-            f"{settings.model}. Use shorter targets, or another model."
-        )
-    if settings.limit is not None and settings.limit < len(kept):
-        kept = random.Random(settings.seed).sample(kept, settings.limit)
-    texts = segment([item for item, _ in kept], tokenizer.encode)
-    encoded = [EncodedItem(*pair, each.tokens.ids) for pair, each in zip(kept, texts, strict=True)]
-    if settings.items or settings.template:
-        warn_of_spans([each.item.prompt for each in encoded], settings.levels, settings.parser)
-    read = (text for each in encoded for text in (each.item.prompt, each.item.target))
-    warn_of_unknown(read, tokenizer.unknown_in, settings.model)
-    encoded.sort(key=lambda each: (len(each.ids), each.item.prompt, each.item.key))
-    return encoded, Counts(candidates=len(items), left_out=left_out, scored=len(encoded))
+def with_own_spans(settings: SweepSettings) -> SweepSettings:
+    """Controls are wanted for the user's spans, if the table has any."""
+    if not (settings.controls and settings.items) or "given" in settings.levels:
+        return settings
+    table, _ = find_items(TableFile.at(Path(settings.items), settings.columns))
+    if not is_filled(table, "spans"):
+        return settings
+    note("The table has spans, so they are pooled too. To pool only them, add --level given.")
+    return settings.checked(**settings.model_dump() | {"levels": [*settings.levels, "given"]})

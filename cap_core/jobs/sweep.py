@@ -13,13 +13,12 @@ from cap_core.base.progress import Progress, silent
 from cap_core.base.tables.reading import TableFile
 from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import NEEDED
-from cap_core.jobs.items import items_for, keep_input, tell_joints, warnings_in
+from cap_core.jobs.items import items_for, keep_input, tell_joints, warnings_in, with_own_spans
 from cap_core.jobs.worker import Plan, Worker, Workers
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model
 from cap_core.results.folder import MANIFEST, ResultFolder, check_destination, claim, open_result
-from cap_core.results.manifest import SweepManifest
-from cap_core.spec.options import Settings
+from cap_core.results.manifest import Manifest, SweepManifest
 from cap_core.spec.recipe import Part
 from cap_core.spec.sweep import SweepSettings
 from cap_core.text.joints import FIRST_RULE, continuation
@@ -38,18 +37,18 @@ def sweep(
     Args:
         model: Anything that ``load_model`` takes or returns.
         out: The result folder.
-        items: A file or DataFrame with the columns ``prompt`` and ``target``, or a list of such
-            pairs or dicts, in place of ``task``.
+        items: In place of ``task``, a file, a DataFrame or a list of dicts, with the columns that
+            the command takes. Or a list of ``(prompt, target)`` or ``(prompt, target, foil)``.
         device: As for ``load_model``.
         settings: The command's other options, such as ``task``, ``layers``, ``protocols``,
-            ``columns``, ``joint`` and ``limit``, with ``levels`` for ``--level``.
+            ``targets``, ``controls``, ``columns`` and ``limit``, with ``levels`` for ``--level``.
     """
     loaded, folder = None, as_path(out, "out")
     if not isinstance(model, str | os.PathLike):
         loaded = load_model(model, device=device, dtype=settings.get("dtype", "float32"))
         model, settings["dtype"] = loaded.info.name, str(loaded.dtype).removeprefix("torch.")
     if items is not None and not isinstance(items, str | os.PathLike):
-        items = keep_input("items.json", TableFile.of(items, header=NEEDED).data)
+        items = keep_input("items.json", TableFile.of(items, header=(*NEEDED, "foil")).data)
     file = None if items is None else os.fspath(items)
     checked = SweepSettings.checked(model=os.fspath(model), items=file, **settings)
     return run_sweep(checked, folder, device, model=loaded).path
@@ -77,11 +76,13 @@ def run_sweep(
     check_destination(out)
     workers = workers or Worker(device, progress, model)
     with listening(tell) as heard:
+        settings = with_own_spans(settings)
         items = items or items_for(settings, progress, settings.own_columns)
         if (out / MANIFEST).exists():
-            settings, items = _as_begun(open_result(out).manifest.settings, settings, items)
-        tell_joints(items, settings)
+            settings, items = _as_begun(open_result(out).manifest, settings, items)
         plan = workers.plan(settings, items, settings.command(out))
+        if plan.manifest.model_kind == "causal":
+            tell_joints(items, settings)
         del items
         for text in plan.manifest.warnings:
             warn(text)
@@ -92,9 +93,14 @@ def run_sweep(
 
 
 def _as_begun(
-    stored: Settings, settings: SweepSettings, items: Sequence[Item]
+    manifest: Manifest, settings: SweepSettings, items: Sequence[Item]
 ) -> tuple[SweepSettings, Sequence[Item]]:
     """An earlier version's sweep is resumed with the items as that version read them."""
+    stored = manifest.settings
+    if manifest.format_version == 1 and any(item.foil or item.extras for item in items[:1]):
+        if items[0].foil:
+            warn("This result was begun without the foils. To score pairs, choose a new --out.")
+        items = [replace(item, foil="", extras=()) for item in items]
     if "site" not in stored.model_fields_set:
         items = [replace(item, tags=()) for item in items]
     if getattr(stored, "joint", None) != FIRST_RULE or settings.joint != "auto":
@@ -136,6 +142,8 @@ def _fill(
         progress(f"Sweeping into {folder.path.name}", done, total)
 
     for index, tables in workers.run(plan, missing, tick):
+        if index == 0 and folder.manifest.lists_left_out:
+            tables["left_out"] = plan.left_out
         folder.write_shard(index, **tables)
         done += sizes[index]
     tick()

@@ -5,21 +5,24 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
+from typing import Literal, Protocol
 
 from cap_core.base.errors import CapError
-from cap_core.base.notices import listening
+from cap_core.base.notices import listening, warn
 from cap_core.base.progress import Progress, Tick, silent
 from cap_core.base.records import Row
 from cap_core.corpora.items import Item
-from cap_core.jobs.items import select_items
+from cap_core.jobs.forecast import warn_of_few_right, warn_of_spans_in
+from cap_core.jobs.selection import select_items
 from cap_core.models.batching import release_memory
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_named
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.parsers.by_name import get_parser
+from cap_core.pooling.controls import control_rows
+from cap_core.pooling.engines import check_variant
 from cap_core.pooling.information import InformationMeter, draw_panel
-from cap_core.pooling.items import EncodedItem, ItemScorer
+from cap_core.pooling.items import EncodedItem, ItemScorer, describe, group, segmented
 from cap_core.results.manifest import SweepManifest
 from cap_core.spec.pooling import check_layers
 from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
@@ -35,6 +38,7 @@ class Plan:
     shards: Sequence[Items]
     panel: Items
     """What information is measured against, if it is."""
+    left_out: list[Row]
 
 
 class Workers(Protocol):
@@ -57,21 +61,35 @@ class Worker:
         self._progress = progress
         self._given = model
         self._loaded: dict[tuple[str, str], LanguageModel] = {}
-        self._ready: tuple[SweepManifest, ItemScorer, InformationMeter | None] | None = None
+        self._ready: tuple[SweepManifest, Parser | None, InformationMeter | None] | None = None
 
     def plan(self, settings: SweepSettings, items: Sequence[Item], command: str) -> Plan:
         model = self._model(settings)
         check_layers(settings.layers or (), model.info.n_layers)
+        check_variant(model, settings.variant)
         tokenizer, parser = _framed(model, settings), parser_for(settings, self._progress)
-        self._progress("Tokenising the items", 0, None)
+        self._progress("Checking the items", 0, None)
         with listening() as heard:  # they travel in the manifest, as this may be another machine
-            encoded, counts = select_items(tokenizer, items, settings, model.seen)
+            encoded, counts, left_out = select_items(tokenizer, items, settings, model.seen)
+            answers = _answers(encoded)
+            if settings.information and (answers, model.kind) != ("token", "causal"):
+                raise CapError(
+                    "Information is measured only for a decoder and targets of one token, without "
+                    "foils. Leave --information out."
+                )
+            warn_of_spans_in(encoded, tokenizer, parser, settings)
+            model.batches.retrying(partial(warn_of_few_right, model, encoded))
+            if model.hooked:
+                warn("The model had hooks, which fired in every run. They are not stored here.")
         size = settings.shard_size
         shards = [encoded[start : start + size] for start in range(0, len(encoded), size)]
         manifest = SweepManifest(
             settings=settings,
             method=settings.method(fine_tuned=bool(model.seen)),
-            template=str(settings.wording) if settings.wording else None,
+            template=str(settings.wording(model.kind) or "") or None,
+            model_kind=model.kind,
+            answers=answers,
+            extras=tuple(name for name, _ in items[0].extras),
             model=model.info,
             parser=parser.name if parser else GIVEN_PARSES if settings.needs_parse else None,
             input_sha256=_fingerprint(encoded, tokenizer, settings),
@@ -82,7 +100,9 @@ class Worker:
             warnings=tuple(notice.text for notice in heard),
         )
         panel = draw_panel(encoded, settings.seed) if settings.information else []
-        return Plan(manifest, shards, panel)
+        listed = left_out if manifest.lists_left_out else []
+        rows = [describe(item, settings) | {"reason": reason} for item, reason in listed]
+        return Plan(manifest, shards, panel, rows)
 
     def run(self, plan: Plan, indices: Sequence[int], tick: Tick) -> Iterator[tuple[int, Tables]]:
         for index in indices:
@@ -102,11 +122,16 @@ class Worker:
     def _tables(self, manifest: SweepManifest, panel: Items, shard: Items, tick: Tick) -> Tables:
         if self._ready is None or self._ready[0] != manifest:
             self._ready = manifest, *self._prepare(manifest, panel)
-        _, scorer, meter = self._ready
-        items, every = scorer.unpooled_rows(shard, tick), manifest.settings.all_items
+        (_, parser, meter), settings = self._ready, manifest.settings
+        model = self._model(settings)
+        scorer = ItemScorer(model, settings)
+        items, every = scorer.unpooled_rows(shard, tick), settings.all_items
         chosen = [each for each, row in zip(shard, items, strict=True) if every or row["correct"]]
-        uses = scorer.groupings(chosen)
+        found = segmented(chosen, _framed(model, settings), parser, settings)
+        uses = group(chosen, found, settings.levels)
         tables = {"items": items, "pooled": list(scorer.pooled_rows(uses, tick))}
+        if settings.controls:
+            tables["controls"] = list(control_rows(model, found, settings, tick))
         if meter:
             tables["lens"] = list(meter.lens_rows(shard, tick))
             tables["redundancy"] = list(meter.redundancy_rows(uses))
@@ -114,7 +139,7 @@ class Worker:
 
     def _prepare(
         self, manifest: SweepManifest, panel: Items
-    ) -> tuple[ItemScorer, InformationMeter | None]:
+    ) -> tuple[Parser | None, InformationMeter | None]:
         settings = manifest.settings
         model, parser = self._model(settings), parser_for(settings, self._progress)
         ours = model.info.revision, model.device.type, parser.name if parser else manifest.parser
@@ -124,8 +149,7 @@ class Worker:
                 f"A worker has the model revision, device and parser {ours}, not {planned}. "
                 "Give every machine the same."
             )
-        scorer = ItemScorer(model, _framed(model, settings), parser, settings)
-        return scorer, InformationMeter(model, panel) if panel else None
+        return parser, InformationMeter(model, panel) if panel else None
 
     def _model(self, settings: SweepSettings) -> LanguageModel:
         if self._given:
@@ -146,12 +170,20 @@ def _framed(model: LanguageModel, settings: SweepSettings) -> Tokenizer:
     return model.tokenizer.framed(settings.start_token, settings.chat_template)
 
 
+def _answers(encoded: Items) -> Literal["token", "sequence", "pair"]:
+    if encoded[0].answer.foil:
+        return "pair"
+    return "sequence" if any(each.answer.tails for each in encoded) else "token"
+
+
 def _fingerprint(encoded: Items, tokenizer: Tokenizer, settings: SweepSettings) -> str:
     described: list[object] = []
     for each in encoded:
         item = each.item
         own = (item.spans, item.brackets, item.tags)
-        described.append((item.key, item.prompt, each.target_id, *(own if any(own) else ())))
+        more = (each.answer.target[1:], each.answer.foil, item.extras)
+        rest = (*(own if any(own) else ()), *(more if any(more) else ()))
+        described.append((item.key, item.prompt, each.answer.target[0], *rest))
     if settings.chat_template:
         described.append((tokenizer.frame.before, tokenizer.frame.after))
         for each in encoded:  # 0.1.0 tokenised a chat in pieces, so its shards may differ

@@ -8,13 +8,17 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoTokenizer, PreTrainedModel
+from transformers import AutoTokenizer, PreTrainedModel
 
 from cap_core.base.errors import CapError
-from cap_core.models.families import family_for, with_fused_activation
+from cap_core.models.families import with_fused_activation
 from cap_core.models.hardware import LOADING
-from cap_core.models.language_model import LanguageModel, agree, trial_logits
+from cap_core.models.hooks import plain
+from cap_core.models.kinds import CLASSES, kind_of
+from cap_core.models.language_model import LanguageModel
+from cap_core.models.native import call_model
 from cap_core.models.provenance import read_tuning
+from cap_core.models.trials import agree, trial_ids
 
 
 def adopt(given: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype) -> LanguageModel:
@@ -22,11 +26,12 @@ def adopt(given: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype) 
     source = getattr(given, "original_model", given)
     if not isinstance(source, PreTrainedModel) or source.get_output_embeddings() is None:
         raise CapError(
-            f"A {type(given).__name__} is not a causal language model. Give a name, a model from "
-            "AutoModelForCausalLM (with any adapter merged), or a TransformerBridge."
+            f"A {type(given).__name__} is not a causal language model, a masked one or T5. Give "
+            "a name, a TransformerBridge, or a model with its output layer, as from "
+            "AutoModelForCausalLM, with any adapter merged."
         )
     name = source.name_or_path or type(source).__name__
-    family_for(name, source.config.to_dict())
+    built_as = CLASSES[kind_of(name, source.config)][type(source.config)]
     # No public name tells processed weights from no_processing=True. Were this one to go, the
     # public one would refuse both.
     if getattr(given, "_weights_processed", getattr(given, "compatibility_mode", False)):
@@ -38,14 +43,15 @@ def adopt(given: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype) 
     if not getattr(tokenizer, "is_fast", False):
         raise CapError(f"Found no fast tokenizer for {name}. Use load_model(model, tokenizer=…).")
 
-    module = _rebuild(source, dtype).to(device).eval()
-    if not agree(trial_logits(module), trial_logits(source), {module.dtype, source.dtype}):
+    module = _rebuild(source, built_as, dtype).to(device).eval()
+    dtypes = {module.dtype, source.dtype}
+    if not agree(_trial_logits(module), _trial_logits(source), dtypes):
         raise CapError(
-            f"The weights of {name} alone do not give its logits. Remove its hooks, merge any "
-            "adapter, and load it without quantisation."
+            f"The weights of {name} alone do not give its logits. Merge any adapter, "
+            "and load it without quantisation."
         )
     tuning = read_tuning(Path(source.name_or_path)) if source.name_or_path else None
-    return LanguageModel(module, tokenizer, name, _revision(module), tuning)
+    return LanguageModel(module, tokenizer, name, _revision(module), tuning, source)
 
 
 def _tokenizer(source: PreTrainedModel, fallback: Any) -> Any:
@@ -57,10 +63,9 @@ def _tokenizer(source: PreTrainedModel, fallback: Any) -> Any:
     return found if found.encode("a", add_special_tokens=False) else fallback
 
 
-def _rebuild(source: PreTrainedModel, dtype: torch.dtype) -> Any:
+def _rebuild(source: PreTrainedModel, kind: Any, dtype: torch.dtype) -> Any:
     config = with_fused_activation(copy.deepcopy(source.config))
     config.output_attentions = False
-    kind: Any = MODEL_FOR_CAUSAL_LM_MAPPING[type(config)]
     weights = dict(_weights(source))
     with LOADING:
         return kind.from_pretrained(None, config=config, state_dict=weights, dtype=dtype)
@@ -70,10 +75,23 @@ def _weights(module: nn.Module, prefix: str = "") -> Iterator[tuple[str, Tensor]
     """Under Transformers' names, so without the wrapper that a bridge puts around each module."""
     while (wrapped := getattr(module, "original_component", None)) is not None:
         module = wrapped
-    for name, weight in module.named_parameters(recurse=False):
+    for name, weight in (*module.named_parameters(recurse=False), *_saved_buffers(module)):
         yield prefix + name, weight.detach()
     for name, child in module.named_children():
         yield from _weights(child, f"{prefix}{name}.")
+
+
+def _saved_buffers(module: nn.Module) -> list[tuple[str, Tensor]]:
+    own = list(module.named_buffers(recurse=False))
+    saved = module.state_dict() if own else {}
+    return [(name, buffer) for name, buffer in own if name in saved]
+
+
+@torch.inference_mode()
+def _trial_logits(module: PreTrainedModel) -> Tensor:
+    """What the model gives for a few tokens, without dropout or hooks."""
+    with plain(module):
+        return call_model(module, trial_ids(module))
 
 
 def _revision(module: PreTrainedModel) -> str:

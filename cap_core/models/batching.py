@@ -81,6 +81,9 @@ def consecutive_batches(sizes: Sequence[int], limit: int) -> Iterator[range]:
 
 def bytes_a_token(config: Any, dtype: torch.dtype) -> int:
     """A generous estimate of the memory that each token of a batch takes while it runs."""
-    hidden = getattr(config, "intermediate_size", None) or 4 * config.hidden_size
+    config = config.get_text_config()
+    width, hidden = config.hidden_size, getattr(config, "intermediate_size", None)
+    hidden = hidden if isinstance(hidden, int) else 4 * width
+    kept = config.num_hidden_layers * width  # the native way keeps the stream at every layer
     logits = 3 * 4 * config.vocab_size // TOKENS_A_HEAD_ROW
-    return int((24 * config.hidden_size + 3 * hidden) * dtype.itemsize + logits)
+    return int((24 * width + 3 * hidden + kept) * dtype.itemsize + logits)

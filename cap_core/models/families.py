@@ -1,4 +1,4 @@
-"""The table of model families: where each keeps its parts."""
+"""The families that can be run packed, and where each keeps its parts. Others need no entry."""
 
 import json
 from dataclasses import dataclass
@@ -84,22 +84,6 @@ def read_config(name: str, config_file: Path) -> dict[str, object]:
             f"{name} has no readable config.json with a model_type. "
             "Give a hub name, or a folder written by Transformers' save_pretrained."
         ) from None
-
-
-def family_of(name: str, config_file: Path) -> Family:
-    return family_for(name, read_config(name, config_file))
-
-
-def family_for(name: str, config: dict[str, object]) -> Family:
-    model_type = str(config["model_type"])
-    if model_type not in FAMILIES:
-        supported = ", ".join(family.name for family in FAMILIES.values())
-        own_code = " It brings its own code, which is never run." if "auto_map" in config else ""
-        raise CapError(
-            f"{name} is a {model_type!r} model, which is not supported.{own_code} "
-            f"Choose a model of one of these families: {supported}."
-        )
-    return FAMILIES[model_type]
 
 
 def with_fused_activation(config: Any) -> Any:

@@ -26,7 +26,7 @@ from tqdm import tqdm
 from cap_core.base import settings
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
-from cap_core.models.families import family_of, read_config
+from cap_core.models.families import read_config
 from cap_core.models.provenance import TUNING_FILE, read_tuning
 
 Check = Callable[[str, Path], object]
@@ -84,7 +84,7 @@ def check_embeddable(name: str, config_file: Path) -> None:
 
 
 def locate_model(
-    name: str, check: Check = family_of, commit: str | None = None
+    name: str, check: Check = read_config, commit: str | None = None
 ) -> ModelFiles | None:
     """The model if it is on disk, or None for a hub name that is not. Never uses the network."""
     if not name.strip():
@@ -118,7 +118,7 @@ def locate_model(
 def fetch_model(
     name: str,
     progress: Progress = silent,
-    check: Check = family_of,
+    check: Check = read_config,
     *,
     weights: bool = True,
     revision: str | None = None,

@@ -1,6 +1,7 @@
-"""A causal language model that can be entered and left at any block."""
+"""A language model that can be entered and left at any block."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -9,106 +10,90 @@ from transformers import PreTrainedModel
 
 from cap_core.base.errors import CapError
 from cap_core.models.batching import CPU_TOKENS, BatchLimit, bytes_a_token
-from cap_core.models.block import Block, Rotation
-from cap_core.models.families import family_for
-from cap_core.models.layout import Layout, Packing
+from cap_core.models.families import FAMILIES
+from cap_core.models.hooks import has_hooks
+from cap_core.models.kinds import kind_of
+from cap_core.models.native import Native
+from cap_core.models.packed import Packed
 from cap_core.models.provenance import ModelInfo, Tuning
 from cap_core.models.tokenizer import Tokenizer
-
-_TRIAL_IDS = (1, 2, 3, 4)
+from cap_core.models.trials import native_for, packed_for
 
 
 class LanguageModel:
-    """Drives a Hugging Face model's parts directly.
+    """Holds the two ways to run a model: ``native``, which always works, and ``packed``.
 
     It sets no hook and keeps no activation between calls, so threads can share one.
     """
 
     def __init__(
-        self, module: Any, tokenizer: Any, name: str, revision: str, tuning: Tuning | None
+        self,
+        module: Any,
+        tokenizer: Any,
+        name: str,
+        revision: str,
+        tuning: Tuning | None,
+        given: Any = None,
     ) -> None:
-        """Takes Transformers' model and tokenizer. Refuses a model that it would run wrongly."""
-        config, part = module.config, module.base_model.get_submodule
-        family = family_for(name, config.to_dict())
+        """Takes Transformers' model and tokenizer. Refuses a model that it would run wrongly.
+
+        ``given`` is the caller's own model, if ``module`` was built around its weights.
+        """
+        config = module.config
         self.module: PreTrainedModel = module
-        self.tokenizer = Tokenizer(name, tokenizer, config)
-        self.info = ModelInfo(
+        self.kind = kind_of(name, config)
+        self.tokenizer = Tokenizer(name, tokenizer, config.get_text_config(), self.kind)
+        self._given = given
+        self._native = native_for(name, module, self.kind)
+        self._packed = packed_for(self._native, self.tokenizer.max_tokens)
+        known = FAMILIES.get(config.model_type)
+        self._info = ModelInfo(
             name=name,
             revision=revision,
-            family=family.name,
-            n_layers=config.num_hidden_layers,
+            family=known.name if known else config.model_type,
+            n_layers=self._native.n_layers,
             tuned_from=tuning.origin() if tuning else None,
         )
         self.seen = frozenset(tuning.seen if tuning else ())
         """Digests of the prompts that the model was fine-tuned on."""
         self.device: torch.device = module.device
         self.dtype: torch.dtype = module.dtype
-        head_width = getattr(config, "head_dim", None)
-        head_width = head_width or config.hidden_size // config.num_attention_heads
-        self.blocks = [Block(block, family, head_width) for block in part(family.blocks).children()]
         self.batches = BatchLimit(self.device, bytes_a_token(config, self.dtype), CPU_TOKENS)
-        self._embeddings = module.get_input_embeddings()
-        self._head = module.get_output_embeddings()
-        self._final_norm = part(family.final_norm)
-        self._positions = part(family.learned_positions) if family.learned_positions else None
-        self._rotary = part(family.rotary) if family.rotary else None
-        self._cap: float | None = getattr(config, "final_logit_softcapping", None)
-        with torch.inference_mode():
-            *_, stream = self.streams(Packing([_TRIAL_IDS]))
-            if not agree(self.logits(stream).cpu(), trial_logits(module), {self.dtype}):
-                raise CapError(
-                    f"Running {name} block by block does not give its own logits, so its "
-                    "results could not be trusted. Try float32, or another model."
-                )
 
     def __repr__(self) -> str:
         return f"<{self.info.name}: {self.info.n_layers} layers on {self.device}>"
 
-    def embed(self, packing: Packing) -> tuple[Tensor, Rotation]:
-        """The prompts' vectors entering block 0, and the rotation of every packed vector."""
-        positions = self.tensor(packing.positions)
-        stream: Tensor = self._embeddings(self.tensor(packing.ids))
-        if self._positions is not None:
-            stream = stream + self._positions(positions[: len(stream)]).to(self.device)
-        if self._rotary is None:
-            return stream, None
-        cos, sin = self._rotary(stream, position_ids=positions[None])
-        return stream, (cos[0, :, None].to(self.device), sin[0, :, None].to(self.device))
+    @property
+    def hooked(self) -> bool:
+        return any(has_hooks(each) for each in (self.module, self._given) if each is not None)
 
-    def streams(self, packing: Packing) -> Iterator[Tensor]:
-        """``[vector, width]`` entering each block, and then leaving the last."""
-        layout, n_rows = Layout(packing.rows, self.device), len(packing.rows)
-        stream, rotation = self.embed(packing)
-        yield stream
-        for block in self.blocks:
-            heads = block.heads(stream, rotation)
-            stream = block.finish(stream, block.attend(heads, layout.buckets(n_rows), len(stream)))
-            yield stream
+    @property
+    def info(self) -> ModelInfo:
+        """Hooks may change every number, so a run with them is never taken for one without."""
+        changes = {"revision": f"{self._info.revision} with hooks"} if self.hooked else {}
+        return self._info.model_copy(update=changes)
 
-    def logits(self, state: Tensor) -> Tensor:
+    @property
+    def packed(self) -> Packed | None:
+        """None while there are hooks, as the packed way calls neither blocks nor attention."""
+        return None if self.hooked else self._packed
+
+    @property
+    def native(self) -> Native:
+        given = self._given
+        if given is None or not has_hooks(given):
+            return replace(self._native, head={}) if self.hooked else self._native
+        if given.training or (given.device, given.dtype) != (self.device, self.dtype):
+            dtype = str(given.dtype).removeprefix("torch.")
+            raise CapError(
+                f"{self.info.name} has hooks, so it is run just as it is. Call its eval(), and "
+                f"load it with load_model(model, device='{given.device}', dtype='{dtype}')."
+            )
+        return replace(self._native, module=given, head={})
+
+    def logits(self, states: Tensor) -> Tensor:
         """``[..., width]`` leaving the last block → ``[..., vocabulary]``, always in float32."""
-        logits: Tensor = self._head(self._final_norm(state)).to(self.device)
-        return ((logits / self._cap).tanh() * self._cap if self._cap else logits).float()
+        return (self.packed or self.native).logits(states).float()
 
-    def tensor(self, numbers: Sequence[int]) -> Tensor:
+    def tensor(self, numbers: Sequence[Any]) -> Tensor:
         return torch.tensor(numbers, device=self.device)
-
-
-@torch.inference_mode()
-def trial_logits(module: PreTrainedModel) -> Tensor:
-    """What the model's own forward pass gives for a few tokens, without dropout."""
-    training = [part for part in module.modules() if part.training]
-    module.eval()
-    try:
-        ids = torch.tensor([_TRIAL_IDS], device=module.device)
-        logits: Tensor = module(input_ids=ids, use_cache=False).logits
-    finally:
-        for part in training:
-            part.training = True
-    return logits[0].float().cpu()
-
-
-def agree(logits: Tensor, expected: Tensor, dtypes: set[torch.dtype]) -> bool:
-    """Whether two sets of logits differ by rounding alone, which grows with the largest."""
-    share = 2e-4 if dtypes == {torch.float32} else 1e-1
-    return bool((logits - expected).abs().max() <= share * expected.abs().max())

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 import transformers
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
+from transformers import AutoConfig, AutoTokenizer, PreTrainedModel
 
 from cap_core.base import settings
 from cap_core.base.errors import CapError, is_out_of_memory
@@ -13,6 +13,7 @@ from cap_core.models.adopting import adopt
 from cap_core.models.families import with_fused_activation
 from cap_core.models.files import ModelFiles, check_undamaged, fetch_model
 from cap_core.models.hardware import LOADING, choose_device, choose_dtype
+from cap_core.models.kinds import AUTO_CLASSES
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.provenance import read_tuning
 from cap_core.models.sizes import ModelSize, device_map, fetch_to_fit, read_size
@@ -26,12 +27,12 @@ def load_model(
     dtype: str = "float32",
     tokenizer: Any = None,
 ) -> LanguageModel:
-    """Load a GPT-2, GPT-NeoX, Llama, Qwen or Gemma model, downloading it first if need be.
+    """Load a decoder, a masked model or T5, downloading it first if need be.
 
     Args:
         name: A Hugging Face hub name, or a folder written by ``save_pretrained``. Or a loaded
             Transformers model or TransformerLens bridge, which is left as it is. Its weights are
-            shared where the device and dtype allow.
+            shared where the device and dtype allow, and its hooks fire in every run.
         device: ``auto`` (CUDA, else MPS, else the CPU) or a torch device such as ``cuda:1``. With
             ``auto`` or ``cuda``, a named model too large for one card is spread over all of them.
         dtype: The precision to run in, whatever the checkpoint's own.
@@ -53,7 +54,8 @@ def load_named(
     tuning = read_tuning(files.folder)
     progress(f"Loading {name}", 0, None)
     spread = device_map(name, files.folder / "config.json", target, dtype)
-    module, tokenizer = read_pretrained(files, AutoModelForCausalLM, device, dtype, spread)
+    kind = read_size(name, files.folder / "config.json").kind
+    module, tokenizer = read_pretrained(files, AUTO_CLASSES[kind], device, dtype, spread)
     revision = files.revision()
     if tuning and tuning.revision not in (None, revision):
         raise CapError(
@@ -69,7 +71,9 @@ def load_without_weights(name: str, progress: Progress = silent) -> tuple[ModelS
     size = read_size(name, folder / "config.json")
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        return size, Tokenizer(name, tokenizer, size.config)
+        return size, Tokenizer(name, tokenizer, size.config, size.kind)
+    except CapError:
+        raise
     except Exception:  # each file format's reader raises its own kind
         check_undamaged(sorted(folder.iterdir()))
         raise CapError(f"Could not load the tokenizer of {name}. Get {folder} again.") from None

@@ -6,13 +6,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoModel, AutoModelForCausalLM
+from transformers import AutoConfig, AutoModel
 
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress
-from cap_core.models.families import family_for, read_config
+from cap_core.models.families import FAMILIES
 from cap_core.models.files import ModelFiles, check_embeddable, fetch_model
 from cap_core.models.hardware import LOADING, choose_device, choose_dtype, total_memory
+from cap_core.models.kinds import AUTO_CLASSES, check_known, kind_of
+from cap_core.models.trials import block_lists
+from cap_core.text.prompts import Kind
 
 _CROWDED = 0.85
 """The share of a card's memory above which a model is spread over all the cards."""
@@ -21,6 +24,10 @@ _CROWDED = 0.85
 @dataclass(frozen=True)
 class ModelSize:
     config: Any
+    kind: Kind
+    packed: bool
+    """Whether its family can be run packed."""
+    n_layers: int
     n_weights: int
     block: int
     """Weights in one block's matrices."""
@@ -30,19 +37,24 @@ class ModelSize:
 
 
 def read_size(name: str, config_file: Path) -> ModelSize:
-    stored = read_config(name, config_file)
-    family = family_for(name, stored)
-    if stored.get("quantization_config"):
-        raise CapError(f"{name} is quantised, which is not supported. Choose its original.")
-    skeleton = _skeleton(name, config_file.parent, AutoModelForCausalLM)
-    block = skeleton.base_model.get_submodule(family.blocks)[0]
-    projections = [block.get_submodule(part).weight.numel() for part in family.projections]
+    check_known(name, config_file)
+    skeleton = _skeleton(name, config_file.parent)
+    config, family = skeleton.config.get_text_config(), FAMILIES.get(skeleton.config.model_type)
+    blocks = next(map(skeleton.get_submodule, block_lists(skeleton)), torch.nn.ModuleList())
+    n_layers = len(blocks) or getattr(config, "num_hidden_layers", 1)
+    parts = (
+        [blocks[0].get_submodule(p).weight.numel() for p in family.projections] if family else []
+    )
+    head = skeleton.get_output_embeddings() or torch.nn.Identity()
     return ModelSize(
-        config=skeleton.config,
+        config=config,
+        kind=kind_of(name, skeleton.config),
+        packed=family is not None,
+        n_layers=n_layers,
         n_weights=int(skeleton.num_parameters()),
-        block=sum(weight.numel() for weight in block.parameters() if weight.ndim == 2),
-        keys_and_values=sum(projections[1:]) or projections[0] * 2 // 3,
-        head=skeleton.config.vocab_size * skeleton.config.hidden_size,
+        block=sum(weight.numel() for weight in blocks.parameters() if weight.ndim > 1) // n_layers,
+        keys_and_values=sum(parts[1:]) or sum(parts) * 2 // 3,
+        head=sum(weight.numel() for weight in head.parameters() if weight.ndim > 1),
     )
 
 
@@ -57,8 +69,10 @@ def fetch_to_fit(
 
 def check_fits(name: str, config_file: Path, device: torch.device, dtype: str, copies: int) -> None:
     """Refuse a model from its config.json alone, before any weights are fetched."""
-    n_weights = read_size(name, config_file).n_weights
+    size = read_size(name, config_file)
+    n_weights = size.n_weights
     needed = n_weights * choose_dtype(dtype).itemsize * copies
+    needed += size.head * torch.float32.itemsize * (dtype != "float32")
     present = sum(map(total_memory, _cards(device) if copies == 1 else [device]))
     if needed > present:
         halve = ["--dtype bfloat16"] if dtype == "float32" else []
@@ -90,12 +104,15 @@ def encoder_bytes(name: str, progress: Progress, revision: str | None = None) ->
     return int(_skeleton(name, folder, AutoModel).num_parameters()) * torch.float32.itemsize
 
 
-def _skeleton(name: str, folder: Path, auto_class: Any) -> Any:
+def _skeleton(name: str, folder: Path, auto_class: Any = None) -> Any:
     """The model with the shapes of its weights, but no memory for them."""
     try:
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        auto_class = auto_class or AUTO_CLASSES[kind_of(name, config)]
         with LOADING, torch.device("meta"):
             return auto_class.from_config(config, dtype=None, trust_remote_code=False)
+    except CapError:
+        raise
     except Exception as error:  # each family checks its own fields
         raise CapError(f"{name} has a bad config.json ({error}). Get it again.") from None
 

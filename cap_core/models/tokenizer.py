@@ -1,51 +1,23 @@
 """A model's tokenizer, set up so that users' text stays text and threads can share it."""
 
 import copy
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
 import tokenizers
 
 from cap_core.base.errors import CapError, check_choice
 from cap_core.base.notices import warn
-from cap_core.text.joints import FIRST_RULE, continuation
-from cap_core.text.prompts import MAX_TOKENS, Kind, check_prompt
-from cap_core.text.tokens import Span, Tokens
+from cap_core.models.frames import Frame, Framed, chat_frame, private_copy
+from cap_core.text.joints import AS_TYPED, FIRST_RULE, continuation
+from cap_core.text.prompts import MASK, MAX_TOKENS, Kind, check_prompt
+from cap_core.text.tokens import Tokens
 
 _BATCH = 4096
-
-
-class Framed(NamedTuple):
-    """A prompt's own tokens and their characters, between the tokens of its frame."""
-
-    before: tuple[int, ...]
-    ids: tuple[int, ...]
-    offsets: tuple[Span, ...]
-    after: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Frame:
-    """Token ids that go before and after every prompt, and are never pooled."""
-
-    before: tuple[int, ...] = ()
-    after: tuple[int, ...] = ()
-    encode: Callable[[str], Framed | None] = lambda prompt: None
-    """A chat's own way to tokenise a prompt in its frame."""
-    reply_joint: str = "none"
-
-
-def private_copy(backend: tokenizers.Tokenizer) -> tokenizers.Tokenizer:
-    """Transformers' wrapper rewrites its backend's settings on every call. These stay put."""
-    copied = tokenizers.Tokenizer.from_str(backend.to_str())
-    copied.no_truncation()
-    copied.no_padding()
-    copied.encode_special_tokens = True  # a typed <|endoftext|> is ordinary text
-    return copied
 
 
 def first_unknown(backend: tokenizers.Tokenizer, text: str) -> str:
@@ -61,35 +33,48 @@ def first_unknown(backend: tokenizers.Tokenizer, text: str) -> str:
 class Tokenizer:
     def __init__(self, name: str, tokenizer: Any, config: Any, kind: Kind = "causal") -> None:
         """From Transformers' fast tokenizer, and the config of the model with that name."""
-        self._backend = private_copy(tokenizer.backend_tokenizer)
-        self.kind = kind
+        self.kind, self._name = kind, name
+        self._mask: str | None = tokenizer.mask_token if kind == "masked" else None
+        if kind == "masked" and not self._mask:
+            raise CapError(f"The tokenizer of {name} has no mask token. Choose another model.")
+        self._backend = private_copy(tokenizer.backend_tokenizer, self._mask)
         limit = getattr(config, "max_position_embeddings", None) or 0
+        if kind == "masked":  # RoBERTa spends two of its positions on padding
+            limit = min(limit, tokenizer.model_max_length)
         self.max_tokens: int = limit if 0 < limit < MAX_TOKENS else MAX_TOKENS
+        ends = getattr(config, "eos_token_id", None)
+        self.end_ids = {tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
         own_id = tokenizer.bos_token_id
         self._start_id: int | None = (
             getattr(config, "bos_token_id", None) if own_id is None else own_id
         )
-        self._chat_frame = cache(partial(_chat_frame, name, tokenizer))
+        self._chat_frame = cache(partial(chat_frame, name, tokenizer))
 
-        # Start tokens are kept. An end token is not: the answer is read at the last position.
+        # A decoder gets no end token, as its answer is read at the last position.
         sample = self._backend.encode("a")
         count = len(list(takewhile(bool, sample.special_tokens_mask)))
         self._own_start = tuple(sample.ids[:count])
+        n_ends = len(list(takewhile(bool, reversed(sample.special_tokens_mask))))
+        own_end = () if kind == "causal" else tuple(sample.ids[len(sample) - n_ends :])
         self._lead = sample.ids[count]
-        self.frame = Frame(self._own_start)
+        self.frame = self._own_frame = Frame(self._own_start, own_end)
+        self.start = self._own_start or (() if self._start_id is None else (self._start_id,))
+        """The tokens that can start a text. Some models have none."""
+        self._in_chat = False
         self._added: tuple[int, ...] = ()
         self._n_dropped = 0
-        self._token_text = cache(self.decode)
+        self.token_text = cache(self.decode)
 
     def framed(self, start_token: str = "tokenizer", chat_template: bool = False) -> "Tokenizer":
         """The same tokenizer, with a start token forced on or off, or inside a chat's user turn."""
         check_choice("start token", start_token, ("tokenizer", "on", "off"))
-        frame = self._chat_frame() if chat_template else Frame(self._own_start)
-        start = self._own_start or (() if self._start_id is None else (self._start_id,))
+        frame = self._chat_frame() if chat_template else self._own_frame
+        start = self.start
         has_start = frame.before[: len(start)] == start
         if start_token == "on" and not start:
             raise CapError("This model has no start-of-text token. Leave --start-token out.")
         framed = copy.copy(self)
+        framed._in_chat = chat_template and bool(frame.after)
         framed._added = start if start_token == "on" and not has_start else ()
         framed._n_dropped = len(start) if start_token == "off" and has_start else 0
         framed.frame = replace(frame, before=framed._started(frame.before))
@@ -106,40 +91,73 @@ class Tokenizer:
         if not own:
             raise CapError("The model's tokenizer finds nothing in the prompt. Type a word.")
         self.check_length(len(ids := before + own + after))
-        opening, closing = (tuple(map(self._token_text, part)) for part in (before, after))
-        return Tokens(prompt, ids, opening, offsets, closing)
+        opening, closing = (tuple(map(self.token_text, part)) for part in (before, after))
+        mask = ids.index(self._backend.token_to_id(self._mask)) if self._mask else None
+        return Tokens(prompt, ids, opening, offsets, closing, mask)
 
     def in_pieces(self, prompt: str) -> Framed:
         """The prompt tokenised apart from its frame."""
-        own = self._backend.encode(prompt, add_special_tokens=False)
-        return Framed(self.frame.before, tuple(own.ids), tuple(own.offsets), self.frame.after)
+        text, reach = prompt, len(prompt)
+        if self._mask:
+            before, after = self.around_mask(prompt)
+            text, reach = before + self._mask + after, len(before)
+        own = self._backend.encode(text, add_special_tokens=False)
+        offsets = tuple(own.offsets)
+        if shift := len(prompt) - len(text):  # the model spells its mask at another length
+            offsets = tuple((a + shift * (a > reach), b + shift * (b > reach)) for a, b in offsets)
+        return Framed(self.frame.before, tuple(own.ids), offsets, self.frame.after)
+
+    def around_mask(self, prompt: str) -> list[str]:
+        parts = re.split(f"{re.escape(MASK)}|{re.escape(self._mask or MASK)}", prompt)
+        if len(parts) != 2:
+            raise CapError(
+                f"{self._name} is a masked model, which fills one blank, and the prompt has "
+                f"{len(parts) - 1}. Write {MASK} once, where the answer goes, or add it to every "
+                f"prompt with --template '{{}} {MASK}.'"
+            )
+        return parts
 
     def unknown_in(self, text: str) -> str:
         return first_unknown(self._backend, text)
 
-    def check_length(self, n_tokens: int) -> None:
+    def check_length(self, n_tokens: int, what: str = "prompt") -> None:
         if n_tokens > self.max_tokens:
             raise CapError(
-                f"The prompt has {n_tokens:,} tokens, and the limit is {self.max_tokens:,}. "
+                f"The {what} has {n_tokens:,} tokens, and the limit is {self.max_tokens:,}. "
                 "Shorten it."
             )
 
     def target_ids(
-        self, prompts: Sequence[str], targets: Sequence[str], joint: str = "auto"
+        self,
+        prompts: Sequence[str],
+        targets: Sequence[str],
+        joint: str = "auto",
+        any_length: bool = False,
     ) -> list[tuple[int, ...]]:
-        """The tokens that each target adds to its prompt. In a chat, it opens the model's turn.
+        """The tokens that each target adds to its prompt, puts in its blank, or opens a reply with.
 
-        One that would change the prompt's last token is tokenised alone, and has no tokens unless
-        that gives exactly one.
+        One that would change the prompt's last token is tokenised alone. Unless ``any_length``, it
+        then has no tokens if that gives several.
         """
-        if self.frame.after:
-            prompts, targets = ["\n"] * len(prompts), [target.strip() for target in targets]
+        if self.kind == "encoder-decoder":
+            return self._added_by([""] * len(prompts), [target.strip() for target in targets])
+        if self._mask:
+            befores = [self.around_mask(prompt)[0] for prompt in prompts]
+            filled = [
+                " " * before.endswith(" ") + target.strip()
+                for before, target in zip(befores, targets, strict=True)
+            ]
+            return self._added_by([before.rstrip(" ") for before in befores], filled)
+        if self._in_chat:
+            prompts = ["\n"] * len(prompts)
+            targets = targets if joint == AS_TYPED else [target.strip() for target in targets]
             joint = self.frame.reply_joint if joint == "auto" else joint
         written = [continuation(p, t, joint) for p, t in zip(prompts, targets, strict=True)]
         found = self._added_by(prompts, written)
         merged = [n for n, ids in enumerate(found) if not ids and joint != FIRST_RULE]
         alone = self._added_by(["\n"] * len(merged), [written[n] for n in merged])
-        cut = {n: ids for n, ids in zip(merged, alone, strict=True) if len(ids) == 1}
+        usable = zip(merged, alone, strict=True)
+        cut = {n: ids for n, ids in usable if len(ids) == 1 or (ids and any_length)}
         for n in list(cut)[:1]:
             warn(
                 f"The model would write {prompts[n][-30:] + written[n]!r} with no break between "
@@ -161,68 +179,9 @@ class Tokenizer:
                 found.append(tuple(long.ids[len(short) :]) if kept else ())
         return found
 
-    def decode(self, token_id: int) -> str:
-        """A token as it reads in running text, leading space included."""
+    def decode(self, *ids: int) -> str:
+        """Tokens as they read in running text, leading space included."""
         # Decoded after another token, because SentencePiece drops the space that opens a text.
         lead = self._backend.decode([self._lead], skip_special_tokens=False)
-        text: str = self._backend.decode([self._lead, token_id], skip_special_tokens=False)
-        return text[len(lead) :] or f"<{token_id}>"
-
-
-_MESSAGE, _REPLY = "\ue000message\ue000", "\ue000reply\ue000"
-_DATE = "26 Jul 2024"
-"""Llama 3's template otherwise names today's date, and no result could be made twice."""
-
-
-def _chat_frame(name: str, tokenizer: Any) -> Frame:
-    """Transformers renders the template in Jinja's sandbox, where the user's text is only data."""
-    if not tokenizer.chat_template:
-        raise CapError(f"{name} has no chat template. Use an instruct model, or leave it off.")
-
-    def render(*turns: str) -> str:
-        roles = zip(("user", "assistant"), turns, strict=False)
-        try:
-            text: str = tokenizer.apply_chat_template(
-                [{"role": role, "content": turn} for role, turn in roles],
-                tokenize=False,
-                add_generation_prompt=len(turns) == 1,
-                date_string=_DATE,
-            )
-            return text
-        except Exception as error:  # a template can raise anything
-            raise unfit(error) from None
-
-    def unfit(why: object) -> CapError:
-        return CapError(
-            f"The chat template of {name} cannot hold one user message ({why}). Leave it off."
-        )
-
-    if len(parts := render(_MESSAGE).split(_MESSAGE)) != 2:
-        raise unfit("it does not write the message once")
-    before, after = parts
-    backend = private_copy(tokenizer.backend_tokenizer)
-    backend.encode_special_tokens = False
-    special = [t.content for t in backend.get_added_tokens_decoder().values() if t.special]
-
-    def encode(prompt: str) -> Framed | None:
-        """The turn is tokenised whole, as a word's token depends on what comes before it."""
-        if any(token in prompt for token in special):
-            return None  # whole, it would be obeyed and not read
-        text = render(prompt)
-        start, end = len(before), len(text) - len(after)
-        skipped = prompt.find(text[start:end])  # many templates trim the message
-        if skipped < 0 or not (text.startswith(before) and text.endswith(after)):
-            raise unfit("it rewrites this prompt")
-        encoding = backend.encode(text, add_special_tokens=False)
-        ids, offsets = tuple(encoding.ids), encoding.offsets
-        first = next((n for n, (_, b) in enumerate(offsets) if b > start), len(ids))
-        last = next((n for n, (a, b) in enumerate(offsets) if a >= end and b > end), len(ids))
-        shift = skipped - start
-        own = tuple((max(a, start) + shift, min(b, end) + shift) for a, b in offsets[first:last])
-        return Framed(ids[:first], ids[first:last], own, ids[last:])
-
-    spaced = False
-    with suppress(CapError):
-        spaced = f"{after} {_REPLY}" in render(_MESSAGE, _REPLY)  # as after Llama 2's [/INST]
-    start, end = (tuple(backend.encode(part, add_special_tokens=False).ids) for part in parts)
-    return Frame(start, end, encode, "space" if spaced else "none")
+        text: str = self._backend.decode([self._lead, *ids], skip_special_tokens=False)
+        return text[len(lead) :] or "".join(f"<{token}>" for token in ids)

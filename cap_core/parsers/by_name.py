@@ -8,7 +8,7 @@ from cap_core.base.progress import Progress, silent
 from cap_core.parsers.given import GivenParser
 from cap_core.text.tree import DEFAULT_PARSER, Parser
 
-PARSER_NAMES = "spacy, benepar, benepar:NAME_OR_FOLDER or trees:FILE"
+PARSER_NAMES = "spacy, spacy:NAME_OR_FOLDER, benepar, benepar:NAME_OR_FOLDER or trees:FILE"
 
 
 def get_parser(name: str = DEFAULT_PARSER, progress: Progress = silent) -> Parser:
@@ -18,6 +18,10 @@ def get_parser(name: str = DEFAULT_PARSER, progress: Progress = silent) -> Parse
         from cap_core.parsers.spacy_parser import default_parser
 
         return default_parser(progress)
+    if kind == "spacy" and source:
+        from cap_core.parsers.spacy_parser import pipeline_parser
+
+        return pipeline_parser(source)
     if kind == "trees" and source:
         path = _path(source)
         return _given(path, _stamp(path))

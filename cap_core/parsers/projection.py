@@ -43,13 +43,13 @@ class _Phrase:
     node: Constituent
 
 
-def project(words: Sequence[Word]) -> Parse:
-    """One tree for each root.
+def project(words: Sequence[Word], english: bool = True) -> Parse:
+    """One tree for each root. In other languages a head and its dependents form one flat phrase.
 
     A dependent that is cut off from its head by other words (a crossing arc) is handed up until
     it reaches a phrase that it touches, so every constituent is contiguous.
     """
-    words = place_punctuation(words)
+    words, build = (place_punctuation(words), _build) if english else (words, _build_flat)
     dependents: list[list[int]] = [[] for _ in words]
     order = [index for index, word in enumerate(words) if word.head == index]
     for index, word in enumerate(words):
@@ -64,7 +64,7 @@ def project(words: Sequence[Word]) -> Parse:
         word = words[index]
         left, right, distant = _adjoining(index, offered[index])
         first, last = left[0].first if left else index, right[-1].last if right else index
-        phrase = _Phrase(first, last, word.relation, _build(word, left, right))
+        phrase = _Phrase(first, last, word.relation, build(word, left, right))
         (trees if word.head == index else offered[word.head]).extend([phrase, *distant])
     return tuple(tree.node for tree in sorted(trees, key=lambda tree: tree.first))
 
@@ -84,6 +84,11 @@ def _adjoining(
         else:
             distant.append(phrase)
     return left, right, distant
+
+
+def _build_flat(word: Word, left: list[_Phrase], right: list[_Phrase]) -> Constituent:
+    head = Constituent(word.tag, word.start, word.end)
+    return _join(f"{word.tag}P", left, head, right) if left or right else head
 
 
 def _build(word: Word, left: list[_Phrase], right: list[_Phrase]) -> Constituent:

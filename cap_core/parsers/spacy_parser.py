@@ -1,4 +1,4 @@
-"""The default parser: spaCy's dependency parse, projected to constituents; and its entities."""
+"""spaCy's dependency parses, projected to constituents; and its named entities."""
 
 import re
 import threading
@@ -7,25 +7,32 @@ from functools import cache
 from pathlib import Path
 
 import spacy
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
+from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import SPACY_MODEL
 from cap_core.parsers.dependencies import Word
 from cap_core.parsers.projection import RULES_VERSION, project
-from cap_core.text.tree import Parse, Parser
+from cap_core.text.tree import Constituent, Parse, Parser
 
 _NAME = "{lang}_{name}-{version}"
-_SENTENCE_ENDS = set(".!?…")
+_SENTENCE_ENDS = set(".!?…。！？؟।")
+_OVERLONG = re.compile(r"\S{300}")
 _CLOSERS = set("\"')]}”’")
 
 
 class SpacyParser:
-    def __init__(self, folder: Path) -> None:
-        self._nlp = spacy.load(folder, exclude=["ner", "lemmatizer", "senter"])
-        # Splitting marks off takes quadratic time, so a run longer than any word is left whole.
-        self._nlp.tokenizer.token_match = re.compile(r"\S{300}").match  # type: ignore[union-attr]
+    """A pipeline that has no parser gives only words, each a tree without a label."""
+
+    def __init__(self, source: Path | str) -> None:
+        self._nlp = spacy.load(source, exclude=["ner", "lemmatizer", "senter"])
+        if isinstance(tokenizer := self._nlp.tokenizer, Tokenizer):
+            # Splitting marks off takes quadratic time, so a run longer than any word stays whole.
+            own = tokenizer.token_match or (lambda text: None)
+            tokenizer.token_match = lambda text: _OVERLONG.match(text) or own(text)
         self._lock = threading.Lock()  # a pipeline adds to its vocabulary as it runs
         self.name = f"{_NAME.format_map(self._nlp.meta)}/projection-{RULES_VERSION}"
 
@@ -38,16 +45,19 @@ class SpacyParser:
             return self._project([self._prepare_words(text) for text in texts])
 
     def _project(self, prepared: list[tuple[Doc, list[int]]]) -> list[Parse]:
-        docs = self._nlp.pipe(doc for doc, _ in prepared)
-        return [
-            project(
-                [
-                    Word(start, start + len(token), token.tag_, token.dep_, token.head.i)
-                    for token, start in zip(doc, starts, strict=True)
-                ]
-            )
-            for doc, (_, starts) in zip(docs, prepared, strict=True)
-        ]
+        docs, english = self._nlp.pipe(doc for doc, _ in prepared), self._nlp.lang == "en"
+
+        def tree(doc: Doc, starts: list[int]) -> Parse:
+            placed = [(t, at, at + len(t)) for t, at in zip(doc, starts, strict=True)]
+            if not doc.has_annotation("DEP"):
+                return tuple(Constituent("", start, end) for _, start, end in placed)
+            words = [
+                Word(start, end, (t.tag_ if english else t.pos_) or "X", t.dep_, t.head.i)
+                for t, start, end in placed
+            ]
+            return project(words, english)
+
+        return [tree(doc, starts) for doc, (_, starts) in zip(docs, prepared, strict=True)]
 
     def _prepare_words(self, text: str) -> tuple[Doc, list[int]]:
         words = list(re.finditer(r"\S+", text))
@@ -70,6 +80,7 @@ class SpacyParser:
             ended = closes or _SENTENCE_ENDS.issuperset(word.text)
         doc = Doc(self._nlp.vocab, words=[word.text for word in words], sent_starts=may_start)
         for token, word in zip(doc, words, strict=True):
+            token.tag, token.pos = word.tag, word.pos  # Japanese and Korean tag as they tokenise
             token.norm_ = word.norm_  # keeps the reading of contractions such as "wo" in "won't"
         return doc, [word.idx for word in words]
 
@@ -80,6 +91,21 @@ _shared = cache(SpacyParser)
 def default_parser(progress: Progress = silent) -> Parser:
     """The shared parser, fetched first if it is missing."""
     return _shared(fetch(SPACY_MODEL, progress).path)
+
+
+def pipeline_parser(source: str) -> Parser:
+    """From an installed pipeline's name, its folder, or the likes of ``blank:zh``."""
+    installed = spacy.util.get_installed_models()
+    if not (source in installed or source.startswith("blank:") or Path(source).is_dir()):
+        raise CapError(
+            f"No spaCy pipeline is called {source!r}. Install it with `python -m spacy download "
+            f"NAME`, or give its folder. Installed: {', '.join(installed) or 'none'}."
+        )
+    try:
+        return _shared(source)
+    except Exception as error:  # each component's loader raises its own kind
+        reason = str(error).strip().partition("\n")[0]
+        raise CapError(f"spaCy cannot load {source}: {reason} Install it again.") from None
 
 
 class EntityTagger:

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import torch
 from torch import Tensor
@@ -11,9 +11,10 @@ from cap_core.base.progress import Tick
 from cap_core.base.records import Row
 from cap_core.models.batching import TOKENS_A_HEAD_ROW, consecutive_batches
 from cap_core.models.language_model import LanguageModel
-from cap_core.models.layout import Ids, Packing
-from cap_core.pooling.batches import Grouping
+from cap_core.models.layout import Ids
+from cap_core.pooling import engines
 from cap_core.pooling.items import EncodedItem, Uses
+from cap_core.pooling.runs import Grouping
 
 PANEL_SIZE = 256
 
@@ -52,7 +53,7 @@ class InformationMeter:
     def lens_rows(self, encoded: Sequence[EncodedItem], tick: Tick) -> Iterator[Row]:
         for batch, paths, streams in self._passes([each.ids for each in encoded]):
             part = [encoded[index] for index in batch]
-            targets = self._model.tensor([each.target_id for each in part])
+            targets = self._model.tensor([each.answer.target[0] for each in part])
             member = self._model.tensor([each.item.key in self._members for each in part])
             for layer, stream in enumerate(streams):
                 log_p = self._lens(stream, paths)
@@ -93,11 +94,10 @@ class InformationMeter:
 
     def _passes(
         self, prompts: Sequence[Ids]
-    ) -> Iterator[tuple[range, list[Ids], Iterator[Tensor]]]:
+    ) -> Iterator[tuple[range, list[Ids], Iterable[Tensor]]]:
         sizes = [max(len(ids), TOKENS_A_HEAD_ROW) for ids in prompts]
         for batch in consecutive_batches(sizes, self._model.batches.tokens // 2):
-            packing = Packing([prompts[index] for index in batch])
-            yield batch, [row.path for row in packing.rows], self._model.streams(packing)
+            yield batch, *engines.streams(self._model, [prompts[index] for index in batch])
 
     def _lens(self, stream: Tensor, paths: Sequence[Ids]) -> Tensor:
         return self._model.logits(stream[[path[-1] for path in paths]]).log_softmax(-1)

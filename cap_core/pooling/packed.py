@@ -13,26 +13,22 @@ from itertools import groupby
 import torch
 from torch import Tensor
 
-from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids, Layout, PackedRow, Packing
+from cap_core.models.packed import Packed
 from cap_core.pooling.protocols import Pooler
-from cap_core.pooling.runs import PooledRun, Prompt, n_unchanged
+from cap_core.pooling.runs import PooledRun, Prompt, n_unchanged, new_positions
 from cap_core.pooling.sites import BlockActivations, Cohort, Member
 from cap_core.spec.pooling import PLAIN, RESIDUAL, Variant
-from cap_core.text.tokens import Span
 
 
 @torch.inference_mode()
 def final_states(
-    model: LanguageModel,
+    model: Packed,
     prompts: Sequence[Prompt],
     runs: Sequence[PooledRun],
     variant: Variant = PLAIN,
 ) -> Tensor:
-    """``[read, width]`` leaving the last block: the reads of each prompt, and then of each run.
-
-    ``runs`` must be in ascending order of layer.
-    """
+    """As ``engines.final_states``."""
     packing = Packing([p.ids + tail for p in prompts for tail in ((), *p.tails)])
     rows, n_rows, n_unpooled = packing.rows, len(packing.rows), len(packing.ids)
     unpooled_rows = iter(rows)
@@ -42,7 +38,7 @@ def final_states(
     n_reads = (n for prompt in asked for n in (1, *map(len, prompt.tails)))
     reads = [PackedRow(row.path, n) for row, n in zip(rows, n_reads, strict=True)]
     layout = Layout(rows, model.device)
-    answers = model.tensor([place for path, n in reads for place in path[-n:]])
+    answers = torch.tensor([at for path, n in reads for at in path[-n:]], device=model.device)
     stream, rotation = model.embed(packing)
 
     for layer, block in enumerate(model.blocks):
@@ -61,18 +57,6 @@ def final_states(
             stream = torch.cat([stream, *(c.spread(unpooled.leave(c)) for c in inside)])
             n_rows += sum(len(cohort.members) for cohort in inside)
     return stream[answers]
-
-
-def new_positions(
-    spans: Sequence[Span], variant: Variant, n_shared: int | None = None
-) -> Sequence[int]:
-    """The position of each vector of the spans that a run does not share with an earlier row."""
-    shared = n_unchanged(spans) if n_shared is None else n_shared
-    if variant.broadcast:
-        return [position for span in spans[shared:] for position in range(*span)]
-    if variant.positions == "original":
-        return [end - 1 for _, end in spans[shared:]]
-    return range(shared, len(spans))
 
 
 def _pack(

@@ -1,35 +1,39 @@
 """Pool one prompt: at one setting with ``cap``, or at many with ``trace``."""
 
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import replace
 from itertools import cycle, product
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from cap_core.base.errors import CapError
 from cap_core.corpora.items import Item
 from cap_core.models.language_model import LanguageModel
+from cap_core.models.layout import Ids
 from cap_core.models.loading import load_model
 from cap_core.parsers.by_name import get_parser
-from cap_core.pooling.batches import Grouping, pooled_logits, score
+from cap_core.pooling.batches import read_states
+from cap_core.pooling.cap_result import AnswerScore, CapResult
+from cap_core.pooling.engines import check_variant
+from cap_core.pooling.generating import greedy_text
 from cap_core.pooling.outcomes import Outcome, Prediction, Trace
+from cap_core.pooling.runs import Answer, Grouping, PooledRun, Protocol
+from cap_core.pooling.scoring import Score, score
 from cap_core.pooling.spans import segment
+from cap_core.pooling.states import states_of
 from cap_core.spec.items import Wording
 from cap_core.spec.pooling import PAPER, PLAIN, PROTOCOLS, CapSettings, Variant, check_layers
 from cap_core.text.doubts import warn_of_spans, warn_of_unknown
-from cap_core.text.prompts import check_unicode
+from cap_core.text.joints import AS_TYPED
+from cap_core.text.pitfalls import Case, warn_of_pitfalls
+from cap_core.text.prompts import MAX_CHARACTERS, check_unicode
 from cap_core.text.tokens import Span, Tokens, tile
+from cap_core.text.typed_spans import find_span
 
-
-@dataclass(frozen=True)
-class CapResult:
-    tokens: tuple[str, ...]
-    spans: tuple[Span, ...]
-    """``[start, end)`` token ranges that tile the prompt."""
-    clean: tuple[Prediction, ...]
-    pooled: tuple[Prediction, ...]
+GivenSpans = str | Iterable[str | Sequence[int]] | None
 
 
 def cap(
@@ -37,114 +41,170 @@ def cap(
     prompt: str,
     *,
     layer: int,
-    spans: Iterable[Sequence[int]] | None = None,
+    spans: str | Iterable[str | Sequence[int]] | None = None,
+    answer: str | None = None,
+    states: bool = False,
     **options: Any,
 ) -> CapResult:
-    """Predict the next token with and without pooling.
+    """Predict the next token, or a masked model's blank, with and without pooling.
 
-    The result has ``tokens``; ``spans``, the ``[start, end)`` token ranges that tile the prompt;
-    and ``clean`` and ``pooled``, each a ranked tuple with ``token_id``, ``token`` and
-    ``probability``.
+    The result draws itself in a notebook. It has ``tokens``; ``spans``, the ``[start, end)`` token
+    ranges that tile the prompt; and ``clean`` and ``pooled``, each a ranked tuple with
+    ``token_id``, ``token`` and ``probability``. With ``generate`` it has ``clean_text`` and
+    ``pooled_text``. ``protocol`` may also be a function from one span's ``[token, width]`` tensor
+    to a ``[width]`` one.
 
     Args:
         model: From ``load_model``; or anything that it takes, which is then loaded for this call.
         prompt: Used as typed, unless ``task`` is given.
-        spans: ``[start, end)`` token ranges to pool in place of a level's. Tokens that they
-            leave out stay as they are.
+        spans: Words of the prompt, or ``[start, end)`` token ranges, to pool in place of a level's.
+            Tokens that they leave out stay as they are.
+        answer: A text that is appended exactly as typed. The result's ``answer`` then has
+            ``token_ids``, ``clean_log_probability`` and ``pooled_log_probability``.
+        states: Fills the result's ``states``. Its ``clean`` and ``pooled`` hold a ``[token,
+            width]`` tensor entering each block and one leaving the last. It also has
+            ``clean_logits``, ``pooled_logits``, and ``lens(span)``, which takes a span's words or
+            number and gives a DataFrame of the token that it predicts at each layer.
     """
+    own = options.pop("protocol") if callable(options.get("protocol")) else None
     settings = CapSettings.checked(layer=layer, **options)
-    item = settings.item(prompt)
-    return predict(load_model(model), item, settings, spans)
+    settings.item(prompt)  # a bad one is refused before a model is loaded
+    loaded = load_model(model)
+    return predict(loaded, settings.item(prompt, loaded.kind), settings, spans, answer, states, own)
 
 
-# A joint comes before a target, and ``cap`` takes none.
+# A joint comes before a target, and an answer is appended as typed.
 CapSettings.add_keywords(cap, without=["joint"])
 
 
 def predict(
-    model: LanguageModel, item: Item, settings: CapSettings, given: Iterable[Sequence[int]] | None
+    model: LanguageModel,
+    item: Item,
+    settings: CapSettings,
+    given: GivenSpans,
+    answer: str | None = None,
+    states: bool = False,
+    own_protocol: Protocol | None = None,
 ) -> CapResult:
     tokens, spans = spans_of(model, item, settings, given)
-    layer, protocol = settings.layer, settings.protocol
-    run = trace(
-        model,
-        tokens,
-        spans,
-        layers=[layer],
-        protocols=[protocol],
-        variant=settings.variant,
-        top=settings.top,
+    run = PooledRun(settings.layer, own_protocol or settings.protocol, 0, spans)
+    variant, as_typed = settings.variant, settings.model_copy(update={"joint": AS_TYPED})
+    target = None if answer is None else target_ids(model, item.prompt, answer, as_typed)
+    logits, grouping, scores = _run(
+        model, tokens, spans, target, [run.layer], [run.protocol], variant
     )
-    return CapResult(tokens.pieces(), spans, run.clean.top, run.pooled[protocol][layer].top)
+    tops = _tops(model, logits, settings.top)
+    result = CapResult(tokens.pieces(), spans, tops[0], tops[-1])
+    if target:
+        sums = scores[0].log_probability, scores[-1].log_probability
+        result = replace(result, answer=AnswerScore(target, *sums))
+    if settings.generate:
+        clean, pooled = (
+            greedy_text(model, tokens.ids, settings.generate, each, variant)
+            for each in (None, run if grouping.pools else None)
+        )
+        result = replace(result, clean_text=clean, pooled_text=pooled)
+    found = states_of(model, tokens, run, variant, logits) if states else None
+    return replace(result, states=found)
 
 
 def spans_of(
-    model: LanguageModel, item: Item, settings: CapSettings, given: Iterable[Sequence[int]] | None
+    model: LanguageModel, item: Item, settings: CapSettings, given: GivenSpans
 ) -> tuple[Tokens, tuple[Span, ...]]:
     """The prompt's tokens, and the given spans or else the level's, with any warnings."""
     check_layers([settings.layer], model.info.n_layers)
+    check_variant(model, settings.variant)
     levels = [settings.level] if given is None else []
     parser = get_parser(settings.parser) if settings.needs_parser and levels else None
     encode = model.tokenizer.framed(settings.start_token, settings.chat_template).encode
     [found] = segment([item], encode, levels, settings, parser.parse if parser else None)
     warn_of_unknown([item.prompt], model.tokenizer.unknown_in, model.info.name)
     warn_of_spans([item.prompt], levels, settings.parser if parser else "")
-    spans = found.spans[settings.level] if given is None else tile(given, len(found.tokens))
-    return found.tokens, spans
+    tokens = found.tokens
+    return tokens, found.spans[settings.level] if given is None else _own_spans(tokens, given)
+
+
+def _own_spans(tokens: Tokens, given: str | Iterable[str | Sequence[int]]) -> tuple[Span, ...]:
+    parts = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    ranges = [
+        tokens.covering(find_span(tokens.text, p)) if isinstance(p, str) else p for p in parts
+    ]
+    spans = tile(ranges, len(tokens))
+    if not tokens.mask_edges() <= {end for _, end in spans}:
+        raise CapError("A span holds the mask, where the answer is read. Leave the mask out of it.")
+    if any(isinstance(part, str) for part in parts):  # whoever counts tokens can see where they lie
+        warn_of_pitfalls([Case(tokens, spans, "")])
+    return spans
 
 
 def trace(
     model: LanguageModel,
     tokens: Tokens,
     spans: tuple[Span, ...],
-    answer_id: int | None = None,
+    target: Ids | None = None,
     *,
-    layers: Sequence[int] | None = None,
-    protocols: Sequence[str] = PROTOCOLS,
     variant: Variant = PLAIN,
     top: int = 8,
 ) -> Trace:
     """Follow an answer, by default the model's own, through every layer and protocol."""
-    layers = layers or range(model.info.n_layers)
-    run = partial(pooled_logits, model, [Grouping(tokens.ids, spans)], layers, protocols, variant)
-    [answers] = model.batches.retrying(lambda: list(run()))
-    answer = int(answers.unpooled[0].argmax()) if answer_id is None else answer_id
-    logits = torch.cat([answers.unpooled, answers.pooled[0]])
-    [scores] = score(logits[None], answers.unpooled, [(0, answer)])
-    best = logits.softmax(-1).topk(min(top, logits.shape[-1]))
-    decode = cache(model.tokenizer.decode)
+    layers = range(model.info.n_layers)
+    logits, grouping, scores = _run(model, tokens, spans, target, layers, PROTOCOLS, variant)
     clean, *pooled = (
-        Outcome(
-            top=tuple(
-                Prediction(token_id, decode(token_id), probability)
-                for token_id, probability in zip(ids, probabilities, strict=True)
-            ),
-            answer_probability=scores.target_probability[row],
-            answer_rank=scores.target_rank[row],
-            kl=scores.kl[row],
-        )
-        for row, (ids, probabilities) in enumerate(
-            zip(best.indices.tolist(), best.values.tolist(), strict=True)
-        )
+        Outcome(best, math.exp(own.log_probability), own.rank, own.kl)
+        for best, own in zip(_tops(model, logits, top), scores, strict=True)
     )
-    runs = dict(zip(product(layers, protocols), cycle(pooled)))
+    runs = dict(zip(product(layers, PROTOCOLS), cycle(pooled or [clean])))
     return Trace(
         spans=spans,
-        answer_id=answer,
-        answer=model.tokenizer.decode(answer),
+        answer_id=grouping.answer.target[0],
+        answer=model.tokenizer.decode(*grouping.answer.target),
         clean=clean,
-        pooled={p: {layer: runs[layer, p] for layer in layers} for p in protocols},
+        pooled={p: {layer: runs[layer, p] for layer in layers} for p in PROTOCOLS},
     )
 
 
-def target_token(model: LanguageModel, prompt: str, target: str, wording: Wording = PAPER) -> int:
-    """The token for a target, which must be a single one."""
-    check_unicode("target", target)
+def target_ids(model: LanguageModel, prompt: str, target: str, wording: Wording = PAPER) -> Ids:
+    if not isinstance(target, str) or not 0 < len(target) <= MAX_CHARACTERS:
+        raise CapError(f"The answer must be one text, of 1 to {MAX_CHARACTERS:,} characters.")
+    check_unicode("answer", target)
     tokenizer = model.tokenizer.framed(wording.start_token, wording.chat_template)
-    [ids] = tokenizer.target_ids([prompt], [target], wording.joint)
-    if len(ids) != 1:
+    [ids] = tokenizer.target_ids([prompt], [target], wording.joint, any_length=True)
+    if not ids:
+        raise CapError(f"The answer {target[:40]!r} adds no token to the prompt. Give another.")
+    if model.kind == "masked" and len(ids) > 1:
         raise CapError(
-            "The target is not a single token for this model, so it cannot be scored. "
-            "Try a shorter word, or leave it empty to follow the model's own answer."
+            f"The answer {target[:40]!r} is {len(ids)} tokens, and a masked model fills only one. "
+            "Give a shorter one."
         )
-    return ids[0]
+    return ids
+
+
+@torch.inference_mode()
+def _run(
+    model: LanguageModel,
+    tokens: Tokens,
+    spans: tuple[Span, ...],
+    target: Ids | None,
+    layers: Sequence[int],
+    protocols: Sequence[Protocol],
+    variant: Variant,
+) -> tuple[Tensor, Grouping, list[Score]]:
+    """For each run of ``Reads``, the logits of the answer's first token and the answer's score."""
+    if target:
+        model.tokenizer.check_length(len(tokens) + len(target) - 1, "prompt with its answer")
+    grouping = Grouping(tokens.ids, spans, Answer(target or (0,)), tokens.mask)
+    [reads] = model.batches.retrying(
+        lambda: list(read_states(model, [grouping], layers, protocols, variant))
+    )
+    logits = model.logits(reads.states[0])
+    grouping = grouping._replace(answer=Answer(target or (int(logits[0].argmax()),)))
+    [(_, scores)] = score(model, reads._replace(groupings=[grouping]), logits[None])
+    return logits, grouping, scores
+
+
+def _tops(model: LanguageModel, logits: Tensor, top: int) -> list[tuple[Prediction, ...]]:
+    best, text = logits.softmax(-1).topk(min(top, logits.shape[-1])), model.tokenizer.token_text
+    return [
+        tuple(Prediction(n, text(n), p) for n, p in zip(ids, probabilities, strict=True))
+        for ids, probabilities in zip(best.indices.tolist(), best.values.tolist(), strict=True)
+    ]

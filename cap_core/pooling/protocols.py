@@ -63,7 +63,7 @@ def _reduce(spans: Tensor, protocol: Protocol) -> Tensor:
     pooled = [protocol(span) for span in spans]
     if any(not isinstance(one, Tensor) or one.shape != spans.shape[2:] for one in pooled):
         raise CapError(
-            f"A protocol gets a span's vectors, here of the shape {list(spans.shape[1:])}, and must "
+            f"A protocol gets a span's vectors, here of the shape {list(spans.shape[1:])}. It must "
             f"return one tensor of the shape {list(spans.shape[2:])}, as lambda v: v.mean(0) does."
         )
     return torch.stack(pooled).to(spans)

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from cap_core.base.errors import CapError
 from cap_core.corpora.items import Item
 from cap_core.parsers.given import align_parse
 from cap_core.spec.pooling import PAPER, Pooling
-from cap_core.text.segment import Segmenter
 from cap_core.text.tokens import Span, Tokens
 from cap_core.text.tree import Parse
 
@@ -17,6 +15,8 @@ class Segmented(NamedTuple):
     parse: Parse
     spans: dict[str, tuple[Span, ...]]
     """By level. They tile the tokens."""
+    within: Span | None
+    """The characters that may be pooled, if not all."""
 
 
 def segment(
@@ -33,10 +33,7 @@ def segment(
         levels: With none, the items are only tokenised and checked.
         parse: A parser's, for the items that bring no parse. Phrases need one or the other.
     """
-    segmenters = [
-        Segmenter(level, settings.depth, settings.join_last_token, settings.seed)
-        for level in levels
-    ]
+    segmenters = [settings.segmenter(level) for level in levels]
     encoded: Iterable[tuple[Tokens, Parse]] = (_checked(item, encode) for item in items)
     parses: Iterator[Parse] = iter(())
     if parse and (unparsed := [item.prompt for item in items if not item.brackets]):
@@ -47,11 +44,9 @@ def segment(
         within = None if settings.pool_template else (start, end)
         given = [(start + a, start + b) for a, b in item.spans]
         spans = {s.level: s.spans(tokens, trees, within=within, given=given) for s in segmenters}
-        yield Segmented(tokens, trees, spans)
+        yield Segmented(tokens, trees, spans, within)
 
 
 def _checked(item: Item, encode: Callable[[str], Tokens]) -> tuple[Tokens, Parse]:
-    try:
+    with item.named():
         return encode(item.prompt), align_parse(item.prompt, item.brackets) if item.brackets else ()
-    except CapError as error:
-        raise item.error(error) if item.key else error from None

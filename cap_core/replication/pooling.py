@@ -87,7 +87,7 @@ class Evidence:
                 and manifest.template == papers_template(model, task)
                 and (origin.source == task if origin and tuned else not origin and not tuned)
                 and set(settings.departures()) - {"own template"} == set(departures)
-                and settings.dtype == "float32"
+                and (settings.dtype, manifest.answers) == ("float32", "token")
                 and level in settings.levels
                 and set(protocols_for(protocol)) <= set(settings.protocols)
                 and {layer_at(p / 100, n_layers) for p in POSITIONS} <= set(manifest.layers)

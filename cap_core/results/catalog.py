@@ -110,8 +110,12 @@ def _describe(
         parts = [(task, level) for level in manifest.settings.levels]
         details |= dict.fromkeys(manifest.settings.departures(), True)
         details["held out"] = manifest.settings.held_out and not origin
+        details["targets of any length"] = bool(manifest.settings.task) and (
+            manifest.answers == "sequence"
+        )
         if shipped:  # their samples differ in size by task, and one label should cover all tasks
-            details["controls"], sampled = manifest.settings.information, False
+            details["controls"] = manifest.settings.information or manifest.settings.controls
+            sampled = False
     else:
         n_layers = len({view.layer for view in manifest.views})
         details |= {task: manifest.settings.own_text, f"{n_layers} layers": n_layers > 1}
@@ -141,6 +145,8 @@ def same_input(one: ResultFolder[Any], other: ResultFolder[Any]) -> bool:
         return alike and (a.input_sha256 == b.input_sha256 or not whole)
     if a.settings.task or b.settings.task:
         return bool(a.settings.task == b.settings.task)
+    if (a.answers == "pair") != (b.answers == "pair"):
+        return False
     if a.method.split == b.method.split == "all" and a.counts.candidates != b.counts.candidates:
         return False
     if a.input_sha256 == b.input_sha256:
@@ -159,10 +165,11 @@ def _selection(manifest: Any) -> tuple[Any, ...]:
     """All but the file that decides a sweep's input hash."""
     settings = manifest.settings
     chosen = settings.model_dump(include=_SELECTION)
-    return manifest.model.revision, manifest.method.split, settings.own_columns, chosen
+    read = manifest.format_version, settings.columns, settings.own_columns, settings.targets
+    return manifest.model.revision, manifest.method.split, read, chosen
 
 
 @lru_cache(maxsize=64)
-def _items(path: Path, created: str) -> dict[str, tuple[str, str]]:
-    rows = open_result(path).read("items")
-    return {row.item: (plain(row.prompt), plain(row.target)) for row in rows.itertuples()}
+def _items(path: Path, created: str) -> dict[str, tuple[str, ...]]:
+    texts = open_result(path).read("items")[["item", "prompt", "target", "foil"]].fillna("")
+    return {key: tuple(map(plain, rest)) for key, *rest in texts.itertuples(index=False)}

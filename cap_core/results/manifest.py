@@ -10,26 +10,28 @@ from pydantic import Field, field_validator, model_validator
 
 from cap_core.base.records import Record
 from cap_core.base.settings import library_versions
+from cap_core.corpora.tasks import TASKS
 from cap_core.models.provenance import ModelInfo
 from cap_core.spec.options import Settings
 from cap_core.spec.pooling import check_layers
 from cap_core.spec.probe import ProbeSettings, ScoresSettings, View
 from cap_core.spec.sweep import Method, SweepSettings
 from cap_core.text.joints import FIRST_RULE
+from cap_core.text.prompts import Kind
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Counts(Record):
     candidates: int
     left_out: int
-    """Items whose target is not one token for the model, or phrases that are too long for it."""
+    """Items that the model cannot score as asked, or phrases that are too long for it."""
     scored: int
     """What remains, after any limit."""
 
 
 class Manifest(Record):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     kind: str
     settings: Settings
     model: ModelInfo
@@ -71,14 +73,26 @@ class SweepManifest(Manifest):
     settings: SweepSettings
     method: Method = Method()
     template: str | None
+    model_kind: Kind = "causal"
+    answers: Literal["token", "sequence", "pair"] = "token"
+    """What is scored. It is a sequence if any target has several tokens."""
+    extras: tuple[str, ...] = ()
+    """The names of the user's other columns."""
+
+    @property
+    def lists_left_out(self) -> bool:
+        """The WordNet tasks leave out tens of thousands, all for their targets' length."""
+        return self.format_version > 1 and self.settings.task not in TASKS
 
     @property
     def layers(self) -> tuple[int, ...]:
         return self.settings.layers or tuple(range(self.model.n_layers))
 
     def files(self) -> Iterator[tuple[str, int]]:
-        extras = ("lens", "redundancy") if self.settings.information else ()
-        return product(("items", "pooled", *extras), range(self.n_shards))
+        tables = ["items", "pooled", *["controls"] * self.settings.controls]
+        tables += ["lens", "redundancy"] * self.settings.information
+        yield from product(tables, range(self.n_shards))
+        yield from [("left_out", 0)] * self.lists_left_out
 
     def expected_rows(self) -> dict[str, int]:
         return {"items": self.counts.scored}

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from cap_core.base.errors import CapError
 from cap_core.base.records import Row
 from cap_core.results.manifest import Manifest
-from cap_core.results.tables import ADDED_COLUMNS, SCHEMAS, encodings
+from cap_core.results.tables import ADDED_COLUMNS, SCHEMAS, added_column, encodings
 
 _STAMP = b"cap_explorer.shard"
 
@@ -46,8 +46,9 @@ def read_shard(
     if stamp != _stamp(manifest, table, shard, len(rows)):
         raise BadShard(f"{file} is foreign: it was made for another result, or another shard.")
     try:
-        for column in set(ADDED_COLUMNS.get(table, ())) - set(rows.column_names):
-            rows = rows if stamp else rows.append_column(column, pa.nulls(len(rows)))
+        for column in ADDED_COLUMNS.get(table, ()) if manifest.format_version == 1 else ():
+            if column not in rows.column_names:
+                rows = rows.append_column(column, added_column(rows, column))
         rows = rows if rows.schema == schema else rows.select(schema.names).cast(schema)
     except (KeyError, ValueError, pa.ArrowException):
         raise BadShard(f"{file} is damaged or foreign: it has the wrong columns.") from None

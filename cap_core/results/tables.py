@@ -20,6 +20,8 @@ _ANSWER = {
     "target_probability": _FLOAT,
     "target_rank": _INT,
 }
+_ODDS = {"log_probability": _FLOAT, "margin": _FLOAT}
+_FATE = {"correct": pa.bool_(), **_ODDS}
 _PROBE = {"representation": _TEXT, "layer": _INT, "probe": _TEXT}
 _COLUMNS = {
     "items": {
@@ -29,6 +31,9 @@ _COLUMNS = {
         "n_tokens": _INT,
         **_ANSWER,
         "tags": pa.list_(_TEXT),
+        "foil": _TEXT,
+        **_ODDS,
+        "extras": pa.list_(_TEXT),
     },
     "pooled": {
         **dict.fromkeys(("item", "level", "protocol"), _TEXT),
@@ -38,7 +43,18 @@ _COLUMNS = {
         "length_before": _INT,
         "length_after": _INT,
         "span_sizes": _TEXT,
+        **_ODDS,
     },
+    "controls": {
+        **dict.fromkeys(("item", "level", "control"), _TEXT),
+        "start_token": pa.bool_(),
+        "draw": _INT,
+        "protocol": _TEXT,
+        "layer": _INT,
+        **_FATE,
+        **{f"clean_{name}": kind for name, kind in _FATE.items()},
+    },
+    "left_out": dict.fromkeys(("item", "prompt", "target", "reason"), _TEXT),
     "lens": {"item": _TEXT, "layer": _INT, "entropy": _FLOAT, "gain": _FLOAT},
     "redundancy": {"item": _TEXT, "level": _TEXT, "layer": _INT, "redundancy": _FLOAT},
     "phrases": {
@@ -61,13 +77,22 @@ _COLUMNS = {
 }
 SCHEMAS = {table: pa.schema(columns) for table, columns in _COLUMNS.items()}
 
-ADDED_COLUMNS = {"items": ("tags",)}
-"""Those that a result may lack, as it is older than they are. They read as empty."""
+ADDED_COLUMNS = {"items": ("tags", "foil", *_ODDS, "extras"), "pooled": tuple(_ODDS)}
+"""Those that a result of format 1 may lack."""
+
+
+def added_column(rows: pa.Table, name: str) -> pa.Array:
+    """Empty, unless it follows from another. A probability that was stored as 0 has no log."""
+    if name != "log_probability":
+        return pa.nulls(len(rows))
+    probabilities = rows["target_probability"].to_numpy()
+    return pa.array(np.log(np.where(probabilities > 0, probabilities, np.nan)), from_pandas=True)
 
 
 def encodings(table: str) -> dict[str, Any]:
     """Options for Parquet's writer that make a table much smaller than its defaults do."""
-    special = {f.name: "BYTE_STREAM_SPLIT" for f in SCHEMAS[table] if f.type == _FLOAT}
+    floats = (f.name for f in SCHEMAS[table] if f.type == _FLOAT and "clean" not in f.name)
+    special = dict.fromkeys(floats, "BYTE_STREAM_SPLIT")
     special |= {
         "scores": {"phrase": "DELTA_BINARY_PACKED"},
         "pooled": {"target_rank": "BYTE_STREAM_SPLIT"},

@@ -1,6 +1,6 @@
 """Which items a model is given, and how they are worded."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, Self
 
@@ -14,7 +14,7 @@ from cap_core.corpora.items import Item
 from cap_core.corpora.tasks import TASKS
 from cap_core.spec.options import MODEL_HELP, Options, Settings, option
 from cap_core.text.joints import FIRST_RULE
-from cap_core.text.prompts import Template
+from cap_core.text.prompts import Kind, Template
 
 
 class Wording(Options):
@@ -70,21 +70,33 @@ class Wording(Options):
         label="Between prompt and target",
     )
 
-    @property
-    def wording(self) -> Template | None:
+    def wording(self, kind: Kind = "causal") -> Template | None:
         if self.template is not None:
             return Template.read(self.template)
-        return TASKS[self.task].template if self.task else None
+        return TASKS[self.task].template(kind) if self.task in TASKS else None
+
+    def for_kind(self, items: Sequence[Item], kind: Kind) -> Sequence[Item]:
+        """A task's items are worded for a decoder, until the kind of model is known."""
+        template = self.wording(kind)
+        if template is None or template == self.wording():
+            return items
+        return [replace(item, template=template) for item in items]
 
     def worded(self, items: list[Item]) -> list[Item]:
-        if self.template is not None and (template := self.wording):
-            joined = not template.after  # else the template comes before the target, not the prompt
-            items = [replace(i, template=template, spaced=i.spaced and joined) for i in items]
+        if items[0].whole and (self.template is not None or self.chat_template):
+            raise CapError(
+                "Two sentences are scored as they stand, so they take no template. Leave it out, "
+                "or give a prompt with a target and a foil."
+            )
+        if self.template is not None and (template := self.wording()):
+            items = [replace(item, template=template) for item in items]
+            if template.after:  # which then comes before the answer, in place of the prompt
+                items = [replace(i, spaced=False, foil=i.foil.lstrip()) for i in items]
         return [item.with_spaces() for item in items] if self.underscores == "spaces" else items
 
     @model_validator(mode="after")
     def _readable_template(self) -> Self:
-        _ = self.wording
+        self.wording()
         return self
 
 
@@ -121,7 +133,8 @@ class ItemSettings(Wording, Settings):
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if (self.task is None) == (self.items is None):
-            raise CapError(f"Give either a task ({', '.join(TASKS)}) or a file of items.")
+            tasks = ", ".join(self.options()["task"].choices)
+            raise CapError(f"Give either a task ({tasks}) or a file of items.")
         if self.columns and self.task:
             raise CapError("A task has no columns. Leave --columns out, or give --items.")
         return self

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
-from pydantic import ValidationInfo, field_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
 from cap_core.base.errors import CapError
+from cap_core.base.names import file_name
 from cap_core.corpora.items import Item
 from cap_core.spec.items import Wording
 from cap_core.spec.options import Options, option, ordered
-from cap_core.text.prompts import Template, check_prompt
-from cap_core.text.segment import LEVELS, PARSED_LEVELS
-from cap_core.text.tree import DEFAULT_PARSER
+from cap_core.text.prompts import Kind, Template, check_prompt
+from cap_core.text.segment import LEVELS, Segmenter
+from cap_core.text.tree import DEFAULT_PARSER, PIPELINE
 
 PROTOCOL_NAMES = {
     "max": "max",
@@ -81,6 +82,15 @@ class SpanOptions(Options):
         label="Phrase depth",
         most_in_app=20,
     )
+    phrase_rule: str = option(
+        "depth",
+        "Whether phrases lie at --depth, or are the paper's: those two below the root, joined "
+        "where neighbours have one label. The paper's rule may pool the last token.",
+        ("depth", "paper"),
+        departs="the paper’s phrase rule",
+        label="Find phrases by the paper’s rule",
+        key="rule",
+    )
     join_last_token: bool = option(
         False,
         "Pool the prompt's last token with its phrase.",
@@ -90,13 +100,27 @@ class SpanOptions(Options):
     )
     parser: str = option(
         DEFAULT_PARSER,
-        "spacy, benepar or trees:FILE. In a sweep also given, for the items' column parse.",
-        departs=lambda parser: f"parser {parser.partition(':')[0]}",
+        "spacy, benepar or trees:FILE; or spacy:NAME for any installed pipeline, which then finds "
+        "the words too. In a sweep also given, for the items' column parse.",
+        departs=lambda name: f"parser {file_name(name.removeprefix(PIPELINE).partition(':')[0])}",
         label="",
     )
     seed: int = option(
         0, "Seeds random spans and samples.", departs="", label="Seed for random spans"
     )
+
+    def segmenter(self, level: str) -> Segmenter:
+        papers, own_words = self.phrase_rule == "paper", self.parser.startswith(PIPELINE)
+        return Segmenter(level, self.depth, self.join_last_token, self.seed, papers, own_words)
+
+    @model_validator(mode="after")
+    def _one_rule(self) -> Self:
+        if self.phrase_rule == "paper" and (self.depth != 1 or self.join_last_token):
+            raise CapError(
+                "The paper's phrase rule has its own depth, and settles the last token itself. "
+                "Leave --depth and --join-last-token out."
+            )
+        return self
 
 
 _LABEL_ORDER = (  # released links are spelled with labels in this order
@@ -138,6 +162,10 @@ PLAIN = Variant()
 PAPER = Pooling()
 
 
+_MOST_GENERATED = 100
+"""The model is run afresh for each token."""
+
+
 class CapSettings(Pooling):
     """The options for one prompt."""
 
@@ -150,6 +178,9 @@ class CapSettings(Pooling):
         "word", "What a span is. Random spans have the sizes of the words or phrases.", LEVELS
     )
     top: int = option(10, "How many predictions to give.", least=1)
+    generate: int = option(
+        0, f"Also write this many greedy tokens, up to {_MOST_GENERATED}.", least=0, label=""
+    )
     parse: str | None = option(
         None,
         "A bracketed tree of the whole prompt, in place of the parser's.",
@@ -159,16 +190,16 @@ class CapSettings(Pooling):
 
     @property
     def needs_parser(self) -> bool:
-        return self.level in PARSED_LEVELS and not (self.parse or "").strip()
+        return self.segmenter(self.level).needs_parse and not (self.parse or "").strip()
 
-    def item(self, typed: str) -> Item:
+    def item(self, typed: str, kind: Kind = "causal") -> Item:
         """What a person typed, worded as a sweep words its items."""
         check_prompt(typed)
         subject, brackets = typed.strip() if self.task else typed, (self.parse or "").strip()
-        item = Item("", subject, "", self.wording or Template(), brackets=brackets)
+        item = Item("", subject, "", self.wording(kind) or Template(), brackets=brackets)
         return self.worded([item])[0]
 
-    @field_validator("layer", "depth", "seed", "top", "parse", mode="before")
+    @field_validator("layer", "depth", "seed", "top", "generate", "parse", mode="before")
     @classmethod
     def _just_one(cls, value: Any, info: ValidationInfo) -> Any:
         if info.field_name == "parse" and not isinstance(value, str | None):
@@ -177,6 +208,8 @@ class CapSettings(Pooling):
             raise CapError(
                 f"{info.field_name} must be one whole number. For many layers, use sweep."
             )
+        if info.field_name == "generate" and value > _MOST_GENERATED:
+            raise CapError(f"At most {_MOST_GENERATED} tokens are generated. Ask for fewer.")
         return value
 
 

@@ -5,13 +5,16 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from cap_core.base.errors import CapError
+from cap_core.corpora.blimp import BLIMP_TASK
+from cap_core.corpora.tasks import TASKS
 from cap_core.spec.items import ItemSettings, Wording
 from cap_core.spec.options import dtype_option, option
 from cap_core.spec.pooling import PAPER, PAPER_PROTOCOLS, PROTOCOLS, Pooling, Variant
-from cap_core.text.segment import GIVEN_LEVELS, LEVELS, PARSED_LEVELS
+from cap_core.text.segment import GIVEN_LEVELS, LEVELS, RANDOM_LEVELS
 
 GIVEN_PARSES = "given"
 """In place of a parser's name: each item brings its parse."""
+SINGLE_TOKEN = "single-token"
 
 
 class Method(Variant):
@@ -21,12 +24,13 @@ class Method(Variant):
     chat_template: bool = PAPER.chat_template
     pool_template: bool = PAPER.pool_template
     underscores: str = PAPER.underscores
+    targets: str = SINGLE_TOKEN
     split: Literal["all", "test"] = "all"
 
 
 class SweepSettings(Pooling, ItemSettings):
     COMMAND = "sweep"
-    QUIET = (*Wording.model_fields, *Variant.model_fields, "parser")
+    QUIET = (*Wording.model_fields, *Variant.model_fields, "parser", "phrase_rule", "targets")
     ORDER = (
         *("model", "task", "items", "columns", "template", "underscores", "start_token"),
         *("chat_template", "joint", "levels", "layers", "protocols", "depth", "join_last_token"),
@@ -34,6 +38,24 @@ class SweepSettings(Pooling, ItemSettings):
         *("held_out", "information", "all_items", "limit", "seed", "dtype", "shard_size"),
     )
 
+    task: str | None = option(
+        None,
+        "The paper's definitions, synonyms or hypernyms, or four paradigms of BLiMP's pairs.",
+        (*TASKS, BLIMP_TASK),
+    )
+    items: str | None = option(
+        None,
+        "A CSV, TSV, xlsx or JSON file with the columns prompt and target, and perhaps foil; or "
+        "with two sentences, good and bad.",
+    )
+    targets: str = option(
+        SINGLE_TOKEN,
+        "Which targets are scored. Pairs are always scored at any length.",
+        (SINGLE_TOKEN, "all"),
+    )
+    controls: bool = option(
+        False, "Also run the controls: random spans, the last token, deletion and a start token."
+    )
     levels: tuple[str, ...] = option(
         ("word",),
         "What a span is. Given spans are the items' own, and each random level is a control.",
@@ -47,15 +69,19 @@ class SweepSettings(Pooling, ItemSettings):
     held_out: bool = option(False, "Score only the 72% that finetune, with this seed, holds out.")
     information: bool = option(False, "Also measure entropy, information and redundancy.")
     all_items: bool = option(False, "Pool the wrongly answered items too.")
-    limit: int | None = option(
-        None, "Take a seeded sample of this many single-token items.", least=1
-    )
+    limit: int | None = option(None, "Take a seeded sample of this many items.", least=1)
     dtype: str = dtype_option()
     shard_size: int = option(512, "Items saved at a time.", least=1)
 
     @property
     def needs_parse(self) -> bool:
-        return not PARSED_LEVELS.isdisjoint(self.levels)
+        return any(self.segmenter(level).needs_parse for level in self.levels)
+
+    @property
+    def controlled(self) -> list[str]:
+        """The levels whose controls are run, the user's own spans first."""
+        found = [level for level in self.levels if self.controls and level in RANDOM_LEVELS]
+        return sorted(found, key=lambda level: level not in GIVEN_LEVELS)
 
     @property
     def own_columns(self) -> list[str]:
@@ -77,4 +103,6 @@ class SweepSettings(Pooling, ItemSettings):
                 f"A task has no column {self.own_columns[0]}. The level and the parser called "
                 "'given' need your own --items."
             )
+        if self.controls and not self.controlled:
+            raise CapError("Random spans have no controls. Add word, phrase or given to --level.")
         return self

@@ -7,6 +7,7 @@ from functools import cache
 
 from cap_core.base.notices import warn
 from cap_core.text.segment import PARSED_LEVELS
+from cap_core.text.tree import PIPELINE
 
 UNSPACED = "[\u0e00-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]"
 """Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese, which put no spaces between words."""
@@ -25,12 +26,13 @@ _COMMON, _MARGIN = 500, 100
 def warn_of_spans(texts: Sequence[str], levels: Collection[str], parser: str) -> None:
     """For prompts that are pooled at these levels."""
     if not PARSED_LEVELS.isdisjoint(levels) and parser in _ENGLISH_PARSERS:
-        warn_of_language(texts, "Give your own parse or spans, or pool words.")
-    if not {"word", "random"}.isdisjoint(levels):
+        warn_of_language(texts, "Use --parser spacy:NAME, your own parse or spans, or words.")
+    if not {"word", "random"}.isdisjoint(levels) and not parser.startswith(PIPELINE):
         _warn(
             filter(_is_unspaced, dict.fromkeys(texts)),
             "is written without spaces between words, so each run of it counts as one word, and "
-            "the result says nothing about words. Put spaces between them, or give your own spans.",
+            "the result says nothing about words. Put spaces between them, give your own spans, "
+            "or use --parser spacy:NAME with a pipeline for that language.",
         )
 
 

@@ -12,6 +12,8 @@ JOINTS = {
 }
 FIRST_RULE = "0.1.0"
 """What ``auto`` was in that release, whose sweeps are resumed by it."""
+AS_TYPED = "as typed"
+"""For an answer whose white space is all meant, such as the rest of a sentence."""
 
 _CLITIC = r"(?:t|s|re|ve|ll|d|m)\b"
 _ATTACHED = re.compile(
@@ -26,6 +28,8 @@ _SUFFIXES = ("ing", "ed", "ly", "ness", "ment", "tion")
 
 def continuation(prompt: str, answer: str, joint: str = "auto") -> str:
     """The answer as it is written after the prompt."""
+    if joint == AS_TYPED:
+        return answer
     typed_space, answer, last = answer.startswith(" "), answer.strip(), prompt[-1]
     opens = unicodedata.category(last) in ("Ps", "Pi") or (
         last in "\"'`" and not prompt[-2:-1].strip()

@@ -9,6 +9,8 @@ from cap_core.text.tokens import Span
 
 MAX_CHARACTERS = 20_000
 MAX_TOKENS = 1024
+MASK = "[MASK]"
+"""The blank that a masked model fills, however its own tokenizer spells that."""
 
 Kind = Literal["causal", "masked", "encoder-decoder"]
 """How a model answers: after the prompt, at a blank in it, or in a decoder of its own."""

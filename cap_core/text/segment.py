@@ -4,10 +4,12 @@ import random
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import groupby, islice
 
+from cap_core.base.errors import CapError
+from cap_core.text.random_spans import elsewhere, reordered
 from cap_core.text.tokens import Span, Tokens, spans_from_ends
-from cap_core.text.tree import Parse, at_depth
+from cap_core.text.tree import Parse, at_depth, leaves
 
 LEVELS = ("word", "phrase", "random", "random-phrase")
 GIVEN_LEVELS = ("given", "random-given")
@@ -17,7 +19,7 @@ RANDOM_LEVELS = {"word": "random", "phrase": "random-phrase", "given": "random-g
 """The size-matched control of each level."""
 
 _WORD = re.compile(r"\S+")
-_SHUFFLES = 100
+N_DRAWS, _ATTEMPTS = 5, 40
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,13 @@ class Segmenter:
     depth: int = 1
     join_last_token: bool = False
     seed: int = 0
+    papers_rule: bool = False
+    parsed_words: bool = False
+    """Whether the words are a parse's, and not what lies between spaces."""
+
+    @property
+    def needs_parse(self) -> bool:
+        return self.level in PARSED_LEVELS or (self.parsed_words and self.level not in GIVEN_LEVELS)
 
     def spans(
         self,
@@ -49,39 +58,58 @@ class Segmenter:
                 ends.difference_update(range(start + 1, end))
         elif self.level in PARSED_LEVELS:
             ends = self._phrase_ends(tokens, parse)
+        elif self.parsed_words:
+            ends = _ends(tokens, [word.start for tree in parse for word in leaves(tree)])
         else:
-            ends = _word_ends(tokens)
+            ends = _ends(tokens, [word.start() for word in _WORD.finditer(tokens.text)])
         ends |= tokens.mask_edges()
-        free = len(tokens.start_tokens), len(tokens) - len(tokens.end_tokens)
+        free = _free(tokens, within)
         if within:
-            free = tokens.covering(within)
             ends.update(cut for cut in tokens.cuts() if not free[0] < cut < free[1])
         if self.level in RANDOM_LEVELS.values():
-            return self._shuffled(tokens, sorted(ends), free)
+            return reordered(tokens, sorted(ends), free, self._generator(tokens))
         return spans_from_ends(sorted(ends))
 
+    def draws(
+        self, tokens: Tokens, spans: Sequence[Span], within: Span | None = None
+    ) -> list[tuple[Span, ...]]:
+        """Random spans of the same sizes, several times over. None if there is no room.
+
+        A user's spans are avoided. Words and phrases leave no room for that, and are reordered.
+        No draw pools position 0 unless the spans do.
+        """
+        free, generator = _free(tokens, within), self._generator(tokens)
+        ends, alone = [end for _, end in spans], spans[0] == (0, 1)
+        draw = elsewhere if self.level in GIVEN_LEVELS else reordered
+        drawn = (draw(tokens, ends, free, generator) for _ in range(_ATTEMPTS))
+        usable = (d for d in drawn if d != tuple(spans) and (d[0] == (0, 1) or not alone))
+        return list(islice(usable, N_DRAWS))
+
+    def _generator(self, tokens: Tokens) -> random.Random:
+        return random.Random(f"{self.seed}:{tokens.text}")
+
     def _phrase_ends(self, tokens: Tokens, parse: Parse) -> set[int]:
-        ends = {end for _, end in tokens.group([c.start for c in at_depth(parse, self.depth)])}
+        if self.parsed_words and not any(tree.label for tree in parse):
+            raise CapError("That spaCy pipeline has no parser. Pool words, or choose another.")
+        if self.papers_rule:
+            return _papers_ends(tokens, parse)
+        ends = _ends(tokens, [phrase.start for phrase in at_depth(parse, self.depth)])
         return ends if self.join_last_token else ends.union(tokens.cuts()[-2:])
 
-    def _shuffled(self, tokens: Tokens, ends: list[int], free: Span) -> tuple[Span, ...]:
-        """The same span sizes in an order that depends on the seed and the prompt alone.
 
-        Only spans among the ``free`` tokens move. A last token that stands alone stays put: the
-        answer is read there, so pooling it would make the control measure something else. An
-        order that splits a character is drawn again, and if none is found nothing moves.
-        """
-        sizes = [end - start for start, end in pairwise([0, *ends])]
-        first, last = (sum(end <= edge for end in ends) for edge in free)
-        movable = slice(first, min(last, len(sizes) - (sizes[-1] == 1)))
-        cuts = set(tokens.cuts())
-        generator = random.Random(f"{self.seed}:{tokens.text}")
-        for _ in range(_SHUFFLES):
-            sizes[movable] = generator.sample(sizes[movable], len(sizes[movable]))
-            if cuts >= set(accumulate(sizes)) >= tokens.mask_edges():
-                return spans_from_ends(accumulate(sizes))
-        return spans_from_ends(ends)
+def _papers_ends(tokens: Tokens, parse: Parse) -> set[int]:
+    """The paper reads only the first sentence. Here the tokens of any others stay apart."""
+    alike = groupby(at_depth(parse[:1], 2), lambda phrase: phrase.label)
+    starts = [next(run).start for _, run in alike]
+    rest = tokens.covering((parse[1].start, len(tokens.text)))[0] if parse[1:] else len(tokens)
+    return _ends(tokens, starts).union(cut for cut in tokens.cuts() if cut >= rest)
 
 
-def _word_ends(tokens: Tokens) -> set[int]:
-    return {end for _, end in tokens.group([word.start() for word in _WORD.finditer(tokens.text)])}
+def _ends(tokens: Tokens, starts: Sequence[int]) -> set[int]:
+    return {end for _, end in tokens.group(starts)}
+
+
+def _free(tokens: Tokens, within: Span | None) -> Span:
+    """The tokens that may be pooled."""
+    own = len(tokens.start_tokens), len(tokens) - len(tokens.end_tokens)
+    return tokens.covering(within) if within else own

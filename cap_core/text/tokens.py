@@ -24,7 +24,7 @@ class Tokens:
         ids: Token ids, the tokenizer's own start tokens first.
         start_tokens: Names of those start tokens. They cover no text.
         offsets: The characters of each remaining token, as the tokenizer reports them.
-        end_tokens: Names of the tokens with which a chat template hands the turn to the model.
+        end_tokens: Names of the tokens that close an encoder's input, or the user's turn in a chat.
         mask: The place in ``ids`` of the blank that a masked model fills. It is never pooled.
     """
 

@@ -6,6 +6,8 @@ from itertools import accumulate, pairwise
 from typing import Protocol
 
 DEFAULT_PARSER = "spacy"
+PIPELINE = "spacy:"
+"""Begins the name of any other spaCy pipeline."""
 
 
 @dataclass(frozen=True, slots=True)

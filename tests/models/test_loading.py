@@ -8,13 +8,13 @@ from hashlib import sha1
 import pytest
 import tiny
 import torch
+from cap_core.pooling.forward import final_states
 from loopback import free_port, serve
 from safetensors.torch import load_file, save_file
 
 from cap_core import CapError, load_model
 from cap_core.models.block import Block
 from cap_core.models.hardware import choose_device
-from cap_core.pooling.forward import final_states
 
 
 @pytest.fixture

@@ -187,16 +187,23 @@ class Table:
     def error(self, number: int, problem: object) -> CapError:
         return CapError(f"{self.name}, row {number}: {problem}")
 
-    def report(self, roles: Collection[str], grid: Collection[int] = (), kind: str = "") -> None:
-        """Say what is read and what is left out. Each column of a ``grid`` is one of that kind."""
+    def report(
+        self,
+        roles: Collection[str],
+        grid: Collection[int] = (),
+        kind: str = "",
+        kept: Sequence[int] = (),
+    ) -> None:
+        """Say what is read, ``kept`` and left out. Each column of a ``grid`` is of that kind."""
         places = self.places(roles, grid)
         taken = ", ".join(
             role if column_name(self.header[at]) == role else f"{self.labels[at]!r} as {role}"
             for role, at in places.items()
         )
         taken += f", and as {kind} {listed([self.header[at] for at in grid], 30)}" if grid else ""
+        taken += f". Kept, to slice by: {listed([self.labels[at] for at in kept])}" if kept else ""
         filled = {at for cells in [self.header, *self.top] for at, cell in enumerate(cells) if cell}
-        rest = [self.labels[at] for at in sorted(filled - {*places.values(), *grid})]
+        rest = [self.labels[at] for at in sorted(filled - {*places.values(), *grid, *kept})]
         start = f", from row {self.header_row} on" if self.header_row > 1 else ""
         left_out = f" Left out: {listed(rest, 30)}." if rest else ""
         unasked = grid and len(rest) > len(self.ignored)

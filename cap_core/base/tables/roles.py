@@ -19,7 +19,10 @@ _HINTS = {
     "idiom": "idiom phrase compound expression mwe",
     "rating": "^(rating|score|response)$ mean average avg ^m$ rating score answer judge?ment value",
     "prompt": "prompt prefix context question input",
-    "target": "target answer word_good completion continuation word",
+    "target": "target answer word_good ^good$ completion continuation word",
+    "foil": "foil word_bad distractor ^bad$ ^(wrong|incorrect)",
+    "good": "sentence_?good (^|_)good (^|_)(grammatical|acceptable)",
+    "bad": "sentence_?bad (^|_)bad (^|_)(ungrammatical|unacceptable)",
     "pattern": "pattern pos tag",
     "count": "count freq",
 }

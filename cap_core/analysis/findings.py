@@ -1,0 +1,182 @@
+"""Say in plain sentences what a curve and its controls support. See docs/method/controls.md."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+import pandas as pd
+
+from cap_core.analysis.controls import (
+    CURVE,
+    DELETED,
+    LAST,
+    RANDOM,
+    START,
+    SweepCurve,
+    paired_difference,
+    shared_items,
+    with_start,
+)
+from cap_core.analysis.estimates import Estimate, mean_of, share_of
+from cap_core.text.pitfalls import FEWEST_RIGHT
+
+_UNHARMED = 0.9
+"""Where less than this share survives, the model is said to need the separate tokens."""
+
+
+def findings(
+    curve: SweepCurve, controls: Mapping[str, SweepCurve], rows: pd.DataFrame
+) -> list[str]:
+    """``rows`` are from ``compare``, without a split.
+
+    Each comparison is of the mean over all layers, so none is picked for its result.
+    """
+    facts = shared_items(curve, controls)
+    said = [_basis(curve, controls, len(facts))]
+    if facts.empty:
+        return said
+    lines = {CURVE: curve, **controls}
+    survival = {name: line.by_item().loc[facts.index] for name, line in lines.items()}
+    if n_first := int(facts["position_0_pooled"].sum()):
+        said.append(_position_0(survival, facts["position_0_pooled"]))
+    started = bool(n_first) and START in lines
+    own, random, last, deleted = (
+        with_start(name) if started else name for name in (CURVE, RANDOM, LAST, DELETED)
+    )
+    said.append(_layers(survival[own], lines[own], facts.index))
+    if random in lines:
+        clear = rows[(rows["series"] == random) & (rows["p_holm"] < 0.05)]
+        said.append(_random(survival[random], survival[own], clear))
+    elif any(line.has_controls for line in lines.values()):
+        said.append(
+            "Most prompts have no room for random spans of the same sizes, so the data cannot say "
+            "whether these spans are special. Longer prompts would."
+        )
+    if last in lines:
+        said.append(_last(survival[last], survival[own]))
+    if deleted in lines:
+        said.append(_deleted(survival[deleted]))
+    return said
+
+
+def _basis(curve: SweepCurve, controls: Mapping[str, SweepCurve], n: int) -> str:
+    right = curve.sweep.items["correct"]
+    text = f"The model gets {right.sum():,} of {len(right):,} items right."
+    if n < right.sum():
+        reasons = " or ".join(_lacks(curve, controls))
+        text += f" The findings are of {n:,} of them, as the others {reasons}."
+    if n < FEWEST_RIGHT:
+        text += f" That is too few to conclude anything firmly, which takes {FEWEST_RIGHT} or more."
+    return text
+
+
+def _lacks(curve: SweepCurve, controls: Mapping[str, SweepCurve]) -> Iterator[str]:
+    n_right, spans = curve.sweep.items["correct"].sum(), curve.sweep.spans(curve.level)
+    stored = curve.has_controls
+    n_pooled = (spans["removed"] > 0).sum() if stored else len(spans)
+    if n_pooled < n_right:
+        yield "have nothing to pool"
+    short = {name for name, line in controls.items() if len(line.by_item()) < n_pooled}
+    if not stored and len(shared_items(curve, controls)) < n_pooled:
+        yield "have no controls in the other result"
+    if stored and RANDOM in short:
+        yield "leave no room for random spans"
+    if stored and START in short:
+        yield "are wrong after a start token"
+
+
+def _position_0(survival: Mapping[str, pd.DataFrame], held: pd.Series) -> str:
+    where = f"In {held.sum():,} of them a pooled span holds position 0"
+    if START not in survival:
+        return f"{where}, which can break an answer by itself, and no control here rules that out."
+    asked, started = (survival[name][held].mean(axis=1) for name in (CURVE, START))
+    gain = paired_difference(started, asked)[0]
+    text = (
+        f"{where}. Over all layers, {asked.mean():.0%} of those survive as asked and "
+        f"{started.mean():.0%} after a start token, {_points(gain)}."
+    )
+    if gain.low > 0:
+        part = "most" if gain.value > (1 - asked.mean()) / 2 else "part"
+        text += f" So {part} of their drop is an artefact of position 0."
+    return f"{text} What follows is measured after a start token."
+
+
+def _layers(survival: pd.DataFrame, line: SweepCurve, items: pd.Index) -> str:
+    shares = {layer: share_of(survival[layer]) for layer in survival}
+    needed = [layer for layer, share in shares.items() if share.high < _UNHARMED]
+    spared = [layer for layer, share in shares.items() if share.low > _UNHARMED]
+    text = f"At no layer does pooling clearly break more than {1 - _UNHARMED:.0%} of the answers."
+    if needed:
+        text = (
+            f"The model still needs the spans’ separate tokens at {_named(needed)}, "
+            f"where pooling clearly breaks more than {1 - _UNHARMED:.0%} of the answers."
+        )
+    if spared:
+        text += f" It clearly breaks less at {_named(spared)}."
+    ends = dict.fromkeys([min(shares), max(shares)])
+    text += f" Survival is {' and '.join(f'{_share(shares[n])} at layer {n}' for n in ends)}."
+    paired = line.sweep.manifest.answers == "pair"
+    column = "margin_change" if paired else "log_probability_change"
+    change = mean_of(line.by_item(column).loc[items].mean(axis=1).dropna())
+    what = "the good answer’s margin" if paired else "the answer’s log-probability"
+    interval = "" if pd.isna(change.low) else f" ({change.low:+z.2f} to {change.high:+z.2f})"
+    amount = f"{change.value:+z.2f} nats{interval}".replace("-", "−")
+    return f"{text} Over all layers, {what} changes by {amount}."
+
+
+def _random(random: pd.DataFrame, own: pd.DataFrame, clear: pd.DataFrame) -> str:
+    gap = _gap(random, own)
+    fewer, more = (list(clear.loc[sign * clear["difference"] > 0, "layer"]) for sign in (1, -1))
+    text = f"Over all layers, random spans of the same sizes leave {_against(random, own, gap)}."
+    if (gap.low > 0 or fewer) and not more:
+        text += " So these spans matter more than others do"
+    elif (gap.high < 0 or more) and not fewer:
+        text += " So these spans are safer to pool than others are"
+    elif fewer:
+        text += " Which breaks more depends on the layer"
+    else:
+        return f"{text} So the data do not show that these spans are special."
+    if layers := sorted(fewer + more):
+        text += f", and the difference is clear at {_named(layers)}"
+    return f"{text}."
+
+
+def _last(last: pd.DataFrame, own: pd.DataFrame) -> str:
+    gap = _gap(last, own)
+    text = f"Keeping only each span’s last token leaves {_against(last, own, gap)}."
+    if gap.low > 0:
+        return f"{text} So some of the harm comes from mixing the vectors, not from losing tokens."
+    return f"{text} So the earlier tokens still hold something." if gap.high < 0 else text
+
+
+def _deleted(deleted: pd.DataFrame) -> str:
+    share = share_of(deleted.iloc[:, 0])
+    text = f"Deleting the spans at layer {deleted.columns[0]} leaves {_share(share)}"
+    if share.high < _UNHARMED:
+        return f"{text}, so the answers do depend on them."
+    return f"{text}, so the data do not show that the answers depend on them at all."
+
+
+def _gap(control: pd.DataFrame, own: pd.DataFrame) -> Estimate:
+    return paired_difference((control - own).mean(axis=1), pd.Series(0, own.index))[0]
+
+
+def _against(control: pd.DataFrame, own: pd.DataFrame, gap: Estimate) -> str:
+    ours = own[own.columns.intersection(control.columns)].mean(axis=None)
+    return f"{ours + gap.value:.0%} against {ours:.0%}, {_points(gap)}"
+
+
+def _points(gap: Estimate) -> str:
+    value, low, high = (f"{100 * end:+z.0f}".replace("-", "−") for end in gap[:3])
+    return f"a difference of {value} points ({low} to {high})"
+
+
+def _share(share: Estimate) -> str:
+    return f"{share.value:.0%} ({100 * share.low:.0f} to {100 * share.high:.0f})"
+
+
+def _named(layers: Sequence[int]) -> str:
+    """Such as: layers 0 to 3 and 7."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(layers), lambda p: p[1] - p[0])]
+    parts = [p for run in runs for p in ([f"{run[0]} to {run[-1]}"] if run[2:] else map(str, run))]
+    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return f"layer{'s' * (len(layers) > 1)} {listed}"

@@ -1,0 +1,20 @@
+"""The items that a sweep left out, in words."""
+
+from cap_core.results.folder import ResultFolder
+from cap_core.results.manifest import SweepManifest
+
+_NAMED = 10
+
+
+def why_left_out(folder: ResultFolder[SweepManifest]) -> list[str]:
+    """A sentence for each reason, which names the first few items."""
+    manifest = folder.manifest
+    if not manifest.lists_left_out:
+        why = "has no tokens of its own" if manifest.answers != "token" else "is not a single token"
+        return [f"They were left out because the target {why}."] * bool(manifest.counts.left_out)
+    said = []
+    for reason, rows in folder.read("left_out").groupby("reason", sort=False):
+        named = ", ".join(f"{row.item} ({row.target[:30]!r})" for row in rows[:_NAMED].itertuples())
+        more = f" and {len(rows) - _NAMED:,} more, which `report --by left_out` lists"
+        said.append(f"Left out, as {reason}: {named}{more * (len(rows) > _NAMED)}.")
+    return said

@@ -1,0 +1,57 @@
+"""Warnings about spans whose pooling may break an answer for a reason other than meaning."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cap_core.base.notices import warn
+from cap_core.text.tokens import Span, Tokens
+
+FEWEST_RIGHT = 20
+"""With fewer right answers, a 95% interval can be wider than 40 points."""
+
+_POSITION_0 = (
+    "holds position 0",
+    "Most models keep an outsized vector there, which swamps the span, so answers may break for "
+    "that reason alone. Put a start token or a word first.",
+)
+_LAST_TOKEN = (
+    "ends the prompt",
+    "The answer is read at the last token, so pooling it breaks answers at any layer. End the "
+    "prompt after the span.",
+)
+_COPYING = (
+    "contains the answer",
+    "The model may be copying it, and then pooling tests copying, not meaning. Slice by "
+    "target_in_prompt.",
+)
+
+
+class Case(NamedTuple):
+    tokens: Tokens
+    spans: Sequence[Span]
+    answer: str
+
+
+def warn_of_pitfalls(cases: Sequence[Case], among: str = "items", what: str = "span") -> None:
+    found = [_pitfalls(case) for case in cases]
+    for pitfall in (_POSITION_0, _LAST_TOKEN, _COPYING):
+        if texts := [own[pitfall] for own in found if pitfall in own]:
+            problem, why = pitfall
+            where = f"In {len(texts):,} of {len(cases):,} {among}, a" if cases[1:] else "A"
+            warn(f"{where} pooled {what} {problem} ({texts[0][:40]!r}). {why}")
+
+
+def _pitfalls(case: Case) -> dict[tuple[str, str], str]:
+    """Each with the text of a span that has it."""
+    pieces, found, answer = case.tokens.pieces(), {}, re.escape(case.answer.strip())
+    copied = re.compile(answer if len(answer) > 3 else rf"(?<![^\W_]){answer}(?![^\W_])", re.I)
+    for start, end in (span for span in case.spans if span[1] - span[0] > 1):
+        text = "".join(pieces[start:end]).strip()
+        has = {
+            _POSITION_0: start == 0,
+            _LAST_TOKEN: end == len(pieces),
+            _COPYING: answer and copied.search(text),
+        }
+        found |= {pitfall: text for pitfall, holds in has.items() if holds}
+    return found
