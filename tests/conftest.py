@@ -12,7 +12,7 @@ from hypothesis import settings
 import cap_core
 from cap_core.base.settings import DEFAULT_MODEL, DEFAULT_PROBED_MODEL
 from cap_core.corpora.fetching import fetch
-from cap_core.corpora.resources import CHIP, SPACY_MODEL, TREEBANK, WORDNET
+from cap_core.corpora.resources import BLIMP, CHIP, SPACY_MODEL, TREEBANK, WORDNET
 from cap_core.corpora.wordnet import read_wordnet
 from cap_core.ratings.chip import chip_folder, read_chip
 
@@ -39,9 +39,9 @@ def home(tmp_path_factory):
         patch.setenv("CAP_HOME", str(ROOT / ".test-data"))
         for resource in (SPACY_MODEL, WORDNET, TREEBANK):
             fetch(resource)
-        if not os.environ.get("CAP_CHIP_DIR"):
+        for resource in (CHIP, BLIMP):
             with suppress(cap_core.CapError):
-                fetch(CHIP)
+                fetch(resource)
         folder = tmp_path_factory.mktemp("home")
         if (ROOT / ".test-data").exists():
             shutil.copytree(ROOT / ".test-data", folder, dirs_exist_ok=True)

@@ -87,7 +87,7 @@ def _side(
 ) -> tuple[SweepCurve, list[int]]:
     names = {
         each: f"{sweep.entry.label} · {labels.LEVELS[level]} · {labels.PROTOCOLS[protocol]}"
-        for each, (sweep, level, protocol) in offered.items()
+        for each, (sweep, level, protocol, *_) in offered.items()
     }
     curve = offered[one_listed(f"{key.capitalize()} curve", names, key, default, names.__getitem__)]
     manifest = curve.sweep.manifest

@@ -138,21 +138,22 @@ def with_start(name: str) -> str:
 
 
 def _stored_controls(curve: SweepCurve) -> dict[str, SweepCurve]:
-    """Lines are compared on the items that all have. So one that most items lack is left out."""
     rows = curve.sweep.controls[curve.sweep.controls["level"] == curve.level]
-    counts, found = rows.groupby(["start_token", "control"])["item"].nunique(), {}
+    ran, found = rows.groupby(["start_token", "control"]).size(), {}
     for started, (control, name) in product((False, True), _STORED.items()):
-        enough = 2 * counts.get((started, control), 0) >= max(counts.get((False, "last"), 0), 1)
-        if enough and not (name == LAST and curve.protocol == "last"):
+        if (started, control) in ran and not (name == LAST and curve.protocol == "last"):
             stored = curve._replace(control=control, started=started)
             found[with_start(name) if started else name] = stored
     return found
 
 
 def shared_items(curve: SweepCurve, controls: Mapping[str, SweepCurve]) -> pd.DataFrame:
-    """The items that every line has, with what ``Sweep.spans`` says of them."""
+    """The items that every line has, with what ``Sweep.spans`` says of them.
+
+    A short prompt may have no room for random draws. It is missing from those lines alone.
+    """
     facts = curve.sweep.spans(curve.level).assign(spans_differ=False)
-    for control in controls.values():
+    for control in (control for control in controls.values() if control.control != "random"):
         if control.control:
             facts = facts[facts.index.isin(control.by_item().index)].assign(spans_differ=True)
             continue
@@ -182,7 +183,7 @@ def compare(
 ) -> pd.DataFrame:
     """A row for each series and layer, and for each value of ``split``.
 
-    All rows are over the items that every series' unpooled model gets right. ``difference`` is
+    The rows are over ``shared_items``, which every unpooled model gets right. ``difference`` is
     a control's survival minus that of the series named in ``against``, and ``p_holm`` is corrected
     over the whole table.
     """
@@ -198,10 +199,11 @@ def compare(
     for value, items in groups.items():
         for name, line in lines.items():
             against = START if line.started and name != START else CURVE
-            own, other = (survival[each].loc[items] for each in (name, against))
-            moved = {column: table.loc[items] for column, table in changes[name].items()}
+            had = items.intersection(survival[name].index)
+            own, other = (survival[each].loc[had] for each in (name, against))
+            moved = {column: table.loc[had] for column, table in changes[name].items()}
             for layer in own.columns.intersection(other.columns):
-                row = {"split": value, "series": name, "layer": layer, "n": len(items)}
+                row = {"split": value, "series": name, "layer": layer, "n": len(had)}
                 row |= named("survival", share_of(own[layer]))
                 for column, table in moved.items():
                     row |= named(column, mean_of(table[layer].dropna()))

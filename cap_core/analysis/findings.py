@@ -35,7 +35,7 @@ def findings(
     if facts.empty:
         return said
     lines = {CURVE: curve, **controls}
-    survival = {name: line.by_item().loc[facts.index] for name, line in lines.items()}
+    survival = {name: line.by_item().reindex(facts.index).dropna() for name, line in lines.items()}
     if n_first := int(facts["position_0_pooled"].sum()):
         said.append(_position_0(survival, facts["position_0_pooled"]))
     started = bool(n_first) and START in lines
@@ -43,13 +43,13 @@ def findings(
         with_start(name) if started else name for name in (CURVE, RANDOM, LAST, DELETED)
     )
     said.append(_layers(survival[own], lines[own], facts.index))
-    if random in lines:
+    if len(survival.get(random, ())):
         clear = rows[(rows["series"] == random) & (rows["p_holm"] < 0.05)]
         said.append(_random(survival[random], survival[own], clear))
     elif any(line.has_controls for line in lines.values()):
         said.append(
-            "Most prompts have no room for random spans of the same sizes, so the data cannot say "
-            "whether these spans are special. Longer prompts would."
+            "No prompt has room for other spans of the same sizes, so the data cannot say whether "
+            "these spans are special. Longer prompts would."
         )
     if last in lines:
         said.append(_last(survival[last], survival[own]))
@@ -75,13 +75,8 @@ def _lacks(curve: SweepCurve, controls: Mapping[str, SweepCurve]) -> Iterator[st
     n_pooled = (spans["removed"] > 0).sum() if stored else len(spans)
     if n_pooled < n_right:
         yield "have nothing to pool"
-    short = {name for name, line in controls.items() if len(line.by_item()) < n_pooled}
-    if not stored and len(shared_items(curve, controls)) < n_pooled:
-        yield "have no controls in the other result"
-    if stored and RANDOM in short:
-        yield "leave no room for random spans"
-    if stored and START in short:
-        yield "are wrong after a start token"
+    if len(shared_items(curve, controls)) < n_pooled:
+        yield "are wrong after a start token" if stored else "have no controls in the other result"
 
 
 def _position_0(survival: Mapping[str, pd.DataFrame], held: pd.Series) -> str:
@@ -89,7 +84,7 @@ def _position_0(survival: Mapping[str, pd.DataFrame], held: pd.Series) -> str:
     if START not in survival:
         return f"{where}, which can break an answer by itself, and no control here rules that out."
     asked, started = (survival[name][held].mean(axis=1) for name in (CURVE, START))
-    gain = paired_difference(started, asked)[0]
+    gain = _gap(survival[START][held], survival[CURVE][held])
     text = (
         f"{where}. Over all layers, {asked.mean():.0%} of those survive as asked and "
         f"{started.mean():.0%} after a start token, {_points(gain)}."
@@ -124,9 +119,10 @@ def _layers(survival: pd.DataFrame, line: SweepCurve, items: pd.Index) -> str:
 
 
 def _random(random: pd.DataFrame, own: pd.DataFrame, clear: pd.DataFrame) -> str:
-    gap = _gap(random, own)
+    some = f", in the {len(random):,} items that have room for them," * (len(random) < len(own))
+    gap = _gap(random, own := own.loc[random.index])
     fewer, more = (list(clear.loc[sign * clear["difference"] > 0, "layer"]) for sign in (1, -1))
-    text = f"Over all layers, random spans of the same sizes leave {_against(random, own, gap)}."
+    text = f"Random spans of the same sizes{some} leave {_against(random, own, gap)}."
     if (gap.low > 0 or fewer) and not more:
         text += " So these spans matter more than others do"
     elif (gap.high < 0 or more) and not fewer:
@@ -157,12 +153,14 @@ def _deleted(deleted: pd.DataFrame) -> str:
 
 
 def _gap(control: pd.DataFrame, own: pd.DataFrame) -> Estimate:
-    return paired_difference((control - own).mean(axis=1), pd.Series(0, own.index))[0]
+    """Student's interval, unless the items differ in as few ways as single outcomes do."""
+    gaps = (control - own).mean(axis=1).round(12)
+    return mean_of(gaps) if gaps.nunique() > 3 else paired_difference(gaps, 0 * gaps)[0]
 
 
 def _against(control: pd.DataFrame, own: pd.DataFrame, gap: Estimate) -> str:
     ours = own[own.columns.intersection(control.columns)].mean(axis=None)
-    return f"{ours + gap.value:.0%} against {ours:.0%}, {_points(gap)}"
+    return f"{ours + gap.value:.0%} against {ours:.0%} over all layers, {_points(gap)}"
 
 
 def _points(gap: Estimate) -> str:

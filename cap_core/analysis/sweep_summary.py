@@ -88,7 +88,8 @@ def _changes(rows: pd.DataFrame, averaged: list[str]) -> pd.DataFrame:
     """By setting, the mean change over items, with Student's interval."""
     some = rows[rows["protocol"].isin(averaged)].groupby(["level", "layer", "place"], sort=False)
     average = some[list(CHANGES)].mean().reset_index().assign(protocol=AVERAGE)
-    groups, columns = pd.concat([rows[[*_SETTING, *CHANGES]], average]).groupby(_SETTING), {}
+    groups = pd.concat([rows[[*_SETTING, *CHANGES]], average]).groupby(_SETTING)
+    columns: dict[str, pd.Series] = {}
     for name in CHANGES:
         mean, margin = groups[name].mean(), student_margin(groups[name].sem(), groups[name].count())
         columns |= named(name, (mean, mean - margin, mean + margin))

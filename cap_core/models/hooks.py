@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from torch import nn
 
 _HOOKS = ("_forward_hooks", "_forward_pre_hooks")
+_LIBRARIES_OWN = ("transformers.", "transformer_lens.model_bridge.")
+"""Transformers leaves hooks on a model that was asked for its hidden states. A bridge has some."""
 
 
 def has_hooks(module: nn.Module) -> bool:
-    """Transformers leaves hooks of its own on a model that was once asked for its hidden states."""
     return any(
-        not str(getattr(hook, "__module__", "")).startswith("transformers.")
+        not str(getattr(hook, "__module__", "")).startswith(_LIBRARIES_OWN)
         for part in module.modules()
         for name in _HOOKS
         for hook in vars(part)[name].values()

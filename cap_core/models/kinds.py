@@ -46,14 +46,15 @@ def check_known(name: str, config_file: Path) -> None:
         raise CapError(f"{name} is quantised, which is not supported. Choose its original.")
 
 
-def kind_of(name: str, config: Any) -> Kind:
+def kind_of(name: str, config: Any, generates: bool = False) -> Kind:
+    """A loaded model that ``generates`` may have only the text part of its family's config."""
     if config.is_encoder_decoder:
         if config.model_type in _T5:
             return "encoder-decoder"
         reason = "and of the models with an encoder and a decoder only T5 is read"
     elif type(config) in CLASSES["masked"] and not getattr(config, "is_decoder", False):
         return "masked"
-    elif type(config) in CLASSES["causal"]:
+    elif generates or type(config) in CLASSES["causal"]:
         return "causal"
     else:
         reason = "which predicts no words"

@@ -41,7 +41,7 @@ class LanguageModel:
         """
         config = module.config
         self.module: PreTrainedModel = module
-        self.kind = kind_of(name, config)
+        self.kind = kind_of(name, config, module.can_generate())
         self.tokenizer = Tokenizer(name, tokenizer, config.get_text_config(), self.kind)
         self._given = given
         self._native = native_for(name, module, self.kind)
@@ -91,6 +91,7 @@ class LanguageModel:
             )
         return replace(self._native, module=given, head={})
 
+    @torch.inference_mode()
     def logits(self, states: Tensor) -> Tensor:
         """``[..., width]`` leaving the last block → ``[..., vocabulary]``, always in float32."""
         return (self.packed or self.native).logits(states).float()

@@ -98,7 +98,8 @@ class Native:
             return output
 
         ids = start if layer is None else _dummies(start, *start.shape[:2])
-        acts = {self.pooled.path: pooled_block, self.answering.path: answering_block}
+        acts: dict[str, Act] = {self.pooled.path: pooled_block}
+        acts[self.answering.path] = answering_block
         with suppress(_Finished):
             call_model(with_acts(self.module, acts), ids, decoder_ids, positions)
         return Pass(entering, final[0])

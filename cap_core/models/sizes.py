@@ -40,7 +40,7 @@ def read_size(name: str, config_file: Path) -> ModelSize:
     check_known(name, config_file)
     skeleton = _skeleton(name, config_file.parent)
     config, family = skeleton.config.get_text_config(), FAMILIES.get(skeleton.config.model_type)
-    blocks = next(map(skeleton.get_submodule, block_lists(skeleton)), torch.nn.ModuleList())
+    blocks: Any = next(map(skeleton.get_submodule, block_lists(skeleton)), torch.nn.ModuleList())
     n_layers = len(blocks) or getattr(config, "num_hidden_layers", 1)
     parts = (
         [blocks[0].get_submodule(p).weight.numel() for p in family.projections] if family else []
@@ -48,7 +48,7 @@ def read_size(name: str, config_file: Path) -> ModelSize:
     head = skeleton.get_output_embeddings() or torch.nn.Identity()
     return ModelSize(
         config=config,
-        kind=kind_of(name, skeleton.config),
+        kind=kind_of(name, skeleton.config, skeleton.can_generate()),
         packed=family is not None,
         n_layers=n_layers,
         n_weights=int(skeleton.num_parameters()),

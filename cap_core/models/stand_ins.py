@@ -39,18 +39,3 @@ class StandIn(nn.Module):
             return self.act(args[0], lambda stream: self.block(stream, *args[1:], **kwargs))
         given = kwargs.pop("hidden_states")
         return self.act(given, lambda stream: self.block(hidden_states=stream, **kwargs))
-
-
-class InFloat32(nn.Module):
-    """A copy of a part that computes in float32, whatever it is given."""
-
-    def __init__(self, part: nn.Module) -> None:
-        super().__init__()
-        self.part = copy.deepcopy(part).float()
-
-    @property
-    def weight(self) -> Any:
-        return self.part.weight
-
-    def forward(self, vectors: Tensor) -> Any:
-        return self.part(vectors.float())

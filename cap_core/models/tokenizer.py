@@ -92,6 +92,8 @@ class Tokenizer:
             raise CapError("The model's tokenizer finds nothing in the prompt. Type a word.")
         self.check_length(len(ids := before + own + after))
         opening, closing = (tuple(map(self.token_text, part)) for part in (before, after))
+        if self.kind != "causal":  # WordPiece decodes a space before each of them
+            opening, closing = (tuple(map(str.strip, part)) for part in (opening, closing))
         mask = ids.index(self._backend.token_to_id(self._mask)) if self._mask else None
         return Tokens(prompt, ids, opening, offsets, closing, mask)
 

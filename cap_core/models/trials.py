@@ -12,8 +12,9 @@ from cap_core.base.errors import CapError, is_out_of_memory
 from cap_core.models.families import FAMILIES
 from cap_core.models.layout import Packing
 from cap_core.models.native import Native, Stack, call_model, with_acts
+from cap_core.models.output_head import OutputHead
 from cap_core.models.packed import Packed
-from cap_core.models.stand_ins import Call, InFloat32
+from cap_core.models.stand_ins import Call
 from cap_core.text.prompts import Kind
 
 _N_TOKENS = 6
@@ -51,7 +52,7 @@ def native_for(name: str, module: Any, kind: Kind) -> Native:
     if len(stacks) < 1 + (kind == "encoder-decoder"):
         raise refusal("it does not pass one vector for each token through one list of blocks")
     (pooled, shape), answering = stacks[0], stacks[kind == "encoder-decoder"][0]
-    native = Native(module, pooled, answering, shape, head=_float32_head(module))
+    native = Native(module, pooled, answering, shape, head=_own_head(module))
 
     n = native.n_layers
     layers = {0, min(1, n - 1), n // 2, max(n - 2, 0), n - 1}
@@ -129,11 +130,10 @@ def _stack(module: Any, path: str, ids: Tensor) -> tuple[Stack, tuple[int, ...]]
     return None
 
 
-def _float32_head(module: Any) -> dict[str, nn.Module]:
-    """In 16 bits, logits near 100 lie on steps of 0.5, and so the best tokens tie."""
+def _own_head(module: Any) -> dict[str, nn.Module]:
     head = module.get_output_embeddings()
     paths = [path for path, part in module.named_modules() if part is head]
-    return {} if module.dtype == torch.float32 else {path: InFloat32(head) for path in paths}
+    return {path: OutputHead(head, module.dtype) for path in paths}
 
 
 def _holds(check: Callable[[], bool]) -> bool:

@@ -38,7 +38,8 @@ def final_states(
     variant: Variant = PLAIN,
 ) -> Tensor:
     """As ``engines.final_states``."""
-    rows, own_rows = [], []
+    rows: list[_Row] = []
+    own_rows = []
     for prompt in prompts:
         singles = [(n, n + 1) for n in range(len(prompt.ids))]
         own_rows.append(range(len(rows), len(rows) + len(prompt.tails or [()])))

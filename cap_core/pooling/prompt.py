@@ -143,23 +143,24 @@ def trace(
     spans: tuple[Span, ...],
     target: Ids | None = None,
     *,
+    protocols: Sequence[str] = PROTOCOLS,
     variant: Variant = PLAIN,
     top: int = 8,
 ) -> Trace:
     """Follow an answer, by default the model's own, through every layer and protocol."""
     layers = range(model.info.n_layers)
-    logits, grouping, scores = _run(model, tokens, spans, target, layers, PROTOCOLS, variant)
+    logits, grouping, scores = _run(model, tokens, spans, target, layers, protocols, variant)
     clean, *pooled = (
         Outcome(best, math.exp(own.log_probability), own.rank, own.kl)
         for best, own in zip(_tops(model, logits, top), scores, strict=True)
     )
-    runs = dict(zip(product(layers, PROTOCOLS), cycle(pooled or [clean])))
+    runs = dict(zip(product(layers, protocols), cycle(pooled or [clean])))
     return Trace(
         spans=spans,
         answer_id=grouping.answer.target[0],
         answer=model.tokenizer.decode(*grouping.answer.target),
         clean=clean,
-        pooled={p: {layer: runs[layer, p] for layer in layers} for p in PROTOCOLS},
+        pooled={p: {layer: runs[layer, p] for layer in layers} for p in protocols},
     )
 
 

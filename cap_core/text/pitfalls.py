@@ -44,7 +44,8 @@ def warn_of_pitfalls(cases: Sequence[Case], among: str = "items", what: str = "s
 
 def _pitfalls(case: Case) -> dict[tuple[str, str], str]:
     """Each with the text of a span that has it."""
-    pieces, found, answer = case.tokens.pieces(), {}, re.escape(case.answer.strip())
+    found: dict[tuple[str, str], str] = {}
+    pieces, answer = case.tokens.pieces(), re.escape(case.answer.strip())
     copied = re.compile(answer if len(answer) > 3 else rf"(?<![^\W_]){answer}(?![^\W_])", re.I)
     for start, end in (span for span in case.spans if span[1] - span[0] > 1):
         text = "".join(pieces[start:end]).strip()

@@ -47,7 +47,7 @@ def test_a_curve_is_paired_with_controls_from_another_result(cli):
 def test_missing_controls_come_with_the_command_that_makes_them(cli):
     status, _, err = cli("controls", SHIPPED / "gpt2-hp-broadcast")
     assert status == 1
-    assert "--level word,random --protocols max,mean,sum,last" in err
+    assert "--level word " in err and "--controls" in err
     assert "--broadcast" in err
     out = cli("controls", SHIPPED / "gpt2-hp", "--against", SHIPPED / "gpt2-hp-broadcast")[1]
     right = cap_core.report(SHIPPED / "gpt2-hp-broadcast")["n_correct"][0]

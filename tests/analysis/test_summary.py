@@ -16,13 +16,15 @@ from cap_core.spec.sweep import SweepSettings
 
 OUTCOMES = {"max": [1, 0, 0, 0, 1], "mean": [1, 1, 1, 0, 1], "last": [0, 0, 0, 0, 1]}
 ITEMS = pd.DataFrame({"item": list("abcde"), "correct": [True] * 4 + [False]}).assign(
-    synset=None, word=None, prompt="p", target="t", target_in_prompt=False
+    synset=None, word=None, prompt="p", target="t", target_in_prompt=False, foil=None
 )
 POOLED = pd.DataFrame(
     {"item": item, "protocol": protocol, "correct": bool(kept), "length_after": after, "kl": after}
     for protocol, outcomes in OUTCOMES.items()
     for item, kept, after in zip("abcde", outcomes, [5, 6, 7, 8, 1], strict=True)
 ).assign(level="word", layer=2, length_before=10, prediction="x", span_sizes="11")
+ITEMS = ITEMS.assign(log_probability=-1.0, margin=float("nan"))
+POOLED = POOLED.assign(log_probability=-POOLED["length_after"] / 2, margin=float("nan"))
 
 
 def summary(items=ITEMS):
@@ -41,6 +43,7 @@ def test_shares_by_hand():
         "average": 0.5,
     }
     row = table.loc["mean"]
+    assert row.log_probability_change == 1 - 3.25
     assert (row.n_items, row.n_correct, row.baseline_accuracy, row["drop"]) == (5, 4, 0.8, 0.25)
     assert (row.token_reduction, row.mean_kl, row.all_items_accuracy) == pytest.approx(
         (0.35, 6.5, 0.8)

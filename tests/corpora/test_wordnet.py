@@ -9,7 +9,7 @@ from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import WORDNET
 from cap_core.corpora.tasks import TASKS, definition, task_items
 from cap_core.corpora.wordnet import Synset, look_up, read_wordnet
-from cap_core.jobs.items import select_items
+from cap_core.jobs.selection import select_items
 from cap_core.spec.sweep import SweepSettings
 
 
@@ -65,7 +65,7 @@ def test_another_edition_or_a_damaged_zip_is_refused(tmp_path):
 )
 def test_item_counts_for_gpt2(gpt2, wordnet, task, count):
     items = list(task_items(TASKS[task], wordnet))
-    questions, counts = select_items(gpt2.tokenizer, items, SweepSettings(task=task))
+    questions, counts, _ = select_items(gpt2.tokenizer, items, SweepSettings(task=task))
     assert len({question.item.key for question in questions}) == counts.scored == count
     assert counts.left_out == len(items) - count
 

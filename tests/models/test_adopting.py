@@ -32,6 +32,10 @@ def test_a_bridge_gives_what_its_folder_gives(tiny_folders, family):
     tokenizer.bos_token = tokenizer.eos_token = tokenizer.convert_ids_to_tokens(0)
     bridge = TransformerBridge.boot_transformers(folder, device="cpu", tokenizer=tokenizer)
     assert pooled(bridge) == pooled(folder)
+    bridge.add_hook("blocks.2.hook_mlp_out", lambda tensor, hook: 0 * tensor)
+    hooked, plain = (pooled(model).pooled[0].probability for model in (bridge, folder))
+    assert abs(hooked - plain) > 1e-3
+    bridge.reset_hooks()
     bridge.enable_compatibility_mode(disable_warnings=True, no_processing=True)
     assert pooled(bridge) == pooled(folder)
     bridge.enable_compatibility_mode(disable_warnings=True)
@@ -51,12 +55,9 @@ def test_edited_weights_are_used_and_change_the_revision(tiny_folders, items_fil
 
 def test_what_cannot_be_adopted_is_explained(tiny_folders, tiny_encoders):
     folder = tiny_folders["llama"]
-    hooked = oracle.plain_model(folder)
-    hooked.model.layers[0].mlp.register_forward_hook(lambda module, x, y: 0 * y)
-    nameless = transformers.AutoModelForCausalLM.from_config(hooked.config)
+    nameless = transformers.AutoModelForCausalLM.from_config(oracle.plain_model(folder).config)
     nameless.name_or_path = ""
     for given, message in (
-        (hooked, "Remove its hooks"),
         (nameless, "tokenizer="),
         (torch.nn.Linear(2, 2), "not a causal language model"),
         (transformers.AutoModel.from_pretrained(tiny_encoders["bert"]), "not a causal"),

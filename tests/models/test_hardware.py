@@ -9,8 +9,9 @@ import cap_core
 from cap_core import CapError
 from cap_core.models import loading, sizes
 from cap_core.models.batching import BatchLimit
-from cap_core.pooling.batches import Grouping, pooled_logits
 from cap_core.pooling.cost import pooled_operations, unpooled_operations
+from cap_core.pooling.runs import Grouping
+from cap_core.pooling.scoring import score_all
 from cap_core.spec.pooling import SITES
 
 PROMPT = 'a dog_cat is a "'
@@ -66,9 +67,9 @@ def test_the_count_of_needed_work_is_a_close_lower_bound_on_torchs_own(tiny_mode
     shape, _ = loading.load_without_weights(tiny_model.info.name)
     groupings = [Grouping((4, 5, 6, n, 9), ((0, 1), (1, 3), (3, 4), (4, 5))) for n in (7, 8)]
     with FlopCounterMode(display=False) as counter:
-        list(pooled_logits(tiny_model, groupings, [0, 2], ["max"]))
+        list(score_all(tiny_model, groupings, [0, 2], ["max"]))
     counts = counter.get_flop_counts()["Global"]
     done = sum(n for op, n in counts.items() if str(op) in ("aten.mm", "aten.addmm"))
-    needed = unpooled_operations(shape, [g.ids for g in groupings])
+    needed = unpooled_operations(shape, [g.prompt for g in groupings])
     needed += pooled_operations(shape, groupings, [0, 2])
     assert 0.9 * done < needed <= done  # the last block also makes queries that it does not use

@@ -8,13 +8,13 @@ from hashlib import sha1
 import pytest
 import tiny
 import torch
-from cap_core.pooling.forward import final_states
 from loopback import free_port, serve
 from safetensors.torch import load_file, save_file
 
 from cap_core import CapError, load_model
-from cap_core.models.block import Block
 from cap_core.models.hardware import choose_device
+from cap_core.pooling.engines import final_states
+from cap_core.pooling.runs import Prompt
 
 
 @pytest.fixture
@@ -26,14 +26,10 @@ def test_a_bfloat16_checkpoint_runs_in_float32_unless_asked(tmp_path):
     tiny.save("llama", tmp_path, torch.bfloat16)
     for options, dtype in (({}, torch.float32), ({"dtype": "bfloat16"}, torch.bfloat16)):
         model = load_model(tmp_path, device="cpu", **options)
-        state = final_states(model, [(3, 4)], [])
-        assert (state.dtype, model.logits(state).dtype) == (dtype, torch.float32)
-
-
-def test_a_model_that_the_block_loop_gets_wrong_is_refused(folder, monkeypatch):
-    monkeypatch.setattr(Block, "finish", lambda block, stream, attended: stream + attended)
-    with pytest.raises(CapError, match="does not give its own logits"):
-        load_model(folder)
+        state = final_states(model, [Prompt((3, 4))], [])
+        logits = model.logits(state)
+        assert (state.dtype, logits.dtype) == (dtype, torch.float32)
+        assert not logits.equal(logits.bfloat16().float())  # so they were not rounded on the way
 
 
 def test_missing_weights_are_not_left_random(folder):
@@ -47,7 +43,7 @@ def test_missing_weights_are_not_left_random(folder):
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        ("config.json", '{"model_type": "bert"}', "'bert'.*GPT-2, Llama, GPT-NeoX"),
+        ("config.json", '{"model_type": "vit"}', "'vit' model, which predicts no words"),
         ("config.json", '{"model_type": "x", "auto_map": {}}', "own code, which is never run"),
         ("config.json", '{"model_type": "llama", "quantization_config": {"bits": 4}}', "quantised"),
         ("config.json", None, "no readable config.json"),
@@ -116,7 +112,7 @@ def test_downloads_from_a_hub(folder, tmp_path):
     files = {file.name: file.read_bytes() for file in folder.iterdir()}
 
     huge = {"model_type": "llama", "hidden_size": 131072, "intermediate_size": 524288}
-    configs = {"other": b'{"model_type": "t5"}', "huge": json.dumps(huge).encode()}
+    configs = {"other": b'{"model_type": "bart"}', "huge": json.dumps(huge).encode()}
 
     def hub(path):
         requested.append(path)
@@ -136,7 +132,7 @@ def test_downloads_from_a_hub(folder, tmp_path):
     size = len(files["model.safetensors"])
     assert good == f"{commit} [('Downloading org/good', {size}, {size})]"
     assert "Unknown model 'org/unknown'" in unknown
-    assert "not supported" in other
+    assert "only T5 is read" in other
     assert "is gated. Accept its terms" in gated
     assert "8804.5 billion weights" in too_large
     assert "--dtype bfloat16" in too_large

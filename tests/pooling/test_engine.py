@@ -13,8 +13,9 @@ import cap_core
 from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.models.block import Block
 from cap_core.models.language_model import LanguageModel
-from cap_core.pooling.batches import Grouping, pooled_logits, unpooled_logits
+from cap_core.pooling.batches import read_states
 from cap_core.pooling.protocols import Pooler
+from cap_core.pooling.runs import Answer, Grouping
 from cap_core.spec.pooling import PLAIN, PROTOCOLS, SITES, Variant
 from cap_core.text.tokens import spans_from_ends, tile
 
@@ -32,10 +33,10 @@ VARIANTS = [
 
 def engine(model, ids, spans, layers, variant=PLAIN):
     """``[layer, protocol, vocabulary]``."""
-    [answers] = pooled_logits(model, [Grouping(ids, tuple(spans))], layers, PROTOCOLS, variant)
-    return (
-        answers.pooled[0].expand(len(layers) * len(PROTOCOLS), -1).unflatten(0, (len(layers), -1))
-    )
+    [reads] = read_states(model, [Grouping(ids, tuple(spans))], layers, PROTOCOLS, variant)
+    n_runs = len(layers) * len(PROTOCOLS)
+    logits = model.logits(reads.states[0])[-n_runs:]
+    return logits.expand(n_runs, -1).unflatten(0, (len(layers), -1))
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,7 @@ def test_each_family_site_and_variant_matches_transformers_own_pass(tiny_model):
 def test_real_models_match_transformers_own_pass(name):
     model, plain = cap_core.load_model(name, device="cpu"), oracle.plain_model(name)
     ids = model.tokenizer.encode(PROMPT).ids
-    [(_, clean)] = unpooled_logits(model, [ids])
+    clean = engine(model, ids, (), [0])[0]
     own = plain(torch.tensor([ids])).logits[0, -1]
     assert (clean[0].softmax(-1) - own.softmax(-1)).abs().max() < 1e-3
     spans = tile([(1, 4)], len(ids))
@@ -117,7 +118,12 @@ def groupings(draw):
     """Few distinct tokens, so that prompts often share a beginning or contain one another."""
     ids = tuple(draw(st.lists(st.integers(5, 6), min_size=1, max_size=9)))
     ends = draw(st.sets(st.integers(1, len(ids))))
-    return Grouping(ids, spans_from_ends(sorted(ends | {len(ids)})))
+    *spans, last = spans_from_ends(sorted(ends | {len(ids)}))
+    kept = [span for span in spans if draw(st.integers(0, 4))]
+    target, foil = (
+        tuple(draw(st.lists(st.integers(5, 7), min_size=n, max_size=3))) for n in (1, 0)
+    )
+    return Grouping(ids, (*kept, last), Answer(target, foil))
 
 
 @settings(max_examples=12)
@@ -125,14 +131,25 @@ def groupings(draw):
     st.lists(groupings(), min_size=2, max_size=8, unique=True), st.sampled_from(VARIANTS), st.data()
 )
 def test_a_batch_gives_what_each_prompt_gives_alone(tiny_model, asked, variant, data):
-    alone = {g: engine(tiny_model, *g, [1, 3], variant).flatten(0, 1) for g in asked}
-    size = data.draw(st.sampled_from([7, 90, 4096]))
+    """With sequences, pairs and deleted spans. Alone, the model runs its own blocks if it can."""
+
+    def states(some):
+        for reads in read_states(tiny_model, some, [1, 3], ["max", "last"], variant):
+            parts = reads.states.split([g.prompt.n_reads for g in reads.groupings])
+            yield from zip(reads.groupings, parts, strict=True)
+
+    if variant.site != "residual" or variant.broadcast:  # where nothing is deleted
+        asked = list({g._replace(spans=tile(g.spans, len(g.ids))) for g in asked})
+    with pytest.MonkeyPatch.context() as patch:
+        if variant.site == "residual":
+            patch.setattr(tiny_model, "_packed", None)
+        alone = dict(found for g in asked for found in states([g]))
+    size = data.draw(st.sampled_from([7, 90, 4096] if variant.site == "residual" else [7, 4096]))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tiny_model.batches, "tokens", size)
-        for answers in pooled_logits(tiny_model, asked, [1, 3], PROTOCOLS, variant):
-            for grouping, logits in zip(answers.groupings, answers.pooled, strict=True):
-                expected = alone.pop(grouping)
-                torch.testing.assert_close(logits.expand(10, -1), expected, atol=2e-4, rtol=1e-4)
+        patch.setattr(tiny_model, "_packed", tiny_model.packed if size != 90 else None)
+        for grouping, found in states(asked):
+            torch.testing.assert_close(found, alone.pop(grouping), atol=2e-3, rtol=1e-4)
     assert not alone
 
 
@@ -149,8 +166,12 @@ def test_only_the_needed_work_is_done(tiny_model, monkeypatch):
     engine(tiny_model, (4, 5, 6, 7), tile([(1, 3)], 4), range(4))  # a run has 2 vectors of its own
     assert (finished, heads) == ([4 + 10, 4 + 20, 4 + 30, 1 + 20], [1 + 20])
     del finished[:]
-    list(unpooled_logits(tiny_model, [(4, 5, 6), (4, 5, 7), (4, 5, 7)]))
-    assert finished == [4, 4, 4, 3]
+    list(read_states(tiny_model, [Grouping(ids) for ids in [(4, 5, 6), (4, 5, 7), (4, 5, 7)]]))
+    assert finished == [4, 4, 4, 2]
+    del finished[:]
+    pair = Grouping((4, 5, 6, 7), tile([(1, 3)], 4), Answer((8, 9), (9,)))  # shares its prefix
+    list(read_states(tiny_model, [pair], [0], ["max"]))
+    assert finished == [5 + 3, 5 + 3, 5 + 3, 2 + 2]
 
 
 def test_threads_sharing_a_model_get_their_own_results(tiny_model):

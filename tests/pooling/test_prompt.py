@@ -1,11 +1,15 @@
+import json
+
+import oracle
 import pytest
 import torch
 from scipy.stats import entropy
 
 import cap_core
 from cap_core import CapError
-from cap_core.pooling.batches import score
-from cap_core.pooling.prompt import target_token
+from cap_core.base.notices import CapWarning
+from cap_core.pooling.scoring import measure
+from cap_core.text.tokens import tile
 
 
 def test_pooling_a_word_loses_the_copied_answer(gpt2):
@@ -36,6 +40,12 @@ def test_braces_and_the_end_marker_stay_text(gpt2):
         ("a", {"level": "clause"}, "word, phrase"),
         ("a", {"depth": 0}, "depth: give at least 1, not 0"),
         ("a", {"top": 0}, "at least 1"),
+        ("a", {"generate": 101}, "At most 100"),
+        ("a", {"answer": ""}, "must be one text"),
+        ("a", {"answer": " a" * 1025}, "prompt with its answer has 1,025 tokens"),
+        ("a b", {"spans": ["c"]}, "not in the prompt"),
+        ("a b a", {"spans": ["a"]}, "2 times"),
+        ("a b c", {"spans": [(0, 2)], "protocol": lambda v: v}, "must return one tensor"),
     ],
     ids=lambda value: str(value)[:20].encode(errors="replace").decode(),
 )
@@ -51,15 +61,75 @@ def test_a_prompt_at_the_limit_runs(tiny_folders):
         cap_core.cap(model, " a" * 257, layer=0)
 
 
-def test_an_answer_must_be_one_token(gpt2):
-    assert gpt2.tokenizer.decode(target_token(gpt2, "The capital is", "Paris")) == " Paris"
-    with pytest.raises(CapError, match="not a single token"):
-        target_token(gpt2, 'a type of "', "antidisestablishment")
+TOWER = "The Eiffel Tower stands in the city of"
+
+
+def test_an_answer_and_greedy_text_against_two_hooks(gpt2, cli):
+    arguments = "--spans", '"Eiffel Tower"', "--layer", 1, "--answer", " Paris, France", "--json"
+    status, out, _ = cli("cap", TOWER, *arguments, "--generate", 3)
+    found, prompt = json.loads(out), gpt2.tokenizer.encode(TOWER).ids
+    assert (status, found["answer"]["token_ids"]) == (0, [6342, 11, 4881])
+    for run, spans in (("clean", []), ("pooled", [(1, 5)])):
+
+        def logits(more, spans=spans):
+            ids = (*prompt, *more)
+            return oracle.with_two_hooks(gpt2.module, ids, tile(spans, len(ids)), 1, "mean")
+
+        expected = logits([6342, 11])[-3:].log_softmax(-1)[[0, 1, 2], [6342, 11, 4881]].sum()
+        assert found["answer"][f"{run}_log_probability"] == pytest.approx(float(expected), abs=1e-3)
+        written = []
+        for _ in range(3):
+            written.append(int(logits(written)[-1].argmax()))
+        assert found[f"{run}_text"] == gpt2.tokenizer.decode(*written)
+    assert found["clean_text"] != found["pooled_text"]
+    assert cap_core.cap(gpt2, TOWER, layer=1, answer="Paris").answer.token_ids != (6342,)
+    plain = json.loads(cli("cap", TOWER, "--json")[1])
+    assert list(plain) == ["tokens", "spans", "clean", "pooled"]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["1:5,7:9", "Eiffel Tower | the city", '"Eiffel Tower", "the city"', "“Eiffel Tower” 7:9"],
+)
+def test_spans_as_words_or_ranges(typed, gpt2, cli, monkeypatch):
+    monkeypatch.setattr("cap_core.models.loading.load_named", lambda *_: gpt2)
+    found = json.loads(cli("cap", TOWER, "--spans", typed, "--json")[1])
+    assert [span for span in found["spans"] if span[1] - span[0] > 1] == [[1, 5], [7, 9]]
+
+
+def test_words_at_position_0_are_warned_of(gpt2):
+    with pytest.warns(CapWarning, match="holds position 0 .'The Eiffel'"):
+        cap_core.cap(gpt2, TOWER, layer=0, spans="The Eiffel")
+
+
+def test_states_a_function_as_protocol_and_the_lens(gpt2):
+    options = {"layer": 4, "spans": ["Eiffel Tower"], "states": True}
+    result = cap_core.cap(gpt2, TOWER, protocol=lambda v: v.amax(0), **options)
+    states = result.states
+    assert result.pooled == cap_core.cap(gpt2, TOWER, protocol="max", **options).pooled
+    ids = torch.tensor([gpt2.tokenizer.encode(TOWER).ids])
+    own = oracle.plain_model(gpt2.info.name)(ids, output_hidden_states=True)
+    torch.testing.assert_close(states.clean[4], own.hidden_states[4][0], atol=1e-2, rtol=1e-4)
+    torch.testing.assert_close(states.clean_logits, own.logits[0, -1], atol=1e-2, rtol=0)
+    assert [len(stream) for stream in states.pooled] == [10] * 4 + [7] * 9
+    assert states.pooled[4][1].equal(states.clean[4][1:5].amax(0))
+    assert int(states.pooled_logits.argmax()) == result.pooled[0].token_id
+    assert states.lens("Eiffel Tower").equals(states.lens(1))
+    clean, pooled = states.lens(-1).tail(2).itertuples()
+    assert (clean.token, pooled.token) == (result.clean[0].token, result.pooled[0].token)
+    assert pooled.probability == pytest.approx(result.pooled[0].probability, abs=1e-4)
+
+
+def test_a_result_draws_itself_and_text_stays_text(gpt2):
+    html = cap_core.cap(gpt2, "<script>alert(1)</script> <b>", layer=0, generate=2)._repr_html_()
+    assert "<script" not in html and "<b>" not in html
+    assert "&lt;|script|&gt;" in html and "Greedy text" in html
 
 
 def test_scores_against_scipy():
-    clean, pooled = torch.tensor([0.5, 0.3, 0.2]), torch.tensor([0.1, 0.2, 0.7])
-    [scores] = score(pooled.log()[None, None] + 4, clean.log()[None], [(0, 1)])
-    assert (scores.prediction, scores.target_rank) == ([2], [2])
-    assert scores.target_probability == pytest.approx([0.2])
-    assert scores.kl == pytest.approx([entropy(clean, pooled)], rel=1e-5)
+    clean, pooled = torch.tensor([0.4, 0.4, 0.2]), torch.tensor([0.1, 0.2, 0.7])
+    logits = torch.stack([clean.log(), pooled.log() + 4])[None]
+    top, log_probabilities, rank, kl = (x[0] for x in measure(logits, torch.tensor([[1, 2]])))
+    assert (top.tolist(), rank.tolist()) == ([0, 2], [1, 2])
+    torch.testing.assert_close(log_probabilities.exp(), torch.tensor([[0.4, 0.2], [0.2, 0.7]]))
+    assert kl.tolist() == pytest.approx([0, entropy(clean, pooled)], rel=1e-5)

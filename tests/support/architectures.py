@@ -8,8 +8,8 @@ import transformers
 from cap_core.models.kinds import AUTO_CLASSES, kind_of
 
 N_LAYERS, VOCABULARY = 4, 400
+_DEPTHS = "num_hidden_layers n_layer n_layers num_layers decoder_layers num_decoder_layers depth"
 _SIZES = {
-    N_LAYERS: "num_hidden_layers n_layer n_layers num_layers decoder_layers num_decoder_layers",
     32: "hidden_size n_embd d_model dim emb_dim embed_dim word_embed_proj_dim embedding_size "
     "attention_hidden_size lru_width",
     4: "num_attention_heads n_head n_heads num_heads decoder_attention_heads num_key_value_heads "
@@ -28,6 +28,7 @@ _SIZES = {
     0.3: "initializer_range init_std",  # with the default, every input gives nearly the same output
 }
 _SMALL = {name: size for size, names in _SIZES.items() for name in names.split()}
+_SMALL |= dict.fromkeys(_DEPTHS.split(), N_LAYERS)
 _LATENT = {"qk_nope_head_dim": 4, "head_dim": 4, "qk_head_dim": 8}
 _OWN = {
     "gpt_neo": {"attention_types": [[["global", "local"], 2]]},
@@ -40,24 +41,29 @@ _OWN = {
 }
 
 
-def config_of(model_type):
-    kind = transformers.CONFIG_MAPPING[model_type]
-    default = kind().to_dict()
+def _shrunk(default):
     small = {name: size for name, size in _SMALL.items() if name in default}
     if "qk_nope_head_dim" in default:
         small |= {name: size for name, size in _LATENT.items() if name in default}
-    n_layers = next((default[name] for name in _SIZES[N_LAYERS].split() if default.get(name)), 0)
+    n_layers = next((default[name] for name in _DEPTHS.split() if default.get(name)), 0)
     for name, value in default.items():
         if isinstance(value, list) and len(value) == n_layers:  # one entry for each layer
             small[name] = [*value[: N_LAYERS - 1], value[-1]]
-    return kind(**small | _OWN.get(model_type, {}))
+        elif name in ("text_config", "vision_config") and value:
+            small[name] = value | _shrunk(value)
+    return small | _OWN.get(default.get("model_type"), {})
+
+
+def config_of(model_type):
+    kind = transformers.CONFIG_MAPPING[model_type]
+    return kind(**_shrunk(kind().to_dict()))
 
 
 def build(model_type):
     config = config_of(model_type)
     auto = AUTO_CLASSES[kind_of(model_type, config)]
     with torch.device("meta"):
-        if auto.from_config(copy.deepcopy(config)).num_parameters() > 5e6:
+        if auto.from_config(copy.deepcopy(config)).num_parameters() > 1.5e7:
             raise ValueError("its config has sizes that were not shrunk")
     torch.manual_seed(0)
     model = auto.from_config(config, dtype=torch.float32).eval().requires_grad_(False)

@@ -1,5 +1,7 @@
 """CAP done the slow way, with Transformers' own forward pass and hooks, and NumPy."""
 
+import inspect
+
 import numpy as np
 import torch
 import transformers
@@ -133,3 +135,35 @@ def _values(model, ids, layer):
 
 def _wide(model, values):
     return values.repeat_interleave(model.config.num_attention_heads // values.shape[1], 1)
+
+
+def blocks_of(model):
+    """The first list of modules that is as long as the model has layers."""
+    config = model.config if model.config.is_encoder_decoder else model.config.get_text_config()
+    n_layers, parts = config.num_hidden_layers, model.named_modules()
+    lists = (p for name, p in parts if isinstance(p, torch.nn.ModuleList) and "vis" not in name)
+    return next(part for part in lists if len(part) == n_layers)
+
+
+def with_two_hooks(model, ids, spans, layer, protocol, forced=()):
+    """``[position, vocabulary]`` of any model. The ``forced`` tokens go to T5's decoder."""
+    block, seen = blocks_of(model)[layer], []
+
+    def logits(tokens, edit):
+        def hook(_, args, kwargs):
+            if args:
+                return (edit(args[0]), *args[1:]), kwargs
+            return args, kwargs | {"hidden_states": edit(kwargs["hidden_states"])}
+
+        inputs = {"input_ids": torch.tensor([tokens])}
+        inputs["attention_mask"] = torch.ones_like(inputs["input_ids"])
+        if model.config.is_encoder_decoder:
+            start = model.config.decoder_start_token_id
+            inputs["decoder_input_ids"] = torch.tensor([[start, *forced]])
+        if "use_cache" in inspect.signature(model.forward).parameters:
+            inputs["use_cache"] = False
+        with block.register_forward_pre_hook(hook, with_kwargs=True), torch.no_grad():
+            return model(**inputs).logits[0]
+
+    logits(ids, lambda stream: seen.append(stream[0].clone()) or stream)
+    return logits([9] * len(spans), lambda _: pool_by_hand(seen[0], spans, protocol)[None])

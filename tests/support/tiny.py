@@ -63,6 +63,12 @@ def _sentencepiece():
     return backend
 
 
+def masking_tokenizer():
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=_sentencepiece(), mask_token="<mask>"
+    )
+
+
 _GROUPED = {"intermediate_size": 48, "num_key_value_heads": 2}
 _SLIDING = {"sliding_window": 3, "layer_types": ["sliding_attention", "full_attention"] * 2}
 _LLAMA_3 = {"rope_type": "llama3", "factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0}
