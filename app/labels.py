@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import urlencode
 
+from cap_core.corpora.blimp import BLIMP_TASK
 from cap_core.corpora.tasks import TASKS
 from cap_core.spec.pooling import AVERAGE, PROTOCOL_NAMES
 
@@ -17,6 +18,11 @@ LEVELS = {
     "random-given": "Random (your spans)",
 }
 PROTOCOLS = {AVERAGE: "Average"} | {p: name.capitalize() for p, name in PROTOCOL_NAMES.items()}
+MEASURES = {
+    "survival": "Survival",
+    "log_probability_change": "Log-probability",
+    "margin_change": "Margin",
+}
 PROBES = {
     "add": "Sum",
     "w1": "Left only",
@@ -42,7 +48,7 @@ def among(names: Mapping[str, str], ids: Iterable[str]) -> dict[str, str]:
 
 
 def task_title(task: str) -> str:
-    return TASKS[task].title if task in TASKS else task
+    return TASKS[task].title if task in TASKS else "BLiMP" if task == BLIMP_TASK else task
 
 
 def percent(share: float, digits: int = 1) -> str:
@@ -51,6 +57,12 @@ def percent(share: float, digits: int = 1) -> str:
 
 def interval(low: float, high: float) -> str:
     return "" if low != low else f"{low * 100:.1f}–{high:.1%}"
+
+
+def measured(measure: str, value: float, low: float, high: float) -> str:
+    if measure == "survival":
+        return f"{percent(value)} survive ({interval(low, high)})"
+    return f"a change of {estimate(value, low, high)} nats"
 
 
 def share(value: float, low: float, high: float) -> str:

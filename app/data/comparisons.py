@@ -3,6 +3,7 @@
 import pandas as pd
 
 from cap_core.analysis import controls, information
+from cap_core.analysis.findings import findings as say_findings
 
 from .cache import cached
 from .sweeps import StoredSweep
@@ -13,6 +14,13 @@ def compare(
     curve: controls.SweepCurve, others: list[tuple[str, controls.SweepCurve]], split: str | None
 ) -> pd.DataFrame:
     return controls.compare(curve, dict(others), split)
+
+
+@cached(128, "Pairing the items…")
+def findings(
+    curve: controls.SweepCurve, others: list[tuple[str, controls.SweepCurve]]
+) -> list[str]:
+    return say_findings(curve, dict(others), compare(curve, others, None))
 
 
 @cached(64, "Summarising the measures…")

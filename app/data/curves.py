@@ -55,8 +55,18 @@ class Curve:
         return self.sweep.manifest.model.n_layers
 
     @property
-    def n_correct(self) -> int:
-        return int(self.points["n_correct"].iloc[0])
+    def n_tested(self) -> int:
+        return int(self.points["n_tested"].iloc[0])
+
+    @property
+    def of_pairs(self) -> bool:
+        return self.sweep.manifest.answers == "pair"
+
+    def estimates(self, measure: str) -> list[pd.Series]:
+        """Each layer's value, and the ends of its interval."""
+        if measure == "survival":
+            return [self.points[name] for name in ("grouped_accuracy", "ci_low", "ci_high")]
+        return [self.points[measure + end] for end in ("", "_ci_low", "_ci_high")]
 
     @property
     def n_items(self) -> int:

@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from cap_core.analysis.controls import CURVE, LAST, RANDOM
+from cap_core.analysis.controls import CURVE, DELETED, LAST, RANDOM, with_start
 
 from .. import labels
 from . import style
@@ -12,28 +12,36 @@ _CORNERS = ("top right", "bottom left", "top left", "bottom right")  # as points
 
 
 def controls_figure(
-    rows: pd.DataFrame, names: dict[str, str], protocol: str, title: str, n_layers: int
+    rows: pd.DataFrame,
+    names: dict[str, str],
+    protocol: str,
+    title: str,
+    n_layers: int,
+    measure: str = "survival",
 ) -> go.Figure:
     """``rows`` are those of ``controls.compare``."""
     looks = {
         CURVE: (style.PROTOCOL_COLOURS[protocol], style.PROTOCOL_MARKERS[protocol], "solid"),
         RANDOM: (style.NEUTRAL, "diamond", "dot"),
         LAST: (style.PROTOCOL_COLOURS["last"], style.PROTOCOL_MARKERS["last"], "dash"),
+        DELETED: (style.series_colour(1), "x", "dashdot"),
     }
+    looks |= {with_start(name): look for name, look in looks.items()}
     figure = style.base_figure(height=400)
     for series, points in rows.groupby("series", sort=False):
         x, name = list(points["layer"]), style.plain(names[series])
-        estimates = [points["survival" + end] for end in ("", "_ci_low", "_ci_high")]
+        estimates = [points[measure + end] for end in ("", "_ci_low", "_ci_high")]
         hover = (
-            f"<b>{name}, layer {layer}</b><br>{labels.percent(share)} survive "
-            f"({labels.interval(low, high)})"
-            for layer, share, low, high in zip(x, *estimates, strict=True)
+            f"<b>{name}, layer {layer}</b><br>{labels.measured(measure, *estimate)}"
+            for layer, *estimate in zip(x, *estimates, strict=True)
         )
         look = looks.get(series, (style.series_colour(1), "diamond", "dash"))
         style.add_line(figure, x, estimates, name, look, hover, size=8)
-    size = f"n = {rows['n'].iloc[0]:,} right answers, the same on every line"
+    most, fewest = rows["n"].max(), rows["n"].min()
+    others = "the same on every line" if most == fewest else f"{fewest:,} for random spans"
+    size = f"n = {most:,} right answers, {others}"
     return style.titled(figure, title, size).update_layout(
-        xaxis=style.layer_axis(n_layers), yaxis=style.SURVIVAL_AXIS
+        xaxis=style.layer_axis(n_layers), yaxis=style.MEASURE_AXES[measure]
     )
 
 
@@ -61,7 +69,7 @@ def reduction_figure(rows: pd.DataFrame, title: str) -> go.Figure:
             hovertext=[
                 f"<b>{style.plain(f'{model}, {labels.task_title(p.task)}')}</b><br>"
                 f"{labels.percent(p.token_reduction)} shorter, {labels.percent(p.drop)} break<br>"
-                f"n = {p.n_correct:,}"
+                f"n = {p.n_tested:,}"
                 for p in own.itertuples()
             ],
             hoverinfo="text",
@@ -75,7 +83,7 @@ def reduction_figure(rows: pd.DataFrame, title: str) -> go.Figure:
             name=style.plain(labels.task_title(task)),
             marker={"symbol": f"{marker}-open", "size": 10, "color": style.NEUTRAL},
         )
-    sizes = f"n = {rows['n_correct'].min():,} to {rows['n_correct'].max():,} right answers a point"
+    sizes = f"n = {rows['n_tested'].min():,} to {rows['n_tested'].max():,} right answers a point"
     return style.titled(figure, title, sizes).update_layout(
         xaxis={"title": "Tokens removed by pooling", "tickformat": ".0%", "rangemode": "tozero"},
         yaxis=style.SURVIVAL_AXIS | {"title": "Right answers that break"},

@@ -21,11 +21,13 @@ def curves_figure(
     bands: bool = True,
     paper: bool = True,
     marked: tuple[Curve, int] | None = None,
+    measure: str = "survival",
 ) -> go.Figure:
     """One panel. A point's ``customdata`` starts with its curve's index and its layer."""
     models = list(dict.fromkeys(curve.sweep.model_id for curve in curves))
     # With its model's name, each entry of the legend takes a line of its own.
     figure = style.base_figure(height=370 + (32 if len(models) > 1 else 10) * len(curves))
+    paper = paper and measure == "survival"
     several_protocols = len({curve.protocol for curve in curves}) > 1
 
     def place(curve: Curve, layers: Sequence[int]) -> list[float]:
@@ -46,9 +48,9 @@ def curves_figure(
             name += f" · {labels.PROTOCOLS[curve.protocol]}" if several_protocols else ""
         x = place(curve, curve.points["layer"])
         if bands:
-            low, high = curve.points["ci_low"], curve.points["ci_high"]
+            _, low, high = curve.estimates(measure)
             figure.add_trace(style.band(x, low, high, colour, str(index)))
-        figure.add_trace(_line(curve, x, name, colour, marker, index))
+        figure.add_trace(_line(curve, x, name, colour, marker, index, measure))
         if paper and len(curve.paper):
             look = {"symbol": paper_marker(curve.level, marker), "size": 11, "color": colour}
             figure.add_trace(_paper(curve, place(curve, curve.paper["layer"]), name, look, index))
@@ -71,13 +73,16 @@ def curves_figure(
         xaxis=depth | {"dtick": 0.25}
         if relative
         else style.layer_axis(max(curve.n_layers for curve in curves)),
-        yaxis=style.SURVIVAL_AXIS,
+        yaxis=style.MEASURE_AXES[measure],
     )
     return figure
 
 
 def _sample_sizes(curves: Sequence[Curve]) -> str:
-    sizes = {(curve.n_correct, curve.n_items) for curve in curves}
+    sizes = {(curve.n_tested, curve.n_items) for curve in curves}
+    if curves[0].of_pairs:
+        counts = dict.fromkeys(f"{n:,}" for n in (min(sizes)[0], max(sizes)[0]))
+        return f"n = {' to '.join(counts)} right pairs with something to pool"
     if len(sizes) > 1:
         return f"n = {min(sizes)[0]:,} to {max(sizes)[0]:,} right answers"
     [(correct, items)] = sizes
@@ -85,11 +90,11 @@ def _sample_sizes(curves: Sequence[Curve]) -> str:
 
 
 def _line(
-    curve: Curve, x: list[float], name: str, colour: str, marker: str, index: int
+    curve: Curve, x: list[float], name: str, colour: str, marker: str, index: int, measure: str
 ) -> go.Scatter:
     return go.Scatter(
         x=x,
-        y=list(curve.points["grouped_accuracy"]),
+        y=list(curve.estimates(measure)[0]),
         name=name,
         mode="lines+markers",
         line={"color": colour, "dash": style.LEVEL_DASHES[curve.level], "width": 2},
@@ -98,10 +103,11 @@ def _line(
         legendgroup=str(index),
         customdata=[[index, int(layer)] for layer in curve.points["layer"]],
         hovertext=[
-            f"<b>{name}, layer {point.layer}</b><br>{labels.percent(point.grouped_accuracy)} "
-            f"survive ({labels.interval(point.ci_low, point.ci_high)})<br>"
-            f"n = {point.n_correct:,} · click for the items"
-            for point in curve.points.itertuples()
+            f"<b>{name}, layer {layer}</b><br>{labels.measured(measure, *estimate)}<br>"
+            f"n = {curve.n_tested:,} · click for the items"
+            for layer, *estimate in zip(
+                curve.points["layer"], *curve.estimates(measure), strict=True
+            )
         ],
         hoverinfo="text",
     )

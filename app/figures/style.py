@@ -21,6 +21,11 @@ PROTOCOL_MARKERS = dict(zip((AVERAGE, *PROTOCOLS), cycle(_MARKERS)))
 LEVEL_DASHES = {"word": "solid", "phrase": "dash", "random": "dot", "random-phrase": "dashdot"}
 LEVEL_DASHES |= {"given": "longdash", "random-given": "longdashdot"}
 SURVIVAL_AXIS = {"title": "Answers that survive", "tickformat": ".0%", "range": [-0.04, 1.04]}
+MEASURE_AXES = {
+    "survival": SURVIVAL_AXIS,
+    "log_probability_change": {"title": "Change in log-probability (nats)", "rangemode": "tozero"},
+    "margin_change": {"title": "Change in margin (nats)", "rangemode": "tozero"},
+}
 NEUTRAL = "#8a8a94"
 PAPER_MARKER = {"symbol": "diamond-open", "size": 13, "color": NEUTRAL, "line": {"width": 1.5}}
 

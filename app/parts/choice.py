@@ -17,11 +17,16 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from cap_core.base.errors import CapError
 
+from .. import labels
 from ..data.sweeps import StoredSweep
 
 T = TypeVar("T")
 
 _LARGEST = 2**53 - 1  # that a browser holds exactly
+_MEASURES_HELP = (
+    "Survival is the share of right answers that stay right. Log-probability is how much less "
+    "likely the right answer becomes. The margin is by how much it beats the wrong one of its pair."
+)
 
 
 def one_of(
@@ -153,6 +158,12 @@ def models_of(sweeps: Sequence[StoredSweep]) -> dict[str, Any]:
     names = {sweep.model_id: sweep.entry.label for sweep in sweeps}
     aliases = {sweep.id: sweep.model_id for sweep in sweeps}
     return {"ids": names, "format_func": names.get, "aliases": aliases}
+
+
+def one_measure(sweeps: Iterable[StoredSweep]) -> str:
+    paired = {sweep.manifest.answers for sweep in sweeps} == {"pair"}
+    offered = {m: name for m, name in labels.MEASURES.items() if paired or m != "margin_change"}
+    return one_of("Measure", offered, "measure", help=_MEASURES_HELP)
 
 
 def one_layer(layers: list[int], default: int, **more: Any) -> int:

@@ -62,7 +62,8 @@ def comparing(
         by=by,
         against=against and folder_of(against.sweep.entry),
     )
-    return [*(line for series in (curve, *others) for line in making(series.sweep.entry)), test]
+    made = (line for series in (curve, *others) for line in making(series.sweep.entry))
+    return [*dict.fromkeys(made), test]
 
 
 def folder_of(entry: Entry[Manifest]) -> str:

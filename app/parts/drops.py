@@ -23,7 +23,7 @@ def drops_table(curves: list[Curve], about: str) -> None:
             by_protocol = {curve.protocol: curve for curve in group}
             cells = {p: drawn(_cells, by_protocol.get(p)) for p in PAPER_PROTOCOLS}
             first = next(iter(by_protocol.values()))
-            size = tag("small", f"n = {first.n_correct:,}")
+            size = tag("small", f"n = {first.n_tested:,}")
             heading = tag("b", f"{labels.task_title(task)} · {labels.LEVELS[level]} ", size)
             for position in POSITIONS:
                 layer = layer_at(position / 100, first.n_layers)
@@ -45,7 +45,7 @@ def _typeset(curves: list[Curve]) -> pd.DataFrame:
         for point in at.itertuples():
             task, level = labels.task_title(curve.task), labels.LEVELS[curve.level]
             drop = labels.share(point.drop, point.drop_ci_low, point.drop_ci_high)
-            heads = curve.model_name, task, level, f"{position}%", point.n_correct
+            heads = curve.model_name, task, level, f"{position}%", point.n_tested
             row = rows.setdefault(heads, {})
             row[labels.PROTOCOLS[curve.protocol]] = drop
     names = ("Model", "Task", "Level", "Depth", "n")

@@ -32,6 +32,8 @@ _OUTCOMES = {"broke": "Broke", "survived": "Survived"}
 
 def item_list(curve: Curve, layer: int) -> None:
     sweep, (items, protocols) = curve.sweep, curve.items(layer)
+    untouched = int(items["nothing_pooled"].sum())
+    items = items[~items["nothing_pooled"].astype(bool)] if curve.of_pairs else items
     items = items.assign(text=_texts(sweep, items))
     if sweep.manifest.settings.underscores == "spaces":
         items["text"] = items["text"].str.replace("_", " ")
@@ -49,12 +51,12 @@ def item_list(curve: Curve, layer: int) -> None:
 
     any_of = " under at least one protocol (the drop is their average)"
     rule = (any_of, " under all") if len(protocols) > 1 else ("", "")
-    untouched = int(items["nothing_pooled"].sum())
+    idle = "are not counted" if curve.of_pairs else "could not break"
     copied = Figure.of("", copied_among_broken(items), "share")
     st.caption(
         f"{len(items) - survived:,} broke{rule[0]}, and {survived:,} survived{rule[1]}. "
         + (f"Of those that broke, {copied} had the target in the prompt. " if copied.value else "")
-        + (f"{untouched:,} had nothing to pool, and so could not break. " if untouched else "")
+        + (f"{untouched:,} had nothing to pool, and so {idle}. " if untouched else "")
         + (f"{len(chosen):,} match the search. " if search.strip() else "")
         + "First come those whose probabilities moved most, by the measure KL (Kullback–Leibler "
         "divergence, in nats). A dot in a token stands for a space."

@@ -34,7 +34,7 @@ def edited_spans(tokens: Tokens) -> tuple[Span, ...] | None:
     given = set(st.query_params.get(_ENDS, "").split("-"))
     if not given <= allowed.keys() or str(len(tokens)) not in given:
         return None
-    return spans_from_ends(sorted(allowed[end] for end in given))
+    return spans_from_ends(sorted({allowed[end] for end in given} | tokens.mask_edges()))
 
 
 def prompt_form(examples: Sequence[PromptExample]) -> tuple[str, str | None]:

@@ -1,6 +1,7 @@
 """HTML in which users' text stays text. Markdown would rewrite $, *, :emoji: and more."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from html import escape
 from typing import Literal
 
@@ -66,10 +67,11 @@ def unreadable(what: str, error: Exception) -> None:
 
 def warn_of(entries: Iterable[Entry[Manifest]]) -> None:
     """Repeat what the runs of these results warned of. The widgets below keep their places."""
-    with st.container():
-        for entry in entries:
-            for text in entry.folder.manifest.warnings:
-                warn(f"{entry.label}, {entry.task}: {text}")
+    texts = [f"{e.label}, {e.task}: {text}" for e in entries for text in e.folder.manifest.warnings]
+    n, icon = len(texts := list(dict.fromkeys(texts))), ":material/warning:"
+    with st.container(), st.expander(f"{n} warnings", icon=icon) if n > 2 else nullcontext():
+        for text in texts:
+            warn(text)
 
 
 def links(targets: Mapping[str, str]) -> Html:

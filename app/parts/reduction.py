@@ -19,7 +19,7 @@ from .downloads import table_downloads
 from .markup import notice, table, tag, warn_of
 
 _COLUMNS = ["token_reduction", "drop"]
-_KEPT = ["layer", "n_correct", *(c + end for c in _COLUMNS for end in ("", "_ci_low", "_ci_high"))]
+_KEPT = ["layer", "n_tested", *(c + end for c in _COLUMNS for end in ("", "_ci_low", "_ci_high"))]
 
 
 def token_reduction(sweeps: Sequence[StoredSweep]) -> None:
@@ -48,7 +48,7 @@ def token_reduction(sweeps: Sequence[StoredSweep]) -> None:
             row["model"],
             labels.task_title(row["task"]),
             *(_cell(row, c) for c in _COLUMNS),
-            f"{row['n_correct']:,}",
+            f"{row['n_tested']:,}",
         ]
         for row in rows.to_dict("records")
     ]
@@ -72,7 +72,7 @@ def _points(sweeps: Sequence[StoredSweep], level: str, position: int) -> pd.Data
     for sweep in sweeps:
         summary = stored.summary(sweep).set_index(["level", "protocol", "layer"], drop=False)
         point = summary.loc[level, AVERAGE, layer_at(position / 100, sweep.manifest.model.n_layers)]
-        if point["n_correct"]:
+        if point["n_tested"]:
             rows.append({"model": sweep.entry.label, "task": sweep.entry.task, **point[_KEPT]})
     return pd.DataFrame(sorted(rows, key=lambda row: (row["model"].casefold(), row["task"])))
 

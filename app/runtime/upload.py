@@ -8,12 +8,12 @@ from itertools import islice
 from pathlib import Path
 
 from cap_core.base.errors import CapError
-from cap_core.base.notices import listening
+from cap_core.base.notices import Notice, listening
 from cap_core.base.progress import Progress
 from cap_core.base.settings import PROGRAM, home, results_folder
-from cap_core.base.tables.reading import TableFile, find_table
+from cap_core.base.tables.reading import TableFile
 from cap_core.corpora.items import Item
-from cap_core.corpora.own_items import NEEDED, OPTIONAL, iter_items
+from cap_core.corpora.own_items import find_items, iter_items
 from cap_core.results.folder import open_result
 from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
 
@@ -27,6 +27,8 @@ MAX_CHARACTERS = 50_000
 _ADVICE = f"Upload fewer, or run “{PROGRAM} sweep --items FILE”."
 _OPTIONAL = ("spans", "parse")
 _jobs: dict[Path, Job[Path]] = {}
+heard: list[Notice] = []
+"""What the running sweep has said so far."""
 
 
 def bounded(file: TableFile) -> TableFile:
@@ -37,17 +39,22 @@ def bounded(file: TableFile) -> TableFile:
 
 def small_table(file: TableFile) -> tuple[list[Item], list[str]]:
     """The items, and which of the optional columns they fill."""
-    table = find_table(file := bounded(file), NEEDED, OPTIONAL)
+    table, _ = find_items(file := bounded(file))
     rows = [cells for _, cells in islice(table.records(_OPTIONAL), MAX_ITEMS + 1)]
     columns = [name for name in _OPTIONAL if any(row[name] for row in rows)]
     needed = [name for name in columns if name != "parse"]  # which may go unused
     items = list(islice(iter_items(file, needed), MAX_ITEMS + 1))
-    if len(items) > MAX_ITEMS or sum(len(item.prompt) for item in items) > MAX_CHARACTERS:
+    if len(items) > MAX_ITEMS or sum(map(_length, items)) > MAX_CHARACTERS:
         raise CapError(
             f"This page takes {MAX_ITEMS} items, with {MAX_CHARACTERS:,} characters of prompts "
             f"in all. {_ADVICE}"
         )
     return items, columns
+
+
+def _length(item: Item) -> int:
+    """An answer's first word costs nothing more than its prompt does."""
+    return len(item.prompt) + sum(max(len(answer) - 20, 0) for answer in (item.target, item.foil))
 
 
 def destination(file: TableFile, settings: SweepSettings) -> Path:
@@ -83,12 +90,13 @@ def start(file: TableFile, settings: SweepSettings, out: Path) -> None:
             from cap_core.jobs.items import keep_input
             from cap_core.jobs.sweep import run_sweep
         kept = settings.model_copy(update={"items": keep_input(file.name, file.data)})
-        with listening():  # the page shows the warnings that the manifest keeps
+        with listening(heard.append):
             run_sweep(kept, draft, progress=progress, model=model)
         out.parent.mkdir(parents=True, exist_ok=True)
         return out if draft == out else Path(shutil.move(draft, out))
 
     if running() is None:
         _jobs.clear()
+        heard.clear()
         _jobs[out] = Job("Loading the model", work)
         _jobs[out].start()

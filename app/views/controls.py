@@ -17,10 +17,9 @@ from .. import labels
 from ..data import comparisons
 from ..data import sweeps as stored
 from ..data.sweeps import StoredSweep
-from ..figures.controls import controls_figure
 from ..parts import commands
-from ..parts.chart import chart, in_grid
-from ..parts.choice import models_of, one_listed, one_model, one_of, one_tab
+from ..parts.choice import models_of, one_listed, one_measure, one_model, one_of, one_tab
+from ..parts.control_charts import control_charts, panels, series_names, show_findings
 from ..parts.downloads import table_downloads
 from ..parts.markup import notice, table, tag, warn_of
 from ..parts.reduction import token_reduction
@@ -36,23 +35,21 @@ _SPLITS_HELP = (
     "Whether the answer is in the prompt; whether the first token is pooled; or whether the "
     "random spans differ from the item’s own."
 )
-_PANELS = {
-    "target_in_prompt": ("The answer is not in the prompt", "The answer is in the prompt"),
-    "position_0_pooled": ("Position 0 stays alone", "Position 0 is pooled"),
-    "spans_differ": ("Every line has the same spans", "The spans differ"),
-}
 _METHOD = """
 - **Random spans** have the sizes of the item’s own spans in a shuffled order, so they remove as
   many tokens. If they break as much, the drop is not about words or phrases. A short prompt has few
   orders, so the shuffle may give its own spans back. The split **Shuffle** sets those items apart.
 - **Last token** keeps one vector of each span and discards the rest. If it breaks less than
   pooling, the span’s last token already carries what is needed, and mixing does the damage.
+- **Deleted** removes the spans. If that breaks nothing, the answers never depended on them.
+- **After a start token,** everything is run again with no span at position 0, where most models
+  keep an outsized vector. That curve is tested against the one as asked, and its controls against
+  it.
 - **Copying** separates items such as `knife_fight` → `fight`. **Position 0** separates items
-  whose own spans pool the first token, where many models park their attention. A split compares
-  different items. For the same items, set the curve beside a run with a start token.
-- **Tests** are paired, on the items that every line’s unpooled model gets right: the exact sign
-  test, which is McNemar’s for one protocol, with Holm’s correction over the table. Differences have
-  Agresti and Min’s 95% interval, and bands are Wilson’s.
+  whose own spans pool the first token. A split compares different items.
+- **Tests** are paired, on the items that every line’s unpooled model gets right. They are the exact
+  sign test, or Wald’s where several random draws are averaged, with Holm’s correction over the
+  table. Differences have Agresti and Min’s 95% interval, and bands of survival are Wilson’s.
 """
 
 
@@ -82,7 +79,8 @@ def _paired(sweeps: Sequence[StoredSweep]) -> None:
     with st.container(horizontal=True, gap="medium"):
         curve = _choose_curve(own)
         chosen = one_of("Split by", _SPLITS, "split", help=_SPLITS_HELP)
-        split = chosen if chosen in _PANELS else None
+        split = chosen if chosen in controls.SPLITS else None
+        measure = one_measure(own)
     with third:
         against = _choose_other(curve, sweeps)
 
@@ -90,7 +88,7 @@ def _paired(sweeps: Sequence[StoredSweep]) -> None:
     level, protocol = labels.LEVELS[curve.level], labels.PROTOCOLS[curve.protocol]
     if against is None:
         compared = _find_controls(curve, sweeps)
-        names = {CURVE: f"{level}, {protocol.lower()}"} | {n: n.capitalize() for n in compared}
+        names = series_names(f"{level}, {protocol.lower()}")
     elif obstacle := curve.obstacle(against):
         notice(f"That result {obstacle}. Choose another.")
         return
@@ -100,21 +98,13 @@ def _paired(sweeps: Sequence[StoredSweep]) -> None:
     rows = comparisons.compare(curve, list(compared.items()), split)
     warn_of(each.sweep.entry for each in (curve, *compared.values()))
     about = f"{model}, {labels.task_title(task)}, {level}, {protocol}"
-    n_layers = curve.sweep.manifest.model.n_layers
-    panels = _groups(rows, split, labels.task_title(task))
-    for number, (cell, (title, points)) in enumerate(in_grid(panels), 1):
-        with cell:
-            if not points["n"].any():
-                notice(f"{title}: undefined, because no right answer is of this kind.")
-                continue
-            chart(
-                controls_figure(points, names, curve.protocol, title, n_layers),
-                points,
-                name=f"controls-{number}",
-                alt=f"{title}: right answers that survive, for a curve and its controls",
-                about=about,
-                commands=commands.comparing(curve, compared.values(), split, against),
-            )
+    typed = commands.comparing(curve, compared.values(), split, against)
+    control_charts(
+        curve, panels(rows, split, labels.task_title(task)), names, measure, about, typed
+    )
+    if compared and against is None:
+        st.header("What the data support")
+        show_findings(comparisons.findings(curve, list(compared.items())))
     if compared and rows["n"].any():
         _tests(rows, names, split, about)
     with st.expander("Method"):
@@ -150,18 +140,12 @@ def _choose_other(curve: SweepCurve, sweeps: Sequence[StoredSweep]) -> SweepCurv
 def _find_controls(curve: SweepCurve, sweeps: Sequence[StoredSweep]) -> dict[str, SweepCurve]:
     """Those that are stored. The page says how to make the rest."""
     found = controls.find_controls(curve, sweeps)
-    if missing := controls.wanted_controls(curve).keys() - found.keys():
-        notice(f"No stored result has this curve’s {' or '.join(sorted(missing))}.")
+    if missing := controls.missing_controls(curve, found):
+        notice(f"No stored result has this curve’s {' or '.join(missing)}.")
         revision, shipped = curve.sweep.manifest.model.revision, curve.sweep.entry.shipped
         typed = commands.respelled(controls.command_for_controls(curve), revision, shipped)
         st.html(tag("p", "Make one with ", tag("code", typed)))
     return found
-
-
-def _groups(rows: pd.DataFrame, split: str | None, whole: str) -> list[tuple[str, pd.DataFrame]]:
-    if split is None:
-        return [(whole, rows)]
-    return [(_PANELS[split][value], rows[rows[split] == value]) for value in (True, False)]
 
 
 def _tests(rows: pd.DataFrame, names: dict[str, str], split: str | None, about: str) -> None:
@@ -172,7 +156,7 @@ def _tests(rows: pd.DataFrame, names: dict[str, str], split: str | None, about: 
     )
     tested = rows.dropna(subset="p")
     head, columns = ["Layer"], []
-    for title, own in _groups(tested, split, ""):
+    for title, own in panels(tested, split, ""):
         for series, points in own.groupby("series", sort=False):
             head.append(tag("span", names[series], tag("small", title)))
             columns.append({point.layer: _difference(point) for point in points.itertuples()})

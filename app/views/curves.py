@@ -5,8 +5,10 @@ from functools import partial
 
 import streamlit as st
 
+from cap_core.analysis.papers import beside_blimp
 from cap_core.analysis.sweep_summary import estimate_in
 from cap_core.base.settings import PROGRAM
+from cap_core.corpora.blimp import BLIMP_TASK
 from cap_core.corpora.tasks import TASKS
 from cap_core.replication.claims import Figure
 from cap_core.spec.pooling import AVERAGE, PAPER_PROTOCOLS
@@ -18,11 +20,19 @@ from ..data.curves import Curve, curves_of, curves_table, drawn
 from ..data.sweeps import Filter, StoredSweep
 from ..figures.curves import curves_figure
 from ..parts.chart import chart, in_grid
-from ..parts.choice import models_of, one_layer, one_listed, one_of, some_listed, some_of
+from ..parts.choice import (
+    models_of,
+    one_layer,
+    one_listed,
+    one_measure,
+    one_of,
+    some_listed,
+    some_of,
+)
 from ..parts.commands import reporting
 from ..parts.drops import drops_table
 from ..parts.item_list import item_list
-from ..parts.markup import figure_cards, notice, table, warn_of
+from ..parts.markup import figure_cards, notice, table, tag, warn_of
 from ..parts.paging import first_page
 
 _COPIED = {"either": "Either", "yes": "Yes", "no": "No"}
@@ -38,6 +48,9 @@ _METHOD = """
 - **Survival** is the paper’s *grouped accuracy*: of the items that the model answers correctly
   without pooling, the share that it still does. The *drop* is the rest. Bands are 95% Wilson
   intervals.
+- **Log-probability** is the mean change in that of the right answer, over the same items. For a
+  pair, the **margin** is the right answer’s less the wrong one’s. A pair with nothing to pool is
+  not counted. Their bands are Student’s.
 - **Phrases** are the children of the root in spaCy’s parse, with the prompt’s last token left on
   its own. The paper used another parser and rule, so its phrase values are not like for like.
 - **Target is in the prompt** marks items that can be answered by copying, such as
@@ -62,8 +75,9 @@ def show() -> None:
     curves = [curve for curve in offered if curve.protocol in protocols]
     warn_of(sweep.entry for sweep in sweeps)
     charts = st.container()
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        options = {
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        options: dict[str, object] = {
+            "measure": one_measure(sweeps),
             "bands": st.toggle("95% intervals", True, key="bands", bind="query-params"),
             "paper": st.toggle("The paper’s values", True, key="paper", bind="query-params"),
             "relative": st.toggle("Relative depth", key="relative", bind="query-params"),
@@ -77,25 +91,29 @@ def show() -> None:
             notice("No stored result fits this choice. Pick a model, task, level and protocol.")
         return
 
-    marked = _choose_point([curve for curve in curves if curve.n_correct])
+    marked = _choose_point([curve for curve in curves if curve.n_tested])
     with charts:
         groups = _grouped(curves, by_model=len(protocols) > 1)
         for number, (cell, (title, own)) in enumerate(in_grid(groups), 1):
             with cell:
                 _panel(number, title, own, marked, options)
-        st.caption(_key(curves, options["paper"], bool(marked)))
+        st.caption(
+            _key(curves, bool(options["paper"]) and options["measure"] == "survival", bool(marked))
+        )
     if marked:
         curve, layer = marked
         row = curve.points.set_index("layer").loc[layer]
         figure_cards(Figure.of(t, estimate_in(row, m), "share") for m, t in _AT_A_POINT.items())
         item_list(curve, layer)
 
-    if compared := [curve for curve in offered if curve.protocol in PAPER_PROTOCOLS]:
+    if compared := [c for c in offered if c.protocol in PAPER_PROTOCOLS and not c.of_pairs]:
         st.header("Drops, beside the paper’s")
         st.write(
             "The share of right answers that break, at the four depths that the paper reports."
         )
         drops_table(compared, _about(compared))
+    for sweep in (sweep for sweep in sweeps if sweep.manifest.settings.task == BLIMP_TASK):
+        _beside_blimp(sweep)
     with st.expander("Method and data"):
         st.markdown(_METHOD)
         _provenance(sweeps)
@@ -109,7 +127,8 @@ def _choose(sweeps: list[StoredSweep]) -> tuple[list[StoredSweep], list[str], li
         first = [sweeps[0].model_id]
         models = some_listed("Models", key="models", default=first, **models_of(sweeps))
     with right:
-        tasks = some_listed("Tasks", tasks, "tasks", tasks, format_func=labels.task_title)
+        opening = [task for task in tasks if task != BLIMP_TASK]
+        tasks = some_listed("Tasks", tasks, "tasks", opening, format_func=labels.task_title)
     with st.container(horizontal=True, gap="medium"):
         settings = [sweep.manifest.settings for sweep in sweeps]
         ran = labels.among(labels.LEVELS, (level for s in settings for level in s.levels))
@@ -184,12 +203,13 @@ def _panel(
     title: str,
     curves: Sequence[Curve],
     marked: tuple[Curve, int] | None,
-    options: dict[str, bool],
+    options: dict[str, object],
 ) -> None:
     only = curves[0].only
-    if not (defined := [curve for curve in curves if curve.n_correct]):
+    if not (defined := [curve for curve in curves if curve.n_tested]):
         n = max(curve.n_items for curve in curves)
         why = f"none of these {n:,} items was answered correctly"
+        why += " and has anything to pool" * curves[0].of_pairs
         notice(f"{title}{only}: undefined, because {why if n else 'no item fits this filter'}.")
         return
     commands = reporting((c.sweep.entry for c in curves), next(reversed(only.columns), None))
@@ -220,6 +240,21 @@ def _pick(curves: Sequence[Curve], index: int, layer: int) -> None:
     first_page()
 
 
+def _beside_blimp(sweep: StoredSweep) -> None:
+    st.header("BLiMP without pooling")
+    rows = [
+        [
+            row.paradigm.replace("_", " ").capitalize(),
+            f"{row.n:,}",
+            labels.share(row.accuracy, row.accuracy_ci_low, row.accuracy_ci_high),
+            tag("span", labels.percent(row.published_gpt2), cls="paper"),
+        ]
+        for row in beside_blimp(sweep.items).itertuples()
+    ]
+    st.html(table(["Paradigm", "Pairs", sweep.entry.label, "Published"], rows, "lined"))
+    st.caption("The published values are Warstadt and others’, for their GPT-2.")
+
+
 def _provenance(sweeps: Sequence[StoredSweep]) -> None:
     rows = []
     for sweep in sweeps:
@@ -233,5 +268,5 @@ def _provenance(sweeps: Sequence[StoredSweep]) -> None:
                 labels.share(*accuracy),
             ]
         )
-    head = ["Result, before any filter", "Items", "Left out (several tokens)", "Accuracy unpooled"]
+    head = ["Result, before any filter", "Items", "Left out", "Accuracy unpooled"]
     st.html(table(head, rows, "lined"))

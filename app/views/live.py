@@ -32,7 +32,8 @@ pooled span by span, and the remaining layers run on the shorter sequence.
 **first token** are controls that keep one vector and discard the rest. **Random** spans have the
 sizes of the words or phrases, in a shuffled order. The answer is read at the last token, which
 stays out of its phrase unless you join it under *Options*. Under *Variants* you can pool inside a
-block instead, and change how the prompt is worded.
+block instead, and change how the prompt is worded. A masked model, such as BERT, is read at the
+`[MASK]` in the prompt.
 """
 
 
@@ -124,7 +125,8 @@ def _show_spans(found: Segmented, settings: CapSettings) -> tuple[Span, ...] | N
         with left:
             chips(tokens, spans, live_form.keep_edits)
         if parse:
-            marked = settings.depth if settings.level == "phrase" and not edited else None
+            at_depth = (settings.level, settings.phrase_rule) == ("phrase", "depth") and not edited
+            marked = settings.depth if at_depth else None
             right.html(tree(tokens.text, parse, marked))
     return spans
 

@@ -10,19 +10,19 @@ from cap_core.base.notices import listening, tell, warn
 from cap_core.base.settings import ASSETS, PROGRAM
 from cap_core.base.tables.reading import TableFile
 from cap_core.corpora.items import Item
-from cap_core.corpora.own_items import NEEDED, OPTIONAL
-from cap_core.spec.pooling import AVERAGE, PAPER_PROTOCOLS
+from cap_core.corpora.own_items import NEEDED, OPTIONAL, SENTENCES, find_items
+from cap_core.spec.pooling import AVERAGE
 from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
 from cap_core.text.doubts import warn_of_spans
-from cap_core.text.joints import JOINTS, continuation
-from cap_core.text.segment import RANDOM_LEVELS
+from cap_core.text.joints import AS_TYPED, JOINTS, continuation
+from cap_core.text.prompts import MASK
 
 from .. import labels
-from ..data import sweeps
-from ..figures.controls import controls_figure
-from ..parts.chart import chart
-from ..parts.choice import one_of
+from ..data import comparisons, sweeps
+from ..data.sweeps import StoredSweep
+from ..parts.choice import one_measure, one_of
 from ..parts.commands import comparing
+from ..parts.control_charts import control_charts, panels, series_names, show_findings
 from ..parts.markup import Html, links, notice, table, tag
 from ..parts.table_preview import choose_columns
 from ..parts.variant_form import VARIANTS, option_inputs
@@ -37,14 +37,20 @@ _FORMAT = """
 | Column | Holds |
 |---|---|
 | `prompt` | The text, up to the answer. A line break at its end is kept |
-| `target` | The right answer. An item whose target is several tokens is counted and left out |
+| `target` | The right answer, of any length |
+| `foil` (optional) | A wrong answer. The item is then right if its target is the likelier |
+| `good`, `bad` | Two whole sentences, in place of the three columns above |
 | `spans` (optional) | What to pool: `red herring \\| New York`, or characters, `0:11, 15:23` |
 | `parse` (optional) | A bracketed tree of the prompt, used for phrases in place of the parser’s |
 | `tags` (optional) | Labels to filter by, with commas between them |
 
-Only the items that the model answers correctly are pooled, at every layer, by max, mean and sum,
-and with the controls. The result is kept with your other results.
+Only the items that the model answers correctly are pooled, at every layer, by max, mean and sum.
+The result is kept with your other results, and so are the table’s other columns.
 """
+_CONTROLS = (
+    "Also pool random spans, keep only the last token, delete the spans, and add a start token. "
+    "That takes about ten times as long, and shows whether a finding holds."
+)
 
 
 def show() -> None:
@@ -58,9 +64,7 @@ def show() -> None:
         )
     file = TableFile(uploaded.name, uploaded.getvalue()) if uploaded else _example()
     try:
-        roles = [role for role in OPTIONAL if role != "tag"]
-        chosen = choose_columns(upload.bounded(file), NEEDED, roles) if uploaded else file
-        if chosen:
+        if chosen := _with_roles(upload.bounded(file)) if uploaded else file:
             _show_table(chosen, uploaded is None, owner)
     except CapError as error:
         notice(str(error), "error")
@@ -71,6 +75,16 @@ def show() -> None:
 
 def _example() -> TableFile:
     return TableFile(_EXAMPLE.name, _EXAMPLE.read_bytes())
+
+
+def _with_roles(file: TableFile) -> TableFile | None:
+    kinds = {NEEDED: "A prompt and its answer", SENTENCES: "A good and a bad sentence"}
+    likely = find_items(file)[1]
+    needed = st.segmented_control(
+        "Each row holds", list(kinds), default=likely, format_func=kinds.__getitem__, required=True
+    )
+    unused = {"tag", *["foil"] * (needed == SENTENCES)}
+    return choose_columns(file, needed or likely, [role for role in OPTIONAL if role not in unused])
 
 
 def _show_table(file: TableFile, is_example: bool, owner: bool) -> None:
@@ -113,6 +127,7 @@ def _show_items(items: list[Item], settings: SweepSettings, is_example: bool) ->
     joint = f"Between a prompt and its target goes {between}. Change that under Variants."
     about = "The target opens the model’s reply." if settings.chat_template else joint
     whose = "An example" if is_example else "Your table"
+    about = "The words that both sentences begin with are pooled." if items[0].whole else about
     st.html(tag("small", f"{whose}: {shown} items, with each target in bold. {about}"))
     head = ["Prompt and target", *["Tags"] * any(item.tags for item in items)]
     st.html(table(head, (_row(item, settings)[: len(head)] for item in items[:_SHOWN]), "items"))
@@ -129,9 +144,13 @@ def _row(item: Item, settings: SweepSettings) -> list[str]:
         ]
         reached = end
     rest = item.prompt[reached:].replace("\n", "↵")
-    written = continuation(item.prompt, item.spaced_target, settings.joint)
-    target = tag("b", f" → {item.target}" if settings.chat_template else written)
-    return [tag("span", parts, rest, target, cls="prompt"), ", ".join(item.tags)]
+    written = continuation(
+        item.prompt, item.spaced_target, AS_TYPED if item.whole else settings.joint
+    )
+    apart = settings.chat_template or MASK in item.prompt
+    target = tag("b", f" → {item.target}" if apart else written)
+    foil = item.foil and tag("small", f" not {item.foil.strip()}")
+    return [tag("span", parts, rest, target, foil, cls="prompt"), ", ".join(item.tags)]
 
 
 def _settings(file: TableFile, columns: list[str]) -> SweepSettings:
@@ -145,6 +164,7 @@ def _settings(file: TableFile, columns: list[str]) -> SweepSettings:
     )
     offered = [*(["given"] if "spans" in columns else []), "word", "phrase"]
     level = one_of("Pool", {name: labels.LEVELS[name] for name in offered}, "level", size="large")
+    with_controls = st.toggle("Controls", True, key="controls", bind="query-params", help=_CONTROLS)
     with st.popover("Variants", icon=":material/science:", type="tertiary"):
         variants = option_inputs(VARIANTS)
     if level == "phrase" and "parse" in columns:
@@ -153,8 +173,9 @@ def _settings(file: TableFile, columns: list[str]) -> SweepSettings:
         model=model,
         items=file.name,
         columns=file.columns,
-        levels=[level, RANDOM_LEVELS[level]],
-        protocols=[*PAPER_PROTOCOLS, "last"],
+        levels=[level],
+        targets="all",
+        controls=with_controls,
         shard_size=8,
         **variants,
     )
@@ -169,6 +190,8 @@ def _progress(job: Job[Path]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.html(progress_bar("Stopping…" if job.cancelled else text, done, total), width="content")
         st.button("Cancel", on_click=job.cancel)
+    for told in [told for told in upload.heard if told.is_warning]:
+        notice(told.text, "warning")
 
 
 def _show_result(out: Path) -> None:
@@ -178,28 +201,30 @@ def _show_result(out: Path) -> None:
         st.header("The result")
         for warning in sweep.manifest.warnings:
             warn(warning)
-        text = f"The model answers {right:,} of {counts.scored:,} items correctly."
-        if counts.left_out:
-            text += f" Left out, as the target is several tokens: {counts.left_out:,}."
-        st.write(text)
+        st.write(f"The model answers {right:,} of {counts.scored:,} items correctly.")
+        _show_left_out(sweep)
         if not right:
             notice("Survival is undefined, because no item was answered correctly.")
             return
-        pooled = next(level for level in RANDOM_LEVELS if sweep.has(level, AVERAGE))
+        pooled = sweep.manifest.settings.levels[-1]
         curve = controls.SweepCurve(sweep, pooled, AVERAGE)
-        model, task, level = sweep.entry.label, sweep.entry.task, labels.LEVELS[curve.level]
-        rows = controls.compare(curve, controls.find_controls(curve, []))
-        names = {name: name.capitalize() for name in rows["series"]} | {controls.CURVE: level}
-        chart(
-            controls_figure(rows, names, AVERAGE, task, sweep.manifest.model.n_layers),
-            rows,
-            name="your-items",
-            alt="The share of your items’ right answers that survive pooling, by layer",
-            about=f"{model}, average of the protocols",
-            commands=comparing(curve, []),
-        )
+        model, task, level = sweep.entry.label, sweep.entry.task, labels.LEVELS[pooled]
+        others = list(controls.find_controls(curve, []).items())
+        show_findings(comparisons.findings(curve, others))
+        groups = panels(comparisons.compare(curve, others, None), None, task)
+        about, measure = f"{model}, average of the protocols", one_measure([sweep])
+        control_charts(curve, groups, series_names(level), measure, about, comparing(curve, []))
         onward = {
             "See each item": labels.link("curves", models=model, tasks=task, levels=level),
-            "Test it against the controls": labels.link("controls", model=model, task=task),
+            "See the tests at each layer": labels.link(
+                "controls", model=model, task=task, level=pooled
+            ),
         }
         st.html(links(onward))
+
+
+def _show_left_out(sweep: StoredSweep) -> None:
+    if sweep.manifest.lists_left_out and len(rows := sweep.entry.folder.read("left_out")):
+        with st.expander(f"Left out: {labels.count(len(rows), 'item')}"):
+            head = ["Item", "Prompt", "Target", "Reason"]
+            st.html(table(head, rows.to_numpy().tolist(), "lined"))

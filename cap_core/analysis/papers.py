@@ -4,6 +4,7 @@ from functools import cache
 
 import pandas as pd
 
+from cap_core.analysis.estimates import named, share_of
 from cap_core.base.names import full_names
 from cap_core.base.settings import ASSETS
 from cap_core.corpora.tasks import TASKS
@@ -53,6 +54,15 @@ def paper_share(model: str, task: str, measure: str, fine_tuned: bool = False) -
     """A GPT-2 model's ``accuracy``, or its ``token_reduction`` at word level, as a share."""
     cells = _cells("cap-baselines.csv", model, fine_tuned=fine_tuned, task=task, measure=measure)
     return float(cells["percent"].item()) / 100
+
+
+def beside_blimp(items: pd.DataFrame) -> pd.DataFrame:
+    """By paradigm, a sweep's unpooled accuracy, and what BLiMP's authors give for their GPT-2."""
+    published, rows = _printed("blimp.csv").set_index("paradigm")["accuracy"], []
+    for paradigm, correct in items["correct"].groupby(items["tags"].str[0]):
+        ours = {"paradigm": paradigm, "n": len(correct), **named("accuracy", share_of(correct))}
+        rows.append(ours | {"published_gpt2": published[paradigm]})
+    return pd.DataFrame(rows)
 
 
 def paper_values(model: str, representation: str, measure: str) -> pd.DataFrame:

@@ -161,6 +161,14 @@ def _phrases(evidence: Evidence) -> Iterator[Claim]:
             _printed(task, [100], level="phrase"),
             _PHRASE_TABLES[task],
         ).explained("Our parser and rule for spans are not the paper's.")
+    for task, title in _TITLES.items():
+        side = evidence.find(task, at=[100], level="phrase", departures=["the paper’s phrase rule"])
+        yield reproduces(
+            "They do so under the paper's own rule for phrases",
+            _point(f"Drop by that rule, {title}", side),
+            _printed(task, [100], level="phrase"),
+            _PHRASE_TABLES[task],
+        ).explained("The parser is still ours.")
 
 
 def _protocols(evidence: Evidence) -> Iterator[Claim]:

@@ -1,4 +1,4 @@
-"""The joint between a prompt and its target: a space, or nothing. See docs/guides/pooling.md."""
+"""The joint between a prompt and its target: a space, or none. See docs/guides/own-question.md."""
 
 import re
 import unicodedata

@@ -33,13 +33,17 @@ class Case(NamedTuple):
     answer: str
 
 
-def warn_of_pitfalls(cases: Sequence[Case], among: str = "items", what: str = "span") -> None:
+def warn_of_pitfalls(
+    cases: Sequence[Case], among: str = "items", what: str = "span", quoted: bool = True
+) -> None:
+    """A corpus's text is not ``quoted``, as warnings are stored."""
     found = [_pitfalls(case) for case in cases]
     for pitfall in (_POSITION_0, _LAST_TOKEN, _COPYING):
         if texts := [own[pitfall] for own in found if pitfall in own]:
             problem, why = pitfall
             where = f"In {len(texts):,} of {len(cases):,} {among}, a" if cases[1:] else "A"
-            warn(f"{where} pooled {what} {problem} ({texts[0][:40]!r}). {why}")
+            example = f" ({texts[0][:40]!r})" * quoted
+            warn(f"{where} pooled {what} {problem}{example}. {why}")
 
 
 def _pitfalls(case: Case) -> dict[tuple[str, str], str]:

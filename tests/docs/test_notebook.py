@@ -11,7 +11,9 @@ NOTEBOOK = Path(__file__).parents[2] / "docs" / "first-figure.ipynb"
 def test_the_notebook_goes_from_a_prompt_to_a_figure(tmp_path, gpt2):
     notebook = nbformat.read(NOTEBOOK, as_version=4)
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
-    outputs = (out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", ()))
+    outputs = [out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", ())]
+    drawn, lens = (data["text/html"] for data in outputs if "<table" in data.get("text/html", ""))
+    assert "lab|rador" in drawn and "probability" in lens
     one, many = filter(None, (data.get("application/vnd.plotly.v1+json") for data in outputs))
     assert one["layout"]["title"]["text"] == "The probability of “dog”"
     assert [line["name"] for line in many["data"]] == ["mean", "last"]

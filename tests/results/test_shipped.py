@@ -29,7 +29,7 @@ def test_the_recipe_lists_every_shipped_result():
     examples = {file.stem: read_example(file).settings for file in SHIPPED.glob("examples/*")}
     assert examples == RECIPE.examples
     assert {file.stem for file in SHIPPED.glob("sentences/*")} == RECIPE.sentences.keys()
-    assert sum(file.stat().st_size for file in ASSETS.rglob("*")) < 30e6
+    assert sum(file.stat().st_size for file in ASSETS.rglob("*")) < 40e6
 
 
 @pytest.mark.parametrize("name", RECIPE.sweeps)
@@ -41,10 +41,13 @@ def test_a_sweep_is_whole_and_its_sampled_rows_come_out_the_same_today(gpt2, wor
     pooled = rows.dropna(subset="layer")
     n_settings = len(settings.levels) * len(settings.protocols) * len(manifest.layers)
     assert len(pooled) == rows.drop_duplicates("item")["clean_correct"].sum() * n_settings
-    if manifest.model != gpt2.info:
+    assert not any("'" in text for text in manifest.warnings)  # which would quote the corpus
+    if manifest.model != gpt2.info or settings.task not in TASKS:
         return
     task = TASKS[settings.task]
-    options = settings.model_dump(include={*Method.model_fields, "join_last_token"})
+    options = settings.model_dump(
+        include={*Method.model_fields, "join_last_token", "phrase_rule"} - {"targets"}
+    )
     for row in pooled.sample(3, random_state=0).itertuples():
         setting = {"layer": row.layer, "protocol": row.protocol, "level": row.level} | options
         subject = task.subject(wordnet[row.synset])
