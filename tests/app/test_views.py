@@ -17,6 +17,8 @@ VIEWS = [
     *(("studies", {"name": "simulated", "part": part}) for part in ("Coverage", "Pilot")),
     ("controls", {"view": "Token reduction"}),
     ("controls", {"view": "Two curves"}),
+    ("controls", {"model": "gpt2-blimp-controls", "task": "blimp", "measure": "margin_change"}),
+    ("curves", {"models": "bert-idm", "measure": "log_probability_change"}),
     ("people", {"data": "Study: simulated"}),
     ("people", {"data": "Try it"}),
 ]

@@ -45,9 +45,8 @@ def test_a_sweep_is_whole_and_its_sampled_rows_come_out_the_same_today(gpt2, wor
     if manifest.model != gpt2.info or settings.task not in TASKS:
         return
     task = TASKS[settings.task]
-    options = settings.model_dump(
-        include={*Method.model_fields, "join_last_token", "phrase_rule"} - {"targets"}
-    )
+    kept = {*Method.model_fields, "join_last_token", "phrase_rule"} - {"targets"}
+    options = settings.model_dump(include=kept)
     for row in pooled.sample(3, random_state=0).itertuples():
         setting = {"layer": row.layer, "protocol": row.protocol, "level": row.level} | options
         subject = task.subject(wordnet[row.synset])
