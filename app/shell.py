@@ -29,7 +29,12 @@ _MENUS = {
         "information": "Information",
         "items": "Your items",
     },
-    "Composition": {"probes": "Probes", "types": "Phrase types", "sentence": "Your sentence"},
+    "Composition": {
+        "score": "Score phrases",
+        "probes": "Probes",
+        "types": "Phrase types",
+        "sentence": "Your sentence",
+    },
     "Ratings": {"people": "People and models", "try": "Try it", "studies": "Studies"},
 }
 """Each page's path and title."""

@@ -25,7 +25,9 @@ def main() -> None:
     chosen = arguments(__doc__, items=100)
     model = load_model(device=chosen.device)
     whole = random.Random(0).sample(items_for(SweepSettings(task="blimp"), silent), chosen.items)
-    words = [replace(i, target=f" {i.target.split()[0]}", foil=f" {i.foil.split()[0]}") for i in whole]
+    words = [
+        replace(i, target=f" {i.target.split()[0]}", foil=f" {i.foil.split()[0]}") for i in whole
+    ]
     words = [replace(i, target=i.target.rstrip("."), foil=i.foil.rstrip(".")) for i in words]
 
     def sweep(items: list[Item]) -> None:

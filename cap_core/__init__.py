@@ -14,12 +14,23 @@ if TYPE_CHECKING:
     from cap_core.analysis.control_report import controls
     from cap_core.analysis.report import read_result, report
     from cap_core.base.errors import CapError
+    from cap_core.jobs.phrase_scores import score
     from cap_core.jobs.probe import probe
     from cap_core.jobs.sweep import sweep
     from cap_core.models.loading import load_model
     from cap_core.pooling.prompt import cap
 
-__all__ = ["CapError", "cap", "controls", "load_model", "probe", "read_result", "report", "sweep"]
+__all__ = [
+    "CapError",
+    "cap",
+    "controls",
+    "load_model",
+    "probe",
+    "read_result",
+    "report",
+    "score",
+    "sweep",
+]
 
 # Imported on first use, so that reading a result does not load torch.
 _MODULES = {
@@ -30,6 +41,7 @@ _MODULES = {
     "probe": "jobs.probe",
     "read_result": "analysis.report",
     "report": "analysis.report",
+    "score": "jobs.phrase_scores",
     "sweep": "jobs.sweep",
 }
 

@@ -19,13 +19,14 @@ from .ratings import ratings
 from .remake import remake
 from .replication import replication
 from .report import report
+from .score import score
 from .score_parser import score_parser
 from .study import study
 from .sweep import sweep
 from .terminal import command_group, say_notice
 
 cli = command_group("See how language models compose meaning.")
-_EXPERIMENTS = (cap, sweep, finetune, probe, chip, score_parser)
+_EXPERIMENTS = (cap, sweep, finetune, score, probe, chip, score_parser)
 for command in (app, *_EXPERIMENTS, report, controls, replication, match, remake, data):
     cli.command()(command)
 cli.add_typer(ratings, name="ratings")

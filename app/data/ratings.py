@@ -5,14 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from cap_core.base.notices import Notice, listening, tell
+from cap_core.literalness.scored import reference
 from cap_core.ratings import agreement
 from cap_core.ratings.chip import chip_folder, read_chip
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.model_scores import pairs_of, pairs_sha256, score_results, stored_scores
 from cap_core.ratings.phrase_sets import starter_set
-from cap_core.results.catalog import SHIPPED
-from cap_core.results.evaluations import Search
-from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
+from cap_core.results.score_evaluation import CHIP, score_evaluation
 
 from .cache import cached
 from .catalog import name_skipped
@@ -51,17 +50,8 @@ def alpha_and_ceiling(ratings: pd.DataFrame) -> tuple[tuple[float, float, float]
     return agreement.alpha_with_interval(ratings), agreement.ceiling(ratings)
 
 
-@cached()
-def better_score() -> Search:
-    return Search.model_validate_json((SHIPPED / "searches" / "better-score.json").read_bytes())
-
-
-def has_better_score(dataset: Dataset) -> bool:
-    return pairs_sha256(pairs_of(dataset.phrases)) == better_score().input_sha256
-
-
-def better_score_steps() -> list[str]:
-    """The steps of the shipped recipe that make it."""
-    settings = better_score().settings
-    baseline = read_recipe(SHIPPED_RECIPE).scores[settings.baseline].fitted
-    return [*settings.results, baseline, settings.baseline, "better-score"]
+def use_scores(dataset: Dataset) -> pd.Series:
+    """By item, our best score, where it is stored. CHIP's are those from when each was held out."""
+    if pairs_sha256(pairs_of(dataset.phrases)) == score_evaluation().chip_sha256:
+        return pd.Series(score_evaluation().held_out[CHIP])
+    return dataset.phrases["phrase"].map({p: s.score for p, s in reference().items()}).dropna()

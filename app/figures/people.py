@@ -11,6 +11,7 @@ from .probes import mark_papers
 _KINDS = {
     True: ("Idiom", style.series_colour(1), "triangle-up"),
     False: ("Other phrase", style.series_colour(0), "circle"),
+    None: ("Phrases", style.series_colour(0), "circle"),
 }
 
 
@@ -64,8 +65,8 @@ def scatter_figure(items: pd.DataFrame, score_title: str) -> go.Figure:
     x = items["human"] if rated else ~items["is_idiom"] * 1.0
     step = np.diff(np.unique(x.round(6))).min(initial=1)
     x = x + np.random.default_rng(0).uniform(-0.3, 0.3, len(items)) * step
-    for is_idiom, rows in items.groupby("is_idiom"):
-        name, colour, symbol = _KINDS[is_idiom]
+    for is_idiom, rows in items.groupby("is_idiom", dropna=False):
+        name, colour, symbol = _KINDS[None if pd.isna(is_idiom) else is_idiom]
         figure.add_scatter(
             x=list(x[rows.index]),
             y=list(rows["score"]),

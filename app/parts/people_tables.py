@@ -8,11 +8,10 @@ import streamlit as st
 from cap_core.analysis.estimates import named
 from cap_core.base.correlation import Correlation, spell_p
 from cap_core.ratings.dataset import Scale
-from cap_core.results.evaluations import Search
 
 from .. import labels
-from .downloads import csv_button, table_downloads
-from .markup import Html, figures, table, tag
+from .downloads import table_downloads
+from .markup import Html, table, tag
 
 TESTS = {
     "spearman": ("ρ with people", "chip_spearman"),
@@ -53,33 +52,6 @@ def disagreements(items: pd.DataFrame, scale: Scale) -> None:
         )
         if len(order):
             st.html(table([title, "People", "Model’s rank"], rows, "items compact"))
-
-
-def search_summary(search: Search) -> None:
-    outcome = search.outcome
-
-    def card(title: str, found: Any) -> tuple[str, str, str]:
-        value, bounds = labels.estimate_parts(*found[:3])
-        return title, value, f"{bounds} n = {found.n:,}"
-
-    st.write(
-        f"{len(outcome.tried):,} rating-free scores were tried on half of CHIP’s idiom groups. "
-        f"The best (ρ = {outcome.choosing.rho:.2f} there) was then measured once on the other half."
-    )
-    cards = [
-        card("The chosen score, held out", outcome.held_out),
-        card("The paper’s best score, same half", search.baseline_held_out),
-        ("One rater against the others", f"{search.ceiling_held_out:.2f}", "the mean of three"),
-    ]
-    st.html(figures(cards))
-    members = tag("ul", (tag("li", _in_words(member)) for member in outcome.members))
-    st.html(tag("div", "It is the mean rank under these:", members))
-    csv_button(lambda: pd.DataFrame(tried.model_dump() for tried in outcome.tried), "candidates")
-
-
-def _in_words(candidate: str) -> str:
-    words = labels.REPRESENTATIONS | {code: f"{name} probe" for code, name in labels.PROBES.items()}
-    return ", ".join(words.get(part, part) for part in candidate.split(", "))
 
 
 def _heading(name: str) -> Html:

@@ -1,10 +1,10 @@
 """The tour's slides. They draw on shipped results alone, so need no model, corpus or network."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -15,7 +15,7 @@ from cap_core.spec.pooling import AVERAGE
 from cap_core.spec.probe import View
 
 from .. import labels
-from ..data import comparisons, ratings, shipped
+from ..data import comparisons, shipped
 from ..data import sweeps as stored
 from ..data.curves import curves_of, curves_table
 from ..data.probes import Scores, sentence_examples
@@ -31,7 +31,6 @@ from .chart import chart, grid
 from .diagram import diagram, word_trace
 from .markup import tag
 from .scored_tree import scored_trees
-from .sources import search_command
 
 _EARLY, _MIDDLE = 3, 7
 _HEIGHT = 380
@@ -198,30 +197,24 @@ def _probes() -> None:
 
 
 def _people() -> None:
-    search = ratings.better_score()
-    found = {
-        "The paper’s best · score, run here": search.baseline_held_out,
-        f"Our best of · {len(search.outcome.tried):,} scores": search.outcome.held_out,
-    }
-    rows = pd.DataFrame(
-        [(name, score.rho, score.low, score.high, score.n) for name, score in found.items()],
-        columns=["name", "spearman", "spearman_ci_low", "spearman_ci_high", "n"],
-    )
+    rows = score_evaluation().table()
+    rows = rows[(rows["test"] == REAL) & rows["name"].isin([USE, PROBE, FREQUENCY])]
+    rho = rows.set_index("name")["spearman"]
     _lead(
-        f"On {rows['n'][0]:,} phrases that three people rated as literal or idiomatic, one rater "
-        "follows the others at ",
-        tag("b", f"ρ = {search.ceiling_held_out:.2f}"),
-        " on average. The best score that we found in a model reaches ",
-        tag("b", f"ρ = {search.outcome.held_out.rho:.2f}"),
+        f"People rated {rows['n'].max():,} compounds from idiomatic to literal. Predicting each from "
+        "its halves follows them at ",
+        tag("b", f"ρ = {rho[PROBE]:.2f}".replace("-", "−")),
+        ". Comparing its words with the sentences that it is used in reaches ",
+        tag("b", f"ρ = {rho[USE]:.2f}"),
         ".",
     )
     chart(
-        _large(correlation_figure(rows.assign(paper=None), (search.ceiling_held_out,) * 3)),
-        rows.assign(ceiling=search.ceiling_held_out),
+        _large(correlation_figure(rows.assign(paper=None), (math.nan,) * 3)),
+        rows,
         name="correlations",
-        alt="Two model scores’ correlation with people, beside that of another person",
-        about=f"CHIP, the held-out half, n = {rows['n'][0]:,}",
-        commands=[search_command()],
+        alt="Three scores’ correlation with people’s ratings",
+        about=REAL,
+        commands=["python -m benchmarks.score_search"],
     )
 
 
@@ -304,9 +297,9 @@ SLIDES = (
     Slide(
         "Yet models barely find the idioms that people do",
         _people,
-        "The ratings are CHIP, by the annotators of Liu and Neubig. Our score was chosen on one "
-        "half of its idioms, and is shown on the other. The two intervals overlap, so it is no "
-        "proven gain. The class can rate phrases on the page *Try it*.",
+        "The ratings are NCTTI’s, by the annotators of Garcia and others. Our score is measured on "
+        "compounds that played no part in choosing it. It does less well on the more varied phrases "
+        "of CHIP. The class can try their own on the page *Score phrases*.",
         "people",
     ),
     Slide(

@@ -12,7 +12,6 @@ from .. import labels
 from ..data import ratings
 from ..data.probes import ProbeResult, Scores
 from .choice import one_layer, one_listed, one_of
-from .commands import command
 from .markup import unreadable
 from .waiting import offer_download
 
@@ -46,7 +45,3 @@ def public_sets() -> dict[str, Dataset]:
     except CapError as error:
         unreadable("copy of CHIP", error)
     return starter
-
-
-def search_command() -> str:
-    return command("remake", only=",".join(ratings.better_score_steps()))

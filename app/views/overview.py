@@ -5,10 +5,11 @@ from typing import Any
 import streamlit as st
 
 from cap_core.analysis.estimates import share_of
+from cap_core.results.score_evaluation import PROBE, REAL, USE, score_evaluation
 from cap_core.spec.probe import View
 
 from .. import labels
-from ..data import ratings, shipped, sweeps
+from ..data import shipped, sweeps
 from ..data.probes import ProbeResult, Scores
 from ..parts.diagram import diagram
 from ..parts.markup import Html, links, tag
@@ -52,8 +53,8 @@ def show() -> None:
     st.html(tag("div", _composition(shipped.probed("bert-probes")), cls="findings"))
     st.caption(
         "Computed with the affine probe (for BERT, on token averages), "
-        "with 95% intervals. The method and the "
-        "ratings are from Liu and Neubig, *Are Representations Built from the Ground Up?*"
+        "with 95% intervals. The method is from Liu and Neubig, *Are Representations Built from "
+        "the Ground Up?*, and the ratings are NCTTI’s (Garcia and others)."
     )
 
 
@@ -61,8 +62,8 @@ def _composition(bert: ProbeResult) -> list[Html]:
     scores = Scores(bert, View("avg", bert.layers[-1]), "aff")
     row = next(bert.summary().query("representation == 'avg' and probe == 'aff'").itertuples())
     adjusted = scores.means("is_entity", "adjusted").loc[True]
-    search = ratings.better_score()
-    best, paper = search.outcome.held_out, search.baseline_held_out
+    found = score_evaluation().found[REAL]
+    best, paper = found[USE], found[PROBE]
     return [
         _card(
             "Built from its halves?",
@@ -85,13 +86,12 @@ def _composition(bert: ProbeResult) -> list[Html]:
         ),
         _card(
             "Do people agree?",
-            _figure(paper.rho, paper.low, paper.high, paper.n),
-            "is the correlation of the paper’s best score (RoBERTa’s first token) with people’s "
-            f"ratings, on half of their idioms. "
-            f"The best that we found reaches {labels.estimate(*best[:3])}, and another "
-            f"person {search.ceiling_held_out:.2f} (the mean of three).",
-            "people",
-            "See people against models",
+            _figure(best.rho, best.low, best.high, best.n),
+            "is the correlation with people’s ratings of compounds, if each is scored by the "
+            "sentences that it is used in. Predicting it from its halves reaches only "
+            f"{labels.estimate(*paper[:3])}.",
+            "score",
+            "Score your own phrases",
         ),
     ]
 

@@ -22,8 +22,9 @@ from ..parts.admin import is_admin, sign_in
 from ..parts.chart import chart
 from ..parts.choice import one_listed
 from ..parts.commands import command, folder_of, making
+from ..parts.every_method import SEARCH_COMMAND, every_method, own_ratings
 from ..parts.markup import figures, links, notice, warn_of
-from ..parts.sources import STARTER, choose_scores, public_sets, search_command
+from ..parts.sources import STARTER, choose_scores, public_sets
 from ..runtime import loaders
 from ..runtime.access import is_owner
 from ..runtime.background import IMPORTING
@@ -32,7 +33,8 @@ _METHOD = """
 - **CHIP** has idioms and phrases of the same pattern and frequency, rated from 1 (not
   compositional) to 3 by the three annotators of Liu and Neubig (2022). A phrase is left out if a
   third or more of its raters said that it makes no sense. **α** is Krippendorff’s, ordinal.
-- A **model’s score** is the cosine between the phrase’s vector and the probe’s prediction from its
+- **Our score** compares a phrase’s words with the sentences that it is used in.
+- A **probe’s score** is the cosine between the phrase’s vector and the probe’s prediction from its
   children. Its rank counts from the lowest.
 - Intervals are 95%, and a correlation has one from ten phrases on. Holm’s correction
   covers the rows of the table.
@@ -62,6 +64,10 @@ def show() -> None:
         sign_in()
         st.html(links({"See the public ratings": "people"}))
         return
+    every_method()
+    with st.expander("Compare our score with your own ratings"):
+        own_ratings()
+    st.header("The paper’s probe, model by model")
     results, sets = available_results(), public_sets()
     names = {key: dataset.name for key, dataset in sets.items()}
     names |= studies.collected_sets() if is_admin() else {}
@@ -82,8 +88,6 @@ def show() -> None:
         _scatter(dataset, own, chosen)
     else:
         _analysis(dataset, [model for model in models if model.is_complete], own, chosen)
-    st.header("A better score")
-    people_tables.search_summary(ratings.better_score())
     with st.expander("Method"):
         st.markdown(_METHOD)
     if not is_admin():
@@ -183,13 +187,10 @@ def _scatter(dataset: Dataset, model: _Model, chosen: Scores) -> None:
     own = model.scores[model.scores["representation"] == chosen.view.representation]
     score = own[own["probe"] == chosen.probe].set_index("item")["cosine"]
     title, about = "The model’s score (cosine)", f"{dataset.name}; {chosen}"
-    made_by, search = model.commands, ratings.better_score()
-    if ratings.has_better_score(dataset) and st.toggle(
-        "The better score, on its held-out half", key="better", bind="query-params"
-    ):
-        score = pd.Series(search.outcome.scores)[list(search.outcome.is_held_out)]
-        title, made_by = "The better score (mean rank)", [search_command()]
-        about = f"{dataset.name}, the held-out half"
+    made_by, ours = model.commands, ratings.use_scores(dataset)
+    if len(ours) and st.toggle("Our score, from use", key="better", bind="query-params"):
+        score, title, made_by = ours, "Our score, from use", [SEARCH_COMMAND]
+        about = f"{dataset.name}; scored from use"
     phrases, human = dataset.phrases, dataset.human()
     items = phrases[["phrase"]].assign(is_idiom=dataset.is_idiom(), score=score)
     items = (items.assign(human=human) if len(human) else items).dropna()

@@ -17,16 +17,17 @@ from cap_core.study.storage.database import open_database
 
 from .. import labels
 from ..data.catalog import result_id
-from ..data.probes import probe_results
-from ..data.ratings import model_scores
+from ..data.probes import ProbeResult, probe_results
+from ..data.ratings import model_scores, use_scores
 from ..parts.choice import one_listed
 from ..parts.markup import Html, notice, table, tag
 from ..parts.rating_form import rating_form
-from ..parts.sources import choose_result, public_sets
+from ..parts.sources import public_sets
 
 _COOKIE = "cap_visitor"
 _YEAR = 365 * 24 * 3600
 _ENOUGH = 5
+_BEST = "use"
 
 
 def show() -> None:
@@ -36,10 +37,10 @@ def show() -> None:
     results = {result_id(r.entry): r for r in probe_results()[0] if r.is_standard}
     with st.container(horizontal=True, gap="medium"):
         chosen = one_listed("Phrases", sets, "phrases", None, lambda key: sets[key].name, width=220)
-        dataset, result = sets[chosen], choose_result(results, width=220)
-    scores = model_scores(dataset, result)
-    cosine = scores.query("representation == 'avg' and probe == 'aff'").set_index("item")["cosine"]
-    items = _items(dataset, cosine)
+        names = {_BEST: "Our best score"} | {key: r.entry.label for key, r in results.items()}
+        model = one_listed("Model", names, "model", format_func=names.__getitem__, width=220)
+    dataset = sets[chosen]
+    items = _items(dataset, _scores(dataset, results.get(model)))
 
     visitor = _visitor()
     given = tryouts.tried(open_database(), visitor).join(items, on="phrase", how="inner")
@@ -63,16 +64,24 @@ def show() -> None:
         if given.empty:
             notice("The other ratings appear here once you have given yours.")
         else:
-            st.html(_reveal(dataset, given.iloc[-1], result.entry.label))
+            st.html(_reveal(dataset, given.iloc[-1], names[model]))
             st.html(_so_far(given, dataset.published))
     if len(given) > 1:
         head = ["Earlier phrases", "You", "CHIP’s raters (1 to 3)", "Model’s percentile"]
         st.html(table(head, map(_row, given.iloc[-2:-12:-1].itertuples()), "items"))
     st.caption(
-        "The model’s score is the affine probe’s on the token average, ranked within this set. "
+        "Our best score compares a phrase’s words with sentences that use it. The other models "
+        "predict the phrase from its halves. Each score is ranked within this set. "
         "Your ratings are stored under a random ID in a cookie, apart from any study. CHIP was "
         "rated by the annotators of Liu and Neubig (2022), and a few of its phrases are crude."
     )
+
+
+def _scores(dataset: Dataset, probes: ProbeResult | None) -> pd.Series:
+    if probes is None:
+        return use_scores(dataset)
+    scores = model_scores(dataset, probes).query("representation == 'avg' and probe == 'aff'")
+    return scores.set_index("item")["cosine"]
 
 
 def _visitor() -> str:
@@ -82,14 +91,14 @@ def _visitor() -> str:
     return str(st.session_state["visitor"])
 
 
-def _items(dataset: Dataset, cosine: pd.Series) -> pd.DataFrame:
+def _items(dataset: Dataset, score: pd.Series) -> pd.DataFrame:
     """By phrase. Of CHIP, only those that all three raters could make sense of."""
     items = dataset.phrases[["phrase"]].assign(
-        item=dataset.phrases.index, cosine=cosine, human=dataset.human()
+        item=dataset.phrases.index, score=score, human=dataset.human()
     )
     items = items.dropna(subset="human") if dataset.published else items
     items = items.drop_duplicates("phrase").set_index("phrase")
-    return items.assign(percentile=items["cosine"].rank(pct=True))
+    return items.assign(percentile=items["score"].rank(pct=True))
 
 
 def _yours(rating: float) -> str:
@@ -110,7 +119,7 @@ def _reveal(dataset: Dataset, last: pd.Series, model: str) -> Html:
     if len(theirs):
         words = ", ".join(labels.RATINGS[int(rating)].lower() for rating in sorted(theirs))
         lines.append(line("CHIP’s raters", (last["human"] - 1) / 2, words.capitalize()))
-    score = f"cosine {labels.cosine(last['cosine'])}, {_percentile(last['percentile'])} percentile"
+    score = f"{labels.cosine(last['score'])}, {_percentile(last['percentile'])} percentile"
     lines.append(line(model, last["percentile"], score))
     ends = tag("div", tag("small", "Idiomatic"), tag("small", "Compositional"), cls="spread")
     heading = tag("div", last["phrase"], cls="heading", translate="no")
@@ -124,7 +133,7 @@ def _so_far(given: pd.DataFrame, has_people: bool) -> Html:
     others = {"CHIP’s raters": "human"} if has_people else {}
     parts = [
         f"{labels.estimate(*spearman(given['rating'], given[column])[:3])} with {who}"
-        for who, column in (others | {"the model": "cosine"}).items()
+        for who, column in (others | {"the model": "score"}).items()
     ]
     return tag("p", f"Over your {n} ratings, Spearman’s ρ is {', and '.join(parts)}.", cls="so-far")
 

@@ -5,11 +5,12 @@ from typing import Any
 
 import tokenizers
 import torch
+from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel, PreTrainedModel
 
 from cap_core.base.arrays import Floats
 from cap_core.base.progress import Progress, silent
-from cap_core.models.batching import BatchLimit, bytes_a_token
+from cap_core.models.batching import BatchLimit, bytes_a_token, consecutive_batches
 from cap_core.models.files import check_embeddable, fetch_model
 from cap_core.models.frames import private_copy
 from cap_core.models.loading import read_pretrained
@@ -17,6 +18,7 @@ from cap_core.models.provenance import ModelInfo
 from cap_core.models.tokenizer import first_unknown
 from cap_core.spec.probe import View
 from cap_core.text.prompts import MAX_TOKENS
+from cap_core.text.tokens import Span
 
 
 class Encoder:
@@ -53,6 +55,31 @@ class Encoder:
         output = self._run(rows, every_layer=True)
         states: Floats = torch.stack(output.hidden_states, dim=1).float().cpu().numpy()
         return states
+
+    @torch.inference_mode()
+    def token_states(
+        self, texts: Sequence[str], layers: Sequence[int]
+    ) -> list[tuple[Floats, list[Span]]]:
+        """For each text, ``[layer, token, width]`` and the tokens' characters.
+
+        Texts of similar length are padded into one batch. A special token has no characters, and
+        a text that is too long for the model loses its end.
+        """
+        encodings = self._backend.encode_batch(list(texts))
+        rows = [encoding.ids[: self.max_tokens] or [0] for encoding in encodings]
+        order = sorted(range(len(rows)), key=lambda index: len(rows[index]))
+        found: dict[int, Floats] = {}
+        for batch in consecutive_batches([len(rows[i]) for i in order], self.batches.tokens):
+            chosen = [torch.tensor(rows[order[at]], device=self.device) for at in batch]
+            ids = pad_sequence(chosen, batch_first=True)
+            mask = pad_sequence([torch.ones_like(row) for row in chosen], batch_first=True)
+            output = self._module(input_ids=ids, attention_mask=mask, output_hidden_states=True)
+            states = torch.stack([output.hidden_states[n] for n in layers], 1).float().cpu().numpy()
+            found |= {order[at]: own for at, own in zip(batch, states, strict=True)}
+        return [
+            (found[index][:, : len(row)], encoding.offsets[: len(row)] or [(0, 0)])
+            for index, (row, encoding) in enumerate(zip(rows, encodings, strict=True))
+        ]
 
     @torch.inference_mode()
     def embed(

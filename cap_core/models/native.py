@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from cap_core.base.errors import CapError
 from cap_core.models.stand_ins import Call, StandIn, replaced
 
 DUMMY_ID = 7
@@ -103,6 +104,16 @@ class Native:
         with suppress(_Finished):
             call_model(with_acts(self.module, acts), ids, decoder_ids, positions)
         return Pass(entering, final[0])
+
+    def step(self, ids: Tensor, cache: Any = None) -> tuple[Tensor, Any]:
+        """A decoder's logits after these ids, which follow those of an earlier step's cache."""
+        takes = inspect.signature(self.module.forward).parameters
+        if "past_key_values" not in takes:
+            raise CapError("That model keeps no cache of keys and values. Sample from another.")
+        only_last = {"logits_to_keep": 1} if "logits_to_keep" in takes else {}
+        twin = replaced(self.module, self.head)
+        output = twin(input_ids=ids, past_key_values=cache, use_cache=True, **only_last)
+        return output.logits[:, -1].float(), output.past_key_values
 
     def logits(self, states: Tensor) -> Tensor:
         """``[..., width]`` leaving the last block → ``[..., vocabulary]``."""

@@ -171,7 +171,9 @@ def test_the_docs_tables_are_what_the_shipped_results_give():
 @pytest.mark.filterwarnings("ignore::cap_core.base.notices.CapWarning")
 def test_the_docs_tables_of_other_models_rules_and_pairs():
     page, tasks = prose("docs/method/pooling.md"), ("idm", "sp", "hp")
-    for name in (f"{model}-{task}" for model in ("bert", "modernbert", "flan-t5") for task in tasks):
+    for name in (
+        f"{model}-{task}" for model in ("bert", "modernbert", "flan-t5") for task in tasks
+    ):
         rows = cap_core.report(SHIPPED / name).query("protocol == 'average'").set_index("level")
         ends = (100 * rows.loc[level, "drop"].iloc[[0, -1]] for level in ("word", "phrase"))
         assert " | ".join("{:.0f} / {:.0f}".format(*pair) for pair in ends) in page
@@ -180,6 +182,8 @@ def test_the_docs_tables_of_other_models_rules_and_pairs():
     assert " | ".join(f"{row['drop']:.1%}" for row in last) in page
     assert " | ".join(f"{row.last_token_pooled:.1%} of {row.n_tested}" for row in last) in page
     shown = pages.text(pages.run_page("curves", tasks="blimp", measure="margin_change"))
-    for row in cap_core.report(SHIPPED / "gpt2-blimp", by="tag").drop_duplicates("tag").itertuples():
+    for row in (
+        cap_core.report(SHIPPED / "gpt2-blimp", by="tag").drop_duplicates("tag").itertuples()
+    ):
         assert f"`{row.tag}` | {row.baseline_accuracy:.1%}" in page
         assert f"{row.baseline_accuracy:.1%}" in shown

@@ -6,7 +6,8 @@ from functools import partial
 
 import pandas as pd
 
-_UNSAFE = re.compile(r"'*\s*[-=+@]|''+\w")
+_UNSAFE = re.compile(r"(?!-[0-9]+([.,][0-9]+)?\Z)'*\s*[-=+@]|''+\w")
+"""A negative number is no formula."""
 _ESCAPED = re.compile(r"'+\s*[-=+@]|''+\w")  # 0.1.0 wrote 'tis as ''tis
 
 

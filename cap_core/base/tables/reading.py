@@ -193,6 +193,7 @@ class Table:
         grid: Collection[int] = (),
         kind: str = "",
         kept: Sequence[int] = (),
+        kept_to: str = "slice by",
     ) -> None:
         """Say what is read, ``kept`` and left out. Each column of a ``grid`` is of that kind."""
         places = self.places(roles, grid)
@@ -201,7 +202,7 @@ class Table:
             for role, at in places.items()
         )
         taken += f", and as {kind} {listed([self.header[at] for at in grid], 30)}" if grid else ""
-        taken += f". Kept, to slice by: {listed([self.labels[at] for at in kept])}" if kept else ""
+        taken += f". Kept, to {kept_to}: {listed([self.labels[at] for at in kept])}" if kept else ""
         filled = {at for cells in [self.header, *self.top] for at, cell in enumerate(cells) if cell}
         rest = [self.labels[at] for at in sorted(filled - {*places.values(), *grid, *kept})]
         start = f", from row {self.header_row} on" if self.header_row > 1 else ""

@@ -23,6 +23,7 @@ _HINTS = {
     "foil": "foil word_bad distractor ^bad$ ^(wrong|incorrect)",
     "good": "sentence_?good (^|_)good (^|_)(grammatical|acceptable)",
     "bad": "sentence_?bad (^|_)bad (^|_)(ungrammatical|unacceptable)",
+    "sentence": "sentence context example ^sent ^text$ usage concordance",
     "pattern": "pattern pos tag",
     "count": "count freq",
 }

@@ -1,0 +1,113 @@
+"""Score phrases: how literal is each phrase, alone or in a sentence?"""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from cap_core.base.errors import CapError
+from cap_core.literalness.scored import Scored, reference
+from cap_core.literalness.typed import is_sentence, read_lines
+from cap_core.ratings.phrase_table import score_columns
+from cap_core.results.score_evaluation import CHIP, NCTTI, REAL, USE, score_evaluation
+
+from .. import labels
+from ..data import ratings
+from ..data.parses import parsed
+from ..figures.phrase_scale import scale_figure
+from ..parts.chart import chart
+from ..parts.choice import examples_row
+from ..parts.commands import command
+from ..parts.markup import Html, links, notice, tag
+from ..parts.phrase_scoring import scored_here
+from ..parts.waiting import watch_parser
+from ..runtime import loaders
+
+_EXAMPLES = {
+    "Phrases": "spill the beans\npeel the potatoes\nkick the bucket\npaint the fence",
+    "One phrase, two uses": (
+        "The clerk [spilled the beans] to a reporter, and the secret merger collapsed.\n"
+        "The cook [spilled the beans] as he carried the pot of soup and rice to the table."
+    ),
+    "A sentence": "The night owl drank orange juice and faced the music.",
+}
+_MOST_DRAWN = 60
+_METHOD = """
+A literal phrase keeps company with words like its own: *apple juice* is found near fruit and drinks.
+An idiom does not. So a model reads each sentence with the phrase taken out, and we measure how well
+what is left fits the phrase’s words. For a phrase without a sentence, GPT-2 writes twelve.
+
+A **word’s share** is how well it fits those sentences, as a part of all the words’ fit. The **bars**
+are 95% intervals over the sentences, and do not say how far people would disagree. The **known
+phrases** were written by a model for this project, as idioms or as literal phrases.
+"""
+
+
+def show() -> None:
+    st.title("Score phrases")
+    st.write(
+        "How literal is a phrase? Type one a line, or a sentence with [the phrase] in brackets."
+    )
+    text = st.text_area(
+        "Your phrases or sentences", _EXAMPLES["Phrases"], 122, key="text", bind="query-params"
+    )
+    examples_row(_EXAMPLES, text, lambda chosen: st.session_state.update(text=chosen))
+    with st.container():
+        try:
+            if any(map(is_sentence, text.splitlines())) and loaders.PARSER.result is None:
+                watch_parser(loaders.PARSER)
+            elif found := scored_here(list(read_lines(text, parsed))):
+                _show([scored for scored in found if scored])
+        except CapError as error:
+            notice(str(error), "error")
+    rho = {test: methods[USE].rho for test, methods in score_evaluation().found.items()}
+    st.caption(
+        f"The score is for English. Its rank correlation with people’s ratings is {rho[REAL]:.2f} for "
+        f"compounds in real sentences, {rho[NCTTI]:.2f} for compounds alone, and {rho[CHIP]:.2f} for "
+        "CHIP’s varied phrases. So any one score may be well off."
+    )
+    st.html(links({"See it against people’s ratings, or your own": "people"}))
+    with st.expander("Method"):
+        st.markdown(_METHOD)
+
+
+def _show(found: Sequence[Scored]) -> None:
+    if not found:
+        return
+    sentences = [each.sentences[0] if each.source == "own" else "" for each in found]
+    own = pd.DataFrame({"phrase": [each.phrase for each in found], "sentence": sentences})
+    rows, starter = own.join(score_columns(found, with_sentences=True)), ratings.starter()
+    known = starter.phrases[["phrase"]].assign(is_idiom=starter.is_idiom())
+    known["score"] = known["phrase"].map(lambda phrase: reference()[phrase].score)
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        chart(
+            scale_figure(rows[:_MOST_DRAWN], known),
+            rows,
+            name="phrase-scores",
+            alt="Your phrases on a scale from idiom to literal, above known phrases",
+            about="Scored from use",
+            commands=["# Save the phrases as a table first", command("score", "phrases.csv")],
+        )
+        if len(rows) > _MOST_DRAWN:
+            st.caption(f"The first {_MOST_DRAWN} are drawn. The CSV has all {len(rows)}.")
+    right.html(tag("ol", map(_card, found[:_MOST_DRAWN], rows.itertuples()), cls="scored"))
+
+
+def _card(scored: Scored, row: pd.Series) -> Html:
+    value, bounds = labels.estimate_parts(row.score, row.score_ci_low, row.score_ci_high)
+    words = (
+        tag("span", word, tag("small", f"{share:.0%}"), style=f"--share:{share:.0%}")
+        for word, share in scored.shares
+    )
+    evidence = tag("small", scored.sentences[0])
+    if scored.source != "own":
+        ranked = sorted(zip(scored.scores, scored.sentences, strict=True))
+        lines = (tag("li", tag("small", f"{score:z.2f} "), f"{text}…") for score, text in ranked)
+        title = f"{labels.count(len(ranked), 'sentence')} by GPT-2, unchecked"
+        evidence = tag("details", tag("summary", title), tag("ul", lines))
+    head = (
+        tag("div", words, cls="words", translate="no"),
+        tag("b", value, " ", tag("small", bounds)),
+    )
+    return tag("li", tag("div", head, cls="spread"), evidence)

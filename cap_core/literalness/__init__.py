@@ -1,0 +1,1 @@
+"""How literal a phrase is, from the sentences that it is used in."""
