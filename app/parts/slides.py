@@ -11,6 +11,7 @@ import streamlit as st
 from cap_core.analysis import controls
 from cap_core.analysis.estimates import share_of
 from cap_core.replication.claims import HINDSIGHT
+from cap_core.results.score_evaluation import FREQUENCY, PROBE, REAL, USE, score_evaluation
 from cap_core.spec.pooling import AVERAGE
 from cap_core.spec.probe import View
 
@@ -295,7 +296,7 @@ SLIDES = (
         "probes",
     ),
     Slide(
-        "Yet models barely find the idioms that people do",
+        "Idioms show in their use, not in their halves",
         _people,
         "The ratings are NCTTI’s, by the annotators of Garcia and others. Our score is measured on "
         "compounds that played no part in choosing it. It does less well on the more varied phrases "

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from cap_core.base.errors import CapError
@@ -79,7 +80,7 @@ class Finder:
                 near = range(places[-1] + 1, len(found))[: 1 + _MOST_INSERTED * loosely]
                 places += [at for at in near if fits(word, at)][:1]
             spans = tuple(found[at].span() for at in places)
-            gaps = (text[a[1] : b[0]] for a, b in zip(spans, spans[1:], strict=False))
+            gaps = (text[a[1] : b[0]] for a, b in pairwise(spans))
             joined = loosely or all(_BETWEEN.fullmatch(g) or g.strip() in phrase for g in gaps)
             if len(spans) == len(wanted) and joined:
                 yield spans
