@@ -1,14 +1,13 @@
 """Every measure that the search for a phrase's score tries. Each gives a number for each use."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
 
 import numpy as np
 import torch
 
 from cap_core.base.arrays import Floats
 from cap_core.literalness.uses import Finder, Use, words_of
-from cap_core.literalness.vectors import Reader, Reading, States, unit
+from cap_core.literalness.vectors import Reader, Reading, States, among, cosine, in_place, unit
 from cap_core.models.language_model import LanguageModel
 from cap_core.pooling.runs import Answer, Grouping
 from cap_core.pooling.scoring import score_all
@@ -19,24 +18,14 @@ _AT = ("layer 0", "an early layer", "the middle layer", "the last layer")
 Row = dict[str, float]
 
 
-def _cos(first: Floats, second: Floats) -> Floats:
-    products: Floats = (first * second).sum(-1)
-    return products
-
-
-def _among(words: Floats) -> Floats:
-    mean: Floats = np.mean([_cos(*pair) for pair in combinations(words, 2)], 0)
-    return mean
-
-
 _ALONE: dict[str, Callable[[Reading], Floats]] = {
-    "context and phrase": lambda r: _cos(r.context, r.phrase),
-    "context and words": lambda r: r.weights @ _cos(r.context, r.words),
-    "context and its nearest word": lambda r: _cos(r.context, r.words).max(0),
-    "context and its furthest word": lambda r: _cos(r.context, r.words).min(0),
-    "phrase and words": lambda r: r.weights @ _cos(r.phrase, r.words),
-    "phrase and its furthest word": lambda r: _cos(r.phrase, r.words).min(0),
-    "words with each other": lambda r: _among(r.words),
+    "context and phrase": lambda r: cosine(r.context, r.phrase),
+    "context and words": lambda r: r.weights @ cosine(r.context, r.words),
+    "context and its nearest word": lambda r: cosine(r.context, r.words).max(0),
+    "context and its furthest word": lambda r: cosine(r.context, r.words).min(0),
+    "phrase and words": lambda r: r.weights @ cosine(r.phrase, r.words),
+    "phrase and its furthest word": lambda r: cosine(r.phrase, r.words).min(0),
+    "words with each other": lambda r: among(r.words),
 }
 
 
@@ -56,17 +45,15 @@ def by_encoder(reader: Reader, centres: Floats, uses: Sequence[Use], whole: bool
 def _in_place(
     states: States, places: Sequence[Span], reading: Reading, centre: Floats
 ) -> dict[str, Floats]:
-    vectors, offsets = states
-    owned = np.array([[a < end and b > start for a, b in offsets] for start, end in places])
-    if not len(owned) or not owned.any(1).all():
+    if (words := in_place(states, places, centre)) is None:
         return {}
-    words = unit(unit(np.stack([vectors[:, own].mean(1) for own in owned])) - centre)
-    phrase = unit(unit(vectors[:, owned.any(0)].mean(1)) - centre)
+    owned = [any(a < end and b > start for start, end in places) for a, b in states[1]]
+    phrase = unit(unit(states[0][:, owned].mean(1)) - centre)
     return {
-        "phrase in its sentence and alone": _cos(phrase, reading.phrase),
-        "words in their sentence and alone": reading.weights @ _cos(words, reading.words),
-        "phrase in its sentence and context": _cos(phrase, reading.context),
-        "words in their sentence with each other": _among(words),
+        "phrase in its sentence and alone": cosine(phrase, reading.phrase),
+        "words in their sentence and alone": reading.weights @ cosine(words, reading.words),
+        "phrase in its sentence and context": cosine(phrase, reading.context),
+        "words in their sentence with each other": among(words),
     }
 
 

@@ -12,7 +12,7 @@ Column = tuple[str, str]
 
 
 class Sample(NamedTuple):
-    """Of one test: each phrase's mean measures, and its ``human`` rating, ``fold`` and ``inner``."""
+    """Of one test: each phrase's mean measures, and its ``human``, ``fold`` and ``inner``."""
 
     measures: pd.DataFrame
     rated: pd.DataFrame
@@ -26,6 +26,10 @@ class Fitted(NamedTuple):
     means: np.ndarray
     weights: np.ndarray
     level: float
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for _, name in self.columns)
 
     def scores(self, measures: pd.DataFrame) -> pd.Series:
         """A measure that a use lacks counts as average."""

@@ -1,4 +1,4 @@
-"""Work out every candidate measure for the rated sets. The work is cached, and takes half an hour."""
+"""Work out every candidate measure for the rated sets. It takes half an hour, and is cached."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
@@ -16,11 +16,11 @@ from cap_core.literalness.vectors import Reader
 from cap_core.models.encoder import load_encoder
 from cap_core.models.loading import load_model
 from cap_core.ratings.phrase_sets import starter_set
+from cap_core.results.score_evaluation import CHIP, NCTTI, REAL
 
 ENCODERS = ("sentence-transformers/all-MiniLM-L6-v2", "sentence-transformers/all-mpnet-base-v2")
 BERT, ROBERTA = "google-bert/bert-base-uncased", "FacebookAI/roberta-base"
 ANY, WRITER, WIDER = "no model", "the writer", "wider"
-REAL, NCTTI, CHIP = "NCTTI, with its sentences", "NCTTI, phrase only", "CHIP, phrase only"
 N_SENTENCES = 12
 _PART = 512
 

@@ -45,8 +45,8 @@ def every_method() -> None:
                 commands=[SEARCH_COMMAND],
             )
     st.caption(
-        "Bars are 95% intervals. Our score is measured on phrases that played no part in choosing or "
-        "fitting it. CHIP had been searched on once before, so its figure may be a little high. "
+        "Bars are 95% intervals. Our score is measured on phrases that played no part in choosing "
+        "or fitting it. CHIP had been searched on once before, so its figure may be a little high. "
         "NCTTI’s compounds were rated by the annotators of Garcia and others (2021), Cordeiro and "
         "others (2019) and Reddy and others (2011). It has only their means, so no ceiling."
     )

@@ -202,8 +202,8 @@ def _people() -> None:
     rows = rows[(rows["test"] == REAL) & rows["name"].isin([USE, PROBE, FREQUENCY])]
     rho = rows.set_index("name")["spearman"]
     _lead(
-        f"People rated {rows['n'].max():,} compounds from idiomatic to literal. Predicting each from "
-        "its halves follows them at ",
+        f"People rated {rows['n'].max():,} compounds from idiomatic to literal. Predicting each "
+        "from its halves follows them at ",
         tag("b", f"ρ = {rho[PROBE]:.2f}".replace("-", "−")),
         ". Comparing its words with the sentences that it is used in reaches ",
         tag("b", f"ρ = {rho[USE]:.2f}"),
@@ -299,8 +299,8 @@ SLIDES = (
         "Idioms show in their use, not in their halves",
         _people,
         "The ratings are NCTTI’s, by the annotators of Garcia and others. Our score is measured on "
-        "compounds that played no part in choosing it. It does less well on the more varied phrases "
-        "of CHIP. The class can try their own on the page *Score phrases*.",
+        "compounds that played no part in choosing it. It does less well on the more varied "
+        "phrases of CHIP. The class can try their own on the page *Score phrases*.",
         "people",
     ),
     Slide(

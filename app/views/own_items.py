@@ -216,7 +216,7 @@ def _show_result(out: Path) -> None:
         control_charts(curve, groups, series_names(level), measure, about, comparing(curve, []))
         onward = {
             "See each item": labels.link("curves", models=model, tasks=task, levels=level),
-            "See the tests at each layer": labels.link(
+            "Test it against the controls": labels.link(
                 "controls", model=model, task=task, level=pooled
             ),
         }

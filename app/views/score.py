@@ -33,13 +33,13 @@ _EXAMPLES = {
 }
 _MOST_DRAWN = 60
 _METHOD = """
-A literal phrase keeps company with words like its own: *apple juice* is found near fruit and drinks.
-An idiom does not. So a model reads each sentence with the phrase taken out, and we measure how well
-what is left fits the phrase’s words. For a phrase without a sentence, GPT-2 writes twelve.
+A literal phrase keeps company with words like its own: *apple juice* is found near fruit and
+drinks. An idiom does not. So a model reads each sentence with the phrase taken out, and we measure
+how well the rest fits the phrase’s words. For a phrase without a sentence, GPT-2 writes twelve.
 
-A **word’s share** is how well it fits those sentences, as a part of all the words’ fit. The **bars**
-are 95% intervals over the sentences, and do not say how far people would disagree. The **known
-phrases** were written by a model for this project, as idioms or as literal phrases.
+A **word’s share** is how well it fits those sentences, as a part of all the words’ fit. The
+**bars** are 95% intervals over the sentences, and do not say how far people would disagree. The
+**known phrases** were written by a model for this project, as idioms or as literal phrases.
 """
 
 
@@ -62,9 +62,9 @@ def show() -> None:
             notice(str(error), "error")
     rho = {test: methods[USE].rho for test, methods in score_evaluation().found.items()}
     st.caption(
-        f"The score is for English. Its rank correlation with people’s ratings is {rho[REAL]:.2f} for "
-        f"compounds in real sentences, {rho[NCTTI]:.2f} for compounds alone, and {rho[CHIP]:.2f} for "
-        "CHIP’s varied phrases. So any one score may be well off."
+        f"The score is for English. Its rank correlation with people’s ratings is {rho[REAL]:.2f} "
+        f"for compounds in real sentences, {rho[NCTTI]:.2f} for compounds alone, and "
+        f"{rho[CHIP]:.2f} for CHIP’s varied phrases. So any one score may be well off."
     )
     st.html(links({"See it against people’s ratings, or your own": "people"}))
     with st.expander("Method"):

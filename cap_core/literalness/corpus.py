@@ -5,11 +5,11 @@ import re
 import unicodedata
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from itertools import pairwise, product
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 from ahocorasick_rs import BytesAhoCorasick
 
@@ -24,6 +24,7 @@ _CHUNK, _MARGIN = 4_000_000, 700
 """In bytes. The margin holds a sentence on each side of a phrase."""
 _FEWEST_AROUND = 4
 _GAPS = ("", " ", "  ", "   ", "’")
+_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 _MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 _CAPITALS = bytes(range(ord("A"), ord("Z") + 1))
 _PLAIN = bytes.maketrans(_CAPITALS + _MARKS, _CAPITALS.lower() + b" " * len(_MARKS))
@@ -55,13 +56,13 @@ def find_sentences(
 
 def _patterns(phrases: Sequence[str], finder: Finder) -> dict[bytes, list[str]]:
     """Every spelling of each phrase's longest two neighbouring words, with the phrases."""
-    owners = defaultdict(list)
+    owners: dict[bytes, list[str]] = defaultdict(list)
     for phrase in phrases:
         pair = max(pairwise(words_of(phrase)), key=lambda pair: len("".join(pair)))
         first, second = ([s for f in finder.forms[word] for s in _cased(f)] for word in pair)
         spaced = "".join(pair) not in phrase.lower()
         spellings = {a + gap + b for a, gap, b in product(first, _GAPS[spaced:], second)}
-        for form, text in product(("NFC", "NFD"), spellings):
+        for form, text in product(_FORMS, spellings):
             pattern = unicodedata.normalize(form, text).encode().translate(_PLAIN)
             owners[pattern] += [phrase] * (owners[pattern][-1:] != [phrase])
     return owners
@@ -83,7 +84,7 @@ def _sentence(data: bytes, at: int, phrase: str, finder: Finder) -> str:
     return sentence if enough and any(finder.occurrences(phrase, sentence)) else ""
 
 
-def _chunks(corpus: Path, progress: Progress) -> Iterator[tuple[bytes, int, int]]:
+def _chunks(corpus: Path, progress: Progress) -> Generator[tuple[bytes, int, int]]:
     """Each with the part of it that is searched. The rest overlaps its neighbours."""
     files = _files(corpus)
     total, done, skipped, garbled = sum(f.stat().st_size for f in files), 0, [], set()

@@ -1,5 +1,6 @@
 """A phrase's score with its evidence, and the stored numbers that give it. No torch."""
 
+import hashlib
 from functools import cache
 from statistics import fmean
 from typing import Literal
@@ -62,6 +63,10 @@ class Fitted(Record):
     real: Formula
     sampled: Formula
     calibration: Calibration
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
 
 
 class Reference(Record):

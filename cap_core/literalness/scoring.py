@@ -58,10 +58,12 @@ def score_phrases(
     _warn_of_own(own)
     bare = list(dict.fromkeys(each[0] for each, uses in own.items() if not uses))
     others = _other_uses(bare, finder, settings, models, progress)
+    evidence: dict[Asked, tuple[Source, list[Use]]]
     evidence = {each: ("own", uses) if uses else others[each[0]] for each, uses in own.items()}
     if evidence:
         _warn_of_text([use for source, uses in evidence.values() for use in uses[:1]], models)
-    scored = dict(zip(evidence, _scored(list(evidence.values()), models, progress), strict=True))
+    found = _scored(list(evidence.values()), models, settings.language, progress)
+    scored = dict(zip(evidence, found, strict=True))
     return [scored.get(each) for each in asked]
 
 
@@ -102,7 +104,7 @@ def _other_uses(
 def _warn_of_own(own: Mapping[Asked, Sequence[Use]]) -> None:
     if lost := [use.phrase for uses in own.values() for use in uses if not use.places]:
         warn(
-            f"Not found in their sentences, which were read whole as their contexts ({len(lost):,}): "
+            f"Not found in their sentences, so all of each is the context ({len(lost):,}): "
             f"{listed(lost)}. Check those rows, or name their language with --language."
         )
     if bare := [phrase for (phrase, given), uses in own.items() if len(uses) < len(given)]:
@@ -118,11 +120,11 @@ def _warn_of_text(uses: Sequence[Use], models: Models) -> None:
 
 
 def _scored(
-    evidence: Sequence[tuple[Source, list[Use]]], models: Models, progress: Progress
+    evidence: Sequence[tuple[Source, list[Use]]], models: Models, language: str, progress: Progress
 ) -> Iterator[Scored]:
     if not evidence:
         return
-    measurer = Measurer(models.encoder, progress)
+    measurer = Measurer(models.encoder, language, progress)
     Task = tuple[Use, bool]
 
     def work(missing: list[Task]) -> Iterator[dict[Task, tuple[float, list[float]]]]:

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,13 +17,34 @@ if TYPE_CHECKING:
 
 States = tuple[Floats, list[Span]]
 """A text's ``[layer, token, width]``, and its tokens' characters."""
-_SHORT_TEXTS, _CONTEXTS = 500, 320
+_SHORT_TEXTS, _CONTEXTS, _DRAWN = 500, 320, 4000
 _LONG_WORD = 6
 
 
 def unit(vectors: Floats) -> Floats:
     scaled: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-9)
     return scaled
+
+
+def cosine(first: Floats, second: Floats) -> Floats:
+    """Of vectors that have length 1."""
+    products: Floats = (first * second).sum(-1)
+    return products
+
+
+def among(words: Floats) -> Floats:
+    """The mean cosine of every pair."""
+    mean: Floats = np.mean([cosine(*pair) for pair in combinations(words, 2)], 0)
+    return mean
+
+
+def in_place(states: States, places: Sequence[Span], centre: Floats) -> Floats | None:
+    """``[place, layer, width]``: what stands there in a text. None if it was not read."""
+    vectors, offsets = states
+    owned = np.array([[a < end and b > start for a, b in offsets] for start, end in places])
+    if not len(owned) or not owned.any(1).all():
+        return None
+    return unit(unit(np.stack([vectors[:, own].mean(1) for own in owned])) - centre)
 
 
 @dataclass(frozen=True)
@@ -48,13 +70,31 @@ class Reader:
         All texts' vectors point much the same way, and what sets them apart shows once that is
         taken out. The short texts are runs of one to three words of the contexts.
         """
-        generator, short = random.Random(0), []
+        generator, short = random.Random(0), list[str]()
         contexts = [use.context for use in generator.sample(reference, _CONTEXTS)]
         while len(short) < _SHORT_TEXTS:
             words = words_of(generator.choice(contexts))
             at = generator.randrange(len(words) or 1)
             short.append(" ".join(words[at : at + generator.choice((1, 1, 2, 3))]))
         return np.stack([np.mean(self.wholes(texts), 0) for texts in (short, contexts)])
+
+    def shift(self, language: str) -> Floats:
+        """How far a language's centres lie from those of English, judged by words drawn at random.
+
+        Without this, any two texts of another language would be alike just for being in it.
+        """
+        import wordfreq
+
+        def drawn(code: str) -> Floats:
+            generator, chances = random.Random(0), wordfreq.get_frequency_dict(code, "small")
+            words = iter(generator.choices(list(chances), list(chances.values()), k=_DRAWN))
+            short = [" ".join(islice(words, n)) for n in (1, 1, 2, 3) * (_SHORT_TEXTS // 4)]
+            long = [" ".join(islice(words, 16)) for _ in range(_CONTEXTS // 2)]
+            return np.stack([self.wholes(texts).mean(0) for texts in (short, long)])
+
+        if language == "en" or language not in wordfreq.available_languages("small"):
+            return np.zeros(1, np.float32)
+        return np.asarray(drawn(language) - drawn("en"))
 
     def read(self, uses: Sequence[Use], centres: Floats) -> list[Reading]:
         """Each distinct text is encoded once."""

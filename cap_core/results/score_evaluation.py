@@ -19,10 +19,12 @@ class ScoreEvaluation(Record):
     format_version: Literal[1] = 1
     found: dict[str, dict[str, Correlation]]
     """By test, and then by method."""
+    within_compounds: Correlation
+    """Of our score and the rating of a sentence, each taken from its compound's mean."""
     ceiling: tuple[float, float, float]
     """Of one of CHIP's raters against the others: the mean, the lowest and the highest."""
     held_out: dict[str, dict[int, float]]
-    """By test, our score for each row of the set's file, or for each sentence in turn."""
+    """By test, our score for each row of the set's file."""
     chip_sha256: str
     chosen: tuple[tuple[str, tuple[str, ...], tuple[str, ...]], ...]
     """In each fold: the encoder, and the measures for real and for sampled sentences."""

@@ -26,6 +26,16 @@ def test_nothing_released_is_lost_or_newly_required(file, chip):
 
 
 def test_the_library_exports_these_names_and_no_others():
-    names = ["CapError", "cap", "controls", "load_model", "probe", "read_result", "report", "sweep"]
+    names = [
+        "CapError",
+        "cap",
+        "controls",
+        "load_model",
+        "probe",
+        "read_result",
+        "report",
+        "score",
+        "sweep",
+    ]
     assert dir(cap_core) == cap_core.__all__ == names
     assert [getattr(cap_core, name).__name__ for name in names] == names
