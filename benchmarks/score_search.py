@@ -18,6 +18,7 @@ from cap_core.base.records import Record
 from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.jobs.comparison import compare_with_people
 from cap_core.literalness import scored
+from cap_core.literalness.crude import masked
 from cap_core.literalness.measures import DEPTHS, calibrate
 from cap_core.literalness.scoring import Models, score_phrases
 from cap_core.literalness.vectors import Reader
@@ -104,7 +105,10 @@ def ship(choice: Choice, evidence: Evidence) -> None:
     store("formula", fitted)
     starter = [(phrase, ()) for phrase in dict.fromkeys(use.phrase for use in evidence.reference)]
     found = score_phrases(starter, settings := ScoreSettings(), Models(settings))
-    store("reference", scored.Reference(phrases=tuple(filter(None, found))))
+    known = (
+        s.model_copy(update={"sentences": tuple(map(masked, s.sentences))}) for s in found if s
+    )
+    store("reference", scored.Reference(phrases=tuple(known)))
 
 
 def main() -> None:

@@ -47,6 +47,9 @@ def every_method() -> None:
     st.caption(
         "Bars are 95% intervals. Our score is measured on phrases that played no part in choosing "
         "or fitting it. CHIP had been searched on once before, so its figure may be a little high. "
+        "The multilingual model borrows weights that were fitted on these very compounds. Among "
+        "the sentences of one compound, our score follows the ratings at only "
+        f"ρ = {evaluation.within_compounds.rho:.2f}. "
         "NCTTI’s compounds were rated by the annotators of Garcia and others (2021), Cordeiro and "
         "others (2019) and Reddy and others (2011). It has only their means, so no ceiling."
     )

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.base.errors import CapError
+from cap_core.literalness.crude import masked
 from cap_core.literalness.scored import Scored, reference
 from cap_core.literalness.typed import is_sentence, read_lines
 from cap_core.ratings.phrase_table import score_columns
@@ -64,7 +65,8 @@ def show() -> None:
     st.caption(
         f"The score is for English. Its rank correlation with people’s ratings is {rho[REAL]:.2f} "
         f"for compounds in real sentences, {rho[NCTTI]:.2f} for compounds alone, and "
-        f"{rho[CHIP]:.2f} for CHIP’s varied phrases. So any one score may be well off."
+        f"{rho[CHIP]:.2f} for CHIP’s varied phrases. So any one score may be well off, above all "
+        "from one sentence."
     )
     st.html(links({"See it against people’s ratings, or your own": "people"}))
     with st.expander("Method"):
@@ -103,7 +105,9 @@ def _card(scored: Scored, row: pd.Series) -> Html:
     evidence = tag("small", scored.sentences[0])
     if scored.source != "own":
         ranked = sorted(zip(scored.scores, scored.sentences, strict=True))
-        lines = (tag("li", tag("small", f"{score:z.2f} "), f"{text}…") for score, text in ranked)
+        lines = (
+            tag("li", tag("small", f"{score:z.2f} "), f"{masked(text)}…") for score, text in ranked
+        )
         title = f"{labels.count(len(ranked), 'sentence')} by GPT-2, unchecked"
         evidence = tag("details", tag("summary", title), tag("ul", lines))
     head = (

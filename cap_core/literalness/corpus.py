@@ -96,12 +96,12 @@ def _chunks(corpus: Path, progress: Progress) -> Generator[tuple[bytes, int, int
                     stream = gzip.GzipFile(fileobj=raw)
                 data, start = stream.read(_CHUNK), 0
                 if b"\0" in data[:4096]:
-                    skipped.append(str(file))
+                    skipped.append(file.name)
                     data = b""
                 while data:
                     more = stream.read(_CHUNK)
                     if not data.isascii() and "\ufffd" in data.decode(errors="replace")[3:-3]:
-                        garbled.add(str(file))
+                        garbled.add(file.name)
                     yield data, start, len(data) - _MARGIN * bool(more)
                     data, start = more and data[-2 * _MARGIN :] + more, _MARGIN
                     progress("Searching the corpus", done + raw.tell(), total)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from cap_core.base.records import Record
 from cap_core.base.settings import ASSETS
-from cap_core.literalness.uses import words_of
+from cap_core.literalness.uses import weight_of, words_of
 from cap_core.models.provenance import ModelInfo
 
 FOLDER = ASSETS / "results" / "phrase-score"
@@ -32,11 +32,10 @@ class Scored(Record):
 
     @property
     def shares(self) -> list[tuple[str, float]]:
-        """With a floor, so that words which are all unlike their contexts share alike."""
-        parts = [max(cosine, _LEAST_CLOSENESS) for cosine in self.closeness]
-        return [
-            (w, part / sum(parts)) for w, part in zip(words_of(self.phrase), parts, strict=True)
-        ]
+        """With a floor, so that words which are all unlike their contexts share by weight."""
+        fits = list(zip(words_of(self.phrase), self.closeness, strict=True))
+        parts = [(word, weight_of(word) * max(fit, _LEAST_CLOSENESS)) for word, fit in fits]
+        return [(word, part / sum(each for _, each in parts)) for word, part in parts]
 
 
 class Formula(Record):
@@ -72,7 +71,7 @@ class Fitted(Record):
 class Reference(Record):
     format_version: Literal[1] = 1
     phrases: tuple[Scored, ...]
-    """The starter set, with sentences that the sampler wrote."""
+    """The starter set, with sentences that the sampler wrote. Crude words are masked."""
 
 
 @cache

@@ -17,7 +17,7 @@ _LETTER = (
 )
 WORD = re.compile(rf"{UNSPACED}|{_LETTER}+")
 _BETWEEN = re.compile(r"[\s\-‐‑–_'’]*")
-_MOST_INSERTED = 3
+_MOST_INSERTED, _LONG_WORD = 3, 6
 REACH = 40
 """Words on each side of a phrase that are read."""
 
@@ -33,6 +33,11 @@ class Use(NamedTuple):
 
 def words_of(text: str) -> list[str]:
     return WORD.findall(text.lower())
+
+
+def weight_of(word: str) -> int:
+    """By its length, so that "the" and "of" count for less in any language."""
+    return min(len(word), _LONG_WORD)
 
 
 class Finder:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cap_core.base.arrays import Floats
-from cap_core.literalness.uses import Use, words_of
+from cap_core.literalness.uses import Use, weight_of, words_of
 from cap_core.text.tokens import Span
 
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 States = tuple[Floats, list[Span]]
 """A text's ``[layer, token, width]``, and its tokens' characters."""
 _SHORT_TEXTS, _CONTEXTS, _DRAWN = 500, 320, 4000
-_LONG_WORD = 6
 
 
 def unit(vectors: Floats) -> Floats:
@@ -55,7 +54,7 @@ class Reading:
     words: Floats
     """With the word as the first axis. Each word is read alone, and so is the phrase."""
     weights: Floats
-    """By their length, so that "the" and "of" count for less in any language. They sum to 1."""
+    """Of the words. They sum to 1."""
     context: Floats
 
 
@@ -105,7 +104,7 @@ class Reader:
         readings = []
         for use, context in zip(uses, contexts, strict=True):
             phrase, *words = parts[use.phrase]
-            weights = np.array([min(len(word), _LONG_WORD) for word in words], np.float32)
+            weights = np.array([weight_of(word) for word in words], np.float32)
             vectors = np.stack([alone[word] for word in words])
             readings.append(Reading(alone[phrase], vectors, weights / weights.sum(), context))
         return readings

@@ -14,7 +14,7 @@ import cap_core
 from cap_core.replication.claims import HINDSIGHT
 from cap_core.replication.tables import SHARED_RULES, read_replication
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.evaluations import Search
+from cap_core.results.score_evaluation import CHIP, PROBE, REAL, USE, score_evaluation
 
 ROOT = Path(__file__).parents[2]
 CHECKED = read_replication()
@@ -124,7 +124,6 @@ def test_each_verdict_follows_from_the_rule_that_is_shown_with_it(cli):
 
 
 def test_the_overview_and_the_tour_give_replications_numbers():
-    search = Search.model_validate_json((SHIPPED / "searches/better-score.json").read_bytes())
     drop, ratio = figure("Drop, hypernyms"), figure("Error ratio (1 is chance), BERT avg")
     survive = drop.model_copy(
         update={"value": 1 - drop.value, "low": 1 - drop.high, "high": 1 - drop.low}
@@ -133,7 +132,11 @@ def test_the_overview_and_the_tour_give_replications_numbers():
     for slide, found in (("3", survive), ("7", ratio)):
         assert shows(overview, found)
         assert shows(numbers_on(pages.run_page("tour", slide=slide)), found)
-    assert f"ρ = {search.outcome.held_out.rho:.2f}" in pages.text(pages.run_page("tour", slide="8"))
+    for method in (USE, PROBE):
+        rho = score_evaluation().found[REAL][method].rho
+        assert f"ρ = {rho:.2f}" in pages.text(pages.run_page("tour", slide="8"))
+    probe = score_evaluation().found[CHIP][PROBE]
+    assert probe.rho == pytest.approx(figure("ρ with CHIP's ratings, RoBERTa cls").value)
     holding = [claim for claim in CLAIMS if claim.verdict == "holds"]
     hanging = sum(HINDSIGHT in claim.note for claim in holding)
     assert f"{len(holding)} hold here, {hanging} of them" in pages.text(

@@ -143,16 +143,16 @@ def test_people_against_models(visit, chip, cli):
     page = visit("people")
     expect(page.locator(".figures").first).to_contain_text("0.6633")
     scores = json.loads(cli("chip", "--probes", "aff", "--json")[1])["scores"]
-    ours, paper = plotted(page)
+    ours, paper = plotted(page, 4)
     assert ours["x"][:2] == pytest.approx([row["spearman"] for row in scores])
     assert (len(ours["x"]), paper["x"][1]) == (6, 0.1283)
-    others, idioms = plotted(page, 1)
+    others, idioms = plotted(page, 5)
     assert len(others["x"]) + len(idioms["x"]) == 878
     assert {others["type"], idioms["type"]} == {"scatter"}  # SVG, so any number of them show
     assert "gravy train" in "".join(idioms["hovertext"])
     expect(page.locator(".compact tbody tr")).to_have_count(12)
-    page.get_by_text("The better score, on its held-out half").click()
-    expect(page.locator(CHART).nth(1)).to_contain_text("The better score")
+    page.get_by_text("Our score, from use").last.click()
+    expect(page.locator(CHART).nth(5)).to_contain_text("Our score, from use")
 
 
 def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
@@ -160,7 +160,7 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
     with app_server(tmp_path, **settings, CAP_ADMIN_PASSWORD="sésame") as address:
         people = visit("people", at=address)
         expect(people.get_by_role("button", name="Fetch CHIP")).to_be_visible()
-        assert [len(trace["y"]) for trace in plotted(people)] == [60, 20]
+        assert [len(trace["y"]) for trace in plotted(people, 4)] == [60, 20]
 
         page = visit("studies", at=address)
         for typed in ("guess", "sésame"):

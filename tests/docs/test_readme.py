@@ -8,7 +8,7 @@ from manual import PAGES, ROOT
 import cap_core
 from cap_core.replication.tables import read_replication
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.evaluations import Search
+from cap_core.results.score_evaluation import CHIP, NCTTI, REAL, USE, score_evaluation
 
 README = " ".join(PAGES["README.md"].split())
 CHECKED = read_replication()
@@ -45,7 +45,6 @@ def test_the_layer_that_was_picked_is_marked():
 
 
 def test_the_findings_on_composition():
-    search = Search.model_validate_json((SHIPPED / "searches/better-score.json").read_bytes())
     run = {what: value for what, value in FIGURES.items() if value is not None}
     tried = {what: rho for what, rho in run.items() if what.startswith("ρ with CHIP's ratings")}
     best = max(tried, key=tried.get)
@@ -54,11 +53,21 @@ def test_the_findings_on_composition():
         "four times closer to the real phrase than to a random one",
         f"RoBERTa predicts a phrase has a rank correlation of {tried[best]:.2f}",
         "That is the best of six tried",
-        f"best of {len(search.outcome.tried)} ways to score a phrase",
-        f"reached {search.outcome.held_out.rho:.2f} on idioms that were set aside",
-        f"The score above reached {search.baseline_held_out.rho:.2f} on those",
     )
     assert FIGURES["Error ratio (1 is chance), BERT avg"] == pytest.approx(1 / 4, abs=0.02)
+
+
+def test_the_findings_on_use():
+    found = score_evaluation().found
+    assert not missing(
+        f"CHIP's ratings at {found[CHIP][USE].rho:.2f}",
+        f"noun compounds, at {found[REAL][USE].rho:.2f}** in their own sentences",
+        f"and at {found[NCTTI][USE].rho:.2f} without them",
+    )
+    method = PAGES["docs/method/literalness.md"]
+    figures = [each for methods in found.values() for each in methods.values()]
+    spelled = ("{:.2f} ({:.2f} to {:.2f})".format(*each).replace("-", "−") for each in figures)
+    assert [text for text in spelled if text not in method] == []
 
 
 def test_the_ceiling_is_chips(chip, cli):
