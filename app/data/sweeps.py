@@ -10,7 +10,8 @@ import pandas as pd
 from cap_core.analysis.sweep_summary import summarise
 from cap_core.analysis.sweeps import Sweep
 from cap_core.base.errors import CapError
-from cap_core.results.catalog import SHIPPED, list_results
+from cap_core.base.settings import DEFAULT_MODEL
+from cap_core.results.catalog import SHIPPED, Entry, list_results
 from cap_core.results.examples import PromptExample, read_example
 from cap_core.results.manifest import SweepManifest
 from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
@@ -57,10 +58,17 @@ ALL_ITEMS = Filter()
 def sweeps() -> tuple[list[StoredSweep], dict[Path, str]]:
     """The finished results, and what is wrong with each of the others. No table is read yet."""
     entries, skipped = list_results(SweepManifest)
+    entries.sort(key=_place)
     first: dict[str, str] = {}
     for entry in sorted(entries, key=lambda e: "" if e.shipped else e.folder.manifest.created):
         first.setdefault(entry.label, result_id(entry))
     return [_shared(StoredSweep(entry, None, first[entry.label])) for entry in entries], skipped
+
+
+def _place(entry: Entry[SweepManifest]) -> tuple[bool, ...]:
+    """A page opens on the first, which must be the paper's model on the paper's tasks."""
+    is_ours = entry.folder.manifest.model.name == DEFAULT_MODEL
+    return (False, not is_ours, entry.task == "blimp") if entry.shipped else (True,)
 
 
 def available() -> list[StoredSweep]:

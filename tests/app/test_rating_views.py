@@ -46,7 +46,7 @@ def test_the_owner_can_score_the_phrases_that_a_model_lacks(add_study, monkeypat
     assert "Left out" not in pages.text(page)
     drawn = {
         text.partition("</b>")[0].removeprefix("<b>"): y
-        for trace in json.loads(page.get("plotly_chart")[1].proto.spec)["data"]
+        for trace in json.loads(page.get("plotly_chart")[-1].proto.spec)["data"]
         for text, y in zip(trace["hovertext"], trace["y"], strict=True)
     }
     probes = stored_probes(bert, result.manifest, result.fits())

@@ -36,7 +36,7 @@ def test_inputs_are_in_the_link_and_charts_can_be_taken_away(stored_home, monkey
     n_charts = len(page.get("plotly_chart"))
     assert sum('class="save-svg"' in part.proto.body for part in page.get("html")) == n_charts
     assert sum(b.proto.label == "CSV" for b in page.get("download_button")) >= n_charts
-    assert sum("precompute" in code.value for code in page.code) >= n_charts
+    assert sum("python -m " in code.value for code in page.code) >= n_charts
 
 
 def test_a_page_that_explains_an_error_does_not_count_as_open(monkeypatch):

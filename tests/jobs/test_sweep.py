@@ -161,7 +161,7 @@ def test_an_overlong_prompt_is_named_before_anything_is_written(run, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "format 2.*Update"),
+        ({"format_version": 3}, "format 3.*Update"),
         ({"method": {"site": "attention"}}, "newer version.*site 'attention'"),
         ({"format_version": None}, "damaged"),
     ],

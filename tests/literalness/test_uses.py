@@ -29,7 +29,7 @@ def test_a_phrase_is_found_in_any_form_and_taken_out(phrase, sentence, found, co
 def test_scripts_without_spaces_or_with_marks():
     assert Finder(["吃醋"], "none").use("吃醋", "他又吃醋了").context == "他又 了"
     assert words_of("हिन्दी भाषा") == ["हिन्दी", "भाषा"]
-    with pytest.raises(CapError, match="Choose none, or from: .*de, "):
+    with pytest.raises(CapError, match=r"Choose none, or from: .*de, "):
         Finder([], "German")
 
 
