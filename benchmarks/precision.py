@@ -36,7 +36,9 @@ def main() -> None:
             seconds, predictions = timed(partial(ours, model, items))
         answers = model.tokenizer.target_ids([i.prompt for i in items], [i.target for i in items])
         targets = [answers[int(key)][0] for key in predictions.index.get_level_values("item")]
-        print(f"{dtype}: {seconds:.1f} s, {(predictions == targets).mean():.1%} survive", flush=True)
+        print(
+            f"{dtype}: {seconds:.1f} s, {(predictions == targets).mean():.1%} survive", flush=True
+        )
         found.append(predictions)
     print(f"equal predictions: {(found[0] == found[1]).mean():.1%} of {len(found[0]):,}")
 

@@ -47,6 +47,7 @@ def every_method() -> None:
     st.caption(
         "Bars are 95% intervals. Our score is measured on phrases that played no part in choosing "
         "or fitting it. CHIP had been searched on once before, so its figure may be a little high. "
+        "The wider search could use further models. "
         "The multilingual model borrows weights that were fitted on these very compounds. Among "
         "the sentences of one compound, our score follows the ratings at only "
         f"ρ = {evaluation.within_compounds.rho:.2f}. "

@@ -30,7 +30,9 @@ _EXAMPLES = {
         "The clerk [spilled the beans] to a reporter, and the secret merger collapsed.\n"
         "The cook [spilled the beans] as he carried the pot of soup and rice to the table."
     ),
-    "A sentence": "The night owl drank orange juice and faced the music.",
+    "A sentence": (
+        "He had toast, fruit and orange juice for breakfast, and then faced the music in court."
+    ),
 }
 _MOST_DRAWN = 60
 _METHOD = """
@@ -93,11 +95,12 @@ def _show(found: Sequence[Scored]) -> None:
         )
         if len(rows) > _MOST_DRAWN:
             st.caption(f"The first {_MOST_DRAWN} are drawn. The CSV has all {len(rows)}.")
-    right.html(tag("ol", map(_card, found[:_MOST_DRAWN], rows.itertuples()), cls="scored"))
+    right.html(tag("ol", map(_card, found[:_MOST_DRAWN], rows.itertuples()), cls="phrase-cards"))
 
 
 def _card(scored: Scored, row: pd.Series) -> Html:
     value, bounds = labels.estimate_parts(row.score, row.score_ci_low, row.score_ci_high)
+    value = value if bounds else labels.number(row.score, 2)
     words = (
         tag("span", word, tag("small", f"{share:.0%}"), style=f"--share:{share:.0%}")
         for word, share in scored.shares

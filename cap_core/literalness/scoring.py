@@ -21,7 +21,7 @@ from cap_core.models.loading import load_named
 from cap_core.spec.score import MULTILINGUAL, N_FOUND, N_SAMPLED, ScoreSettings
 from cap_core.text.doubts import warn_of_language, warn_of_unknown
 
-_USES_AT_ONCE = 512
+_USES_AT_ONCE, _FEWEST_WORDS = 512, 6
 
 
 class Models:
@@ -106,6 +106,12 @@ def _warn_of_own(own: Mapping[Asked, Sequence[Use]]) -> None:
         warn(
             f"Not found in their sentences, so all of each is the context ({len(lost):,}): "
             f"{listed(lost)}. Check those rows, or name their language with --language."
+        )
+    sizes = ((p, sum(len(words_of(use.context)) for use in uses)) for (p, _), uses in own.items())
+    if thin := [phrase for phrase, n in sizes if 0 < n < _FEWEST_WORDS]:
+        warn(
+            f"Scored on fewer than {_FEWEST_WORDS} other words, which is little evidence "
+            f"({len(thin):,}): {listed(thin)}. Give longer sentences, or none."
         )
     if bare := [phrase for (phrase, given), uses in own.items() if len(uses) < len(given)]:
         warn(f"Sentences passed over, as they hold only their phrase: {listed(bare)}.")

@@ -40,6 +40,8 @@ def _phrases(line: str, parse: Parse) -> Iterator[str]:
     """Short phrases with two words of content, and each verb with its object."""
     for node in (node for tree in parse for node in walk(tree) if node.label in ("NP", "VP")):
         parts = node.children[:2] if node.label == "VP" else node.children
+        if node.label == "VP" and parts[0].label == "VP":  # two that are joined
+            continue
         if node.label == "VP" and len(parts) == 2 and parts[1].label == "NP":
             inner = parts[1].children[0]  # the object, without what is said about it
             parts = (parts[0], inner if inner.label == "NP" else parts[1])

@@ -52,12 +52,13 @@ class Finder:
         }
 
     def use(self, phrase: str, sentence: str) -> Use:
-        """If the phrase is not there as it stands, other words may come between its own."""
+        """If the phrase is not there as it stands, its words may be apart, or in any order."""
         found = list(self.occurrences(phrase, sentence))
         found = found or list(self.occurrences(phrase, sentence, loosely=True))
+        found = found or list(self._scattered(phrase, sentence))
         first = found[0] if found else ()
-        before = [word.start() for word in WORD.finditer(sentence, 0, first[0][0] if first else 0)]
-        after = [word.end() for word in WORD.finditer(sentence, first[-1][1] if first else 0)]
+        before = [word.start() for word in WORD.finditer(sentence, 0, min(first or [(0, 0)])[0])]
+        after = [word.end() for word in WORD.finditer(sentence, max(first or [(0, 0)])[1])]
         start = before[-REACH] if len(before) > REACH else 0
         end = after[REACH - 1] if len(after) > REACH else len(sentence)
         kept = list(sentence)
@@ -66,6 +67,16 @@ class Finder:
         context = " ".join(re.sub(r" [-‐‑_] ", " ", "".join(kept[start:end])).split())
         places = tuple((a - start, b - start) for a, b in first)
         return Use(phrase, sentence[start:end], places, context)
+
+    def _scattered(self, phrase: str, text: str) -> Iterator[tuple[Span, ...]]:
+        """As in a passive, or with a German verb. Each word is the nearest to the longest."""
+        wanted, found = words_of(phrase), list(WORD.finditer(text))
+        places = {w: [f.span() for f in found if f[0].lower() in self.forms[w]] for w in wanted}
+        if wanted and all(places.values()):
+            anchor = places[max(wanted, key=len)][0][0]
+            spans = tuple(min(places[w], key=lambda span: abs(span[0] - anchor)) for w in wanted)
+            if len(set(spans)) == len(spans):
+                yield spans
 
     def occurrences(
         self, phrase: str, text: str, loosely: bool = False

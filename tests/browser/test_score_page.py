@@ -10,7 +10,7 @@ from cap_core.literalness.scored import reference
 
 def test_a_visitor_scores_a_phrase_in_their_own_sentence(visit):
     page = visit("score", headers={"X-Forwarded-For": "192.0.2.1"})
-    cards = page.locator(".scored > li")
+    cards = page.locator(".phrase-cards > li")
     expect(cards.first).to_contain_text(f"{reference()['spill the beans'].score:.2f}")
     sentence = "The <b>clerk</b> spilled the beans to *a* reporter."
     box = page.get_by_role("textbox", name="Your phrases")

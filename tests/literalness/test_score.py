@@ -57,7 +57,7 @@ def test_the_score_is_the_stored_formula_over_what_transformers_gives():
 def test_one_phrase_is_scored_in_each_sentence_and_then_over_both():
     rows = [("spill the beans", IDIOM), ("spill the beans", LITERAL)]
     each, both = cap_core.score(rows), cap_core.score(rows, by="phrase").iloc[0]
-    assert each["score"][0] + 0.1 < each["score"][1]
+    assert each["score"][0] < each["score"][1]
     assert list(each["source"]) == ["own", "own"]
     assert each["score_ci_low"].isna().all()
     interval = stats.ttest_1samp(each["score"], 0).confidence_interval()

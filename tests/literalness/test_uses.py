@@ -16,6 +16,7 @@ from cap_core.literalness.uses import REACH, Finder, words_of
         ("take place", "It TOOK PLACE at noon", "TOOK PLACE", "It at noon"),
         ("night owl", "Two night-owls met", "night owls", "Two met"),
         ("spill the beans", "He spills all the beans now", "spills the beans", "He all now"),
+        ("spill the beans", "The day the beans were spilled", "spilled the beans", "The day were"),
         ("red tape", "Red tape, and more red tape here", "Red tape", ", and more here"),
         ("red tape", "A bored taper burns", "", "A bored taper burns"),
     ],
@@ -45,4 +46,4 @@ def test_typed_lines_are_phrases_or_sentences(parser):
     text = " red tape \n\nA [night owl] came.\nThey drank orange juice and faced the music."
     asked = list(read_lines(text, lambda line: parser.parse([line])[0]))
     assert asked[:2] == [("red tape", ()), ("night owl", ("A night owl came.",))]
-    assert {"orange juice", "faced the music"} <= {phrase for phrase, _ in asked[2:]}
+    assert [p for p, _ in asked[2:]] == ["drank orange juice", "orange juice", "faced the music"]
