@@ -100,7 +100,7 @@ def _show(found: Sequence[Scored]) -> None:
 
 def _card(scored: Scored, row: pd.Series) -> Html:
     value, bounds = labels.estimate_parts(row.score, row.score_ci_low, row.score_ci_high)
-    value = value if bounds else labels.number(row.score, 2)
+    value = value if bounds else f"{row.score:z.2f}".replace("-", "−")
     words = (
         tag("span", word, tag("small", f"{share:.0%}"), style=f"--share:{share:.0%}")
         for word, share in scored.shares
