@@ -68,7 +68,7 @@ def find_span(prompt: str, part: object) -> Span:
                 )
             raise CapError(
                 f"The span {text[:40]!r} is not in the prompt. Copy it exactly, and put | "
-                "between spans."
+                "between spans; or give its characters, such as 0:3."
             )
     raise CapError(
         f"The span {str(part)[:40]} is not a range of the prompt's characters. "

@@ -127,11 +127,11 @@ def test_an_unwritable_folder_gives_no_traceback(tiny_folders, items_file):
 
 
 def test_a_trace_runs_the_model_once(cli, tiny_folders, monkeypatch):
-    from cap_core.models.language_model import LanguageModel
     from cap_core.models.loading import load_model
+    from cap_core.models.packed import Packed
 
-    passes, embed = [], LanguageModel.embed
-    monkeypatch.setattr(LanguageModel, "embed", lambda *given: passes.append(1) or embed(*given))
+    passes, embed = [], Packed.embed
+    monkeypatch.setattr(Packed, "embed", lambda *given: passes.append(1) or embed(*given))
     load_model(tiny_folders["gpt2"])
     when_loading = len(passes)
     status, out, _ = cli("cap", "dog_cat is a", "--model", tiny_folders["gpt2"], "--trace")
