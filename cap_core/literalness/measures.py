@@ -79,8 +79,11 @@ class Measurer:
 
     @cached_property
     def _centres(self) -> Floats:
-        centres = np.array(self._calibration.centres, np.float32)
-        return centres + self._reader.shift(self._language)
+        def work(_: object) -> Iterator[dict[str, list[float]]]:
+            yield {self._language: self._reader.shift(self._language).tolist()}
+
+        shifts = remembered("Centring", self.identity, [self._language], work, silent)
+        return np.add(self._calibration.centres, shifts[self._language], dtype=np.float32)
 
     @cached_property
     def _calibration(self) -> Calibration:
