@@ -1,5 +1,6 @@
 """Shared fixtures. The tests never touch the user's CAP_HOME."""
 
+import gc
 import os
 import shutil
 from contextlib import suppress
@@ -17,6 +18,9 @@ from cap_core.corpora.wordnet import read_wordnet
 from cap_core.ratings.chip import chip_folder, read_chip
 
 ROOT = Path(__file__).parents[1]
+
+# With the models' libraries and WordNet in memory, each full collection takes about a second.
+gc.set_threshold(100_000, 20, 20)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

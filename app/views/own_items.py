@@ -78,13 +78,12 @@ def _example() -> TableFile:
 
 
 def _with_roles(file: TableFile) -> TableFile | None:
-    kinds = {NEEDED: "A prompt and its answer", SENTENCES: "A good and a bad sentence"}
-    likely = find_items(file)[1]
-    needed = st.segmented_control(
-        "Each row holds", list(kinds), default=likely, format_func=kinds.__getitem__, required=True
-    )
+    kinds = {"A prompt and its answer": NEEDED, "A good and a bad sentence": SENTENCES}
+    likely = list(kinds)[find_items(file)[1] == SENTENCES]
+    chosen = st.segmented_control("Each row holds", list(kinds), default=likely, required=True)
+    needed = kinds[chosen or likely]
     unused = {"tag", *["foil"] * (needed == SENTENCES)}
-    return choose_columns(file, needed or likely, [role for role in OPTIONAL if role not in unused])
+    return choose_columns(file, needed, [role for role in OPTIONAL if role not in unused])
 
 
 def _show_table(file: TableFile, is_example: bool, owner: bool) -> None:

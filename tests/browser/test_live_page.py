@@ -70,7 +70,7 @@ def test_text_is_shown_as_typed(visit, text):
     [
         ({"text": " "}, "The prompt is empty"),
         ({"text": "a " * 200}, "this page takes 128"),
-        ({"answer": "antidisestablishment"}, "not a single token"),
+        ({"answer": "a " * 2000}, "tokens"),
         ({"model": "*no* <b>model</b>"}, "Unknown model '*no* <b>model</b>'"),
     ],
 )

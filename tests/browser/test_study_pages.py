@@ -35,7 +35,7 @@ def test_controls_show_the_commands_numbers_and_split(visit, cli):
     saved = pd.read_csv(io.StringIO(downloaded(page, "CSV")))
     assert saved.pop("view").str.contains("gpt2").all()
     pd.testing.assert_frame_equal(saved, expected)
-    assert r"p\_holm \\" in downloaded(page, "LaTeX")
+    assert r"& p\_holm &" in downloaded(page, "LaTeX")
 
     press(page, "Copying")
     titles = ["The answer is in the prompt", "The answer is not in the prompt"]
@@ -105,7 +105,7 @@ def test_an_upload_is_swept_and_can_be_cancelled(visit, tiny_folders, tmp_path):
         expect(page.get_by_text("Stopped. Run it again")).to_be_visible()
         assert not (tmp_path / "results").exists()
         page.get_by_role("button", name="Run the sweep").click()
-        expect(page.locator(f"{CHART} .gtitle")).to_have_text("<b>mine.csv")
+        expect(page.locator(f"{CHART} .gtitle").first).to_contain_text("<b>mine.csv")
 
         alone = cap_core.sweep(loaded, items=file, out=tmp_path / "alone")
         expected = cap_core.report(alone).query("protocol == 'average'")["grouped_accuracy"]

@@ -100,7 +100,9 @@ def test_a_bad_file_of_trees(tmp_path, content, message):
 
 @pytest.mark.parametrize("name", ["", "stanza", "spacy:large", "trees", "trees:", "benepar:"])
 def test_an_unknown_parser(name):
-    with pytest.raises(CapError, match=r"Choose from: spacy, .*benepar|No spaCy pipeline is called"):
+    with pytest.raises(
+        CapError, match=r"Choose from: spacy, .*benepar|No spaCy pipeline is called"
+    ):
         get_parser(name)
 
 
