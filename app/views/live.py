@@ -33,7 +33,7 @@ pooled span by span, and the remaining layers run on the shorter sequence.
 sizes of the words or phrases, in a shuffled order. The answer is read at the last token, which
 stays out of its phrase unless you join it under *Options*. Under *Variants* you can pool inside a
 block instead, and change how the prompt is worded. A masked model, such as BERT, is read at the
-`[MASK]` in the prompt.
+`[MASK]` in the prompt. An answer of several tokens has the rank of its worst token.
 """
 
 

@@ -83,7 +83,7 @@ class Measurer:
             yield {self._language: self._reader.shift(self._language).tolist()}
 
         shifts = remembered("Centring", self.identity, [self._language], work, silent)
-        return np.add(self._calibration.centres, shifts[self._language], dtype=np.float32)
+        return np.asarray(np.add(self._calibration.centres, shifts[self._language]), np.float32)
 
     @cached_property
     def _calibration(self) -> Calibration:

@@ -118,6 +118,6 @@ class Reader:
         """A sentence encoder is trained on its last layer's mean, with the special tokens."""
         vectors, own = states[0], [end > start for start, end in states[1]]
         is_last = np.array(self.layers)[:, None] == self.encoder.info.n_layers
-        return np.where(
-            is_last, vectors.mean(1), vectors[:, own if any(own) else slice(None)].mean(1)
-        )
+        words = vectors[:, own if any(own) else slice(None)]
+        mean: Floats = np.where(is_last, vectors.mean(1), words.mean(1))
+        return mean
