@@ -41,11 +41,9 @@ def mean_of(values: pd.Series) -> Estimate:
 
 
 def holm(p: pd.Series) -> pd.Series:
-    from statsmodels.stats.multitest import multipletests
-
-    known = p.dropna()
-    adjusted = multipletests(known, method="holm")[1] if len(known) else []
-    return pd.Series(adjusted, known.index, float).reindex(p.index)
+    """statsmodels' own runs the garbage collector on each call, which stalls a page."""
+    known = p.dropna().astype(float).sort_values()
+    return (known * np.arange(len(known), 0, -1)).cummax().clip(upper=1).reindex(p.index)
 
 
 def named(name: str, estimate: Sequence[Any]) -> dict[str, Any]:
