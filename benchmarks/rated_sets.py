@@ -1,14 +1,12 @@
 """The rated phrases that the score is developed on: NCTTI's English half, and CHIP."""
 
 import hashlib
-import os
 import re
-from pathlib import Path
 
 import pandas as pd
 
 from cap_core.corpora.fetching import fetch
-from cap_core.corpora.resources import Resource
+from cap_core.corpora.resources import Resource, named_by
 from cap_core.ratings.chip import get_chip
 
 N_FOLDS = 10
@@ -21,7 +19,7 @@ NCTTI = Resource(
     sha256="",
     conda_package="",
     conda_size="",
-    installed=lambda: [Path(p).expanduser() for p in [os.environ.get("CAP_NCTTI_DIR")] if p],
+    installed=named_by("CAP_NCTTI_DIR"),
     files=(
         ("data_en.tsv", "06affd91590386de11a0bd865d369815cbd6f7dbff68e3bb886338719b928d29"),
         ("sentids_en.csv", "d1332dc924e28a54197ddde2de292328fb5800c5476ec83de606b8390782e3f0"),

@@ -39,7 +39,7 @@ def _on_nltk_path(corpus: str) -> list[Path]:
     return [root / "corpora" / name for root in roots for name in (corpus, f"{corpus}.zip")]
 
 
-def _named_by(variable: str) -> Callable[[], list[Path]]:
+def named_by(variable: str) -> Callable[[], list[Path]]:
     return lambda: [Path(p).expanduser() for p in [os.environ.get(variable)] if p]
 
 
@@ -79,7 +79,7 @@ CHIP = Resource(
     sha256="",
     conda_package="",
     conda_size="",
-    installed=_named_by("CAP_CHIP_DIR"),
+    installed=named_by("CAP_CHIP_DIR"),
     files=(
         (
             "final_qualtrics_1000_sample.csv",
@@ -102,7 +102,7 @@ BLIMP = Resource(
     sha256="",
     conda_package="",
     conda_size="",
-    installed=_named_by("CAP_BLIMP_DIR"),
+    installed=named_by("CAP_BLIMP_DIR"),
     files=(
         (
             "anaphor_gender_agreement.jsonl",
