@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from functools import partial
 from importlib import import_module
@@ -15,29 +15,13 @@ from cap_core.base.errors import CapError, StorageError
 from cap_core.base.notices import listening
 from cap_core.base.settings import ASSETS, home
 
+from .menu import QUESTIONS, TITLES
 from .parts.admin import is_admin
 from .parts.markup import notice, show_notice
 from .runtime.access import is_owner
 from .runtime.background import IMPORTING
 
 _STATIC = Path(__file__).parent / "static"
-_MENUS = {
-    "": {"overview": "Overview", "tour": "Tour", "live": "Live", "replication": "Replication"},
-    "Pooling": {
-        "curves": "Layer curves",
-        "controls": "Controls",
-        "information": "Information",
-        "items": "Your items",
-    },
-    "Composition": {
-        "score": "Score phrases",
-        "probes": "Probes",
-        "types": "Phrase types",
-        "sentence": "Your sentence",
-    },
-    "Ratings": {"people": "People and models", "try": "Try it", "studies": "Studies"},
-}
-"""Each page's path and title."""
 _VIEWS = {"items": "own_items", "types": "phrase_types", "try": "try_it"}
 """The modules that are not named as their paths are."""
 
@@ -85,16 +69,38 @@ def _study() -> st.Page:
 
 def _explorer() -> st.Page:
     st.logo(str(_STATIC / "icon.svg"))
+    # Every view keeps a path of its own, so that its links last. Only a question's first is listed.
+    entries = {next(iter(views)): question for question, views in QUESTIONS.items()}
     st.session_state["pages"] = pages = {
-        path: st.Page(partial(_show, path), title=title, url_path=path, default=path == "overview")
-        for menu in _MENUS.values()
-        for path, title in menu.items()
+        path: st.Page(
+            partial(_show, path),
+            title=entries.get(path, title),
+            url_path=path,
+            default=path == "overview",
+            visibility="visible" if path in entries else "hidden",
+        )
+        for path, title in TITLES.items()
     }
-    menus = {name: [pages[path] for path in menu] for name, menu in _MENUS.items()}
-    page = st.navigation(menus, position="top")
-    st.set_page_config(f"{page.title} · CAP Explorer", str(_STATIC / "icon.svg"), layout="wide")
+    page = st.navigation(list(pages.values()), position="top")
+    path = page.url_path or "overview"
+    st.set_page_config(f"{TITLES[path]} · CAP Explorer", str(_STATIC / "icon.svg"), layout="wide")
     script = (_STATIC / "page.js").read_text(encoding="utf-8")
     # Streamlit's sanitiser drops a script that holds anything like a tag, even in a string.
     script = re.sub(r"<(?=[/\w!])", r"\\x3c", script)
     st.html(f"<script>{{{script}}}</script>", unsafe_allow_javascript=True)
+    _tabs(path, pages)
     return page
+
+
+def _tabs(shown: str, pages: Mapping[str, st.Page]) -> None:
+    """Links to the views that answer the same question as this one."""
+    views = next(views for views in QUESTIONS.values() if shown in views)
+    if len(views) == 1:
+        return
+    with st.container(horizontal=True, gap=None, key="tabs"):
+        for path, title in views.items():
+            st.page_link(pages[path], label=title)
+    # Streamlit marks no entry of the menu while a view that it does not list is open.
+    entry = f'[data-testid$="NavLink"][href$="/{next(iter(views))}"]'
+    tab = f'.st-key-tabs a[href$="{shown}"]'
+    st.html(f"<style>{entry}, {tab} {{ --chosen: 1; }}</style>")

@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 from playwright.sync_api import expect
-from served import choose, press, settle
+from served import choose, open_menu_page, press, settle
 
 slow = partial(pytest.param, marks=pytest.mark.slow)
 VIEW = """main => [
@@ -89,3 +89,9 @@ def test_back_and_forward_return_to_the_choices_made_on_each_page(visit):
     assert (page.url, view(page)) == left
     page.go_forward()
     page.wait_for_url("**/tour")
+
+    open_menu_page(page, "Is a phrase its parts?", "Phrase types")
+    page.wait_for_url("**/types")
+    expect(page).to_have_title("Phrase types · CAP Explorer")
+    for marked in ("Is a phrase its parts?", "Phrase types"):
+        expect(page.get_by_role("link", name=marked, exact=True)).to_have_css("--chosen", "1")

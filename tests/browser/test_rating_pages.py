@@ -131,10 +131,10 @@ def test_try_it_remembers_its_visitor(visit, chip):
     expect(page.locator(".reveal")).to_contain_text("CHIP’s raters")
     expect(page.locator(".so-far")).to_contain_text("Over your 5 ratings")
     waiting = phrase.text_content()
-    open_menu_page(page, "Ratings", "Studies")
+    open_menu_page(page, "Studies")
     expect(page.get_by_text("CAP_ADMIN_PASSWORD")).to_be_visible()
     page.reload()
-    open_menu_page(page, "Ratings", "Try it")
+    open_menu_page(page, "Is it an idiom?", "Try it")
     expect(phrase).to_have_text(waiting)
     assert list(tryouts.tried(open_database())["phrase"]) == seen
 

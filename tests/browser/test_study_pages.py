@@ -61,7 +61,7 @@ def test_information_and_replication_show_stored_numbers(visit):
     expected = cap_core.report(SHIPPED / "gpt2-idm-controls", by="information")
     assert lines(page)["Definitions"] == pytest.approx(list(expected["gain"]))
 
-    page.get_by_role("link", name="Replication").click()
+    page.get_by_role("link", name="Do the papers hold?").click()
     press(page, "Differs")
     differing = [claim for claim in read_replication().pooling if claim.verdict == "differs"]
     expect(page.locator("tr:not(.other) .outcome")).to_have_text(["✗ Differs"] * len(differing))

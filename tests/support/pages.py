@@ -7,10 +7,10 @@ from unittest import mock
 from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.element_tree import Element
 
-from app import shell
+from app.menu import TITLES
 from app.parts import choice
 
-PATHS = [path for menu in shell._MENUS.values() for path in menu]
+PATHS = list(TITLES)
 _SCRIPT = "from app import shell; shell._explaining(lambda: shell._show({!r}))"
 _AGAIN = """
 import streamlit as st

@@ -85,10 +85,11 @@ def choose(page, label, option):
     page.get_by_role("option", name=option, exact=True).click()
 
 
-def open_menu_page(page, menu, name):
-    settle(page)
-    page.get_by_test_id("stTopNavSection").filter(has_text=menu).click()
-    page.get_by_role("menuitem", name=name).click()
+def open_menu_page(page, *names):
+    """Follows an entry of the menu, and then any of its tabs."""
+    for name in names:
+        settle(page)
+        page.get_by_role("link", name=name, exact=True).click()
 
 
 def click_point(page, chart, line, point):
