@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -54,13 +55,22 @@ def chart(
             alt=alt,
         )
         with st.container(horizontal=True, vertical_alignment="center"):
-            # Only the browser can draw the chart, so static/page.js answers this button.
-            icon = tag("i", "download", aria_hidden="true")
-            caption = "\n".join(map(plain, textwrap.wrap(about, _CAPTION_WIDTH)))
-            button = tag("button", icon, "SVG", cls="save-svg", value=name, data_about=caption)
-            st.html(button, width="content")
+            st.html(_picture_buttons(name, about), width="content")
             csv_button(data if callable(data) else lambda: data, name, about=about)
             command_button(commands)
+
+
+@lru_cache(maxsize=256)
+def _picture_buttons(name: str, about: str) -> str:
+    """Only the browser can draw the chart, so static/page.js answers these."""
+    caption = "\n".join(map(plain, textwrap.wrap(about, _CAPTION_WIDTH)))
+    save, pdf = (tag("i", icon, aria_hidden="true") for icon in ("download", "print"))
+    shared, hint = {"value": name, "data_about": caption}, "In the dialog, choose “Save as PDF”"
+    buttons = (
+        tag("button", save, "SVG", cls="save-svg", **shared),
+        tag("button", pdf, "PDF", cls="save-svg as-pdf", title=hint, **shared),
+    )
+    return tag("div", buttons, style="display:flex;gap:1rem")
 
 
 def in_grid(panels: Collection[T]) -> Iterator[tuple[DeltaGenerator, T]]:

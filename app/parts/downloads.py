@@ -28,19 +28,25 @@ def csv_button(build: Table, name: str, label: str = "CSV", about: str = "") -> 
     """``about`` goes into a column ``view``, so that the file says which choices it is of."""
 
     def content() -> bytes:
-        table = build().assign(view=about) if about else build()
+        table = build()
+        if about:  # a user's own table may have a column of that name
+            table = table.assign(**{"app_view" if "view" in table else "view": about})
         return to_csv(table).encode("utf-8-sig")  # Excel needs the byte-order mark to read UTF-8
 
     file_button(label, content, f"{name}.csv", "text/csv")
 
 
 def table_downloads(build: Table, name: str, typeset: Table | None = None, about: str = "") -> None:
-    """A table as CSV and LaTeX. ``typeset`` gives the latter a layout of its own."""
-    comment = f"% {' '.join(about.split())}\n" if about else ""
+    """A table as CSV and LaTeX. ``typeset`` gives the latter the layout that is on screen.
+
+    ``about`` names the filters, and becomes the caption. In both files, a column ``paper_x`` holds
+    the paper's value for our column ``x``.
+    """
+    caption = about or name.replace("-", " ").capitalize()
     with st.container(horizontal=True):
         csv_button(build, name, about=about)
         latex, kind = typeset or build, "application/x-tex"
-        file_button("LaTeX", lambda: comment + to_latex(latex()), f"{name}.tex", kind)
+        file_button("LaTeX", lambda: to_latex(latex(), caption), f"{name}.tex", kind)
 
 
 def command_button(commands: Iterable[str]) -> None:

@@ -45,11 +45,18 @@ def _typeset(curves: list[Curve]) -> pd.DataFrame:
         for point in at.itertuples():
             task, level = labels.task_title(curve.task), labels.LEVELS[curve.level]
             drop = labels.share(point.drop, point.drop_ci_low, point.drop_ci_high)
-            heads = curve.model_name, task, level, f"{position}%", point.n_tested
+            heads = f"{curve.model_name} · {task} · {level}, n = {point.n_tested:,}", f"{position}%"
             row = rows.setdefault(heads, {})
-            row[labels.PROTOCOLS[curve.protocol]] = drop
-    names = ("Model", "Task", "Level", "Depth", "n")
-    return pd.DataFrame(dict(zip(names, key, strict=True)) | row for key, row in rows.items())
+            name = f"{labels.PROTOCOLS[curve.protocol]} drop"
+            cell = curve.paper[curve.paper["position_percent"] == position][:1]
+            printed = (f"{each.drop:.2%} {each.note}" for each in cell.itertuples())
+            row |= {name: drop, f"paper_{name}": next(printed, "–")}
+    typeset = pd.DataFrame({"Curve": a, "Depth": b} | row for (a, b), row in rows.items())
+    return (
+        typeset.assign(Curve=typeset["Curve"].mask(typeset["Curve"].duplicated(), ""))
+        if rows
+        else typeset
+    )
 
 
 def _cells(curve: Curve | None) -> dict[int, tuple[str, str]]:

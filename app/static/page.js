@@ -1,4 +1,4 @@
-// What every page needs from the browser: charts as SVG, a presenter's remote, and a true history.
+// What every page needs from the browser: charts as SVG and PDF, a presenter's remote, and a true history.
 
 // An exported chart is dark on white whatever the page's theme, as a paper wants it.
 const AXIS = { automargin: true, gridcolor: "#e3e3e8", zerolinecolor: "#b5b5bd" };
@@ -19,7 +19,7 @@ function saveChart(event) {
   const lines = [title.text && `<b>${title.text}</b>`, ...button.dataset.about.split("\n"), title.subtitle?.text].filter(Boolean);
   const top = 17 * lines.length + 44;
   const size = { width: Math.min(Math.max(chart.offsetWidth, 620), 900), height: chart.offsetHeight + top - margin.t };
-  const spaced = (axis) => ({ ...axis, title: { ...axis.title, standoff: 10 } });
+  const spaced = (axis = {}) => ({ ...axis, title: { ...axis.title, standoff: 10 } });
   const layout = {
     ...chart.layout,
     ...PRINT,
@@ -29,8 +29,26 @@ function saveChart(event) {
     xaxis: spaced(xaxis),
     yaxis: spaced(yaxis),
   };
-  const figure = { data: chart.data, layout };
-  window.Plotly.downloadImage(figure, { format: "svg", filename: button.value, ...size });
+  const figure = { data: chart.data.filter((trace) => trace.visible !== "legendonly"), layout };
+  const options = { format: "svg", filename: button.value, ...size };
+  if (button.matches(".as-pdf")) printChart(figure, options);
+  else window.Plotly.downloadImage(figure, options);
+}
+
+// The browser's own printing makes a PDF of vectors with its fonts, on a page of the chart's size.
+async function printChart(figure, options) {
+  const svg = await window.Plotly.toImage(figure, { ...options, imageDataOnly: true });
+  document.querySelector("iframe.printed")?.remove();
+  const frame = Object.assign(document.createElement("iframe"), { className: "printed", inert: true });
+  frame.style = "position: fixed; width: 0; height: 0; border: 0";
+  document.body.append(frame);
+  const sheet = frame.contentDocument;
+  const style = sheet.createElement("style");
+  style.textContent = `@page { size: ${options.width}px ${options.height + 1}px; margin: 0 } body { margin: 0 } svg { display: block }`;
+  sheet.title = options.filename;
+  sheet.head.append(style);
+  sheet.body.append(new DOMParser().parseFromString(svg, "image/svg+xml").documentElement);
+  frame.contentWindow.print();
 }
 
 function turnSlide(event) {

@@ -11,7 +11,6 @@ from statsmodels.stats.contingency_tables import mcnemar
 
 import cap_core
 from cap_core.analysis.controls import paired_difference
-from cap_core.base.tables.exports import to_latex
 from cap_core.results.catalog import SHIPPED
 
 
@@ -78,18 +77,3 @@ def test_unlike_curves_are_not_paired(cli, tiny_folders, items_file, tmp_path):
         (SHIPPED / "gpt2-hp", SHIPPED / "gpt2-medium-hp", "another number of layers"),
     ):
         assert reason in cli("controls", first, "--against", second)[2]
-
-
-def test_text_stays_text_in_latex():
-    assert "0.9999123 &" in to_latex(pd.DataFrame({"cosine": [0.99991234], "n": [1]}))
-    table = pd.DataFrame({"a_b": ["[1] 5% & $x^2$", "\\input{x}\n\n<s>"], "n": [-0.123456, np.nan]})
-    assert to_latex(table).splitlines() == [
-        r"\begin{tabular}{lr}",
-        r"\toprule",
-        r"a\_b & n \\",
-        r"\midrule",
-        r"{[}1] 5\% \& \$x\textasciicircum{}2\$ & $-$0.1235 \\",
-        r"\textbackslash{}input\{x\} \textless{}s\textgreater{} & -- \\",
-        r"\bottomrule",
-        r"\end{tabular}",
-    ]

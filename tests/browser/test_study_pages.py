@@ -35,7 +35,7 @@ def test_controls_show_the_commands_numbers_and_split(visit, cli):
     saved = pd.read_csv(io.StringIO(downloaded(page, "CSV")))
     assert saved.pop("view").str.contains("gpt2").all()
     pd.testing.assert_frame_equal(saved, expected)
-    assert r"& p\_holm &" in downloaded(page, "LaTeX")
+    assert r"\caption{gpt2, " in downloaded(page, "LaTeX")
 
     press(page, "Copying")
     titles = ["The answer is in the prompt", "The answer is not in the prompt"]

@@ -6,6 +6,8 @@ from functools import partial
 
 import pandas as pd
 
+from cap_core.base.tables.latex import to_latex as to_latex
+
 _UNSAFE = re.compile(r"(?!-[0-9]+([.,][0-9]+)?\Z)'*\s*[-=+@]|''+\w")
 """A negative number is no formula."""
 _ESCAPED = re.compile(r"'+\s*[-=+@]|''+\w")  # 0.1.0 wrote 'tis as ''tis
@@ -31,29 +33,3 @@ def _inert(cell: object) -> object:
 def original(cell: str) -> str:
     """Undo ``to_csv``'s apostrophe. One that it would not have added, as in 'tis, stays."""
     return cell[1:] if cell[:1] == "'" and _ESCAPED.match(cell) else cell
-
-
-_SPELLINGS = str.maketrans(
-    {mark: f"\\{mark}" for mark in "&%$#_{}"}
-    | {"[": "{[}", "*": "{*}", "–": "--", "’": "'", "“": "``", "”": "''"}
-    | {"−": "$-$", "→": r"$\to$", "ρ": r"$\rho$", "α": r"$\alpha$", "·": r"$\cdot$"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-)
-
-
-def to_latex(table: pd.DataFrame) -> str:
-    """What is undefined is a dash."""
-    styled = table.reset_index(drop=True).style.hide(axis="index")
-    return str(styled.format(_cell, na_rep="--").format_index(_cell, axis=1).to_latex(hrules=True))
-
-
-def _cell(value: object) -> str:
-    text = _number(value) if isinstance(value, float) else str(value)
-    return " ".join(text.split()).translate(_SPELLINGS)
-
-
-def _number(value: float) -> str:
-    """Four significant digits, or seven for the cosines that all start 0.99."""
-    digits = 7 if 0.99 < value < 1 or abs(value) >= 1000 else 4
-    return f"{value:.{digits}g}".replace("-", "−")
