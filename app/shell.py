@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import nullcontext
 from functools import partial
 from importlib import import_module
@@ -11,14 +11,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from cap_core.base.errors import CapError, StorageError
-from cap_core.base.notices import listening
-from cap_core.base.settings import ASSETS, home
-
 from .menu import QUESTIONS, TITLES
-from .parts.admin import is_admin
-from .parts.markup import notice, show_notice
-from .runtime.access import is_owner
+from .parts.reruns import explaining
 from .runtime.background import IMPORTING
 
 _STATIC = Path(__file__).parent / "static"
@@ -29,18 +23,7 @@ _VIEWS = {"items": "own_items", "types": "phrase_types", "try": "try_it"}
 def run() -> None:
     page = _study() if "study" in st.query_params or "CAP_STUDY_ONLY" in os.environ else _explorer()
     st.html(_STATIC / "style.css")
-    _explaining(page.run)
-
-
-def _explaining(draw: Callable[[], None]) -> None:
-    """What the library refuses or says appears on the page, at the point where it does so."""
-    try:
-        with listening(lambda told: show_notice(told._replace(text=_fit_to_show(told.text)))):
-            draw()
-    except CapError as error:
-        private = isinstance(error, StorageError) and not (is_owner() or is_admin())
-        text = "The ratings cannot be reached just now." if private else str(error)
-        notice(_fit_to_show(text), "error")
+    explaining(page.run)
 
 
 def _show(path: str) -> None:
@@ -49,13 +32,6 @@ def _show(path: str) -> None:
     with nullcontext() if name in sys.modules else IMPORTING:
         view = import_module(name)
     view.show()
-
-
-def _fit_to_show(text: str) -> str:
-    """Visitors do not learn the server's paths."""
-    if is_owner() or is_admin():
-        return text
-    return text.replace(str(home()), "CAP_HOME").replace(str(ASSETS), "assets")
 
 
 def _study() -> st.Page:

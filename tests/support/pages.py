@@ -11,7 +11,7 @@ from app.menu import TITLES
 from app.parts import choice
 
 PATHS = list(TITLES)
-_SCRIPT = "from app import shell; shell._explaining(lambda: shell._show({!r}))"
+_SCRIPT = "from app import shell; shell.explaining(lambda: shell._show({!r}))"
 _AGAIN = """
 import streamlit as st
 from app.parts import choice
