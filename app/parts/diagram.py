@@ -1,14 +1,28 @@
-"""The idea in one picture: a stored example run twice, once with its words pooled."""
+"""The idea in one picture: a stored prompt's tokens rise through the layers, and merge at one.
 
-from collections.abc import Sequence
+The browser gets every layer's answer at once, so moving the layer asks nothing of the server.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
 
 from cap_core.pooling.outcomes import Outcome, Trace
 from cap_core.results.examples import PromptExample
 from cap_core.text.segment import Segmenter
-from cap_core.text.tokens import Span
 
 from .. import labels
-from .markup import Html, tag, token
+
+EXAMPLE = "eiffel-tower"
+"""Picked because its answers are whole words, position 0 is not pooled, and the layer matters."""
+PROTOCOL = "mean"
+
+_N_WORDS = 3
+_SCRIPT, _STYLE = (
+    (Path(__file__).parents[1] / "static" / f"diagram.{kind}").read_text(encoding="utf-8")
+    for kind in ("js", "css")
+)
 
 
 def word_trace(example: PromptExample) -> Trace:
@@ -16,52 +30,40 @@ def word_trace(example: PromptExample) -> Trace:
     return next(trace for trace in example.traces if trace.spans == spans)
 
 
-def diagram(example: PromptExample, layer: int, protocol: str, *, reveal: bool = True) -> Html:
-    """Without ``reveal``, the pooled answer is left for a class to guess."""
+def diagram(
+    example: PromptExample, layer: int, *, reveal: bool = True, in_url: bool = False
+) -> None:
+    """Without ``reveal``, the pooled answers are left for a class to guess.
+
+    With ``in_url``, the page's address keeps the layer, and overrules ``layer``.
+    """
+    if in_url:
+        layers = {str(each): each for each in range(example.model.n_layers)}
+        layer = layers.get(st.query_params.get("layer", ""), layer)
+    data = diagram_data(example) | {"layer": layer, "reveal": reveal, "inUrl": in_url}
+    draw = st.components.v2.component("diagram", css=_STYLE, js=_SCRIPT, isolate_styles=False)
+    draw(key=f"diagram-{reveal}", data=data)
+
+
+def diagram_data(example: PromptExample) -> dict[str, Any]:
     trace = word_trace(example)
-    spans = trace.spans
     pieces = example.tokens.pieces()
-    singles = [(index, index + 1) for index in range(len(pieces))]
-    last = example.model.n_layers - 1
 
-    def cells(groups: Sequence[Span], cls: str) -> list[Html]:
-        return [
-            tag(
-                "div",
-                "".join(pieces[start:end]).strip(),
-                cls=f"{cls} pooled" if end - start > 1 else cls,
-                style=f"grid-column:span {end - start}",
-            )
-            for start, end in groups
+    def run(outcome: Outcome) -> dict[str, Any]:
+        words = [
+            {
+                "text": each.token.strip(),
+                "share": each.probability,
+                "percent": labels.percent(each.probability),
+                "isAnswer": each.token_id == trace.answer_id,
+            }
+            for each in outcome.top[:_N_WORDS]
         ]
+        return {"words": words, "survives": outcome.answer_rank == 1}
 
-    def panel(title: str, middle: Sequence[Span], outcome: Outcome | None) -> Html:
-        answer: list[str] = [token("?")]
-        if outcome:
-            best = outcome.top[0]
-            answer = [token(best.token), f" ({labels.percent(best.probability)})"]
-        return tag(
-            "div",
-            tag("div", title, cls="heading"),
-            tag(
-                "div",
-                cells(singles, "cell"),
-                tag("div", f"↓  layers 0 to {layer - 1}", cls="blocks"),
-                cells(middle, "cell"),
-                tag("div", f"↓  layers {layer} to {last}", cls="blocks"),
-                cls="stack",
-                style=f"grid-template-columns:repeat({len(pieces)},auto)",
-            ),
-            tag("div", f"{len(middle)} vectors, and the answer is ", answer, cls="said"),
-        )
-
-    return tag(
-        "div",
-        panel("The model as it is", singles, trace.clean),
-        panel(
-            f"With each word pooled at layer {layer}",
-            spans,
-            trace.pooled[protocol][layer] if reveal else None,
-        ),
-        cls="diagram",
-    )
+    return {
+        "model": example.model.family,
+        "spans": [[piece.strip() for piece in pieces[start:end]] for start, end in trace.spans],
+        "unpooled": run(trace.clean),
+        "pooled": [run(outcome) for _, outcome in sorted(trace.pooled[PROTOCOL].items())],
+    }

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import plotly.graph_objects as go
@@ -10,7 +9,6 @@ import streamlit as st
 
 from cap_core.analysis import controls
 from cap_core.analysis.estimates import share_of
-from cap_core.replication.claims import HINDSIGHT
 from cap_core.results.score_evaluation import FREQUENCY, PROBE, REAL, USE, score_evaluation
 from cap_core.spec.pooling import AVERAGE
 from cap_core.spec.probe import View
@@ -22,19 +20,21 @@ from ..data.curves import curves_of, curves_table
 from ..data.probes import Scores, sentence_examples
 from ..data.replication import shipped_claims
 from ..data.scored_sentence import with_scores
-from ..figures.answer import answer_figure
 from ..figures.controls import controls_figure
 from ..figures.curves import curves_figure
 from ..figures.people import correlation_figure
 from ..figures.probes import comparison_figure
+from ..figures.style import NEUTRAL
 from . import commands
-from .chart import chart, grid
-from .diagram import diagram, word_trace
+from .chart import chart
+from .diagram import EXAMPLE, PROTOCOL, diagram, word_trace
 from .markup import tag
-from .scored_tree import scored_trees
+from .small_charts import Bar, bars, share_text
+from .verdicts import MARKS, squares, tally
 
-_EARLY, _MIDDLE = 3, 7
+_EARLY, _MIDDLE = 1, 7
 _HEIGHT = 380
+_PICKED = tag("small", " Picked for showing.")
 _GPT2 = "gpt2, average of the protocols"
 
 
@@ -57,93 +57,95 @@ def _large(figure: go.Figure) -> go.Figure:
     return figure.update_xaxes(**axis).update_yaxes(**axis)
 
 
-def _share(share: float, low: float, high: float, n: int) -> list[str]:
-    bounds = tag("small", f" ({labels.interval(low, high)}, n = {n:,.0f})")
-    return [tag("b", labels.percent(share)), bounds]
+def _point_at(figure: go.Figure, x: float, y: float | str, text: str, dx: int, dy: int) -> None:
+    """Labels the point that the slide's sentence cites. The label is ``dx`` and ``dy`` px away."""
+    arrow = {"arrowhead": 2, "arrowcolor": NEUTRAL, "arrowwidth": 1.5, "standoff": 7}
+    figure.add_annotation(x=x, y=y, text=f"<b>{text}</b>", font_size=18, ax=dx, ay=dy, **arrow)
 
 
 def _pieces() -> None:
-    _lead(
-        "GPT-2 reads “labrador” as two tokens. If it joins them into one meaning, one vector "
-        f"should do for both. So average the two at layer {_EARLY}: what will it answer?"
-    )
-    st.html(diagram(stored.examples()["labrador"], _EARLY, "mean", reveal=False))
+    _lead(f"Average (“pool”) the pieces at layer {_EARLY}. What will GPT-2 answer?")
+    diagram(stored.examples()[EXAMPLE], _EARLY, reveal=False)
 
 
 def _one_prompt() -> None:
-    example = stored.examples()["labrador"]
+    example = stored.examples()[EXAMPLE]
     trace = word_trace(example)
-    trace = replace(trace, pooled={"mean": trace.pooled["mean"]})
-    pooled = trace.pooled["mean"]
+    pooled = trace.pooled[PROTOCOL]
     safe = 1 + max(layer for layer, outcome in pooled.items() if outcome.answer_rank > 1)
     _lead(
-        f"It answers “{pooled[_EARLY].top[0].token}”, and “{trace.answer}” falls to ",
-        tag("b", f"rank {pooled[_EARLY].answer_rank:,}"),
-        f". It stays on top only if the word is pooled at layer {safe} or later.",
+        f"At layer {_EARLY} it says “{pooled[_EARLY].top[0].token.strip()}”. ",
+        f"“{trace.answer.strip()}” survives ",
+        tag("b", f"from layer {safe} on"),
+        ".",
+        _PICKED,
     )
-    chart(
-        _large(answer_figure(trace, _EARLY, "mean")),
-        trace.table,
-        name="answer",
-        alt="The answer’s probability for pooling at each layer",
-        about=f"gpt2: {example.tokens.text}",
-        commands=[commands.command("cap", example.settings.text, task="hp", trace=True)],
-    )
+    diagram(example, _EARLY)
 
 
 def _many_prompts() -> None:
-    sweeps = shipped.sweep("gpt2-hp"), shipped.sweep("gpt2-idm")
-    point = shipped.point(sweeps[0], "word", 0)
+    sweep = shipped.sweep("gpt2-hp")
+    point = shipped.point(sweep, "word", 0)
     _lead(
-        "With words pooled at the first layer, ",
-        *_share(point.grouped_accuracy, point.ci_low, point.ci_high, point.n_correct),
-        " of right hypernyms, the answers to “… is a type of”, survive. Answers to definitions "
-        "withstand that, but not the pooling of whole phrases.",
+        "Pooled at layer 0, ",
+        *share_text(point.grouped_accuracy, point.ci_low, point.ci_high, point.n_correct),
+        " of right answers to “… is a type of” survive.",
     )
-    for cell, sweep in zip(grid(2), sweeps, strict=True):
-        curves = [c for c in curves_of(sweep) if c.protocol == AVERAGE]
-        title = labels.task_title(sweep.entry.task)
-        with cell:
-            chart(
-                _large(curves_figure(curves, title=title, paper=False)),
-                curves_table(curves),
-                name=f"curves-{sweep.entry.task}",
-                alt=f"{title}: the share of right answers that survive pooling, by layer",
-                about=_GPT2,
-                commands=commands.reporting([sweep.entry]),
-            )
+    curves = [c for c in curves_of(sweep) if (c.level, c.protocol) == ("word", AVERAGE)]
+    title = labels.task_title(sweep.entry.task)
+    figure = _large(curves_figure(curves, title=title, paper=False))
+    _point_at(figure, 0, point.grouped_accuracy, labels.percent(point.grouped_accuracy), 30, -60)
+    chart(
+        figure.update_layout(showlegend=False),
+        curves_table(curves),
+        name=f"curves-{sweep.entry.task}",
+        alt=f"{title}: the share of right answers that survive pooling, by layer",
+        about=f"{_GPT2}, words pooled",
+        commands=commands.reporting([sweep.entry]),
+    )
 
 
 def _copying() -> None:
     items = shipped.sweep("gpt2-hp").items
-    _lead(
-        *_share(*share_of(items.loc[items["correct"], "target_in_prompt"])),
-        " of the right hypernyms are already in the prompt, like “fight” here. Pooling the word "
-        "takes away the token to be copied.",
-    )
-    st.html(diagram(stored.examples()["knife-fight"], _EARLY, "mean"))
+    copied = items.loc[items["correct"], "target_in_prompt"].astype(bool)
+    _lead("Pooling takes away the token to be copied.")
+    example = stored.examples()["knife-fight"]
+    answer = word_trace(example).answer
+    before, _, after = example.tokens.text.partition(answer)
+    prompt = tag("span", before, tag("mark", answer), after)
+    rows = [
+        Bar("Answer in the prompt", *share_of(copied)[:3], marked=True),
+        Bar("Not in the prompt", *share_of(~copied)[:3]),
+    ]
+    drawn = bars(rows, ("0", f"all {len(copied):,} right answers"), shares=True)
+    shown = tag("p", prompt, " → ", tag("mark", answer), cls="shown")
+    st.html(tag("div", shown, drawn, cls="exhibit"))
 
 
 def _control() -> None:
     curve = controls.SweepCurve(shipped.sweep("gpt2-hp-controls"), "word", AVERAGE)
     rows = comparisons.compare(curve, list(controls.find_controls(curve, []).items()), None)
     middle = rows[rows["layer"] == _MIDDLE].set_index("series")
+    cited = middle.loc[[controls.CURVE, controls.LAST]]
     pooled, last = (
-        _share(*middle.loc[series, ["survival", "survival_ci_low", "survival_ci_high", "n"]])
-        for series in (controls.CURVE, controls.LAST)
+        share_text(row.survival, row.survival_ci_low, row.survival_ci_high, row.n)
+        for row in cited.itertuples()
     )
     _lead(
-        f"In a sample of these mostly copied answers, at layer {_MIDDLE} (picked from the chart), ",
+        f"At layer {_MIDDLE} (picked from the chart), ",
         *pooled,
-        " survive pooling, but ",
+        " of these mostly copied answers survive pooling, but ",
         *last,
-        " survive if each word keeps only its last token.",
+        " if words keep their last token.",
     )
     names = {name: name.capitalize() for name in rows["series"]} | {controls.CURVE: "Words pooled"}
     names[controls.RANDOM] = "Random spans pooled"
     n_layers = curve.sweep.manifest.model.n_layers
+    figure = _large(controls_figure(rows, names, AVERAGE, "Hypernyms", n_layers))
+    for share, dy in zip(cited["survival"], (-36, 40), strict=True):
+        _point_at(figure, _MIDDLE, share, labels.percent(share), 0, dy)
     chart(
-        _large(controls_figure(rows, names, AVERAGE, "Hypernyms", n_layers)),
+        figure,
         rows,
         name="controls",
         alt="Right hypernyms that survive pooling, beside two controls",
@@ -155,37 +157,36 @@ def _control() -> None:
 def _halves() -> None:
     bert = shipped.probed("bert-probes")
     scores = Scores(bert, View("avg", bert.layers[-1]), "aff")
-    idiom, literal = (
-        next(with_scores(each.sentences, each.errors["bert-probes"], scores, shade_by_score=False))
-        for each in sentence_examples()[:2]
-    )
-    low, twin = (
-        next(node.place for node in scored.nodes if node.phrase.left == "spilled")
-        for scored in (idiom, literal)
-    )
-    _lead(
-        "Give BERT a phrase and each half alone, and predict the whole from the halves. Among "
-        "phrases like it, the idiom is hard to predict (",
-        tag("b", f"{low} percentile"),
-        f"). But so is “spilled the coffee on the carpet” ({twin}).",
-    )
-    scored_trees([idiom], str(scores), commands.making(bert.entry))
+    _lead("In BERT the idiom is hard to predict, but so is its literal twin.", _PICKED)
+    drawn = []
+    for each in sentence_examples()[:2]:
+        scored = next(with_scores(each.sentences, each.errors["bert-probes"], scores))
+        node = next(node for node in scored.nodes if node.phrase.left == "spilled")
+        left, right = (
+            tag("span", half, cls="part") for half in (node.phrase.left, node.phrase.right)
+        )
+        place = tag("b", f"{node.place} percentile", tag("small", f" of {node.n_peers:,} like it"))
+        rank = tag("div", tag("i", style=f"left:{node.percentile:.1%}"), cls="rank")
+        drawn.append(tag("div", tag("p", left, " + ", right, place, cls="shown"), rank))
+    ends = tag("div", tag("small", "hardest to predict"), tag("small", "easiest"), cls="ends")
+    st.html(tag("div", drawn[0], tag("div", drawn[1], ends), cls="exhibit"))
 
 
 def _probes() -> None:
     bert = shipped.probed("bert-probes")
     rows = bert.summary().query("representation == 'avg'")
     best = next(rows.query("probe == 'aff'").itertuples())
+    error = labels.estimate_parts(
+        best.error_ratio, best.error_ratio_ci_low, best.error_ratio_ci_high
+    )
     _lead(
-        "An error ratio of 0 is perfect, and 1 is chance. A weighted sum of the halves plus a "
-        "constant, the affine probe, reaches ",
-        tag(
-            "b",
-            labels.estimate(best.error_ratio, best.error_ratio_ci_low, best.error_ratio_ci_high),
-        ),
-        ".",
+        "The best probe, affine, errs by ",
+        tag("b", error[0]),
+        tag("small", f" {error[1]}"),
+        ", where 1 is chance.",
     )
     figure = comparison_figure(rows.assign(paper=None), "BERT", "Token average", "error_ratio")
+    _point_at(figure, best.error_ratio, labels.PROBES["aff"], error[0], -80, 0)
     alt = "The error of six ways of predicting a phrase from its halves"
     chart(
         _large(figure),
@@ -201,16 +202,21 @@ def _people() -> None:
     rows = score_evaluation().table()
     rows = rows[(rows["test"] == REAL) & rows["name"].isin([USE, PROBE, FREQUENCY])]
     rho = rows.set_index("name")["spearman"]
+    said = {name: f"ρ = {value:.2f}".replace("-", "−") for name, value in rho.items()}
     _lead(
-        f"People rated {rows['n'].max():,} compounds from idiomatic to literal. Predicting each "
-        "from its halves follows them at ",
-        tag("b", f"ρ = {rho[PROBE]:.2f}".replace("-", "−")),
-        ". Comparing its words with the sentences that it is used in reaches ",
-        tag("b", f"ρ = {rho[USE]:.2f}"),
+        f"On {rows['n'].max():,} compounds, use follows people’s ratings at ",
+        tag("b", said[USE]),
+        ", and halves at ",
+        tag("b", said[PROBE]),
         ".",
     )
+    names = {USE: "From use (ours)", PROBE: "From halves (paper’s probe)"}
+    drawn = rows.assign(name=rows["name"].replace(names), paper=None)
+    figure = _large(correlation_figure(drawn, (math.nan,) * 3))
+    for method, name in names.items():
+        _point_at(figure, rho[method], name, said[method], 0, -36)
     chart(
-        _large(correlation_figure(rows.assign(paper=None), (math.nan,) * 3)),
+        figure,
         rows,
         name="correlations",
         alt="Three scores’ correlation with people’s ratings",
@@ -222,45 +228,49 @@ def _people() -> None:
 def _lessons() -> None:
     checked = shipped_claims()
     claims = (*checked.pooling, *checked.composition)
-    verdicts = [claim.verdict for claim in claims]
-    hanging = sum(claim.verdict == "holds" and HINDSIGHT in claim.note for claim in claims)
-    lessons = {
-        "Averaging a word’s tokens can break an answer. ": "But it takes a control to say why.",
-        "Look at the items behind a number. ": "A test of composition was mostly one of copying.",
-        "Predictable is not human. ": "Phrases can be built from their halves, yet the misses "
-        "say little about which are idioms.",
-        "Run it again. ": f"Of {len(verdicts) - verdicts.count('not run')} checks of the two "
-        f"papers’ claims, {verdicts.count('holds')} hold here, {hanging} of them only by a "
-        "choice made after seeing the result.",
-    }
-    items = (tag("li", tag("b", lesson), why) for lesson, why in lessons.items())
-    st.html(tag("ol", items, cls="lessons"))
+    lessons = (
+        tag("li", "Pooling can break an answer. Only a control says why."),
+        tag("li", "A test of composition was mostly one of copying."),
+        tag("li", "Prediction errors say little about idioms."),
+        tag(
+            "li",
+            "Run it again. Of our checks of the two papers:",
+            squares(sorted(claims, key=lambda claim: list(MARKS).index(claim.verdict))),
+            tally(claims),
+        ),
+    )
+    st.html(tag("ol", lessons, cls="lessons"))
 
 
-_LABRADOR = labels.live_link("hp", "labrador", level="word")
+_EIFFEL = labels.live_link(
+    None, "The Eiffel Tower stands in the city of", level="word", layer=_EARLY
+)
 
 SLIDES = (
     Slide(
         "A model reads a word in pieces",
         _pieces,
-        "Each box is a vector, and each layer rewrites them all. Merging a word’s vectors at one "
+        "Each dot is a vector, and each layer rewrites them all. Merging a word’s vectors at one "
         "layer is *Constituent-Aware Pooling* (Aljaafari, Carvalho and Freitas). Take a show of "
-        "hands before you go on: will it still say “dog”?",
-        _LABRADOR,
+        "hands before you go on: will it still say “Paris”?",
+        _EIFFEL,
     ),
     Slide(
         "Pooled early, the answer breaks",
         _one_prompt,
-        "Each point is a run of its own, pooled at that layer. The dashed line is the model left "
-        "alone. Pooling late does little harm: by then the last position has read the word.",
-        _LABRADOR,
+        "Each row is a run of its own, pooled at that layer. Click a row, or press *Play*. Pooling "
+        "late does little harm: by then the last position has read the word. We picked this prompt "
+        "because the layer matters for it. Many answers survive at every layer.",
+        _EIFFEL,
     ),
     Slide(
         "So do thousands of other answers",
         _many_prompts,
-        "The prompts come from WordNet, and only those that GPT-2 gets right are counted. Most "
-        "words of a definition are one token, so pooling them changes little. The paper concludes "
-        "that no layer joins tokens into one meaning. Ask: what else could explain the left chart?",
+        "The prompts come from WordNet, and only those that GPT-2 gets right are counted. The "
+        "answer to “… is a type of” is a word’s *hypernym*. Answers to definitions mostly survive, "
+        "as most of their words are one token. The paper concludes that no layer joins tokens into "
+        "one meaning. Ask: what else could explain this chart? One thing is that the pooled word "
+        "starts at position 0, whose very large vector swamps an average.",
         "curves",
     ),
     Slide(
@@ -273,26 +283,27 @@ SLIDES = (
     Slide(
         "A control: keep a token, and mix nothing",
         _control,
-        "The random spans have the sizes of the words. Keeping the last token also removes as many "
-        "vectors as pooling does. From the middle layers on it is harmless, so there the mixing "
-        "does the damage. But the last token of a compound is usually the very word to be copied. "
-        "For definitions this control does no better than pooling.",
+        "This is a sample of the same answers. The random spans have the sizes of the words. "
+        "Keeping the last token also removes as many vectors as pooling does. From the middle "
+        "layers on it is harmless, so there the mixing does the damage. But the last token of a "
+        "compound is usually the very word to be copied. For definitions this control does no "
+        "better than pooling.",
         "controls",
     ),
     Slide(
-        "A second test: can a phrase be built from its halves?",
+        "Can a phrase be built from its halves?",
         _halves,
-        "This is *local composition* (Liu and Neubig). Each bar is a phrase over its words: S is a "
-        "sentence, and NP, VP and PP are noun, verb and prepositional phrases. A score of 1 is a "
-        "perfect prediction. These sentences were picked as examples and prove nothing, so the "
-        "next slides count many.",
+        "This is *local composition* (Liu and Neubig): give BERT a phrase and each half alone, and "
+        "predict the whole from the halves. The percentile is among newspaper phrases of the same "
+        "kind. These two were picked as examples and prove nothing, so the next slides count many.",
         "sentence",
     ),
     Slide(
         "For the most part, it can",
         _probes,
-        "Each row is a way of combining the halves, scored on newspaper phrases that it was not "
-        "fitted on. The right half alone does far better than the left.",
+        "Each row is a *probe*, a way of combining the halves, scored on newspaper phrases that "
+        "it was not fitted on. The affine one is a weighted sum plus a constant. The right half "
+        "alone does far better than the left.",
         "probes",
     ),
     Slide(

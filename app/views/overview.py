@@ -1,159 +1,96 @@
-"""The idea in one picture, and what the stored results say."""
-
-from typing import Any
+"""The idea in one picture, and three findings from the stored results."""
 
 import streamlit as st
 
-from cap_core.analysis.estimates import share_of
-from cap_core.results.score_evaluation import PROBE, REAL, USE, score_evaluation
-from cap_core.spec.probe import View
+from cap_core.results.score_evaluation import FREQUENCY, PROBE, REAL, USE, score_evaluation
+from cap_core.spec.pooling import AVERAGE
 
 from .. import labels
 from ..data import shipped, sweeps
-from ..data.probes import ProbeResult, Scores
-from ..parts.diagram import diagram
+from ..parts.diagram import EXAMPLE, diagram
 from ..parts.markup import Html, links, tag
+from ..parts.small_charts import Bar, bars, share_text, survival_lines
 
-_DIAGRAM_LAYER = 3
+_OPENS_ON_LAYER = 5
+_METHOD = """
+**The picture.** A model cuts text into *tokens* and holds a vector for each, drawn here as a dot.
+Every layer revises these vectors, and the last one gives the next word. *Constituent-Aware Pooling*
+(Aljaafari, Carvalho and Freitas) averages a word’s or a phrase’s vectors as they enter one layer,
+and lets the model finish. Each row is a stored run of its own. We picked this prompt after seeing
+its result, because its answer depends on the layer. Many answers survive at every layer.
+
+**The answers** are to prompts from WordNet, and only those that GPT-2 gets right count. Each curve
+is the average of max, mean and sum pooling. In a hypernym’s prompt the merged word comes first,
+where one very large vector swamps the others, so see the controls before you cite it.
+
+**The halves.** Following Liu and Neubig, we predict a newspaper phrase’s token average from those
+of its halves. *Both* is the affine probe, a weighted sum plus a constant.
+
+**The idioms** are NCTTI’s noun compounds, with the ratings of Garcia and others. The probe is the
+one that did best in Liu and Neubig’s paper, and agreement is Spearman’s ρ. All intervals are 95%.
+"""
 
 
 def show() -> None:
-    st.title("Does a language model compose meaning?")
-    st.html(
-        tag(
-            "p",
-            "A model reads a word as several tokens, and a phrase as several words. If it builds "
-            "them into one meaning, then from some layer on one vector should do for the whole. ",
-            tag("b", "Constituent-Aware Pooling"),
-            " tests this: it merges each word’s or phrase’s vectors at one layer, lets the model "
-            "finish, and checks whether the answer survives.",
-            cls="lead",
-        )
-    )
-    example = sweeps.examples()["labrador"]
-    st.html(diagram(example, _DIAGRAM_LAYER, "mean"))
+    st.title("Can one vector stand for a whole word?", anchor=False)
+    example = sweeps.examples()[EXAMPLE]
+    lead = f"Pick a layer. {example.model.family} merges a word’s tokens there, then answers."
+    st.html(tag("p", lead, tag("small", " This example was picked for showing."), cls="lead"))
+    diagram(example, _OPENS_ON_LAYER, in_url=True)
     settings = example.settings
-    live = labels.live_link(settings.task, settings.text, level="word", layer=_DIAGRAM_LAYER)
-    st.html(links({"Take the five-minute tour": "tour", "Try it live, with your own words": live}))
+    live = labels.live_link(settings.task, settings.text, level="word", layer=_OPENS_ON_LAYER)
+    st.html(links({"Try your own words": live, "Take the five-minute tour": "tour"}))
+    st.html(tag("div", _survival(), _halves(), _idioms(), cls="findings"))
+    st.expander("How this was measured").markdown(_METHOD)
 
-    st.header("What GPT-2 does")
-    findings = _findings(shipped.sweep("gpt2-idm"), shipped.sweep("gpt2-hp"))
-    st.html(tag("div", findings, cls="findings"))
-    st.caption(
-        "Computed from the stored sweeps over WordNet, averaged over max, mean and sum pooling, "
-        "with 95% intervals. The method is from Aljaafari, Carvalho and Freitas, "
-        "*Interpreting token compositionality in LLMs: A robustness analysis*."
+
+def _survival() -> Html:
+    hypernyms = shipped.sweep("gpt2-hp")
+    curves = {}
+    for sweep in (shipped.sweep("gpt2-idm"), hypernyms):
+        rows = sweeps.summary(sweep)
+        wanted = (rows["level"] == "word") & (rows["protocol"] == AVERAGE)
+        curves[labels.task_title(sweep.entry.task)] = rows[wanted].sort_values("layer")
+    first = shipped.point(hypernyms, "word", 0)
+    return _card(
+        "Early merging breaks some answers",
+        survival_lines(curves, "The share of GPT-2’s right answers that survive, by layer"),
+        [
+            "Answers to “… is a type of” are mostly copied from the prompt, and ",
+            *share_text(first.grouped_accuracy, first.ci_low, first.ci_high, first.n_correct),
+            " survive layer 0. Definitions have little to merge.",
+        ],
+        {"See the curves": labels.link("curves", tasks=["idm", "hp"], levels="word")},
     )
 
-    st.header("Can a phrase be built from its parts?")
-    st.write(
-        "A second test embeds a phrase and its two halves separately, and tries to predict the "
-        "whole from the halves. An idiom should be hard to predict."
-    )
-    st.html(tag("div", _composition(shipped.probed("bert-probes")), cls="findings"))
-    st.caption(
-        "Computed with the affine probe (for BERT, on token averages), "
-        "with 95% intervals. The method is from Liu and Neubig, *Are Representations Built from "
-        "the Ground Up?*, and the ratings are NCTTI’s (Garcia and others)."
+
+def _halves() -> Html:
+    rows = shipped.probed("bert-probes").summary().query("representation == 'avg'")
+    errors = rows.set_index("probe")[["error_ratio", "error_ratio_ci_low", "error_ratio_ci_high"]]
+    names = {"w1": "Left half", "w2": "Right half", "aff": "Both"}
+    drawn = [
+        Bar(name, *errors.loc[probe])._replace(marked=probe == "aff")
+        for probe, name in names.items()
+    ]
+    return _card(
+        "A phrase mostly follows from its halves",
+        bars(drawn, ("0: perfect", "1: chance")),
+        [f"The error in predicting BERT’s vectors for {rows['n_phrases'].max():,} phrases."],
+        {"Compare the probes": "probes"},
     )
 
 
-def _composition(bert: ProbeResult) -> list[Html]:
-    scores = Scores(bert, View("avg", bert.layers[-1]), "aff")
-    row = next(bert.summary().query("representation == 'avg' and probe == 'aff'").itertuples())
-    adjusted = scores.means("is_entity", "adjusted").loc[True]
+def _idioms() -> Html:
     found = score_evaluation().found[REAL]
-    best, paper = found[USE], found[PROBE]
-    return [
-        _card(
-            "Built from its halves?",
-            _figure(
-                row.error_ratio, row.error_ratio_ci_low, row.error_ratio_ci_high, row.n_phrases
-            ),
-            "is BERT’s error in predicting a treebank phrase, where 0 is perfect and 1 is chance. "
-            f"The right half gets {labels.percent(row.right_weight)} of the weight "
-            f"({labels.interval(row.right_weight_ci_low, row.right_weight_ci_high)}).",
-            "probes",
-            "Compare the probes",
-        ),
-        _card(
-            "Are named entities special?",
-            _figure(adjusted["mean"], adjusted["ci_low"], adjusted["ci_high"], int(adjusted["n"])),
-            "times the usual error for their length is what names, dates and amounts have in BERT. "
-            "Most are short, and short phrases are harder to predict.",
-            labels.link("types", view="entity", adjust="true"),
-            "Browse phrase types",
-        ),
-        _card(
-            "Do people agree?",
-            _figure(best.rho, best.low, best.high, best.n),
-            "is the correlation with people’s ratings of compounds, if each is scored by the "
-            "sentences that it is used in. Predicting it from its halves reaches only "
-            f"{labels.estimate(*paper[:3])}.",
-            "score",
-            "Score your own phrases",
-        ),
-    ]
-
-
-def _figure(value: float, low: float, high: float, n: int) -> tuple[str, str]:
-    shown, bounds = labels.estimate_parts(value, low, high)
-    return shown, f"{bounds.strip('()')}, n = {n:,}"
-
-
-def _share(share: float, low: float, high: float, n: int) -> tuple[str, str]:
-    return labels.percent(share), f"{labels.interval(low, high)}, n = {n:,}"
-
-
-def _findings(definitions: sweeps.StoredSweep, hypernyms: sweeps.StoredSweep) -> list[Html]:
-    last = hypernyms.manifest.model.n_layers - 1
-    words, phrases = (shipped.point(definitions, level, 0) for level in ("word", "phrase"))
-    early, late = (shipped.point(hypernyms, "word", layer) for layer in (0, last))
-    others = shipped.point(hypernyms, "word", 0, target_in_prompt=False)
-    copied = share_of(hypernyms.items.loc[hypernyms.items["correct"], "target_in_prompt"])
-    return [
-        _card(
-            "Words or phrases?",
-            _estimate(words),
-            "of right answers to a definition survive when its words are pooled at the first "
-            f"layer, which shortens the prompt by {labels.percent(words.token_reduction, 0)}. "
-            f"With its phrases pooled, {_inline(phrases)} do.",
-            labels.link("curves", tasks="idm"),
-        ),
-        _card(
-            "Early or late?",
-            _estimate(early),
-            "of right hypernyms (“… is a type of”) survive when words are pooled at the first "
-            f"layer. At the last layer, {_inline(late)} do.",
-            labels.link("curves", tasks="hp"),
-        ),
-        _card(
-            "Composing or copying?",
-            _share(*copied),
-            "of those right hypernyms are already in the prompt, like “fight” in “knife_fight”, "
-            "so pooling removes a token that could be copied. Of the other "
-            f"{others.n_correct:,}, {_inline(others)} survive at the first layer.",
-            labels.link("curves", tasks="hp", copied="no"),
-        ),
-    ]
-
-
-def _estimate(point: Any) -> tuple[str, str]:
-    return _share(point.grouped_accuracy, point.ci_low, point.ci_high, point.n_correct)
-
-
-def _inline(point: Any) -> str:
-    bounds = labels.interval(point.ci_low, point.ci_high)
-    return f"{labels.percent(point.grouped_accuracy)} ({bounds})"
-
-
-def _card(
-    title: str, figure: tuple[str, str], text: str, href: str, action: str = "See the curves"
-) -> Html:
-    return tag(
-        "section",
-        tag("div", title, cls="heading"),
-        tag("div", tag("b", figure[0]), tag("small", figure[1]), cls="figure"),
-        tag("p", text),
-        tag("a", f"{action} →", href=href),
+    names = {PROBE: "From its halves", FREQUENCY: "From word frequency", USE: "From its use"}
+    drawn = [Bar(name, *found[method][:3], marked=method == USE) for method, name in names.items()]
+    return _card(
+        "Idioms show in their use",
+        bars(drawn, ("0: unrelated", "1: same order")),
+        [f"How well a phrase’s score follows people’s ratings of {found[USE].n:,} compounds."],
+        {"Compare with people": "people"},
     )
+
+
+def _card(title: str, chart: Html, text: list[str], link: dict[str, str]) -> Html:
+    return tag("section", tag("h2", title), chart, tag("p", text), links(link))

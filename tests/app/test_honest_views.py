@@ -51,6 +51,8 @@ def test_replications_file_holds_the_rows_that_are_shown(saved):
     table = saved("pooling.csv")
     assert set(table["verdict"]) == {"differs"}
     assert table["rule"].str.startswith("Holds if").all()
+    assert {"our_value", "our_ci_low", "our_n", "paper_value"} <= set(table)
+    assert not {"value", "paper", "n"} & set(table)
 
 
 def test_files_name_their_result(saved):

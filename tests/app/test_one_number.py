@@ -137,11 +137,9 @@ def test_the_overview_and_the_tour_give_replications_numbers():
         assert f"ρ = {rho:.2f}" in pages.text(pages.run_page("tour", slide="8"))
     probe = score_evaluation().found[CHIP][PROBE]
     assert probe.rho == pytest.approx(figure("ρ with CHIP's ratings, RoBERTa cls").value)
-    holding = [claim for claim in CLAIMS if claim.verdict == "holds"]
-    hanging = sum(HINDSIGHT in claim.note for claim in holding)
-    assert f"{len(holding)} hold here, {hanging} of them" in pages.text(
-        pages.run_page("tour", slide="9")
-    )
+    last = pages.text(pages.run_page("tour", slide="9"))
+    assert f"{sum(claim.verdict == 'holds' for claim in CLAIMS)} hold" in last
+    assert f"{sum(HINDSIGHT in claim.note for claim in CLAIMS)} of these hang on" in last
 
 
 def test_the_docs_tables_are_what_the_shipped_results_give():

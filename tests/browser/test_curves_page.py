@@ -18,18 +18,6 @@ def reported(task, level, layer, protocol="average", **options):
     return rows.iloc[0]
 
 
-def test_the_overview_shows_computed_findings(visit):
-    page = visit()
-    expect(page.locator(".diagram")).to_contain_text("the answer is dog")
-    row = reported("idm", "word", 0)
-    first = page.locator(".findings section").first
-    expect(first).to_contain_text(f"{row.grouped_accuracy:.1%}")
-    expect(first).to_contain_text(f"n = {row.n_correct:,}")
-    page.get_by_role("link", name="See the curves").last.click()
-    expect(page.get_by_role("radio", name="No", exact=True)).to_be_checked()
-    expect(page.locator(CHART)).to_have_count(1)
-
-
 @pytest.mark.slow
 def test_from_a_point_to_an_item_to_the_live_page(visit):
     page = visit("curves", levels="Words")

@@ -101,7 +101,7 @@ def test_only_the_owner_names_models(visit, tiny_folders):
 def test_a_first_start_with_nothing_downloaded(visit, tmp_path):
     empty = {name: tmp_path / name for name in ("HOME", "CAP_HOME", "HF_HOME", "NLTK_DATA")}
     with app_server(tmp_path, **empty, CAP_DATA_SOURCE="disk") as address:
-        expect(visit(at=address).locator(".findings section")).to_have_count(6)
+        expect(visit(at=address).locator(".findings section")).to_have_count(3)
         curves = visit("curves", at=address)
         expect(curves.locator(CHART)).to_have_count(3)
         expect(curves.get_by_role("button", name="Fetch WordNet")).to_be_visible()

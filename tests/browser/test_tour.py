@@ -15,6 +15,43 @@ def saved_svg(page):
     return ElementTree.parse(download.value.path()).getroot()
 
 
+def test_the_first_screen_answers_with_no_server_and_its_link_keeps_the_layer(visit, gpt2):
+    page, sent = visit(wait=False, layer=1), []
+    page.on("websocket", lambda socket: socket.on("framesent", sent.append))
+    page.reload()  # the first socket may have opened unheard
+    slider = page.get_by_role("slider", name="Layer at which tokens are merged")
+    expect(slider).to_have_value("1")
+    settle(page)
+    assert sent
+    sent.clear()
+
+    def shows(layer):
+        run = cap_core.cap(gpt2, "The Eiffel Tower stands in the city of", layer=layer)
+        expect(page.locator(".diagram .next")).to_have_text(run.pooled[0].token.strip())
+        expect(page.locator(".diagram li small").first).to_have_text(
+            f"{run.pooled[0].probability:.1%}"
+        )
+        expect(page.locator(".diagram circle.one")).to_have_count(12 - layer)
+        expect(page.locator(".diagram circle.piece")).to_have_count(3 * layer)
+        expect(page).to_have_url(re.compile(f"layer={layer}$"))
+
+    shows(1)
+    slider.press("ArrowUp")
+    shows(2)
+    page.locator(".diagram .said").nth(9).click()
+    shows(9)
+    assert not sent
+
+    page.get_by_role("link", name="Do the papers hold?").click()
+    page.wait_for_url("**/replication")
+    settle(page)
+    page.go_back()
+    expect(slider).to_have_value("9")
+    page.get_by_role("button", name="Play every layer").press("Enter")
+    expect(slider).not_to_have_value("9")
+    expect(page.get_by_role("button", name="Stop")).to_be_visible()
+
+
 def test_the_tour_runs_by_keyboard_with_nothing_downloaded(visit, tmp_path):
     names = ("HOME", "CAP_HOME", "HF_HOME", "NLTK_DATA", "CAP_CHIP_DIR")
     with app_server(tmp_path, **{n: tmp_path / n for n in names}, CAP_DATA_SOURCE="disk") as at:
@@ -25,6 +62,9 @@ def test_the_tour_runs_by_keyboard_with_nothing_downloaded(visit, tmp_path):
             settle(page)
             expect(page.locator(".notice")).to_have_count(0)
             leads.append(page.locator(".lead, .lessons").inner_text())
+            if page.locator(CHART).count():
+                for cited in page.locator(".lead b").all_inner_texts():
+                    expect(page.locator(f"{CHART} .annotation", has_text=cited)).to_be_visible()
             box = page.locator(".st-key-slide-body").bounding_box()
             assert box["y"] + box["height"] <= 720, slide.title
             page.keyboard.press("ArrowRight" if number % 2 else "PageDown")

@@ -73,7 +73,7 @@ def test_the_wheel_holds_every_file_under_our_own_names(wheel):
     assert f"{info}/licenses/LICENSE" in names
     for ours, theirs in (PACKAGES | {"assets": "cap_core/assets"}).items():
         for file in (ROOT / ours).rglob("*.*"):
-            if file.is_file() and file.suffix not in ("", ".pyc", ".png"):
+            if file.is_file() and file.suffix not in ("", ".pyc", ".gif"):
                 assert f"{theirs}/{file.relative_to(ROOT / ours).as_posix()}" in names
 
 

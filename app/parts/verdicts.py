@@ -1,0 +1,39 @@
+"""The papers' claims as marks: a square for each check, which shows its verdict."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from cap_core.replication.claims import HINDSIGHT, Claim
+
+from .markup import Html, tag
+
+MARKS = {"holds": "✓", "differs": "✗", "not run": "–"}
+
+
+def verdict_class(verdict: str) -> str:
+    return verdict.replace(" ", "-")
+
+
+def squares(claims: Iterable[Claim]) -> Html:
+    return tag("span", map(_square, claims), cls="squares")
+
+
+def tally(claims: Sequence[Claim]) -> Html:
+    """The key to the squares, with how many there are of each."""
+    counts: Counter[str] = Counter(claim.verdict for claim in claims)
+    keys = [
+        tag(
+            "span", tag("i", cls=verdict_class(verdict)), tag("b", str(counts[verdict])), f" {said}"
+        )
+        for verdict, said in zip(MARKS, ("hold", "differ", "not run"), strict=True)
+    ]
+    if hanging := sum(HINDSIGHT in claim.note for claim in claims):
+        said = " of these hang on a choice made after seeing the result"
+        keys.append(tag("span", tag("i", cls="hindsight"), tag("b", str(hanging)), said))
+    return tag("p", keys, cls="squares tally")
+
+
+def _square(claim: Claim) -> Html:
+    said = "; ".join(filter(None, (f"{claim.ours.what}: {claim.verdict}", claim.note)))
+    cls = verdict_class(claim.verdict) + " hindsight" * (HINDSIGHT in claim.note)
+    return tag("i", cls=cls, title=said, role="img", aria_label=said)

@@ -1,0 +1,54 @@
+"""The overview's picture and small charts, and Replication's squares and files."""
+
+import re
+
+import pages
+import pytest
+
+import cap_core
+from app.data import sweeps
+from app.parts.diagram import EXAMPLE, PROTOCOL, diagram_data, word_trace
+from app.parts.small_charts import Bar, bars
+from cap_core.replication.claims import HINDSIGHT
+from cap_core.replication.tables import read_replication
+from cap_core.results.catalog import SHIPPED
+
+
+def markup(page):
+    return "".join(part.proto.body for part in page.get("html"))
+
+
+def test_the_example_answers_in_whole_words_and_leaves_position_0_alone():
+    example = sweeps.examples()[EXAMPLE]
+    trace, data = word_trace(example), diagram_data(example)
+    assert trace.spans[0] == (0, 1)
+    assert all(re.fullmatch(r" \w{3,}", o.top[0].token) for o in trace.pooled[PROTOCOL].values())
+    assert [run["survives"] for run in data["pooled"]] == [False] * 4 + [True] * 8  # as README says
+
+
+def test_the_overviews_curves_are_the_reports_and_its_links_open():
+    page = pages.run_page("overview", layer="nan")
+    assert not pages.errors(page)
+    assert "picked for showing" in pages.text(page)
+    reports = (cap_core.report(SHIPPED / f"gpt2-{task}") for task in ("idm", "hp"))
+    curves = (rows.query("level == 'word' and protocol == 'average'") for rows in reports)
+    expected = [f"{share:.1%}" for rows in curves for share in rows["grouped_accuracy"]]
+    assert re.findall(r'<i style="left:[^;]+;bottom:([^"]+)"', markup(page)) == expected
+    assert set(re.findall(r'href="(\w+)', markup(page))) <= set(pages.PATHS)
+
+
+def test_a_bar_starts_at_zero_on_a_scale_that_holds_its_interval():
+    drawn = bars([Bar("<a>", -0.125, -0.25, 0.5)], ("0", "1"))
+    places = [tuple(map(float, found)) for found in re.findall(r"left:(\S+)%;width:(\S+)%", drawn)]
+    assert places == [(10, 10), (0, 60)]
+    assert "<a>" not in drawn
+
+
+@pytest.mark.parametrize("numbers", ["true", "false"])
+def test_replication_has_a_square_for_each_check_and_marks_hindsight(numbers):
+    drawn = markup(pages.run_page("replication", numbers=numbers))
+    squares = re.findall(r'<i class="([^"]+)" title=', drawn)
+    assert [("holds" in cls, "hindsight" in cls) for cls in squares] == [
+        (claim.verdict == "holds", HINDSIGHT in claim.note) for claim in read_replication().pooling
+    ]
+    assert (' open="' in drawn) == (numbers == "true")
