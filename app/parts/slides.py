@@ -210,7 +210,7 @@ def _people() -> None:
         tag("b", said[PROBE]),
         ".",
     )
-    names = {USE: "From use (ours)", PROBE: "From halves (paper’s probe)"}
+    names = {USE: "From use · (ours)", PROBE: "From halves · (paper’s probe)"}
     drawn = rows.assign(name=rows["name"].replace(names), paper=None)
     figure = _large(correlation_figure(drawn, (math.nan,) * 3))
     for method, name in names.items():

@@ -29,7 +29,8 @@ def tally(claims: Sequence[Claim]) -> Html:
     ]
     if hanging := sum(HINDSIGHT in claim.note for claim in claims):
         said = " of these hang on a choice made after seeing the result"
-        keys.append(tag("span", tag("i", cls="hindsight"), tag("b", str(hanging)), said))
+        count = tag("span", tag("b", str(hanging)), said)
+        keys.append(tag("span", tag("i", cls="hindsight"), count))
     return tag("p", keys, cls="squares tally")
 
 

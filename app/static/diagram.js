@@ -187,6 +187,8 @@ export default function ({ parentElement, data }) {
     playing = setInterval(() => (layer < pooled.length - 1 ? choose(layer + 1) : stop()), STEP_MS);
   };
   slider.oninput = () => (stop(), choose(slider.valueAsNumber));
+  // In the tour, the arrow keys go back to turning slides once the mouse lets go.
+  slider.onpointerup = () => slider.closest(".st-key-slide-body") && slider.blur();
   rows.forEach((row, each) => {
     // A finger that moves is scrolling the page, so only a mouse drags across the rows.
     row.onclick = () => (stop(), choose(each));
