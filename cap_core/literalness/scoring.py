@@ -14,7 +14,7 @@ from cap_core.literalness.measures import Measurer
 from cap_core.literalness.memo import remembered
 from cap_core.literalness.sampling import sampled
 from cap_core.literalness.scored import Asked, Scored, Source, fitted
-from cap_core.literalness.uses import Finder, Use, words_of
+from cap_core.literalness.uses import MOST_INSERTED, Finder, Use, words_of
 from cap_core.models.encoder import Encoder, load_encoder
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_named
@@ -106,6 +106,11 @@ def _warn_of_own(own: Mapping[Asked, Sequence[Use]]) -> None:
         warn(
             f"Not found in their sentences, so all of each is the context ({len(lost):,}): "
             f"{listed(lost)}. Check those rows, or name their language with --language."
+        )
+    if apart := [use.phrase for uses in own.values() for use in uses if use.is_scattered]:
+        warn(
+            f"Scored although their words stand over {MOST_INSERTED} words apart in their "
+            f"sentences ({len(apart):,}): {listed(apart)}. Check that those use the phrase."
         )
     sizes = ((p, sum(len(words_of(use.context)) for use in uses)) for (p, _), uses in own.items())
     if thin := [phrase for phrase, n in sizes if 0 < n < _FEWEST_WORDS]:

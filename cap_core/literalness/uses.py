@@ -17,7 +17,7 @@ _LETTER = (
 )
 WORD = re.compile(rf"{UNSPACED}|{_LETTER}+")
 _BETWEEN = re.compile(r"[\s\-‐‑–_'’]*")
-_MOST_INSERTED, _LONG_WORD = 3, 6
+MOST_INSERTED, _LONG_WORD = 3, 6
 REACH = 40
 """Words on each side of a phrase that are read."""
 
@@ -29,6 +29,12 @@ class Use(NamedTuple):
     """Of the phrase's words in the sentence. Empty if it is not there."""
     context: str
     """The sentence without the phrase."""
+
+    @property
+    def is_scattered(self) -> bool:
+        """Whether its words lie so far apart that they may be there by chance."""
+        gaps = (self.sentence[a[1] : b[0]] for a, b in pairwise(sorted(self.places)))
+        return any(len(words_of(gap)) > MOST_INSERTED for gap in gaps)
 
 
 def words_of(text: str) -> list[str]:
@@ -93,7 +99,7 @@ class Finder:
         for first in (at for at in range(len(found)) if wanted and fits(wanted[0], at)):
             places = [first]
             for word in wanted[1:]:
-                near = range(places[-1] + 1, len(found))[: 1 + _MOST_INSERTED * loosely]
+                near = range(places[-1] + 1, len(found))[: 1 + MOST_INSERTED * loosely]
                 places += [at for at in near if fits(word, at)][:1]
             spans = tuple(found[at].span() for at in places)
             gaps = (text[a[1] : b[0]] for a, b in pairwise(spans))

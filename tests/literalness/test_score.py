@@ -118,6 +118,17 @@ def test_a_frame_keeps_its_index_and_is_compared_with_its_ratings():
     assert found.attrs["spearman"]["rho"] == pytest.approx(rho)
 
 
+def test_words_that_are_scattered_over_their_sentence_are_warned_of():
+    rows = [
+        ("red tape", "The red car was parked outside the shop that sells tape and glue."),
+        ("spill the beans", "Nobody knows on which day all the beans were spilled to the press."),
+    ]
+    with listening() as heard:
+        assert cap_core.score(rows)["score"].notna().all()
+    [warning] = [told.text for told in heard if told.is_warning]
+    assert "over 3 words apart in their sentences (1): 'red tape'." in warning
+
+
 def test_another_language_is_warned_of_until_it_is_named():
     sentences = (
         "Der Politiker warf nach dem Skandal das Handtuch und trat von seinem Amt zurück.",
