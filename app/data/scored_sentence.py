@@ -1,6 +1,6 @@
 """A sentence's phrases with their scores, each placed among the treebank's phrases like it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -31,8 +31,13 @@ class ScoredPhrase:
         return "" if pd.isna(self.percentile) else labels.ordinal(self.percentile)
 
     @property
-    def label(self) -> str:
-        return self.phrase.parent.replace("|<…>", "…")
+    def score(self) -> str:
+        return labels.cosine(1 - self.error)
+
+    @property
+    def halves(self) -> tuple[tuple[int, int], tuple[int, int]]:
+        """Its children's spans of words."""
+        return (self.phrase.start, self.phrase.split), (self.phrase.split, self.phrase.end)
 
 
 @dataclass(frozen=True)
@@ -40,14 +45,13 @@ class ScoredSentence:
     sentence: Sentence
     nodes: tuple[ScoredPhrase, ...]
 
-    def rows(self) -> list[int]:
-        """The row of each node, from 1 at the root. The words lie below the last."""
-        heights: dict[tuple[int, int], int] = {}
-        for phrase in reversed([node.phrase for node in self.nodes]):
-            below = ((phrase.start, phrase.split), (phrase.split, phrase.end))
-            heights[phrase.start, phrase.end] = 1 + max(heights.get(span, 0) for span in below)
-        top = max(heights.values(), default=0)
-        return [top - heights[node.phrase.start, node.phrase.end] + 1 for node in self.nodes]
+    def by_span(self) -> dict[tuple[int, int], ScoredPhrase]:
+        return {(node.phrase.start, node.phrase.end): node for node in self.nodes}
+
+    def depth(self) -> int:
+        """The most phrases that hold one word."""
+        spans = self.by_span()
+        return max((sum(a <= at < b for a, b in spans) for at, _ in spans), default=0)
 
 
 def with_scores(
@@ -59,18 +63,22 @@ def with_scores(
         yield ScoredSentence(sentence, tuple(nodes))
 
 
-def nodes_table(nodes: Sequence[ScoredPhrase]) -> pd.DataFrame:
+def nodes_table(sentences: Sequence[ScoredSentence], kind: Callable[[str], str]) -> pd.DataFrame:
+    """``kind`` puts a rule into words."""
     return pd.DataFrame(
         {
             "left": node.phrase.left,
             "right": node.phrase.right,
+            "kind": kind(node.phrase.rule),
             "rule": node.phrase.rule,
             "cosine": 1 - node.error,
             "percentile": node.percentile,
             "n_peers": node.n_peers,
             "peers": node.peers,
+            "sentence": scored.sentence.text,
         }
-        for node in nodes
+        for scored in sentences
+        for node in scored.nodes
     )
 
 

@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 
 from .. import labels
 from . import style
+from .model_colours import model_colour
 from .probes import mark_papers
 
 _KINDS = {
@@ -16,16 +17,17 @@ _KINDS = {
 
 
 def correlation_figure(rows: pd.DataFrame, ceiling: tuple[float, float, float]) -> go.Figure:
-    """``rows`` has a ``name``, our ``spearman`` with its bounds, and the ``paper``'s."""
+    """``rows`` has a ``name``, our ``spearman`` and bounds, the ``paper``'s, maybe a ``model``."""
     figure = style.base_figure(height=150 + 42 * len(rows))
     names = [style.plain(name).replace(" · ", "<br>") for name in rows["name"]]
+    colours = list(map(model_colour, rows.get("model", ())))
     bounds = [rows[f"spearman{end}"] for end in ("", "_ci_low", "_ci_high")]
     figure.add_scatter(
         x=list(rows["spearman"]),
         y=names,
         mode="markers",
-        name="Here",
-        marker={"color": style.series_colour(0), "size": 11},
+        name="Ours, coloured by model" if colours else "Ours",
+        marker={"color": colours or style.series_colour(0), "size": 11},
         error_x=style.error_bars(*bounds),
         hovertext=[
             f"{text}, n = {n:,}"
@@ -39,8 +41,8 @@ def correlation_figure(rows: pd.DataFrame, ceiling: tuple[float, float, float]) 
         label["xanchor"] = "right" if ceiling[0] > 0.85 else "center"
         figure.add_vrect(
             *ceiling[1:],
-            fillcolor=style.translucent(style.series_colour(2), 0.4),
-            line={"color": style.series_colour(2), "width": 2},
+            fillcolor=style.translucent(style.NEUTRAL, 0.25),
+            line={"color": style.NEUTRAL, "width": 1},
             annotation=label,
             annotation_position="top",
         )

@@ -9,7 +9,7 @@ from . import style
 
 _KNOWN = {
     True: ("Known idioms", style.series_colour(1), "triangle-up"),
-    False: ("Known literal phrases", style.series_colour(0), "circle"),
+    False: ("Known literals", style.series_colour(0), "circle"),
 }
 _KNOWN_ROW = 1.2
 
@@ -18,10 +18,11 @@ def scale_figure(own: pd.DataFrame, known: pd.DataFrame) -> go.Figure:
     """Both have ``phrase`` and ``score``. ``own`` has its interval, and ``known`` ``is_idiom``."""
     figure = style.base_figure(height=230 + 46 * len(own))
     bounds = [own[f"score{end}"] for end in ("", "_ci_low", "_ci_high")]
+    sizes = sorted({own["n_sentences"].min(), own["n_sentences"].max()})
     figure.add_scatter(
         x=list(own["score"]),
         y=list(range(len(own))),
-        name="Yours",
+        name=f"Yours (n = {' to '.join(map(str, sizes))} sentence{'s' * int(sizes[-1] > 1)})",
         mode="markers+text",
         text=[style.plain(f"{n}. {text[:40]}") for n, text in enumerate(own["phrase"], 1)],
         textposition="top center",
@@ -29,7 +30,10 @@ def scale_figure(own: pd.DataFrame, known: pd.DataFrame) -> go.Figure:
         cliponaxis=False,
         marker={"color": style.PROTOCOL_COLOURS["average"], "size": 13, "symbol": "diamond"},
         error_x=style.error_bars(*bounds),
-        hovertext=list(map(labels.estimate, *bounds)),
+        hovertext=[
+            f"{estimate}, from {labels.count(n, 'sentence')}"
+            for estimate, n in zip(map(labels.estimate, *bounds), own["n_sentences"], strict=True)
+        ],
         hoverinfo="text",
     )
     spread = np.random.default_rng(0).uniform(-0.35, 0.35, len(known))

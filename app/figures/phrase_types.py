@@ -1,5 +1,6 @@
 """Reconstruction error by kind of phrase: a ranking, the trend with length, and distributions."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -8,42 +9,56 @@ import plotly.graph_objects as go
 
 from .. import labels
 from . import style
+from .model_colours import model_colour
 
 AXES = {"error": "Error (1 − cosine)", "adjusted": "Error ÷ the mean for its length"}
 _BINS = 36
-_LONGEST_LABEL = 30
+_LINE = 54
+"""Letters that fit across a phone."""
+
+
+def type_colours(model: str) -> list[str]:
+    """The model's own for the chosen type, and others for those that it is compared with."""
+    return list(dict.fromkeys([model_colour(model), *map(style.series_colour, range(4))]))
 
 
 def ranking_figure(
-    groups: pd.DataFrame, measure: str, overall: float, chosen: Sequence[str]
+    groups: pd.DataFrame, measure: str, overall: float, chosen: Mapping[str, str]
 ) -> go.Figure:
-    """``groups`` is indexed by id, and has a ``name`` and a ``gloss``. ``chosen`` holds ids."""
-    figure = style.base_figure(height=110 + 27 * len(groups))
-    places = list(range(len(groups)))
+    """``groups`` is indexed by id, and has a ``name`` and a ``code``. ``chosen`` has colours by id.
+
+    Names are sentences, so each stands above its point and leaves the axis its whole width.
+    """
+    names = [_lines(name) for name in groups["name"]]
+    places = np.cumsum([26 + 15 * len(lines) for lines in names]).tolist()
+    figure = style.base_figure(height=130 + places[-1])
     figure.add_scatter(
         x=list(groups["mean"]),
         y=places,
         error_x=style.error_bars(groups["mean"], groups["ci_low"], groups["ci_high"]),
         **_points(groups, chosen),
     )
-    figure.add_vline(
-        overall,
-        line={"color": style.NEUTRAL, "dash": "dot"},
-        annotation={"text": "all phrases", "y": 1, "yanchor": "bottom", "xanchor": "center"},
-    )
-    ticks = [
-        f"{style.plain(_short(name))}  <span style='color:{style.NEUTRAL}'>{n:,}</span>"
-        for name, n in zip(groups["name"], groups["n"], strict=True)
+    # The mean of all phrases is a stroke in each row, as one line would cross the names.
+    stroke = {"type": "line", "x0": overall, "x1": overall, "line": {"color": style.NEUTRAL}}
+    figure.update_layout(shapes=[stroke | {"y0": y - 5, "y1": y + 5} for y in places])
+    figure.add_annotation(text="all phrases", x=overall, y=places[-1] + 14, showarrow=False)
+    where = {"x": 0, "xref": "paper", "xanchor": "left", "yanchor": "bottom", "yshift": 5}
+    rows = zip(names, groups["n"], groups["code"], places, strict=True)
+    notes = [
+        {"text": f"{'<br>'.join(lines)}  <i>n = {n:,}</i>", "y": y, "showarrow": False, **where}
+        | {"align": "left", "font": {"size": 13}, "hovertext": style.plain(code) or None}
+        for lines, n, code, y in rows
     ]
     figure.update_layout(
         showlegend=False,
         xaxis={"title": AXES[measure], "nticks": 6, "exponentformat": "none"},
-        yaxis={"tickvals": places, "ticktext": ticks, "range": [len(groups) - 0.5, -0.5]},
+        yaxis={"tickvals": places, "showticklabels": False, "range": [places[-1] + 24, 8]},
+        annotations=[*figure.layout.annotations, *notes],
     )
     return figure
 
 
-def length_figure(groups: pd.DataFrame, chosen: Sequence[str]) -> go.Figure:
+def length_figure(groups: pd.DataFrame, chosen: Mapping[str, str]) -> go.Figure:
     figure = style.base_figure(height=420)
     figure.add_scatter(
         x=list(groups.index),
@@ -72,15 +87,17 @@ def distribution_table(everything: pd.Series, groups: Mapping[str, pd.Series]) -
     return pd.concat(tables, keys=range(len(tables)))
 
 
-def distribution_figure(histograms: pd.DataFrame, measure: str) -> go.Figure:
-    figure = style.base_figure(height=340)
+def distribution_figure(
+    histograms: pd.DataFrame, measure: str, colours: Sequence[str]
+) -> go.Figure:
+    figure = style.base_figure(height=300 + 22 * histograms["phrases"].nunique())
     for index, bins in histograms.groupby(level=0):
-        colour = style.series_colour(index - 1) if index else style.NEUTRAL
+        colour = colours[index - 1] if index else style.NEUTRAL
         dash = style.SERIES_DASHES[index - 1]
         figure.add_scatter(
             x=[*bins["from"], bins["to"].iloc[-1]],
             y=[*bins["share"], bins["share"].iloc[-1]],
-            name=f"{style.plain(_short(bins['phrases'].iloc[0]))} (n = {bins['n'].sum():,})",
+            name="<br>".join(_lines(bins["phrases"].iloc[0])) + f" (n = {bins['n'].sum():,})",
             mode="lines",
             line={"color": colour, "shape": "hv", "width": 2 if index else 0, "dash": dash},
             fill="tozeroy",
@@ -98,20 +115,19 @@ def distribution_figure(histograms: pd.DataFrame, measure: str) -> go.Figure:
     return figure
 
 
-def _points(groups: pd.DataFrame, chosen: Sequence[str]) -> dict[str, object]:
-    colours = {kind: style.series_colour(index) for index, kind in enumerate(chosen)}
+def _points(groups: pd.DataFrame, chosen: Mapping[str, str]) -> dict[str, object]:
     return {
         "mode": "markers",
         "marker": {
-            "color": [colours.get(kind, style.NEUTRAL) for kind in groups.index],
-            "size": [14 if kind in colours else 9 for kind in groups.index],
+            "color": [chosen.get(kind, style.NEUTRAL) for kind in groups.index],
+            "size": [14 if kind in chosen else 9 for kind in groups.index],
             "opacity": 1,
         },
         "unselected": {"marker": {"opacity": 1}},
         "customdata": [[kind] for kind in groups.index],
         "hovertext": [
-            f"<b>{style.plain(row.name)}</b><br>"
-            + (f"{style.plain(row.gloss)}<br>" if row.gloss else "")
+            f"<b>{'<br>'.join(_lines(row.name))}</b><br>"
+            + (f"{style.plain(row.code)}<br>" if row.code else "")
             + f"{labels.estimate(row.mean, row.ci_low, row.ci_high)}, n = {row.n:,}"
             for row in groups.itertuples()
         ],
@@ -119,5 +135,5 @@ def _points(groups: pd.DataFrame, chosen: Sequence[str]) -> dict[str, object]:
     }
 
 
-def _short(name: str) -> str:
-    return name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"
+def _lines(name: str) -> list[str]:
+    return list(map(style.plain, textwrap.wrap(name, _LINE - 10)))

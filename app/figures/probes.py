@@ -9,8 +9,18 @@ import plotly.graph_objects as go
 
 from .. import labels
 from . import style
+from .model_colours import model_colour
 
-_AXES = {"error_ratio": "Error ratio (lower is better)", "cosine": "Cosine (higher is better)"}
+_AXES = {
+    "error_ratio": "Error ratio (0 is perfect, 1 is chance)",
+    "cosine": "Cosine (higher is better)",
+}
+
+
+def is_best(rows: pd.DataFrame, measure: str) -> pd.Series:
+    """Which probe of a panel has the best mean. A probe with no rival is not marked."""
+    values = rows[measure] * (-1 if measure == "error_ratio" else 1)
+    return (values == values.max()) & (values.nunique() > 1)
 
 
 def comparison_figure(
@@ -18,22 +28,31 @@ def comparison_figure(
 ) -> go.Figure:
     """``rows`` has one row a probe, with the paper's value in ``paper`` and ``paper_note``."""
     figure = _panel(rows, model, representation, 330)
-    names = [labels.PROBES[probe] for probe in rows["probe"]]
+    names, best = [labels.PROBES[probe] for probe in rows["probe"]], is_best(rows, measure)
+    colour = model_colour(model)
     figure.add_scatter(
         x=list(rows[measure]),
         y=names,
         mode="markers",
-        marker={"color": [style.PROBE_COLOURS[probe] for probe in rows["probe"]], "size": 11},
+        name="Ours",
+        marker={
+            "color": colour,
+            "symbol": ["star" if each else "circle" for each in best],
+            "size": [17 if each else 10 for each in best],
+            "line": {"width": 0},
+            "opacity": 1,
+        },
         error_x=style.error_bars(*_bounds(rows, measure)),
         hovertext=_hover(rows, measure, names),
         hoverinfo="text",
-        showlegend=False,
     )
     mark_papers(figure, rows, names)
+    ticks = [f"<b>{n} (best)</b>" if each else n for n, each in zip(names, best, strict=True)]
     scale = {"range": [0, max(1, rows[measure].max()) + 0.03]} if measure == "error_ratio" else {}
     figure.update_layout(
         xaxis={"title": _AXES[measure], "nticks": 6, "showgrid": True, **scale},
-        yaxis={"autorange": "reversed"},
+        yaxis={"autorange": "reversed", "tickvals": names, "ticktext": ticks},
+        showlegend=bool(rows["paper"].notna().any()),
     )
     return figure
 
@@ -111,17 +130,23 @@ def mark_papers(figure: go.Figure, rows: pd.DataFrame, names: Sequence[str]) -> 
             x=list(rows["paper"]),
             y=names,
             mode="markers",
-            name="The paper’s value",
+            name="The paper’s",
             marker=style.PAPER_MARKER,
             hovertext=list(map("The paper’s value: {:g} {}".format, rows["paper"], notes)),
             hoverinfo="text",
         )
 
 
+def of_model(figure: go.Figure, model: str) -> go.Figure:
+    """Puts the model's colour before the title."""
+    swatch = f"<span style='color:{model_colour(model)}'>■</span>"
+    return figure.update_layout(title_text=f"{swatch} {figure.layout.title.text}")
+
+
 def _panel(rows: pd.DataFrame, model: str, representation: str, height: int) -> go.Figure:
     model = re.sub(r" · (\d+ layers|sample of [\d,]+)", "", model)  # the axis and n say as much
     subtitle = f"{representation}, n = {rows['n_phrases'].iloc[0]:,}"
-    return style.titled(style.base_figure(height), model, subtitle)
+    return of_model(style.titled(style.base_figure(height), model, subtitle), model)
 
 
 def _line(

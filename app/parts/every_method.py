@@ -2,6 +2,7 @@
 
 import math
 
+import pandas as pd
 import streamlit as st
 
 from cap_core.base.errors import CapError
@@ -26,6 +27,18 @@ from .phrase_scoring import scored_here
 from .table_preview import choose_columns
 
 SEARCH_COMMAND = "python -m benchmarks.score_search"
+METHODS = """
+- **Our score** compares a phrase’s words with the sentences that it is used in. It is measured on
+  phrases that played no part in choosing or fitting it. Among the sentences of one compound, it
+  follows the ratings at only ρ = {within:.2f}. The **wider search** could use further models.
+- **The paper’s probe** is our own run of it. Only diamonds are values that the paper prints.
+- **NCTTI’s** compounds were rated by the annotators of Garcia and others (2021), Cordeiro and
+  others (2019) and Reddy and others (2011). It has only their means, so no ceiling.
+"""
+_CAVEATS = (
+    "Two may be high: we searched on CHIP once before, and fitted the multilingual model’s "
+    "weights on these compounds."
+)
 
 
 def every_method() -> None:
@@ -38,22 +51,19 @@ def every_method() -> None:
         with cell:
             chart(
                 figure.update_layout(title=title, height=300, margin={"t": 64}),
-                rows,
+                with_ceiling(rows, ceiling),
                 name=f"methods-{number + 1}",
                 alt=f"{test}: each method’s correlation with people",
-                about=test,
+                about=f"All values are computed here, with 95% intervals. {_CAVEATS}",
                 commands=[SEARCH_COMMAND],
             )
-    st.caption(
-        "Bars are 95% intervals. Our score is measured on phrases that played no part in choosing "
-        "or fitting it. CHIP had been searched on once before, so its figure may be a little high. "
-        "The wider search could use further models. "
-        "The multilingual model borrows weights that were fitted on these very compounds. Among "
-        "the sentences of one compound, our score follows the ratings at only "
-        f"ρ = {evaluation.within_compounds.rho:.2f}. "
-        "NCTTI’s compounds were rated by the annotators of Garcia and others (2021), Cordeiro and "
-        "others (2019) and Reddy and others (2011). It has only their means, so no ceiling."
-    )
+    st.caption(_CAVEATS)
+
+
+def with_ceiling(rows: pd.DataFrame, ceiling: tuple[float, float, float]) -> pd.DataFrame:
+    """The band that a chart draws for one rater against the rest, if it has one."""
+    names = (f"one_rater_spearman_{which}" for which in ("mean", "lowest", "highest"))
+    return rows if math.isnan(ceiling[0]) else rows.assign(**dict(zip(names, ceiling, strict=True)))
 
 
 def own_ratings() -> None:

@@ -16,7 +16,9 @@ from .markup import Html, notice, tag, unreadable
 from .paging import first_page, paged_table, search_box
 from .waiting import offer_download
 
-_ENDS = {"least": "Least compositional", "most": "Most compositional"}
+_ENDS = {"least": "Least", "most": "Most"}
+_OLD = {f"{name} compositional": end for end, name in _ENDS.items()}
+"""As links of 0.1.0 name them."""
 _EXPORTED = ["file", "sentence", "start", "split", "end", "rule", "entity", "error", "adjusted"]
 
 
@@ -25,24 +27,29 @@ def children(left: str, right: str) -> Html:
     return tag("span", parts, cls="prompt")
 
 
-def phrase_list(result: ProbeResult, phrases: pd.DataFrame, measure: str) -> None:
+def phrase_list(result: ProbeResult, phrases: pd.DataFrame, measure: str, about: str) -> None:
     texts = _texts(result)
-    phrases = phrases[[*_EXPORTED, "view"]]
+    phrases = phrases[_EXPORTED]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        first = one_of("Start with", _ENDS, "first", size="large", on_change=first_page)
+        first = one_of(
+            "Compositional", _ENDS, "first", size="large", on_change=first_page, aliases=_OLD
+        )
         if texts is not None:
             search = search_box("A word or words")
             texts = texts.loc[phrases.index]
             if search := " ".join(search.lower().split()):
                 texts = texts[texts["text"].str.contains(search, regex=False)]
                 st.caption(f"{len(texts):,} of {len(phrases):,} match", width="content")
+                about += f"; holding “{search}”"
             phrases = texts[["left", "right"]].join(phrases)
     if phrases.empty:
         notice("No phrase of this kind matches the search.")
         return
     ordered = phrases.sort_values(measure, ascending=first == "most", kind="stable")
-    head = ["Left child and right child", "Words", "Cosine", "Error", "For its length"]
-    paged_table(ordered, head, partial(_cells, has_text=texts is not None), "phrases")
+    ordered = ordered.assign(view=f"{about}; {first} compositional first")
+    head = ["Phrase", "For its length" if measure == "adjusted" else "Error"]
+    cells = partial(_cells, has_text=texts is not None, measure=measure)
+    paged_table(ordered, head, cells, "phrases")
 
 
 def _texts(result: ProbeResult) -> pd.DataFrame | None:
@@ -56,14 +63,11 @@ def _texts(result: ProbeResult) -> pd.DataFrame | None:
     return texts
 
 
-def _cells(row: dict[str, Any], has_text: bool) -> list[str]:
+def _cells(row: dict[str, Any], has_text: bool, measure: str) -> list[str]:
     place = f"{row['file']}, sentence {row['sentence'] + 1}, words {row['start'] + 1}–{row['end']}"
     return [
         tag("span", children(row["left"], row["right"]), title=place)
         if has_text
         else tag("small", place),
-        str(row["end"] - row["start"]),
-        labels.cosine(1 - row["error"]),
-        labels.number(row["error"]),
-        labels.times(row["adjusted"]),
+        labels.times(row[measure]) if measure == "adjusted" else labels.number(row[measure]),
     ]

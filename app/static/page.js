@@ -19,7 +19,7 @@ function saveChart(event) {
   const lines = [title.text && `<b>${title.text}</b>`, ...button.dataset.about.split("\n"), title.subtitle?.text].filter(Boolean);
   const top = 17 * lines.length + 44;
   const size = { width: Math.min(Math.max(chart.offsetWidth, 620), 900), height: chart.offsetHeight + top - margin.t };
-  const spaced = (axis = {}) => ({ ...axis, title: { ...axis.title, standoff: 10 } });
+  const spaced = (axis = {}) => ({ ...axis, title: { text: " ", ...axis.title, standoff: 10 } });
   const layout = {
     ...chart.layout,
     ...PRINT,

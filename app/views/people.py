@@ -12,6 +12,7 @@ from cap_core.base.settings import PROGRAM
 from cap_core.ratings import agreement, comparison
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.phrase_sets import with_splits
+from cap_core.results.score_evaluation import score_evaluation
 
 from .. import labels
 from ..data import ratings, studies
@@ -22,7 +23,7 @@ from ..parts.admin import is_admin, sign_in
 from ..parts.chart import chart
 from ..parts.choice import one_listed
 from ..parts.commands import command, folder_of, making
-from ..parts.every_method import SEARCH_COMMAND, every_method, own_ratings
+from ..parts.every_method import METHODS, SEARCH_COMMAND, every_method, own_ratings, with_ceiling
 from ..parts.markup import figures, links, notice, warn_of
 from ..parts.sources import STARTER, choose_scores, public_sets
 from ..runtime import loaders
@@ -33,7 +34,6 @@ _METHOD = """
 - **CHIP** has idioms and phrases of the same pattern and frequency, rated from 1 (not
   compositional) to 3 by the three annotators of Liu and Neubig (2022). A phrase is left out if a
   third or more of its raters said that it makes no sense. **α** is Krippendorff’s, ordinal.
-- **Our score** compares a phrase’s words with the sentences that it is used in.
 - A **probe’s score** is the cosine between the phrase’s vector and the probe’s prediction from its
   children. Its rank counts from the lowest.
 - Intervals are 95%, and a correlation has one from ten phrases on. Holm’s correction
@@ -65,7 +65,7 @@ def show() -> None:
         st.html(links({"See the public ratings": "people"}))
         return
     every_method()
-    with st.expander("Compare our score with your own ratings"):
+    with st.expander("Use your own ratings"):
         own_ratings()
     st.header("The paper’s probe, model by model")
     results, sets = available_results(), public_sets()
@@ -89,7 +89,7 @@ def show() -> None:
     else:
         _analysis(dataset, [model for model in models if model.is_complete], own, chosen)
     with st.expander("Method"):
-        st.markdown(_METHOD)
+        st.markdown(METHODS.format(within=score_evaluation().within_compounds.rho) + _METHOD[1:])
     if not is_admin():
         with st.expander("Your own studies"):
             sign_in()
@@ -159,15 +159,23 @@ def _analysis(dataset: Dataset, models: Sequence[_Model], own: _Model, chosen: S
     made_by = [line for model in models for line in model.commands]
     made_by.append("# Holm's correction here covers all these models; a command's covers its own.")
     about = f"{dataset.name}, {labels.PROBES[probe].lower()} probe, n = {rows['n'].max():,}"
-    chart(figure, rows, name="correlations", alt=alt, about=about, commands=made_by)
+    about += f"; {chosen.result.entry.label} at layer {own.layer}, any others at their last"
+    chart(
+        figure,
+        with_ceiling(rows, ceiling),
+        name="correlations",
+        alt=alt,
+        about=about,
+        commands=made_by,
+    )
 
     st.header("Phrase by phrase")
     _scatter(dataset, own, chosen)
-    st.header("The paper’s tests")
     factors, source = comparison.human_correlations(dataset)
-    people_tables.tests_table(rows, factors, about)
     published = f"Subphrase judgements from CHIP: {rows['subphrase_n_published'].max():,}"
-    st.caption(f"{published}. Frequencies: {source}.")
+    sources = f"{published}. Frequencies: {source}."
+    with st.expander("The paper’s tests"):
+        people_tables.tests_table(rows, factors, about, sources)
 
 
 def _rows(dataset: Dataset, model: _Model, probe: str) -> pd.DataFrame:
@@ -175,11 +183,12 @@ def _rows(dataset: Dataset, model: _Model, probe: str) -> pd.DataFrame:
     rows = comparison.compare(dataset, model.scores, [probe])
     names = rows["representation"].map(labels.REPRESENTATIONS)
     rows.insert(0, "name", f"{model.result.entry.label} · " + names)
+    rows.insert(1, "model", model.result.entry.label)
     name = comparable_name(model.result.manifest, model.layer) if dataset.published else ""
     for column, (_, measure) in people_tables.TESTS.items():
         cells = [paper_values(name, r, measure).reindex([probe]) for r in rows["representation"]]
         rows[f"paper_{column}"] = [cell["value"].iloc[0] for cell in cells]
-        rows[f"note_{column}"] = [cell["note"].fillna("").iloc[0] for cell in cells]
+        rows[f"paper_{column}_note"] = [cell["note"].fillna("").iloc[0] for cell in cells]
     return rows
 
 
@@ -203,7 +212,8 @@ def _scatter(dataset: Dataset, model: _Model, chosen: Scores) -> None:
     with left:
         alt = "The model’s score for each phrase, against people’s rating"
         figure = scatter_figure(items, title)
-        chart(figure, items, name="phrases", alt=alt, about=about, commands=made_by)
+        saved = items.rename(columns={"human": "mean_rating"})
+        chart(figure, saved, name="phrases", alt=alt, about=about, commands=made_by)
     if len(human):
         with right:
             people_tables.disagreements(items, dataset.scale)

@@ -12,27 +12,32 @@ from cap_core.base.settings import PROGRAM
 from .. import labels
 from ..data.probes import Scores, available_results
 from ..figures import phrase_types as figures
+from ..figures.probes import of_model
+from ..figures.style import titled
+from ..parts import markup
 from ..parts.chart import chart
 from ..parts.choice import one_listed, one_of, some_listed, whole_number
 from ..parts.commands import reporting
-from ..parts.glosses import ENTITIES, gloss, is_rest
-from ..parts.markup import Html, notice, tag, warn_of
+from ..parts.glosses import ENTITIES, is_rest
+from ..parts.markup import notice, tag, warn_of
 from ..parts.paging import first_page
 from ..parts.phrase_list import phrase_list
+from ..parts.rule_words import distinct_words
 from ..parts.sources import choose_scores
 
 _VIEWS = {"rule": "Rules", "parent": "Labels", "entity": "Entities", "length": "Length"}
 _ORDERS = {"highest": "Highest error", "lowest": "Lowest", "commonest": "Commonest"}
 _IS_ENTITY = {True: "All named entities", False: "Not a named entity"}
-_SHOWN = 20
+_SHOWN, _MOST_SHOWN = 8, 200
 _MAX_COMPARED = 4
 _METHOD = """
 - **Error** is the cosine distance between a phrase’s vector and the probe’s prediction from its two
   children. A high error means that the model does not build the phrase from its parts.
 - **Adjusting for length** divides a phrase’s error by the mean error of phrases of its length.
   Short phrases are harder to predict, so without it a ranking largely sorts types by length.
-- **Rules** are those of the treebank after binarising: `NP|<JJ-NN>` is the rest of a noun phrase,
-  here an adjective and a noun. Such *rests* are no constituents, and are ranked only if you ask.
+- **Rules** are those of the treebank, and hovering over one shows its code. A phrase of over two
+  parts is split into its first part and its *rest*, which stands in square brackets. Rests are no
+  constituents, and are ranked only if you ask.
   *Function tags* tell a subject from an object, as the paper does.
 - **Named entities** are the phrases that spaCy tags as exactly one entity, in their own sentence.
 - Intervals are 95%, and allow for phrases that share a sentence. Of many types, the extreme ones
@@ -45,15 +50,13 @@ class _Groups(NamedTuple):
     """Indexed by id, with a ``name``, and the ``column`` and ``value`` that select its phrases."""
     ranked: pd.DataFrame
     """The rows that are drawn."""
+    shown: str = ""
     filters: str = ""
 
 
 def show() -> None:
     st.title("Phrase types")
-    st.write(
-        "Which kinds of phrase are hardest to predict from their two halves? "
-        "Click a point, or choose a type, to see its phrases."
-    )
+    st.write("Which kinds of phrase are hardest to predict from their halves? Click one.")
     results = available_results()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         scores = choose_scores(results, on_change=_changed)
@@ -71,46 +74,67 @@ def show() -> None:
 
 
 def _explore(scores: Scores, view: str) -> None:
-    left, right = st.columns([6, 5], gap="large")
+    left, right = st.columns([1, 1], gap="large")
     with left:
         measure, groups = ("error", _lengths(scores)) if view == "length" else _rank(scores, view)
     if groups.ranked.empty:
         notice("No type has that many phrases. Lower the minimum count.")
         return
-    scored, about = scores.table(), f"{scores}; {figures.AXES[measure]}"
+    scored, names = scores.table(), groups.table["name"].to_dict()
     with right:
-        chosen = groups.table.loc[_choose(groups.table["name"].to_dict())]
-        described = (_describe(row, scored[measure]) for _, row in chosen.iterrows())
-        st.html(tag("div", described, cls="types"))
-    members = {row.name: scored[scored[row.column] == row.value] for row in chosen.itertuples()}
-    marked, first = list(chosen.index), chosen["name"].iloc[0]
-    listed = groups.table.drop(columns=["column", "value"]).rename(columns={"name": "type"})
+        first = one_listed("Type", names, "type", None, names.__getitem__, on_change=first_page)
+        own = groups.table.loc[first]
+        st.html(tag("small", _describe(own, scored[measure]), cls="type", title=own["code"]))
+        members = scored[scored[own["column"]] == own["value"]]
+        phrase_list(scores.result, members, measure, f"{scores}; {own['name']}")
+    with st.expander("Compare distributions", "versus" in st.query_params):
+        more: dict[str, Any] = {"placeholder": "Other types", "max_selections": _MAX_COMPARED - 1}
+        others = some_listed("Compare with", names, "versus", [], names.__getitem__, **more)
+        chosen = groups.table.loc[list(dict.fromkeys([first, *others]))]
+        _distributions(scores, chosen, measure)
     with left:
-        chart(
-            figures.length_figure(groups.ranked, marked)
-            if view == "length"
-            else figures.ranking_figure(groups.ranked, measure, scored[measure].mean(), marked),
-            listed.reset_index(drop=True),
-            name="types",
-            alt="Mean reconstruction error by kind of phrase, with 95% intervals",
-            about=about + groups.filters,
-            commands=reporting([scores.result.entry], groups.ranked["column"].iloc[-1]),
-            on_click=_pick,
-        )
-    histograms = figures.distribution_table(
-        scored[measure], {name: rows[measure] for name, rows in members.items()}
+        _ranking(scores, groups, list(chosen.index), measure, view)
+
+
+def _ranking(scores: Scores, groups: _Groups, chosen: list[str], measure: str, view: str) -> None:
+    model, overall = scores.result.entry.label, scores.table()[measure].mean()
+    colours = dict(zip(chosen, figures.type_colours(model), strict=False))
+    figure = (
+        figures.length_figure(groups.ranked, colours)
+        if view == "length"
+        else figures.ranking_figure(groups.ranked, measure, overall, colours)
     )
-    with right:
-        chart(
-            figures.distribution_figure(histograms, measure),
-            histograms,
-            name="distribution",
-            alt="The distribution of errors for the chosen kinds, and for all phrases",
-            about=about,
-            commands=reporting([scores.result.entry], "phrase"),
-        )
-    st.html(tag("h2", first, cls="section"))
-    phrase_list(scores.result, members[first].assign(view=f"{scores}; {first}"), measure)
+    listed = groups.ranked.drop(columns=["column", "value"]).rename(columns={"name": "type"})
+    chart(
+        of_model(titled(figure, model, groups.shown), model),
+        listed.reset_index(drop=True).assign(mean_of_all_phrases=overall),
+        name="types",
+        alt="Mean reconstruction error by kind of phrase, with 95% intervals",
+        about=f"{scores}; {figures.AXES[measure]}, with 95% intervals{groups.filters}",
+        commands=reporting([scores.result.entry], groups.ranked["column"].iloc[-1]),
+        on_click=_pick,
+    )
+
+
+def _distributions(scores: Scores, chosen: pd.DataFrame, measure: str) -> None:
+    scored, model = scores.table(), scores.result.entry.label
+    members = {
+        r.name: scored.loc[scored[r.column] == r.value, measure] for r in chosen.itertuples()
+    }
+    histograms = figures.distribution_table(scored[measure], members)
+    chart(
+        figures.distribution_figure(histograms, measure, figures.type_colours(model)),
+        histograms,
+        name="distribution",
+        alt="The distribution of errors for the chosen kinds, and for all phrases",
+        about=f"{scores}; {figures.AXES[measure]}",
+        commands=reporting([scores.result.entry], "phrase"),
+    )
+    rows = (
+        [tag("span", row["name"], title=row["code"], cls="prose"), _describe(row, scored[measure])]
+        for _, row in chosen.iterrows()
+    )
+    st.html(markup.table(["Type", "Mean (95% interval)"], rows, "lined compared"))
 
 
 def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
@@ -128,6 +152,7 @@ def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
             minimum = whole_number(
                 "Minimum count", f"min_{view}", usual, least=1, on_change=_forget_choice
             )
+            shown = whole_number("Types shown", "shown", _SHOWN, least=1, most=_MOST_SHOWN)
             if view == "rule" and st.toggle("Function tags", key="tags", **bound):
                 view = "tagged_rule"
             rests = view == "entity" or st.toggle("Rests of phrases", key="rests", **bound)
@@ -137,15 +162,15 @@ def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
         table = table[[not is_rest(kind) for kind in table.index]]
     column, ascending = "n" if order == "commonest" else "mean", order == "lowest"
     table = table[table["n"] >= minimum].sort_values(column, ascending=ascending, kind="stable")
-    st.caption(
-        f"{min(len(table), _SHOWN)} of the {len(table):,} types that have {minimum:,} or more "
-        "phrases. Each name is followed by its count."
-    )
-    ranked = table.head(_SHOWN)
+    ranked = table.head(shown)
+    counted = f"{len(ranked)} of {len(table):,} types with n ≥ {minimum:,}"
     if view == "entity":
         overall = _named(scores, "is_entity", measure).iloc[::-1]
         table, ranked = pd.concat([overall, table]), pd.concat([overall, ranked])
-    return measure, _Groups(table, ranked, f"; types with {minimum:,} or more phrases")
+    filters = f"; types with n ≥ {minimum:,}, {order} first" + ", rests included" * (
+        rests and view != "entity"
+    )
+    return measure, _Groups(table, ranked, counted, filters)
 
 
 def _lengths(scores: Scores) -> _Groups:
@@ -172,31 +197,20 @@ def _named(scores: Scores, grouping: str, measure: str) -> pd.DataFrame:
         "entity": ENTITIES,
         "length": {value: f"{value} words" for value in values},
     }
-    names = named.get(grouping, {})
-    table = means.assign(
-        gloss="" if names else list(map(gloss, values)), column=grouping, value=values
-    )
+    names = named.get(grouping) or dict(zip(values, distinct_words(values), strict=True))
+    table = means.assign(code="" if grouping in named else values, column=grouping, value=values)
     table.insert(0, "name", [names.get(value, value) for value in values])
     ids = [("any" if v else "none") if grouping == "is_entity" else str(v) for v in values]
     return table.astype({"value": object}).set_axis(ids)
 
 
-def _choose(names: dict[str, str]) -> list[str]:
-    """The type whose phrases are listed, then those that it is compared with."""
-    first = one_listed("Type", names, "type", None, names.__getitem__, on_change=first_page)
-    more: dict[str, Any] = {"placeholder": "Other types", "max_selections": _MAX_COMPARED - 1}
-    others = some_listed("Compare with", names, "versus", [], names.__getitem__, **more)
-    return list(dict.fromkeys([first, *others]))
-
-
-def _describe(row: pd.Series, everything: pd.Series) -> Html:
+def _describe(row: pd.Series, everything: pd.Series) -> str:
     value = labels.estimate(row["mean"], row["ci_low"], row["ci_high"])
     amount = f"{value} times the usual error for its length"
     if everything.name == "error":
         times = labels.estimate(*relative_to_all(row, everything))
-        amount = f"Mean error {value}, or {times} times that of all phrases"
-    heading = tag("div", tag("b", row["name"]), f"  {row['gloss']}")
-    return tag("div", heading, tag("small", f"{amount}, n = {row['n']:,}"))
+        amount = f"Error {value}, or {times} times the mean"
+    return f"{amount}, n = {row['n']:,}"
 
 
 def _pick(kind: str) -> None:

@@ -1,6 +1,7 @@
 """Score phrases: how literal is each phrase, alone or in a sentence?"""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -48,12 +49,9 @@ A **word’s share** is how well it fits those sentences, as a part of all the w
 
 def show() -> None:
     st.title("Score phrases")
-    st.write(
-        "How literal is a phrase? Type one a line, or a sentence with [the phrase] in brackets."
-    )
-    text = st.text_area(
-        "Your phrases or sentences", _EXAMPLES["Phrases"], 122, key="text", bind="query-params"
-    )
+    st.write("How literal is a phrase?")
+    label = "Your phrases, one a line, or [bracketed] in sentences"
+    text = st.text_area(label, _EXAMPLES["Phrases"], 122, key="text", bind="query-params")
     examples_row(_EXAMPLES, text, lambda chosen: st.session_state.update(text=chosen))
     with st.container():
         try:
@@ -64,15 +62,19 @@ def show() -> None:
         except CapError as error:
             notice(str(error), "error")
     rho = {test: methods[USE].rho for test, methods in score_evaluation().found.items()}
+    low, high = (end(rho[test] for test in (REAL, NCTTI, CHIP)) for end in (min, max))
     st.caption(
-        f"The score is for English. Its rank correlation with people’s ratings is {rho[REAL]:.2f} "
-        f"for compounds in real sentences, {rho[NCTTI]:.2f} for compounds alone, and "
-        f"{rho[CHIP]:.2f} for CHIP’s varied phrases. So any one score may be well off, above all "
-        "from one sentence."
+        f"English only. It follows people at ρ = {low:.2f} to {high:.2f}, so one score may be "
+        "far off."
     )
-    st.html(links({"See it against people’s ratings, or your own": "people"}))
     with st.expander("Method"):
         st.markdown(_METHOD)
+        st.write(
+            f"The score’s rank correlation with people’s ratings is {rho[REAL]:.2f} for compounds "
+            f"in real sentences, {rho[NCTTI]:.2f} for compounds alone, and {rho[CHIP]:.2f} for "
+            "CHIP’s varied phrases. A score from one sentence is the least sure."
+        )
+        st.html(links({"See it against people’s ratings, or your own": "people"}))
 
 
 def _show(found: Sequence[Scored]) -> None:
@@ -83,19 +85,25 @@ def _show(found: Sequence[Scored]) -> None:
     rows, starter = own.join(score_columns(found, with_sentences=True)), ratings.starter()
     known = starter.phrases[["phrase"]].assign(is_idiom=starter.is_idiom())
     known["score"] = known["phrase"].map(lambda phrase: reference()[phrase].score)
-    left, right = st.columns([3, 2], gap="large")
-    with left:
-        chart(
-            scale_figure(rows[:_MOST_DRAWN], known),
-            rows,
-            name="phrase-scores",
-            alt="Your phrases on a scale from idiom to literal, above known phrases",
-            about="Scored from use",
-            commands=["# Save the phrases as a table first", command("score", "phrases.csv")],
-        )
-        if len(rows) > _MOST_DRAWN:
-            st.caption(f"The first {_MOST_DRAWN} are drawn. The CSV has all {len(rows)}.")
-    right.html(tag("ol", map(_card, found[:_MOST_DRAWN], rows.itertuples()), cls="phrase-cards"))
+    chart(
+        scale_figure(rows[:_MOST_DRAWN], known),
+        partial(_saved, rows, known),
+        name="phrase-scores",
+        alt="Your phrases on a scale from idiom to literal, above known phrases",
+        about="Scored from use, with 95% intervals over n sentences. The known phrases are "
+        "model-written.",
+        commands=["# Save the phrases as a table first", command("score", "phrases.csv")],
+    )
+    if len(rows) > _MOST_DRAWN:
+        st.caption(f"The first {_MOST_DRAWN} are drawn. The CSV has all {len(rows)}.")
+    cards = tag("ol", map(_card, found[:_MOST_DRAWN], rows.itertuples()), cls="phrase-cards")
+    st.expander("Words and sentences", expanded=any(sentences)).html(cards)
+
+
+def _saved(rows: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+    series = known["is_idiom"].map({True: "known idiom", False: "known literal phrase"})
+    others = known[["phrase", "score"]].assign(series=series)
+    return pd.concat([rows.assign(series="yours"), others]).astype({"n_sentences": "Int64"})
 
 
 def _card(scored: Scored, row: pd.Series) -> Html:

@@ -13,14 +13,13 @@ from cap_core.text.doubts import warn_of_unknown
 from cap_core.text.tree import Sentence
 from cap_core.text.typed_trees import is_bracketed, read_typed, warn_of_typed
 
-from .. import labels
 from ..data.probes import ProbeResult, Scores, available_results, sentence_examples
 from ..data.scored_sentence import ScoredPhrase, ScoredSentence, with_scores
 from ..parts.choice import examples_row, one_of
 from ..parts.commands import making
-from ..parts.glosses import gloss
 from ..parts.markup import notice, table, tag, warn_of
 from ..parts.phrase_list import children
+from ..parts.rule_words import in_words
 from ..parts.scored_tree import scored_trees
 from ..parts.sources import choose_scores
 from ..parts.waiting import in_turn, watch, watch_parser
@@ -34,7 +33,8 @@ _COLOURS = {"score": "Score", "percentile": "Percentile"}
 _METHOD = """
 The sentence is parsed and made binary. Each phrase and its two children are embedded alone, in
 lower case, and the probe of the first fold predicts the phrase’s vector from the children’s. The
-**score** is the cosine between the two. `NP…` is the rest of a noun phrase with over two children.
+**score** is the cosine between the two. A phrase of over two parts is split into its first
+part and its *rest*. Hover over a bar for its grammar rule.
 
 The **percentile** is the share of the result’s comparable phrases that score lower. Those have the
 same rule and length; where fewer than 20 do, the same label and length, or else the same length. A
@@ -46,7 +46,7 @@ The parser makes mistakes. To overrule it, type a Penn-style tree, with a tag on
 
 def show() -> None:
     st.title("Your sentence")
-    st.write("Which of its phrases does the model build from their parts, and which not?")
+    st.write("Which phrases does the model build from their parts?")
     results = {key: result for key, result in available_results().items() if _may_run(result)}
     text = _form(sentence_examples())
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -64,7 +64,7 @@ def show() -> None:
                     "is more compositional. Choose a later layer, or the token average."
                 )
             elif found := _score(text, scores.result, job.result):
-                _show(list(with_scores(*found, scores, by_score)), scores)
+                _show(list(with_scores(*found, scores, by_score)), scores, by_score)
         except CapError as error:
             notice(str(error), "error")
     with st.expander("Method"):
@@ -117,19 +117,20 @@ def _score(
     return None if errors is None else (sentences, errors)
 
 
-def _show(sentences: Sequence[ScoredSentence], scores: Scores) -> None:
+def _show(sentences: Sequence[ScoredSentence], scores: Scores, by_score: bool) -> None:
     made_by = ["# Fits the probes that score this sentence", *making(scores.result.entry)]
-    scored_trees(sentences, str(scores), made_by)
+    colour = "score" if by_score else "percentile"
+    scored_trees(sentences, f"{scores}; coloured by {colour}", made_by)
     nodes = sorted((n for s in sentences for n in s.nodes), key=lambda node: node.percentile)
     head = ["Phrase, least compositional of its kind first", "Score", "Percentile", "Rule", "Among"]
-    st.html(table(head, map(_cells, nodes), "items"))
+    st.expander("As a table").html(table(head, map(_cells, nodes), "items"))
 
 
 def _cells(node: ScoredPhrase) -> list[str]:
     return [
         children(node.phrase.left, node.phrase.right),
-        labels.cosine(1 - node.error),
+        node.score,
         node.place or "too few to rank",
-        tag("span", node.phrase.rule, tag("small", gloss(node.phrase.rule), cls="gloss")),
+        tag("span", in_words(node.phrase.rule), title=node.phrase.rule, cls="prose"),
         tag("small", f"{node.n_peers:,} {node.peers}"),
     ]

@@ -1,6 +1,11 @@
-"""The app's real tables, as LaTeX, compile and fit a page."""
+"""Files hold what is on screen, and the app's real LaTeX tables compile and fit a page."""
+
+import io
+import json
+import re
 
 import pages
+import pandas as pd
 import pytest
 from typesetting import faults
 
@@ -37,7 +42,30 @@ def test_the_pages_and_commands_tables_fit_a_page(files, chip, cli, tmp_path):
         assert found, path
         assert all(r"\caption{" in table for table in found)
         tables += found
-    assert "Max drop (ours) & Max drop (paper)" in tables[0]
+    assert re.search(r"Max[^&]*ours\W* & Max[^&]*paper", tables[0])
     assert r"& 6.73\% " in tables[0]
     tables += [cli("report", SHIPPED / name, "--latex")[1] for name in ("gpt2-sp", "bert-probes")]
     assert faults(tables, tmp_path) == []
+
+
+def test_the_probes_files_name_the_papers_column_and_mark_the_best(files):
+    page = pages.run_page("probes", models="bert-probes", vectors="avg", measure="cosine")
+    [chart] = page.get("plotly_chart")
+    ours, paper = json.loads(chart.proto.spec)["data"]
+    for file in ("probes.csv", "probes-1.csv"):
+        saved = pd.read_csv(io.BytesIO(files[file]()))
+        assert list(saved["cosine"]) == pytest.approx(ours["x"])
+        assert list(saved["paper_cosine"]) == paper["x"]
+        assert list(saved["is_best"]) == [x == max(ours["x"]) for x in ours["x"]]
+    assert "Cosine (ours) & Cosine (paper)" in files["probes.tex"]()
+    assert "& 0.9069 " in files["probes.tex"]()
+
+
+def test_the_types_file_holds_the_drawn_types_in_words_and_codes(files):
+    page = pages.run_page("types", shown="3", order="commonest")
+    saved = pd.read_csv(io.BytesIO(files["types.csv"]()))
+    drawn = json.loads(page.get("plotly_chart")[0].proto.spec)
+    assert list(saved["mean"]) == pytest.approx(drawn["data"][0]["x"])
+    assert [note["hovertext"] for note in drawn["layout"]["annotations"][1:]] == list(saved["code"])
+    assert saved["type"][0] == "prepositional phrase: preposition + noun phrase"
+    assert saved["view"][0].endswith("n ≥ 200, commonest first")

@@ -103,7 +103,7 @@ def test_the_papers_values_do_not_stand_beside_own_text(stored_home, saved):
     assert "The paper’s value" in pages.text(pages.run_page("types", view="Length"))
     assert "The paper’s value" not in pages.text(pages.run_page("types", model=own, view="Length"))
     pages.run_page("probes", models=own)
-    assert saved("probes.csv")["paper"].isna().all()
+    assert saved("probes.csv")["paper_error_ratio"].isna().all()
 
 
 @pytest.mark.parametrize(

@@ -21,9 +21,18 @@ def reported(by=None, folder=BERT):
 
 def test_probes_stand_beside_the_papers_values(visit):
     page, row = visit("probes"), reported().iloc[0]
-    expect(page.locator(CHART)).to_have_count(6)
+    expect(page.locator(CHART)).to_have_count(3)
     ours, paper = plotted(page)
     assert (ours["y"][4], ours["x"][4], paper["x"][4]) == ("Affine", row.error_ratio, 0.2098)
+    assert ours["marker"]["symbol"] == ["circle"] * 4 + ["star", "circle"]
+    expect(page.locator(f"{CHART} .ytick").nth(4)).to_have_text("Affine (best)")
+
+    page.get_by_role("button", name="PDF").first.press("Enter")
+    printed = page.frame_locator("iframe.printed").locator("svg").first
+    for words in ("bert-base-uncased", "Token average", "95% intervals", "Ours", "The paper’s"):
+        expect(printed).to_contain_text(words)
+
+    page.get_by_text("CLS or last token", exact=True).click()
     expect(page.locator(".numbers")).to_contain_text("probably a misprint")
     press(page, "Cosine")
     expect(page.locator(".numbers tbody tr").first).to_contain_text("paper 0.9069")
@@ -44,7 +53,7 @@ def test_probes_stand_beside_the_papers_values(visit):
 def test_twelve_scatter_plots_are_all_drawn(visit):
     names = ("bert-base-uncased", "roberta-base", "gpt2")
     models = [*names, *(f"{name} · 13 layers · sample of 2,000" for name in names)]
-    page = visit("probes", models=models)
+    page = visit("probes", models=models, vectors=["avg", "cls"])
     expect(page.locator(CHART).filter(has=page.locator("svg .point"))).to_have_count(12)
     expect(page.locator(f"{CHART} canvas")).to_have_count(0)
 
@@ -62,13 +71,13 @@ def test_from_a_rule_to_its_phrases(visit):
     page = visit("types")
     rules = reported("rule").query("n_phrases >= 200")
     rules = rules[~rules["rule"].str.contains(r"> →")]
-    assert plotted(page)[0]["x"] == list(rules["error"][:20])
+    assert plotted(page)[0]["x"] == list(rules["error"][:8])
     click_point(page, chart=0, line=0, point=2)
-    expect(page.locator("h2.section")).to_have_text(rules["rule"].iloc[2])
-    expect(page.locator(CHART).last).to_contain_text(f"n = {rules['n_phrases'].iloc[2]:,}")
+    expect(page.locator(".type")).to_have_attribute("title", rules["rule"].iloc[2])
+    expect(page.locator(".type")).to_contain_text(f"n = {rules['n_phrases'].iloc[2]:,}")
 
     page = visit("types", type="NP → NNP NNP", versus="NP → DT NN", min_rule=500)
-    expect(page.locator(".types")).to_contain_text("noun phrase = determiner + noun")
+    expect(page.locator(CHART).last).to_contain_text("noun phrase: determiner + noun (n = ")
     page.get_by_label("Search").fill("New  York")
     page.keyboard.press("Enter")
     expect(page.locator(".items tbody tr").first.locator(".child")).to_have_text(["new", "york"])
@@ -76,13 +85,15 @@ def test_from_a_rule_to_its_phrases(visit):
     page.reload()
     expect(page.locator(".items tbody tr").first.locator(".child")).to_have_text(["new", "york"])
     with page.expect_download() as download:
-        page.get_by_role("button", name="CSV").last.click()
-    assert set(pd.read_csv(download.value.path())["rule"]) == {"NP → NNP NNP"}
+        page.get_by_role("button", name="CSV").nth(1).click()
+    saved = pd.read_csv(download.value.path())
+    assert set(saved["rule"]) == {"NP → NNP NNP"}
+    assert saved["view"].str.contains("proper noun; holding “new york”").all()
 
 
 @pytest.mark.slow
 def test_entities_and_length(visit):
-    page = visit("types", view="Entities", adjust="true")
+    page = visit("types", view="Entities", adjust="true", shown=20)
     expected = reported("is_entity").set_index("is_entity")["adjusted"]
     assert plotted(page)[0]["x"][:2] == [expected[True], expected[False]]
     expect(page.locator(CHART).first).to_contain_text("People")
@@ -93,8 +104,8 @@ def test_entities_and_length(visit):
     )
     settle(page)
     click_point(page, chart=0, line=0, point=3)
-    expect(page.locator("h2.section")).to_have_text("5 words")
-    expect(page.locator(".items td:nth-child(2)")).to_have_text(["5"] * 10)
+    expect(page.get_by_role("combobox", name="Type", exact=True)).to_have_value("5 words")
+    expect(page.locator(".items .prompt")).to_have_text([re.compile(r"^(\S+ ){4}\S+$")] * 10)
 
 
 def test_a_typed_sentence_is_scored_by_the_real_model(visit, bert):
@@ -106,7 +117,10 @@ def test_a_typed_sentence_is_scored_by_the_real_model(visit, bert):
     left, right = ["the cat", "the", "kicked", "the"], ["kicked the bucket", "cat", "the bucket"]
     errors = score_pairs(bert, probes, left, [*right, "bucket"])["avg"][12]["aff"]
     expect(page.locator(".scored .bar span")).to_have_text([labels.cosine(1 - e) for e in errors])
-    expect(page.locator(".scored .bar b")).to_have_text(["S", "NP", "VP", "NP"])
+    expect(page.locator(".scored .bar b")).to_have_text(
+        ["clause", "noun phrase", "verb phrase", "noun phrase"]
+    )
+    assert page.locator(".scored .bar").first.get_attribute("title").endswith("S → NP VP")
 
     peers = cap_core.read_result(BERT).query(
         "representation == 'avg' and probe == 'aff' and rule == 'NP → DT NN' and n_words == 2"
@@ -120,12 +134,15 @@ def test_a_typed_sentence_is_scored_by_the_real_model(visit, bert):
     assert len(set(colours)) == 4
 
 
-def test_a_typed_tree_stays_text(visit):
-    words = ["$5", "$6", "a:b", "*x*", ":smile:", "<s>"]
-    page = visit("sentence", text=f"(X (<b> {') (NN '.join(words)}))")
-    expect(page.locator(".scored .word")).to_have_text(
-        [word + tag for word, tag in zip(words, ["<b>", *["NN"] * 5], strict=True)]
+def test_a_long_tree_is_whole_on_a_phone_and_stays_text(visit):
+    words = ["$5", "$6", "a:b", "*x*", ":smile:", "<s>", *["beans"] * 34]
+    page = visit("sentence", width=390, text=f"(X (<b> {') (NN '.join(words)}))")
+    expect(page.locator(".scored .word")).to_have_text(words)
+    boxes = page.locator(".scored :is(.bar, .word)").evaluate_all(
+        "parts => parts.map(part => part.getBoundingClientRect())"
     )
+    assert len(boxes) == 40 + 39
+    assert all(0 < box["left"] < box["right"] < 390 and box["height"] < 50 for box in boxes)
 
 
 @pytest.mark.parametrize(
@@ -148,16 +165,16 @@ def test_with_nothing_downloaded_and_a_result_of_ones_own(visit, tmp_path, tiny_
     empty = {name: tmp_path / name for name in ("HOME", "CAP_HOME", "HF_HOME", "NLTK_DATA")}
     with app_server(tmp_path, **empty, CAP_DATA_SOURCE="disk") as address:
         page = visit("types", at=address)
-        expect(page.locator(CHART)).to_have_count(2)
+        expect(page.locator(CHART).first).to_contain_text("noun phrase: ")
         expect(page.get_by_role("button", name="Fetch the treebank sample")).to_be_visible()
         expect(page.locator(".items td").first).to_have_text(re.compile(r"wsj_\d+.mrg, sentence"))
         expect(visit("sentence", at=address).locator(".scored")).to_contain_text("beans")
 
         page = visit("types", at=address, model=label)
-        expect(page.locator(f"{CHART} .ytick").first).to_contain_text("<s>$a$ → NN NN")
+        expect(page.locator(f"{CHART} .annotation").last).to_contain_text("<s>$a$: noun + noun")
         expect(page.locator(".child.right")).to_have_text([":smile:"] * 10)
         page = visit("probes", at=address, models=label)
-        expect(page.locator(f"{CHART} .gtitle").first).to_have_text(label)
+        expect(page.locator(f"{CHART} .gtitle").first).to_have_text(f"■ {label}")
         visitor = visit(
             "sentence", at=address, model=label, headers={"X-Forwarded-For": "127.0.0.2"}
         )

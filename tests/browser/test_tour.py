@@ -95,5 +95,5 @@ def test_a_scored_tree_is_saved_with_its_words_as_text(visit):
     page = visit("sentence", text="(S (NN <b>&) (VP (VB $5) (NN ž)))")
     scores = page.locator(".scored .bar span").all_text_contents()
     texts = [text.text for text in saved_svg(page).iterfind("{*}text")]
-    assert texts[2:5] == ["<b>&", "$5", "ž"]
-    assert [text.split()[1].rstrip(",") for text in texts[:2]] == scores
+    assert [texts[1], *texts[3:5]] == ["<b>&", "$5", "ž"]
+    assert [text.split()[-2] for text in texts[0:3:2]] == scores

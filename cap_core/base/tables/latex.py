@@ -53,7 +53,7 @@ def to_latex(table: pd.DataFrame, caption: str = "") -> str:
     text = " ".join(_sentence(note) for note in notes if note)
     if roomy and len(table) <= 25 and len(text) < 500:
         kinds = "".join("r" if column.is_number else "l" for column in columns)
-        parts = [_placed(_tabular(columns, kinds), text, bool(caption))]
+        parts = [_placed(_tabular(columns, banners, kinds), text, bool(caption))]
     else:
         more = f"Further columns of: {text}" if caption else ""
         parts = [
@@ -179,14 +179,12 @@ def _fitted(columns: Sequence[_Column], banners: Sequence[str], text: str, numbe
     kinds = "@{}" + "".join(map(_kind, columns, widths)) + "@{}"
     rows = zip(*([column.heading, *column.cells] for column in columns), strict=True)
     height = sum(_LINE * max(map(_n_lines, row, widths)) for row in rows)
-    if height + 15 * _n_lines(text, _PAGE_WIDTH / 1.4) <= _PAGE_HEIGHT and not any(banners):
-        return _placed(f"{{{_SMALL}\n{_tabular(columns, kinds)}}}", text, numbered, bare=False)
-    head, *body = _rows(columns)
-    across = rf"\addlinespace\multicolumn{{{len(columns)}}}{{@{{}}p{{\linewidth}}@{{}}}}"
-    body = [
-        rf"{across}{{\raggedright\itshape {spelled(banner)}}} \\* {row}" if banner else row
-        for banner, row in zip(banners, body, strict=True)
-    ]
+    height += sum(5 + _LINE * _n_lines(each, _PAGE_WIDTH / 1.1) for each in banners if each)
+    if height + 15 * _n_lines(text, _PAGE_WIDTH / 1.4) <= _PAGE_HEIGHT:
+        return _placed(
+            f"{{{_SMALL}\n{_tabular(columns, banners, kinds)}}}", text, numbered, bare=False
+        )
+    head, *body = _rows(columns, banners)
     top = [r"\toprule", head, r"\midrule"]
     title = [rf"\caption{{{spelled(text)}}} \\"] if numbered else []
     lines = [
@@ -217,15 +215,21 @@ def _placed(tabular: str, text: str, numbered: bool, bare: bool = True) -> str:
     return rf"{note}\medskip\noindent{tabular}"
 
 
-def _tabular(columns: Sequence[_Column], kinds: str) -> str:
-    head, *body = _rows(columns)
+def _tabular(columns: Sequence[_Column], banners: Sequence[str], kinds: str) -> str:
+    head, *body = _rows(columns, banners)
     lines = r"\toprule", head, r"\midrule", *body, r"\bottomrule"
     return "\n".join([rf"\begin{{tabular}}{{{kinds or 'l'}}}", *lines, r"\end{tabular}"])
 
 
-def _rows(columns: Sequence[_Column]) -> list[str]:
+def _rows(columns: Sequence[_Column], banners: Sequence[str]) -> list[str]:
+    across = rf"\addlinespace\multicolumn{{{len(columns)}}}{{@{{}}p{{\linewidth}}@{{}}}}"
+    lines = []
     rows = zip(*([column.heading, *column.cells] for column in columns), strict=True)
-    return [" & ".join(map(spelled, row)) + r" \\" for row in rows] or [r"\\"]
+    for banner, row in zip(["", *banners], rows, strict=False):
+        if banner:
+            lines.append(rf"{across}{{\raggedright\itshape {spelled(banner)}}} \\*")
+        lines.append(" & ".join(map(spelled, row)) + r" \\")
+    return lines or [r"\\"]
 
 
 def _width(text: str) -> float:
