@@ -12,7 +12,7 @@ from . import style
 from .model_colours import model_colour
 
 _AXES = {
-    "error_ratio": "Error ratio (0 is perfect, 1 is chance)",
+    "error_ratio": "Error ratio (0 perfect, 1 chance)",
     "cosine": "Cosine (higher is better)",
 }
 

@@ -105,4 +105,4 @@ def _papers(row: dict[str, Any], column: str) -> str:
     """As printed. Empty where the paper has no such cell."""
     if pd.isna(paper := row.get(f"paper_{column}")):
         return "unclear" if row.get(f"paper_{column}_note") else ""
-    return f"{paper:.2%}" if f"{column}_n" in row else f"{paper:g}"
+    return f"{paper:.2%}" if f"{column}_n" in row else f"{paper:g}".replace("-", "−")

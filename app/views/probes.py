@@ -26,6 +26,10 @@ from ..parts.markup import notice, table, tag, warn_of
 
 _MEASURES = {"error_ratio": "Error ratio", "cosine": "Cosine"}
 _SCORES = _MEASURES | {"auc": "Area under the curve"}
+_PAPER = (
+    ". The paper is Liu and Neubig (2022), who used the full treebank. Their values for GPT-2’s "
+    "last token are not like for like."
+)
 _METHOD = """
 - **Phrases** are the binary nodes of the treebank’s trees. A phrase and its two children are each
   embedded alone, and a probe predicts the phrase’s vector from the children’s, *a* and *b*.
@@ -73,7 +77,7 @@ def show() -> None:
     usual = [k for k in names if (results[k].entry.shipped if layered else results[k].is_standard)]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = "layered" if layered else "models"
-        ids = some_listed("Models", names, key, usual, names.__getitem__, width=520)
+        ids = some_listed("Models", names, key, usual, names.__getitem__, width=640)
         chosen = [results[key] for key in ids]
         vectors = _choose_vectors(chosen)
         if view in ("compare", "layers"):
@@ -245,7 +249,8 @@ def _numbers(panels: Sequence[_Panel], measure: str, expanded: bool) -> DeltaGen
     with (folded := st.expander(f"{_SCORES[measure]}, as a table", expanded)):
         st.html(table(["", *(labels.PROBES[probe] for probe in probes)], lines, "numbers"))
         saved, typeset = (partial(build, panels, measure) for build in (_saved, _typeset))
-        table_downloads(saved, "probes", typeset, _about(measure))
+        has_paper = any(panel.rows["paper"].notna().any() for panel in panels)
+        table_downloads(saved, "probes", typeset, _about(measure) + _PAPER * has_paper)
     return folded
 
 

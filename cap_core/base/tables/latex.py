@@ -53,7 +53,7 @@ def to_latex(table: pd.DataFrame, caption: str = "") -> str:
     text = " ".join(_sentence(note) for note in notes if note)
     if roomy and len(table) <= 25 and len(text) < 500:
         kinds = "".join("r" if column.is_number else "l" for column in columns)
-        parts = [_placed(_tabular(columns, banners, kinds), text, bool(caption))]
+        parts = [_placed(_tabular(_rows(columns, banners), kinds), text, bool(caption))]
     else:
         more = f"Further columns of: {text}" if caption else ""
         parts = [
@@ -171,20 +171,26 @@ def _least(columns: Sequence[_Column]) -> float:
     return sum(column.least + _GAP for column in columns)
 
 
+def _widths(columns: Sequence[_Column]) -> list[float]:
+    """The room to spare goes to the narrowest of the columns that can use it."""
+    for most in range(_PAGE_WIDTH, -1, -1):
+        widths = [max(column.least, min(column.natural, most)) for column in columns]
+        if sum(widths) + _GAP * len(widths) <= _PAGE_WIDTH:
+            break
+    return widths
+
+
 def _fitted(columns: Sequence[_Column], banners: Sequence[str], text: str, numbered: bool) -> str:
-    """The room to spare goes to the columns in proportion to what they lack."""
-    lacking = sum(column.natural - column.least for column in columns)
-    share = min((_PAGE_WIDTH - _least(columns)) / lacking, 1) if lacking else 1
-    widths = [column.least + share * (column.natural - column.least) for column in columns]
+    widths = _widths(columns)
+    across = sum(widths) + _GAP * (len(widths) - 1)
+    lines = _rows(columns, banners, across)
     kinds = "@{}" + "".join(map(_kind, columns, widths)) + "@{}"
     rows = zip(*([column.heading, *column.cells] for column in columns), strict=True)
     height = sum(_LINE * max(map(_n_lines, row, widths)) for row in rows)
-    height += sum(5 + _LINE * _n_lines(each, _PAGE_WIDTH / 1.1) for each in banners if each)
+    height += sum(5 + _LINE * _n_lines(each, across / 1.1) for each in banners if each)
     if height + 15 * _n_lines(text, _PAGE_WIDTH / 1.4) <= _PAGE_HEIGHT:
-        return _placed(
-            f"{{{_SMALL}\n{_tabular(columns, banners, kinds)}}}", text, numbered, bare=False
-        )
-    head, *body = _rows(columns, banners)
+        return _placed(f"{{{_SMALL}\n{_tabular(lines, kinds)}}}", text, numbered, bare=False)
+    head, *body = lines
     top = [r"\toprule", head, r"\midrule"]
     title = [rf"\caption{{{spelled(text)}}} \\"] if numbered else []
     lines = [
@@ -215,14 +221,16 @@ def _placed(tabular: str, text: str, numbered: bool, bare: bool = True) -> str:
     return rf"{note}\medskip\noindent{tabular}"
 
 
-def _tabular(columns: Sequence[_Column], banners: Sequence[str], kinds: str) -> str:
-    head, *body = _rows(columns, banners)
+def _tabular(rows: Sequence[str], kinds: str) -> str:
+    head, *body = rows
     lines = r"\toprule", head, r"\midrule", *body, r"\bottomrule"
     return "\n".join([rf"\begin{{tabular}}{{{kinds or 'l'}}}", *lines, r"\end{tabular}"])
 
 
-def _rows(columns: Sequence[_Column], banners: Sequence[str]) -> list[str]:
-    across = rf"\addlinespace\multicolumn{{{len(columns)}}}{{@{{}}p{{\linewidth}}@{{}}}}"
+def _rows(columns: Sequence[_Column], banners: Sequence[str], width: float = 0) -> list[str]:
+    """``width`` is that of a banner."""
+    kind = rf"@{{}}p{{{max(width / _PAGE_WIDTH, 0.5):.2f}\linewidth}}@{{}}"
+    across = rf"\addlinespace\multicolumn{{{len(columns)}}}{{{kind}}}"
     lines = []
     rows = zip(*([column.heading, *column.cells] for column in columns), strict=True)
     for banner, row in zip(["", *banners], rows, strict=False):

@@ -100,7 +100,7 @@ def _breakable(word: re.Match[str]) -> str:
 def _spelling(letter: str) -> str | None:
     if letter in _SPELLINGS or " " <= letter <= "~":
         return _SPELLINGS.get(letter, letter)
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     return None
