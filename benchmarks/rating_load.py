@@ -1,45 +1,48 @@
 """Many raters at once on the real app, which is killed with -9 halfway and started again.
 
-    python -m benchmarks.rating_load [--raters 50] [--items 100] [--database URL]
+    python -m benchmarks.rating_load [--raters 200] [--pause 5] [--database URL] [--servers 2]
 
-Each simulated rater speaks Streamlit's own websocket protocol, as a browser tab does, and never
-pauses to think. An answer counts as acknowledged once the server has shown what follows it.
-Exits with 1 if such an answer is missing from the database, changed or doubled.
+Each simulated rater speaks Streamlit's own websocket protocol, as a browser tab does, and pauses
+before each step. With several servers, the first is killed, and its raters try the next. An answer
+counts as acknowledged once a server has shown what follows it. Exits with 1 if such an answer is
+missing from the database, changed or doubled.
 """
 
 import argparse
 import asyncio
 import json
 import os
+import random
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 from websockets.typing import Subprotocol
 
-from cap_core.ratings.dataset import phrase_frame
+from cap_core.study.presets import IN_CONTEXT
 from cap_core.study.records import read_records
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import change_study, create_study
 
 from .server import free_port, start
 
-QUOTA = 5
+QUOTA, START_SECONDS, RATED = 5, 5, "Please rate "
 
 
 @dataclass
 class Tally:
-    acknowledged: dict[tuple[str, str], int] = field(default_factory=dict)
-    seconds: list[float] = field(default_factory=list)
+    acknowledged: dict[tuple[str, str], dict[str, Any]] = field(default_factory=dict)
+    waits: list[float] = field(default_factory=list)
+    times: list[float] = field(default_factory=list)
     shown_again: int = 0
 
 
@@ -71,91 +74,101 @@ class Tab:
                 return elements
 
 
-async def session(tab: Tab, name: str, tally: Tally) -> None:
-    elements = await tab.rerun()
-    ratings: Iterator[int] = (n % 3 + 1 for n in count(len(tally.seconds)))
-    while not any("completion" in element.html.body[:30] for element in elements):
-        if agree := [e.button.id for e in elements if e.button.label == "I agree"]:
-            elements = await tab.rerun(id=agree[0], trigger_value=True)
-            continue
-        form = next((e.bidi_component for e in elements if e.HasField("bidi_component")), None)
-        if form is None:
-            sys.exit(f"{name} was shown no item, but: {str(elements)[-2000:]}")
-        item, rating = json.loads(form.json), next(ratings)
-        tally.shown_again += (name, item["phrase"]) in tally.acknowledged
-        response = {"rating": rating, "left_rating": 1, "right_rating": 2}
-        event = json.dumps([{"event": "answer", "value": {"id": item["id"], "response": response}}])
-        started = time.perf_counter()
-        trigger = f"$$STREAMLIT_INTERNAL_KEY_{form.id}__events"
-        elements = await tab.rerun(id=trigger, json_trigger_value=event)
-        same = any(
-            json.loads(e.bidi_component.json or "{}").get("id") == item["id"] for e in elements
-        )
-        if not same and item["phrase"] and "feedback" not in item:
-            tally.acknowledged[name, item["phrase"]] = rating
-            tally.seconds.append(time.perf_counter() - started)
+async def session(tab: Tab, name: str, pause: float, tally: Tally) -> None:
+    generator = random.Random(f"{name} {len(tally.waits)}")
+    form, screen = shown(await tab.rerun())
+    while screen["kind"] != "finish":
+        response = {
+            asked["name"]: generator.choice(asked["answers"])[0] if asked["answers"] else name
+            for asked in screen.get("questions", ())
+        }
+        sentence = "".join(screen.get("heading", ""))
+        tally.shown_again += (name, sentence) in tally.acknowledged
+        await asyncio.sleep(pause * generator.uniform(0.5, 1.5))
+        value, started = {"id": screen["id"], "response": response}, time.perf_counter()
+        trigger = f"$$STREAMLIT_INTERNAL_KEY_{form}__events"
+        event = json.dumps([{"event": "answer", "value": value}])
+        form, screen = shown(await tab.rerun(id=trigger, json_trigger_value=event))
+        if screen["id"] != value["id"] and sentence.startswith(RATED):
+            tally.acknowledged[name, sentence] = response
+            tally.times.append(time.perf_counter())
+            tally.waits.append(tally.times[-1] - started)
 
 
-async def rater(port: int, key: str, name: str, tally: Tally) -> None:
-    address, protocol = f"ws://127.0.0.1:{port}/_stcore/stream", Subprotocol("streamlit")
-    while True:
+def shown(elements: list[Any]) -> tuple[str, dict[str, Any]]:
+    """The form's id, and its screen."""
+    for form in (each.bidi_component for each in elements if each.HasField("bidi_component")):
+        if (screen := json.loads(form.json)["screen"])["kind"] != "message":
+            return form.id, screen
+    sys.exit(f"A rater was shown no step, but: {str(elements)[-2000:]}")
+
+
+async def rater(ports: list[int], key: str, number: int, pause: float, tally: Tally) -> None:
+    name, protocol = f"r{number}", Subprotocol("streamlit")
+    for attempt in count(number):
+        address = f"ws://127.0.0.1:{ports[attempt % len(ports)]}/_stcore/stream"
         try:
             async with connect(address, subprotocols=[protocol], proxy=None) as opened:
-                return await session(Tab(opened, f"study={key}&PROLIFIC_PID={name}"), name, tally)
+                tab = Tab(opened, f"study={key}&PROLIFIC_PID={name}")
+                return await session(tab, name, pause, tally)
         except (OSError, WebSocketException):
             await asyncio.sleep(0.5)
 
 
-async def run(key: str, n_raters: int, n_items: int) -> Tally:
-    port = free_port()
-    tally, server = Tally(), start(port)
+async def run(key: str, asked: argparse.Namespace) -> Tally:
+    ports, tally = [free_port() for _ in range(asked.servers)], Tally()
+    servers = list(map(start, ports))
     try:
-        raters = asyncio.gather(*(rater(port, key, f"r{n}", tally) for n in range(n_raters)))
-        while len(tally.acknowledged) < n_raters * n_items // 2 and not raters.done():
-            await asyncio.sleep(0.01)
-        server.kill()
-        server.wait()
-        print(f"killed with -9 after {len(tally.acknowledged):,} acknowledged ratings")
-        server = start(port)
+        await asyncio.sleep(START_SECONDS)  # or the first to start would get every rater
+        each = (rater(ports, key, n, asked.pause, tally) for n in range(asked.raters))
+        raters = asyncio.gather(*each)
+        while len(tally.acknowledged) < asked.raters * asked.items // 2 and not raters.done():
+            await asyncio.sleep(0.05)
+        servers[0].kill()
+        servers[0].wait()
+        print(f"killed with -9 after {len(tally.acknowledged):,} acknowledged items")
+        servers[0] = start(ports[0])
         await raters
     finally:
-        server.kill()
-        server.wait()
+        for server in servers:
+            server.kill()
+            server.wait()
     return tally
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--raters", type=int, default=50)
-    parser.add_argument("--items", type=int, default=100)
+    parser.add_argument("--raters", type=int, default=200)
+    parser.add_argument("--items", type=int, default=20)
+    parser.add_argument("--pause", type=float, default=5, help="mean seconds before each step")
+    parser.add_argument("--servers", type=int, default=1)
     parser.add_argument("--database", default="", help="a scratch database; by default SQLite")
-    arguments = parser.parse_args()
+    asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(CAP_HOME=scratch, CAP_DATABASE_URL=arguments.database, CAP_STUDY_ONLY="1")
-        size = max(-(-arguments.raters * arguments.items // QUOTA), arguments.items)
-        phrases = phrase_frame([(f"item {n}", "item", str(n), None, None) for n in range(size)])
-        database = open_database()
-        study = create_study(database, scratch, phrases, quota=QUOTA, items=arguments.items)
+        os.environ.update(CAP_HOME=scratch, CAP_DATABASE_URL=asked.database, CAP_STUDY_ONLY="1")
+        size = max(-(-asked.raters * asked.items // QUOTA), asked.items)
+        phrases = pd.DataFrame({"phrase": [f"item {n}" for n in range(size)]})
+        phrases["sentence"] = RATED + phrases["phrase"]
+        database, design = open_database(), IN_CONTEXT | {"quota": QUOTA, "items": asked.items}
+        study = create_study(database, scratch, phrases, **design)
         change_study(database, study, "open")
-        started = time.perf_counter()
-        tally = asyncio.run(run(study.key, arguments.raters, arguments.items))
-        seconds = time.perf_counter() - started
+        tally = asyncio.run(run(study.key, asked))
         rows = read_records(database, study).export()
         database.engine.dispose()
 
-    stored = {(row.rater, row.phrase): row.rating for row in rows.itertuples()}
-    lost = sum(stored.get(key) != rating for key, rating in tally.acknowledged.items())
+    stored = {(row["rater"], row["sentence"]): row for row in rows.to_dict("records")}
+    lost = sum(
+        not said.items() <= stored.get(k, {}).items() for k, said in tally.acknowledged.items()
+    )
     doubled = len(rows) - len(stored) + tally.shown_again
-    per_phrase = rows["phrase"].value_counts()
-    median, slow = np.quantile(tally.seconds, [0.5, 0.99])
+    per_item = rows["sentence"].value_counts()
+    median, slow = np.quantile(tally.waits, [0.5, 0.99])
+    rate = np.median(np.unique(np.floor(tally.times), return_counts=True)[1])
     print(
-        f"{len(rows):,} stored, {len(tally.acknowledged):,} acknowledged, "
-        f"{lost} lost, {doubled} doubled"
+        f"{len(rows):,} stored, {len(tally.waits):,} acknowledged, {lost} lost, {doubled} doubled"
     )
-    print(f"{per_phrase.min()} to {per_phrase.max()} ratings a phrase, for a quota of {QUOTA}")
-    print(
-        f"{len(rows) / seconds:.0f} ratings/s; next item in {median:.2f} s, 99% within {slow:.2f} s"
-    )
+    print(f"{per_item.min()} to {per_item.max()} ratings an item, for a quota of {QUOTA}")
+    print(f"{rate:.0f} items in the median second; next in {median:.2f} s, 99% within {slow:.2f} s")
     sys.exit(1 if lost or doubled else 0)
 
 

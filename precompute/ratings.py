@@ -5,16 +5,22 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from cap_core.base.errors import CapError
+from cap_core.base.writing import write_atomically
+
 from . import options
 from .study import study_records
-from .terminal import command_group, print_json, print_table, say, shown
+from .terminal import command_group, print_json, print_table, resumable, say, show_progress, shown
 
 ratings = command_group("Import, export, summarise and back up people's ratings.")
 
 
 @ratings.command("import")
 def import_(
-    file: Annotated[Path, Argument(help="CSV, TSV or xlsx: rater, phrase and rating, or a grid.")],
+    file: Annotated[
+        Path,
+        Argument(help="A table of rater, phrase and rating; a grid; or from Qualtrics or jsPsych."),
+    ],
     study: Annotated[str | None, Option(help="The study to make or add to.")] = None,
     scale: Annotated[str, Option(help="The lowest and highest rating, such as 1-7.")] = "1-3",
     columns: options.Columns = None,
@@ -50,12 +56,17 @@ def export(
 
 @ratings.command()
 def agreement(study: options.Study = None, as_json: options.Json = False) -> None:
-    """Krippendorff's ordinal α over all phrases, without the excluded raters."""
+    """Krippendorff's α of the main rating, without the excluded raters."""
     from cap_core.ratings.agreement import NO_INTERVAL, alpha_with_interval
 
-    dataset = study_records(study).dataset()
+    records = study_records(study)
+    dataset, main = records.dataset(), records.study.design.main
+    if main is None:
+        raise CapError(
+            f"That study has no main rating. Use: ratings reliability {records.study.flag}"
+        )
     given = dataset.ratings.dropna(subset="rating")
-    alpha, low, high = alpha_with_interval(given)
+    alpha, low, high = alpha_with_interval(given, main.level)
     counts = {"n_raters": given["rater"].nunique(), "n_phrases": given["item"].nunique()}
     if as_json:
         interval = {"alpha": alpha, "ci_low": low, "ci_high": high}
@@ -72,6 +83,63 @@ def agreement(study: options.Study = None, as_json: options.Json = False) -> Non
             f"{counts['n_raters']:,} raters and {counts['n_phrases']:,} phrases "
             f"of the study {dataset.name!r}"
         )
+
+
+@ratings.command()
+def reliability(study: options.Study = None) -> None:
+    """Print α and split-half reliability for each question as CSV."""
+    from cap_core.study import summary
+
+    print_table(summary.reliability(study_records(study)))
+
+
+@ratings.command()
+def means(
+    study: options.Study = None,
+    score: Annotated[
+        bool, Option("--score", help="Add our score, and say how well the ratings follow it.")
+    ] = False,
+    against: Annotated[
+        Path | None, Option(help="The same for any other score: a table of phrase and score.")
+    ] = None,
+    columns: options.Columns = None,
+    language: Annotated[str | None, Option(help="For --score. By default the design's.")] = None,
+    device: options.Device = "auto",
+) -> None:
+    """Print each item's mean answers as CSV, with 95% intervals."""
+    from cap_core.base.tables.reading import TableFile
+    from cap_core.ratings.phrase_table import score_columns
+    from cap_core.study import summary
+
+    records = study_records(study)
+    table = summary.item_means(records)
+    if against:
+        table["other_score"] = summary.read_scores(records, TableFile.at(against, columns))
+    if score:
+        from cap_core.literalness.scoring import Models, score_phrases
+
+        asked, settings = summary.to_score(records, language)
+        with resumable(), show_progress() as progress:
+            found = score_phrases(asked, settings, Models(settings, device, progress), progress)
+        table = table.join(score_columns(found, with_sentences=False))
+    names = table.columns.intersection(["score", "other_score"])
+    said = [(name, summary.against(records, table, name)) for name in names]
+    print_table(table)
+    for name, text in said:
+        say(f"{name}: {text}")
+
+
+@ratings.command()
+def bundle(
+    file: Annotated[Path, Argument(help="A new zip file.")], study: options.Study = None
+) -> None:
+    """Save what a paper needs: the design, anonymous ratings, means, reliability and a codebook."""
+    from cap_core.study.bundle import bundle as pack
+
+    if file.exists():
+        raise CapError(f"{file} exists. Choose another name, so that it is not overwritten.")
+    write_atomically(file, pack(study_records(study)))
+    print(file)
 
 
 @ratings.command()

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from cap_core.base.errors import CapError
+from cap_core.base.errors import CapError, check_choice
 from cap_core.base.text_files import read_text
 from cap_core.study.design import Design
+from cap_core.study.design_file import asks_of_parts, load_design, write_design
+from cap_core.study.presets import PRESETS
 
 from . import options
 from .terminal import command_group, print_table, say, show_progress
@@ -21,6 +23,10 @@ if TYPE_CHECKING:  # SQLAlchemy and pandas are slow to import, and other command
 study = command_group("Set up and run a rating study.")
 
 Rater = Annotated[str, Argument(help="The rater's participant ID.")]
+DesignSource = Annotated[
+    str | None,
+    Option("--design", help="chip, in-context, or a TOML file. Other flags overrule its settings."),
+]
 Yes = Annotated[bool, Option("--yes", help="Confirm that this cannot be undone.")]
 
 
@@ -30,12 +36,12 @@ def _with_design(command: options.Command) -> options.Command:
     *parameters, rest = signature.parameters.values()
     for name, option in Design.options().items():
         kind: Any = Design.model_fields[name].annotation
-        meaning, default = option.help, Design.default(name)
+        meaning, default = option.help, option.help and Design.default(name)
         if name in Design.LONG_TEXTS:
             kind, meaning = Path, f"{meaning} A text file with your own wording."
         elif default:
             meaning += f" {'On' if default is True else default} by default."
-        if name != "seed":  # it cannot be changed, so only create has it
+        if option.help and name != "seed":  # which cannot be changed, so only create has it
             flag = Annotated[kind | None, Option(help=meaning)]
             parameters.append(
                 rest.replace(name=name, kind=rest.KEYWORD_ONLY, default=None, annotation=flag)
@@ -50,10 +56,11 @@ def _with_design(command: options.Command) -> options.Command:
 def create(
     name: Annotated[str, Argument(help="For you. Raters do not see it.")],
     phrases: Annotated[
-        str, Option(help="starter, chip, or a table with a column phrase.")
+        str, Option(help="starter, chip, or a table with a column phrase, and perhaps sentence.")
     ] = "starter",
     columns: options.Columns = None,
     seed: Annotated[int, Option(help=Design.options()["seed"].help)] = Design.default("seed"),
+    source: DesignSource = None,
     **design: Any,
 ) -> None:
     """Create a study as a draft."""
@@ -65,7 +72,7 @@ def create(
     from cap_core.study.storage.database import open_database
     from cap_core.study.studies import create_study
 
-    design = _typed(design | {"seed": seed})
+    design = (load_design(source) if source else {}) | _typed(design | {"seed": seed or None})
     if columns and phrases in ("starter", "chip"):
         raise CapError("--columns is for a table of your own. Name it with --phrases.")
     with show_progress() as progress:
@@ -73,21 +80,35 @@ def create(
             dataset = starter_set() if phrases == "starter" else get_chip(progress)
         else:
             file = TableFile.at(Path(phrases), columns)
-            dataset = with_children(Dataset(name, read_phrases(file)), progress)
+            dataset = Dataset(name, read_phrases(file))
+            dataset = with_children(dataset, progress) if asks_of_parts(design) else dataset
     made = create_study(open_database(), name, dataset.phrases, **design)
     records = study_records(made.name)
+    what = "sentences" if records.has_sentences else "phrases"
     say(
-        f"Created {made.name!r}: {len(records.phrases):,} phrases, for {records.to_recruit():,} "
+        f"Created {made.name!r}: {len(records.phrases):,} {what}, for {records.to_recruit():,} "
         f"raters. Its completion code is {made.design.completion_code}. "
-        "Next: study open, and study link, each with --study NAME if you have several."
+        f"Next: study open {made.flag}, and study link ADDRESS {made.flag}."
     )
 
 
 @study.command()
 @_with_design
-def edit(study: options.Study = None, **design: Any) -> None:
+def edit(study: options.Study = None, source: DesignSource = None, **design: Any) -> None:
     """Change the settings given. Raters who have started keep their phrases."""
-    _change(study, None, **_typed(design))
+    _change(study, None, **(load_design(source) if source else {}) | _typed(design))
+
+
+@study.command("design")
+def design_(
+    study: options.Study = None,
+    preset: Annotated[str | None, Option(help="chip or in-context, in place of a study.")] = None,
+) -> None:
+    """Print a design as TOML, to edit and to give to --design."""
+    if preset:
+        check_choice("preset", preset, PRESETS)
+    found = Design.checked(**PRESETS[preset]) if preset else open_study(study)[1].design
+    print(write_design(found), end="")
 
 
 @study.command("open")

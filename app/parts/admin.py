@@ -37,6 +37,12 @@ def attempt(action: Callable[[], str]) -> None:
         st.rerun()
 
 
+def sign_out() -> None:
+    """With all that the session holds of the studies."""
+    st.session_state.clear()
+    st.query_params.clear()
+
+
 def sign_in() -> bool:
     """Whether the password has been given. If not, asks for it, or says how to set one."""
     if is_admin():

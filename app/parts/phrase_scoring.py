@@ -19,11 +19,17 @@ from .waiting import in_turn, watch
 
 _MOST_SENTENCES, _MOST_FOR_THE_OWNER, _A_TURN = 600, 6000, 60
 """A phrase without a sentence counts as the many that are written for it."""
+_ENGLISH = ScoreSettings()
 
 
-def scored_here(asked: Sequence[Asked]) -> list[Scored | None] | None:
+def scored_here(
+    asked: Sequence[Asked], settings: ScoreSettings = _ENGLISH
+) -> list[Scored | None] | None:
     """None while a model loads, or if the queue is full."""
-    found: dict[Asked, Scored | None] = {(p, ()): each for p, each in reference().items()}
+    if settings.model and not is_owner():
+        raise CapError(f"Other languages need another model. Run “{PROGRAM} score” on the server.")
+    stored = reference() if settings == _ENGLISH else {}
+    found: dict[Asked, Scored | None] = {(p, ()): each for p, each in stored.items()}
     missing = [each for each in dict.fromkeys(asked) if each not in found]
     most = _MOST_FOR_THE_OWNER if is_owner() else _MOST_SENTENCES
     if sum(map(_cost, missing)) > most:
@@ -31,12 +37,12 @@ def scored_here(asked: Sequence[Asked]) -> list[Scored | None] | None:
             f"This page takes {most // N_SAMPLED} phrases, or {most:,} with their sentences. Give "
             f"fewer, or run “{PROGRAM} score FILE”."
         )
-    if missing and (models := _models(any(not own for _, own in missing))) is None:
+    if missing and (models := _models(settings, any(not own for _, own in missing))) is None:
         return None
     done = 0
     while part := _next_part(missing[done:]):
         doing = f"Reading the sentences… {done / len(missing):.0%}"
-        answer = in_turn(("score", part), partial(_work, part, models), doing)
+        answer = in_turn(("score", part, settings), partial(_work, part, settings, models), doing)
         if answer is None:
             return None
         for told in answer[1]:
@@ -59,26 +65,28 @@ def _next_part(left: Sequence[Asked]) -> tuple[Asked, ...]:
     return tuple(part)
 
 
-def _models(needs_sampler: bool) -> dict[str, Any] | None:
-    jobs: dict[str, Any] = {
-        "encoder": loaders.encoder(fitted().encoder.name, fitted().encoder.revision)
-    }
+def _models(settings: ScoreSettings, needs_sampler: bool) -> dict[str, Any] | None:
+    ours = fitted().encoder
+    named = (settings.model, None) if settings.model else (ours.name, ours.revision)
+    jobs: dict[str, Any] = {"encoder": loaders.encoder(*named)}
     if needs_sampler:
         jobs["sampler"] = loaders.language_model(fitted().sampler.name)
     # Kept by the visitor meanwhile, or under a tight budget each would unload the other for ever.
-    held = st.session_state.setdefault("scoring_models", {})
+    held = st.session_state.setdefault(slot := f"scoring with {settings.model}", {})
     for name, job in jobs.items():
         if (model := held.get(name) or job.result) is None:
             watch(job, name)
             return None
         held[name] = model
-    return dict(st.session_state.pop("scoring_models"))
+    return dict(st.session_state.pop(slot))
 
 
-def _work(part: Sequence[Asked], loaded: Any) -> tuple[list[Scored | None], list[Notice]]:
+def _work(
+    part: Sequence[Asked], settings: ScoreSettings, loaded: Any
+) -> tuple[list[Scored | None], list[Notice]]:
     with IMPORTING:
         from cap_core.literalness.scoring import Models, score_phrases
-    models = Models(settings := ScoreSettings())
+    models = Models(settings)
     vars(models).update(loaded)
     with listening() as heard:
         return score_phrases(part, settings, models), heard

@@ -1,4 +1,4 @@
-"""The questions about one phrase. The browser holds the choices, so an item is one round trip."""
+"""Draw a step of a study. The browser holds the choices, so a step is one round trip."""
 
 import secrets
 from collections.abc import Callable
@@ -8,50 +8,59 @@ from typing import Any
 import streamlit as st
 
 from cap_core.base.errors import CapError, StorageError
-from cap_core.study.steps import Response
+from cap_core.study.design import Design
+from cap_core.study.items import Response
 
-from .markup import notice
+from .rater_screens import Screen
 
-_SCRIPT = (Path(__file__).parents[1] / "static" / "rating.js").read_text(encoding="utf-8")
-NOT_SAVED = "Your answer was not saved. It is still on screen: please press Next again in a moment."
+_STATIC = Path(__file__).parents[1] / "static"
+_SCRIPT = "\n".join(
+    (_STATIC / name).read_text(encoding="utf-8")
+    for name in ("rating-questions.js", "rating-screens.js", "rating.js")
+)
+_STYLE = (_STATIC / "rating.css").read_text(encoding="utf-8")
 
 
-def rating_form(item: dict[str, Any], on_answer: Callable[[Any, Response, bool], None]) -> None:
-    """``on_answer`` gets the ``id`` of the item on screen, and whether the rater went back to it.
+def rating_form(
+    design: Design,
+    screen: Screen,
+    on_answer: Callable[[Any, Response, bool], None],
+    **around: Any,
+) -> None:
+    """``on_answer`` gets the ``id`` of the screen, and whether the rater went back to it.
 
-    ``item`` has an ``id`` and a ``phrase``, and may have ``left`` and ``right``, the ``expected``
-    rating of a check, a ``step``, practice ``feedback``, a ``cookie``, and the ``previous`` item
-    with the answers ``given``. An empty one shows nothing, but still hears a late answer.
+    ``around`` may have a ``title``, a ``cookie`` to set, the rater's ``name``, whether they must
+    ``keep_address``, the ``previous`` screen, and whether this is the ``whole_page``.
 
     A session that has just replaced a lost one hears no event until it has drawn the form. So each
     answer has a ticket, and the browser sends it again until a run names that ticket.
     """
-    state = st.session_state
+    state, words = st.session_state, design.words
 
     def answered() -> None:
         sent = state["rating"].get("answer")
         if not isinstance(sent, dict):
             return
-        ticket = sent.get("ticket")
-        if ticket and state.get("rating_reply") == {"ticket": ticket, "saved": True}:
+        reply = {"ticket": sent.get("ticket"), "saved": True}
+        if reply["ticket"] and state.get("rating_reply") == reply:
             return
         try:
-            on_answer(
-                sent.get("id"), Response.checked(sent.get("response")), sent.get("back") is True
-            )
+            response = Response.checked(sent.get("response"), words)
+            on_answer(sent.get("id"), response, sent.get("back") is True)
         except CapError as error:  # a storage error may name the server's paths
-            state["rating_error"] = NOT_SAVED if isinstance(error, StorageError) else str(error)
-        state["rating_reply"] = {"ticket": ticket, "saved": "rating_error" not in state}
+            state["rating_error"] = (
+                words.not_saved if isinstance(error, StorageError) else str(error)
+            )
+        state["rating_reply"] = reply | {"saved": "rating_error" not in state}
 
-    component = st.components.v2.component("rating_form", js=_SCRIPT, isolate_styles=False)
-    run = {"run": secrets.token_hex(4)}  # the form hears of a run only if its data is new
-    component(
-        key="rating", data=item | run | state.get("rating_reply", {}), on_answer_change=answered
-    )
-    show_refusal()
-
-
-def show_refusal() -> None:
-    """Say why the last answer was not saved. A page that no longer has the form must call this."""
-    if message := st.session_state.pop("rating_error", None):
-        notice(message, "error")
+    data = {
+        "screen": screen,
+        "words": vars(words),
+        "language": design.language,
+        "direction": design.writing,
+        "error": state.pop("rating_error", ""),
+        "run": secrets.token_hex(4),  # the form hears of a run only if its data is new
+    }
+    component = st.components.v2.component("rating", js=_SCRIPT, css=_STYLE, isolate_styles=False)
+    data |= around | state.get("rating_reply", {})
+    component(key="rating", data=data, on_answer_change=answered)

@@ -1,7 +1,6 @@
-"""Forms that create a study, change one, or import ratings."""
+"""Forms that create a study, or change one."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,15 +9,14 @@ import streamlit as st
 from cap_core.base.errors import CapError
 from cap_core.base.settings import PROGRAM
 from cap_core.base.tables.reading import TableFile
-from cap_core.base.tables.roles import UnclearColumns
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import SPACY_MODEL
-from cap_core.ratings.dataset import PHRASE_COLUMNS, Dataset, Scale
-from cap_core.ratings.files import read_ratings
-from cap_core.ratings.layouts import LONG, ROLES, grid_columns, ratings_table
+from cap_core.ratings.dataset import SET_COLUMNS, Dataset
 from cap_core.ratings.phrase_sets import read_phrases, with_published, with_splits
 from cap_core.study.design import Design
-from cap_core.study.importing import import_ratings
+from cap_core.study.design_file import asks_of_parts, read_design, write_design
+from cap_core.study.presets import PRESETS
+from cap_core.study.records import Records
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import Study, change_study, create_study
 from cap_core.text.tree import Parser
@@ -27,12 +25,16 @@ from ..runtime import loaders
 from ..runtime.access import is_owner
 from .admin import attempt
 from .choice import one_of
+from .design_editor import design_editor
+from .downloads import file_button
 from .markup import notice
 from .sources import public_sets
 from .table_preview import choose_columns
 
-_TYPES = ["csv", "tsv", "txt", "xlsx", "jsonl", "json"]
-_MEANS = "These ratings are means, or one person’s: import them as a single rater"
+TABLE_TYPES = ["csv", "tsv", "txt", "xlsx", "jsonl", "json"]
+_DESIGNS = {"chip": "CHIP’s, 1 to 3", "in-context": "In sentences, 0 to 5", "own": "A design file"}
+_SETTINGS = {name for name, option in Design.options().items() if option.label}
+_SETTINGS -= {"language", *Design.LONG_TEXTS}
 
 
 def create_form() -> None:
@@ -40,109 +42,115 @@ def create_form() -> None:
     draft = f"new-{st.session_state.setdefault('n_created', 0)}"
     name = st.text_input("Name", placeholder="Only you see it", key=draft, persist_state="session")
     sources = {key: sets[key].name for key in reversed(sets)} | {"own": "My own file"}
-    source = one_of("Phrases", sources, "phrases")
-    file = None
-    if source == "own":
-        upload = st.file_uploader("A table with a column of phrases", _TYPES, key="phrases-file")
-        if upload:
-            needed, *optional = PHRASE_COLUMNS
+    source, file = one_of("Phrases", sources, "phrases"), None
+    with st.container():
+        label = "A table with a column of phrases, and perhaps one of sentences"
+        if source == "own" and (upload := st.file_uploader(label, TABLE_TYPES, key="phrases-file")):
+            needed, *optional = SET_COLUMNS
             file = choose_columns(TableFile(upload.name, upload.getvalue()), [needed], optional)
+    preset = one_of("Design", _DESIGNS, "design", help="You can edit it afterwards.")
+    with st.container():
+        design = PRESETS.get(preset) or _uploaded("design-file")
+    if design is None:
+        return
 
     def create() -> str:
-        dataset = sets.get(source) or with_published(Dataset(name, read_phrases(_chosen(file))))
-        with st.spinner("Splitting the phrases…"):
-            phrases = with_splits(dataset.phrases, _parser)
-        study = create_study(open_database(), name, phrases, **design)
+        dataset = sets.get(source) or with_published(Dataset(name, read_phrases(chosen(file))))
+        phrases, settings = dataset.phrases, design | typed
+        if asks_of_parts(settings):
+            with st.spinner("Splitting the phrases…"):
+                phrases = with_splits(phrases, _parser)
+        study = create_study(open_database(), name, phrases, **settings)
         st.session_state["show_study"] = study.name
         st.session_state["n_created"] += 1
-        return f"Created “{study.name}”. Open it when you are ready for raters."
+        return f"Created “{study.name}”. Check its design and preview, and then open it to raters."
 
-    design = _design_fields(Design(), draft)
+    start = Design.checked(**design)
+    typed = _settings(start, f"{draft}-{hash(start.model_dump_json())}", with_language=True)
     if st.button("Create the study", type="primary"):
         attempt(create)
 
 
-def edit_form(study: Study) -> None:
-    def save() -> str:
-        change_study(open_database(), study, **design)
-        return f"Saved “{study.name}”. Raters who have started keep their phrases."
+def settings_form(records: Records) -> None:
+    study = records.study
+    typed = _settings(study.design, _draft(study, "settings", _SETTINGS))
+    _save_button(study, lambda: typed)
 
-    draft = f"edit-{hash((study.key, study.design))}"  # a saved change starts a new one
-    design = _design_fields(study.design, draft)
+
+def design_form(records: Records) -> None:
+    study, frozen = records.study, records.answers["answered_at"].notna().any()
     row = st.container(horizontal=True, vertical_alignment="center")
-    if row.button("Save", type="primary"):
-        attempt(save)
-    if design != study.design.model_dump(include=set(design)):
-        row.caption("These changes are not saved yet.")
+    with row:
+        text, name = partial(write_design, study.design), f"{study.file_name('design')}.toml"
+        file_button("Design file", text, name, "application/toml")
+    if frozen:
+        notice("Someone has answered, so the questions, items and words are frozen.")
+    else:
+        with row.popover("Load a design file", type="tertiary", icon=":material/upload:"):
+            if (own := _uploaded(f"design-{study.key}")) is not None and st.button("Use it"):
+                attempt(partial(_save, study, lambda: own))
+    draft = _draft(study, "design", {*Design.FROZEN, *Design.LONG_TEXTS} - _SETTINGS)
+    _save_button(study, design_editor(study.design, draft, frozen))
 
 
-def import_form() -> None:
-    def load() -> str:
-        read = read_ratings(_chosen(file), Scale.parse(scale))
-        study, added = import_ratings(open_database(), read, name)
-        st.session_state["show_study"] = study.name
-        return read.summary(study.name, added)
-
-    st.write(
-        "A long table has a row for each rating: choose its **rater**, **phrase** and **rating**. "
-        "For a grid, choose only the column that runs down its side."
-    )
-    upload = st.file_uploader("Ratings", _TYPES)
-    with st.container():
-        file = _with_layout(TableFile(upload.name, upload.getvalue())) if upload else None
-    left, right = st.columns(2)
-    name = left.text_input("Into the study", "imported")
-    scale = right.text_input("Scale, lowest to highest", "1-3")
-    if st.button("Import", type="primary", disabled=bool(upload and not file)):
-        attempt(load)
+def chosen(file: TableFile | None) -> TableFile:
+    if file is None:
+        raise CapError("No table is ready. Upload one, and choose its columns.")
+    return file
 
 
-def _with_layout(upload: TableFile) -> TableFile | None:
-    """Ask for the roles, and say how the table will be read before anything is stored."""
-    optional = [role for role in ROLES if role not in LONG]
+def _uploaded(key: str) -> dict[str, Any] | None:
+    upload = st.file_uploader("A design file", ["toml", "txt"], key=key)
     try:
-        if file := choose_columns(upload, LONG, optional, ratings_table(upload)):
-            table = ratings_table(file)
-            roles = {*table.columns, *dict(table.chosen)}
-            if "rating" in table.columns and "rater" not in roles and st.checkbox(_MEANS):
-                file = replace(file, columns=f"rater=,{file.columns or ''}")
-            grid_columns(ratings_table(file))
-        return file
-    except UnclearColumns as error:
-        notice(f"{error.problem} Choose the columns above.", "warning")
+        return read_design(upload.getvalue(), upload.name) if upload else None
     except CapError as error:
         notice(str(error), "error")
-    return None
+        return None
 
 
-def _design_fields(design: Design, draft: str) -> dict[str, Any]:
-    """A field for each option that has a label, in a row for each kind.
+def _draft(study: Study, form: str, fields: set[str]) -> str:
+    """A saved change of these fields starts a new one."""
+    return f"{form}-{study.key}-{hash(study.design.model_dump_json(include=fields))}"
 
-    Not in an ``st.form``, which would forget a half-written consent on a look at another tab.
-    """
-    rows: dict[object, list[str]] = {int: [], bool: [], str: [], "long": []}
-    for name, option in Design.options().items():
-        if option.label:
-            rows["long" if name in Design.LONG_TEXTS else type(Design.default(name))].append(name)
+
+def _save(study: Study, read: Callable[[], dict[str, Any]]) -> str:
+    change_study(open_database(), study, **read())
+    return f"Saved “{study.name}”."
+
+
+def _save_button(study: Study, read: Callable[[], dict[str, Any]]) -> None:
+    """It stays in view, with what became of the last press, however long the form is."""
+    try:
+        unsaved = Design.checked(**study.design.model_dump() | read()) != study.design
+    except CapError:
+        unsaved = True
+    with st.bottom:
+        row = st.container(horizontal=True, vertical_alignment="center")
+        if row.button("Save", type="primary"):
+            attempt(partial(_save, study, read))
+        if unsaved:
+            row.caption("These changes are not saved yet.")
+
+
+def _settings(design: Design, draft: str, with_language: bool = False) -> dict[str, Any]:
+    """A field for each, in a row for each kind."""
+    rows: dict[type, list[str]] = {int: [], bool: [], str: []}
+    for name in Design.options():
+        if name in _SETTINGS or (with_language and name == "language"):
+            rows[type(Design.default(name))].append(name)
     values: dict[str, Any] = {}
     for kind, names in rows.items():
         for column, name in zip(st.columns(len(names)), names, strict=True):
             option, stored = Design.options()[name], getattr(design, name)
-            widgets: dict[object, Callable[..., Any]] = {
+            widgets: dict[type, Callable[..., Any]] = {
                 int: partial(column.number_input, min_value=0),
                 bool: column.checkbox,
-                str: partial(column.text_input, placeholder=option.placeholder),
-                "long": partial(column.text_area, height=280),
+                str: partial(column.text_input, placeholder=option.placeholder, help=option.help),
             }
             kept = {"key": f"{draft}-{name}", "persist_state": "session"}
-            values[name] = widgets[kind](option.label, value=stored, **kept)
-    return values | {"completion_url": values["completion_url"].strip()}
-
-
-def _chosen(file: TableFile | None) -> TableFile:
-    if file is None:
-        raise CapError("No table is ready. Upload one, and choose its columns.")
-    return file
+            value = widgets[kind](option.label, value=stored, **kept)
+            values[name] = value.strip() if kind is str else value
+    return values
 
 
 def _parser() -> Parser:

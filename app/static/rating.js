@@ -1,133 +1,102 @@
-// One item of parts/rating_form.py. An answer stays in the page until the server has replied to it,
-// and going back needs no server, so a lost connection loses nothing. Text goes in as text nodes.
+// Shows a step of a study, and sends its answer. An answer stays in the page until the server has
+// replied to it, and going back needs no server, so a lost connection loses nothing.
 
-const RATINGS = ["Not at all", "Somewhat", "Fully"];
-const PARTS = ["Not at all", "Somewhat", "A great deal"];
 const PATIENCE_MS = 6000;
 const RESEND_MS = 300;
+const DOUBLE_PRESS_MS = 600; // an Enter meant for the last screen must not give consent
 
-function element(name, properties, ...children) {
-  const node = Object.assign(document.createElement(name), properties);
-  node.append(...children);
-  return node;
-}
-
-function option(name, value, text) {
-  const input = element("input", { type: "radio", name, value });
-  return element("label", { className: `option-${value}` }, input, element("kbd", {}, value), text);
-}
-
-function question(name, words, ...legend) {
-  const options = words.map((text, index) => option(name, index + 1, text));
-  return element("fieldset", { name: `${name}-set` }, element("legend", {}, ...legend), ...options);
-}
-
-function questions(item) {
-  const asked = item.expected
-    ? `This is an attention check. Please choose “${RATINGS[item.expected - 1]}”.`
-    : "How far does its meaning follow from its words?";
-  const main = question("rating", RATINGS, asked);
-  main.append(option("rating", 0, "Does not make sense"));
-  const part = (side) =>
-    question(`${side}_rating`, PARTS, "How much does ", element("span", { className: `child ${side}`, translate: false }, item[side]), " contribute?");
-  return item.left ? [main, part("left"), part("right")] : [main];
-}
-
-function steps([name, number, total]) {
-  return element("div", { className: "steps" }, element("progress", { max: total, value: number - 1 }), `${name} ${number} of ${total}`);
-}
-
-function build(item, current = item) {
-  const sets = questions(item);
-  const feedback = element("p", { className: "notice", role: "status", hidden: true, translate: false }, item.feedback ?? "");
+function build(root, screen, wentBack) {
+  const { words } = root.data;
+  const problem = element("p", { className: "notice error", hidden: true });
   const status = element("small", { role: "status" });
-  const back = element("button", { type: "button", className: "back", hidden: !item.previous }, "Back one ", element("kbd", {}, "B"));
   const next = element("button", { className: "next" });
-  const heading = element("div", { className: "phrase", translate: false }, item.phrase ?? "Attention check");
-  const form = element("form", { className: "rating", current }, heading, ...sets, feedback, element("footer", {}, back, status, next));
-  if (item.step) form.prepend(steps(item.step));
-  const started = performance.now();
-  const value = (name) => Number(form.elements[name]?.value) || null;
-  const open = () => sets.find((set) => !set.disabled && !set.querySelector(":checked"));
-  let active, timer;
+  const back = element("button", { type: "button", className: "back" }, words.back, element("kbd", { ariaHidden: true }, "B"));
+  const form = element("form", { className: "rating", noValidate: true, tabIndex: -1, shownAt: performance.now() });
+  let timer;
 
-  function refresh(at = open()) {
-    form.unanswered = null; // what was sent is no longer what is chosen
-    sets.slice(1).forEach((set) => (set.disabled = form.elements.rating.value === "0"));
-    active = at && !at.disabled ? at : open();
-    sets.forEach((set) => set.classList.toggle("active", set === active));
-    next.disabled = Boolean(open());
-    next.replaceChildren(item.feedback && feedback.hidden ? "Check " : "Next ", element("kbd", {}, "Enter"));
-  }
-  form.unlock = (message = "") => {
+  form.relabel = (text) => next.replaceChildren(text, element("kbd", { ariaHidden: true }, words.enter_key));
+  form.complain = (text) => Object.assign(problem, { textContent: text, hidden: !text, role: text ? "alert" : null });
+  form.unlock = (text) => {
     clearTimeout(timer);
     form.classList.remove("busy");
-    status.textContent = message;
-    back.hidden = !item.previous || Boolean(form.unanswered);
+    status.textContent = "";
+    back.hidden = wentBack || !root.data.previous || Boolean(root.pending);
+    if (text && text !== screen.text) form.complain(text);
   };
-  form.onchange = () => refresh();
+  function frame(content, action, other = "") {
+    const step = screen.step && element("div", { className: "steps" }, element("progress", { max: screen.step.total, value: screen.step.done, ariaHidden: true }), screen.step.text);
+    const offline = element("p", { className: "notice warning offline" }, words.offline);
+    const row = action ? element("div", {}, back, other, status, next) : "";
+    form.relabel(action);
+    form.append(step ?? "", ...content, element("footer", {}, offline, problem, row));
+    return form;
+  }
+  function send(response) {
+    form.classList.add("busy");
+    form.complain("");
+    back.hidden = true; // until the server replies, or this answer would be left behind
+    status.textContent = words.saving;
+    timer = setTimeout(form.unlock, PATIENCE_MS, words.not_saved_yet);
+    root.pending = { id: screen.id, back: wentBack, response, ticket: String(Math.random()) };
+    root.send("answer", root.pending);
+  }
+  SCREENS[screen.kind](screen, { words, frame, send, complain: form.complain, isPreview: !root.data.whole_page });
+  form.addEventListener("input", () => (root.pending = null)); // what was sent is no longer what is chosen
+  next.onclick = (event) => event.detail < 2;
+  back.onclick = () => show(root, root.data.previous, true);
+  form.goBack = () => !back.hidden && (back.click(), true);
   form.onsubmit = (event) => {
     event.preventDefault();
-    if (open() || form.classList.contains("busy")) return;
-    if (item.feedback && feedback.hidden) {
-      feedback.hidden = false;
-      return refresh();
-    }
-    form.classList.add("busy");
-    back.hidden = true; // until the server replies, or this answer would be left behind
-    status.textContent = "Saving…";
-    timer = setTimeout(form.unlock, PATIENCE_MS, "Not saved yet. Check your connection, and press Next again.");
-    const ratings = Object.fromEntries(["rating", "left_rating", "right_rating"].map((name) => [name, value(name)]));
-    const response = { ...ratings, seconds: (performance.now() - started) / 1000 };
-    form.unanswered = { id: item.id, back: item !== current, response, ticket: String(Math.random()) };
-    form.send("answer", form.unanswered);
+    const response = !form.classList.contains("busy") && form.response?.();
+    if (response) send(response);
   };
-  back.onclick = () => form.replaceWith(Object.assign(build(item.previous, item), { send: form.send }));
-  form.onKey = (key) => {
-    const at = active ? sets.indexOf(active) : sets.length;
-    if (key === "Enter") form.requestSubmit();
-    else if (key === "b" && !back.hidden) back.click();
-    else if (key === "Backspace") refresh(sets[form.elements.rating.value === "0" ? 0 : Math.max(at - 1, 0)]);
-    else if (/^[0-3]$/.test(key)) {
-      const set = key === "0" ? sets[0] : (active ?? sets.findLast((each) => !each.disabled));
-      set.querySelector(`[value="${key}"]`).checked = true;
-      refresh(sets[sets.indexOf(set) + 1]);
-    } else return false;
-    return true;
-  };
-  for (const [name, given] of Object.entries(item.given ?? {})) {
-    if (form.elements[name] && (given || name === "rating")) form.elements[name].value = given ?? 0;
-  }
-  refresh(sets[0]);
   return form;
+}
+
+function show(root, screen, wentBack = false) {
+  const { words, title, name, keep_address } = root.data;
+  const isFirst = !root.form;
+  const form = (root.form = build(root, screen, wentBack));
+  const help = screen.kind === "item" && screen.guide ? element("details", {}, element("summary", {}, words.instructions), ...guideOf(screen.guide)) : "";
+  const who = words.taking_part.split("{id}").flatMap((part, at) => (at ? [element("bdi", { translate: false }, name), part] : [part]));
+  const footnote = name ? element("small", { className: "who" }, ...who, keep_address ? ` ${words.keep_address}` : "") : "";
+  root.replaceChildren(title ? element("h1", {}, title) : "", form, help, footnote);
+  root.dataset.step = screen.kind;
+  form.unlock();
+  if (isFirst && !root.data.whole_page) return;
+  (form.first ?? form).focus({ preventScroll: true });
+  const top = root.closest(".st-key-with-comparison") ?? root;
+  if (top.getBoundingClientRect().top < 0 || form.getBoundingClientRect().bottom > innerHeight) top.scrollIntoView({ block: "start" });
 }
 
 function onKey(event) {
   const form = document.querySelector("form.rating");
-  const own = event.target.closest?.(event.key === "Enter" ? "button:not(.next), a, summary, input:not([type=radio])" : "input:not([type=radio]), textarea");
-  if (!form || own || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (form.classList.contains("busy") || form.onKey(event.key === "B" ? "b" : event.key)) {
-    if (event.key !== "Tab" && !/^F\d/.test(event.key)) event.preventDefault();
-  }
+  const enter = event.key === "Enter";
+  const typing = event.target.closest?.("input:not([type=radio]), textarea");
+  const own = enter ? event.target.closest?.("button:not(.next), a, summary") || (typing && !form?.contains(typing)) : typing;
+  if (!form || own || event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!enter && event.key !== "Backspace" && !/^\w$/.test(event.key)) return;
+  const key = event.key.length > 1 ? event.key : event.key.toLowerCase();
+  const waits = event.repeat || form.classList.contains("busy") || (form.deliberate && performance.now() - form.shownAt < DOUBLE_PRESS_MS);
+  if (enter && !waits) form.requestSubmit();
+  if (enter || waits || (key === "b" && form.goBack()) || form.onKey?.(key)) event.preventDefault();
 }
 
-export default function ({ parentElement, data: item, setTriggerValue }) {
-  if (!window.capRatingKeys) document.addEventListener("keydown", (window.capRatingKeys = onKey));
-  if (item.cookie) document.cookie = item.cookie;
-  let form = parentElement.querySelector("form.rating");
-  if (form?.unanswered && form.unanswered.ticket !== item.ticket) {
-    form.send = setTriggerValue;
-    return void setTimeout(() => form.unanswered && form.send("answer", form.unanswered), RESEND_MS);
+export default function ({ parentElement, data, setTriggerValue }) {
+  document.removeEventListener("keydown", window.capRatingKeys);
+  document.addEventListener("keydown", (window.capRatingKeys = onKey));
+  if (data.cookie) document.cookie = data.cookie;
+  const root = parentElement.querySelector(".rater") ?? parentElement.appendChild(element("div", { className: "rater" }));
+  root.send = setTriggerValue;
+  if (root.pending && root.pending.ticket !== data.ticket) {
+    return void setTimeout(() => root.pending && root.send("answer", root.pending), RESEND_MS);
   }
-  const corrected = form?.unanswered?.back && item.saved;
-  if (form) form.unanswered = null;
-  if (!item.id) return void form?.remove();
-  if (corrected || form?.current?.id !== item.id || form.current.phrase !== item.phrase) {
-    const fresh = build(item);
-    form ? form.replaceWith(fresh) : parentElement.append(fresh);
-    if (form && fresh.getBoundingClientRect().top < 60) fresh.scrollIntoView({ block: "start" });
-    form = fresh;
-  }
-  form.send = setTriggerValue;
-  form.unlock();
+  const corrected = root.pending?.back && data.saved;
+  const drawn = JSON.stringify([data.screen, data.words]);
+  Object.assign(root, { data, pending: null, lang: data.language, dir: data.direction });
+  root.classList.toggle("whole", Boolean(data.whole_page));
+  if (data.whole_page) Object.assign(document.documentElement, { lang: data.language, dir: data.direction });
+  if (corrected || drawn !== root.drawn) show(root, data.screen);
+  root.drawn = drawn;
+  root.form.unlock(data.error);
 }

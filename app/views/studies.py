@@ -12,29 +12,29 @@ from cap_core.ratings.agreement import NO_INTERVAL, alpha_with_interval
 from cap_core.study.decisions import own_link
 from cap_core.study.records import Records
 from cap_core.study.storage.database import open_database
-from cap_core.study.studies import CLOSED, IMPORTED, OPEN, Study, change_study
+from cap_core.study.studies import CLOSED, DRAFT, IMPORTED, OPEN, Study, change_study, delete_study
 
 from .. import labels
 from ..data import studies as stored
-from ..figures.people import coverage_figure
-from ..parts import study_forms, study_raters
-from ..parts.admin import attempt, sign_in
-from ..parts.chart import chart
+from ..parts import study_forms, study_import, study_preview, study_raters, study_results
+from ..parts.admin import attempt, is_admin, sign_in, sign_out
 from ..parts.choice import one_listed, one_tab
-from ..parts.commands import command
 from ..parts.downloads import csv_button
 from ..parts.markup import figures, notice, show_notice, tag
 
 _REFRESH_SECONDS = 15
 _FORMS = {
     "new": ("New study", study_forms.create_form),
-    "import": ("Import ratings", study_forms.import_form),
+    "import": ("Import ratings", study_import.import_form),
 }
 
 
 def show() -> None:
-    st.title("Studies")
-    st.write("Run a rating study of your own, from its link for raters to its exported ratings.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Studies")
+        if is_admin():
+            st.button("Sign out", on_click=sign_out, type="tertiary", icon=":material/logout:")
+    st.write("Run a rating study of your own, from its design to a table of means.")
     if not sign_in():
         return
     studies = stored.studies()
@@ -56,7 +56,16 @@ def show() -> None:
     study = studies[name]
     with row:
         _actions(study)
-    st.fragment(_live, run_every=None if study.status == IMPORTED else _REFRESH_SECONDS)(name)
+    parts = dict(_PARTS)
+    if study.status == IMPORTED:
+        parts = {part: parts[part] for part in ("raters", "coverage", "pilot", "results")}
+    part, draw = one_tab(parts, "part", aliases={"Coverage": "coverage"})
+    if part in _WATCHED and study.status not in (IMPORTED, DRAFT):
+        st.fragment(_live, run_every=_REFRESH_SECONDS)(name, draw)
+    elif part in _WATCHED:
+        _live(name, draw)
+    else:
+        draw(stored.records(name))
 
 
 def _actions(study: Study) -> None:
@@ -75,23 +84,36 @@ def _actions(study: Study) -> None:
     ):
         attempt(partial(set_status, OPEN))
 
+    def delete() -> str:
+        delete_study(open_database(), study, only_a_draft=True)
+        return f"“{study.name}” is deleted."
+
+    if study.status == DRAFT:
+        with st.popover("Delete this draft"):
+            st.write("Its design and its list of phrases will be lost.")
+            if st.button("Delete for good", f"delete-{study.key}", type="primary"):
+                attempt(delete)
+        return
+
     def export(anonymous: bool) -> pd.DataFrame:
         return stored.records(study.name).export(anonymous)
 
     csv_button(partial(export, False), study.file_name("ratings"), "Export ratings")
     csv_button(partial(export, True), study.file_name("ratings-anonymous"), "Export without IDs")
-    if st.button("Compare with models"):  # a link would start a new session, and sign the admin out
+    if st.button(
+        "Compare with the probes"
+    ):  # a link would start a new session, and sign the admin out
         people = st.session_state["pages"]["people"]
         st.switch_page(people, query_params={"data": stored.set_id(study.name)})
 
 
-def _live(name: str) -> None:
+def _live(name: str, draw: Callable[[Records], None]) -> None:
     """All that changes as raters answer, from one reading. It reruns without the page's shell."""
     try:
         with listening(show_notice):
             records = stored.records(name)
             _progress(records)
-            _details(records)
+            draw(records)
     except CapError as error:
         notice(str(error), "error")
 
@@ -99,8 +121,9 @@ def _live(name: str) -> None:
 def _progress(records: Records) -> None:
     study = records.study
     counts, ratings = records.overview(), records.dataset().ratings
-    size = f"{counts['n_phrases']:,} phrases"
-    cards = [("Status", study.status.capitalize(), f"{size}, scale {study.scale}")]
+    main, what = study.design.main, "sentence" if records.has_sentences else "phrase"
+    size = labels.count(counts["n_phrases"], what)
+    cards = [("Status", study.status.capitalize(), size + f", scale {study.scale}" * bool(main))]
     counted = counts["n_raters"] - counts["n_raters_excluded"]
     if study.status == IMPORTED:
         cards.append(
@@ -109,31 +132,19 @@ def _progress(records: Records) -> None:
     else:
         excluded = f"{counts['n_raters_excluded']:,} excluded, " * (counted < counts["n_raters"])
         cards += [
-            ("Phrases at quota", f"{counts['n_phrases_at_quota']:,}", f"of {size}"),
+            (f"{what.capitalize()}s at quota", f"{counts['n_phrases_at_quota']:,}", f"of {size}"),
             (
                 "Raters",
                 f"{counts['n_raters']:,}",
                 f"{excluded}{counts['n_raters_to_recruit']:,} more needed",
             ),
         ]
-    alpha, bounds = labels.estimate_parts(*alpha_with_interval(ratings), digits=3)
-    n = f"n = {ratings['rating'].count():,} ratings"
-    cards.append(("α, on all phrases", alpha, f"{bounds} {n}" if bounds else f"{n}; {NO_INTERVAL}"))
+    if main and len(ratings):
+        alpha, bounds = labels.estimate_parts(*alpha_with_interval(ratings, main.level), digits=3)
+        n = f"n = {ratings['rating'].count():,} ratings"
+        about = f"{bounds} {n}" if bounds else f"{n}; {NO_INTERVAL}"
+        cards.append((f"α, on all {what}s", alpha, about))
     st.html(figures(cards))
-
-
-def _details(records: Records) -> None:
-    parts: dict[str, tuple[str, Callable[[Records], None]]] = {
-        "link": ("Link", _link),
-        "raters": ("Raters", study_raters.raters),
-        "coverage": ("Coverage", _coverage),
-        "pilot": ("Pilot", study_raters.pilot),
-        "settings": ("Settings", lambda records: study_forms.edit_form(records.study)),
-    }
-    if records.study.status == IMPORTED:
-        del parts["link"], parts["settings"]
-    _, draw = one_tab(parts, "part")
-    draw(records)
 
 
 def _link(records: Records) -> None:
@@ -162,15 +173,15 @@ def _link(records: Records) -> None:
     )
 
 
-def _coverage(records: Records) -> None:
-    coverage = records.coverage()
-    quota = None if records.study.status == IMPORTED else records.study.design.quota
-    alt = "How many phrases have each number of ratings"
-    chart(
-        coverage_figure(coverage["answers"], quota),
-        coverage,
-        name=records.study.file_name("coverage"),
-        alt=alt,
-        about=records.study.name,
-        commands=[command("ratings", "export", study=records.study.name)],
-    )
+_PARTS: dict[str, tuple[str, Callable[[Records], None]]] = {
+    "link": ("Link", _link),
+    "coverage": ("Phrases", study_results.phrases),
+    "design": ("Design", study_forms.design_form),
+    "preview": ("Preview", study_preview.preview),
+    "settings": ("Settings", study_forms.settings_form),
+    "raters": ("Raters", study_raters.raters),
+    "pilot": ("Pilot", study_raters.pilot),
+    "results": ("Results", study_results.results),
+}
+_WATCHED = ("link", "coverage", "raters")
+"""These follow the raters. A form would be disturbed by that."""

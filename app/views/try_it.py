@@ -3,7 +3,7 @@
 import random
 import re
 import secrets
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 import streamlit as st
@@ -12,15 +12,18 @@ from cap_core.base.correlation import spearman
 from cap_core.base.errors import CapError
 from cap_core.ratings.dataset import Dataset
 from cap_core.study import tryouts
-from cap_core.study.steps import Response
+from cap_core.study.design import Design
+from cap_core.study.items import AssignedPhrase, Response
+from cap_core.study.questions import MAIN, Slot, accepted
 from cap_core.study.storage.database import open_database
 
 from .. import labels
 from ..data.catalog import result_id
 from ..data.probes import ProbeResult, probe_results
 from ..data.ratings import model_scores, use_scores
+from ..parts import rater_screens
 from ..parts.choice import one_listed
-from ..parts.markup import Html, notice, table, tag
+from ..parts.markup import Html, table, tag
 from ..parts.rating_form import rating_form
 from ..parts.sources import public_sets
 
@@ -28,6 +31,8 @@ _COOKIE = "cap_visitor"
 _YEAR = 365 * 24 * 3600
 _ENOUGH = 5
 _BEST = "use"
+_DESIGN = Design()
+_ASKED = [Slot(_DESIGN.questions[0])]
 
 
 def show() -> None:
@@ -35,6 +40,7 @@ def show() -> None:
     st.write("Rate a phrase, then see how a model and other people rated it.")
     sets = public_sets()
     results = {result_id(r.entry): r for r in probe_results()[0] if r.is_standard}
+    rating = st.container(key="with-comparison")
     with st.container(horizontal=True, gap="medium"):
         chosen = one_listed("Phrases", sets, "phrases", None, lambda key: sets[key].name, width=220)
         names = {_BEST: "Our best score"} | {key: r.entry.label for key, r in results.items()}
@@ -51,30 +57,33 @@ def show() -> None:
     def save(shown: object, response: Response, _: bool) -> None:
         if not isinstance(shown, str) or shown not in items.index:
             raise CapError("That rating was not saved, as its phrase is not in this set.")
-        tryouts.rate(open_database(), visitor, shown, response.rating)
+        if (values := accepted(_ASKED, response.values)) is None:
+            raise CapError(_DESIGN.words.not_understood)
+        tryouts.rate(open_database(), visitor, shown, cast(int | None, values[MAIN]))
 
-    left, right = st.columns(2, gap="large")
+    left, right = rating.columns(2, gap="large")
     with left:
-        if phrase is None:
-            notice("You have rated every phrase of this set.")
-        else:
-            cookie = f"{_COOKIE}={visitor}; max-age={_YEAR}; path=/; samesite=lax"
-            rating_form({"id": phrase, "phrase": phrase, "cookie": cookie}, save)
+        screen = rater_screens.message("You have rated every phrase of this set.", is_error=False)
+        if phrase is not None:
+            screen = rater_screens.questions(AssignedPhrase(phrase, phrase, phrase, (), _ASKED))
+        cookie = f"{_COOKIE}={visitor}; max-age={_YEAR}; path=/; samesite=lax"
+        rating_form(_DESIGN, screen, save, cookie=cookie)
     with right:
         if given.empty:
-            notice("The other ratings appear here once you have given yours.")
+            st.html(tag("div", "The others’ ratings appear here after yours.", cls="notice later"))
         else:
             st.html(_reveal(dataset, given.iloc[-1], names[model]))
             st.html(_so_far(given, dataset.published))
     if len(given) > 1:
         head = ["Earlier phrases", "You", "CHIP’s raters (1 to 3)", "Model’s percentile"]
         st.html(table(head, map(_row, given.iloc[-2:-12:-1].itertuples()), "items"))
-    st.caption(
-        "Our best score compares a phrase’s words with sentences that use it. The other models "
-        "predict the phrase from its halves. Each score is ranked within this set. "
-        "Your ratings are stored under a random ID in a cookie, apart from any study. CHIP was "
-        "rated by the annotators of Liu and Neubig (2022), and a few of its phrases are crude."
-    )
+    st.caption("Your ratings are stored under a random ID in a cookie. A few phrases are crude.")
+    with st.expander("Method"):
+        st.write(
+            "Our best score compares a phrase’s words with sentences that use it. The other models "
+            "predict the phrase from its halves. Each score is ranked within this set. CHIP was "
+            "rated by the annotators of Liu and Neubig (2022). Your ratings join no study."
+        )
 
 
 def _scores(dataset: Dataset, probes: ProbeResult | None) -> pd.Series:

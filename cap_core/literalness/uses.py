@@ -108,6 +108,14 @@ class Finder:
                 yield spans
 
 
+def known_language(code: str) -> str:
+    """For a code such as pt-BR, the language whose inflections are known, or else none."""
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    language = code.partition("-")[0]
+    return language if language in SUPPORTED_LANGUAGES else "none"
+
+
 @lru_cache(maxsize=1)
 def _dictionary(language: str) -> tuple[dict[str, str], dict[str, list[str]]]:
     """Each form's lemma, and each lemma's forms. It holds single words, and no phrases."""

@@ -11,7 +11,7 @@ from cap_core.base.arrays import Floats
 from cap_core.base.correlation import spearman
 from cap_core.base.errors import CapError
 
-_RESAMPLES = 999
+_RESAMPLES, _HALVINGS = 999, 200
 _MAX_GROUPS = 3000
 MIN_SHARED = 10
 _FEWEST_PHRASES = 20
@@ -19,17 +19,18 @@ NO_INTERVAL = f"an interval needs {_FEWEST_PHRASES} phrases rated twice, and som
 
 
 class _Reliability:
-    """Krippendorff's ordinal α, which is his interval α on the values' mid-ranks.
+    """Krippendorff's α. His ordinal α is his interval α on the values' mid-ranks.
 
     In this form it takes time in proportion to the ratings. The ``krippendorff`` package, which
     is the tests' oracle, builds items × values² cells, too many for a slider's scale.
     """
 
-    def __init__(self, ratings: pd.DataFrame) -> None:
+    def __init__(self, ratings: pd.DataFrame, level: str = "ordinal") -> None:
         ratings = ratings.dropna(subset="rating")
         self.items = pd.factorize(ratings["item"])[0]
         self.raters, self.names = pd.factorize(ratings["rater"])
-        self._levels = pd.factorize(ratings["rating"], sort=True)[0]
+        self._levels, self._values = pd.factorize(ratings["rating"], sort=True)
+        self._level = level
 
     def alpha(self, keep: np.ndarray | slice = slice(None), copies: Floats | None = None) -> float:
         """Over the ratings to ``keep``, with each item counted ``copies`` times."""
@@ -39,10 +40,18 @@ class _Reliability:
         totals = np.bincount(levels, weights)
         if np.count_nonzero(totals) < 2:
             return np.nan
-        ranks, n = (totals.cumsum() - totals / 2)[levels], totals.sum()
+        n = totals.sum()
+        if self._level == "nominal":
+            cells = items * len(totals) + levels
+            unlike = weights @ ((sizes - np.bincount(cells)[cells]) / np.maximum(sizes - 1, 1))
+            return float(1 - unlike * (n - 1) / (n**2 - totals @ totals))
+        places = (
+            totals.cumsum() - totals / 2 if self._level == "ordinal" else self._values.to_numpy()
+        )
+        ranks = places[levels]
         within = (ranks - np.bincount(items, ranks)[items] / sizes) ** 2
         observed = weights @ (within * sizes / np.maximum(sizes - 1, 1))
-        expected = weights @ (ranks - n / 2) ** 2 * n / (n - 1)
+        expected = weights @ (ranks - weights @ ranks / n) ** 2 * n / (n - 1)
         return float(1 - observed / expected)
 
 
@@ -51,9 +60,11 @@ def alpha(ratings: pd.DataFrame) -> float:
     return _Reliability(ratings).alpha()
 
 
-def alpha_with_interval(ratings: pd.DataFrame) -> tuple[float, float, float]:
+def alpha_with_interval(
+    ratings: pd.DataFrame, level: str = "ordinal"
+) -> tuple[float, float, float]:
     """With a 95% percentile bootstrap over phrases, which is far too narrow for a few."""
-    data = _Reliability(ratings)
+    data = _Reliability(ratings, level)
     value = data.alpha()
     if np.isnan(value) or (np.bincount(data.items) > 1).sum() < _FEWEST_PHRASES:
         return value, np.nan, np.nan
@@ -62,6 +73,32 @@ def alpha_with_interval(ratings: pd.DataFrame) -> tuple[float, float, float]:
     draws = (np.bincount(generator.integers(n, size=n), minlength=n) for _ in range(_RESAMPLES))
     low, high = np.nanquantile([data.alpha(copies=d.astype(float)) for d in draws], [0.025, 0.975])
     return (value, float(low), float(high)) if high - low > 1e-9 else (value, np.nan, np.nan)
+
+
+def split_half(ratings: pd.DataFrame) -> tuple[float, float, float]:
+    """How well the items' means would repeat with as many other raters.
+
+    Each item's ratings are halved at random, and the two halves' means are correlated and stepped
+    up by Spearman and Brown's formula. This gives the median of the halvings, and the middle 95%.
+    """
+    ratings = ratings.dropna(subset="rating")
+    ratings = ratings[ratings.duplicated("item", keep=False)]
+    items, values = pd.factorize(ratings["item"])[0], ratings["rating"].to_numpy()
+    if len(sizes := np.bincount(items)) < MIN_SHARED:
+        return np.nan, np.nan, np.nan
+    generator, found = np.random.default_rng(0), []
+    in_order = np.sort(items)
+    places = np.arange(len(items)) - (sizes.cumsum() - sizes)[in_order]
+    for _ in range(_HALVINGS):
+        shuffled = values[np.argsort(items + generator.random(len(items)))]
+        halves = 2 * in_order + (places + generator.integers(2, size=len(sizes))[in_order]) % 2
+        means: Floats = (np.bincount(halves, shuffled) / np.bincount(halves)).reshape(-1, 2).T
+        if means.std(1).all():
+            found.append(np.asarray(np.corrcoef(means))[0, 1])
+    if not found:
+        return np.nan, np.nan, np.nan
+    middle, low, high = (2 * r / max(1 + r, 1e-9) for r in np.quantile(found, [0.5, 0.025, 0.975]))
+    return float(middle), float(low), float(high)
 
 
 def against_the_rest(ratings: pd.DataFrame, excluded: Collection[str] = ()) -> pd.DataFrame:

@@ -17,6 +17,8 @@ PHRASE_COLUMNS = {
     "idiom": "str",
     "frequency": float,
 }
+SET_COLUMNS = (*PHRASE_COLUMNS, "sentence")
+"""Of a user's table. One phrase may come in several sentences."""
 RATING_COLUMNS = {
     "item": int,
     "rater": "str",

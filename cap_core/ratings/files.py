@@ -2,16 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 
 from cap_core.base.errors import CapError
 from cap_core.base.tables import cells
-from cap_core.base.tables.reading import Record, Table, TableFile
+from cap_core.base.tables.reading import Record, Table, TableFile, with_roles
 from cap_core.base.tables.roles import listed
 from cap_core.base.tables.sheets import MAX_ROWS
-from cap_core.ratings.dataset import MAX_PHRASES, PHRASE_COLUMNS, Scale
+from cap_core.ratings.dataset import MAX_PHRASES, SET_COLUMNS, Scale
 from cap_core.ratings.layouts import NO_SENSE, ROLES, grid_columns, ratings_table, statistics
 from cap_core.ratings.phrase_sets import (
     Found,
@@ -20,7 +20,9 @@ from cap_core.ratings.phrase_sets import (
     flagged,
     optional_number,
     phrase_row,
+    sentence_in,
 )
+from cap_core.ratings.survey_tools import survey_export
 
 MAX_RATINGS = 1_000_000
 
@@ -45,6 +47,7 @@ class RatingsFile:
     phrases: dict[PhraseKey, PhraseRow]
     answers: dict[tuple[str, PhraseKey], Answer]
     excluded: set[str]
+    sentences: dict[PhraseKey, str] = field(default_factory=dict)
 
     def summary(self, study: str, added: int) -> str:
         raters = list(dict.fromkeys(rater for rater, _ in self.answers))
@@ -57,16 +60,21 @@ class RatingsFile:
 
 def read_ratings(file: TableFile, scale: Scale) -> RatingsFile:
     """All of the file, or an error that names a row. An empty rating is one that was not given."""
-    table, fold = ratings_table(file), cache(cells.folded)
-    grid = grid_columns(table)
-    _check_count(table, grid or [table.columns.index("rating")])
-    read = RatingsFile(file.name, scale, {}, {}, set())
     found: Found = defaultdict(list)
+    table, records = _records(file, scale, found)
+    read, fold = RatingsFile(file.name, scale, {}, {}, set()), cache(cells.folded)
+    numbers = defaultdict[str, dict[str | None, int]](dict)
     spellings: dict[tuple[str, int, str], tuple[str, int]] = {}
     occurrences: set[float] = set()
-    for number, record in _gridded(table, grid, found) if grid else _long(table):
+    for number, record in records:
         try:
-            occurrence = _occurrence(record["occurrence"], occurrences)
+            occurrence, sentence = (
+                _occurrence(record["occurrence"], occurrences),
+                sentence_in(record["sentence"]),
+            )
+            if not record["occurrence"]:  # then each of a phrase's sentences is an item
+                own = numbers[fold(record["phrase"])]
+                occurrence = own.setdefault(sentence, len(own) + 1)
             for column, scope in (("rater", 1), ("phrase", occurrence)):
                 typed = record[column] = cells.label(record[column], column)
                 first, row = spellings.setdefault((column, scope, fold(typed)), (typed, number))
@@ -76,8 +84,14 @@ def read_ratings(file: TableFile, scale: Scale) -> RatingsFile:
                         "alike if they are one, and more differently if not."
                     )
             _add(read, number, record, occurrence, found)
+            if sentence:
+                read.sentences.setdefault((record["phrase"], occurrence), sentence)
         except CapError as error:
             raise table.error(number, f"{error} Nothing was imported.") from None
+        if len(read.answers) > MAX_RATINGS:
+            raise CapError(
+                f"{file.name}: the limit of {MAX_RATINGS:,} ratings is passed. Split it."
+            )
         if len(read.phrases) > MAX_PHRASES:
             break
     check_size(file.name, len(read.phrases))
@@ -89,6 +103,19 @@ def read_ratings(file: TableFile, scale: Scale) -> RatingsFile:
         found["raters that were read, but are named like a statistic"] = sorted(doubtful)
     table.tell(found)
     return read
+
+
+def _records(file: TableFile, scale: Scale, found: Found) -> tuple[Table, Iterator[Record]]:
+    """Whatever the layout, as the rows of a long table."""
+    if export := survey_export(file):
+        table, blank = (
+            with_roles(export.table, file.columns, export.roles),
+            dict.fromkeys(ROLES, ""),
+        )
+        return table, ((n, blank | record) for n, record in export.records(table, scale, found))
+    grid = grid_columns(table := ratings_table(file))
+    _check_count(table, grid or [table.columns.index("rating")])
+    return table, _gridded(table, grid, found) if grid else _long(table)
 
 
 def _check_count(table: Table, places: list[int]) -> None:
@@ -122,13 +149,14 @@ def _gridded(table: Table, grid: list[int], found: Found) -> Iterator[Record]:
     """
     by_phrase, blank = "phrase" in table.columns, dict.fromkeys(ROLES, "")
     side, top = ("phrase", "rater") if by_phrase else ("rater", "phrase")
-    places, seen = table.places(PHRASE_COLUMNS if by_phrase else [side]), Counter[str]()
+    places, seen = table.places(SET_COLUMNS if by_phrase else [side]), Counter[str]()
 
     def counted(record: dict[str, str]) -> dict[str, str]:
         if phrase := record.get("phrase"):
             seen[phrase] += 1
             record["occurrence"] = str(seen[phrase])
-            found["repeated phrases, read as further items"] += [phrase] * (seen[phrase] > 1)
+            unexplained = seen[phrase] > 1 and not record.get("sentence")
+            found["repeated phrases, read as further items"] += [phrase] * unexplained
         return record
 
     rows = list(islice(table.rows, 2 * MAX_PHRASES if by_phrase else None))

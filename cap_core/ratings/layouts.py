@@ -8,14 +8,21 @@ from cap_core.base.errors import CapError
 from cap_core.base.tables import cells
 from cap_core.base.tables.reading import Table, TableFile, find_table
 from cap_core.base.tables.roles import IGNORE, hint, listed
-from cap_core.ratings.dataset import MAX_PHRASES, PHRASE_COLUMNS
+from cap_core.ratings.dataset import MAX_PHRASES, SET_COLUMNS
 
 LONG = ("rater", "phrase", "rating")
 DETAILS = ("left_rating", "right_rating", "occurrence", "no_sense", "seconds", "excluded")
-ROLES = ("rater", *PHRASE_COLUMNS, "rating", *DETAILS)
+ROLES = ("rater", *SET_COLUMNS, "rating", *DETAILS)
 NO_SENSE = ("does not make sense", "doesn't make sense", "no sense")
 
-_RATERS = ["participant", "participant_id", "rater_id", "annotator", "respondent", "prolific_pid"]
+RATER_NAMES = [
+    "participant",
+    "participant_id",
+    "rater_id",
+    "annotator",
+    "respondent",
+    "prolific_pid",
+]
 _LABEL = re.compile(
     rf"|unnamed:_\d+|(item_?)?id|item|index|no\.|#|{IGNORE}"
     r"|(comment|note|remark)s?|feedback|gender|sex|e-?mail|date"
@@ -38,18 +45,18 @@ _TOTAL = re.compile(
 _MEAN = re.compile(r"(^|_)(mean|average|avg|median|total|stdev|std|stddev|variance)(_|$)")
 _ONLY_MEANS = (
     "It has no column rater, so its numbers look like means. “ratings import” can store one column "
-    "of means as a single rater, which “chip --study” compares with a model. “study create "
-    "--phrases” takes the phrases alone."
+    "of means as a single rater, which “chip --study NAME” compares with a model. “score --against "
+    "COLUMN” compares them with our score, and “study create --phrases” takes the phrases alone."
 )
 
 
 def ratings_table(file: TableFile) -> Table:
     """With the rater's column marked, if it has another plain name or is an unnamed first one."""
-    table = find_table(file, LONG, ROLES, ["phrase", "rater", *_RATERS, "rating"], least=2)
+    table = find_table(file, LONG, ROLES, ["phrase", "rater", *RATER_NAMES, "rating"], least=2)
     names = table.columns
     if "rater" in (*names, *table.chosen) or len(names) < 2:
         return table
-    raters = [at for at, name in enumerate(names) if name in _RATERS]
+    raters = [at for at, name in enumerate(names) if name in RATER_NAMES]
     if not raters and not {*LONG} & {*names} and names[0] in ("", "unnamed:_0"):  # as in CHIP
         only_an_index = _LABEL.fullmatch(names[1]) or hint("rater", names[1])
         only_an_index = only_an_index or _is_text([row[1] for row in table.top])
@@ -76,7 +83,7 @@ def grid_columns(table: Table) -> list[int]:
         table = table.proposing([side])
 
     names, by_phrase = table.columns, "phrase" in table.columns
-    own, top = (list(PHRASE_COLUMNS), "rater") if by_phrase else (["rater"], "phrase")
+    own, top = (list(SET_COLUMNS), "rater") if by_phrase else (["rater"], "phrase")
     free = {at for at, name in enumerate(names) if name not in own and not _LABEL.fullmatch(name)}
     totals = statistics((table.header[at] for at in free), top)
     means = {at for at in free if table.header[at] in totals}

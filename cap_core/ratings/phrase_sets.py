@@ -14,17 +14,19 @@ from cap_core.base.errors import CapError
 from cap_core.base.notices import listening, warn
 from cap_core.base.settings import ASSETS
 from cap_core.base.tables import cells
-from cap_core.base.tables.reading import Record, Table, TableFile, read_table
+from cap_core.base.tables.reading import Record, Table, TableFile, find_table
 from cap_core.base.tables.roles import listed
 from cap_core.ratings.chip import chip_folder, read_chip
-from cap_core.ratings.dataset import MAX_PHRASES, PHRASE_COLUMNS, Dataset, phrase_frame
+from cap_core.ratings.dataset import MAX_PHRASES, SET_COLUMNS, Dataset, phrase_frame
 from cap_core.ratings.layouts import statistics
 from cap_core.text.doubts import warn_of_language
 from cap_core.text.tree import Parser, walk
 
 STARTER = "Starter set"
-_MAX_ROWS = 1_000_000
+_MAX_ROWS, _LONGEST_SENTENCE = 1_000_000, 2000
+_MOST_WORDS = 7
 
+_NUMBERED_SENTENCE = re.compile(r"sentence_?\d\d?")
 _DECIMAL_COMMA = re.compile(r"0,\d+|[\d.]+,(\d{1,2}|\d{4,})")
 _POINTED_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?")
 
@@ -40,30 +42,56 @@ def starter_set() -> Dataset:
 
 
 def read_phrases(file: TableFile) -> pd.DataFrame:
-    """Needs the column ``phrase``. A phrase that is listed twice is kept once."""
-    table = read_table(file, ["phrase"], PHRASE_COLUMNS)
-    records = _records(table)
+    """Needs the column ``phrase``. One that is listed twice, in the same sentence, is kept once.
+
+    Several sentences of one phrase may stand in several rows, or in sentence1, sentence2 and so on.
+    """
+    table = find_table(file, ["phrase"], SET_COLUMNS)
+    table.require(["phrase"])
+    numbered = list(filter(_NUMBERED_SENTENCE.fullmatch, dict.fromkeys(table.columns)))
+    table.report([*SET_COLUMNS, *numbered])
+    records = _records(table, numbered)
     found: Found = defaultdict(list)
     while len(records) > 1 and statistics([records[-1][1]["phrase"]], "phrase"):
         found["last rows left out, as statistics and not phrases"] += [records.pop()[1]["phrase"]]
     _settle_marks(table, records)
-    rows: dict[str, PhraseRow] = {}
+    rows: dict[tuple[str, str | None], PhraseRow] = {}
     for number, record in records:
         try:
             row = phrase_row(record, found)
+            own = [sentence_in(record[name]) for name in ("sentence", *numbered) if record[name]]
         except CapError as error:
             raise table.error(number, error) from None
-        if rows.setdefault(cells.folded(row[0]), row) is not row:
-            found["repeats of a phrase left out, as its first row is kept"].append(row[0])
+        for sentence in own or [None]:
+            if (key := (cells.folded(row[0]), sentence)) in rows:
+                found["repeats of a phrase left out, as its first row is kept"].append(row[0])
+            rows.setdefault(key, row)
+        check_size(file.name, len(rows))
     check_size(file.name, len(rows))
+    sentences = [sentence for _, sentence in rows]
+    if any(sentences):
+        alone = [row[0] for (_, sentence), row in rows.items() if not sentence]
+        found["phrases that have no sentence, and are shown alone"] = alone
     table.tell(found)
-    return phrase_frame(flagged(rows.values()))
+    phrases = phrase_frame(flagged(rows.values()))
+    return phrases.assign(sentence=sentences) if any(sentences) else phrases
 
 
-def _records(table: Table) -> list[Record]:
+def is_like_a_phrase(text: str) -> bool:
+    """As against a question or an instruction."""
+    return 1 < len(text.replace("_", " ").split()) <= _MOST_WORDS and text[-1] not in ".?!:…"
+
+
+def sentence_in(sentence: str) -> str | None:
+    if len(sentence) > _LONGEST_SENTENCE or not cells.is_text(sentence):
+        raise CapError(f"the sentence must be text of up to {_LONGEST_SENTENCE:,} characters.")
+    return sentence or None
+
+
+def _records(table: Table, more: list[str]) -> list[Record]:
     """Reading stops at the first phrase too many."""
     records, phrases = [], set()
-    for record in islice(table.records(PHRASE_COLUMNS), _MAX_ROWS + 1):
+    for record in islice(table.records([*SET_COLUMNS, *more]), _MAX_ROWS + 1):
         records.append(record)
         phrases.add(cells.folded(record[1]["phrase"][: cells.MAX_TEXT]))
         check_size(table.name, len(phrases))

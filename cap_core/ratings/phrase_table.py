@@ -127,11 +127,17 @@ def agreement_with(table: PhraseTable, scores: pd.Series) -> tuple[Correlation, 
     """And the same in a sentence."""
     assert table.ratings is not None
     found = spearman(table.ratings, scores.set_axis(table.ratings.index))
+    phrases = [phrase for phrase, _ in table.asked]
+    advice = " --by phrase joins them." * (len(set(phrases)) < len(phrases))
+    return found, in_words(found, phrases) + advice
+
+
+def in_words(found: Correlation, phrases: Sequence[str], rows: str = "rows") -> str:
     if pd.isna(found.rho):
-        return found, f"The correlation is undefined: {found.n} rows are too few, or all alike."
+        return f"The correlation is undefined: {found.n} rows are too few, or all alike."
     interval = "" if pd.isna(found.low) else f" (95% interval {found.low:.2f} to {found.high:.2f})"
     text = f"Spearman's ρ with the ratings is {found.rho:.3f}{interval}, {spell_p(found.p)}"
-    text += f", over the {found.n:,} rows that have both."
-    if len({phrase for phrase, _ in table.asked}) < len(table.asked):
-        text += " Some rows share a phrase, so the interval is too narrow. --by phrase joins them."
-    return found, text + " A higher score is more literal." * bool(found.rho < 0)
+    text += f", over the {found.n:,} {rows} that have both."
+    if len(set(phrases)) < len(phrases):
+        text += " Some rows share a phrase, so the interval is too narrow."
+    return text + " A higher score is more literal." * bool(found.rho < 0)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from cap_core.base.tables.cells import folded
 from cap_core.study.storage.schema import answers, phrases, raters
 from cap_core.study.studies import Study
 
@@ -57,7 +58,13 @@ def pick_phrases(
         (p for p in order if fill and taken[p] >= quota),
         key=lambda p: (covers[p].done >= quota, taken[p], covers[p].quiet_since or datetime.max),
     )
-    chosen = (free + others)[:n]
+    chosen = free + others
+    if not study.design.repeat_phrases:
+        own = sa.select(phrases.c.id, phrases.c.phrase).where(phrases.c.study_id == study.id)
+        texts = {item: folded(text) for item, text in connection.execute(own)}
+        firsts: dict[str, int | None] = {texts[item]: None for item in without}
+        chosen = [item for item in chosen if firsts.setdefault(texts[item], item) == item]
+    chosen = chosen[:n]
     generator.shuffle(chosen)  # so that a phrase's place in the list does not depend on coverage
     return chosen
 
@@ -68,15 +75,15 @@ def store_list(
     """Store a new rater's list, with the attention checks spread through it."""
     generator = random.Random(f"{study.design.seed} {name} checks")
     items: list[tuple[int | None, int | None]] = [(phrase, None) for phrase in chosen]
-    checks = min(study.design.checks, len(chosen))
+    checks, n_kinds = min(study.design.checks, len(chosen)), len(study.design.attention())
     for check in reversed(range(checks)):
         low, high = (len(chosen) * edge // checks for edge in (check, check + 1))
-        items.insert(generator.randrange(low, high) + 1, (None, generator.randint(1, 3)))
+        items.insert(generator.randrange(low, high) + 1, (None, generator.randint(1, n_kinds)))
     rows = [
         {"position": position, "phrase_id": phrase, "expected": expected}
         for position, (phrase, expected) in enumerate(items, 1)
     ]
-    connection.execute(answers.insert().values(rater_id=rater_id, no_sense=False), rows)
+    connection.execute(answers.insert().values(rater_id=rater_id), rows)
 
 
 def renew_list(connection: sa.Connection, study: Study, rater_id: int, name: str) -> None:
@@ -89,10 +96,10 @@ def renew_list(connection: sa.Connection, study: Study, rater_id: int, name: str
     stale = [row for row in rows if row.answered_at is None][1:]
     stale = [row for row in stale if row.phrase_id is not None]
     connection.execute(answers.delete().where(answers.c.id.in_([row.id for row in stale])))
-    kept = {row.phrase_id for row in rows} - {row.phrase_id for row in stale}
+    kept = {row.phrase_id for row in rows if row.phrase_id} - {row.phrase_id for row in stale}
     fresh = pick_phrases(connection, study, name, len(stale), kept)
     if fresh:
         connection.execute(
-            answers.insert().values(rater_id=rater_id, no_sense=False),
+            answers.insert().values(rater_id=rater_id),
             [{"position": r.position, "phrase_id": p} for r, p in zip(stale, fresh, strict=False)],
         )

@@ -1,55 +1,78 @@
-"""What a linguist decides about a study, and the words that its raters read."""
+"""What a linguist decides about a study: its questions, its words and who gets which item."""
 
 import re
-from typing import Annotated, ClassVar, NamedTuple
+from collections.abc import Iterator
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from cap_core.base.errors import CapError
+from cap_core.base.records import Record
+from cap_core.base.tables.cells import is_text
 from cap_core.spec.options import Option, Options
+from cap_core.study.marking import marked
+from cap_core.study.presets import CHIP, CONSENT
+from cap_core.study.questions import MAIN, Question, Value
+from cap_core.study.words import Words, filled
 
-CONSENT = """\
-This study asks how far the meaning of an English phrase follows from its words. You will rate \
-short phrases; there are no right answers, apart from a few clearly marked attention checks. A few \
-phrases may be crude or offensive.
-
-We store your participant ID, your answers and the time that each one takes. We do not store your \
-IP address. If you typed your ID, a cookie lets you come back in this browser. Answers may be \
-published for research, without your ID.
-
-Taking part is voluntary. You can stop at any time by closing this page, and you can have your \
-answers erased by sending your participant ID to the researcher who invited you."""
-
-INSTRUCTIONS = """\
-A phrase is compositional if someone who knew its words, but had never met the phrase, could work \
-out what it means. Judge each phrase by its most familiar meaning. Then say how much each of its \
-two parts contributes to that meaning.
-
-If you cannot give a phrase any meaning on its own, choose “Does not make sense”."""
-
-
-class PracticePhrase(NamedTuple):
-    left: str
-    right: str
-    rating: int
-    reason: str
+_RIGHT_TO_LEFT = ("ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi")
+_PROBLEMS = {
+    "greater_than_equal": "must be at least {ge:,}",
+    "less_than_equal": "must be at most {le:,}",
+    "string_too_long": "is over the limit of {max_length:,} characters. Shorten it",
+    "string_too_short": "is empty. Fill it in",
+    "too_long": "has over {max_length} entries. Remove some",
+    "extra_forbidden": "is not part of a design. Check its spelling and its place",
+    "missing": "is missing. Add it",
+    "literal_error": "must be {expected}",
+    "int_parsing": "must be a whole number",
+    "int_from_float": "must be a whole number",
+    "string_type": "must be text, in quotes",
+}
 
 
-# These are teaching examples, model-written. None is in CHIP or the starter set.
-EXAMPLES = (
-    PracticePhrase("steal", "my thunder", 1, "It means taking my credit. No thunder is involved."),
-    PracticePhrase("traffic", "jam", 2, "It is about traffic, but “jam” is stretched."),
-    PracticePhrase("blue", "umbrella", 3, "It is an umbrella, and it is blue."),
-)
-PRACTICE = (
-    PracticePhrase(
-        "empty", "cupboard", 3, "Both words mean just what they say, and both matter a lot."
-    ),
-    PracticePhrase("chew", "the scenery", 1, "It means overacting. Neither part tells you that."),
-    PracticePhrase(
-        "crocodile", "grin", 2, "It is a grin, but “crocodile” only hints that it is false."
-    ),
-)
+class Shown(Record):
+    """An item of the owner's own, which is not rated."""
+
+    phrase: str = Field(min_length=1, max_length=300)
+    sentence: str = Field(default="", max_length=2000)
+
+    @model_validator(mode="after")
+    def _has_its_phrase(self) -> Self:
+        if self.sentence:
+            marked(self.phrase, self.sentence)
+        return self
+
+
+class Example(Shown):
+    answer: str = Field(coerce_numbers_to_str=True)
+    reason: str = ""
+
+
+class Practice(Shown):
+    left: str = ""
+    right: str = ""
+    feedback: str = ""
+    """Shown once the rater has answered."""
+
+
+class AttentionCheck(Shown):
+    """It asks the first scale or choice about the whole phrase, in other words if it has a text."""
+
+    text: str = ""
+    answer: int | str
+
+
+def _spelled(key: object) -> str:
+    return str(key)[:60].replace("_", " ")
+
+
+def _place(key: int | str) -> str:
+    return f"number {key + 1}" if isinstance(key, int) else f"“{_spelled(key)}”"
+
+
+def _chips(kind: type[Record], name: str) -> Any:
+    return Field(default_factory=lambda: [kind(**each) for each in CHIP[name]], max_length=30)
 
 
 class Design(Options):
@@ -60,6 +83,11 @@ class Design(Options):
 
     COMMAND = "study"
     LONG_TEXTS: ClassVar = ("consent", "instructions")
+    FROZEN: ClassVar = (
+        *("questions", "examples", "practice", "attention_checks", "words"),
+        *("language", "direction", "repeat_phrases"),
+    )
+    """What cannot change once someone has answered."""
 
     quota: Annotated[
         int,
@@ -85,7 +113,7 @@ class Design(Options):
     ] = CONSENT
     instructions: Annotated[
         str, Option("What raters are asked to do.", label="Instructions"), Field(max_length=20_000)
-    ] = INSTRUCTIONS
+    ] = CHIP["instructions"]
     completion_code: Annotated[
         str,
         Option(
@@ -105,17 +133,122 @@ class Design(Options):
         Field(max_length=500),
     ] = ""
     seed: Annotated[int, Option("Seeds each rater's order.", label="")] = 0
+    repeat_phrases: Annotated[
+        bool, Option("Let a rater see one phrase in several of its sentences.")
+    ] = False
+    language: Annotated[
+        str, Option("The raters' language, as a code such as pt-BR.", label="Language")
+    ] = "en"
+    direction: Literal["auto", "ltr", "rtl"] = "auto"
+    questions: list[Question] = _chips(Question, "questions")
+    examples: list[Example] = _chips(Example, "examples")
+    practice: list[Practice] = _chips(Practice, "practice")
+    attention_checks: list[AttentionCheck] = Field(default_factory=list, max_length=50)
+    words: Words = Words()
+
+    @classmethod
+    def checked(cls, /, **values: Any) -> Self:
+        """A problem is told in the words of the page."""
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name, *within = problem["loc"]
+            label = getattr(cls.options().get(str(name)), "label", "") or _spelled(name)
+            where = ", ".join([f"“{label}”", *map(_place, within)])
+            says = _PROBLEMS.get(problem["type"], "is wrong. {msg}")
+            raise CapError(f"{where} {says.format(**problem, **problem.get('ctx', {}))}.") from None
+
+    @property
+    def writing(self) -> str:
+        by_language = "rtl" if self.language.partition("-")[0] in _RIGHT_TO_LEFT else "ltr"
+        return by_language if self.direction == "auto" else self.direction
+
+    @property
+    def main(self) -> Question | None:
+        """The scale that is compared with models."""
+        scales = [q for q in self.questions if (q.kind, q.about) == ("scale", "phrase")]
+        return min(scales, key=lambda question: question.id != MAIN, default=None)
+
+    @property
+    def checked_question(self) -> Question | None:
+        return next((q for q in self.questions if q.kind != "text" and q.about == "phrase"), None)
+
+    def attention(self) -> list[AttentionCheck]:
+        """The owner's checks, or else one that asks for each answer. They are numbered from 1."""
+        if self.attention_checks or not (question := self.checked_question):
+            return self.attention_checks
+        answers: list[Value] = list(question.answers) or [question.low, question.high]
+        title, asking = self.words.attention_title, self.words.attention
+        return [
+            AttentionCheck.model_construct(
+                phrase=title, text=filled(asking, answer=question.spelled(answer)), answer=answer
+            )
+            for answer in answers
+        ]
 
     @field_validator("consent", "instructions", "completion_code")
     @classmethod
     def _is_text(cls, text: str, info: ValidationInfo) -> str:
-        if not text.strip() or "\0" in text:
-            raise CapError(f"Bad study setting: {info.field_name} must be text.")
+        if not text.strip() or not is_text(text):
+            raise CapError(f"“{cls.options()[str(info.field_name)].label}” must be text.")
         return text
 
     @field_validator("completion_url")
     @classmethod
     def _is_link(cls, url: str) -> str:
         if url and not re.fullmatch("https?://[!-~]+", url):
-            raise CapError("Bad study setting: completion_url must start with https://.")
+            raise CapError("“Completion link” must start with https://, and have no spaces.")
         return url
+
+    @field_validator("language")
+    @classmethod
+    def _is_language(cls, code: str) -> str:
+        if not re.fullmatch("[a-z]{2,3}(-[A-Za-z0-9]{2,8})*", code):
+            raise CapError(f"“Language” must be a code such as fr or pt-BR, and not {code[:30]!r}.")
+        return code
+
+    @field_validator("questions")
+    @classmethod
+    def _with_columns(cls, questions: list[Question]) -> list[Question]:
+        """The first scale of each kind of subject is the rating, unless another has that name."""
+        named = list(questions)
+        for at, question in enumerate(questions):
+            taken = any((q.id, q.about) == (MAIN, question.about) for q in named)
+            own = MAIN if question.kind == "scale" and not taken else f"question_{at + 1}"
+            named[at] = question.model_copy(update={"id": question.id or own})
+        return named
+
+    @model_validator(mode="after")
+    def _hangs_together(self) -> Self:
+        if problem := next(self._problems(), None):
+            raise CapError(problem)
+        return self
+
+    def _problems(self) -> Iterator[str]:
+        if all(question.about == "each part" for question in self.questions):
+            yield "The design needs a question about the phrase, or about each word."
+        if len({(q.id, q.about) for q in self.questions}) < len(self.questions):
+            yield "Two questions have the same column. Give each its own."
+        for at, question in enumerate(self.questions):
+            if question.skip and (at or question.about != "phrase" or not question.answers):
+                yield "Only the first question can end an item, and it must have buttons."
+        checked = self.checked_question
+        if not checked and (self.checks or self.attention_checks):
+            yield "Attention checks need a scale or a choice about the phrase. Set them to 0."
+        for check in self.attention_checks:
+            if checked and not checked.accepts(check.answer):
+                yield (
+                    f"The attention check {check.phrase[:50]!r} expects {check.answer!r}, which "
+                    f"is no answer to {checked.text[:50]!r}. Correct it."
+                )
+        if not all(map(is_text, _texts(self.model_dump()))):
+            yield "The design holds a character that is not text. Type that part again."
+
+
+def _texts(stored: Any) -> Iterator[str]:
+    if isinstance(stored, dict | list):
+        for part in stored.values() if isinstance(stored, dict) else stored:
+            yield from _texts(part)
+    elif isinstance(stored, str):
+        yield stored

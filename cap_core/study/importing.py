@@ -1,6 +1,8 @@
 """Store a file's ratings as a study: all of them, or none."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import replace
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -10,42 +12,60 @@ from cap_core.base.tables.cells import folded
 from cap_core.base.tables.roles import listed
 from cap_core.ratings.dataset import PHRASE_COLUMNS
 from cap_core.ratings.files import PhraseKey, RatingsFile
+from cap_core.study.questions import MAIN
 from cap_core.study.storage.database import Database
-from cap_core.study.storage.schema import answers, now, phrases, raters
+from cap_core.study.storage.schema import answers, now, phrases, raters, responses
 from cap_core.study.studies import IMPORTED, Study, insert_study, select_studies
 
 DEFAULT_NAME = "imported"
-_VALUES = ("rating", "no_sense", "left_rating", "right_rating")
 
 
 def import_ratings(database: Database, file: RatingsFile, name: str | None) -> tuple[Study, int]:
     """Returns the study and how many ratings were new to it. Importing twice adds nothing."""
     with database.write() as connection:
         study = _target(connection, file, name)
+        file = _numbered_alike(connection, study, file)
         phrase_ids = _add_phrases(connection, study, file)
         rater_ids = _add_raters(connection, study, file)
-        own = answers.select().join(raters).where(raters.c.study_id == study.id)
-        stored = {
-            (row.rater_id, row.phrase_id): tuple(getattr(row, column) for column in _VALUES)
-            for row in connection.execute(own)
-        }
+        stored = _stored(connection, study)
         positions = Counter(rater_id for rater_id, _ in stored)
-        rows = []
+        rows, added = [], []
         for (rater, item), answer in file.answers.items():
             rater_id, phrase_id = key = rater_ids[rater], phrase_ids[item]
-            if stored.get(key, answer.values) != answer.values:
+            rating, no_sense, *sides = answer.values
+            parts = dict(zip(("", "left", "right"), (rating, *sides), strict=True))
+            values = {p: n for p, n in parts.items() if n is not None or (no_sense and not p)}
+            if stored.get(key, values) != values:
                 raise CapError(
                     f"{file.name}, row {answer.row}: {study.name!r} already has another rating of "
                     f"{item[0]!r} by {rater!r}. Nothing was imported. Import into a new study."
                 )
             if key not in stored:
                 positions[rater_id] += 1
-                row = dict(zip(_VALUES, answer.values, strict=True), seconds=answer.seconds)
-                row.update(rater_id=rater_id, phrase_id=phrase_id, position=positions[rater_id])
-                rows.append(row)
+                place = {"rater_id": rater_id, "phrase_id": phrase_id, "seconds": answer.seconds}
+                rows.append(place | {"position": positions[rater_id]})
+                added.append((key, values))
         if rows:
-            connection.execute(answers.insert().values(answered_at=now()), rows)
+            adding = answers.insert().returning(*answers.c["rater_id", "phrase_id", "id"])
+            new = connection.execute(adding.values(answered_at=now()), rows)
+            ids = {(rater_id, phrase_id): id for rater_id, phrase_id, id in new}
+            said = [
+                {"answer_id": ids[key], "part": part, "number": number}
+                for key, values in added
+                for part, number in values.items()
+            ]
+            connection.execute(responses.insert().values(question=MAIN), said)
     return study, len(rows)
+
+
+def _stored(connection: sa.Connection, study: Study) -> dict[tuple[int, int], dict[str, Any]]:
+    """By rater and phrase, the ratings of the whole and of its parts."""
+    found = defaultdict[tuple[int, int], dict[str, Any]](dict)
+    own = sa.select(*answers.c["rater_id", "phrase_id"], *responses.c["part", "number"])
+    own = own.join_from(responses, answers).join(raters).where(raters.c.study_id == study.id)
+    for rater_id, phrase_id, part, number in connection.execute(own):
+        found[rater_id, phrase_id][part] = number
+    return found
 
 
 def _target(connection: sa.Connection, file: RatingsFile, name: str | None) -> Study:
@@ -66,14 +86,35 @@ def _target(connection: sa.Connection, file: RatingsFile, name: str | None) -> S
     return study
 
 
+def _numbered_alike(connection: sa.Connection, study: Study, file: RatingsFile) -> RatingsFile:
+    """A phrase's sentences keep the numbers that they have in the study, whatever their order."""
+    rows = connection.execute(phrases.select().where(phrases.c.study_id == study.id)).all()
+    if not (rows and (file.sentences or any(row.sentence for row in rows))):
+        return file
+    numbers = {(row.phrase, row.sentence): row.occurrence for row in rows}
+    last = {row.phrase: row.occurrence for row in sorted(rows, key=lambda row: row.occurrence)}
+    new = {}
+    for item in file.phrases:
+        if (key := (item[0], file.sentences.get(item))) not in numbers:
+            numbers[key] = last[item[0]] = last.get(item[0], 0) + 1
+        new[item] = item[0], numbers[key]
+    return replace(
+        file,
+        phrases={new[item]: row for item, row in file.phrases.items()},
+        sentences={new[item]: text for item, text in file.sentences.items()},
+        answers={(rater, new[item]): given for (rater, item), given in file.answers.items()},
+    )
+
+
 def _add_phrases(
     connection: sa.Connection, study: Study, file: RatingsFile
 ) -> dict[PhraseKey, int]:
     """A phrase that an earlier file spelled another way, such as red_herring, is that phrase."""
 
+    own = phrases.select().where(phrases.c.study_id == study.id)
+
     def stored() -> dict[PhraseKey, int]:
-        rows = connection.execute(phrases.select().where(phrases.c.study_id == study.id))
-        return {(row.phrase, row.occurrence): row.id for row in rows}
+        return {(row.phrase, row.occurrence): row.id for row in connection.execute(own)}
 
     known = stored()
     spellings = {(folded(text), n): (text, n) for text, n in known}
@@ -88,7 +129,8 @@ def _add_phrases(
             f"{listed([text for text, _ in same.values()])}, as an underscore stands for a space."
         )
     rows = [
-        dict(zip(PHRASE_COLUMNS, row, strict=True)) | {"occurrence": item[1]}
+        dict(zip(PHRASE_COLUMNS, row, strict=True))
+        | {"occurrence": item[1], "sentence": file.sentences.get(item)}
         for item, row in file.phrases.items()
         if item not in known and item not in same
     ]

@@ -6,13 +6,17 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
+from cap_core.base.tables.cells import folded
 from cap_core.ratings.dataset import RATING_COLUMNS, Dataset, phrase_frame, rating_frame
+from cap_core.study.items import check_item
+from cap_core.study.questions import MAIN, Slot, slots_for
 from cap_core.study.storage.database import Database
-from cap_core.study.storage.schema import TYPED, answers, phrases, raters
+from cap_core.study.storage.schema import TYPED, answers, phrases, raters, responses
 from cap_core.study.studies import IMPORTED, Study
 
 _TIMES = ["answered_at", "consented_at", "last_seen"]
-_NUMBERS = ["rating", "left_rating", "right_rating", "seconds", "expected", "phrase_id"]
+_NUMBERS = ["seconds", "expected", "phrase_id"]
+_CHIPS = ["rating", "left_rating", "right_rating"]
 _EXPORTED = ["rater", "phrase", "rating", "no_sense", "left_rating", "right_rating", "left"]
 _EXPORTED += ["right", "idiom", "frequency", "occurrence", "position", "seconds", "answered_at"]
 
@@ -25,7 +29,15 @@ class Records:
     phrases: pd.DataFrame
     raters: pd.DataFrame
     answers: pd.DataFrame
-    """Handed out or answered, with each one's ``rater`` and whether they are ``excluded``."""
+    """Handed out or answered, with each one's ``rater`` and whether they are ``excluded``.
+
+    It has a column for each of ``columns``, and always those of CHIP's design.
+    """
+
+    @property
+    def columns(self) -> dict[str, Slot]:
+        """Every column of answers that these items can fill, in the order of the questions."""
+        return _columns(self.study, self.phrases)
 
     @property
     def given(self) -> pd.DataFrame:
@@ -44,17 +56,26 @@ class Records:
         An ``anonymous`` one has numbers in place of IDs, and no times of day.
         """
         rows = self.given.join(self.phrases.set_index("id"), on="phrase_id")
+        more = ["sentence"] * self.has_sentences + [c for c in self.columns if c not in _CHIPS]
         if anonymous:
             numbers = pd.factorize(rows["rater"])[0] + 1
             rows = rows.assign(rater=[f"rater {n}" for n in numbers], answered_at=None)
-        whole = [n for n in _EXPORTED if n.endswith("rating") and (rows[n].dropna() % 1 == 0).all()]
-        rows = rows[[*_EXPORTED, "excluded"]].astype(dict.fromkeys(whole, "Int64"))
-        return rows.assign(study=self.study.name)
+        scales = {
+            *_CHIPS,
+            *(c for c, slot in self.columns.items() if slot.question.kind == "scale"),
+        }
+        whole = [name for name in scales if (rows[name].dropna() % 1 == 0).all()]
+        rows = rows.assign(study=self.study.name).astype(dict.fromkeys(whole, "Int64"))
+        return rows[[*_EXPORTED, "excluded", "study", *more]]
+
+    @property
+    def has_sentences(self) -> bool:
+        return bool(self.phrases["sentence"].notna().any())
 
     def coverage(self) -> pd.DataFrame:
         """By phrase, the answers that count towards its quota."""
         counts = self.dataset().ratings["item"].value_counts()
-        return self.phrases[["phrase"]].assign(
+        return self.phrases[["phrase", *["sentence"] * self.has_sentences]].assign(
             answers=counts.reindex(self.phrases.index, fill_value=0), study=self.study.name
         )
 
@@ -65,7 +86,9 @@ class Records:
         counted = (rows["answered_at"].notna() | rows["rater"].isin(holding)) & ~rows["excluded"]
         taken = rows["phrase_id"][counted].value_counts().reindex(self.phrases["id"], fill_value=0)
         short = (design.quota - taken).clip(lower=0)
-        return int(max(short.max(), -(-short.sum() // design.items)))  # nobody rates a phrase twice
+        if not design.repeat_phrases:  # each of a phrase's sentences then needs its own raters
+            short = short.groupby(self.phrases["phrase"].map(folded).to_numpy()).sum()
+        return int(max(short.max(), -(-short.sum() // design.items)))  # nobody rates an item twice
 
     def overview(self) -> dict[str, Any]:
         counts, quota = self.coverage()["answers"], self.study.design.quota
@@ -91,7 +114,7 @@ class Records:
         counts = {
             "answered": done["rater"],
             "assigned": self.answers["rater"],
-            "checks_passed": checks["rater"][checks["rating"] == checks["expected"]],
+            "checks_passed": checks["rater"][self._passed(checks)],
             "checks_seen": checks["rater"],
             "no_sense": done["rater"][done["no_sense"]],
         }
@@ -112,6 +135,13 @@ class Records:
             study=self.study.name,
         )
         return table[kept].join(rest.astype(float)).join(extra).reset_index()
+
+    def _passed(self, checks: pd.DataFrame) -> list[bool]:
+        design = self.study.design
+        items = [check_item(design, 0, int(number)) for number in checks["expected"]]
+        return [
+            checks[item.slots[0].column].iloc[at] == item.expected for at, item in enumerate(items)
+        ]
 
     def _status(self, rater: Any) -> str:
         if self.study.status == IMPORTED:
@@ -137,9 +167,36 @@ def read_records(database: Database, study: Study) -> Records:
             .where(mine)
             .order_by(raters.c.id, answers.c.position)
         )
-        return Records(
-            study,
-            frame(phrases.select().where(phrases.c.study_id == study.id).order_by("id")),
-            frame(raters.select().where(mine).order_by("id")).astype({"excluded": bool}),
-            given.astype(dict.fromkeys(_NUMBERS, float) | {"no_sense": bool, "excluded": bool}),
+        said = frame(
+            sa.select(responses)
+            .join_from(responses, answers)
+            .join(raters, raters.c.id == answers.c.rater_id)
+            .where(mine)
         )
+        items = frame(phrases.select().where(phrases.c.study_id == study.id).order_by("id"))
+        people = frame(raters.select().where(mine).order_by("id")).astype({"excluded": bool})
+    given = given.astype(dict.fromkeys(_NUMBERS, float) | {"excluded": bool})
+    return Records(study, items, people, _with_responses(given, said, study, items))
+
+
+def _columns(study: Study, items: pd.DataFrame) -> dict[str, Slot]:
+    longest = max(items["phrase"], key=lambda phrase: len(phrase.split()), default="")
+    return {slot.column: slot for slot in slots_for(study.questions, longest, "left", "right")}
+
+
+def _with_responses(
+    given: pd.DataFrame, said: pd.DataFrame, study: Study, items: pd.DataFrame
+) -> pd.DataFrame:
+    columns = {name: pd.Series(index=given.index, dtype=float) for name in _CHIPS}
+    for name, (question, part, _) in _columns(study, items).items():
+        own = said[(said["question"] == question.id) & (said["part"] == part)].set_index(
+            "answer_id"
+        )
+        values = (
+            own["number"].astype(float) if question.kind == "scale" else own["text"].astype("str")
+        )
+        columns[name] = values.reindex(given["id"]).set_axis(given.index)
+    if main := study.design.main:
+        columns[MAIN] = columns[main.id]
+    skipped = said.loc[said["number"].isna() & said["text"].isna(), "answer_id"]
+    return given.assign(no_sense=given["id"].isin(skipped), **columns)

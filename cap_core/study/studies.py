@@ -2,8 +2,11 @@
 
 import re
 import secrets
+import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,13 +17,21 @@ from pydantic import HttpUrl, ValidationError
 from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
 from cap_core.base.tables import cells
+from cap_core.base.tables.roles import listed
 from cap_core.ratings.dataset import Scale
 from cap_core.study.design import Design
+from cap_core.study.design_file import warn_of_english
+from cap_core.study.item_sets import marked_items
+from cap_core.study.questions import Question
 from cap_core.study.storage import schema
 from cap_core.study.storage.database import Database
 
 DRAFT, OPEN, CLOSED, IMPORTED = "draft", "open", "closed", "imported"
 _PROLIFIC = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+_STUDIES = sa.select(
+    *(column for column in schema.studies.c if column.name != "design"),
+    sa.cast(schema.studies.c.design, sa.Text).label("written"),
+).order_by(schema.studies.c.id)
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,19 @@ class Study:
     status: str
     scale: Scale
     design: Design
+
+    @property
+    def questions(self) -> list[Question]:
+        """Imported ratings are on their own scale, and their wording is not known."""
+        if self.status != IMPORTED:
+            return self.design.questions
+        unknown = {"text": "Imported", "labels": {}, **self.scale._asdict()}
+        return [question.model_copy(update=unknown) for question in self.design.questions]
+
+    @property
+    def flag(self) -> str:
+        """How a command names it."""
+        return f"--study {shlex.quote(self.name)}"
 
     def held_since(self) -> datetime:
         """Raters last seen before this have abandoned their unanswered phrases."""
@@ -66,11 +90,16 @@ def _checked_address(text: str) -> str:
 
 
 def select_studies(connection: sa.Connection, *conditions: Any) -> list[Study]:
-    rows = connection.execute(schema.studies.select().where(*conditions).order_by("id"))
     return [
-        Study(r.id, r.name, r.key, r.status, Scale(r.scale_low, r.scale_high), Design(**r.design))
-        for r in rows
+        Study(r.id, r.name, r.key, r.status, Scale(r.scale_low, r.scale_high), _design(r.written))
+        for r in connection.execute(_STUDIES.where(*conditions))
     ]
+
+
+@lru_cache(maxsize=64)
+def _design(written: str) -> Design:
+    """Checking a design takes longer than storing an answer."""
+    return Design.model_validate_json(written)
 
 
 def list_studies(database: Database) -> list[Study]:
@@ -106,7 +135,7 @@ def insert_study(
             status=status,
             scale_low=scale.low,
             scale_high=scale.high,
-            design=Design.checked(**design).model_dump(),
+            design=Design.checked(**design).model_dump(mode="json"),
             created_at=schema.now(),
         )
     )
@@ -114,13 +143,39 @@ def insert_study(
 
 
 def create_study(database: Database, name: str, phrases: pd.DataFrame, **design: Any) -> Study:
-    """A draft. A phrase that the set has twice is rated once."""
-    phrases = phrases.drop_duplicates("phrase")
-    rows = phrases.astype(object).where(phrases.notna(), None).to_dict("records")
+    """A draft. An item that the set has twice is rated once."""
+    checked = Design.checked(**{key: value for key, value in design.items() if value != ""})
+    items = marked_items(phrases, checked.language)
     with database.write() as connection:
-        study = insert_study(connection, name, DRAFT, Scale(), **design)
-        connection.execute(schema.phrases.insert().values(study_id=study.id, occurrence=1), rows)
+        study = insert_study(connection, name, DRAFT, _scale(checked), **design)
+        connection.execute(schema.phrases.insert().values(study_id=study.id), items)
+    _warn_of_misfit(checked, items)
     return study
+
+
+def _warn_of_misfit(design: Design, items: Sequence[Mapping[Any, Any]]) -> None:
+    warn_of_english(design)
+    if any(own.sentence for own in design.practice) and not any(i["sentence"] for i in items):
+        warn(
+            "The design’s practice shows sentences, but its phrases have none. To show them, "
+            "create the study from a table with a column sentence."
+        )
+    unsplit = [i["phrase"] for i in items if not i["left"] and len(i["phrase"].split()) > 1]
+    if unsplit and any(question.about == "each part" for question in design.questions):
+        warn(
+            f"These phrases have no parts, so raters will not be asked about any: {listed(unsplit)}"
+            ". Create the study again with this design, or ask about each word."
+        )
+
+
+def _scale(design: Design) -> Scale:
+    return Scale(design.main.low, design.main.high) if design.main else Scale()
+
+
+def has_answers(connection: sa.Connection, study: Study) -> bool:
+    given = sa.select(schema.answers.c.id).join(schema.raters).limit(1)
+    own = schema.raters.c.study_id == study.id, schema.answers.c.answered_at.is_not(None)
+    return connection.scalar(given.where(*own)) is not None
 
 
 def check_collecting(study: Study) -> None:
@@ -138,11 +193,29 @@ def change_study(
     mine = schema.studies.c.id == study.id
     with database.write() as connection:
         [stored] = select_studies(connection, mine)
-        changed = Design.checked(**stored.design.model_dump() | design).model_dump()
-        if changed["hold_minutes"] > stored.design.hold_minutes:  # a lapsed hold must stay lapsed
+        changed = Design.checked(**stored.design.model_dump() | design)
+        asked_anew = any(getattr(changed, n) != getattr(stored.design, n) for n in Design.FROZEN)
+        if asked_anew and has_answers(connection, study):
+            raise CapError(
+                f"Someone has answered {study.name!r}, so its design is frozen, but for the "
+                "consent and instructions. Create a new study, or erase those raters if they were "
+                "only a trial."
+            )
+        if not changed.attention():  # those who have joined may hold checks that are no more
+            theirs = sa.select(schema.raters.c.id).where(schema.raters.c.study_id == study.id)
+            checks = schema.answers.c.phrase_id.is_(None), schema.answers.c.rater_id.in_(theirs)
+            connection.execute(schema.answers.delete().where(*checks))
+        if changed.hold_minutes > stored.design.hold_minutes:  # a lapsed hold must stay lapsed
             release_holds(connection, study, schema.raters.c.last_seen < stored.held_since())
-        values = {"status": status or stored.status, "design": changed}
-        connection.execute(schema.studies.update().where(mine).values(values))
+        low, high = _scale(changed)
+        values = {"status": status or stored.status, "design": changed.model_dump(mode="json")}
+        ends = {"scale_low": low, "scale_high": high}
+        connection.execute(schema.studies.update().where(mine).values({**values, **ends}))
+        if asked_anew or status == OPEN:
+            items = schema.phrases.select().where(schema.phrases.c.study_id == study.id)
+            _warn_of_misfit(changed, connection.execute(items).mappings().all())
+        if changed.instructions != stored.design.instructions and has_answers(connection, study):
+            warn("Earlier raters read other instructions. Say so wherever you report the study.")
 
 
 def release_holds(connection: sa.Connection, study: Study, whose: Any) -> None:
@@ -151,10 +224,13 @@ def release_holds(connection: sa.Connection, study: Study, whose: Any) -> None:
     connection.execute(raters.values(last_seen=None))
 
 
-def delete_study(database: Database, study: Study) -> None:
+def delete_study(database: Database, study: Study, only_a_draft: bool = False) -> None:
     """With all its raters and answers, for good."""
     raters = sa.select(schema.raters.c.id).where(schema.raters.c.study_id == study.id)
     with database.write() as connection:
+        opened = schema.studies.c.id == study.id, schema.studies.c.status != DRAFT
+        if only_a_draft and select_studies(connection, *opened):
+            raise CapError(f"{study.name!r} has been opened to raters, so it was not deleted.")
         connection.execute(schema.answers.delete().where(schema.answers.c.rater_id.in_(raters)))
         for table in (schema.raters, schema.phrases):
             connection.execute(table.delete().where(table.c.study_id == study.id))

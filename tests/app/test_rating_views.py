@@ -55,7 +55,9 @@ def test_the_owner_can_score_the_phrases_that_a_model_lacks(add_study, monkeypat
     assert drawn["purple teapots"] == pytest.approx(1 - error, abs=1e-4)
 
 
-@pytest.mark.parametrize("part", ["link", "raters", "coverage", "pilot", "settings"])
+@pytest.mark.parametrize(
+    "part", ["link", "raters", "coverage", "pilot", "settings", "design", "preview", "results"]
+)
 def test_the_studies_page_reads_the_records_once_a_run(part):
     with mock.patch.object(studies, "read_records", wraps=studies.read_records) as read:
         page = pages.run_page("studies", admin=True, name="simulated", part=part)

@@ -64,7 +64,7 @@ def test_answers_and_corrections_outlive_the_server(visit, tmp_path):
         page.wait_for_selector(CONNECTED)
         type_keys(page, *"333", "Enter")
         expect(page.get_by_role("alert")).to_contain_text("the earlier answer stands")
-        expect(page.locator("form.rating")).to_have_count(0)
+        expect(page.locator(".rating fieldset")).to_have_count(0)
         assert stored() == [2, 1, 2, 2]
 
 
@@ -81,7 +81,7 @@ def test_typing_a_name_never_opens_anothers_place(visit):
     expect(rival.get_by_role("button", name="I agree")).to_be_visible()
     start(kim)
     phrase = at_step(kim, "Item 1 of 3")
-    shown = kim.locator(".rating .phrase, .rating .child, .example b")
+    shown = kim.locator(".rating .phrase, .rating .child, .example .alone")
     assert shown.evaluate_all("all => all.map(each => each.translate)") == [False] * 6
 
     rival.get_by_role("button", name="I agree").click()
@@ -118,7 +118,7 @@ def admin(visit, tmp_path):
 
 def test_the_studies_page_acts_on_the_study_on_screen_as_it_is_now(admin, tmp_path):
     page, database, study = admin
-    page.get_by_role("button", name="Compare with models").click()
+    page.get_by_role("button", name="Compare with the probes").click()
     expect(page.get_by_role("combobox", name="Ratings")).to_have_value("Study: second")
     settle(page)
     page.go_back()

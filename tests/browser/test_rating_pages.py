@@ -170,12 +170,12 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
             expect(page.get_by_text("not the password")).to_have_count(int(typed == "guess"))
         page.get_by_role("textbox", name="Name").fill("<i>*pilot*")
         page.get_by_role("spinbutton", name="Phrases per rater").fill("12")
-        page.get_by_role("textbox", name="Consent").fill("Half written")
+        page.get_by_role("textbox", name="Completion code").fill("Half written")
         press(page, "Import ratings")
-        expect(page.get_by_text("A long table has")).to_be_visible()
+        expect(page.get_by_text("Give a table with")).to_be_visible()
         settle(page)
         press(page, "New study")
-        expect(page.get_by_role("textbox", name="Consent")).to_have_value("Half written")
+        expect(page.get_by_role("textbox", name="Completion code")).to_have_value("Half written")
         page.get_by_role("button", name="Create the study").click()
         page.get_by_role("button", name="Open to raters").click()
         expect(page.locator(".figures")).to_contain_text("20 more needed")
@@ -183,15 +183,16 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
 
         database = open_file(tmp_path / "ratings.sqlite")
         study = get_study(database, "<i>*pilot*")
+        assert study.design.completion_code == "Half written"
         expect(page.locator("code").first).to_contain_text(f"{address}/?study={study.key}&PROLIFIC")
-        press(page, "Settings")
+        press(page, "Design")
         page.get_by_role("textbox", name="Consent").fill("Written")
         press(page, "Link")
         expect(page.get_by_text("For Prolific")).to_be_visible()
         settle(page)
-        press(page, "Settings")
+        press(page, "Design")
         expect(page.get_by_text("not saved yet")).to_be_visible()
-        assert get_study(database, study.name).design.consent == "Half written"
+        assert get_study(database, study.name).design == study.design
         page.get_by_role("button", name="Save").click()
         expect(page.get_by_text("not saved yet")).to_have_count(0)
         assert get_study(database, study.name).design.consent == "Written"
@@ -228,7 +229,7 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
         page.get_by_label("Scale, lowest to highest").fill("1-5")
         page.get_by_role("button", name="Import", exact=True).click()
         expect(page.get_by_text("160 were new")).to_be_visible()
-        page.get_by_role("button", name="Compare with models").click()
+        page.get_by_role("button", name="Compare with the probes").click()
         expect(page.locator(".figures").first).to_contain_text("of 80, by 2 raters")
         expect(page.locator(".numbers tbody tr")).to_have_count(7)
 

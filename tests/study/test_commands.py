@@ -5,7 +5,7 @@ import pytest
 from rating import rate
 
 from cap_core.study.design import Design
-from cap_core.study.steps import Response
+from cap_core.study.items import Response
 from cap_core.study.studies import get_study
 
 
@@ -38,7 +38,9 @@ def test_a_study_from_set_up_to_export(database, cli, tmp_path):
     for name, step in zip("abcd", (1, 1, 2, 1), strict=True):
 
         def respond(item, step=step):
-            return Response(rating=int(item.right) * step % 3 + 1, left_rating=1, right_rating=2)
+            return Response(
+                rating=int(item.phrase[5:]) * step % 3 + 1, left_rating=1, right_rating=2
+            )
 
         rate(database, study, name, respond=respond)
     assert table("study", "list")["n_phrases_at_quota"][0] == 12
@@ -77,8 +79,9 @@ def test_every_option_is_a_flag_and_an_edit_changes_only_those_typed(database, c
     typed = numbers | {"completion_code": "DONE", "completion_url": "https://example.org/done"}
     files = dict.fromkeys(Design.LONG_TEXTS, tmp_path / "words.txt")
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in (typed | files).items()]
-    cli("study", "create", "pilot", *flags, "--no-full-lists")
-    expected = typed | dict.fromkeys(files, "Our words.") | {"full_lists": False}
+    cli("study", "create", "pilot", *flags, "--no-full-lists", "--repeat-phrases")
+    expected = Design().model_dump() | typed | dict.fromkeys(files, "Our words.")
+    expected |= {"full_lists": False, "repeat_phrases": True}
     assert get_study(database, None).design.model_dump() == expected
     cli("study", "edit", "--quota", 2)
     assert get_study(database, None).design.model_dump() == expected | {"quota": 2}
@@ -87,10 +90,10 @@ def test_every_option_is_a_flag_and_an_edit_changes_only_those_typed(database, c
 @pytest.mark.parametrize(
     ("flag", "problem"),
     [
-        ("--quota=0", "quota: Input should be greater than or equal to 1"),
-        ("--checks=51", "checks: Input should be less than or equal to 50"),
-        ("--completion-code= ", "completion_code must be text"),
-        ("--completion-url=https://a b", "completion_url must start with https://"),
+        ("--quota=0", "“Ratings per phrase” must be at least 1"),
+        ("--checks=51", "“Attention checks” must be at most 50"),
+        ("--completion-code= ", "“Completion code” must be text"),
+        ("--completion-url=https://a b", "“Completion link” must start with https://"),
     ],
 )
 def test_a_bad_option_is_named_and_no_study_is_made(cli, monkeypatch, tmp_path, flag, problem):

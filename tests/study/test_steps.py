@@ -7,10 +7,11 @@ from rating import SOMEWHAT, rate
 from cap_core import CapError
 from cap_core.study import steps, tryouts
 from cap_core.study.decisions import erase_rater, set_excluded
+from cap_core.study.items import Response
 from cap_core.study.records import read_records
-from cap_core.study.steps import Response
 from cap_core.study.storage import schema
 from cap_core.study.studies import change_study, get_study
+from cap_core.study.words import Words
 
 NO_SENSE = Response(rating=None, seconds=2)
 
@@ -69,10 +70,9 @@ def test_nobody_answers_another_raters_item_or_half_an_item(database, open_study
     item = steps.progress_of(database, study, "a").current
     with pytest.raises(CapError, match="not saved"):
         steps.answer(database, study, "b", item.id, SOMEWHAT)
-    with pytest.raises(CapError, match="each part"):
-        steps.answer(database, study, "a", item.id, Response(rating=1))
-    with pytest.raises(CapError, match="not understood"):
-        Response.checked({"rating": 7})
+    for wrong in (Response(rating=1), Response(**SOMEWHAT.values | {"rating": 7})):
+        with pytest.raises(CapError, match="not understood, or a question is still open"):
+            steps.answer(database, study, "a", item.id, wrong)
     assert read_records(database, study).export().empty
 
 
@@ -147,7 +147,7 @@ def test_closing_turns_away_only_newcomers(database, open_study):
 @pytest.mark.parametrize("name", ["{{%PROLIFIC_PID%}}", "{%PROLIFIC_PID%}", "{{participant}}"])
 def test_a_placeholder_is_not_a_rater(name):
     with pytest.raises(CapError, match="placeholder"):
-        steps.check_rater(name)
+        steps.check_rater(name, Words())
 
 
 def test_excluding_keeps_answers_and_erasing_does_not(database, open_study, tmp_path):

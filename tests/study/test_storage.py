@@ -22,13 +22,14 @@ from cap_core.study.studies import get_study, list_studies
 
 RATER = """
 from cap_core.study import steps
+from cap_core.study.items import Response
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import get_study
 database = open_database()
 study = get_study(database, None)
 steps.join(database, study, "r")
 while item := steps.progress_of(database, study, "r").current:
-    steps.answer(database, study, "r", item.id, steps.Response(rating=None))
+    steps.answer(database, study, "r", item.id, Response(rating=None))
     print(item.phrase, flush=True)
 input()
 """

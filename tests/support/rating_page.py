@@ -24,8 +24,9 @@ def at_step(page, step):
 
 def start(page):
     page.get_by_role("button", name="I agree").click()
+    page.get_by_role("button", name="Begin").click()
     for number in (1, 2, 3):
         at_step(page, f"Practice {number} of 3")
         type_keys(page, *"333", "Enter")
-        expect(page.locator(".rating .notice")).to_contain_text("We would choose")
+        expect(page.locator(".rating .notice[role=status]")).to_contain_text("We would choose")
         type_keys(page, "Enter")

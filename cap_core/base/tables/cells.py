@@ -64,12 +64,17 @@ def flag(cell: str, what: str) -> bool:
     return _FLAGS[cell.lower()]
 
 
+def is_text(cell: str) -> bool:
+    """Whether a database can hold it."""
+    return not _NOT_TEXT.search(cell)
+
+
 def label(cell: str, what: str) -> str:
     """A phrase or a name: any text that a database can hold."""
     if not cell.strip():
         raise CapError(f"the {what} is empty. Fill it in.")
     if len(cell) > MAX_TEXT:
         raise CapError(f"the {what} is over the limit of {MAX_TEXT} characters. Shorten it.")
-    if _NOT_TEXT.search(cell):
+    if not is_text(cell):
         raise CapError(f"the {what} holds a character that is not text. Type it again.")
     return cell.strip()

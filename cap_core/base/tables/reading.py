@@ -258,8 +258,13 @@ def find_table(
     _, sheet, (number, cells) = min(headers or starmap(_first_full, tops), key=itemgetter(0))
     others = [other.title for other, rows in tops if other.title != sheet.title and rows]
     table = Table(sheet, number, list(map(_clean, cells)), others)
-    for role, name in given:
-        table = _choosing(table, role, name, [*dict.fromkeys([*needed, *optional]), IGNORE])
+    return with_roles(table, file.columns, [*needed, *optional])
+
+
+def with_roles(table: Table, columns: Columns, roles: Sequence[str]) -> Table:
+    """With what the user said of its columns."""
+    for role, name in parse_columns(columns):
+        table = _choosing(table, role, name, [*dict.fromkeys(roles), IGNORE])
     return table
 
 

@@ -61,7 +61,7 @@ def _check(copy: Path, file: Path) -> None:
             f"{file} is damaged or cut short, and nothing was restored. Copy it again, or use an "
             "earlier backup."
         )
-    if not names >= {"alembic_version", *metadata.tables}:
+    if not names >= {"alembic_version", "studies", "phrases", "raters", "answers"}:
         raise CapError(
             f"{file} is an SQLite file, but not a backup of ratings. Its tables are: "
             f"{', '.join(sorted(names)[:8]) or 'none'}. Choose a file that “ratings backup” wrote."

@@ -2,9 +2,10 @@
 
 import os
 import sqlite3
+import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from cap_core.base.settings import home
 _WAIT_SECONDS = 20
 _WRITERS_LOCK = 0x434150  # any number that no other program on a PostgreSQL server locks
 _PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
+_MIGRATIONS = str(Path(__file__).parent / "migrations")
 _OPENING = threading.Lock()  # Alembic keeps its context in a module
 
 
@@ -30,14 +32,17 @@ class Database:
         self.place = place or str(url.database if self.is_sqlite else url.set(query={}))
         self._turn = threading.Lock()  # fairer than SQLite's own waiting, which polls
         options: dict[str, Any] = {"connect_args": {"connect_timeout": 5}, "pool_pre_ping": True}
+        file, locked = Path(str(url.database)).absolute(), False
         if self.is_sqlite:
-            file = Path(str(url.database)).absolute()
             locked = file.exists() and not all(os.access(p, os.W_OK) for p in (file, file.parent))
             options = {"creator": partial(_connect_sqlite, file, locked)}
             options |= {"poolclass": sa.NullPool} if locked else {}
         self.engine = sa.create_engine(url, hide_parameters=True, **options)
         try:
-            self._upgrade()
+            if (behind := self._is_behind()) and locked:
+                self._read_a_copy(url)
+            elif behind:
+                self._upgrade()
         except StorageError:
             self.close()  # Windows cannot delete a file that is still open
             raise
@@ -82,25 +87,38 @@ class Database:
                 "Check CAP_DATABASE_URL, the server, the permissions and the free disk space."
             ) from None
 
-    def _upgrade(self) -> None:
-        from alembic import command, config, migration, script, util
+    def _is_behind(self) -> bool:
+        from alembic import migration, script
 
-        settings = config.Config()
-        folder = str(Path(__file__).parent / "migrations")
-        settings.set_main_option("script_location", folder.replace("%", "%%"))
         with self.read() as connection:
             current = migration.MigrationContext.configure(connection).get_current_revision()
-        if current == script.ScriptDirectory.from_config(settings).get_current_head():
-            return
-        try:
-            with self.write() as connection:
-                settings.attributes["connection"] = connection
-                command.upgrade(settings, "head")
-        except util.CommandError:
+        known = [each.revision for each in script.ScriptDirectory(_MIGRATIONS).walk_revisions()]
+        if current not in (None, *known):
             raise StorageError(
                 f"The ratings database {self.place} is in format {current}, which this version "
                 "does not know. Update CAP Explorer."
-            ) from None
+            )
+        return current != known[0]
+
+    def _upgrade(self) -> None:
+        """In one transaction, so that one which is cut short leaves the old format whole."""
+        from alembic import command, config
+
+        settings = config.Config()
+        settings.set_main_option("script_location", _MIGRATIONS.replace("%", "%%"))
+        with self.write() as connection:
+            settings.attributes["connection"] = connection
+            command.upgrade(settings, "head")
+
+    def _read_a_copy(self, url: URL) -> None:
+        """A read-only file of an old format is upgraded in a scratch folder, and read there."""
+        self._scratch = tempfile.TemporaryDirectory()
+        copy = Path(self._scratch.name, "copy")
+        with self.read() as connection, closing(sqlite3.connect(copy)) as target:
+            connection.connection.backup(target)
+        Database(URL.create("sqlite", database=str(copy)), self.place).close()
+        connect = partial(_connect_sqlite, copy, True)
+        self.engine = sa.create_engine(url, creator=connect, poolclass=sa.NullPool)
 
 
 def _connect_sqlite(file: Path, read_only: bool) -> sqlite3.Connection:

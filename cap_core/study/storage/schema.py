@@ -45,6 +45,8 @@ phrases = sa.Table(
     sa.Column("right", sa.Text),
     sa.Column("idiom", sa.Text),
     sa.Column("frequency", sa.Double),
+    sa.Column("sentence", sa.Text),
+    sa.Column("marks", sa.JSON(none_as_null=True)),  # the phrase's characters in the sentence
     sa.UniqueConstraint("study_id", "phrase", "occurrence"),
 )
 
@@ -58,7 +60,7 @@ raters = sa.Table(
     sa.Column("prolific_session", sa.Text),  # or, after TYPED, the code of one who typed their ID
     sa.Column("consent", sa.Text),  # the text that this rater agreed to
     sa.Column("consented_at", sa.DateTime),
-    sa.Column("practised", sa.Integer, nullable=False),
+    sa.Column("practised", sa.Integer, nullable=False),  # -1 until the instructions are read
     sa.Column("last_seen", sa.DateTime),  # empty while their phrases are released
     sa.Column("excluded", sa.Boolean, nullable=False),
     sa.UniqueConstraint("study_id", "name"),
@@ -72,16 +74,23 @@ answers = sa.Table(
     sa.Column("rater_id", sa.ForeignKey("raters.id"), nullable=False),
     sa.Column("position", sa.Integer, nullable=False),
     sa.Column("phrase_id", sa.ForeignKey("phrases.id"), index=True),
-    sa.Column("expected", sa.Integer),  # set, in place of a phrase, for an attention check
-    sa.Column("rating", sa.Double),
-    sa.Column("no_sense", sa.Boolean, nullable=False),
-    sa.Column("left_rating", sa.Double),
-    sa.Column("right_rating", sa.Double),
+    sa.Column("expected", sa.Integer),  # in place of a phrase, an attention check's number
     sa.Column("seconds", sa.Double),
     sa.Column("answered_at", sa.DateTime),
     sa.UniqueConstraint("rater_id", "position"),
     sa.UniqueConstraint("rater_id", "phrase_id"),
     sqlite_autoincrement=True,  # an id that an old tab still holds must never mean another item
+)
+
+# One for each answered question. With neither a number nor a text, the rater skipped the item.
+responses = sa.Table(
+    "responses",
+    metadata,
+    sa.Column("answer_id", sa.ForeignKey("answers.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("question", sa.Text, primary_key=True),
+    sa.Column("part", sa.Text, primary_key=True),  # empty, left, right, or a word's number
+    sa.Column("number", sa.Double),
+    sa.Column("text", sa.Text),
 )
 
 tryouts = sa.Table(

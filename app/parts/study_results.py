@@ -1,0 +1,167 @@
+"""A study's items and results: how reliable each question is, the means, and models' scores."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from cap_core.base.errors import CapError
+from cap_core.base.tables.reading import TableFile
+from cap_core.ratings.phrase_table import score_columns
+from cap_core.study import summary
+from cap_core.study.bundle import bundle
+from cap_core.study.marking import pieces
+from cap_core.study.questions import WORD
+from cap_core.study.records import Records
+from cap_core.study.studies import IMPORTED
+
+from .. import labels
+from ..figures.people import coverage_figure, scatter_figure
+from .chart import chart
+from .choice import one_of
+from .commands import command
+from .downloads import file_button
+from .markup import Html, notice, table, tag
+from .paging import paged_table, search_box
+from .phrase_scoring import scored_here
+from .table_preview import choose_columns
+
+_SCORES = {"none": "No score", "score": "Our score", "other_score": "A table of scores"}
+
+
+def phrases(records: Records) -> None:
+    study, coverage = records.study, records.coverage()
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        rows = coverage.assign(**records.phrases[["left", "right"]])
+        if sought := search_box("A phrase").casefold():
+            rows = rows[rows["phrase"].str.casefold().str.contains(sought, regex=False)]
+        items = _items(records)
+
+        def cells(row: dict[str, Any]) -> list[str]:
+            return [items[row["number"] - 1], f"{row['answers']:,}"]
+
+        rows.insert(0, "number", rows.index + 1)
+        paged_table(rows, ["Phrase", "Ratings"], cells, study.file_name("phrases"))
+    with right:
+        chart(
+            coverage_figure(
+                coverage["answers"], None if study.status == IMPORTED else study.design.quota
+            ),
+            coverage,
+            name=study.file_name("coverage"),
+            alt="How many phrases have each number of ratings",
+            about=study.name,
+            commands=[command("ratings", "means", study=study.name)],
+        )
+
+
+def results(records: Records) -> None:
+    study, main = records.study, records.study.design.main
+    if records.given.empty:
+        notice("The results appear here once someone has answered.")
+        return
+    name = f"{study.file_name('for-a-paper')}.zip"
+    file_button("Everything for a paper", lambda: bundle(records), name, "application/zip")
+    if len(rows := summary.reliability(records)):
+        st.html(_reliability(records, rows))
+    means = summary.item_means(records)
+    st.subheader("Item by item")
+    against = one_of("Set against", _SCORES, "against") if main else "none"
+    with st.container():
+        try:
+            if against != "none" and (scores := _scores(records, against)) is not None:
+                means = _compare(records, means.join(scores), against)
+        except CapError as error:
+            notice(str(error), "error")
+    _means(records, means)
+
+
+def _items(records: Records) -> pd.Series:
+    """Each as raters see it."""
+
+    def shown(row: Any) -> Html:
+        if not isinstance(row.sentence, str):
+            parts = [(side, getattr(row, side)) for side in ("left", "right")]
+            split = [
+                tag("span", text, cls=f"child {side}") for side, text in parts if pd.notna(text)
+            ]
+            asked = any(question.about == "each part" for question in records.study.questions)
+            return tag("span", split if split and asked else row.phrase, cls="prompt", dir="auto")
+        cut = enumerate(pieces(row.sentence, row.marks or ()))
+        marked = (tag("b", text) if at % 2 else text for at, text in cut)
+        name = "" if row.marks else tag("b", f"{row.phrase}: ")
+        return tag("span", name, marked, cls="prompt", dir="auto")
+
+    return pd.Series(list(records.phrases.itertuples()), dtype=object).map(shown)
+
+
+def _reliability(records: Records, rows: pd.DataFrame) -> Html:
+    texts = {(q.id, q.about): q.text.replace(WORD, f"[{q.about}]") for q in records.study.questions}
+    lines = (
+        [
+            tag("span", texts[row.question, row.about], cls="prompt", dir="auto"),
+            tag(
+                "span",
+                labels.estimate(row.alpha, row.alpha_ci_low, row.alpha_ci_high),
+                " ",
+                tag("small", row.level),
+            ),
+            labels.estimate(row.split_half, row.split_half_low, row.split_half_high),
+            f"{row.n_answers:,}",
+        ]
+        for row in rows.itertuples()
+    )
+    return table(["Question", "Agreement (α)", "Split-half reliability", "Answers"], lines, "items")
+
+
+def _scores(records: Records, against: str) -> pd.DataFrame | None:
+    """None while something is awaited."""
+    if against == "score":
+        language = records.study.design.language
+        if records.study.status == IMPORTED:
+            language = st.text_input("The phrases’ language", language, width=200).strip()
+        found = scored_here(*summary.to_score(records, language))
+        return score_columns(found, with_sentences=False) if found else None
+    upload = st.file_uploader("A table of phrases and scores", key=f"scores-{records.study.key}")
+    own = upload and TableFile(upload.name, upload.getvalue())
+    file = own and choose_columns(own, summary.SCORE_ROLES, ["sentence"])
+    return summary.read_scores(records, file).to_frame(against) if file else None
+
+
+def _compare(records: Records, means: pd.DataFrame, against: str) -> pd.DataFrame:
+    study, main = records.study, records.study.design.main
+    assert main
+    st.html(tag("p", summary.against(records, means, against)))
+    points = means[["phrase"]].assign(human=means[f"{main.id}_mean"], score=means[against]).dropna()
+    flags = {"score": True} if against == "score" else {"against": "scores.csv"}
+    if len(points):
+        chart(
+            scatter_figure(
+                points.assign(is_idiom=None), _SCORES["score"] if "score" in flags else "Your score"
+            ),
+            means,
+            name=study.file_name("against-scores"),
+            alt="Each item’s score, against its mean rating",
+            about=study.name,
+            commands=[command("ratings", "means", study=study.name, **flags)],
+        )
+    return means
+
+
+def _means(records: Records, means: pd.DataFrame) -> None:
+    """The CSV also has every other question, and each word's ratings."""
+    main, items = records.study.design.main, _items(records)
+    scores = [name for name in _SCORES if name in means]
+
+    def cells(row: dict[str, Any]) -> list[str]:
+        own: list[str] = [items[row["number"] - 1]]
+        if main:
+            mean = (row[f"{main.id}_mean{end}"] for end in ("", "_ci_low", "_ci_high"))
+            own += [labels.estimate(*mean), f"{row[f'{main.id}_n']:,}"]
+        return own + [labels.number(row[name]) for name in scores]
+
+    means.insert(0, "number", means.index + 1)
+    head = ["Item", *["Mean rating", "Raters"] * bool(main), *["Score"] * len(scores)]
+    paged_table(means, head, cells, records.study.file_name("means"))
+    st.caption("Intervals are 95%. The CSV has the other questions too.")

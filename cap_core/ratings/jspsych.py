@@ -1,0 +1,132 @@
+"""jsPsych's export: a row for each trial, with instructions and fixation crosses among them."""
+
+import html
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import PurePath
+
+from cap_core.base.errors import CapError
+from cap_core.base.notices import note
+from cap_core.base.tables import cells
+from cap_core.base.tables.reading import Record, Table
+from cap_core.base.tables.sheets import MAX_CELLS, Sheet
+from cap_core.ratings.dataset import Scale
+from cap_core.ratings.layouts import RATER_NAMES
+from cap_core.ratings.phrase_sets import Found, is_like_a_phrase
+
+ROLES = ("rater", "phrase", "rating", "sentence")
+
+_RATERS = (*RATER_NAMES, "subject", "subject_id", "subjectid", "worker_id", "workerid", "run_id")
+_RESPONSES = ("response", "button_pressed", "responses")
+"""Before version 6.3, the first had the other names."""
+_COUNTS_FROM_0 = re.compile(r".*-button-response|survey-likert")
+_RATES = re.compile(r".*-(button|keyboard|slider)-response|survey-(likert|multi-choice)")
+_INLINE, _TAG = re.compile(r"</?(b|i|u|em|strong|span|mark)\b[^<>]*>"), re.compile(r"<[^<>]*>")
+
+
+def unpacked(table: Table) -> Table:
+    """With one column ``response``, and one such as ``response.Q1`` for a survey of several."""
+    raw = [at for at, name in enumerate(table.columns) if name in _RESPONSES]
+    kept = [at for at in range(len(table.header)) if at not in raw]
+    rows = {}
+    for number, row in table.rows:
+        rows[number] = row, _answers(next((row[at] for at in raw if _given(row[at])), ""))
+    added = list(dict.fromkeys(name for _, answers in rows.values() for name in answers))
+    if len(added) * len(rows) > MAX_CELLS:
+        raise CapError(f"{table.name} has too many survey questions. Save the rating trials alone.")
+    header = [table.header[at] for at in kept] + added
+
+    def lines(*_: object) -> Iterator[list[str]]:
+        yield header
+        for number in range(table.header_row + 1, max(rows, default=0) + 1):
+            row, answers = rows.get(number, ([], {}))
+            yield row and [row[at] for at in kept] + [answers.get(name, "") for name in added]
+
+    return Table(Sheet(table.name, lines, first=table.header_row), table.header_row, header, [])
+
+
+def records(table: Table, scale: Scale, found: Found) -> Iterator[Record]:
+    table = _with_roles(table)
+    named = {role: table.labels[at] for role, at in table.places(ROLES).items()}
+    lone = PurePath(table.name).stem
+    rows = list(table.records([*ROLES, "trial_type", "trial_index", "rt"]))
+    if "rater" not in named and len({row["trial_index"] for _, row in rows}) < len(rows):
+        raise table.proposing(["rater"]).unclear("It holds several people’s trials.")
+    is_raw = named["rating"].partition(".")[0] == "response"
+    trials = []
+    for number, row in rows:
+        row |= {role: _plain(row[role]) for role in ("phrase", "sentence")}
+        if not (row["phrase"] and _given(row["rating"])):
+            continue
+        if cells.is_number(row["rating"]) and (not is_raw or _RATES.fullmatch(row["trial_type"])):
+            trials.append((number, row))
+        else:
+            found["trials left out, as their response is no rating"].append(row["phrase"])
+    if named["phrase"] == "stimulus":
+        trials = _without_instructions(trials, found)
+    shifted = [row for _, row in trials if is_raw and _COUNTS_FROM_0.fullmatch(row["trial_type"])]
+    for row in shifted:
+        row["rating"] = f"{(cells.number(row['rating'], 'rating') or 0) + scale.low:g}"
+    note(
+        f"{table.name} is from jsPsych. The rater is {named.get('rater', lone)!r}, the phrase is "
+        f"{named['phrase']!r} and the rating is {named['rating']!r}. Of its {len(rows):,} trials, "
+        f"{len(trials):,} rate a phrase."
+        + f" jsPsych counts from 0, so its first choice is read as {scale.low:g}."
+        * bool(shifted)
+    )
+    for number, row in trials:
+        timed = cells.is_number(row["rt"]) and cells.number(row["rt"], "rt")
+        seconds = f"{timed / 1000:f}" if timed else ""
+        yield number, row | {"seconds": seconds} | ({} if "rater" in named else {"rater": lone})
+
+
+def _with_roles(table: Table) -> Table:
+    usual = {"rater": _RATERS, "phrase": ["stimulus"], "rating": ["response"]}
+    for role, names in usual.items():
+        places = [table.columns.index(name) for name in names if name in table.columns]
+        if places and role not in (*table.columns, *table.chosen):
+            table = table.assuming({role: places[0]})
+    if "phrase" in table.columns:  # a survey's answers may be in columns of their own
+        phrase = table.columns.index("phrase")
+        about = [row for _, row in table.rows if row[phrase]]
+        several = (at for at, name in enumerate(table.columns) if name.startswith("response."))
+        rated = "rating" in table.columns and any(r[table.columns.index("rating")] for r in about)
+        if not rated and (at := next((a for a in several if any(r[a] for r in about)), None)):
+            raise table.assuming({"rating": at}).unclear("Its trials ask several questions.")
+    table.require(["phrase", "rating"])
+    return table
+
+
+def _without_instructions(trials: list[Record], found: Found) -> list[Record]:
+    """A screen of instructions has one button, so everyone gives it the response 0."""
+    given = defaultdict[str, set[str]](set)
+    for _, row in trials:
+        given[row["phrase"]].add(row["rating"] if "button" in row["trial_type"] else "")
+    unvaried = {text for text, responses in given.items() if responses == {"0"}}
+    screens = {text for text in unvaried if not is_like_a_phrase(text)}
+    found["trials left out, as instructions"] = [text for text in given if text in screens]
+    trials = [trial for trial in trials if trial[1]["phrase"] not in screens]
+    ends = dict.fromkeys(row["phrase"] for _, row in trials[:1] + trials[-1:])
+    doubt = "read as phrases, but delete their rows if they are instructions"
+    found[doubt] = [text for text in ends if text in unvaried]
+    return trials
+
+
+def _answers(response: str) -> dict[str, str]:
+    """A survey's response is an object with an answer for each of its questions."""
+    with suppress(ValueError, RecursionError):
+        if response.startswith("{"):
+            own = {f"response.{name}": str(given) for name, given in json.loads(response).items()}
+            return {"response": own.popitem()[1]} if len(own) == 1 else own
+    return {"response": response}
+
+
+def _given(cell: str) -> str:
+    return "" if cells.is_missing(cell) or cell == "undefined" else cell
+
+
+def _plain(markup: str) -> str:
+    return " ".join(html.unescape(_TAG.sub(" ", _INLINE.sub("", _given(markup)))).split())

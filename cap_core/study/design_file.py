@@ -1,0 +1,95 @@
+"""A design as one TOML file that a person can read and edit."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from cap_core.base.errors import CapError, check_choice
+from cap_core.base.notices import warn
+from cap_core.base.tables.roles import listed
+from cap_core.base.text_files import decode, read_bytes
+from cap_core.study.design import Design
+from cap_core.study.presets import PRESETS
+from cap_core.study.questions import Question
+from cap_core.study.words import Words
+
+MAX_BYTES = 1_000_000
+_NOT_SHARED = {"completion_code", "completion_url"}
+
+
+def load_design(name: str) -> dict[str, Any]:
+    """A preset by its name, or else a file by its path."""
+    if name in PRESETS:
+        return dict(PRESETS[name])
+    if not Path(name).exists():
+        raise CapError(
+            f"There is no design {name!r}. Give a file, or one of: {', '.join(PRESETS)}."
+        )
+    return read_design(read_bytes(Path(name), MAX_BYTES), name)
+
+
+def read_design(data: bytes, name: str) -> dict[str, Any]:
+    """What the file sets, checked. A preset's examples and practice do not suit other questions."""
+    try:
+        own = tomllib.loads(decode(data, name, MAX_BYTES))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise CapError(
+            f"{name} is not TOML: {error}. Check that each text is in straight double quotes."
+        ) from None
+    try:
+        if "preset" in own:
+            check_choice("preset", str(own["preset"]), PRESETS)
+            own = PRESETS[own.pop("preset")] | own
+        elif "questions" in own:
+            if "instructions" not in own:
+                raise CapError("It has its own questions, so it needs its own instructions too.")
+            own = {"examples": [], "practice": [], "attention_checks": []} | own
+        Design.checked(**own)
+    except CapError as error:
+        raise CapError(f"{name}: {error}") from None
+    return own
+
+
+def asks_of_parts(settings: dict[str, Any]) -> bool:
+    """Whether the phrases need to be split in two."""
+    questions = Design.checked(**{k: v for k, v in settings.items() if v != ""}).questions
+    return any(question.about == "each part" for question in questions)
+
+
+def write_design(design: Design) -> str:
+    """Without the completion code and link, so that it can be published."""
+    stored = design.model_dump(mode="json", exclude=_NOT_SHARED)
+    stored["questions"] = list(map(_written, design.questions))
+    for name in ("examples", "practice", "attention_checks"):
+        stored[name] = [{k: v for k, v in each.items() if v != ""} for each in stored[name]]
+    lists = {name: stored.pop(name) for name in Design.FROZEN[:4]}
+    words = stored.pop("words")
+    # The library would put a list of tables on one long line each.
+    tables = (
+        f"[[{name}]]\n" + tomli_w.dumps(each).replace("\n\n[labels]\n", f"\n[{name}.labels]\n")
+        for name, entries in lists.items()
+        for each in entries
+    )
+    parts = [
+        tomli_w.dumps(stored, multiline_strings=True),
+        *tables,
+        tomli_w.dumps({"words": words}),
+    ]
+    return "\n".join(parts)
+
+
+def _written(question: Question) -> dict[str, Any]:
+    shown = {"id", "kind", "about", "text", *question.model_dump(exclude_defaults=True)}
+    shown |= {"low", "high", "level"} if question.kind == "scale" else set()
+    return question.model_dump(mode="json", include=shown)
+
+
+def warn_of_english(design: Design) -> None:
+    if design.language.partition("-")[0] == "en":
+        return
+    texts = [name for name in Design.LONG_TEXTS if getattr(design, name) == Design.default(name)]
+    words = [text for name, text in design.words if text == getattr(Words(), name)]
+    if left := [*(f"the {name}" for name in texts), *(t for t in words if t != "Enter")]:
+        warn(f"Raters will still see these in English ({len(left)}): {listed(left, 6)}.")

@@ -1,0 +1,40 @@
+"""A set of phrases as the items of a study, each marked in its sentence."""
+
+from collections import Counter
+from typing import Any
+
+import pandas as pd
+
+from cap_core.base.errors import CapError
+from cap_core.base.tables.roles import listed
+from cap_core.literalness.uses import Finder, known_language
+from cap_core.ratings.dataset import SET_COLUMNS
+from cap_core.study.marking import marked
+
+
+def marked_items(phrases: pd.DataFrame, language: str) -> list[dict[str, Any]]:
+    """Rows for the table ``phrases``. An item that the set has twice is kept once."""
+    phrases = phrases.reindex(columns=list(SET_COLUMNS))
+    rows = phrases.astype(object).where(phrases.notna(), None).to_dict("records")
+    in_sentences = [row["phrase"] for row in rows if row["sentence"]]
+    finder = Finder(in_sentences, known_language(language) if in_sentences else "none")
+    items: dict[tuple[str, str | None], dict[str, Any]] = {}
+    counts, missing = Counter[str](), []
+    for row in rows:
+        phrase, sentence, marks = row["phrase"], row["sentence"], None
+        if sentence:
+            try:
+                sentence, marks = marked(phrase, sentence, finder)
+            except CapError:
+                missing.append(f"{phrase}: {sentence}")
+        if (phrase, sentence) not in items:
+            counts[phrase] += 1
+            own = {"sentence": sentence, "marks": marks, "occurrence": counts[phrase]}
+            items[phrase, sentence] = row | own
+    if missing:
+        raise CapError(
+            f"Some sentences do not seem to hold their phrase ({len(missing):,}): "
+            f"{listed(missing, 8)}. Put [brackets] around it in each, or check that the study’s "
+            f"language is {language}."
+        )
+    return list(items.values())

@@ -1,0 +1,112 @@
+"""A study's answers, summarised as its design asks: by item, and by question."""
+
+import pandas as pd
+
+from cap_core.analysis.estimates import named, student_margin, wilson
+from cap_core.base.correlation import spearman
+from cap_core.base.errors import CapError
+from cap_core.base.notices import warn
+from cap_core.base.tables import cells
+from cap_core.base.tables.reading import TableFile, read_table
+from cap_core.base.tables.roles import listed
+from cap_core.literalness.scored import Asked
+from cap_core.literalness.uses import known_language
+from cap_core.ratings.agreement import alpha_with_interval, split_half
+from cap_core.ratings.phrase_table import in_words
+from cap_core.spec.score import MULTILINGUAL, ScoreSettings
+from cap_core.study.questions import Question
+from cap_core.study.records import Records
+
+SCORE_ROLES = ("phrase", "score")
+
+
+def level_of(question: Question) -> str:
+    return question.level if question.kind == "scale" else "nominal"
+
+
+def item_means(records: Records) -> pd.DataFrame:
+    """A row for each item, without the excluded raters. The codebook names the columns."""
+    given, ids = _counted(records), records.phrases["id"]
+    columns = {
+        "n_no_sense": given.groupby("phrase_id")["no_sense"].sum().reindex(ids, fill_value=0)
+    }
+    for name, (question, _, _) in records.columns.items():
+        answers = given[name].groupby(given["phrase_id"])
+        columns[f"{name}_n"] = n = answers.count().reindex(ids, fill_value=0)
+        if question.kind == "scale":
+            mean, sd = answers.mean().reindex(ids), answers.std().reindex(ids)
+            margin = student_margin(sd / n**0.5, n)
+            low, high = ((mean + m).clip(question.low, question.high) for m in (-margin, margin))
+            columns |= named(f"{name}_mean", (mean, low, high)) | {f"{name}_sd": sd}
+        for number, option in enumerate(question.options, 1):
+            share = (given[name] == option).groupby(given["phrase_id"]).sum().reindex(ids) / n
+            columns |= named(f"{name}_share_{number}", (share, *wilson(share, n)))
+    items = records.phrases[["phrase", *["sentence"] * records.has_sentences]]
+    means = pd.DataFrame(columns, ids).set_axis(items.index)
+    return items.join(means).assign(study=records.study.name)
+
+
+def reliability(records: Records) -> pd.DataFrame:
+    """A row for each scale or choice. Each word or part of an item counts as a unit of its own."""
+    given, rows = _counted(records), []
+    for question in (q for q in records.study.questions if q.kind != "text"):
+        own = [name for name, slot in records.columns.items() if slot.question == question]
+        answers = given.melt(["rater", "phrase_id"], own, "column", "answer").dropna()
+        units = answers.groupby(["phrase_id", "column"], sort=False).ngroup()
+        ratings = pd.DataFrame(
+            {"item": units, "rater": answers["rater"], "rating": answers["answer"]}
+        )
+        if question.about == "each part" and ratings.empty:
+            continue
+        halves = split_half(ratings) if question.kind == "scale" else (float("nan"),) * 3
+        rows.append(
+            {"question": question.id, "about": question.about, "level": level_of(question)}
+            | {"n_units": units.nunique(), "n_answers": len(ratings)}
+            | named("alpha", alpha_with_interval(ratings, level_of(question)))
+            | dict(zip(("split_half", "split_half_low", "split_half_high"), halves, strict=True))
+        )
+    return pd.DataFrame(rows).assign(study=records.study.name)
+
+
+def to_score(records: Records, language: str | None = None) -> tuple[list[Asked], ScoreSettings]:
+    """Each item as our score takes it, and the settings for the study's language."""
+    code = language or records.study.design.language
+    model = None if code.partition("-")[0] == "en" else MULTILINGUAL
+    items = records.phrases[["phrase", "sentence"]].fillna("").itertuples(index=False)
+    asked = [(phrase, (sentence,) * bool(sentence)) for phrase, sentence in items]
+    return asked, ScoreSettings(model=model, language=known_language(code))
+
+
+def read_scores(records: Records, file: TableFile) -> pd.Series:
+    """By item. A score without a sentence serves for all of its phrase's sentences."""
+    table, scores = read_table(file, SCORE_ROLES, ["sentence"]), dict[tuple[str, str], float]()
+    for number, row in table.records([*SCORE_ROLES, "sentence"]):
+        key = cells.folded(row["phrase"]), cells.folded(row["sentence"]) * records.has_sentences
+        try:
+            score = cells.number(row["score"], "score")
+            if score is not None and scores.setdefault(key, score) != score:
+                raise CapError(f"{row['phrase']!r} has another score in an earlier row. Keep one.")
+        except CapError as error:
+            raise table.error(number, error) from None
+    keys = records.phrases[["phrase", "sentence"]].fillna("").map(cells.folded).to_numpy()
+    found = pd.Series([scores.get((p, s), scores.get((p, ""))) for p, s in keys], dtype=float)
+    if missing := list(records.phrases["phrase"][found.isna()]):
+        warn(f"{file.name} has no score for {len(missing):,} items: {listed(missing)}.")
+    return found
+
+
+def against(records: Records, means: pd.DataFrame, column: str) -> str:
+    """How well the main rating in ``item_means`` follows a score that was added to it."""
+    if (main := records.study.design.main) is None:
+        raise CapError(f"{records.study.name!r} has no scale about the phrase to compare with.")
+    both = means.dropna(subset=(pair := [f"{main.id}_mean", column]))
+    said = in_words(spearman(*(both[name] for name in pair)), list(both["phrase"]))
+    by_phrase = both.groupby("phrase")[pair].mean()
+    joined = spearman(*(by_phrase[name] for name in pair))
+    if len(by_phrase) < len(both) and pd.notna(joined.rho):
+        said += f" With each phrase’s sentences averaged: {in_words(joined, [], 'phrases')}"
+    return said
+
+
+def _counted(records: Records) -> pd.DataFrame:
+    return records.given[~records.given["excluded"]]
