@@ -110,7 +110,8 @@ async def rater(ports: list[int], key: str, number: int, pause: float, tally: Ta
         try:
             async with connect(address, subprotocols=[protocol], proxy=None) as opened:
                 tab = Tab(opened, f"study={key}&PROLIFIC_PID={name}")
-                return await session(tab, name, pause, tally)
+                await session(tab, name, pause, tally)
+                break
         except (OSError, WebSocketException):
             await asyncio.sleep(0.5)
 

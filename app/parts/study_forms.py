@@ -74,7 +74,7 @@ def create_form() -> None:
 def settings_form(records: Records) -> None:
     study = records.study
     typed = _settings(study.design, _draft(study, "settings", _SETTINGS))
-    _save_button(study, lambda: typed)
+    _save_button(study, lambda: typed, st.container())
 
 
 def design_form(records: Records) -> None:
@@ -90,7 +90,7 @@ def design_form(records: Records) -> None:
             if (own := _uploaded(f"design-{study.key}")) is not None and st.button("Use it"):
                 attempt(partial(_save, study, lambda: own))
     draft = _draft(study, "design", {*Design.FROZEN, *Design.LONG_TEXTS} - _SETTINGS)
-    _save_button(study, design_editor(study.design, draft, frozen))
+    _save_button(study, design_editor(study.design, draft, frozen), st.bottom)
 
 
 def chosen(file: TableFile | None) -> TableFile:
@@ -118,13 +118,12 @@ def _save(study: Study, read: Callable[[], dict[str, Any]]) -> str:
     return f"Saved “{study.name}”."
 
 
-def _save_button(study: Study, read: Callable[[], dict[str, Any]]) -> None:
-    """It stays in view, with what became of the last press, however long the form is."""
+def _save_button(study: Study, read: Callable[[], dict[str, Any]], place: Any) -> None:
     try:
         unsaved = Design.checked(**study.design.model_dump() | read()) != study.design
     except CapError:
         unsaved = True
-    with st.bottom:
+    with place:
         row = st.container(horizontal=True, vertical_alignment="center")
         if row.button("Save", type="primary"):
             attempt(partial(_save, study, read))
@@ -144,7 +143,7 @@ def _settings(design: Design, draft: str, with_language: bool = False) -> dict[s
             option, stored = Design.options()[name], getattr(design, name)
             widgets: dict[type, Callable[..., Any]] = {
                 int: partial(column.number_input, min_value=0),
-                bool: column.checkbox,
+                bool: partial(column.checkbox, wrap=True),
                 str: partial(column.text_input, placeholder=option.placeholder, help=option.help),
             }
             kept = {"key": f"{draft}-{name}", "persist_state": "session"}

@@ -7,6 +7,7 @@ import streamlit as st
 
 from cap_core.base.errors import CapError
 from cap_core.base.tables.reading import TableFile
+from cap_core.ratings.agreement import MIN_SHARED, NO_INTERVAL
 from cap_core.ratings.phrase_table import score_columns
 from cap_core.study import summary
 from cap_core.study.bundle import bundle
@@ -65,6 +66,10 @@ def results(records: Records) -> None:
     file_button("Everything for a paper", lambda: bundle(records), name, "application/zip")
     if len(rows := summary.reliability(records)):
         st.html(_reliability(records, rows))
+        st.caption(
+            f"Beside α is its 95% interval; {NO_INTERVAL}. Split-half needs a scale and "
+            f"{MIN_SHARED} such phrases, and beside it is the middle 95% of random halvings."
+        )
     means = summary.item_means(records)
     st.subheader("Item by item")
     against = one_of("Set against", _SCORES, "against") if main else "none"
@@ -77,7 +82,7 @@ def results(records: Records) -> None:
     _means(records, means)
 
 
-def _items(records: Records) -> pd.Series:
+def _items(records: Records) -> list[Html]:
     """Each as raters see it."""
 
     def shown(row: Any) -> Html:
@@ -93,7 +98,7 @@ def _items(records: Records) -> pd.Series:
         name = "" if row.marks else tag("b", f"{row.phrase}: ")
         return tag("span", name, marked, cls="prompt", dir="auto")
 
-    return pd.Series(list(records.phrases.itertuples()), dtype=object).map(shown)
+    return list(map(shown, records.phrases.itertuples()))
 
 
 def _reliability(records: Records, rows: pd.DataFrame) -> Html:
@@ -101,18 +106,15 @@ def _reliability(records: Records, rows: pd.DataFrame) -> Html:
     lines = (
         [
             tag("span", texts[row.question, row.about], cls="prompt", dir="auto"),
-            tag(
-                "span",
-                labels.estimate(row.alpha, row.alpha_ci_low, row.alpha_ci_high),
-                " ",
-                tag("small", row.level),
-            ),
+            labels.estimate(row.alpha, row.alpha_ci_low, row.alpha_ci_high),
+            row.level,
             labels.estimate(row.split_half, row.split_half_low, row.split_half_high),
             f"{row.n_answers:,}",
         ]
         for row in rows.itertuples()
     )
-    return table(["Question", "Agreement (α)", "Split-half reliability", "Answers"], lines, "items")
+    head = ["Question", "Agreement (α)", "Level of α", "Split-half reliability", "Answers"]
+    return table(head, lines, "items")
 
 
 def _scores(records: Records, against: str) -> pd.DataFrame | None:
@@ -164,4 +166,4 @@ def _means(records: Records, means: pd.DataFrame) -> None:
     means.insert(0, "number", means.index + 1)
     head = ["Item", *["Mean rating", "Raters"] * bool(main), *["Score"] * len(scores)]
     paged_table(means, head, cells, records.study.file_name("means"))
-    st.caption("Intervals are 95%. The CSV has the other questions too.")
+    st.caption("Intervals are 95%. The CSV has the other scales and choices too.")

@@ -128,8 +128,8 @@ def agreement_with(table: PhraseTable, scores: pd.Series) -> tuple[Correlation, 
     assert table.ratings is not None
     found = spearman(table.ratings, scores.set_axis(table.ratings.index))
     phrases = [phrase for phrase, _ in table.asked]
-    advice = " --by phrase joins them." * (len(set(phrases)) < len(phrases))
-    return found, in_words(found, phrases) + advice
+    said = in_words(found, phrases) + " --by phrase joins them." * (len({*phrases}) < len(phrases))
+    return found, said + " A higher score is more literal." * bool(found.rho < 0)
 
 
 def in_words(found: Correlation, phrases: Sequence[str], rows: str = "rows") -> str:
@@ -138,6 +138,5 @@ def in_words(found: Correlation, phrases: Sequence[str], rows: str = "rows") -> 
     interval = "" if pd.isna(found.low) else f" (95% interval {found.low:.2f} to {found.high:.2f})"
     text = f"Spearman's ρ with the ratings is {found.rho:.3f}{interval}, {spell_p(found.p)}"
     text += f", over the {found.n:,} {rows} that have both."
-    if len(set(phrases)) < len(phrases):
-        text += " Some rows share a phrase, so the interval is too narrow."
-    return text + " A higher score is more literal." * bool(found.rho < 0)
+    shared = " Some rows share a phrase, so this looks surer than it is."
+    return text + shared * (len({*phrases}) < len(phrases))

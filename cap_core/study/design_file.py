@@ -13,7 +13,6 @@ from cap_core.base.text_files import decode, read_bytes
 from cap_core.study.design import Design
 from cap_core.study.presets import PRESETS
 from cap_core.study.questions import Question
-from cap_core.study.words import Words
 
 MAX_BYTES = 1_000_000
 _NOT_SHARED = {"completion_code", "completion_url"}
@@ -87,9 +86,16 @@ def _written(question: Question) -> dict[str, Any]:
 
 
 def warn_of_english(design: Design) -> None:
-    if design.language.partition("-")[0] == "en":
-        return
-    texts = [name for name in Design.LONG_TEXTS if getattr(design, name) == Design.default(name)]
-    words = [text for name, text in design.words if text == getattr(Words(), name)]
-    if left := [*(f"the {name}" for name in texts), *(t for t in words if t != "Enter")]:
-        warn(f"Raters will still see these in English ({len(left)}): {listed(left, 6)}.")
+    """Of what still stands as it does in a preset."""
+    if design.language.partition("-")[0] != "en":
+        english = {text for own in PRESETS.values() for text in _read_by_raters(Design(**own))}
+        if left := [text for text in _read_by_raters(design) if text in english - {"Enter"}]:
+            warn(f"Raters will still see these in English ({len(left)}): {listed(left, 5)}.")
+
+
+def _read_by_raters(design: Design) -> list[str]:
+    texts = [design.consent, design.instructions, *(text for _, text in design.words)]
+    for question in design.questions:
+        texts += [question.text, question.skip, *question.labels.values()]
+    texts += [own.sentence or own.phrase for own in (*design.examples, *design.practice)]
+    return list(filter(None, dict.fromkeys(texts)))

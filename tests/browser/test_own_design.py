@@ -105,6 +105,7 @@ def test_from_a_spreadsheet_to_a_table_of_means(visit, tmp_path):
         table.assign(score=[0.25, 0.75]).drop(columns="sentence").to_csv(tmp_path / "scores.csv")
         upload(owner, "phrases and scores", tmp_path / "scores.csv")
         expect(owner.locator(CHART)).to_be_visible()
+        expect(owner.locator(".items b")).to_have_text(list(ITEMS))
         settle(owner)
         with owner.expect_download() as download:
             owner.get_by_role("button", name="CSV").last.click()

@@ -191,10 +191,10 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
         expect(page.get_by_text("For Prolific")).to_be_visible()
         settle(page)
         press(page, "Design")
-        expect(page.get_by_text("not saved yet")).to_be_visible()
+        expect(page.get_by_text("changes are not saved")).to_be_visible()
         assert get_study(database, study.name).design == study.design
         page.get_by_role("button", name="Save").click()
-        expect(page.get_by_text("not saved yet")).to_have_count(0)
+        expect(page.get_by_text("changes are not saved")).to_have_count(0)
         assert get_study(database, study.name).design.consent == "Written"
 
         for name in (AWKWARD, "second"):

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from alembic import command, config
 from rating import rate
 
+from cap_core.base.tables.exports import to_csv
 from cap_core.study.records import read_records
 from cap_core.study.storage import database as storage
 from cap_core.study.storage import schema
@@ -81,7 +82,7 @@ def test_a_killed_migration_changes_nothing_and_the_next_keeps_everything(old):
 
     database = storage.Database(old.url)
     for name in ("simulated", "imported"):
-        export = read_records(database, get_study(database, name)).export().to_csv(index=False)
+        export = to_csv(read_records(database, get_study(database, name)).export())
         expected = pd.read_csv(RELEASE / "expected" / f"{name}.csv").assign(study=name)
         pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(export)), expected)
     study = get_study(database, "simulated")
