@@ -55,7 +55,7 @@ def records(table: Table, scale: Scale, found: Found) -> Iterator[Record]:
     rows = list(table.records([*ROLES, "trial_type", "trial_index", "rt"]))
     if "rater" not in named and len({row["trial_index"] for _, row in rows}) < len(rows):
         raise table.proposing(["rater"]).unclear("It holds several people’s trials.")
-    is_raw = named["rating"].partition(".")[0] == "response"
+    is_raw = named["rating"].lower().partition(".")[0] == "response"
     trials = []
     for number, row in rows:
         row |= {role: _plain(row[role]) for role in ("phrase", "sentence")}
@@ -65,7 +65,7 @@ def records(table: Table, scale: Scale, found: Found) -> Iterator[Record]:
             trials.append((number, row))
         else:
             found["trials left out, as their response is no rating"].append(row["phrase"])
-    if named["phrase"] == "stimulus":
+    if named["phrase"].lower() == "stimulus":
         trials = _without_instructions(trials, found)
     shifted = [row for _, row in trials if is_raw and _COUNTS_FROM_0.fullmatch(row["trial_type"])]
     for row in shifted:

@@ -21,7 +21,7 @@ from cap_core.ratings.phrase_sets import Found, is_like_a_phrase
 ROLES = ("rater", "rating")
 """The second names one column of the question to read."""
 
-_QUESTION = re.compile(r'"ImportId":\s*"(\d+_)?QID\d+(#\d+)?(_\d+)*"')
+_QUESTION = re.compile(r"ImportId\W+(\d+_)?QID\d+(#\d+)?(_\d+)*(?![\w#])")
 """Typed text, timings and the order of display have further endings."""
 _NAMED_QUESTION = re.compile(r"(\d+_)?q\d+([.#_]\d+)*|rating")
 _NOT_REAL = {
@@ -87,7 +87,7 @@ def records(table: Table, scale: Scale, found: Found) -> Iterator[Record]:
 
 
 def _import_ids(table: Table) -> list[str]:
-    return next((row for row in table.top[1:2] if any('"ImportId"' in cell for cell in row)), [])
+    return next((row for row in table.top[1:2] if any("ImportId" in cell for cell in row)), [])
 
 
 def _real(table: Table, rows: list[Row], found: Found) -> list[Row]:

@@ -204,7 +204,10 @@ class Design(Options):
     @field_validator("language")
     @classmethod
     def _is_language(cls, code: str) -> str:
-        if not re.fullmatch("[a-z]{2,3}(-[A-Za-z0-9]{2,8})*", code):
+        language, *rest = re.split("[-_]", code)
+        if not re.fullmatch(
+            "[a-z]{2,3}(-[A-Za-z0-9]{2,8})*", code := "-".join([language.lower(), *rest])
+        ):
             raise CapError(f"“Language” must be a code such as fr or pt-BR, and not {code[:30]!r}.")
         return code
 

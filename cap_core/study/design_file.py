@@ -38,6 +38,8 @@ def read_design(data: bytes, name: str) -> dict[str, Any]:
             f"{name} is not TOML: {error}. Check that each text is in straight double quotes."
         ) from None
     try:
+        if not own:
+            raise CapError("It is empty. Start from a design that the app or “study design” gives.")
         if "preset" in own:
             check_choice("preset", str(own["preset"]), PRESETS)
             own = PRESETS[own.pop("preset")] | own

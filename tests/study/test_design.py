@@ -57,6 +57,7 @@ def test_a_design_survives_its_file(questions, text, preset):
     [
         ("language = “fr”", "is not TOML"),
         ('language = "French"', "must be a code such as fr"),
+        ("# nothing", "It is empty"),
         ("quotas = 3", "“quotas” is not part of a design"),
         ("quota = 0", "“Ratings per phrase” must be at least 1"),
         ('preset = "nctti"', "Choose from: chip, in-context"),
