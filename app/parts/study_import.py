@@ -47,7 +47,8 @@ def _with_layout(upload: TableFile, scale: str) -> TableFile | None:
     optional = [role for role in ROLES if role not in LONG]
     try:
         if export := survey_export(upload):
-            if file := choose_columns(upload, export.roles, (), export.table):
+            main, others = ([r for r in roles if r in export.roles] for roles in (LONG, optional))
+            if file := choose_columns(upload, main, others, export.table):
                 read_ratings(file, Scale.parse(scale))
         elif file := choose_columns(upload, LONG, optional, ratings_table(upload)):
             table = ratings_table(file)

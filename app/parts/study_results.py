@@ -37,10 +37,9 @@ def phrases(records: Records) -> None:
         rows = coverage.assign(**records.phrases[["left", "right"]])
         if sought := search_box("A phrase").casefold():
             rows = rows[rows["phrase"].str.casefold().str.contains(sought, regex=False)]
-        items = _items(records)
 
         def cells(row: dict[str, Any]) -> list[str]:
-            return [items[row["number"] - 1], f"{row['answers']:,}"]
+            return [_item(records, row["number"]), f"{row['answers']:,}"]
 
         rows.insert(0, "number", rows.index + 1)
         paged_table(rows, ["Phrase", "Ratings"], cells, study.file_name("phrases"))
@@ -82,23 +81,18 @@ def results(records: Records) -> None:
     _means(records, means)
 
 
-def _items(records: Records) -> list[Html]:
-    """Each as raters see it."""
-
-    def shown(row: Any) -> Html:
-        if not isinstance(row.sentence, str):
-            parts = [(side, getattr(row, side)) for side in ("left", "right")]
-            split = [
-                tag("span", text, cls=f"child {side}") for side, text in parts if pd.notna(text)
-            ]
-            asked = any(question.about == "each part" for question in records.study.questions)
-            return tag("span", split if split and asked else row.phrase, cls="prompt", dir="auto")
-        cut = enumerate(pieces(row.sentence, row.marks or ()))
+def _item(records: Records, number: int) -> Html:
+    """As raters see it. ``number`` counts from 1."""
+    row = records.phrases.iloc[number - 1]
+    if isinstance(row["sentence"], str):
+        cut = enumerate(pieces(row["sentence"], row["marks"] or ()))
         marked = (tag("b", text) if at % 2 else text for at, text in cut)
-        name = "" if row.marks else tag("b", f"{row.phrase}: ")
+        name = "" if row["marks"] else tag("b", f"{row['phrase']}: ")
         return tag("span", name, marked, cls="prompt", dir="auto")
-
-    return list(map(shown, records.phrases.itertuples()))
+    if pd.isna(row["left"]) or all(q.about != "each part" for q in records.study.questions):
+        return tag("span", row["phrase"], cls="prompt", dir="auto")
+    left, right = (tag("span", row[side], cls=f"child {side}") for side in ("left", "right"))
+    return tag("span", left, " ", right, cls="prompt", dir="auto")
 
 
 def _reliability(records: Records, rows: pd.DataFrame) -> Html:
@@ -153,11 +147,11 @@ def _compare(records: Records, means: pd.DataFrame, against: str) -> pd.DataFram
 
 def _means(records: Records, means: pd.DataFrame) -> None:
     """The CSV also has every other question, and each word's ratings."""
-    main, items = records.study.design.main, _items(records)
+    main = records.study.design.main
     scores = [name for name in _SCORES if name in means]
 
     def cells(row: dict[str, Any]) -> list[str]:
-        own: list[str] = [items[row["number"] - 1]]
+        own: list[str] = [_item(records, row["number"])]
         if main:
             mean = (row[f"{main.id}_mean{end}"] for end in ("", "_ci_low", "_ci_high"))
             own += [labels.estimate(*mean), f"{row[f'{main.id}_n']:,}"]

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import PurePath
 
 from cap_core.base.errors import CapError
@@ -14,17 +15,24 @@ from cap_core.base.tables import cells
 from cap_core.base.tables.reading import Record, Table
 from cap_core.base.tables.sheets import MAX_CELLS, Sheet
 from cap_core.ratings.dataset import Scale
-from cap_core.ratings.layouts import RATER_NAMES
+from cap_core.ratings.layouts import RATER_NAMES, ROLES
 from cap_core.ratings.phrase_sets import Found, is_like_a_phrase
 
-ROLES = ("rater", "phrase", "rating", "sentence")
-
+_RATINGS = ("rating", "left_rating", "right_rating")
 _RATERS = (*RATER_NAMES, "subject", "subject_id", "subjectid", "worker_id", "workerid", "run_id")
 _RESPONSES = ("response", "button_pressed", "responses")
 """Before version 6.3, the first had the other names."""
 _COUNTS_FROM_0 = re.compile(r".*-button-response|survey-likert")
 _RATES = re.compile(r".*-(button|keyboard|slider)-response|survey-(likert|multi-choice)")
 _INLINE, _TAG = re.compile(r"</?(b|i|u|em|strong|span|mark)\b[^<>]*>"), re.compile(r"<[^<>]*>")
+
+
+def is_export(table: Table) -> bool:
+    """One that has been tidied to a phrase and a rating in every row is an ordinary table."""
+    if not {"trial_type", "trial_index"} <= {*table.columns}:
+        return False
+    own = [at for at, name in enumerate(table.columns) if name in ("phrase", "rating")]
+    return len(own) < 2 or not all(_given(row[at]) for _, row in table.rows for at in own)
 
 
 def unpacked(table: Table) -> Table:
@@ -55,7 +63,8 @@ def records(table: Table, scale: Scale, found: Found) -> Iterator[Record]:
     rows = list(table.records([*ROLES, "trial_type", "trial_index", "rt"]))
     if "rater" not in named and len({row["trial_index"] for _, row in rows}) < len(rows):
         raise table.proposing(["rater"]).unclear("It holds several people’s trials.")
-    is_raw = named["rating"].lower().partition(".")[0] == "response"
+    raw = [role for role in _RATINGS if named.get(role, "").lower().split(".")[0] == "response"]
+    is_raw = "rating" in raw
     trials = []
     for number, row in rows:
         row |= {role: _plain(row[role]) for role in ("phrase", "sentence")}
@@ -67,9 +76,10 @@ def records(table: Table, scale: Scale, found: Found) -> Iterator[Record]:
             found["trials left out, as their response is no rating"].append(row["phrase"])
     if named["phrase"].lower() == "stimulus":
         trials = _without_instructions(trials, found)
-    shifted = [row for _, row in trials if is_raw and _COUNTS_FROM_0.fullmatch(row["trial_type"])]
-    for row in shifted:
-        row["rating"] = f"{(cells.number(row['rating'], 'rating') or 0) + scale.low:g}"
+    shifted = [row for _, row in trials if raw and _COUNTS_FROM_0.fullmatch(row["trial_type"])]
+    for row, role in product(shifted, raw):
+        if cells.is_number(row[role]):
+            row[role] = f"{(cells.number(row[role], role) or 0) + scale.low:g}"
     note(
         f"{table.name} is from jsPsych. The rater is {named.get('rater', lone)!r}, the phrase is "
         f"{named['phrase']!r} and the rating is {named['rating']!r}. Of its {len(rows):,} trials, "
@@ -79,7 +89,7 @@ def records(table: Table, scale: Scale, found: Found) -> Iterator[Record]:
     )
     for number, row in trials:
         timed = cells.is_number(row["rt"]) and cells.number(row["rt"], "rt")
-        seconds = f"{timed / 1000:f}" if timed else ""
+        seconds = f"{timed / 1000:f}" if timed else row["seconds"]
         yield number, row | {"seconds": seconds} | ({} if "rater" in named else {"rater": lone})
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cap_core.base.tables.reading import Record, Table, TableFile, find_table
 from cap_core.ratings import jspsych, qualtrics
 from cap_core.ratings.dataset import Scale
+from cap_core.ratings.layouts import ROLES
 from cap_core.ratings.phrase_sets import Found
 
 
@@ -18,11 +19,9 @@ class Export(NamedTuple):
 
 
 def survey_export(file: TableFile) -> Export | None:
-    """One that has been given the columns phrase and rating is an ordinary table."""
     table = find_table(replace(file, columns=None))
     if qualtrics.is_export(table):
         return Export(table, qualtrics.ROLES, qualtrics.records)
-    names = set(table.columns)
-    if {"trial_type", "trial_index"} <= names and not {"phrase", "rating"} <= names:
-        return Export(jspsych.unpacked(table), jspsych.ROLES, jspsych.records)
+    if jspsych.is_export(table):
+        return Export(jspsych.unpacked(table), ROLES, jspsych.records)
     return None

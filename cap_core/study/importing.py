@@ -18,6 +18,7 @@ from cap_core.study.storage.schema import answers, now, phrases, raters, respons
 from cap_core.study.studies import IMPORTED, Study, insert_study, select_studies
 
 DEFAULT_NAME = "imported"
+_ANOTHER = "another study, which a command names with --study."
 
 
 def import_ratings(database: Database, file: RatingsFile, name: str | None) -> tuple[Study, int]:
@@ -38,7 +39,8 @@ def import_ratings(database: Database, file: RatingsFile, name: str | None) -> t
             if stored.get(key, values) != values:
                 raise CapError(
                     f"{file.name}, row {answer.row}: {study.name!r} already has another rating of "
-                    f"{item[0]!r} by {rater!r}. Nothing was imported. Import into a new study."
+                    f"{item[0]!r} by {rater!r}. Nothing was imported. "
+                    f"Import into {_ANOTHER}"
                 )
             if key not in stored:
                 positions[rater_id] += 1
@@ -77,11 +79,11 @@ def _target(connection: sa.Connection, file: RatingsFile, name: str | None) -> S
     if study is None:
         return insert_study(connection, name, IMPORTED, file.scale)
     if study.status != IMPORTED:
-        raise CapError(f"{name!r} collects its own ratings. Import under another study name.")
+        raise CapError(f"{name!r} collects its own ratings. Import into {_ANOTHER}")
     if study.scale != file.scale:
         raise CapError(
             f"The study {name!r} is on the scale {study.scale}, and the file on {file.scale}. "
-            "State the same scale, or import under another study name."
+            f"State the same scale, or import into {_ANOTHER}"
         )
     return study
 

@@ -66,6 +66,31 @@ def test_the_studies_page_reads_the_records_once_a_run(part):
     assert read.call_count == 1
 
 
+@pytest.mark.parametrize("part", ["coverage", "results"])
+def test_an_imported_study_lists_its_phrases(part):
+    page = pages.run_page("studies", admin=True, name="imported", part=part)
+    assert not pages.errors(page)
+    assert studies.records("imported").phrases["phrase"][0] in pages.text(page)
+
+
+def test_questions_are_added_moved_and_removed_and_a_draft_is_deleted(cli):
+    def press(label, at=0):
+        [button for button in page.button if button.label == label][at].click().run()
+
+    cli("study", "create", "new", "--design", "in-context")
+    page = pages.run_page("studies", admin=True, name="new", part="design")
+    press("Add one more question")
+    [field for field in page.text_input if field.label == "Question"][-1].input("Familiar?").run()
+    press("Move up", 2)
+    press("Remove", 1)
+    press("Save")
+    assert [question.id for question in studies.records("new").study.questions] == [
+        *("rating", "question_2", "paraphrase")
+    ]
+    press("Delete for good")
+    assert "new" not in studies.studies()
+
+
 @pytest.mark.parametrize("data", ["study/simulated", "study/unheard of", "try-it", "Try it"])
 def test_collected_ratings_need_the_password_however_a_link_names_them(data):
     page = pages.run_page("people", data=data)

@@ -122,6 +122,13 @@ def test_jspsych_with_instructions_among_its_trials(kind, respond, own):
         assert "Of its 14 trials, 3 rate a phrase" in said
 
 
+def test_a_rating_that_the_experiment_worked_out_is_read_as_it_is():
+    rows = trials("html-button-response", lambda r: r - 1, phrase="{}")
+    rows = [row | {"rating": row["response"] + 1} if "phrase" in row else row for row in rows]
+    for kept in (rows, [row for row in rows if "phrase" in row]):
+        assert read("f", saved(kept)[0], "rater=subject")[0] == EXPECTED
+
+
 def test_what_jspsych_leaves_in_doubt():
     rows = trials("survey-likert", lambda r: {"whole": r - 1, "head": 0}, phrase="{}")
     with pytest.raises(CapError, match=r"several questions.* --columns .*rating=response.whole"):
