@@ -5,9 +5,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
 
 _UPPER = 0.975
+_NORMAL_UPPER = 1.959963984540054
+"""That quantile of the normal distribution, spelled out because SciPy is slow to import."""
 Share = TypeVar("Share", float, pd.Series)
 
 
@@ -58,7 +59,7 @@ def from_columns(row: pd.Series, name: str, n: str) -> Estimate:
 
 def wilson(share: Share, n: Any) -> tuple[Share, Share]:
     """``n`` is one count, or one for each share. The share of nothing is NaN."""
-    pull = ndtri(_UPPER) ** 2 / np.maximum(n, 1)
+    pull = _NORMAL_UPPER**2 / np.maximum(n, 1)
     centre, margin = share + pull / 2, np.sqrt(pull * (share * (1 - share) + pull / 4))
     low, high = (centre - margin) / (1 + pull), (centre + margin) / (1 + pull)
     # Rounding can put a bound a hair on the wrong side of a share of 0 or 1.
@@ -67,4 +68,6 @@ def wilson(share: Share, n: Any) -> tuple[Share, Share]:
 
 def student_margin(standard_error: pd.Series, n: pd.Series) -> pd.Series:
     """Undefined for equal values, whose interval would have no width."""
+    from scipy.special import stdtrit
+
     return standard_error.where(standard_error > 1e-12) * stdtrit(n - 1, _UPPER)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from cap_core.analysis.stored_summary import store_summary
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
 from cap_core.base.records import Record
@@ -22,6 +23,9 @@ from cap_core.models.provenance import read_tuning
 from cap_core.ratings.chip import get_chip
 from cap_core.ratings.model_scores import pairs_of
 from cap_core.ratings.phrase_sets import starter_set
+from cap_core.results.catalog import SHIPPED
+from cap_core.results.folder import ResultFolder
+from cap_core.results.manifest import Manifest, SweepManifest
 from cap_core.spec.recipe import Part, read_recipe
 
 
@@ -51,6 +55,14 @@ def run_recipe(
                 raise
             failures.append(f"{name}: {error}")
 
+    def kept(folder: ResultFolder[Manifest]) -> Path:
+        """What is shipped has one file for each table."""
+        if part is None and out.resolve() == SHIPPED.resolve():
+            folder.compact()
+            if isinstance(folder.manifest, SweepManifest):
+                store_summary(ResultFolder(folder.path, folder.manifest))
+        return folder.path
+
     for index, (name, tuning) in enumerate(recipe.finetunes.items()):
         if part is None or part.has(index):
             with entry(name):
@@ -65,14 +77,14 @@ def run_recipe(
             continue
         with entry(name):
             sweep = sweep.relative_to(file.parent)
-            yield run_sweep(sweep, out / name, device, progress, part=part, workers=workers).path
+            yield kept(run_sweep(sweep, out / name, device, progress, part=part, workers=workers))
     workers.release()
     if failures:
         raise CapError("\n".join(["These entries failed. The others were made.", *failures]))
     if part:
         return
     for name, probes in recipe.probes.items():
-        yield run_probes(probes.relative_to(file.parent), out / name, device, progress).path
+        yield kept(run_probes(probes.relative_to(file.parent), out / name, device, progress))
     for name, scores in recipe.scores.items():
         phrases = get_chip(progress) if scores.phrases == "chip" else starter_set()
         fitted = open_fitted(out / scores.fitted)

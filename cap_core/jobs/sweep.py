@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from cap_core.analysis.stored_summary import store_summary
 from cap_core.base.errors import as_path
 from cap_core.base.notices import listening, tell, warn
 from cap_core.base.progress import Progress, silent
@@ -89,6 +90,8 @@ def run_sweep(
     plan = replace(plan, manifest=plan.manifest.model_copy(update={"warnings": warnings_in(heard)}))
     with claim(out, plan.manifest, f"-{part.number}-of-{part.count}" if part else "") as folder:
         _fill(folder, plan, workers, part, progress)
+        if not folder.missing_shards():
+            store_summary(folder)
     return folder
 
 

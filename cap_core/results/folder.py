@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+import shutil
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
@@ -25,7 +26,15 @@ from cap_core.results.manifest import (
     ScoresManifest,
     SweepManifest,
 )
-from cap_core.results.shards import BadShard, encode_shard, read_shard, shard_name
+from cap_core.results.shards import (
+    BadShard,
+    encode_joined,
+    encode_shard,
+    joined_name,
+    read_joined,
+    read_shard,
+    shard_name,
+)
 
 MANIFEST = "manifest.json"
 _CLUTTER = (".", "Thumbs.db", "desktop.ini")
@@ -48,14 +57,25 @@ class ResultFolder(Generic[M]):
     def missing_shards(self) -> list[int]:
         """Goes by the files' names alone. What they hold is checked when they are read."""
         present = cache(lambda table: {file.name for file in (self.path / table).glob("*")})
-        return sorted({n for t, n in self.manifest.files() if shard_name(n) not in present(t)})
+        joined = cache(self._joined)
+        wanted = ((t, n) for t, n in self.manifest.files() if not joined(t))
+        return sorted({n for t, n in wanted if shard_name(n) not in present(t)})
+
+    def files_of(self, tables: Collection[str]) -> list[Path]:
+        """Where these tables' rows are, in their order."""
+        joined = {table: self._joined(table) for table in tables}
+        wanted = ((t, n) for t, n in self.manifest.files() if t in tables)
+        return list(dict.fromkeys(joined[t] or self._file(t, n) for t, n in wanted))
 
     def bad_files(self) -> dict[Path, str]:
         """Read every file that is present, and say what is wrong with each that is not sound."""
         found = {}
         for table, shard in self.manifest.files():
+            file = (joined := self._joined(table)) or self._file(table, shard)
             try:
-                if (file := self._file(table, shard)).exists():
+                if joined and shard == 0:
+                    read_joined(self.path, self.manifest, table)
+                elif not joined and file.exists():
                     read_shard(self.path, self.manifest, table, shard)
             except BadShard as error:
                 found[file] = error.problem
@@ -63,12 +83,28 @@ class ResultFolder(Generic[M]):
 
     def write_shard(self, shard: int, **tables: list[Row] | pd.DataFrame) -> None:
         """If another run has finished this shard meanwhile, all its tables stay that run's."""
+        tables = {table: rows for table, rows in tables.items() if not self._joined(table)}
         encoded = {t: encode_shard(self.manifest, t, shard, rows) for t, rows in tables.items()}
         with writing(self.path):
             own = (table for table, number in self.manifest.files() if number == shard)
-            if not all(self._file(table, shard).exists() for table in own):
+            if not all(self._joined(table) or self._file(table, shard).exists() for table in own):
                 for name, data in encoded.items():
                     write_atomically(self._file(name, shard), data)
+
+    def compact(self) -> None:
+        """Join each table of several shards into one file, which is read before the shards go."""
+        self.check_finished()
+        if bad := self.bad_files():
+            raise BadShard(next(iter(bad.values())))
+        for table in dict.fromkeys(table for table, _ in self.manifest.files()):
+            if len(shards := self.files_of([table])) > 1:
+                before, file = self.read(table), self.path / joined_name(table)
+                with writing(self.path):
+                    write_atomically(file, encode_joined(self.manifest, table, shards))
+                if not self.read(table).equals(before):
+                    file.unlink()
+                    raise CapError(f"{file} would not hold the same rows, so the shards are kept.")
+                shutil.rmtree(self.path / table)
 
     def check_finished(self) -> None:
         if missing := self.missing_shards():
@@ -83,7 +119,10 @@ class ResultFolder(Generic[M]):
         self.check_finished()
         shards = (n for t, n in self.manifest.files() if t == table and only_shard in (None, n))
         read = partial(read_shard, self.path, self.manifest, trusted=ASSETS in self.path.parents)
-        rows = pa.concat_tables(read(table, shard) for shard in shards)
+        if self._joined(table):
+            rows = read_joined(self.path, self.manifest, table, only_shard)
+        else:
+            rows = pa.concat_tables(read(table, shard) for shard in shards)
         expected = self.manifest.expected_rows().get(table, len(rows))
         if only_shard is None and len(rows) != expected:
             raise CapError(
@@ -96,6 +135,9 @@ class ResultFolder(Generic[M]):
         """Whoever reads a result hears what its run warned of."""
         for text in self.manifest.warnings:
             warn(f"{self.path.resolve().name}: {text}" if with_name else text)
+
+    def _joined(self, table: str) -> Path | None:
+        return file if (file := self.path / joined_name(table)).exists() else None
 
     def _file(self, table: str, shard: int) -> Path:
         return self.path / table / shard_name(shard)

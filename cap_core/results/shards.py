@@ -1,5 +1,7 @@
 """One Parquet file of a result, which is read only if it is whole and belongs where it lies."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,39 +31,77 @@ def encode_shard(
     manifest: Manifest, table: str, shard: int, rows: list[Row] | pd.DataFrame
 ) -> bytes:
     build = pa.Table.from_pylist if isinstance(rows, list) else pa.Table.from_pandas
-    buffer, schema = pa.BufferOutputStream(), SCHEMAS[table]
+    return _encode(table, [build(rows, SCHEMAS[table])], _stamp(manifest, table, shard, len(rows)))
+
+
+def joined_name(table: str) -> str:
+    return f"{table}.parquet"
+
+
+def encode_joined(manifest: Manifest, table: str, shards: Sequence[Path]) -> bytes:
+    """All of a table in one file. Probes are read a shard at a time, so each stays a row group."""
+    parts = [_parse(file)[0] for file in shards]
+    stamp = _joined_stamp(manifest, table, sum(map(len, parts)))
+    return _encode(table, parts if manifest.kind == "probe" else [pa.concat_tables(parts)], stamp)
+
+
+def _encode(table: str, groups: Sequence[pa.Table], stamp: bytes | None) -> bytes:
+    buffer, schema = pa.BufferOutputStream(), groups[0].schema
     with pq.ParquetWriter(buffer, schema, write_page_checksum=True, **encodings(table)) as writer:
-        writer.write_table(build(rows, schema))
-        if stamp := _stamp(manifest, table, shard, len(rows)):
+        for rows in groups:
+            writer.write_table(rows, row_group_size=len(rows) or None)
+        if stamp:
             writer.add_key_value_metadata({_STAMP: stamp})
     return bytes(buffer.getvalue())
+
+
+def read_joined(folder: Path, manifest: Manifest, table: str, shard: int | None = None) -> pa.Table:
+    """``shard`` is for probes alone."""
+    file = folder / joined_name(table)
+    rows, stamp, n_rows = _parse(file, group=shard)
+    if stamp != _joined_stamp(manifest, table, n_rows):
+        raise BadShard(f"{file} is foreign: it was made for another result, or another table.")
+    return _conformed(file, manifest, table, rows)
 
 
 def read_shard(
     folder: Path, manifest: Manifest, table: str, shard: int, trusted: bool = False
 ) -> pa.Table:
     """``trusted`` spares a shard of 0.1.0 the comparison with its manifest and its neighbours."""
-    file, schema = folder / table / shard_name(shard), SCHEMAS[table]
-    rows, stamp = _parse(file)
+    file = folder / table / shard_name(shard)
+    rows, stamp, _ = _parse(file)
     if stamp != _stamp(manifest, table, shard, len(rows)):
         raise BadShard(f"{file} is foreign: it was made for another result, or another shard.")
+    rows = _conformed(file, manifest, table, rows)
+    if stamp is None and not trusted:
+        _check_unstamped(folder, manifest, table, shard, rows)
+    return rows
+
+
+def _conformed(file: Path, manifest: Manifest, table: str, rows: pa.Table) -> pa.Table:
+    schema = SCHEMAS[table]
     try:
         for column in ADDED_COLUMNS.get(table, ()) if manifest.format_version == 1 else ():
             if column not in rows.column_names:
                 rows = rows.append_column(column, added_column(rows, column))
-        rows = rows if rows.schema == schema else rows.select(schema.names).cast(schema)
+        return rows if rows.schema == schema else rows.select(schema.names).cast(schema)
     except (KeyError, ValueError, pa.ArrowException):
         raise BadShard(f"{file} is damaged or foreign: it has the wrong columns.") from None
-    if stamp is None and not trusted:
-        _check_unstamped(folder, manifest, table, shard, rows)
-    return rows
 
 
 def _stamp(manifest: Manifest, table: str, shard: int, n_rows: int) -> bytes | None:
     return f"{manifest.stamp} {table} {shard} {n_rows}".encode() if manifest.stamp else None
 
 
-def _parse(file: Path, columns: list[str] | None = None) -> tuple[pa.Table, bytes | None]:
+def _joined_stamp(manifest: Manifest, table: str, n_rows: int) -> bytes:
+    """A result of 0.1.0 has no stamp, but the microsecond of its making sets it apart as well."""
+    return f"{manifest.stamp or manifest.created} {table} joined {n_rows}".encode()
+
+
+def _parse(
+    file: Path, columns: list[str] | None = None, group: int | None = None
+) -> tuple[pa.Table, bytes | None, int]:
+    """The wanted rows, the file's stamp, and the number of all its rows."""
     try:
         data = file.read_bytes()
     except OSError as error:  # no fault of its content, so a rerun must not remove it
@@ -70,10 +110,11 @@ def _parse(file: Path, columns: list[str] | None = None) -> tuple[pa.Table, byte
         ) from None
     try:
         opened = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
-        rows = opened.read(columns, use_threads=False)
+        read = opened.read if group is None else partial(opened.read_row_group, group)
+        rows = read(columns, use_threads=False)
         stamp = (opened.metadata.metadata or {}).get(_STAMP)
-        return rows.select(columns) if columns else rows, stamp
-    except (OSError, KeyError, ValueError, pa.ArrowException):
+        return rows.select(columns) if columns else rows, stamp, opened.metadata.num_rows
+    except (OSError, LookupError, ValueError, pa.ArrowException):
         raise BadShard(f"{file} is damaged.") from None
 
 

@@ -14,7 +14,7 @@ from cap_core import CapError
 from cap_core.base.notices import listening
 from cap_core.jobs.scores import fitted_scores, open_fitted
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.folder import find_results, open_result
+from cap_core.results.folder import ResultFolder, find_results, open_result
 
 RELEASED = Path(__file__).parents[1] / "released" / "0.1.0" / "home"
 PHRASES = pd.DataFrame({"phrase": ["dog tea", "cat tea"], "left": ["dog", "cat"], "right": "tea"})
@@ -147,6 +147,12 @@ def test_a_results_warnings_come_with_its_numbers(stored_home, read):
 
 
 def test_another_models_scores_are_foreign_without_a_stamp(tmp_path):
-    folder = shutil.copytree(SHIPPED / "bert-probes", tmp_path / "copy")
-    shutil.copy(SHIPPED / "roberta-probes" / "scores" / "00000.parquet", folder / "scores")
-    assert list(open_result(folder).bad_files()) == [folder / "scores" / "00000.parquet"]
+    ours, theirs = (open_result(SHIPPED / f"{name}-layers") for name in ("bert", "roberta"))
+    folder = ResultFolder(tmp_path, ours.manifest.model_copy(update={"stamp": None}))
+    for shard, source in ((4, ours), (5, theirs)):
+        folder.write_shard(
+            shard, fits=ours.read("fits", shard), scores=source.read("scores", shard)
+        )
+    assert list(folder.bad_files()) == [tmp_path / "scores" / "00005.parquet"]
+    shutil.copy(theirs.path / "scores.parquet", tmp_path)
+    assert list(folder.bad_files()) == [tmp_path / "scores.parquet"]
