@@ -3,7 +3,8 @@
     python -m benchmarks.app_speed [--rounds 5]
 
 The first chart is timed from starting the server. A filter change is timed from the click until the
-chart holds the new numbers and the script has finished, once every shipped sweep has been opened.
+script has finished, and every chart on the page is drawn with its new numbers and painted. The
+opening view is measured on a server that has shown nothing else.
 """
 
 import argparse
@@ -36,12 +37,15 @@ st.plotly_chart(go.Figure(go.Scatter(y=list(table["y"]), mode="lines+markers")))
 _POINT = ".js-plotly-plot .point"
 _IDLE = "[data-test-script-state=notRunning]"
 _CLICK = """async ([name, idle]) => {
-  const chart = () => document.querySelector(".js-plotly-plot");
-  const drawn = () => JSON.stringify(chart()?.data?.map(trace => trace.y));
+  const drawn = () => [...document.querySelectorAll("[class*=st-key-chart-], .stPlotlyChart")]
+    .map(place => place.querySelector(".js-plotly-plot:has(.point)")?.data)
+    .map(data => JSON.stringify(data?.map(trace => [trace.y, trace.hovertext])));
   const before = drawn(), start = performance.now();
+  const renewed = now => now.length && now.every(chart => chart && !before.includes(chart));
   [...document.querySelectorAll("[role=radio]")].find(b => b.textContent === name).click();
-  while (!drawn() || drawn() === before || !document.querySelector(idle))
+  while (!document.querySelector(idle) || !renewed(drawn()))
     await new Promise(done => setTimeout(done, 5));
+  await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
   return (performance.now() - start) / 1000;
 }"""
 
@@ -59,7 +63,7 @@ def opened(browser: Browser, script: Path, path: str) -> Iterator[tuple[Page, fl
 
 
 def filter_change(page: Page, rounds: int) -> tuple[float, float]:
-    """The first change, which computes its summaries, and the median of later ones."""
+    """The first change, to a filter that nobody has used, and the median of later ones."""
     times = []
     for name in ["Yes", "No", "Either"] * (rounds + 1):
         page.wait_for_selector(_IDLE)
@@ -96,7 +100,6 @@ def main() -> None:
         with opened(browser, *apps[0]) as (page, _):
             theirs = filter_change(page, rounds)[1]
         with opened(browser, *apps[1]) as (page, _):
-            visit(page, models=models)
             cases = {"the opening view": models[:1], f"all {len(models)} runs drawn": models}
             for name, drawn in cases.items():
                 visit(page, models=drawn)

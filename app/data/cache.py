@@ -19,7 +19,7 @@ def cached(size: int = 1, doing: str = "") -> Callable[[Callable[P, R]], Callabl
     """Keep the last ``size`` values of a function or method, and show ``doing`` while it runs.
 
     An argument is an entry, a table, an object with a ``cache_key``, a plain value, or a sequence
-    of these.
+    or dict of these.
     """
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
@@ -34,7 +34,7 @@ def cached(size: int = 1, doing: str = "") -> Callable[[Callable[P, R]], Callabl
         def call(*args: P.args, **named: P.kwargs) -> R:
             given = parameters.bind(*args, **named)
             given.apply_defaults()
-            key = repr(_key((*given.args, *given.kwargs.items())))
+            key = key_of((*given.args, *given.kwargs.items()))
             return kept(key, lambda: function(*args, **named))
 
         return call
@@ -42,11 +42,18 @@ def cached(size: int = 1, doing: str = "") -> Callable[[Callable[P, R]], Callabl
     return decorate
 
 
+def key_of(value: Any) -> str:
+    """A short text that stands for an argument, so a ``cache_key`` can be worked out once."""
+    return sha256(ascii(_key(value)).encode()).hexdigest()
+
+
 def _key(value: Any) -> Any:
     if isinstance(value, Entry):  # the time tells a folder from one that was made afresh
         return value.folder.path, value.folder.manifest.created
     if isinstance(value, pd.DataFrame):
         return list(value), sha256(pd.util.hash_pandas_object(value).to_numpy()).hexdigest()
+    if isinstance(value, dict):
+        return _key(list(value.items()))
     if isinstance(value, tuple | list):
         return tuple(map(_key, value))
     return _key(value.cache_key) if hasattr(value, "cache_key") else value

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from cap_core.analysis import controls, information
+from cap_core.analysis.estimates import Estimate
 from cap_core.analysis.findings import findings as say_findings
 
 from .cache import cached
@@ -31,3 +32,13 @@ def lens(sweep: StoredSweep) -> pd.DataFrame:
 @cached(64, "Summarising the measures…")
 def redundancy(sweep: StoredSweep) -> pd.DataFrame:
     return information.redundancy_summary(sweep)
+
+
+@cached(128, "Summarising the measures…")
+def late_gain(sweep: StoredSweep, from_zero: bool) -> Estimate:
+    return information.late_gain(sweep, from_zero)
+
+
+@cached(128, "Summarising the measures…")
+def overall_safety(sweep: StoredSweep, level: str) -> Estimate:
+    return information.overall_safety(sweep, level)

@@ -1,7 +1,9 @@
 """A sweep's curves, and the items behind each of their points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -14,6 +16,10 @@ from .cache import cached
 from .sweeps import ALL_ITEMS, Filter, StoredSweep, summary
 
 T = TypeVar("T")
+
+_ENDS = ("", "_ci_low", "_ci_high")
+_SURVIVAL = ("grouped_accuracy", "ci_low", "ci_high")
+_NO_CELLS = pd.DataFrame(columns=["layer", "position_percent", "drop", "note"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +60,11 @@ class Curve:
     def n_layers(self) -> int:
         return self.sweep.manifest.model.n_layers
 
-    @property
+    @cached_property
+    def layers(self) -> list[int]:
+        return list(self.points["layer"].tolist())
+
+    @cached_property
     def n_tested(self) -> int:
         return int(self.points["n_tested"].iloc[0])
 
@@ -62,13 +72,18 @@ class Curve:
     def of_pairs(self) -> bool:
         return self.sweep.manifest.answers == "pair"
 
-    def estimates(self, measure: str) -> list[pd.Series]:
+    def estimates(self, measure: str) -> list[list[float]]:
         """Each layer's value, and the ends of its interval."""
-        if measure == "survival":
-            return [self.points[name] for name in ("grouped_accuracy", "ci_low", "ci_high")]
-        return [self.points[measure + end] for end in ("", "_ci_low", "_ci_high")]
+        names = _SURVIVAL if measure == "survival" else [measure + end for end in _ENDS]
+        return [self.points[name].tolist() for name in names]
 
     @property
+    def described(self) -> dict[str, object]:
+        """The columns that say which curve a row of a download is of."""
+        names = {"model": self.model_name, "task": self.task}
+        return names | {"level": self.level, "protocol": self.protocol} | self.only.columns
+
+    @cached_property
     def n_items(self) -> int:
         return int(self.points["n_items"].iloc[0])
 
@@ -82,29 +97,39 @@ def curve_id(sweep_id: str, level: str, protocol: str) -> str:
     return f"{sweep_id}.{level}.{protocol}"
 
 
-@cached(256, "Summarising the results…")
+@cached(512)
 def curves_of(sweep: StoredSweep, only: Filter = ALL_ITEMS) -> list[Curve]:
     """The paper filters nothing, so filtered curves come without its values."""
-    paper = paper_drops_for(sweep.manifest)
-    curves = []
-    for (level, protocol), points in summary(sweep, only).groupby(
-        ["level", "protocol"], sort=False
+    rows, curves, start = summary(sweep, only), [], 0
+    paper = {}
+    if only == ALL_ITEMS:
+        paper = dict(iter(paper_drops_for(sweep.manifest).groupby(["level", "protocol"])))
+    for setting, run in groupby(
+        zip(rows["level"].tolist(), rows["protocol"].tolist(), strict=True)
     ):
-        same = (paper["level"] == level) & (paper["protocol"] == protocol) & (only == ALL_ITEMS)
-        curves.append(Curve(sweep, only, level, protocol, points, paper[same]))
+        points = rows.iloc[start : (start := start + len(list(run)))]
+        curves.append(Curve(sweep, only, *setting, points, paper.get(setting, _NO_CELLS)))
     return curves
 
 
-def curves_table(curves: list[Curve]) -> pd.DataFrame:
-    """The numbers behind a chart."""
+def curves_table(
+    curves: Sequence[Curve], measure: str = "survival", paper: bool = True, relative: bool = False
+) -> pd.DataFrame:
+    """The numbers that a chart with these options draws. The paper's begin with ``paper_``."""
     tables = []
     for curve in curves:
-        paper = curve.paper.drop_duplicates("layer").set_index("layer")["drop"]
-        table = curve.points.assign(paper_drop=curve.points["layer"].map(paper))
-        table.insert(0, "model", curve.model_name)
-        table.insert(1, "task", curve.task)
-        tables.append(table)
-    return pd.concat(tables)
+        ours = dict(zip((measure + end for end in _ENDS), curve.estimates(measure), strict=True))
+        sizes = {"n_items": curve.n_items, "n_tested": curve.n_tested}
+        table = pd.DataFrame({"layer": curve.layers, **sizes, **ours})
+        if paper and measure == "survival" and len(cells := curve.paper):
+            printed = {"paper_survival": 1 - cells["drop"], "paper_note": cells["note"]}
+            # The paper may have a value at a layer that we did not run.
+            table = table.merge(cells[["layer"]].assign(**printed), "outer", on="layer")
+        if relative:
+            table.insert(1, "relative_depth", table["layer"] / max(curve.n_layers - 1, 1))
+        table = table.astype(dict.fromkeys(sizes, "Int64"))
+        tables.append(table.assign(**curve.described)[[*curve.described, *table]])
+    return pd.concat(tables, ignore_index=True)
 
 
 @cached(768)

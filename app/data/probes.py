@@ -18,7 +18,7 @@ from cap_core.composition.phrases import Words, join_text, sentence_words
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
-from cap_core.results.catalog import SHIPPED, Entry, list_results
+from cap_core.results.catalog import SHIPPED, Entry
 from cap_core.results.examples import SentenceExample
 from cap_core.results.manifest import ProbeManifest
 from cap_core.spec.probe import View
@@ -26,7 +26,7 @@ from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 
 from .. import labels
 from .cache import cached
-from .catalog import name_skipped, result_id
+from .catalog import listed, name_skipped, result_id
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class Scores:
 
 def probe_results() -> tuple[list[ProbeResult], dict[Path, str]]:
     """The results that open, those of one layer first, and what is wrong with the others."""
-    entries, skipped = list_results(ProbeManifest)
+    entries, skipped = listed(ProbeManifest)
     opened = []
     for result in map(ProbeResult, entries):
         try:

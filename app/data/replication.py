@@ -8,16 +8,17 @@ from cap_core.base.errors import CapError
 from cap_core.ratings.chip import read_chip
 from cap_core.replication.claims import Replication
 from cap_core.replication.tables import read_replication
-from cap_core.results.catalog import Entry, default_roots, list_results
+from cap_core.results.catalog import Entry, default_roots
 from cap_core.results.manifest import ProbeManifest, SweepManifest
 
 from ..runtime.background import IMPORTING
 from .cache import cached
+from .catalog import listed
 
 
 def checked_results() -> list[Entry[Any]]:
     """Those that a claim can rest on, the largest last."""
-    entries: list[Entry[Any]] = [*list_results(SweepManifest)[0], *list_results(ProbeManifest)[0]]
+    entries: list[Entry[Any]] = [*listed(SweepManifest)[0], *listed(ProbeManifest)[0]]
     return sorted(entries, key=lambda entry: entry.folder.manifest.counts.scored)
 
 

@@ -1,23 +1,28 @@
 """Stored sweeps and examples, and the summaries that pages draw from them."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
+from cap_core.analysis.stored_summary import SweepSummary, stored_summary
 from cap_core.analysis.sweep_summary import summarise
 from cap_core.analysis.sweeps import Sweep
 from cap_core.base.errors import CapError
 from cap_core.base.settings import DEFAULT_MODEL
-from cap_core.results.catalog import SHIPPED, Entry, list_results
+from cap_core.results.catalog import SHIPPED, Entry
 from cap_core.results.examples import PromptExample, read_example
 from cap_core.results.manifest import SweepManifest
 from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 
-from .cache import cached
-from .catalog import name_skipped, result_id
+from ..runtime.background import IMPORTING
+from .cache import cached, key_of
+from .catalog import listed, name_skipped, result_id, results_state
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,15 +30,24 @@ class StoredSweep(Sweep):
     model_id: str = ""
     """Shared by the sweeps that the pages list as one model: the id of the first of them."""
 
-    @property
+    @cached_property
+    def stored(self) -> SweepSummary | None:
+        """The summary on disk is of all the items, so it is of no use if they are cut down."""
+        return None if self.among else stored_summary(self.entry.folder)
+
+    @cached_property
+    def tags(self) -> list[str]:
+        return self.stored.tags if self.stored else super().tags
+
+    @cached_property
     def id(self) -> str:
         return result_id(self.entry) + (f"~{result_id(self.among.entry)}" if self.among else "")
 
-    @property
+    @cached_property
     def cache_key(self) -> object:
         """Its names are part of it, because they can change when another result is deleted."""
         names = self.entry.label, self.entry.task, self.model_id
-        return self.entry, self.among and self.among.entry, names
+        return key_of((self.entry, self.among and self.among.entry, names))
 
 
 class Filter(NamedTuple):
@@ -57,7 +71,13 @@ ALL_ITEMS = Filter()
 
 def sweeps() -> tuple[list[StoredSweep], dict[Path, str]]:
     """The finished results, and what is wrong with each of the others. No table is read yet."""
-    entries, skipped = list_results(SweepManifest)
+    found, skipped = _sweeps(results_state())
+    return list(found), dict(skipped)
+
+
+@cached(2)
+def _sweeps(state: str) -> tuple[list[StoredSweep], dict[Path, str]]:
+    entries, skipped = listed(SweepManifest)
     entries.sort(key=_place)
     first: dict[str, str] = {}
     for entry in sorted(entries, key=lambda e: "" if e.shipped else e.folder.manifest.created):
@@ -79,18 +99,26 @@ def available() -> list[StoredSweep]:
 
 
 def readable(chosen: Iterable[StoredSweep]) -> list[StoredSweep]:
-    """Read their tables. The page names each damaged one, and goes on without it."""
+    """The page names each damaged one, and goes on without it.
+
+    A stored summary vouches for the tables that it is of, so those need not be read.
+    """
     opened = []
     for sweep in chosen:
         try:
-            _ = sweep.items, sweep.pooled
+            _ = sweep.stored or (sweep.items, sweep.pooled)
             opened.append(sweep)
         except CapError as error:
             name_skipped({sweep.entry.folder.path: str(error)})
     return opened
 
 
-def with_original(sweep: StoredSweep, others: Iterable[Sweep]) -> list[StoredSweep]:
+def with_original(sweep: StoredSweep, others: Sequence[StoredSweep]) -> list[StoredSweep]:
+    return _with_original(sweep, others) if sweep.manifest.model.tuned_from else [sweep]
+
+
+@cached(64)
+def _with_original(sweep: StoredSweep, others: Sequence[StoredSweep]) -> list[StoredSweep]:
     try:
         pair = sweep.with_original(others)
     except CapError:  # the original is damaged
@@ -99,9 +127,18 @@ def with_original(sweep: StoredSweep, others: Iterable[Sweep]) -> list[StoredSwe
     return [_shared(StoredSweep(s.entry, s.among, id)) for s, id in zip(pair, ids, strict=False)]
 
 
+def summary(sweep: StoredSweep, only: Filter = ALL_ITEMS) -> pd.DataFrame:
+    if sweep.stored and only.tag is None:
+        return sweep.stored.by_copying[only.target_in_prompt]
+    return _summarised(sweep, only)
+
+
 @cached(768, "Summarising the results…")
-def summary(sweep: Sweep, only: Filter = ALL_ITEMS) -> pd.DataFrame:
-    return summarise(sweep.manifest, sweep.items_with(*only), sweep.pooled).assign(**only.columns)
+def _summarised(sweep: StoredSweep, only: Filter) -> pd.DataFrame:
+    if "scipy.special" not in sys.modules:
+        with IMPORTING:
+            import_module("scipy.special")
+    return summarise(sweep.manifest, sweep.items_with(*only), sweep.pooled)
 
 
 @cached()

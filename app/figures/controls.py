@@ -7,6 +7,7 @@ from cap_core.analysis.controls import CURVE, DELETED, LAST, RANDOM, with_start
 
 from .. import labels
 from . import style
+from .direct_labels import SHARES, Range, label_lines, range_of
 
 _CORNERS = ("top right", "bottom left", "top left", "bottom right")  # as points may lie close
 
@@ -18,10 +19,17 @@ def controls_figure(
     title: str,
     n_layers: int,
     measure: str = "survival",
+    models: tuple[str, ...] = (),
+    y_range: Range | None = None,
 ) -> go.Figure:
-    """``rows`` are those of ``controls.compare``."""
+    """``rows`` are those of ``controls.compare``.
+
+    ``models`` names the curve's model, and then any other that it is set beside.
+    """
+    colours = [style.model_colours(models)[name] for name in models]
+    own, other = (colours[0], colours[-1]) if models else (style.PROTOCOL_COLOURS[protocol],) * 2
     looks = {
-        CURVE: (style.PROTOCOL_COLOURS[protocol], style.PROTOCOL_MARKERS[protocol], "solid"),
+        CURVE: (own, style.PROTOCOL_MARKERS[protocol], "solid"),
         RANDOM: (style.NEUTRAL, "diamond", "dot"),
         LAST: (style.PROTOCOL_COLOURS["last"], style.PROTOCOL_MARKERS["last"], "dash"),
         DELETED: (style.series_colour(1), "x", "dashdot"),
@@ -35,14 +43,19 @@ def controls_figure(
             f"<b>{name}, layer {layer}</b><br>{labels.measured(measure, *estimate)}"
             for layer, *estimate in zip(x, *estimates, strict=True)
         )
-        look = looks.get(series, (style.series_colour(1), "diamond", "dash"))
+        look = looks.get(series, (other, "diamond", "dash"))
         style.add_line(figure, x, estimates, name, look, hover, size=8)
-    most, fewest = rows["n"].max(), rows["n"].min()
-    others = "the same on every line" if most == fewest else f"{fewest:,} for random spans"
-    size = f"n = {most:,} right answers, {others}"
-    return style.titled(figure, title, size).update_layout(
+    most, fewest = int(rows["n"].max()), int(rows["n"].min())
+    size = f"n = {most:,} right answers" + f", {fewest:,} for random spans" * (fewest < most)
+    style.titled(figure, title, " · ".join([*models * (len(models) == 1), size])).update_layout(
         xaxis=style.layer_axis(n_layers), yaxis=style.MEASURE_AXES[measure]
     )
+    return label_lines(figure, y_range or measure_range(rows, measure))
+
+
+def measure_range(rows: pd.DataFrame, measure: str) -> Range:
+    ends = ("", "_ci_low", "_ci_high")
+    return SHARES if measure == "survival" else range_of(*(rows[measure + end] for end in ends))
 
 
 def reduction_figure(rows: pd.DataFrame, title: str) -> go.Figure:
@@ -50,8 +63,9 @@ def reduction_figure(rows: pd.DataFrame, title: str) -> go.Figure:
     figure = style.base_figure(height=480)
     models, tasks = (list(dict.fromkeys(rows[column])) for column in ("model", "task"))
     markers = {task: style.series_marker(index) for index, task in enumerate(tasks)}
+    colours = style.model_colours(models)
     for index, model in enumerate(models):
-        own, colour = rows[rows["model"] == model], style.series_colour(index)
+        own, colour = rows[rows["model"] == model], colours[model]
         bars = {
             f"error_{axis}": style.error_bars(own[c], own[f"{c}_ci_low"], own[f"{c}_ci_high"])
             | {"color": style.translucent(colour, 0.5)}

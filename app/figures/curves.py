@@ -1,16 +1,30 @@
-"""The share of right answers that survive, against the layer at which spans are pooled."""
+"""The share of right answers that survive, against the layer at which spans are pooled.
+
+The colour says the model, unless a panel compares protocols. The dash says the level.
+"""
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
 
 from .. import labels
 from ..data.curves import Curve
 from . import style
+from .direct_labels import LONGEST, SHARES, Marks, names_trace, range_of
 
-_PAPER_MARKERS = {"word": "diamond-open", "phrase": "square-open"}
-_PAPER_ENDINGS = {"word": "-open", "phrase": "-open-dot"}
-"""Among several models, the paper's values take their model's marker with one of these."""
+_MOST_NAMED = 6
+"""More curves than this get a legend, and only a few markers each."""
+_PLOT, _TOP = 310, 70
+Trace = dict[str, Any]
+
+
+class _Look(NamedTuple):
+    series: str
+    """The model or protocol, in a panel that compares them."""
+    colour: str
+    marker: str
+    paper_marker: str
 
 
 def curves_figure(
@@ -22,60 +36,124 @@ def curves_figure(
     paper: bool = True,
     marked: tuple[Curve, int] | None = None,
     measure: str = "survival",
+    models: Sequence[str] = (),
 ) -> go.Figure:
-    """One panel. A point's ``customdata`` starts with its curve's index and its layer."""
-    models = list(dict.fromkeys(curve.sweep.model_id for curve in curves))
-    # With its model's name, each entry of the legend takes a line of its own.
-    figure = style.base_figure(height=370 + (32 if len(models) > 1 else 10) * len(curves))
-    paper = paper and measure == "survival"
-    several_protocols = len({curve.protocol for curve in curves}) > 1
+    """One panel. A point's ``customdata`` is its curve's index and its layer.
+
+    ``models`` names all those on the page, so that its panels agree in their colours.
+    """
+    own = list(dict.fromkeys(curve.model_name for curve in curves))
+    looks = _looks(curves, list(models or own))
+    several_levels = len({curve.level for curve in curves}) > 1
+    names = [_name(c, look, several_levels) for c, look in zip(curves, looks, strict=True)]
+    crowded = len(curves) > _MOST_NAMED
+    keyed = bool(looks[0].series) and (crowded or max(map(len, names)) > LONGEST)
 
     def place(curve: Curve, layers: Sequence[int]) -> list[float]:
         return [layer / max(curve.n_layers - 1, 1) if relative else layer for layer in layers]
 
-    def paper_marker(level: str, marker: str) -> str:
-        return marker + _PAPER_ENDINGS[level] if len(models) > 1 else _PAPER_MARKERS[level]
-
-    for index, curve in enumerate(curves):
-        name = labels.LEVELS[curve.level]
-        if len(models) > 1:
-            slot = models.index(curve.sweep.model_id)
-            colour, marker = style.series_colour(slot), style.series_marker(slot)
-            name += f" · {style.plain(curve.model_name)}"
+    traces: list[Trace] = []
+    lines: list[Marks] = []
+    printed: dict[str, list[Marks]] = {}
+    listed: set[str] = set()
+    # Where the legend names the models or protocols, the plot names the levels, each at one line.
+    deepest = {curve.level: curve for curve in sorted(curves, key=lambda curve: curve.n_layers)}
+    for index, (curve, look, name) in enumerate(zip(curves, looks, names, strict=True)):
+        x, (y, low, high) = place(curve, curve.layers), curve.estimates(measure)
+        drawn = [style.band(x, low, high, look.colour, look.series)] if bands else []
+        drawn.append(line := _line(curve, x, name, look, index, measure))
+        dash = style.LEVEL_DASHES[curve.level]
+        if crowded:
+            line["marker"]["maxdisplayed"] = 2
+        if keyed:
+            line |= {"name": look.series, "showlegend": look.series not in listed}
+            listed.add(look.series)
+            level = labels.LEVELS[curve.level] * (deepest[curve.level] is curve)
+            lines.append(Marks(x, y, level, (dash,)))
         else:
-            colour = style.PROTOCOL_COLOURS[curve.protocol]
-            marker = style.PROTOCOL_MARKERS[curve.protocol]
-            name += f" · {labels.PROTOCOLS[curve.protocol]}" if several_protocols else ""
-        x = place(curve, curve.points["layer"])
-        if bands:
-            _, low, high = curve.estimates(measure)
-            figure.add_trace(style.band(x, low, high, colour, str(index)))
-        figure.add_trace(_line(curve, x, name, colour, marker, index, measure))
-        if paper and len(curve.paper):
-            look = {"symbol": paper_marker(curve.level, marker), "size": 11, "color": colour}
-            figure.add_trace(_paper(curve, place(curve, curve.paper["layer"]), name, look, index))
-
-    for level in dict.fromkeys(curve.level for curve in curves if paper and len(curve.paper)):
-        figure.add_scatter(
-            x=[None],
-            y=[None],
-            mode="markers",
-            name=f"Paper, {labels.LEVELS[level].lower()}",
-            marker={"symbol": paper_marker(level, "circle"), "size": 11, "color": style.NEUTRAL},
-        )
-    if marked:
-        [at] = place(marked[0], [marked[1]])
-        style.mark_chosen(figure, at)
+            shared = bool(look.series) and several_levels  # then only the dash says the level
+            lines.append(Marks(x, y, name, (*[dash] * shared, look.marker), look.colour))
+        if paper and measure == "survival" and len(curve.paper):
+            drawn.append(cells := _paper(curve, place(curve, curve.paper["layer"]), look, index))
+            marks = Marks(cells["x"], cells["y"], "", (look.paper_marker,), look.colour, False)
+            printed.setdefault(curve.level, []).append(marks)
+        traces += [trace | {"legendgroup": look.series} for trace in drawn]
 
     depth = {"title": "Relative depth of pooling", "tickformat": ".0%", "range": [-0.04, 1.04]}
-    protocol = "" if several_protocols else f"{labels.PROTOCOLS[curves[0].protocol]} · "
-    style.titled(figure, title, protocol + _sample_sizes(curves)).update_layout(
-        xaxis=depth | {"dtick": 0.25}
-        if relative
-        else style.layer_axis(max(curve.n_layers for curve in curves)),
-        yaxis=style.MEASURE_AXES[measure],
-    )
-    return figure
+    n_layers = max(curve.n_layers for curve in curves)
+    x_axis: dict[str, Any] = depth | {"dtick": 0.25} if relative else style.layer_axis(n_layers)
+    y_axis: dict[str, Any] = style.MEASURE_AXES[measure] | {"range": SHARES, "dtick": 0.25}
+    if measure != "survival":
+        values = (part for curve in curves for part in curve.estimates(measure))
+        y_axis = style.MEASURE_AXES[measure] | {"range": range_of(*values)}
+    cells_named = [_paper_name(level, marks, several_levels) for level, marks in printed.items()]
+    traces.append(names_trace([*cells_named, *lines], x_axis["range"], y_axis["range"], _PLOT))
+
+    protocols = list(dict.fromkeys(labels.PROTOCOLS[curve.protocol] for curve in curves))
+    unnamed = [labels.LEVELS[curves[0].level]] if looks[0].series and not several_levels else []
+    about = [*unnamed, *protocols * (len(protocols) == 1), _sample_sizes(curves)]
+    heading = style.heading(" · ".join([title, *own * (len(own) == 1)]), " · ".join(about))
+    layout = _layout(heading, x_axis, y_axis, len(listed))
+    layout["shapes"] = [style.chosen_bar(*place(marked[0], [marked[1]]))] if marked else []
+    return style.unchecked(traces, layout)
+
+
+def _layout(heading: Trace, x_axis: Trace, y_axis: Trace, n_in_legend: int) -> dict[str, Any]:
+    """Every size is fixed, so that the browser need not measure the chart and draw it again.
+
+    It reads on light and dark. The text's colour comes from the theme, or from static/curves.css.
+    """
+    key = 19 * n_in_legend + 14 if n_in_legend else 0
+    below, clear = style.AXIS_ROOM + key, "rgba(0,0,0,0)"
+    layout: dict[str, Any] = style.layout(_TOP + _PLOT + below) | {
+        "title": heading | {"x": 0.005, "font": {"size": 16, "weight": 700}},
+        "font": {"family": '"Source Sans", sans-serif', "size": 13},
+        "paper_bgcolor": clear,
+        "plot_bgcolor": clear,
+        "hoverlabel": {"bgcolor": "white", "bordercolor": style.NEUTRAL, "font": {"color": "#222"}},
+        "margin": {"l": 60, "r": 8, "t": _TOP, "b": below, "autoexpand": False},
+        "showlegend": bool(key),
+        "legend": {"x": 0, "y": -style.AXIS_ROOM / _PLOT, "yanchor": "top", "tracegroupgap": 0},
+        "clickmode": "event+select",
+        "dragmode": "pan",
+    }
+    layout["legend"] |= {"maxheight": key + 20, "font": {"size": 12}}
+    grid = {"gridcolor": style.translucent(style.NEUTRAL, 0.22), "ticklabelstandoff": 4}
+    for name, axis in (("xaxis", x_axis | {"showgrid": False}), ("yaxis", y_axis | grid)):
+        title = {"text": axis["title"], "font": {"size": 14}}
+        layout[name] |= axis | {"title": title, "automargin": False, "type": "linear"}
+    return layout
+
+
+def _looks(curves: Sequence[Curve], models: list[str]) -> list[_Look]:
+    colours, looks = style.model_colours(models), []
+    by_model = len({curve.model_name for curve in curves}) > 1
+    by_protocol = len({curve.protocol for curve in curves}) > 1
+    for curve in curves:
+        colour, marker = colours[curve.model_name], style.LEVEL_MARKERS[curve.level]
+        if by_model:
+            marker = style.series_marker(models.index(curve.model_name))
+        elif by_protocol:
+            colour = style.PROTOCOL_COLOURS[curve.protocol]
+            marker = style.PROTOCOL_MARKERS[curve.protocol]
+        parts = [curve.model_name] * by_model + [labels.PROTOCOLS[curve.protocol]] * by_protocol
+        hollow = "-open-dot" if parts and curve.level == "phrase" else "-open"
+        looks.append(_Look(style.plain(", ".join(parts)), colour, marker, marker + hollow))
+    return looks
+
+
+def _name(curve: Curve, look: _Look, several_levels: bool) -> str:
+    level = labels.LEVELS[curve.level]
+    return look.series + f", {level.lower()}" * several_levels if look.series else level
+
+
+def _paper_name(level: str, marks: Sequence[Marks], several_levels: bool) -> Marks:
+    """One name for all of the paper's markers of a level."""
+    name = "Paper" + f", {labels.LEVELS[level].lower()}" * several_levels
+    if len(marks) == 1 and marks[0].symbols[0] in ("circle-open", "square-open"):
+        return marks[0]._replace(name=name)
+    x, y = [v for each in marks for v in each.x], [v for each in marks for v in each.y]
+    return Marks(x, y, name, ("circle-open" + "-dot" * (level == "phrase"),), joined=False)
 
 
 def _sample_sizes(curves: Sequence[Curve]) -> str:
@@ -86,49 +164,47 @@ def _sample_sizes(curves: Sequence[Curve]) -> str:
     if len(sizes) > 1:
         return f"n = {min(sizes)[0]:,} to {max(sizes)[0]:,} right answers"
     [(correct, items)] = sizes
-    return f"n = {correct:,} right answers of {items:,} items"
+    return f"n = {correct:,} right answers of {items:,}"
 
 
-def _line(
-    curve: Curve, x: list[float], name: str, colour: str, marker: str, index: int, measure: str
-) -> go.Scatter:
-    return go.Scatter(
-        x=x,
-        y=list(curve.estimates(measure)[0]),
-        name=name,
-        mode="lines+markers",
-        line={"color": colour, "dash": style.LEVEL_DASHES[curve.level], "width": 2},
-        marker={"symbol": marker, "size": 7 if marker == "circle" else 9},
-        unselected={"marker": {"opacity": 1}},
-        legendgroup=str(index),
-        customdata=[[index, int(layer)] for layer in curve.points["layer"]],
-        hovertext=[
+def _line(curve: Curve, x: list[float], name: str, look: _Look, index: int, measure: str) -> Trace:
+    estimates = curve.estimates(measure)
+    return {
+        "type": "scatter",
+        "x": x,
+        "y": estimates[0],
+        "name": name,
+        "mode": "lines+markers",
+        "line": {"color": look.colour, "dash": style.LEVEL_DASHES[curve.level], "width": 2},
+        "marker": {"symbol": look.marker, "size": 7 if look.marker in ("circle", "square") else 9},
+        "unselected": {"marker": {"opacity": 1}},
+        "customdata": [[index, layer] for layer in curve.layers],
+        "hovertext": [
             f"<b>{name}, layer {layer}</b><br>{labels.measured(measure, *estimate)}<br>"
             f"n = {curve.n_tested:,} · click for the items"
-            for layer, *estimate in zip(
-                curve.points["layer"], *curve.estimates(measure), strict=True
-            )
+            for layer, *estimate in zip(curve.layers, *estimates, strict=True)
         ],
-        hoverinfo="text",
-    )
+        "hoverinfo": "text",
+    }
 
 
-def _paper(
-    curve: Curve, x: list[float], name: str, look: dict[str, object], index: int
-) -> go.Scatter:
-    return go.Scatter(
-        x=x,
-        y=list(1 - curve.paper["drop"]),
-        mode="markers",
-        marker=look,
-        unselected={"marker": {"opacity": 1}},
-        showlegend=False,
-        legendgroup=str(index),
-        customdata=[[index, int(layer)] for layer in curve.paper["layer"]],
-        hovertext=[
-            f"<b>The paper's value</b><br>{name}, at {cell.position_percent}% depth<br>"
-            f"{labels.percent(1 - cell.drop)} survive {cell.note}"
-            for cell in curve.paper.itertuples()
+def _paper(curve: Curve, x: list[float], look: _Look, index: int) -> Trace:
+    columns = ("layer", "position_percent", "drop", "note")
+    layers, depths, drops, notes = (curve.paper[column].tolist() for column in columns)
+    return {
+        "type": "scatter",
+        "x": x,
+        "y": [1 - drop for drop in drops],
+        "mode": "markers",
+        "marker": {"symbol": look.paper_marker, "size": 13, "color": look.colour},
+        "unselected": {"marker": {"opacity": 1}},
+        "showlegend": False,
+        "cliponaxis": False,
+        "customdata": [[index, layer] for layer in layers],
+        "hovertext": [
+            f"<b>The paper's value</b><br>{_name(curve, look, True)}, at {depth}% depth<br>"
+            f"{labels.percent(1 - drop)} survive {note}"
+            for depth, drop, note in zip(depths, drops, notes, strict=True)
         ],
-        hoverinfo="text",
-    )
+        "hoverinfo": "text",
+    }

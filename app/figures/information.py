@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from .. import labels
 from . import style
+from .direct_labels import label_lines, range_of
 
 
 def by_layer_figure(
@@ -26,7 +27,8 @@ def by_layer_figure(
         style.add_line(figure, x, estimates, name, look, hover)
     figure.add_hline(0, line={"color": style.NEUTRAL, "width": 1})
     last = max(int(points["layer"].max()) for points in lines.values())
-    return style.titled(figure, title, subtitle).update_layout(
+    style.titled(figure, title, subtitle).update_layout(
         xaxis=style.layer_axis(last + 1) | {"title": "Layer", "dtick": -(-last // 12) or 1},
         yaxis={"title": axis},
     )
+    return label_lines(figure, range_of(*(trace.y for trace in figure.data)))

@@ -1,8 +1,10 @@
-"""One look for every chart: colour and marker say the protocol, and the dash says the level."""
+"""One look for every chart: colour says the model or the protocol, and the dash says the level."""
 
 import html
+import zlib
 from collections.abc import Iterable, Sequence
 from itertools import cycle
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -20,7 +22,15 @@ PROTOCOL_COLOURS = dict(zip((AVERAGE, *PROTOCOLS), cycle(_COLOURS)))
 PROTOCOL_MARKERS = dict(zip((AVERAGE, *PROTOCOLS), cycle(_MARKERS)))
 LEVEL_DASHES = {"word": "solid", "phrase": "dash", "random": "dot", "random-phrase": "dashdot"}
 LEVEL_DASHES |= {"given": "longdash", "random-given": "longdashdot"}
-SURVIVAL_AXIS = {"title": "Answers that survive", "tickformat": ".0%", "range": [-0.04, 1.04]}
+LEVEL_MARKERS = {"word": "circle", "phrase": "square", "given": "triangle-up"}
+LEVEL_MARKERS |= {"random": "diamond", "random-phrase": "triangle-down", "random-given": "x"}
+AXIS_ROOM = 52
+"""The pixels under a plot that its ticks and its axis's title take."""
+SURVIVAL_AXIS: dict[str, Any] = {
+    "title": "Answers that survive",
+    "tickformat": ".0%",
+    "range": [-0.04, 1.04],
+}
 MEASURE_AXES = {
     "survival": SURVIVAL_AXIS,
     "log_probability_change": {"title": "Change in log-probability (nats)", "rangemode": "tozero"},
@@ -41,6 +51,12 @@ _PROBES = ("aff", "mlp", "lin", "w1", "w2", "add")
 PROBE_COLOURS = dict(zip(_PROBES, cycle(_SERIES_COLOURS)))
 PROBE_MARKERS = dict(zip(_PROBES, cycle(_SERIES_MARKERS)))
 CHILD_COLOURS = ("#b86e00", "#7b66dd")
+# Without the orange, pink and grey of the controls, beside which a model's curve is drawn.
+_MODEL_COLOURS = {
+    **{"gpt2": "#7b66dd", "gpt2-medium": "#3d9fdb", "gpt2-large": "#d55e00"},
+    **{"pythia-160m": "#009e73", "SmolLM2-135M-Instruct": "#cc79a7", "flan-t5-base": "#999933"},
+    **{"bert-base-uncased": "#4477aa", "ModernBERT-base": "#c2358b"},
+}
 
 
 def plain(text: str) -> str:
@@ -62,23 +78,49 @@ def layer_axis(n_layers: int) -> dict[str, object]:
     }
 
 
+def layout(height: int) -> dict[str, Any]:
+    return {
+        "height": height,
+        "margin": {"l": 0, "r": 8, "t": 32, "b": 0},
+        "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"},
+        "showlegend": True,
+        "hovermode": "closest",
+        "xaxis": {"fixedrange": True, "zeroline": False},
+        "yaxis": {"fixedrange": True, "zeroline": False},
+    }
+
+
 def base_figure(height: int) -> go.Figure:
-    figure = go.Figure()
-    figure.update_layout(
-        height=height,
-        margin={"l": 0, "r": 8, "t": 32, "b": 0},
-        legend={"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"},
-        showlegend=True,
-        hovermode="closest",
-        xaxis={"fixedrange": True, "zeroline": False},
-        yaxis={"fixedrange": True, "zeroline": False},
-    )
+    return go.Figure(layout=layout(height))
+
+
+def unchecked(traces: list[dict[str, Any]], layout: dict[str, Any]) -> go.Figure:
+    """Plotly's checks of every property take far longer than the rest of drawing, so tests do them.
+
+    Shorthands, such as a string for a title, are not expanded. Streamlit hands the browser every
+    new chart twice. It is drawn only once if it has a ``datarevision`` and no template.
+    """
+    figure = go.Figure(traces, layout | {"datarevision": 0, "template": {}}, _validate=False)
+    figure.layout.pop("template")
     return figure
 
 
+def heading(title: str, subtitle: str) -> dict[str, Any]:
+    return {"text": plain(title), "subtitle": {"text": plain(subtitle), "font": {"size": 13}}}
+
+
 def titled(figure: go.Figure, title: str, subtitle: str) -> go.Figure:
-    heading = {"text": plain(title), "subtitle": {"text": plain(subtitle), "font": {"size": 13}}}
-    return figure.update_layout(title=heading, margin={"t": 76})
+    return figure.update_layout(title=heading(title, subtitle), margin={"t": 76})
+
+
+def model_colours(names: Iterable[str]) -> dict[str, str]:
+    """A shipped model always has its own. Another has one by its name, or the next free one."""
+    names, spare = list(dict.fromkeys(names)), list(_MODEL_COLOURS.values())[1:]
+    colours = {name: _MODEL_COLOURS[name] for name in names if name in _MODEL_COLOURS}
+    for name in (name for name in names if name not in _MODEL_COLOURS):
+        first = zlib.crc32(name.encode(errors="replace")) % len(spare)
+        colours[name] = min(spare[first:] + spare[:first], key=list(colours.values()).count)
+    return colours
 
 
 def series_colour(index: int) -> str:
@@ -94,26 +136,32 @@ def shade_colour(shade: float) -> tuple[str, float]:
     return "#e0700f" if shade < 0.5 else "#3d8fd6", round(0.08 + abs(shade - 0.5) * 1.1, 3)
 
 
-def mark_chosen(figure: go.Figure, x: float) -> None:
+def chosen_bar(x: float) -> dict[str, Any]:
     """static/page.js knows this by name, and leaves it out of a saved chart."""
-    line = {"color": NEUTRAL, "width": 14}
-    figure.add_vline(x, line=line, opacity=0.2, layer="below", name="chosen")
+    place = {"x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "y domain", "layer": "below"}
+    look = {"line": {"color": NEUTRAL, "width": 14}, "opacity": 0.2}
+    return {"type": "line", "name": "chosen", **place, **look}
+
+
+def mark_chosen(figure: go.Figure, x: float) -> None:
+    figure.add_shape(chosen_bar(x))
 
 
 def band(
     x: Sequence[float], low: Iterable[float], high: Iterable[float], colour: str, group: str
-) -> go.Scatter:
-    return go.Scatter(
-        x=[*x, *x[::-1]],
-        y=[*high, *list(low)[::-1]],
-        mode="lines",
-        fill="toself",
-        fillcolor=translucent(colour, 0.16),
-        line={"width": 0},
-        hoverinfo="skip",
-        showlegend=False,
-        legendgroup=group,
-    )
+) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "x": [*x, *x[::-1]],
+        "y": [*high, *list(low)[::-1]],
+        "mode": "lines",
+        "fill": "toself",
+        "fillcolor": translucent(colour, 0.16),
+        "line": {"width": 0},
+        "hoverinfo": "skip",
+        "showlegend": False,
+        "legendgroup": group,
+    }
 
 
 def add_line(

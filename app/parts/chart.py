@@ -29,10 +29,12 @@ def chart(
     about: str,
     commands: Iterable[str],
     on_click: Callable[..., None] | None = None,
+    themed: bool = True,
 ) -> None:
     """``about`` tells a saved chart or table what the page's controls say.
 
     ``commands`` make its data. ``on_click`` is called with the clicked point's ``customdata``.
+    A figure that is not ``themed`` brings its own look, and the browser draws it sooner.
     """
     # A selection cannot be cleared from code, and a click on a selected point only deselects it.
     # A new key after each click gives a chart with nothing selected.
@@ -49,6 +51,7 @@ def chart(
         st.plotly_chart(
             figure,
             key=key,
+            theme="streamlit" if themed else None,
             on_select=clicked if on_click else "ignore",
             selection_mode="points",
             config={"displayModeBar": False},

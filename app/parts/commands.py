@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING
@@ -74,18 +75,19 @@ def folder_of(entry: Entry[Manifest]) -> str:
 
 def respelled(stored: str, revision: str, shipped: bool) -> str:
     """A stored command. A visitor sees files' names in it, but not where they lie."""
-    words = _words(stored)
+    words = list(_words(stored))
     if not shipped and not is_owner():
         hidden = _PATH_FLAGS | ({"--model"} if revision.startswith("sha256:") else set())
         words[1:] = [_name(word) if flag in hidden else word for flag, word in pairwise(words)]
     return f"{PROGRAM} {shlex.join(words[1:])}"
 
 
-def _words(stored: str) -> list[str]:
+@lru_cache(maxsize=512)
+def _words(stored: str) -> tuple[str, ...]:
     try:
-        return shlex.split(stored)
+        return tuple(shlex.split(stored))
     except ValueError:  # someone has edited the manifest
-        return []
+        return ()
 
 
 def _name(path: str) -> str:

@@ -5,9 +5,19 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
-from cap_core.analysis.controls import CURVE, DELETED, LAST, RANDOM, START, SweepCurve, with_start
+from cap_core.analysis.controls import (
+    CURVE,
+    DELETED,
+    LAST,
+    RANDOM,
+    SPLITS,
+    START,
+    SweepCurve,
+    with_start,
+)
 
-from ..figures.controls import controls_figure
+from ..data.curves import drawn
+from ..figures.controls import controls_figure, measure_range
 from .chart import chart, grid
 from .markup import notice, tag
 
@@ -45,6 +55,14 @@ def panels(rows: pd.DataFrame, split: str | None, whole: str) -> list[tuple[str,
     ]
 
 
+def on_screen(rows: pd.DataFrame, names: dict[str, str], columns: Sequence[str]) -> pd.DataFrame:
+    """For a download: these columns, after those that say which line and panel a row is in."""
+    series = rows["series"]
+    keys = {"line": series.map(names), "start_token": series.str.endswith(START)}
+    split = [name for name in SPLITS if name in rows]
+    return rows.assign(**keys)[[*split, *keys, "layer", "n", *columns]]
+
+
 def control_charts(
     curve: SweepCurve,
     groups: Sequence[tuple[str, pd.DataFrame]],
@@ -52,24 +70,23 @@ def control_charts(
     measure: str,
     about: str,
     commands: Sequence[str],
+    beside: SweepCurve | None = None,
 ) -> None:
+    models = tuple(each.sweep.entry.label for each in (curve, beside) if each)
     n_layers, cells = curve.sweep.manifest.model.n_layers, grid(len(groups), in_a_row=2)
-    every = pd.concat(points for _, points in groups)
-    ends = [0, *every[[measure, f"{measure}_ci_low", f"{measure}_ci_high"]].stack().dropna()]
+    shared = measure_range(pd.concat(points for _, points in groups), measure)
     for number, (cell, (title, points)) in enumerate(zip(cells, groups, strict=False), 1):
         with cell:
             if not points["n"].any():
                 notice(f"{title}: undefined, because no right answer is of this kind.")
                 continue
-            drawn = points[points["n"] > 0]
-            figure = controls_figure(drawn, names, curve.protocol, title, n_layers, measure)
-            if measure != "survival":  # so that the panels can be compared
-                figure.update_yaxes(range=[min(ends) - 0.1, max(ends) + 0.1])
+            points = points[points["n"] > 0]
+            setting = names, curve.protocol, title, n_layers, measure, models, shared
             chart(
-                figure,
-                points,
+                drawn(controls_figure, points, *setting),
+                on_screen(points, names, [measure + end for end in ("", "_ci_low", "_ci_high")]),
                 name=f"controls-{number}",
                 alt=f"{title}: how right answers fare, for a curve and its controls",
-                about=about,
+                about=f"{about}. Bands are 95% intervals.",
                 commands=commands,
             )

@@ -1,6 +1,8 @@
 """The paper's table of drops, with ours beside its own."""
 
-from itertools import groupby, product
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -9,68 +11,104 @@ from cap_core.analysis.papers import POSITIONS
 from cap_core.spec.pooling import PAPER_PROTOCOLS, layer_at
 
 from .. import labels
-from ..data.curves import Curve, curves_table, drawn
+from ..data.curves import Curve, drawn
 from .downloads import table_downloads
 from .markup import table, tag
 
+Cell = dict[str, Any]
+"""One protocol at one depth. It lacks ``drop`` if we did not run that layer."""
 
-def drops_table(curves: list[Curve], about: str) -> None:
+_OURS = ("drop", "drop_ci_low", "drop_ci_high")
+_MEANING = "The share of right answers that break, with 95% intervals"
+
+
+def drops_table(curves: Sequence[Curve]) -> None:
     """``curves`` holds one for each of the paper's protocols that a sweep ran."""
-    for model, name in {curve.sweep.model_id: curve.model_name for curve in curves}.items():
-        rows = []
-        own = [curve for curve in curves if curve.sweep.model_id == model]
-        for (task, level), group in groupby(own, lambda curve: (curve.task, curve.level)):
-            by_protocol = {curve.protocol: curve for curve in group}
-            cells = {p: drawn(_cells, by_protocol.get(p)) for p in PAPER_PROTOCOLS}
-            first = next(iter(by_protocol.values()))
-            size = tag("small", f"n = {first.n_tested:,}")
-            heading = tag("b", f"{labels.task_title(task)} · {labels.LEVELS[level]} ", size)
-            for position in POSITIONS:
-                layer = layer_at(position / 100, first.n_layers)
-                row = [heading if position == POSITIONS[0] else "", f"{position}% (layer {layer})"]
-                for protocol in PAPER_PROTOCOLS:
-                    row += cells[protocol][position]
-                rows.append(row)
-        head = [name, "Depth"]
-        head += [cell for p in PAPER_PROTOCOLS for cell in (labels.PROTOCOLS[p], "Paper")]
-        st.html(table(head, rows, "drops"))
-    table_downloads(lambda: curves_table(curves), "drops", lambda: _typeset(curves), about)
+    st.write(f"{_MEANING}.")
+    models = list(dict.fromkeys(curve.model_name for curve in curves))
+    for model in models:
+        st.html(drawn(_table, [curve for curve in curves if curve.model_name == model]))
+    about = f"{_MEANING}: {', '.join(models)}{curves[0].only}."
+    if any(len(curve.paper) for curve in curves):
+        about += " “Paper” is from Aljaafari, Carvalho and Freitas"
+        about += ", who found phrases by another rule" * any(c.level == "phrase" for c in curves)
+        about += "."
+    table_downloads(lambda: _long(curves), "drops", lambda: _typeset(curves), about)
 
 
-def _typeset(curves: list[Curve]) -> pd.DataFrame:
-    """As the paper lays its tables out: a row for each depth, and a column for each protocol."""
-    rows: dict[tuple[object, ...], dict[str, str]] = {}
-    for curve, position in product(curves, POSITIONS):
-        at = curve.points[curve.points["layer"] == layer_at(position / 100, curve.n_layers)]
-        for point in at.itertuples():
-            task, level = labels.task_title(curve.task), labels.LEVELS[curve.level]
-            drop = labels.share(point.drop, point.drop_ci_low, point.drop_ci_high)
-            heads = f"{curve.model_name} · {task} · {level}, n = {point.n_tested:,}", f"{position}%"
-            row = rows.setdefault(heads, {})
-            name = f"{labels.PROTOCOLS[curve.protocol]} drop"
-            cell = curve.paper[curve.paper["position_percent"] == position][:1]
-            printed = (f"{each.drop:.2%} {each.note}" for each in cell.itertuples())
-            row |= {name: drop, f"paper_{name}": next(printed, "–")}
-    typeset = pd.DataFrame({"Curve": a, "Depth": b} | row for (a, b), row in rows.items())
-    return (
-        typeset.assign(Curve=typeset["Curve"].mask(typeset["Curve"].duplicated(), ""))
-        if rows
-        else typeset
-    )
-
-
-def _cells(curve: Curve | None) -> dict[int, tuple[str, str]]:
-    """Ours and the paper's, by position."""
-    if curve is None:
-        return dict.fromkeys(POSITIONS, ("not run", "–"))
-    ours, printed = dict[int, str](), dict[int, str]()
-    for row in curve.points[["layer", "drop", "drop_ci_low", "drop_ci_high"]].itertuples():
-        bounds = tag("small", labels.interval(row.drop_ci_low, row.drop_ci_high))
-        ours[row.layer] = tag("span", labels.percent(row.drop), " ", bounds)
-    for cell in curve.paper.itertuples():
-        text = tag("span", f"{cell.drop:.2%} ", tag("small", cell.note), cls="paper")
-        printed.setdefault(cell.position_percent, text)
-    return {
-        p: (ours.get(layer_at(p / 100, curve.n_layers), "not run"), printed.get(p, "–"))
-        for p in POSITIONS
+def _cells(curve: Curve) -> list[Cell]:
+    ours = dict(zip(curve.layers, curve.points[list(_OURS)].to_dict("records"), strict=True))
+    printed = {
+        cell.position_percent: {"paper_drop": cell.drop, "paper_note": cell.note}
+        for cell in curve.paper.itertuples()
     }
+    return [
+        curve.described
+        | {"depth_percent": depth, "layer": layer, "n_tested": curve.n_tested}
+        | ours.get(layer, {})
+        | printed.get(depth, {})
+        for depth in POSITIONS
+        for layer in [layer_at(depth / 100, curve.n_layers)]
+    ]
+
+
+def _rows(curves: Sequence[Curve]) -> Iterator[tuple[Cell, dict[str, Cell]]]:
+    """As the paper lays its tables out: a row for each depth, with its cells by protocol."""
+    for _, group in groupby(curves, lambda curve: (curve.sweep, curve.level)):
+        for cells in zip(*map(_cells, group), strict=True):
+            by_protocol = {cell["protocol"]: cell for cell in cells}
+            yield cells[0], {labels.PROTOCOLS[p]: by_protocol.get(p, {}) for p in PAPER_PROTOCOLS}
+
+
+def _setting(cell: Cell) -> str:
+    return f"{labels.task_title(cell['task'])} · {labels.LEVELS[cell['level']]}"
+
+
+def _table(curves: Sequence[Curve]) -> str:
+    body, with_paper = [], any(len(curve.paper) for curve in curves)
+    for first, cells in _rows(curves):
+        heading = tag("b", f"{_setting(first)} ", tag("small", f"n = {first['n_tested']:,}"))
+        depth = first["depth_percent"]
+        row = [heading if depth == POSITIONS[0] else "", f"{depth}% (layer {first['layer']})"]
+        for cell in cells.values():
+            row += [_ours(cell), *[_printed(cell)] * with_paper]
+        body.append(row)
+    whose = (", ours", ", paper") if with_paper else ("",)
+    head = [labels.PROTOCOLS[protocol] + end for protocol in PAPER_PROTOCOLS for end in whose]
+    return table([curves[0].model_name, "Depth", *head], body, "drops")
+
+
+def _ours(cell: Cell) -> str:
+    if "drop" not in cell:
+        return "not run"
+    bounds = labels.interval(cell["drop_ci_low"], cell["drop_ci_high"])
+    return tag("span", labels.percent(cell["drop"]), " ", tag("small", bounds))
+
+
+def _printed(cell: Cell) -> str:
+    if "paper_drop" not in cell:
+        return "–"
+    return tag("span", f"{cell['paper_drop']:.2%} ", tag("small", cell["paper_note"]), cls="paper")
+
+
+def _long(curves: Sequence[Curve]) -> pd.DataFrame:
+    rows = pd.DataFrame(cell for curve in curves for cell in _cells(curve))
+    return rows[sorted(rows, key=lambda name: name.startswith("paper_"))]
+
+
+def _typeset(curves: Sequence[Curve]) -> pd.DataFrame:
+    rows, with_paper = [], any(len(curve.paper) for curve in curves)
+    several = len({curve.model_name for curve in curves}) > 1
+    for first, cells in _rows(curves):
+        curve = f"{first['model']} · " * several + f"{_setting(first)}, n = {first['n_tested']:,}"
+        depth = first["depth_percent"]
+        row = {"Curve": curve if depth == POSITIONS[0] else "", "Depth": f"{depth}%"}
+        for name, cell in cells.items():
+            ran = "drop" in cell
+            row[f"{name} drop"] = labels.share(*map(cell.__getitem__, _OURS)) if ran else "not run"
+            if with_paper:
+                known = "paper_drop" in cell
+                printed = f"{cell['paper_drop']:.2%} {cell['paper_note']}" if known else "–"
+                row[f"paper_{name} drop"] = printed
+        rows.append(row)
+    return pd.DataFrame(rows)

@@ -37,6 +37,7 @@ def link_to(figure: Figure, entries: Mapping[str, Entry[Manifest]]) -> str | Non
     if figure.view == "curves":
         return labels.link(
             "curves",
+            point="true",
             models=result,
             tasks=entry.task,
             levels=source.level or None,

@@ -24,12 +24,14 @@ from ..runtime.access import is_owner, listed_models
 from .choice import one_of
 from .markup import Html, notice, tag, token, unreadable
 from .paging import first_page, paged_table, search_box
+from .reruns import fragment
 from .variant_form import variant_state
 from .waiting import offer_download
 
 _OUTCOMES = {"broke": "Broke", "survived": "Survived"}
 
 
+@fragment
 def item_list(curve: Curve, layer: int) -> None:
     sweep, (items, protocols) = curve.sweep, curve.items(layer)
     untouched = int(items["nothing_pooled"].sum())
@@ -41,7 +43,7 @@ def item_list(curve: Curve, layer: int) -> None:
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         outcome = one_of("Outcome", _OUTCOMES, "show", size="large", on_change=first_page)
-        search = search_box("A word in the prompt, target or prediction")
+        search = search_box("A prompt, target or prediction")
 
     chosen = items[items["survived"] == (outcome == "survived")]
     if wanted := search.strip():
@@ -49,7 +51,7 @@ def item_list(curve: Curve, layer: int) -> None:
         hits = [searched[name].str.contains(wanted, case=False, regex=False) for name in searched]
         chosen = chosen[pd.concat(hits, axis=1).any(axis=1)]
 
-    any_of = " under at least one protocol (the drop is their average)"
+    any_of = " under some protocol (the drop is their average)"
     rule = (any_of, " under all") if len(protocols) > 1 else ("", "")
     idle = "are not counted" if curve.of_pairs else "could not break"
     copied = Figure.of("", copied_among_broken(items), "share")
@@ -58,15 +60,15 @@ def item_list(curve: Curve, layer: int) -> None:
         + (f"Of those that broke, {copied} had the target in the prompt. " if copied.value else "")
         + (f"{untouched:,} had nothing to pool, and so {idle}. " if untouched else "")
         + (f"{len(chosen):,} match the search. " if search.strip() else "")
-        + "First come those whose probabilities moved most, by the measure KL (Kullback–Leibler "
-        "divergence, in nats). A dot in a token stands for a space."
+        + "Those that moved most (KL) come first."
     )
     if chosen.empty:
         notice(f"No item {outcome} here" + (" that matches." if search.strip() else "."))
         return
 
     head = ["Prompt", "Target", *(labels.PROTOCOLS[p] for p in protocols), "KL", ""]
-    chosen = chosen.assign(view=f"{curve.name}, layer {layer}{curve.only}")
+    matching = f", matching “{wanted}”" if wanted else ""
+    chosen = chosen.assign(view=f"{curve.name}, layer {layer}, {outcome}{matching}{curve.only}")
     paged_table(chosen, head, lambda item: _row(curve, layer, item, protocols), "items")
 
 

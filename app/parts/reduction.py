@@ -19,6 +19,7 @@ from .downloads import table_downloads
 from .markup import notice, table, tag, warn_of
 
 _COLUMNS = ["token_reduction", "drop"]
+_HEAD = ["Model", "Task", "Tokens removed", "Drop", "n"]
 _KEPT = ["layer", "n_tested", *(c + end for c in _COLUMNS for end in ("", "_ci_low", "_ci_high"))]
 
 
@@ -52,8 +53,16 @@ def token_reduction(sweeps: Sequence[StoredSweep]) -> None:
         ]
         for row in rows.to_dict("records")
     ]
-    st.html(table(["Model", "Task", "Tokens removed", "Drop", "n"], body, "lined"))
-    table_downloads(lambda: rows, "token-reduction-table", about=about)
+    st.html(table(_HEAD, body, "lined"))
+    table_downloads(lambda: rows, "token-reduction-table", lambda: _typeset(rows), about)
+
+
+def _typeset(rows: pd.DataFrame) -> pd.DataFrame:
+    shares = (
+        map(labels.share, rows[c], rows[f"{c}_ci_low"], rows[f"{c}_ci_high"]) for c in _COLUMNS
+    )
+    columns = rows["model"], map(labels.task_title, rows["task"]), *shares, rows["n_tested"]
+    return pd.DataFrame(zip(*columns, strict=True), columns=_HEAD)
 
 
 def _largest(sweeps: Sequence[StoredSweep], level: str, position: int) -> list[StoredSweep]:

@@ -39,6 +39,7 @@ def fragment(draw: Callable[P, None]) -> Callable[P, None]:
     return alone
 
 
+@fragment
 def folded(label: str, key: str, draw: Callable[[], None]) -> None:
     """An expander that the URL keeps open, and whose content costs nothing while it is shut."""
     with (part := st.expander(label, key=key, bind="query-params")):

@@ -97,7 +97,7 @@ def _many_prompts() -> None:
     _point_at(figure, 0, point.grouped_accuracy, labels.percent(point.grouped_accuracy), 30, -60)
     chart(
         figure.update_layout(showlegend=False),
-        curves_table(curves),
+        curves_table(curves, paper=False),
         name=f"curves-{sweep.entry.task}",
         alt=f"{title}: the share of right answers that survive pooling, by layer",
         about=f"{_GPT2}, words pooled",

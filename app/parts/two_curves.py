@@ -18,8 +18,16 @@ from .chart import chart
 from .choice import one_listed, some_of
 from .commands import reporting
 from .markup import figure_cards, notice, warn_of
+from .reruns import fragment
+
+_METHOD = """
+A drop is the mean over the chosen depths, on the items that both models get right. The largest fall
+from one layer to a later one is located on half of the items, and measured on the other half.
+Intervals are Agresti and Min’s, at 95%.
+"""
 
 
+@fragment
 def two_curves(sweeps: Sequence[stored.StoredSweep]) -> None:
     tasks = sorted({sweep.entry.task for sweep in sweeps})
     task = one_listed("Task", tasks, "on", "hp", format_func=labels.task_title, width=300)
@@ -58,11 +66,7 @@ def two_curves(sweeps: Sequence[stored.StoredSweep]) -> None:
         "Largest fall of the first curve": first[0].largest_fall(),
     }
     figure_cards(Figure.of(what, e, "points") for what, e in found.items() if e)
-    st.caption(
-        "A drop is the mean over the chosen depths, on the items that both models get right. The "
-        "largest fall from one layer to a later one is located on half of the items, and measured "
-        "on the other half. Intervals are Agresti and Min’s, at 95%."
-    )
+    st.caption("Differences are on shared items. Each curve is of its own right answers.")
     curves = [
         curve
         for sweep, each in zip(used, both, strict=True)
@@ -71,15 +75,15 @@ def two_curves(sweeps: Sequence[stored.StoredSweep]) -> None:
     ]
     relative = len({curve.n_layers for curve in curves}) > 1
     chart(
-        curves_figure(
-            curves, title="Each on its own right answers", relative=relative, paper=False
-        ),
-        curves_table(curves),
+        curves_figure(curves, title=labels.task_title(task), relative=relative, paper=False),
+        curves_table(curves, paper=False, relative=relative),
         name="two-curves",
         alt="The share of right answers that survive pooling, for the two curves",
-        about="; ".join(curve.name for curve in curves),
+        about="; ".join(curve.name for curve in curves) + ". Bands are 95% intervals.",
         commands=reporting(sweep.entry for sweep in used),
     )
+    with st.expander("Method"):
+        st.markdown(_METHOD)
 
 
 def _side(

@@ -24,7 +24,7 @@ function saveChart(event) {
     ...chart.layout,
     ...PRINT,
     title: { text: lines.join("<br>"), font: { size: 13 }, x: 0.01, y: 1 - 18 / size.height, yanchor: "top" },
-    margin: { ...margin, t: top, l: 8, r: 20 },
+    margin: { ...margin, t: top, l: Math.max(margin.l ?? 0, 8), r: 20 },
     shapes: shapes.filter((shape) => shape.name !== "chosen"),
     xaxis: spaced(xaxis),
     yaxis: spaced(yaxis),

@@ -1,6 +1,7 @@
 """Controls: is a drop about words and phrases, or would any pooling do as much?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -19,10 +20,11 @@ from ..data import sweeps as stored
 from ..data.sweeps import StoredSweep
 from ..parts import commands
 from ..parts.choice import models_of, one_listed, one_measure, one_model, one_of, one_tab
-from ..parts.control_charts import control_charts, panels, series_names, show_findings
+from ..parts.control_charts import control_charts, on_screen, panels, series_names, show_findings
 from ..parts.downloads import table_downloads
-from ..parts.markup import notice, table, tag, warn_of
+from ..parts.markup import links, notice, table, tag, warn_of
 from ..parts.reduction import token_reduction
+from ..parts.reruns import folded, fragment
 from ..parts.two_curves import two_curves
 
 _SPLITS = {
@@ -35,6 +37,8 @@ _SPLITS_HELP = (
     "Whether the answer is in the prompt; whether the first token is pooled; or whether the "
     "random spans differ from the item’s own."
 )
+_TESTS = "How many more answers survive than on the curve itself, with 95% intervals and Holm’s p"
+_TESTED = ["difference", "difference_ci_low", "difference_ci_high", "p", "p_holm"]
 _METHOD = """
 - **Random spans** have the sizes of the item’s own spans in a shuffled order, so they remove as
   many tokens. If they break as much, the drop is not about words or phrases. A short prompt has few
@@ -66,6 +70,7 @@ def show() -> None:
     view(sweeps)
 
 
+@fragment
 def _paired(sweeps: Sequence[StoredSweep]) -> None:
     first, second, third = st.columns(3)
     with first:
@@ -84,31 +89,46 @@ def _paired(sweeps: Sequence[StoredSweep]) -> None:
     with third:
         against = _choose_other(curve, sweeps)
 
-    model = curve.sweep.entry.label
+    with st.container():
+        tests = _compare(curve, against, sweeps, split, measure)
+    with st.container():
+        if tests:
+            folded("Paired tests, layer by layer", "tests", tests)
+    with st.expander("Method"):
+        st.markdown(_METHOD)
+
+
+def _compare(
+    curve: SweepCurve,
+    against: SweepCurve | None,
+    sweeps: Sequence[StoredSweep],
+    split: str | None,
+    measure: str,
+) -> Callable[[], None] | None:
+    """Draws the charts and findings. What it returns draws the tests, if there are any."""
+    model, task = curve.sweep.entry.label, curve.sweep.entry.task
     level, protocol = labels.LEVELS[curve.level], labels.PROTOCOLS[curve.protocol]
     if against is None:
         compared = _find_controls(curve, sweeps)
         names = series_names(f"{level}, {protocol.lower()}")
     elif obstacle := curve.obstacle(against):
         notice(f"That result {obstacle}. Choose another.")
-        return
+        return None
     else:
-        other = against.sweep.entry.label  # the files' column "series" says it too
+        other = against.sweep.entry.label
         compared, names = {other: against}, {CURVE: model, other: other}
     rows = comparisons.compare(curve, list(compared.items()), split)
     warn_of(each.sweep.entry for each in (curve, *compared.values()))
     about = f"{model}, {labels.task_title(task)}, {level}, {protocol}"
+    if sources := {each.sweep.entry.label for each in compared.values()} - {model}:
+        about += f", beside {' and '.join(sorted(sources))}"
     typed = commands.comparing(curve, compared.values(), split, against)
-    control_charts(
-        curve, panels(rows, split, labels.task_title(task)), names, measure, about, typed
-    )
+    groups = panels(rows, split, labels.task_title(task))
+    control_charts(curve, groups, names, measure, about, typed, against)
     if compared and against is None:
         st.header("What the data support")
         show_findings(comparisons.findings(curve, list(compared.items())))
-    if compared and rows["n"].any():
-        _tests(rows, names, split, about)
-    with st.expander("Method"):
-        st.markdown(_METHOD)
+    return partial(_tests, rows, names, split, about) if compared and rows["n"].any() else None
 
 
 def _choose_curve(own: Sequence[StoredSweep]) -> SweepCurve:
@@ -138,39 +158,66 @@ def _choose_other(curve: SweepCurve, sweeps: Sequence[StoredSweep]) -> SweepCurv
 
 
 def _find_controls(curve: SweepCurve, sweeps: Sequence[StoredSweep]) -> dict[str, SweepCurve]:
-    """Those that are stored. The page says how to make the rest."""
+    """Those that are stored. The page points to others of this model, or says how to make them."""
     found = controls.find_controls(curve, sweeps)
-    if missing := controls.missing_controls(curve, found):
-        notice(f"No stored result has this curve’s {' or '.join(missing)}.")
-        revision, shipped = curve.sweep.manifest.model.revision, curve.sweep.entry.shipped
-        typed = commands.respelled(controls.command_for_controls(curve), revision, shipped)
-        st.html(tag("p", "Make one with ", tag("code", typed)))
+    if not (missing := controls.missing_controls(curve, found)):
+        return found
+    notice(f"No stored result has this curve’s {' or '.join(missing)}.")
+    revision, task = curve.sweep.manifest.model.revision, curve.sweep.entry.task
+    elsewhere = {
+        f"“{other.entry.label}” has controls for {labels.LEVELS[level].lower()}": labels.link(
+            "controls", model=other.id, task=task, level=level
+        )
+        for other in sweeps
+        if (other.manifest.model.revision, other.entry.task) == (revision, task)
+        for level in other.manifest.settings.controlled
+    }
+    if elsewhere:
+        st.html(links(elsewhere))
+    made = controls.command_for_controls(curve)
+    typed = commands.respelled(made, revision, curve.sweep.entry.shipped)
+    st.html(tag("p", "Make this curve’s with ", tag("code", typed)))
     return found
 
 
 def _tests(rows: pd.DataFrame, names: dict[str, str], split: str | None, about: str) -> None:
-    st.header("Paired tests")
-    st.write(
-        "How many more answers survive than on the curve itself, in percentage points. "
-        "Bold marks a difference that stays below p = 0.05 after correction."
-    )
+    st.write(f"{_TESTS}. These are percentage points, in bold if p < 0.05.")
     tested = rows.dropna(subset="p")
-    head, columns = ["Layer"], []
-    for title, own in panels(tested, split, ""):
-        for series, points in own.groupby("series", sort=False):
-            head.append(tag("span", names[series], tag("small", title)))
-            columns.append({point.layer: _difference(point) for point in points.itertuples()})
+    lines = [
+        (title, names[series], points)
+        for title, own in panels(tested, split, "")
+        for series, points in own.groupby("series", sort=False)
+    ]
+    head = ["Layer", *(tag("span", name, tag("small", title)) for title, name, _ in lines)]
+    columns = [{p.layer: _difference(p) for p in points.itertuples()} for *_, points in lines]
     layers = sorted(set(tested["layer"]))
     body = [[str(layer), *(column.get(layer, "–") for column in columns)] for layer in layers]
     st.html(table(head, body, "numbers tests"))
-    table_downloads(lambda: rows, "paired-tests", about=about)
+
+    def typeset() -> pd.DataFrame:
+        return pd.DataFrame(
+            ({"Items": title} if title else {})
+            | {"Line": name, "Layer": point.layer, "n": point.n}
+            | {"Difference (points)": "{} ({} to {})".format(*_points(point))}
+            | {"Holm p": spell_p(point.p_holm).removeprefix("p ").removeprefix("= ")}
+            for title, name, points in lines
+            for point in points.itertuples()
+        )
+
+    def numbers() -> pd.DataFrame:
+        against = tested["against"].map(names)
+        return on_screen(tested.assign(against=against), names, ["against", *_TESTED])
+
+    table_downloads(numbers, "paired-tests", typeset, f"{about}. {_TESTS}.")
+
+
+def _points(point: Any) -> list[str]:
+    shares = point.difference, point.difference_ci_low, point.difference_ci_high
+    return [f"{share * 100:+z.1f}".replace("-", "−") for share in shares]
 
 
 def _difference(point: Any) -> str:
-    value, low, high = (
-        f"{share * 100:+z.1f}".replace("-", "−")
-        for share in (point.difference, point.difference_ci_low, point.difference_ci_high)
-    )
+    value, low, high = _points(point)
     strength = "b" if point.p_holm < 0.05 else "span"
     return tag(
         "span", tag(strength, value), tag("small", f"{low} to {high}, {spell_p(point.p_holm)}")

@@ -1,9 +1,13 @@
 """Layer curves: how many right answers survive pooling at each layer."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 import streamlit as st
+from streamlit.errors import StreamlitAPIException
 
 from cap_core.analysis.papers import beside_blimp
 from cap_core.analysis.sweep_summary import estimate_in
@@ -34,12 +38,18 @@ from ..parts.drops import drops_table
 from ..parts.item_list import item_list
 from ..parts.markup import figure_cards, notice, table, tag, warn_of
 from ..parts.paging import first_page
+from ..parts.reruns import folded, fragment
 
+_STYLE = Path(__file__).parents[1] / "static" / "curves.css"
 _COPIED = {"either": "Either", "yes": "Yes", "no": "No"}
+_POINT = "point"
+_OF_THE_POINT = {"curve", "layer", "show", "search", "page"}
+_PROTOCOLS_HELP = "Ways to merge vectors. Average is the mean result of max, mean and sum."
+_OTHER_RULE = "The paper found phrases by another rule, so those are not like for like."
 _AT_A_POINT = {
-    "drop": "Drop at this point",
-    "baseline_accuracy": "Accuracy without pooling",
-    "token_reduction": "Share of prompts’ tokens removed",
+    "drop": "Drop",
+    "baseline_accuracy": "Accuracy unpooled",
+    "token_reduction": "Tokens removed",
 }
 _METHOD = """
 - **Pooling.** The residual stream entering one layer is cut into spans, and each span becomes one
@@ -55,28 +65,36 @@ _METHOD = """
   its own. The paper used another parser and rule, so its phrase values are not like for like.
 - **Target is in the prompt** marks items that can be answered by copying, such as
   `knife_fight` → `fight`. The paper does not split by this, so its values are hidden when you do.
+- **Hollow markers** are the values in Aljaafari, Carvalho and Freitas’s paper.
+- **The items** at a point come in the order of KL, the Kullback–Leibler divergence in nats, which
+  says how far pooling moved the probabilities. A dot in a token stands for a space.
 - **A fine-tuned model** is scored on prompts that it never saw, and is drawn with its original on
   the items that both were scored on.
 """
 
 
 def show() -> None:
+    st.html(_STYLE)
     st.title("Layer curves")
-    st.write(
-        "Of the answers that a model gets right, how many survive when the tokens of each word or "
-        "phrase are merged, or *pooled*, at one layer? Click a point to see its items."
-    )
+    st.write("How many right answers survive if each word or phrase is merged at one layer?")
     if not (every := stored.available()):
         notice(f"There are no results yet. Make the shipped ones with “{PROGRAM} remake”.")
         return
+    sweeps = _choose_sweeps(every)
+    warn_of(sweep.entry for sweep in sweeps)
+    _curves(sweeps, every)
+    for sweep in (sweep for sweep in sweeps if sweep.manifest.settings.task == BLIMP_TASK):
+        _beside_blimp(sweep)
 
-    sweeps, levels, protocols, only = _choose(every)
+
+@fragment
+def _curves(sweeps: list[StoredSweep], every: list[StoredSweep]) -> None:
+    levels, protocols, only = _choose_filters(sweeps, every)
     offered = [c for sweep in sweeps for c in curves_of(sweep, only) if c.level in levels]
     curves = [curve for curve in offered if curve.protocol in protocols]
-    warn_of(sweep.entry for sweep in sweeps)
     charts = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        options: dict[str, object] = {
+        options: dict[str, Any] = {
             "measure": one_measure(sweeps),
             "bands": st.toggle("95% intervals", True, key="bands", bind="query-params"),
             "paper": st.toggle("The paper’s values", True, key="paper", bind="query-params"),
@@ -86,40 +104,34 @@ def show() -> None:
         for protocol in protocols if offered else ():
             if all(curve.protocol != protocol for curve in offered):
                 _say_where(protocol, every)
-    if not curves:
-        with charts:
+        if not curves:
             notice("No stored result fits this choice. Pick a model, task, level and protocol.")
-        return
+            return
 
-    marked = _choose_point([curve for curve in curves if curve.n_tested])
+    point = _items_expander()
+    with point:
+        marked = _choose_point([c for c in curves if c.n_tested]) if point.open else None
     with charts:
+        options["models"] = list(dict.fromkeys(sweep.entry.label for sweep in sweeps))
         groups = _grouped(curves, by_model=len(protocols) > 1)
         for number, (cell, (title, own)) in enumerate(in_grid(groups), 1):
             with cell:
                 _panel(number, title, own, marked, options)
-        st.caption(
-            _key(curves, bool(options["paper"]) and options["measure"] == "survival", bool(marked))
-        )
+        if "phrase" in _printed(curves, options):
+            st.caption(_OTHER_RULE)
     if marked:
         curve, layer = marked
         row = curve.points.set_index("layer").loc[layer]
-        figure_cards(Figure.of(t, estimate_in(row, m), "share") for m, t in _AT_A_POINT.items())
-        item_list(curve, layer)
-
-    if compared := [c for c in offered if c.protocol in PAPER_PROTOCOLS and not c.of_pairs]:
-        st.header("Drops, beside the paper’s")
-        st.write(
-            "The share of right answers that break, at the four depths that the paper reports."
-        )
-        drops_table(compared, _about(compared))
-    for sweep in (sweep for sweep in sweeps if sweep.manifest.settings.task == BLIMP_TASK):
-        _beside_blimp(sweep)
-    with st.expander("Method and data"):
-        st.markdown(_METHOD)
-        _provenance(sweeps)
+        with point:
+            figure_cards(Figure.of(t, estimate_in(row, m), "share") for m, t in _AT_A_POINT.items())
+            item_list(curve, layer)
+    with st.container():
+        if compared := [c for c in offered if c.protocol in PAPER_PROTOCOLS and not c.of_pairs]:
+            folded("Drops, beside the paper’s", "drops", partial(drops_table, compared))
+    folded("Method and data", "method", partial(_method, sweeps))
 
 
-def _choose(sweeps: list[StoredSweep]) -> tuple[list[StoredSweep], list[str], list[str], Filter]:
+def _choose_sweeps(sweeps: list[StoredSweep]) -> list[StoredSweep]:
     found = dict.fromkeys(sweep.entry.task for sweep in sweeps)
     tasks = [task for task in TASKS | found if task in found]
     left, right = st.columns([1, 2])  # multiselects, because these labels are users' text
@@ -129,22 +141,41 @@ def _choose(sweeps: list[StoredSweep]) -> tuple[list[StoredSweep], list[str], li
     with right:
         opening = [task for task in tasks if task != BLIMP_TASK]
         tasks = some_listed("Tasks", tasks, "tasks", opening, format_func=labels.task_title)
-    with st.container(horizontal=True, gap="medium"):
-        settings = [sweep.manifest.settings for sweep in sweeps]
-        ran = labels.among(labels.LEVELS, (level for s in settings for level in s.levels))
-        levels = some_of("Levels", ran, "levels", [name for name in ran if name in RANDOM_LEVELS])
-        ran = labels.among(labels.PROTOCOLS, (p for s in settings for p in (AVERAGE, *s.protocols)))
-        protocols = some_of("Protocols", ran, "protocols", [AVERAGE])
-        copied = one_of("Target is in the prompt", _COPIED, "copied")
+    with st.container():
         chosen = stored.readable(
             s for task in tasks for s in sweeps if s.entry.task == task and s.model_id in models
         )
+    return [each for sweep in chosen for each in stored.with_original(sweep, sweeps)]
+
+
+def _choose_filters(
+    chosen: Sequence[StoredSweep], every: Sequence[StoredSweep]
+) -> tuple[list[str], list[str], Filter]:
+    with st.container(horizontal=True, gap="medium"):
+        settings = [sweep.manifest.settings for sweep in every]
+        ran = labels.among(labels.LEVELS, (level for s in settings for level in s.levels))
+        levels = some_of("Levels", ran, "levels", [name for name in ran if name in RANDOM_LEVELS])
+        ran = labels.among(labels.PROTOCOLS, (p for s in settings for p in (AVERAGE, *s.protocols)))
+        protocols = some_of("Protocols", ran, "protocols", [AVERAGE], help=_PROTOCOLS_HELP)
+        copied = one_of("Target is in the prompt", _COPIED, "copied")
         tagged = None
         if tags := sorted({name for sweep in chosen for name in sweep.tags}):
             tagged = one_listed("Tag", ["", *tags], "tag", format_func=_tag_label, width=200)
-    paired = [each for s in chosen for each in stored.with_original(s, sweeps)]
-    only = Filter({"yes": True, "no": False}.get(copied), tagged or None)
-    return paired, levels, protocols, only
+    return levels, protocols, Filter({"yes": True, "no": False}.get(copied), tagged or None)
+
+
+def _items_expander() -> Any:
+    """A link that names a point, or a part of its list, opens it."""
+
+    def forget() -> None:
+        for key in ("curve", "show"):  # Streamlit drops the others itself
+            st.query_params.pop(key, None)
+
+    linked = set(st.query_params)
+    if _POINT not in st.session_state and _POINT not in linked and linked & _OF_THE_POINT:
+        st.query_params[_POINT], st.session_state[_POINT] = "true", True
+    label = "Click a point to list its items"
+    return st.expander(label, key=_POINT, bind="query-params", on_change=forget)
 
 
 def _say_where(protocol: str, sweeps: Sequence[StoredSweep]) -> None:
@@ -155,17 +186,10 @@ def _say_where(protocol: str, sweeps: Sequence[StoredSweep]) -> None:
     notice(f"This choice has no curve for “{name}”. Under Models, these have one: {names}.")
 
 
-def _key(curves: Sequence[Curve], paper: bool, marked: bool) -> str:
-    """What the charts' legends cannot say."""
-    printed = {curve.level for curve in curves if paper and len(curve.paper)}
-    said = {
-        "A protocol is a way to merge vectors, and *Average* is the mean result of max, mean and "
-        "sum.": any(curve.protocol == AVERAGE for curve in curves),
-        "Hollow markers are the values in Aljaafari, Carvalho and Freitas’s paper.": printed,
-        "They found phrases by another rule, so those are not like for like.": "phrase" in printed,
-        "The grey bar marks the layer whose items are listed below.": marked,
-    }
-    return " ".join(sentence for sentence, applies in said.items() if applies)
+def _printed(curves: Sequence[Curve], options: dict[str, Any]) -> set[str]:
+    """The levels whose values from the paper are drawn."""
+    wanted = options["paper"] and options["measure"] == "survival"
+    return {curve.level for curve in curves if wanted and len(curve.paper)}
 
 
 def _tag_label(name: str) -> str:
@@ -175,26 +199,22 @@ def _tag_label(name: str) -> str:
 def _choose_point(curves: Sequence[Curve]) -> tuple[Curve, int] | None:
     if not (by_id := {curve.id: curve for curve in curves}):
         return None
-    st.header("The items at one point")
     left, right = st.columns(2, gap="medium")
     with left:
         names = {curve.id: curve.name for curve in curves}
         curve = by_id[
             one_listed("Curve", names, "curve", None, names.__getitem__, on_change=first_page)
         ]
-    layers = [int(layer) for layer in curve.points["layer"]]
     with right:
-        return curve, one_layer(layers, layers[0], on_change=first_page)
+        return curve, one_layer(curve.layers, curve.layers[0], on_change=first_page)
 
 
 def _grouped(curves: Sequence[Curve], by_model: bool) -> list[tuple[str, list[Curve]]]:
     """A title and curves for each task. Models share a panel unless protocols need the colours."""
-    by_model = by_model and len({curve.sweep.model_id for curve in curves}) > 1
     groups: dict[tuple[str, str], tuple[str, list[Curve]]] = {}
     for curve in sorted(curves, key=lambda curve: curve.model_name * by_model):
-        title = labels.task_title(curve.task) + f" · {curve.model_name}" * by_model
         key = curve.task, curve.sweep.model_id * by_model
-        groups.setdefault(key, (title, []))[1].append(curve)
+        groups.setdefault(key, (labels.task_title(curve.task), []))[1].append(curve)
     return list(groups.values())
 
 
@@ -203,14 +223,16 @@ def _panel(
     title: str,
     curves: Sequence[Curve],
     marked: tuple[Curve, int] | None,
-    options: dict[str, object],
+    options: dict[str, Any],
 ) -> None:
-    only = curves[0].only
+    only, measure = curves[0].only, options["measure"]
+    models = list(dict.fromkeys(curve.model_name for curve in curves))
+    named = " · ".join([title, *models * (len(models) == 1 < len(options["models"]))])
     if not (defined := [curve for curve in curves if curve.n_tested]):
         n = max(curve.n_items for curve in curves)
         why = f"none of these {n:,} items was answered correctly"
         why += " and has anything to pool" * curves[0].of_pairs
-        notice(f"{title}{only}: undefined, because {why if n else 'no item fits this filter'}.")
+        notice(f"{named}{only}: undefined, because {why if n else 'no item fits this filter'}.")
         return
     commands = reporting((c.sweep.entry for c in curves), next(reversed(only.columns), None))
     if len(only.columns) > 1:
@@ -218,25 +240,36 @@ def _panel(
     here = marked if marked and marked[0] in defined else None
     chart(
         drawn(curves_figure, defined, title=title, marked=here, **options),
-        partial(curves_table, defined),
+        partial(curves_table, defined, measure, options["paper"], options["relative"]),
         name=f"curves-{number}",
-        alt=f"{title}: the share of right answers that survive pooling, by layer",
-        about=_about(curves),
+        alt=f"{named}: {labels.MEASURES[measure].lower()} of right answers, by layer of pooling",
+        about=_about(defined, options),
         commands=commands,
         on_click=partial(_pick, defined),
+        themed=False,
     )
 
 
-def _about(curves: Sequence[Curve]) -> str:
+def _about(curves: Sequence[Curve], options: dict[str, Any]) -> str:
+    """What a saved chart needs, to be read away from the page."""
+    printed = _printed(curves, options)
     parts = [c.model_name for c in curves] + [labels.PROTOCOLS[c.protocol] for c in curves]
-    return f"{', '.join(dict.fromkeys(parts))}{curves[0].only}"
+    said = {
+        f"{', '.join(dict.fromkeys(parts))}{curves[0].only}.": True,
+        "Bands are 95% intervals.": options["bands"],
+        "Lines are ours, and hollow markers are from Aljaafari, Carvalho and Freitas.": printed,
+        _OTHER_RULE: "phrase" in printed,
+    }
+    return " ".join(sentence for sentence, applies in said.items() if applies)
 
 
 def _pick(curves: Sequence[Curve], index: int, layer: int) -> None:
     curve = curves[index]
-    st.session_state["curve"] = curve.id
-    if layer in curve.points["layer"].to_numpy():  # a paper's marker may lie at a layer not run
+    st.session_state["curve"], st.session_state[_POINT] = curve.id, True
+    if layer in curve.layers:  # a paper's marker may lie at a layer not run
         st.session_state["layer"] = layer
+        with suppress(StreamlitAPIException):  # the slider writes it, if it is on the page already
+            st.query_params["layer"] = str(layer)
     first_page()
 
 
@@ -255,7 +288,8 @@ def _beside_blimp(sweep: StoredSweep) -> None:
     st.caption("The published values are Warstadt and others’, for their GPT-2.")
 
 
-def _provenance(sweeps: Sequence[StoredSweep]) -> None:
+def _method(sweeps: Sequence[StoredSweep]) -> None:
+    st.markdown(_METHOD)
     rows = []
     for sweep in sweeps:
         manifest, first = sweep.manifest, stored.summary(sweep).iloc[0]

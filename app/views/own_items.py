@@ -214,7 +214,9 @@ def _show_result(out: Path) -> None:
         about, measure = f"{model}, average of the protocols", one_measure([sweep])
         control_charts(curve, groups, series_names(level), measure, about, comparing(curve, []))
         onward = {
-            "See each item": labels.link("curves", models=model, tasks=task, levels=level),
+            "See each item": labels.link(
+                "curves", models=model, tasks=task, levels=level, point="true"
+            ),
             "Test it against the controls": labels.link(
                 "controls", model=model, task=task, level=pooled
             ),

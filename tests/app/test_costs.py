@@ -14,7 +14,7 @@ BROWSE = """
 import sys
 from streamlit.testing.v1 import AppTest
 import app.shell, app.views.curves
-assert not {"scipy.stats", "sqlalchemy"} & set(sys.modules)
+assert not {"scipy", "sqlalchemy"} & set(sys.modules)
 for view in (
     *("overview", "curves", "controls", "information", "replication", "own_items"),
     *("probes", "phrase_types", "people", "try_it"),

@@ -36,7 +36,7 @@ DAMAGE = {
 def test_a_damaged_result_is_named_and_the_rest_is_shown(stored_home, damage):
     for name in ("own-items", "own-trees"):
         DAMAGE[damage](stored_home / "results" / name)
-    for path, name, n_charts in (("curves", "own-items", 3), ("probes", "own-trees", 6)):
+    for path, name, n_charts in (("curves", "own-items", 3), ("probes", "own-trees", 3)):
         page = pages.run_page(path)
         assert f"Not shown: the result {name}" in pages.text(page)
         assert str(stored_home) not in pages.text(page)

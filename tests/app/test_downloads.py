@@ -13,8 +13,9 @@ from app.parts import downloads
 from cap_core.results.catalog import SHIPPED
 
 VIEWS = [
-    ("curves", {}),
-    ("controls", {}),
+    ("curves", {"drops": "true"}),
+    ("controls", {"tests": "true"}),
+    ("information", {}),
     ("controls", {"view": "Token reduction"}),
     ("replication", {}),
     ("replication", {"paper": "composition"}),

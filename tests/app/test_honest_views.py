@@ -34,7 +34,8 @@ def test_a_tag_filter_gives_a_true_message_and_the_same_in_every_file(stored_hom
     rows = cap_core.report(stored_home / "results" / "own-items", by="tag")
     expected = rows[rows["n_correct"] > 0].sort_values("n_items").iloc[0]
     tag = expected["tag"]
-    page = pages.run_page("curves", tasks=["items.csv", "Definitions"], tag=tag, show="Survived")
+    asked = {"tasks": ["items.csv", "Definitions"], "show": "Survived", "drops": "true"}
+    page = pages.run_page("curves", tag=tag, **asked)
     assert f"Definitions, tag {tag}: undefined, because no item fits this filter." in pages.text(
         page
     )
@@ -42,7 +43,7 @@ def test_a_tag_filter_gives_a_true_message_and_the_same_in_every_file(stored_hom
     for file in ("curves-1.csv", "drops.csv"):
         table = saved(file).query("task == 'items.csv'")
         assert set(table["tag"]) == {tag}
-        assert set(table["n_correct"]) == {expected["n_correct"]}
+        assert set(table["n_tested"]) == {expected["n_correct"]}
     assert saved("items.csv")["view"].str.endswith(f"tag {tag}").all()
 
 
@@ -56,8 +57,9 @@ def test_replications_file_holds_the_rows_that_are_shown(saved):
 
 
 def test_files_name_their_result(saved):
-    pages.run_page("controls", task="Definitions")
-    assert set(saved("paired-tests.csv")["view"]) == {"gpt2, Definitions, Words, Average"}
+    pages.run_page("controls", task="Definitions", tests="true")
+    [view] = set(saved("paired-tests.csv")["view"])
+    assert view.startswith("gpt2, Definitions, Words, Average, beside gpt2 · controls.")
     pages.run_page("probes", models=["gpt2", "gpt2 · 13 layers · sample of 2,000"])
     assert saved("probes.csv")["result"].nunique() == 2
 
@@ -150,5 +152,5 @@ def test_a_protocol_that_the_chosen_model_lacks_is_said_to_be_elsewhere():
 def test_answers_with_nothing_to_pool_are_counted_beside_the_curve():
     rows = cap_core.read_result(SHIPPED / "gpt2-idm").query("level == 'word' and layer == 0")
     untouched = rows.loc[rows["length_before"] == rows["length_after"], "item"].nunique()
-    captions = " ".join(caption.value for caption in pages.run_page("curves").caption)
+    captions = " ".join(caption.value for caption in pages.run_page("curves", point="true").caption)
     assert f"{untouched:,} had nothing to pool" in captions

@@ -19,7 +19,7 @@ AWKWARD = [
 
 @cache
 def state_of(path):
-    return pages.link_state(pages.run_page(path))
+    return pages.link_state(pages.run_page(path, point="true"))
 
 
 @pytest.fixture(scope="module", autouse=True)

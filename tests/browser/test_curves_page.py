@@ -22,6 +22,12 @@ def reported(task, level, layer, protocol="average", **options):
 def test_from_a_point_to_an_item_to_the_live_page(visit):
     page = visit("curves", levels="Words")
     expect(page.locator(CHART)).to_have_count(3)
+    click_point(page, chart=1, line=0, point=9)
+    page.wait_for_url(re.compile("layer=9"))
+    settle(page)
+    page.get_by_text("Click a point").click()
+    page.wait_for_url(re.compile(r"\?levels=\w+$"))  # shutting the list forgets its point
+    settle(page)
     click_point(page, chart=2, line=0, point=10)
     expect(page.get_by_role("combobox", name="Curve")).to_have_value(
         "Hypernyms · Words · Average · gpt2"
@@ -53,22 +59,27 @@ def test_charts_show_and_export_the_reported_numbers(visit):
     band, curve, paper = lines[:3]
     assert (band[11], curve[11], band[12]) == (row.ci_high, row.grouped_accuracy, row.ci_low)
     assert paper[-1] == pytest.approx(1 - 0.0673)
+    expect(page.locator(CHART)).to_contain_text("Paper")
+    page.get_by_text("Drops, beside the paper’s").click()
     expect(page.locator(".drops")).to_contain_text(f"{row['drop']:.1%}")
     expect(page.locator(".drops")).to_contain_text("6.73%")
 
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV").first.click()
-    assert pd.read_csv(download.value.path())["drop"][11] == pytest.approx(row["drop"])
+    assert pd.read_csv(download.value.path())["survival"][11] == pytest.approx(curve[11])
     with page.expect_download() as download:
         page.get_by_role("button", name="SVG").press("Enter")
-    assert "Answers that survive" in download.value.path().read_text(encoding="utf-8")
+    picture = download.value.path().read_text(encoding="utf-8")
+    assert all(text in picture for text in ("Answers that survive", "Words", "Paper", "gpt2, Max"))
 
     page.get_by_text("Relative depth", exact=True).click()
     expect(page.locator(f"{CHART} .xtitle")).to_have_text("Relative depth of pooling")
     page.get_by_role("radio", name="No", exact=True).click()
     others = reported("sp", "word", 11, by="target_in_prompt")
     expect(page.locator(CHART)).to_contain_text(f"n = {others.n_correct} right answers")
-    expect(page.locator(f"{CHART} .legend")).not_to_contain_text("Paper")
+    expect(page.locator(CHART)).not_to_contain_text("Paper")
+    expect(page.locator(".drops")).to_contain_text(f"n = {others.n_correct}")
+    assert {"drops=true", "relative=true", "copied=no"} <= set(re.split("[?&]", page.url))
 
 
 @pytest.mark.slow
@@ -84,7 +95,7 @@ def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
 
     with app_server(tmp_path, CAP_HOME=tmp_path) as address:
         page = visit("curves", at=address, tasks=["<b>$x$ *y*.csv", "none.csv"], show="Survived")
-        expect(page.locator(f"{CHART} .gtitle")).to_have_text("<b>$x$ *y*.csv")
+        expect(page.locator(f"{CHART} .gtitle")).to_have_text("<b>$x$ *y*.csv · gpt2")
         expect(page.get_by_text("none.csv: undefined")).to_be_visible()
         expect(page.get_by_text("manifest.json is damaged")).to_be_visible()
         assert page.locator(".items .prompt").inner_text() == rows[0][0]

@@ -102,14 +102,14 @@ def test_a_first_start_with_nothing_downloaded(visit, tmp_path):
     empty = {name: tmp_path / name for name in ("HOME", "CAP_HOME", "HF_HOME", "NLTK_DATA")}
     with app_server(tmp_path, **empty, CAP_DATA_SOURCE="disk") as address:
         expect(visit(at=address).locator(".findings section")).to_have_count(3)
-        curves = visit("curves", at=address)
+        curves = visit("curves", at=address, point="true")
         expect(curves.locator(CHART)).to_have_count(3)
         expect(curves.get_by_role("button", name="Fetch WordNet")).to_be_visible()
         live = visit("live", at=address)
         expect(live.locator(".before .token").first).to_have_text("king")
         expect(live.get_by_role("alert").first).to_contain_text("forbids downloads")
 
-        visitor = visit("curves", at=address, headers={"Forwarded": "for=127.0.0.2"})
+        visitor = visit("curves", at=address, point="true", headers={"Forwarded": "for=127.0.0.2"})
         expect(visitor.get_by_text("owner can fetch it")).to_be_visible()
         expect(visitor.get_by_role("button", name="Fetch WordNet")).to_have_count(0)
     log = (tmp_path / "server.log").read_text()

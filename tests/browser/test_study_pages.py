@@ -34,7 +34,9 @@ def test_controls_show_the_commands_numbers_and_split(visit, cli):
         )
     saved = pd.read_csv(io.StringIO(downloaded(page, "CSV")))
     assert saved.pop("view").str.contains("gpt2").all()
-    pd.testing.assert_frame_equal(saved, expected)
+    shared = ["layer", "n", "survival", "survival_ci_low", "survival_ci_high"]
+    pd.testing.assert_frame_equal(saved[shared], expected[shared])
+    page.get_by_text("Paired tests").click()
     assert r"\caption{gpt2, " in downloaded(page, "LaTeX")
 
     press(page, "Copying")
@@ -51,8 +53,8 @@ def test_a_fine_tuned_model_is_drawn_with_its_original_on_the_same_items(visit):
         cap_core.read_result(SHIPPED / name) for name in ("gpt2-hp-tuned", "gpt2-hp")
     )
     same = original[original["item"].isin(tuned["item"])].query("level == 'word' and layer == 11")
-    assert lines(page)["Words · gpt2 · same items"][11] == pytest.approx(same["correct"].mean())
-    assert "Words · gpt2 · fine-tuned" in lines(page)
+    assert lines(page)["gpt2 · same items"][11] == pytest.approx(same["correct"].mean())
+    assert "gpt2 · fine-tuned" in lines(page)
 
 
 @pytest.mark.slow

@@ -65,7 +65,7 @@ def test_an_old_link_shows_the_old_sweep_alone(sweep):
     label, task = sweep("z-old", ROWS)["z-old"]
     new_task = sweep("a-new", EDITS["a further row"])["a-new"][1]
     for asked, n_items in ((task, 8), (new_task, 9)):
-        page = pages.run_page("curves", models=[label], tasks=[asked])
+        page = pages.run_page("curves", models=[label], tasks=[asked], method="true")
         assert re.findall(r"<td>(items\.csv[^<]*)</td><td>(\d+)</td>", html_of(page)) == [
             (f"{asked} · {label}", str(n_items))
         ]

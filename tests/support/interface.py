@@ -66,7 +66,9 @@ def interface():
             for field in dataclasses.fields(kind)
         ],
         "settings": settings(),
-        "pages": {path: pages.link_state(pages.run_page(path)) for path in pages.PATHS},
+        "pages": {
+            path: pages.link_state(pages.run_page(path, point="true")) for path in pages.PATHS
+        },
         "library": library(),
         "commands": command_line(),
     }
