@@ -6,7 +6,6 @@ import plotly.graph_objects as go
 
 from .. import labels
 from . import style
-from .model_colours import model_colour
 from .probes import mark_papers
 
 _KINDS = {
@@ -20,7 +19,7 @@ def correlation_figure(rows: pd.DataFrame, ceiling: tuple[float, float, float]) 
     """``rows`` has a ``name``, our ``spearman`` and bounds, the ``paper``'s, maybe a ``model``."""
     figure = style.base_figure(height=150 + 42 * len(rows))
     names = [style.plain(name).replace(" · ", "<br>") for name in rows["name"]]
-    colours = list(map(model_colour, rows.get("model", ())))
+    colours = list(map(style.model_colour, rows.get("model", ())))
     bounds = [rows[f"spearman{end}"] for end in ("", "_ci_low", "_ci_high")]
     figure.add_scatter(
         x=list(rows["spearman"]),

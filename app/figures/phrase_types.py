@@ -9,7 +9,6 @@ import plotly.graph_objects as go
 
 from .. import labels
 from . import style
-from .model_colours import model_colour
 
 AXES = {"error": "Error (1 − cosine)", "adjusted": "Error ÷ the mean for its length"}
 _BINS = 36
@@ -19,7 +18,7 @@ _LINE = 54
 
 def type_colours(model: str) -> list[str]:
     """The model's own for the chosen type, and others for those that it is compared with."""
-    return list(dict.fromkeys([model_colour(model), *map(style.series_colour, range(4))]))
+    return list(dict.fromkeys([style.model_colour(model), *map(style.series_colour, range(4))]))
 
 
 def ranking_figure(

@@ -9,7 +9,6 @@ import plotly.graph_objects as go
 
 from .. import labels
 from . import style
-from .model_colours import model_colour
 
 _AXES = {
     "error_ratio": "Error ratio (0 perfect, 1 chance)",
@@ -29,7 +28,7 @@ def comparison_figure(
     """``rows`` has one row a probe, with the paper's value in ``paper`` and ``paper_note``."""
     figure = _panel(rows, model, representation, 330)
     names, best = [labels.PROBES[probe] for probe in rows["probe"]], is_best(rows, measure)
-    colour = model_colour(model)
+    colour = style.model_colour(model)
     figure.add_scatter(
         x=list(rows[measure]),
         y=names,
@@ -139,7 +138,7 @@ def mark_papers(figure: go.Figure, rows: pd.DataFrame, names: Sequence[str]) -> 
 
 def of_model(figure: go.Figure, model: str) -> go.Figure:
     """Puts the model's colour before the title."""
-    swatch = f"<span style='color:{model_colour(model)}'>■</span>"
+    swatch = f"<span style='color:{style.model_colour(model)}'>■</span>"
     return figure.update_layout(title_text=f"{swatch} {figure.layout.title.text}")
 
 

@@ -55,7 +55,7 @@ CHILD_COLOURS = ("#b86e00", "#7b66dd")
 _MODEL_COLOURS = {
     **{"gpt2": "#7b66dd", "gpt2-medium": "#3d9fdb", "gpt2-large": "#d55e00"},
     **{"pythia-160m": "#009e73", "SmolLM2-135M-Instruct": "#cc79a7", "flan-t5-base": "#999933"},
-    **{"bert-base-uncased": "#4477aa", "ModernBERT-base": "#c2358b"},
+    **{"bert-base-uncased": "#4477aa", "ModernBERT-base": "#c2358b", "roberta-base": "#b86e00"},
 }
 
 
@@ -121,6 +121,12 @@ def model_colours(names: Iterable[str]) -> dict[str, str]:
         first = zlib.crc32(name.encode(errors="replace")) % len(spare)
         colours[name] = min(spare[first:] + spare[:first], key=list(colours.values()).count)
     return colours
+
+
+def model_colour(label: str) -> str:
+    """Of a result's model, whatever its label adds to the model's name."""
+    name = label.partition(" · ")[0]
+    return model_colours([name])[name]
 
 
 def series_colour(index: int) -> str:

@@ -185,7 +185,9 @@ def _probes() -> None:
         tag("small", f" {error[1]}"),
         ", where 1 is chance.",
     )
-    figure = comparison_figure(rows.assign(paper=None), "BERT", "Token average", "error_ratio")
+    figure = comparison_figure(
+        rows.assign(paper=None), bert.entry.label, "Token average", "error_ratio"
+    )
     _point_at(figure, best.error_ratio, labels.PROBES["aff"], error[0], -80, 0)
     alt = "The error of six ways of predicting a phrase from its halves"
     chart(

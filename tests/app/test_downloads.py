@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from typesetting import faults
 
+from app.figures.style import model_colours
 from app.parts import downloads
 from cap_core.results.catalog import SHIPPED
 
@@ -53,6 +54,7 @@ def test_the_probes_files_name_the_papers_column_and_mark_the_best(files):
     page = pages.run_page("probes", models="bert-probes", vectors="avg", measure="cosine")
     [chart] = page.get("plotly_chart")
     ours, paper = json.loads(chart.proto.spec)["data"]
+    assert ours["marker"]["color"] == model_colours(["bert-base-uncased"])["bert-base-uncased"]
     for file in ("probes.csv", "probes-1.csv"):
         saved = pd.read_csv(io.BytesIO(files[file]()))
         assert list(saved["cosine"]) == pytest.approx(ours["x"])
