@@ -52,8 +52,9 @@ def _lead(*parts: str) -> None:
 
 
 def _large(figure: go.Figure) -> go.Figure:
-    axis = {"tickfont_size": 15, "title_font_size": 16}
-    figure.update_layout(height=_HEIGHT, legend_font_size=15)
+    axis = {"tickfont_size": 15, "title_font_size": 16, "title_standoff": 12}
+    figure.update_layout(height=_HEIGHT, legend_font_size=15, margin_l=76)
+    figure.update_traces(textfont_size=16, selector={"mode": "text"})
     return figure.update_xaxes(**axis).update_yaxes(**axis)
 
 
@@ -139,11 +140,11 @@ def _control() -> None:
         " if words keep their last token.",
     )
     names = {name: name.capitalize() for name in rows["series"]} | {controls.CURVE: "Words pooled"}
-    names[controls.RANDOM] = "Random spans pooled"
+    names[controls.RANDOM] = "Random spans"
     n_layers = curve.sweep.manifest.model.n_layers
-    figure = _large(controls_figure(rows, names, AVERAGE, "Hypernyms", n_layers))
-    for share, dy in zip(cited["survival"], (-36, 40), strict=True):
-        _point_at(figure, _MIDDLE, share, labels.percent(share), 0, dy)
+    figure = _large(controls_figure(rows, names, AVERAGE, "Hypernyms", n_layers, models=("gpt2",)))
+    for share, dy in zip(cited["survival"], (-26, 40), strict=True):
+        _point_at(figure, _MIDDLE, share, labels.percent(share), 10, dy)
     chart(
         figure,
         rows,
@@ -215,8 +216,8 @@ def _people() -> None:
     names = {USE: "From use · (ours)", PROBE: "From halves · (paper’s probe)"}
     drawn = rows.assign(name=rows["name"].replace(names), paper=None)
     figure = _large(correlation_figure(drawn, (math.nan,) * 3))
-    for method, name in names.items():
-        _point_at(figure, rho[method], name, said[method], 0, -36)
+    for method in names:
+        _point_at(figure, rho[method], rho.index.get_loc(method), said[method], 0, -36)
     chart(
         figure,
         rows,

@@ -56,7 +56,7 @@ def _survival() -> Html:
         "Early merging breaks some answers",
         survival_lines(curves, "The share of GPT-2’s right answers that survive, by layer"),
         [
-            "Answers to “… is a type of” are mostly copied from the prompt, and ",
+            "Right answers to “… is a type of” are mostly copied from the prompt, and ",
             *share_text(first.grouped_accuracy, first.ci_low, first.ci_high, first.n_correct),
             " survive layer 0. Definitions have little to merge.",
         ],

@@ -1,5 +1,6 @@
 """The overview's picture and small charts, and Replication's squares and files."""
 
+import json
 import re
 
 import pages
@@ -35,6 +36,22 @@ def test_the_overviews_curves_are_the_reports_and_its_links_open():
     expected = [f"{share:.1%}" for rows in curves for share in rows["grouped_accuracy"]]
     assert re.findall(r'<i style="left:[^;]+;bottom:([^"]+)"', markup(page)) == expected
     assert set(re.findall(r'href="(\w+)', markup(page))) <= set(pages.PATHS)
+
+
+@pytest.mark.parametrize("slide", ["3", "5", "7", "8"])
+def test_a_slides_arrows_point_at_the_numbers_that_its_sentence_cites(slide):
+    page = pages.run_page("tour", slide=slide)
+    figure = json.loads(page.get("plotly_chart")[0].proto.spec)
+    arrows = {note["text"]: (note["x"], note["y"]) for note in figure["layout"]["annotations"]}
+    assert set(arrows) == set(re.findall("<b>.*?</b>", markup(page)))
+    points = [
+        point
+        for trace in figure["data"]
+        if "markers" in trace["mode"]
+        for row, (x, y) in enumerate(zip(trace["x"], trace["y"], strict=True))
+        for point in ((x, y), (x, row))  # a category is known by its name or its row
+    ]
+    assert all(arrow in points for arrow in arrows.values())
 
 
 def test_a_bar_starts_at_zero_on_a_scale_that_holds_its_interval():

@@ -62,9 +62,6 @@ def test_the_tour_runs_by_keyboard_with_nothing_downloaded(visit, tmp_path):
             settle(page)
             expect(page.locator(".notice")).to_have_count(0)
             leads.append(page.locator(".lead, .lessons").inner_text())
-            if page.locator(CHART).count():
-                for cited in page.locator(".lead b").all_inner_texts():
-                    expect(page.locator(f"{CHART} .annotation", has_text=cited)).to_be_visible()
             box = page.locator(".st-key-slide-body").bounding_box()
             assert box["y"] + box["height"] <= 720, slide.title
             page.keyboard.press("ArrowRight" if number % 2 else "PageDown")
