@@ -4,6 +4,7 @@ import pandas as pd
 
 from cap_core.analysis import controls, information
 from cap_core.analysis.estimates import Estimate
+from cap_core.analysis.findings import Finding
 from cap_core.analysis.findings import findings as say_findings
 
 from .cache import cached
@@ -20,7 +21,7 @@ def compare(
 @cached(128, "Pairing the items…")
 def findings(
     curve: controls.SweepCurve, others: list[tuple[str, controls.SweepCurve]]
-) -> list[str]:
+) -> list[Finding]:
     return say_findings(curve, dict(others), compare(curve, others, None))
 
 

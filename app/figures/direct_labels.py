@@ -17,14 +17,17 @@ LONGEST = 26
 """In characters. Longer names need a legend."""
 SHARES = (-0.1, 1.1)
 """The range of an axis of shares, with room for a name at either end."""
-_WIDTH = 290
-"""Of a plot on a phone. On a wider one, a name covers only a part of the room found for it."""
+_WIDTHS = (290, 400)
+"""Of a plot on a phone, and beside another. On a wider one, a name needs less of the room found."""
 _LETTER, _LINE, _GAP = 6.4, 14, 8
 _PAD = "\xa0" * 3
 """The gap to the side is of spaces, as the plot's width is not known here."""
 _BOX = np.array(list(product(np.linspace(-1, 1, 9), (-1, 0, 1))))
 _ACROSS, _UP = {"center": 0, "left": -1, "right": 1}, {"top": 1, "bottom": -1, "middle": 0}
-_PLACES = [place for place in product(_UP, _ACROSS) if place != ("middle", "center")]
+_PLACES = [*product(("top", "bottom"), _ACROSS, (0, _LINE))]
+"""Above or below a point, to which side, and how many pixels further off than need be."""
+_BESIDE = [("middle", "left", 0), ("middle", "right", 0)]
+"""For lone markers only. On a wide plot, a line would run through such a name."""
 _GLYPHS = {
     **{"circle": "●", "square": "■", "diamond": "◆", "cross": "✚", "x": "✕", "star": "★"},
     **{"triangle-up": "▲", "triangle-down": "▼", "triangle-right": "►", "triangle-left": "◄"},
@@ -47,7 +50,7 @@ class Marks(NamedTuple):
 
 
 def label_lines(figure: go.Figure, y_range: Range) -> go.Figure:
-    """Names the lines of ``style.add_line`` in place of the legend, if the names are short."""
+    """Names the lines of ``style.add_line``. The legend stays only if one has no clear place."""
     lines = [
         Marks(line.x, line.y, line.name, (line.marker.symbol,), line.line.color)
         for line in figure.data
@@ -56,8 +59,10 @@ def label_lines(figure: go.Figure, y_range: Range) -> go.Figure:
     layout = figure.update_yaxes(range=y_range).layout
     if all(len(line.name) <= LONGEST for line in lines):
         height = layout.height - layout.margin.t - style.AXIS_ROOM
-        figure.add_trace(names_trace(lines, layout.xaxis.range, y_range, height))
-        figure.update_layout(showlegend=False)
+        plot = layout.xaxis.range, y_range, height
+        tries = (names_trace(lines, *plot, width, only_clear=True) for width in _WIDTHS)
+        names = max(tries, key=lambda trace: len(trace["text"]))
+        figure.add_trace(names).update_layout(showlegend=len(names["text"]) < len(lines))
     return figure
 
 
@@ -70,37 +75,51 @@ def range_of(*values: Any) -> list[float]:
 
 
 def names_trace(
-    marks: Sequence[Marks], x_range: Range, y_range: Range, height: int
+    marks: Sequence[Marks],
+    x_range: Range,
+    y_range: Range,
+    height: int,
+    width: int = _WIDTHS[0],
+    only_clear: bool = False,
 ) -> dict[str, Any]:
-    """Each name goes where it covers least, and lies furthest from all that it does not name."""
-    origin, size = np.array([x_range[0], y_range[0]]), np.array([_WIDTH, height])
+    """Each name goes where it covers least, and lies furthest from all that it does not name.
+
+    ``only_clear`` leaves a name out if even there it covers a line, or lies nearer to another.
+    """
+    origin, size = np.array([x_range[0], y_range[0]]), np.array([width, height])
     scale = size / (np.array([x_range[1], y_range[1]]) - origin)
     points = [(np.column_stack([each.x, each.y]) - origin) * scale for each in marks]
     points = [own[np.isfinite(own).all(axis=1)] for own in points]
     inked = [_along(own) if each.joined else own for each, own in zip(marks, points, strict=True)]
-    sides = np.array([(_ACROSS[across], _UP[up]) for up, across in _PLACES])
     found: list[tuple[float, float, str, str]] = []
     for index, (each, own) in enumerate(zip(marks, points, strict=True)):
         if not each.name or not len(own):
             continue
         half = np.array([_LETTER * (len(each.name) + 1 + 2 * len(each.symbols)), _LINE]) / 2
         if each.joined:
-            own = inked[index][:: 1 + len(inked[index]) // 24]
-        centres = (own[:, None] + sides * (half + _GAP)).reshape(-1, 2)
+            own = inked[index][:: 1 + len(inked[index]) // 16]
+        places = _PLACES + _BESIDE * (not each.joined)
+        sides = np.array([(_ACROSS[across], _UP[up]) for up, across, _ in places])
+        further = np.array([(0, pixels) for *_, pixels in places])
+        centres = (own[:, None] + sides * (half + _GAP + further)).reshape(-1, 2)
         others = [ink for number, ink in enumerate(inked) if number != index]
         to_own, to_others = (_distance(centres, half, ink) for ink in ([inked[index]], others))
         outside = np.maximum(half - centres, centres + half - size).clip(0)
         cost = 20 * (outside.sum(axis=1) + (4 - np.minimum(to_own, to_others)).clip(0))
-        cost += 15 * (to_own - to_others).clip(0)  # it would seem to name the other
-        cost += np.abs(centres[:, 0] - _WIDTH / 2) / 50 - np.minimum(to_others, 30)
+        unclear = (np.minimum(to_own, to_others) < 0) | (to_own > to_others + 3)
+        cost += 200 * unclear + 15 * (to_own - to_others).clip(0)
+        cost += 1.5 * np.tile(further[:, 1], len(own))
+        cost += np.abs(centres[:, 0] - width / 2) / 50 - np.minimum(to_others, 30)
         cost += 1000 * (_distance(centres, half, inked[len(marks) :]) < 2)  # another name
         best = int(cost.argmin())
-        point, place = divmod(best, len(_PLACES))
+        if only_clear and unclear[best]:
+            continue
+        point, place = divmod(best, len(places))
         inked.append(centres[best] + half * _BOX)
-        x, y = (own[point] + (0, sides[place][1] * _GAP)) / scale + origin
+        x, y = (own[point] + (0, sides[place][1] * (_GAP + places[place][2]))) / scale + origin
         glyph = "".join(_GLYPHS.get(symbol, "") for symbol in each.symbols) or _GLYPHS["solid"]
         text = f'{_PAD}<span style="color:{each.colour}">{glyph}</span> {each.name}{_PAD}'
-        found.append((float(x), float(y), text, " ".join(_PLACES[place])))
+        found.append((float(x), float(y), text, " ".join(places[place][:2])))
     columns = ("x", "y", "text", "textposition")
     return {name: [row[n] for row in found] for n, name in enumerate(columns)} | {
         **{"type": "scatter", "mode": "text", "hoverinfo": "skip"},
@@ -124,4 +143,4 @@ def _distance(centres: Pixels, half: Pixels, inked: Sequence[Pixels]) -> Pixels:
         np.abs(centres[:, [axis]].astype(np.float32) - ink[:, axis]) - float(half[axis])
         for axis in (0, 1)
     )
-    return np.asarray(np.maximum(across, up).min(axis=1, initial=_WIDTH), dtype=float)
+    return np.asarray(np.maximum(across, up).min(axis=1, initial=_WIDTHS[0]), dtype=float)

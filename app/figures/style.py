@@ -56,6 +56,7 @@ _MODEL_COLOURS = {
     **{"gpt2": "#7b66dd", "gpt2-medium": "#3d9fdb", "gpt2-large": "#d55e00"},
     **{"pythia-160m": "#009e73", "SmolLM2-135M-Instruct": "#cc79a7", "flan-t5-base": "#999933"},
     **{"bert-base-uncased": "#4477aa", "ModernBERT-base": "#c2358b", "roberta-base": "#b86e00"},
+    "gpt2 · controls": "#22a7b3",
 }
 
 

@@ -1,6 +1,7 @@
 """A curve beside its controls: what the data support, and the charts."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import pandas as pd
 import streamlit as st
@@ -15,12 +16,15 @@ from cap_core.analysis.controls import (
     SweepCurve,
     with_start,
 )
+from cap_core.analysis.findings import Finding
 
 from ..data.curves import drawn
 from ..figures.controls import controls_figure, measure_range
 from .chart import chart, grid
 from .markup import notice, tag
 
+_STYLE = Path(__file__).parents[1] / "static" / "findings.css"
+_KEY = tag("small", " Brackets hold 95% intervals.")
 _NAMES = {RANDOM: "Random spans", LAST: "Last token", DELETED: "Deleted"}
 _PANELS = {
     "target_in_prompt": ("The answer is not in the prompt", "The answer is in the prompt"),
@@ -34,9 +38,14 @@ def series_names(curve_name: str) -> dict[str, str]:
     return names | {with_start(series): name for series, name in names.items()}
 
 
-def show_findings(sentences: Sequence[str]) -> None:
-    items = [tag("li", sentence) for sentence in sentences]
-    st.html(tag("div", tag("ul", items), tag("small", "Brackets hold 95% intervals."), cls="found"))
+def show_findings(found: Sequence[Finding]) -> None:
+    """Each in a few words, which open on its numbers."""
+    st.html(_STYLE)
+    items = (
+        tag("details", tag("summary", gist), tag("p", text, _KEY if "(" in text else ""))
+        for gist, text in found
+    )
+    st.html(tag("div", items, cls="found"))
 
 
 def panels(rows: pd.DataFrame, split: str | None, whole: str) -> list[tuple[str, pd.DataFrame]]:

@@ -54,7 +54,7 @@ def _lead(*parts: str) -> None:
 def _large(figure: go.Figure) -> go.Figure:
     axis = {"tickfont_size": 15, "title_font_size": 16, "title_standoff": 12}
     figure.update_layout(height=_HEIGHT, legend_font_size=15, margin_l=76)
-    figure.update_traces(textfont_size=16, selector={"mode": "text"})
+    figure.update_traces(textfont_size=15, selector={"mode": "text"})
     return figure.update_xaxes(**axis).update_yaxes(**axis)
 
 

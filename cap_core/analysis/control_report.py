@@ -56,7 +56,7 @@ def controls(
         each.sweep.entry.folder.repeat_warnings()
     table = comparing.compare(curve, found, by)
     whole = comparing.compare(curve, found) if by else table
-    table.attrs["findings"] = [] if against else findings(curve, found, whole)
+    table.attrs["findings"] = [] if against else [f.text for f in findings(curve, found, whole)]
     return table
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -23,9 +24,15 @@ _UNHARMED = 0.9
 """Where less than this share survives, the model is said to need the separate tokens."""
 
 
+class Finding(NamedTuple):
+    gist: str
+    """A few words, which claim no more than the text does."""
+    text: str
+
+
 def findings(
     curve: SweepCurve, controls: Mapping[str, SweepCurve], rows: pd.DataFrame
-) -> list[str]:
+) -> list[Finding]:
     """``rows`` are from ``compare``, without a split.
 
     Each comparison is of the mean over all layers, so none is picked for its result.
@@ -47,10 +54,11 @@ def findings(
         clear = rows[(rows["series"] == random) & (rows["p_holm"] < 0.05)]
         said.append(_random(survival[random], survival[own], clear))
     elif any(line.has_controls for line in lines.values()):
-        said.append(
+        text = (
             "No prompt has room for other spans of the same sizes, so the data cannot say whether "
             "these spans are special. Longer prompts would."
         )
+        said.append(Finding("The prompts are too short for random spans.", text))
     if last in lines:
         said.append(_last(survival[last], survival[own]))
     if deleted in lines:
@@ -58,7 +66,7 @@ def findings(
     return said
 
 
-def _basis(curve: SweepCurve, controls: Mapping[str, SweepCurve], n: int) -> str:
+def _basis(curve: SweepCurve, controls: Mapping[str, SweepCurve], n: int) -> Finding:
     right = curve.sweep.items["correct"]
     text = f"The model gets {right.sum():,} of {len(right):,} items right."
     if n < right.sum():
@@ -66,7 +74,8 @@ def _basis(curve: SweepCurve, controls: Mapping[str, SweepCurve], n: int) -> str
         text += f" The findings are of {n:,} of them, as the others {reasons}."
     if n < FEWEST_RIGHT:
         text += f" That is too few to conclude anything firmly, which takes {FEWEST_RIGHT} or more."
-    return text
+    caution = ", too few for firm conclusions" * (n < FEWEST_RIGHT)
+    return Finding(f"This rests on {n:,} right answer{'s' * (n != 1)}{caution}.", text)
 
 
 def _lacks(curve: SweepCurve, controls: Mapping[str, SweepCurve]) -> Iterator[str]:
@@ -79,28 +88,34 @@ def _lacks(curve: SweepCurve, controls: Mapping[str, SweepCurve]) -> Iterator[st
         yield "are wrong after a start token" if stored else "have no controls in the other result"
 
 
-def _position_0(survival: Mapping[str, pd.DataFrame], held: pd.Series) -> str:
+def _position_0(survival: Mapping[str, pd.DataFrame], held: pd.Series) -> Finding:
     where = f"In {held.sum():,} of them a pooled span holds position 0"
     if START not in survival:
-        return f"{where}, which can break an answer by itself, and no control here rules that out."
+        text = f"{where}, which can break an answer by itself, and no control here rules that out."
+        return Finding(f"In {held.sum():,}, pooling position 0 may explain the drop.", text)
     asked, started = (survival[name][held].mean(axis=1) for name in (CURVE, START))
     gain = _gap(survival[START][held], survival[CURVE][held])
     text = (
         f"{where}. Over all layers, {asked.mean():.0%} of those survive as asked and "
         f"{started.mean():.0%} after a start token, {_points(gain)}."
     )
+    gist = "A start token does not clearly help."
     if gain.low > 0:
         part = "most" if gain.value > (1 - asked.mean()) / 2 else "part"
         text += f" So {part} of their drop is an artefact of position 0."
-    return f"{text} What follows is measured after a start token."
+        gist = f"Where position 0 is pooled, {part} of the drop is an artefact."
+    onward = "What follows is measured after a start token."
+    return Finding(f"{gist} {onward}", f"{text} {onward}")
 
 
-def _layers(survival: pd.DataFrame, line: SweepCurve, items: pd.Index) -> str:
+def _layers(survival: pd.DataFrame, line: SweepCurve, items: pd.Index) -> Finding:
     shares = {layer: share_of(survival[layer]) for layer in survival}
     needed = [layer for layer, share in shares.items() if share.high < _UNHARMED]
     spared = [layer for layer, share in shares.items() if share.low > _UNHARMED]
     text = f"At no layer does pooling clearly break more than {1 - _UNHARMED:.0%} of the answers."
+    gist = text
     if needed:
+        gist = f"Clearly over {1 - _UNHARMED:.0%} break at {_named(needed)}."
         text = (
             f"The model still needs the spans’ separate tokens at {_named(needed)}, "
             f"where pooling clearly breaks more than {1 - _UNHARMED:.0%} of the answers."
@@ -115,41 +130,51 @@ def _layers(survival: pd.DataFrame, line: SweepCurve, items: pd.Index) -> str:
     what = "the good answer’s margin" if paired else "the answer’s log-probability"
     interval = "" if pd.isna(change.low) else f" ({change.low:+z.2f} to {change.high:+z.2f})"
     amount = f"{change.value:+z.2f} nats{interval}".replace("-", "−")
-    return f"{text} Over all layers, {what} changes by {amount}."
+    return Finding(gist, f"{text} Over all layers, {what} changes by {amount}.")
 
 
-def _random(random: pd.DataFrame, own: pd.DataFrame, clear: pd.DataFrame) -> str:
+def _random(random: pd.DataFrame, own: pd.DataFrame, clear: pd.DataFrame) -> Finding:
     some = f", in the {len(random):,} items that have room for them," * (len(random) < len(own))
     gap = _gap(random, own := own.loc[random.index])
     fewer, more = (list(clear.loc[sign * clear["difference"] > 0, "layer"]) for sign in (1, -1))
     text = f"Random spans of the same sizes{some} leave {_against(random, own, gap)}."
     if (gap.low > 0 or fewer) and not more:
+        gist = "These spans matter more than random ones."
         text += " So these spans matter more than others do"
     elif (gap.high < 0 or more) and not fewer:
+        gist = "These spans are safer to pool than random ones."
         text += " So these spans are safer to pool than others are"
     elif fewer:
+        gist = "Whether random spans break fewer depends on the layer."
         text += " Which breaks more depends on the layer"
     else:
-        return f"{text} So the data do not show that these spans are special."
+        gist = "These spans do not clearly differ from random ones."
+        return Finding(gist, f"{text} So the data do not show that these spans are special.")
     if layers := sorted(fewer + more):
         text += f", and the difference is clear at {_named(layers)}"
-    return f"{text}."
+    return Finding(gist, f"{text}.")
 
 
-def _last(last: pd.DataFrame, own: pd.DataFrame) -> str:
+def _last(last: pd.DataFrame, own: pd.DataFrame) -> Finding:
     gap = _gap(last, own)
     text = f"Keeping only each span’s last token leaves {_against(last, own, gap)}."
     if gap.low > 0:
-        return f"{text} So some of the harm comes from mixing the vectors, not from losing tokens."
-    return f"{text} So the earlier tokens still hold something." if gap.high < 0 else text
+        text += " So some of the harm comes from mixing the vectors, not from losing tokens."
+        return Finding("Mixing the vectors does some of the harm.", text)
+    if gap.high < 0:
+        text += " So the earlier tokens still hold something."
+        return Finding("A span’s last token is not enough.", text)
+    return Finding("Keeping only the last token makes no clear difference.", text)
 
 
-def _deleted(deleted: pd.DataFrame) -> str:
+def _deleted(deleted: pd.DataFrame) -> Finding:
     share = share_of(deleted.iloc[:, 0])
     text = f"Deleting the spans at layer {deleted.columns[0]} leaves {_share(share)}"
     if share.high < _UNHARMED:
-        return f"{text}, so the answers do depend on them."
-    return f"{text}, so the data do not show that the answers depend on them at all."
+        text += ", so the answers do depend on them."
+        return Finding("The answers depend on these spans.", text)
+    text += ", so the data do not show that the answers depend on them at all."
+    return Finding("The answers do not clearly depend on these spans.", text)
 
 
 def _gap(control: pd.DataFrame, own: pd.DataFrame) -> Estimate:

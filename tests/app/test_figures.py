@@ -29,7 +29,7 @@ def test_a_panel_of_one_model_is_named_and_keeps_its_colour():
     assert words.line.color == phrases.line.color == colour != both.data[1].line.color
     assert words.marker.symbol != phrases.marker.symbol
     assert names_in(alone) == {"Words", "Phrases", "Paper, words", "Paper, phrases"}
-    assert len(set(model_colours(["gpt2", *"abcdefg"]).values())) == 8
+    assert len(set(model_colours(["gpt2", *"abcdefgh"]).values())) == 9
 
 
 @pytest.mark.parametrize(
@@ -54,6 +54,9 @@ def test_names_of_close_lines_go_to_their_own_sides():
     trace = names_trace([*lines, Marks([0], [float("nan")], "Undefined")], (0, 1), (0, 1), 300)
     assert [place.split()[0] for place in trace["textposition"]] == ["top", "bottom"]
     assert trace["y"][0] > 0.52 > 0.5 > trace["y"][1]
+    between = [*lines, Marks([0, 1], [0.48, 0.48])]
+    [clear] = names_trace(between, (0, 1), (0, 1), 300, only_clear=True)["text"]
+    assert "Upper" in clear
 
 
 def test_the_papers_value_is_saved_at_a_layer_that_we_did_not_run():

@@ -81,12 +81,16 @@ def test_controls_of_blimp_point_to_the_result_that_has_them(saved):
 
     page = pages.run_page("controls", model="gpt2-blimp-controls", task="blimp", tests="true")
     assert "No stored result" not in pages.text(page)
+    expected = cap_core.controls(SHIPPED / "gpt2-blimp-controls")
+    assert all(text in pages.text(page) for text in expected.attrs["findings"])
+    assert "part of the drop is an artefact. What follows" in pages.text(page)
     lines = {trace["name"]: trace["y"] for trace in traces(page) if "name" in trace}
     table = saved("controls-1.csv")
     assert list(table["line"].unique()) == list(lines)
     assert list(table["survival"]) == pytest.approx([y for line in lines.values() for y in line])
-    expected = cap_core.controls(SHIPPED / "gpt2-blimp-controls").dropna(subset="p")
-    assert list(saved("paired-tests.csv")["p_holm"]) == pytest.approx(list(expected["p_holm"]))
+    assert list(saved("paired-tests.csv")["p_holm"]) == pytest.approx(
+        list(expected["p_holm"].dropna())
+    )
 
 
 def test_informations_files_hold_their_own_chart_and_level(saved):
