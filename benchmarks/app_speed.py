@@ -37,6 +37,7 @@ st.plotly_chart(go.Figure(go.Scatter(y=list(table["y"]), mode="lines+markers")))
 _POINT = ".js-plotly-plot .point"
 _IDLE = "[data-test-script-state=notRunning]"
 _CLICK = """async ([name, idle]) => {
+  // A chart's keyed container stays on the page while the chart itself is replaced.
   const drawn = () => [...document.querySelectorAll("[class*=st-key-chart-], .stPlotlyChart")]
     .map(place => place.querySelector(".js-plotly-plot:has(.point)")?.data)
     .map(data => JSON.stringify(data?.map(trace => [trace.y, trace.hovertext])));
@@ -100,13 +101,13 @@ def main() -> None:
         with opened(browser, *apps[0]) as (page, _):
             theirs = filter_change(page, rounds)[1]
         with opened(browser, *apps[1]) as (page, _):
-            cases = {"the opening view": models[:1], f"all {len(models)} runs drawn": models}
+            cases = {"the opening view": [], f"all {len(models)} runs drawn": models}
             for name, drawn in cases.items():
                 visit(page, models=drawn)
                 first, ours = filter_change(page, rounds)
                 print(
                     f"filter change, {name}: {ours:.2f} s against {theirs:.2f} s, so "
-                    f"{ours / theirs:.1f}× ({first / theirs:.1f}× the first time)"
+                    f"{ours / theirs:.1f}× ({first / theirs:.1f}× for one never used)"
                 )
 
 
