@@ -10,6 +10,7 @@ from cap_core.models.loading import load_model
 from cap_core.parsers.spacy_parser import default_parser
 from cap_core.pooling.prompt import trace
 from cap_core.pooling.spans import segment
+from cap_core.pooling.surveys import prepare
 from cap_core.results.examples import PromptExample, SentenceExample
 from cap_core.results.folder import open_result
 from cap_core.spec.pooling import CapSettings
@@ -36,6 +37,7 @@ def make_example(
         tokens=tokens,
         parse=parse,
         traces=tuple(trace(model, tokens, spans) for spans in dict.fromkeys(by_level.values())),
+        live=prepare(model, tokens, parse, [by_level["word"], by_level["phrase"]]),
     )
 
 

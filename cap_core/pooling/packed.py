@@ -9,10 +9,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from cap_core.models.block import Heads
 from cap_core.models.layout import Ids, Layout, PackedRow, Packing
 from cap_core.models.packed import Packed
 from cap_core.pooling.protocols import Pooler
@@ -21,14 +23,23 @@ from cap_core.pooling.sites import BlockActivations, Cohort, Member
 from cap_core.spec.pooling import PLAIN, RESIDUAL, Variant
 
 
+class Memory(NamedTuple):
+    """What a pass leaves behind, for a caller that will add tokens to its rows."""
+
+    rows: list[PackedRow]
+    heads: list[Heads]
+    """By layer."""
+
+
 @torch.inference_mode()
 def final_states(
     model: Packed,
     prompts: Sequence[Prompt],
     runs: Sequence[PooledRun],
     variant: Variant = PLAIN,
+    memory: Memory | None = None,
 ) -> Tensor:
-    """As ``engines.final_states``."""
+    """As ``engines.final_states``. It fills ``memory``, if given one."""
     packing = Packing([p.ids + tail for p in prompts for tail in ((), *p.tails)])
     rows, n_rows, n_unpooled = packing.rows, len(packing.rows), len(packing.ids)
     unpooled_rows = iter(rows)
@@ -40,6 +51,8 @@ def final_states(
     layout = Layout(rows, model.device)
     answers = torch.tensor([at for path, n in reads for at in path[-n:]], device=model.device)
     stream, rotation = model.embed(packing)
+    if memory:
+        memory.rows.extend(rows)
 
     for layer, block in enumerate(model.blocks):
         joining, inside = (cohorts[layer], []) if variant.site == RESIDUAL else ([], cohorts[layer])
@@ -47,6 +60,8 @@ def final_states(
             stream = torch.cat([stream, *(c.spread(c.pool(stream)) for c in joining)])
             n_rows += sum(len(cohort.members) for cohort in joining)
         heads = block.heads(stream, rotation)
+        if memory:
+            memory.heads.append(heads)
         if block is model.blocks[-1] and not inside:
             buckets = Layout(reads, model.device).buckets(n_rows)
             return block.finish(stream[answers], block.attend(heads, buckets, len(answers)))

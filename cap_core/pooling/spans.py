@@ -1,13 +1,16 @@
 """The one way from text to spans, for ``cap``, sweeps, fine-tuning and the app. No torch."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
+from os.path import commonprefix
 from typing import NamedTuple
 
 from cap_core.corpora.items import Item
 from cap_core.parsers.given import align_parse
 from cap_core.spec.pooling import PAPER, Pooling
+from cap_core.text.segment import Segmenter
 from cap_core.text.tokens import Span, Tokens
-from cap_core.text.tree import Parse
+from cap_core.text.tree import Parse, walk
 
 
 class Segmented(NamedTuple):
@@ -45,6 +48,35 @@ def segment(
         given = [(start + a, start + b) for a, b in item.spans]
         spans = {s.level: s.spans(tokens, trees, within=within, given=given) for s in segmenters}
         yield Segmented(tokens, trees, spans, within)
+
+
+def words_and_phrases(tokens: Tokens, parse: Parse, join_last_token: bool = False) -> list[Span]:
+    """Every word, and every phrase within a sentence, that has several tokens to pool.
+
+    They come in reading order, each before its parts. As at the level ``phrase``, a phrase leaves
+    out a mask, and the prompt's last token unless that is joined.
+    """
+    edges = tokens.mask_edges() | set(() if join_last_token else tokens.cuts()[-2:])
+    found, pieces = set(Segmenter("word").spans(tokens)), tokens.pieces()
+    for node in (node for tree in parse for node in walk(tree) if node is not tree):
+        start, end = tokens.covering((node.start, node.end))
+        while start > len(tokens.start_tokens) and pieces[start - 1].isspace():
+            start -= 1
+        found.update(pairwise([start, *sorted(at for at in edges if start < at < end), end]))
+    return sorted(((a, b) for a, b in found if b - a > 1), key=lambda span: (span[0], -span[1]))
+
+
+def carried(spans: Sequence[Span], source: Tokens, to: Tokens) -> tuple[Span, ...]:
+    """The spans of another tokenizer that pool the same text, as far as the two prompts agree."""
+    if source == to:
+        return tuple(spans)
+    pieces, skip = source.pieces(), len(source.start_tokens)
+    shared, given = len(commonprefix([source.text, to.text])), []
+    for first, last in (span for span in spans if span[1] - span[0] > 1):
+        start, text = len("".join(pieces[skip:first])), "".join(pieces[first:last])
+        start, end = start + len(text) - len(text.lstrip()), min(start + len(text), shared)
+        given += [(start, end)] * (start < end)
+    return Segmenter("given").spans(to, given=given)
 
 
 def _checked(item: Item, encode: Callable[[str], Tokens]) -> tuple[Tokens, Parse]:

@@ -7,6 +7,7 @@ from cap_core.base.records import Record
 from cap_core.composition.probes import Errors
 from cap_core.models.provenance import ModelInfo
 from cap_core.pooling.outcomes import Trace
+from cap_core.pooling.questions import Prepared
 from cap_core.spec.recipe import PromptSettings, SentenceSettings
 from cap_core.text.tokens import Tokens
 from cap_core.text.tree import Parse, Sentence
@@ -23,6 +24,7 @@ class PromptExample(Record):
     parse: Parse
     traces: tuple[Trace, ...]
     """One for each distinct grouping that a level gives with its default options."""
+    live: Prepared = Prepared()
 
 
 def read_example(file: Path) -> PromptExample:

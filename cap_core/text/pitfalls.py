@@ -10,17 +10,17 @@ from cap_core.text.tokens import Span, Tokens
 FEWEST_RIGHT = 20
 """With fewer right answers, a 95% interval can be wider than 40 points."""
 
-_POSITION_0 = (
+POSITION_0 = (
     "holds position 0",
     "Most models keep an outsized vector there, which swamps the span, so answers may break for "
     "that reason alone. Put a start token or a word first.",
 )
-_LAST_TOKEN = (
+LAST_TOKEN = (
     "ends the prompt",
     "The answer is read at the last token, so pooling it breaks answers at any layer. End the "
     "prompt after the span.",
 )
-_COPYING = (
+COPYING = (
     "contains the answer",
     "The model may be copying it, and then pooling tests copying, not meaning. Slice by "
     "target_in_prompt.",
@@ -37,8 +37,8 @@ def warn_of_pitfalls(
     cases: Sequence[Case], among: str = "items", what: str = "span", quoted: bool = True
 ) -> None:
     """A corpus's text is not ``quoted``, as warnings are stored."""
-    found = [_pitfalls(case) for case in cases]
-    for pitfall in (_POSITION_0, _LAST_TOKEN, _COPYING):
+    found = [pitfalls_of(case) for case in cases]
+    for pitfall in (POSITION_0, LAST_TOKEN, COPYING):
         if texts := [own[pitfall] for own in found if pitfall in own]:
             problem, why = pitfall
             where = f"In {len(texts):,} of {len(cases):,} {among}, a" if cases[1:] else "A"
@@ -46,7 +46,7 @@ def warn_of_pitfalls(
             warn(f"{where} pooled {what} {problem}{example}. {why}")
 
 
-def _pitfalls(case: Case) -> dict[tuple[str, str], str]:
+def pitfalls_of(case: Case) -> dict[tuple[str, str], str]:
     """Each with the text of a span that has it."""
     found: dict[tuple[str, str], str] = {}
     pieces, answer = case.tokens.pieces(), re.escape(case.answer.strip())
@@ -54,9 +54,9 @@ def _pitfalls(case: Case) -> dict[tuple[str, str], str]:
     for start, end in (span for span in case.spans if span[1] - span[0] > 1):
         text = "".join(pieces[start:end]).strip()
         has = {
-            _POSITION_0: start == 0,
-            _LAST_TOKEN: end == len(pieces),
-            _COPYING: answer and copied.search(text),
+            POSITION_0: start == 0,
+            LAST_TOKEN: end == len(pieces),
+            COPYING: answer and copied.search(text),
         }
         found |= {pitfall: text for pitfall, holds in has.items() if holds}
     return found

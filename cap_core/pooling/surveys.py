@@ -1,0 +1,84 @@
+"""Follow one answer through many pooled runs, in steps that other work can come between."""
+
+from collections.abc import Generator, Iterable
+from functools import partial
+
+import torch
+
+from cap_core.models.batching import consecutive_batches
+from cap_core.models.language_model import LanguageModel
+from cap_core.pooling.batches import Reads
+from cap_core.pooling.engines import final_states
+from cap_core.pooling.questions import Fate, Fates, Prepared, Question, Survey
+from cap_core.pooling.replies import fate_of, reply_all
+from cap_core.pooling.runs import Answer, Grouping, PooledRun, new_positions
+from cap_core.pooling.scoring import score
+from cap_core.pooling.spans import words_and_phrases
+from cap_core.spec.pooling import PLAIN, CapSettings, Variant
+from cap_core.text.tokens import Span, Tokens
+from cap_core.text.tree import Parse
+
+_STEP_VECTORS = 192
+"""A step costs about as much as a prompt of this length, or as three of the survey's own."""
+
+
+def survey_steps(
+    model: LanguageModel, survey: Survey, variant: Variant = PLAIN
+) -> Generator[float, None, Fates]:
+    """Yields the share that is done. Every row must pool something."""
+    grouping = Grouping(survey.ids, (), Answer(survey.target, survey.foil), survey.mask)
+    n_layers, n_reads = model.info.n_layers, grouping.prompt.n_reads
+    runs = [
+        PooledRun(layer, protocol, 0, spans)
+        for layer in range(n_layers)
+        for spans, protocol in survey.rows
+    ]
+    shared = None if model.packed else 0
+    vectors = (len(new_positions(run.spans, variant, shared)) + n_reads for run in runs)
+    costs = [
+        n * (n_layers - run.layer) // n_layers + n_reads
+        for n, run in zip(vectors, runs, strict=True)
+    ]
+    fates: list[Fate] = []
+    for step in consecutive_batches(costs, max(_STEP_VECTORS, 3 * len(survey.ids))):
+        if step.start:
+            yield sum(costs[: step.start]) / sum(costs)
+        some = runs[step.start : step.stop]
+        fates += model.batches.retrying(partial(_fates, model, grouping, some, variant))
+    return tuple(tuple(fates[row :: len(survey.rows)]) for row in range(len(survey.rows)))
+
+
+def run_survey(model: LanguageModel, survey: Survey, variant: Variant = PLAIN) -> Fates:
+    steps = survey_steps(model, survey, variant)
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            fates: Fates = end.value
+            return fates
+
+
+def prepare(
+    model: LanguageModel, tokens: Tokens, parse: Parse, groupings: Iterable[tuple[Span, ...]]
+) -> Prepared:
+    """What the live page asks about these spans at any layer, by the default protocol."""
+    protocol, layers = CapSettings.default("protocol"), range(model.info.n_layers)
+    questions = [
+        Question(tokens.ids, tokens.mask, spans, layer, str(protocol))
+        for spans in dict.fromkeys(groupings)
+        for layer in layers
+    ]
+    replies = tuple(zip(questions, reply_all(model, questions), strict=True))
+    surveys = [Survey.of_spans(*replies[0], words_and_phrases(tokens, parse))]
+    surveys += [Survey.of_protocols(q, reply) for q, reply in replies if len(q.spans) < len(tokens)]
+    return Prepared(replies, tuple((s, run_survey(model, s)) for s in dict.fromkeys(surveys)))
+
+
+@torch.inference_mode()
+def _fates(
+    model: LanguageModel, grouping: Grouping, runs: list[PooledRun], variant: Variant
+) -> list[Fate]:
+    states = final_states(model, [grouping.prompt], runs, variant)
+    by_read = states.unflatten(0, (1 + len(runs), -1)).transpose(0, 1)
+    [(_, (_, *pooled))] = score(model, Reads([grouping], by_read))
+    return [fate_of(each) for each in pooled]

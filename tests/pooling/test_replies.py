@@ -1,0 +1,174 @@
+"""The live page's words and surveys, against the library's one-prompt call and Transformers."""
+
+import math
+import re
+
+import architectures
+import oracle
+import pytest
+import tiny
+import torch
+
+import cap_core
+from cap_core.models.language_model import LanguageModel
+from cap_core.pooling import surveys
+from cap_core.pooling.engines import final_states
+from cap_core.pooling.questions import Question, Survey
+from cap_core.pooling.readers import reader_for
+from cap_core.pooling.replies import reply_all
+from cap_core.pooling.runs import PooledRun, Prompt
+from cap_core.pooling.spans import carried, words_and_phrases
+from cap_core.results.catalog import SHIPPED
+from cap_core.results.examples import read_example
+from cap_core.spec.pooling import Variant
+from cap_core.text.tokens import tile
+from cap_core.text.words import continues_word
+
+VARIANTS = [
+    Variant(),
+    Variant(broadcast=True, norm_preserving=True),
+    Variant(positions="original"),
+    Variant(site="attention-pattern"),
+]
+
+
+def question(model, prompt, spans, layer, *answers):
+    tokens = model.tokenizer.encode(prompt)
+    ids = (model.tokenizer.target_ids([prompt], [text], any_length=True)[0] for text in answers)
+    return Question(tokens.ids, tokens.mask, tile(spans, len(tokens)), layer, "mean", *ids)
+
+
+@pytest.mark.parametrize("variant", VARIANTS, ids=lambda v: str(v.changed()))
+def test_growing_a_continuation_equals_running_it_whole(tiny_model, variant):
+    prompts = [Prompt(tuple(range(20, 29))), Prompt((20, 21, 40, 41, 42))]
+    runs = [
+        PooledRun(0, "max", 1, tile([(1, 3)], 5)),
+        PooledRun(2, "mean", 0, tile([(2, 5), (7, 9)], 9)),
+        PooledRun(3, "sum", 0, tile([(0, 2)], 9)),
+    ]
+    read = reader_for(tiny_model, prompts, runs, variant)
+    for tails in ([()], [(50,), (60,)], [(50, 51), (70, 71, 72)], [(70,), (50, 51, 52)]):
+        places = [(source, tail) for tail in tails for source in (4, 0, 2, 1, 3)]
+        for (source, tail), found in zip(places, read(places), strict=True):
+            run = runs[source - 2] if source > 1 else None
+            whole = Prompt(prompts[run.prompt if run else source].ids, (tail,) * bool(tail))
+            alone = [run._replace(prompt=0)] if run else []
+            expected = final_states(tiny_model, [whole], alone, variant)[-1]
+            torch.testing.assert_close(found, expected, atol=1e-3, rtol=1e-3)
+
+
+def test_a_batch_of_words_equals_greedy_text_and_transformers_probabilities(gpt2):
+    asked = [
+        ('a hereditary male ruler of a kingdom is called a "', [(0, 7), (7, 10)], 3),
+        ("The Eiffel Tower stands in the city of", [(1, 4)], 1),
+        ("The Eiffel Tower stands in the city of", [], 5),
+    ]
+    replies = reply_all(gpt2, [question(gpt2, *each) for each in asked])
+    for (prompt, spans, layer), reply in zip(asked, replies, strict=True):
+        alone = cap_core.cap(
+            gpt2, prompt, layer=layer, spans=spans, generate=3, answer=reply.answer
+        )
+        written = (re.match(r" ?\w+", text)[0] for text in (alone.clean_text, alone.pooled_text))
+        assert [reply.unpooled_words[0].text, reply.pooled_words[0].text] == list(written)
+        assert [reply.unpooled.log_probability, reply.pooled.log_probability] == pytest.approx(
+            [alone.answer.clean_log_probability, alone.answer.pooled_log_probability], abs=1e-3
+        )
+    assert (replies[0].answer, replies[0].unpooled.correct) == ("kingdom", True)
+
+    prompt, spans, layer = asked[0]
+    for word in replies[0].pooled_words[:2]:
+        ids = gpt2.tokenizer.encode(prompt).ids + word.ids[:-1]
+        logits = oracle.with_two_hooks(gpt2.module, ids, tile(spans, len(ids)), layer, "mean")
+        own = logits[-len(word.ids) :].softmax(-1)[range(len(word.ids)), word.ids]
+        assert len(word.ids) > 1
+        assert word.probability == pytest.approx(float(own.prod()), rel=1e-2)
+
+
+def test_a_lone_letter_is_an_answer_only_where_it_is_likely_to_end(gpt2):
+    wrecked = 'a small wild animal for drink of house is called a "'
+    fragment, letter = reply_all(
+        gpt2,
+        [question(gpt2, wrecked, [(0, 8), (8, 11)], 3), question(gpt2, "A B C D E F", [], 0)],
+    )
+    assert min(len(word.text) for word in fragment.pooled_words) > 1
+    assert letter.answer == " G"
+
+
+@pytest.mark.parametrize("model_type", ["opt", "bert", "t5"])
+def test_a_pair_in_a_model_that_runs_its_own_blocks(model_type):
+    model = LanguageModel(architectures.build(model_type), tiny.masking_tokenizer(), "m", "", None)
+    masked = model.kind == "masked"
+    prompt = "the knife_fight is a" + " [MASK]" * masked
+    answers = ("dog", "cat") if masked else ("dog fish", "cat tea tree")
+    asked = question(model, prompt, [(2, 5)], 1, *answers)
+    [reply] = reply_all(model, [asked])
+    good, bad = (
+        cap_core.cap(model, prompt, layer=1, spans=[(2, 5)], answer=f" {text}").answer
+        for text in answers
+    )
+    margin = good.pooled_log_probability - bad.pooled_log_probability
+    assert reply.pooled.margin == pytest.approx(margin, abs=1e-3)
+    assert reply.pooled.foil_probability == pytest.approx(
+        math.exp(bad.pooled_log_probability), rel=1e-2
+    )
+    [row] = surveys.run_survey(model, Survey.of_spans(asked, reply, [(2, 5)]))
+    assert row[1].margin == pytest.approx(margin, abs=1e-3)
+
+
+def test_each_cell_of_a_survey_is_that_run_alone(tiny_folders, monkeypatch):
+    model, prompt = cap_core.load_model(tiny_folders["llama"]), "dog is a cat"
+    monkeypatch.setattr(surveys, "_STEP_VECTORS", 1)
+    asked, spans = question(model, prompt, [], 0, "fish tea"), [(1, 3), (2, 5), (3, 5)]
+    survey = Survey.of_spans(asked, *reply_all(model, [asked]), spans)
+    done = list(surveys.survey_steps(model, survey))
+    assert len(done) > 1
+    assert done == sorted(done)
+    for span, row in zip(spans, surveys.run_survey(model, survey), strict=True):
+        alone = (
+            cap_core.cap(model, prompt, layer=layer, spans=[span], answer=" fish tea").answer
+            for layer in range(4)
+        )
+        expected = [each.pooled_log_probability for each in alone]
+        assert [fate.log_probability for fate in row] == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_stored_opening_view_comes_out_the_same_today(gpt2):
+    stored = read_example(SHIPPED / "examples" / "eiffel-tower.json").live
+    asked, old = stored.replies[3]
+    [new] = reply_all(gpt2, [asked])
+    assert [word.text for word in new.pooled_words] == [word.text for word in old.pooled_words]
+    [cell] = (
+        fates[row][asked.layer]
+        for survey, fates in stored.surveys[:1]
+        for row, (spans, _) in enumerate(survey.rows)
+        if spans == asked.spans
+    )
+    for kept in (old.pooled, cell):
+        assert kept.log_probability == pytest.approx(new.pooled.log_probability, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "added", "continues"),
+    [
+        *[("f", "ief", True), (" 19", "45", True), ("x", "-", True), ("x-", "ray", True)],
+        *[(" ", "dog", True), ("ž", "\ufffd", True), ("कि", "ता", True), ("king", '"', False)],
+        *[("king", " of", False), ("x-", "-", False), (" ", " ", False), ("a", "中", False)],
+    ],
+)
+def test_where_a_word_ends(text, added, continues):
+    assert continues_word(text, text + added) == continues
+
+
+def test_the_spans_of_the_map(gpt2, parser):
+    tokens = gpt2.tokenizer.encode(text := 'a bloodsucking creature is called a "')
+    spans = words_and_phrases(tokens, *parser.parse([text]))
+    assert ["".join(tokens.pieces()[a:b]).strip() for a, b in spans] == [
+        *("a bloodsucking creature", "bloodsucking", "is called a", "called a")
+    ]
+
+
+def test_spans_are_carried_to_another_tokenizer_by_their_text(gpt2, tiny_folders):
+    ours = gpt2.tokenizer.encode("a knife_fight is a dog")
+    theirs = cap_core.load_model(tiny_folders["llama"]).tokenizer.encode("a knife_fight is what?")
+    spans = carried(tile([(1, 4), (5, 7)], len(ours)), ours, theirs)
+    assert ["".join(theirs.pieces()[a:b]) for a, b in spans if b - a > 1] == [" knife_fight"]
