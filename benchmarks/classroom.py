@@ -3,14 +3,17 @@
     python -m benchmarks.classroom [--tabs 20] [--rounds 3] [--words 8] [--memory-gb 4] [--nice 19]
 
 In each round every tab sends its own definition at the same moment. Each answer is checked against
-the library's. CAP_QUEUE_LIMIT is passed on to the server. Priorities and the cap on memory need
-Linux.
+the library's. One wait ends with the answer at the chosen layer, and another with the whole page,
+whose map holds every layer. CAP_QUEUE_LIMIT is passed on to the server. Priorities and the cap on
+memory need Linux.
 """
 
 import argparse
 import asyncio
+import math
 import os
 import random
+import re
 import statistics
 import sys
 import tempfile
@@ -19,6 +22,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from itertools import cycle
+from typing import Any
 
 import psutil
 from playwright.async_api import Browser, Page, async_playwright
@@ -29,26 +33,45 @@ from run import system_browser
 from .server import serving
 
 _WORDS = "small large wild old wooden metal animal tool plant boat house drink of for with".split()  # noqa: SIM905
+_LIVE = "live?kind=idm"
 _IDLE = "[data-test-script-state=notRunning]"
 _BUSY = "The model is busy"
 _SEEN = """([expected, busy]) => {
-  const rows = [...document.querySelectorAll(".before li, .after li")].map(li => li.textContent);
-  return rows.join() === expected || document.body.textContent.includes(busy);
+  const find = selector => document.querySelector(selector);
+  const shows = ([row, word, probability]) =>
+    find(`${row} .token`)?.textContent.startsWith(word) &&
+    (!probability || Math.abs(find(`${row} data`).value / probability - 1) < 0.002);
+  return expected.every(shows) || find(".notice.error")?.textContent.includes(busy);
 }"""
+_WHOLE = f"""() => document.querySelector("{_IDLE}") && document.querySelector(".span-map")"""
 _CURVES = "() => JSON.stringify(document.querySelector('.js-plotly-plot')?.data?.map(t => t.y))"
 
 Action = Callable[[], Awaitable[None]]
+Expected = list[tuple[str, str, float | None]]
+"""Rows of the page, each with how its word begins and perhaps that word's probability."""
 
 
-def definitions(count: int, n_words: int) -> dict[str, str]:
-    """Each with the predictions that the page should show."""
-    model, chance, expected = cap_core.load_model(), random.Random(0), dict[str, str]()
+def definitions(count: int, n_words: int) -> dict[str, Expected]:
+    """Each with what the page should show: its two words, and the first one's probabilities."""
+    model, chance, expected = cap_core.load_model(), random.Random(0), dict[str, Expected]()
     while len(expected) < count:
         text = " ".join(["a", *chance.choices(_WORDS, k=n_words - 1)])
-        result = cap_core.cap(model, f'{text} is called a "', layer=3, level="phrase", top=8)
-        rows = (f"{p.token}{p.probability:.1%}" for p in (*result.clean, *result.pooled))
-        expected[text] = ",".join(rows)
+        cap = partial(cap_core.cap, model, f'{text} is called a "', layer=3, level="phrase")
+        written: Any = cap(generate=8)
+        before, after = (_first_word(each) for each in (written.clean_text, written.pooled_text))
+        expected[text] = [(".before li", before, None), (".after li", after, None)]
+        # The page writes on after a lone letter, where greedy text may stop.
+        if len(before) > 1 and (score := cap(answer=before).answer):
+            expected[text] += [
+                (".before .answer", before, math.exp(score.clean_log_probability)),
+                (".after .answer", before, math.exp(score.pooled_log_probability)),
+            ]
     return expected
+
+
+def _first_word(text: str) -> str:
+    word = re.match(r"[^\W_]+(?:[-_'’][^\W_]+)*", text)
+    return word[0] if word else text[0]
 
 
 async def tab(browser: Browser, address: str, ready: str) -> Page:
@@ -70,13 +93,16 @@ async def give_way(browser: Browser, nice: int) -> None:
                 psutil.Process(thread.id).nice(nice)
 
 
-async def ask(page: Page, expected: str) -> tuple[bool, float]:
-    """Whether it was answered and not refused, and after how long. A wrong answer times out."""
+async def ask(page: Page, expected: Expected) -> dict[str, float]:
+    """The seconds until each thing that happened. A wrong answer times out."""
     start = time.perf_counter()
     await page.keyboard.press("Enter")
     await page.wait_for_function(_SEEN, arg=[expected, _BUSY], polling=200)
     seconds = time.perf_counter() - start
-    return not await page.get_by_text(_BUSY).count(), seconds
+    if await page.get_by_text(_BUSY).count():
+        return {"refused": seconds}
+    await page.wait_for_function(_WHOLE, polling=200)
+    return {"answered": seconds, "whole page": time.perf_counter() - start}
 
 
 def browsing(page: Page) -> Action:
@@ -119,31 +145,31 @@ async def meanwhile(
 
 
 async def run(
-    address: str, n_tabs: int, nice: int, expected: dict[str, str]
+    address: str, n_tabs: int, nice: int, expected: dict[str, Expected]
 ) -> dict[str, list[float]]:
     async with async_playwright() as playwright:
         launch = partial(playwright.chromium.launch, executable_path=system_browser())
         students = await launch()
-        tabs = [await tab(students, f"{address}/live", ".verdict") for _ in range(n_tabs)]
+        tabs = [await tab(students, f"{address}/{_LIVE}", ".verdict") for _ in range(n_tabs)]
         await give_way(students, nice)
         browser = await launch()
         browse = browsing(await tab(browser, f"{address}/curves", ".js-plotly-plot .point"))
         rate = rating(await tab(browser, f"{address}/try", ".rating .phrase"))
         for action in (browse, browse, browse, rate):  # fills the caches
             await action()
-        times: dict[str, list[float]] = {"answered": [], "refused": []}
+        times: dict[str, list[float]] = {"answered": [], "whole page": [], "refused": []}
         await meanwhile(asyncio.sleep(15), {"browsing alone": browse, "rating alone": rate}, times)
 
         async def one(page: Page, text: str) -> None:
-            answered, seconds = await ask(page, expected[text])
-            times["answered" if answered else "refused"].append(seconds)
+            for name, seconds in (await ask(page, expected[text])).items():
+                times[name].append(seconds)
 
         texts = list(expected)
         for first in range(0, len(texts), n_tabs):
             asked = list(zip(tabs, texts[first:], strict=False))
             for page, text in asked:
                 if await page.get_by_text(_BUSY).count():
-                    await page.goto(f"{address}/live")
+                    await page.goto(f"{address}/{_LIVE}")
                 await page.get_by_label("Your definition").fill(text)
             everyone = asyncio.gather(*(one(page, text) for page, text in asked))
             await meanwhile(

@@ -1,32 +1,53 @@
-"""One answer's probability, for pooling at every layer by every protocol."""
+"""One answer's fate, for pooling at every layer by every protocol."""
+
+from collections.abc import Mapping, Sequence
 
 import plotly.graph_objects as go
 
-from cap_core.pooling.outcomes import Trace
+from cap_core.pooling.questions import Fate, Reply
 from cap_core.spec.pooling import PAPER_PROTOCOLS
 
 from .. import labels
 from . import style
 
 
-def answer_figure(trace: Trace, chosen_layer: int, chosen_protocol: str) -> go.Figure:
-    """A point's ``customdata`` is its protocol and its layer."""
-    figure = style.base_figure(height=380)
-    n_layers = len(trace.pooled[chosen_protocol])
+def chance(probability: float) -> str:
+    """Two significant digits, as whole words are often improbable."""
+    if probability < 1e-5:
+        return "<0.001%"
+    return ">99%" if probability >= 0.995 else f"{float(f'{100 * probability:.2g}'):g}%"
+
+
+def described(fate: Fate) -> str:
+    if fate.foil_probability is None:
+        return f"{chance(fate.probability)}, rank {fate.rank:,}"
+    return f"{chance(fate.probability)} against {chance(fate.foil_probability)}"
+
+
+def answer_figure(
+    reply: Reply, fates: Mapping[str, Sequence[Fate]], chosen_layer: int, chosen_protocol: str
+) -> go.Figure:
+    """It shows a pair's margin. A point's ``customdata`` is its protocol and its layer."""
+
+    def height(fate: Fate) -> float:
+        return fate.probability if fate.margin is None else fate.margin
+
+    figure = style.base_figure(height=340)
+    layers = range(len(fates[chosen_protocol]))
     figure.add_scatter(
-        x=[-0.5, n_layers - 0.5],
-        y=[trace.clean.answer_probability] * 2,
+        x=[-0.5, len(layers) - 0.5],
+        y=[height(reply.unpooled)] * 2,
         mode="lines",
-        name="No pooling",
+        name="Unpooled",
         line={"color": style.NEUTRAL, "dash": "dash", "width": 1.5},
         hoverinfo="skip",
     )
-    for protocol, outcomes in trace.pooled.items():
-        chosen = protocol == chosen_protocol
+    for protocol, own in fates.items():
+        chosen, name = protocol == chosen_protocol, labels.PROTOCOLS[protocol]
         figure.add_scatter(
-            x=list(outcomes),
-            y=[outcome.answer_probability for outcome in outcomes.values()],
-            name=labels.PROTOCOLS[protocol],
+            x=list(layers),
+            y=list(map(height, own)),
+            name=name,
             mode="lines+markers",
             line={
                 "color": style.PROTOCOL_COLOURS[protocol],
@@ -36,22 +57,20 @@ def answer_figure(trace: Trace, chosen_layer: int, chosen_protocol: str) -> go.F
             marker={"symbol": style.PROTOCOL_MARKERS[protocol], "size": 8 if chosen else 6},
             unselected={"marker": {"opacity": 1}},
             zorder=int(chosen),
-            customdata=[[protocol, layer] for layer in outcomes],
+            customdata=[[protocol, layer] for layer in layers],
             hovertext=[
-                f"<b>{labels.PROTOCOLS[protocol]}, layer {layer}</b><br>"
-                f"{outcome.answer_probability:.2%}, rank {outcome.answer_rank:,}<br>"
-                f"top prediction “{style.plain(outcome.top[0].token)}”"
-                for layer, outcome in outcomes.items()
+                f"<b>{name}, layer {layer}</b><br>{style.plain(described(fate))}"
+                for layer, fate in enumerate(own)
             ],
             hoverinfo="text",
         )
     style.mark_chosen(figure, chosen_layer)
+    answer, foil = (f"“{style.plain(text.strip()[:24])}”" for text in (reply.answer, reply.foil))
+    axis = {"title": f"Probability of {answer}", "tickformat": ".3~p"}
+    if reply.foil:
+        axis = {"title": f"Margin of {answer} over {foil} (nats)"}
     figure.update_layout(
-        xaxis=style.layer_axis(n_layers),
-        yaxis={
-            "title": f"Probability of “{style.plain(trace.answer)}”",
-            "tickformat": ".3~p",
-            "rangemode": "tozero",
-        },
+        xaxis=style.layer_axis(len(layers)),
+        yaxis={**axis, "rangemode": "tozero", "zeroline": bool(reply.foil)},
     )
     return figure

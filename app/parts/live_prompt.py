@@ -5,20 +5,22 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+import streamlit as st
+
 from cap_core.base.errors import CapError
 from cap_core.corpora.items import Item
-from cap_core.pooling.outcomes import Trace
+from cap_core.pooling.questions import Fates, Prepared, Question, Reply, Survey
 from cap_core.pooling.spans import Segmented, segment
 from cap_core.results.examples import PromptExample
-from cap_core.spec.pooling import PLAIN, PROTOCOLS, CapSettings
+from cap_core.spec.pooling import PLAIN, CapSettings
 from cap_core.text.doubts import warn_of_unknown
-from cap_core.text.joints import continuation
 from cap_core.text.prompts import check_prompt
 from cap_core.text.tokens import Span, Tokens
 from cap_core.text.tree import Parse
 
 from ..data import sweeps
 from ..data.parses import parsed
+from ..runtime.model_queue import Batched, Stepwise
 from .commands import command
 from .variant_form import VARIANTS
 from .waiting import in_turn
@@ -26,8 +28,8 @@ from .waiting import in_turn
 if TYPE_CHECKING:
     from cap_core.models.language_model import LanguageModel
 
-MAX_TOKENS = 128
-"""The page runs every layer and protocol at once, so its cost grows with the prompt."""
+MAX_TOKENS, MAX_ANSWER = 128, 64
+"""The page pools at every layer, and others wait for the model meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,11 @@ class LivePrompt:
     """Each method returns None while what it needs is still loading."""
 
     typed: str
+    expected: str
+    foil: str
     settings: CapSettings
+    side: int
+    """0 for the first model, and 1 for the one beside it."""
     model_name: str
     model: "LanguageModel | None"
     has_parser: bool
@@ -51,6 +57,13 @@ class LivePrompt:
         stored = {(e.model.name, e.tokens.text): e for e in sweeps.examples().values()}
         return stored.get((self.model_name, self.item.prompt))
 
+    @property
+    def n_layers(self) -> int:
+        """Known once the prompt is segmented."""
+        info = self.model.info if self.model else self.example and self.example.model
+        assert info
+        return info.n_layers
+
     def segmented(self) -> Segmented | None:
         """It has no spans while the level waits for the parser."""
         if not (self.example or self.model):
@@ -59,38 +72,91 @@ class LivePrompt:
         levels = [] if waiting else [self.settings.level]
         return next(segment([self.item], self._encode, levels, self.settings, self._parse))
 
-    def trace(self, tokens: Tokens, spans: tuple[Span, ...], target: str) -> Trace | None:
-        """Before the model has loaded, it may lack a protocol that is newer than the examples."""
-        if target.strip():
-            check_prompt(target, "target")
-        written = target.strip() and continuation(tokens.text, target, self.settings.joint)
-        variant = self.settings.variant
-        for trace in self.example.traces if self.example and variant == PLAIN else ():
-            will_do = self.model is None or trace.pooled.keys() == set(PROTOCOLS)
-            if will_do and trace.spans == spans and written in ("", trace.answer):
-                return trace
-        if self.model is None:
+    def question(
+        self, tokens: Tokens, spans: tuple[Span, ...], layer: int, protocol: str
+    ) -> Question | None:
+        if self.model:
+            from cap_core.pooling.engines import check_variant
+
+            check_variant(self.model, self.settings.variant)
+        if self.foil.strip() and not self.expected.strip():
+            raise CapError("A pair needs both answers. Type the expected one too.")
+        typed = [text for text in (self.expected, self.foil) if text.strip()]
+        for text in typed:
+            check_prompt(text, "answer")
+        if typed and self.model is None:
             return None
-        from cap_core.pooling import prompt as pooling
+        answers = [self._answer_ids(tokens, text) for text in typed]
+        if len(set(answers)) < len(answers):
+            raise CapError("The two answers are the same to this model. Change one of them.")
+        return Question(tokens.ids, tokens.mask, spans, layer, protocol, *answers)
 
-        ids = None
-        if written:
-            ids = pooling.target_ids(self.model, tokens.text, target, self.settings)
-        work = partial(pooling.trace, self.model, tokens, spans, ids, variant=variant)
-        key = self.model.info.revision, tokens, spans, ids, variant
-        return in_turn(key, work, "Pooling at every layer…")
+    def reply(self, question: Question) -> Reply | None:
+        stored = dict(self._prepared.replies).get(question)
+        if stored or self.model is None:
+            st.empty()  # in the place of the queue's progress, so that what follows stays put
+            return stored
+        from cap_core.pooling.replies import reply_all
 
-    def command(self, trace: Trace, target: str) -> str:
-        """One that prints the trace."""
-        return command(
-            "cap",
-            self.typed,
-            model=self.model_name,
-            spans=",".join(f"{start}:{end}" for start, end in trace.spans),
-            answer=target.rstrip() or None,
-            trace=True,
-            flags=self.settings.flags(n for n in self.settings.changed() if n in VARIANTS),
-        )
+        model, variant = self.model, self.settings.variant
+        group = model.info.revision, variant
+
+        def run(questions: list[Question]) -> list[Reply]:
+            return model.batches.retrying(partial(reply_all, model, questions, variant))
+
+        work = Batched(group, question, len(question.ids), run)
+        return in_turn((group, question), work, "Answering…", f"answer-{self.side}")
+
+    def survey(self, survey: Survey) -> Fates | None:
+        stored = dict(self._prepared.surveys).get(survey)
+        if stored or self.model is None:
+            st.empty()
+            return stored
+        from cap_core.pooling.surveys import survey_steps
+
+        variant = self.settings.variant
+        work = Stepwise(partial(survey_steps, self.model, survey, variant))
+        key = self.model.info.revision, variant, survey
+        return in_turn(key, work, "Pooling at every layer…", f"survey-{self.side}")
+
+    def commands(self, spans: Sequence[Span], reply: Reply) -> list[str]:
+        """They print the probability of each answer, for these spans at every layer."""
+        settings, answers = self.settings, [self.expected.rstrip(), self.foil.rstrip()]
+        if not answers[0] and len(reply.target) > 1:  # without --answer, one token is followed
+            settings, answers = settings.model_copy(update={"joint": "none"}), [reply.answer]
+        return [
+            command(
+                "cap",
+                self.typed,
+                model=self.model_name,
+                spans=",".join(f"{start}:{end}" for start, end in spans if end - start > 1),
+                answer=answer,
+                trace=True,
+                flags=settings.flags(name for name in settings.changed() if name in VARIANTS),
+            )
+            for answer in [text for text in answers if text] or [None]
+        ]
+
+    def about(self, pooled: str) -> str:
+        """For a download, which must say what the page's controls say."""
+        choices = [self.model_name, pooled, *self.settings.departures()]
+        return f"{', '.join(choices)}. Prompt: {self.item.prompt}"
+
+    @property
+    def _prepared(self) -> Prepared:
+        return self.example.live if self.example and self.settings.variant == PLAIN else Prepared()
+
+    def _answer_ids(self, tokens: Tokens, text: str) -> tuple[int, ...]:
+        from cap_core.pooling.prompt import target_ids
+
+        assert self.model
+        if len(ids := target_ids(self.model, tokens.text, text, self.settings)) > MAX_ANSWER:
+            raise CapError(
+                f"The answer has {len(ids):,} tokens, and this page takes {MAX_ANSWER}. "
+                "Shorten it, or use the command line."
+            )
+        self.model.tokenizer.check_length(len(tokens) + len(ids) - 1, "prompt with its answer")
+        return ids
 
     def _encode(self, text: str) -> Tokens:
         if self.model is None:

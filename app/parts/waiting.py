@@ -1,6 +1,7 @@
 """Show what a page is waiting for: a background job, a download, or its turn at a model."""
 
-from collections.abc import Callable, Hashable
+import time
+from collections.abc import Hashable
 from concurrent.futures import wait
 from typing import Any
 
@@ -12,10 +13,12 @@ from cap_core.corpora.resources import SPACY_MODEL, Resource
 
 from ..runtime.access import is_owner
 from ..runtime.background import DOWNLOADS, Job, T
-from ..runtime.model_queue import QUEUE, QueueFullError
+from ..runtime.model_queue import QUEUE, QueueFullError, Work
 from .markup import Html, notice, tag
 
 _POLL_SECONDS = 0.5
+_LISTEN_SECONDS = 0.2
+_SILENT_SECONDS = 1.0
 
 
 def progress_bar(text: str, done: int = 0, total: int | None = None) -> Html:
@@ -57,22 +60,32 @@ def offer_download(resource: Resource, needed_for: str, button: str) -> None:
         watch(job, resource.folder)
 
 
-def in_turn(key: Hashable, work: Callable[[], T], doing: str) -> T | None:
-    """What ``work`` gives when its turn comes. None, with a message, if the queue is full."""
-    slot = st.empty()
+def in_turn(key: Hashable, work: Work[T], doing: str, name: str = "queue") -> T | None:
+    """What ``work`` gives when its turn comes. None, with a message, if the queue is full.
+
+    ``name`` tells apart several on one page.
+    """
+    slot, shown, due = st.empty(), None, time.monotonic() + _SILENT_SECONDS
     try:
-        with QUEUE.place(key, work) as answer:
-            while not wait([answer], _POLL_SECONDS).done:
-                ahead = QUEUE.ahead_of(answer)
-                # Drawing also lets Streamlit end this run, if the person has asked something else.
-                slot.html(progress_bar(f"In the queue, behind {ahead:,}…" if ahead else doing))
+        with QUEUE.place(key, work) as request:
+            while not wait([request], _LISTEN_SECONDS).done:
+                # A look at the state lets Streamlit end this run, if something else was asked.
+                st.session_state.get(name)
+                if time.monotonic() < due:  # every message makes the browser lay out the page
+                    continue
+                ahead, done = QUEUE.ahead_of(request), round(100 * request.share_done)
+                text = "Waiting for a turn…" if ahead else doing
+                if (bar := progress_bar(text, done, 100 if done else None)) != shown:
+                    slot.html(shown := bar)
+                    due = time.monotonic() + 2 * _SILENT_SECONDS
     except QueueFullError as error:
         with slot.container():
             notice(str(error), "error")
-            st.button("Try again", key="retry-queue")
+            st.button("Try again", key=f"retry-{name}")
         return None
-    slot.empty()
-    return answer.result()
+    if shown:
+        slot.empty()
+    return request.result()
 
 
 @st.fragment(run_every=_POLL_SECONDS)

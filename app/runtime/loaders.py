@@ -6,7 +6,7 @@ Model libraries are imported here, on the worker thread, so that no page waits f
 import gc
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from cap_core.base.progress import Progress
@@ -34,11 +34,13 @@ class LoadedModels:
         self._budget, self._stay = budget, stay
         self._jobs: dict[Hashable, Job[Any]] = {}  # least recently used first
         self._loaded: dict[Job[Any], tuple[int, float]] = {}  # each one's size, and since when
+        self._sizes: dict[Job[Any], int] = {}
         self._lock, self._loading = threading.Lock(), threading.Lock()
 
     def job(self, key: Hashable, plan: Callable[[Progress], Plan[T]]) -> Job[T]:
         def work(progress: Progress) -> T:
             size, load = plan(progress)
+            self._sizes[job] = size
             with self._loading:
                 self._make_room(size)
                 job.result = model = load()
@@ -49,6 +51,11 @@ class LoadedModels:
             job = self._jobs.pop(key, Job("Loading the model", work))
             self._jobs[key] = job
             return job
+
+    def fit_together(self, jobs: Iterable[Job[Any]]) -> bool:
+        """They are taken to, until each one's size is known."""
+        sizes = [self._sizes.get(job, 0) for job in set(jobs)]
+        return len(sizes) < 2 or not all(sizes) or sum(sizes) <= self._budget()
 
     def _make_room(self, needed: int) -> None:
         room = self._budget() - needed
@@ -70,6 +77,10 @@ def language_model(name: str) -> "Job[LanguageModel]":
         return size, lambda: load_named(name, "auto", "float32", progress)
 
     return _MODELS.job(("language model", name), plan)
+
+
+def fit_together(names: Iterable[str]) -> bool:
+    return _MODELS.fit_together(map(language_model, names))
 
 
 def encoder(name: str, revision: str | None = None) -> "Job[Encoder]":

@@ -1,74 +1,196 @@
-"""Requests for a model take turns, first come first served.
+"""Requests for a model take turns, first come first served, and first answers before long work.
 
 Run side by side, twenty would each take twenty times as long, need twenty batches' memory, and
 leave no processor for those who only browse or rate.
 """
 
 import threading
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from itertools import takewhile
-from typing import Any
+import time
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import accumulate, takewhile
+from typing import Any, Generic
 
 from cap_core.base.errors import CapError
 
 from .access import queue_limit
 from .background import T
 
-_KEPT_ANSWERS = 256
+_KEPT_ANSWERS = 512
+_BATCH_TOKENS = 320
+_LULL_A_PERSON, _LONGEST_LULL = 0.25, 2.0
+"""Seconds. After a batch of several questions, more are on their way. So long work waits."""
+_PATIENCE = 15.0
+"""Seconds for which long work lets others go first, and for which it is kept once abandoned."""
+_STEPS_A_TURN = 8
 
 
 class QueueFullError(CapError):
     """Asking again later may work."""
 
 
+@dataclass(frozen=True)
+class Batched(Generic[T]):
+    """A question that is run together with the others of its ``group`` that are waiting."""
+
+    group: Hashable
+    question: Any
+    tokens: int
+    run: Callable[[list[Any]], Sequence[T]]
+
+
+@dataclass(frozen=True)
+class Stepwise(Generic[T]):
+    """Long work, which gives way to all other kinds whenever it yields its share done."""
+
+    start: Callable[[], Generator[float, None, T]]
+
+
+Work = Callable[[], T] | Batched[T] | Stepwise[T]
+
+
+class Request(Future[T]):
+    def __init__(self, work: Work[T]) -> None:
+        super().__init__()
+        self.is_long = isinstance(work, Stepwise)
+        self.work: Any = work.start() if isinstance(work, Stepwise) else work
+        self.share_done = 0.0
+        self.n_askers = self.n_steps = 0
+        self.left_at = 0.0
+
+
 class ModelQueue:
     """Equal requests share one run, and its answer is kept for later ones."""
 
     def __init__(self) -> None:
-        self._worker = ThreadPoolExecutor(1, "model")
-        self._answers: dict[Hashable, Future[Any]] = {}  # oldest first
-        self._askers: Counter[Future[Any]] = Counter()
-        self._lock = threading.Lock()
+        self._requests: dict[Hashable, Request[Any]] = {}  # oldest first
+        self._changed = threading.Condition()
+        self._worker: threading.Thread | None = None
+        self._lull_ends = self._stepped_at = 0.0
 
     @contextmanager
-    def place(self, key: Hashable, work: Callable[[], T]) -> Iterator[Future[T]]:
-        """A request that everyone leaves before its turn is dropped."""
-        with self._lock:
-            answer = self._answers.get(key) or self._join(key, work)
-            self._askers[answer] += 1
+    def place(self, key: Hashable, work: Work[T]) -> Iterator[Request[T]]:
+        """A request that everyone leaves before its turn is dropped. Long work is paused first."""
+        with self._changed:
+            request = self._requests.get(key) or self._join(key, Request(work))
+            request.n_askers += 1
+            self._changed.notify_all()
         try:
-            yield answer
+            yield request
         finally:
-            with self._lock:
-                self._askers -= Counter([answer])
-                if answer not in self._askers:
-                    answer.cancel()
+            with self._changed:
+                request.n_askers, request.left_at = request.n_askers - 1, time.monotonic()
+                if not (request.n_askers or request.is_long):
+                    request.cancel()
                 self._forget()
+                self._changed.notify_all()
 
-    def ahead_of(self, answer: Future[Any]) -> int:
-        with self._lock:
-            earlier = takewhile(lambda other: other is not answer, self._answers.values())
-            return sum(not other.done() for other in earlier)
+    def ahead_of(self, request: Request[Any]) -> int:
+        with self._changed:
+            alike = self._open(request.is_long)
+            earlier = takewhile(lambda other: other is not request, alike)
+            return 0 if request.running() or request.n_steps else len(list(earlier))
 
-    def _join(self, key: Hashable, work: Callable[[], T]) -> Future[T]:
-        limit = queue_limit()
-        if sum(not answer.done() for answer in self._answers.values()) >= limit:
+    def give_way(self) -> None:
+        """For work on another thread: returns once nobody is waiting for a first answer."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self._open(long=False), _PATIENCE)
+            lull = self._lull_ends - time.monotonic()
+        time.sleep(max(lull, 0))
+
+    def _open(self, long: bool) -> list[Request[Any]]:
+        alike = (each for each in self._requests.values() if each.is_long == long)
+        return [each for each in alike if not each.done() and (each.n_askers or each.running())]
+
+    def _join(self, key: Hashable, request: Request[T]) -> Request[T]:
+        limit, alike = queue_limit(), self._open(request.is_long)
+        if len(alike) >= limit:
             raise QueueFullError(
                 f"The model is busy: its queue holds {limit:,} requests, and is full. Try again "
                 "in a moment. The examples and the other pages need no turn."
             )
-        self._answers[key] = self._worker.submit(work)
-        return self._answers[key]
+        if request.is_long and not alike:
+            self._stepped_at = time.monotonic()
+        self._requests[key] = request
+        if self._worker is None:
+            self._worker = threading.Thread(target=self._serve, name="model", daemon=True)
+            self._worker.start()
+        return request
 
     def _forget(self) -> None:
         """Failures too: their tracebacks hold the model, and another try may work."""
-        done = [(key, answer) for key, answer in self._answers.items() if answer.done()]
-        for age, (key, answer) in enumerate(reversed(done)):
-            if age >= _KEPT_ANSWERS or answer.cancelled() or answer.exception():
-                del self._answers[key]
+        age, stale = 0, time.monotonic() - _PATIENCE
+        for key, request in reversed(list(self._requests.items())):
+            if request.done():
+                age += 1
+                if age > _KEPT_ANSWERS or request.cancelled() or request.exception():
+                    del self._requests[key]
+            elif request.is_long and not request.n_askers and request.left_at < stale:
+                del self._requests[key]
+
+    def _serve(self) -> None:
+        while True:
+            self._take_turn()
+
+    def _take_turn(self) -> None:
+        with self._changed:
+            if not (turn := self._choose()):
+                lull = self._lull_ends - time.monotonic()
+                self._changed.wait(lull if lull > 0 else _PATIENCE)
+                return self._forget()
+        if turn[0].is_long:
+            _step(turn[0])
+        else:
+            _answer(turn)
+        with self._changed:
+            now = time.monotonic()
+            self._stepped_at = now if turn[0].is_long else self._stepped_at
+            lull = min(_LULL_A_PERSON * (len(turn) - 1), _LONGEST_LULL)
+            self._lull_ends = max(self._lull_ends, now + lull)
+            return self._changed.notify_all()
+
+    def _choose(self) -> list[Request[Any]]:
+        now, short, long = time.monotonic(), self._open(long=False), self._open(long=True)
+        is_free = not short and now >= self._lull_ends
+        if long and (is_free or now > self._stepped_at + _PATIENCE):
+            return [min(long, key=lambda request: request.n_steps // _STEPS_A_TURN)]
+        turn = short[:1]
+        if turn and isinstance(first := turn[0].work, Batched):
+            alike = [
+                r for r in short if isinstance(r.work, Batched) and r.work.group == first.group
+            ]
+            sizes = accumulate(request.work.tokens for request in alike)
+            turn = alike[: max(1, sum(size <= _BATCH_TOKENS for size in sizes))]
+        return [request for request in turn if request.set_running_or_notify_cancel()]
+
+
+def _answer(turn: Sequence[Request[Any]]) -> None:
+    works, results = [request.work for request in turn], None
+    if turn[1:]:
+        with suppress(Exception):  # each is then tried alone, so that only the guilty one fails
+            results = works[0].run([work.question for work in works])
+    for number, (request, work) in enumerate(zip(turn, works, strict=True)):
+        request.work = None  # it holds the model, which may be unloaded
+        try:
+            if results is not None:
+                request.set_result(results[number])
+            else:
+                batched = isinstance(work, Batched)
+                request.set_result(work.run([work.question])[0] if batched else work())
+        except Exception as error:
+            request.set_exception(error)
+
+
+def _step(request: Request[Any]) -> None:
+    request.n_steps += 1
+    try:
+        request.share_done = next(request.work)
+    except StopIteration as end:
+        request.set_result(end.value)
+    except Exception as error:
+        request.set_exception(error)
 
 
 QUEUE = ModelQueue()

@@ -1,8 +1,7 @@
 """The one way from text to spans, for ``cap``, sweeps, fine-tuning and the app. No torch."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from cap_core.corpora.items import Item
@@ -71,7 +70,7 @@ def carried(spans: Sequence[Span], source: Tokens, to: Tokens) -> tuple[Span, ..
     if source == to:
         return tuple(spans)
     pieces, skip = source.pieces(), len(source.start_tokens)
-    shared, given = len(commonprefix([source.text, to.text])), []
+    shared, given = len(list(takewhile(bool, map(str.__eq__, source.text, to.text)))), []
     for first, last in (span for span in spans if span[1] - span[0] > 1):
         start, text = len("".join(pieces[skip:first])), "".join(pieces[first:last])
         start, end = start + len(text) - len(text.lstrip()), min(start + len(text), shared)

@@ -63,7 +63,7 @@ def test_the_live_charts_command_prints_it(cli):
     loaders.PARSER.wait()
     state = {"kind": "Free prompt", "prompt": "-x it's $5 or\n a snow_storm", "answer": "day"}
     variants = {"site": "Attention output", "norm": "true", "spaces": "true", "start": "On"}
-    page = pages.run_page("live", **state, **variants)
+    page = pages.run_page("live", view="protocols", **state, **variants)
     printed = pd.read_csv(io.StringIO(cli(*typed(page.code[0].value))[1]))
     assert set(printed["answer"]) == {" day"}
     expected = printed.query("protocol == 'sum'")["probability"]

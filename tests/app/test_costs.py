@@ -35,19 +35,18 @@ def test_browsing_imports_no_model_library():
     assert done.stdout == "[]\n", done.stderr
 
 
-def test_the_layer_slider_and_protocol_run_no_model(monkeypatch):
+def test_the_live_page_runs_no_model_for_what_it_has_stored_or_answered(monkeypatch):
     loaders.language_model(DEFAULT_MODEL).wait()
     loaders.PARSER.wait()
     calls, block = [], Block.heads
     monkeypatch.setattr(Block, "heads", lambda *given: calls.append(1) or block(*given))
 
     page = AppTest.from_string("from app.views import live; live.show()", default_timeout=120).run()
-    assert not calls  # the opening example is stored
-    page.text_input(key="text").set_value("a female parent").run()
+    page.slider(key="layer").set_value(9).run()
+    assert any("Mean at layer 9" in element.proto.body for element in page.get("html"))
+    assert not calls
+    page.text_area(key="prompt").set_value("A female parent").run()
     assert calls
     calls.clear()
-    page.slider(key="layer").set_value(9).run()
-    page.session_state["protocol"] = "max"
     page.run()
-    assert any("Max at layer 9" in element.proto.body for element in page.get("html"))
     assert not calls

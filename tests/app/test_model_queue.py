@@ -4,8 +4,8 @@ from contextlib import ExitStack
 import pages
 import pytest
 
-from app.runtime import loaders
-from app.runtime.model_queue import QUEUE, ModelQueue, QueueFullError
+from app.runtime import loaders, model_queue
+from app.runtime.model_queue import QUEUE, Batched, ModelQueue, QueueFullError, Stepwise
 from cap_core import CapError
 from cap_core.base.settings import DEFAULT_MODEL
 
@@ -50,6 +50,56 @@ def test_a_full_queue_refuses_until_someone_leaves(gate, monkeypatch):
     assert ran == ["next"]
 
 
+def test_waiting_questions_of_one_group_run_together_and_fail_alone(gate):
+    queue, batches = ModelQueue(), []
+
+    def run(numbers):
+        batches.append(numbers)
+        return [12 // number for number in numbers]
+
+    asked = [("a", 1, 9), ("b", 2, 9), ("a", 3, 9), ("b", 0, 9), ("a", 4, 9), ("a", 6, 999)]
+    with ExitStack() as stack:
+        stack.enter_context(queue.place("busy", gate.wait))
+        answers = {q[1]: stack.enter_context(queue.place(q, Batched(*q, run))) for q in asked}
+        gate.set()
+        assert isinstance(answers.pop(0).exception(), ZeroDivisionError)
+        assert [answer.result() for answer in answers.values()] == [12, 6, 4, 3, 2]
+    assert batches == [[1, 3, 4], [2, 0], [2], [0], [6]]
+
+
+def test_long_work_gives_way_to_a_first_answer_and_is_resumed_after_a_rerun(gate):
+    queue, ran, begun = ModelQueue(), [], threading.Event()
+
+    def steps():
+        begun.set()
+        gate.wait()
+        for step in range(3):
+            ran.append(step)
+            yield step / 3
+        return "map"
+
+    with queue.place("long", Stepwise(steps)):
+        begun.wait()
+    with (
+        queue.place("long", Stepwise(steps)) as long,
+        queue.place("first", lambda: ran.append("first")),
+    ):
+        gate.set()
+        assert long.result() == "map"
+    assert ran == [0, "first", 1, 2]
+
+
+def test_abandoned_long_work_is_dropped(gate, monkeypatch):
+    monkeypatch.setattr(model_queue, "_PATIENCE", -1)
+    queue = ModelQueue()
+    with queue.place("long", Stepwise(lambda: iter(gate.wait, None))) as first:
+        pass
+    with queue.place("long", Stepwise(lambda: iter(()))) as second:
+        gate.set()
+        assert second is not first
+        assert second.result() is None
+
+
 def test_a_failure_is_not_kept():
     queue = ModelQueue()
     with pytest.raises(ZeroDivisionError), queue.place("a", lambda: 1 / 0) as answer:
@@ -63,12 +113,12 @@ def test_the_live_page_says_when_the_queue_is_full(gate, monkeypatch):
     loaders.PARSER.wait()
     monkeypatch.setenv("CAP_QUEUE_LIMIT", "1")
     with QUEUE.place(gate, gate.wait) as busy:
-        page = pages.run_page("live", text="a queue of people")
+        page = pages.run_page("live", text="a queue of people", view="parse")
         assert "The model is busy" in pages.text(page)
-        assert pages.run_page("live").get("plotly_chart")  # a stored example
+        assert "Unpooled" in pages.text(pages.run_page("live"))  # a stored example
         gate.set()
         busy.result()
-    assert page.button(key="retry-queue").click().run().get("plotly_chart")
+    assert "Unpooled" in pages.text(page.button(key="retry-answer-0").click().run())
 
 
 @pytest.mark.parametrize("value", ["many", "0", "-1", "nan", "inf"])

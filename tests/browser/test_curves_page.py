@@ -49,7 +49,7 @@ def test_from_a_point_to_an_item_to_the_live_page(visit):
     row.get_by_role("link").click()
     expect(page.locator(".verdict")).to_contain_text("The answer breaks")
     assert "".join(page.locator(".chip").all_text_contents()) == prompt
-    assert page.locator(".after .token").first.text_content() == wrong
+    assert page.locator(".after .token").first.text_content().startswith(wrong)
 
 
 def test_charts_show_and_export_the_reported_numbers(visit):

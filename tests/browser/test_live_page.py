@@ -1,57 +1,93 @@
+import math
 import re
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from served import CHART, app_server, click_point, settle
+from served import CHART, app_server, choose, click_point, settle
 
 import cap_core
 
+SHOWS = """([row, probability]) =>
+  Math.abs(document.querySelector(`${row} data`)?.value / probability - 1) < 0.002"""
+TOWER = "The Eiffel Tower stands in the city of"
 
-def expect_predictions(page, result):
-    for side, ranked in (("before", result.clean), ("after", result.pooled)):
-        rows = page.locator(f".{side} li")
-        expect(rows).to_have_text([f"{p.token}{p.probability:.1%}" for p in ranked[:8]])
+
+def expect_run(page, model, prompt, **settings):
+    """The page's word is the library's greedy one, with the library's two probabilities."""
+    word = re.match(r" ?\w+", cap_core.cap(model, prompt, layer=0, generate=3).clean_text)[0]
+    score = cap_core.cap(model, prompt, answer=word, **settings).answer
+    for side, found in (
+        ("after", score.pooled_log_probability),
+        ("before", score.clean_log_probability),
+    ):
+        page.wait_for_function(SHOWS, arg=[f".{side} .answer", math.exp(found)])
+    expect(page.locator(".before .token").first).to_have_text(word)
 
 
 def test_a_typed_definition_is_segmented_pooled_and_answered(visit, gpt2):
-    page = visit("live")
+    page = visit("live", kind="idm", view="parse")
     page.get_by_label("Your definition").fill("a bloodsucking undead creature")
     page.keyboard.press("Enter")
     prompt = 'a bloodsucking undead creature is called a "'
-    expect_predictions(page, cap_core.cap(gpt2, prompt, layer=3, level="phrase"))
-    expect(page.locator(".tree .marked > .label")).to_contain_text(["NP", "VP"])
+    expect_run(page, gpt2, prompt, layer=3, level="phrase")
+    expect(page.locator(".tree .marked > .label")).to_have_count(2)
+    expect(page.locator(".caveats")).to_contain_text("holds position 0")
 
-    page.get_by_role("radio", name="Words", exact=True).click()
-    expect(page.locator(".count")).to_have_text("10 tokens → 8 spans")
-    expect(page.locator(".span.pooled")).to_have_text(["bloodsucking"])
+    settle(page)
+    page.get_by_role("button", name="Add a start token").click()
+    expect(page.get_by_text("holds position 0")).to_have_count(0)
     settle(page)
     page.get_by_role("slider").press("ArrowRight")
-    expect_predictions(page, cap_core.cap(gpt2, prompt, layer=4))
+    expect_run(page, gpt2, prompt, layer=4, level="phrase", start_token="on")
 
 
-def test_merged_and_split_spans_survive_a_reload(visit, gpt2):
-    page = visit("live", kind="Hypernym", text="knife_fight", level="Words")
-    page.get_by_role("button", name="Split “_” and “fight”").click()
-    expect(page.locator(".count")).to_have_text("8 tokens → 7 spans")
+@pytest.mark.filterwarnings("ignore::cap_core.base.notices.CapWarning")
+def test_spans_are_made_by_mouse_keys_and_map_and_survive_a_reload(visit, gpt2):
+    page = visit("live")
+    pooled, chip = page.locator(".span.pooled"), page.locator(".chip")
+    expect(pooled).to_have_text(["Eiffel"])
+    chip.nth(4).drag_to(chip.nth(2))  # from inside a word, which is taken whole
+    expect(pooled).to_have_text(["Eiffel Tower"])
     settle(page)
-    page.get_by_role("button", name="Merge “is” and “a”").press("Enter")
-    edited = cap_core.cap(gpt2, 'knife_fight is a type of "', layer=3, spans=[(0, 2), (3, 5)])
-    expect_predictions(page, edited)
+    chip.nth(7).press("Enter")
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("Enter")
+    expect(pooled).to_have_text(["Eiffel Tower", "the city"])
+    settle(page)
+    page.get_by_role("button", name="Split “el” and “Tower”").click()
+    expect(pooled).to_have_text(["Eiffel", "the city"])
     page.reload()
-    expect_predictions(page, edited)
-    page.get_by_role("button", name="Undo my edits").click()
-    expect(page.locator(".span.pooled")).to_have_text(["knife_fight"])
+    expect_run(page, gpt2, TOWER, layer=3, spans=["Eiffel", "the city"])
+
+    settle(page)
+    page.get_by_role("button", name="“in the city” at layer 1:").press("ArrowRight")
+    page.keyboard.press("Enter")
+    expect_run(page, gpt2, TOWER, layer=2, spans=["in the city"])
+    expect(page.locator(".span-map [aria-current]")).to_be_focused()
+    expect(page).to_have_url(re.compile("layer=2"))
+    settle(page)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV").click()
+    rows = pd.read_csv(download.value.path())
+    assert (~rows["correct"]).sum() == page.locator(".span-map .breaks").count()
+    [cell] = rows.query("span == 'in the city' and layer == 2")["probability"]
+    assert page.evaluate(SHOWS, [".after .answer", cell])
+    page.get_by_role("button", name="Back to words").click()
+    expect(pooled).to_have_text(["Eiffel"])
 
 
 @pytest.mark.slow
 def test_examples_and_chart_clicks_set_the_controls(visit):
-    page = visit("live")
+    page = visit("live", view="protocols")
     click_point(page, chart=0, line=2, point=9)  # the chosen protocol, mean, is drawn last
     expect(page.locator(".after .heading")).to_have_text("Last token at layer 9")
     expect(page).to_have_url(re.compile("layer=9"))
-    page.get_by_role("radio", name="A landmark").click()
+    page.get_by_role("button", name="Examples").click()
+    page.get_by_role("menuitem", name="A landmark").click()
     expect(page.locator(".before .token").first).to_have_text("Paris")
-    page.get_by_role("radio", name="Hypernym", exact=True).click()
+    settle(page)
+    choose(page, "Type", "Hypernym")
     expect(page.get_by_label("Your word")).to_have_value("labrador")
 
 
@@ -59,42 +95,20 @@ def test_examples_and_chart_clicks_set_the_controls(visit):
     "text", ["$5 or $6 a:b *x* :smile: <s>\n\n{0} <|endoftext|> <img src=x>", "žena 🙂 中文"]
 )
 def test_text_is_shown_as_typed(visit, text):
-    page = visit("live", kind="Free prompt", prompt=text)
-    expect(page.locator(".verdict")).to_be_visible()
+    page = visit("live", kind="Free prompt", prompt=text, view="parse")
+    expect(page.locator(".tree")).to_be_visible()
     assert "".join(page.locator(".chip").all_text_contents()) == text
     assert "".join(page.locator(".tree .word").all_text_contents()) == "".join(text.split())
 
 
-@pytest.mark.parametrize(
-    ("query", "message"),
-    [
-        ({"text": " "}, "The prompt is empty"),
-        ({"text": "a " * 200}, "this page takes 128"),
-        ({"answer": "a " * 2000}, "tokens"),
-        ({"model": "*no* <b>model</b>"}, "Unknown model '*no* <b>model</b>'"),
-    ],
-)
-def test_bad_input_is_explained(visit, query, message):
-    expect(visit("live", **query).get_by_role("alert")).to_contain_text(message)
-
-
-def test_two_tabs_each_get_their_own_answer(visit, gpt2):
-    words = ["snowstorm", "chardonnay_grape"]
-    pages = [visit("live", kind="Hypernym", text=w, level="Words", wait=False) for w in words]
-    for page, word in zip(pages, words, strict=True):
-        expect_predictions(page, cap_core.cap(gpt2, f'{word} is a type of "', layer=3))
-
-
 def test_only_the_owner_names_models(visit, tiny_folders):
     folder = str(tiny_folders["llama"])
-    owner = visit("live", model=folder)
+    owner = visit("live", model=folder, versus="org/absent")
     expect(owner.locator(".chip").first).to_have_text("<s>")
-    expect(
-        visit("live", model="org/absent").get_by_role("button", name="Download it")
-    ).to_be_visible()
+    expect(owner.get_by_role("button", name="Download it")).to_be_visible()
 
     visitor = visit("live", model=folder, headers={"X-Forwarded-For": "127.0.0.2"})
-    expect(visitor.locator(".before .token").first).to_have_text("king")
+    expect(visitor.locator(".model-name b")).to_have_text("gpt2")
 
 
 @pytest.mark.slow
@@ -106,7 +120,8 @@ def test_a_first_start_with_nothing_downloaded(visit, tmp_path):
         expect(curves.locator(CHART)).to_have_count(3)
         expect(curves.get_by_role("button", name="Fetch WordNet")).to_be_visible()
         live = visit("live", at=address)
-        expect(live.locator(".before .token").first).to_have_text("king")
+        expect(live.locator(".before .token").first).to_have_text("Paris")
+        expect(live.locator(".span-map")).to_be_visible()
         expect(live.get_by_role("alert").first).to_contain_text("forbids downloads")
 
         visitor = visit("curves", at=address, point="true", headers={"Forwarded": "for=127.0.0.2"})

@@ -64,7 +64,7 @@ def test_the_live_page(cli):
     loaders.language_model(DEFAULT_MODEL).wait()
     loaders.PARSER.wait()
     assert "Minus the sum at layer 3" in pages.text(pages.run_page("live", protocol="minus"))
-    page = pages.run_page("live", negated="true")
+    page = pages.run_page("live", view="protocols", negated="true")
     assert page.toggle("negated").label == "Negate each pooled vector"
     typed = shlex.split(page.code[0].value.removeprefix(PROGRAM))
     assert "--negated" in typed
