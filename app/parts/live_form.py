@@ -141,7 +141,7 @@ def options_form() -> tuple[list[str], dict[str, Any]]:
                 None,
                 key="versus",
                 placeholder="A second model",
-                on_change=lambda: st.query_params.pop(_ENDS[1], None),
+                on_change=_new_second_model,
                 width=230,
                 **alike,
             )
@@ -172,6 +172,10 @@ def _use(example: PromptSettings) -> None:
     _new_prompt()
     st.session_state["kind"] = example.task or labels.FREE
     st.session_state["text" if example.task else "prompt"] = example.text
+
+
+def _new_second_model() -> None:
+    st.query_params.pop(_ENDS[1], None)
 
 
 def _new_prompt() -> None:

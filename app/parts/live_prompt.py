@@ -130,11 +130,11 @@ class LivePrompt:
                 self.typed,
                 model=self.model_name,
                 spans=",".join(f"{start}:{end}" for start, end in spans if end - start > 1),
-                answer=answer,
+                answer=answer or None,
                 trace=True,
                 flags=settings.flags(name for name in settings.changed() if name in VARIANTS),
             )
-            for answer in [text for text in answers if text] or [None]
+            for answer in [text for text in answers if text] or [""]
         ]
 
     def about(self, pooled: str) -> str:

@@ -1,7 +1,7 @@
 """The top of an uploaded table, with a choice of column for each role."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import streamlit as st
@@ -16,11 +16,16 @@ _ROWS, _COLUMNS, _CHOICES = 4, 30, 2000
 
 
 def choose_columns(
-    file: TableFile, needed: Sequence[str], optional: Sequence[str] = (), found: Table | None = None
+    file: TableFile,
+    needed: Sequence[str],
+    optional: Sequence[str] = (),
+    found: Table | None = None,
+    before: Mapping[str, str] | None = None,
 ) -> TableFile | None:
     """The file with the roles as chosen, or None while it is unreadable or a needed role is open.
 
-    ``found`` is for a table that may be a grid: then any role may stay open.
+    ``found`` is for a table that may be a grid: then any role may stay open. ``before`` holds
+    choices made earlier, on which the lists open.
     """
     grid = found is not None
     try:
@@ -38,8 +43,9 @@ def choose_columns(
         row = st.container(horizontal=True)
         for role in roles:
             at = f"role-{role}-{key}"
-            st.session_state.setdefault(at, settled.get(role))
             options = list(dict.fromkeys([*labels, *filter(None, [settled.get(role)])]))
+            opening = (before or {}).get(role, settled.get(role))
+            st.session_state.setdefault(at, opening if opening in options else None)
             title = f"{role.replace('_', ' ').capitalize()} column"
             name = row.selectbox(title, options, None, key=at, placeholder=placeholder, width=200)
             chosen[role] = name or ""

@@ -1,55 +1,103 @@
-"""Sweep an uploaded table in the background, one at a time, with a way to stop."""
+"""Sweep an uploaded table in the background, within limits, with a way to stop."""
 
 import hashlib
+import math
 import re
 import shutil
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import Notice, listening
 from cap_core.base.progress import Progress
-from cap_core.base.settings import PROGRAM, home, results_folder
+from cap_core.base.settings import PROGRAM
 from cap_core.base.tables.reading import TableFile
+from cap_core.corpora.fetching import locate
 from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import find_items, iter_items
+from cap_core.corpora.resources import SPACY_MODEL
 from cap_core.results.folder import open_result
 from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
 
 from . import loaders
 from .background import IMPORTING, Job
+from .desks import Desk
+from .model_queue import QUEUE
+
+if TYPE_CHECKING:
+    from cap_core.models.language_model import LanguageModel
+
+
+class Limits(NamedTuple):
+    kilobytes: int
+    items: int
+    characters: int
+    """Of all the prompts together."""
+    longest: int
+    """The characters of one item."""
+    seconds: float
+
 
 MAX_BYTES = 2_000_000
-MAX_ITEMS = 500
-MAX_CHARACTERS = 50_000
+OWNERS = Limits(MAX_BYTES // 1000, 500, 50_000, 50_000, math.inf)
+VISITORS = Limits(100, 50, 4_000, 300, 120)
+MOST_IN_LINE = 8
+"""Visitors' sweeps, of which one runs at a time."""
+
+
+class Sweeping(NamedTuple):
+    out: Path
+    job: Job[Path]
+    heard: list[Notice]
+    """What it has said so far."""
+
 
 _ADVICE = f"Upload fewer, or run “{PROGRAM} sweep --items FILE”."
 _OPTIONAL = ("spans", "parse")
-_jobs: dict[Path, Job[Path]] = {}
-heard: list[Notice] = []
-"""What the running sweep has said so far."""
+_latest: dict[Desk, Sweeping] = {}
+_starting, _visitors_turn = threading.Lock(), threading.Lock()
 
 
-def bounded(file: TableFile) -> TableFile:
-    if len(file.data) > MAX_BYTES:
-        raise CapError(f"This page takes files of up to {MAX_BYTES / 1e6:.0f} MB. {_ADVICE}")
-    return replace(file, max_bytes=MAX_BYTES)  # which also bounds what a workbook may unpack to
+def limits_of(desk: Desk) -> Limits:
+    return OWNERS if desk.is_owners else VISITORS
 
 
-def small_table(file: TableFile) -> tuple[list[Item], list[str]]:
+def bounded(file: TableFile, limits: Limits = OWNERS) -> TableFile:
+    if len(file.data) > (most := 1000 * limits.kilobytes):
+        size = f"{most / 1e6:g} MB" if most >= 1e6 else f"{limits.kilobytes} kB"
+        raise CapError(f"This page takes files of up to {size}. {_ADVICE}")
+    return replace(file, max_bytes=most)  # which also bounds what a workbook may unpack to
+
+
+def small_table(file: TableFile, limits: Limits = OWNERS) -> tuple[list[Item], list[str]]:
     """The items, and which of the optional columns they fill."""
-    table, _ = find_items(file := bounded(file))
-    rows = [cells for _, cells in islice(table.records(_OPTIONAL), MAX_ITEMS + 1)]
+    table, _ = find_items(file := bounded(file, limits))
+    rows = [cells for _, cells in islice(table.records(_OPTIONAL), limits.items + 1)]
     columns = [name for name in _OPTIONAL if any(row[name] for row in rows)]
     needed = [name for name in columns if name != "parse"]  # which may go unused
-    items = list(islice(iter_items(file, needed), MAX_ITEMS + 1))
-    if len(items) > MAX_ITEMS or sum(map(_length, items)) > MAX_CHARACTERS:
-        raise CapError(
-            f"This page takes {MAX_ITEMS} items, with {MAX_CHARACTERS:,} characters of prompts "
-            f"in all. {_ADVICE}"
-        )
+    items = list(islice(iter_items(file, needed), limits.items + 1))
+    check_size(items, limits)
     return items, columns
+
+
+def check_size(items: Sequence[Item], limits: Limits) -> None:
+    lengths = list(map(_length, items))
+    if len(items) > limits.items or sum(lengths) > limits.characters:
+        raise CapError(
+            f"This page takes {limits.items} items, with {limits.characters:,} characters of "
+            f"prompts in all. {_ADVICE}"
+        )
+    if (longest := max(lengths)) > limits.longest:
+        raise CapError(
+            f"Item {lengths.index(longest) + 1} has {longest:,} characters, and this page takes "
+            f"{limits.longest}. Shorten it."
+        )
 
 
 def _length(item: Item) -> int:
@@ -57,10 +105,10 @@ def _length(item: Item) -> int:
     return len(item.prompt) + sum(max(len(answer) - 20, 0) for answer in (item.target, item.foil))
 
 
-def destination(file: TableFile, settings: SweepSettings) -> Path:
+def destination(desk: Desk, file: TableFile, settings: SweepSettings) -> Path:
     """The same for the same table and settings, so that a stopped sweep resumes."""
     name = re.sub(r"[^\w.-]+", "-", settings.folder_name()).lstrip(".")[-80:]
-    return results_folder() / f"{name}-{hashlib.sha256(file.data).hexdigest()[:6]}"
+    return desk.results / f"{name}-{hashlib.sha256(file.data).hexdigest()[:6]}"
 
 
 def is_finished(out: Path) -> bool:
@@ -71,32 +119,81 @@ def is_finished(out: Path) -> bool:
     return not result.missing_shards() and not result.bad_files()
 
 
-def running() -> Job[Path] | None:
-    return next((job for job in list(_jobs.values()) if job.running), None)
+def latest(desk: Desk) -> Sweeping | None:
+    return _latest.get(desk)
 
 
-def job_for(out: Path) -> Job[Path] | None:
-    return _jobs.get(out)
+def start(desk: Desk, file: TableFile, settings: SweepSettings, out: Path) -> None:
+    """Does nothing while another sweep of this desk runs."""
+    heard: list[Notice] = []
 
-
-def start(file: TableFile, settings: SweepSettings, out: Path) -> None:
     def work(progress: Progress) -> Path:
-        # Made out of sight, so that no page lists it while it is unfinished.
-        draft = out if out.exists() else home() / "uploads" / out.name
-        model = loaders.language_model(settings.model).wait()  # which the live page shares
-        if settings.needs_parse and settings.parser != GIVEN_PARSES:
-            loaders.PARSER.wait()
+        model = _loaded(desk, settings)
         with IMPORTING:
             from cap_core.jobs.items import keep_input
             from cap_core.jobs.sweep import run_sweep
-        kept = settings.model_copy(update={"items": keep_input(file.name, file.data)})
-        with listening(heard.append):
-            run_sweep(kept, draft, progress=progress, model=model)
+        draft = out if out.exists() else desk.drafts / out.name
+        with nullcontext() if desk.is_owners else _in_turn(progress), listening(heard.append):
+            path = keep_input(file.name, file.data) if desk.is_owners else str(desk.keep(file))
+            kept = settings.model_copy(update={"items": path})
+            run_sweep(kept, draft, progress=_giving_way(progress, limits_of(desk)), model=model)
         out.parent.mkdir(parents=True, exist_ok=True)
-        return out if draft == out else Path(shutil.move(draft, out))
+        if draft != out:
+            shutil.move(draft, out)
+        if not desk.is_owners:
+            desk.tidy()
+        return out
 
-    if running() is None:
-        _jobs.clear()
-        heard.clear()
-        _jobs[out] = Job("Loading the model", work)
-        _jobs[out].start()
+    with _starting:
+        running = {each for each, sweeping in _latest.items() if sweeping.job.running}
+        if desk in running:
+            return
+        if not desk.is_owners and sum(not each.is_owners for each in running) >= MOST_IN_LINE:
+            raise CapError(f"{MOST_IN_LINE} sweeps are already waiting. Try again in a minute.")
+        for gone in [each for each in _latest.keys() - running if not each.folder.exists()]:
+            del _latest[gone]
+        _latest[desk] = Sweeping(out, job := Job("Loading the model", work), heard)
+        job.start()
+
+
+def _loaded(desk: Desk, settings: SweepSettings) -> "LanguageModel":
+    """The live page shares it."""
+    needs_parser = settings.needs_parse and settings.parser != GIVEN_PARSES
+    if needs_parser and not (desk.is_owners or loaders.PARSER.result or locate(SPACY_MODEL)):
+        raise CapError(f"Phrases need the parser. The owner can fetch it with “{PROGRAM} data”.")
+    try:
+        if needs_parser:
+            loaders.PARSER.wait()
+        return loaders.language_model(settings.model).wait()
+    except CapError:  # it may name the server's paths
+        if desk.is_owners:
+            raise
+        raise CapError("Loading the model failed. Ask the person who runs this app.") from None
+
+
+@contextmanager
+def _in_turn(progress: Progress) -> Iterator[None]:
+    while not _visitors_turn.acquire(timeout=0.5):
+        progress("Waiting for other people’s sweeps", 0, None)
+    try:
+        yield
+    finally:
+        _visitors_turn.release()
+
+
+def _giving_way(progress: Progress, limits: Limits) -> Progress:
+    """Between its batches, a sweep waits for those who want an answer now. That time is free."""
+    deadline = time.monotonic() + limits.seconds
+
+    def report(what: str, done: int, total: int | None) -> None:
+        nonlocal deadline
+        progress(what, done, total)
+        if (paused := time.monotonic()) > deadline:
+            raise CapError(
+                f"A visitor’s sweep stops after {limits.seconds:g} seconds. Run it again to go on "
+                "from where it was."
+            )
+        QUEUE.give_way()
+        deadline += time.monotonic() - paused
+
+    return report

@@ -128,7 +128,7 @@ def _show_models(prompts: Sequence[LivePrompt], protocol: str, sliders: DeltaGen
     """Each model's answer at the chosen layer is drawn before any of the other layers is run."""
     tops = st.columns(len(prompts), border=True)
     if prompts[1:]:
-        answers, tabs, details = tops, st.container(), st.columns(2)
+        answers, tabs, details = list(tops), st.container(), list(st.columns(2))
     else:
         left, right = st.columns([5, 6], gap="large")
         answers, tabs, details = [left], right.container(), [right]

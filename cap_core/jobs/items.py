@@ -61,11 +61,11 @@ def tell_joints(items: Sequence[Item], settings: ItemSettings) -> None:
         )
 
 
-def keep_input(name: str, data: bytes) -> str:
+def keep_input(name: str, data: bytes, folder: Path | None = None) -> str:
     """Store input that came without a path, by its content, so that a command can name it."""
     forbidden = r'[\0-\x1f<>:"/\\|?*]' if os.name == "nt" else r"[\0/\\]"
     name = re.sub(forbidden, "-", name)[-50:].lstrip(".") or "items"
-    path = home().resolve() / "inputs" / hashlib.sha256(data).hexdigest()[:12] / name
+    path = (folder or home().resolve() / "inputs") / hashlib.sha256(data).hexdigest()[:12] / name
     write_atomically(path, data)
     return str(path)
 

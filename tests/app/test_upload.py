@@ -1,9 +1,20 @@
+import os
+import threading
+
+import pages
 import pytest
 from sheets import row, workbook
 
-from app.runtime.upload import is_finished, small_table
+import cap_core
+from app.parts import own_table
+from app.runtime import desks, upload
+from app.runtime.desks import Desk
+from app.runtime.model_queue import QUEUE
+from app.runtime.upload import VISITORS, is_finished, small_table
 from cap_core import CapError, sweep
+from cap_core.base.settings import ASSETS
 from cap_core.base.tables.reading import TableFile
+from cap_core.spec.sweep import SweepSettings
 
 HEADER = b"prompt,target\n"
 
@@ -34,3 +45,102 @@ def test_a_damaged_result_can_be_run_again(tiny_folders, items_file, tmp_path):
     assert is_finished(out)
     next(out.glob("items/*.parquet")).write_bytes(b"cut short")
     assert not is_finished(out)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (b"a,b\n" * 51, "takes 50 items"),
+        ((b"a" * 100 + b",b\n") * 41, "4,000 characters"),
+        (b"a,b\n" + b"a" * 301 + b",b\n", "Item 2 has 301 characters"),
+        (b"a" * 100_000, "up to 100 kB"),
+    ],
+    ids=range(4),
+)
+def test_a_visitor_has_lower_limits(rows, message):
+    with pytest.raises(CapError, match=message):
+        small_table(TableFile("a.csv", HEADER + rows), VISITORS)
+
+
+def test_a_template_counts_towards_a_visitors_limits():
+    assert not pages.errors(pages.run_page("items", table="example"))
+    page = pages.run_page("items", table="example", template="{} " + "and so on " * 20)
+    assert "4,000 characters" in pages.text(page)
+
+
+@pytest.fixture
+def visitor(tiny_folders, items_file, tmp_path, monkeypatch):
+    """Starts the sweep of a table for the visitor with a secret."""
+    monkeypatch.setenv("CAP_HOME", str(tmp_path / "home"))
+    settings = SweepSettings(model=str(tiny_folders["gpt2"]), items="mine.csv", layers=(0,))
+    file = TableFile("mine.csv", items_file.read_bytes())
+
+    def start(secret):
+        desk = Desk.of_visitor(secret)
+        upload.start(desk, file, settings, upload.destination(desk, file, settings))
+        return upload.latest(desk).job
+
+    return start
+
+
+def test_a_visitors_table_and_sweep_are_theirs_alone(visitor, monkeypatch):
+    out = visitor("a" * 32).wait()
+    link = {"table": next(out.parents[1].glob("tables/*")).name, "sweep": f"my/{out.name}"}
+    monkeypatch.setattr(own_table.secrets, "token_hex", lambda _: "a" * 32)
+    own = pages.run_page("items", **link)
+    assert "mine.csv" in pages.text(own)
+    assert own.selectbox("sweep").value == link["sweep"]
+    monkeypatch.setattr(own_table.secrets, "token_hex", lambda _: "b" * 32)
+    other = pages.text(pages.run_page("items", **link))
+    assert other.count("is not here") == 2
+    assert "mine.csv" not in other
+    assert "mine.csv" not in str(pages.link_state(pages.run_page("controls")))
+
+
+def test_visitors_sweeps_wait_for_live_and_for_each_other_in_a_short_line(visitor, monkeypatch):
+    monkeypatch.setattr(upload, "MOST_IN_LINE", 2)
+    answered, reached = threading.Event(), threading.Event()
+    give_way = QUEUE.give_way
+    monkeypatch.setattr(QUEUE, "give_way", lambda: reached.set() or give_way())
+    with QUEUE.place(answered, answered.wait):
+        first = visitor("first")
+        reached.wait()
+        second = visitor("second")
+        with pytest.raises(CapError, match="2 sweeps are already waiting"):
+            visitor("third")
+        second.cancel()
+        with pytest.raises(CapError, match="Stopped"):
+            second.wait()
+        assert first.running
+        answered.set()
+    assert is_finished(first.wait())
+
+
+def test_a_visitors_sweep_that_takes_too_long_is_stopped(visitor, monkeypatch):
+    monkeypatch.setattr(upload, "VISITORS", VISITORS._replace(seconds=0))
+    with pytest.raises(CapError, match="stops after 0 seconds"):
+        visitor("slow").wait()
+
+
+def test_only_recent_tables_and_desks_are_kept(tmp_path, monkeypatch):
+    monkeypatch.setenv("CAP_HOME", str(tmp_path))
+    old, new = Desk.of_visitor("old"), Desk.of_visitor("new")
+    ids = []
+    for number in range(desks.KEPT_EACH + 1):
+        ids.append((folder := old.keep(TableFile("../a.csv", bytes(number))).parent).name)
+        os.utime(folder, (number, number))
+    assert [bool(old.table(each)) for each in ids] == [False] + [True] * desks.KEPT_EACH
+    os.utime(old.folder, (0, 0))
+    new.keep(TableFile("b.csv", b"b"))
+    assert list(tmp_path.glob("visitors/*")) == [new.folder]
+
+
+def test_the_example_sweep_is_of_the_example_table(gpt2):
+    rows = cap_core.read_result(ASSETS / "example-sweep")
+    items, _ = small_table(own_table.example(), VISITORS)
+    assert set(rows["prompt"]) == {item.prompt for item in items}
+    stored = rows.query("layer == 3 and protocol == 'mean'").iloc[0]
+    item = items[int(stored["item"]) - 1]
+    words = item.prompt[slice(*item.spans[0])]
+    today = cap_core.cap(gpt2, item.prompt, layer=3, spans=[words], answer=f" {item.target}")
+    assert today.answer.pooled_log_probability == pytest.approx(stored["log_probability"], abs=1e-3)

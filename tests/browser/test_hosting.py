@@ -84,14 +84,15 @@ def test_a_visitor_is_restricted_on_every_page(visit, host, tmp_path, way):
             assert model.name not in text, path
             assert "simulated" not in text, path
             assert not OWNERS_ONLY.search(text), path
-            assert not page.locator("input[type=file], [data-testid=stException]").count(), path
+            assert not page.get_by_test_id("stException").count(), path
+            assert page.locator("input[type=file]").count() == (path == "items"), path
             assert not page.locator("label", has_text="Include my results").count()
     assert not (folder / "home" / "downloads").exists()
 
 
 def test_a_proxy_that_adds_no_header_does_not_make_an_owner(visit, host, tmp_path):
     with proxy.nginx(tmp_path, host[0], without=["X-Forwarded", "Host"]) as proxied:
-        expect(visit("items", at=proxied).get_by_text("Only this app’s owner")).to_be_visible()
+        expect(visit("items", at=proxied).get_by_text("Only this browser sees it")).to_be_visible()
 
 
 def test_an_admin_can_upload_through_nginx(visit, host, tmp_path):

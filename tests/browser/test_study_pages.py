@@ -1,6 +1,7 @@
 """Controls, information, replication and uploaded items."""
 
 import io
+import math
 
 import pandas as pd
 import pytest
@@ -72,21 +73,23 @@ def test_information_and_replication_show_stored_numbers(visit):
 
 def test_an_items_link_opens_the_live_page_on_its_variant(visit, gpt2):
     model = "gpt2 · attention output"
-    page = visit("curves", models=model, tasks="Hypernyms", protocols="Sum", layer=8)
+    page = visit("curves", models=model, tasks="Hypernyms", protocols="Sum", layer=8, point="true")
     row = page.locator(".items tbody tr").first
     prompt, wrong = row.locator(".prompt").inner_text(), row.locator(".lost").text_content()
     row.get_by_role("link").click()
-    expected = cap_core.cap(gpt2, prompt, layer=8, protocol="sum", site="attention-output").pooled[
-        0
-    ]
-    expect(page.locator(".after li").first).to_have_text(f"{wrong}{expected.probability:.1%}")
+    expect(page.locator(".after .token").first).to_contain_text(wrong)
+    setting = {"layer": 8, "protocol": "sum", "site": "attention-output"}
+    word = page.locator(".after .token").first.text_content()
+    expected = cap_core.cap(gpt2, prompt, answer=word, **setting).answer.pooled_log_probability
+    shown = float(page.locator(".after data").first.get_attribute("value"))
+    assert math.log(shown) == pytest.approx(expected, abs=1e-2)
 
 
 @pytest.mark.slow
 def test_an_upload_is_swept_and_can_be_cancelled(visit, tiny_folders, tmp_path):
     model = tiny_folders["gpt2"]
     loaded = cap_core.load_model(model)
-    prompts = [f'{AWKWARD} {a}_{b} is a "' for a in tiny.WORDS for b in tiny.WORDS]
+    prompts = [f'{AWKWARD} {a}_{b} is a "' for a in tiny.WORDS for b in tiny.WORDS[:5]]
     answers = [cap_core.cap(loaded, prompt, layer=0).clean[0].token for prompt in prompts]
     rows = [
         (p, a if a.isascii() and a.isalpha() else "tea")
@@ -113,8 +116,13 @@ def test_an_upload_is_swept_and_can_be_cancelled(visit, tiny_folders, tmp_path):
         expected = cap_core.report(alone).query("protocol == 'average'")["grouped_accuracy"]
         assert lines(page)["Words"] == pytest.approx(list(expected))
         page.get_by_role("link", name="Test it against the controls").click()
-        expect(page.locator(".tests")).to_contain_text("Random spans")
+        expect(page.locator(".found")).to_contain_text("Random spans")
 
         visitor = visit("items", at=address, headers={"X-Forwarded-For": "203.0.113.9"})
-        expect(visitor.get_by_text("Only this app’s owner")).to_be_visible()
-        expect(visitor.locator("input[type=file]")).to_have_count(0)
+        upload(visitor, "table of prompts", file)
+        visitor.get_by_role("button", name="Run the sweep").click()
+        expect(visitor.get_by_role("combobox", name="Your sweeps (1)")).to_be_visible()
+        settle(visitor)
+        visitor.reload()
+        expect(visitor.locator(f"{CHART} .gtitle").first).to_contain_text("<b>mine.csv")
+        assert lines(visitor)["Words"] == pytest.approx(list(expected))

@@ -1,5 +1,7 @@
 """Your items: roles, joints, warnings, and a file that is edited and uploaded again."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 from served import CHART, app_server, choose, settle, upload
@@ -15,6 +17,7 @@ def test_an_edited_upload_is_another_sweep(visit, tmp_path):
     links = []
     with app_server(tmp_path, CAP_HOME=tmp_path) as address:
         page = visit("items", at=address)
+        count = page.locator("p.lead")
         for text, n_items in ((FIRST, 2), (SECOND, 4)):
             file = {"name": "items.csv", "mimeType": "text/csv", "buffer": text.encode()}
             upload(page, "table of prompts", file)
@@ -25,9 +28,19 @@ def test_an_edited_upload_is_another_sweep(visit, tmp_path):
             expect(page.locator(".prompt").nth(1)).to_have_text("I don't")
             settle(page)
             page.get_by_role("button", name="Run the sweep").click()
-            expect(page.get_by_text(f"of {n_items} items correctly")).to_be_visible(timeout=120_000)
+            expect(count).to_contain_text(f"of {n_items} items", timeout=120_000)
+            settle(page)
             links.append(page.get_by_role("link", name="See each item").get_attribute("href"))
-        expect(page.get_by_text("written without spaces")).to_be_visible()
+        expect(page.get_by_text("written without spaces").first).to_be_visible()
+        settle(page)
+        choose(page, "Your sweeps (2)", re.compile(r"^items\.csv ·"))
+        expect(count).to_contain_text("of 2 items")
+        settle(page)
+        page.goto(f"{address}/tour")
+        page.go_back()
+        expect(count).to_contain_text("of 2 items")
+        expect(page.locator(".prompt")).to_have_count(4)
+        expect(page.get_by_role("button", name="Run the sweep")).to_be_disabled()
 
         assert links[0] != links[1]
         page.goto(f"{address}/{links[0]}")

@@ -76,7 +76,6 @@ def test_the_live_page(cli):
 
 def test_your_items(monkeypatch):
     offered = []
-    monkeypatch.setattr(own_items, "is_owner", lambda: True)
-    monkeypatch.setattr(own_items, "_show_items", lambda _, settings, __: offered.append(settings))
-    assert not pages.errors(pages.run_page("items", negated="true"))
+    monkeypatch.setattr(own_items, "show_items", lambda _, settings: offered.append(settings))
+    assert not pages.errors(pages.run_page("items", table="example", negated="true"))
     assert [settings.departures() for settings in offered] == [["negated"]]

@@ -1,0 +1,130 @@
+"""The finished sweeps of a person's own tables: a list of them, and the chosen one's result."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import streamlit as st
+
+from cap_core.analysis import controls
+from cap_core.base.notices import warn
+from cap_core.base.settings import ASSETS
+from cap_core.results.catalog import entry_of, list_results
+from cap_core.results.folder import open_result
+from cap_core.results.manifest import SweepManifest
+from cap_core.spec.pooling import AVERAGE, PAPER_PROTOCOLS
+from cap_core.text.segment import RANDOM_LEVELS
+
+from .. import labels
+from ..data import comparisons, sweeps
+from ..data.cache import cached
+from ..data.sweeps import StoredSweep
+from ..runtime.desks import Desk
+from .choice import one_listed, one_measure
+from .commands import comparing
+from .control_charts import control_charts, panels, series_names, show_findings
+from .markup import links, notice, table, tag
+from .own_table import EXAMPLE
+
+_KEY = "sweep"
+
+
+def choose_sweep(desk: Desk, out: Path) -> None:
+    """Make the list open on this one. It must be called before the list is drawn."""
+    st.session_state[_KEY] = st.query_params[_KEY] = _id(desk, out)
+
+
+def earlier_sweeps(desk: Desk) -> None:
+    own = {_id(desk, sweep.entry.folder.path): sweep for sweep in _finished(desk)}
+    names = {each: _name(sweep) for each, sweep in own.items()} | {EXAMPLE: "An example"}
+    with st.container():
+        if st.query_params.get(_KEY, EXAMPLE) not in names:
+            notice("That sweep is not here: it was another browser’s, or is no longer kept.")
+    row = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+    chosen, measure = EXAMPLE, "survival"
+    if own:
+        with row:
+            chosen = one_listed(
+                f"Your sweeps ({len(own)})", names, _KEY, EXAMPLE, names.__getitem__, width=560
+            )
+    for sweep in sweeps.readable([own[chosen] if chosen in own else _example()]):
+        if chosen in own:
+            with row.container(width="content"):
+                measure = one_measure([sweep])
+        _show_result(sweep, measure, chosen in own, desk.is_owners)
+
+
+def _id(desk: Desk, folder: Path) -> str:
+    return f"my/{folder.relative_to(desk.results).as_posix()}"
+
+
+def _finished(desk: Desk) -> list[StoredSweep]:
+    """The latest first. The owner's include those that the command line made from a table."""
+    found: list[StoredSweep] = []
+    if desk.is_owners:
+        found = [s for s in sweeps.sweeps()[0] if not (s.entry.shipped or s.manifest.settings.task)]
+    else:
+        with suppress(OSError):  # an old one has just been removed
+            found = [StoredSweep(entry) for entry in list_results(SweepManifest, [desk.results])[0]]
+    return sorted(found, key=lambda sweep: sweep.manifest.created, reverse=True)
+
+
+@cached()
+def _example() -> StoredSweep:
+    return StoredSweep(entry_of(open_result(ASSETS / "example-sweep")))
+
+
+def _level(sweep: StoredSweep) -> str:
+    """The user's own spans if it has them, and a random level only if it has no other."""
+    levels = sweep.manifest.settings.levels
+    return min(levels, key=lambda level: (level != "given", level not in RANDOM_LEVELS))
+
+
+def _name(sweep: StoredSweep) -> str:
+    made = sweep.manifest.created[:16].replace("T", " ")
+    return f"{sweep.entry.task} · {sweep.entry.label} · {labels.LEVELS[_level(sweep)]} · {made} UTC"
+
+
+def _show_result(sweep: StoredSweep, measure: str, is_own: bool, is_owner: bool) -> None:
+    manifest, right = sweep.manifest, int(sweep.items["correct"].sum())
+    model, task, pooled = sweep.entry.label, sweep.entry.task, _level(sweep)
+    opening = "" if is_own else "A picked example, of names and idioms: "
+    count = f"{opening}{model} gets {right:,} of {manifest.counts.scored:,} items right."
+    unchecked = " No controls were run." * bool(right and not manifest.settings.controls)
+    st.html(tag("p", count + unchecked, cls="lead"))
+    with st.container():
+        for warning in manifest.warnings if is_own else ():
+            warn(warning)
+        _show_left_out(sweep)
+    if not right:
+        notice("Survival is undefined, because no item was answered correctly.")
+        return
+    protocols = manifest.settings.protocols
+    protocol = AVERAGE if set(protocols) & set(PAPER_PROTOCOLS) else protocols[0]
+    curve = controls.SweepCurve(sweep, pooled, protocol)
+    others = list(controls.find_controls(curve, []).items())
+    groups = panels(comparisons.compare(curve, others, None), None, task)
+    level, by = labels.LEVELS[pooled], labels.PROTOCOLS[protocol].lower()
+    about = f"{model}, {by}" + " of the protocols" * (protocol == AVERAGE)
+    shown = groups if is_own else [(task, groups[0][1])]
+    control_charts(curve, shown, series_names(level), measure, about, comparing(curve, []))
+    with st.expander("What the data support", expanded=is_own):
+        for warning in () if is_own else manifest.warnings:
+            warn(warning)
+        show_findings(comparisons.findings(curve, others))
+    if is_own and is_owner:  # the other pages list no visitor's sweep
+        onward = {
+            "See each item": labels.link(
+                "curves", models=model, tasks=task, levels=level, point="true"
+            ),
+            "Test it against the controls": labels.link(
+                "controls", model=model, task=task, level=pooled
+            ),
+        }
+        st.html(links(onward))
+
+
+def _show_left_out(sweep: StoredSweep) -> None:
+    if sweep.manifest.lists_left_out and len(rows := sweep.entry.folder.read("left_out")):
+        with st.expander(f"Left out: {labels.count(len(rows), 'item')}"):
+            head = ["Item", "Prompt", "Target", "Reason"]
+            st.html(table(head, rows.to_numpy().tolist(), "lined"))
