@@ -59,18 +59,18 @@ def definitions(count: int, n_words: int) -> dict[str, Expected]:
         cap = partial(cap_core.cap, model, f'{text} is called a "', layer=3, level="phrase")
         written: Any = cap(generate=8)
         before, after = (_first_word(each) for each in (written.clean_text, written.pooled_text))
-        expected[text] = [(".before li", before, None), (".after li", after, None)]
-        # The page writes on after a lone letter, where greedy text may stop.
-        if len(before) > 1 and (score := cap(answer=before).answer):
+        expected[text] = [(".before li", before.strip(), None), (".after li", after.strip(), None)]
+        if len(before.strip()) > 1 and (score := cap(answer=before).answer):
             expected[text] += [
-                (".before .answer", before, math.exp(score.clean_log_probability)),
-                (".after .answer", before, math.exp(score.pooled_log_probability)),
+                (".before .answer", before.strip(), math.exp(score.clean_log_probability)),
+                (".after .answer", before.strip(), math.exp(score.pooled_log_probability)),
             ]
     return expected
 
 
 def _first_word(text: str) -> str:
-    word = re.match(r"[^\W_]+(?:[-_'’][^\W_]+)*", text)
+    """Or its first letter, if that stands alone: there the page may write on where this stops."""
+    word = re.match(r" ?(?:[A-Za-z](?![A-Za-z])|[^\W_]+(?:[-_'’][^\W_]+)*)", text)
     return word[0] if word else text[0]
 
 

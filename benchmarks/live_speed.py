@@ -16,8 +16,10 @@ from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.models.layout import Ids
 from cap_core.models.loading import load_model
 from cap_core.parsers.by_name import get_parser
-from cap_core.pooling.prompt import trace
-from cap_core.spec.pooling import PAPER_PROTOCOLS, PROTOCOLS
+from cap_core.pooling.questions import Question, Survey
+from cap_core.pooling.replies import reply_all
+from cap_core.pooling.spans import words_and_phrases
+from cap_core.pooling.surveys import run_survey
 from cap_core.text.segment import Segmenter
 from cap_core.text.tokens import Span
 
@@ -26,7 +28,7 @@ PROMPTS = {
     "late split": 'a small tool that a cook uses to take the skin off a zucchini is called a "',
 }
 """The tokens before the first word of several are shared by all runs, so its place matters."""
-REPEATS = 9
+LAYER, REPEATS = 3, 5
 
 
 def main() -> None:
@@ -52,22 +54,25 @@ def main() -> None:
         tokens, [parse] = model.tokenizer.encode(prompt), get_parser("spacy").parse([prompt])
         for level in ("word", "phrase"):
             spans = Segmenter(level).spans(tokens, parse)
-            runs = [
-                partial(trace, model, tokens, spans, protocols=p)
-                for p in (PAPER_PROTOCOLS, PROTOCOLS)
-            ]
-            found = runs[0]()
-            tops = [outcome.top[0].token_id for outcome in found.pooled["mean"].values()]
-            expected = [mean_pooled(tokens.ids, spans, layer) for layer in range(len(tops))]
-            if (found.answer_id, tops) != (forward(tokens.ids), expected):
+            asked = Question(tokens.ids, None, spans, LAYER, "mean")
+            [reply] = reply_all(model, [asked])
+            firsts = reply.unpooled_words[0].ids[0], reply.pooled_words[0].ids[0]
+            if firsts != (forward(tokens.ids), mean_pooled(tokens.ids, spans, LAYER)):
                 sys.exit("The predictions differ.")
-            works: list[Callable[[], object]] = [partial(forward, tokens.ids), *runs]
-            rounds = [[timed(work)[0] for work in works] for _ in range(REPEATS)]
-            one, three, five = map(statistics.median, zip(*rounds, strict=True))
-            print(
-                f"{name}, {level}, {len(tokens)} → {len(spans)}: plain {one * 1000:.0f} ms, three "
-                f"protocols {three * 1000:.0f} ms ({three / one:.1f}×), all five {five / one:.1f}×"
+            of_spans = Survey.of_spans(asked, reply, words_and_phrases(tokens, parse))
+            works: dict[str, Callable[[], object]] = {
+                "plain": partial(forward, tokens.ids),
+                "words at one layer": partial(reply_all, model, [asked]),
+                f"map of {len(of_spans.rows)} spans": partial(run_survey, model, of_spans),
+                "every protocol": partial(run_survey, model, Survey.of_protocols(asked, reply)),
+            }
+            rounds = [[timed(work)[0] for work in works.values()] for _ in range(REPEATS)]
+            medians = list(map(statistics.median, zip(*rounds, strict=True)))
+            times = (
+                f"{what} {seconds * 1000:.0f} ms ({seconds / medians[0]:.1f}×)"
+                for what, seconds in zip(works, medians, strict=True)
             )
+            print(f"{name}, {level}, {len(tokens)} → {len(spans)}: {', '.join(times)}")
 
 
 if __name__ == "__main__":

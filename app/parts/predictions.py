@@ -45,7 +45,7 @@ def _verdict(question: Question, reply: Reply) -> list[str]:
     before, after, answer = reply.unpooled, reply.pooled, token(reply.answer.removeprefix(" "))
     said = reply.pooled_words[0]
     if len(question.spans) == len(question.ids):
-        return [tag("b", "Nothing to pool. "), "Every span is one token."]
+        return [tag("b", "Nothing to pool. "), "Drag over some words, or press a cell of the map."]
     survives, breaks = tag("b", "The answer survives. "), tag("b", "The answer breaks. ")
     if question.foil:
         foil = token(reply.foil.removeprefix(" "))
@@ -56,13 +56,13 @@ def _verdict(question: Question, reply: Reply) -> list[str]:
             return [survives, answer, " still beats ", foil, "."]
         return [breaks, foil, " overtakes ", answer, "."]
     if question.target and not before.correct:
-        ranks = f" ranks {before.rank:,} unpooled, and {after.rank:,} pooled."
+        ranks = f" has token rank {before.rank:,} unpooled, and {after.rank:,} pooled."
         return [tag("b", "Not the model’s answer. "), answer, ranks]
     if not (after.correct or said.ids == reply.target):
         return [
             breaks,
             answer,
-            f" falls to rank {after.rank:,}." if before.correct else " is lost.",
+            f" falls to token rank {after.rank:,}." if before.correct else " is lost.",
         ]
     if len(said.ids) > len(reply.target):
         return [survives, answer, " begins ", token(said.text.removeprefix(" ")), "."]

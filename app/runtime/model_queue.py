@@ -20,8 +20,8 @@ from .background import T
 
 _KEPT_ANSWERS = 512
 _BATCH_TOKENS = 320
-_LULL_A_PERSON, _LONGEST_LULL = 0.25, 2.0
-"""Seconds. After a batch of several questions, more are on their way. So long work waits."""
+_LULL_AN_ANSWER, _LONGEST_LULL, _RECENT = 0.2, 2.5, 5.0
+"""Seconds. Long work waits after each recent answer: it has yet to be sent, and more may follow."""
 _PATIENCE = 15.0
 """Seconds for which long work lets others go first, and for which it is kept once abandoned."""
 _STEPS_A_TURN = 8
@@ -69,6 +69,7 @@ class ModelQueue:
         self._changed = threading.Condition()
         self._worker: threading.Thread | None = None
         self._lull_ends = self._stepped_at = 0.0
+        self._answered_at: list[float] = []
 
     @contextmanager
     def place(self, key: Hashable, work: Work[T]) -> Iterator[Request[T]]:
@@ -146,9 +147,12 @@ class ModelQueue:
             _answer(turn)
         with self._changed:
             now = time.monotonic()
-            self._stepped_at = now if turn[0].is_long else self._stepped_at
-            lull = min(_LULL_A_PERSON * (len(turn) - 1), _LONGEST_LULL)
-            self._lull_ends = max(self._lull_ends, now + lull)
+            if turn[0].is_long:
+                self._stepped_at = now
+            else:
+                recent = [at for at in self._answered_at if at > now - _RECENT] + [now] * len(turn)
+                self._answered_at = recent
+                self._lull_ends = now + min(_LULL_AN_ANSWER * len(recent), _LONGEST_LULL)
             return self._changed.notify_all()
 
     def _choose(self) -> list[Request[Any]]:

@@ -15,7 +15,6 @@ from cap_core.spec.pooling import CapSettings
 from cap_core.text.doubts import warn_of_spans
 from cap_core.text.tokens import Span
 
-from .. import labels
 from ..data import sweeps
 from ..parts import live_form
 from ..parts.chips import chips
@@ -158,6 +157,8 @@ def _show_models(prompts: Sequence[LivePrompt], protocol: str, sliders: DeltaGen
                 _show_answer(runs[-1])
     for run in runs:
         with _explained(details[run.prompt.side].container()):
+            if prompts[1:]:
+                st.html(tag("b", file_name(run.prompt.model_name), cls="model-name"))
             _show_view(run, view)
 
 
@@ -185,8 +186,7 @@ def _show_spans(prompt: LivePrompt, found: dict[int, Segmented]) -> tuple[Span, 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chips(tokens, spans, bool(edited), partial(live_form.keep_edits, side=side), f"chips{side}")
         if edited:
-            undo = f"Back to {labels.LEVELS[settings.level].lower()}"
-            st.button(undo, f"undo{side}", on_click=live_form.forget_edits, type="tertiary")
+            st.button("Undo my edits", f"undo{side}", on_click=live_form.forget_edits)
     if not edited:
         warn_of_spans([tokens.text], by_level, settings.parser if settings.needs_parser else "")
     return spans

@@ -73,7 +73,7 @@ def test_spans_are_made_by_mouse_keys_and_map_and_survive_a_reload(visit, gpt2):
     assert (~rows["correct"]).sum() == page.locator(".span-map .breaks").count()
     [cell] = rows.query("span == 'in the city' and layer == 2")["probability"]
     assert page.evaluate(SHOWS, [".after .answer", cell])
-    page.get_by_role("button", name="Back to words").click()
+    page.get_by_role("button", name="Undo my edits").click()
     expect(pooled).to_have_text(["Eiffel"])
 
 
