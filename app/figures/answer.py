@@ -20,7 +20,8 @@ def chance(probability: float) -> str:
 
 def described(fate: Fate) -> str:
     if fate.foil_probability is None:
-        return f"{chance(fate.probability)}, rank {fate.rank:,}"
+        begins = f", begins “{fate.longer.strip()}”" if fate.longer else ""
+        return f"{chance(fate.probability)}, rank {fate.rank:,}{begins}"
     return f"{chance(fate.probability)} against {chance(fate.foil_probability)}"
 
 

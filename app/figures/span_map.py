@@ -36,15 +36,11 @@ def css_tint(change: float) -> str:
     return translucent(*tint(change))
 
 
-def breaks(fate: Fate, unpooled: Fate) -> bool:
-    return unpooled.correct and not fate.correct
-
-
 def map_svg(rows: Sequence[MapRow], unpooled: Fate, title: str, about: str) -> str:
     """Dark on white whatever the page's theme, with its title, its choices and its key."""
     left = max(_LETTER * max(len(row.label) for row in rows) + 36, 120)
     n_layers = len(rows[0].fates)
-    width = max(left + _CELL * n_layers + 12, 560)
+    width = max(left + _CELL * max(n_layers, 12) + 12, 560)
     lines = [line for text in (title, about) for line in textwrap.wrap(text, width * 2 // 13)]
     top = _LINE * len(lines) + 42
     parts = [_text(8, _LINE * n, line, "start") for n, line in enumerate(lines, 1)]
@@ -55,7 +51,8 @@ def map_svg(rows: Sequence[MapRow], unpooled: Fate, title: str, about: str) -> s
         parts.append(_text(left - 8, y + 18, row.label + " (!)" * bool(row.caveats), "end"))
         for layer, fate in enumerate(row.fates):
             parts.append(_square(x := left + _CELL * layer, y, fate.change_from(unpooled)))
-            parts += [_text(x + _CELL / 2 - 1, y + 18, "×")] * breaks(fate, unpooled)
+            parts += [_text(x + _CELL / 2 - 1, y + 18, "×")] * fate.breaks(unpooled)
+            parts += [_text(x + _CELL / 2 - 1, y + 18, "+")] * fate.changes_word(unpooled)
     y = top + _CELL * len(rows) + 14
     for n, (power, name) in enumerate({-1: "÷", -0.5: "÷", 0: "×", 0.5: "×", 1: "×"}.items()):
         parts.append(_square(x := left + _CELL * n, y, power * math.log(FACTOR)))
@@ -63,6 +60,8 @@ def map_svg(rows: Sequence[MapRow], unpooled: Fate, title: str, about: str) -> s
     measure = "Probability" if unpooled.margin is None else "Odds"
     parts.append(_text(left - 8, y + 18, measure, "end"))
     parts.append(_text(left + 6 * _CELL, y + 18, "× the answer breaks", "start"))
+    if any(fate.changes_word(unpooled) for row in rows for fate in row.fates):
+        parts.append(_text(left + 6 * _CELL, y + 36, "+ it becomes a longer word", "start"))
     notes = [f"(!) {text}" for row in rows for text in row.caveats]
     notes = [line for text in notes for line in textwrap.wrap(text, width * 2 // 13)]
     parts += [_text(8, y + 66 + _LINE * n, line, "start") for n, line in enumerate(notes)]

@@ -3,12 +3,13 @@
 The browser gets every layer's answer at once, so moving the layer asks nothing of the server.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from cap_core.pooling.outcomes import Outcome, Trace
+from cap_core.pooling.questions import Fate, Question, Reply, Word
 from cap_core.results.examples import PromptExample
 from cap_core.text.segment import Segmenter
 
@@ -25,9 +26,14 @@ _SCRIPT, _STYLE = (
 )
 
 
-def word_trace(example: PromptExample) -> Trace:
-    spans = Segmenter("word").spans(example.tokens)
-    return next(trace for trace in example.traces if trace.spans == spans)
+def word_replies(example: PromptExample) -> list[Reply]:
+    """By the layer at which the words are pooled. The page Live shows the same."""
+    tokens, stored = example.tokens, dict(example.live.replies)
+    spans = Segmenter("word").spans(tokens)
+    return [
+        stored[Question(tokens.ids, tokens.mask, spans, layer, PROTOCOL)]
+        for layer in range(example.model.n_layers)
+    ]
 
 
 def diagram(
@@ -46,24 +52,25 @@ def diagram(
 
 
 def diagram_data(example: PromptExample) -> dict[str, Any]:
-    trace = word_trace(example)
-    pieces = example.tokens.pieces()
+    replies, pieces = word_replies(example), example.tokens.pieces()
+    first, spans = replies[0], Segmenter("word").spans(example.tokens)
 
-    def run(outcome: Outcome) -> dict[str, Any]:
-        words = [
+    def run(words: Sequence[Word], fate: Fate) -> dict[str, Any]:
+        shown = [
             {
-                "text": each.token.strip(),
-                "share": each.probability,
-                "percent": labels.percent(each.probability),
-                "isAnswer": each.token_id == trace.answer_id,
+                "text": word.text.strip(),
+                "share": word.probability,
+                "percent": labels.percent(word.probability),
+                "isAnswer": word.ids == first.target,
             }
-            for each in outcome.top[:_N_WORDS]
+            for word in words[:_N_WORDS]
         ]
-        return {"words": words, "survives": outcome.answer_rank == 1}
+        survives = words[0].ids == first.target
+        return {"words": shown, "survives": survives, "grows": fate.changes_word(first.unpooled)}
 
     return {
         "model": example.model.family,
-        "spans": [[piece.strip() for piece in pieces[start:end]] for start, end in trace.spans],
-        "unpooled": run(trace.clean),
-        "pooled": [run(outcome) for _, outcome in sorted(trace.pooled[PROTOCOL].items())],
+        "spans": [[piece.strip() for piece in pieces[start:end]] for start, end in spans],
+        "unpooled": run(first.unpooled_words, first.unpooled),
+        "pooled": [run(reply.pooled_words, reply.pooled) for reply in replies],
     }

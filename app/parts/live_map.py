@@ -16,7 +16,7 @@ from cap_core.text.tokens import Span, tile
 
 from .. import labels
 from ..figures.answer import answer_figure, described
-from ..figures.span_map import FACTOR, MapRow, breaks, css_tint, map_svg
+from ..figures.span_map import FACTOR, MapRow, css_tint, map_svg
 from .chart import chart
 from .downloads import command_button, csv_button, file_button
 from .live_prompt import LivePrompt
@@ -120,12 +120,12 @@ def protocol_chart(run: Answered) -> None:
 
 def _grid(rows: Sequence[MapRow], reply: Reply, title: str) -> dict[str, object]:
     def cell(fate: Fate) -> dict[str, object]:
-        broken = breaks(fate, reply.unpooled)
-        says = f"{'breaks, ' * broken}{described(fate)} (unpooled {described(reply.unpooled)})"
+        broken, changed = fate.breaks(reply.unpooled), fate.changes_word(reply.unpooled)
+        says = "breaks, " * broken + "the word changes, " * changed
         return {
             "colour": css_tint(fate.change_from(reply.unpooled)),
-            "breaks": broken,
-            "says": says,
+            "mark": "breaks" * broken + "changes" * changed,
+            "says": f"{says}{described(fate)} (unpooled {described(reply.unpooled)})",
         }
 
     n_layers = len(rows[0].fates)
@@ -147,6 +147,8 @@ def _key(rows: Sequence[MapRow], reply: Reply) -> Html:
         tag("span", f"{'Odds' if reply.foil else 'Probability'} ÷{FACTOR}", ramp, f"×{FACTOR}")
     ]
     parts += [tag("span", "breaks", cls="breaks")] * reply.unpooled.correct
+    changed = any(fate.changes_word(reply.unpooled) for row in rows for fate in row.fates)
+    parts += [tag("span", "becomes a longer word", cls="changes")] * changed
     parts += [tag("span", "possible artefact", cls="caveat")] * any(row.caveats for row in rows)
     return tag("div", parts, cls="map-key")
 
@@ -155,16 +157,23 @@ def _table(
     reply: Reply, names: Iterable[dict[str, object]], fates: Iterable[Sequence[Fate]]
 ) -> pd.DataFrame:
     def measures(fate: Fate, prefix: str = "") -> dict[str, object]:
+        own: dict[str, object]
         own = {"probability": fate.probability, "rank": fate.rank, "correct": fate.correct}
         pair = {"foil_probability": fate.foil_probability, "margin": fate.margin}
-        return {
-            prefix + name: value for name, value in (own | (pair if reply.foil else {})).items()
-        }
+        own |= pair if reply.foil else {"longer_word": fate.longer}
+        return {prefix + name: value for name, value in own.items()}
+
+    def verdict(fate: Fate) -> str:
+        if not reply.unpooled.correct:
+            return "not correct unpooled"
+        if fate.changes_word(reply.unpooled):
+            return "word changes"
+        return "not a whole word" if fate.longer else "survives" if fate.correct else "breaks"
 
     answers = {"answer": reply.answer} | ({"foil": reply.foil} if reply.foil else {})
     change = "margin_change" if reply.foil else "log_probability_change"
     return pd.DataFrame(
-        {**answers, **name, "layer": layer, **measures(fate)}
+        {**answers, **name, "layer": layer, "verdict": verdict(fate), **measures(fate)}
         | {change: fate.change_from(reply.unpooled), **measures(reply.unpooled, "unpooled_")}
         for name, own in zip(names, fates, strict=True)
         for layer, fate in enumerate(own)

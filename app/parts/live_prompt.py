@@ -14,6 +14,7 @@ from cap_core.pooling.spans import Segmented, segment
 from cap_core.results.examples import PromptExample
 from cap_core.spec.pooling import PLAIN, CapSettings
 from cap_core.text.doubts import warn_of_unknown
+from cap_core.text.joints import continuation
 from cap_core.text.prompts import check_prompt
 from cap_core.text.tokens import Span, Tokens
 from cap_core.text.tree import Parse
@@ -85,7 +86,11 @@ class LivePrompt:
         for text in typed:
             check_prompt(text, "answer")
         if typed and self.model is None:
-            return None
+            stored = {reply.answer for _, reply in self._prepared.replies}
+            written = continuation(tokens.text, self.expected, self.settings.joint)
+            if typed[1:] or written not in stored:
+                return None
+            typed = []  # it is the model's own word, which the stored replies follow
         answers = [self._answer_ids(tokens, text) for text in typed]
         if len(set(answers)) < len(answers):
             raise CapError("The two answers are the same to this model. Change one of them.")
@@ -104,7 +109,7 @@ class LivePrompt:
         def run(questions: list[Question]) -> list[Reply]:
             return model.batches.retrying(partial(reply_all, model, questions, variant))
 
-        work = Batched(group, question, len(question.ids), run)
+        work = Batched(group, question, question.n_tokens, run)
         return in_turn((group, question), work, "Answering…", f"answer-{self.side}")
 
     def survey(self, survey: Survey) -> Fates | None:

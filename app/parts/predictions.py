@@ -64,8 +64,18 @@ def _verdict(question: Question, reply: Reply) -> list[str]:
             answer,
             f" falls to token rank {after.rank:,}." if before.correct else " is lost.",
         ]
-    if len(said.ids) > len(reply.target):
-        return [survives, answer, " begins ", token(said.text.removeprefix(" ")), "."]
+    if after.longer:
+        longer = token(after.longer.removeprefix(" "))
+        if after.longer == before.longer:
+            return [tag("b", "Not a whole word. "), answer, " begins ", longer, ", pooled or not."]
+        tokens = "tokens survive" if reply.target[1:] else "token survives"
+        return [
+            tag("b", "The word changes. "),
+            answer,
+            " becomes ",
+            longer,
+            f", though its {tokens}.",
+        ]
     return [survives]
 
 

@@ -27,7 +27,7 @@ from ..figures.probes import comparison_figure
 from ..figures.style import NEUTRAL
 from . import commands
 from .chart import chart
-from .diagram import EXAMPLE, PROTOCOL, diagram, word_trace
+from .diagram import EXAMPLE, diagram, word_replies
 from .markup import tag
 from .small_charts import Bar, bars, share_text
 from .verdicts import MARKS, squares, tally
@@ -71,12 +71,12 @@ def _pieces() -> None:
 
 def _one_prompt() -> None:
     example = stored.examples()[EXAMPLE]
-    trace = word_trace(example)
-    pooled = trace.pooled[PROTOCOL]
-    safe = 1 + max(layer for layer, outcome in pooled.items() if outcome.answer_rank > 1)
+    replies = word_replies(example)
+    answer, said = replies[0].answer, [reply.pooled_words[0].text for reply in replies]
+    safe = 1 + max(layer for layer, word in enumerate(said) if word != answer)
     _lead(
-        f"At layer {_EARLY} it says “{pooled[_EARLY].top[0].token.strip()}”. ",
-        f"“{trace.answer.strip()}” survives ",
+        f"At layer {_EARLY} it says “{said[_EARLY].strip()}”. ",
+        f"“{answer.strip()}” survives ",
         tag("b", f"from layer {safe} on"),
         ".",
         _PICKED,
@@ -111,7 +111,7 @@ def _copying() -> None:
     copied = items.loc[items["correct"], "target_in_prompt"].astype(bool)
     _lead("Pooling takes away the token to be copied.")
     example = stored.examples()["knife-fight"]
-    answer = word_trace(example).answer
+    answer = word_replies(example)[0].answer
     before, _, after = example.tokens.text.partition(answer)
     prompt = tag("span", before, tag("mark", answer), after)
     rows = [

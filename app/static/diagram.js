@@ -121,7 +121,7 @@ export default function ({ parentElement, data }) {
   const { pooled, unpooled, reveal } = data;
   const parts = buildStage(data);
   const { stage, rows, slider, next } = parts;
-  const scale = Math.max(...[unpooled, ...pooled].map((run) => run.words[0].share));
+  const scale = Math.max(...[unpooled, ...pooled].flatMap((run) => run.words.map((word) => word.share)));
   const [outcome, after] = [element("div", ""), element("div", "")];
   const play = element("button", "play");
   const before = bars("Never merged", unpooled, scale);
@@ -134,7 +134,8 @@ export default function ({ parentElement, data }) {
 
   function describe() {
     const run = pooled[layer];
-    const said = !reveal ? "Will the answer survive?" : run.survives ? "The answer survives" : "The answer changes";
+    const known = run.survives ? "The answer survives" : run.grows ? "The word changes" : "The answer changes";
+    const said = reveal ? known : "Will the answer survive?";
     slider.value = layer;
     slider.setAttribute("aria-valuetext", `Layer ${layer}. ${said}${reveal ? `: ${run.words[0].text}` : ""}`);
     rows.forEach((row, each) => row.classList.toggle("chosen", each === layer));

@@ -11,9 +11,9 @@ function draw({ rows, layers, name }, open) {
   heads.forEach((head, layer) => head.setAttribute("aria-label", `Layer ${layer}`));
   const head = element("tr", {}, element("th", { scope: "col" }, "Layer"), ...heads);
   const lines = rows.map((row, number) => {
-    const cells = row.cells.map(({ colour, breaks, says }, layer) => {
+    const cells = row.cells.map(({ colour, mark, says }, layer) => {
       const title = `“${row.text}” at layer ${layer}: ${says}`;
-      const cell = element("button", { type: "button", tabIndex: -1, title, className: breaks ? "breaks" : "" });
+      const cell = element("button", { type: "button", tabIndex: -1, title, className: mark });
       cell.setAttribute("aria-label", title);
       cell.style.backgroundColor = colour;
       Object.assign(cell.dataset, { row: number, layer });

@@ -30,6 +30,7 @@ from ..runtime.access import listed_models
 
 _STYLE = Path(__file__).parents[1] / "static" / "live.css"
 _VIEWS = {"map": "Map", "protocols": "Protocols", "parse": "Parse"}
+_LEAD = "See what a model says next when the shaded tokens are merged into one vector."
 _METHOD = """
 **Pooling.** The vectors entering the chosen layer are pooled span by span, and the remaining layers
 run on the shorter sequence. *Max*, *mean* and *sum* combine a span’s vectors coordinate by
@@ -44,8 +45,10 @@ it begin with the next likeliest first tokens. A word’s probability is the pro
 so the large word is not always the most probable one.
 
 **The verdict.** An answer survives if each of its tokens is still the likeliest, and it has the
-rank of its worst token. With a wrong answer beside it, it survives if it is the likelier of the
-two. One prompt is an anecdote, and the examples were picked after seeing their results.
+rank of its worst token. If those tokens now begin a longer word, as *watch* begins *watchdog*, the
+verdict is that the word changes. With a wrong answer beside it, an answer survives if it is the
+likelier of the two. One prompt is an anecdote, and the examples were picked after seeing their
+results.
 
 **The map.** Each cell is a run in which only that word or phrase is pooled, at that layer. Press a
 cell to open its run. A word of one token has nothing to pool, and so has no row.
@@ -58,6 +61,7 @@ Shift+Enter breaks the line.
 def show() -> None:
     st.html(_STYLE)
     st.title("Live pooling")
+    st.html(tag("p", _LEAD, cls="lead"))
     live_form.open_on_example()
     examples = list(sweeps.examples().values())
     with st.container(horizontal=True, vertical_alignment="bottom", key="live-prompt"):

@@ -8,7 +8,6 @@ from cap_core.models.encoder import load_encoder
 from cap_core.models.files import fetch_model
 from cap_core.models.loading import load_model
 from cap_core.parsers.spacy_parser import default_parser
-from cap_core.pooling.prompt import trace
 from cap_core.pooling.spans import segment
 from cap_core.pooling.surveys import prepare
 from cap_core.results.examples import PromptExample, SentenceExample
@@ -36,8 +35,7 @@ def make_example(
         parser=parser.name,
         tokens=tokens,
         parse=parse,
-        traces=tuple(trace(model, tokens, spans) for spans in dict.fromkeys(by_level.values())),
-        live=prepare(model, tokens, parse, [by_level["word"], by_level["phrase"]]),
+        live=prepare(model, tokens, parse, by_level.values()),
     )
 
 

@@ -22,6 +22,11 @@ class Question:
     """The answer to follow. Without one, it is the unpooled model's own word."""
     foil: tuple[int, ...] = ()
 
+    @property
+    def n_tokens(self) -> int:
+        """Of the prompt and its answers, which all go through the model."""
+        return len(self.ids) + len(self.target) + len(self.foil)
+
 
 class Word(NamedTuple):
     ids: tuple[int, ...]
@@ -39,6 +44,8 @@ class Fate(NamedTuple):
     log_probability: float
     rank: int
     margin: float | None
+    longer: str = ""
+    """What the model writes if the answer is correct but only begins a word. Never for a pair."""
 
     @property
     def probability(self) -> float:
@@ -47,6 +54,13 @@ class Fate(NamedTuple):
     @property
     def foil_probability(self) -> float | None:
         return None if self.margin is None else math.exp(self.log_probability - self.margin)
+
+    def breaks(self, unpooled: "Fate") -> bool:
+        return unpooled.correct and not self.correct
+
+    def changes_word(self, unpooled: "Fate") -> bool:
+        """Whether the answer's tokens survive, but as the start of another word."""
+        return unpooled.correct and self.longer not in ("", unpooled.longer)
 
     def change_from(self, unpooled: "Fate") -> float:
         """In nats: of the margin for a pair, and else of the log-probability."""

@@ -17,7 +17,7 @@ from cap_core.models.layout import Ids
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.pooling.batches import Reads
 from cap_core.pooling.questions import Fate, Question, Reply, Word
-from cap_core.pooling.readers import Reader, reader_for
+from cap_core.pooling.readers import Place, Reader, reader_for
 from cap_core.pooling.runs import Answer, Grouping, PooledRun, Prompt
 from cap_core.pooling.scoring import Score, score
 from cap_core.spec.pooling import PLAIN, Variant
@@ -38,6 +38,8 @@ class _Draft(NamedTuple):
     """Its first token's rank, from 0."""
     ids: Ids
     probability: float
+    before: Ids = ()
+    """The tokens between the prompt and the word."""
 
 
 @torch.inference_mode()
@@ -70,26 +72,39 @@ def reply_all(
         for source in both
     ]
     groupings = [Grouping((), answer=answer) for answer in answers]
-    scores = score(model, Reads(groupings, read(places).unflatten(0, (-1, 2))))
+    scores = [own for _, own in score(model, Reads(groupings, read(places).unflatten(0, (-1, 2))))]
+    begun = {
+        (source, target): None
+        for (target, foil), both, own in zip(answers, sources, scores, strict=True)
+        for source, found in zip(both, own, strict=True)
+        if found.correct and not foil and words[source][0].ids != target
+    }
+    longer = _longer_texts(model, read, lengths, list(begun))
     decode = model.tokenizer.decode
     return [
         Reply(
             target=target,
             answer=decode(*target),
             foil=decode(*foil),
-            unpooled=fate_of(before),
-            pooled=fate_of(after),
+            unpooled=fate_of(before, "" if foil else longer.get((unpooled, target), "")),
+            pooled=fate_of(after, "" if foil else longer.get((pooled, target), "")),
             unpooled_words=words[unpooled],
             pooled_words=words[pooled],
         )
-        for (target, foil), (unpooled, pooled), (_, (before, after)) in zip(
+        for (target, foil), (unpooled, pooled), (before, after) in zip(
             answers, sources, scores, strict=True
         )
     ]
 
 
-def fate_of(found: Score) -> Fate:
-    return Fate(found.correct, found.log_probability, found.rank, found.margin)
+def fate_of(found: Score, longer: str = "") -> Fate:
+    return Fate(found.correct, found.log_probability, found.rank, found.margin, longer)
+
+
+def goes_on(model: LanguageModel, target: Ids, states: Tensor) -> list[bool]:
+    """For each state that was read after the target, whether its last word may not be over."""
+    draft = _last_word(model.tokenizer, 0, target)
+    return [bool(_longer(model.tokenizer, draft, own)) for own in model.logits(states).softmax(-1)]
 
 
 def _prompt(question: Question) -> Prompt:
@@ -98,7 +113,6 @@ def _prompt(question: Question) -> Prompt:
 
 def _words(model: LanguageModel, read: Reader, lengths: Sequence[int]) -> list[tuple[Word, ...]]:
     """For each source. ``lengths`` are those of their prompts."""
-    tokenizer = model.tokenizer
     first = model.logits(read([(source, ()) for source in range(len(lengths))])).softmax(-1)
     best = first.topk(N_WORDS)
     drafts = [
@@ -106,25 +120,55 @@ def _words(model: LanguageModel, read: Reader, lengths: Sequence[int]) -> list[t
         for source, own in enumerate(zip(best.indices.tolist(), best.values.tolist(), strict=True))
         for place, (token, chance) in enumerate(zip(*own, strict=True))
     ]
+    return [_listed(*words.values()) for words in _finished(model, read, lengths, drafts)]
+
+
+def _longer_texts(
+    model: LanguageModel, read: Reader, lengths: Sequence[int], answers: Sequence[Place]
+) -> dict[Place, str]:
+    """Those of the answers whose last word goes on, each written to that word's end."""
+    # Places of 0 or less tell a source's drafts apart, and make none of them a runner-up.
+    drafts = [
+        _last_word(model.tokenizer, *each)._replace(place=-n) for n, each in enumerate(answers)
+    ]
+    found = _finished(model, read, lengths, drafts)
+    return {
+        answer: model.tokenizer.decode(*draft.before, *word.ids) + "…" * (not word.whole)
+        for answer, draft in zip(answers, drafts, strict=True)
+        if (word := found[draft.source].get(draft.place)) and word.ids != draft.ids
+    }
+
+
+def _last_word(tokenizer: Tokenizer, source: int, ids: Ids) -> _Draft:
+    start = next((n for n in range(len(ids)) if may_go_on(tokenizer.decode(*ids[n:]))), 0)
+    return _Draft(source, 0, ids[start:], 1.0, ids[:start])
+
+
+def _finished(
+    model: LanguageModel, read: Reader, lengths: Sequence[int], drafts: Sequence[_Draft]
+) -> list[dict[int, Word]]:
+    """The word that each draft becomes, by its source and then its place."""
+    tokenizer = model.tokenizer
     found: list[dict[int, Word]] = [{} for _ in lengths]
     while drafts:
         growing = []
         for draft in drafts:
-            source, place, ids, probability = draft
+            source, place, ids, probability, before = draft
             text = tokenizer.decode(*ids)
             is_open = may_go_on(text) and model.kind != "masked"
-            room = len(ids) < MOST_TOKENS and lengths[source] + len(ids) <= tokenizer.max_tokens
-            if place and probability < _LEAST:
+            length = lengths[source] + len(before) + len(ids)
+            room = len(ids) < MOST_TOKENS and length <= tokenizer.max_tokens
+            if place > 0 and probability < _LEAST:
                 found[source].pop(place, None)
                 continue
             if len(ids) == 1 or is_word(text) or not room:  # a hyphen counts once more follows it
                 found[source][place] = Word(ids, text, probability, room or not is_open)
             growing += [draft] * (is_open and room)
-        places = [(draft.source, draft.ids) for draft in growing]
+        places = [(draft.source, draft.before + draft.ids) for draft in growing]
         chances = model.logits(read(places)).softmax(-1) if places else ()
         longer = (_longer(tokenizer, *both) for both in zip(growing, chances, strict=True))
         drafts = [draft for draft in longer if draft]
-    return [_listed(*words.values()) for words in found]
+    return found
 
 
 def _longer(tokenizer: Tokenizer, draft: _Draft, chances: Tensor) -> _Draft | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable
 from functools import partial
+from itertools import compress
 
 import torch
 
@@ -10,16 +11,18 @@ from cap_core.models.language_model import LanguageModel
 from cap_core.pooling.batches import Reads
 from cap_core.pooling.engines import final_states
 from cap_core.pooling.questions import Fate, Fates, Prepared, Question, Survey
-from cap_core.pooling.replies import fate_of, reply_all
-from cap_core.pooling.runs import Answer, Grouping, PooledRun, new_positions
+from cap_core.pooling.replies import fate_of, goes_on, reply_all
+from cap_core.pooling.runs import Answer, Grouping, PooledRun, Prompt, new_positions
 from cap_core.pooling.scoring import score
 from cap_core.pooling.spans import words_and_phrases
-from cap_core.spec.pooling import PLAIN, CapSettings, Variant
+from cap_core.spec.pooling import PLAIN, PROTOCOLS, Variant
 from cap_core.text.tokens import Span, Tokens
 from cap_core.text.tree import Parse
 
 _STEP_VECTORS = 192
 """A step costs about as much as a prompt of this length, or as three of the survey's own."""
+_BATCH = 60
+"""Questions that are prepared together."""
 
 
 def survey_steps(
@@ -27,7 +30,7 @@ def survey_steps(
 ) -> Generator[float, None, Fates]:
     """Yields the share that is done. Every row must pool something."""
     grouping = Grouping(survey.ids, (), Answer(survey.target, survey.foil), survey.mask)
-    n_layers, n_reads = model.info.n_layers, grouping.prompt.n_reads
+    n_layers, n_reads = model.info.n_layers, _prompt(model, grouping).n_reads
     runs = [
         PooledRun(layer, protocol, 0, spans)
         for layer in range(n_layers)
@@ -61,24 +64,45 @@ def run_survey(model: LanguageModel, survey: Survey, variant: Variant = PLAIN) -
 def prepare(
     model: LanguageModel, tokens: Tokens, parse: Parse, groupings: Iterable[tuple[Span, ...]]
 ) -> Prepared:
-    """What the live page asks about these spans at any layer, by the default protocol."""
-    protocol, layers = CapSettings.default("protocol"), range(model.info.n_layers)
+    """What the live page asks about these spans at any layer, by any protocol."""
     questions = [
-        Question(tokens.ids, tokens.mask, spans, layer, str(protocol))
+        Question(tokens.ids, tokens.mask, spans, layer, protocol)
         for spans in dict.fromkeys(groupings)
-        for layer in layers
+        for protocol in PROTOCOLS
+        for layer in range(model.info.n_layers)
     ]
-    replies = tuple(zip(questions, reply_all(model, questions), strict=True))
-    surveys = [Survey.of_spans(*replies[0], words_and_phrases(tokens, parse))]
+    batches = (questions[n : n + _BATCH] for n in range(0, len(questions), _BATCH))
+    answered = (reply for batch in batches for reply in reply_all(model, batch))
+    replies = tuple(zip(questions, answered, strict=True))
+    mapped = words_and_phrases(tokens, parse)
+    surveys = [Survey.of_spans(q, reply, mapped) for q, reply in replies if mapped]
     surveys += [Survey.of_protocols(q, reply) for q, reply in replies if len(q.spans) < len(tokens)]
     return Prepared(replies, tuple((s, run_survey(model, s)) for s in dict.fromkeys(surveys)))
+
+
+def _prompt(model: LanguageModel, grouping: Grouping) -> Prompt:
+    """A lone answer is also read after its last token, to see whether the word ends there."""
+    ids, _, (target, foil), mask = grouping
+    if foil or model.kind == "masked" or len(ids) + len(target) > model.tokenizer.max_tokens:
+        return grouping.prompt
+    return Prompt(ids, (target,), mask)
 
 
 @torch.inference_mode()
 def _fates(
     model: LanguageModel, grouping: Grouping, runs: list[PooledRun], variant: Variant
 ) -> list[Fate]:
-    states = final_states(model, [grouping.prompt], runs, variant)
+    ids, _, (target, _), mask = grouping
+    states = final_states(model, [_prompt(model, grouping)], runs, variant)
     by_read = states.unflatten(0, (1 + len(runs), -1)).transpose(0, 1)
-    [(_, (_, *pooled))] = score(model, Reads([grouping], by_read))
-    return [fate_of(each) for each in pooled]
+    n_scored = grouping.prompt.n_reads
+    [(_, (_, *pooled))] = score(model, Reads([grouping], by_read[:n_scored]))
+    kept = [n for n, each in enumerate(pooled) if each.correct and len(by_read) > n_scored]
+    unended = list(compress(kept, goes_on(model, target, by_read[-1, 1:][kept]))) if kept else []
+    asked = [
+        Question(ids, mask, run.spans, run.layer, str(run.protocol), target)
+        for run in (runs[n] for n in unended)
+    ]
+    replies = reply_all(model, asked, variant) if asked else []
+    longer = {n: reply.pooled.longer for n, reply in zip(unended, replies, strict=True)}
+    return [fate_of(each, longer.get(n, "")) for n, each in enumerate(pooled)]

@@ -6,7 +6,6 @@ from typing import Literal
 from cap_core.base.records import Record
 from cap_core.composition.probes import Errors
 from cap_core.models.provenance import ModelInfo
-from cap_core.pooling.outcomes import Trace
 from cap_core.pooling.questions import Prepared
 from cap_core.spec.recipe import PromptSettings, SentenceSettings
 from cap_core.text.tokens import Tokens
@@ -16,15 +15,14 @@ from cap_core.text.tree import Parse, Sentence
 class PromptExample(Record):
     """A prompt worked out ahead of time, so that it can be shown with no model loaded."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     settings: PromptSettings
     model: ModelInfo
     parser: str
     tokens: Tokens
     parse: Parse
-    traces: tuple[Trace, ...]
-    """One for each distinct grouping that a level gives with its default options."""
-    live: Prepared = Prepared()
+    live: Prepared
+    """For every layer and protocol, and the spans that each level gives by default."""
 
 
 def read_example(file: Path) -> PromptExample:

@@ -43,7 +43,8 @@ def test_the_live_page_runs_no_model_for_what_it_has_stored_or_answered(monkeypa
 
     page = AppTest.from_string("from app.views import live; live.show()", default_timeout=120).run()
     page.slider(key="layer").set_value(9).run()
-    assert any("Mean at layer 9" in element.proto.body for element in page.get("html"))
+    page.selectbox(key="protocol").set_value("max").run()
+    assert any("Max at layer 9" in element.proto.body for element in page.get("html"))
     assert not calls
     page.text_area(key="prompt").set_value("A female parent").run()
     assert calls

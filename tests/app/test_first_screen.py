@@ -8,7 +8,7 @@ import pytest
 
 import cap_core
 from app.data import sweeps
-from app.parts.diagram import EXAMPLE, PROTOCOL, diagram_data, word_trace
+from app.parts.diagram import EXAMPLE, diagram_data
 from app.parts.small_charts import Bar, bars
 from cap_core.replication.claims import HINDSIGHT
 from cap_core.replication.tables import read_replication
@@ -20,11 +20,15 @@ def markup(page):
 
 
 def test_the_example_answers_in_whole_words_and_leaves_position_0_alone():
-    example = sweeps.examples()[EXAMPLE]
-    trace, data = word_trace(example), diagram_data(example)
-    assert trace.spans[0] == (0, 1)
-    assert all(re.fullmatch(r" \w{3,}", o.top[0].token) for o in trace.pooled[PROTOCOL].values())
+    data = diagram_data(sweeps.examples()[EXAMPLE])
+    assert data["spans"][0] == ["The"]
+    assert all(re.fullmatch(r"\w{3,}", run["words"][0]["text"]) for run in data["pooled"])
     assert [run["survives"] for run in data["pooled"]] == [False] * 4 + [True] * 8  # as README says
+
+
+def test_the_picture_does_not_say_that_an_answer_survives_in_another_word():
+    run = diagram_data(sweeps.examples()["wristwatch"])["pooled"][11]
+    assert (run["words"][0]["text"], run["survives"], run["grows"]) == ("watchdog", False, True)
 
 
 def test_the_overviews_curves_are_the_reports_and_its_links_open():

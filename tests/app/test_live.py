@@ -4,6 +4,8 @@ import io
 import math
 import re
 import shlex
+from itertools import cycle
+from unittest import mock
 from xml.etree import ElementTree
 
 import pages
@@ -11,10 +13,15 @@ import pandas as pd
 import pytest
 
 import cap_core
-from app.parts import live_map
+from app.data import sweeps
+from app.parts import live_map, live_prompt
 from app.parts.chips import with_span
 from app.runtime import loaders
 from cap_core.base.settings import DEFAULT_MODEL, PROGRAM
+from cap_core.pooling.questions import Survey
+from cap_core.pooling.spans import words_and_phrases
+from cap_core.spec.pooling import PROTOCOLS, CapSettings
+from cap_core.text.segment import LEVELS
 
 pytestmark = pytest.mark.filterwarnings("ignore::cap_core.base.notices.CapWarning")
 
@@ -33,6 +40,17 @@ def tiny(tiny_folders, monkeypatch):
     return {name: loaders.language_model(name).wait() for name in names}
 
 
+@pytest.fixture
+def files(monkeypatch):
+    """What makes each of the map's downloads, by name."""
+    made = {}
+    monkeypatch.setattr(
+        live_map, "file_button", lambda _, make, name, __: made.update({name: make})
+    )
+    monkeypatch.setattr(live_map, "csv_button", lambda make, name, about: made.update({name: make}))
+    return made
+
+
 def followed(page):
     """The expected answer's probability, unpooled and pooled, for each model in turn."""
     bodies = "".join(element.proto.body for element in page.get("html"))
@@ -49,14 +67,57 @@ def test_an_empty_address_opens_a_view_with_no_artefact_and_old_ones_their_own()
     assert "Mean at layer 5" in old
 
 
-def test_two_models_pool_the_same_words_of_a_pair(tiny, monkeypatch, cli):
-    files = {}
-    monkeypatch.setattr(
-        live_map, "file_button", lambda _, make, name, __: files.update({name: make})
-    )
-    monkeypatch.setattr(
-        live_map, "csv_button", lambda make, name, about: files.update({name: make})
-    )
+@pytest.mark.parametrize("level", LEVELS)
+def test_the_examples_need_no_model_at_any_level_protocol_or_layer(level):
+    for example in sweeps.examples().values():
+        settings = CapSettings(task=example.settings.task, level=level)
+        own = example.live.replies[0][1].answer.strip()
+        for expected in ("", own):
+            prompt = live_prompt.LivePrompt(
+                example.settings.text, expected, "", settings, 0, DEFAULT_MODEL, None, False
+            )
+            tokens, parse, by_level, _ = prompt.segmented()
+            spans = by_level[level]
+            for layer, protocol in zip(range(12), cycle(PROTOCOLS)):
+                reply = prompt.reply(asked := prompt.question(tokens, spans, layer, protocol))
+                assert prompt.survey(
+                    Survey.of_spans(asked, reply, words_and_phrases(tokens, parse))
+                )
+                if len(spans) < len(tokens):
+                    row = prompt.survey(Survey.of_protocols(asked, reply))
+                    fate = dict(zip(PROTOCOLS, row, strict=True))[protocol][layer]
+                    assert fate.log_probability == pytest.approx(
+                        reply.pooled.log_probability, abs=1e-2
+                    )
+                    assert fate.longer == reply.pooled.longer
+
+
+def test_an_answer_that_becomes_a_longer_word_is_not_said_to_survive(files):
+    state = {"kind": "sp", "text": "wristwatch", "level": "word", "layer": "11"}
+    said = pages.text(pages.run_page("live", **state))
+    assert "See what a model says next" in said
+    assert "The word changes. watch becomes watchdog, though its token survives." in said
+    assert "becomes a longer word" in said
+    rows = files["map"]().set_index(["span", "layer"])
+    cell = rows.loc[("synonym", 6), ["verdict", "longer_word", "correct"]]
+    assert list(cell) == ["word changes", "watchdog", True]
+    drawn = [node.text for node in ElementTree.fromstring(files["map.svg"]()).iter()]
+    assert drawn.count("+") == (rows["verdict"] == "word changes").sum()
+
+    state = {"text": "a hereditary male ruler of a kingdom", "layer": "11", "view": "parse"}
+    said = pages.text(pages.run_page("live", answer="king", **state))
+    assert "Not a whole word. king begins kingdom, pooled or not." in said
+
+
+def test_a_pairs_answers_count_towards_the_size_of_its_batch(tiny):
+    state = {"prompt": "dog is a", "answer": "tea tree fish", "foil": "king cat", "view": "parse"}
+    with mock.patch.object(live_prompt, "in_turn", wraps=live_prompt.in_turn) as queued:
+        pages.run_page("live", kind="free", **state)
+    work, encode = queued.call_args.args[1], next(iter(tiny.values())).tokenizer.encode
+    assert work.tokens == len(encode("dog is a tea tree fish king cat"))
+
+
+def test_two_models_pool_the_same_words_of_a_pair(tiny, files, cli):
     prompt, (first, second) = "dog is a <cat> fish", tiny.values()
     tokens = second.tokenizer.encode(prompt)
     ends = with_span(tokens, (), tokens.covering((4, 8)))

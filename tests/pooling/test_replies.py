@@ -132,18 +132,40 @@ def test_each_cell_of_a_survey_is_that_run_alone(tiny_folders, monkeypatch):
         assert [fate.log_probability for fate in row] == pytest.approx(expected, abs=1e-3)
 
 
+def test_a_surveys_longer_words_are_those_of_greedy_text(gpt2):
+    prompt = 'wristwatch is a synonym of "'
+    asked = question(gpt2, prompt, [(5, 7)], 6)
+    [reply] = reply_all(gpt2, [asked])
+    [row] = surveys.run_survey(gpt2, Survey.of_spans(asked, reply, [(5, 7)]))
+    for layer, word in {6: "watchdog", 11: "watch"}.items():
+        text = cap_core.cap(gpt2, prompt, layer=layer, spans=[(5, 7)], generate=3).pooled_text
+        assert re.match(r"\w+", text)[0] == word == (row[layer].longer or reply.answer)
+        assert row[layer].changes_word(reply.unpooled) == (word != "watch")
+    assert reply.pooled.longer == "watchdog"
+
+
+def test_the_last_of_an_answers_words_may_go_on(gpt2):
+    prompt = "Say the Eiffel Tower. Say the Eiffel Tower. Say"
+    asked = [question(gpt2, prompt, [(2, 5)], 11, text) for text in (" the Eiff", " the Eiffel")]
+    begun, whole = reply_all(gpt2, asked)
+    assert begun.unpooled.longer == begun.pooled.longer == " the Eiffel"
+    assert (whole.pooled.correct, whole.pooled.longer) == (True, "")
+    assert not begun.pooled.changes_word(begun.unpooled)
+
+
 def test_the_stored_opening_view_comes_out_the_same_today(gpt2):
     stored = read_example(SHIPPED / "examples" / "eiffel-tower.json").live
-    asked, old = stored.replies[3]
+    asked, old = next(r for r in stored.replies if (r[0].layer, r[0].protocol) == (3, "mean"))
     [new] = reply_all(gpt2, [asked])
     assert [word.text for word in new.pooled_words] == [word.text for word in old.pooled_words]
-    [cell] = (
+    cells = [
         fates[row][asked.layer]
-        for survey, fates in stored.surveys[:1]
-        for row, (spans, _) in enumerate(survey.rows)
-        if spans == asked.spans
-    )
-    for kept in (old.pooled, cell):
+        for survey, fates in stored.surveys
+        for row, pooled in enumerate(survey.rows)
+        if pooled == (asked.spans, asked.protocol)
+    ]
+    assert len(cells) == 2  # on the map, and in the chart of protocols
+    for kept in (old.pooled, *cells):
         assert kept.log_probability == pytest.approx(new.pooled.log_probability, abs=1e-3)
 
 

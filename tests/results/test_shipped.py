@@ -1,6 +1,5 @@
 """The shipped results are what the recipe lists, and what today's code computes."""
 
-import pandas as pd
 import pytest
 from scipy import stats
 
@@ -13,6 +12,7 @@ from cap_core.jobs.candidates import held_out_items
 from cap_core.jobs.examples import make_example, make_sentence_example
 from cap_core.jobs.scores import stored_probes
 from cap_core.models.encoder import load_encoder
+from cap_core.pooling.replies import reply_all
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.evaluations import Search
 from cap_core.results.examples import SentenceExample, read_example
@@ -99,13 +99,13 @@ def test_the_stored_search_reports_its_scores_on_the_held_out_half(chip):
     assert search.outcome.held_out.rho == pytest.approx(expected)
 
 
-def test_a_stored_example_comes_out_the_same_today():
+def test_a_stored_example_comes_out_the_same_today(gpt2, tiny_folders):
     stored = read_example(SHIPPED / "examples" / "labrador.json")
-    today = make_example(stored.settings, "cpu")
-    assert (today.tokens, today.parse) == (stored.tokens, stored.parse)
-    for old, new in zip(stored.traces, today.traces, strict=True):
-        frames = [
-            pd.DataFrame(trace.pooled).map(lambda outcome: outcome.answer_probability)
-            for trace in (old, new)
-        ]
-        pd.testing.assert_frame_equal(*frames, rtol=1e-2)
+    asked, old = zip(*stored.live.replies[::23], strict=True)
+    assert [reply.pooled.probability for reply in reply_all(gpt2, asked)] == pytest.approx(
+        [reply.pooled.probability for reply in old], rel=1e-2
+    )
+    settings = stored.settings.model_copy(update={"model": str(tiny_folders["gpt2"])})
+    today = make_example(settings, "cpu")
+    assert (today.tokens.text, today.parse) == (stored.tokens.text, stored.parse)
+    assert {q.protocol for q, _ in today.live.replies} == {q.protocol for q in asked}
