@@ -51,7 +51,7 @@ def chip(
         if study is None:
             dataset = read_chip(data) if data else get_chip(progress)
         else:
-            dataset = study_records(study).dataset()
+            dataset = study_records(study).by_phrase()
         if dataset.ratings.empty:
             warn(f"Nobody has rated {dataset.name} yet, so there is nothing to compare with.")
         report = compare_with_people(dataset, wanted, fitted, device, progress)

@@ -22,10 +22,11 @@ def controls(
         Path | None, Option(help="Another sweep of the same items, in place of the controls.")
     ] = None,
     latex: options.Latex = False,
+    fit_page: options.FitPage = False,
 ) -> None:
     """Test a curve against its controls, item by item, and say what the data support."""
     from cap_core.analysis import control_report
 
     table = control_report.controls(folder, level=level, protocol=protocol, by=by, against=against)
-    print_table(table, latex)
+    print_table(table, latex, fit_page)
     say_findings(table)

@@ -90,6 +90,7 @@ Out = Annotated[
     Path | None,
     Option(help="The result folder. By default under CAP_HOME/results, where the app looks."),
 ]
+FitPage = Annotated[bool, Option("--fit-page", help="Print LaTeX that is laid out to fit a page.")]
 Latex = Annotated[bool, Option("--latex", help="Print a LaTeX table in place of CSV.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Study = Annotated[str | None, Option(help="The study's name, if there are several.")]

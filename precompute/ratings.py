@@ -24,6 +24,9 @@ def import_(
     study: Annotated[str | None, Option(help="The study to make or add to.")] = None,
     scale: Annotated[str, Option(help="The lowest and highest rating, such as 1-7.")] = "1-3",
     columns: options.Columns = None,
+    level: Annotated[
+        str | None, Option(help="How α takes the scale: ordinal, as at first, or interval.")
+    ] = None,
 ) -> None:
     """Store a file's ratings: all of them or, if one row is wrong, none."""
     from cap_core.base.tables.reading import TableFile
@@ -33,7 +36,7 @@ def import_(
     from cap_core.study.storage.database import open_database
 
     read = read_ratings(TableFile.at(file, columns), Scale.parse(scale))
-    target, added = import_ratings(open_database(), read, study)
+    target, added = import_ratings(open_database(), read, study, level)
     say(read.summary(target.name, added))
 
 

@@ -72,7 +72,7 @@ def create(
     from cap_core.study.storage.database import open_database
     from cap_core.study.studies import create_study
 
-    design = (load_design(source) if source else {}) | _typed(design | {"seed": seed or None})
+    design = load_design(source, Design(), _typed(design | {"seed": seed or None}))
     if columns and phrases in ("starter", "chip"):
         raise CapError("--columns is for a table of your own. Name it with --phrases.")
     with show_progress() as progress:
@@ -96,7 +96,7 @@ def create(
 @_with_design
 def edit(study: options.Study = None, source: DesignSource = None, **design: Any) -> None:
     """Change the settings given. Raters who have started keep their phrases."""
-    _change(study, None, **(load_design(source) if source else {}) | _typed(design))
+    _change(study, None, **load_design(source, open_study(study)[1].design, _typed(design)))
 
 
 @study.command("design")
@@ -105,10 +105,15 @@ def design_(
     preset: Annotated[str | None, Option(help="chip or in-context, in place of a study.")] = None,
 ) -> None:
     """Print a design as TOML, to edit and to give to --design."""
+    from cap_core.study.studies import check_collecting
+
     if preset:
         check_choice("preset", preset, PRESETS)
-    found = Design.checked(**PRESETS[preset]) if preset else open_study(study)[1].design
-    print(write_design(found), end="")
+        design = Design.checked(**PRESETS[preset])
+    else:
+        check_collecting(found := open_study(study)[1])
+        design = found.design
+    print(write_design(design), end="")
 
 
 @study.command("open")
@@ -170,7 +175,7 @@ def pilot(
     from cap_core.ratings.agreement import agreeing_groups
 
     dataset = study_records(study).dataset()
-    groups = agreeing_groups(dataset.ratings, size).assign(study=dataset.name)
+    groups = agreeing_groups(dataset.ratings, size, dataset.level).assign(study=dataset.name)
     groups.insert(0, "group", groups.index + 1)
     print_table(groups.explode("raters").rename(columns={"raters": "rater"}))
 

@@ -68,6 +68,11 @@ class Curve:
     def n_tested(self) -> int:
         return int(self.points["n_tested"].iloc[0])
 
+    @cached_property
+    def n_idle(self) -> int:
+        """The right answers that had nothing to pool, and so survive at every layer."""
+        return int(self.points["n_nothing_pooled"].iloc[0])
+
     @property
     def of_pairs(self) -> bool:
         return self.sweep.manifest.answers == "pair"
@@ -120,6 +125,7 @@ def curves_table(
     for curve in curves:
         ours = dict(zip((measure + end for end in _ENDS), curve.estimates(measure), strict=True))
         sizes = {"n_items": curve.n_items, "n_tested": curve.n_tested}
+        sizes["n_nothing_pooled"] = curve.n_idle
         table = pd.DataFrame({"layer": curve.layers, **sizes, **ours})
         if paper and measure == "survival" and len(cells := curve.paper):
             printed = {"paper_survival": 1 - cells["drop"], "paper_note": cells["note"]}

@@ -46,8 +46,10 @@ def _stored_scores(
 
 
 @cached(16, "Measuring agreement…")
-def alpha_and_ceiling(ratings: pd.DataFrame) -> tuple[tuple[float, float, float], ...]:
-    return agreement.alpha_with_interval(ratings), agreement.ceiling(ratings)
+def alpha_and_ceiling(
+    ratings: pd.DataFrame, level: str = "ordinal"
+) -> tuple[tuple[float, float, float], ...]:
+    return agreement.alpha_with_interval(ratings, level), agreement.ceiling(ratings)
 
 
 def use_scores(dataset: Dataset) -> pd.Series:

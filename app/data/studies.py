@@ -37,4 +37,4 @@ def is_collected(linked: str) -> bool:
 def collected(chosen: str) -> Dataset:
     if chosen == TRIED:
         return with_published(tryouts.tryout_dataset(open_database()))
-    return with_published(records(chosen.removeprefix(_STUDY)).dataset())
+    return with_published(records(chosen.removeprefix(_STUDY)).by_phrase())

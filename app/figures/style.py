@@ -40,7 +40,6 @@ NEUTRAL = "#8a8a94"
 PAPER_MARKER = {"symbol": "diamond-open", "size": 13, "color": NEUTRAL, "line": {"width": 1.5}}
 
 # Paul Tol's set, for whatever is not a protocol.
-# style.css repeats the first four, and the dashes.
 _SERIES_COLOURS = ("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377")
 _SERIES_MARKERS = (
     *("circle", "triangle-up", "square", "cross", "triangle-down", "x", "star"),
@@ -51,13 +50,14 @@ _PROBES = ("aff", "mlp", "lin", "w1", "w2", "add")
 PROBE_COLOURS = dict(zip(_PROBES, cycle(_SERIES_COLOURS)))
 PROBE_MARKERS = dict(zip(_PROBES, cycle(_SERIES_MARKERS)))
 CHILD_COLOURS = ("#b86e00", "#7b66dd")
-# Without the orange, pink and grey of the controls, beside which a model's curve is drawn.
 _MODEL_COLOURS = {
     **{"gpt2": "#7b66dd", "gpt2-medium": "#3d9fdb", "gpt2-large": "#d55e00"},
     **{"pythia-160m": "#009e73", "SmolLM2-135M-Instruct": "#cc79a7", "flan-t5-base": "#999933"},
     **{"bert-base-uncased": "#4477aa", "ModernBERT-base": "#c2358b", "roberta-base": "#b86e00"},
-    "gpt2 · controls": "#22a7b3",
 }
+_SPARE_COLOURS = (
+    *("#22a7b3", "#ee6677", "#228833", "#997700", "#aa4499", "#66ccee", "#a0522d", "#44aa99"),
+)
 
 
 def plain(text: str) -> str:
@@ -114,20 +114,23 @@ def titled(figure: go.Figure, title: str, subtitle: str) -> go.Figure:
     return figure.update_layout(title=heading(title, subtitle), margin={"t": 76})
 
 
-def model_colours(names: Iterable[str]) -> dict[str, str]:
-    """A shipped model always has its own. Another has one by its name, or the next free one."""
-    names, spare = list(dict.fromkeys(names)), list(_MODEL_COLOURS.values())[1:]
-    colours = {name: _MODEL_COLOURS[name] for name in names if name in _MODEL_COLOURS}
-    for name in (name for name in names if name not in _MODEL_COLOURS):
+def model_colours(labels: Iterable[str]) -> dict[str, str]:
+    """A shipped model always has its own, which goes to a variant if the model is not among these.
+
+    Any other has a spare one by its name, or the next that is free.
+    """
+    labels, spare = list(dict.fromkeys(labels)), _SPARE_COLOURS
+    colours = {label: _MODEL_COLOURS[label] for label in labels if label in _MODEL_COLOURS}
+    for label in (label for label in labels if label not in _MODEL_COLOURS):
+        name, taken = label.partition(" · ")[0], list(colours.values())
         first = zlib.crc32(name.encode(errors="replace")) % len(spare)
-        colours[name] = min(spare[first:] + spare[:first], key=list(colours.values()).count)
+        own = [_MODEL_COLOURS[name]] if name in _MODEL_COLOURS else []
+        colours[label] = min([*own, *spare[first:], *spare[:first]], key=taken.count)
     return colours
 
 
 def model_colour(label: str) -> str:
-    """Of a result's model, whatever its label adds to the model's name."""
-    name = label.partition(" · ")[0]
-    return model_colours([name])[name]
+    return model_colours([label])[label]
 
 
 def series_colour(index: int) -> str:

@@ -29,15 +29,15 @@ from .table_preview import choose_columns
 SEARCH_COMMAND = "python -m benchmarks.score_search"
 METHODS = """
 - **Our score** compares a phrase’s words with the sentences that it is used in. It is measured on
-  phrases that played no part in choosing or fitting it. Among the sentences of one compound, it
-  follows the ratings at only ρ = {within:.2f}. The **wider search** could use further models.
+  phrases that played no part in choosing or fitting it. The **wider search**
+  could use further models.
 - **The paper’s probe** is our own run of it. Only diamonds are values that the paper prints.
 - **NCTTI’s** compounds were rated by the annotators of Garcia and others (2021), Cordeiro and
   others (2019) and Reddy and others (2011). It has only their means, so no ceiling.
 """
 _CAVEATS = (
-    "Two may be high: we searched on CHIP once before, and fitted the multilingual model’s "
-    "weights on these compounds."
+    "Our score may be high on CHIP, which we searched once before. So may the multilingual "
+    "model’s, whose weights were fitted on these compounds."
 )
 
 
@@ -57,7 +57,8 @@ def every_method() -> None:
                 about=f"All values are computed here, with 95% intervals. {_CAVEATS}",
                 commands=[SEARCH_COMMAND],
             )
-    st.caption(_CAVEATS)
+    within = f"Among one compound’s sentences, ρ is only {evaluation.within_compounds.rho:.2f}."
+    st.caption(f"{_CAVEATS} {within}")
 
 
 def with_ceiling(rows: pd.DataFrame, ceiling: tuple[float, float, float]) -> pd.DataFrame:

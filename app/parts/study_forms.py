@@ -87,7 +87,9 @@ def design_form(records: Records) -> None:
         notice("Someone has answered, so the questions, items and words are frozen.")
     else:
         with row.popover("Load a design file", type="tertiary", icon=":material/upload:"):
-            if (own := _uploaded(f"design-{study.key}")) is not None and st.button("Use it"):
+            if (own := _uploaded(f"design-{study.key}", study.design)) is not None and st.button(
+                "Use it"
+            ):
                 attempt(partial(_save, study, lambda: own))
     draft = _draft(study, "design", {*Design.FROZEN, *Design.LONG_TEXTS} - _SETTINGS)
     _save_button(study, design_editor(study.design, draft, frozen), st.bottom)
@@ -99,10 +101,10 @@ def chosen(file: TableFile | None) -> TableFile:
     return file
 
 
-def _uploaded(key: str) -> dict[str, Any] | None:
+def _uploaded(key: str, base: Design | None = None) -> dict[str, Any] | None:
     upload = st.file_uploader("A design file", ["toml", "txt"], key=key)
     try:
-        return read_design(upload.getvalue(), upload.name) if upload else None
+        return read_design(upload.getvalue(), upload.name, base) if upload else None
     except CapError as error:
         notice(str(error), "error")
         return None

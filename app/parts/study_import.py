@@ -25,7 +25,7 @@ _MEANS = "These ratings are means, or one person’s: import them as a single ra
 def import_form() -> None:
     def load() -> str:
         read = read_ratings(chosen(file), Scale.parse(scale))
-        study, added = import_ratings(open_database(), read, name)
+        study, added = import_ratings(open_database(), read, name, level)
         st.session_state["show_study"] = study.name
         return read.summary(study.name, added)
 
@@ -33,9 +33,10 @@ def import_form() -> None:
         "Give a table with a row for each rating, a grid, or an export of Qualtrics or jsPsych."
     )
     upload = st.file_uploader("Ratings", TABLE_TYPES)
-    left, right = st.columns(2)
+    left, right, last = st.columns(3, vertical_alignment="bottom")
     name = left.text_input("Into the study", "imported")
     scale = right.text_input("Scale, lowest to highest", "1-3")
+    level = "interval" if last.checkbox("Its points are evenly spaced") else None
     with st.container():
         file = _with_layout(TableFile(upload.name, upload.getvalue()), scale) if upload else None
     if st.button("Import", type="primary", disabled=bool(upload and not file)):

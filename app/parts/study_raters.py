@@ -89,7 +89,7 @@ def pilot(records: Records) -> None:
     )
     size = whole_number("Raters in a group", "size", 3, least=2, width=200)
     try:
-        groups = agreeing_groups(records.dataset().ratings, size)
+        groups = agreeing_groups((dataset := records.dataset()).ratings, size, dataset.level)
     except CapError as error:
         notice(str(error))
         return

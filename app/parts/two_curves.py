@@ -79,7 +79,8 @@ def two_curves(sweeps: Sequence[stored.StoredSweep]) -> None:
         curves_table(curves, paper=False, relative=relative),
         name="two-curves",
         alt="The share of right answers that survive pooling, for the two curves",
-        about="; ".join(curve.name for curve in curves) + ". Bands are 95% intervals.",
+        about="; ".join(curve.name for curve in curves)
+        + ". Each curve is of its own right answers. Bands are 95% intervals.",
         commands=reporting(sweep.entry for sweep in used),
     )
     with st.expander("Method"):

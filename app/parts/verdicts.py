@@ -28,7 +28,7 @@ def tally(claims: Sequence[Claim]) -> Html:
         for verdict, said in zip(MARKS, ("hold", "differ", "not run"), strict=True)
     ]
     if hanging := sum(HINDSIGHT in claim.note for claim in claims):
-        said = " of these hang on a choice made after seeing the result"
+        said = " verdicts hang on a choice made after seeing the result"
         count = tag("span", tag("b", str(hanging)), said)
         keys.append(tag("span", tag("i", cls="hindsight"), count))
     return tag("p", keys, cls="squares tally")

@@ -42,7 +42,7 @@ from ..parts.reruns import folded, fragment
 
 _STYLE = Path(__file__).parents[1] / "static" / "curves.css"
 _COPIED = {"either": "Either", "yes": "Yes", "no": "No"}
-_POINT = "point"
+_POINT, _FEW_IDLE = "point", 0.05
 _OF_THE_POINT = {"curve", "layer", "show", "search", "page"}
 _PROTOCOLS_HELP = "Ways to merge vectors. Average is the mean result of max, mean and sum."
 _OTHER_RULE = "The paper found phrases by another rule, so those are not like for like."
@@ -117,8 +117,8 @@ def _curves(sweeps: list[StoredSweep], every: list[StoredSweep]) -> None:
         for number, (cell, (title, own)) in enumerate(in_grid(groups), 1):
             with cell:
                 _panel(number, title, own, marked, options)
-        if "phrase" in _printed(curves, options):
-            st.caption(_OTHER_RULE)
+        if any(said := [_idle(curves), _OTHER_RULE * ("phrase" in _printed(curves, options))]):
+            st.html(tag("small", " ".join(said)))
     if marked:
         curve, layer = marked
         row = curve.points.set_index("layer").loc[layer]
@@ -192,6 +192,21 @@ def _printed(curves: Sequence[Curve], options: dict[str, Any]) -> set[str]:
     return {curve.level for curve in curves if wanted and len(curve.paper)}
 
 
+def _idle(curves: Sequence[Curve]) -> str:
+    """A curve that is high for want of anything to pool must say so."""
+    idle = [c for c in curves if not c.of_pairs and c.n_idle > _FEW_IDLE * c.n_tested]
+    if not idle:
+        return ""
+    most = max(idle, key=lambda curve: curve.n_idle / curve.n_tested)
+    which = [labels.task_title(most.task), labels.LEVELS[most.level].lower()]
+    which += [most.model_name] * (len({curve.model_name for curve in curves}) > 1)
+    others = len({(c.sweep.id, c.level) for c in idle}) > 1
+    return (
+        f"{', '.join(which)}: of {most.n_tested:,} right answers, {most.n_idle:,} had nothing to "
+        f"pool, and so survive.{' Other curves have some too.' * others}"
+    )
+
+
 def _tag_label(name: str) -> str:
     return name or "Any tag, or none"
 
@@ -259,6 +274,7 @@ def _about(curves: Sequence[Curve], options: dict[str, Any]) -> str:
         "Bands are 95% intervals.": options["bands"],
         "Lines are ours, and hollow markers are from Aljaafari, Carvalho and Freitas.": printed,
         _OTHER_RULE: "phrase" in printed,
+        (idle := _idle(curves)): idle,
     }
     return " ".join(sentence for sentence, applies in said.items() if applies)
 

@@ -45,7 +45,7 @@ safer to pool. It measures neither. All intervals are at 95%.
 - **Information gained** is log₂ of how much likelier the target is after its own prompt than after
   the average of 256 others. Its mean is the InfoNCE lower bound on mutual information. It cannot
   pass 8 bits, and falls below 0 where the lens is confidently wrong.
-- **With layer 0 as 0.** {information.FROM_ZERO}
+- **If layer 0 is 0 bits.** {information.FROM_ZERO}
 - **Redundancy** is −½ log₂(1 − ρ²), where ρ is the correlation of two neighbouring tokens’
   standardised vectors, averaged within an item’s spans and without position 0. It sees only
   linear likeness, coordinate by coordinate, so it is a proxy for the paper’s mutual information.
@@ -73,7 +73,7 @@ def show() -> None:
         _chart("gain", lens)
     with numbers:
         st.write("If so, the later half of the layers gains more bits than the earlier.")
-        readings = {"Later − earlier": False, "With layer 0 as 0*": True}
+        readings = {"Later − earlier": False, "If layer 0 is 0 bits*": True}
         found = {
             title: [comparisons.late_gain(sweep, from_zero) for sweep in own]
             for title, from_zero in readings.items()
@@ -122,7 +122,7 @@ def _numbers(
         return tag("span", tag("b", value), tag("small", bounds.strip("()")))
 
     body = [[task, f"{own[0].n:,}", *map(cell, own)] for task, own in rows]
-    note = tag("small", footnote) if footnote else ""
+    note = tag("small", f"With 95% intervals. {footnote}")
     st.html(tag("div", table(["", "n", *found], body, "numbers compact"), note))
 
     def numbers() -> pd.DataFrame:

@@ -8,11 +8,9 @@ import streamlit as st
 
 from cap_core.analysis.estimates import holm
 from cap_core.analysis.papers import comparable_name, paper_values
-from cap_core.base.settings import PROGRAM
 from cap_core.ratings import agreement, comparison
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.phrase_sets import with_splits
-from cap_core.results.score_evaluation import score_evaluation
 
 from .. import labels
 from ..data import ratings, studies
@@ -33,7 +31,8 @@ from ..runtime.background import IMPORTING
 _METHOD = """
 - **CHIP** has idioms and phrases of the same pattern and frequency, rated from 1 (not
   compositional) to 3 by the three annotators of Liu and Neubig (2022). A phrase is left out if a
-  third or more of its raters said that it makes no sense. **α** is Krippendorff’s, ordinal.
+  third or more of its raters said that it makes no sense. **α** is Krippendorff’s, and
+  ordinal unless a study says otherwise.
 - A **probe’s score** is the cosine between the phrase’s vector and the probe’s prediction from its
   children. Its rank counts from the lowest.
 - Intervals are 95%, and a correlation has one from ten phrases on. Holm’s correction
@@ -89,7 +88,7 @@ def show() -> None:
     else:
         _analysis(dataset, [model for model in models if model.is_complete], own, chosen)
     with st.expander("Method"):
-        st.markdown(METHODS.format(within=score_evaluation().within_compounds.rho) + _METHOD[1:])
+        st.markdown(METHODS + _METHOD[1:])
     if not is_admin():
         with st.expander("Your own studies"):
             sign_in()
@@ -121,7 +120,8 @@ def _offer_scoring(dataset: Dataset, missing: Sequence[ProbeResult]) -> None:
     names = ", ".join(result.entry.label for result in missing)
     problem = f"Left out of the comparison until they have scored every phrase: {names}."
     if not is_owner():
-        notice(f"{problem} The app’s owner can score them with “{PROGRAM} chip”.")
+        own = dataset.name if is_admin() and dataset.name in studies.studies() else None
+        notice(f"{problem} The app’s owner can score them with “{command('chip', study=own)}”.")
         return
     notice(problem)
     if st.button("Score them", type="primary"):
@@ -136,7 +136,7 @@ def _offer_scoring(dataset: Dataset, missing: Sequence[ProbeResult]) -> None:
 
 def _analysis(dataset: Dataset, models: Sequence[_Model], own: _Model, chosen: Scores) -> None:
     given, human = dataset.sensible(), dataset.human()
-    alpha, ceiling = ratings.alpha_and_ceiling(given)
+    alpha, ceiling = ratings.alpha_and_ceiling(given, dataset.level)
     value, bounds = labels.estimate_parts(*alpha, digits=4)
     spread = "from {:.2f} to {:.2f}".format(*ceiling[1:])
     spread = "needs 10 shared phrases" if pd.isna(ceiling[0]) else spread

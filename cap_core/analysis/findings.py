@@ -92,7 +92,9 @@ def _position_0(survival: Mapping[str, pd.DataFrame], held: pd.Series) -> Findin
     where = f"In {held.sum():,} of them a pooled span holds position 0"
     if START not in survival:
         text = f"{where}, which can break an answer by itself, and no control here rules that out."
-        return Finding(f"In {held.sum():,}, pooling position 0 may explain the drop.", text)
+        return Finding(
+            f"For {held.sum():,} of them, pooling position 0 may explain the drop.", text
+        )
     asked, started = (survival[name][held].mean(axis=1) for name in (CURVE, START))
     gain = _gap(survival[START][held], survival[CURVE][held])
     text = (
@@ -115,7 +117,7 @@ def _layers(survival: pd.DataFrame, line: SweepCurve, items: pd.Index) -> Findin
     text = f"At no layer does pooling clearly break more than {1 - _UNHARMED:.0%} of the answers."
     gist = text
     if needed:
-        gist = f"Clearly over {1 - _UNHARMED:.0%} break at {_named(needed)}."
+        gist = f"Pooling clearly breaks over {1 - _UNHARMED:.0%} of them at {_named(needed)}."
         text = (
             f"The model still needs the spans’ separate tokens at {_named(needed)}, "
             f"where pooling clearly breaks more than {1 - _UNHARMED:.0%} of the answers."
@@ -138,11 +140,14 @@ def _random(random: pd.DataFrame, own: pd.DataFrame, clear: pd.DataFrame) -> Fin
     gap = _gap(random, own := own.loc[random.index])
     fewer, more = (list(clear.loc[sign * clear["difference"] > 0, "layer"]) for sign in (1, -1))
     text = f"Random spans of the same sizes{some} leave {_against(random, own, gap)}."
+    size = f": {_points(gap)}"
+    if not (gap.low > 0 or gap.high < 0) and (fewer or more):
+        size = f", but only at {_named(fewer or more)}"
     if (gap.low > 0 or fewer) and not more:
-        gist = "These spans matter more than random ones."
+        gist = f"Random spans break fewer answers{size}."
         text += " So these spans matter more than others do"
     elif (gap.high < 0 or more) and not fewer:
-        gist = "These spans are safer to pool than random ones."
+        gist = f"Random spans break more answers{size}."
         text += " So these spans are safer to pool than others are"
     elif fewer:
         gist = "Whether random spans break fewer depends on the layer."
@@ -189,8 +194,12 @@ def _against(control: pd.DataFrame, own: pd.DataFrame, gap: Estimate) -> str:
 
 
 def _points(gap: Estimate) -> str:
-    value, low, high = (f"{100 * end:+z.0f}".replace("-", "−") for end in gap[:3])
-    return f"a difference of {value} points ({low} to {high})"
+    return "a difference of {} points ({} to {})".format(*_signed(gap))
+
+
+def _signed(gap: Estimate) -> list[str]:
+    digits = int(0 < abs(gap.value) < 0.01)
+    return [f"{100 * end:+z.{digits}f}".replace("-", "−") for end in gap[:3]]
 
 
 def _share(share: Estimate) -> str:

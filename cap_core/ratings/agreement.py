@@ -55,9 +55,9 @@ class _Reliability:
         return float(1 - observed / expected)
 
 
-def alpha(ratings: pd.DataFrame) -> float:
+def alpha(ratings: pd.DataFrame, level: str = "ordinal") -> float:
     """NaN where no phrase has two ratings, or all such ratings are the same."""
-    return _Reliability(ratings).alpha()
+    return _Reliability(ratings, level).alpha()
 
 
 def alpha_with_interval(
@@ -127,13 +127,15 @@ def ceiling(ratings: pd.DataFrame) -> tuple[float, float, float]:
     return float(np.average(rho, weights=raters["n"])), rho.min(), rho.max()
 
 
-def agreeing_groups(ratings: pd.DataFrame, size: int, top: int = 5) -> pd.DataFrame:
+def agreeing_groups(
+    ratings: pd.DataFrame, size: int, level: str = "ordinal", top: int = 5
+) -> pd.DataFrame:
     """The paper's pilot step: the groups of ``size`` raters with the highest α.
 
     Each member must share ``MIN_SHARED`` phrases with the others, as a few can agree by luck.
     Where there are too many groups to try, the least agreeing raters are set aside first.
     """
-    data = _Reliability(ratings)
+    data = _Reliability(ratings, level)
     if not 2 <= size <= len(data.names):
         raise CapError(f"A group needs 2 raters or more, and {len(data.names)} have given ratings.")
     rho = against_the_rest(ratings)["rho"].astype(float).reindex(data.names).fillna(-1)

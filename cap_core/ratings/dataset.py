@@ -67,6 +67,8 @@ class Dataset:
     """Published judgements: by phrase, ``left`` or ``right`` for the child that gives more."""
     published: bool = False
     """Whether these are the ratings that the paper's values come from."""
+    level: str = "ordinal"
+    """How α takes the scale."""
 
     def sensible(self) -> pd.DataFrame:
         """The ratings of phrases that over two thirds of their raters could make sense of.

@@ -13,6 +13,7 @@ from cap_core.base.errors import CapError
 from cap_core.base.notices import note
 from cap_core.base.tables import cells
 from cap_core.base.tables.reading import Record, Table
+from cap_core.base.tables.roles import listed
 from cap_core.base.tables.sheets import MAX_CELLS, Sheet
 from cap_core.ratings.dataset import Scale
 from cap_core.ratings.layouts import RATER_NAMES, ROLES
@@ -36,7 +37,7 @@ def is_export(table: Table) -> bool:
 
 
 def unpacked(table: Table) -> Table:
-    """With one column ``response``, and one such as ``response.Q1`` for a survey of several."""
+    """With one column ``response``, and one such as ``response.Q1`` for each named question."""
     raw = [at for at, name in enumerate(table.columns) if name in _RESPONSES]
     kept = [at for at in range(len(table.header)) if at not in raw]
     rows = {}
@@ -67,7 +68,7 @@ def records(table: Table, scale: Scale, found: Found) -> Iterator[Record]:
     is_raw = "rating" in raw
     trials = []
     for number, row in rows:
-        row |= {role: _plain(row[role]) for role in ("phrase", "sentence")}
+        row |= {"markup": row["phrase"]} | {r: _plain(row[r]) for r in ("phrase", "sentence")}
         if not (row["phrase"] and _given(row["rating"])):
             continue
         if cells.is_number(row["rating"]) and (not is_raw or _RATES.fullmatch(row["trial_type"])):
@@ -76,6 +77,8 @@ def records(table: Table, scale: Scale, found: Found) -> Iterator[Record]:
             found["trials left out, as their response is no rating"].append(row["phrase"])
     if named["phrase"].lower() == "stimulus":
         trials = _without_instructions(trials, found)
+        _drop_shared_text([row for _, row in trials])
+    phrases = listed(list(dict.fromkeys(row["phrase"] for _, row in trials)), 8)
     shifted = [row for _, row in trials if raw and _COUNTS_FROM_0.fullmatch(row["trial_type"])]
     for row, role in product(shifted, raw):
         if cells.is_number(row[role]):
@@ -83,7 +86,7 @@ def records(table: Table, scale: Scale, found: Found) -> Iterator[Record]:
     note(
         f"{table.name} is from jsPsych. The rater is {named.get('rater', lone)!r}, the phrase is "
         f"{named['phrase']!r} and the rating is {named['rating']!r}. Of its {len(rows):,} trials, "
-        f"{len(trials):,} rate a phrase."
+        f"{len(trials):,} rate a phrase: {phrases}."
         + f" jsPsych counts from 0, so its first choice is read as {scale.low:g}."
         * bool(shifted)
     )
@@ -102,27 +105,57 @@ def _with_roles(table: Table) -> Table:
     if "phrase" in table.columns:  # a survey's answers may be in columns of their own
         phrase = table.columns.index("phrase")
         about = [row for _, row in table.rows if row[phrase]]
-        several = (at for at, name in enumerate(table.columns) if name.startswith("response."))
-        rated = "rating" in table.columns and any(r[table.columns.index("rating")] for r in about)
-        if not rated and (at := next((a for a in several if any(r[a] for r in about)), None)):
-            raise table.assuming({"rating": at}).unclear("Its trials ask several questions.")
+        filled = {table.columns[at]: at for row in about for at, cell in enumerate(row) if cell}
+        asked = [at for name, at in filled.items() if name.startswith("response.")]
+        if asked and "rating" not in filled:
+            table = table.assuming({"rating": asked[0]})
+            if asked[1:]:
+                raise table.unclear("Its trials ask several questions.")
     table.require(["phrase", "rating"])
     return table
 
 
 def _without_instructions(trials: list[Record], found: Found) -> list[Record]:
-    """A screen of instructions has one button, so everyone gives it the response 0."""
-    given = defaultdict[str, set[str]](set)
-    for _, row in trials:
-        given[row["phrase"]].add(row["rating"] if "button" in row["trial_type"] else "")
-    unvaried = {text for text, responses in given.items() if responses == {"0"}}
-    screens = {text for text in unvaried if not is_like_a_phrase(text)}
-    found["trials left out, as instructions"] = [text for text in given if text in screens]
-    trials = [trial for trial in trials if trial[1]["phrase"] not in screens]
-    ends = dict.fromkeys(row["phrase"] for _, row in trials[:1] + trials[-1:])
-    doubt = "read as phrases, but delete their rows if they are instructions"
-    found[doubt] = [text for text in ends if text in unvaried]
-    return trials
+    """A screen of instructions has one button, so everyone gives it the response 0.
+
+    So may a phrase, but that looks like the stimuli which were rated otherwise, or is among them.
+    """
+    rows = [row for _, row in trials]
+    rated = {r["phrase"] for r in rows if r["rating"] != "0" or "button" not in r["trial_type"]}
+    looks = {row["phrase"]: _look(row) for row in rows}
+    usual = {looks[text] for text in rated}
+    people: dict[str, list[str]] = defaultdict(list)
+    for row in rows:
+        people[row["rater"]].append(row["phrase"])
+    among = set()
+    for own in people.values():
+        places = [at for at, text in enumerate(own) if text in rated]
+        among.update(own[places[0] : places[-1] + 1] if places else ())
+    screens, doubtful = [], []
+    for text, look in looks.items():
+        alike = look in usual or (text in among and look[:2] in {each[:2] for each in usual})
+        if not alike and (usual or not is_like_a_phrase(text)):
+            screens.append(text)
+        elif look not in usual or text not in among:
+            doubtful.append(text)
+    found["trials left out, as instructions"] = screens
+    found["read as phrases, but delete their rows if they are instructions"] = doubtful
+    gone = set(screens)
+    return [trial for trial in trials if trial[1]["phrase"] not in gone]
+
+
+def _look(row: dict[str, str]) -> tuple[object, ...]:
+    """Its tags, whether it ends as a sentence does, and whether it is as long as a phrase."""
+    text, tags = row["phrase"], tuple(_TAG.findall(row["markup"]))
+    return tags, text[-1] in ".!?:…", is_like_a_phrase(text.rstrip(".!?:…"))
+
+
+def _drop_shared_text(rows: list[dict[str, str]]) -> None:
+    """A paragraph that every stimulus has is the question."""
+    parts = [[*filter(None, map(_plain, _TAG.split(_INLINE.sub("", r["markup"]))))] for r in rows]
+    shared = set.intersection(*map(set, parts)) if parts else set()
+    for row, own in zip(rows, parts, strict=True):
+        row["phrase"] = " ".join(part for part in own if part not in shared) or row["phrase"]
 
 
 def _answers(response: str) -> dict[str, str]:
@@ -130,7 +163,7 @@ def _answers(response: str) -> dict[str, str]:
     with suppress(ValueError, RecursionError):
         if response.startswith("{"):
             own = {f"response.{name}": str(given) for name, given in json.loads(response).items()}
-            return {"response": own.popitem()[1]} if len(own) == 1 else own
+            return {"response": own.popitem()[1]} if list(own) == ["response.Q0"] else own
     return {"response": response}
 
 

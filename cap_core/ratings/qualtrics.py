@@ -21,7 +21,7 @@ from cap_core.ratings.phrase_sets import Found, is_like_a_phrase
 ROLES = ("rater", "rating")
 """The second names one column of the question to read."""
 
-_QUESTION = re.compile(r"ImportId\W+(\d+_)?QID\d+(#\d+)?(_\d+)*(?![\w#])")
+_QUESTION = re.compile(r"ImportId\W+(\d+_)?QID\d+(#\d+)?(_x?\d+)*(?![\w#])")
 """Typed text, timings and the order of display have further endings."""
 _NAMED_QUESTION = re.compile(r"(\d+_)?q\d+([.#_]\d+)*|rating")
 _NOT_REAL = {
@@ -29,12 +29,14 @@ _NOT_REAL = {
     "distributionchannel": re.compile("preview|test"),
 }
 """Previews, test responses and spam. A status is a number, or words in the account's language."""
-_SEEN_BUT_UNANSWERED = "-99"
+_SEEN_BUT_UNANSWERED, _MOST_PIECES = "-99", 8
 _LEADING_NUMBER = re.compile(r"(-?\d+)(\s*[-–:=.)(]\s*|\s+)[^\W\d].*", re.DOTALL)
 _QUOTED = re.compile(r'["“«„]([^"“”«»„]+)["”»“]')
 
-Phrases = dict[int, str]
-"""By the place of their columns."""
+_BEFORE_THE_QUESTION = re.compile(r"(.*[.!?…])\s+(?=\S)")
+
+Items = dict[int, tuple[str, str]]
+"""By the place of its column, a phrase and any text that stands before its question."""
 
 
 def is_export(table: Table) -> bool:
@@ -67,12 +69,17 @@ def records(table: Table, scale: Scale, found: Found) -> Iterator[Record]:
             f"{table.name} is from Qualtrics, but no question about a phrase was answered with "
             "numbers. Export it with numeric values, and see that row 2 names each phrase."
         )
+    unread = {*questions, *(at for at, name in enumerate(ids) if "QID" in name)} - {
+        *phrases,
+        *raters,
+    }
     found["questions left out, as they are not like the others"] = [
-        f"{table.labels[at]}: {text}" for at, text in questions.items() if at not in phrases
+        f"{table.labels[at]}: {table.top[0][at]}" for at in sorted(unread)
     ]
+    with_sentences = len({before for _, before in phrases.values()}) > 1
     note(
         f"{table.name} is from Qualtrics. The rater is {table.labels[raters[0]]!r}, and the "
-        f"phrases are {listed(list(phrases.values()), 30)}."
+        f"phrases are {listed([phrase for phrase, _ in phrases.values()], 30)}."
     )
     if scale.low < 1 <= min(cells.number(cell, "rating") or 0 for cell in given):
         warn(
@@ -81,9 +88,10 @@ def records(table: Table, scale: Scale, found: Found) -> Iterator[Record]:
         )
     for number, row in rows:
         rater = next((row[at] for at in raters if row[at]), "")
-        for at, phrase in phrases.items():
+        for at, (phrase, before) in phrases.items():
             if rating := _rating(row[at], scale):
-                yield number, {"rater": rater, "phrase": phrase, "rating": rating}
+                item = {"phrase": phrase, "sentence": before * with_sentences}
+                yield number, item | {"rater": rater, "rating": rating}
 
 
 def _import_ids(table: Table) -> list[str]:
@@ -97,25 +105,32 @@ def _real(table: Table, rows: list[Row], found: Found) -> list[Row]:
     return [(number, row) for number, row in rows if number not in unreal]
 
 
-def _phrases(table: Table, questions: dict[int, str]) -> Phrases:
+def _phrases(table: Table, questions: dict[int, str]) -> Items:
     """The largest set of questions that differ only in their phrase.
 
-    A matrix puts its row after " - ", a loop puts its field before it, and others quote it or
-    have no other text.
+    A matrix's row and a loop's field are each one of the pieces that " - " divides a text into.
+    Other questions quote their phrase, or have no other text.
     """
-    alike = defaultdict[tuple[str, str], Phrases](dict)
+    alike = defaultdict[tuple[object, ...], Items](dict)
     for at, text in questions.items():
-        if " - " in text:
-            alike["matrix", text.rpartition(" - ")[0]][at] = text.rpartition(" - ")[2]
-            alike["loop", text.partition(" - ")[2]][at] = text.partition(" - ")[0]
-        elif is_like_a_phrase(text):
-            alike["bare", ""][at] = text
+        pieces = re.sub(r"^\d+_", "", text).split(" - ", _MOST_PIECES)  # a loop may number its tag
+        for n, piece in enumerate(pieces if pieces[1:] or is_like_a_phrase(text) else ()):
+            alike[n, *pieces[:n], *pieces[n + 1 :]][at] = piece, ""
         if quoted := _QUOTED.search(text):
-            alike["quoted", _QUOTED.sub("", text, 1)][at] = quoted[1].strip()
+            before = _BEFORE_THE_QUESTION.match(text, 0, quoted.start() + 1)
+            asked = text[before.end() if before else 0 : quoted.start()], text[quoted.end() :]
+            alike[asked][at] = quoted[1].strip(), before[1] if before else ""
     sets = list(alike.values())
     if chosen := table.chosen.get("rating"):
         sets = [own for own in sets if chosen in own]
-    largest = max(sets, key=lambda own: sum(not p.endswith("?") for p in own.values()), default={})
+
+    def fitness(own: Items) -> tuple[int, int]:
+        worded = [p for p, _ in own.values() if not (p.endswith("?") or cells.is_number(p))]
+        return len(worded), sum(map(is_like_a_phrase, worded))
+
+    largest = max(sets, key=fitness, default={})
+    if fitness(largest) < (1, 1):
+        return {}
     rivals = [own for own in sets if own.keys().isdisjoint(largest)]
     if any({*own.values()} & {*largest.values()} for own in rivals):
         problem = "It is from Qualtrics, and asks several questions about each phrase."

@@ -1,6 +1,7 @@
 """Hand phrases to raters: the least covered first, up to the quota, in each rater's own order."""
 
 import random
+from collections import Counter
 from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
@@ -59,10 +60,14 @@ def pick_phrases(
         key=lambda p: (covers[p].done >= quota, taken[p], covers[p].quiet_since or datetime.max),
     )
     chosen = free + others
-    if not study.design.repeat_phrases:
+    if not study.design.repeat_phrases:  # then the phrases that need the most raters go first
         own = sa.select(phrases.c.id, phrases.c.phrase).where(phrases.c.study_id == study.id)
         texts = {item: folded(text) for item, text in connection.execute(own)}
         firsts: dict[str, int | None] = {texts[item]: None for item in without}
+        needed = Counter[str]()
+        for item in free:
+            needed[texts[item]] += quota - taken[item]
+        chosen = sorted(free, key=lambda item: -needed[texts[item]]) + others
         chosen = [item for item in chosen if firsts.setdefault(texts[item], item) == item]
     chosen = chosen[:n]
     generator.shuffle(chosen)  # so that a phrase's place in the list does not depend on coverage

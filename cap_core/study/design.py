@@ -214,11 +214,12 @@ class Design(Options):
     @field_validator("questions")
     @classmethod
     def _with_columns(cls, questions: list[Question]) -> list[Question]:
-        """The first scale of each kind of subject is the rating, unless another has that name."""
+        """The first scale about each subject is the rating, unless another has that name."""
         named = list(questions)
         for at, question in enumerate(questions):
-            taken = any((q.id, q.about) == (MAIN, question.about) for q in named)
-            own = MAIN if question.kind == "scale" and not taken else f"question_{at + 1}"
+            alike = [q for q in questions if (q.kind, q.about) == ("scale", question.about)]
+            is_main = alike and alike[0] is question and all(q.id != MAIN for q in alike)
+            own = MAIN if is_main else f"question_{at + 1}"
             named[at] = question.model_copy(update={"id": question.id or own})
         return named
 

@@ -18,39 +18,53 @@ MAX_BYTES = 1_000_000
 _NOT_SHARED = {"completion_code", "completion_url"}
 
 
-def load_design(name: str) -> dict[str, Any]:
-    """A preset by its name, or else a file by its path."""
-    if name in PRESETS:
-        return dict(PRESETS[name])
+def load_design(name: str | None, base: Design, flags: dict[str, Any]) -> dict[str, Any]:
+    """What a preset, by its name, or a file sets, with the ``flags`` that overrule it."""
+    if name is None or name in PRESETS:
+        return PRESETS.get(str(name), {}) | flags
     if not Path(name).exists():
         raise CapError(
             f"There is no design {name!r}. Give a file, or one of: {', '.join(PRESETS)}."
         )
-    return read_design(read_bytes(Path(name), MAX_BYTES), name)
+    return read_design(read_bytes(Path(name), MAX_BYTES), name, base, **flags)
 
 
-def read_design(data: bytes, name: str) -> dict[str, Any]:
-    """What the file sets, checked. A preset's examples and practice do not suit other questions."""
+def read_design(
+    data: bytes, name: str, base: Design | None = None, /, **flags: Any
+) -> dict[str, Any]:
+    """What the file changes in ``base``, checked."""
     try:
         own = tomllib.loads(decode(data, name, MAX_BYTES))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise CapError(
             f"{name} is not TOML: {error}. Check that each text is in straight double quotes."
         ) from None
+    base = base or Design()
     try:
         if not own:
             raise CapError("It is empty. Start from a design that the app or “study design” gives.")
+        own |= flags
         if "preset" in own:
             check_choice("preset", str(own["preset"]), PRESETS)
             own = PRESETS[own.pop("preset")] | own
         elif "questions" in own:
-            if "instructions" not in own:
-                raise CapError("It has its own questions, so it needs its own instructions too.")
-            own = {"examples": [], "practice": [], "attention_checks": []} | own
-        Design.checked(**own)
+            own = _without_presets(base, own) | own
+        if isinstance(own.get("words"), dict):
+            own["words"] = base.words.model_dump() | own["words"]
+        Design.checked(**{k: v for k, v in (base.model_dump() | own).items() if v != ""})
     except CapError as error:
         raise CapError(f"{name}: {error}") from None
     return own
+
+
+def _without_presets(base: Design, own: dict[str, Any]) -> dict[str, Any]:
+    """A preset's instructions, examples and practice do not suit other questions."""
+    presets = [Design(**preset) for preset in PRESETS.values()]
+    names = ("instructions", "examples", "practice")
+    ours = [n for n in names if getattr(base, n) in [getattr(preset, n) for preset in presets]]
+    if "instructions" in ours and "instructions" not in own:
+        raise CapError("It has its own questions, so it needs its own instructions too.")
+    return {name: [] for name in ours}
 
 
 def asks_of_parts(settings: dict[str, Any]) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from cap_core.base.errors import CapError
+from cap_core.base.errors import CapError, check_choice
 from cap_core.base.notices import warn
 from cap_core.base.tables.cells import folded
 from cap_core.base.tables.roles import listed
@@ -14,17 +14,26 @@ from cap_core.ratings.dataset import PHRASE_COLUMNS
 from cap_core.ratings.files import PhraseKey, RatingsFile
 from cap_core.study.questions import MAIN
 from cap_core.study.storage.database import Database
-from cap_core.study.storage.schema import answers, now, phrases, raters, responses
+from cap_core.study.storage.schema import answers, now, phrases, raters, responses, studies
 from cap_core.study.studies import IMPORTED, Study, insert_study, select_studies
 
 DEFAULT_NAME = "imported"
 _ANOTHER = "another study, which a command names with --study."
 
 
-def import_ratings(database: Database, file: RatingsFile, name: str | None) -> tuple[Study, int]:
+def import_ratings(
+    database: Database, file: RatingsFile, name: str | None, level: str | None = None
+) -> tuple[Study, int]:
     """Returns the study and how many ratings were new to it. Importing twice adds nothing."""
     with database.write() as connection:
         study = _target(connection, file, name)
+        if level:
+            check_choice("level", level, ("ordinal", "interval"))
+            design = study.design.model_dump(mode="json")
+            design["questions"] = [question | {"level": level} for question in design["questions"]]
+            connection.execute(
+                studies.update().where(studies.c.id == study.id).values(design=design)
+            )
         file = _numbered_alike(connection, study, file)
         phrase_ids = _add_phrases(connection, study, file)
         rater_ids = _add_raters(connection, study, file)
@@ -71,11 +80,11 @@ def _stored(connection: sa.Connection, study: Study) -> dict[tuple[int, int], di
 
 
 def _target(connection: sa.Connection, file: RatingsFile, name: str | None) -> Study:
-    studies = select_studies(connection)
+    known = select_studies(connection)
     if name is None:
-        only = len(studies) == 1 and studies[0].status == IMPORTED
-        name = studies[0].name if only else DEFAULT_NAME
-    study = next((study for study in studies if study.name == name.strip()), None)
+        only = len(known) == 1 and known[0].status == IMPORTED
+        name = known[0].name if only else DEFAULT_NAME
+    study = next((study for study in known if study.name == name.strip()), None)
     if study is None:
         return insert_study(connection, name, IMPORTED, file.scale)
     if study.status != IMPORTED:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cap_core.base.errors import CapError
+from cap_core.base.notices import warn
 from cap_core.base.tables.roles import listed
 from cap_core.literalness.uses import Finder, known_language
 from cap_core.ratings.dataset import SET_COLUMNS
@@ -19,7 +20,7 @@ def marked_items(phrases: pd.DataFrame, language: str) -> list[dict[str, Any]]:
     in_sentences = [row["phrase"] for row in rows if row["sentence"]]
     finder = Finder(in_sentences, known_language(language) if in_sentences else "none")
     items: dict[tuple[str, str | None], dict[str, Any]] = {}
-    counts, missing = Counter[str](), []
+    counts, missing, loose = Counter[str](), [], []
     for row in rows:
         phrase, sentence, marks = row["phrase"], row["sentence"], None
         if sentence:
@@ -27,6 +28,12 @@ def marked_items(phrases: pd.DataFrame, language: str) -> list[dict[str, Any]]:
                 sentence, marks = marked(phrase, sentence, finder)
             except CapError:
                 missing.append(f"{phrase}: {sentence}")
+            if (
+                marks
+                and sentence == row["sentence"]
+                and not any(finder.occurrences(phrase, sentence))
+            ):
+                loose.append(f"{phrase}: {sentence[marks[0][0] : marks[-1][1]]}")
         if (phrase, sentence) not in items:
             counts[phrase] += 1
             own = {"sentence": sentence, "marks": marks, "occurrence": counts[phrase]}
@@ -36,5 +43,10 @@ def marked_items(phrases: pd.DataFrame, language: str) -> list[dict[str, Any]]:
             f"Some sentences do not seem to hold their phrase ({len(missing):,}): "
             f"{listed(missing, 8)}. Put [brackets] around it in each, or check that the study’s "
             f"language is {language}."
+        )
+    if loose:
+        warn(
+            f"These phrases were found with other words inside, or unknown endings ({len(loose):,})"
+            f": {listed(loose, 30)}. If one is marked wrongly, put [brackets] around it."
         )
     return list(items.values())

@@ -1,11 +1,12 @@
 """What a study has collected: its ratings, its coverage and each rater's progress."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
 
+from cap_core.base.notices import warn
 from cap_core.base.tables.cells import folded
 from cap_core.ratings.dataset import RATING_COLUMNS, Dataset, phrase_frame, rating_frame
 from cap_core.study.items import check_item
@@ -48,7 +49,24 @@ class Records:
         given = self.given if with_excluded else self.given[~self.given["excluded"]]
         item = pd.Index(self.phrases["id"]).get_indexer(given["phrase_id"])
         ratings = rating_frame(given.assign(item=item)[list(RATING_COLUMNS)].reset_index(drop=True))
-        return Dataset(self.study.name, phrase_frame(self.phrases), ratings, self.study.scale)
+        study, main = self.study, self.study.design.main
+        level = main.level if main else "ordinal"
+        return Dataset(study.name, phrase_frame(self.phrases), ratings, study.scale, level=level)
+
+    def by_phrase(self) -> Dataset:
+        """For a model that reads no sentence, whose score must count once for each phrase."""
+        dataset = self.dataset()
+        if not (self.has_sentences and dataset.phrases["phrase"].duplicated().any()):
+            return dataset
+        warn(
+            "The probes read no sentence, so each phrase’s sentences are taken together here, and "
+            "their differences lower α. The study’s own results keep them apart."
+        )
+        merged = pd.factorize(dataset.phrases["phrase"])[0][dataset.ratings["item"]]
+        each = dataset.ratings.assign(item=merged).groupby(["item", "rater"], as_index=False).mean()
+        phrases = dataset.phrases.drop_duplicates("phrase", ignore_index=True)
+        ratings = rating_frame(each.assign(no_sense=each["rating"].isna()))
+        return replace(dataset, phrases=phrases, ratings=ratings)
 
     def export(self, anonymous: bool = False) -> pd.DataFrame:
         """Every rating, in a form that imports again. Excluded raters' are there, and marked.

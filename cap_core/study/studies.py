@@ -201,10 +201,8 @@ def change_study(
                 "consent and instructions. Create a new study, or erase those raters if they were "
                 "only a trial."
             )
-        if not changed.attention():  # those who have joined may hold checks that are no more
-            theirs = sa.select(schema.raters.c.id).where(schema.raters.c.study_id == study.id)
-            checks = schema.answers.c.phrase_id.is_(None), schema.answers.c.rater_id.in_(theirs)
-            connection.execute(schema.answers.delete().where(*checks))
+        if asked_anew:
+            _hand_out_again(connection, study, changed)
         if changed.hold_minutes > stored.design.hold_minutes:  # a lapsed hold must stay lapsed
             release_holds(connection, study, schema.raters.c.last_seen < stored.held_since())
         low, high = _scale(changed)
@@ -216,6 +214,18 @@ def change_study(
             _warn_of_misfit(changed, connection.execute(items).mappings().all())
         if changed.instructions != stored.design.instructions and has_answers(connection, study):
             warn("Earlier raters read other instructions. Say so wherever you report the study.")
+
+
+def _hand_out_again(connection: sa.Connection, study: Study, design: Design) -> None:
+    """Under new ids, so that an answer to a question that is still on a screen is refused."""
+    answers, raters = schema.answers, schema.raters
+    theirs = answers.c.rater_id.in_(sa.select(raters.c.id).where(raters.c.study_id == study.id))
+    held = sa.select(*answers.c["rater_id", "position", "phrase_id", "expected"]).where(theirs)
+    has_checks = bool(design.attention())
+    rows = [row._asdict() for row in connection.execute(held) if row.phrase_id or has_checks]
+    connection.execute(answers.delete().where(theirs))
+    if rows:
+        connection.execute(answers.insert(), rows)
 
 
 def release_holds(connection: sa.Connection, study: Study, whose: Any) -> None:

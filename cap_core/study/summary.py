@@ -51,10 +51,10 @@ def reliability(records: Records) -> pd.DataFrame:
     given, rows = _counted(records), []
     for question in (q for q in records.study.questions if q.kind != "text"):
         own = [name for name, slot in records.columns.items() if slot.question == question]
-        answers = given.melt(["rater", "phrase_id"], own, "column", "answer").dropna()
-        units = answers.groupby(["phrase_id", "column"], sort=False).ngroup()
+        answers = given.melt(["rater", "phrase_id"], own, "Column", "Answer").dropna()
+        units = answers.groupby(["phrase_id", "Column"], sort=False).ngroup()
         ratings = pd.DataFrame(
-            {"item": units, "rater": answers["rater"], "rating": answers["answer"]}
+            {"item": units, "rater": answers["rater"], "rating": answers["Answer"]}
         )
         if question.about == "each part" and ratings.empty:
             continue
@@ -81,14 +81,14 @@ def read_scores(records: Records, file: TableFile) -> pd.Series:
     """By item. A score without a sentence serves for all of its phrase's sentences."""
     table, scores = read_table(file, SCORE_ROLES, ["sentence"]), dict[tuple[str, str], float]()
     for number, row in table.records([*SCORE_ROLES, "sentence"]):
-        key = cells.folded(row["phrase"]), cells.folded(row["sentence"]) * records.has_sentences
+        key = _key(row["phrase"]), _key(row["sentence"]) * records.has_sentences
         try:
             score = cells.number(row["score"], "score")
             if score is not None and scores.setdefault(key, score) != score:
                 raise CapError(f"{row['phrase']!r} has another score in an earlier row. Keep one.")
         except CapError as error:
             raise table.error(number, error) from None
-    keys = records.phrases[["phrase", "sentence"]].fillna("").map(cells.folded).to_numpy()
+    keys = records.phrases[["phrase", "sentence"]].fillna("").map(_key).to_numpy()
     found = pd.Series([scores.get((p, s), scores.get((p, ""))) for p, s in keys], dtype=float)
     if missing := list(records.phrases["phrase"][found.isna()]):
         warn(f"{file.name} has no score for {len(missing):,} items: {listed(missing)}.")
@@ -106,6 +106,11 @@ def against(records: Records, means: pd.DataFrame, column: str) -> str:
     if len(by_phrase) < len(both) and pd.notna(joined.rho):
         said += f" With each phrase’s sentences averaged: {in_words(joined, [], 'phrases')}"
     return said
+
+
+def _key(text: str) -> str:
+    """The study's own table may have had brackets around its phrases."""
+    return cells.folded(text.replace("[", "").replace("]", ""))
 
 
 def _counted(records: Records) -> pd.DataFrame:

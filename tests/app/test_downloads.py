@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from typesetting import faults
 
+import cap_core
 from app.figures.style import model_colours
 from app.parts import downloads
 from cap_core.results.catalog import SHIPPED
@@ -46,8 +47,19 @@ def test_the_pages_and_commands_tables_fit_a_page(files, chip, cli, tmp_path):
         tables += found
     assert re.search(r"Max[^&]*ours\W* & Max[^&]*paper", tables[0])
     assert r"& 6.73\% " in tables[0]
-    tables += [cli("report", SHIPPED / name, "--latex")[1] for name in ("gpt2-sp", "bert-probes")]
+    tables += [
+        cli("report", SHIPPED / name, "--fit-page")[1] for name in ("gpt2-sp", "bert-probes")
+    ]
     assert faults(tables, tmp_path) == []
+
+
+def test_a_reports_latex_keeps_its_released_form_and_its_intervals_their_values(cli):
+    row = cap_core.report(SHIPPED / "gpt2-sp").iloc[0]
+    fitted = cli("report", SHIPPED / "gpt2-sp", "--fit-page")[1]
+    assert f"{row.grouped_accuracy:.3f} ({row.ci_low:.3f},~{row.ci_high:.3f})" in fitted
+    first, _, header, *_, last = cli("report", SHIPPED / "gpt2-sp", "--latex")[1].splitlines()
+    assert (first[:15], last) == (r"\begin{tabular}", r"\end{tabular}")
+    assert header.replace("\\", "").replace("allowbreak{}", "").split()[::2] == list(row.index)
 
 
 def test_the_probes_files_name_the_papers_column_and_mark_the_best(files):

@@ -30,6 +30,11 @@ def test_a_panel_of_one_model_is_named_and_keeps_its_colour():
     assert words.marker.symbol != phrases.marker.symbol
     assert names_in(alone) == {"Words", "Phrases", "Paper, words", "Paper, phrases"}
     assert len(set(model_colours(["gpt2", *"abcdefgh"]).values())) == 9
+    variant, others = "gpt2 · broadcast", ["pythia-160m", "gpt2-medium", "flan-t5-base"]
+    assert model_colours([variant])[variant] == model_colours(["gpt2"])["gpt2"]
+    assert (
+        model_colours(["gpt2", variant])[variant] not in model_colours(["gpt2", *others]).values()
+    )
 
 
 @pytest.mark.parametrize(

@@ -152,5 +152,4 @@ def test_a_protocol_that_the_chosen_model_lacks_is_said_to_be_elsewhere():
 def test_answers_with_nothing_to_pool_are_counted_beside_the_curve():
     rows = cap_core.read_result(SHIPPED / "gpt2-idm").query("level == 'word' and layer == 0")
     untouched = rows.loc[rows["length_before"] == rows["length_after"], "item"].nunique()
-    captions = " ".join(caption.value for caption in pages.run_page("curves", point="true").caption)
-    assert f"{untouched:,} had nothing to pool" in captions
+    assert f"{untouched:,} had nothing to pool" in pages.text(pages.run_page("curves"))

@@ -139,7 +139,7 @@ def test_the_overview_and_the_tour_give_replications_numbers():
     assert probe.rho == pytest.approx(figure("ρ with CHIP's ratings, RoBERTa cls").value)
     last = pages.text(pages.run_page("tour", slide="9"))
     assert f"{sum(claim.verdict == 'holds' for claim in CLAIMS)} hold" in last
-    assert f"{sum(HINDSIGHT in claim.note for claim in CLAIMS)} of these hang on" in last
+    assert f"{sum(HINDSIGHT in claim.note for claim in CLAIMS)} verdicts hang on" in last
 
 
 def test_the_docs_tables_are_what_the_shipped_results_give():

@@ -25,6 +25,8 @@ FIELDS = [
 LAYOUTS = {
     "matrix": ("Q2_{n}", "How literal - or not - is it? - {phrase}", "QID2_{n}"),
     "loop": ("{n}_Q2", "{phrase} - How literal is it?", "{n}_QID2"),
+    "matrix in a loop": ("{n}_Q2_1", "{n}_Q2 - {phrase} - Literalness", "{n}_QID2_x1"),
+    "after a sentence": ("Q2{n}", "I saw a {phrase}. How literal is “{phrase}”?", "QID2{n}"),
     "quoted": ("Q2{n}", "How literal is « {phrase} »?", "QID2{n}"),
     "bare": ("Q2{n}", "{phrase}", "QID2{n}"),
 }
@@ -75,6 +77,9 @@ def test_what_qualtrics_leaves_in_doubt():
     assert "numbers the choices from 1" in read("f", both, "rating=2_Q3", Scale(0, 5))[1]
     labelled = qualtrics(LAYOUTS["matrix"], first=("3", "1 - Not at all", "2"))
     assert read("f", as_csv(labelled).encode())[0] == EXPECTED
+    numbered = qualtrics(("{n}_Q2", "{n} - How literal is it?", "{n}_QID2"))
+    with pytest.raises(CapError, match="row 2 names each phrase"):
+        read("f", as_csv(numbered).encode())
     worded = [row[:-1] for row in qualtrics(LAYOUTS["matrix"], first=("Fully",) * 3)]
     with pytest.raises(CapError, match="Export it with numeric values"):
         read("f", as_csv(worded).encode())
@@ -110,6 +115,8 @@ def saved(rows):
     ("kind", "respond", "own"),
     [
         ("html-button-response", lambda r: r - 1, {"stimulus": "<p><b>{}</b></p>"}),
+        ("html-button-response", lambda r: r - 1, {"stimulus": "<h2>{}</h2><p>How literal?</p>"}),
+        ("survey-likert", lambda r: {"literal": r - 1}, {"phrase": "{}"}),
         ("html-keyboard-response", str, {"stimulus": "{}"}),
         ("html-slider-response", int, {"stimulus": "How literal is {}?", "phrase": "{}"}),
         ("survey-likert", lambda r: {"Q0": r - 1}, {"phrase": "{}"}),
@@ -127,6 +134,21 @@ def test_a_rating_that_the_experiment_worked_out_is_read_as_it_is():
     rows = [row | {"rating": row["response"] + 1} if "phrase" in row else row for row in rows]
     for kept in (rows, [row for row in rows if "phrase" in row]):
         assert read("f", saved(kept)[0], "rater=subject")[0] == EXPECTED
+
+
+@pytest.mark.parametrize("texts", [("Handtuch", "Ohrwurm"), ("It is a tall tree.", "Cold feet.")])
+def test_the_lowest_rating_is_not_taken_for_instructions(texts):
+    shown = ["<h1>Welcome</h1>", texts[0], texts[1], "X" + texts[0], "<p>Thanks for coming</p>"]
+    rows = [
+        {
+            "trial_type": "html-button-response",
+            "trial_index": n,
+            "stimulus": text,
+            "response": n % 2,
+        }
+        for n, text in enumerate(shown)
+    ]
+    assert list(read("a.json", saved(rows)[1])[0].values()) == [2, 1, 2]
 
 
 def test_what_jspsych_leaves_in_doubt():

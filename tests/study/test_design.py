@@ -14,7 +14,7 @@ from cap_core.study.design_file import read_design, write_design
 from cap_core.study.item_sets import marked_items
 from cap_core.study.items import Response
 from cap_core.study.marking import pieces
-from cap_core.study.presets import PRESETS
+from cap_core.study.presets import IN_CONTEXT, PRESETS
 from cap_core.study.records import read_records
 from cap_core.study.storage import schema
 from cap_core.study.studies import change_study, delete_study, get_study
@@ -160,3 +160,43 @@ def test_a_design_is_frozen_once_someone_has_answered(database, cli, tmp_path):
     assert "design is frozen" in cli("study", "edit", "--design", "in-context")[2]
     assert cli("study", "edit", "--design", file, "--quota", 9)[0] == 0
     assert get_study(database, None).design == study.design.model_copy(update={"quota": 9})
+
+
+def test_a_file_changes_only_what_it_names():
+    own = {"words": {"next": "Suivant"}, "attention_checks": [{"phrase": "a b", "answer": 0}]}
+    base = Design.checked(**PRESETS["in-context"] | own, completion_code="1")
+    text = b'instructions = "i"\n[[questions]]\ntext = "?"\nlow = 0\n[words]\nback = "Retour"'
+    changed = Design.checked(**base.model_dump() | read_design(text, "f", base))
+    assert (changed.words.next, changed.words.back) == ("Suivant", "Retour")
+    assert (changed.attention_checks, changed.practice) == (base.attention_checks, [])
+
+
+def test_the_first_scale_is_the_one_that_is_compared():
+    design = Design.checked(questions=[{"id": "answer", "text": "Literal?"}, {"text": "Known?"}])
+    assert design.main.text == "Literal?"
+
+
+def test_an_answer_to_a_question_that_was_reworded_meanwhile_is_refused(database):
+    study = in_context(database, 2)
+    steps.join(database, study, "r")
+    shown = steps.progress_of(database, study, "r")
+    reversed_ = [
+        question | {"text": f"Not: {question['text']}"} for question in IN_CONTEXT["questions"]
+    ]
+    change_study(database, study, questions=reversed_)
+    with pytest.raises(CapError, match="your list has changed"):
+        steps.answer(database, study, "r", shown.current.id, filled_in(shown.current))
+    assert len(rate(database, get_study(database, None), "r", respond=filled_in)) == shown.total
+
+
+def test_the_raters_advised_fill_every_sentences_quota(database):
+    study = in_context(database, 12, quota=2, items=6, checks=0)
+    for number in range(read_records(database, study).to_recruit()):
+        steps.join(database, study, f"r{number}")
+    assert set(read_records(database, study).answers["phrase_id"].value_counts()) == {2}
+
+
+def test_a_loose_match_is_shown_to_the_owner():
+    table = read_phrases(TableFile.of([{"phrase": "red tape", "sentence": "A red old tapestry."}]))
+    with pytest.warns(match="red tape: red old tapestry"):
+        marked_items(table, "xx")

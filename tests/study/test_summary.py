@@ -15,7 +15,9 @@ from scipy import stats
 from cap_core.ratings.agreement import split_half
 from cap_core.study.decisions import set_excluded
 from cap_core.study.items import Response
+from cap_core.study.records import read_records
 from cap_core.study.storage.database import open_database
+from cap_core.study.studies import get_study
 
 QUESTIONS = [
     {"text": "Literal?", "low": 0, "level": "interval"},
@@ -90,6 +92,18 @@ def test_the_download_for_a_paper(given, cli, tmp_path):
         expected
     )
     assert f"α = {expected['interval']:.4f}" in cli("ratings", "agreement")[1]
+    (tmp_path / "ratings.csv").write_text(files["ratings.csv"], encoding="utf-8")
+    flags = "--study", "copy", "--scale", "0-5", "--level", "interval"
+    cli("ratings", "import", tmp_path / "ratings.csv", *flags)
+    assert f"α = {expected['interval']:.4f}" in cli("ratings", "agreement", *flags[:2])[1]
+
+
+def test_the_probes_get_one_item_for_each_phrase(given):
+    with pytest.warns(match="taken together"):
+        dataset = read_records(open_database(), get_study(open_database(), None)).by_phrase()
+    expected = given.groupby(given["sentence"].str[4:12])["rating"].mean()
+    assert list(dataset.human()) == pytest.approx(list(expected[dataset.phrases["phrase"]]))
+    assert dataset.level == "interval"
 
 
 def test_the_means_are_set_against_any_score(given, cli, tmp_path):
@@ -97,7 +111,10 @@ def test_the_means_are_set_against_any_score(given, cli, tmp_path):
     scores = means.assign(
         phrase=means["sentence"].str.extract(r"(phrase \d)"), mine=np.sin(range(12))
     )
-    scores.drop(columns="rating").to_csv(tmp_path / "scores.csv", index=False)
+    bracketed = scores["sentence"].str.replace(r"(phrase \d)", r"[\1]", regex=True)
+    scores.drop(columns="rating").assign(sentence=bracketed).to_csv(
+        tmp_path / "scores.csv", index=False
+    )
     flags = "--against", tmp_path / "scores.csv", "--columns", "score=mine"
     _, table, said = cli("ratings", "means", *flags)
     found = pd.read_csv(io.StringIO(table)).set_index("sentence")["other_score"]

@@ -13,6 +13,8 @@ _PAGE_WIDTH, _PAGE_HEIGHT, _GAP, _LINE = 345, 470, 6, 9.5
 """In points, for type of 8 points."""
 _SMALL = r"\fontsize{8}{9.5}\selectfont\setlength{\tabcolsep}{3pt}"
 _LONGEST_NOTED = 60
+_ESTIMATES = {"ci_low": "grouped_accuracy", "baseline_ci_low": "baseline_accuracy"}
+"""The intervals in a sweep's report that are not named after their values."""
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,23 @@ def to_latex(table: pd.DataFrame, caption: str = "") -> str:
     return "\n".join([*head, *([OTHER_TEXT] if r"\othertext{" in body else []), body, ""])
 
 
+def as_tabular(table: pd.DataFrame) -> str:
+    """Every column under its own name, however wide, for a table environment of the user's."""
+    names = list(map(str, table.columns))
+    columns = [_Column(n, list(map(_cell, table.iloc[:, at]))) for at, n in enumerate(names)]
+    kinds = "".join("r" if dtype.kind in "iufb" else "l" for dtype in table.dtypes)
+    body = _tabular(_rows(columns, [""] * len(table)), kinds)
+    as_typed = r"\providecommand{\othertext}[2]{#1}"
+    return "\n".join([*([as_typed] if r"\othertext{" in body else []), body, ""])
+
+
 def _columns(table: pd.DataFrame) -> Iterator[_Column]:
     names = list(map(str, table.columns))
     cells = {name: list(map(_cell, table.iloc[:, at])) for at, name in enumerate(names)}
     lows = [name for name in names if name.endswith("ci_low") and f"{name[:-3]}high" in names]
     headings = {name: _heading(name, names) for name in names}
     for low in lows:
-        name, high = low.removesuffix("_ci_low"), f"{low[:-3]}high"
+        name, high = _ESTIMATES.get(low, low.removesuffix("_ci_low")), f"{low[:-3]}high"
         del cells[low], cells[high]
         if name in cells:
             cells[name] = list(map(_estimate, table[name], table[low], table[high]))
