@@ -7,4 +7,5 @@ from pathlib import Path
 package = Path(__file__).resolve().parent
 if str(package.parent) not in sys.path:
     sys.path.insert(0, str(package.parent))
+import_module("cap_core.base.collector").collect_less_often()
 import_module(f"{package.name}.shell").run()

@@ -3,6 +3,7 @@
 import io
 import sys
 
+from cap_core.base.collector import collect_less_often
 from cap_core.base.errors import CapError, is_out_of_memory
 from cap_core.base.notices import listening
 from cap_core.base.settings import PROGRAM
@@ -34,6 +35,7 @@ cli.add_typer(study, name="study")
 
 
 def main() -> None:
+    collect_less_often()
     # On Windows, a redirected stream has a narrow encoding and changes line ends.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")

@@ -1,6 +1,5 @@
 """Shared fixtures. The tests never touch the user's CAP_HOME."""
 
-import gc
 import os
 import shutil
 from contextlib import suppress
@@ -11,6 +10,7 @@ import tiny
 from hypothesis import settings
 
 import cap_core
+from cap_core.base.collector import collect_less_often
 from cap_core.base.settings import DEFAULT_MODEL, DEFAULT_PROBED_MODEL
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import BLIMP, CHIP, SPACY_MODEL, TREEBANK, WORDNET
@@ -19,8 +19,7 @@ from cap_core.ratings.chip import chip_folder, read_chip
 
 ROOT = Path(__file__).parents[1]
 
-# With the models' libraries and WordNet in memory, each full collection takes about a second.
-gc.set_threshold(100_000, 20, 20)
+collect_less_often()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -56,12 +56,20 @@ def curves_figure(
     lines: list[Marks] = []
     printed: dict[str, list[Marks]] = {}
     listed: set[str] = set()
+    shaded: dict[object, Trace] = {}
     # Where the legend names the models or protocols, the plot names the levels, each at one line.
     deepest = {curve.level: curve for curve in sorted(curves, key=lambda curve: curve.n_layers)}
     for index, (curve, look, name) in enumerate(zip(curves, looks, names, strict=True)):
         x, (y, low, high) = place(curve, curve.layers), curve.estimates(measure)
-        drawn = [style.band(x, low, high, look.colour, look.series)] if bands else []
-        drawn.append(line := _line(curve, x, name, look, index, measure))
+        drawn = [line := _line(curve, x, name, look, index, measure)]
+        if bands:
+            band = style.band(x, low, high, look.colour, look.series)
+            # The browser's time goes by the number of traces, so a crowded series' bands share one.
+            first = shaded.setdefault(look.series if crowded else index, band)
+            if first is band:
+                drawn.insert(0, band)
+            else:
+                first |= {axis: [*first[axis], None, *band[axis]] for axis in "xy"}
         dash = style.LEVEL_DASHES[curve.level]
         if crowded:
             line["marker"]["maxdisplayed"] = 2
@@ -77,7 +85,9 @@ def curves_figure(
             drawn.append(cells := _paper(curve, place(curve, curve.paper["layer"]), look, index))
             marks = Marks(cells["x"], cells["y"], "", (look.paper_marker,), look.colour, False)
             printed.setdefault(curve.level, []).append(marks)
-        traces += [trace | {"legendgroup": look.series} for trace in drawn]
+        for trace in drawn:
+            trace["legendgroup"] = look.series
+        traces += drawn
 
     depth = {"title": "Relative depth of pooling", "tickformat": ".0%", "range": [-0.04, 1.04]}
     n_layers = max(curve.n_layers for curve in curves)

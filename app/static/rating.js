@@ -7,7 +7,7 @@ const DOUBLE_PRESS_MS = 600; // an Enter meant for the last screen must not give
 
 function build(root, screen, wentBack) {
   const { words } = root.data;
-  const problem = element("p", { className: "notice error", hidden: true });
+  const problem = element("p", { hidden: true });
   const status = element("small", { role: "status" });
   const next = element("button", { className: "next" });
   const back = element("button", { type: "button", className: "back" }, words.back, element("kbd", { ariaHidden: true }, "B"));
@@ -15,7 +15,7 @@ function build(root, screen, wentBack) {
   let timer;
 
   form.relabel = (text) => next.replaceChildren(text, element("kbd", { ariaHidden: true }, words.enter_key));
-  form.complain = (text) => Object.assign(problem, { textContent: text, hidden: !text, role: text ? "alert" : null });
+  form.complain = (text) => Object.assign(problem, { textContent: text, hidden: !text, className: text && "notice error", role: text ? "alert" : null });
   form.unlock = (text) => {
     clearTimeout(timer);
     form.classList.remove("busy");

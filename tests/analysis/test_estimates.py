@@ -1,3 +1,5 @@
+from unittest import mock
+
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -13,4 +15,6 @@ def test_holms_correction_is_that_of_statsmodels_and_passes_over_undefined_tests
     p = pd.Series([0.03, *values], dtype=float)
     adjusted = holm(p)
     assert adjusted.isna().equals(p.isna())
-    assert list(adjusted.dropna()) == pytest.approx(multipletests(p.dropna(), method="holm")[1])
+    with mock.patch("gc.collect"):  # which statsmodels calls, and takes seconds here
+        expected = multipletests(p.dropna(), method="holm")[1]
+    assert list(adjusted.dropna()) == pytest.approx(expected)
