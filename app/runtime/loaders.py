@@ -4,6 +4,7 @@ Model libraries are imported here, on the worker thread, so that no page waits f
 """
 
 import gc
+import os
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable
@@ -40,6 +41,7 @@ class LoadedModels:
     def job(self, key: Hashable, plan: Callable[[Progress], Plan[T]]) -> Job[T]:
         def work(progress: Progress) -> T:
             size, load = plan(progress)
+            _leave_a_core()
             self._sizes[job] = size
             with self._loading:
                 self._make_room(size)
@@ -98,6 +100,14 @@ def _load_parser(progress: Progress) -> Parser:
     with IMPORTING:
         from cap_core.parsers.spacy_parser import default_parser
     return default_parser(progress)
+
+
+def _leave_a_core() -> None:
+    """A model's threads wait for each other, so a page that interrupts one stalls them all."""
+    if "CAP_PUBLIC" in os.environ and "OMP_NUM_THREADS" not in os.environ:
+        import torch
+
+        torch.set_num_threads(max(1, min(torch.get_num_threads(), (os.cpu_count() or 1) - 1)))
 
 
 def _budget() -> float:

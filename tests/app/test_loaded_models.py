@@ -49,3 +49,15 @@ def test_both_kinds_of_model_share_the_hosts_budget(tiny_folders, tiny_encoders,
     assert first() is not None
     loaders.encoder(str(tiny_encoders["bert"])).wait()
     assert first() is None
+
+
+def test_a_public_server_leaves_a_core_for_its_pages(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr("os.cpu_count", lambda: 4)
+    monkeypatch.setattr("torch.get_num_threads", lambda: 4)
+    monkeypatch.setattr("torch.set_num_threads", (chosen := []).append)
+    models = LoadedModels(lambda: 10)
+    models.job("own", lambda _: (1, object)).wait()
+    monkeypatch.setenv("CAP_PUBLIC", "1")
+    models.job("public", lambda _: (1, object)).wait()
+    assert chosen == [3]
