@@ -49,7 +49,7 @@ def design_editor(design: Design, draft: str, frozen: bool) -> Callable[[], Valu
         values[name] = column.text_area(label, getattr(design, name), 240, **_kept(draft, name))
     if frozen:
         return lambda: values
-    st.subheader("Questions")
+    st.header("Questions")
     new = Question(text="…").model_dump() | {"text": ""}
     questions = _entries(f"{draft}-questions", "Question", design.questions, new, _question)
     for name, (title, record, advice) in _LISTS.items():

@@ -70,7 +70,7 @@ def results(records: Records) -> None:
             f"{MIN_SHARED} such phrases, and beside it is the middle 95% of random halvings."
         )
     means = summary.item_means(records)
-    st.subheader("Item by item")
+    st.header("Item by item")
     against = one_of("Set against", _SCORES, "against") if main else "none"
     with st.container():
         try:

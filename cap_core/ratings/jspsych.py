@@ -127,7 +127,7 @@ def _without_instructions(trials: list[Record], found: Found) -> list[Record]:
     people: dict[str, list[str]] = defaultdict(list)
     for row in rows:
         people[row["rater"]].append(row["phrase"])
-    among = set()
+    among: set[str] = set()
     for own in people.values():
         places = [at for at, text in enumerate(own) if text in rated]
         among.update(own[places[0] : places[-1] + 1] if places else ())
