@@ -84,8 +84,12 @@ def read_ratings(file: TableFile, scale: Scale) -> RatingsFile:
                         "alike if they are one, and more differently if not."
                     )
             _add(read, number, record, occurrence, found)
-            if sentence:
-                read.sentences.setdefault((record["phrase"], occurrence), sentence)
+            item = record["phrase"], occurrence
+            if sentence and read.sentences.setdefault(item, sentence) != sentence:
+                raise CapError(
+                    f"{item[0]!r} has another sentence under the same occurrence in an earlier "
+                    "row. Give each sentence its own number, or remove the column occurrence."
+                )
         except CapError as error:
             raise table.error(number, f"{error} Nothing was imported.") from None
         if len(read.answers) > MAX_RATINGS:

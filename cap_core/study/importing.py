@@ -102,13 +102,16 @@ def _numbered_alike(connection: sa.Connection, study: Study, file: RatingsFile) 
     rows = connection.execute(phrases.select().where(phrases.c.study_id == study.id)).all()
     if not (rows and (file.sentences or any(row.sentence for row in rows))):
         return file
-    numbers = {(row.phrase, row.sentence): row.occurrence for row in rows}
-    last = {row.phrase: row.occurrence for row in sorted(rows, key=lambda row: row.occurrence)}
-    new = {}
-    for item in file.phrases:
-        if (key := (item[0], file.sentences.get(item))) not in numbers:
-            numbers[key] = last[item[0]] = last.get(item[0], 0) + 1
-        new[item] = item[0], numbers[key]
+    numbers = defaultdict[tuple[str, str | None], list[int]](list)
+    last, new = {}, {}
+    for row in sorted(rows, key=lambda row: row.occurrence):
+        numbers[row.phrase, row.sentence].append(row.occurrence)
+        last[row.phrase] = row.occurrence
+    for item in sorted(file.phrases):  # two that are alike stay two items
+        if not (known := numbers[item[0], file.sentences.get(item)]):
+            last[item[0]] = last.get(item[0], 0) + 1
+            known.append(last[item[0]])
+        new[item] = item[0], known.pop(0)
     return replace(
         file,
         phrases={new[item]: row for item, row in file.phrases.items()},

@@ -61,3 +61,16 @@ def test_agreement_is_one_and_then_undefined(database, cli, tmp_path, grid, alph
     cli("ratings", "import", tmp_path / "r.csv")
     assert json.loads(cli("ratings", "agreement", "--json")[1])["alpha"] == alpha
     assert ("α is undefined" in cli("ratings", "agreement")[1]) == (alpha is None)
+
+
+def test_no_sentence_or_repeat_is_merged_away(database, cli, tmp_path):
+    def load(*rows):
+        (tmp_path / "r.csv").write_text(
+            "\n".join(["rater,phrase,sentence,occurrence,rating", *rows])
+        )
+        return cli("ratings", "import", tmp_path / "r.csv")[2]
+
+    assert "has another sentence" in load("a,red tape,one,1,1", "b,red tape,two,1,3")
+    assert "1 were new" in load("a,red tape,one,1,1")
+    for n_new in (2, 0):
+        assert f"{n_new} were new" in load("a,red tape,,1,2", "a,red tape,,2,3")
