@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from pathlib import Path
 
 import streamlit as st
 
 from cap_core.text.tokens import Span, Tokens, spans_from_ends
 from cap_core.text.words import is_inside_word
 
-_SCRIPT = (Path(__file__).parents[1] / "static" / "chips.js").read_text(encoding="utf-8")
+from .scripts import script
+
+_SCRIPT = script("chips.js")
 
 
 def chips(

@@ -14,16 +14,15 @@ from cap_core.results.examples import PromptExample
 from cap_core.text.segment import Segmenter
 
 from .. import labels
+from .scripts import script
 
 EXAMPLE = "eiffel-tower"
 """Picked because its answers are whole words, position 0 is not pooled, and the layer matters."""
 PROTOCOL = "mean"
 
 _N_WORDS = 3
-_SCRIPT, _STYLE = (
-    (Path(__file__).parents[1] / "static" / f"diagram.{kind}").read_text(encoding="utf-8")
-    for kind in ("js", "css")
-)
+_SCRIPT = script("diagram.js")
+_STYLE = (Path(__file__).parents[1] / "static" / "diagram.css").read_text(encoding="utf-8")
 
 
 def word_replies(example: PromptExample) -> list[Reply]:

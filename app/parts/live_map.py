@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 import streamlit as st
@@ -22,9 +21,10 @@ from .downloads import command_button, csv_button, file_button
 from .live_prompt import LivePrompt
 from .markup import Html, notice, tag
 from .predictions import caveats, shortened
+from .scripts import script
 
 MOST_ROWS = 40
-_SCRIPT = (Path(__file__).parents[1] / "static" / "span_map.js").read_text(encoding="utf-8")
+_SCRIPT = script("span_map.js")
 
 
 @dataclass(frozen=True)

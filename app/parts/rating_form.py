@@ -12,13 +12,10 @@ from cap_core.study.design import Design
 from cap_core.study.items import Response
 
 from .rater_screens import Screen
+from .scripts import script
 
-_STATIC = Path(__file__).parents[1] / "static"
-_SCRIPT = "\n".join(
-    (_STATIC / name).read_text(encoding="utf-8")
-    for name in ("rating-questions.js", "rating-screens.js", "rating.js")
-)
-_STYLE = (_STATIC / "rating.css").read_text(encoding="utf-8")
+_SCRIPT = script("rating-questions.js", "rating-screens.js", "rating.js")
+_STYLE = (Path(__file__).parents[1] / "static" / "rating.css").read_text(encoding="utf-8")
 
 
 def rating_form(

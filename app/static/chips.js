@@ -4,15 +4,8 @@
 const HINT = "Drag or click words to pool them.";
 const NEXT = "Now pick the span’s other end, or the same word again.";
 
-function element(name, className, ...children) {
-  const node = document.createElement(name);
-  node.className = className;
-  node.append(...children);
-  return node;
-}
-
 function button(className, id, label, ...children) {
-  const node = element("button", className, ...children);
+  const node = element("button", { className }, ...children);
   Object.assign(node, { type: "button", tabIndex: -1 });
   node.dataset.id = id;
   if (label) node.setAttribute("aria-label", (node.title = label));
@@ -20,7 +13,7 @@ function button(className, id, label, ...children) {
 }
 
 function chip(unit) {
-  const parts = unit.text.split(/(\n)/).map((s) => (s === "\n" ? element("span", "newline", s) : s));
+  const parts = unit.text.split(/(\n)/).map((s) => (s === "\n" ? element("span", { className: "newline" }, s) : s));
   const node = button("chip", `chip${unit.start}`, unit.text.trim() ? "" : "White space", ...parts);
   node.classList.toggle("spaced", /^ \S/.test(unit.text));
   node.disabled = unit.fixed;
@@ -32,11 +25,11 @@ function chip(unit) {
 }
 
 function drawRow(units, edit) {
-  const row = element("div", "chips");
+  const row = element("div", { className: "chips" });
   row.translate = false;
   row.setAttribute("role", "toolbar");
   row.setAttribute("aria-label", "The prompt’s tokens. Arrow keys move, and Enter picks a word");
-  let [span, first] = [element("span", "span"), 0];
+  let [span, first] = [element("span", { className: "span" }), 0];
   units.forEach((unit, index) => {
     span.append(chip(unit));
     if (unit.closes) {
@@ -49,7 +42,7 @@ function drawRow(units, edit) {
         span.append(undo);
       }
       row.append(span);
-      [span, first] = [element("span", "span"), index + 1];
+      [span, first] = [element("span", { className: "span" }), index + 1];
     }
     const next = units[index + 1];
     if (!next) return;
@@ -149,8 +142,8 @@ export default function ({ parentElement, data: units, setTriggerValue }) {
   if (old?.drawn === drawn) return;
 
   const edit = (...change) => picker.send("edit", change);
-  const [row, hint] = [drawRow(units, edit), element("small", "hint", HINT)];
-  const picker = Object.assign(element("div", "picker", row, hint), { drawn, send: setTriggerValue });
+  const [row, hint] = [drawRow(units, edit), element("small", { className: "hint" }, HINT)];
+  const picker = Object.assign(element("div", { className: "picker" }, row, hint), { drawn, send: setTriggerValue });
   hint.setAttribute("aria-live", "polite");
   letWordsBePicked(row, hint, units, edit);
 

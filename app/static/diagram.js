@@ -5,13 +5,6 @@ const GLIDE_MS = 220;
 const STEP_MS = 650;
 const SAMPLES_A_LAYER = 8;
 
-function element(name, className, ...children) {
-  const node = document.createElement(name);
-  node.className = className;
-  node.append(...children);
-  return node;
-}
-
 function shape(name, attributes) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", name);
   for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, value);
@@ -26,33 +19,33 @@ const answer = (run) => `${run.survives ? "✓" : "✗"} ${run.words[0].text}`;
 // The prompt, a row for each layer, and the slider. Grid rows count from the top, and layers from below.
 function buildStage({ spans, pooled, reveal }) {
   const groups = spans.map((pieces) => {
-    const chips = pieces.map((piece) => element("span", "piece", piece));
-    const group = element("span", pieces.length > 1 ? "word merged" : "word", ...chips);
+    const chips = pieces.map((piece) => element("span", { className: "piece" }, piece));
+    const group = element("span", { className: pieces.length > 1 ? "word merged" : "word" }, ...chips);
     group.style.flexGrow = pieces.length > 1 ? pieces.length * 1.3 : 1;
     if (pieces.length > 1) {
       chips.forEach((chip, n) => chip.style.setProperty("--piece", PIECE_COLOURS[n % PIECE_COLOURS.length]));
-      group.append(element("span", "brace", `${pieces.length} tokens`));
+      group.append(element("span", { className: "brace" }, `${pieces.length} tokens`));
     }
-    return { chips, group, label: pieces.length > 1 && element("span", "joined", element("b", "", pieces.join("")), " 1 vector") };
+    return { chips, group, label: pieces.length > 1 && element("span", { className: "joined" }, element("b", {}, pieces.join("")), " 1 vector") };
   });
   const rows = pooled.map((run, layer) => {
-    const said = reveal ? element("span", `said ${verdict(run)}`, answer(run)) : element("span", "said", "?");
-    const row = element("div", "layer", element("span", "number", layer), element("span", "slab"), said);
+    const said = reveal ? element("span", { className: `said ${verdict(run)}` }, answer(run)) : element("span", { className: "said" }, "?");
+    const row = element("div", { className: "layer" }, element("span", { className: "number" }, layer), element("span", { className: "slab" }), said);
     row.style.gridRow = pooled.length - layer + 1;
     return row;
   });
-  const slider = Object.assign(element("input", ""), { type: "range", min: 0, max: pooled.length - 1 });
+  const slider = Object.assign(element("input", {}), { type: "range", min: 0, max: pooled.length - 1 });
   slider.setAttribute("aria-label", "Layer at which tokens are merged");
   const strands = shape("svg", { "aria-hidden": "true" });
-  const next = element("span", "next");
-  const prompt = element("div", "tokens", ...groups.map(({ group }) => group));
+  const next = element("span", { className: "next" });
+  const prompt = element("div", { className: "tokens" }, ...groups.map(({ group }) => group));
   prompt.translate = false;
   const stage = element(
     "div",
-    "stage",
-    element("span", "axis", "Layer"),
-    element("div", "top", ...groups.flatMap(({ label }) => label || []), next),
-    element("span", "axis answers", "Answer if merged here"),
+    { className: "stage" },
+    element("span", { className: "axis" }, "Layer"),
+    element("div", { className: "top" }, ...groups.flatMap(({ label }) => label || []), next),
+    element("span", { className: "axis answers" }, "Answer if merged here"),
     ...rows,
     strands,
     slider,
@@ -108,13 +101,13 @@ function drawStrands({ stage, groups, rows, strands, next }, at) {
 
 function bars(title, run, scale) {
   const items = run.words.map((word) => {
-    const item = element("li", word.isAnswer ? "is-answer" : "", element("span", "", word.text), element("i", ""), element("small", "", word.percent));
+    const item = element("li", { className: word.isAnswer ? "is-answer" : "" }, element("span", {}, word.text), element("i", {}), element("small", {}, word.percent));
     item.style.setProperty("--share", word.share / scale);
     return item;
   });
-  const list = element("ol", "", ...items);
+  const list = element("ol", {}, ...items);
   list.translate = false;
-  return element("div", "run", element("div", "title", title), list);
+  return element("div", { className: "run" }, element("div", { className: "title" }, title), list);
 }
 
 export default function ({ parentElement, data }) {
@@ -122,11 +115,11 @@ export default function ({ parentElement, data }) {
   const parts = buildStage(data);
   const { stage, rows, slider, next } = parts;
   const scale = Math.max(...[unpooled, ...pooled].flatMap((run) => run.words.map((word) => word.share)));
-  const [outcome, after] = [element("div", ""), element("div", "")];
-  const play = element("button", "play");
+  const [outcome, after] = [element("div", {}), element("div", {})];
+  const play = element("button", { className: "play" });
   const before = bars("Never merged", unpooled, scale);
-  const side = element("div", "side", outcome, after, before, play);
-  const root = element("div", "diagram", stage, side);
+  const side = element("div", { className: "side" }, outcome, after, before, play);
+  const root = element("div", { className: "diagram" }, stage, side);
   root.style.setProperty("--layers", pooled.length);
   root.setAttribute("role", "group");
   root.setAttribute("aria-label", `A prompt’s tokens rise through the layers of ${data.model}, and merge at the chosen one`);

@@ -1,13 +1,6 @@
 // The questions about one item. parts/rating_form.py joins this file to the other two.
-// Every text goes in as a text node.
 
 const SKIPPED = "skip";
-
-function element(name, properties, ...children) {
-  const node = Object.assign(document.createElement(name), properties);
-  node.append(...children);
-  return node;
-}
 
 function marked(pieces, properties) {
   const parts = pieces.map((text, at) => (at % 2 ? element("mark", {}, text) : text));

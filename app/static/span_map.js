@@ -1,11 +1,5 @@
 // Draws the grid that parts/live_map.py sends. Text only ever goes in as text nodes.
 
-function element(name, properties, ...children) {
-  const node = Object.assign(document.createElement(name), properties);
-  node.append(...children);
-  return node;
-}
-
 function draw({ rows, layers, name }, open) {
   const heads = layers.map((text) => element("th", { scope: "col" }, text));
   heads.forEach((head, layer) => head.setAttribute("aria-label", `Layer ${layer}`));

@@ -6,8 +6,6 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from cap_core.base.errors import CapError
-from cap_core.base.notices import listening
 from cap_core.ratings.agreement import NO_INTERVAL, alpha_with_interval
 from cap_core.study.decisions import own_link
 from cap_core.study.records import Records
@@ -21,6 +19,7 @@ from ..parts.admin import attempt, is_admin, sign_in, sign_out
 from ..parts.choice import one_listed, one_tab
 from ..parts.downloads import csv_button
 from ..parts.markup import figures, notice, show_notice, tag
+from ..parts.reruns import explaining
 
 _REFRESH_SECONDS = 15
 _FORMS = {
@@ -100,22 +99,21 @@ def _actions(study: Study) -> None:
 
     csv_button(partial(export, False), study.file_name("ratings"), "Export ratings")
     csv_button(partial(export, True), study.file_name("ratings-anonymous"), "Export without IDs")
-    if st.button(
-        "Compare with the probes"
-    ):  # a link would start a new session, and sign the admin out
+    # A link would start a new session, and sign the admin out.
+    if st.button("Compare with the probes"):
         people = st.session_state["pages"]["people"]
         st.switch_page(people, query_params={"data": stored.set_id(study.name)})
 
 
 def _live(name: str, draw: Callable[[Records], None]) -> None:
     """All that changes as raters answer, from one reading. It reruns without the page's shell."""
-    try:
-        with listening(show_notice):
-            records = stored.records(name)
-            _progress(records)
-            draw(records)
-    except CapError as error:
-        notice(str(error), "error")
+
+    def read_and_draw() -> None:
+        records = stored.records(name)
+        _progress(records)
+        draw(records)
+
+    explaining(read_and_draw)
 
 
 def _progress(records: Records) -> None:

@@ -159,6 +159,11 @@ class Design(Options):
             says = _PROBLEMS.get(problem["type"], "is wrong. {msg}")
             raise CapError(f"{where} {says.format(**problem, **problem.get('ctx', {}))}.") from None
 
+    @classmethod
+    def of_draft(cls, values: dict[str, Any]) -> Self:
+        """A blank, as the completion code is until the study is stored, counts as its default."""
+        return cls.checked(**{name: value for name, value in values.items() if value != ""})
+
     @property
     def writing(self) -> str:
         by_language = "rtl" if self.language.partition("-")[0] in _RIGHT_TO_LEFT else "ltr"

@@ -51,7 +51,7 @@ def read_design(
             own = _without_presets(base, own) | own
         if isinstance(own.get("words"), dict):
             own["words"] = base.words.model_dump() | own["words"]
-        Design.checked(**{k: v for k, v in (base.model_dump() | own).items() if v != ""})
+        Design.of_draft(base.model_dump() | own)
     except CapError as error:
         raise CapError(f"{name}: {error}") from None
     return own
@@ -69,7 +69,7 @@ def _without_presets(base: Design, own: dict[str, Any]) -> dict[str, Any]:
 
 def asks_of_parts(settings: dict[str, Any]) -> bool:
     """Whether the phrases need to be split in two."""
-    questions = Design.checked(**{k: v for k, v in settings.items() if v != ""}).questions
+    questions = Design.of_draft(settings).questions
     return any(question.about == "each part" for question in questions)
 
 

@@ -103,8 +103,9 @@ def neighbours(
 def item_by_id(
     connection: sa.Connection, design: Design, rater_id: int, item_id: int
 ) -> AssignedPhrase | None:
-    in_range = 0 <= item_id < 2**31
-    return _item(connection, design, _OWN.where(answers.c.id == item_id * in_range), rater_id)
+    if not 0 <= item_id < 2**31:  # the database would fail on it
+        return None
+    return _item(connection, design, _OWN.where(answers.c.id == item_id), rater_id)
 
 
 def store_response(

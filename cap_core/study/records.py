@@ -45,8 +45,13 @@ class Records:
         """Answers about phrases, without the attention checks."""
         return self.answers.dropna(subset=["answered_at", "phrase_id"]).astype({"phrase_id": int})
 
+    @property
+    def counted(self) -> pd.DataFrame:
+        """Those of them that are not an excluded rater's."""
+        return self.given[~self.given["excluded"]]
+
     def dataset(self, with_excluded: bool = False) -> Dataset:
-        given = self.given if with_excluded else self.given[~self.given["excluded"]]
+        given = self.given if with_excluded else self.counted
         item = pd.Index(self.phrases["id"]).get_indexer(given["phrase_id"])
         ratings = rating_frame(given.assign(item=item)[list(RATING_COLUMNS)].reset_index(drop=True))
         study, main = self.study, self.study.design.main

@@ -144,7 +144,7 @@ def insert_study(
 
 def create_study(database: Database, name: str, phrases: pd.DataFrame, **design: Any) -> Study:
     """A draft. An item that the set has twice is rated once."""
-    checked = Design.checked(**{key: value for key, value in design.items() if value != ""})
+    checked = Design.of_draft(design)
     items = marked_items(phrases, checked.language)
     with database.write() as connection:
         study = insert_study(connection, name, DRAFT, _scale(checked), **design)

@@ -26,7 +26,7 @@ def level_of(question: Question) -> str:
 
 def item_means(records: Records) -> pd.DataFrame:
     """A row for each item, without the excluded raters. The codebook names the columns."""
-    given, ids = _counted(records), records.phrases["id"]
+    given, ids = records.counted, records.phrases["id"]
     columns = {
         "n_no_sense": given.groupby("phrase_id")["no_sense"].sum().reindex(ids, fill_value=0)
     }
@@ -48,7 +48,7 @@ def item_means(records: Records) -> pd.DataFrame:
 
 def reliability(records: Records) -> pd.DataFrame:
     """A row for each scale or choice. Each word or part of an item counts as a unit of its own."""
-    given, rows = _counted(records), []
+    given, rows = records.counted, []
     for question in (q for q in records.study.questions if q.kind != "text"):
         own = [name for name, slot in records.columns.items() if slot.question == question]
         answers = given.melt(["rater", "phrase_id"], own, "Column", "Answer").dropna()
@@ -111,7 +111,3 @@ def against(records: Records, means: pd.DataFrame, column: str) -> str:
 def _key(text: str) -> str:
     """The study's own table may have had brackets around its phrases."""
     return cells.folded(text.replace("[", "").replace("]", ""))
-
-
-def _counted(records: Records) -> pd.DataFrame:
-    return records.given[~records.given["excluded"]]

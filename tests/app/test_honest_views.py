@@ -1,33 +1,20 @@
 """A page claims no more than its data can carry, and its files hold what is on screen."""
 
-import io
 import json
 import re
 
 import pages
-import pandas as pd
 import pytest
 
 import cap_core
 from app.data import shipped
 from app.data.probes import probe_results
-from app.parts import downloads
 from app.runtime import loaders
 from cap_core.base.notices import listening
 from cap_core.base.settings import DEFAULT_PROBED_MODEL
 from cap_core.ratings.model_scores import fitted_key, stored_scores
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import open_result
-
-
-@pytest.fixture
-def saved(monkeypatch):
-    """Reads the file that a download button of the last page would give."""
-    builds = {}
-    monkeypatch.setattr(
-        downloads, "file_button", lambda _, build, file, kind: builds.update({file: build})
-    )
-    return lambda file: pd.read_csv(io.BytesIO(builds[file]()))
 
 
 def test_a_tag_filter_gives_a_true_message_and_the_same_in_every_file(stored_home, saved):

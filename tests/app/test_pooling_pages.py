@@ -1,30 +1,18 @@
 """Layer curves, Controls and Information: what they read, point to, and hand to their downloads."""
 
-import io
 import json
 import shutil
 
 import pages
-import pandas as pd
 import pytest
 
 import cap_core
 from app.data import catalog, sweeps
-from app.parts import downloads
 from cap_core.analysis.stored_summary import store_summary
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import ResultFolder, open_result
 
 pytestmark = pytest.mark.filterwarnings("ignore::cap_core.base.notices.CapWarning")
-
-
-@pytest.fixture
-def saved(monkeypatch):
-    builds = {}
-    monkeypatch.setattr(
-        downloads, "file_button", lambda _, build, file, kind: builds.update({file: build})
-    )
-    return lambda file: pd.read_csv(io.BytesIO(builds[file]()))
 
 
 def traces(page, chart=0):
