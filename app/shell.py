@@ -12,6 +12,7 @@ from pathlib import Path
 import streamlit as st
 
 from .menu import QUESTIONS, TITLES
+from .parts import state
 from .parts.reruns import explaining
 from .runtime.background import IMPORTING
 
@@ -59,6 +60,7 @@ def _explorer() -> st.Page:
     }
     page = st.navigation(list(pages.values()), position="top")
     path = page.url_path or "overview"
+    state.open_page(path)
     st.set_page_config(f"{TITLES[path]} · CAP Explorer", str(_STATIC / "icon.svg"), layout="wide")
     script = (_STATIC / "page.js").read_text(encoding="utf-8")
     # Streamlit's sanitiser drops a script that holds anything like a tag, even in a string.

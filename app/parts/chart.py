@@ -11,6 +11,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from ..figures.style import plain
+from . import state
 from .downloads import Table, command_button, csv_button
 from .markup import tag
 
@@ -38,8 +39,8 @@ def chart(
     """
     # A selection cannot be cleared from code, and a click on a selected point only deselects it.
     # A new key after each click gives a chart with nothing selected.
-    clicks = st.session_state.setdefault("chart_clicks", {})
-    key = f"chart-{name}-{clicks.get(name, 0)}"
+    clicks = state.memory().setdefault("chart_clicks", {})
+    key = state.key(f"chart-{name}-{clicks.get(name, 0)}")
 
     def clicked() -> None:
         points: list[dict[str, Any]] = st.session_state[key]["selection"]["points"]

@@ -1,24 +1,22 @@
-"""Choices that are kept in the URL.
+"""Widgets whose values are kept in the page's view, and so in its address (see ``state.py``).
 
-Streamlit's ``bind="query-params"`` spells an option by its label, so rewording it would break
-links. It serves for numbers, text and switches. Named options go through :func:`_choose`, which
-writes their ids.
+Each takes the ``name`` of its parameter. An option is spelled there by its id, so that rewording a
+label breaks no link. A value that the widget does not offer counts as the default.
 
-A bound widget that moves on the page stops updating the URL (Streamlit 1.69). So whatever comes
-and goes above one needs a container that is always there.
+Further keywords go to Streamlit's widget. ``on_change`` is called once the view holds the new
+value. ``flag`` is the command line's flag for the same thing (see ``messages.py``).
 """
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar, cast
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-
-from cap_core.base.errors import CapError
 
 from .. import labels
 from ..data.sweeps import StoredSweep
+from . import state
+from .messages import name_control
 
 T = TypeVar("T")
 
@@ -30,134 +28,127 @@ _MEASURES_HELP = (
 
 
 def one_of(
-    label: str, options: Mapping[T, str], key: str, default: T | None = None, **more: Any
+    label: str, options: Mapping[T, str], name: str, default: T | None = None, **more: Any
 ) -> T:
     """A row of buttons, from each id's label. These are Markdown, so must be our own words."""
-    buttons = partial(st.segmented_control, required=True, wrap=True)
-    return cast(T, _choose(buttons, label, options, key, default, **more))
+    usual = default if default in options else next(iter(options))
+    chosen = _one(name, options, usual)
+    buttons = partial(st.segmented_control, required=True, wrap=True, format_func=options.get)
+    _draw(buttons, label, name, chosen, usual, options=list(options), default=chosen, **more)
+    return cast(T, chosen)
 
 
 def some_of(
-    label: str, options: Mapping[T, str], key: str, default: list[T], **more: Any
+    label: str, options: Mapping[T, str], name: str, default: list[T], **more: Any
 ) -> list[T]:
-    pills = partial(st.pills, selection_mode="multi", wrap=True)
-    return list(_choose(pills, label, options, key, default, **more))
+    """Buttons of which any number may be on."""
+    chosen = _several(name, options, default)
+    pills = partial(st.pills, selection_mode="multi", wrap=True, format_func=options.get)
+    _draw(pills, label, name, chosen, default, options=list(options), default=chosen, **more)
+    return chosen
 
 
 def one_listed(
     label: str,
     ids: Iterable[str],
-    key: str,
+    name: str,
     default: str | None = None,
     format_func: Callable[[str], str] = str,
     **more: Any,
 ) -> str:
-    """A drop-down list, which shows users' text as it is."""
-    options = {each: format_func(each) for each in ids}
-    return str(_choose(st.selectbox, label, options, key, default, **more))
+    """A drop-down list, which shows users' text as it is. It may ``accept_new_options``."""
+    options = list(ids)
+    usual = default if default in options else options[0]
+    options = _with_typed(name, options, more)
+    chosen = _one(name, options, usual)
+    box = partial(st.selectbox, options=options, format_func=format_func)
+    _draw(box, label, name, chosen, usual, index=options.index(chosen), **more)
+    return str(chosen)
+
+
+def one_or_none(
+    label: str, ids: Iterable[str], name: str, format_func: Callable[[str], str] = str, **more: Any
+) -> str | None:
+    """A drop-down list that starts empty and can be cleared. It may ``accept_new_options``."""
+    options = _with_typed(name, list(ids), more)
+    chosen = _one(name, options, None)
+    box = partial(st.selectbox, options=options, index=None, format_func=format_func)
+    _draw(box, label, name, chosen, None, **more)
+    return chosen
 
 
 def some_listed(
     label: str,
     ids: Iterable[str],
-    key: str,
+    name: str,
     default: list[str],
     format_func: Callable[[str], str] = str,
     **more: Any,
 ) -> list[str]:
-    options = {each: format_func(each) for each in ids}
-    return list(_choose(st.multiselect, label, options, key, default, **more))
-
-
-def one_tab(tabs: Mapping[str, tuple[str, T]], key: str = "view", **more: Any) -> tuple[str, T]:
-    """Buttons that switch between the parts of a page, from each id's label and content."""
-    titles = {each: title for each, (title, _) in tabs.items()}
-    chosen = one_of(key.capitalize(), titles, key, label_visibility="collapsed", **more)
-    return chosen, tabs[chosen][1]
-
-
-def _choose(
-    widget: Callable[..., Any],
-    label: str,
-    options: Mapping[Any, str],
-    key: str,
-    default: Any,
-    aliases: Mapping[str, Any] | None = None,
-    **more: Any,
-) -> Any:
-    """Draw ``widget``, whose value is an id, or a list of them if ``default`` is a list.
-
-    The URL decides when the widget appears and after Back. From then on it follows the widget.
-    A link may also name an option by its label, as 0.1.0 did, or by one of its ``aliases``.
-    """
-    state, several = st.session_state, isinstance(default, list)
-    if not several and default not in options:
-        default = next(iter(options))
-    run = get_script_run_ctx()
-    same_page, same_offer = _offer(key, options, default)
-    arrived = key not in state or same_page is False or bool(run and run.is_history_navigation)
-    linked = st.query_params.get_all(key)
-    if arrived:
-        ids = {name: each for each, name in options.items()} | dict(aliases or {})
-        ids |= {str(each): each for each in options}
-        named = list(dict.fromkeys(ids[word] for word in linked if ids.get(word) in options))
-        if several:
-            state[key] = named[: more.get("max_selections")] if named or linked == [""] else default
-        else:
-            state[key] = named[-1] if named else default
-    else:
-        _keep_offered(key, options, default, same_offer)
-    chosen = widget(label, list(options), format_func=options.__getitem__, key=key, **more)
-    words = [] if chosen == default else list(map(str, chosen if several else [chosen])) or [""]
-    if words != linked and not arrived:
-        if words:
-            st.query_params[key] = words
-        else:
-            del st.query_params[key]
+    options = list(ids)
+    chosen = _several(name, options, default)[: more.get("max_selections")]
+    box = partial(st.multiselect, options=options, format_func=format_func)
+    _draw(box, label, name, chosen, default, default=chosen, **more)
     return chosen
 
 
-def kept(key: str, options: Sequence[int], default: int) -> dict[str, Any]:
-    """The arguments that keep a number in the URL, even as its range and default change.
-
-    By itself, Streamlit then keeps or resets the value and leaves the URL, which may now mean
-    something else. It does rewrite the URL for a value that is set from code.
-    """
-    same_page, same_offer = _offer(key, options, default)
-    if same_page and key in st.session_state:
-        _keep_offered(key, options, default, same_offer)
-    return {"key": key, "bind": "query-params"}
+def one_tab(tabs: Mapping[str, tuple[str, T]], name: str = "view", **more: Any) -> tuple[str, T]:
+    """Buttons that switch between the parts of a page, from each id's label and content."""
+    titles = {each: title for each, (title, _) in tabs.items()}
+    chosen = one_of(name.capitalize(), titles, name, label_visibility="collapsed", **more)
+    return chosen, tabs[chosen][1]
 
 
-def _offer(key: str, options: Container[Any], default: Any) -> tuple[bool | None, bool]:
-    """Whether ``key`` was last drawn on this page (None if never), and with these options."""
-    offered = st.session_state.setdefault("offered", {})
-    last, offered[key] = offered.get(key), (st.context.url, options, default)
-    return last and last[0] == st.context.url, last == offered[key]
+def text(label: str, name: str, default: str = "", *, area: bool = False, **more: Any) -> str:
+    """A line of text, or several lines in an ``area``."""
+    typed = state.get(name, default)
+    box = st.text_area if area else st.text_input
+    _draw(box, label, name, typed, default, value=typed, **more)
+    return typed
 
 
-def _keep_offered(key: str, options: Container[Any], default: Any, same_offer: bool) -> None:
-    """Setting a value overrules a click that is on its way, so it is done only when needed."""
-    value = st.session_state[key]
-    if isinstance(default, list):
-        value = [item for item in value if item in options]
-    elif value is None or value not in options:
-        value = default
-    if not same_offer or value != st.session_state[key]:
-        st.session_state[key] = value
+def switch(label: str, name: str, default: bool = False, **more: Any) -> bool:
+    on = _is_on(name, default)
+    _draw(st.toggle, label, name, on, default, value=on, **more)
+    return on
 
 
-def one_model(sweeps: Sequence[StoredSweep], **more: Any) -> list[StoredSweep]:
-    """The sweeps of the chosen model."""
-    model = one_listed("Model", key="model", **models_of(sweeps), **more)
-    return [sweep for sweep in sweeps if sweep.model_id == model]
+def expander(label: str, name: str, default: bool = False, **more: Any) -> Any:
+    """Use it in a ``with``. Its ``open`` says whether its content is worth making."""
+    # `expanded` is part of an expander's identity, so it must not follow the view.
+    is_open = _is_on(name, default)
+    return _draw(st.expander, label, name, is_open, default, expanded=default, **more)
 
 
-def models_of(sweeps: Sequence[StoredSweep]) -> dict[str, Any]:
-    """The arguments of a list of models. In a link, any result's id stands for its model."""
-    names = {sweep.model_id: sweep.entry.label for sweep in sweeps}
-    aliases = {sweep.id: sweep.model_id for sweep in sweeps}
-    return {"ids": names, "format_func": names.get, "aliases": aliases}
+def whole_number(
+    label: str, name: str, default: int, least: int = -_LARGEST, most: int = _LARGEST, **more: Any
+) -> int:
+    number = _number(name, range(least, most + 1), default)
+    box = partial(st.number_input, min_value=least, max_value=most)
+    _draw(box, label, name, number, default, value=number, **more)
+    return number
+
+
+def slider(label: str, numbers: Sequence[int], name: str, default: int, **more: Any) -> int:
+    """One of ``numbers``. If there is only one, nothing is drawn."""
+    if len(numbers) == 1:
+        return numbers[0]
+    number = _number(name, numbers, default)
+    _draw(st.select_slider, label, name, number, default, options=numbers, value=number, **more)
+    return number
+
+
+def page_number(n_pages: int, name: str = "page", **more: Any) -> int:
+    """From 1. If there is only one page, nothing is drawn."""
+    if n_pages <= 1:
+        return 1
+    number = _number(name, range(1, n_pages + 1), 1)
+    _draw(st.pagination, n_pages, name, number, 1, default=number, **more)
+    return number
+
+
+def one_layer(layers: list[int], default: int, **more: Any) -> int:
+    return slider("Layer", layers, "layer", default, **more)
 
 
 def one_measure(sweeps: Iterable[StoredSweep]) -> str:
@@ -166,28 +157,96 @@ def one_measure(sweeps: Iterable[StoredSweep]) -> str:
     return one_of("Measure", offered, "measure", help=_MEASURES_HELP)
 
 
-def one_layer(layers: list[int], default: int, **more: Any) -> int:
-    if len(layers) == 1:
-        return layers[0]
-    return st.select_slider("Layer", layers, default, **kept("layer", layers, default), **more)
+def one_model(sweeps: Sequence[StoredSweep], **more: Any) -> list[StoredSweep]:
+    """The sweeps of the chosen model."""
+    names = model_names(sweeps, "model")
+    model = one_listed("Model", names, "model", format_func=names.__getitem__, **more)
+    return [sweep for sweep in sweeps if sweep.model_id == model]
 
 
-def whole_number(
-    label: str, key: str, default: int, least: int = -_LARGEST, most: int = _LARGEST, **more: Any
-) -> int:
-    bound = kept(key, range(least, most + 1), default)
-    try:
-        return int(st.number_input(label, least, most, default, **bound, **more))
-    except OverflowError:  # Streamlit passes over any other bad number in a link
-        raise CapError(f"The link’s “{key}” is too large. Remove it from the address.") from None
+def model_names(sweeps: Sequence[StoredSweep], name: str) -> dict[str, str]:
+    """Each model's label by its id, for the choice ``name``.
+
+    A link to one result names that result, so this also turns it into its model in the view.
+    """
+    model_of = {sweep.id: sweep.model_id for sweep in sweeps}
+    if linked := state.get_all(name):
+        state.update(**{name: [model_of.get(word, word) for word in linked]})
+    return {sweep.model_id: sweep.entry.label for sweep in sweeps}
 
 
 def examples_row(examples: Mapping[str, T], shown: T | None, use: Callable[[T], None]) -> None:
-    """Examples by title. The URL keeps the inputs that ``use`` fills in, not the example."""
+    """Examples by title. The view keeps the inputs that ``use`` fills in, not the example."""
+    key = state.key("example")
 
     def pick() -> None:
-        if title := st.session_state["example"]:
+        if title := st.session_state[key]:
             use(examples[title])
 
-    st.session_state["example"] = next((t for t, e in examples.items() if e == shown), None)
-    st.pills("Or try an example", list(examples), key="example", on_change=pick, wrap=True)
+    st.session_state[key] = next((t for t, e in examples.items() if e == shown), None)
+    st.pills("Or try an example", list(examples), key=key, on_change=pick, wrap=True)
+
+
+def _draw(
+    widget: Callable[..., T],
+    label: object,
+    name: str,
+    shown: object,
+    usual: object,
+    /,
+    on_change: Callable[[], None] | None = None,
+    flag: str | None = None,
+    **more: Any,
+) -> T:
+    """Draw ``widget`` with the value ``shown``, and put any change to it in the view."""
+    key = state.key(name)
+
+    def changed() -> None:
+        value = st.session_state[key]
+        state.update(**{name: None if value == usual else value})
+        if on_change:
+            on_change()
+
+    if flag:
+        name_control(flag, str(label))
+    # Setting a value overrules a click that is on its way, so it is done only when needed.
+    if key not in st.session_state or st.session_state[key] != shown:
+        st.session_state[key] = shown
+    return widget(label, key=key, on_change=changed, **more)
+
+
+def _one(name: str, options: Iterable[T], default: T | None) -> T | None:
+    linked = _offered(name, options)
+    return linked[-1] if linked else default
+
+
+def _several(name: str, options: Iterable[T], default: list[T]) -> list[T]:
+    if state.get_all(name) == [""]:
+        return []
+    return _offered(name, options) or list(default)
+
+
+def _offered(name: str, options: Iterable[T]) -> list[T]:
+    """The options that the view names, each once."""
+    by_word = {str(option): option for option in options}
+    return [by_word[word] for word in dict.fromkeys(state.get_all(name)) if word in by_word]
+
+
+def _with_typed(name: str, options: list[str], more: Mapping[str, Any]) -> list[str]:
+    """The options, and the one that was typed, if the list accepts new ones."""
+    typed = state.get(name)
+    if more.get("accept_new_options") and typed and typed not in options:
+        return [*options, typed]
+    return options
+
+
+def _number(name: str, allowed: Sequence[int], default: int) -> int:
+    try:
+        number = int(state.get(name))
+    except ValueError:
+        return default
+    return number if number in allowed else default
+
+
+def _is_on(name: str, default: bool) -> bool:
+    return {"true": True, "false": False}.get(state.get(name).lower(), default)

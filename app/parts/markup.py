@@ -14,6 +14,7 @@ from cap_core.results.manifest import Manifest
 
 from ..data.catalog import name_skipped as name_skipped
 from ..runtime.access import is_owner
+from .messages import for_page
 
 
 class Html(str):
@@ -53,7 +54,14 @@ def scrolling(wide: Html) -> Html:
 
 def notice(message: str, kind: Literal["info", "warning", "error"] = "info") -> None:
     role = "alert" if kind == "error" else "status"
-    st.html(tag("div", message, cls=f"notice {kind}", role=role))
+    st.html(
+        tag(
+            "div",
+            message if isinstance(message, Html) else for_page(message),
+            cls=f"notice {kind}",
+            role=role,
+        )
+    )
 
 
 def show_notice(told: Notice) -> None:

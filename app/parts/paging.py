@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from .choice import kept
+from . import choice, state
 from .downloads import csv_button
 from .markup import table
 
@@ -14,13 +14,11 @@ PAGE = 10
 
 
 def first_page() -> None:
-    st.session_state["page"] = 1
+    state.forget("page")
 
 
 def search_box(hint: str) -> str:
-    return st.text_input(
-        "Search", key="search", placeholder=hint, bind="query-params", on_change=first_page
-    )
+    return choice.text("Search", "search", placeholder=hint, on_change=first_page)
 
 
 def paged_table(
@@ -30,7 +28,7 @@ def paged_table(
     listing = st.container()
     pages = -(-len(rows) // PAGE)
     with st.container(horizontal=True, vertical_alignment="center"):
-        page = st.pagination(pages, **kept("page", range(1, pages + 1), 1)) if pages > 1 else 1
+        page = choice.page_number(pages)
         csv_button(lambda: rows, name)
     shown = rows.iloc[(page - 1) * PAGE : page * PAGE].to_dict("records")
     listing.html(table(head, map(cells, shown), "items"))

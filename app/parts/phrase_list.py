@@ -17,8 +17,6 @@ from .paging import first_page, paged_table, search_box
 from .waiting import offer_download
 
 _ENDS = {"least": "Least", "most": "Most"}
-_OLD = {f"{name} compositional": end for end, name in _ENDS.items()}
-"""As links of 0.1.0 name them."""
 _EXPORTED = ["file", "sentence", "start", "split", "end", "rule", "entity", "error", "adjusted"]
 
 
@@ -31,9 +29,7 @@ def phrase_list(result: ProbeResult, phrases: pd.DataFrame, measure: str, about:
     texts = _texts(result)
     phrases = phrases[_EXPORTED]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        first = one_of(
-            "Compositional", _ENDS, "first", size="large", on_change=first_page, aliases=_OLD
-        )
+        first = one_of("Compositional", _ENDS, "first", size="large", on_change=first_page)
         if texts is not None:
             search = search_box("A word or words")
             texts = texts.loc[phrases.index]

@@ -11,6 +11,7 @@ from cap_core.base.notices import listening
 from cap_core.base.settings import ASSETS, home
 
 from ..runtime.access import is_owner
+from . import choice
 from .admin import is_admin
 from .markup import notice, show_notice
 
@@ -40,9 +41,9 @@ def fragment(draw: Callable[P, None]) -> Callable[P, None]:
 
 
 @fragment
-def folded(label: str, key: str, draw: Callable[[], None]) -> None:
+def folded(label: str, name: str, draw: Callable[[], None]) -> None:
     """An expander that the URL keeps open, and whose content costs nothing while it is shut."""
-    with (part := st.expander(label, key=key, bind="query-params")):
+    with (part := choice.expander(label, name)):
         if part.open:
             draw()
 

@@ -75,9 +75,17 @@ function mendHistory() {
   };
 }
 
+// On Back and Forward, tell the server that the address is the whole view (see parts/state.py).
+function markReturn() {
+  const address = new URL(location.href);
+  address.searchParams.set("_returned", "");
+  history.replaceState(history.state, "", address);
+}
+
 if (!window.capListening) {
   window.capListening = true;
   mendHistory();
+  window.addEventListener("popstate", markReturn, true); // before Streamlit reads the address
   document.addEventListener("click", saveChart);
   document.addEventListener("keydown", turnSlide);
 }

@@ -1,13 +1,11 @@
 """Layer curves: how many right answers survive pooling at each layer."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from streamlit.errors import StreamlitAPIException
 
 from cap_core.analysis.papers import beside_blimp
 from cap_core.analysis.sweep_summary import estimate_in
@@ -23,15 +21,18 @@ from ..data import sweeps as stored
 from ..data.curves import Curve, curves_of, curves_table, drawn
 from ..data.sweeps import Filter, StoredSweep
 from ..figures.curves import curves_figure
+from ..parts import state
 from ..parts.chart import chart, in_grid
 from ..parts.choice import (
-    models_of,
+    expander,
+    model_names,
     one_layer,
     one_listed,
     one_measure,
     one_of,
     some_listed,
     some_of,
+    switch,
 )
 from ..parts.commands import reporting
 from ..parts.drops import drops_table
@@ -42,7 +43,7 @@ from ..parts.reruns import folded, fragment
 
 _STYLE = Path(__file__).parents[1] / "static" / "curves.css"
 _COPIED = {"either": "Either", "yes": "Yes", "no": "No"}
-_POINT, _FEW_IDLE = "point", 0.05
+_FEW_IDLE = 0.05
 _OF_THE_POINT = {"curve", "layer", "show", "search", "page"}
 _PROTOCOLS_HELP = "Ways to merge vectors. Average is the mean result of max, mean and sum."
 _OTHER_RULE = "The paper found phrases by another rule, so those are not like for like."
@@ -96,9 +97,9 @@ def _curves(sweeps: list[StoredSweep], every: list[StoredSweep]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         options: dict[str, Any] = {
             "measure": one_measure(sweeps),
-            "bands": st.toggle("95% intervals", True, key="bands", bind="query-params"),
-            "paper": st.toggle("The paper’s values", True, key="paper", bind="query-params"),
-            "relative": st.toggle("Relative depth", key="relative", bind="query-params"),
+            "bands": switch("95% intervals", "bands", True),
+            "paper": switch("The paper’s values", "paper", True),
+            "relative": switch("Relative depth", "relative"),
         }
     with charts:
         for protocol in protocols if offered else ():
@@ -136,8 +137,8 @@ def _choose_sweeps(sweeps: list[StoredSweep]) -> list[StoredSweep]:
     tasks = [task for task in TASKS | found if task in found]
     left, right = st.columns([1, 2])  # multiselects, because these labels are users' text
     with left:
-        first = [sweeps[0].model_id]
-        models = some_listed("Models", key="models", default=first, **models_of(sweeps))
+        names = model_names(sweeps, "models")
+        models = some_listed("Models", names, "models", [sweeps[0].model_id], names.__getitem__)
     with right:
         opening = [task for task in tasks if task != BLIMP_TASK]
         tasks = some_listed("Tasks", tasks, "tasks", opening, format_func=labels.task_title)
@@ -166,16 +167,10 @@ def _choose_filters(
 
 def _items_expander() -> Any:
     """A link that names a point, or a part of its list, opens it."""
-
-    def forget() -> None:
-        for key in ("curve", "show"):  # Streamlit drops the others itself
-            st.query_params.pop(key, None)
-
-    linked = set(st.query_params)
-    if _POINT not in st.session_state and _POINT not in linked and linked & _OF_THE_POINT:
-        st.query_params[_POINT], st.session_state[_POINT] = "true", True
+    if state.names() & _OF_THE_POINT:
+        state.update(point=True)
     label = "Click a point to list its items"
-    return st.expander(label, key=_POINT, bind="query-params", on_change=forget)
+    return expander(label, "point", on_change=lambda: state.forget(*_OF_THE_POINT))
 
 
 def _say_where(protocol: str, sweeps: Sequence[StoredSweep]) -> None:
@@ -281,11 +276,9 @@ def _about(curves: Sequence[Curve], options: dict[str, Any]) -> str:
 
 def _pick(curves: Sequence[Curve], index: int, layer: int) -> None:
     curve = curves[index]
-    st.session_state["curve"], st.session_state[_POINT] = curve.id, True
+    state.update(point=True, curve=curve.id)
     if layer in curve.layers:  # a paper's marker may lie at a layer not run
-        st.session_state["layer"] = layer
-        with suppress(StreamlitAPIException):  # the slider writes it, if it is on the page already
-            st.query_params["layer"] = str(layer)
+        state.update(layer=layer)
     first_page()
 
 

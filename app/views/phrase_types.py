@@ -14,9 +14,9 @@ from ..data.probes import Scores, available_results
 from ..figures import phrase_types as figures
 from ..figures.probes import of_model
 from ..figures.style import titled
-from ..parts import markup
+from ..parts import markup, state
 from ..parts.chart import chart
-from ..parts.choice import one_listed, one_of, some_listed, whole_number
+from ..parts.choice import one_listed, one_of, some_listed, switch, whole_number
 from ..parts.commands import reporting
 from ..parts.glosses import ENTITIES, is_rest
 from ..parts.markup import notice, tag, warn_of
@@ -61,7 +61,7 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         scores = choose_scores(results, on_change=_changed)
         view = one_of("Group by", _VIEWS, "view", on_change=_forget_choice, size="large")
-    st.session_state["counted_for"] = st.session_state.get("model")
+    state.memory()["counted_for"] = state.get("model")
     warn_of([scores.result.entry])
     if scores.is_flat():
         notice("Every phrase has the same vector at this layer, so there is nothing to rank.")
@@ -87,7 +87,7 @@ def _explore(scores: Scores, view: str) -> None:
         st.html(tag("small", _describe(own, scored[measure]), cls="type", title=own["code"]))
         members = scored[scored[own["column"]] == own["value"]]
         phrase_list(scores.result, members, measure, f"{scores}; {own['name']}")
-    with st.expander("Compare distributions", "versus" in st.query_params):
+    with st.expander("Compare distributions", "versus" in state.names()):
         more: dict[str, Any] = {"placeholder": "Other types", "max_selections": _MAX_COMPARED - 1}
         others = some_listed("Compare with", names, "versus", [], names.__getitem__, **more)
         chosen = groups.table.loc[list(dict.fromkeys([first, *others]))]
@@ -138,13 +138,10 @@ def _distributions(scores: Scores, chosen: pd.DataFrame, measure: str) -> None:
 
 
 def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
-    bound: dict[str, Any] = {"bind": "query-params", "on_change": _forget_choice}
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         plain: dict[str, Any] = {"label_visibility": "collapsed", "on_change": _forget_choice}
         order = one_listed("Order", _ORDERS, "order", None, _ORDERS.__getitem__, width=160, **plain)
-        adjust = st.toggle(
-            "Adjust for length", key="adjust", bind="query-params", on_change=first_page
-        )
+        adjust = switch("Adjust for length", "adjust", on_change=first_page)
         with st.popover("Options", icon=":material/tune:", type="tertiary"):
             n = scores.result.manifest.counts.scored
             usual = min(max(n // 400, min(n // 100, 10), 1), 200)
@@ -153,9 +150,11 @@ def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
                 "Minimum count", f"min_{view}", usual, least=1, on_change=_forget_choice
             )
             shown = whole_number("Types shown", "shown", _SHOWN, least=1, most=_MOST_SHOWN)
-            if view == "rule" and st.toggle("Function tags", key="tags", **bound):
+            if view == "rule" and switch("Function tags", "tags", on_change=_forget_choice):
                 view = "tagged_rule"
-            rests = view == "entity" or st.toggle("Rests of phrases", key="rests", **bound)
+            rests = view == "entity" or switch(
+                "Rests of phrases", "rests", on_change=_forget_choice
+            )
     measure = "adjusted" if adjust else "error"
     table = _named(scores, view, measure)
     if not rests:
@@ -214,18 +213,17 @@ def _describe(row: pd.Series, everything: pd.Series) -> str:
 
 
 def _pick(kind: str) -> None:
-    st.session_state["type"] = kind
+    state.update(type=kind)
     first_page()
 
 
 def _changed() -> None:
     """A minimum count that suits one result's sample does not suit another's."""
-    state = st.session_state
-    if state["model"] != state.get("counted_for"):
-        state.update({f"min_{view}": None for view in _VIEWS if f"min_{view}" in state})
+    if state.get("model") != state.memory().get("counted_for"):
+        state.forget(*(f"min_{view}" for view in _VIEWS))
     first_page()
 
 
 def _forget_choice() -> None:
-    st.session_state.update(type=None, versus=[])
+    state.forget("type", "versus")
     first_page()

@@ -12,7 +12,7 @@ from cap_core.replication.claims import Claim, Figure, Replication
 from cap_core.results.catalog import Entry
 
 from ..data.replication import checked_claims, checked_results, shipped_claims
-from ..parts.choice import one_of
+from ..parts.choice import one_of, switch
 from ..parts.downloads import table_downloads
 from ..parts.figure_links import link_to
 from ..parts.markup import Html, bounds_of, notice, scrolling, table, tag
@@ -36,11 +36,11 @@ def show() -> None:
         paper = one_of("Paper", _PAPERS, "paper", label_visibility="collapsed")
         verdicts = {"all": "All"} | {verdict: verdict.capitalize() for verdict in MARKS}
         wanted = one_of("Show", verdicts, "show", label_visibility="collapsed")
-        unfolded = st.toggle("Show all numbers", key="numbers", bind="query-params")
+        unfolded = switch("Show all numbers", "numbers")
         entries = checked_results()
         own = [entry for entry in entries if not entry.shipped]
         offered = bool(own) and is_owner()  # checking again is a long job
-        with_own = offered and st.toggle("Include my results", key="mine", bind="query-params")
+        with_own = offered and switch("Include my results", "mine")
     with st.container():  # for any warnings
         replication = checked_claims(own, chip_folder()) if with_own else shipped_claims()
     claims: Sequence[Claim] = getattr(replication, paper)

@@ -15,6 +15,7 @@ from cap_core.text.typed_trees import is_bracketed, read_typed, warn_of_typed
 
 from ..data.probes import ProbeResult, Scores, available_results, sentence_examples
 from ..data.scored_sentence import ScoredPhrase, ScoredSentence, with_scores
+from ..parts import choice, state
 from ..parts.choice import examples_row, one_of
 from ..parts.commands import making
 from ..parts.markup import notice, table, tag, warn_of
@@ -82,9 +83,9 @@ def _may_run(result: ProbeResult) -> bool:
 
 def _form(examples: Sequence[SentenceExample]) -> str:
     label = "A sentence, or a bracketed tree"
-    text = st.text_input(label, examples[0].settings.text, key="text", bind="query-params")
+    text = choice.text(label, "text", examples[0].settings.text)
     texts = {example.settings.title: example.settings.text for example in examples}
-    examples_row(texts, text, lambda chosen: st.session_state.update(text=chosen))
+    examples_row(texts, text, lambda chosen: state.update(text=chosen))
     return text
 
 

@@ -11,24 +11,37 @@ from app.menu import TITLES
 from app.parts import choice
 
 PATHS = list(TITLES)
-_SCRIPT = "from app import shell; shell.explaining(lambda: shell._show({!r}))"
-_AGAIN = """
-import streamlit as st
-from app.parts import choice
-(widget, label, options, _, default), named = st.session_state["choice"]
-for key in list(st.query_params):
-    choice._choose(widget, label, options, key, default, **named | {"on_change": None})
+_SCRIPT = """
+from app import shell
+from app.parts import state
+state.open_page({path!r})
+shell.explaining(lambda: shell._show({path!r}))
 """
 
 
 def run_page(path, admin=False, **query):
-    page = AppTest.from_string(_SCRIPT.format(path), default_timeout=120)
+    page = AppTest.from_string(_SCRIPT.format(path=path), default_timeout=120)
     page.query_params |= query
     page.session_state["admin"] = admin
-    with mock.patch.object(choice, "_choose", wraps=choice._choose) as drawn:
+    with mock.patch.object(choice, "_draw", wraps=choice._draw) as drawn:
         page.run()
-    page.choices = {call.args[3]: (call.args, call.kwargs) for call in drawn.call_args_list}
+    page.choices = {call.args[2]: _options(call) for call in drawn.call_args_list}
     return page
+
+
+def _options(call):
+    named = getattr(call.args[0], "keywords", {}) | call.kwargs
+    return [str(option) for option in named.get("options", ())]
+
+
+def key(page, name):
+    """The key of the page's widget ``name``, as in ``page.selectbox(key(page, "model"))``."""
+    return f"{name}--{page.session_state['visit'].path}"
+
+
+def chosen(page, name):
+    """What the page's widget ``name`` shows."""
+    return page.session_state[key(page, name)]
 
 
 def errors(page):
@@ -46,28 +59,8 @@ def inputs(page):
 
 
 def link_state(page):
-    """By key in the URL, the labels that select their option when a link holds them."""
-    bound = {
-        proto.query_param_key: [getattr(o, "content", o) for o in getattr(proto, "options", ())]
-        for proto in inputs(page)
-        if proto.query_param_key
-    }
-    return bound | {key: _selecting(page.choices[key]) for key in page.choices}
-
-
-def _selecting(call):
-    """Draws the page's widget once for each label, from a link. Whole pages would be slow."""
-    (_, _, options, _, default), named = call
-    meant = {label: each for each, label in options.items()} | dict(named.get("aliases") or {})
-    again = AppTest.from_string(_AGAIN, default_timeout=120)
-    links = {f"link{n}": label for n, label in enumerate(meant)}
-    again.session_state["choice"], again.query_params = call, dict(links)
-    assert not again.run().exception
-    return [
-        label
-        for key, label in links.items()
-        if again.session_state[key] == ([meant[label]] if type(default) is list else meant[label])
-    ]
+    """Each parameter that the page's widgets read from its address, with the ids that it takes."""
+    return page.choices
 
 
 def text(page):
