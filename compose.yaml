@@ -18,6 +18,7 @@ services:
       CAP_MODEL_MEMORY:
       CAP_QUEUE_LIMIT:
       CAP_STUDY_ONLY:
+      HF_TOKEN:
     volumes:
       - home:/data
       - models:/models

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from transformers import AutoTokenizer, PreTrainedModel
 
 from cap_core.base.errors import CapError
+from cap_core.models.arithmetic import exact_inference
 from cap_core.models.families import with_fused_activation
 from cap_core.models.hardware import LOADING
 from cap_core.models.hooks import plain
@@ -87,7 +88,7 @@ def _saved_buffers(module: nn.Module) -> list[tuple[str, Tensor]]:
     return [(name, buffer) for name, buffer in own if name in saved]
 
 
-@torch.inference_mode()
+@exact_inference()
 def _trial_logits(module: PreTrainedModel) -> Tensor:
     """What the model gives for a few tokens, without dropout or hooks."""
     with plain(module):

@@ -9,6 +9,7 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from cap_core.base.errors import CapError
+from cap_core.models.arithmetic import exact_inference
 from cap_core.models.batching import CPU_TOKENS, BatchLimit, bytes_a_token
 from cap_core.models.families import FAMILIES
 from cap_core.models.hooks import has_hooks
@@ -53,6 +54,7 @@ class LanguageModel:
             family=known.name if known else config.model_type,
             n_layers=self._native.n_layers,
             tuned_from=tuning.origin() if tuning else None,
+            tf32=False,
         )
         self.seen = frozenset(tuning.seen if tuning else ())
         """Digests of the prompts that the model was fine-tuned on."""
@@ -91,7 +93,7 @@ class LanguageModel:
             )
         return replace(self._native, module=given, head={})
 
-    @torch.inference_mode()
+    @exact_inference()
     def logits(self, states: Tensor) -> Tensor:
         """``[..., width]`` leaving the last block → ``[..., vocabulary]``, always in float32."""
         return (self.packed or self.native).logits(states).float()

@@ -106,14 +106,17 @@ class Native:
         return Pass(entering, final[0])
 
     def step(self, ids: Tensor, cache: Any = None) -> tuple[Tensor, Any]:
-        """A decoder's logits after these ids, which follow those of an earlier step's cache."""
+        """A decoder's logits after these ids, which follow those of an earlier step's cache.
+
+        The logits are on the ids' device, also if the output layer lies on another card.
+        """
         takes = inspect.signature(self.module.forward).parameters
         if "past_key_values" not in takes:
             raise CapError("That model keeps no cache of keys and values. Sample from another.")
         only_last = {"logits_to_keep": 1} if "logits_to_keep" in takes else {}
         twin = replaced(self.module, self.head)
         output = twin(input_ids=ids, past_key_values=cache, use_cache=True, **only_last)
-        return output.logits[:, -1].float(), output.past_key_values
+        return output.logits[:, -1].to(ids.device, torch.float32), output.past_key_values
 
     def logits(self, states: Tensor) -> Tensor:
         """``[..., width]`` leaving the last block → ``[..., vocabulary]``."""

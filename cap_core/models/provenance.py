@@ -30,6 +30,8 @@ class ModelInfo(Record):
     family: str
     n_layers: int = Field(ge=1, le=10_000)
     tuned_from: Origin | None = None
+    tf32: bool | None = None
+    """Whether matrix products could use TF32. None if the version that ran did not control it."""
 
 
 class Tuning(Record):

@@ -24,6 +24,7 @@ from transformers.utils.import_utils import is_torch_bf16_gpu_available
 from cap_core.base.errors import CapError, is_out_of_memory
 from cap_core.base.notices import warn
 from cap_core.base.progress import Progress
+from cap_core.models.arithmetic import exact_arithmetic
 from cap_core.models.files import is_damaged
 from cap_core.spec.finetune import TuningSettings
 
@@ -82,6 +83,7 @@ def check_lora() -> None:
         ) from None
 
 
+@exact_arithmetic()
 def train(
     module: PreTrainedModel,
     tokenizer_folder: Path,

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from cap_core.base.errors import CapError, is_out_of_memory
+from cap_core.models.arithmetic import exact_inference
 from cap_core.models.families import FAMILIES
 from cap_core.models.layout import Packing
 from cap_core.models.native import Native, Stack, call_model, with_acts
@@ -35,7 +36,7 @@ def agree(logits: Tensor, expected: Tensor, dtypes: set[torch.dtype]) -> bool:
     return bool(gap <= share * expected[used].abs().max())
 
 
-@torch.inference_mode()
+@exact_inference()
 def native_for(name: str, module: Any, kind: Kind) -> Native:
     def refusal(reason: str) -> CapError:
         family = module.config.model_type
@@ -77,7 +78,7 @@ def native_for(name: str, module: Any, kind: Kind) -> Native:
     )
 
 
-@torch.inference_mode()
+@exact_inference()
 def packed_for(native: Native, max_tokens: int) -> Packed | None:
     """The fast way to run the model, if its family has one and that equals the model's own."""
     module = native.module

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from cap_core.base.progress import Tick
+from cap_core.models.arithmetic import exact_inference
 from cap_core.models.batching import TOKENS_A_HEAD_ROW
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
@@ -55,7 +56,7 @@ def score_all(
         tick()
 
 
-@torch.inference_mode()
+@exact_inference()
 def score(
     model: LanguageModel, reads: Reads, first: Tensor | None = None
 ) -> Iterator[tuple[Grouping, list[Score]]]:
@@ -75,19 +76,17 @@ def score(
         yield grouping, [_score(grouping.answer, run) for run in zip(*own, strict=True)]
 
 
+@exact_inference()
 def measure(logits: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """The fields of ``_Read``, from ``[read, run, vocabulary]`` and ``[read, 2]`` token ids.
 
-    A comparison is many times faster into floats than into booleans, and so is a maximum without
-    its place. So both ranks and places are found as sums of 0s and 1s.
+    Run 0 is the unpooled one, from which each run's divergence is measured.
     """
     own = logits.gather(2, wanted[:, None].expand(-1, logits.shape[1], -1))
-    scratch, peak = torch.empty_like(logits), logits.amax(-1, keepdim=True)
+    peak, top = logits.max(-1, keepdim=True)  # of tied tokens, the first
+    # On a CPU, a comparison is many times faster into floats than into booleans.
+    scratch = torch.empty_like(logits)
     rank = torch.gt(logits, own[..., :1], out=scratch).sum(-1).long() + 1
-    is_peak = torch.eq(logits, peak, out=scratch)
-    top = (is_peak @ torch.arange(logits.shape[-1]).to(logits)).long()
-    if (tied := is_peak.sum(-1) != 1).any():
-        top[tied] = logits[tied].argmax(-1)
 
     shifted = torch.sub(logits, peak, out=scratch)
     expected = (shifted[:, :1].softmax(-1) @ shifted.mT)[:, 0]
@@ -95,7 +94,7 @@ def measure(logits: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor, Tensor, Ten
     cross_entropy = log_total - expected
     # Rounding can leave a divergence a hair below zero.
     kl = (cross_entropy - cross_entropy[:, :1]).clamp(min=0)
-    return top, own - peak - log_total[..., None], rank, kl
+    return top[..., 0], own - peak - log_total[..., None], rank, kl
 
 
 def _wanted(answer: Answer) -> list[tuple[int, int]]:
