@@ -1,7 +1,7 @@
 """The ``ratings`` commands."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -12,7 +12,15 @@ from . import options
 from .study import study_records
 from .terminal import command_group, print_json, print_table, resumable, say, show_progress, shown
 
+if TYPE_CHECKING:
+    from cap_core.study.records import Records
+
 ratings = command_group("Import, export, summarise and back up people's ratings.")
+
+WithText = Annotated[
+    bool,
+    Option("--with-text", help="Keep what raters typed, in which they may have named themselves."),
+]
 
 
 @ratings.command("import")
@@ -47,14 +55,28 @@ def export(
         bool, Option("--try-it", help="Export the ratings of the page Try it instead.")
     ] = False,
     anonymous: Annotated[
-        bool, Option("--anonymous", help="Number a study's raters in place of their IDs.")
+        bool, Option("--anonymous", help="Leave out raters' IDs, times of day and typed text.")
     ] = False,
+    with_text: WithText = False,
 ) -> None:
     """Print every rating as CSV."""
+    from cap_core.study.anonymity import anonymised
     from cap_core.study.storage.database import open_database
     from cap_core.study.tryouts import tried
 
-    print_table(tried(open_database()) if try_it else study_records(study).export(anonymous))
+    if try_it:
+        rows = tried(open_database())
+        print_table(anonymised(rows) if anonymous else rows)
+        return
+    records = study_records(study)
+    print_table(records.export(anonymous, with_text))
+    if anonymous and not with_text:
+        _say_what_is_left_out(records)
+
+
+def _say_what_is_left_out(records: "Records") -> None:
+    if records.has_typed_answers:
+        say("What raters typed is left out. If it names nobody, you can add it with --with-text.")
 
 
 @ratings.command()
@@ -134,14 +156,19 @@ def means(
 
 @ratings.command()
 def bundle(
-    file: Annotated[Path, Argument(help="A new zip file.")], study: options.Study = None
+    file: Annotated[Path, Argument(help="A new zip file.")],
+    study: options.Study = None,
+    with_text: WithText = False,
 ) -> None:
     """Save what a paper needs: the design, anonymous ratings, means, reliability and a codebook."""
     from cap_core.study.bundle import bundle as pack
 
     if file.exists():
         raise CapError(f"{file} exists. Choose another name, so that it is not overwritten.")
-    write_atomically(file, pack(study_records(study)))
+    records = study_records(study)
+    write_atomically(file, pack(records, with_text))
+    if not with_text:
+        _say_what_is_left_out(records)
     print(file)
 
 

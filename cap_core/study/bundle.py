@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterator
+from itertools import chain
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ from cap_core.study.studies import IMPORTED
 from cap_core.study.summary import item_means, reliability
 
 _MEANINGS = {
-    "rater": "A number in place of the rater's ID.",
+    "rater": "A number in place of the rater's ID. It does not follow the order of taking part.",
     "phrase": "The phrase.",
     "sentence": "The sentence that it was shown in.",
     "rating": "The answer on the design's first scale about the whole phrase.",
@@ -31,6 +32,7 @@ _MEANINGS = {
     "answered_at": "Left empty, as a time could identify the rater.",
     "excluded": "Whether the rater is excluded. If so, the other files do not count them.",
     "study": "The study's name.",
+    "study_design": "In the first row only: the questions as JSON, so that the file imports whole.",
     "n_no_sense": "How many raters ended the item with the first question's further answer.",
     "question": "The question's id in the design.",
     "about": "Whether it is asked of the phrase, each word or each part.",
@@ -45,18 +47,21 @@ _MEANINGS = {
 }
 
 
-def bundle(records: Records) -> bytes:
-    tables = {
-        "ratings.csv": records.export(anonymous=True),
-        "means.csv": item_means(records),
-        "reliability.csv": reliability(records),
+def bundle(records: Records, with_text: bool = False) -> bytes:
+    """What raters typed is left out, unless it is asked for ``with_text``."""
+    slots = records.columns.values()
+    ratings = records.export(anonymous=True, with_text=with_text)
+    # Each file has its own meanings, as a question may be named like a column of another file.
+    explained = {
+        "ratings.csv": (ratings, {slot.column: _asked(slot) for slot in slots}),
+        "means.csv": (item_means(records), dict(chain.from_iterable(map(_summaries, slots)))),
+        "reliability.csv": (reliability(records), dict(_interval_of("alpha"))),
     }
-    meanings = _MEANINGS | {c: m for slot in records.columns.values() for c, m in _explained(slot)}
-    for stem in list(meanings):
-        meanings[f"{stem}_ci_low"] = f"The lower end of the 95% interval of {stem}."
-        meanings[f"{stem}_ci_high"] = f"The upper end of the 95% interval of {stem}."
-    rows = [(file, column, meanings[column]) for file, table in tables.items() for column in table]
-    tables["codebook.csv"] = pd.DataFrame(rows, columns=["file", "column", "meaning"])
+    tables, codebook = {}, []
+    for file, (table, meanings) in explained.items():
+        tables[file] = table
+        codebook += [(file, column, meanings.get(column) or _MEANINGS[column]) for column in table]
+    tables["codebook.csv"] = pd.DataFrame(codebook, columns=["file", "column", "meaning"])
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         if records.study.status != IMPORTED:
@@ -66,18 +71,31 @@ def bundle(records: Records) -> bytes:
     return packed.getvalue()
 
 
-def _explained(slot: Slot) -> Iterator[tuple[str, str]]:
-    question, name = slot.question, slot.column
+def _asked(slot: Slot) -> str:
+    """The question's wording, and the answers that it takes."""
+    question = slot.question
     subject = f"[word {slot.part}]" if slot.part.isdigit() else f"[{slot.part} part]"
     labels = "".join(f" {point} is “{label}”." for point, label in question.labels.items())
     answers = {
         "scale": f"From {question.low:g} to {question.high:g}.{labels}",
         "choice": f"One of: {'; '.join(question.options)}.",
-        "text": "As the rater typed it. Check that it names nobody before you publish it.",
+        "text": "As the rater typed it.",
     }
-    yield name, f"“{question.text.replace(WORD, subject)}” {answers[question.kind]}"
+    return f"“{question.text.replace(WORD, subject)}” {answers[question.kind]}"
+
+
+def _summaries(slot: Slot) -> Iterator[tuple[str, str]]:
+    """Each column that ``item_means`` may have for this question, with its meaning."""
+    name = slot.column
     yield f"{name}_n", f"How many raters answered {name}."
     yield f"{name}_mean", f"The mean of {name}. Its interval is Student's, cut at the scale's ends."
+    yield from _interval_of(f"{name}_mean")
     yield f"{name}_sd", f"The standard deviation of {name}."
-    for number, option in enumerate(question.options, 1):
+    for number, option in enumerate(slot.question.options, 1):
         yield f"{name}_share_{number}", f"The share who chose “{option}”, with Wilson's interval."
+        yield from _interval_of(f"{name}_share_{number}")
+
+
+def _interval_of(column: str) -> Iterator[tuple[str, str]]:
+    yield f"{column}_ci_low", f"The lower end of the 95% interval of {column}."
+    yield f"{column}_ci_high", f"The upper end of the 95% interval of {column}."

@@ -12,7 +12,7 @@ from cap_core.base.tables.reading import TableFile, read_table
 from cap_core.base.tables.roles import listed
 from cap_core.study.records import read_records
 from cap_core.study.storage.database import Database
-from cap_core.study.storage.schema import answers, raters
+from cap_core.study.storage.schema import answers, imported_answers, imports, raters
 from cap_core.study.studies import Study, check_collecting, code_of, find_rater, release_holds
 
 PROLIFIC_ROLES = ("participant_id", "status")
@@ -87,11 +87,16 @@ def erase_rater(database: Database, study: Study, name: str) -> str:
         rater = _named(connection, study, name)
         connection.execute(answers.delete().where(answers.c.rater_id == rater.id))
         connection.execute(raters.delete().where(raters.c.id == rater.id))
+        emptied = imports.c.id.not_in(sa.select(imported_answers.c.import_id))
+        connection.execute(imports.delete().where(emptied))  # a file's name can be a rater's ID
     database.purge()
-    return (
+    said = (
         f"{rater.name!r} is erased from the study {study.name!r}. Earlier backups and exports "
         "still hold their answers."
     )
+    if copies := database.kept_copies():
+        said += f" So may what upgrades kept: {', '.join(map(str, copies))}."
+    return said
 
 
 def own_link(database: Database, study: Study, name: str, address: str) -> str:

@@ -1,5 +1,6 @@
 """What a study has collected: its ratings, its coverage and each rater's progress."""
 
+import json
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,8 +10,9 @@ import sqlalchemy as sa
 from cap_core.base.notices import warn
 from cap_core.base.tables.cells import folded
 from cap_core.ratings.dataset import RATING_COLUMNS, Dataset, phrase_frame, rating_frame
+from cap_core.study.anonymity import anonymised
 from cap_core.study.items import check_item
-from cap_core.study.questions import MAIN, Slot, slots_for
+from cap_core.study.questions import DESIGN_COLUMN, MAIN, Slot, slots_for
 from cap_core.study.storage.database import Database
 from cap_core.study.storage.schema import TYPED, answers, phrases, raters, responses
 from cap_core.study.studies import IMPORTED, Study
@@ -73,23 +75,31 @@ class Records:
         ratings = rating_frame(each.assign(no_sense=each["rating"].isna()))
         return replace(dataset, phrases=phrases, ratings=ratings)
 
-    def export(self, anonymous: bool = False) -> pd.DataFrame:
+    def export(self, anonymous: bool = False, with_text: bool = False) -> pd.DataFrame:
         """Every rating, in a form that imports again. Excluded raters' are there, and marked.
 
-        An ``anonymous`` one has numbers in place of IDs, and no times of day.
+        An ``anonymous`` one has numbers in place of IDs, and no times of day. It leaves out what
+        raters typed, in which they may name themselves, unless it is asked for ``with_text``.
         """
+        kinds = {name: slot.question.kind for name, slot in self.columns.items()}
+        if anonymous and not with_text:
+            kinds = {name: kind for name, kind in kinds.items() if kind != "text"}
         rows = self.given.join(self.phrases.set_index("id"), on="phrase_id")
-        more = ["sentence"] * self.has_sentences + [c for c in self.columns if c not in _CHIPS]
-        if anonymous:
-            numbers = pd.factorize(rows["rater"])[0] + 1
-            rows = rows.assign(rater=[f"rater {n}" for n in numbers], answered_at=None)
-        scales = {
-            *_CHIPS,
-            *(c for c, slot in self.columns.items() if slot.question.kind == "scale"),
-        }
+        scales = {*_CHIPS, *(name for name, kind in kinds.items() if kind == "scale")}
         whole = [name for name in scales if (rows[name].dropna() % 1 == 0).all()]
         rows = rows.assign(study=self.study.name).astype(dict.fromkeys(whole, "Int64"))
-        return rows[[*_EXPORTED, "excluded", "study", *more]]
+        sentence = ["sentence"] if self.has_sentences else []
+        own = [name for name in kinds if name not in _CHIPS]
+        rows = rows[[*_EXPORTED, "excluded", "study", *sentence, *own]]
+        if anonymous:
+            rows = anonymised(rows)
+        if DESIGN_COLUMN not in rows:  # a question stored by 0.1.0 may have that name
+            rows[DESIGN_COLUMN] = pd.Series(_described(self.study), rows.index[:1], dtype="str")
+        return rows
+
+    @property
+    def has_typed_answers(self) -> bool:
+        return any(question.kind == "text" for question in self.study.questions)
 
     @property
     def has_sentences(self) -> bool:
@@ -150,11 +160,14 @@ class Records:
         rest.columns = ["spearman", "spearman_ci_low", "spearman_ci_high", "n_shared"]
         kept = ["status", "excluded", *counts, "median_seconds"]
         session = table["prolific_session"].astype("str")
-        active = done.groupby("rater")["answered_at"].max().reindex(table.index)
+        last_seen = table["last_seen"]
+        if self.study.status != IMPORTED:  # releasing a rater's phrases empties their last_seen
+            last_answer = done.groupby("rater")["answered_at"].max().reindex(table.index)
+            last_seen = last_seen.fillna(last_answer).fillna(table["consented_at"])
         extra = table[["prolific_study"]].assign(
             prolific_session=session.mask(session.str.startswith(TYPED)),  # it opens their place
             consented_at=table["consented_at"],
-            last_seen=table["last_seen"].fillna(active.fillna(table["consented_at"])),
+            last_seen=last_seen,
             study=self.study.name,
         )
         return table[kept].join(rest.astype(float)).join(extra).reset_index()
@@ -202,6 +215,21 @@ def read_records(database: Database, study: Study) -> Records:
     return Records(study, items, people, _with_responses(given, said, study, items))
 
 
+def _described(study: Study) -> str:
+    """As JSON, what an import needs to know beyond the rows."""
+    main = study.design.main
+    described: dict[str, Any] = {
+        "scale": list(study.scale),
+        "level": main.level if main else "ordinal",
+        "language": study.design.language,
+    }
+    if study.knows_wording:
+        described["questions"] = [
+            question.model_dump(mode="json", exclude_defaults=True) for question in study.questions
+        ]
+    return json.dumps(described, ensure_ascii=False)
+
+
 def _columns(study: Study, items: pd.DataFrame) -> dict[str, Slot]:
     longest = max(items["phrase"], key=lambda phrase: len(phrase.split()), default="")
     return {slot.column: slot for slot in slots_for(study.questions, longest, "left", "right")}
@@ -222,4 +250,4 @@ def _with_responses(
     if main := study.design.main:
         columns[MAIN] = columns[main.id]
     skipped = said.loc[said["number"].isna() & said["text"].isna(), "answer_id"]
-    return given.assign(no_sense=given["id"].isin(skipped), **columns)
+    return given.assign(no_sense=given["id"].isin(skipped)).join(pd.DataFrame(columns))

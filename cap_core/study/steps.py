@@ -110,7 +110,7 @@ def join(
             excluded=False,
             **source,
         )
-        rater_id = connection.execute(added.returning(raters.c.id)).scalar_one()
+        [rater_id] = connection.execute(added).inserted_primary_key or ()
         assignment.store_list(connection, current, rater_id, name, chosen)
 
 

@@ -22,14 +22,14 @@ from cap_core.ratings.dataset import Scale
 from cap_core.study.design import Design
 from cap_core.study.design_file import warn_of_english
 from cap_core.study.item_sets import marked_items
-from cap_core.study.questions import Question
+from cap_core.study.questions import DESIGN_COLUMN, Question
 from cap_core.study.storage import schema
 from cap_core.study.storage.database import Database
 
 DRAFT, OPEN, CLOSED, IMPORTED = "draft", "open", "closed", "imported"
 _PROLIFIC = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 _STUDIES = sa.select(
-    *(column for column in schema.studies.c if column.name != "design"),
+    *(column for column in schema.studies.c if column.name not in ("design", "draft")),
     sa.cast(schema.studies.c.design, sa.Text).label("written"),
 ).order_by(schema.studies.c.id)
 
@@ -43,11 +43,13 @@ class Study:
     status: str
     scale: Scale
     design: Design
+    knows_wording: bool = True
+    """False for ratings from a file that did not say what the raters were asked."""
 
     @property
     def questions(self) -> list[Question]:
-        """Imported ratings are on their own scale, and their wording is not known."""
-        if self.status != IMPORTED:
+        """Those of the design or, if their wording is not known, stand-ins on the study's scale."""
+        if self.knows_wording:
             return self.design.questions
         unknown = {"text": "Imported", "labels": {}, **self.scale._asdict()}
         return [question.model_copy(update=unknown) for question in self.design.questions]
@@ -91,8 +93,16 @@ def _checked_address(text: str) -> str:
 
 def select_studies(connection: sa.Connection, *conditions: Any) -> list[Study]:
     return [
-        Study(r.id, r.name, r.key, r.status, Scale(r.scale_low, r.scale_high), _design(r.written))
-        for r in connection.execute(_STUDIES.where(*conditions))
+        Study(
+            id=row.id,
+            name=row.name,
+            key=row.key,
+            status=row.status,
+            scale=Scale(row.scale_low, row.scale_high),
+            design=_design(row.written),
+            knows_wording=row.knows_wording,
+        )
+        for row in connection.execute(_STUDIES.where(*conditions))
     ]
 
 
@@ -128,6 +138,8 @@ def insert_study(
     if select_studies(connection, schema.studies.c.name == name):
         raise CapError(f"There is already a study {name!r}. Choose another name.")
     design["completion_code"] = design.get("completion_code") or secrets.token_hex(4).upper()
+    checked = Design.checked(**design)
+    _check_columns(checked)
     connection.execute(
         schema.studies.insert().values(
             name=name,
@@ -135,11 +147,18 @@ def insert_study(
             status=status,
             scale_low=scale.low,
             scale_high=scale.high,
-            design=Design.checked(**design).model_dump(mode="json"),
+            design=checked.model_dump(mode="json"),
             created_at=schema.now(),
+            knows_wording=status != IMPORTED or "questions" in design,
         )
     )
     return select_studies(connection, schema.studies.c.name == name)[0]
+
+
+def _check_columns(design: Design) -> None:
+    """Checked here, and not by the design itself, because a stored design must always open."""
+    if any(question.id == DESIGN_COLUMN for question in design.questions):
+        raise CapError(f"A question's column cannot be called {DESIGN_COLUMN!r}. Choose another.")
 
 
 def create_study(database: Database, name: str, phrases: pd.DataFrame, **design: Any) -> Study:
@@ -202,6 +221,7 @@ def change_study(
                 "only a trial."
             )
         if asked_anew:
+            _check_columns(changed)
             _hand_out_again(connection, study, changed)
         if changed.hold_minutes > stored.design.hold_minutes:  # a lapsed hold must stay lapsed
             release_holds(connection, study, schema.raters.c.last_seen < stored.held_since())
@@ -242,7 +262,7 @@ def delete_study(database: Database, study: Study, only_a_draft: bool = False) -
         if only_a_draft and select_studies(connection, *opened):
             raise CapError(f"{study.name!r} has been opened to raters, so it was not deleted.")
         connection.execute(schema.answers.delete().where(schema.answers.c.rater_id.in_(raters)))
-        for table in (schema.raters, schema.phrases):
+        for table in (schema.raters, schema.phrases, schema.imports):
             connection.execute(table.delete().where(table.c.study_id == study.id))
         connection.execute(schema.studies.delete().where(schema.studies.c.id == study.id))
     database.purge()

@@ -8,13 +8,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import sqlalchemy as sa
-from alembic import command, config
 from rating import rate
 
 from cap_core.base.tables.exports import to_csv
 from cap_core.study.records import read_records
 from cap_core.study.storage import database as storage
-from cap_core.study.storage import schema
+from cap_core.study.storage.migrations import migrate
 from cap_core.study.studies import get_study
 
 RELEASE = Path(__file__).parents[1] / "released" / "0.1.0"
@@ -24,11 +23,12 @@ from cap_core.study.storage.database import open_database
 
 @sa.event.listens_for(sa.Engine, "before_cursor_execute")
 def wait(connection, cursor, statement, *_):
-    if "DROP COLUMN right_rating" in statement:
+    if "CREATE TABLE imported_answers" in statement:
         print("midway", flush=True)
         input()
 
-open_database()
+with open_database().write():
+    pass
 """
 
 
@@ -53,13 +53,9 @@ def old(database):
     released = sa.create_engine(
         f"sqlite:///file:{RELEASE}/home/ratings.sqlite?immutable=1&uri=true"
     )
-    settings, tables = config.Config(), sa.MetaData()
-    settings.set_main_option("script_location", storage._MIGRATIONS)
-    with database.write() as connection:
-        schema.metadata.drop_all(connection)
-        connection.exec_driver_sql("DROP TABLE alembic_version")
-        settings.attributes["connection"] = connection
-        command.upgrade(settings, "1")
+    tables = sa.MetaData()
+    with database.engine.begin() as connection:
+        migrate(connection, "1")
         tables.reflect(connection)
         for name, rows in contents(released).items():
             if name != "alembic_version":
@@ -84,7 +80,7 @@ def test_a_killed_migration_changes_nothing_and_the_next_keeps_everything(old):
     for name in ("simulated", "imported"):
         export = to_csv(read_records(database, get_study(database, name)).export())
         expected = pd.read_csv(RELEASE / "expected" / f"{name}.csv").assign(study=name)
-        pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(export)), expected)
+        pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(export))[expected.columns], expected)
     study = get_study(database, "simulated")
     table = read_records(database, study).rater_table()
     passed = [

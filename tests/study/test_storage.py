@@ -111,7 +111,7 @@ def test_only_a_whole_backup_of_ratings_is_restored(
     rate(database, open_study(), "a")
     file = tmp_path / "backup.sqlite"
     assert "the study 'pilot'" in cli("ratings", "backup", file)[2]
-    assert "Choose another folder" in cli("ratings", "backup", tmp_path / "no" / "b")[2]
+    assert "Check that its folder exists" in cli("ratings", "backup", tmp_path / "no" / "b")[2]
     whole, empty = file.read_bytes(), new_database()
     for size in (20, 100, 4096, len(whole) // 2, len(whole) - 4096, len(whole) - 1):
         file.write_bytes(whole[:size])
@@ -146,6 +146,6 @@ def test_a_read_only_home_is_exported_and_backed_up(stored_home, tmp_path, live)
             path.chmod(0o555)
         assert run("ratings", "export", "--study", "imported").stdout.count("newest") == 2
         assert run("ratings", "backup", tmp_path / "backup").returncode == 0
-        assert "readonly database" in run("study", "close", "--study", "simulated").stderr
+        assert "nothing was changed" in run("study", "close", "--study", "simulated").stderr
         stored_home.chmod(0o755)
     assert b"newest" in (tmp_path / "backup").read_bytes()

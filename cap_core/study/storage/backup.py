@@ -9,25 +9,16 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from cap_core.base.errors import CapError
-from cap_core.base.writing import move_into_place
-from cap_core.study.storage.database import Database, open_file
+from cap_core.study.storage.database import Database, copy_rows, open_file
 from cap_core.study.storage.schema import metadata, studies, tryouts
-
-_BATCH = 5000
 
 
 def back_up(database: Database, file: Path) -> str:
-    """Safe while raters are answering. The file appears whole or not at all. Says what it holds."""
+    """Safe while raters are answering. It keeps the database's format. Says what it holds."""
     if file.exists():
         raise CapError(f"{file} exists. Choose another name, so that no backup is overwritten.")
-    try:
-        folder = tempfile.TemporaryDirectory(prefix=".backup-", dir=file.parent)
-    except OSError as error:
-        raise CapError(f"Cannot write {file}: {error.strerror}. Choose another folder.") from None
-    with folder as scratch:
-        with closing(open_file(Path(scratch, "copy"), str(file))) as copy:
-            held = _copy(database, copy)
-        move_into_place(Path(scratch, "copy"), file)
+    held = _contents(database)
+    database.copy_to(file)
     return held
 
 
@@ -42,11 +33,13 @@ def restore(database: Database, file: Path) -> str:
                 shutil.copyfile(part, Path(scratch, f"copy{suffix}"))
         _check(Path(scratch, "copy"), file)
         with closing(open_file(Path(scratch, "copy"), str(file))) as source:
-            return _copy(source, database)
+            held = _contents(source)
+            _fill(database, source)
+    return held
 
 
 def _check(copy: Path, file: Path) -> None:
-    """Before it is opened as ours, which would give any SQLite file our tables."""
+    """Refuse a file that is damaged, or that holds some other program's tables."""
     try:
         with closing(sqlite3.connect(copy)) as raw:
             # SQLite reads the missing end of a page as zeros, and may find no fault with them.
@@ -68,24 +61,29 @@ def _check(copy: Path, file: Path) -> None:
         )
 
 
-def _copy(source: Database, target: Database) -> str:
+def _contents(database: Database) -> str:
+    with database.read() as connection:
+        held = [f"the study {name!r}" for name in connection.scalars(sa.select(studies.c.name))]
+        if connection.execute(tryouts.select().limit(1)).first():
+            held.append("the ratings of Try it")
+    if not held:
+        raise CapError(
+            f"{database.place} is an empty database, with no study or rating, so nothing was "
+            "copied. Check that it is the one you mean."
+        )
+    return ", ".join(held)
+
+
+def _fill(target: Database, source: Database) -> None:
+    tables = metadata.sorted_tables
     with source.read() as reading, target.write() as writing:
-        held = [f"the study {name!r}" for name in reading.scalars(sa.select(studies.c.name))]
-        held += ["the ratings of Try it"] if reading.execute(tryouts.select()).first() else []
-        if not held:
+        if any(writing.execute(table.select().limit(1)).first() for table in tables):
             raise CapError(
-                f"{source.place} is an empty database, with no study or rating, so nothing was "
-                "copied. Check that it is the one you mean."
+                f"{target.place} already holds ratings, and restoring would mix them. "
+                "Point CAP_DATABASE_URL at an empty database."
             )
-        for table in metadata.sorted_tables:
-            if writing.execute(table.select().limit(1)).first():
-                raise CapError(
-                    f"{target.place} already holds ratings, and restoring would mix them. "
-                    "Point CAP_DATABASE_URL at an empty database."
-                )
-            for rows in reading.execute(table.select()).mappings().partitions(_BATCH):
-                writing.execute(table.insert(), [dict(row) for row in rows])
+        copy_rows(tables, reading, writing)
+        for table in tables:
             if "id" in table.c and not target.is_sqlite:  # new rows must not reuse these ids
                 sequence = sa.func.pg_get_serial_sequence(table.name, "id")
                 writing.execute(sa.select(sa.func.setval(sequence, sa.func.max(table.c.id))))
-    return ", ".join(held)

@@ -1,4 +1,8 @@
-"""Open the database, bring it up to date, and hand out transactions."""
+"""Open the database and hand out transactions.
+
+Reading never changes a database. One of an older format is read through an upgraded scratch copy.
+It is upgraded itself only when something is written to it, and a copy of it is kept first.
+"""
 
 import os
 import sqlite3
@@ -14,13 +18,17 @@ import sqlalchemy as sa
 from sqlalchemy.engine import URL, Connection
 
 from cap_core.base.errors import StorageError
+from cap_core.base.notices import warn
 from cap_core.base.settings import home
+from cap_core.base.writing import move_into_place
+from cap_core.study.storage.migrations import format_of, known_formats, migrate
+from cap_core.study.storage.schema import now
 
 _WAIT_SECONDS = 20
 _WRITERS_LOCK = 0x434150  # any number that no other program on a PostgreSQL server locks
-_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
-_MIGRATIONS = str(Path(__file__).parent / "migrations")
-_OPENING = threading.Lock()  # Alembic keeps its context in a module
+_PRAGMAS = ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
+_BATCH = 5000
+_OPENING = threading.Lock()
 
 
 class Database:
@@ -30,43 +38,56 @@ class Database:
         """``place`` is what messages call it, if it is a scratch copy of a user's file."""
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self.place = place or str(url.database if self.is_sqlite else url.set(query={}))
+        self._file = Path(str(url.database)).absolute()
         self._turn = threading.Lock()  # fairer than SQLite's own waiting, which polls
-        options: dict[str, Any] = {"connect_args": {"connect_timeout": 5}, "pool_pre_ping": True}
-        file, locked = Path(str(url.database)).absolute(), False
-        if self.is_sqlite:
-            locked = file.exists() and not all(os.access(p, os.W_OK) for p in (file, file.parent))
-            options = {"creator": partial(_connect_sqlite, file, locked)}
-            options |= {"poolclass": sa.NullPool} if locked else {}
-        self.engine = sa.create_engine(url, hide_parameters=True, **options)
+        self._copying = threading.Lock()
+        self._upgraded_copy: _UpgradedCopy | None = None
+        self._is_current = False
+        self.engine = _sqlite_engine(url, self._file) if self.is_sqlite else _server_engine(url)
         try:
-            if (behind := self._is_behind()) and locked:
-                self._read_a_copy(url)
-            elif behind:
-                self._upgrade()
+            self._is_current = self._stored_format() == known_formats()[-1]
         except StorageError:
             self.close()  # Windows cannot delete a file that is still open
             raise
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """Sees the database as it was at one moment."""
-        start = "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
-        with self._transaction(start) as connection:
+        """Sees the database as it was at one moment, in today's format."""
+        source = self if self._is_current else self._in_todays_format()
+        with source._read_as_stored() as connection:
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """When the block ends without an error, all of it is on disk; otherwise none is."""
-        start = "BEGIN IMMEDIATE"
-        if not self.is_sqlite:
-            start = f"SET LOCAL lock_timeout = '{_WAIT_SECONDS}s'; "
-            start += f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
-        with self._turn, self._transaction(start) as connection:
+        if not self._is_current:
+            self._upgrade()
+        with self._write_as_stored() as connection:
             yield connection
+
+    def copy_to(self, file: Path) -> None:
+        """Save everything as an SQLite file of the same format. It appears whole or not at all."""
+        try:
+            with tempfile.TemporaryDirectory(prefix=".copy-", dir=file.parent) as scratch:
+                self._copy_into(Path(scratch, "copy"))
+                move_into_place(Path(scratch, "copy"), file)
+        except (OSError, sqlite3.Error) as error:
+            reason = getattr(error, "strerror", error)
+            raise StorageError(
+                f"Cannot save a copy of the ratings as {file} ({reason}), so nothing was changed. "
+                "Check that its folder exists, can be written to and has room."
+            ) from None
+
+    def kept_copies(self) -> list[Path]:
+        """The copies that upgrades have left."""
+        start = self._kept_copy_start()
+        found = start.parent.glob("*.sqlite")
+        return sorted(file for file in found if file.name.startswith(start.name))
 
     def close(self) -> None:
         """SQLite's last connection to close folds the log into the file."""
         self.engine.dispose()
+        self._upgraded_copy = None
 
     def purge(self) -> None:
         """Fold SQLite's log into its file, so that deleted rows are in neither."""
@@ -75,10 +96,36 @@ class Database:
                 pass
 
     @contextmanager
-    def _transaction(self, start: str) -> Iterator[Connection]:
+    def _read_as_stored(self) -> Iterator[Connection]:
+        start = "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+        with self._transaction(start) as connection:
+            yield connection
+
+    @contextmanager
+    def _write_as_stored(self, *pragmas: str) -> Iterator[Connection]:
+        if self.is_sqlite:
+            start = [*(f"PRAGMA {pragma}" for pragma in pragmas), "BEGIN IMMEDIATE"]
+        else:
+            start = [
+                f"SET LOCAL lock_timeout = '{_WAIT_SECONDS}s'; "
+                f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
+            ]
+        with self._turn, self._transaction(*start) as connection:
+            yield connection
+
+    @contextmanager
+    def _migrating(self) -> Iterator[Connection]:
+        """One transaction, so that a migration which is cut short leaves the old format whole."""
+        with self._write_as_stored("journal_mode=WAL", "foreign_keys=OFF") as connection:
+            connection.detach()  # with foreign keys off, it must not go back to the pool
+            yield connection
+
+    @contextmanager
+    def _transaction(self, *start: str) -> Iterator[Connection]:
         try:
             with self.engine.begin() as connection:
-                connection.exec_driver_sql(start).close()
+                for statement in start:
+                    connection.exec_driver_sql(statement).close()
                 yield connection
         except sa.exc.SQLAlchemyError as error:
             reason = str(getattr(error, "orig", error)).strip().partition("\n")[0]
@@ -87,49 +134,138 @@ class Database:
                 "Check CAP_DATABASE_URL, the server, the permissions and the free disk space."
             ) from None
 
-    def _is_behind(self) -> bool:
-        from alembic import migration, script
-
-        with self.read() as connection:
-            current = migration.MigrationContext.configure(connection).get_current_revision()
-        known = [each.revision for each in script.ScriptDirectory(_MIGRATIONS).walk_revisions()]
-        if current not in (None, *known):
+    def _stored_format(self) -> str | None:
+        with self._read_as_stored() as connection:
+            stored = format_of(connection)
+        if stored not in (None, *known_formats()):
             raise StorageError(
-                f"The ratings database {self.place} is in format {current}, which this version "
+                f"The ratings database {self.place} is in format {stored}, which this version "
                 "does not know. Update CAP Explorer."
             )
-        return current != known[0]
+        return stored
 
     def _upgrade(self) -> None:
-        """In one transaction, so that one which is cut short leaves the old format whole."""
-        from alembic import command, config
+        today, kept = known_formats()[-1], None
+        try:
+            with self._migrating() as connection:
+                stored = self._stored_format()  # another process may have upgraded it meanwhile
+                if stored not in (None, today):
+                    kept = Path(f"{self._kept_copy_start()}{stored}-{now():%Y%m%d-%H%M%S}.sqlite")
+                    self.copy_to(kept)
+                    kept.chmod(0o600)  # it holds raters' IDs
+                migrate(connection, today)
+        except StorageError:
+            if kept and kept.exists():  # or each rater's attempt would leave one more
+                kept.unlink()
+            raise
+        self._is_current, self._upgraded_copy = True, None
+        if kept:
+            warn(
+                f"The ratings database {self.place} was upgraded from format {stored} to {today}, "
+                f"which older versions cannot open. A copy of it as it was is kept in {kept}."
+            )
 
-        settings = config.Config()
-        settings.set_main_option("script_location", _MIGRATIONS.replace("%", "%%"))
-        with self.write() as connection:
-            settings.attributes["connection"] = connection
-            command.upgrade(settings, "head")
+    def _kept_copy_start(self) -> Path:
+        """The folder of the copies that upgrades keep, and how their names begin."""
+        if self.is_sqlite:
+            return self._file.with_name(f"{self._file.stem}-format-")
+        home().mkdir(parents=True, exist_ok=True)
+        return home() / f"{self._file.name}-format-"
 
-    def _read_a_copy(self, url: URL) -> None:
-        """A read-only file of an old format is upgraded in a scratch folder, and read there."""
-        self._scratch = tempfile.TemporaryDirectory()
-        copy = Path(self._scratch.name, "copy")
-        with self.read() as connection, closing(sqlite3.connect(copy)) as target:
-            connection.connection.backup(target)
-        Database(URL.create("sqlite", database=str(copy)), self.place).close()
-        connect = partial(_connect_sqlite, copy, True)
-        self.engine = sa.create_engine(url, creator=connect, poolclass=sa.NullPool)
+    def _in_todays_format(self) -> "Database":
+        """A scratch copy, which is made again whenever the database has changed."""
+        with self._copying:
+            state = self._state()
+            if self._stored_format() == known_formats()[-1]:
+                self._is_current, self._upgraded_copy = True, None
+                return self
+            copy = self._upgraded_copy
+            if copy is None or copy.state != state:
+                copy = self._upgraded_copy = _UpgradedCopy(self, state)
+            return copy
+
+    def _state(self) -> object:
+        """A value that changes whenever anyone writes to the database."""
+        if self.is_sqlite:
+            files = (self._file, Path(f"{self._file}-wal"))
+            return [(f.stat().st_mtime_ns, f.stat().st_size) for f in files if f.exists()]
+        with self._read_as_stored() as connection:
+            return connection.scalar(sa.text("SELECT txid_current_snapshot()::text"))
+
+    def _copy_into(self, file: Path) -> None:
+        with self._read_as_stored() as reading:
+            stored = format_of(reading)
+            if self.is_sqlite:
+                with closing(sqlite3.connect(file)) as target:
+                    reading.connection.backup(target)
+            elif stored:
+                with closing(open_file(file)) as copy, copy._migrating() as writing:
+                    migrate(writing, stored)
+                    copy_rows(_tables_of(writing), reading, writing)
 
 
-def _connect_sqlite(file: Path, read_only: bool) -> sqlite3.Connection:
-    uri = file.as_uri()
-    if read_only:  # with no log, nobody is writing, and SQLite must not try to make one
-        uri += "?mode=ro" if Path(f"{file}-wal").exists() else "?immutable=1"
-    connection = sqlite3.connect(
-        uri if read_only else file, _WAIT_SECONDS, check_same_thread=False, uri=read_only
+class _UpgradedCopy(Database):
+    """A database as it was in one state. Its folder is deleted when nobody reads it any more."""
+
+    def __init__(self, original: Database, state: object) -> None:
+        self.state = state
+        self._folder = tempfile.TemporaryDirectory()
+        file = Path(self._folder.name, "copy")
+        original._copy_into(file)
+        super().__init__(URL.create("sqlite", database=str(file)), original.place)
+        with self._migrating() as connection:
+            migrate(connection, known_formats()[-1])
+        self.engine.dispose()
+        self.engine = sa.create_engine(self.engine.url, **_read_only(file))
+
+
+def copy_rows(tables: list[sa.Table], reading: Connection, writing: Connection) -> None:
+    for table in tables:
+        for rows in reading.execute(table.select()).mappings().partitions(_BATCH):
+            writing.execute(table.insert(), [dict(row) for row in rows])
+
+
+def _tables_of(connection: Connection) -> list[sa.Table]:
+    """The tables that a database of any format has, each after those that it refers to."""
+    found = sa.MetaData()
+
+    @sa.event.listens_for(found, "column_reflect")
+    def for_either_kind(inspector: Any, table: sa.Table, column: dict[str, Any]) -> None:
+        is_json = isinstance(column["type"], sa.JSON)
+        column["type"] = sa.JSON(none_as_null=True) if is_json else column["type"].as_generic()
+
+    found.reflect(connection)
+    return [table for table in found.sorted_tables if table.name != "alembic_version"]
+
+
+def _server_engine(url: URL) -> sa.Engine:
+    return sa.create_engine(
+        url, hide_parameters=True, connect_args={"connect_timeout": 5}, pool_pre_ping=True
     )
-    connection.isolation_level = None  # we say BEGIN ourselves, as the driver would not for reads
-    for pragma in () if read_only else _PRAGMAS:
+
+
+def _sqlite_engine(url: URL, file: Path) -> sa.Engine:
+    if file.exists() and not all(os.access(path, os.W_OK) for path in (file, file.parent)):
+        return sa.create_engine(url, **_read_only(file))
+    return sa.create_engine(url, hide_parameters=True, creator=partial(_connect, file))
+
+
+def _read_only(file: Path) -> dict[str, Any]:
+    """The options of an engine that cannot write, and keeps no file open."""
+
+    def connect() -> sqlite3.Connection:
+        # With no log, nobody is writing, and SQLite must not try to make one.
+        how = "mode=ro" if Path(f"{file}-wal").exists() else "immutable=1"
+        uri = f"{file.as_uri()}?{how}"
+        return sqlite3.connect(uri, _WAIT_SECONDS, isolation_level=None, uri=True)
+
+    return {"hide_parameters": True, "creator": connect, "poolclass": sa.NullPool}
+
+
+def _connect(file: Path) -> sqlite3.Connection:
+    """With no isolation level, we say BEGIN ourselves, which the driver would not for reads."""
+    connection = sqlite3.connect(file, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    for pragma in _PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
     return connection
 
@@ -146,8 +282,7 @@ def open_database(create: bool = True) -> Database:
 
 
 def open_file(path: Path, place: str = "") -> Database:
-    with _OPENING:
-        return Database(URL.create("sqlite", database=str(path)), place)
+    return Database(URL.create("sqlite", database=str(path)), place)
 
 
 @cache

@@ -32,6 +32,8 @@ studies = sa.Table(
     sa.Column("scale_high", sa.Double, nullable=False),
     sa.Column("design", sa.JSON, nullable=False),
     sa.Column("created_at", sa.DateTime, nullable=False),
+    sa.Column("draft", sa.JSON(none_as_null=True)),  # the design's form, while it has unsaved edits
+    sa.Column("knows_wording", sa.Boolean, nullable=False, server_default=sa.true()),
 )
 
 phrases = sa.Table(
@@ -91,6 +93,27 @@ responses = sa.Table(
     sa.Column("part", sa.Text, primary_key=True),  # empty, left, right, or a word's number
     sa.Column("number", sa.Double),
     sa.Column("text", sa.Text),
+)
+
+imports = sa.Table(
+    "imports",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("study_id", sa.ForeignKey("studies.id"), nullable=False),
+    sa.Column("file", sa.Text, nullable=False),
+    sa.Column("imported_at", sa.DateTime, nullable=False),
+    sa.Column("changes", sa.JSON, nullable=False),  # what else it changed, so that it can be undone
+    sqlite_autoincrement=True,  # undoing an import twice must not undo the next one
+)
+
+# Two files may hold the same rating, so an answer can belong to several imports.
+imported_answers = sa.Table(
+    "imported_answers",
+    metadata,
+    sa.Column("import_id", sa.ForeignKey("imports.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column(
+        "answer_id", sa.ForeignKey("answers.id", ondelete="CASCADE"), primary_key=True, index=True
+    ),
 )
 
 tryouts = sa.Table(

@@ -33,6 +33,22 @@ def upgrade() -> None:
             "INSERT INTO responses (answer_id, question, part, number) "
             f"SELECT id, 'rating', '{part}', {column} FROM answers WHERE {given}"
         )
-    # In place: to rebuild the table would delete the new rows, and let SQLite use old ids again.
-    for column in (*_MOVED, "no_sense"):
-        op.execute(f"ALTER TABLE answers DROP COLUMN {column}")
+    if op.get_bind().dialect.name == "sqlite":
+        _drop_columns_keeping_the_counter()
+    else:
+        _drop_columns()
+
+
+def _drop_columns() -> None:
+    """SQLite cannot drop a column before version 3.35, so there Alembic rebuilds the table."""
+    with op.batch_alter_table("answers", table_kwargs={"sqlite_autoincrement": True}) as table:
+        for column in (*_MOVED, "no_sense"):
+            table.drop_column(column)
+
+
+def _drop_columns_keeping_the_counter() -> None:
+    """A rebuilt table would hand out the ids of deleted rows again, which old tabs may hold."""
+    op.execute("UPDATE sqlite_sequence SET name = 'old answers' WHERE name = 'answers'")
+    _drop_columns()
+    op.execute("DELETE FROM sqlite_sequence WHERE name = 'answers'")
+    op.execute("UPDATE sqlite_sequence SET name = 'answers' WHERE name = 'old answers'")
