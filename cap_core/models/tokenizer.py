@@ -66,8 +66,11 @@ class Tokenizer:
         self.token_text = cache(self.decode)
 
     def framed(self, start_token: str = "tokenizer", chat_template: bool = False) -> "Tokenizer":
-        """The same tokenizer, with a start token forced on or off, or inside a chat's user turn."""
-        check_choice("start token", start_token, ("tokenizer", "on", "off"))
+        """The same tokenizer, with a start token forced on or off, or inside a chat's user turn.
+
+        ``auto`` depends on the spans, so its caller settles it. Until then it is ``tokenizer``.
+        """
+        check_choice("start token", start_token, ("auto", "tokenizer", "on", "off"))
         frame = self._chat_frame() if chat_template else self._own_frame
         start = self.start
         has_start = frame.before[: len(start)] == start
