@@ -1,135 +1,232 @@
 """Find a phrase in a sentence, in any of its inflected forms."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from cap_core.base.errors import CapError
-from cap_core.text.doubts import UNSPACED
+from cap_core.literalness import gaps
+from cap_core.literalness.inflections import accepted, check_language, known_language, lemmas
+from cap_core.literalness.words import WORD, Part, folded, parts_of, words_of
 from cap_core.text.tokens import Span
 
-# Python counts no combining mark as a letter, but Indic scripts and Arabic spell words with them.
-_LETTER = (
-    rf"(?:(?!{UNSPACED})[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u0dff])"
-)
-WORD = re.compile(rf"{UNSPACED}|{_LETTER}+")
-_BETWEEN = re.compile(r"[\s\-‐‑–_'’]*")
-MOST_INSERTED, _LONG_WORD = 3, 6
-REACH = 40
-"""Words on each side of a phrase that are read."""
+__all__ = ["BRACKETS", "Finder", "Use", "known_language", "without_brackets", "words_of"]
+
+BRACKETS = re.compile(r"\[([^\[\]]+)\]")
+_BREAK = re.compile(r"[,;:.!?…()—。，；：！？、]|\s[-–]\s*-|\s–\s")
+"""Punctuation that no phrase reaches across, unless the phrase itself has it."""
+_JOIN = re.compile(r"\s?[-‐‑]?\s?")
+_VERB_LAST = ("de", "nl")
+"""Languages that cite a phrase with its verb last, and move or split that verb in a sentence."""
+_LONGEST_CLAUSE = 12
+_SHORTEST_STEM = 3
+
+Positions = tuple[int, ...]
+"""For each word of a phrase, its number among the words of a sentence."""
 
 
 class Use(NamedTuple):
+    """A phrase in a sentence."""
+
     phrase: str
     sentence: str
+    """Without the brackets that marked the phrase."""
     places: tuple[Span, ...]
-    """Of the phrase's words in the sentence. Empty if it is not there."""
-    context: str
-    """The sentence without the phrase."""
-
-    @property
-    def is_scattered(self) -> bool:
-        """Whether its words lie so far apart that they may be there by chance."""
-        gaps = (self.sentence[a[1] : b[0]] for a, b in pairwise(sorted(self.places)))
-        return any(len(words_of(gap)) > MOST_INSERTED for gap in gaps)
-
-
-def words_of(text: str) -> list[str]:
-    return WORD.findall(text.lower())
-
-
-def weight_of(word: str) -> int:
-    """By its length, so that "the" and "of" count for less in any language."""
-    return min(len(word), _LONG_WORD)
+    """The characters in ``sentence`` of each of ``words_of(phrase)``."""
 
 
 class Finder:
-    """Knows the forms of some phrases' words in one language."""
+    """Finds phrases in one language. If its inflections are not known, words match as written."""
 
-    def __init__(self, phrases: Iterable[str], language: str = "en") -> None:
-        lemmas, forms = _dictionary(language)
-        self.forms = {
-            word: frozenset([word, *forms.get(word, ()), *forms.get(lemmas.get(word, ""), ())])
-            for phrase in set(phrases)
-            for word in words_of(phrase)
-        }
+    def __init__(self, language: str = "en") -> None:
+        check_language(language)
+        self.language = known_language(language)
 
-    def use(self, phrase: str, sentence: str) -> Use:
-        """If the phrase is not there as it stands, its words may be apart, or in any order."""
-        found = list(self.occurrences(phrase, sentence))
-        found = found or list(self.occurrences(phrase, sentence, loosely=True))
-        found = found or list(self._scattered(phrase, sentence))
-        first = found[0] if found else ()
-        before = [word.start() for word in WORD.finditer(sentence, 0, min(first or [(0, 0)])[0])]
-        after = [word.end() for word in WORD.finditer(sentence, max(first or [(0, 0)])[1])]
-        start = before[-REACH] if len(before) > REACH else 0
-        end = after[REACH - 1] if len(after) > REACH else len(sentence)
-        kept = list(sentence)
-        for a, b in (place for places in found for place in places):
-            kept[a:b] = " " * (b - a)
-        context = " ".join(re.sub(r" [-‐‑_] ", " ", "".join(kept[start:end])).split())
-        places = tuple((a - start, b - start) for a, b in first)
-        return Use(phrase, sentence[start:end], places, context)
+    def use(self, phrase: str, sentence: str) -> Use | None:
+        """The occurrence in [brackets], or else the closest-knit one, or None if there is none."""
+        sentence, marks = without_brackets(sentence, self.marking_brackets(phrase, sentence))
+        search = _Search(phrase, sentence, self.language)
+        found = search.occurrences()
+        if marks:
+            inside = search.inside(marks)
+            touching = [positions for positions in found if not set(positions).isdisjoint(inside)]
+            whole = [positions for positions in touching if set(positions) <= set(inside)]
+            found = whole or search.anywhere_among(inside) or touching or found
+        if not found:
+            return None
+        return Use(phrase, sentence, tuple(search.spans[at] for at in found[0]))
 
-    def _scattered(self, phrase: str, text: str) -> Iterator[tuple[Span, ...]]:
-        """As in a passive, or with a German verb. Each word is the nearest to the longest."""
-        wanted, found = words_of(phrase), list(WORD.finditer(text))
-        places = {w: [f.span() for f in found if f[0].lower() in self.forms[w]] for w in wanted}
-        if wanted and all(places.values()):
-            anchor = places[max(wanted, key=len)][0][0]
-            spans = tuple(min(places[w], key=lambda span: abs(span[0] - anchor)) for w in wanted)
-            if len(set(spans)) == len(spans):
-                yield spans
-
-    def occurrences(
-        self, phrase: str, text: str, loosely: bool = False
-    ) -> Iterator[tuple[Span, ...]]:
-        """``loosely`` allows a few words between, and endings that the dictionary lacks."""
-        wanted, found = words_of(phrase), list(WORD.finditer(text))
-        spelled = [word[0].lower() for word in found]
-
-        def fits(word: str, at: int) -> bool:
-            stem = word[: max(4, len(word) - 2)]
-            alike = len(word) > 3 and spelled[at].startswith(stem)
-            return spelled[at] in self.forms[word] or (loosely and alike)
-
-        for first in (at for at in range(len(found)) if wanted and fits(wanted[0], at)):
-            places = [first]
-            for word in wanted[1:]:
-                near = range(places[-1] + 1, len(found))[: 1 + MOST_INSERTED * loosely]
-                places += [at for at in near if fits(word, at)][:1]
-            spans = tuple(found[at].span() for at in places)
-            gaps = (text[a[1] : b[0]] for a, b in pairwise(spans))
-            joined = loosely or all(_BETWEEN.fullmatch(g) or g.strip() in phrase for g in gaps)
-            if len(spans) == len(wanted) and joined:
-                yield spans
+    def marking_brackets(self, phrase: str, sentence: str) -> list[Span]:
+        """The brackets that hold some of the phrase. Others, such as [sic], are text."""
+        return [
+            found.span()
+            for found in BRACKETS.finditer(sentence)
+            if _Search(phrase, found[1], self.language).has_any_word()
+        ]
 
 
-def known_language(code: str) -> str:
-    """For a code such as pt-BR, the language whose inflections are known, or else none."""
-    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+def without_brackets(sentence: str, brackets: Sequence[Span]) -> tuple[str, list[Span]]:
+    """The sentence without these pairs of brackets, and the characters that they held."""
+    for start, end in reversed(brackets):
+        sentence = sentence[:start] + sentence[start + 1 : end - 1] + sentence[end:]
+    return sentence, [(a - 2 * n, b - 2 * n - 2) for n, (a, b) in enumerate(brackets)]
 
-    language = code.partition("-")[0]
-    return language if language in SUPPORTED_LANGUAGES else "none"
 
+class _Search:
+    """One phrase, looked for among the words of one sentence."""
 
-@lru_cache(maxsize=1)
-def _dictionary(language: str) -> tuple[dict[str, str], dict[str, list[str]]]:
-    """Each form's lemma, and each lemma's forms. It holds single words, and no phrases."""
-    from simplemma.strategies import DefaultDictionaryFactory
-    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+    def __init__(self, phrase: str, sentence: str, language: str) -> None:
+        self.parts, self.sentence, self.language = parts_of(phrase), sentence, language
+        self.spans = list(self._respaced([found.span() for found in WORD.finditer(sentence)]))
+        self.words = [folded(sentence[start:end]) for start, end in self.spans]
 
-    if language == "none":
-        return {}, {}
-    if language not in SUPPORTED_LANGUAGES:
-        known = ", ".join(sorted(SUPPORTED_LANGUAGES))
-        raise CapError(f"No inflections are known for {language!r}. Choose none, or from: {known}.")
-    listed = DefaultDictionaryFactory().get_dictionary(language).items()
-    lemmas, forms = {}, defaultdict(list)
-    for form, lemma in ((form.lower(), lemma.lower()) for form, lemma in listed):
-        lemmas[form] = lemma
-        forms[lemma].append(form)
-    return lemmas, forms
+    def has_any_word(self) -> bool:
+        return any(self._is_form(word, part.word) for word in self.words for part in self.parts)
+
+    def inside(self, marks: Sequence[Span]) -> list[int]:
+        return [at for at, (a, _) in enumerate(self.spans) if any(s <= a < e for s, e in marks)]
+
+    def occurrences(self) -> list[Positions]:
+        """Those with the fewest other words inside come first, and then those spelled as given."""
+        if not self.parts:
+            return []
+
+        def looseness(positions: Positions) -> tuple[int, int]:
+            changed = (
+                self.words[at] != p.word for at, p in zip(positions, self.parts, strict=True)
+            )
+            return max(positions) - min(positions), sum(changed)
+
+        return sorted(list(self._in_order(self.parts)) or self._with_verb_moved(), key=looseness)
+
+    def anywhere_among(self, marked: Sequence[int]) -> list[Positions]:
+        """Within brackets, the words may have any order, and endings that no list knows."""
+
+        def likeness(at: int, wanted: str) -> int:
+            word, stem = self.words[at], wanted[: max(_SHORTEST_STEM, len(wanted) // 2)]
+            if self._is_form(word, wanted):
+                return 2
+            return int(word.startswith(stem) or {word, wanted} <= gaps.DETERMINERS)
+
+        positions: list[int] = []
+        for part in self.parts:
+            free = [at for at in marked if at not in positions]
+            best = max(free, key=lambda at: likeness(at, part.word), default=None)
+            if best is None or not likeness(best, part.word):
+                return []
+            positions.append(best)
+        return [tuple(positions)]
+
+    def _is_form(self, word: str, wanted: str) -> bool:
+        if word == wanted:
+            return True
+        return not accepted(wanted, self.language).isdisjoint(lemmas(word, self.language))
+
+    def _respaced(self, spans: list[Span]) -> Iterator[Span]:
+        """Cuts “lifesaver” for the phrase “life saver”, and joins “life saver” for “lifesaver”."""
+        wanted = [part.word for part in self.parts]
+        words = [folded(self.sentence[start:end]) for start, end in spans]
+        at = 0
+        while at < len(spans):
+            (start, end), word = spans[at], words[at]
+            for first, second in pairwise(wanted):
+                rest = word.removeprefix(first)
+                if rest not in ("", word) and self._is_form(rest, second):
+                    yield start, start + len(first)
+                    start += len(first)
+                    break
+            else:
+                begun = [whole for whole in wanted if whole.startswith(word) and whole != word]
+                if (
+                    at + 1 < len(spans)
+                    and any(self._is_form(word + words[at + 1], whole) for whole in begun)
+                    and _JOIN.fullmatch(self.sentence, end, spans[at + 1][0])
+                ):
+                    at += 1
+                    end = spans[at][1]
+            yield start, end
+            at += 1
+
+    def _in_order(self, parts: Sequence[Part]) -> Iterator[Positions]:
+        first = parts[0].word
+        # "A piece of cake" is also in "that piece of cake".
+        is_article = self.language == "en" and first in ("a", "an", "the") and len(parts) > 2
+        for start, word in enumerate(self.words):
+            if self._is_form(word, first) or (is_article and word in gaps.DETERMINERS):
+                paths: list[Positions] = [(start,)]
+                for left, right in pairwise(parts):
+                    # One path to each word is enough, and keeps repeated words cheap.
+                    ends = {at: path for path in paths for at in self._next(path[-1], left, right)}
+                    paths = [(*path, at) for at, path in ends.items()]
+                yield from paths
+
+    def _next(self, last: int, left: Part, right: Part) -> Iterator[int]:
+        """Where the phrase's next word is, if the one before it is the sentence's word ``last``."""
+        for at in range(last + 1, min(last + gaps.LONGEST_GAP + 2, len(self.words))):
+            if (
+                self._is_form(self.words[at], right.word)
+                and (_BREAK.search(right.before) or self._in_one_clause(last, at))
+                and self._may_skip(last, at, left, right)
+            ):
+                yield at
+
+    def _may_skip(self, last: int, at: int, left: Part, right: Part) -> bool:
+        gap = self.words[last + 1 : at]
+        if not gap or (gap in (["'s"], ["s"]) and "'" in folded(right.before)):
+            return True
+        if self.language == "en":
+            after_verb = gaps.is_used_as_verb(
+                self.words[last], self.words[last - 1] if last else ""
+            )
+            is_qualified = len(self.parts) > 2 and len(gap) == 1 and gaps.is_adverb(gap[0])
+            return is_qualified or gaps.may_stand_between(gap, left, right, after_verb)
+        return right.after_slot or (self.language != "none" and len(gap) == 1)
+
+    def _in_one_clause(self, first: int, last: int) -> bool:
+        return not _BREAK.search(self.sentence, self.spans[first][1], self.spans[last][0])
+
+    def _with_verb_moved(self) -> Iterator[Positions]:
+        """The phrase's first or last word stands apart from the rest, in the same clause."""
+        if len(self.parts) < 2 or self.language == "none":
+            return
+        if self.language == "en" and len(self.parts) > 2 and self.parts[1].word in gaps.PARTICLES:
+            verb, particle, *others = self.parts  # "make up her mind" is "make her mind up"
+            for first, *middle, last in self._in_order([verb, *others, particle]):
+                if last == middle[-1] + 1:
+                    yield (first, last, *middle)
+        if self.language not in _VERB_LAST:
+            for rest in self._in_order(self.parts[1:]):
+                yield from ((at, *rest) for at in self._around(rest) if self._is_first(at, rest))
+        if self.language != "en":
+            for rest in self._in_order(self.parts[:-1]):
+                yield from ((*rest, at) for at in self._around(rest) if self._is_last(at, rest))
+
+    def _around(self, rest: Positions) -> list[int]:
+        """The other words of the clause."""
+        first, last = rest[0], rest[-1]
+        before = range(max(first - _LONGEST_CLAUSE, 0), first)
+        after = range(last + 1, min(last + _LONGEST_CLAUSE + 1, len(self.words)))
+        return [at for at in before if self._in_one_clause(at, first)] + [
+            at for at in after if self._in_one_clause(last, at)
+        ]
+
+    def _is_first(self, at: int, rest: Positions) -> bool:
+        if not self._is_form(self.words[at], self.parts[0].word):
+            return False
+        if self.language == "en":
+            is_participle = self.words[at] != self.parts[0].word or len(rest) > 1
+            return is_participle and gaps.is_passive(self.words[rest[-1] + 1 : at], self.words[at])
+        return self._is_near(at, rest)
+
+    def _is_last(self, at: int, rest: Positions) -> bool:
+        word, wanted = self.words[at], self.parts[-1].word
+        if self.language not in _VERB_LAST or not wanted.endswith("n"):
+            return self._is_form(word, wanted) and self._is_near(at, rest)
+        # "Anhalten" is split in "hielten den Atem an". Its place is that of "hielten".
+        particles = [self.words[later] for later in self._around(rest) if later > at]
+        stems = {wanted.removeprefix(particle) for particle in particles}
+        return any(self._is_form(word, stem) for stem in {wanted, *stems} if stem)
+
+    def _is_near(self, at: int, rest: Positions) -> bool:
+        """The more of a phrase stands together, the less likely its other word is chance."""
+        return max(rest[0] - at, at - rest[-1]) <= 2 * len(rest) - 1

@@ -17,8 +17,7 @@ def marked_items(phrases: pd.DataFrame, language: str) -> list[dict[str, Any]]:
     """Rows for the table ``phrases``. An item that the set has twice is kept once."""
     phrases = phrases.reindex(columns=list(SET_COLUMNS))
     rows = phrases.astype(object).where(phrases.notna(), None).to_dict("records")
-    in_sentences = [row["phrase"] for row in rows if row["sentence"]]
-    finder = Finder(in_sentences, known_language(language) if in_sentences else "none")
+    finder = Finder(known_language(language))
     items: dict[tuple[str, str | None], dict[str, Any]] = {}
     counts, missing, loose = Counter[str](), [], []
     for row in rows:
@@ -28,11 +27,7 @@ def marked_items(phrases: pd.DataFrame, language: str) -> list[dict[str, Any]]:
                 sentence, marks = marked(phrase, sentence, finder)
             except CapError:
                 missing.append(f"{phrase}: {sentence}")
-            if (
-                marks
-                and sentence == row["sentence"]
-                and not any(finder.occurrences(phrase, sentence))
-            ):
+            if marks and len(marks) > 1 and sentence == row["sentence"]:
                 loose.append(f"{phrase}: {sentence[marks[0][0] : marks[-1][1]]}")
         if (phrase, sentence) not in items:
             counts[phrase] += 1
@@ -46,7 +41,7 @@ def marked_items(phrases: pd.DataFrame, language: str) -> list[dict[str, Any]]:
         )
     if loose:
         warn(
-            f"These phrases were found with other words inside, or unknown endings ({len(loose):,})"
-            f": {listed(loose, 30)}. If one is marked wrongly, put [brackets] around it."
+            f"These phrases were found with other words inside ({len(loose):,}): "
+            f"{listed(loose, 30)}. If one is marked wrongly, put [brackets] around it."
         )
     return list(items.values())

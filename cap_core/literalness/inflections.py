@@ -1,0 +1,100 @@
+"""Which words are forms of one another. The lists hold single words, and no phrases.
+
+simplemma gives one lemma for each form, in some fifty languages. That is too few for English, where
+“bit”, “left” and “thought” are words of their own as well as forms of verbs, so English is looked
+up in LemmInflect's table first.
+"""
+
+import csv
+import gzip
+from collections import defaultdict
+from functools import cache, lru_cache
+from importlib.metadata import distribution
+
+from cap_core.base.errors import CapError
+
+POSSESSIVES = frozenset({"my", "your", "his", "her", "its", "our", "their"})
+_REFLEXIVES = "myself yourself himself herself itself ourselves yourselves themselves"
+_INTERCHANGEABLE = (POSSESSIVES, frozenset(_REFLEXIVES.split()), frozenset({"a", "an"}))
+_STANDS_FOR = {
+    "'s": ("be", "have"),
+    "'re": ("be",),
+    "'m": ("be",),
+    "'ve": ("have",),
+    "upon": ("on",),
+    "onto": ("on",),
+}
+
+
+def known_language(code: str) -> str:
+    """For a code such as pt-BR, the language whose inflections are known, or else none."""
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    language = code.partition("-")[0].lower()
+    return language if language in SUPPORTED_LANGUAGES else "none"
+
+
+def check_language(code: str) -> None:
+    """Refuses what is not a language's code, such as “German”."""
+    from langcodes import tag_is_valid
+
+    if code != "none" and known_language(code) == "none" and not tag_is_valid(code):
+        raise CapError(f"{code!r} is not the code of a language. Give one such as en, de or zh.")
+
+
+@lru_cache(maxsize=100_000)
+def lemmas(word: str, language: str) -> frozenset[str]:
+    """The word, and every word that it may be a form of."""
+    if language == "none":
+        return frozenset([word])
+    if language != "en":
+        return _by_simplemma(word, language)
+    if word.endswith("n't"):
+        return lemmas(word.removesuffix("n't") or "not", language) | {word, "not"}
+    listed = _english().get(word)
+    found = {lemma for _, lemma in listed} if listed else _by_simplemma(word, language)
+    return frozenset([word, *found, *_STANDS_FOR.get(word, ())])
+
+
+@lru_cache(maxsize=100_000)
+def accepted(word: str, language: str) -> frozenset[str]:
+    """For a word of a phrase, the lemmas whose forms may stand for it in a sentence.
+
+    “Kicked the bucket” may be “kicks the bucket”, but “best man” is not “good man”.
+    """
+    if language != "en":
+        return lemmas(word, language)
+    for group in _INTERCHANGEABLE:
+        if word in group:
+            return group
+    if word.endswith("n't"):
+        return frozenset([word])
+    if listed := _english().get(word):
+        is_graded = any(kind == "adj" and lemma != word for kind, lemma in listed)
+        return frozenset([word, *(lemma for _, lemma in listed if not is_graded)])
+    return lemmas(word, language)
+
+
+def english_kinds(word: str) -> set[str]:
+    """What the word can be: noun, verb, aux, adj or adv."""
+    return {kind for kind, _ in _english().get(word, ())}
+
+
+def _by_simplemma(word: str, language: str) -> frozenset[str]:
+    from simplemma import lemmatize
+
+    # German has a noun "Löffel" beside the verb "löffel", and Turkish writes "ı" as "I".
+    spellings = {"de": word.capitalize(), "tr": word.replace("i", "ı")}
+    found = (lemmatize(spelled, language) for spelled in {word, spellings.get(language, word)})
+    return frozenset([word, *(lemma.lower() for lemma in found)])
+
+
+@cache
+def _english() -> dict[str, list[tuple[str, str]]]:
+    """Each form's parts of speech and lemmas. Importing LemmInflect itself would load spaCy."""
+    path = distribution("lemminflect").locate_file("lemminflect/resources/lemma_lu.csv.gz")
+    table = defaultdict(list)
+    with gzip.open(str(path), "rt", encoding="utf-8") as file:
+        for form, kind, listed in csv.reader(file):
+            table[form] += [(kind, lemma) for lemma in listed.split("/")]
+    return dict(table)

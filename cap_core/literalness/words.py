@@ -1,0 +1,67 @@
+"""The words of a text, and the words and slots of a phrase as a dictionary would write it."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+from cap_core.text.doubts import UNSPACED
+
+# Python counts no combining mark as a letter, but Indic scripts and Arabic spell words with them.
+_LETTER = (
+    rf"(?:(?!{UNSPACED})[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u0dff])"
+)
+_CLITIC = rf"(?<=[\w ])['’](?:s|re|m|ve|ll|d)(?!{_LETTER})"
+WORD = re.compile(rf"{UNSPACED}|{_CLITIC}|{_LETTER}+(?:['’]t(?!{_LETTER}))?", re.IGNORECASE)
+"""“don’t” is one word, and “owl’s” is two. In a script without spaces, each character is one."""
+
+_MARKED_SLOT = (
+    r"\[(?:pron|poss|det|obj|np|sb|sth|someone|somebody|something|one)(?:['’]s)?\]"
+    r"|\b(?:someone|somebody|something|one|sb|sth)['’]s\b"
+    r"|\b(?:sb|sth|oneself|jdm|jdn|jds|jmdm|jmdn|etw|qn|qch)\b\.?"
+)
+_PRONOUN_SLOT = r"\b(?:someone|somebody|something|jemande[mns]|etwas)\b"
+_INFINITIVE = r"^\s*to\s+(?!(?:the|an?|my|your|his|her|its|our|their)\b)"
+
+
+class Part(NamedTuple):
+    """One of a phrase's own words."""
+
+    word: str
+    after_slot: bool
+    """Whether the phrase has a slot, such as “someone’s”, just before this word."""
+    before: str
+    """The punctuation and spaces that the phrase has just before this word."""
+
+
+def folded(word: str) -> str:
+    """The word in lower case, with one way to write each accent and apostrophe."""
+    return unicodedata.normalize("NFC", word.replace("İ", "i").lower().replace("’", "'"))
+
+
+def words_of(phrase: str) -> list[str]:
+    """The phrase's own words in lower case: “pull someone’s leg” has “pull” and “leg”."""
+    return [part.word for part in parts_of(phrase)]
+
+
+@lru_cache(maxsize=4096)
+def parts_of(phrase: str) -> tuple[Part, ...]:
+    """A phrase's words without its slots, and without the “to” of “to kick the bucket”.
+
+    “To” and “something” count as words where the phrase would have only one word without them, as
+    in “to boot” and “something else”.
+    """
+    parts = _parts(phrase, f"{_MARKED_SLOT}|{_PRONOUN_SLOT}|{_INFINITIVE}")
+    return parts if len(parts) > 1 else _parts(phrase, _MARKED_SLOT)
+
+
+def _parts(phrase: str, slot: str) -> tuple[Part, ...]:
+    parts: list[Part] = []
+    for stretch in re.split(slot, phrase, flags=re.IGNORECASE):
+        end = 0
+        for found in WORD.finditer(stretch):
+            word = folded(found[0])
+            if not word.startswith("'"):
+                parts.append(Part(word, bool(parts) and end == 0, stretch[end : found.start()]))
+                end = found.end()
+    return tuple(parts)
