@@ -12,11 +12,10 @@ from streamlit.delta_generator import DeltaGenerator
 def below_on_phone(**layout: Any) -> DeltaGenerator:
     """A container for controls, which a phone shows at ``controls_here`` in the same parent.
 
-    The keywords are those of ``st.container``.
+    In its place a phone has a button that scrolls there. The keywords are ``st.container``'s.
     """
-    container = st.container(**layout)
-    container.html('<i class="below-on-phone"></i>')
-    return container
+    st.html('<button class="to-controls">More choices ↓</button>')
+    return st.container(**layout)
 
 
 def controls_here() -> None:

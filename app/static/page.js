@@ -59,6 +59,12 @@ function turnSlide(event) {
   button.click();
 }
 
+// The button of parts/phone.py stands just before its controls, wherever the stylesheet shows them.
+function scrollToControls(event) {
+  const button = event.target.closest(".stElementContainer:has(> .stHtml > .to-controls)");
+  button?.nextElementSibling.scrollIntoView({ behavior: "smooth" });
+}
+
 // One entry for each page visited, with the address that it had when it was left. Streamlit 1.69 adds
 // one whenever the server changes the query, and on leaving gives the old path the new page's query.
 function mendHistory() {
@@ -87,5 +93,6 @@ if (!window.capListening) {
   mendHistory();
   window.addEventListener("popstate", markReturn, true); // before Streamlit reads the address
   document.addEventListener("click", saveChart);
+  document.addEventListener("click", scrollToControls);
   document.addEventListener("keydown", turnSlide);
 }

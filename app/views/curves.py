@@ -21,7 +21,7 @@ from ..data import sweeps as stored
 from ..data.curves import Curve, curves_of, curves_table, drawn
 from ..data.sweeps import Filter, StoredSweep
 from ..figures.curves import curves_figure
-from ..parts import state
+from ..parts import phone, state
 from ..parts.chart import chart, in_grid
 from ..parts.choice import (
     expander,
@@ -94,6 +94,7 @@ def _curves(sweeps: list[StoredSweep], every: list[StoredSweep]) -> None:
     offered = [c for sweep in sweeps for c in curves_of(sweep, only) if c.level in levels]
     curves = [curve for curve in offered if curve.protocol in protocols]
     charts = st.container()
+    phone.controls_here()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         options: dict[str, Any] = {
             "measure": one_measure(sweeps),
@@ -152,7 +153,7 @@ def _choose_sweeps(sweeps: list[StoredSweep]) -> list[StoredSweep]:
 def _choose_filters(
     chosen: Sequence[StoredSweep], every: Sequence[StoredSweep]
 ) -> tuple[list[str], list[str], Filter]:
-    with st.container(horizontal=True, gap="medium"):
+    with phone.below_on_phone(horizontal=True, gap="medium"):
         settings = [sweep.manifest.settings for sweep in every]
         ran = labels.among(labels.LEVELS, (level for s in settings for level in s.levels))
         levels = some_of("Levels", ran, "levels", [name for name in ran if name in RANDOM_LEVELS])

@@ -14,7 +14,7 @@ from ..data.probes import Scores, available_results
 from ..figures import phrase_types as figures
 from ..figures.probes import of_model
 from ..figures.style import titled
-from ..parts import markup, state
+from ..parts import markup, phone, state
 from ..parts.chart import chart
 from ..parts.choice import one_listed, one_of, some_listed, switch, whole_number
 from ..parts.commands import reporting
@@ -58,7 +58,7 @@ def show() -> None:
     st.title("Phrase types")
     st.write("Which kinds of phrase are hardest to predict from their halves? Click one.")
     results = available_results()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with phone.below_on_phone(horizontal=True, vertical_alignment="bottom"):
         scores = choose_scores(results, on_change=_changed)
         view = one_of("Group by", _VIEWS, "view", on_change=_forget_choice, size="large")
     state.memory()["counted_for"] = state.get("model")
@@ -69,6 +69,7 @@ def show() -> None:
         notice(f"This result has no named entities. Run “{PROGRAM} data”, and probe again.")
     else:
         _explore(scores, view)
+    phone.controls_here()
     with st.expander("Method"):
         st.markdown(_METHOD)
 

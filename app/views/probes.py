@@ -18,6 +18,7 @@ from cap_core.spec.probe import REPRESENTATIONS
 from .. import labels
 from ..data.probes import ProbeResult, available_results
 from ..figures import probes as figures
+from ..parts import phone
 from ..parts.chart import chart, grid
 from ..parts.choice import one_of, one_tab, some_listed, some_of
 from ..parts.commands import reporting
@@ -75,9 +76,9 @@ def show() -> None:
     layered = view == "layers"
     names = {key: r.entry.label for key, r in results.items() if len(r.layers) > 1 or not layered}
     usual = [k for k in names if (results[k].entry.shipped if layered else results[k].is_standard)]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        key = "layered" if layered else "models"
-        ids = some_listed("Models", names, key, usual, names.__getitem__, width=640)
+    with phone.below_on_phone(horizontal=True, vertical_alignment="bottom"):
+        parameter = "layered" if layered else "models"
+        ids = some_listed("Models", names, parameter, usual, names.__getitem__, width=640)
         chosen = [results[key] for key in ids]
         vectors = _choose_vectors(chosen)
         if view in ("compare", "layers"):
@@ -89,6 +90,7 @@ def show() -> None:
         notice("Pick a representation that these results have.")
     else:
         notice(f"Pick a model. “{PROGRAM} probe” adds your own to the list.")
+    phone.controls_here()
     with st.expander("Method and data"):
         st.markdown(_METHOD)
         counts = ((result.entry.label, result.manifest.counts) for result in chosen)

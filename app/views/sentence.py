@@ -15,7 +15,7 @@ from cap_core.text.typed_trees import is_bracketed, read_typed, warn_of_typed
 
 from ..data.probes import ProbeResult, Scores, available_results, sentence_examples
 from ..data.scored_sentence import ScoredPhrase, ScoredSentence, with_scores
-from ..parts import choice, state
+from ..parts import choice, phone, state
 from ..parts.choice import examples_row, one_of
 from ..parts.commands import making
 from ..parts.markup import notice, table, tag, warn_of
@@ -50,10 +50,11 @@ def show() -> None:
     st.write("Which phrases does the model build from their parts?")
     results = {key: result for key, result in available_results().items() if _may_run(result)}
     text = _form(sentence_examples())
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    with phone.below_on_phone(horizontal=True, vertical_alignment="bottom", gap="medium"):
         scores = choose_scores(results)
         by_score = one_of("Colour by", _COLOURS, "colour", size="large") == "score"
     body, status = st.container(), st.container()
+    phone.controls_here()
     model = scores.result.manifest.model
     job = loaders.encoder(model.name, model.revision)
     with body:
