@@ -35,7 +35,8 @@ def match(
             wanted = read_idioms(idioms, own)
             phrases, absent = match_idioms(wanted, frequencies, matches, progress, rest)
     except UnclearColumns as error:
-        raise UnclearColumns(error.problem, (given | dict(error.proposed)).items()) from None
+        proposed = given | dict(error.proposed)
+        raise UnclearColumns(error.problem, proposed.items(), error.open_roles) from None
     if phrases.empty:
         raise CapError("None of the idioms is in the frequency files. Check their spelling.")
     print_table(phrases)

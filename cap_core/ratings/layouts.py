@@ -6,7 +6,7 @@ from itertools import islice
 
 from cap_core.base.errors import CapError
 from cap_core.base.tables import cells
-from cap_core.base.tables.reading import Table, TableFile, find_table
+from cap_core.base.tables.reading import Table, TableFile, find_header, with_roles
 from cap_core.base.tables.roles import IGNORE, hint, listed
 from cap_core.ratings.dataset import MAX_PHRASES, SET_COLUMNS
 
@@ -52,7 +52,8 @@ _ONLY_MEANS = (
 
 def ratings_table(file: TableFile) -> Table:
     """With the rater's column marked, if it has another plain name or is an unnamed first one."""
-    table = find_table(file, LONG, ROLES, ["phrase", "rater", *RATER_NAMES, "rating"], least=2)
+    table = find_header(file, LONG, ["phrase", "rater", *RATER_NAMES, "rating"], least=2)
+    table = with_roles(table, file.columns, ROLES)
     names = table.columns
     if "rater" in (*names, *table.chosen) or len(names) < 2:
         return table

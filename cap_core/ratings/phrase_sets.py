@@ -26,7 +26,7 @@ STARTER = "Starter set"
 _MAX_ROWS, _LONGEST_SENTENCE = 1_000_000, 2000
 _MOST_WORDS = 7
 
-_NUMBERED_SENTENCE = re.compile(r"sentence_?\d\d?")
+NUMBERED_SENTENCE = re.compile(r"sentence_?\d\d?")
 _DECIMAL_COMMA = re.compile(r"0,\d+|[\d.]+,(\d{1,2}|\d{4,})")
 _POINTED_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?")
 
@@ -48,7 +48,9 @@ def read_phrases(file: TableFile) -> pd.DataFrame:
     """
     table = find_table(file, ["phrase"], SET_COLUMNS)
     table.require(["phrase"])
-    numbered = list(filter(_NUMBERED_SENTENCE.fullmatch, dict.fromkeys(table.columns)))
+    numbered = list(filter(NUMBERED_SENTENCE.fullmatch, dict.fromkeys(table.columns)))
+    if not numbered:
+        table.ask_about("sentence", SET_COLUMNS)
     table.report([*SET_COLUMNS, *numbered])
     records = _records(table, numbered)
     found: Found = defaultdict(list)

@@ -1,17 +1,12 @@
-"""Read a user's table as spreadsheets and editors save it. Every cell stays text.
-
-Every reader settles its columns here, in one way: a role goes to the column that the user chose,
-else to the one that bears its name. A needed role that is left over is asked for, with a proposal.
-"""
+"""Find the table in a user's file, as spreadsheets and editors save it. Every cell stays text."""
 
 import json
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import islice, product, starmap
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import islice, starmap
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -19,18 +14,16 @@ from typing import Any
 import pandas as pd
 
 from cap_core.base.errors import CapError
-from cap_core.base.notices import note, warn
-from cap_core.base.tables.cells import column_name, is_number
-from cap_core.base.tables.exports import original
-from cap_core.base.tables.roles import IGNORE, Columns, UnclearColumns, hint, listed, parse_columns
+from cap_core.base.tables.cells import column_name
+from cap_core.base.tables.roles import IGNORE, Columns, listed, parse_columns
 from cap_core.base.tables.sheets import Row, Sheet, sheets_of
+from cap_core.base.tables.table import Record as Record
+from cap_core.base.tables.table import Table as Table
+from cap_core.base.tables.table import cleaned
 from cap_core.base.text_files import read_bytes
 
 MAX_BYTES = 50_000_000
 _TITLE_ROWS = 30
-
-Record = tuple[int, dict[str, str]]
-"""A row's number, and its cells by role."""
 
 
 @dataclass(frozen=True)
@@ -66,162 +59,6 @@ class TableFile:
         return cls("The table", text.encode(), columns=columns)
 
 
-@dataclass(frozen=True)
-class Table:
-    """Rows are read as they are asked for, so that a reader can stop at a limit of its own."""
-
-    sheet: Sheet
-    header_row: int
-    header: list[str]
-    other_sheets: Sequence[str]
-    chosen: dict[str, int | None] = field(default_factory=dict)
-    """Roles that do not go by their own name, each with its column's place, or with none."""
-    ignored: Sequence[int] = ()
-
-    @property
-    def name(self) -> str:
-        return self.sheet.file
-
-    @cached_property
-    def columns(self) -> list[str]:
-        """By place, the role that was chosen for a column, or else its own name."""
-        roles = {at: role for role, at in self.chosen.items()} | dict.fromkeys(self.ignored, IGNORE)
-        names = enumerate(map(column_name, self.header))
-        return [roles.get(at, "" if name in self.chosen else name) for at, name in names]
-
-    @cached_property
-    def labels(self) -> list[str]:
-        """By place, what ``--columns`` calls a column: its name if that is clear, else #1, #2…"""
-        counts = Counter(map(column_name, self.header))
-        return [
-            cell if cell and cell.isprintable() and counts[column_name(cell)] == 1 else f"#{at}"
-            for at, cell in enumerate(self.header, 1)
-        ]
-
-    @cached_property
-    def top(self) -> list[list[str]]:
-        return [cells for _, cells in islice(self.rows, _TITLE_ROWS)]
-
-    @property
-    def rows(self) -> Iterator[Row]:
-        """From the top each time. Stripped, as long as the header, and without empty rows."""
-        return self._rows(())
-
-    def _rows(self, verbatim: Collection[int]) -> Iterator[Row]:
-        names, width = list(map(column_name, self.header)), len(self.header)
-        for number, raw in self.sheet.numbered(self.header_row, width, bool(verbatim)):
-            if number <= self.header_row or not any(raw):
-                continue
-            cells = [cell and _clean(cell) for cell in raw]
-            if any(cells[width:]):
-                raise CapError(
-                    f"{self.name}, row {number} has more cells than the header. Name every column, "
-                    "and put quotes around a cell that contains the separator."
-                )
-            # Joined files repeat the header.
-            repeated = column_name(cells[0]) in names[:1] and list(map(column_name, cells)) == names
-            if any(cells) and not repeated:
-                for place in verbatim:
-                    cells[place : place + 1] = [_clean(c, "") for c in raw[place : place + 1]]
-                yield number, cells[:width] + [""] * (width - len(cells))
-
-    def records(self, roles: Collection[str], verbatim: Collection[str] = ()) -> Iterator[Record]:
-        """A role that the table lacks reads as empty. ``verbatim`` ones keep their white space."""
-        places, blank = self.places(roles), dict.fromkeys(roles, "")
-        for number, cells in self._rows(self.places(verbatim).values()):
-            yield number, blank | {role: cells[place] for role, place in places.items()}
-
-    def places(self, roles: Collection[str], grid: Collection[int] = ()) -> dict[str, int]:
-        """Where those of the roles are that the table has. They and a ``grid`` must be readable."""
-        places = {role: self.columns.index(role) for role in roles if role in self.columns}
-        for role, place in places.items():
-            if self.columns.count(role) > 1:
-                raise self.assuming({role: place}).unclear(f"It has two columns named {role}.")
-        if faulty := self.sheet.faults.keys() & {*places.values(), *grid}:
-            raise self.error(*min(self.sheet.faults[at] for at in faulty))
-        return places
-
-    def assuming(self, roles: Mapping[str, int | None], ignored: Sequence[int] = ()) -> "Table":
-        return replace(self, chosen={**self.chosen, **roles}, ignored=[*self.ignored, *ignored])
-
-    def proposing(self, needed: Sequence[str]) -> "Table":
-        """With a column for each role that is missing: by its name, else by what it holds."""
-        missing = [role for role in needed if role not in self.columns]
-        taken = {*needed, *self.chosen, IGNORE}
-        free = [at for at, name in enumerate(self.columns[:1000]) if name not in taken]
-        if len(free) < len(missing) or not self.top:
-            raise CapError(
-                f"{self.name} has no header row that names {' or '.join(missing)}, with rows below "
-                f"it. It needs {' and '.join(needed)}, and has the columns {listed(self.labels)}."
-            )
-
-        def fit(role: str, at: int) -> tuple[int, ...]:
-            numeric = any(is_number(cells[at]) for cells in self.top)
-            suits = numeric == (role in ("rating", "count"))
-            strength = hint(role, column_name(self.header[at])) * (suits or role == "rater")
-            return strength, suits, bool(self.header[at]), -at
-
-        found: dict[str, int] = {}
-        for role, at in sorted(product(missing, free), key=lambda pair: fit(*pair), reverse=True):
-            if at not in found.values():
-                found.setdefault(role, at)
-        return self.assuming({role: found[role] for role in missing})
-
-    def unclear(self, *problems: str) -> UnclearColumns:
-        """A refusal that shows the columns, and proposes the roles that are chosen here."""
-        pairs = [(role, "" if at is None else self.labels[at]) for role, at in self.chosen.items()]
-        guesses = [f"{name!r} is the {role}" for role, name in pairs if name]
-        guesses += ["those can be left out"] if self.ignored else []
-        shown = f"Its header, if row {self.header_row} is one, has" if self.header_row else "It has"
-        return UnclearColumns(
-            f"{self.name}: {' '.join(problems)} {shown} the columns {listed(self.labels, 30)}. "
-            f"Perhaps {', '.join(guesses)}.",
-            pairs + [(IGNORE, self.labels[at]) for at in self.ignored],
-        )
-
-    def require(self, needed: Sequence[str]) -> None:
-        if missing := [role for role in needed if role not in self.columns]:
-            lacks = "lacks the columns" if missing[1:] else "has no column"
-            raise self.proposing(needed).unclear(f"It {lacks} {' and '.join(missing)}.")
-
-    def error(self, number: int, problem: object) -> CapError:
-        return CapError(f"{self.name}, row {number}: {problem}")
-
-    def report(
-        self,
-        roles: Collection[str],
-        grid: Collection[int] = (),
-        kind: str = "",
-        kept: Sequence[int] = (),
-        kept_to: str = "slice by",
-    ) -> None:
-        """Say what is read, ``kept`` and left out. Each column of a ``grid`` is of that kind."""
-        places = self.places(roles, grid)
-        taken = ", ".join(
-            role if column_name(self.header[at]) == role else f"{self.labels[at]!r} as {role}"
-            for role, at in places.items()
-        )
-        taken += f", and as {kind} {listed([self.header[at] for at in grid], 30)}" if grid else ""
-        taken += f". Kept, to {kept_to}: {listed([self.labels[at] for at in kept])}" if kept else ""
-        filled = {at for cells in [self.header, *self.top] for at, cell in enumerate(cells) if cell}
-        rest = [self.labels[at] for at in sorted(filled - {*places.values(), *grid, *kept})]
-        start = f", from row {self.header_row} on" if self.header_row > 1 else ""
-        left_out = f" Left out: {listed(rest, 30)}." if rest else ""
-        unasked = grid and len(rest) > len(self.ignored)
-        (warn if unasked else note)(f"{self.name}{start}: columns read: {taken}.{left_out}")
-        if self.other_sheets:
-            warn(
-                f"{self.name}: only the sheet {self.sheet.title!r} was read. To read "
-                f"{listed(self.other_sheets)}, save each as a file of its own."
-            )
-
-    def tell(self, found: Mapping[str, Sequence[str]]) -> None:
-        """Warn once of each kind of cell or row, with how many there are and the first few."""
-        for what, cells in found.items():
-            if cells:
-                warn(f"{self.name}: {what} ({len(cells):,}): {listed(cells)}.")
-
-
 def read_table(file: TableFile, needed: Sequence[str], optional: Collection[str] = ()) -> Table:
     """The table that has a column for each ``needed`` role. It says which columns are read."""
     table = find_table(file, needed, optional)
@@ -235,9 +72,15 @@ def find_table(
     needed: Sequence[str] = (),
     optional: Collection[str] = (),
     signs: Sequence[str] = (),
-    least: int = 1,
 ) -> Table:
-    """From a CSV, TSV, xlsx or JSON file, below any title rows. Roles may be left open.
+    """The table, with the roles that the user chose. A needed role may still be open."""
+    return with_roles(find_header(file, needed, signs), file.columns, [*needed, *optional])
+
+
+def find_header(
+    file: TableFile, needed: Sequence[str], signs: Sequence[str] = (), least: int = 1
+) -> Table:
+    """The table of a CSV, TSV, xlsx or JSON file, below any title rows, with no role chosen.
 
     The header is the first row, of at ``least`` so many names, with the user's columns and the
     other ``needed`` roles, or else with one of the ``signs``. Failing that, the first full row.
@@ -257,8 +100,7 @@ def find_table(
                     headers.append((order, sheet, (number, cells)))
     _, sheet, (number, cells) = min(headers or starmap(_first_full, tops), key=itemgetter(0))
     others = [other.title for other, rows in tops if other.title != sheet.title and rows]
-    table = Table(sheet, number, list(map(_clean, cells)), others)
-    return with_roles(table, file.columns, [*needed, *optional])
+    return Table(sheet, number, list(map(cleaned, cells)), others)
 
 
 def with_roles(table: Table, columns: Columns, roles: Sequence[str]) -> Table:
@@ -314,8 +156,3 @@ def _choosing(table: Table, role: str, name: str, roles: list[str]) -> Table:
     else:
         return table.assuming({role: places[0] if places else None})
     raise CapError(f"{table.name}: {problem}. Its columns are {listed(table.labels, 30)}.")
-
-
-def _clean(cell: str, strip: str | None = None) -> str:
-    """No-break spaces come with text pasted from the web, and look like any other."""
-    return original(cell.replace("\u00a0", " ").replace("\u202f", " ").strip(strip))

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
 
 from cap_core.base.errors import CapError
 
@@ -27,21 +28,48 @@ _HINTS = {
     "pattern": "pattern pos tag",
     "count": "count freq",
 }
+_OTHER_NAMES = {
+    "rater": "(rater|participant|annotator|subject|judge|worker|respondent|response)_?(id|name)"
+    "|participant|annotator|subject|judge|worker|respondent|prolific_pid",
+    "phrase": "idiom|compound|expression|mwe|ngram|stimulus|item",
+    "idiom": "compound|expression|mwe",
+    "rating": "score|response|answer|judge?ment|mean|average|mean_?rating",
+    "prompt": "prefix|question|input|one_prefix_prefix",
+    "target": "answer|completion|continuation|one_prefix_word_good",
+    "foil": "distractor|(wrong|incorrect)(_answer)?|one_prefix_word_bad",
+    "good": "sentence_?good|(good|grammatical|acceptable)(_sentence)?",
+    "bad": "sentence_?bad|(bad|ungrammatical|unacceptable)(_sentence)?",
+    "sentence": "contexts?|examples?|usage|concordance",
+    "pattern": "pos|tags?",
+    "count": "freq(uency)?",
+}
+"""Only a column whose whole name is one of these is proposed for a role."""
 
 
 class UnclearColumns(CapError):
     """The header does not settle the roles. The app shows ``problem``, and asks with a form."""
 
-    def __init__(self, problem: str, proposed: Pairs) -> None:
-        self.problem, self.proposed = problem, list(proposed)
-        flag = shlex.quote(write_columns(self.proposed))
-        super().__init__(f"{problem} If so, add --columns {flag}")
+    def __init__(self, problem: str, proposed: Pairs, open_roles: Sequence[str] = ()) -> None:
+        self.problem, self.proposed, self.open_roles = problem, list(proposed), open_roles
+        flag = shlex.quote(write_columns([*self.proposed, *((r, "NAME") for r in open_roles)]))
+        lead = "Put a column in place of each NAME, and add" if open_roles else "If so, add"
+        super().__init__(f"{problem} {lead} --columns {flag}")
 
 
 def hint(role: str, name: str) -> int:
-    """How strongly a name suggests a role, from 0. It makes a proposal, never a decision."""
+    """How strongly a part of a name suggests a role, from 0. It is a reason to ask, and no more."""
     patterns = enumerate(reversed(_HINTS.get(role, role).split()), 1)
     return max((rank for rank, pattern in patterns if re.search(pattern, name)), default=0)
+
+
+def is_other_name(role: str, name: str) -> bool:
+    pattern = _OTHER_NAMES.get(role)
+    return is_misspelling(role, name) or bool(pattern and re.fullmatch(pattern, name))
+
+
+def is_misspelling(role: str, name: str) -> bool:
+    """As span is of spans, and sentense of sentence."""
+    return bool(get_close_matches(role, [name], cutoff=0.85))
 
 
 def parse_columns(columns: Columns) -> list[tuple[str, str]]:
@@ -49,7 +77,7 @@ def parse_columns(columns: Columns) -> list[tuple[str, str]]:
     if not isinstance(columns, str):
         return [(str(role), str(name or "")) for role, name in (columns or {}).items()]
     if columns.strip() and not _PAIR.match(columns):
-        raise CapError(f"Cannot read --columns {columns[:80]!r}. Write role=name,role=name.")
+        raise CapError(f"Cannot read the columns {columns[:80]!r}. Write role=name,role=name.")
     found = _PAIR.findall(columns)
     return [(role.lower(), text.replace('""', '"') or bare.strip()) for role, text, bare in found]
 
