@@ -7,10 +7,19 @@ from typing import NamedTuple
 
 from cap_core.literalness import gaps
 from cap_core.literalness.inflections import accepted, check_language, known_language, lemmas
-from cap_core.literalness.words import WORD, Part, folded, parts_of, words_of
+from cap_core.literalness.words import WORD, Part, folded, parts_of, plain_form, words_of
 from cap_core.text.tokens import Span
 
-__all__ = ["BRACKETS", "Finder", "Use", "known_language", "without_brackets", "words_of"]
+__all__ = [
+    "BRACKETS",
+    "WORD",
+    "Finder",
+    "Use",
+    "known_language",
+    "plain_form",
+    "without_brackets",
+    "words_of",
+]
 
 BRACKETS = re.compile(r"\[([^\[\]]+)\]")
 _BREAK = re.compile(r"[,;:.!?…()—。，；：！？、]|\s[-–]\s*-|\s–\s")
@@ -172,7 +181,8 @@ class _Search:
 
     def _may_skip(self, last: int, at: int, left: Part, right: Part) -> bool:
         gap = self.words[last + 1 : at]
-        if not gap or (gap in (["'s"], ["s"]) and "'" in folded(right.before)):
+        has_clitic = len(gap) == 1 and gap[0][0] == "'" and "'" in folded(right.before)
+        if not gap or has_clitic:
             return True
         if self.language == "en":
             after_verb = gaps.is_used_as_verb(

@@ -11,7 +11,7 @@ from cap_core.text.doubts import UNSPACED
 _LETTER = (
     rf"(?:(?!{UNSPACED})[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u0dff])"
 )
-_CLITIC = rf"(?<=[\w ])['’](?:s|re|m|ve|ll|d)(?!{_LETTER})"
+_CLITIC = rf"['’](?:s|re|m|ve|ll|d)(?!{_LETTER})"
 WORD = re.compile(rf"{UNSPACED}|{_CLITIC}|{_LETTER}+(?:['’]t(?!{_LETTER}))?", re.IGNORECASE)
 """“don’t” is one word, and “owl’s” is two. In a script without spaces, each character is one."""
 
@@ -21,6 +21,15 @@ _MARKED_SLOT = (
     r"|\b(?:sb|sth|oneself|jdm|jdn|jds|jmdm|jmdn|etw|qn|qch)\b\.?"
 )
 _PRONOUN_SLOT = r"\b(?:someone|somebody|something|jemande[mns]|etwas)\b"
+_SPELLED_OUT = {
+    "pron": "their",
+    "poss": "their",
+    "det": "the",
+    "obj": "something",
+    "np": "something",
+    "sth": "something",
+    "sb": "someone",
+}
 _INFINITIVE = r"^\s*to\s+(?!(?:the|an?|my|your|his|her|its|our|their)\b)"
 
 
@@ -44,6 +53,17 @@ def words_of(phrase: str) -> list[str]:
     return [part.word for part in parts_of(phrase)]
 
 
+def plain_form(phrase: str) -> str:
+    """The phrase as it would be written in a sentence: “keep [pron] word” is “keep their word”."""
+
+    def spelled_out(slot: re.Match[str]) -> str:
+        name = slot[0].strip("[].").lower()
+        return _SPELLED_OUT.get(name, "their" if name[-2:] in ("'s", "’s") else name)
+
+    text = re.sub(_MARKED_SLOT, spelled_out, phrase.replace("_", " "), flags=re.IGNORECASE)
+    return " ".join(re.sub(r"[\[\]]", " ", text).split())
+
+
 @lru_cache(maxsize=4096)
 def parts_of(phrase: str) -> tuple[Part, ...]:
     """A phrase's words without its slots, and without the “to” of “to kick the bucket”.
@@ -56,12 +76,14 @@ def parts_of(phrase: str) -> tuple[Part, ...]:
 
 
 def _parts(phrase: str, slot: str) -> tuple[Part, ...]:
+    phrase = phrase.replace("_", " ")
+    slots = [found.span() for found in re.finditer(slot, phrase, re.IGNORECASE)]
     parts: list[Part] = []
-    for stretch in re.split(slot, phrase, flags=re.IGNORECASE):
-        end = 0
-        for found in WORD.finditer(stretch):
-            word = folded(found[0])
-            if not word.startswith("'"):
-                parts.append(Part(word, bool(parts) and end == 0, stretch[end : found.start()]))
-                end = found.end()
+    end = 0
+    for found in WORD.finditer(phrase):
+        word, start = folded(found[0]), found.start()
+        if not word.startswith("'") and not any(a <= start < b for a, b in slots):
+            after_slot = any(end <= a < start for a, _ in slots)
+            parts.append(Part(word, after_slot, phrase[end:start]))
+            end = found.end()
     return tuple(parts)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cap_core import CapError
-from cap_core.literalness.uses import Finder, words_of
+from cap_core.literalness.uses import Finder, plain_form, words_of
 
 
 def shown(phrase, sentence, language="en"):
@@ -133,3 +133,17 @@ def test_places_follow_the_order_of_the_phrase():
 def test_a_marked_phrase_is_found_whatever_surrounds_it(before, after):
     use = Finder().use("red tape", f"{before} [red tape] {after}")
     assert [use.sentence[a:b].lower() for a, b in use.places] == ["red", "tape"]
+
+
+PIECES = "pull leg the of to , - ! [pron] sb's sth. one's someone something don't 's _ [x] é 吃 2"
+
+
+@given(st.lists(st.sampled_from(PIECES.split()), max_size=5).map(" ".join))
+def test_a_phrase_is_found_in_its_own_plain_form(phrase):
+    use = Finder().use(phrase, f"It was {plain_form(phrase)}, they said.")
+    assert (use is None) == (not words_of(phrase))
+
+
+def test_slots_are_spelled_out():
+    assert plain_form("keep [pron] word") == "keep their word"
+    assert plain_form("give_sb_the slip") == "give someone the slip"
