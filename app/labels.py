@@ -35,10 +35,6 @@ REPRESENTATIONS = {"cls": "CLS or last token", "avg": "Token average"}
 RATINGS = {1: "Not at all", 2: "Somewhat", 3: "Fully"}
 FREE = "free"
 PROMPT_KINDS = {"idm": "Definition", "sp": "Synonym", "hp": "Hypernym", FREE: "Free prompt"}
-LIVE_OPENS_ON: dict[str, Any] = {
-    **{"kind": "idm", "level": "phrase", "protocol": "mean", "layer": 3},
-    **{"depth": 1, "join": "false", "seed": 0},
-}
 
 
 def among(names: Mapping[str, str], ids: Iterable[str]) -> dict[str, str]:
@@ -75,9 +71,8 @@ def link(page: str, **state: object) -> str:
 
 
 def live_link(task: str | None, text: str, **state: Any) -> str:
-    """Without defaults: Streamlit adds a step to the browser's history for each that it drops."""
-    state = {"kind": task or FREE, "text" if task else "prompt": text, **state}
-    return link("live", **{k: v for k, v in state.items() if v != LIVE_OPENS_ON.get(k)})
+    """A link that opens Live on a free prompt, or on a word or definition in a task's wording."""
+    return link("live", kind=task, **{"text" if task else "prompt": text}, **state)
 
 
 def count(n: int, noun: str) -> str:

@@ -1,17 +1,17 @@
 """The library's messages, reworded for a page, where there are controls and no flags.
 
-The library names an option by its flag, and gives each fix that needs a flag a sentence of its own.
-On a page that sentence points to the control for the flag, or is left out if there is none.
-Whatever stands in quotation marks is left alone: it is a user's text, or a whole command to run.
+A message's first sentence gives the cause, and names no flag. A fix that needs a flag is a later
+sentence of its own. On a page that sentence points to the control for the flag, or is left out if
+there is none. Whatever stands in quotation marks is a user's text or a whole command, and stays.
 """
 
 import re
 
 from . import state
 
-_QUOTED = r"""“[^”]*”|`[^`]*`|(?<!\w)'[^'\n]*'(?!\w)|(?<!\w)"[^"\n]*"(?!\w)"""
-_SENTENCE = re.compile(rf"(?:{_QUOTED}|.)+?(?:(?<=[.?!])\s+|\n|\Z)", re.DOTALL)
-_FLAG = re.compile(r"(?<![^\s(])--[a-z][a-z-]*")
+_QUOTED = r"""“[^“”]*”|(?<!\w)'[^'\n]*'(?!\w)|(?<!\w)"[^"\n]*"(?!\w)"""
+_QUOTE_OR_END = re.compile(rf"{_QUOTED}|(?P<end>(?<=[.?!])\s+|\n)")
+_FLAG = re.compile(r"(?<![^\s(`])--[a-z][a-z-]*")
 
 
 def name_control(flag: str, label: str) -> None:
@@ -20,9 +20,13 @@ def name_control(flag: str, label: str) -> None:
 
 
 def for_page(message: str) -> str:
-    sentences = _SENTENCE.findall(message)
-    reworded = "".join(_without_flags(sentence) for sentence in sentences).strip()
-    return reworded or message
+    cause, *rest = _sentences(message)
+    return (cause + "".join(_without_flags(sentence) for sentence in rest)).rstrip()
+
+
+def _sentences(message: str) -> list[str]:
+    ends = [found.end() for found in _QUOTE_OR_END.finditer(message) if found["end"]]
+    return [message[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True)]
 
 
 def _without_flags(sentence: str) -> str:

@@ -8,7 +8,11 @@ from pydantic import ValidationError
 
 
 class CapError(Exception):
-    """Bad input or a missing resource. The message names the cause and the fix."""
+    """Bad input or a missing resource. The message names the cause and the fix.
+
+    The first sentence gives the cause, and names no flag. A fix that needs a flag gets a sentence
+    of its own, because the app replaces that sentence with the name of a control, or leaves it out.
+    """
 
 
 class StorageError(CapError):

@@ -2,7 +2,8 @@
 
 A *note* says what was done, such as which columns were read. A *warning* says that input was left
 out, or that a result may mislead. The command line prints both, and the app shows both. With no
-listener, as in a notebook, a warning is a Python warning and a note is logged.
+listener, as in a notebook, a warning is a Python warning and a note is logged. Word them as
+``CapError`` says.
 """
 
 import logging
