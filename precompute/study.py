@@ -117,8 +117,19 @@ def design_(
 
 
 @study.command("open")
-def open_(study: options.Study = None) -> None:
+def open_(
+    study: options.Study = None,
+    edits: Annotated[
+        str | None, Option(help="save or discard, if the page Studies has unsaved edits to it.")
+    ] = None,
+) -> None:
     """Let raters in."""
+    from cap_core.study.drafts import discard_draft, save_draft
+
+    if edits:
+        actions = {"save": save_draft, "discard": discard_draft}
+        check_choice("choice for --edits", edits, actions)
+        actions[edits](*open_study(study))
     _change(study, "open")
 
 

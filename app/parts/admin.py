@@ -9,10 +9,11 @@ from collections.abc import Callable
 import streamlit as st
 
 from cap_core.base.errors import CapError
-from cap_core.base.notices import listening, tell
+from cap_core.base.notices import Notice, listening, tell, warn
 from cap_core.base.settings import PROGRAM
 
-from .markup import notice
+from . import state
+from .markup import notice, show_notice
 
 _GUESSING = threading.Lock()
 _PENALTY_SECONDS = 1
@@ -30,11 +31,33 @@ def attempt(action: Callable[[], str]) -> None:
     """Run it and keep all that it says for the refreshed page, or show its error and stay."""
     try:
         with listening(tell) as told:
-            st.session_state.update(done=action(), told=told)
+            done = Notice(action(), is_warning=False)
     except CapError as error:
         notice(str(error), "error")
     else:
+        _unsaid().extend([done, *told])
         st.rerun()
+
+
+def in_callback(action: Callable[[], None]) -> None:
+    """A callback runs before the page is drawn, so what it has to say is kept for the page."""
+    with listening(_unsaid().append):
+        try:
+            action()
+        except CapError as error:
+            warn(str(error))
+
+
+def show_outcome() -> None:
+    """Say what the last action did."""
+    with st.container():
+        for told in state.memory().pop("unsaid", ()):
+            show_notice(told)
+
+
+def _unsaid() -> list[Notice]:
+    unsaid: list[Notice] = state.memory().setdefault("unsaid", [])
+    return unsaid
 
 
 def sign_out() -> None:

@@ -11,6 +11,7 @@ from cap_core.base.errors import CapError, StorageError
 from cap_core.study.design import Design
 from cap_core.study.items import Response
 
+from . import state
 from .rater_screens import Screen
 from .scripts import script
 
@@ -32,32 +33,32 @@ def rating_form(
     A session that has just replaced a lost one hears no event until it has drawn the form. So each
     answer has a ticket, and the browser sends it again until a run names that ticket.
     """
-    state, words = st.session_state, design.words
+    key, memory, words = state.key("rating"), state.memory(), design.words
 
     def answered() -> None:
-        sent = state["rating"].get("answer")
+        sent = st.session_state[key].get("answer")
         if not isinstance(sent, dict):
             return
         reply = {"ticket": sent.get("ticket"), "saved": True}
-        if reply["ticket"] and state.get("rating_reply") == reply:
+        if reply["ticket"] and memory.get("rating_reply") == reply:
             return
         try:
             response = Response.checked(sent.get("response"), words)
             on_answer(sent.get("id"), response, sent.get("back") is True)
         except CapError as error:  # a storage error may name the server's paths
-            state["rating_error"] = (
+            memory["rating_error"] = (
                 words.not_saved if isinstance(error, StorageError) else str(error)
             )
-        state["rating_reply"] = reply | {"saved": "rating_error" not in state}
+        memory["rating_reply"] = reply | {"saved": "rating_error" not in memory}
 
     data = {
         "screen": screen,
         "words": vars(words),
         "language": design.language,
         "direction": design.writing,
-        "error": state.pop("rating_error", ""),
+        "error": memory.pop("rating_error", ""),
         "run": secrets.token_hex(4),  # the form hears of a run only if its data is new
     }
     component = st.components.v2.component("rating", js=_SCRIPT, css=_STYLE, isolate_styles=False)
-    data |= around | state.get("rating_reply", {})
-    component(key="rating", data=data, on_answer_change=answered)
+    data |= around | memory.get("rating_reply", {})
+    component(key=key, data=data, on_answer_change=answered)

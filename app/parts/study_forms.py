@@ -15,6 +15,7 @@ from cap_core.ratings.dataset import SET_COLUMNS, Dataset
 from cap_core.ratings.phrase_sets import read_phrases, with_published, with_splits
 from cap_core.study.design import Design
 from cap_core.study.design_file import asks_of_parts, read_design, write_design
+from cap_core.study.drafts import Fields, read_draft, stripped, with_draft
 from cap_core.study.presets import PRESETS
 from cap_core.study.records import Records
 from cap_core.study.storage.database import open_database
@@ -23,12 +24,14 @@ from cap_core.text.tree import Parser
 
 from ..runtime import loaders
 from ..runtime.access import is_owner
+from . import state, uploads
 from .admin import attempt
 from .choice import one_of
 from .design_editor import design_editor
 from .downloads import file_button
 from .markup import notice
 from .sources import public_sets
+from .study_draft import Form, draft_form, save_bar
 from .table_preview import choose_columns
 
 TABLE_TYPES = ["csv", "tsv", "txt", "xlsx", "jsonl", "json"]
@@ -38,61 +41,58 @@ _SETTINGS -= {"language", *Design.LONG_TEXTS}
 
 
 def create_form() -> None:
-    sets = public_sets()
-    draft = f"new-{st.session_state.setdefault('n_created', 0)}"
-    name = st.text_input("Name", placeholder="Only you see it", key=draft, persist_state="session")
-    sources = {key: sets[key].name for key in reversed(sets)} | {"own": "My own file"}
+    sets, memory = public_sets(), state.memory()
+    key = f"new-{memory.setdefault('n_created', 0)}"
+    name = st.text_input("Name", placeholder="Only you see it", **state.kept(key))
+    sources = {each: sets[each].name for each in reversed(sets)} | {"own": "My own file"}
     source, file = one_of("Phrases", sources, "phrases"), None
     with st.container():
         label = "A table with a column of phrases, and perhaps one of sentences"
-        if source == "own" and (upload := st.file_uploader(label, TABLE_TYPES, key="phrases-file")):
+        if source == "own" and (upload := uploads.one_file(label, "phrases", TABLE_TYPES)):
             needed, *optional = SET_COLUMNS
             file = choose_columns(TableFile(upload.name, upload.getvalue()), [needed], optional)
     preset = one_of("Design", _DESIGNS, "design", help="You can edit it afterwards.")
     with st.container():
-        design = PRESETS.get(preset) or _uploaded("design-file")
+        design = PRESETS.get(preset) or _uploaded_design("design")
     if design is None:
         return
+    # What was typed stays when another design is chosen. The other settings follow the design.
+    typed: Fields = memory.setdefault(key, {})
+    start = Design.checked(**design).model_dump()
+    _settings(Form(start | typed, lambda edit: edit(typed), key), with_language=True)
 
     def create() -> str:
         dataset = sets.get(source) or with_published(Dataset(name, read_phrases(chosen(file))))
-        phrases, settings = dataset.phrases, design | typed
+        phrases, settings = dataset.phrases, design | stripped(typed)
         if asks_of_parts(settings):
             with st.spinner("Splitting the phrases…"):
                 phrases = with_splits(phrases, _parser)
         study = create_study(open_database(), name, phrases, **settings)
-        st.session_state["show_study"] = study.name
-        st.session_state["n_created"] += 1
+        state.update(job="mine", name=study.name)
+        memory["n_created"] += 1
         return f"Created “{study.name}”. Check its design and preview, and then open it to raters."
 
-    start = Design.checked(**design)
-    typed = _settings(start, f"{draft}-{hash(start.model_dump_json())}", with_language=True)
     if st.button("Create the study", type="primary"):
         attempt(create)
 
 
 def settings_form(records: Records) -> None:
-    study = records.study
-    typed = _settings(study.design, _draft(study, "settings", _SETTINGS))
-    _save_button(study, lambda: typed, st.container())
+    _settings(draft_form(records.study))
+    save_bar(records.study)
 
 
 def design_form(records: Records) -> None:
     study, frozen = records.study, records.answers["answered_at"].notna().any()
     row = st.container(horizontal=True, vertical_alignment="center")
     with row:
-        text, name = partial(write_design, study.design), f"{study.file_name('design')}.toml"
-        file_button("Design file", text, name, "application/toml")
+        _design_file_button(study)
     if frozen:
         notice("Someone has answered, so the questions, items and words are frozen.")
     else:
         with row.popover("Load a design file", type="tertiary", icon=":material/upload:"):
-            if (own := _uploaded(f"design-{study.key}", study.design)) is not None and st.button(
-                "Use it"
-            ):
-                attempt(partial(_save, study, lambda: own))
-    draft = _draft(study, "design", {*Design.FROZEN, *Design.LONG_TEXTS} - _SETTINGS)
-    _save_button(study, design_editor(study.design, draft, frozen), st.bottom)
+            _load_design_file(study)
+    design_editor(draft_form(study), frozen)
+    save_bar(study)
 
 
 def chosen(file: TableFile | None) -> TableFile:
@@ -101,8 +101,32 @@ def chosen(file: TableFile | None) -> TableFile:
     return file
 
 
-def _uploaded(key: str, base: Design | None = None) -> dict[str, Any] | None:
-    upload = st.file_uploader("A design file", ["toml", "txt"], key=key)
+def _design_file_button(study: Study) -> None:
+    """The file has the edits that are on screen, if they make a valid design."""
+    try:
+        label, design = "Design file", with_draft(study.design, read_draft(open_database(), study))
+    except CapError:
+        label, design = "Design file, as last saved", study.design
+    name = f"{study.file_name('design')}.toml"
+    file_button(label, partial(write_design, design), name, "application/toml")
+
+
+def _load_design_file(study: Study) -> None:
+    upload_name = f"design-{study.key}"
+
+    def use(changes: Fields) -> str:
+        change_study(open_database(), study, **changes)
+        uploads.clear(upload_name)
+        return f"Saved “{study.name}”."
+
+    if (changes := _uploaded_design(upload_name, study.design)) is not None:
+        st.caption("What the file sets is saved at once, in place of what the fields below hold.")
+        if st.button("Use it"):
+            attempt(partial(use, changes))
+
+
+def _uploaded_design(name: str, base: Design | None = None) -> Fields | None:
+    upload = uploads.one_file("A design file", name, ["toml", "txt"])
     try:
         return read_design(upload.getvalue(), upload.name, base) if upload else None
     except CapError as error:
@@ -110,48 +134,20 @@ def _uploaded(key: str, base: Design | None = None) -> dict[str, Any] | None:
         return None
 
 
-def _draft(study: Study, form: str, fields: set[str]) -> str:
-    """A saved change of these fields starts a new one."""
-    return f"{form}-{study.key}-{hash(study.design.model_dump_json(include=fields))}"
-
-
-def _save(study: Study, read: Callable[[], dict[str, Any]]) -> str:
-    change_study(open_database(), study, **read())
-    return f"Saved “{study.name}”."
-
-
-def _save_button(study: Study, read: Callable[[], dict[str, Any]], place: Any) -> None:
-    try:
-        unsaved = Design.checked(**study.design.model_dump() | read()) != study.design
-    except CapError:
-        unsaved = True
-    with place:
-        row = st.container(horizontal=True, vertical_alignment="center")
-        if row.button("Save", type="primary"):
-            attempt(partial(_save, study, read))
-        if unsaved:
-            row.caption("These changes are not saved yet.")
-
-
-def _settings(design: Design, draft: str, with_language: bool = False) -> dict[str, Any]:
-    """A field for each, in a row for each kind."""
-    rows: dict[type, list[str]] = {int: [], bool: [], str: []}
-    for name in Design.options():
-        if name in _SETTINGS or (with_language and name == "language"):
-            rows[type(Design.default(name))].append(name)
-    values: dict[str, Any] = {}
-    for kind, names in rows.items():
-        for column, name in zip(st.columns(len(names)), names, strict=True):
-            option, stored = Design.options()[name], getattr(design, name)
+def _settings(form: Form, with_language: bool = False) -> None:
+    """A row of numbers, a row of switches and a row of texts."""
+    options = Design.options()
+    names = [n for n in options if n in _SETTINGS or (with_language and n == "language")]
+    for kind in (int, bool, str):
+        in_row = [name for name in names if type(Design.default(name)) is kind]
+        for column, name in zip(st.columns(len(in_row)), in_row, strict=True):
+            option = options[name]
             widgets: dict[type, Callable[..., Any]] = {
                 int: partial(column.number_input, min_value=0),
                 bool: partial(column.checkbox, wrap=True),
                 str: partial(column.text_input, placeholder=option.placeholder, help=option.help),
             }
-            kept = {"key": f"{draft}-{name}", "persist_state": "session"}
-            value = widgets[kind](option.label, value=stored, **kept)
-            values[name] = value.strip() if kind is str else value
-    return values
+            form.field(widgets[kind], str(option.label), name)
 
 
 def _parser() -> Parser:

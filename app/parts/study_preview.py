@@ -2,17 +2,32 @@
 
 import streamlit as st
 
+from cap_core.base.errors import CapError
+from cap_core.study.drafts import read_draft, with_draft
 from cap_core.study.items import check_item, rated_item
 from cap_core.study.records import Records
+from cap_core.study.storage.database import open_database
 
 from . import rater_screens as screens
+from . import state
+from .markup import notice
 from .rating_form import rating_form
+from .study_draft import save_bar
 
 _MOST_ITEMS = 3
 
 
 def preview(records: Records) -> None:
-    study, design = records.study, records.study.design
+    """With the design's unsaved edits, if it has any."""
+    study = records.study
+    draft = read_draft(open_database(), study)
+    if draft:
+        save_bar(study)
+    try:
+        design = with_draft(study.design, draft)
+    except CapError as error:
+        notice(f"Your edits cannot be shown yet. {error}", "error")
+        return
     rows = records.phrases.drop_duplicates("phrase").head(_MOST_ITEMS)
     rows = rows.astype(object).where(rows.notna(), None)
     items = [rated_item(design, row.id, row) for row in rows.itertuples()]
@@ -26,10 +41,10 @@ def preview(records: Records) -> None:
         screens.finish(design),
     ]
     key = f"preview-{study.key}"
-    at = min(st.session_state.setdefault(key, 0), len(steps) - 1)
+    at = min(state.memory().setdefault(key, 0), len(steps) - 1)
 
     def go_to(step: int) -> None:
-        st.session_state[key] = step
+        state.memory()[key] = step
 
     with st.container(horizontal=True, vertical_alignment="center", width=704):
         st.caption(f"Step {at + 1} of {len(steps)}. Nothing is stored.")

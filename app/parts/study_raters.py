@@ -16,6 +16,7 @@ from cap_core.study.storage.database import open_database
 from cap_core.study.studies import IMPORTED, Study
 
 from .. import labels
+from . import state, uploads
 from .admin import attempt
 from .choice import whole_number
 from .markup import notice, table, tag
@@ -49,9 +50,10 @@ def raters(records: Records) -> None:
             _prolific(records.study)
 
 
-def choose_rater(records: Records, key: str) -> str | None:
-    names, key = sorted(records.raters["name"]), f"{key}-{records.study.key}"
-    return st.selectbox("Rater", names, None, key=key, placeholder="Choose one", width=360)
+def choose_rater(records: Records, name: str) -> str | None:
+    """The choice is not in the address, so that no participant ID reaches a history or a log."""
+    raters, kept = sorted(records.raters["name"]), state.kept(f"{name}-{records.study.key}")
+    return st.selectbox("Rater", raters, None, placeholder="Choose one", width=360, **kept)
 
 
 def _decide(study: Study, name: str, rater: Any, row: DeltaGenerator) -> None:
@@ -72,11 +74,13 @@ def _decide(study: Study, name: str, rater: Any, row: DeltaGenerator) -> None:
 
 def _prolific(study: Study) -> None:
     label = "Prolific’s demographic export. Only its IDs and statuses are read, and it is not kept."
-    upload = st.file_uploader(label, ["csv", "xlsx"], key=f"prolific-{study.key}")
+    upload = uploads.one_file(label, f"prolific-{study.key}", ["csv", "xlsx"])
     file = upload and choose_columns(TableFile(upload.name, upload.getvalue()), PROLIFIC_ROLES)
     if not file:
         return
-    exclude = st.checkbox("Also exclude the answers that they gave")
+    exclude = st.checkbox(
+        "Also exclude the answers that they gave", **state.kept(f"exclude-{study.key}")
+    )
     if st.button("Release their phrases", f"left-{study.key}", type="primary"):
         database = open_database()
         attempt(lambda: release(database, study, who_left(database, study, file), exclude))

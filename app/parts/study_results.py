@@ -1,5 +1,6 @@
 """A study's items and results: how reliable each question is, the means, and models' scores."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -18,8 +19,8 @@ from cap_core.study.studies import IMPORTED
 
 from .. import labels
 from ..figures.people import coverage_figure, scatter_figure
+from . import choice, state, uploads
 from .chart import chart
-from .choice import one_of
 from .commands import command
 from .downloads import file_button
 from .markup import Html, notice, table, tag
@@ -61,8 +62,7 @@ def results(records: Records) -> None:
     if records.given.empty:
         notice("The results appear here once someone has answered.")
         return
-    name = f"{study.file_name('for-a-paper')}.zip"
-    file_button("Everything for a paper", lambda: bundle(records), name, "application/zip")
+    _bundle_button(records)
     if len(rows := summary.reliability(records)):
         st.html(_reliability(records, rows))
         st.caption(
@@ -71,7 +71,7 @@ def results(records: Records) -> None:
         )
     means = summary.item_means(records)
     st.header("Item by item")
-    against = one_of("Set against", _SCORES, "against") if main else "none"
+    against = choice.one_of("Set against", _SCORES, "against") if main else "none"
     with st.container():
         try:
             if against != "none" and (scores := _scores(records, against)) is not None:
@@ -79,6 +79,20 @@ def results(records: Records) -> None:
         except CapError as error:
             notice(str(error), "error")
     _means(records, means)
+
+
+def _bundle_button(records: Records) -> None:
+    study, with_text = records.study, False
+    row = st.container(horizontal=True, vertical_alignment="center")
+    place = row.container(width="content")
+    if records.has_typed_answers:
+        advice = "It is left out otherwise, as a rater may have named someone. Read it first."
+        kept = state.kept(f"with-text-{study.key}")
+        with_text = row.checkbox("Include what raters typed", help=advice, **kept)
+    name = study.file_name("for-a-paper-with-text" if with_text else "for-a-paper")
+    with place:
+        build = partial(bundle, records, with_text)
+        file_button("Everything for a paper", build, f"{name}.zip", "application/zip")
 
 
 def _item(records: Records, number: int) -> Html:
@@ -116,10 +130,12 @@ def _scores(records: Records, against: str) -> pd.DataFrame | None:
     if against == "score":
         language = records.study.design.language
         if records.study.status == IMPORTED:
-            language = st.text_input("The phrases’ language", language, width=200).strip()
+            language = choice.text(
+                "The phrases’ language", "language", language, width=200, flag="--language"
+            ).strip()
         found = scored_here(*summary.to_score(records, language))
         return score_columns(found, with_sentences=False) if found else None
-    upload = st.file_uploader("A table of phrases and scores", key=f"scores-{records.study.key}")
+    upload = uploads.one_file("A table of phrases and scores", f"scores-{records.study.key}")
     own = upload and TableFile(upload.name, upload.getvalue())
     file = own and choose_columns(own, summary.SCORE_ROLES, ["sentence"])
     return summary.read_scores(records, file).to_frame(against) if file else None

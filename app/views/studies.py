@@ -8,18 +8,20 @@ import streamlit as st
 
 from cap_core.ratings.agreement import NO_INTERVAL, alpha_with_interval
 from cap_core.study.decisions import own_link
+from cap_core.study.drafts import discard_draft, save_draft
 from cap_core.study.records import Records
-from cap_core.study.storage.database import open_database
+from cap_core.study.storage.database import Database, open_database
 from cap_core.study.studies import CLOSED, DRAFT, IMPORTED, OPEN, Study, change_study, delete_study
 
 from .. import labels
 from ..data import studies as stored
-from ..parts import study_forms, study_import, study_preview, study_raters, study_results
-from ..parts.admin import attempt, is_admin, sign_in, sign_out
+from ..parts import state, study_forms, study_import, study_preview, study_raters, study_results
+from ..parts.admin import attempt, is_admin, show_outcome, sign_in, sign_out
 from ..parts.choice import one_listed, one_tab
 from ..parts.downloads import csv_button
-from ..parts.markup import figures, notice, show_notice, tag
+from ..parts.markup import figures, tag
 from ..parts.reruns import explaining
+from ..parts.study_draft import edited_fields
 
 _REFRESH_SECONDS = 15
 _FORMS = {
@@ -37,15 +39,9 @@ def show() -> None:
     if not sign_in():
         return
     studies = stored.studies()
-    if name := st.session_state.pop("show_study", None):
-        st.session_state.update(job="mine", name=name)
     mine = {"mine": ("My studies", None)} if studies else {}
     _, form = one_tab(mine | _FORMS, "job", size="large")
-    with st.container():
-        if message := st.session_state.pop("done", None):
-            notice(message)
-        for told in st.session_state.pop("told", ()):
-            show_notice(told)
+    show_outcome()
     if form:
         form()
         return
@@ -58,7 +54,7 @@ def show() -> None:
     parts = dict(_PARTS)
     if study.status == IMPORTED:
         parts = {part: parts[part] for part in ("raters", "coverage", "pilot", "results")}
-    part, draw = one_tab(parts, "part", aliases={"Coverage": "coverage"})
+    part, draw = one_tab(parts, "part")
     if part in _WATCHED and study.status not in (IMPORTED, DRAFT):
         st.fragment(_live, run_every=_REFRESH_SECONDS)(name, draw)
     elif part in _WATCHED:
@@ -70,18 +66,20 @@ def show() -> None:
 def _actions(study: Study) -> None:
     """Each has a key of this study's, so that a late click cannot reach another."""
 
-    def set_status(status: str) -> str:
-        change_study(open_database(), study, status)
-        then = "Raters can start now." if status == OPEN else "Those who began may finish."
-        return f"“{study.name}” is {status}. {then}"
+    def close() -> str:
+        change_study(open_database(), study, CLOSED)
+        return f"“{study.name}” is closed. Those who began may finish."
 
     if study.status == OPEN:
         if st.button("Close to new raters", key=f"close-{study.key}"):
-            attempt(partial(set_status, CLOSED))
+            attempt(close)
     elif study.status != IMPORTED and st.button(
         "Open to raters", f"open-{study.key}", type="primary"
     ):
-        attempt(partial(set_status, OPEN))
+        if edited := edited_fields(study):
+            _ask_about_edits(study, edited)
+        else:
+            attempt(partial(_open, study))
 
     def delete() -> str:
         delete_study(open_database(), study, only_a_draft=True)
@@ -98,11 +96,29 @@ def _actions(study: Study) -> None:
         return stored.records(study.name).export(anonymous)
 
     csv_button(partial(export, False), study.file_name("ratings"), "Export ratings")
-    csv_button(partial(export, True), study.file_name("ratings-anonymous"), "Export without IDs")
+    csv_button(partial(export, True), study.file_name("ratings-anonymous"), "Export anonymously")
     # A link would start a new session, and sign the admin out.
     if st.button("Compare with the probes"):
         people = st.session_state["pages"]["people"]
         st.switch_page(people, query_params={"data": stored.set_id(study.name)})
+
+
+def _open(study: Study, first: Callable[[Database, Study], None] | None = None) -> str:
+    if first:
+        first(open_database(), study)
+    change_study(open_database(), study, OPEN)
+    return f"“{study.name}” is open. Raters can start now."
+
+
+@st.dialog("Open with your unsaved edits?")
+def _ask_about_edits(study: Study, edited: str) -> None:
+    said = "Once someone has answered, the questions can no longer change."
+    st.html(tag("p", f"You have edited these, and not saved them: {edited}. {said}"))
+    row = st.container(horizontal=True)
+    if row.button("Save them and open", type="primary"):
+        attempt(partial(_open, study, save_draft))
+    if row.button("Discard them and open"):
+        attempt(partial(_open, study, discard_draft))
 
 
 def _live(name: str, draw: Callable[[Records], None]) -> None:
@@ -148,9 +164,8 @@ def _progress(records: Records) -> None:
 def _link(records: Records) -> None:
     study = records.study
     here = (st.context.url or "http://localhost:8501").removesuffix("/studies")
-    address = st.text_input(
-        "The address at which raters reach this app", here, key="address", persist_state="session"
-    )
+    label = "The address at which raters reach this app"
+    address = st.text_input(label, here, **state.kept("address"))
     with st.container():
         links = {
             "For Prolific": study.link(address),

@@ -4,11 +4,13 @@ import random
 from collections import Counter
 from collections.abc import Collection
 from datetime import datetime
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from cap_core.base.tables.cells import folded
+from cap_core.study.design import Design
 from cap_core.study.storage.schema import answers, phrases, raters
 from cap_core.study.studies import Study
 
@@ -40,7 +42,7 @@ def coverage(connection: sa.Connection, study: Study) -> dict[int, Cover]:
 def pick_phrases(
     connection: sa.Connection,
     study: Study,
-    rater: str,
+    rater_id: int,
     n: int,
     without: Collection[int] = (),
     fill: bool = False,
@@ -50,7 +52,7 @@ def pick_phrases(
     Those others are first the ones held by the quietest raters: Prolific sends a replacement
     before anyone can tell us whom they replace.
     """
-    generator = random.Random(f"{study.design.seed} {rater}")
+    generator = _generator(study, rater_id, "phrases")
     covers, quota = coverage(connection, study), study.design.quota
     taken = {phrase: cover.done + cover.held for phrase, cover in covers.items()}
     order = [p for p in generator.sample(list(taken), len(taken)) if p not in without]
@@ -74,16 +76,14 @@ def pick_phrases(
     return chosen
 
 
-def store_list(
-    connection: sa.Connection, study: Study, rater_id: int, name: str, chosen: list[int]
-) -> None:
+def store_list(connection: sa.Connection, study: Study, rater_id: int, chosen: list[int]) -> None:
     """Store a new rater's list, with the attention checks spread through it."""
-    generator = random.Random(f"{study.design.seed} {name} checks")
+    generator = _generator(study, rater_id, "checks")
     items: list[tuple[int | None, int | None]] = [(phrase, None) for phrase in chosen]
-    checks, n_kinds = min(study.design.checks, len(chosen)), len(study.design.attention())
-    for check in reversed(range(checks)):
-        low, high = (len(chosen) * edge // checks for edge in (check, check + 1))
-        items.insert(generator.randrange(low, high) + 1, (None, generator.randint(1, n_kinds)))
+    checks = _pick_checks(study.design, generator)[: len(chosen)]
+    for at in reversed(range(len(checks))):
+        low, high = (len(chosen) * edge // len(checks) for edge in (at, at + 1))
+        items.insert(generator.randrange(low, high) + 1, (None, checks[at]))
     rows = [
         {"position": position, "phrase_id": phrase, "expected": expected}
         for position, (phrase, expected) in enumerate(items, 1)
@@ -91,7 +91,7 @@ def store_list(
     connection.execute(answers.insert().values(rater_id=rater_id), rows)
 
 
-def renew_list(connection: sa.Connection, study: Study, rater_id: int, name: str) -> None:
+def renew_list(connection: sa.Connection, study: Study, rater_id: int) -> None:
     """Renew the list of a rater who was away, as others may have been given its phrases.
 
     The next item stays, because it may be on their screen.
@@ -102,9 +102,25 @@ def renew_list(connection: sa.Connection, study: Study, rater_id: int, name: str
     stale = [row for row in stale if row.phrase_id is not None]
     connection.execute(answers.delete().where(answers.c.id.in_([row.id for row in stale])))
     kept = {row.phrase_id for row in rows if row.phrase_id} - {row.phrase_id for row in stale}
-    fresh = pick_phrases(connection, study, name, len(stale), kept)
+    fresh = pick_phrases(connection, study, rater_id, len(stale), kept)
     if fresh:
         connection.execute(
             answers.insert().values(rater_id=rater_id),
             [{"position": r.position, "phrase_id": p} for r, p in zip(stale, fresh, strict=False)],
         )
+
+
+def _pick_checks(design: Design, generator: random.Random) -> list[int]:
+    """The numbers of one rater's attention checks.
+
+    None of the owner's checks comes twice, as a rater would remember it. A check that names its
+    answer comes again only if there are more checks than answers to name.
+    """
+    n_kinds = len(design.attention())
+    numbers = generator.sample(range(1, n_kinds + 1), n_kinds)
+    return list(islice(numbers if design.attention_checks else cycle(numbers), design.checks))
+
+
+def _generator(study: Study, rater_id: int, purpose: str) -> random.Random:
+    """It is not seeded by the participant ID, which a published order would then give away."""
+    return random.Random(f"{study.design.seed} {rater_id} {purpose}")

@@ -62,8 +62,8 @@ def release(database: Database, study: Study, names: Collection[str], exclude: b
     if not study.design.full_lists:
         warn(
             f"The study {study.name!r} does not give full lists, so a replacement may get only a "
-            "few phrases. Turn them on in its settings, or with “study edit --full-lists "
-            f"{study.flag}”."
+            "few phrases. Turn them on in its settings. The command is study edit --full-lists "
+            f"{study.flag}."
         )
     advice = " Exclude or erase a rater who withdrew or was rejected." if kept else ""
     return (

@@ -7,8 +7,6 @@ from typing import Any
 import tomli_w
 
 from cap_core.base.errors import CapError, check_choice
-from cap_core.base.notices import warn
-from cap_core.base.tables.roles import listed
 from cap_core.base.text_files import decode, read_bytes
 from cap_core.study.design import Design
 from cap_core.study.presets import PRESETS
@@ -46,7 +44,10 @@ def read_design(
         own |= flags
         if "preset" in own:
             check_choice("preset", str(own["preset"]), PRESETS)
-            own = PRESETS[own.pop("preset")] | own
+            preset = PRESETS[own.pop("preset")]
+            if "questions" in own:  # the preset's examples and practice answer its own questions
+                preset = preset | {"examples": [], "practice": []}
+            own = preset | own
         elif "questions" in own:
             own = _without_presets(base, own) | own
         if isinstance(own.get("words"), dict):
@@ -99,19 +100,3 @@ def _written(question: Question) -> dict[str, Any]:
     shown = {"id", "kind", "about", "text", *question.model_dump(exclude_defaults=True)}
     shown |= {"low", "high", "level"} if question.kind == "scale" else set()
     return question.model_dump(mode="json", include=shown)
-
-
-def warn_of_english(design: Design) -> None:
-    """Of what still stands as it does in a preset."""
-    if design.language.partition("-")[0] != "en":
-        english = {text for own in PRESETS.values() for text in _read_by_raters(Design(**own))}
-        if left := [text for text in _read_by_raters(design) if text in english - {"Enter"}]:
-            warn(f"Raters will still see these in English ({len(left)}): {listed(left, 5)}.")
-
-
-def _read_by_raters(design: Design) -> list[str]:
-    texts = [design.consent, design.instructions, *(text for _, text in design.words)]
-    for question in design.questions:
-        texts += [question.text, question.skip, *question.labels.values()]
-    texts += [own.sentence or own.phrase for own in (*design.examples, *design.practice)]
-    return list(filter(None, dict.fromkeys(texts)))

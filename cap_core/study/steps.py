@@ -96,10 +96,6 @@ def join(
             return
         [current] = select_studies(connection, studies.c.id == study.id)
         _check_places(connection, current, bool(code))
-        design = current.design
-        chosen = assignment.pick_phrases(
-            connection, current, name, design.items, fill=design.full_lists
-        )
         added = raters.insert().values(
             study_id=study.id,
             name=name,
@@ -111,7 +107,11 @@ def join(
             **source,
         )
         [rater_id] = connection.execute(added).inserted_primary_key or ()
-        assignment.store_list(connection, current, rater_id, name, chosen)
+        design = current.design
+        chosen = assignment.pick_phrases(
+            connection, current, rater_id, design.items, fill=design.full_lists
+        )
+        assignment.store_list(connection, current, rater_id, chosen)
 
 
 def progress_of(
@@ -181,7 +181,7 @@ def _present(connection: sa.Connection, study: Study, name: str) -> tuple[Study,
         raise CapError(study.design.words.removed)
     [study] = select_studies(connection, studies.c.id == study.id)  # the page's may be old
     if rater.last_seen is None or rater.last_seen < study.held_since():
-        assignment.renew_list(connection, study, rater.id, name)
+        assignment.renew_list(connection, study, rater.id)
     connection.execute(_SEEN, {"rater": rater.id, "last_seen": now()})
     return study, rater
 

@@ -3,7 +3,6 @@
 import re
 import secrets
 import shlex
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -17,11 +16,10 @@ from pydantic import HttpUrl, ValidationError
 from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
 from cap_core.base.tables import cells
-from cap_core.base.tables.roles import listed
 from cap_core.ratings.dataset import Scale
 from cap_core.study.design import Design
-from cap_core.study.design_file import warn_of_english
 from cap_core.study.item_sets import marked_items
+from cap_core.study.misfits import warn_of_misfits
 from cap_core.study.questions import DESIGN_COLUMN, Question
 from cap_core.study.storage import schema
 from cap_core.study.storage.database import Database
@@ -126,9 +124,8 @@ def get_study(database: Database, name: str | None) -> Study:
     if not studies:
         raise CapError("There is no study yet. Create one, or import ratings.")
     problem = "There are several studies" if name is None else f"There is no study {name!r}"
-    raise CapError(
-        f"{problem}. Choose one with --study: {', '.join(repr(s.name) for s in studies)}."
-    )
+    names = ", ".join(repr(study.name) for study in studies)
+    raise CapError(f"{problem}. The studies are {names}. Choose one with --study.")
 
 
 def insert_study(
@@ -168,23 +165,8 @@ def create_study(database: Database, name: str, phrases: pd.DataFrame, **design:
     with database.write() as connection:
         study = insert_study(connection, name, DRAFT, _scale(checked), **design)
         connection.execute(schema.phrases.insert().values(study_id=study.id), items)
-    _warn_of_misfit(checked, items)
+    warn_of_misfits(checked, items)
     return study
-
-
-def _warn_of_misfit(design: Design, items: Sequence[Mapping[Any, Any]]) -> None:
-    warn_of_english(design)
-    if any(own.sentence for own in design.practice) and not any(i["sentence"] for i in items):
-        warn(
-            "The design’s practice shows sentences, but its phrases have none. To show them, "
-            "create the study from a table with a column sentence."
-        )
-    unsplit = [i["phrase"] for i in items if not i["left"] and len(i["phrase"].split()) > 1]
-    if unsplit and any(question.about == "each part" for question in design.questions):
-        warn(
-            f"These phrases have no parts, so raters will not be asked about any: {listed(unsplit)}"
-            ". Create the study again with this design, or ask about each word."
-        )
 
 
 def _scale(design: Design) -> Scale:
@@ -204,14 +186,32 @@ def check_collecting(study: Study) -> None:
         )
 
 
+def stored_draft(connection: sa.Connection, study: Study) -> dict[str, Any]:
+    """The design's fields that have unsaved edits. See ``drafts.py``."""
+    draft = sa.select(schema.studies.c.draft).where(schema.studies.c.id == study.id)
+    return connection.scalar(draft) or {}
+
+
 def change_study(
     database: Database, study: Study, status: str | None = None, **design: Any
 ) -> None:
-    """Raters who have started keep their phrases, and may finish even if the study is closed."""
+    """Raters who have started keep their phrases, and may finish even if the study is closed.
+
+    A field that is given here replaces any unsaved edit of it. While other edits are unsaved, the
+    study is not opened, as its raters would not get what its owner last saw.
+    """
     check_collecting(study)
     mine = schema.studies.c.id == study.id
     with database.write() as connection:
         [stored] = select_studies(connection, mine)
+        draft = stored_draft(connection, study)
+        draft = {name: typed for name, typed in draft.items() if name not in design}
+        if draft and status == OPEN:
+            raise CapError(
+                f"{study.name!r} was not opened, as its design has unsaved edits from the page "
+                f"Studies, to: {', '.join(draft)}. Save or discard them there. Or add --edits save "
+                "or --edits discard."
+            )
         changed = Design.checked(**stored.design.model_dump() | design)
         asked_anew = any(getattr(changed, n) != getattr(stored.design, n) for n in Design.FROZEN)
         if asked_anew and has_answers(connection, study):
@@ -225,13 +225,21 @@ def change_study(
             _hand_out_again(connection, study, changed)
         if changed.hold_minutes > stored.design.hold_minutes:  # a lapsed hold must stay lapsed
             release_holds(connection, study, schema.raters.c.last_seen < stored.held_since())
-        low, high = _scale(changed)
-        values = {"status": status or stored.status, "design": changed.model_dump(mode="json")}
-        ends = {"scale_low": low, "scale_high": high}
-        connection.execute(schema.studies.update().where(mine).values({**values, **ends}))
+        scale = _scale(changed)
+        connection.execute(
+            schema.studies.update()
+            .where(mine)
+            .values(
+                status=status or stored.status,
+                design=changed.model_dump(mode="json"),
+                draft=draft or None,
+                scale_low=scale.low,
+                scale_high=scale.high,
+            )
+        )
         if asked_anew or status == OPEN:
             items = schema.phrases.select().where(schema.phrases.c.study_id == study.id)
-            _warn_of_misfit(changed, connection.execute(items).mappings().all())
+            warn_of_misfits(changed, connection.execute(items).mappings().all())
         if changed.instructions != stored.design.instructions and has_answers(connection, study):
             warn("Earlier raters read other instructions. Say so wherever you report the study.")
 
@@ -241,8 +249,12 @@ def _hand_out_again(connection: sa.Connection, study: Study, design: Design) -> 
     answers, raters = schema.answers, schema.raters
     theirs = answers.c.rater_id.in_(sa.select(raters.c.id).where(raters.c.study_id == study.id))
     held = sa.select(*answers.c["rater_id", "position", "phrase_id", "expected"]).where(theirs)
-    has_checks = bool(design.attention())
-    rows = [row._asdict() for row in connection.execute(held) if row.phrase_id or has_checks]
+    n_checks = len(design.attention())  # there may be fewer now, and none is to come twice
+    rows = [
+        row._asdict()
+        for row in connection.execute(held)
+        if row.phrase_id or row.expected <= n_checks
+    ]
     connection.execute(answers.delete().where(theirs))
     if rows:
         connection.execute(answers.insert(), rows)
