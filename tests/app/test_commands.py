@@ -29,14 +29,14 @@ def lines_of(page, chart=0):
     [
         (
             "curves",
-            {"tasks": "Synonyms", "copied": "No"},
+            {"tasks": "sp", "copied": "no"},
             "Words",
             "level == 'word' and protocol == 'average' and not target_in_prompt",
             "grouped_accuracy",
         ),
         (
             "controls",
-            {"beside": "gpt2 · broadcast", "protocol": "Max", "split": "Copying"},
+            {"beside": "gpt2-hp-broadcast", "protocol": "max", "split": "target_in_prompt"},
             "gpt2",
             "series == 'curve' and target_in_prompt",
             "survival",
@@ -44,7 +44,7 @@ def lines_of(page, chart=0):
         ("information", {}, "Hypernyms", "task == 'hp'", "gain"),
         (
             "probes",
-            {"view": "Learning curves"},
+            {"view": "learning"},
             "Affine",
             "probe == 'aff' and representation == 'avg'",
             "cosine",
@@ -61,8 +61,8 @@ def test_a_stored_charts_last_command_prints_it(cli, monkeypatch, path, query, l
 def test_the_live_charts_command_prints_it(cli):
     loaders.language_model(DEFAULT_MODEL).wait()
     loaders.PARSER.wait()
-    state = {"kind": "Free prompt", "prompt": "-x it's $5 or\n a snow_storm", "answer": "day"}
-    variants = {"site": "Attention output", "norm": "true", "spaces": "true", "start": "On"}
+    state = {"kind": "free", "prompt": "-x it's $5 or\n a snow_storm", "answer": "day"}
+    variants = {"site": "attention-output", "norm": "true", "spaces": "true", "start": "on"}
     page = pages.run_page("live", view="protocols", **state, **variants)
     printed = pd.read_csv(io.StringIO(cli(*typed(page.code[0].value))[1]))
     assert set(printed["answer"]) == {" day"}
@@ -79,7 +79,7 @@ def test_the_correlations_command_prints_them(cli, monkeypatch, chip):
 
 
 def test_a_fine_tuned_curve_starts_from_its_training():
-    page = pages.run_page("curves", models="gpt2 · fine-tuned", tasks="Hypernyms")
+    page = pages.run_page("curves", models="gpt2-hp-tuned", tasks="hp")
     steps = [typed(line)[0] for line in page.code[0].value.splitlines()]
     assert steps == ["finetune", "sweep", "report", "sweep", "report"]
 

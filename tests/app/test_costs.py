@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
+import pages
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from app.runtime import loaders
 from cap_core.base.settings import DEFAULT_MODEL
@@ -41,12 +41,12 @@ def test_the_live_page_runs_no_model_for_what_it_has_stored_or_answered(monkeypa
     calls, block = [], Block.heads
     monkeypatch.setattr(Block, "heads", lambda *given: calls.append(1) or block(*given))
 
-    page = AppTest.from_string("from app.views import live; live.show()", default_timeout=120).run()
-    page.slider(key="layer").set_value(9).run()
-    page.selectbox(key="protocol").set_value("max").run()
+    page = pages.run_page("live")
+    page.select_slider("layer--live").set_value(9).run()
+    page.selectbox("protocol--live").set_value("max").run()
     assert any("Max at layer 9" in element.proto.body for element in page.get("html"))
     assert not calls
-    page.text_area(key="prompt").set_value("A female parent").run()
+    page.text_area("prompt--live").set_value("A female parent").run()
     assert calls
     calls.clear()
     page.run()

@@ -3,7 +3,7 @@ import json
 import pages
 import pytest
 
-OWN_PROBES = "bert-base-uncased · trees.mrg"
+OWN_PROBES = "my/own-trees"
 
 
 def edited(change):
@@ -60,6 +60,6 @@ def test_a_sweep_that_has_lost_a_shard_is_not_summarised(stored_home):
 def test_damaged_scores_are_named_and_the_rest_is_shown(stored_home):
     [folder] = stored_home.glob("scores/*")
     cut_short(folder)
-    page = pages.run_page("people", model=OWN_PROBES, data="Starter set")
+    page = pages.run_page("people", model=OWN_PROBES, data="starter")
     assert f"Not shown: the result {folder.name}" in pages.text(page)
     assert len(page.get("plotly_chart")) >= 4  # every method against each rated set

@@ -18,7 +18,7 @@ VIEWS = [
     ("curves", {"drops": "true"}),
     ("controls", {"tests": "true"}),
     ("information", {}),
-    ("controls", {"view": "Token reduction"}),
+    ("controls", {"view": "reduction"}),
     ("replication", {}),
     ("replication", {"paper": "composition"}),
     ("probes", {"measure": "cosine"}),

@@ -7,7 +7,7 @@ import pages
 import pytest
 
 import cap_core
-from app.data import shipped
+from app.data import shipped, sweeps
 from app.data.probes import probe_results
 from app.runtime import loaders
 from cap_core.base.notices import listening
@@ -21,7 +21,7 @@ def test_a_tag_filter_gives_a_true_message_and_the_same_in_every_file(stored_hom
     rows = cap_core.report(stored_home / "results" / "own-items", by="tag")
     expected = rows[rows["n_correct"] > 0].sort_values("n_items").iloc[0]
     tag = expected["tag"]
-    asked = {"tasks": ["items.csv", "Definitions"], "show": "Survived", "drops": "true"}
+    asked = {"tasks": ["items.csv", "idm"], "show": "survived", "drops": "true"}
     page = pages.run_page("curves", tag=tag, **asked)
     assert f"Definitions, tag {tag}: undefined, because no item fits this filter." in pages.text(
         page
@@ -35,7 +35,7 @@ def test_a_tag_filter_gives_a_true_message_and_the_same_in_every_file(stored_hom
 
 
 def test_replications_file_holds_the_rows_that_are_shown(saved):
-    pages.run_page("replication", show="Differs")
+    pages.run_page("replication", show="differs")
     table = saved("pooling.csv")
     assert set(table["verdict"]) == {"differs"}
     assert table["rule"].str.startswith("Holds if").all()
@@ -44,22 +44,30 @@ def test_replications_file_holds_the_rows_that_are_shown(saved):
 
 
 def test_files_name_their_result(saved):
-    pages.run_page("controls", task="Definitions", tests="true")
+    pages.run_page("controls", task="idm", tests="true")
     [view] = set(saved("paired-tests.csv")["view"])
     assert view.startswith("gpt2, Definitions, Words, Average, beside gpt2 · controls.")
-    pages.run_page("probes", models=["gpt2", "gpt2 · 13 layers · sample of 2,000"])
+    pages.run_page("probes", models=["gpt2-probes", "gpt2-layers"])
     assert saved("probes.csv")["result"].nunique() == 2
 
 
 def test_the_minimum_count_follows_the_models_sample():
     page = pages.run_page("types")
-    large = page.number_input("min_rule").value
-    page.selectbox("model").select("gpt2-layers").run()
-    assert page.number_input("min_rule").value < large / 10
-    page.number_input("min_rule").set_value(9).run()
-    assert page.selectbox("probe").select("add").run().number_input("min_rule").value == 9
+    large = page.number_input("min_rule--types").value
+    page.selectbox("model--types").select("gpt2-layers").run()
+    assert page.number_input("min_rule--types").value < large / 10
+    page.number_input("min_rule--types").set_value(9).run()
     assert (
-        page.selectbox("model").select("gpt2-probes").run().number_input("min_rule").value == large
+        page.selectbox("probe--types").select("add").run().number_input("min_rule--types").value
+        == 9
+    )
+    assert (
+        page.selectbox("model--types")
+        .select("gpt2-probes")
+        .run()
+        .number_input("min_rule--types")
+        .value
+        == large
     )
 
 
@@ -67,8 +75,7 @@ def test_a_sentence_is_not_ranked_where_every_score_is_one(monkeypatch):
     monkeypatch.setattr("app.views.sentence.loaders.encoder", lambda *_: None)
     monkeypatch.setattr("app.views.sentence.watch", lambda *_: None)
     monkeypatch.setattr("app.views.sentence.watch_parser", lambda *_: None)
-    model = "bert-base-uncased · 13 layers · sample of 2,000"
-    page = pages.run_page("sentence", model=model, representation="CLS or last token", layer="0")
+    page = pages.run_page("sentence", model="bert-layers", representation="cls", layer="0")
     assert not pages.errors(page)
     assert "every score is 1" in pages.text(page)
     assert "Less compositional" not in pages.text(page)
@@ -88,9 +95,9 @@ def test_a_sentence_that_the_model_cannot_read_gets_no_score(text, cause):
 
 
 def test_the_papers_values_do_not_stand_beside_own_text(stored_home, saved):
-    own = "bert-base-uncased · trees.mrg"
-    assert "The paper’s value" in pages.text(pages.run_page("types", view="Length"))
-    assert "The paper’s value" not in pages.text(pages.run_page("types", model=own, view="Length"))
+    own = "my/own-trees"
+    assert "The paper’s value" in pages.text(pages.run_page("types", view="length"))
+    assert "The paper’s value" not in pages.text(pages.run_page("types", model=own, view="length"))
     pages.run_page("probes", models=own)
     assert saved("probes.csv")["paper_error_ratio"].isna().all()
 
@@ -100,10 +107,10 @@ def test_the_papers_values_do_not_stand_beside_own_text(stored_home, saved):
     [
         ("curves", {"tasks": "items.csv"}),
         ("controls", {"task": "items.csv"}),
-        ("controls", {"on": "items.csv", "view": "Two curves"}),
-        ("probes", {"models": "bert-base-uncased · trees.mrg"}),
-        ("types", {"model": "bert-base-uncased · trees.mrg"}),
-        ("people", {"model": "bert-base-uncased · trees.mrg", "data": "Starter set"}),
+        ("controls", {"on": "items.csv", "view": "two"}),
+        ("probes", {"models": "my/own-trees"}),
+        ("types", {"model": "my/own-trees"}),
+        ("people", {"model": "my/own-trees", "data": "starter"}),
     ],
     ids=str,
 )
@@ -133,7 +140,8 @@ def test_a_protocol_that_the_chosen_model_lacks_is_said_to_be_elsewhere():
     page = pages.run_page("curves", protocols=["average", "last"])
     assert said in pages.text(page)
     other = re.search("these have one: ([^;<]*)", pages.text(page))[1]
-    assert said not in pages.text(pages.run_page("curves", protocols="last", models=other))
+    [model] = {sweep.model_id for sweep in sweeps.sweeps()[0] if sweep.entry.label == other}
+    assert said not in pages.text(pages.run_page("curves", protocols="last", models=model))
 
 
 def test_answers_with_nothing_to_pool_are_counted_beside_the_curve():

@@ -38,7 +38,7 @@ def test_the_catalogue_is_read_again_only_when_a_result_changes(stored_home, mon
     assert len(sweeps.sweeps()[0]) == before - 1
 
 
-@pytest.mark.parametrize("link", [{}, {"layer": "3"}, {"show": "Survived"}, {"point": "true"}])
+@pytest.mark.parametrize("link", [{}, {"layer": "3"}, {"show": "survived"}, {"point": "true"}])
 def test_the_items_are_listed_if_the_link_names_any_part_of_them(link):
     page = pages.run_page("curves", tasks="sp", **link)
     assert ("Open live" in pages.text(page)) == bool(link)

@@ -37,7 +37,7 @@ def test_any_link_opens(path, data):
     for key in data.draw(st.lists(st.sampled_from(sorted(state)), min_size=1, max_size=5)):
         value = st.sampled_from(state[key] or AWKWARD) | st.sampled_from(AWKWARD)
         query[key] = data.draw(value | st.lists(value, min_size=2, max_size=3))
-    page = pages.run_page(path, **query)
+    page = pages.run_link(path, **query)
     assert page.title
     assert not page.exception
 
@@ -56,8 +56,6 @@ def test_any_spans_in_a_link_tile_the_prompt_or_are_ignored(gpt2, ends):
 @pytest.mark.parametrize(
     ("path", "query", "message"),
     [
-        ("live", {"depth": "inf"}, "“depth” is too large"),
-        ("types", {"min_rule": "9" * 400}, "“min_rule” is too large"),
         ("live", {"text": "a" * 20_001}, "the limit is 20,000"),
         ("live", {"answer": "a" * 30_000}, "the limit is 20,000"),
         ("sentence", {"text": "!?" * 9000}, "over 1,000 punctuation marks"),

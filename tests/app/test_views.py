@@ -12,26 +12,30 @@ from cap_core.ratings.phrase_sets import starter_set
 VIEWS = [
     *((path, {}) for path in pages.PATHS),
     *(("tour", {"slide": str(number)}) for number in range(2, 10)),
-    *(("probes", {"view": view}) for view in ("Learning curves", "Layers", "Weights")),
-    *(("types", {"view": view}) for view in ("Entities", "Length")),
-    *(("studies", {"name": "simulated", "part": part}) for part in ("Coverage", "Pilot")),
-    ("controls", {"view": "Token reduction"}),
-    ("controls", {"view": "Two curves"}),
+    *(("probes", {"view": view}) for view in ("learning", "layers", "weights")),
+    *(("types", {"view": view}) for view in ("entity", "length")),
+    *(("studies", {"name": "simulated", "part": part}) for part in ("coverage", "pilot")),
+    ("controls", {"view": "reduction"}),
+    ("controls", {"view": "two"}),
     ("controls", {"model": "gpt2-blimp-controls", "task": "blimp", "measure": "margin_change"}),
     ("curves", {"models": "bert-idm", "measure": "log_probability_change"}),
-    ("people", {"data": "Study: simulated"}),
-    ("people", {"data": "Try it"}),
+    ("people", {"data": "study/simulated"}),
+    ("people", {"data": "try-it"}),
 ]
 NOT_OF_THE_VIEW = {"Or try an example", "The address at which raters reach this app", "Rater"}
 
 
 @pytest.mark.parametrize(("path", "query"), VIEWS, ids=str)
-def test_inputs_are_in_the_link_and_charts_can_be_taken_away(stored_home, monkeypatch, path, query):
+def test_inputs_are_the_pages_own_and_in_its_link_and_charts_can_be_taken_away(
+    stored_home, monkeypatch, path, query
+):
     monkeypatch.setenv("CAP_ADMIN_PASSWORD", "x")
     page = pages.run_page(path, admin=True, **query)
     assert not pages.errors(page)
-    unlinked = {p.label for p in pages.inputs(page) if not p.query_param_key}
-    assert unlinked - {args[1] for args, _ in page.choices.values()} <= NOT_OF_THE_VIEW
+    keys = {widget.id.split("-", 2)[2]: widget for widget in pages.inputs(page)}
+    assert [key for key in keys if not key.endswith(f"--{path}")] == []  # so no page shares one
+    linked = {pages.key(page, name) for name in page.choices}
+    assert {keys[key].label for key in keys.keys() - linked} <= NOT_OF_THE_VIEW
 
     n_charts = len(page.get("plotly_chart"))
     assert sum('class="save-svg"' in part.proto.body for part in page.get("html")) == n_charts
@@ -53,10 +57,10 @@ def test_a_page_that_explains_an_error_does_not_count_as_open(monkeypatch):
 
 def test_a_link_to_a_study_asks_for_the_password(stored_home, monkeypatch):
     monkeypatch.setenv("CAP_ADMIN_PASSWORD", "x")
-    page = pages.run_page("people", data="Study: simulated")
+    page = pages.run_page("people", data="study/simulated")
     assert not page.get("plotly_chart")
     page.text_input[0].set_value("x")
-    assert page.button[0].click().run().selectbox("data").value == "study/simulated"
+    assert page.button[0].click().run().selectbox("data--people").value == "study/simulated"
 
 
 def test_models_are_compared_on_the_same_phrases_or_not_at_all(stored_home, monkeypatch, cli):
@@ -65,6 +69,6 @@ def test_models_are_compared_on_the_same_phrases_or_not_at_all(stored_home, monk
     rows = (f"simulated,{phrase},{1 + n % 3}\n" for n, phrase in enumerate(phrases))
     (stored_home / "r.csv").write_text("rater,phrase,rating\n" + "".join(rows))
     cli("ratings", "import", stored_home / "r.csv", "--study", "mixed")
-    shown = pages.text(pages.run_page("people", admin=True, data="Study: mixed"))
+    shown = pages.text(pages.run_page("people", admin=True, data="study/mixed"))
     assert "every phrase: bert-base-uncased, gpt2, roberta-base" in shown
     assert "Holm p" not in shown

@@ -20,7 +20,7 @@ def reported(task, level, layer, protocol="average", **options):
 
 @pytest.mark.slow
 def test_from_a_point_to_an_item_to_the_live_page(visit):
-    page = visit("curves", levels="Words")
+    page = visit("curves", levels="word")
     expect(page.locator(CHART)).to_have_count(3)
     click_point(page, chart=1, line=0, point=9)
     page.wait_for_url(re.compile("layer=9"))
@@ -53,7 +53,7 @@ def test_from_a_point_to_an_item_to_the_live_page(visit):
 
 
 def test_charts_show_and_export_the_reported_numbers(visit):
-    page = visit("curves", tasks="Synonyms", levels="Words", protocols="Max")
+    page = visit("curves", tasks="sp", levels="word", protocols="max")
     row = reported("sp", "word", 11, "max")
     lines = page.locator(CHART).evaluate("chart => chart.data.map(trace => trace.y)")
     band, curve, paper = lines[:3]
@@ -94,7 +94,7 @@ def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
     (tmp_path / "results" / "broken" / "manifest.json").write_text("[]")
 
     with app_server(tmp_path, CAP_HOME=tmp_path) as address:
-        page = visit("curves", at=address, tasks=["<b>$x$ *y*.csv", "none.csv"], show="Survived")
+        page = visit("curves", at=address, tasks=["<b>$x$ *y*.csv", "none.csv"], show="survived")
         expect(page.locator(f"{CHART} .gtitle")).to_have_text("<b>$x$ *y*.csv · gpt2")
         expect(page.get_by_text("none.csv: undefined")).to_be_visible()
         expect(page.get_by_text("manifest.json is damaged")).to_be_visible()

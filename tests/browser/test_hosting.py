@@ -17,7 +17,7 @@ from cap_core.results.folder import MANIFEST
 
 RELEASE = Path(__file__).parents[1] / "released" / "0.1.0" / "home"
 OWNERS_ONLY = re.compile("Fetch|Download it|Run the sweep|Score them|Try again")
-OWN_PROBES = "bert-base-uncased · trees.mrg"
+OWN_PROBES = "my/own-trees"
 
 
 @pytest.fixture(scope="module")
@@ -42,15 +42,15 @@ def asking_for_too_much(model):
     return {
         "live": {"model": model},
         "curves": {
-            "tasks": ["items.csv", "Definitions"],
-            "curve": "Definitions · Words · Average · gpt2",
+            "tasks": ["items.csv", "idm"],
+            "curve": "gpt2-idm.word.average",
         },
         "controls": {"task": "items.csv"},
         "replication": {"mine": "true"},
         "items": {"model": model},
         "probes": {"models": OWN_PROBES},
         "sentence": {"model": OWN_PROBES},
-        "people": {"model": OWN_PROBES, "data": "Study: simulated"},
+        "people": {"model": OWN_PROBES, "data": "study/simulated"},
     }
 
 
@@ -98,7 +98,7 @@ def test_a_proxy_that_adds_no_header_does_not_make_an_owner(visit, host, tmp_pat
 def test_an_admin_can_upload_through_nginx(visit, host, tmp_path):
     (tmp_path / "r.csv").write_text("rater,phrase,rating\nsimulated-z,red tape,2\n")
     with proxy.nginx(tmp_path, host[0]) as proxied:
-        page = visit("studies", at=proxied, job="Import ratings")
+        page = visit("studies", at=proxied, job="import")
         page.get_by_label("Admin password").first.fill("secret")
         page.keyboard.press("Enter")
         upload(page, "Ratings", tmp_path / "r.csv")

@@ -34,7 +34,7 @@ def phrases(page):
         ),
         (
             "curves",
-            {"tasks": "Synonyms", "curve": "Synonyms · Phrases · Average · gpt2", "layer": 10},
+            {"tasks": "sp", "curve": "gpt2-sp.phrase.average", "layer": 10},
             [phrases, phrases],
         ),
         slow(
@@ -44,7 +44,7 @@ def phrases(page):
         ),
         slow(
             "controls",
-            {"beside": "gpt2 · start token"},
+            {"beside": "gpt2-hp-start-token"},
             [
                 lambda page, task=task: choose(page, "Task", task)
                 for task in ("Synonyms", "Hypernyms")
@@ -66,7 +66,7 @@ def test_a_reload_shows_the_same(visit, path, query, steps):
 
 
 def test_one_step_back_returns_from_the_live_page(visit):
-    page = visit("curves", tasks="Hypernyms", layer=5)
+    page = visit("curves", tasks="hp", layer=5)
     page.get_by_role("link", name="Open live").first.click()
     expect(page.locator(".verdict")).to_be_visible()
     settle(page)

@@ -51,8 +51,8 @@ def test_probes_stand_beside_the_papers_values(visit):
 
 @pytest.mark.slow
 def test_twelve_scatter_plots_are_all_drawn(visit):
-    names = ("bert-base-uncased", "roberta-base", "gpt2")
-    models = [*names, *(f"{name} · 13 layers · sample of 2,000" for name in names)]
+    names = ("bert", "roberta", "gpt2")
+    models = [f"{name}-{kind}" for name in names for kind in ("probes", "layers")]
     page = visit("probes", models=models, vectors=["avg", "cls"])
     expect(page.locator(CHART).filter(has=page.locator("svg .point"))).to_have_count(12)
     expect(page.locator(f"{CHART} canvas")).to_have_count(0)
@@ -60,7 +60,7 @@ def test_twelve_scatter_plots_are_all_drawn(visit):
 
 @pytest.mark.slow
 def test_every_layer_is_shown(visit):
-    page = visit("probes", view="Layers")
+    page = visit("probes", view="layers")
     [line] = [trace for trace in plotted(page) if trace.get("name") == "Affine"]
     assert line["y"] == list(reported(folder=SHIPPED / "bert-layers")["error_ratio"])
     assert line["x"] == list(range(13))
@@ -93,7 +93,7 @@ def test_from_a_rule_to_its_phrases(visit):
 
 @pytest.mark.slow
 def test_entities_and_length(visit):
-    page = visit("types", view="Entities", adjust="true", shown=20)
+    page = visit("types", view="entity", adjust="true", shown=20)
     expected = reported("is_entity").set_index("is_entity")["adjusted"]
     assert plotted(page)[0]["x"][:2] == [expected[True], expected[False]]
     expect(page.locator(CHART).first).to_contain_text("People")
@@ -170,12 +170,12 @@ def test_with_nothing_downloaded_and_a_result_of_ones_own(visit, tmp_path, tiny_
         expect(page.locator(".items td").first).to_have_text(re.compile(r"wsj_\d+.mrg, sentence"))
         expect(visit("sentence", at=address).locator(".scored")).to_contain_text("beans")
 
-        page = visit("types", at=address, model=label)
+        page = visit("types", at=address, model="my/own")
         expect(page.locator(f"{CHART} .annotation").last).to_contain_text("<s>$a$: noun + noun")
         expect(page.locator(".child.right")).to_have_text([":smile:"] * 10)
-        page = visit("probes", at=address, models=label)
+        page = visit("probes", at=address, models="my/own")
         expect(page.locator(f"{CHART} .gtitle").first).to_have_text(f"■ {label}")
         visitor = visit(
-            "sentence", at=address, model=label, headers={"X-Forwarded-For": "127.0.0.2"}
+            "sentence", at=address, model="my/own", headers={"X-Forwarded-For": "127.0.0.2"}
         )
         expect(visitor.get_by_role("combobox", name="Model")).to_have_value("bert-base-uncased")

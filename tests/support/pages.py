@@ -20,6 +20,16 @@ shell.explaining(lambda: shell._show({path!r}))
 
 
 def run_page(path, admin=False, **query):
+    """A page passes over a value that it does not offer, so a test's link must have none."""
+    page = run_link(path, admin, **query)
+    for name in query.keys() & page.choices.keys():
+        linked, offered = page.query_params.get(name, ""), page.choices[name]
+        words = {linked} if isinstance(linked, str) else set(linked)
+        assert not offered or words <= {"", *offered}, f"{name}={linked} is not among {offered}"
+    return page
+
+
+def run_link(path, admin=False, **query):
     page = AppTest.from_string(_SCRIPT.format(path=path), default_timeout=120)
     page.query_params |= query
     page.session_state["admin"] = admin
@@ -55,7 +65,7 @@ def inputs(page):
     protos = (
         getattr(element, "proto", None) for element in page.main if isinstance(element, Element)
     )
-    return [p for p in protos if hasattr(p, "query_param_key") and not getattr(p, "form_id", "")]
+    return [p for p in protos if hasattr(p, "set_value") and not getattr(p, "form_id", "")]
 
 
 def link_state(page):
