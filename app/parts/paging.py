@@ -22,13 +22,17 @@ def search_box(hint: str) -> str:
 
 
 def paged_table(
-    rows: pd.DataFrame, head: Sequence[str], cells: Callable[[dict[str, Any]], list[str]], name: str
+    rows: pd.DataFrame,
+    head: Sequence[str],
+    cells: Callable[[dict[str, Any]], list[str]],
+    name: str,
+    prepare: Callable[[pd.DataFrame], pd.DataFrame] = lambda shown: shown,
 ) -> None:
-    """The CSV button gives every page."""
+    """The CSV button gives every page. ``prepare`` does slow work on the rows on screen alone."""
     listing = st.container()
     pages = -(-len(rows) // PAGE)
     with st.container(horizontal=True, vertical_alignment="center"):
         page = choice.page_number(pages)
         csv_button(lambda: rows, name)
-    shown = rows.iloc[(page - 1) * PAGE : page * PAGE].to_dict("records")
+    shown = prepare(rows.iloc[(page - 1) * PAGE : page * PAGE]).to_dict("records")
     listing.html(table(head, map(cells, shown), "items"))
