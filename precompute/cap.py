@@ -32,7 +32,7 @@ def cap(
         str | None,
         Option(
             help="What to pool in place of a level's spans: words, such as 'New York | red "
-            "herring', or token ranges, such as 0:3,5:7."
+            "herring', or ranges of the prompt's own tokens, such as 0:3,5:7."
         ),
     ] = None,
     trace: Annotated[

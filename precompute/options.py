@@ -6,7 +6,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from typer import Option
+from typer import Context, Option
 
 from cap_core.base.errors import CapError
 from cap_core.spec.options import Options, as_typed
@@ -24,14 +24,23 @@ def with_settings(command: Command) -> Command:
     kind: type[Options] = own[place].annotation
     own[place : place + 1] = [_parameter(kind, name) for name in kind.options()]
 
+    own.insert(0, inspect.Parameter("context", own[0].kind, annotation=Context))
+
     @wraps(command)
-    def run(**given: Any) -> None:
+    def run(context: Context, **given: Any) -> None:
         values = {name: _read(kind, name, given.pop(name)) for name in kind.options()}
-        command(settings=kind.checked(**values), **given)
+        # Some defaults depend on the task or the table, so only what was typed is passed on.
+        typed = {name: value for name, value in values.items() if _was_typed(context, name)}
+        command(settings=kind.checked(**typed), **given)
 
     vars(run)["__signature__"] = signature.replace(parameters=own)
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
     return run
+
+
+def _was_typed(context: Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name != "DEFAULT"
 
 
 def _parameter(kind: type[Options], name: str) -> inspect.Parameter:

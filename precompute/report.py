@@ -33,5 +33,5 @@ def report(
     if "n_tested" in table and (table["n_tested"] == 0).any():
         say(
             "Grouped accuracy is undefined, and left empty, where no item was answered correctly, "
-            "or no pair has anything to pool."
+            "or none of those has anything to pool."
         )

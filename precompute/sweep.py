@@ -1,7 +1,10 @@
 """The ``sweep`` command."""
 
+from collections.abc import Iterator
+
 from cap_core.base.notices import listening
 from cap_core.base.settings import PROGRAM, results_folder
+from cap_core.jobs.table_defaults import fitted_to_table
 from cap_core.results.folder import ResultFolder
 from cap_core.results.left_out import why_left_out
 from cap_core.results.manifest import SweepManifest
@@ -24,6 +27,7 @@ def sweep(
     dry_run: scaling.DryRun = False,
 ) -> None:
     """Pool many items at many layers into a result. Run it again to resume."""
+    settings = fitted_to_table(settings)
     out = out or results_folder() / settings.folder_name()
     part = scaling.part(shard)
     if dry_run:
@@ -53,6 +57,8 @@ def _describe(folder: ResultFolder[SweepManifest]) -> None:
     say(f"{scored}; {counts.left_out:,} left out. {correct:,} answered correctly.")
     for line in why_left_out(folder):
         say(line)
+    for line in _nothing_to_pool(folder):
+        say(line)
     if settings.controls:
         from cap_core.analysis.control_report import controls
 
@@ -62,3 +68,17 @@ def _describe(folder: ResultFolder[SweepManifest]) -> None:
         say_findings(table)
         say(f"That is for --level {settings.controlled[0]}. `{PROGRAM} controls` has the numbers.")
     say(f"`{PROGRAM} report` summarises the result.")
+
+
+def _nothing_to_pool(folder: ResultFolder[SweepManifest]) -> Iterator[str]:
+    """For each level, how many right answers have no span of several tokens."""
+    from cap_core.analysis.stored_summary import stored_summary
+
+    fate = "are counted apart" if folder.manifest.sets_apart else "count as surviving"
+    if summary := stored_summary(folder):
+        for row in summary.by_copying[None].drop_duplicates("level").itertuples():
+            if row.n_nothing_pooled:
+                yield (
+                    f"At the level {row.level}, {row.n_nothing_pooled:,} of the {row.n_correct:,} "
+                    f"right answers have nothing to pool, and {fate}."
+                )

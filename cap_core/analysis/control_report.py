@@ -46,14 +46,21 @@ def controls(
             )
     curve = comparing.SweepCurve(sweeps[0], level, protocol)
     if against:
-        other = curve._replace(sweep=sweeps[1])
+        other = curve._replace(sweep=sweeps[1]).aligned_with(curve)
         if obstacle := curve.obstacle(other):
             raise CapError(f"{against} {obstacle}. Give one that matches {folder} in this.")
         found = {other.sweep.entry.label: other}
+        if other.shift:
+            note(
+                f"Layer {curve.layers[0]} of {folder} lies as deep as layer "
+                f"{curve.layers[0] - other.shift} of {against}, so the two are paired that way."
+            )
     else:
         found = _controls_of(curve)
     for each in (curve, *found.values()):
         each.sweep.entry.folder.repeat_warnings()
+        if each.sweep.manifest.site_note:
+            note(each.sweep.manifest.site_note)
     table = comparing.compare(curve, found, by)
     whole = comparing.compare(curve, found) if by else table
     table.attrs["findings"] = [] if against else [f.text for f in findings(curve, found, whole)]

@@ -1,5 +1,6 @@
 """Set a curve beside its controls, on the same items, with paired tests."""
 
+import math
 from collections.abc import Iterable, Mapping
 from itertools import combinations, product
 from typing import NamedTuple
@@ -20,8 +21,11 @@ DELETED, START = "deleted", "start token"
 _STORED = {"own": CURVE, "random": RANDOM, "last": LAST, "deleted": DELETED}
 SPLITS = ("target_in_prompt", "position_0_pooled", "spans_differ")
 """The last is false where a shuffle gave an item's own spans back."""
-_COLUMNS = ["layer", "n", *named("survival", UNDEFINED), *named("difference", UNDEFINED), "p"]
-_ADDED = ["against", *(column for name in CHANGES for column in named(name, UNDEFINED))]
+_COLUMNS = [
+    *("series", "against", "layer", "n", *named("survival", UNDEFINED)),
+    *(*named("difference", UNDEFINED), "p", "p_holm", "n_measured"),
+    *(column for name in CHANGES for column in named(name, UNDEFINED)),
+]
 
 
 class SweepCurve(NamedTuple):
@@ -34,6 +38,17 @@ class SweepCurve(NamedTuple):
     """One of those that ``sweep --controls`` stores. Empty for the curve itself."""
     started: bool = False
     """Whether that control was run after a start token."""
+    shift: int = 0
+    """Added to its layers, so that they lie as deep as those of another site's curve."""
+
+    @property
+    def layers(self) -> list[int]:
+        return [layer + self.shift for layer in self.sweep.manifest.layers]
+
+    def aligned_with(self, other: "SweepCurve") -> "SweepCurve":
+        """Shifted by a layer if its site lies a whole block from the other's."""
+        gap = self.sweep.manifest.site_offset - other.sweep.manifest.site_offset
+        return self._replace(shift=math.trunc(gap))
 
     @property
     def has_controls(self) -> bool:
@@ -42,7 +57,8 @@ class SweepCurve(NamedTuple):
     def by_item(self, column: str = "correct") -> pd.DataFrame:
         """As ``Sweep.by_item``. An item's random draws are averaged."""
         if not self.control:
-            return self.sweep.by_item(self.level, self.protocol, column)
+            found = self.sweep.by_item(self.level, self.protocol, column)
+            return found.rename(columns=lambda layer: layer + self.shift)
         rows = self.sweep.controls
         own = (rows["level"] == self.level) & (rows["control"] == self.control)
         if self.control in ("own", "random"):
@@ -68,7 +84,7 @@ class SweepCurve(NamedTuple):
         ours, theirs = self.sweep.manifest, other.sweep.manifest
         if ours.model.n_layers != theirs.model.n_layers:
             return "is of a model with another number of layers"
-        if set(ours.layers).isdisjoint(theirs.layers):
+        if set(self.layers).isdisjoint(other.layers):
             return "ran other layers"
         averaged = [curve.sweep.protocols_behind(curve.protocol) for curve in (self, other)]
         if self.protocol == other.protocol and averaged[0] != averaged[1]:
@@ -84,9 +100,15 @@ def drop_difference(first: AtDepths, second: AtDepths, moved: bool = False) -> E
     """The first drop less the second. ``moved`` keeps the items whose spans differ."""
     ours, theirs = (curve.drops(positions) for curve, positions in (first, second))
     if moved:
-        sizes, others = (s.sweep.spans(s.level)["span_sizes"] for s, _ in (first, second))
-        ours = ours[sizes != others.reindex(sizes.index)]
+        ours = ours[spans_differ(first[0], second[0])]
     return paired_difference(ours, theirs)[0]
+
+
+def spans_differ(first: SweepCurve, second: SweepCurve) -> pd.Index:
+    """The items that both sweeps get right, and pool in spans of different sizes."""
+    ours, theirs = (curve.sweep.spans(curve.level)["span_sizes"] for curve in (first, second))
+    ours, theirs = ours.align(theirs, join="inner")
+    return ours.index[ours != theirs]
 
 
 def accuracy_difference(first: Sweep, second: Sweep) -> Estimate:
@@ -147,17 +169,20 @@ def _stored_controls(curve: SweepCurve) -> dict[str, SweepCurve]:
     return found
 
 
-def shared_items(curve: SweepCurve, controls: Mapping[str, SweepCurve]) -> pd.DataFrame:
+def shared_items(
+    curve: SweepCurve, controls: Mapping[str, SweepCurve], right_only: bool = True
+) -> pd.DataFrame:
     """The items that every line has, with what ``Sweep.spans`` says of them.
 
     A short prompt may have no room for random draws. It is missing from those lines alone.
     """
-    facts = curve.sweep.spans(curve.level).assign(spans_differ=False)
+    facts = curve.sweep.spans(curve.level, right_only).assign(spans_differ=False)
+    column = "correct" if right_only else "log_probability_change"
     for control in (control for control in controls.values() if control.control != "random"):
         if control.control:
-            facts = facts[facts.index.isin(control.by_item().index)].assign(spans_differ=True)
+            facts = facts[facts.index.isin(control.by_item(column).index)].assign(spans_differ=True)
             continue
-        sizes = control.sweep.spans(control.level)["span_sizes"]
+        sizes = control.sweep.spans(control.level, right_only)["span_sizes"]
         facts = facts[facts.index.isin(sizes.index)]
         facts["spans_differ"] |= sizes[facts.index] != facts["span_sizes"]
     return facts
@@ -183,36 +208,40 @@ def compare(
 ) -> pd.DataFrame:
     """A row for each series and layer, and for each value of ``split``.
 
-    The rows are over ``shared_items``, which every unpooled model gets right. ``difference`` is
-    a control's survival minus that of the series named in ``against``, and ``p_holm`` is corrected
-    over the whole table.
+    Survival is over ``shared_items``, the ``n`` that every unpooled model gets right. The changes
+    are over ``n_measured`` items, which include the wrong answers if those were pooled.
+    ``difference`` is a control's survival minus that of the series named in ``against``, and
+    ``p_holm`` is corrected over the whole table.
     """
-    lines, facts = {CURVE: curve, **controls}, shared_items(curve, controls)
+    lines = {CURVE: curve, **controls}
+    right, every = shared_items(curve, controls), shared_items(curve, controls, right_only=False)
     survival = {name: line.by_item() for name, line in lines.items()}
-    measured = list(CHANGES)[: 1 + (curve.sweep.manifest.answers == "pair")]
-    changes = {name: {c: line.by_item(c) for c in measured} for name, line in lines.items()}
-    groups = (
-        {v: facts.index[facts[split] == v] for v in (True, False)} if split else {None: facts.index}
-    )
+    measures = list(CHANGES) if curve.sweep.manifest.answers == "pair" else list(CHANGES)[:1]
+    changes = {name: {c: line.by_item(c) for c in measures} for name, line in lines.items()}
+
+    def items_with(facts: pd.DataFrame, value: bool | None) -> pd.Index:
+        return facts.index[facts[split] == value] if split else facts.index
 
     rows = []
-    for value, items in groups.items():
-        for name, line in lines.items():
-            against = START if line.started and name != START else CURVE
-            had = items.intersection(survival[name].index)
-            own, other = (survival[each].loc[had] for each in (name, against))
-            moved = {column: table.loc[had] for column, table in changes[name].items()}
-            for layer in own.columns.intersection(other.columns):
-                row = {"split": value, "series": name, "layer": layer, "n": len(had)}
-                row |= named("survival", share_of(own[layer]))
-                for column, table in moved.items():
-                    row |= named(column, mean_of(table[layer].dropna()))
-                if name != CURVE:
-                    drawn = line.control == "random"
-                    difference, p = paired_difference(own[layer], other[layer], drawn)
-                    row |= named("difference", difference) | {"p": p, "against": against}
-                rows.append(row)
-    table = pd.DataFrame(rows, columns=["split", "series", *_COLUMNS, "p_holm", *_ADDED])
+    for value, (name, line) in product((True, False) if split else [None], lines.items()):
+        against = START if line.started and name != START else CURVE
+        had = items_with(right, value).intersection(survival[name].index)
+        own, other = (survival[each].loc[had] for each in (name, against))
+        measured = items_with(every, value).intersection(changes[name][measures[0]].index)
+        moved = {column: table.loc[measured] for column, table in changes[name].items()}
+        for layer in own.columns.intersection(other.columns):
+            row = {"split": value, "series": name, "layer": layer}
+            row |= {"n": len(had), "n_measured": len(measured)}
+            row |= named("survival", share_of(own[layer]))
+            for column, table in moved.items():
+                row |= named(column, mean_of(table[layer].dropna()))
+            if name != CURVE:
+                difference, p = paired_difference(
+                    own[layer], other[layer], line.control == "random"
+                )
+                row |= named("difference", difference) | {"p": p, "against": against}
+            rows.append(row)
+    table = pd.DataFrame(rows, columns=["split", *_COLUMNS])
     table = table.rename(columns={"split": split}) if split else table.drop(columns="split")
     return table.assign(p_holm=holm(table["p"]))
 

@@ -49,7 +49,9 @@ def findings(
     own, random, last, deleted = (
         with_start(name) if started else name for name in (CURVE, RANDOM, LAST, DELETED)
     )
-    said.append(_layers(survival[own], lines[own], facts.index))
+    gist, text = _layers(survival[own])
+    change = _change(lines[own], shared_items(curve, controls, right_only=False).index)
+    said.append(Finding(gist, f"{text} {change}"))
     if len(survival.get(random, ())):
         clear = rows[(rows["series"] == random) & (rows["p_holm"] < 0.05)]
         said.append(_random(survival[random], survival[own], clear))
@@ -63,6 +65,8 @@ def findings(
         said.append(_last(survival[last], survival[own]))
     if deleted in lines:
         said.append(_deleted(survival[deleted]))
+    if why := curve.sweep.manifest.site_note:
+        said.append(Finding("This site lies deeper than its layer’s residual stream.", why))
     return said
 
 
@@ -74,6 +78,8 @@ def _basis(curve: SweepCurve, controls: Mapping[str, SweepCurve], n: int) -> Fin
         text += f" The findings are of {n:,} of them, as the others {reasons}."
     if n < FEWEST_RIGHT:
         text += f" That is too few to conclude anything firmly, which takes {FEWEST_RIGHT} or more."
+    if curve.sweep.manifest.settings.start_token == "on":
+        text += " Each prompt was read after a start token."
     caution = ", too few for firm conclusions" * (n < FEWEST_RIGHT)
     return Finding(f"This rests on {n:,} right answer{'s' * (n != 1)}{caution}.", text)
 
@@ -101,7 +107,7 @@ def _position_0(survival: Mapping[str, pd.DataFrame], held: pd.Series) -> Findin
         f"{where}. Over all layers, {asked.mean():.0%} of those survive as asked and "
         f"{started.mean():.0%} after a start token, {_points(gain)}."
     )
-    gist = "A start token does not clearly help."
+    gist = f"A start token makes {_points(gain)}."
     if gain.low > 0:
         part = "most" if gain.value > (1 - asked.mean()) / 2 else "part"
         text += f" So {part} of their drop is an artefact of position 0."
@@ -110,29 +116,51 @@ def _position_0(survival: Mapping[str, pd.DataFrame], held: pd.Series) -> Findin
     return Finding(f"{gist} {onward}", f"{text} {onward}")
 
 
-def _layers(survival: pd.DataFrame, line: SweepCurve, items: pd.Index) -> Finding:
-    shares = {layer: share_of(survival[layer]) for layer in survival}
-    needed = [layer for layer, share in shares.items() if share.high < _UNHARMED]
-    spared = [layer for layer, share in shares.items() if share.low > _UNHARMED]
-    text = f"At no layer does pooling clearly break more than {1 - _UNHARMED:.0%} of the answers."
-    gist = text
-    if needed:
-        gist = f"Pooling clearly breaks over {1 - _UNHARMED:.0%} of them at {_named(needed)}."
-        text = (
-            f"The model still needs the spans’ separate tokens at {_named(needed)}, "
-            f"where pooling clearly breaks more than {1 - _UNHARMED:.0%} of the answers."
+def _layers(survival: pd.DataFrame) -> Finding:
+    """How many answers break, and then on which side of a tenth each layer clearly lies."""
+    broken = {layer: share_of(1 - survival[layer]) for layer in survival}
+    limit, tenth = 1 - _UNHARMED, f"{1 - _UNHARMED:.0%}"
+    above = [layer for layer, share in broken.items() if share.low > limit]
+    below = [layer for layer, share in broken.items() if share.high < limit]
+    unsettled = [layer for layer in broken if layer not in above and layer not in below]
+
+    worst = max(broken, key=lambda layer: broken[layer].value)
+    answers = f"{len(survival):,} answer{'s' * (len(survival) != 1)}"
+    gist = f"Pooling breaks {_share(broken[worst])} of the {answers} at layer {worst}"
+    if len(broken) > 1:
+        gist += ", its worst"
+    ends = [layer for layer in dict.fromkeys([min(broken), max(broken)]) if layer != worst]
+    text = gist + "".join(f", and {_share(broken[layer])} at layer {layer}" for layer in ends) + "."
+    gist += "."
+    if above:
+        gist += f" It clearly breaks over {tenth} at {_named(above)}."
+        text += (
+            f" The model still needs the spans’ separate tokens at {_named(above)}, where pooling "
+            f"clearly breaks more than {tenth}."
         )
-    if spared:
-        text += f" It clearly breaks less at {_named(spared)}."
-    ends = dict.fromkeys([min(shares), max(shares)])
-    text += f" Survival is {' and '.join(f'{_share(shares[n])} at layer {n}' for n in ends)}."
+    if below:
+        text += f" It clearly breaks less than {tenth} at {_named(below)}."
+    if unsettled:
+        text += (
+            f" This sample cannot settle whether it breaks more or less than {tenth} at "
+            f"{_named(unsettled)}."
+        )
+    if unsettled and not above:
+        gist += f" This sample cannot settle whether any layer breaks over {tenth}."
+    return Finding(gist, text)
+
+
+def _change(line: SweepCurve, items: pd.Index) -> str:
     paired = line.sweep.manifest.answers == "pair"
     column = "margin_change" if paired else "log_probability_change"
-    change = mean_of(line.by_item(column).loc[items].mean(axis=1).dropna())
+    change = mean_of(line.by_item(column).reindex(items).mean(axis=1).dropna())
     what = "the good answer’s margin" if paired else "the answer’s log-probability"
     interval = "" if pd.isna(change.low) else f" ({change.low:+z.2f} to {change.high:+z.2f})"
     amount = f"{change.value:+z.2f} nats{interval}".replace("-", "−")
-    return Finding(gist, f"{text} Over all layers, {what} changes by {amount}.")
+    among = f"{change.n:,} item{'s' * (change.n != 1)}"
+    if line.sweep.manifest.settings.all_items:
+        among += ", right or wrong"
+    return f"Over all layers and {among}, {what} changes by {amount}."
 
 
 def _random(random: pd.DataFrame, own: pd.DataFrame, clear: pd.DataFrame) -> Finding:
@@ -153,8 +181,10 @@ def _random(random: pd.DataFrame, own: pd.DataFrame, clear: pd.DataFrame) -> Fin
         gist = "Whether random spans break fewer depends on the layer."
         text += " Which breaks more depends on the layer"
     else:
-        gist = "These spans do not clearly differ from random ones."
-        return Finding(gist, f"{text} So the data do not show that these spans are special.")
+        open_question = "This sample cannot settle whether these spans are special."
+        return Finding(
+            f"Random spans make {_points(gap)}. {open_question}", f"{text} {open_question}"
+        )
     if layers := sorted(fewer + more):
         text += f", and the difference is clear at {_named(layers)}"
     return Finding(gist, f"{text}.")
@@ -169,7 +199,9 @@ def _last(last: pd.DataFrame, own: pd.DataFrame) -> Finding:
     if gap.high < 0:
         text += " So the earlier tokens still hold something."
         return Finding("A span’s last token is not enough.", text)
-    return Finding("Keeping only the last token makes no clear difference.", text)
+    open_question = "This sample cannot settle which is better."
+    gist = f"Keeping only the last token makes {_points(gap)}. {open_question}"
+    return Finding(gist, f"{text} {open_question}")
 
 
 def _deleted(deleted: pd.DataFrame) -> Finding:
@@ -178,8 +210,11 @@ def _deleted(deleted: pd.DataFrame) -> Finding:
     if share.high < _UNHARMED:
         text += ", so the answers do depend on them."
         return Finding("The answers depend on these spans.", text)
-    text += ", so the data do not show that the answers depend on them at all."
-    return Finding("The answers do not clearly depend on these spans.", text)
+    if share.low > _UNHARMED:
+        text += ", so few answers depend on them at all."
+        return Finding("Few answers depend on these spans.", text)
+    text += ". This sample cannot settle whether the answers depend on them."
+    return Finding(text, text)
 
 
 def _gap(control: pd.DataFrame, own: pd.DataFrame) -> Estimate:

@@ -10,10 +10,10 @@ from cap_core.analysis import phrase_types
 from cap_core.analysis.estimates import named
 from cap_core.analysis.information import lens_summary, redundancy_summary
 from cap_core.analysis.probe_summary import SETTING, learning_curves, summarise_fits
-from cap_core.analysis.sweep_summary import ADDED, summarise
+from cap_core.analysis.sweep_summary import summarise
 from cap_core.analysis.sweeps import Sweep
 from cap_core.base.errors import CapError, as_path, check_choice
-from cap_core.base.notices import warn
+from cap_core.base.notices import note, warn
 from cap_core.base.settings import PROGRAM
 from cap_core.composition.phrases import join_text, sentence_words
 from cap_core.corpora.fetching import locate
@@ -59,8 +59,7 @@ def report(folder: str | os.PathLike[str], *, by: str | None = None) -> pd.DataF
         raise CapError(f"{folder} has nothing to report by {by}. {fix}.")
     if len(kinds) > 1:  # counts stay whole numbers where the other kind leaves them empty
         tables = [t.astype(dict.fromkeys(t.select_dtypes("integer"), "Int64")) for t in tables]
-    table = pd.concat(tables, ignore_index=True)
-    return table[sorted(table, key=ADDED.__contains__)]
+    return pd.concat(tables, ignore_index=True)
 
 
 def read_result(folder: str | os.PathLike[str]) -> pd.DataFrame:
@@ -88,6 +87,8 @@ def _report(result: ResultFolder[Any], by: str | None) -> pd.DataFrame:
 def _report_sweep(result: ResultFolder[SweepManifest], by: str | None) -> pd.DataFrame:
     """Empty if the result has nothing to slice by."""
     manifest, sweep = result.manifest, Sweep(entry_of(result))
+    if manifest.site_note:
+        note(f"{manifest.site_note} The column unpooled_blocks puts all sites on one axis.")
     if by == "left_out":
         if not manifest.lists_left_out and manifest.counts.left_out:
             warn(f"{result.path.name} only counts the items left out. {why_left_out(result)[0]}")
@@ -131,19 +132,25 @@ def _apart(name: str, taken: Collection[str]) -> str:
 
 
 def _item_rows(result: ResultFolder[SweepManifest]) -> pd.DataFrame:
-    items, pooled = result.read("items"), result.read("pooled")
+    read: Callable[[str], pd.DataFrame] = result.read
+    if not result.is_resumable and result.missing_shards():
+        read = result.read_unfinished
+        warn(
+            f"{result.path} is unfinished, and shards differ in prompt length, so these items are "
+            f"no fair sample. {result.how_to_finish()}"
+        )
+    items, pooled = read("items"), read("pooled")
     shared = items.columns.intersection(pooled.columns).drop("item")
     items = items.rename(columns={name: f"clean_{name}" for name in shared})
     nullable = dict.fromkeys(pooled.select_dtypes("int32"), "Int32") | {"correct": "boolean"}
     rows = items.merge(pooled.astype(nullable), "left", on="item")
     if result.manifest.settings.information:
-        rows = rows.merge(result.read("redundancy"), "left", on=["item", "level", "layer"])
-        rows = rows.merge(result.read("lens"), "left", on=["item", "layer"])
+        rows = rows.merge(read("redundancy"), "left", on=["item", "level", "layer"])
+        rows = rows.merge(read("lens"), "left", on=["item", "layer"])
     extras = rows.pop("extras")
     for place, name in enumerate(result.manifest.extras):
         rows[_apart(name, rows.columns)] = extras.str[place]
-    added = ["foil", "clean_log_probability", "clean_margin", "log_probability", "margin"]
-    return rows[sorted(rows, key=added.__contains__)]  # the released columns keep their places
+    return rows
 
 
 def _report_probes(result: ResultFolder[ProbeManifest], by: str | None) -> pd.DataFrame:

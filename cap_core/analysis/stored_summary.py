@@ -11,7 +11,7 @@ from cap_core.results.folder import ResultFolder
 from cap_core.results.manifest import SweepManifest
 from cap_core.results.summaries import Basis, Summary, keep_summary, read_summary
 
-_BASIS = Basis(("items", "pooled"), method=1)
+_BASIS = Basis(("items", "pooled"), method=2)
 """Raise ``method`` whenever ``summarise`` changes, so that older summaries are passed over."""
 _SLICES = {"all": None, "target_in_prompt": True, "target_not_in_prompt": False}
 

@@ -3,26 +3,26 @@
 import numpy as np
 import pandas as pd
 
-from cap_core.analysis.estimates import UNDEFINED, Estimate, named, student_margin, wilson
+from cap_core.analysis.estimates import Estimate, named, student_margin, wilson
 from cap_core.results.manifest import SweepManifest
 from cap_core.spec.pooling import AVERAGE, PAPER_PROTOCOLS
 
 _SETTING = ["level", "protocol", "layer"]
 CHANGES = {"log_probability_change": "log_probability", "margin_change": "margin"}
 """Each is a stored column's value after pooling, less its value without."""
-ADDED = [
-    *("n_nothing_pooled", "n_tested", "last_token_pooled"),
-    *(column for name in CHANGES for column in named(name, UNDEFINED)),
-]
-"""The columns that a report puts after the released ones, whose places stay."""
+_COUNTED_BY = {"baseline": "n_items", "drop": "n_tested", "pooled_survival": "n_pooled"}
 
 
 def summarise(manifest: SweepManifest, items: pd.DataFrame, pooled: pd.DataFrame) -> pd.DataFrame:
     """One row for each level, protocol and layer, over the given items.
 
-    Grouped accuracy, token reduction and KL are taken over the items that the unpooled model
-    gets right, and are NaN where there are none. So are the changes. A pair with nothing to pool is
-    left out of them, and any other such item survives, as in the paper.
+    Three counts say what each measure covers, and a measure of no items is NaN.
+
+    - ``n_tested``, for grouped accuracy and the drop: the items that the unpooled model gets right.
+      Those with nothing to pool survive in the paper's tasks, and are otherwise left out.
+    - ``n_pooled``, for ``pooled_survival``: the right answers that have something to pool.
+    - ``n_measured``, for KL, token reduction and the changes: the same as ``n_tested``, and the
+      wrong answers too if the sweep pooled them.
 
     Shares get Wilson's interval, which holds up at 0 and 1, where many of these lie. For the
     protocol ``average`` each item counts once, with its mean over the protocols. Wilson's
@@ -33,55 +33,66 @@ def summarise(manifest: SweepManifest, items: pd.DataFrame, pooled: pd.DataFrame
     protocols = [*settings.protocols, *([AVERAGE] if averaged else [])]
     grid = pd.MultiIndex.from_product([settings.levels, protocols, manifest.layers], names=_SETTING)
 
-    def means(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-        own = rows.groupby(_SETTING)[columns].mean().reset_index()
+    def mean(rows: pd.DataFrame, column: str) -> pd.Series:
+        values = rows[column].astype(float)
+        own = values.groupby([rows[name] for name in _SETTING]).mean().reset_index()
         # Every protocol has the same items, so the mean of their means is the mean over all.
         both = pd.concat([own, own[own["protocol"].isin(averaged)].assign(protocol=AVERAGE)])
-        return both.groupby(_SETTING)[columns].mean().reindex(grid).astype(float)
+        return both.groupby(_SETTING)[column].mean().reindex(grid)
 
-    right = with_changes(items, pooled).astype({"kl": float})
-    tested = right[right["pools"]] if manifest.answers == "pair" else right
+    def count(rows: pd.DataFrame) -> pd.Series:
+        by_level = rows.groupby("level")["place"].nunique().reindex(settings.levels, fill_value=0)
+        return by_level.reindex(grid, level="level").astype(int)
+
+    every = with_changes(items, pooled)
+    measured = every[every["pools"]] if manifest.sets_apart else every
+    tested = measured[measured["was_right"]]
+    really_pooled = tested[tested["pools"]]
     n_items, n_correct = len(items), int(items["correct"].sum())
-    found = means(tested, ["correct", "kl"])
+    n_tested, n_pooled = count(tested), count(really_pooled)
 
     table = pd.DataFrame({"n_items": n_items, "n_correct": n_correct}, index=grid)
-    each = right.drop_duplicates(["level", "place"])
-    idle = (~each["pools"]).groupby(each["level"]).sum().reindex(settings.levels, fill_value=0)
-    n_idle = idle.reindex(grid, level="level").astype(int)
-    n_tested = n_correct - n_idle * (manifest.answers == "pair")
     table["baseline_accuracy"] = n_correct / n_items if n_items else np.nan
-    table["grouped_accuracy"] = found["correct"]
-    table["drop"] = 1 - found["correct"]
-    table["ci_low"], table["ci_high"] = wilson(found["correct"], n_tested)
+    table["grouped_accuracy"] = mean(tested, "correct")
+    table["drop"] = 1 - table["grouped_accuracy"]
+    table["ci_low"], table["ci_high"] = wilson(table["grouped_accuracy"], n_tested)
     table["drop_ci_low"], table["drop_ci_high"] = 1 - table["ci_high"], 1 - table["ci_low"]
     table["baseline_ci_low"], table["baseline_ci_high"] = wilson(
         table["baseline_accuracy"], n_items
     )
-    each = each[each["pools"]] if manifest.answers == "pair" else each
-    table = table.join(_token_reduction(each), on="level")
-    table["mean_kl"] = found["kl"]
-    table["all_items_accuracy"] = np.nan
-    if settings.all_items:
-        table["all_items_accuracy"] = means(pooled[pooled["item"].isin(items["item"])], ["correct"])
-    joined = (~each["span_sizes"].str.fullmatch("(.* )?1")).groupby(each["level"]).mean()
-    table = table.assign(n_nothing_pooled=n_idle, n_tested=n_tested)
-    table = table.join(joined.astype(float).rename("last_token_pooled"), on="level")
-    return table.join(_changes(tested, averaged)).reset_index()
+    table["n_tested"] = n_tested
+    table["n_nothing_pooled"] = n_correct - n_pooled
+    table["n_pooled"] = n_pooled
+    survival = mean(really_pooled, "correct")
+    table = table.assign(**named("pooled_survival", (survival, *wilson(survival, n_pooled))))
+    table["all_items_accuracy"] = mean(every, "correct") if settings.all_items else np.nan
+
+    table["n_measured"] = count(measured)
+    table["mean_kl"] = mean(measured, "kl")
+    table = table.join(_changes(measured, averaged))
+    each_item = measured.drop_duplicates(["level", "place"])
+    table = table.join(_token_reduction(each_item), on="level")
+    joined = ~each_item["span_sizes"].str.fullmatch("(.* )?1")
+    share_joined = joined.groupby(each_item["level"]).mean().astype(float)
+    table = table.join(share_joined.rename("last_token_pooled"), on="level").reset_index()
+    table.insert(len(_SETTING), "unpooled_blocks", table["layer"] + manifest.site_offset)
+    return table
 
 
 def with_changes(items: pd.DataFrame, pooled: pd.DataFrame) -> pd.DataFrame:
-    """The right answers' pooled rows, with their changes and whether anything is pooled.
+    """The pooled rows of these items, with their changes and three more columns.
 
-    ``place`` numbers the items, and is faster to group by than their keys.
+    ``was_right`` is whether the unpooled model gets the item right, and ``pools`` whether any of
+    its spans has several tokens. ``place`` numbers the items, and is faster to group by than keys.
     """
-    right = items[items["correct"]]
-    places = pd.Index(right["item"]).get_indexer(pooled["item"])
+    places = pd.Index(items["item"]).get_indexer(pooled["item"])
     kept = ["item", *_SETTING, "correct", "kl", "length_before", "length_after", "span_sizes"]
     rows, places = pooled.loc[places >= 0, [*kept, *CHANGES.values()]], places[places >= 0]
-    changes = {n: rows[c].astype(float) - right[c].to_numpy()[places] for n, c in CHANGES.items()}
+    changes = {n: rows[c].astype(float) - items[c].to_numpy()[places] for n, c in CHANGES.items()}
     # Sizes are written with a space between, so only ones give this length.
     pools = rows["span_sizes"].str.len() != 2 * rows["length_before"] - 1
-    return rows.assign(place=places, pools=pools, **changes)
+    was_right = items["correct"].to_numpy()[places]
+    return rows.assign(place=places, pools=pools, was_right=was_right, **changes)
 
 
 def _changes(rows: pd.DataFrame, averaged: list[str]) -> pd.DataFrame:
@@ -99,7 +110,7 @@ def _changes(rows: pd.DataFrame, averaged: list[str]) -> pd.DataFrame:
 def estimate_in(row: pd.Series, measure: str) -> Estimate:
     """A summary's ``drop``, ``baseline_accuracy`` or other measure, its interval and n."""
     stem = measure.removesuffix("_accuracy")
-    n = row["n_items" if stem == "baseline" else "n_tested"]
+    n = row[_COUNTED_BY.get(stem, "n_measured")]
     return Estimate(row[measure], row[f"{stem}_ci_low"], row[f"{stem}_ci_high"], int(n))
 
 

@@ -39,16 +39,18 @@ class Sweep:
 
     @cached_property
     def controls(self) -> pd.DataFrame:
-        """The rows of the answers that are right, both as asked and in the control's framing."""
+        """The controls' rows. ``was_right`` is for answers right as asked and in their framing."""
         rows, right = self._read("controls"), self.items.loc[self.items["correct"], "item"]
-        rows = rows[rows["clean_correct"] & rows["item"].isin(right)]
+        rows = rows.assign(was_right=rows["clean_correct"] & rows["item"].isin(right))
+        if not self.manifest.settings.all_items:
+            rows = rows[rows["was_right"]]
         return rows.assign(**{n: rows[c] - rows[f"clean_{c}"] for n, c in CHANGES.items()})
 
     @cached_property
-    def tested(self) -> pd.DataFrame:
-        """The pooled rows of the right answers. A pair with nothing to pool is no survivor."""
+    def measured(self) -> pd.DataFrame:
+        """The pooled rows that count, as in ``summarise``."""
         rows = with_changes(self.items, self.pooled)
-        return rows[rows["pools"]] if self.manifest.answers == "pair" else rows
+        return rows[rows["pools"]] if self.manifest.sets_apart else rows
 
     def extra(self, name: str) -> pd.Series:
         """One of the user's other columns, for each of ``items``."""
@@ -76,21 +78,26 @@ class Sweep:
         return [name for name in wanted if name in self.manifest.settings.protocols]
 
     def by_item(self, level: str, protocol: str, column: str = "correct") -> pd.DataFrame:
-        """A row for each correctly answered item and a column for each layer.
+        """A row for each item and a column for each layer.
 
-        ``correct`` is 1 where the answer survives and 0 where not, or their mean for ``average``.
+        ``correct`` is 1 where a right answer survives and 0 where not, or their mean for
+        ``average``. Any other column also covers the wrong answers, if the sweep pooled them.
         """
         rows = self._rows(level)
         return self.spread(rows[rows["protocol"].isin(self.protocols_behind(protocol))], column)
 
     def spread(self, rows: pd.DataFrame, column: str) -> pd.DataFrame:
-        """A column's mean by item and layer."""
+        """A column's mean by item and layer. Only an answer that was right can survive."""
+        if column == "correct":
+            rows = rows[rows["was_right"]]
         means = rows[column].astype(float).groupby([rows["item"], rows["layer"]]).mean()
         return means.unstack().reindex(columns=list(self.manifest.layers))
 
-    def spans(self, level: str) -> pd.DataFrame:
-        """For each correctly answered item, what its spans remove, and what it is split by."""
+    def spans(self, level: str, right_only: bool = True) -> pd.DataFrame:
+        """For each item, what its spans remove, and what it is split by."""
         rows = self._rows(level).drop_duplicates("item").set_index("item")
+        if right_only:
+            rows = rows[rows["was_right"]]
         sizes = rows["span_sizes"].str.split()
         return pd.DataFrame(
             {
@@ -145,7 +152,7 @@ class Sweep:
         )
 
     def _rows(self, level: str) -> pd.DataFrame:
-        return self.tested[self.tested["level"] == level]
+        return self.measured[self.measured["level"] == level]
 
     def _read(self, table: str) -> pd.DataFrame:
         rows = self.entry.folder.read(table)

@@ -1,5 +1,6 @@
 """A user's own prompts and answers, or pairs of sentences, with any spans, parses and tags."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -14,6 +15,9 @@ from cap_core.text.typed_spans import listed_in, spans_in
 NEEDED, SENTENCES = ("prompt", "target"), ("good", "bad")
 OPTIONAL = ("foil", "spans", "parse", "tags", "tag")
 _MOST_KEPT = 100
+_NEARLY_SPANS = re.compile(r"(span|spans?_?\d+|spans?_(text|words?)|(target|pooled|my|own)_spans?)")
+_PERHAPS_SPANS = re.compile("span|pool|phrase|idiom|compound|expression|mwe|entity|constituent")
+_NEARLY_FOIL = re.compile(r"(foils?|distractors?|wrong|incorrect|bad)(_(answer|target|word))?")
 
 
 def read_items(file: TableFile, needed: Sequence[str] = ()) -> list[Item]:
@@ -66,6 +70,41 @@ def is_filled(table: Table, role: str) -> bool:
     return role in table.columns and any(cells[role] for _, cells in table.records([role]))
 
 
+def ask_about_columns(table: Table) -> None:
+    """Raise ``UnclearColumns`` if a column that would only be a label may hold spans or foils."""
+    ask_about_spans(table, "prompt" if "prompt" in table.columns else "good")
+    ask_about_foils(table)
+
+
+def ask_about_spans(table: Table, text_role: str) -> None:
+    """Such a column is named nearly so, or is named for phrases and holds parts of the texts."""
+    if "spans" in (*table.columns, *table.chosen) or text_role not in table.columns:
+        return
+    texts = [row[table.columns.index(text_role)].casefold() for row in table.top]
+    for place, name in enumerate(table.columns):
+        cells = [row[place].casefold() for row in table.top]
+        found = sum(bool(cell) and cell in text for cell, text in zip(cells, texts, strict=True))
+        if _NEARLY_SPANS.fullmatch(name) or (
+            _PERHAPS_SPANS.search(name) and 2 * found > len(cells)
+        ):
+            raise _question(table, "spans", place, "the spans to pool")
+
+
+def ask_about_foils(table: Table) -> None:
+    if "foil" in (*table.columns, *table.chosen) or "target" not in table.columns:
+        return
+    for place, name in enumerate(table.columns):
+        if _NEARLY_FOIL.fullmatch(name):
+            raise _question(table, "foil", place, "wrong answers")
+
+
+def _question(table: Table, role: str, place: int, what: str) -> CapError:
+    return table.assuming({role: place}).unclear(
+        f"The column {table.labels[place]!r} may hold {what}, or may be only a label. "
+        f"To keep it as a label, add --columns {role}= with no name."
+    )
+
+
 def _roles(table: Table) -> set[str]:
     return {*NEEDED, *SENTENCES}.intersection(table.columns)
 
@@ -87,7 +126,7 @@ def _item(key: str, cells: dict[str, str]) -> Item:
         raise CapError("The target is empty. Fill it in, or delete the row.")
     if "foil" in cells and not foil.strip():
         raise CapError(
-            "The foil is empty, and other rows have one. Fill it in, or leave all foils out with "
+            "The foil is empty, and other rows have one. Fill it in. Or leave all foils out with "
             "--columns foil="
         )
     for what, text in (("target", target), ("foil", foil)):

@@ -14,8 +14,9 @@ from cap_core.base.names import same_model
 from cap_core.base.progress import Progress, silent
 from cap_core.corpora.items import Item
 from cap_core.jobs.finetune import examples_of, seen_items
-from cap_core.jobs.items import items_for, with_own_spans
-from cap_core.jobs.selection import select_items
+from cap_core.jobs.items import items_for
+from cap_core.jobs.selection import select_items, with_start_settled
+from cap_core.jobs.table_defaults import fitted_to_table
 from cap_core.jobs.worker import parser_for
 from cap_core.models.batching import CPU_TOKENS, bytes_a_token
 from cap_core.models.hardware import choose_device, matrix_speed
@@ -81,16 +82,18 @@ class Estimator:
 
     def sweep(self, name: str, settings: SweepSettings) -> Cost:
         size, tokenizer = self._without_weights(settings.model)
-        settings, n_layers = with_own_spans(settings), size.n_layers
+        settings, n_layers = fitted_to_table(settings), size.n_layers
         layers = settings.layers or range(n_layers)
         check_layers(layers, n_layers)
-        tokenizer = tokenizer.framed(settings.start_token, settings.chat_template)
         items = self._items(settings, settings.own_columns)
+        parser = parser_for(settings, self._progress)
+        settings = with_start_settled(settings, tokenizer, items, parser)
+        tokenizer = tokenizer.framed(settings.start_token, settings.chat_template)
         questions = select_items(tokenizer, items, settings).encoded
         n, n_protocols = len(questions), len(settings.protocols)
 
         sample = random.Random(0).sample(questions, min(n, _SAMPLE))
-        found = segmented(sample, tokenizer, parser_for(settings, self._progress), settings)
+        found = segmented(sample, tokenizer, parser, settings)
         asked = group(sample, found, settings.levels)
         unpooled = unpooled_operations(size, [question.grouped().prompt for question in questions])
         pooled = pooled_operations(size, asked, layers, settings.variant) * n_protocols

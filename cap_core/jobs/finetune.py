@@ -48,7 +48,7 @@ def run_tuning(
     if not train or not validation:
         raise CapError(
             f"The {len(items):,} items give {len(train):,} to train on and {len(validation):,} to "
-            "validate on. Add items, or use --train-on all if targets have several tokens."
+            "validate on. Add items. Or use --train-on all if targets have several tokens."
         )
     fingerprint = json.dumps([[example.ids for example in part] for part in (train, validation)])
     wanted = Tuning(
@@ -98,8 +98,9 @@ def examples_of(
             "Fine-tuning takes a decoder, such as GPT-2, and prompts with targets. It takes no "
             "masked model, no T5 and no pairs of sentences."
         )
+    prompts, written = [i.prompt for i in items], [i.spaced_target for i in items]
     targets = tokenizer.target_ids(
-        [i.prompt for i in items], [i.spaced_target for i in items], settings.joint_rule
+        prompts, written, settings.joint_rule, settings.train_on == "all"
     )
     kept = [
         (item, target)

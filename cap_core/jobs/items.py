@@ -14,12 +14,11 @@ from cap_core.base.writing import write_atomically
 from cap_core.corpora.blimp import BLIMP_TASK, read_blimp
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.items import Item
-from cap_core.corpora.own_items import find_items, is_filled, read_items
+from cap_core.corpora.own_items import read_items
 from cap_core.corpora.resources import BLIMP, WORDNET
 from cap_core.corpora.tasks import TASKS, task_items
 from cap_core.corpora.wordnet import read_wordnet
 from cap_core.spec.items import ItemSettings
-from cap_core.spec.sweep import SweepSettings
 from cap_core.text.joints import JOINTS, continuation, ends_word
 
 
@@ -49,14 +48,14 @@ def tell_joints(items: Sequence[Item], settings: ItemSettings) -> None:
         return ", ".join(repr(f"{'…' * (len(a) > 40)}{a[-40:]}[{b}]") for a, b in pairs)
 
     note(
-        f"Between a prompt and its [target] goes {JOINTS[settings.joint]} "
-        f"(--joint {settings.joint}). The first items: {shown(items)}."
+        f"Between a prompt and its [target] goes {JOINTS[settings.joint]}. "
+        f"The first items: {shown(items)}. That is --joint {settings.joint}."
     )
     unspaced = [item for item in items if settings.joint == "auto" and not item.spaced]
     if words := [item for item in unspaced if ends_word(item.prompt, item.target)]:
         warn(
             f"Targets read as the end of the prompt's last word: {len(words):,}, such as "
-            f"{shown(words)}. If one is a word of its own, type a space before it, or use "
+            f"{shown(words)}. If one is a word of its own, type a space before it. Or use "
             "--joint space."
         )
 
@@ -72,14 +71,3 @@ def keep_input(name: str, data: bytes, folder: Path | None = None) -> str:
 
 def warnings_in(heard: Sequence[Notice]) -> tuple[str, ...]:
     return tuple(notice.text for notice in heard if notice.is_warning)
-
-
-def with_own_spans(settings: SweepSettings) -> SweepSettings:
-    """Controls are wanted for the user's spans, if the table has any."""
-    if not (settings.controls and settings.items) or "given" in settings.levels:
-        return settings
-    table, _ = find_items(TableFile.at(Path(settings.items), settings.columns))
-    if not is_filled(table, "spans"):
-        return settings
-    note("The table has spans, so they are pooled too. To pool only them, add --level given.")
-    return settings.checked(**settings.model_dump() | {"levels": [*settings.levels, "given"]})

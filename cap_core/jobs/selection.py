@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from cap_core.base.errors import CapError
@@ -10,14 +10,20 @@ from cap_core.corpora.items import Item, all_digests, split_prompts
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.pooling.items import EncodedItem
 from cap_core.pooling.runs import Answer
+from cap_core.pooling.spans import segment
+from cap_core.pooling.start_token import settled
 from cap_core.results.manifest import Counts
 from cap_core.spec.sweep import SINGLE_TOKEN, SweepSettings
 from cap_core.text.doubts import warn_of_spans, warn_of_unknown
 from cap_core.text.joints import AS_TYPED
+from cap_core.text.tokens import Span
+from cap_core.text.tree import Parser
 
-_SEVERAL = "the target is not a single token, and --targets all was not given"
+_PARSED_TOGETHER = 64
+_SEVERAL = "the target is not a single token, and only those were asked for"
 _ONE_BLANK = "an answer is not a single token, and a masked model fills only one"
 _NO_TOKENS = "an answer has no tokens of its own after the prompt"
+_UNKNOWN = "an answer holds text that the model has no token for"
 _SAME = "the two answers are the same tokens"
 _NO_START = "the sentences begin differently, and there is no start token to score them after"
 _TRAINED = "it is in the part of the items that fine-tuning uses"
@@ -28,6 +34,26 @@ class Selection(NamedTuple):
     """By length and prompt, so that prompts which begin alike share a batch."""
     counts: Counts
     left_out: list[tuple[Item, str]]
+
+
+def with_start_settled(
+    settings: SweepSettings, tokenizer: Tokenizer, items: Sequence[Item], parser: Parser | None
+) -> SweepSettings:
+    """Decide ``auto`` once for all the items, so that every one of them is framed alike."""
+
+    def groupings() -> Iterator[tuple[Span, ...]]:
+        framed = tokenizer.framed("tokenizer", settings.chat_template)
+        if framed.frame.before:  # something else holds position 0 already
+            return
+        prompted = [item for item in settings.for_kind(items, tokenizer.kind) if item.prompt]
+        parse = parser.parse if parser else None
+        # A few at a time, as the first span at position 0 settles it, and parsing is slow.
+        for at in range(0, len(prompted), _PARSED_TOGETHER):
+            some = prompted[at : at + _PARSED_TOGETHER]
+            for found in segment(some, framed.encode, settings.levels, settings, parse):
+                yield from found.spans.values()
+
+    return settled(settings, bool(tokenizer.start), groupings())
 
 
 def select_items(
@@ -101,6 +127,9 @@ def _fault(item: Item, answer: Answer, tokenizer: Tokenizer, settings: SweepSett
         return _SEVERAL
     if 0 in lengths:
         return _NO_TOKENS
+    # Any unknown word would pass for such an answer. A task keeps the paper's items.
+    if settings.items and (tokenizer.unknown_in(item.target) or tokenizer.unknown_in(item.foil)):
+        return _UNKNOWN
     if not item.prompt and (not tokenizer.start or settings.start_token == "off"):
         return _NO_START
     return _SAME if answer.target == answer.foil else ""

@@ -9,20 +9,21 @@ from typing import Any
 
 from cap_core.analysis.stored_summary import store_summary
 from cap_core.base.errors import as_path
-from cap_core.base.notices import listening, tell, warn
+from cap_core.base.notices import listening, note, tell, warn
 from cap_core.base.progress import Progress, silent
 from cap_core.base.tables.reading import TableFile
 from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import NEEDED
-from cap_core.jobs.items import items_for, keep_input, tell_joints, warnings_in, with_own_spans
+from cap_core.jobs.items import items_for, keep_input, tell_joints, warnings_in
+from cap_core.jobs.table_defaults import fitted_to_table
 from cap_core.jobs.worker import Plan, Worker, Workers
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model
+from cap_core.pooling.start_token import START_ADDED
 from cap_core.results.folder import MANIFEST, ResultFolder, check_destination, claim, open_result
-from cap_core.results.manifest import Manifest, SweepManifest
+from cap_core.results.manifest import SweepManifest
 from cap_core.spec.recipe import Part
 from cap_core.spec.sweep import SweepSettings
-from cap_core.text.joints import FIRST_RULE, continuation
 
 
 def sweep(
@@ -43,6 +44,7 @@ def sweep(
         device: As for ``load_model``.
         settings: The command's other options, such as ``task``, ``layers``, ``protocols``,
             ``targets``, ``controls``, ``columns`` and ``limit``, with ``levels`` for ``--level``.
+            A table's ``spans`` are pooled unless ``levels`` is given.
     """
     loaded, folder = None, as_path(out, "out")
     if not isinstance(model, str | os.PathLike):
@@ -75,15 +77,14 @@ def run_sweep(
         workers: Who does the work, if not this process.
     """
     check_destination(out)
+    if (out / MANIFEST).exists():
+        open_result(out).check_resumable()
     workers = workers or Worker(device, progress, model)
     with listening(tell) as heard:
-        settings = with_own_spans(settings)
+        settings = fitted_to_table(settings)
         items = items or items_for(settings, progress, settings.own_columns)
-        if (out / MANIFEST).exists():
-            settings, items = _as_begun(open_result(out).manifest, settings, items)
         plan = workers.plan(settings, items, settings.command(out))
-        if plan.manifest.model_kind == "causal":
-            tell_joints(items, settings)
+        _tell_choices(settings, plan.manifest, items)
         del items
         for text in plan.manifest.warnings:
             warn(text)
@@ -95,30 +96,13 @@ def run_sweep(
     return folder
 
 
-def _as_begun(
-    manifest: Manifest, settings: SweepSettings, items: Sequence[Item]
-) -> tuple[SweepSettings, Sequence[Item]]:
-    """An earlier version's sweep is resumed with the items as that version read them."""
-    stored = manifest.settings
-    if manifest.format_version == 1 and any(item.foil or item.extras for item in items[:1]):
-        if items[0].foil:
-            warn("This result was begun without the foils. To score pairs, choose a new --out.")
-        items = [replace(item, foil="", extras=()) for item in items]
-    if "site" not in stored.model_fields_set:
-        items = [replace(item, tags=()) for item in items]
-    if getattr(stored, "joint", None) != FIRST_RULE or settings.joint != "auto":
-        return settings, items
-    begun = [replace(item, subject=item.subject.strip()) for item in items]
-    if any(
-        a.prompt + continuation(a.prompt, a.spaced_target)
-        != b.prompt + continuation(b.prompt, b.spaced_target, FIRST_RULE)
-        for a, b in zip(items, begun, strict=True)
-    ):
-        warn(
-            "This result was begun by version 0.1.0, and keeps its way of joining targets to "
-            "prompts, which differs from today's for some items. For today's, choose a new --out."
-        )
-    return settings.model_copy(update={"joint": FIRST_RULE}), begun
+def _tell_choices(asked: SweepSettings, manifest: SweepManifest, items: Sequence[Item]) -> None:
+    if manifest.model_kind == "causal":
+        tell_joints(items, asked)
+    if asked.start_token != manifest.settings.start_token == "on":
+        note(START_ADDED)
+    if manifest.site_note:
+        note(manifest.site_note)
 
 
 def _fill(

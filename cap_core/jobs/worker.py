@@ -13,7 +13,7 @@ from cap_core.base.progress import Progress, Tick, silent
 from cap_core.base.records import Row
 from cap_core.corpora.items import Item
 from cap_core.jobs.forecast import warn_of_few_right, warn_of_spans_in
-from cap_core.jobs.selection import select_items
+from cap_core.jobs.selection import select_items, with_start_settled
 from cap_core.models.batching import release_memory
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_named
@@ -23,6 +23,7 @@ from cap_core.pooling.controls import control_rows
 from cap_core.pooling.engines import check_variant
 from cap_core.pooling.information import InformationMeter, draw_panel
 from cap_core.pooling.items import EncodedItem, ItemScorer, describe, group, segmented
+from cap_core.pooling.sites import has_parallel_site
 from cap_core.results.manifest import SweepManifest
 from cap_core.spec.pooling import check_layers
 from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
@@ -67,8 +68,10 @@ class Worker:
         model = self._model(settings)
         check_layers(settings.layers or (), model.info.n_layers)
         check_variant(model, settings.variant)
-        tokenizer, parser = _framed(model, settings), parser_for(settings, self._progress)
+        parser = parser_for(settings, self._progress)
         self._progress("Checking the items", 0, None)
+        settings = with_start_settled(settings, model.tokenizer, items, parser)
+        tokenizer = _framed(model, settings)
         with listening() as heard:  # they travel in the manifest, as this may be another machine
             encoded, counts, left_out = select_items(tokenizer, items, settings, model.seen)
             answers = _answers(encoded)
@@ -90,9 +93,11 @@ class Worker:
             model_kind=model.kind,
             answers=answers,
             extras=tuple(name for name, _ in items[0].extras),
+            nothing_to_pool="survives" if settings.task else "apart",
+            parallel_blocks=has_parallel_site(model, settings.variant),
             model=model.info,
             parser=parser.name if parser else GIVEN_PARSES if settings.needs_parse else None,
-            input_sha256=_fingerprint(encoded, tokenizer, settings),
+            input_sha256=_fingerprint(encoded, settings),
             counts=counts,
             n_shards=len(shards),
             device=model.device.type,
@@ -162,8 +167,7 @@ class Worker:
 
 
 def parser_for(settings: SweepSettings, progress: Progress) -> Parser | None:
-    needed = settings.needs_parse and settings.parser != GIVEN_PARSES
-    return get_parser(settings.parser, progress) if needed else None
+    return get_parser(settings.parser, progress) if settings.uses_parser else None
 
 
 def _framed(model: LanguageModel, settings: SweepSettings) -> Tokenizer:
@@ -176,7 +180,7 @@ def _answers(encoded: Items) -> Literal["token", "sequence", "pair"]:
     return "sequence" if any(each.answer.tails for each in encoded) else "token"
 
 
-def _fingerprint(encoded: Items, tokenizer: Tokenizer, settings: SweepSettings) -> str:
+def _fingerprint(encoded: Items, settings: SweepSettings) -> str:
     described: list[object] = []
     for each in encoded:
         item = each.item
@@ -184,9 +188,6 @@ def _fingerprint(encoded: Items, tokenizer: Tokenizer, settings: SweepSettings) 
         more = (each.answer.target[1:], each.answer.foil, item.extras)
         rest = (*(own if any(own) else ()), *(more if any(more) else ()))
         described.append((item.key, item.prompt, each.answer.target[0], *rest))
-    if settings.chat_template:
-        described.append((tokenizer.frame.before, tokenizer.frame.after))
-        for each in encoded:  # 0.1.0 tokenised a chat in pieces, so its shards may differ
-            before, inner, _, after = tokenizer.in_pieces(each.item.prompt)
-            described += [each.ids] if each.ids != before + inner + after else []
+    if settings.chat_template:  # whose tokens the prompt alone does not settle
+        described += [each.ids for each in encoded]
     return hashlib.sha256(json.dumps(described).encode()).hexdigest()

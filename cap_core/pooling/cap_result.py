@@ -45,6 +45,8 @@ class CapResult:
     clean_text: str | None = None
     pooled_text: str | None = None
     states: States | None = None
+    notes: tuple[str, ...] | None = None
+    """What a reader should know of the run, such as that a start token was put first."""
 
     def as_json(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not None}
@@ -74,6 +76,7 @@ class CapResult:
         )
         count = f"{len(self.tokens)} tokens → {len(self.spans)} spans"
         body = f"<p>{''.join(chips)} {count}</p><table>{cells}</table>"
+        body += "".join(f"<p>{escape(text)}</p>" for text in self.notes or ())
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'  # so that $ stays text
 
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 from itertools import cycle, product
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from cap_core.base.errors import CapError
+from cap_core.base.notices import listening, note, tell
 from cap_core.corpora.items import Item
+from cap_core.models.arithmetic import exact_inference
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
 from cap_core.models.loading import load_model
@@ -22,10 +23,13 @@ from cap_core.pooling.generating import greedy_text
 from cap_core.pooling.outcomes import Outcome, Prediction, Trace
 from cap_core.pooling.runs import Answer, Grouping, PooledRun, Protocol
 from cap_core.pooling.scoring import Score, score
+from cap_core.pooling.sites import has_parallel_site
 from cap_core.pooling.spans import segment
+from cap_core.pooling.start_token import START_ADDED, counted_tokens, settled
 from cap_core.pooling.states import states_of
 from cap_core.spec.items import Wording
 from cap_core.spec.pooling import PAPER, PLAIN, PROTOCOLS, CapSettings, Variant, check_layers
+from cap_core.spec.sites import site_note
 from cap_core.text.doubts import warn_of_spans, warn_of_unknown
 from cap_core.text.joints import AS_TYPED
 from cap_core.text.pitfalls import Case, warn_of_pitfalls
@@ -51,14 +55,15 @@ def cap(
     The result draws itself in a notebook. It has ``tokens``; ``spans``, the ``[start, end)`` token
     ranges that tile the prompt; and ``clean`` and ``pooled``, each a ranked tuple with
     ``token_id``, ``token`` and ``probability``. With ``generate`` it has ``clean_text`` and
-    ``pooled_text``. ``protocol`` may also be a function from one span's ``[token, width]`` tensor
-    to a ``[width]`` one.
+    ``pooled_text``. Its ``notes`` say if a start token was put first. ``protocol`` may also be a
+    function from one span's ``[token, width]`` tensor to a ``[width]`` one.
 
     Args:
         model: From ``load_model``; or anything that it takes, which is then loaded for this call.
         prompt: Used as typed, unless ``task`` is given.
         spans: Words of the prompt, or ``[start, end)`` token ranges, to pool in place of a level's.
-            Tokens that they leave out stay as they are.
+            Ranges count the prompt's own tokens from 0, without any start token, unless
+            ``start_token`` is ``tokenizer``. Tokens that they leave out stay as they are.
         answer: A text that is appended exactly as typed. The result's ``answer`` then has
             ``token_ids``, ``clean_log_probability`` and ``pooled_log_probability``.
         states: Fills the result's ``states``. Its ``clean`` and ``pooled`` hold a ``[token,
@@ -86,7 +91,9 @@ def predict(
     states: bool = False,
     own_protocol: Protocol | None = None,
 ) -> CapResult:
-    tokens, spans = spans_of(model, item, settings, given)
+    with listening(tell) as heard:
+        tokens, spans = spans_of(model, item, settings, given)
+    notes = tuple(notice.text for notice in heard if not notice.is_warning)
     run = PooledRun(settings.layer, own_protocol or settings.protocol, 0, spans)
     variant, as_typed = settings.variant, settings.model_copy(update={"joint": AS_TYPED})
     target = None if answer is None else target_ids(model, item.prompt, answer, as_typed)
@@ -94,7 +101,7 @@ def predict(
         model, tokens, spans, target, [run.layer], [run.protocol], variant
     )
     tops = _tops(model, logits, settings.top)
-    result = CapResult(tokens.pieces(), spans, tops[0], tops[-1])
+    result = CapResult(tokens.pieces(), spans, tops[0], tops[-1], notes=notes or None)
     if target:
         sums = scores[0].log_probability, scores[-1].log_probability
         result = replace(result, answer=AnswerScore(target, *sums))
@@ -114,26 +121,52 @@ def spans_of(
     """The prompt's tokens, and the given spans or else the level's, with any warnings."""
     check_layers([settings.layer], model.info.n_layers)
     check_variant(model, settings.variant)
-    levels = [settings.level] if given is None else []
+    parts = None if given is None else _listed(given)
+    levels = [settings.level] if parts is None else []
     parser = get_parser(settings.parser) if settings.needs_parser and levels else None
-    encode = model.tokenizer.framed(settings.start_token, settings.chat_template).encode
-    [found] = segment([item], encode, levels, settings, parser.parse if parser else None)
+
+    def grouped(start_token: str) -> tuple[Tokens, tuple[Span, ...]]:
+        encode = model.tokenizer.framed(start_token, settings.chat_template).encode
+        [found] = segment([item], encode, levels, settings, parser.parse if parser else None)
+        if parts is None:
+            return found.tokens, found.spans[settings.level]
+        return found.tokens, _own_spans(found.tokens, parts, settings)
+
+    tokens, spans = grouped(settings.start_token)
+    start_token = settled(settings, bool(model.tokenizer.start), [spans]).start_token
+    if settings.start_token != start_token == "on":
+        tokens, spans = grouped("on")
+        note(START_ADDED)
+    if why := site_note(settings.site, has_parallel_site(model, settings.variant)):
+        note(why)
     warn_of_unknown([item.prompt], model.tokenizer.unknown_in, model.info.name)
     warn_of_spans([item.prompt], levels, settings.parser if parser else "")
-    tokens = found.tokens
-    return tokens, found.spans[settings.level] if given is None else _own_spans(tokens, given)
+    if any(
+        isinstance(part, str) for part in parts or ()
+    ):  # whoever counts tokens sees their places
+        warn_of_pitfalls([Case(tokens, spans, "")])
+    return tokens, spans
 
 
-def _own_spans(tokens: Tokens, given: str | Iterable[str | Sequence[int]]) -> tuple[Span, ...]:
-    parts = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    ranges = [
-        tokens.covering(find_span(tokens.text, p)) if isinstance(p, str) else p for p in parts
-    ]
-    spans = tile(ranges, len(tokens))
+def _listed(given: str | Iterable[str | Sequence[int]]) -> list[str | Sequence[int]]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _own_spans(
+    tokens: Tokens, parts: Sequence[str | Sequence[int]], settings: CapSettings
+) -> tuple[Span, ...]:
+    """From words of the prompt, and from ranges of its tokens."""
+    first, end = counted_tokens(tokens, settings)
+    ranges: list[Sequence[int]] = []
+    for part in parts:
+        if isinstance(part, str):
+            start, stop = tokens.covering(find_span(tokens.text, part))
+            ranges.append((start - first, stop - first))
+        else:
+            ranges.append(part)
+    spans = tile([(a + first, b + first) for a, b in tile(ranges, end - first)], len(tokens))
     if not tokens.mask_edges() <= {end for _, end in spans}:
         raise CapError("A span holds the mask, where the answer is read. Leave the mask out of it.")
-    if any(isinstance(part, str) for part in parts):  # whoever counts tokens can see where they lie
-        warn_of_pitfalls([Case(tokens, spans, "")])
     return spans
 
 
@@ -180,7 +213,7 @@ def target_ids(model: LanguageModel, prompt: str, target: str, wording: Wording 
     return ids
 
 
-@torch.inference_mode()
+@exact_inference()
 def _run(
     model: LanguageModel,
     tokens: Tokens,

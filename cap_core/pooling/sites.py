@@ -13,11 +13,17 @@ import torch
 from torch import Tensor
 
 from cap_core.models.block import Block, Heads, mix
+from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
 from cap_core.pooling.protocols import Pooler
 from cap_core.pooling.runs import Protocol
-from cap_core.spec.pooling import Variant
+from cap_core.spec.pooling import RESIDUAL, Variant
 from cap_core.text.tokens import Span
+
+
+def has_parallel_site(model: LanguageModel, variant: Variant) -> bool:
+    """Whether the site lies inside blocks whose feed-forward network runs beside attention."""
+    return bool(variant.site != RESIDUAL and model.packed and model.packed.blocks[0].parallel)
 
 
 class Member(NamedTuple):

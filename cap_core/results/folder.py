@@ -35,6 +35,7 @@ from cap_core.results.shards import (
     read_shard,
     shard_name,
 )
+from cap_core.results.tables import SCHEMAS
 
 MANIFEST = "manifest.json"
 _CLUTTER = (".", "Thumbs.db", "desktop.ini")
@@ -106,16 +107,43 @@ class ResultFolder(Generic[M]):
                     raise CapError(f"{file} would not hold the same rows, so the shards are kept.")
                 shutil.rmtree(self.path / table)
 
+    @property
+    def is_resumable(self) -> bool:
+        """An earlier version's sweep is not, as today's rules for its items are not the same."""
+        return self.manifest.kind != "sweep" or self.manifest.format_version == FORMAT_VERSION
+
+    def check_resumable(self) -> None:
+        if not self.is_resumable:
+            self.check_finished()
+            for problem in self.bad_files().values():
+                raise CapError(f"{problem} {self.how_to_finish()}")
+
     def check_finished(self) -> None:
         if missing := self.missing_shards():
             total = self.manifest.n_shards
             raise CapError(
                 f"{self.path} is unfinished: it has {total - len(missing)} of {total} shards. "
-                "Rerun the command that made it, to finish it."
+                f"{self.how_to_finish()}"
             )
 
+    def how_to_finish(self) -> str:
+        if self.is_resumable:
+            return "Rerun the command that made it, to finish it."
+        command = self.manifest.settings.command(Path(f"{self.path.resolve()}-again"))
+        return (
+            "An earlier version began it, and this one cannot go on with it. cap_core.read_result "
+            f"reads the items that it has. To run it afresh: {command}"
+        )
+
+    def read_unfinished(self, table: str) -> pd.DataFrame:
+        """The rows of the shards that are done. They are no fair sample of the rest."""
+        missing = set(self.missing_shards())
+        done = [shard for shard in range(self.manifest.n_shards) if shard not in missing]
+        parts = [read_shard(self.path, self.manifest, table, shard) for shard in done]
+        return pa.concat_tables([SCHEMAS[table].empty_table(), *parts]).to_pandas()
+
     def read(self, table: str, only_shard: int | None = None) -> pd.DataFrame:
-        """An unfinished result is never read: a sweep's shards differ in prompt length."""
+        """An unfinished result is refused: a sweep's shards differ in prompt length."""
         self.check_finished()
         shards = (n for t, n in self.manifest.files() if t == table and only_shard in (None, n))
         read = partial(read_shard, self.path, self.manifest, trusted=ASSETS in self.path.parents)

@@ -15,6 +15,7 @@ def why_left_out(folder: ResultFolder[SweepManifest]) -> list[str]:
     said = []
     for reason, rows in folder.read("left_out").groupby("reason", sort=False):
         named = ", ".join(f"{row.item} ({row.target[:30]!r})" for row in rows[:_NAMED].itertuples())
-        more = f" and {len(rows) - _NAMED:,} more, which `report --by left_out` lists"
-        said.append(f"Left out, as {reason}: {named}{more * (len(rows) > _NAMED)}.")
+        if len(rows) > _NAMED:
+            named += f" and {len(rows) - _NAMED:,} more. To list them, run report --by left_out"
+        said.append(f"Left out, as {reason}: {named}.")
     return said

@@ -15,11 +15,11 @@ from cap_core.models.provenance import ModelInfo
 from cap_core.spec.options import Settings
 from cap_core.spec.pooling import check_layers
 from cap_core.spec.probe import ProbeSettings, ScoresSettings, View
-from cap_core.spec.sweep import Method, SweepSettings
-from cap_core.text.joints import FIRST_RULE
+from cap_core.spec.sites import site_note, site_offset
+from cap_core.spec.sweep import SINGLE_TOKEN, Method, SweepSettings
 from cap_core.text.prompts import Kind
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Counts(Record):
@@ -31,7 +31,8 @@ class Counts(Record):
 
 
 class Manifest(Record):
-    format_version: Literal[1, 2] = 2
+    format_version: Literal[1, 2, 3] = 2
+    """Only sweeps changed in format 3."""
     kind: str
     settings: Settings
     model: ModelInfo
@@ -69,6 +70,7 @@ class Manifest(Record):
 
 
 class SweepManifest(Manifest):
+    format_version: Literal[1, 2, 3] = 3
     kind: Literal["sweep"] = "sweep"
     settings: SweepSettings
     method: Method = Method()
@@ -78,6 +80,23 @@ class SweepManifest(Manifest):
     """What is scored. It is a sequence if any target has several tokens."""
     extras: tuple[str, ...] = ()
     """The names of the user's other columns."""
+    nothing_to_pool: Literal["survives", "apart"] = "survives"
+    """How a right answer counts if none of its spans has several tokens. The paper's survives."""
+    parallel_blocks: bool = False
+    """Whether the feed-forward network runs beside attention. Recorded for inner sites only."""
+
+    @property
+    def sets_apart(self) -> bool:
+        """Whether items with nothing to pool are left out of every measure, as pairs always are."""
+        return self.nothing_to_pool == "apart" or self.answers == "pair"
+
+    @property
+    def site_offset(self) -> float:
+        return site_offset(self.settings.site, self.parallel_blocks)
+
+    @property
+    def site_note(self) -> str:
+        return site_note(self.settings.site, self.parallel_blocks)
 
     @property
     def lists_left_out(self) -> bool:
@@ -98,14 +117,17 @@ class SweepManifest(Manifest):
         return {"items": self.counts.scored}
 
     def identity(self) -> dict[str, Any]:
-        return super().identity() | self.method.model_dump() | {"layers": self.layers}
+        rule = "apart" if self.sets_apart else "survives"
+        own = {"layers": self.layers, "rule for items with nothing to pool": rule}
+        return super().identity() | self.method.model_dump() | own
 
     @field_validator("settings", mode="before")
     @classmethod
-    def _first_joint(cls, stored: Any) -> Any:
-        """0.1.0 stored no joint, and joined a user's own wording by another rule."""
-        own = isinstance(stored, dict) and (stored.get("items") or stored.get("template"))
-        return {"joint": FIRST_RULE} | stored if own else stored
+    def _as_it_was_run(cls, stored: Any) -> Any:
+        """An option that a manifest of format 1 lacks had the paper's value, even for a table."""
+        if not isinstance(stored, dict):
+            return stored
+        return {"start_token": "tokenizer", "targets": SINGLE_TOKEN} | stored
 
     @model_validator(mode="after")
     def _agrees_with_itself(self) -> Self:

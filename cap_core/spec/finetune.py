@@ -13,8 +13,17 @@ class TuningSettings(ItemSettings):
 
     COMMAND = "finetune"
 
+    start_token: str = option(
+        "tokenizer",
+        "Whether a start-of-text token comes first. By default the tokenizer decides.",
+        ("tokenizer", "on", "off"),
+    )
     train_on: str = option(
-        "single-token", "Which items to train on. The paper takes all.", ("single-token", "all")
+        "all",
+        "Which targets to train on. With --task the default is single-token, though the paper "
+        "takes all.",
+        ("single-token", "all"),
+        for_task="single-token",
     )
     loss_on: str = option(
         "answer", "Learn the target's tokens, or the whole text.", ("answer", "text")

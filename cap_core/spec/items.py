@@ -1,8 +1,8 @@
 """Which items a model is given, and how they are worded."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import ClassVar, Self
+from typing import Self
 
 from pydantic import field_validator, model_validator
 
@@ -13,7 +13,7 @@ from cap_core.base.tables.roles import Columns, parse_columns, write_columns
 from cap_core.corpora.items import Item
 from cap_core.corpora.tasks import TASKS
 from cap_core.spec.options import MODEL_HELP, Options, Settings, option
-from cap_core.text.joints import FIRST_RULE
+from cap_core.text.joints import PAPERS_RULE
 from cap_core.text.prompts import Kind, Template
 
 
@@ -44,9 +44,11 @@ class Wording(Options):
         key="spaces",
     )
     start_token: str = option(
-        "tokenizer",
-        "Whether a start-of-text token comes first. By default the tokenizer decides.",
-        {"tokenizer": "the model’s own", "on": "on", "off": "off"},
+        "auto",
+        "Whether a start-of-text token comes first. auto adds one if a pooled span would otherwise "
+        "hold position 0. With --task the default is tokenizer, which leaves it to the tokenizer.",
+        {"auto": "automatic", "tokenizer": "the model’s own", "on": "on", "off": "off"},
+        for_task="tokenizer",
         departs={"on": "start token", "off": "no start token"}.get,
         label="Start-of-text token",
         key="start",
@@ -62,7 +64,6 @@ class Wording(Options):
         "What goes between a prompt and its target: a space except where writing has none (as "
         "in 100%, $5 or don't), always a space, or only a space that you typed.",
         {"auto": "a space where one belongs", "space": "always a space", "none": "as typed"},
-        unlisted=[FIRST_RULE],
         departs={
             "space": "a space before every target",
             "none": "no space added before targets",
@@ -104,7 +105,6 @@ class ItemSettings(Wording, Settings):
     """What sweeps and fine-tuning share."""
 
     FILES = ("items",)
-    ORDER: ClassVar[Collection[str]] = ("model", "task", "items", "columns")
     QUIET = tuple(Wording.model_fields)
 
     model: str = option(DEFAULT_MODEL, MODEL_HELP)
@@ -117,7 +117,7 @@ class ItemSettings(Wording, Settings):
     def joint_rule(self) -> str:
         """A task's own prompts end in a quote. They keep the rule that gives the paper's items."""
         as_published = self.task and self.template is None and self.joint == "auto"
-        return FIRST_RULE if as_published else self.joint
+        return PAPERS_RULE if as_published else self.joint
 
     @property
     def source(self) -> str:

@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from pydantic import Field, ValidationError, ValidationInfo, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 from pydantic_core import PydanticCustomError, to_json
 
 from cap_core.base.errors import CapError, check_choice, describe_invalid
@@ -31,6 +31,8 @@ class Option:
     """Checked, and listed after the help. A mapping gives each one's name in the app."""
     unlisted: Collection[str] = ()
     """Values that stored results may hold, but that are not offered."""
+    for_task: Any = None
+    """The default under ``--task``, if the paper's rule differs from the one for a user's text."""
     least: int | None = None
     flag: str | None = None
     departs: str | Callable[[Any], str | None] | None = None
@@ -56,11 +58,9 @@ def option(default: Any, help: str, choices: Collection[str] = (), **more: Any) 
 
 
 class Options(Record):
-    """A group of options. One that is added later must default to today's behaviour."""
+    """A group of options."""
 
     COMMAND: ClassVar[str]
-    ORDER: ClassVar[Collection[str]] = ()
-    """The order that released folder names depend on. Options that are not listed come last."""
 
     @classmethod
     def checked(cls, **values: Any) -> Self:
@@ -73,8 +73,8 @@ class Options(Record):
     @cache
     def options(cls) -> dict[str, Option]:
         found = {}
-        for name in ordered(cls.model_fields, cls.ORDER):
-            attached = (m for m in cls.model_fields[name].metadata if isinstance(m, Option))
+        for name, field in cls.model_fields.items():
+            attached = (m for m in field.metadata if isinstance(m, Option))
             declared = next(attached, Option(""))  # a field that is only stored has none
             found[name] = replace(
                 declared,
@@ -87,6 +87,12 @@ class Options(Record):
     @classmethod
     def default(cls, name: str) -> Any:
         return cls.model_fields[name].default
+
+    @classmethod
+    def task_defaults(cls) -> dict[str, Any]:
+        """The defaults that take the place of the usual ones when a task is named."""
+        options = cls.options().items()
+        return {name: each.for_task for name, each in options if each.for_task is not None}
 
     @classmethod
     def add_keywords(cls, function: Any, without: Collection[str] = ()) -> None:
@@ -105,9 +111,12 @@ class Options(Record):
         function.__doc__ = "\n".join(lines)
 
     def changed(self) -> dict[str, Any]:
-        """The options that differ from their defaults."""
-        values = ((name, getattr(self, name)) for name in self.options())
-        return {name: value for name, value in values if value != self.default(name)}
+        """The options that differ from the defaults that apply to them."""
+        defaults = {name: self.default(name) for name in self.options()}
+        if getattr(self, "task", None):
+            defaults |= self.task_defaults()
+        values = {name: getattr(self, name) for name in defaults}
+        return {name: value for name, value in values.items() if value != defaults[name]}
 
     def flags(self, names: Iterable[str]) -> list[str]:
         """These options as they are typed in a command."""
@@ -115,10 +124,17 @@ class Options(Record):
         for name in names:
             flag, value = self.options()[name].flag, getattr(self, name)
             if isinstance(value, bool):
-                words += [f"--{flag}" if value else f"--no-{flag}"] * (value != self.default(name))
+                if value != self.default(name):
+                    words.append(f"--{flag}" if value else f"--no-{flag}")
             elif value is not None:
                 words += [f"--{flag}", as_typed(value)]
         return words
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_task_defaults(cls, given: Any) -> Any:
+        has_task = isinstance(given, dict) and given.get("task")
+        return cls.task_defaults() | given if has_task else given
 
     @field_validator("*")
     @classmethod
@@ -126,7 +142,7 @@ class Options(Record):
         """A list is also put in one order, so that equal settings give one folder."""
         name = str(info.field_name)
         declared, several = cls.options()[name], isinstance(value, tuple)
-        if value is None or value in tuple(declared.unlisted):
+        if value is None:
             return value
         if declared.least is not None and value < declared.least:
             raise PydanticCustomError("least", f"give at least {declared.least}, not {value}")
@@ -136,7 +152,11 @@ class Options(Record):
         if declared.choices:
             for each in value if several else [value]:
                 check_choice(what, each, declared.choices)
-        return tuple(ordered(sorted(set(value)), declared.choices)) if several else value
+        if not several:
+            return value
+        return tuple(
+            sorted(set(value), key=list(declared.choices).index if declared.choices else None)
+        )
 
 
 DTYPES = ("float32", "bfloat16", "float16")
@@ -172,17 +192,16 @@ class Settings(Options):
         named = {name: getattr(self, name) for name in self.FILES}
         return self.model_copy(update={n: str(folder / f) for n, f in named.items() if f})
 
+    def unsaid(self) -> set[str]:
+        """The options that a command which repeats this run can leave out."""
+        return set(self.QUIET) - self.changed().keys()
+
     def command(self, out: Path | None) -> str:
         """The command that makes this again."""
-        unsaid = self.QUIET - self.changed().keys()
+        unsaid = self.unsaid()
         flags = self.flags(name for name in self.options() if name not in unsaid)
         destination = ["--out", out.resolve().name] if out else []
         return shlex.join(["cap-explorer", self.COMMAND, *flags, *destination])
-
-
-def ordered(names: Collection[Any], first: Collection[Any]) -> list[Any]:
-    """Those that ``first`` lists, in its order, and then the others in their own."""
-    return [n for n in first if n in names] + [n for n in names if n not in first]
 
 
 def as_typed(value: object) -> str:

@@ -10,7 +10,7 @@ from cap_core.base.errors import CapError
 from cap_core.base.names import file_name
 from cap_core.corpora.items import Item
 from cap_core.spec.items import Wording
-from cap_core.spec.options import Options, option, ordered
+from cap_core.spec.options import Options, option
 from cap_core.text.prompts import Kind, Template, check_prompt
 from cap_core.text.segment import LEVELS, Segmenter
 from cap_core.text.tree import DEFAULT_PARSER, PIPELINE
@@ -123,14 +123,8 @@ class SpanOptions(Options):
         return self
 
 
-_LABEL_ORDER = (  # released links are spelled with labels in this order
-    *("depth", "join_last_token", "parser", "site", "norm_preserving", "broadcast", "positions"),
-    *("start_token", "chat_template", "template", "pool_template", "underscores", "joint"),
-)
-
-
 class Pooling(Variant, SpanOptions, Wording):
-    """What ``cap``, a sweep and the app's pages share. The defaults are the paper's."""
+    """What ``cap``, a sweep and the app's pages share. A task has the paper's defaults."""
 
     pool_template: bool = option(
         True,
@@ -147,7 +141,7 @@ class Pooling(Variant, SpanOptions, Wording):
     def departures(self) -> list[str]:
         """In words, how this departs from the paper's method."""
         changed = {name: v for name, v in self.changed().items() if name in Pooling.model_fields}
-        said = (_departure(name, changed[name]) for name in ordered(changed, _LABEL_ORDER))
+        said = (_departure(name, value) for name, value in changed.items())
         return [words for words in said if words]
 
 
@@ -159,7 +153,7 @@ def _departure(name: str, value: object) -> str | None:
 
 
 PLAIN = Variant()
-PAPER = Pooling()
+PAPER = Pooling(start_token="tokenizer")
 
 
 _MOST_GENERATED = 100
@@ -170,7 +164,6 @@ class CapSettings(Pooling):
     """The options for one prompt."""
 
     COMMAND = "cap"
-    ORDER = ("layer", "protocol", "level", "top", "parse")
 
     layer: int = option(0, "Pool in this block, counted from 0.")
     protocol: str = option("mean", "How a span's vectors become one.", PROTOCOLS)

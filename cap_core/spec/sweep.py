@@ -31,12 +31,6 @@ class Method(Variant):
 class SweepSettings(Pooling, ItemSettings):
     COMMAND = "sweep"
     QUIET = (*Wording.model_fields, *Variant.model_fields, "parser", "phrase_rule", "targets")
-    ORDER = (
-        *("model", "task", "items", "columns", "template", "underscores", "start_token"),
-        *("chat_template", "joint", "levels", "layers", "protocols", "depth", "join_last_token"),
-        *("parser", "site", "norm_preserving", "broadcast", "positions", "pool_template"),
-        *("held_out", "information", "all_items", "limit", "seed", "dtype", "shard_size"),
-    )
 
     task: str | None = option(
         None,
@@ -49,16 +43,19 @@ class SweepSettings(Pooling, ItemSettings):
         "with two sentences, good and bad.",
     )
     targets: str = option(
-        SINGLE_TOKEN,
-        "Which targets are scored. Pairs are always scored at any length.",
+        "all",
+        "Which targets are scored. With --task the default is single-token, as in the paper. Pairs "
+        "are always scored at any length.",
         (SINGLE_TOKEN, "all"),
+        for_task=SINGLE_TOKEN,
     )
     controls: bool = option(
         False, "Also run the controls: random spans, the last token, deletion and a start token."
     )
     levels: tuple[str, ...] = option(
         ("word",),
-        "What a span is. Given spans are the items' own, and each random level is a control.",
+        "What a span is. If the table has a column spans, the default is given, which pools those. "
+        "Each random level is a control.",
         LEVELS + GIVEN_LEVELS,
         flag="level",
     )
@@ -68,7 +65,9 @@ class SweepSettings(Pooling, ItemSettings):
     )
     held_out: bool = option(False, "Score only the 72% that finetune, with this seed, holds out.")
     information: bool = option(False, "Also measure entropy, information and redundancy.")
-    all_items: bool = option(False, "Pool the wrongly answered items too.")
+    all_items: bool = option(
+        False, "Pool the wrongly answered items too, and measure the change in all."
+    )
     limit: int | None = option(None, "Take a seeded sample of this many items.", least=1)
     dtype: str = dtype_option()
     shard_size: int = option(512, "Items saved at a time.", least=1)
@@ -76,6 +75,10 @@ class SweepSettings(Pooling, ItemSettings):
     @property
     def needs_parse(self) -> bool:
         return any(self.segmenter(level).needs_parse for level in self.levels)
+
+    @property
+    def uses_parser(self) -> bool:
+        return self.needs_parse and self.parser != GIVEN_PARSES
 
     @property
     def controlled(self) -> list[str]:
@@ -91,6 +94,11 @@ class SweepSettings(Pooling, ItemSettings):
             "parse": self.needs_parse and self.parser == GIVEN_PARSES,
         }
         return [column for column, needed in needs.items() if needed]
+
+    def unsaid(self) -> set[str]:
+        """A table's own parses would take the place of a parser that is not named."""
+        unsaid = super().unsaid()
+        return unsaid - {"parser"} if self.items and self.needs_parse else unsaid
 
     def method(self, fine_tuned: bool) -> Method:
         chosen = self.model_dump(include=set(Method.model_fields))

@@ -26,13 +26,14 @@ _COMMON, _MARGIN = 500, 100
 def warn_of_spans(texts: Sequence[str], levels: Collection[str], parser: str) -> None:
     """For prompts that are pooled at these levels."""
     if not PARSED_LEVELS.isdisjoint(levels) and parser in _ENGLISH_PARSERS:
-        warn_of_language(texts, "Use --parser spacy:NAME, your own parse or spans, or words.")
+        fix = "Give your own parse or spans, or pool words. Or use --parser spacy:NAME."
+        warn_of_language(texts, fix)
     if not {"word", "random"}.isdisjoint(levels) and not parser.startswith(PIPELINE):
         _warn(
-            filter(_is_unspaced, dict.fromkeys(texts)),
+            filter(is_unspaced, dict.fromkeys(texts)),
             "is written without spaces between words, so each run of it counts as one word, and "
-            "the result says nothing about words. Put spaces between them, give your own spans, "
-            "or use --parser spacy:NAME with a pipeline for that language.",
+            "the result says nothing about words. Put spaces between them, or give your own spans. "
+            "Or use --parser spacy:NAME with a pipeline for that language.",
         )
 
 
@@ -63,7 +64,7 @@ def _warn(texts: Iterable[str], problem: str) -> None:
         warn(f"The text {quoted}{others} {problem}")
 
 
-def _is_unspaced(text: str) -> bool:
+def is_unspaced(text: str) -> bool:
     return bool(_RUN.search(text) and (_LONG_RUN.search(text) or not _SPACED.search(text)))
 
 

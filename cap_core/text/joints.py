@@ -10,8 +10,8 @@ JOINTS = {
     "space": "always a space",
     "none": "nothing but a space that you typed",
 }
-FIRST_RULE = "0.1.0"
-"""What ``auto`` was in that release, whose sweeps are resumed by it."""
+PAPERS_RULE = FIRST_RULE = "paper"
+"""For a task's prompts, which end in an opening quote. Its target follows with no space."""
 AS_TYPED = "as typed"
 """For an answer whose white space is all meant, such as the rest of a sentence."""
 
@@ -30,14 +30,13 @@ def continuation(prompt: str, answer: str, joint: str = "auto") -> str:
     """The answer as it is written after the prompt."""
     if joint == AS_TYPED:
         return answer
+    if joint == PAPERS_RULE:
+        return answer.strip()
     typed_space, answer, last = answer.startswith(" "), answer.strip(), prompt[-1]
     opens = unicodedata.category(last) in ("Ps", "Pi") or (
         last in "\"'`" and not prompt[-2:-1].strip()
     )
-    if joint == FIRST_RULE:
-        wide = unicodedata.east_asian_width(last) in ("W", "F")
-        attached = opens or wide or last.isspace() or last in "-_/" or answer[:1] in ".,;:!?)"
-    elif joint != "auto":
+    if joint != "auto":
         attached = last == " " or (joint == "none" and not typed_space)
     elif typed_space or opens or last.isspace():
         attached = opens or last == " " or not typed_space

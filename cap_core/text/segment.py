@@ -111,5 +111,4 @@ def _ends(tokens: Tokens, starts: Sequence[int]) -> set[int]:
 
 def _free(tokens: Tokens, within: Span | None) -> Span:
     """The tokens that may be pooled."""
-    own = len(tokens.start_tokens), len(tokens) - len(tokens.end_tokens)
-    return tokens.covering(within) if within else own
+    return tokens.covering(within) if within else tokens.own

@@ -38,6 +38,11 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def own(self) -> Span:
+        """The prompt's own tokens, without the start and end tokens around them."""
+        return len(self.start_tokens), len(self) - len(self.end_tokens)
+
     def pieces(self) -> tuple[str, ...]:
         """Each token as text. Between the start and end tokens, the pieces join up to the prompt.
 

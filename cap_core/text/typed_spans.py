@@ -19,7 +19,9 @@ def words_and_ranges(text: str) -> list[str | list[int]]:
         try:
             return [[int(n) for n in part.split(":")] for part in text.split(",") if part.strip()]
         except ValueError:
-            raise CapError(f"Cannot read --spans {text!r}. Write ranges such as 0:3,5:7.") from None
+            raise CapError(
+                f"Cannot read the spans {text!r}. Write ranges such as 0:3,5:7."
+            ) from None
     if _PART.sub("", text.strip()):
         return [part.strip() for part in text.split("|") if part.strip()]
     return ["".join(words) or [int(a), int(b)] for *words, a, b in _PART.findall(text.strip())]
