@@ -8,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 
+from cap_core.base.errors import CapError
 from cap_core.study import drafts
 from cap_core.study.design import Design
 from cap_core.study.drafts import Fields
@@ -45,7 +46,10 @@ class Form:
         """Let ``change`` alter this part in place."""
 
         def apply(fields: Fields) -> None:
-            change(reduce(getitem, self.path, fields))
+            try:
+                change(reduce(getitem, self.path, fields))
+            except IndexError:
+                raise CapError("That entry has been removed in another tab.") from None
 
         self.edit(apply)
 
@@ -104,6 +108,5 @@ def save_bar(study: Study) -> None:
             st.write("The design goes back to how it was last saved.")
             if st.button("Discard the edits", f"discard-{study.key}"):
                 attempt(discard)
-        row.html(
-            tag("small", f"These changes are not saved yet, and are kept as a draft: {edited}.")
-        )
+        said = f"These changes are not saved yet, and are kept as a draft: {edited}."
+        row.html(tag("small", said))

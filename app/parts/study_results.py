@@ -58,7 +58,7 @@ def phrases(records: Records) -> None:
 
 
 def results(records: Records) -> None:
-    study, main = records.study, records.study.design.main
+    main = records.study.design.main
     if records.given.empty:
         notice("The results appear here once someone has answered.")
         return

@@ -2,6 +2,10 @@
 
 const SKIPPED = "skip";
 
+// A form's inputs hide its own properties of the same name, so a question called "focus" or
+// "append" would break it.
+const inputName = (question) => `answer-${question.name}`;
+
 function marked(pieces, properties) {
   const parts = pieces.map((text, at) => (at % 2 ? element("mark", {}, text) : text));
   return element("div", { ...properties, translate: false, dir: "auto" }, ...parts);
@@ -9,12 +13,12 @@ function marked(pieces, properties) {
 
 // A scale whose points all have labels shows those, and any other its numbers.
 function buttons(question) {
-  const { name, kind, answers } = question;
+  const { kind, answers } = question;
   const worded = answers.every(([, label]) => label);
   const keys = answers.map(([value], at) => String(kind === "scale" ? value : at + 1));
   const hasKeys = keys.every((key) => key.length === 1);
   const option = (value, key, text, className = "") => {
-    const input = element("input", { type: "radio", name, value, answerKey: key });
+    const input = element("input", { type: "radio", name: inputName(question), value, answerKey: key });
     return element("label", { className }, input, key && text !== key ? element("kbd", { ariaHidden: true }, key) : "", text);
   };
   const row = answers.map(([value, label], at) => {
@@ -35,7 +39,7 @@ function legendOf({ labels, range }) {
 function typedAnswer(question, ariaLabel) {
   const [min, max] = question.range;
   const kind = question.kind === "scale" ? { type: "number", min, max, step: 1, placeholder: `${min} – ${max}` } : { type: "text", maxLength: 300, dir: "auto" };
-  return [element("input", { ...kind, name: question.name, ariaLabel, autocomplete: "off" }), question.labels.length ? legendOf(question) : ""];
+  return [element("input", { ...kind, name: inputName(question), ariaLabel, autocomplete: "off" }), question.labels.length ? legendOf(question) : ""];
 }
 
 function fieldset(question, words) {
@@ -66,7 +70,7 @@ function itemScreen(screen, { words, frame, complain }) {
   const heading = marked(screen.heading, { className: screen.heading.length > 1 ? "phrase sentence" : "phrase" });
   const form = frame([heading, ...sets], screen.feedback ? words.check : words.next);
   form.querySelector("footer").prepend(feedback);
-  const started = performance.now();
+  const started = performance.now() - 1000 * (screen.seconds ?? 0);
   let active;
 
   function activate(set, byKey) {
@@ -96,6 +100,10 @@ function itemScreen(screen, { words, frame, complain }) {
     activate(after(input.closest("fieldset")), true);
     return true;
   };
+  form.entered = () => {
+    const answers = sets.filter((set) => set.read() !== undefined).map((set) => [set.question.name, set.read()]);
+    return { given: Object.fromEntries(answers), seconds: (performance.now() - started) / 1000 };
+  };
   form.response = () => {
     const open = sets.find((set) => set.isOpen());
     if (open) {
@@ -107,11 +115,11 @@ function itemScreen(screen, { words, frame, complain }) {
       feedback.hidden = false;
       return void form.relabel(words.next);
     }
-    const answers = sets.filter((set) => !set.disabled).map((set) => [set.question.name, set.read()]);
-    return { ...Object.fromEntries(answers), seconds: (performance.now() - started) / 1000 };
+    const { given, seconds } = form.entered(); // after an answer that ends the item, the server ignores the rest
+    return { ...given, seconds };
   };
-  for (const set of sets) if (set.question.name in screen.given) set.write(screen.given[set.question.name]);
-  activate(sets[0]);
+  for (const set of sets) if (Object.hasOwn(screen.given, set.question.name)) set.write(screen.given[set.question.name]);
+  activate(screen.seconds ? undefined : sets[0]); // an item that was left halfway goes on where it was
   form.first = sets[0].typed;
   return form;
 }

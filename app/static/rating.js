@@ -4,6 +4,8 @@
 const PATIENCE_MS = 6000;
 const RESEND_MS = 300;
 const DOUBLE_PRESS_MS = 600; // an Enter meant for the last screen must not give consent
+const DOUBLE_TAP_MS = 400;
+const FINGER_PX = 40;
 
 function build(root, screen, wentBack) {
   const { words } = root.data;
@@ -42,8 +44,10 @@ function build(root, screen, wentBack) {
   }
   SCREENS[screen.kind](screen, { words, frame, send, complain: form.complain, isPreview: !root.data.whole_page });
   form.addEventListener("input", () => (root.pending = null)); // what was sent is no longer what is chosen
-  next.onclick = (event) => event.detail < 2;
-  back.onclick = () => show(root, root.data.previous, true);
+  back.onclick = () => {
+    root.unfinished = { id: screen.id, ...form.entered?.() };
+    show(root, root.data.previous, true);
+  };
   form.goBack = () => !back.hidden && (back.click(), true);
   form.onsubmit = (event) => {
     event.preventDefault();
@@ -56,7 +60,8 @@ function build(root, screen, wentBack) {
 function show(root, screen, wentBack = false) {
   const { words, title, name, keep_address } = root.data;
   const isFirst = !root.form;
-  const form = (root.form = build(root, screen, wentBack));
+  const resumed = !wentBack && root.unfinished?.id === screen.id ? root.unfinished : {};
+  const form = (root.form = build(root, { ...screen, ...resumed }, wentBack));
   const help = screen.kind === "item" && screen.guide ? element("details", {}, element("summary", {}, words.instructions), ...guideOf(screen.guide)) : "";
   const who = words.taking_part.split("{id}").flatMap((part, at) => (at ? [element("bdi", { translate: false }, name), part] : [part]));
   const footnote = name ? element("small", { className: "who" }, ...who, keep_address ? ` ${words.keep_address}` : "") : "";
@@ -67,6 +72,24 @@ function show(root, screen, wentBack = false) {
   (form.first ?? form).focus({ preventScroll: true });
   const top = root.closest(".st-key-with-comparison") ?? root;
   if (top.getBoundingClientRect().top < 0 || form.getBoundingClientRect().bottom > innerHeight) top.scrollIntoView({ block: "start" });
+}
+
+// An answer scrolls the page or brings the next screen, so the second tap of a double tap would
+// land on something that the rater has not seen yet.
+function ignoringDoubleTaps(root) {
+  let isTouch, last;
+  function onClick(event) {
+    if (!event.detail || !event.target.closest("button, [type=radio]")) return; // a key gives no detail
+    const isSoon = last && event.timeStamp - last.timeStamp < DOUBLE_TAP_MS;
+    const isNear = last && Math.hypot(event.clientX - last.clientX, event.clientY - last.clientY) < FINGER_PX;
+    if (isTouch ? isSoon && isNear : event.detail > 1) {
+      event.preventDefault();
+      event.stopPropagation();
+    } else last = event;
+  }
+  root.addEventListener("pointerdown", (event) => (isTouch = event.pointerType !== "mouse"), true);
+  root.addEventListener("click", onClick, true);
+  return root;
 }
 
 function onKey(event) {
@@ -86,7 +109,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   document.removeEventListener("keydown", window.capRatingKeys);
   document.addEventListener("keydown", (window.capRatingKeys = onKey));
   if (data.cookie) document.cookie = data.cookie;
-  const root = parentElement.querySelector(".rater") ?? parentElement.appendChild(element("div", { className: "rater" }));
+  const root = parentElement.querySelector(".rater") ?? parentElement.appendChild(ignoringDoubleTaps(element("div", { className: "rater" })));
   root.send = setTriggerValue;
   if (root.pending && root.pending.ticket !== data.ticket) {
     return void setTimeout(() => root.pending && root.send("answer", root.pending), RESEND_MS);

@@ -96,7 +96,7 @@ def _actions(study: Study) -> None:
         return stored.records(study.name).export(anonymous)
 
     csv_button(partial(export, False), study.file_name("ratings"), "Export ratings")
-    csv_button(partial(export, True), study.file_name("ratings-anonymous"), "Export anonymously")
+    csv_button(partial(export, True), study.file_name("ratings-anonymous"), "Export without IDs")
     # A link would start a new session, and sign the admin out.
     if st.button("Compare with the probes"):
         people = st.session_state["pages"]["people"]
