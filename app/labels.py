@@ -20,9 +20,12 @@ LEVELS = {
 PROTOCOLS = {AVERAGE: "Average"} | {p: name.capitalize() for p, name in PROTOCOL_NAMES.items()}
 MEASURES = {
     "survival": "Survival",
+    "pooled_survival": "Survival if pooled",
     "log_probability_change": "Log-probability",
     "margin_change": "Margin",
 }
+SHARES = ("survival", "pooled_survival")
+"""The measures that are shares of right answers. The others are in nats."""
 PROBES = {
     "add": "Sum",
     "w1": "Left only",
@@ -56,7 +59,7 @@ def interval(low: float, high: float) -> str:
 
 
 def measured(measure: str, value: float, low: float, high: float) -> str:
-    if measure == "survival":
+    if measure in SHARES:
         return f"{percent(value)} survive ({interval(low, high)})"
     return f"a change of {estimate(value, low, high)} nats"
 

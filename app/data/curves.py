@@ -1,6 +1,6 @@
 """A sweep's curves, and the items behind each of their points."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -69,13 +69,35 @@ class Curve:
         return int(self.points["n_tested"].iloc[0])
 
     @cached_property
+    def n_right(self) -> int:
+        return int(self.points["n_correct"].iloc[0])
+
+    @cached_property
     def n_idle(self) -> int:
-        """The right answers that had nothing to pool, and so survive at every layer."""
+        """The right answers that had nothing to pool."""
         return int(self.points["n_nothing_pooled"].iloc[0])
 
     @property
     def of_pairs(self) -> bool:
         return self.sweep.manifest.answers == "pair"
+
+    @property
+    def sets_apart(self) -> bool:
+        """Whether items with nothing to pool are left out. In the paper's tasks they survive."""
+        return self.sweep.manifest.sets_apart
+
+    @property
+    def site_offset(self) -> float:
+        return self.sweep.manifest.site_offset
+
+    def n_for(self, measure: str) -> int:
+        """How many items this measure covers."""
+        return int(self.points[_counted_by(measure)].iloc[0])
+
+    def depths(self, layers: Iterable[int], relative: bool = False) -> list[float]:
+        """Where these layers lie on an axis that all sites share, so that equal runs coincide."""
+        blocks = [layer + self.site_offset for layer in layers]
+        return [each / max(self.n_layers - 1, 1) for each in blocks] if relative else blocks
 
     def estimates(self, measure: str) -> list[list[float]]:
         """Each layer's value, and the ends of its interval."""
@@ -96,6 +118,10 @@ class Curve:
     def items(self, layer: int) -> tuple[pd.DataFrame, list[str]]:
         items = self.sweep.items_with(*self.only)
         return items_at(items, self.sweep.pooled, self.level, self.protocol, layer)
+
+
+def _counted_by(measure: str) -> str:
+    return {"survival": "n_tested", "pooled_survival": "n_pooled"}.get(measure, "n_measured")
 
 
 def curve_id(sweep_id: str, level: str, protocol: str) -> str:
@@ -124,15 +150,20 @@ def curves_table(
     tables = []
     for curve in curves:
         ours = dict(zip((measure + end for end in _ENDS), curve.estimates(measure), strict=True))
-        sizes = {"n_items": curve.n_items, "n_tested": curve.n_tested}
-        sizes["n_nothing_pooled"] = curve.n_idle
+        sizes = {
+            "n_items": curve.n_items,
+            _counted_by(measure): curve.n_for(measure),
+            "n_nothing_pooled": curve.n_idle,
+        }
         table = pd.DataFrame({"layer": curve.layers, **sizes, **ours})
         if paper and measure == "survival" and len(cells := curve.paper):
             printed = {"paper_survival": 1 - cells["drop"], "paper_note": cells["note"]}
             # The paper may have a value at a layer that we did not run.
             table = table.merge(cells[["layer"]].assign(**printed), "outer", on="layer")
         if relative:
-            table.insert(1, "relative_depth", table["layer"] / max(curve.n_layers - 1, 1))
+            table.insert(1, "relative_depth", curve.depths(table["layer"], relative=True))
+        elif any(each.site_offset for each in curves):
+            table.insert(1, "unpooled_blocks", curve.depths(table["layer"]))
         table = table.astype(dict.fromkeys(sizes, "Int64"))
         tables.append(table.assign(**curve.described)[[*curve.described, *table]])
     return pd.concat(tables, ignore_index=True)

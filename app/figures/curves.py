@@ -49,9 +49,6 @@ def curves_figure(
     crowded = len(curves) > _MOST_NAMED
     keyed = bool(looks[0].series) and (crowded or max(map(len, names)) > LONGEST)
 
-    def place(curve: Curve, layers: Sequence[int]) -> list[float]:
-        return [layer / max(curve.n_layers - 1, 1) if relative else layer for layer in layers]
-
     traces: list[Trace] = []
     lines: list[Marks] = []
     printed: dict[str, list[Marks]] = {}
@@ -60,7 +57,7 @@ def curves_figure(
     # Where the legend names the models or protocols, the plot names the levels, each at one line.
     deepest = {curve.level: curve for curve in sorted(curves, key=lambda curve: curve.n_layers)}
     for index, (curve, look, name) in enumerate(zip(curves, looks, names, strict=True)):
-        x, (y, low, high) = place(curve, curve.layers), curve.estimates(measure)
+        x, (y, low, high) = curve.depths(curve.layers, relative), curve.estimates(measure)
         drawn = [line := _line(curve, x, name, look, index, measure)]
         if bands:
             band = style.band(x, low, high, look.colour, look.series)
@@ -82,18 +79,17 @@ def curves_figure(
             shared = bool(look.series) and several_levels  # then only the dash says the level
             lines.append(Marks(x, y, name, (*[dash] * shared, look.marker), look.colour))
         if paper and measure == "survival" and len(curve.paper):
-            drawn.append(cells := _paper(curve, place(curve, curve.paper["layer"]), look, index))
+            cells = _paper(curve, curve.depths(curve.paper["layer"], relative), look, index)
+            drawn.append(cells)
             marks = Marks(cells["x"], cells["y"], "", (look.paper_marker,), look.colour, False)
             printed.setdefault(curve.level, []).append(marks)
         for trace in drawn:
             trace["legendgroup"] = look.series
         traces += drawn
 
-    depth = {"title": "Relative depth of pooling", "tickformat": ".0%", "range": [-0.04, 1.04]}
-    n_layers = max(curve.n_layers for curve in curves)
-    x_axis: dict[str, Any] = depth | {"dtick": 0.25} if relative else style.layer_axis(n_layers)
+    x_axis = _depth_axis(curves, relative)
     y_axis: dict[str, Any] = style.MEASURE_AXES[measure] | {"range": SHARES, "dtick": 0.25}
-    if measure != "survival":
+    if measure not in labels.SHARES:
         values = (part for curve in curves for part in curve.estimates(measure))
         y_axis = style.MEASURE_AXES[measure] | {"range": range_of(*values)}
     cells_named = [_paper_name(level, marks, several_levels) for level, marks in printed.items()]
@@ -101,11 +97,24 @@ def curves_figure(
 
     protocols = list(dict.fromkeys(labels.PROTOCOLS[curve.protocol] for curve in curves))
     unnamed = [labels.LEVELS[curves[0].level]] if looks[0].series and not several_levels else []
-    about = [*unnamed, *protocols * (len(protocols) == 1), _sample_sizes(curves)]
+    about = [*unnamed, *protocols * (len(protocols) == 1), _sample_sizes(curves, measure)]
     heading = style.heading(" · ".join([title, *own * (len(own) == 1)]), " · ".join(about))
     layout = _layout(heading, x_axis, y_axis, len(listed))
-    layout["shapes"] = [style.chosen_bar(*place(marked[0], [marked[1]]))] if marked else []
+    chosen = marked[0].depths([marked[1]], relative) if marked else []
+    layout["shapes"] = [style.chosen_bar(x) for x in chosen]
     return style.unchecked(traces, layout)
+
+
+def _depth_axis(curves: Sequence[Curve], relative: bool) -> Trace:
+    if relative:
+        deepest = max(curve.depths([curve.n_layers - 1], relative)[0] for curve in curves)
+        title, span = "Relative depth of pooling", [-0.04, max(deepest, 1) + 0.04]
+        return {"title": title, "tickformat": ".0%", "range": span, "dtick": 0.25}
+    axis = style.layer_axis(max(curve.n_layers for curve in curves))
+    if any(curve.site_offset for curve in curves):
+        deepest = max(curve.depths([curve.n_layers - 1])[0] for curve in curves)
+        axis |= {"title": "Blocks run before pooling", "range": [-0.5, deepest + 0.5]}
+    return axis
 
 
 def _layout(heading: Trace, x_axis: Trace, y_axis: Trace, n_in_legend: int) -> dict[str, Any]:
@@ -166,15 +175,17 @@ def _paper_name(level: str, marks: Sequence[Marks], several_levels: bool) -> Mar
     return Marks(x, y, name, ("circle-open" + "-dot" * (level == "phrase"),), joined=False)
 
 
-def _sample_sizes(curves: Sequence[Curve]) -> str:
-    sizes = {(curve.n_tested, curve.n_items) for curve in curves}
-    if curves[0].of_pairs:
-        counts = dict.fromkeys(f"{n:,}" for n in (min(sizes)[0], max(sizes)[0]))
-        return f"n = {' to '.join(counts)} right pairs with something to pool"
-    if len(sizes) > 1:
-        return f"n = {min(sizes)[0]:,} to {max(sizes)[0]:,} right answers"
-    [(correct, items)] = sizes
-    return f"n = {correct:,} right answers of {items:,}"
+def _sample_sizes(curves: Sequence[Curve], measure: str) -> str:
+    sizes = [curve.n_for(measure) for curve in curves]
+    n = f"{min(sizes):,}" if len(set(sizes)) == 1 else f"{min(sizes):,} to {max(sizes):,}"
+    counted = "pairs" if curves[0].of_pairs else "answers"
+    if any(curve.n_for(measure) > curve.n_tested for curve in curves):
+        return f"n = {n} {counted}, right or wrong"
+    if measure == "pooled_survival" or all(curve.sets_apart for curve in curves):
+        return f"n = {n} right {counted} with something to pool"
+    if len({curve.n_items for curve in curves}) == 1 and len(set(sizes)) == 1:
+        return f"n = {n} right {counted} of {curves[0].n_items:,}"
+    return f"n = {n} right {counted}"
 
 
 def _line(curve: Curve, x: list[float], name: str, look: _Look, index: int, measure: str) -> Trace:
@@ -191,7 +202,7 @@ def _line(curve: Curve, x: list[float], name: str, look: _Look, index: int, meas
         "customdata": [[index, layer] for layer in curve.layers],
         "hovertext": [
             f"<b>{name}, layer {layer}</b><br>{labels.measured(measure, *estimate)}<br>"
-            f"n = {curve.n_tested:,} · click for the items"
+            f"n = {curve.n_for(measure):,} · click for the items"
             for layer, *estimate in zip(curve.layers, *estimates, strict=True)
         ],
         "hoverinfo": "text",

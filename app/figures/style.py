@@ -33,6 +33,7 @@ SURVIVAL_AXIS: dict[str, Any] = {
 }
 MEASURE_AXES = {
     "survival": SURVIVAL_AXIS,
+    "pooled_survival": SURVIVAL_AXIS | {"title": "Pooled answers that survive"},
     "log_probability_change": {"title": "Change in log-probability (nats)", "rangemode": "tozero"},
     "margin_change": {"title": "Change in margin (nats)", "rangemode": "tozero"},
 }

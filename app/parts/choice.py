@@ -151,10 +151,17 @@ def one_layer(layers: list[int], default: int, **more: Any) -> int:
     return slider("Layer", layers, "layer", default, **more)
 
 
-def one_measure(sweeps: Iterable[StoredSweep]) -> str:
-    paired = {sweep.manifest.answers for sweep in sweeps} == {"pair"}
-    offered = {m: name for m, name in labels.MEASURES.items() if paired or m != "margin_change"}
-    return one_of("Measure", offered, "measure", help=_MEASURES_HELP)
+def one_measure(sweeps: Iterable[StoredSweep], if_pooled: bool = False) -> str:
+    """``if_pooled`` also offers survival without the items that had nothing to pool."""
+    manifests = [sweep.manifest for sweep in sweeps]
+    offered, hint = dict(labels.MEASURES), _MEASURES_HELP
+    if {manifest.answers for manifest in manifests} != {"pair"}:
+        del offered["margin_change"]
+    if if_pooled and not all(manifest.sets_apart for manifest in manifests):
+        hint += " Survival if pooled leaves out the answers that had nothing to pool."
+    else:
+        del offered["pooled_survival"]
+    return one_of("Measure", offered, "measure", help=hint)
 
 
 def one_model(sweeps: Sequence[StoredSweep], **more: Any) -> list[StoredSweep]:

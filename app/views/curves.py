@@ -35,6 +35,7 @@ from ..parts.choice import (
     switch,
 )
 from ..parts.commands import reporting
+from ..parts.curve_notes import curve_notes
 from ..parts.drops import drops_table
 from ..parts.item_list import item_list
 from ..parts.markup import figure_cards, notice, table, tag, warn_of
@@ -43,12 +44,12 @@ from ..parts.reruns import folded, fragment
 
 _STYLE = Path(__file__).parents[1] / "static" / "curves.css"
 _COPIED = {"either": "Either", "yes": "Yes", "no": "No"}
-_FEW_IDLE = 0.05
 _OF_THE_POINT = {"curve", "layer", "show", "search", "page"}
 _PROTOCOLS_HELP = "Ways to merge vectors. Average is the mean result of max, mean and sum."
 _OTHER_RULE = "The paper found phrases by another rule, so those are not like for like."
-_AT_A_POINT = {
+_CARDS = {
     "drop": "Drop",
+    "pooled_survival": labels.MEASURES["pooled_survival"],
     "baseline_accuracy": "Accuracy unpooled",
     "token_reduction": "Tokens removed",
 }
@@ -59,9 +60,12 @@ _METHOD = """
 - **Survival** is the paper’s *grouped accuracy*: of the items that the model answers correctly
   without pooling, the share that it still does. The *drop* is the rest. Bands are 95% Wilson
   intervals.
-- **Log-probability** is the mean change in that of the right answer, over the same items. For a
-  pair, the **margin** is the right answer’s less the wrong one’s. A pair with nothing to pool is
-  not counted. Their bands are Student’s.
+- **Items with nothing to pool** have no span of several tokens. In the paper’s tasks they survive,
+  as in the paper, and *Survival if pooled* leaves them out. In pairs and in your own tables they
+  are counted apart, unless the note under the chart says otherwise.
+- **Log-probability** is the mean change in that of the right answer, over the same items, and over
+  the wrong ones too if the sweep pooled them. For a pair, the **margin** is the right answer’s less
+  the wrong one’s. Their bands are Student’s.
 - **Phrases** are the children of the root in spaCy’s parse, with the prompt’s last token left on
   its own. The paper used another parser and rule, so its phrase values are not like for like.
 - **Target is in the prompt** marks items that can be answered by copying, such as
@@ -97,7 +101,7 @@ def _curves(sweeps: list[StoredSweep], every: list[StoredSweep]) -> None:
     phone.controls_here()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         options: dict[str, Any] = {
-            "measure": one_measure(sweeps),
+            "measure": one_measure(sweeps, if_pooled=True),
             "bands": switch("95% intervals", "bands", True),
             "paper": switch("The paper’s values", "paper", True),
             "relative": switch("Relative depth", "relative"),
@@ -119,13 +123,15 @@ def _curves(sweeps: list[StoredSweep], every: list[StoredSweep]) -> None:
         for number, (cell, (title, own)) in enumerate(in_grid(groups), 1):
             with cell:
                 _panel(number, title, own, marked, options)
-        if any(said := [_idle(curves), _OTHER_RULE * ("phrase" in _printed(curves, options))]):
-            st.html(tag("small", " ".join(said)))
+        if notes := _notes(curves, options):
+            st.html(tag("small", " ".join(notes)))
     if marked:
         curve, layer = marked
         row = curve.points.set_index("layer").loc[layer]
         with point:
-            figure_cards(Figure.of(t, estimate_in(row, m), "share") for m, t in _AT_A_POINT.items())
+            first = "pooled_survival" if options["measure"] == "pooled_survival" else "drop"
+            shown = first, "baseline_accuracy", "token_reduction"
+            figure_cards(Figure.of(_CARDS[m], estimate_in(row, m), "share") for m in shown)
             item_list(curve, layer)
     with st.container():
         if compared := [c for c in offered if c.protocol in PAPER_PROTOCOLS and not c.of_pairs]:
@@ -188,19 +194,11 @@ def _printed(curves: Sequence[Curve], options: dict[str, Any]) -> set[str]:
     return {curve.level for curve in curves if wanted and len(curve.paper)}
 
 
-def _idle(curves: Sequence[Curve]) -> str:
-    """A curve that is high for want of anything to pool must say so."""
-    idle = [c for c in curves if not c.of_pairs and c.n_idle > _FEW_IDLE * c.n_tested]
-    if not idle:
-        return ""
-    most = max(idle, key=lambda curve: curve.n_idle / curve.n_tested)
-    which = [labels.task_title(most.task), labels.LEVELS[most.level].lower()]
-    which += [most.model_name] * (len({curve.model_name for curve in curves}) > 1)
-    others = len({(c.sweep.id, c.level) for c in idle}) > 1
-    return (
-        f"{', '.join(which)}: of {most.n_tested:,} right answers, {most.n_idle:,} had nothing to "
-        f"pool, and so survive.{' Other curves have some too.' * others}"
-    )
+def _notes(curves: Sequence[Curve], options: dict[str, Any]) -> list[str]:
+    notes = curve_notes(curves, options["measure"])
+    if "phrase" in _printed(curves, options):
+        notes.append(_OTHER_RULE)
+    return notes
 
 
 def _tag_label(name: str) -> str:
@@ -238,12 +236,9 @@ def _panel(
 ) -> None:
     only, measure = curves[0].only, options["measure"]
     models = list(dict.fromkeys(curve.model_name for curve in curves))
-    named = " · ".join([title, *models * (len(models) == 1 < len(options["models"]))])
-    if not (defined := [curve for curve in curves if curve.n_tested]):
-        n = max(curve.n_items for curve in curves)
-        why = f"none of these {n:,} items was answered correctly"
-        why += " and has anything to pool" * curves[0].of_pairs
-        notice(f"{named}{only}: undefined, because {why if n else 'no item fits this filter'}.")
+    named = f"{title} · {models[0]}" if len(models) == 1 < len(options["models"]) else title
+    if not (defined := [curve for curve in curves if curve.n_for(measure)]):
+        notice(f"{named}{only}: undefined, because {_why_undefined(curves)}.")
         return
     commands = reporting((c.sweep.entry for c in curves), next(reversed(only.columns), None))
     if len(only.columns) > 1:
@@ -253,7 +248,7 @@ def _panel(
         drawn(curves_figure, defined, title=title, marked=here, **options),
         partial(curves_table, defined, measure, options["paper"], options["relative"]),
         name=f"curves-{number}",
-        alt=f"{named}: {labels.MEASURES[measure].lower()} of right answers, by layer of pooling",
+        alt=f"{named}: {labels.MEASURES[measure].lower()}, by layer of pooling",
         about=_about(defined, options),
         commands=commands,
         on_click=partial(_pick, defined),
@@ -261,18 +256,24 @@ def _panel(
     )
 
 
+def _why_undefined(curves: Sequence[Curve]) -> str:
+    n_items = max(curve.n_items for curve in curves)
+    if not n_items:
+        return "no item fits this filter"
+    if any(curve.n_right for curve in curves):
+        return "no right answer has anything to pool"
+    return f"none of these {n_items:,} items was answered correctly"
+
+
 def _about(curves: Sequence[Curve], options: dict[str, Any]) -> str:
     """What a saved chart needs, to be read away from the page."""
-    printed = _printed(curves, options)
-    parts = [c.model_name for c in curves] + [labels.PROTOCOLS[c.protocol] for c in curves]
-    said = {
-        f"{', '.join(dict.fromkeys(parts))}{curves[0].only}.": True,
-        "Bands are 95% intervals.": options["bands"],
-        "Lines are ours, and hollow markers are from Aljaafari, Carvalho and Freitas.": printed,
-        _OTHER_RULE: "phrase" in printed,
-        (idle := _idle(curves)): idle,
-    }
-    return " ".join(sentence for sentence, applies in said.items() if applies)
+    names = [c.model_name for c in curves] + [labels.PROTOCOLS[c.protocol] for c in curves]
+    said = [f"{', '.join(dict.fromkeys(names))}{curves[0].only}."]
+    if options["bands"]:
+        said.append("Bands are 95% intervals.")
+    if _printed(curves, options):
+        said.append("Lines are ours, and hollow markers are from Aljaafari, Carvalho and Freitas.")
+    return " ".join([*said, *_notes(curves, options)])
 
 
 def _pick(curves: Sequence[Curve], index: int, layer: int) -> None:

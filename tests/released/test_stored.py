@@ -12,7 +12,7 @@ import pytest
 from rating import rate
 
 import cap_core
-from cap_core.results.tuning import read_tuning
+from cap_core.models.provenance import read_tuning
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import get_study
 
