@@ -35,13 +35,15 @@ Check = Callable[[str, Path], object]
 _CONNECT_SECONDS = 8
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _VOCABULARIES = ("tokenizer.json", "tokenizer.model", "vocab.json", "vocab.txt", "spm.model")
+_OTHER_VOCABULARIES = ("spiece.model", "sentencepiece.bpe.model")
+"""These are read only if there is no tokenizer.json, and only then are they part of a revision."""
 _TOKENIZER_EXTRAS = (
     "merges.txt",
     "tokenizer_config.json",
     "special_tokens_map.json",
     "added_tokens.json",
 )
-_CHAT_TEMPLATE = "chat_template.jinja"
+_SETTINGS = ("chat_template.jinja", "generation_config.json")
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,10 @@ class ModelFiles:
         """The hub's commit, or a hash of a local folder's config, tokenizer and weights."""
         if self.from_hub:
             return self.folder.name
-        tokenizer = [f for f in _VOCABULARIES + _TOKENIZER_EXTRAS if (self.folder / f).exists()]
+        names = [*_VOCABULARIES, *_TOKENIZER_EXTRAS]
+        if not (self.folder / "tokenizer.json").exists():
+            names += _OTHER_VOCABULARIES
+        tokenizer = [name for name in names if (self.folder / name).exists()]
         files = ["config.json", *tokenizer, *_weight_files(self.folder)]
         return f"sha256:{digest_of(self.folder / file for file in files)}"
 
@@ -155,7 +160,8 @@ def fetch_model(
         ) from None
     # The hub's Xet downloader raises a plain RuntimeError, whatever went wrong.
     except (httpx2.TransportError, OfflineModeIsEnabled, OSError, RuntimeError) as error:
-        xet = " HF_HUB_DISABLE_XET=1 downloads another way." * isinstance(error, RuntimeError)
+        from_xet = isinstance(error, RuntimeError)
+        xet = " HF_HUB_DISABLE_XET=1 downloads another way." if from_xet else ""
         raise CapError(
             f"The model {wanted} is not on disk, and could not be downloaded from the model hub "
             f"({error}). Check the name, the connection and the free space in HF_HOME, or give a "
@@ -187,7 +193,7 @@ def _download(
     # The weights come last, so a folder that has them has everything.
     weights = [file for base in _WEIGHTS for file in (base, f"{base}.index.json")]
     first_weights = [file for file in weights if file in offered][:1]
-    small = offered.intersection([*_VOCABULARIES, *_TOKENIZER_EXTRAS, _CHAT_TEMPLATE])
+    small = offered & {*_VOCABULARIES, *_OTHER_VOCABULARIES, *_TOKENIZER_EXTRAS, *_SETTINGS}
     for file in [*small, *first_weights] if with_weights else small:
         get(file, folder.name)
     if not with_weights:
@@ -231,7 +237,7 @@ def missing_part(folder: Path) -> str | None:
         return "the model's weights"
     if absent := [file for file in weights if not (folder / file).exists()]:
         return f"the weights in {absent[0]}"
-    if not any((folder / file).exists() for file in _VOCABULARIES):
+    if not any((folder / file).exists() for file in _VOCABULARIES + _OTHER_VOCABULARIES):
         return "the tokenizer's files"
     return None
 

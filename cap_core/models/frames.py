@@ -1,14 +1,13 @@
 """The tokens that surround every prompt: a model's own, or those of a turn in a chat."""
 
-import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, NamedTuple
 
-import tokenizers
-
 from cap_core.base.errors import CapError
+from cap_core.models.plain_text import private_copy
 from cap_core.text.tokens import Span
 
 
@@ -27,74 +26,69 @@ class Frame:
 
     before: tuple[int, ...] = ()
     after: tuple[int, ...] = ()
-    encode: Callable[[str], Framed | None] = lambda prompt: None
+    encode: Callable[[str], Framed] | None = None
     """A chat's own way to tokenise a prompt in its frame."""
     reply_joint: str = "none"
 
 
-def private_copy(backend: tokenizers.Tokenizer, mask: str | None = None) -> tokenizers.Tokenizer:
-    """Transformers' wrapper rewrites its backend's settings on every call. These stay put.
-
-    Of the special tokens, only ``mask`` can be typed.
-    """
-    stored = backend.to_str()
-    if mask:
-        parts = json.loads(stored)
-        for token in parts["added_tokens"]:
-            token["special"] &= token["content"] != mask
-        stored = json.dumps(parts)
-    copied = tokenizers.Tokenizer.from_str(stored)
-    copied.no_truncation()
-    copied.no_padding()
-    copied.encode_special_tokens = True  # a typed <|endoftext|> is ordinary text
-    return copied
-
-
 _MESSAGE, _REPLY = "\ue000message\ue000", "\ue000reply\ue000"
-_DATE = "26 Jul 2024"
-"""Llama 3's template otherwise names today's date, and no result could be made twice."""
+
+_TODAY = datetime(2024, 7, 26)
+"""Many templates name today's date, and then no result could be made twice. This is Llama 3's."""
+_FIXED_CLOCK = (
+    "{% macro strftime_now(format) %}"
+    "{% set date = namespace(text=format) %}"
+    "{% for code, value in date_codes.items() %}"
+    "{% set date.text = date.text.replace(code, value) %}"
+    "{% endfor %}{{ date.text }}{% endmacro %}\n"
+)
+"""Goes before a template, and hides the clock that Transformers gives it.
+
+It is written in Jinja because Transformers passes only plain data to a template, and no function.
+"""
 
 
 def chat_frame(name: str, tokenizer: Any) -> Frame:
-    """Transformers renders the template in Jinja's sandbox, where the user's text is only data."""
+    """One user's turn, and the opening of the reply up to where the answer begins."""
     if not tokenizer.chat_template:
         raise CapError(f"{name} has no chat template. Use an instruct model, or leave it off.")
-
-    def render(*turns: str) -> str:
-        roles = zip(("user", "assistant"), turns, strict=False)
-        try:
-            text: str = tokenizer.apply_chat_template(
-                [{"role": role, "content": turn} for role, turn in roles],
-                tokenize=False,
-                add_generation_prompt=len(turns) == 1,
-                date_string=_DATE,
-            )
-            return text
-        except Exception as error:  # a template can raise anything
-            raise unfit(error) from None
 
     def unfit(why: object) -> CapError:
         return CapError(
             f"The chat template of {name} cannot hold one user message ({why}). Leave it off."
         )
 
+    def render(*turns: str) -> str:
+        try:
+            return _render(tokenizer, turns)
+        except Exception as error:  # a template can raise anything
+            raise unfit(error) from None
+
     if len(parts := render(_MESSAGE).split(_MESSAGE)) != 2:
         raise unfit("it does not write the message once")
     before, after = parts
-    backend = private_copy(tokenizer.backend_tokenizer)
-    backend.encode_special_tokens = False
-    special = [t.content for t in backend.get_added_tokens_decoder().values() if t.special]
+    obeying = private_copy(tokenizer.backend_tokenizer)
+    obeying.encode_special_tokens = False
+    opening, closing = (tuple(obeying.encode(p, add_special_tokens=False).ids) for p in parts)
+    # Some tokens that steer a chat, such as Qwen's <think>, are not marked as special.
+    controls = [
+        token.content
+        for token in obeying.get_added_tokens_decoder().values()
+        if token.special or (token.content.strip() and token.content in before + after)
+    ]
+    reading = private_copy(tokenizer.backend_tokenizer, as_text=controls)
 
-    def encode(prompt: str) -> Framed | None:
-        """The turn is tokenised whole, as a word's token depends on what comes before it."""
-        if any(token in prompt for token in special):
-            return None  # whole, it would be obeyed and not read
+    def encode(prompt: str) -> Framed:
+        if any(token in prompt for token in controls):  # within the turn, it would be obeyed
+            alone = reading.encode(prompt, add_special_tokens=False)
+            return Framed(opening, tuple(alone.ids), tuple(alone.offsets), closing)
+        # The turn is tokenised whole, as a word's token depends on what comes before it.
         text = render(prompt)
         start, end = len(before), len(text) - len(after)
         skipped = prompt.find(text[start:end])  # many templates trim the message
         if skipped < 0 or not (text.startswith(before) and text.endswith(after)):
             raise unfit("it rewrites this prompt")
-        encoding = backend.encode(text, add_special_tokens=False)
+        encoding = obeying.encode(text, add_special_tokens=False)
         ids, offsets = tuple(encoding.ids), encoding.offsets
         first = next((n for n, (_, b) in enumerate(offsets) if b > start), len(ids))
         last = next((n for n, (a, b) in enumerate(offsets) if a >= end and b > end), len(ids))
@@ -105,5 +99,30 @@ def chat_frame(name: str, tokenizer: Any) -> Frame:
     spaced = False
     with suppress(CapError):
         spaced = f"{after} {_REPLY}" in render(_MESSAGE, _REPLY)  # as after Llama 2's [/INST]
-    start, end = (tuple(backend.encode(part, add_special_tokens=False).ids) for part in parts)
-    return Frame(start, end, encode, "space" if spaced else "none")
+    return Frame(opening, closing, encode, "space" if spaced else "none")
+
+
+def _render(tokenizer: Any, turns: tuple[str, ...]) -> str:
+    """A user's message and perhaps its reply, with a fixed date and with thinking off.
+
+    Transformers renders the template in Jinja's sandbox, where the user's text is only data.
+    """
+    roles = zip(("user", "assistant"), turns, strict=False)
+    text: str = tokenizer.apply_chat_template(
+        [{"role": role, "content": turn} for role, turn in roles],
+        chat_template=_FIXED_CLOCK + tokenizer.get_chat_template(),
+        tokenize=False,
+        add_generation_prompt=len(turns) == 1,
+        date_codes=_date_codes(),
+        date_string=_TODAY.strftime("%d %b %Y"),
+        enable_thinking=False,
+    )
+    if text.rstrip().endswith("<think>"):  # with no switch, as in DeepSeek-R1, the thought is empty
+        return text.rstrip() + "\n\n</think>\n\n"
+    return text
+
+
+def _date_codes() -> dict[str, str]:
+    """What each of strftime's codes stands for. One such as ``%-d`` has no leading zero."""
+    padded = {f"%{letter}": _TODAY.strftime(f"%{letter}") for letter in "aAbBcdDeFHIjmMpSTxXyYzZ"}
+    return padded | {f"%-{letter}": str(int(padded[f"%{letter}"])) for letter in "deHIjmMS"}

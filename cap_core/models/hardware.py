@@ -26,6 +26,19 @@ def choose_device(name: str) -> torch.device:
     return torch.device(available[0] if name == "auto" else name)
 
 
+def cards(device: torch.device) -> list[torch.device]:
+    """``cuda`` stands for every card, and any other device, such as ``cuda:1``, for itself."""
+    if device.type != "cuda" or device.index is not None:
+        return [device]
+    return [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
+
+
+def input_device(module: torch.nn.Module) -> torch.device:
+    """Where a model takes its input. Weights that Accelerate has offloaded are on no device."""
+    places = (weight.device for weight in module.parameters() if not weight.is_meta)
+    return next(places, torch.device("cpu"))
+
+
 def choose_dtype(name: str) -> torch.dtype:
     check_choice("dtype", name, DTYPES)
     dtype: torch.dtype = getattr(torch, name)

@@ -12,6 +12,7 @@ from cap_core.base.errors import CapError
 from cap_core.models.arithmetic import exact_inference
 from cap_core.models.batching import CPU_TOKENS, BatchLimit, bytes_a_token
 from cap_core.models.families import FAMILIES
+from cap_core.models.hardware import input_device
 from cap_core.models.hooks import has_hooks
 from cap_core.models.kinds import kind_of
 from cap_core.models.native import Native
@@ -43,7 +44,8 @@ class LanguageModel:
         config = module.config
         self.module: PreTrainedModel = module
         self.kind = kind_of(name, config, module.can_generate())
-        self.tokenizer = Tokenizer(name, tokenizer, config.get_text_config(), self.kind)
+        generation = getattr(module, "generation_config", None)
+        self.tokenizer = Tokenizer(name, tokenizer, config, self.kind, generation)
         self._given = given
         self._native = native_for(name, module, self.kind)
         self._packed = packed_for(self._native, self.tokenizer.max_tokens)
@@ -85,11 +87,12 @@ class LanguageModel:
         given = self._given
         if given is None or not has_hooks(given):
             return replace(self._native, head={}) if self.hooked else self._native
-        if given.training or (given.device, given.dtype) != (self.device, self.dtype):
+        device = input_device(given)
+        if given.training or (device, given.dtype) != (self.device, self.dtype):
             dtype = str(given.dtype).removeprefix("torch.")
             raise CapError(
                 f"{self.info.name} has hooks, so it is run just as it is. Call its eval(), and "
-                f"load it with load_model(model, device='{given.device}', dtype='{dtype}')."
+                f"load it with load_model(model, device='{device}', dtype='{dtype}')."
             )
         return replace(self._native, module=given, head={})
 

@@ -8,11 +8,10 @@ from functools import cache, partial
 from itertools import takewhile
 from typing import Any
 
-import tokenizers
-
 from cap_core.base.errors import CapError, check_choice
 from cap_core.base.notices import warn
-from cap_core.models.frames import Frame, Framed, chat_frame, private_copy
+from cap_core.models.frames import Frame, Framed, chat_frame
+from cap_core.models.plain_text import first_unknown, private_copy
 from cap_core.text.joints import AS_TYPED, FIRST_RULE, continuation
 from cap_core.text.prompts import MASK, MAX_TOKENS, Kind, check_prompt
 from cap_core.text.tokens import Tokens
@@ -20,30 +19,48 @@ from cap_core.text.tokens import Tokens
 _BATCH = 4096
 
 
-def first_unknown(backend: tokenizers.Tokenizer, text: str) -> str:
-    """The first part of the text that the vocabulary lacks, if any."""
-    names = ("[UNK]", "<unk>", getattr(backend.model, "unk_token", None) or "")
-    if not (unknown := set(map(backend.token_to_id, names)) - {None}):
-        return ""
-    encoding = backend.encode(text, add_special_tokens=False)
-    found = zip(encoding.ids, encoding.offsets, strict=True)
-    return next((text[start:end] for token, (start, end) in found if token in unknown), "")
+def _blank_token(name: str, tokenizer: Any, kind: Kind) -> str | None:
+    """The vocabulary's name for the blank: a masked model's mask, or T5's first sentinel."""
+    if kind == "encoder-decoder":
+        return _sentinel(tokenizer, 0)
+    if kind == "masked" and not tokenizer.mask_token:
+        raise CapError(f"The tokenizer of {name} has no mask token. Choose another model.")
+    return tokenizer.mask_token if kind == "masked" else None
+
+
+def _sentinel(tokenizer: Any, number: int) -> str | None:
+    """T5 learned to fill numbered blanks. In mT5's vocabulary, each begins with a space."""
+    spellings = (f"▁<extra_id_{number}>", f"<extra_id_{number}>")
+    known = tokenizer.backend_tokenizer.token_to_id
+    return next((spelling for spelling in spellings if known(spelling) is not None), None)
+
+
+def _end_ids(tokenizer: Any, kind: Kind, configs: Sequence[Any]) -> set[int]:
+    """Every token that ends a text or a turn. Models name these in different files."""
+    ends = [tokenizer.eos_token_id]
+    for config in configs:
+        named = getattr(config, "eos_token_id", None)
+        ends += named if isinstance(named, list | tuple) else [named]
+    if kind == "encoder-decoder" and (next_blank := _sentinel(tokenizer, 1)):
+        ends.append(tokenizer.backend_tokenizer.token_to_id(next_blank))
+    return {token for token in ends if token is not None}
 
 
 class Tokenizer:
-    def __init__(self, name: str, tokenizer: Any, config: Any, kind: Kind = "causal") -> None:
-        """From Transformers' fast tokenizer, and the config of the model with that name."""
+    def __init__(
+        self, name: str, tokenizer: Any, config: Any, kind: Kind = "causal", generation: Any = None
+    ) -> None:
+        """From Transformers' fast tokenizer, and the model's config and generation config."""
         self.kind, self._name = kind, name
-        self._mask: str | None = tokenizer.mask_token if kind == "masked" else None
-        if kind == "masked" and not self._mask:
-            raise CapError(f"The tokenizer of {name} has no mask token. Choose another model.")
-        self._backend = private_copy(tokenizer.backend_tokenizer, self._mask)
+        self._blank = _blank_token(name, tokenizer, kind)
+        self._backend = private_copy(tokenizer.backend_tokenizer, self._blank)
+        self._blank_id = self._backend.token_to_id(self._blank) if self._blank else None
+        outer, config = config, config.get_text_config()  # they differ in a multimodal model
+        self.end_ids = _end_ids(tokenizer, kind, [outer, config, generation])
         limit = getattr(config, "max_position_embeddings", None) or 0
         if kind == "masked":  # RoBERTa spends two of its positions on padding
             limit = min(limit, tokenizer.model_max_length)
         self.max_tokens: int = limit if 0 < limit < MAX_TOKENS else MAX_TOKENS
-        ends = getattr(config, "eos_token_id", None)
-        self.end_ids = {tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
         own_id = tokenizer.bos_token_id
         self._start_id: int | None = (
             getattr(config, "bos_token_id", None) if own_id is None else own_id
@@ -88,39 +105,56 @@ class Tokenizer:
 
     def encode(self, prompt: str) -> Tokens:
         check_prompt(prompt)
-        whole = self.frame.encode(prompt)
-        before, own, offsets, after = whole or self.in_pieces(prompt)
-        before = self._started(before) if whole else before
+        if self.frame.encode:
+            before, own, offsets, after = self.frame.encode(prompt)
+            before = self._started(before)
+        else:
+            before, own, offsets, after = self.in_pieces(prompt)
         if not own:
             raise CapError("The model's tokenizer finds nothing in the prompt. Type a word.")
         self.check_length(len(ids := before + own + after))
         opening, closing = (tuple(map(self.token_text, part)) for part in (before, after))
         if self.kind != "causal":  # WordPiece decodes a space before each of them
             opening, closing = (tuple(map(str.strip, part)) for part in (opening, closing))
-        mask = ids.index(self._backend.token_to_id(self._mask)) if self._mask else None
+        mask = ids.index(self._blank_id) if self._blank_id in ids else None
         return Tokens(prompt, ids, opening, offsets, closing, mask)
 
     def in_pieces(self, prompt: str) -> Framed:
         """The prompt tokenised apart from its frame."""
-        text, reach = prompt, len(prompt)
-        if self._mask:
-            before, after = self.around_mask(prompt)
-            text, reach = before + self._mask + after, len(before)
+        text, blank_at = prompt, len(prompt)
+        if self._blank and len(parts := self.around_mask(prompt)) == 2:
+            before, after = parts
+            blank = self._blank.replace("▁", "" if before.endswith(" ") else " ")
+            text, blank_at = before + blank + after, len(before)
+
+        def in_prompt(at: int) -> int:
+            """The model may spell its blank at another length than the user did."""
+            return at if at <= blank_at else max(blank_at, at + len(prompt) - len(text))
+
         own = self._backend.encode(text, add_special_tokens=False)
-        offsets = tuple(own.offsets)
-        if shift := len(prompt) - len(text):  # the model spells its mask at another length
-            offsets = tuple((a + shift * (a > reach), b + shift * (b > reach)) for a, b in offsets)
+        offsets = tuple((in_prompt(start), in_prompt(end)) for start, end in own.offsets)
         return Framed(self.frame.before, tuple(own.ids), offsets, self.frame.after)
 
     def around_mask(self, prompt: str) -> list[str]:
-        parts = re.split(f"{re.escape(MASK)}|{re.escape(self._mask or MASK)}", prompt)
-        if len(parts) != 2:
+        """The text before and after the blank. For T5, which needs none, it may be one text."""
+        own_spelling = (self._blank or MASK).removeprefix("▁")
+        parts = re.split(f"{re.escape(MASK)}|{re.escape(own_spelling)}", prompt)
+        if len(parts) > 2:
             raise CapError(
-                f"{self._name} is a masked model, which fills one blank, and the prompt has "
-                f"{len(parts) - 1}. Write {MASK} once, where the answer goes, or add it to every "
-                f"prompt with --template '{{}} {MASK}.'"
+                f"{self._name} fills one blank, and the prompt has {len(parts) - 1}. "
+                f"Write {MASK} once, where the answer goes."
+            )
+        if len(parts) == 1 and self.kind == "masked":
+            raise CapError(
+                f"{self._name} is a masked model, which fills a blank, and the prompt has none. "
+                f"Write {MASK} once, where the answer goes. "
+                f"Or add it to every prompt with --template '{{}} {MASK}.'"
             )
         return parts
+
+    def answer_opening(self, ids: Sequence[int]) -> tuple[int, ...]:
+        """What T5's decoder writes before its answer to this prompt: the blank, if there is one."""
+        return (self._blank_id,) if self._blank_id in ids else ()
 
     def unknown_in(self, text: str) -> str:
         return first_unknown(self._backend, text)
@@ -146,7 +180,7 @@ class Tokenizer:
         """
         if self.kind == "encoder-decoder":
             return self._added_by([""] * len(prompts), [target.strip() for target in targets])
-        if self._mask:
+        if self.kind == "masked":
             befores = [self.around_mask(prompt)[0] for prompt in prompts]
             filled = [
                 " " * before.endswith(" ") + target.strip()

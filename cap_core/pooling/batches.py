@@ -7,6 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from cap_core.models.arithmetic import exact_inference
 from cap_core.models.batching import consecutive_batches
 from cap_core.models.language_model import LanguageModel
 from cap_core.pooling.engines import final_states
@@ -23,7 +24,7 @@ class Reads(NamedTuple):
     """
 
 
-@torch.inference_mode()
+@exact_inference()
 def read_states(
     model: LanguageModel,
     groupings: Sequence[Grouping],

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from cap_core.base.progress import Tick
 from cap_core.base.records import Row
+from cap_core.models.arithmetic import exact_inference
 from cap_core.models.batching import TOKENS_A_HEAD_ROW, consecutive_batches
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
@@ -30,7 +31,7 @@ class InformationMeter:
     of the stream is spread.
     """
 
-    @torch.inference_mode()
+    @exact_inference()
     def __init__(self, model: LanguageModel, panel: Sequence[EncodedItem]) -> None:
         self._model = model
         self._members = {each.item.key for each in panel}
@@ -49,7 +50,7 @@ class InformationMeter:
         self._mean = total / count
         self._spread = (squares / count - self._mean**2).clamp(min=1e-12).sqrt()
 
-    @torch.inference_mode()
+    @exact_inference()
     def lens_rows(self, encoded: Sequence[EncodedItem], tick: Tick) -> Iterator[Row]:
         for batch, paths, streams in self._passes([each.ids for each in encoded]):
             part = [encoded[index] for index in batch]
@@ -71,7 +72,7 @@ class InformationMeter:
                     }
             tick()
 
-    @torch.inference_mode()
+    @exact_inference()
     def redundancy_rows(self, uses: Uses) -> Iterator[Row]:
         """The mean over each grouping's neighbouring tokens that share a span."""
         groupings = list(filter(_joined, uses))

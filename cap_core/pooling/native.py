@@ -12,6 +12,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from cap_core.models.arithmetic import exact_inference
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
 from cap_core.pooling.protocols import Pooler
@@ -30,7 +31,7 @@ class _Row(NamedTuple):
     positions: Sequence[int] = ()
 
 
-@torch.inference_mode()
+@exact_inference()
 def final_states(
     model: LanguageModel,
     prompts: Sequence[Prompt],
@@ -73,7 +74,7 @@ def final_states(
     return torch.cat(found)
 
 
-@torch.inference_mode()
+@exact_inference()
 def streams(model: LanguageModel, prompts: Sequence[Ids]) -> tuple[list[Ids], list[Tensor]]:
     """As ``engines.streams``."""
     rows = [_Row(model.tensor(ids), [0]) for ids in prompts]
@@ -81,7 +82,7 @@ def streams(model: LanguageModel, prompts: Sequence[Ids]) -> tuple[list[Ids], li
     return paths, [found[layer] for layer in sorted(found)]
 
 
-@torch.inference_mode()
+@exact_inference()
 def hidden_states(
     model: LanguageModel, ids: Ids, run: PooledRun, variant: Variant
 ) -> tuple[list[Tensor], list[Tensor]]:
@@ -102,13 +103,17 @@ def _sequences(
     model: LanguageModel, prompt: Prompt, spans: Sequence[Span]
 ) -> Iterator[tuple[Ids, range, Ids]]:
     """For each tail: what follows the spans, where the model is read, and what its decoder gets."""
-    if prompt.mask is not None:
+    opening: Ids = ()
+    if model.kind == "encoder-decoder":
+        opening = model.tokenizer.answer_opening(prompt.ids)
+        first = len(opening)
+    elif prompt.mask is not None:
         first = spans.index((prompt.mask, prompt.mask + 1))
     else:
-        first = len(spans) - 1 if model.kind == "causal" else 0
+        first = len(spans) - 1
     for number, tail in enumerate(prompt.tails or [()]):
         reads = range(first + (number > 0), first + 1 + len(tail))
-        yield (tail, reads, ()) if model.kind == "causal" else ((), reads, tail)
+        yield (tail, reads, ()) if model.kind == "causal" else ((), reads, opening + tail)
 
 
 def _run(

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from cap_core.models.arithmetic import exact_inference
 from cap_core.models.block import Heads
 from cap_core.models.layout import Ids, Layout, PackedRow, Packing
 from cap_core.models.packed import Packed
@@ -31,7 +32,7 @@ class Memory(NamedTuple):
     """By layer."""
 
 
-@torch.inference_mode()
+@exact_inference()
 def final_states(
     model: Packed,
     prompts: Sequence[Prompt],

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from string import ascii_letters
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
+from cap_core.models.arithmetic import exact_inference
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
 from cap_core.models.tokenizer import Tokenizer
@@ -42,7 +42,7 @@ class _Draft(NamedTuple):
     """The tokens between the prompt and the word."""
 
 
-@torch.inference_mode()
+@exact_inference()
 def reply_all(
     model: LanguageModel, questions: Sequence[Question], variant: Variant = PLAIN
 ) -> list[Reply]:
@@ -163,7 +163,8 @@ def _finished(
                 continue
             if len(ids) == 1 or is_word(text) or not room:  # a hyphen counts once more follows it
                 found[source][place] = Word(ids, text, probability, room or not is_open)
-            growing += [draft] * (is_open and room)
+            if is_open and room:
+                growing.append(draft)
         places = [(draft.source, draft.before + draft.ids) for draft in growing]
         chances = model.logits(read(places)).softmax(-1) if places else ()
         longer = (_longer(tokenizer, *both) for both in zip(growing, chances, strict=True))

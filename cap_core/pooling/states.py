@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from cap_core.base.errors import CapError
+from cap_core.models.arithmetic import exact_inference
 from cap_core.models.language_model import LanguageModel
 from cap_core.pooling.cap_result import States
 from cap_core.pooling.native import hidden_states
@@ -26,7 +27,7 @@ def states_of(
         for streams in hidden_states(model, tokens.ids, run, variant)
     )
 
-    @torch.inference_mode()
+    @exact_inference()
     def lens(span: int | str) -> pd.DataFrame:
         if model.kind == "encoder-decoder":
             raise CapError("T5's output head reads its decoder, and cannot read a pooled span.")

@@ -4,8 +4,7 @@ from collections.abc import Generator, Iterable
 from functools import partial
 from itertools import compress
 
-import torch
-
+from cap_core.models.arithmetic import exact_inference
 from cap_core.models.batching import consecutive_batches
 from cap_core.models.language_model import LanguageModel
 from cap_core.pooling.batches import Reads
@@ -88,7 +87,7 @@ def _prompt(model: LanguageModel, grouping: Grouping) -> Prompt:
     return Prompt(ids, (target,), mask)
 
 
-@torch.inference_mode()
+@exact_inference()
 def _fates(
     model: LanguageModel, grouping: Grouping, runs: list[PooledRun], variant: Variant
 ) -> list[Fate]:

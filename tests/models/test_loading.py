@@ -137,7 +137,8 @@ def test_downloads_from_a_hub(folder, tmp_path):
     assert "8804.5 billion weights" in too_large
     assert "--dtype bfloat16" in too_large
     assert all("/good/" in path for path in requested if "safetensors" in path)
-    assert any("chat_template.jinja" in path for path in requested)
+    fetched = {path.rsplit("/", 1)[1] for path in requested}
+    assert {"chat_template.jinja", "generation_config.json"} <= fetched
 
     down = f"http://127.0.0.1:{free_port()}"
     cached, missing = fetch_from(down, tmp_path, "org/good", "org/new")

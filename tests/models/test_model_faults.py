@@ -27,7 +27,6 @@ def test_each_file_that_is_cut_short_is_named(tiny_folders, tmp_path):
     folder = shutil.copytree(tiny_folders["gpt2"], tmp_path / "model")
     (folder / "model.safetensors").unlink()
     oracle.plain_model(tiny_folders["gpt2"]).save_pretrained(folder, max_shard_size="200KB")
-    (folder / "generation_config.json").unlink()  # which nothing here reads
     files = sorted(folder.iterdir())
     assert {"model.safetensors.index.json", "tokenizer.json"} < {file.name for file in files}
     for file in files:
