@@ -7,18 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate import dispatch_model
+from accelerate.utils import align_module_device, has_offloaded_params
 from torch import Tensor, nn
 from transformers import AutoTokenizer, PreTrainedModel
 
-from cap_core.base.errors import CapError
+from cap_core.base.errors import CapError, is_out_of_memory
 from cap_core.models.arithmetic import exact_inference
 from cap_core.models.families import with_fused_activation
-from cap_core.models.hardware import LOADING
+from cap_core.models.hardware import LOADING, cards
 from cap_core.models.hooks import plain
 from cap_core.models.kinds import CLASSES, kind_of
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.native import call_model
 from cap_core.models.provenance import read_tuning
+from cap_core.models.sizes import check_fits, device_map, size_of
 from cap_core.models.trials import agree, trial_ids
 
 
@@ -44,7 +47,16 @@ def adopt(given: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype) 
     if not getattr(tokenizer, "is_fast", False):
         raise CapError(f"Found no fast tokenizer for {name}. Use load_model(model, tokenizer=…).")
 
-    module = _rebuild(source, built_as, dtype).to(device).eval()
+    try:
+        module = _rebuild(name, source, built_as, device, dtype).eval()
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+        raise CapError(
+            f"Memory ran out while copying the weights of {name} to the {device.type}. Give "
+            "load_model the device and dtype that the model has, so that they are shared, or "
+            "delete the loaded model and give its name."
+        ) from None
     dtypes = {module.dtype, source.dtype}
     if not agree(_trial_logits(module), _trial_logits(source), dtypes):
         raise CapError(
@@ -64,20 +76,55 @@ def _tokenizer(source: PreTrainedModel, fallback: Any) -> Any:
     return found if found.encode("a", add_special_tokens=False) else fallback
 
 
-def _rebuild(source: PreTrainedModel, kind: Any, dtype: torch.dtype) -> Any:
+def _rebuild(name: str, source: Any, kind: Any, device: torch.device, dtype: torch.dtype) -> Any:
+    """Share the weights if they are as wanted, and else copy them as a named model is loaded."""
     config = with_fused_activation(copy.deepcopy(source.config))
     config.output_attentions = False
+    shared, spread = source.dtype == dtype and _lies_on(source, device), None
+    if not shared:
+        with LOADING, torch.device("meta"):
+            size = size_of(name, kind(copy.deepcopy(config)))
+        check_fits(name, size, device, dtype)
+        spread = device_map(size, device, dtype)
     weights = dict(_weights(source))
+    if any(weight.is_meta for weight in weights.values()):
+        raise CapError(f"{name} is on the meta device, and has no weights. Load them first.")
     with LOADING:
-        return kind.from_pretrained(None, config=config, state_dict=weights, dtype=dtype)
+        module = kind.from_pretrained(
+            None, config=config, state_dict=dict(weights), dtype=dtype, device_map=spread
+        )
+    module.generation_config = copy.deepcopy(getattr(source, "generation_config", None))
+    if not shared:
+        return module if spread else module.to(device)
+
+    # It was built on the CPU. On a card, Transformers would reserve room for a second copy.
+    for path, weight in module.named_parameters():
+        if path in weights and weights[path].dtype == weight.dtype:
+            weight.data = weights[path]
+    if len({weight.device for weight in weights.values()}) == 1:
+        return module.to(source.device)
+    return dispatch_model(module, source.hf_device_map, skip_keys=["past_key_values"])
+
+
+def _lies_on(source: nn.Module, device: torch.device) -> bool:
+    """Whether all its weights are on this device, or Accelerate has spread them over its cards."""
+    places = {weight.device for weight in source.parameters()}
+    if device.type != "cuda":
+        return {place.type for place in places} == {device.type}
+    return places <= set(cards(device)) and (len(places) == 1 or hasattr(source, "hf_device_map"))
 
 
 def _weights(module: nn.Module, prefix: str = "") -> Iterator[tuple[str, Tensor]]:
-    """Under Transformers' names, so without the wrapper that a bridge puts around each module."""
+    """Under Transformers' names, so without the wrapper that a bridge puts around each module.
+
+    Those that Accelerate has offloaded are read back onto the CPU.
+    """
     while (wrapped := getattr(module, "original_component", None)) is not None:
         module = wrapped
-    for name, weight in (*module.named_parameters(recurse=False), *_saved_buffers(module)):
-        yield prefix + name, weight.detach()
+    with align_module_device(module, "cpu" if has_offloaded_params(module) else None):
+        own = (*module.named_parameters(recurse=False), *_saved_buffers(module))
+        found = [(prefix + name, weight.detach()) for name, weight in own]
+    yield from found
     for name, child in module.named_children():
         yield from _weights(child, f"{prefix}{name}.")
 
@@ -98,6 +145,7 @@ def _trial_logits(module: PreTrainedModel) -> Tensor:
 def _revision(module: PreTrainedModel) -> str:
     """A hash of the weights, which may have been changed since they were loaded."""
     digest = hashlib.sha256()
-    for weight in module.parameters():
-        digest.update(weight.detach().cpu().contiguous().view(torch.uint8).numpy().data)
+    weights = dict(_weights(module))
+    for path, _ in module.named_parameters():
+        digest.update(weights[path].cpu().contiguous().view(torch.uint8).numpy().data)
     return f"sha256:{digest.hexdigest()}"

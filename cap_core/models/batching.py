@@ -49,7 +49,7 @@ class BatchLimit:
                 if self.tokens <= _FEWEST_TOKENS:
                     raise CapError(
                         "Memory ran out even with the smallest batches. Stop other programs, or "
-                        "try --dtype bfloat16, shorter prompts or --device cpu."
+                        "use shorter prompts. Or try --dtype bfloat16 or --device cpu."
                     ) from None
             # Outside the handler, whose traceback holds on to the failed batch.
             self.tokens //= 2

@@ -34,7 +34,8 @@ def load_model(
             Transformers model or TransformerLens bridge, which is left as it is. Its weights are
             shared where the device and dtype allow, and its hooks fire in every run.
         device: ``auto`` (CUDA, else MPS, else the CPU) or a torch device such as ``cuda:1``. With
-            ``auto`` or ``cuda``, a named model too large for one card is spread over all of them.
+            ``auto`` or ``cuda``, a model too large for one card is spread over all of them,
+            and a loaded one that lies on cards in this dtype stays on those.
         dtype: The precision to run in, whatever the checkpoint's own.
         tokenizer: For a loaded model whose tokenizer cannot be found by its name.
     """
@@ -53,9 +54,10 @@ def load_named(
     files = fetch_to_fit(name, progress, target, dtype, copies)
     tuning = read_tuning(files.folder)
     progress(f"Loading {name}", 0, None)
-    spread = device_map(name, files.folder / "config.json", target, dtype)
-    kind = read_size(name, files.folder / "config.json").kind
-    module, tokenizer = read_pretrained(files, AUTO_CLASSES[kind], device, dtype, spread)
+    check_undamaged([files.folder / "generation_config.json"])  # Transformers would pass it over
+    size = read_size(name, files.folder / "config.json")
+    spread = device_map(size, target, choose_dtype(dtype))
+    module, tokenizer = read_pretrained(files, AUTO_CLASSES[size.kind], device, dtype, spread)
     revision = files.revision()
     if tuning and tuning.revision not in (None, revision):
         raise CapError(
@@ -104,8 +106,8 @@ def read_pretrained(
     except Exception as error:  # each file format's reader raises its own kind
         if is_out_of_memory(error):
             raise CapError(
-                f"Memory ran out while loading {files.name}. Stop other programs, or try "
-                "--dtype bfloat16, --device cpu or a smaller model."
+                f"Memory ran out while loading {files.name}. Stop other programs, or use a "
+                "smaller model. Or try --dtype bfloat16 or --device cpu."
             ) from None
         check_undamaged(sorted(files.folder.iterdir()))
         reason = (str(error).splitlines() or [type(error).__name__])[0]

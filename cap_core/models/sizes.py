@@ -1,7 +1,6 @@
 """A model's size and whether it fits, from its config.json, before any weights are fetched."""
 
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress
 from cap_core.models.families import FAMILIES
 from cap_core.models.files import ModelFiles, check_embeddable, fetch_model
-from cap_core.models.hardware import LOADING, choose_device, choose_dtype, total_memory
+from cap_core.models.hardware import LOADING, cards, choose_device, choose_dtype, total_memory
 from cap_core.models.kinds import AUTO_CLASSES, check_known, kind_of
 from cap_core.models.trials import block_lists
 from cap_core.text.prompts import Kind
@@ -38,7 +37,11 @@ class ModelSize:
 
 def read_size(name: str, config_file: Path) -> ModelSize:
     check_known(name, config_file)
-    skeleton = _skeleton(name, config_file.parent)
+    return size_of(name, _skeleton(name, config_file.parent))
+
+
+def size_of(name: str, skeleton: Any) -> ModelSize:
+    """Of a Transformers model, of whose weights only the shapes are read."""
     config, family = skeleton.config.get_text_config(), FAMILIES.get(skeleton.config.model_type)
     blocks: Any = next(map(skeleton.get_submodule, block_lists(skeleton)), torch.nn.ModuleList())
     n_layers = len(blocks) or getattr(config, "num_hidden_layers", 1)
@@ -63,33 +66,38 @@ def fetch_to_fit(
 ) -> ModelFiles:
     """Download a language model if need be, unless it could never fit."""
     choose_dtype(dtype)  # a slip in it is said before anything is fetched
-    check = partial(check_fits, device=device, dtype=dtype, copies=copies)
+
+    def check(name: str, config_file: Path) -> None:
+        check_fits(name, read_size(name, config_file), device, choose_dtype(dtype), copies)
+
     return fetch_model(name, progress, check)
 
 
-def check_fits(name: str, config_file: Path, device: torch.device, dtype: str, copies: int) -> None:
-    """Refuse a model from its config.json alone, before any weights are fetched."""
-    size = read_size(name, config_file)
-    n_weights = size.n_weights
-    needed = n_weights * choose_dtype(dtype).itemsize * copies
-    needed += size.head * torch.float32.itemsize * (dtype != "float32")
-    present = sum(map(total_memory, _cards(device) if copies == 1 else [device]))
-    if needed > present:
-        halve = ["--dtype bfloat16"] if dtype == "float32" else []
-        fixes = ["--lora-rank 16 with --dtype bfloat16"] if copies > 1 else halve
-        raise CapError(
-            f"{name} has {n_weights / 1e9:.1f} billion weights and needs {needed / 1e9:,.0f} GB "
-            f"in {dtype}, but the {device.type} here has {present / 1e9:,.0f} GB. "
-            f"Try {', '.join([*fixes, 'a smaller model'])} or a larger machine."
-        )
+def check_fits(
+    name: str, size: ModelSize, device: torch.device, dtype: torch.dtype, copies: int = 1
+) -> None:
+    """Refuse a model whose weights alone are more than the device's memory."""
+    needed = size.n_weights * dtype.itemsize * copies
+    if dtype != torch.float32:
+        needed += size.head * torch.float32.itemsize  # the output layer's exact copy
+    present = sum(map(total_memory, cards(device) if copies == 1 else [device]))
+    if needed <= present:
+        return
+    if copies > 1:
+        option = " Or try --lora-rank 16 with --dtype bfloat16."
+    else:
+        option = " Or try --dtype bfloat16." if dtype == torch.float32 else ""
+    raise CapError(
+        f"{name} has {size.n_weights / 1e9:.1f} billion weights and needs {needed / 1e9:,.0f} GB "
+        f"in {str(dtype).removeprefix('torch.')}, but the {device.type} here has "
+        f"{present / 1e9:,.0f} GB. Use a smaller model or a larger machine.{option}"
+    )
 
 
-def device_map(name: str, config_file: Path, device: torch.device, dtype: str) -> Any:
+def device_map(size: ModelSize, device: torch.device, dtype: torch.dtype) -> Any:
     """How Accelerate should spread a model that would crowd one card. None if it need not."""
-    if len(_cards(device)) == 1:
-        return None
-    needed = read_size(name, config_file).n_weights * choose_dtype(dtype).itemsize
-    return "balanced" if needed > _CROWDED * total_memory(device) else None
+    crowded = size.n_weights * dtype.itemsize > _CROWDED * total_memory(device)
+    return "balanced" if crowded and len(cards(device)) > 1 else None
 
 
 def language_model_bytes(name: str, progress: Progress) -> int:
@@ -115,10 +123,3 @@ def _skeleton(name: str, folder: Path, auto_class: Any = None) -> Any:
         raise
     except Exception as error:  # each family checks its own fields
         raise CapError(f"{name} has a bad config.json ({error}). Get it again.") from None
-
-
-def _cards(device: torch.device) -> list[torch.device]:
-    """``cuda`` stands for every card, and ``cuda:1`` for that one."""
-    if device.type != "cuda" or device.index is not None:
-        return [device]
-    return [torch.device("cuda", index) for index in range(torch.cuda.device_count())]

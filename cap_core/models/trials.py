@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from cap_core.base.errors import CapError, is_out_of_memory
 from cap_core.models.arithmetic import exact_inference
 from cap_core.models.families import FAMILIES
+from cap_core.models.hardware import input_device
 from cap_core.models.layout import Packing
 from cap_core.models.native import Native, Stack, call_model, with_acts
 from cap_core.models.output_head import OutputHead
@@ -24,7 +25,7 @@ _N_TOKENS = 6
 def trial_ids(module: Any, n_tokens: int = _N_TOKENS) -> Tensor:
     """``[1, token]``. The first ids of a vocabulary are often special, and are passed over."""
     size = module.config.get_text_config().vocab_size
-    return (torch.arange(n_tokens, device=module.device)[None] * 5 + 11) % min(size, 101)
+    return (torch.arange(n_tokens, device=input_device(module))[None] * 5 + 11) % min(size, 101)
 
 
 def agree(logits: Tensor, expected: Tensor, dtypes: set[torch.dtype]) -> bool:

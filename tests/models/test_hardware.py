@@ -25,14 +25,14 @@ def every_site(model):
 def test_a_model_is_spread_only_if_one_card_is_too_small(tmp_path, monkeypatch):
     widths = {"hidden_size": 4096, "intermediate_size": 14336, "num_key_value_heads": 8}
     LlamaConfig(vocab_size=128256, **widths).save_pretrained(tmp_path)  # Llama 3 8B: 32 GB
-    model = "llama", tmp_path / "config.json"
+    size = sizes.read_size("llama", tmp_path / "config.json")
     monkeypatch.setattr(sizes, "total_memory", lambda device: 24e9)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    sizes.check_fits(*model, CUDA, "float32", 1)
-    assert sizes.device_map(*model, CUDA, "float32") == "balanced"
-    assert sizes.device_map(*model, CUDA, "bfloat16") is None
+    sizes.check_fits("llama", size, CUDA, torch.float32)
+    assert sizes.device_map(size, CUDA, torch.float32) == "balanced"
+    assert sizes.device_map(size, CUDA, torch.bfloat16) is None
     with pytest.raises(CapError, match=r"8\.0 billion weights and needs 32 GB"):
-        sizes.check_fits(*model, torch.device("cuda:1"), "float32", 1)
+        sizes.check_fits("llama", size, torch.device("cuda:1"), torch.float32)
 
 
 def test_the_engine_runs_through_accelerates_hooks(tiny_folders, monkeypatch):
