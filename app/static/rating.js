@@ -4,6 +4,7 @@
 const PATIENCE_MS = 6000;
 const RESEND_MS = 300;
 const DOUBLE_PRESS_MS = 600; // an Enter meant for the last screen must not give consent
+const WATCH_MS = 250;
 const DOUBLE_TAP_MS = 400;
 const FINGER_PX = 40;
 
@@ -27,7 +28,7 @@ function build(root, screen, wentBack) {
   };
   function frame(content, action, other = "") {
     const step = screen.step && element("div", { className: "steps" }, element("progress", { max: screen.step.total, value: screen.step.done, ariaHidden: true }), screen.step.text);
-    const offline = element("p", { className: "notice warning offline" }, words.offline);
+    const offline = element("p", { className: "notice warning offline", ariaLive: "assertive" }, words.offline);
     const row = action ? element("div", {}, back, other, status, next) : "";
     form.relabel(action);
     form.append(step ?? "", ...content, element("footer", {}, offline, problem, row));
@@ -38,7 +39,7 @@ function build(root, screen, wentBack) {
     form.complain("");
     back.hidden = true; // until the server replies, or this answer would be left behind
     status.textContent = words.saving;
-    timer = setTimeout(form.unlock, PATIENCE_MS, words.not_saved_yet);
+    timer = setTimeout(form.unlock, isConnected() ? PATIENCE_MS : 0, words.not_saved_yet);
     root.pending = { id: screen.id, back: wentBack, response, ticket: String(Math.random()) };
     root.send("answer", root.pending);
   }
@@ -76,7 +77,7 @@ function show(root, screen, wentBack = false) {
 
 // An answer scrolls the page or brings the next screen, so the second tap of a double tap would
 // land on something that the rater has not seen yet.
-function ignoringDoubleTaps(root) {
+function ignoreDoubleTaps(root) {
   let isTouch, last;
   function onClick(event) {
     if (!event.detail || !event.target.closest("button, [type=radio]")) return; // a key gives no detail
@@ -89,6 +90,26 @@ function ignoringDoubleTaps(root) {
   }
   root.addEventListener("pointerdown", (event) => (isTouch = event.pointerType !== "mouse"), true);
   root.addEventListener("click", onClick, true);
+}
+
+// Streamlit believes that it is connected for minutes after a phone has lost its network.
+function isConnected() {
+  return navigator.onLine && Boolean(document.querySelector("[data-test-connection-state=CONNECTED]"));
+}
+
+function watchConnection(root) {
+  const timer = setInterval(() => {
+    if (!root.isConnected) return clearInterval(timer);
+    root.classList.toggle("disconnected", !isConnected());
+    // Streamlit's own message is hidden from a rater, but would swallow their taps while it is open.
+    if (root.matches(".whole")) document.querySelector("[data-testid=stDialog] button[aria-label=Close]")?.click();
+  }, WATCH_MS);
+}
+
+function newRoot(parent) {
+  const root = parent.appendChild(element("div", { className: "rater" }));
+  ignoreDoubleTaps(root);
+  watchConnection(root);
   return root;
 }
 
@@ -109,7 +130,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   document.removeEventListener("keydown", window.capRatingKeys);
   document.addEventListener("keydown", (window.capRatingKeys = onKey));
   if (data.cookie) document.cookie = data.cookie;
-  const root = parentElement.querySelector(".rater") ?? parentElement.appendChild(ignoringDoubleTaps(element("div", { className: "rater" })));
+  const root = parentElement.querySelector(".rater") ?? newRoot(parentElement);
   root.send = setTriggerValue;
   if (root.pending && root.pending.ticket !== data.ticket) {
     return void setTimeout(() => root.pending && root.send("answer", root.pending), RESEND_MS);
