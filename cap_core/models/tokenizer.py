@@ -12,7 +12,7 @@ from cap_core.base.errors import CapError, check_choice
 from cap_core.base.notices import warn
 from cap_core.models.frames import Frame, Framed, chat_frame
 from cap_core.models.plain_text import first_unknown, private_copy
-from cap_core.text.joints import AS_TYPED, FIRST_RULE, continuation
+from cap_core.text.joints import AS_TYPED, PAPERS_RULE, continuation
 from cap_core.text.prompts import MASK, MAX_TOKENS, Kind, check_prompt
 from cap_core.text.tokens import Tokens
 
@@ -109,7 +109,7 @@ class Tokenizer:
             before, own, offsets, after = self.frame.encode(prompt)
             before = self._started(before)
         else:
-            before, own, offsets, after = self.in_pieces(prompt)
+            before, own, offsets, after = self._in_own_frame(prompt)
         if not own:
             raise CapError("The model's tokenizer finds nothing in the prompt. Type a word.")
         self.check_length(len(ids := before + own + after))
@@ -119,8 +119,8 @@ class Tokenizer:
         mask = ids.index(self._blank_id) if self._blank_id in ids else None
         return Tokens(prompt, ids, opening, offsets, closing, mask)
 
-    def in_pieces(self, prompt: str) -> Framed:
-        """The prompt tokenised apart from its frame."""
+    def _in_own_frame(self, prompt: str) -> Framed:
+        """Outside a chat, the prompt is tokenised alone and put between the frame's tokens."""
         text, blank_at = prompt, len(prompt)
         if self._blank and len(parts := self.around_mask(prompt)) == 2:
             before, after = parts
@@ -193,7 +193,7 @@ class Tokenizer:
             joint = self.frame.reply_joint if joint == "auto" else joint
         written = [continuation(p, t, joint) for p, t in zip(prompts, targets, strict=True)]
         found = self._added_by(prompts, written)
-        merged = [n for n, ids in enumerate(found) if not ids and joint != FIRST_RULE]
+        merged = [n for n, ids in enumerate(found) if not ids and joint != PAPERS_RULE]
         alone = self._added_by(["\n"] * len(merged), [written[n] for n in merged])
         usable = zip(merged, alone, strict=True)
         cut = {n: ids for n, ids in usable if len(ids) == 1 or (ids and any_length)}
