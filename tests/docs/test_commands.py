@@ -3,6 +3,9 @@
 import manual
 import pytest
 
+from cap_core.corpora.fetching import locate
+from cap_core.corpora.resources import BLIMP, CHIP
+
 WITH_EXAMPLES = [name for name, page in manual.PAGES.items() if any(manual.examples(page))]
 
 
@@ -14,12 +17,17 @@ def test_a_pages_examples_print_what_it_shows(name, home, tmp_path, monkeypatch)
     monkeypatch.setenv("CAP_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("COLUMNS", "100")
     monkeypatch.chdir(tmp_path)
-    variables, wrong = {}, []
+    absent = [f"{each.title} is not on disk" for each in (CHIP, BLIMP) if not locate(each)]
+    variables, wrong, not_run = {}, [], []
     for example in manual.examples(manual.PAGES[name]):
         printed = manual.run(example, variables)
-        if not manual.agree(example.shown, printed):
+        if any(message in printed for message in absent):
+            not_run.append(example.source)
+        elif not manual.agree(example.shown, printed):
             wrong.append(f"{example.source}\nshows\n{example.shown}but prints\n{printed[:3000]}")
     assert not wrong, "\n".join(wrong)
+    if not_run:
+        pytest.skip(f"The other examples are right. These need a download that failed: {not_run}")
 
 
 @pytest.mark.parametrize(
