@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cap_core.jobs.phrase_scores import score
     from cap_core.jobs.probe import probe
     from cap_core.jobs.sweep import sweep
+    from cap_core.jobs.text_idioms import idioms
     from cap_core.models.loading import load_model
     from cap_core.pooling.prompt import cap
 
@@ -24,6 +25,7 @@ __all__ = [
     "CapError",
     "cap",
     "controls",
+    "idioms",
     "load_model",
     "probe",
     "read_result",
@@ -37,6 +39,7 @@ _MODULES = {
     "CapError": "base.errors",
     "cap": "pooling.prompt",
     "controls": "analysis.control_report",
+    "idioms": "jobs.text_idioms",
     "load_model": "models.loading",
     "probe": "jobs.probe",
     "read_result": "analysis.report",

@@ -14,6 +14,8 @@ from .chip import chip
 from .controls import controls
 from .data import data
 from .finetune import finetune
+from .fit_score import fit_score
+from .idioms import idioms
 from .match import match
 from .probe import probe
 from .ratings import ratings
@@ -27,7 +29,7 @@ from .sweep import sweep
 from .terminal import command_group, say_notice
 
 cli = command_group("See how language models compose meaning.")
-_EXPERIMENTS = (cap, sweep, finetune, score, probe, chip, score_parser)
+_EXPERIMENTS = (cap, sweep, finetune, score, idioms, fit_score, probe, chip, score_parser)
 for command in (app, *_EXPERIMENTS, report, controls, replication, match, remake, data):
     cli.command()(command)
 cli.add_typer(ratings, name="ratings")

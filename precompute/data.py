@@ -9,12 +9,16 @@ from cap_core.base.settings import DEFAULT_MODEL, data_source
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import BLIMP, CHIP, SPACY_MODEL, TREEBANK, WORDNET, Resource
 
+from cap_core.literalness.readout import readout_for
+from cap_core.spec.score import ReadingSettings
+
 from .terminal import say, show_progress
 
 
 def data(
     model: Annotated[
-        list[str] | None, Option(help=f"A model to fetch in place of {DEFAULT_MODEL}. Repeatable.")
+        list[str] | None,
+        Option(help="A model to fetch in place of GPT-2 and the score's RoBERTa. Repeatable."),
     ] = None,
     corpora: Annotated[
         bool, Option(help="Whether to fetch WordNet, the treebank sample, CHIP and BLiMP too.")
@@ -29,18 +33,22 @@ def data(
     from cap_core.results.manifest import ProbeManifest
 
     data_source()  # a slip in the setting is said once, not for each download
-    everything: list[Resource | str] = [SPACY_MODEL, *(model or [DEFAULT_MODEL])]
+    scoring, multilingual = (readout_for(ReadingSettings(language=code)) for code in ("en", "de"))
+    models = dict.fromkeys(model or [DEFAULT_MODEL, scoring.encoder.name])
+    everything: list[Resource | str] = [SPACY_MODEL, *models]
     if corpora:
         everything += [WORDNET, TREEBANK, CHIP, BLIMP]
     rows, failures = [], []
-    probed = [entry.folder.manifest.model for entry in list_results(ProbeManifest)[0]]
+    # Stored weights need the very revision that they were fitted on.
+    fitted = [entry.folder.manifest.model for entry in list_results(ProbeManifest)[0]]
+    fitted += [scoring.encoder, multilingual.encoder]
     with show_progress() as progress:
         for wanted in everything:
             title = wanted if isinstance(wanted, str) else wanted.title
             try:
                 if isinstance(wanted, str):
                     files = fetch_model(wanted, progress, check_embeddable)
-                    for revision in {info.revision for info in probed if info.name == files.name}:
+                    for revision in {info.revision for info in fitted if info.name == files.name}:
                         fetch_model(wanted, progress, check_embeddable, revision=revision)
                     origin = "Hugging Face hub" if files.from_hub else "already on disk"
                     rows.append((title, origin, str(files.folder)))

@@ -8,7 +8,7 @@ from typer import Argument
 from cap_core.spec.score import ScoreSettings
 
 from . import options
-from .terminal import print_table, resumable, show_progress
+from .terminal import print_table, show_progress
 
 
 @options.with_settings
@@ -27,6 +27,6 @@ def score(
 
     table = read_phrase_table(TableFile.at(file, columns), settings.against)
     table = table.by_phrase() if settings.by == "phrase" else table
-    with resumable(), show_progress() as progress:
+    with show_progress() as progress:
         scores = scores_of(table, settings, device, progress)
     print_table(joined(table.cells, scores))

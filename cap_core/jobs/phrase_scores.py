@@ -1,7 +1,7 @@
 """Score a user's table of phrases."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -39,12 +39,12 @@ def score(
     device: str = "auto",
     **options: Any,
 ) -> pd.DataFrame:
-    """Say how literal each phrase is, from about 0 for an idiom to about 1 for a literal one.
+    """Say how literal each phrase is, from 0 for an idiom to 1 for a literal one.
 
     The result has your own rows and columns, and ``score``; its 95% interval over the sentences,
     ``score_ci_low`` and ``score_ci_high``; the ``source`` of those and ``n_sentences``; and
-    ``word_shares``. With ``against``, its ``attrs["spearman"]`` has ``rho``, ``low``, ``high``,
-    ``p`` and ``n``.
+    ``word_scores``. A phrase that is not in its sentence has no score. With ``against``, its
+    ``attrs["spearman"]`` has ``rho``, ``low``, ``high``, ``p`` and ``n``.
 
     Args:
         phrases: A list of phrases or of ``(phrase, sentence)``; or a DataFrame or a file with the
@@ -79,11 +79,14 @@ def scores_of(
 ) -> pd.DataFrame:
     """Our columns, with a row for each of the table's."""
     if settings.method == "probe":
-        scores = _by_probe([phrase for phrase, _ in table.asked], settings.model, device, progress)
+        phrases = unsplit(phrase for phrase, _ in table.asked)
+        scores = probe_scores(phrases, settings.model, device, progress).to_frame("score")
     else:
-        from cap_core.literalness.scoring import Models, score_phrases
+        from cap_core.literalness.scorer import load_scorer
+        from cap_core.literalness.scoring import score_phrases
 
-        found = score_phrases(table.asked, settings, Models(settings, device, progress), progress)
+        scorer = load_scorer(settings, device, progress)
+        found = score_phrases(table.asked, settings, scorer, progress)
         scores = score_columns(found, settings.show_sentences)
     if table.ratings is not None:
         correlation, said = agreement_with(table, scores["score"])
@@ -92,18 +95,22 @@ def scores_of(
     return scores
 
 
-def _by_probe(
-    phrases: Sequence[str], model: str | None, device: str, progress: Progress
-) -> pd.DataFrame:
+def unsplit(phrases: Iterable[str]) -> pd.DataFrame:
+    """Phrases whose two children are left for the parser to find."""
+    return phrase_frame([(phrase, None, None, None, None) for phrase in phrases])
+
+
+def probe_scores(
+    frame: pd.DataFrame, model: str | None, device: str, progress: Progress
+) -> pd.Series:
     """The affine probe on the first token of an encoder, or the last of a decoder."""
     folders = {f.manifest.model.name: f for f in (open_fitted(SHIPPED / n) for n in _PROBED)}
     if not (chosen := [f for name, f in folders.items() if not model or same_model(model, name)]):
         raise CapError(f"No probe comes for {model}. Choose from: {', '.join(folders)}.")
-    frame = phrase_frame([(phrase, None, None, None, None) for phrase in phrases])
     split = with_splits(frame[frame["phrase"] != ""], lambda: get_parser("spacy", progress))
     scores = fitted_scores(split, chosen[0], device, progress)
     cosine = scores.query("representation == 'cls' and probe == 'aff'").set_index("item")["cosine"]
-    return pd.DataFrame({"score": cosine.reindex(frame.index)})
+    return cosine.reindex(frame.index)
 
 
 def _typed(column: pd.Series) -> pd.Series:

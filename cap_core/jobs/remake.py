@@ -7,15 +7,14 @@ from pathlib import Path
 from cap_core.analysis.stored_summary import store_summary
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
-from cap_core.base.records import Record
+from cap_core.base.records import write_record
 from cap_core.base.settings import models_folder
-from cap_core.base.writing import write_atomically
 from cap_core.jobs.examples import make_example, make_sentence_example
 from cap_core.jobs.finetune import run_tuning
 from cap_core.jobs.parser_scores import run_parser_scores
 from cap_core.jobs.probe import run_probes
+from cap_core.jobs.score_fitting import make_phrase_score
 from cap_core.jobs.scores import open_fitted, write_scores
-from cap_core.jobs.search import run_search
 from cap_core.jobs.sweep import run_sweep
 from cap_core.jobs.worker import Worker, Workers
 from cap_core.models.batching import release_memory
@@ -89,22 +88,19 @@ def run_recipe(
         phrases = get_chip(progress) if scores.phrases == "chip" else starter_set()
         fitted = open_fitted(out / scores.fitted)
         yield write_scores(scores, pairs_of(phrases.phrases), fitted, out / name, device, progress)
-    for name, search in recipe.searches.items():
-        yield _write(out / "searches" / f"{name}.json", run_search(search, out, device, progress))
+    for name, phrase_score in recipe.phrase_scores.items():
+        yield make_phrase_score(phrase_score, out / name, device, progress)
     for name, parser in recipe.parsers.items():
-        yield _write(out / "parsers" / f"{name}.json", run_parser_scores(parser, progress))
+        yield write_record(out / "parsers" / f"{name}.json", run_parser_scores(parser, progress))
     for name, example in recipe.examples.items():
-        yield _write(out / "examples" / f"{name}.json", make_example(example, device, progress))
+        yield write_record(
+            out / "examples" / f"{name}.json", make_example(example, device, progress)
+        )
     for name, sentence in recipe.sentences.items():
         made = make_sentence_example(sentence, out, device, progress)
-        yield _write(out / "sentences" / f"{name}.json", made)
+        yield write_record(out / "sentences" / f"{name}.json", made)
 
 
 def _is_tuned(name: str) -> bool:
     tuning = read_tuning(models_folder() / name)
     return tuning is not None and tuning.validation_losses is not None
-
-
-def _write(path: Path, record: Record) -> Path:
-    write_atomically(path, f"{record.model_dump_json()}\n".encode())
-    return path

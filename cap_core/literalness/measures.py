@@ -1,101 +1,102 @@
-"""The measures behind the score, and their weighted sum. See docs/method/literalness.md."""
+"""How closely scores follow people, by the measure that suits each test.
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+Each function takes rows of judgements that have gained a column ``score``.
+"""
+
+from collections.abc import Callable
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from scipy import stats
+from sklearn.metrics import roc_auc_score
 
-from cap_core.base.arrays import Floats
-from cap_core.base.progress import Progress, silent
-from cap_core.literalness.memo import remembered
-from cap_core.literalness.scored import Calibration, Formula, fitted, reference
-from cap_core.literalness.uses import Finder, Use
-from cap_core.literalness.vectors import Reader, Reading, among, cosine, in_place
-from cap_core.models.encoder import Encoder
+from cap_core.base.correlation import spearman
+from cap_core.literalness import accuracy as tests
+from cap_core.literalness.accuracy import Result
 
-DEPTHS = (0, 1 / 2, 1)
-_FIRST, _MIDDLE, _LAST = range(3)
-_IN_PLACE = "words in their sentence with each other, at the last layer"
-_ALONE: dict[str, Callable[[Reading], Floats]] = {
-    "context and words, at the last layer": lambda r: r.weights @ _fits(r)[:, _LAST],
-    "context and words, at layer 0": lambda r: r.weights @ _fits(r)[:, _FIRST],
-    "context and phrase, at the middle layer": lambda r: cosine(r.context, r.phrase)[_MIDDLE],
-    "context and its nearest word, at the last layer": lambda r: _fits(r)[:, _LAST].max(),
-    "words with each other, at the last layer": lambda r: among(r.words[:, _LAST]),
-}
-_A_PHRASE = 4
-"""How many of each reference phrase's sentences set an encoder's scale."""
+_FEWEST_OF_EACH = 2
+"""A phrase has an AUC if it has this many literal uses, and this many idiomatic ones."""
 
 
-def _fits(reading: Reading) -> Floats:
-    return cosine(reading.context, reading.words)
+def value_of(test: str, rows: pd.DataFrame) -> float:
+    """Without an interval, which choosing has no use for."""
+    if test in (tests.SEMEVAL, tests.EPIE):
+        return float(_auc_by_phrase(rows).mean())
+    if test == tests.FINDING:
+        return _f1(_agreements(rows).to_numpy())
+    return _rho(_by_item(test, rows).to_numpy())
 
 
-def measured(
-    reader: Reader, centres: Floats, uses: Sequence[Use], real: bool
-) -> tuple[pd.DataFrame, list[list[float]]]:
-    """A row for each use, and how close each of its phrase's words is to its context."""
-    readings = reader.read(uses, centres)
-    rows = [{name: float(measure(r)) for name, measure in _ALONE.items()} for r in readings]
-    if real:
-        states = reader.encoder.token_states([use.sentence for use in uses], reader.layers[-1:])
-        for row, own, use in zip(rows, states, uses, strict=True):
-            words = in_place(own, use.places, centres[1, -1:])
-            row[_IN_PLACE] = np.nan if words is None else among(words).item()
-    return pd.DataFrame(rows), [_fits(reading)[:, _LAST].tolist() for reading in readings]
-
-
-def calibrate(reader: Reader, uses: Sequence[Use]) -> Calibration:
-    centres = reader.centres(uses)
-    few = list(pd.Series(uses).groupby([use.phrase for use in uses]).head(_A_PHRASE))
-    table = measured(reader, centres, few, real=True)[0]
-    return Calibration(
-        centres=centres.tolist(), means=table.mean().to_dict(), spreads=table.std().to_dict()
+def result_of(test: str, method: str, rows: pd.DataFrame) -> Result:
+    """Where rows share a phrase, the interval comes from resampling whole phrases."""
+    measure: Literal["AUC", "ρ", "F1"]
+    unit: Literal["phrases", "words", "sentences"]
+    if test in (tests.SEMEVAL, tests.EPIE):
+        aucs = _auc_by_phrase(rows)
+        measure, n, unit = "AUC", len(aucs), "phrases"
+        low, high = _interval(aucs, np.mean)
+    elif test == tests.FINDING:
+        measure, n, unit = "F1", rows["use"].nunique(), "sentences"
+        low, high = _interval(_agreements(rows).groupby(rows["group"]).sum(), _f1)
+    elif test == tests.WORDS:
+        words = _by_item(test, rows)
+        measure, n, unit = "ρ", len(words), "words"
+        low, high = _interval(words.droplevel("word"), _rho)
+    else:
+        phrases = _by_item(test, rows)
+        measure, n, unit = "ρ", len(phrases), "phrases"
+        _, low, high, _, _ = spearman(phrases["score"], phrases["literal"])
+    value = value_of(test, rows)
+    return Result(
+        test=test, method=method, measure=measure, value=value, low=low, high=high, n=n, unit=unit
     )
 
 
-def weighed(formula: Formula, table: pd.DataFrame) -> pd.Series:
-    """A measure that a use lacks counts as average."""
-    distances = table[list(formula.weights)] - pd.Series(formula.means)
-    return distances.fillna(0) @ pd.Series(formula.weights) + formula.level
+def _auc_by_phrase(rows: pd.DataFrame) -> pd.Series:
+    """The chance that a literal use of a phrase scores above an idiomatic use of the same one."""
+    aucs = {
+        phrase: roc_auc_score(uses["literal"], uses["score"])
+        for phrase, uses in rows.groupby("phrase")
+        if _FEWEST_OF_EACH <= uses["literal"].sum() <= len(uses) - _FEWEST_OF_EACH
+    }
+    return pd.Series(aucs, dtype=float)
 
 
-class Measurer:
-    """Another encoder's measures are first put on the scale of the one that we fitted."""
+def _by_item(test: str, rows: pd.DataFrame) -> pd.DataFrame:
+    """The mean ``score`` of each rated thing over its sentences, beside its rating."""
+    if test == tests.NCTTI_SENTENCES:
+        return rows.assign(literal=rows["phrase_literal"]).groupby("phrase")[_PAIR].mean()
+    return rows.groupby(["phrase", "word"] if test == tests.WORDS else "item")[_PAIR].mean()
 
-    def __init__(self, encoder: Encoder, language: str = "en", progress: Progress = silent) -> None:
-        self._reader, self._progress = Reader(encoder, DEPTHS), progress
-        self._language = "en" if language == "none" else language
-        self.identity = [encoder.info.revision, self._language, fitted().digest]
 
-    def scores(self, uses: Sequence[Use], real: bool) -> Iterator[tuple[float, list[float]]]:
-        table, closeness = measured(self._reader, self._centres, uses, real)
-        own, ours = self._calibration, fitted().calibration
-        standard = (table - pd.Series(own.means)) / pd.Series(own.spreads)
-        table = standard * pd.Series(ours.spreads) + pd.Series(ours.means)
-        scores = weighed(fitted().real if real else fitted().sampled, table)
-        return zip(scores.tolist(), closeness, strict=True)
+_PAIR = ["score", "literal"]
 
-    @cached_property
-    def _centres(self) -> Floats:
-        def work(_: object) -> Iterator[dict[str, list[float]]]:
-            yield {self._language: self._reader.shift(self._language).tolist()}
 
-        shifts = remembered("Centring", self.identity, [self._language], work, silent)
-        return np.asarray(np.add(self._calibration.centres, shifts[self._language]), np.float32)
+def _rho(pairs: Any) -> float:
+    return float(stats.spearmanr(pairs[:, 0], pairs[:, 1]).statistic)
 
-    @cached_property
-    def _calibration(self) -> Calibration:
-        revision = self._reader.encoder.info.revision
-        if revision == fitted().encoder.revision:
-            return fitted().calibration
 
-        def work(_: object) -> Iterator[dict[str, str]]:
-            finder = Finder(reference())
-            uses = [finder.use(p, s) for p, known in reference().items() for s in known.sentences]
-            yield {revision: calibrate(self._reader, uses).model_dump_json()}
+def _agreements(words: pd.DataFrame) -> pd.DataFrame:
+    """Whether each word is in an idiom by us, by people, and by both. Ours have the score 0."""
+    ours, theirs = words["score"] == 0, words["literal"] == 0
+    return pd.DataFrame({"ours": ours, "theirs": theirs, "both": ours & theirs})
 
-        self._progress(doing := "Setting the model's scale", 0, 1)
-        stored = remembered(doing, fitted().digest, [revision], work, self._progress)
-        return Calibration.model_validate_json(stored[revision])
+
+def _f1(agreements: Any) -> float:
+    ours, theirs, both = agreements.sum(axis=0)
+    return float(2 * both / (ours + theirs))
+
+
+def _interval(
+    table: pd.DataFrame | pd.Series, measure: Callable[[Any], Any]
+) -> tuple[float, float]:
+    """The bootstrap's 95% interval. Rows with one label in the index are drawn together."""
+    values, clusters = table.to_numpy(), list(table.groupby(level=0).indices.values())
+
+    def of_draw(drawn: Any) -> float:
+        return float(measure(values[np.concatenate([clusters[at] for at in drawn])]))
+
+    every = [np.arange(len(clusters))]
+    found = stats.bootstrap(every, of_draw, n_resamples=2000, method="percentile", rng=0)
+    return found.confidence_interval.low, found.confidence_interval.high

@@ -1,85 +1,64 @@
-"""A phrase's score with its evidence, and the stored numbers that give it. No torch."""
+"""What scoring gives back. Nothing here imports torch, so that stored examples open at once."""
 
-import hashlib
 from functools import cache
 from statistics import fmean
 from typing import Literal
 
 from cap_core.base.records import Record
-from cap_core.base.settings import ASSETS
-from cap_core.literalness.uses import weight_of, words_of
-from cap_core.models.provenance import ModelInfo
+from cap_core.literalness.readout import SHIPPED
 
-FOLDER = ASSETS / "results" / "phrase-score"
-Source = Literal["own", "corpus", "sampled"]
+Source = Literal["own", "corpus", "alone"]
 Asked = tuple[str, tuple[str, ...]]
 """A phrase, and the user's sentences for it."""
-_LEAST_CLOSENESS = 0.02
+EXAMPLES_FILE = "examples.json"
 
 
 class Scored(Record):
+    """How literal a phrase is, from 0 for an idiom to 1 for a literal phrase."""
+
     phrase: str
     source: Source
     sentences: tuple[str, ...]
+    """Empty for a phrase that was scored alone."""
     scores: tuple[float, ...]
-    """One for each sentence."""
-    closeness: tuple[float, ...]
-    """For each of the phrase's words, its mean cosine with the contexts."""
+    """One for each sentence, or just one for a phrase alone."""
+    word_scores: tuple[tuple[str, float], ...]
+    """Each of the phrase's words, with how literal it is on average over the sentences."""
 
     @property
     def score(self) -> float:
         return fmean(self.scores)
 
-    @property
-    def shares(self) -> list[tuple[str, float]]:
-        """With a floor, so that words which are all unlike their contexts share by weight."""
-        fits = list(zip(words_of(self.phrase), self.closeness, strict=True))
-        parts = [(word, weight_of(word) * max(fit, _LEAST_CLOSENESS)) for word, fit in fits]
-        return [(word, part / sum(each for _, each in parts)) for word, part in parts]
+
+class ScoredSpan(Record):
+    """The characters of a word or an idiom in a text, and how literal it is there."""
+
+    start: int
+    end: int
+    score: float
 
 
-class Formula(Record):
-    """The score is ``level``, plus each measure's weight times its distance from its mean."""
-
-    level: float
-    weights: dict[str, float]
-    means: dict[str, float]
+class MarkedText(Record):
+    text: str
+    words: tuple[ScoredSpan, ...]
+    idioms: tuple[ScoredSpan, ...]
 
 
-class Calibration(Record):
-    """What an encoder makes of the reference sentences."""
-
-    centres: tuple[tuple[tuple[float, ...], ...], ...]
-    """As ``Reader.centres``."""
-    means: dict[str, float]
-    spreads: dict[str, float]
-
-
-class Fitted(Record):
+class Examples(Record):
     format_version: Literal[1] = 1
-    encoder: ModelInfo
-    sampler: ModelInfo
-    real: Formula
-    sampled: Formula
-    calibration: Calibration
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
-
-
-class Reference(Record):
-    format_version: Literal[1] = 1
-    phrases: tuple[Scored, ...]
-    """The starter set, with sentences that the sampler wrote. Crude words are masked."""
+    phrases: tuple[tuple[Asked, Scored], ...]
+    texts: tuple[MarkedText, ...]
 
 
 @cache
-def fitted() -> Fitted:
-    return Fitted.model_validate_json((FOLDER / "formula.json").read_bytes())
+def _examples() -> Examples:
+    return Examples.model_validate_json((SHIPPED / EXAMPLES_FILE).read_bytes())
 
 
-@cache
-def reference() -> dict[str, Scored]:
-    stored = Reference.model_validate_json((FOLDER / "reference.json").read_bytes())
-    return {each.phrase: each for each in stored.phrases}
+def stored_phrases() -> dict[Asked, Scored]:
+    """The starter set, each phrase alone, and the app's examples."""
+    return dict(_examples().phrases)
+
+
+def stored_texts() -> dict[str, MarkedText]:
+    return {marked.text: marked for marked in _examples().texts}

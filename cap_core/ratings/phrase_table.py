@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 
 from cap_core.analysis.estimates import UNDEFINED, mean_of, named
@@ -14,7 +15,7 @@ from cap_core.base.tables import cells
 from cap_core.base.tables.reading import Table, TableFile, find_table
 from cap_core.base.tables.roles import IGNORE, hint, listed
 from cap_core.literalness.scored import Asked, Scored
-from cap_core.literalness.uses import words_of
+from cap_core.literalness.words import words_of
 from cap_core.ratings.dataset import MAX_PHRASES
 from cap_core.text.prompts import check_prompt, check_unicode
 
@@ -54,8 +55,7 @@ def read_phrase_table(
     if len(table.header) == 1 and not hint("phrase", table.columns[0]):
         raise CapError(f"{file.name} has no header. Add a first line with the word: phrase")
     table.require(ROLES[:1])
-    if "sentence" not in (*table.columns, *table.chosen):
-        _ask_about_sentences(table)
+    table.ask_about("sentence")
     places = table.places(ROLES)
     kept = [at for at, role in enumerate(table.columns) if role != IGNORE]
     table.report(ROLES, kept=[at for at in kept if at not in places.values()], kept_to="copy")
@@ -73,15 +73,6 @@ def read_phrase_table(
             raise table.error(number, error) from None
     frame = pd.DataFrame(rows.values(), list(rows), table.labels, "str").iloc[:, kept]
     return PhraseTable(frame, asked, None if against is None else _ratings(table, rows, against))
-
-
-def _ask_about_sentences(table: Table) -> None:
-    """Passing over a column of sentences would quietly score the phrases out of their context."""
-    for at, name in enumerate(table.columns):
-        if hint("sentence", name) and any(len(row[at].split()) > 3 for row in table.top):
-            raise table.assuming({"sentence": at}).unclear(
-                "It has no column sentence. If you want none read, add --columns sentence="
-            )
 
 
 def _ratings(table: Table, rows: dict[int, list[str]], name: str) -> pd.Series:
@@ -102,14 +93,21 @@ def score_columns(found: Sequence[Scored | None], with_sentences: bool) -> pd.Da
     """The interval is Student's, over the sentences."""
     rows = []
     for scored in found:
-        row = named("score", mean_of(pd.Series(scored.scores)) if scored else UNDEFINED)
-        row |= {
-            "source": scored and scored.source,
-            "n_sentences": len(scored.scores) if scored else 0,
-        }
-        row["word_shares"] = scored and " ".join(f"{w}={share:.3f}" for w, share in scored.shares)
-        rows.append(row | {"sentences": scored and "\n".join(scored.sentences)})
-    return pd.DataFrame(rows).drop(columns=[] if with_sentences else "sentences")
+        if scored is None:
+            rows.append(named("score", UNDEFINED) | {"n_sentences": 0})
+            continue
+        mean, low, high, _ = mean_of(pd.Series(scored.scores))
+        rows.append(
+            named("score", (mean, *np.clip([low, high], 0, 1)))
+            | {
+                "source": scored.source,
+                "n_sentences": len(scored.sentences),
+                "word_scores": " ".join(f"{w}={score:.2f}" for w, score in scored.word_scores),
+                "sentences": "\n".join(" ".join(text.split()) for text in scored.sentences),
+            }
+        )
+    columns = [*named("score", UNDEFINED), "source", "n_sentences", "word_scores"]
+    return pd.DataFrame(rows, columns=[*columns, "sentences"] if with_sentences else columns)
 
 
 def joined(own: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
@@ -128,8 +126,12 @@ def agreement_with(table: PhraseTable, scores: pd.Series) -> tuple[Correlation, 
     assert table.ratings is not None
     found = spearman(table.ratings, scores.set_axis(table.ratings.index))
     phrases = [phrase for phrase, _ in table.asked]
-    said = in_words(found, phrases) + " --by phrase joins them." * (len({*phrases}) < len(phrases))
-    return found, said + " A higher score is more literal." * bool(found.rho < 0)
+    said = in_words(found, phrases)
+    if len(set(phrases)) < len(phrases):
+        said += " To join them, use --by phrase."
+    if found.rho < 0:
+        said += " A higher score is more literal."
+    return found, said
 
 
 def in_words(found: Correlation, phrases: Sequence[str], rows: str = "rows") -> str:

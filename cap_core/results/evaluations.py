@@ -1,13 +1,11 @@
-"""Stored evaluations: a parser against a gold treebank, and the search for a better score."""
+"""A parser's scores against a gold treebank, as they are stored."""
 
 from typing import Literal
 
 import pandas as pd
 
-from cap_core.base.correlation import Correlation
 from cap_core.base.records import Record
-from cap_core.models.provenance import ModelInfo
-from cap_core.spec.recipe import ParserScoreSettings, SearchSettings
+from cap_core.spec.recipe import ParserScoreSettings
 
 HELD_OUT_FILES = "wsj_01*"
 """The files of NLTK's sample that the default parser's rules must never be developed on."""
@@ -54,31 +52,3 @@ class ParserScores(Record):
         return pd.DataFrame(rows).assign(
             n=self.n, n_available=self.n_available, seeds=self.settings.seeds
         )
-
-
-class Tried(Record):
-    family: str
-    name: str
-    rho: float | None
-    """On the choosing half."""
-
-
-class Outcome(Record):
-    tried: tuple[Tried, ...]
-    members: tuple[str, ...]
-    """The winner is the mean of these candidates' ranks, each turned to agree with people."""
-    choosing: Correlation
-    held_out: Correlation
-    is_held_out: tuple[bool, ...]
-    scores: tuple[float, ...]
-    """The winner's, by CHIP's row."""
-
-
-class Search(Record):
-    format_version: Literal[1] = 1
-    settings: SearchSettings
-    models: tuple[ModelInfo, ...]
-    input_sha256: str
-    outcome: Outcome
-    baseline_held_out: Correlation
-    ceiling_held_out: float

@@ -42,13 +42,13 @@ class ParserScoreSettings(Options):
     depths: tuple[PositiveInt, ...] = Field(default=(1, 2, 3), min_length=1)
 
 
-class SearchSettings(Record):
-    results: tuple[str, ...]
-    """Probe results over all layers, by their names in the recipe. Their models are searched."""
-    baseline: str
-    """The scores result whose affine probe on ``cls`` is the paper's best."""
-    decoder: str
-    seed: int = 0
+class PhraseScoreSettings(Record):
+    """What the app can show with no model loaded, besides the starter set."""
+
+    phrases: tuple[str, ...] = ()
+    uses: tuple[tuple[str, str], ...] = ()
+    """Each a phrase and its sentence."""
+    texts: tuple[str, ...] = ()
 
 
 class SentenceSettings(Record):
@@ -72,7 +72,7 @@ class Recipe(Record):
     sweeps: dict[str, SweepSettings] = {}  # noqa: RUF012
     probes: dict[str, ProbeSettings] = {}  # noqa: RUF012
     scores: dict[str, ScoresSettings] = {}  # noqa: RUF012
-    searches: dict[str, SearchSettings] = {}  # noqa: RUF012
+    phrase_scores: dict[str, PhraseScoreSettings] = {}  # noqa: RUF012
     parsers: dict[str, ParserScoreSettings] = {}  # noqa: RUF012
     examples: dict[str, PromptSettings] = {}  # noqa: RUF012
     sentences: dict[str, SentenceSettings] = {}  # noqa: RUF012
@@ -116,7 +116,7 @@ def read_recipe(file: Path) -> Recipe:
             raise CapError(f"{file}: {name!r} cannot name a folder on Windows. Rename it.")
         if folded.count(name.casefold()) > 1:
             raise CapError(f"{file}: two entries are called {name!r}, ignoring case. Rename one.")
-    needs = {name: entry.results for name, entry in (recipe.sentences | recipe.searches).items()}
+    needs = {name: entry.results for name, entry in recipe.sentences.items()}
     needs |= {name: (entry.fitted,) for name, entry in recipe.scores.items()}
     for name, results in needs.items():
         if unknown := set(results) - recipe.probes.keys():
@@ -135,7 +135,7 @@ class Part:
         found = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
         if not found or not 1 <= int(found[1]) <= int(found[2]):
             raise CapError(
-                f"Cannot read --shard {text!r}. Write I/N with I from 1 to N, as in 1/8."
+                f"Cannot read the shard {text!r}. Write --shard I/N with I from 1 to N, as in 1/8."
             )
         return cls(int(found[1]), int(found[2]))
 

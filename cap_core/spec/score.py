@@ -1,40 +1,57 @@
-"""The options of scoring phrases."""
+"""The options of scoring phrases, and of finding idioms."""
 
 from typing import Self
 
 from pydantic import model_validator
 
 from cap_core.base.errors import CapError
-from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.spec.options import Options, option
 
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-N_SAMPLED, N_FOUND = 12, 50
+N_FOUND = 50
 _MOST_SENTENCES = 1000
 
 
-class ScoreSettings(Options):
-    COMMAND = "score"
+class ReadingSettings(Options):
+    """Which model reads the text."""
+
+    COMMAND = "idioms"
 
     model: str | None = option(
         None,
-        "The encoder, as a hub name or a folder. By default the best that we have for English, "
-        "or a multilingual one for another language.",
+        "An encoder that fit-score has been run on. By default RoBERTa, or XLM-RoBERTa for a "
+        "language other than English.",
     )
-    language: str = option(
-        "en", "Whose inflected forms are looked for, such as en, de or pt; or none."
+    language: str | None = option(
+        None,
+        "The text's language, such as en, de or zh; or none, for English without inflections. "
+        "By default English, and text that is plainly in another language gets no score.",
     )
+
+    @property
+    def language_code(self) -> str:
+        return self.language or "en"
+
+    @property
+    def base_language(self) -> str:
+        """``pt`` for ``pt-BR``."""
+        return self.language_code.partition("-")[0].lower()
+
+    @property
+    def is_multilingual(self) -> bool:
+        return self.base_language not in ("en", "none")
+
+
+class ScoreSettings(ReadingSettings):
+    COMMAND = "score"
+
     corpus: str | None = option(
-        None, "Plain text, gzip or a folder of them, in which to find sentences for the phrases."
+        None,
+        "Plain text or JSON Lines, perhaps compressed, or a folder of them, in which to find "
+        "sentences for the phrases that have none.",
     )
     sentences: int | None = option(
-        None,
-        f"How many to use for a phrase that has none. By default {N_SAMPLED} are sampled, or up "
-        f"to {N_FOUND} found in a corpus.",
-        least=1,
+        None, f"How many to take from the corpus for each phrase. By default {N_FOUND}.", least=1
     )
-    sampler: str = option(DEFAULT_MODEL, "The decoder that writes sentences where there are none.")
-    seed: int = option(0, "Seeds the sampled sentences.")
     method: str = option(
         "use", "Whether to score by a phrase's use, or by the paper's probe.", ("use", "probe")
     )
@@ -50,14 +67,15 @@ class ScoreSettings(Options):
     def _possible(self) -> Self:
         if (self.sentences or 0) > _MOST_SENTENCES:
             raise CapError(f"At most {_MOST_SENTENCES:,} sentences are used. Ask for fewer.")
-        unused = self.changed().keys() & {
-            "corpus",
-            "sentences",
-            "sampler",
-            "seed",
-            "show_sentences",
-        }
+        unused = self.changed().keys() & {"corpus", "sentences", "show_sentences"}
         if self.method == "probe" and unused:
             flags = " and ".join(sorted(f"--{self.options()[name].flag}" for name in unused))
             raise CapError(f"The probe reads each phrase alone. Leave {flags} out.")
+        if self.method == "probe" and self.is_multilingual:
+            raise CapError("The probe knows only English. Leave --method out.")
+        if self.sentences and not self.corpus:
+            raise CapError(
+                "There is no corpus to take sentences from. Give a --corpus, or leave --sentences "
+                "out."
+            )
         return self

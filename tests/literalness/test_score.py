@@ -1,6 +1,7 @@
-"""The score of a phrase, with the real models."""
+"""The score of a phrase, with the real models. The sentences here are model-written."""
 
 import io
+import json
 
 import numpy as np
 import pandas as pd
@@ -11,82 +12,128 @@ from transformers import AutoModel, AutoTokenizer
 
 import cap_core
 from cap_core.base.notices import listening
-from cap_core.literalness import sampling
-from cap_core.literalness.scored import fitted, reference
+from cap_core.literalness import scorer as scorer_module
+from cap_core.literalness.readout import ENGLISH_ENCODER, shipped_file
+from cap_core.literalness.scored import stored_phrases
 from cap_core.ratings.phrase_sets import starter_set
+from cap_core.spec.score import ScoreSettings
 
 IDIOM = "The clerk spilled the beans to a reporter, and the secret merger collapsed."
 LITERAL = "The cook spilled the beans as he carried the pot of soup and rice to the table."
 
-
-def test_the_score_is_the_stored_formula_over_what_transformers_gives():
-    stored = fitted()
-    source = {
-        "pretrained_model_name_or_path": stored.encoder.name,
-        "revision": stored.encoder.revision,
-    }
-    tokenizer, model = AutoTokenizer.from_pretrained(**source), AutoModel.from_pretrained(**source)
-    short, long = np.array(stored.calibration.centres)
-
-    def states(text):
-        with torch.no_grad():
-            found = model(**tokenizer(text, return_tensors="pt"), output_hidden_states=True)
-        return found.hidden_states[0][0, 1:-1].numpy(), found.hidden_states[-1][0].numpy()
-
-    def centred(vector, centre):
-        moved = vector / np.linalg.norm(vector) - centre
-        return moved / np.linalg.norm(moved)
-
-    def fit(layer):
-        context = centred(states("They saw a in the wood")[layer].mean(0), long[layer])
-        words = [centred(states(word)[layer].mean(0), short[layer]) for word in ("black", "bear")]
-        return (5 * words[0] + 4 * words[1]) @ context / 9
-
-    sentence = "They saw a black bear in the wood"
-    black, bear = (centred(vector, long[-1]) for vector in states(sentence)[-1][4:6])
-    measures = {
-        "context and words, at layer 0": fit(0),
-        "context and words, at the last layer": fit(-1),
-        "words in their sentence with each other, at the last layer": black @ bear,
-    }
-    real = stored.real
-    expected = real.level + sum(w * (measures[m] - real.means[m]) for m, w in real.weights.items())
-    assert cap_core.score([("black bear", sentence)])["score"][0] == pytest.approx(expected, 1e-4)
+pytestmark = pytest.mark.usefixtures("encoders_loaded_once")
 
 
-def test_one_phrase_is_scored_in_each_sentence_and_then_over_both():
+def warnings_of(heard):
+    return " ".join(told.text for told in heard if told.is_warning)
+
+
+def word_scores(cell):
+    return {word: float(score) for word, score in (pair.split("=") for pair in cell.split())}
+
+
+def test_the_score_is_the_stored_weights_over_what_transformers_gives():
+    stored = json.loads(shipped_file(ENGLISH_ENCODER).read_text("utf-8"))
+    revision = stored["encoder"]["revision"]
+    tokenizer = AutoTokenizer.from_pretrained(ENGLISH_ENCODER, revision=revision)
+    model = AutoModel.from_pretrained(ENGLISH_ENCODER, revision=revision)
+    sentence = "They saw a grizzled bear in the wood."
+    encoded = tokenizer(sentence, return_tensors="pt")
+    with torch.no_grad():
+        layers = torch.cat(model(**encoded, output_hidden_states=True).hidden_states).numpy()
+    bands = np.stack([layers[5:9].mean(0), layers[9:13].mean(0)])
+    grizzled, bear = (bands[:, slice(*encoded.word_to_tokens(n))].mean(1) for n in (3, 4))
+    assert len(tokenizer.tokenize(" grizzled")) > 1
+
+    def read_out(name, vector):
+        total = (np.array(stored[name]["by_band"]) * vector).sum() + stored[name]["bias"]
+        return 1 / (1 + np.exp(-total))
+
+    found = cap_core.score([("grizzled bear", sentence)]).iloc[0]
+    assert found["score"] == pytest.approx(read_out("in_sentence", (grizzled + bear) / 2), abs=1e-4)
+    expected = {"grizzled": read_out("word", grizzled), "bear": read_out("word", bear)}
+    assert word_scores(found["word_scores"]) == pytest.approx(expected, abs=0.006)
+
+
+@pytest.mark.parametrize(
+    ("phrase", "sentence", "is_literal"),
+    [
+        ("winter coat", "I left my winter coat at the dentist's.", True),
+        ("night owl", "She is a night owl, and stays up until three in the morning.", False),
+        ("bite the dust", "The airline bit the dust after years of losses.", False),
+        ("pull someone's leg", "Relax, I was only pulling your leg.", False),
+        ("peel the potatoes", "He peeled the potatoes while the lawyers argued.", True),
+    ],
+)
+def test_the_score_follows_the_use_and_not_the_topic(phrase, sentence, is_literal):
+    assert (cap_core.score([(phrase, sentence)])["score"][0] > 0.5) == is_literal
+
+
+def test_one_phrase_is_scored_in_each_sentence_and_then_over_all():
     rows = [("spill the beans", IDIOM), ("spill the beans", LITERAL)]
-    each, both = cap_core.score(rows), cap_core.score(rows, by="phrase").iloc[0]
+    each = cap_core.score(rows)
     assert each["score"][0] < each["score"][1]
     assert list(each["source"]) == ["own", "own"]
     assert each["score_ci_low"].isna().all()
-    interval = stats.ttest_1samp(each["score"], 0).confidence_interval()
-    assert (both["score_ci_low"], both["score_ci_high"]) == pytest.approx(interval)
-    shares = dict(share.split("=") for share in each["word_shares"][1].split())
-    assert max(shares, key=shares.get) == "beans"
-    assert sum(map(float, shares.values())) == pytest.approx(1, abs=0.002)
+    rows = [("red tape", f"{who} complained about red tape.") for who in ("He", "We", "Banks")]
+    scores, joined = cap_core.score(rows)["score"], cap_core.score(rows, by="phrase").iloc[0]
+    interval = np.clip(stats.ttest_1samp(scores, 0).confidence_interval(), 0, 1)
+    assert [joined["score_ci_low"], joined["score_ci_high"]] == pytest.approx(interval, abs=1e-5)
 
 
-def test_the_shipped_scores_are_what_the_command_gives_and_set_idioms_apart():
+def test_a_words_score_says_which_word_keeps_its_meaning():
+    night_owl, car_park = map(word_scores, cap_core.score(["night owl", "car park"])["word_scores"])
+    assert night_owl["night"] > night_owl["owl"]
+    assert car_park["car"] > car_park["park"]
+
+
+def test_the_marked_occurrence_is_the_one_that_is_scored():
+    sentence = "The chef {} all over the floor, and later the waiter {} about it to the press."
+    plain, marked = "spilled the beans", "[spilled the beans]"
+    rows = [
+        ("spill the beans", sentence.format(*pair)) for pair in ((marked, plain), (plain, marked))
+    ]
+    first, second = cap_core.score(rows)["score"]
+    assert first > second
+
+
+def test_a_phrase_that_is_not_in_its_sentence_has_no_score():
+    rows = [
+        ("black sheep", "The blacksmith sold his sheep."),
+        ("red tape", "The red car was parked outside the shop that sells tape and glue."),
+        ("spill the beans", IDIOM),
+    ]
+    with listening() as heard:
+        found = cap_core.score(rows)
+    assert list(found["score"].isna()) == list(found["word_scores"].isna()) == [True, True, False]
+    assert "not found in its sentence (2)" in warnings_of(heard)
+
+
+def test_a_score_does_not_depend_on_the_other_rows_or_on_spacing():
+    alone = cap_core.score([("spill the beans", IDIOM)])["score"][0]
+    wrapped = IDIOM.replace(" the beans", "\r\n   the\xa0beans")
+    rows = [("red tape", ""), ("spill the beans", wrapped), ("spill the beans", LITERAL * 3)]
+    assert cap_core.score(rows)["score"][1] == pytest.approx(alone, abs=1e-5)
+
+
+def test_a_phrase_alone_is_the_same_however_a_list_spells_it():
+    found = cap_core.score(["red tape", "Red Tape", "red_tape", ("red tape", "Red tape.")])
+    assert list(found["source"]) == ["alone"] * 4
+    assert found["score"].std() < 1e-5
+
+
+def test_a_phrase_is_read_wherever_it_stands_in_a_long_text():
+    filler = "The 1,204 members (see §§ 3–9) met on 12/03, 14/03 and 19/03; nothing came up. " * 14
+    found = cap_core.score([("spill the beans", filler + IDIOM), ("pot of soup", filler + LITERAL)])
+    assert found["score"][0] < 0.5 < found["score"][1]
+
+
+def test_the_stored_scores_are_what_the_command_gives_and_set_idioms_apart():
     starter = starter_set()
-    scores = starter.phrases["phrase"].map(lambda phrase: reference()[phrase].score)
-    assert stats.ttest_ind(scores[starter.is_idiom()], scores[~starter.is_idiom()]).statistic < -3
-    known = reference()[starter.phrases["phrase"].iloc[7]]
-    found = cap_core.score([known.phrase], show_sentences=True).iloc[0]
-    same = set(found["sentences"].split("\n")) & set(known.sentences)
-    assert len(same) >= 10  # on another processor, a near tie may fall the other way
-    assert found["score"] == pytest.approx(known.score, abs=1e-4 if len(same) == 12 else 0.05)
-
-
-def test_sampling_follows_the_seed_alone_and_resumes(gpt2, tmp_path, monkeypatch):
-    monkeypatch.setenv("CAP_HOME", str(tmp_path / "one"))
-    alone = sampling.sampled(gpt2, ["red tape"], 2, 0)
-    assert alone != sampling.sampled(gpt2, ["red tape"], 2, 1)
-    monkeypatch.setenv("CAP_HOME", str(tmp_path / "two"))
-    phrases = ["blue sky", "red tape"]
-    assert sampling.sampled(gpt2, phrases, 2, 0)["red tape"] == alone["red tape"]
-    monkeypatch.delattr(sampling, "_continue")
-    assert sampling.sampled(gpt2, ["red tape"], 2, 0) == alone
+    stored = [stored_phrases()[phrase, ()].score for phrase in starter.phrases["phrase"]]
+    scores = cap_core.score(list(starter.phrases["phrase"]))["score"]
+    assert list(scores) == pytest.approx(stored, abs=1e-4)
+    assert scores[starter.is_idiom()].median() < 0.5 < scores[~starter.is_idiom()].median()
 
 
 def test_the_command_keeps_every_row_and_says_where_its_sentences_came_from(cli, tmp_path):
@@ -101,16 +148,16 @@ def test_the_command_keeps_every_row_and_says_where_its_sentences_came_from(cli,
     table = pd.read_csv(io.StringIO(out), dtype=str, keep_default_na=False)
     assert code == 0
     assert list(table["id"]) == ["007", "008", "009", "010"]
-    assert list(table["source"]) == ["own", "corpus", "sampled", ""]
-    assert list(table["n_sentences"]) == ["1", "1", "2", "0"]
+    assert list(table["source"]) == ["own", "corpus", "", ""]
+    assert list(table["n_sentences"]) == ["1", "1", "0", "0"]
     assert table["your_score"][0] == "'=1+1"
-    assert "Not in the corpus, so sampled (1): 'apple juice'" in err
+    assert "not found in the corpus (1): 'apple juice'" in err
     assert "needs two words or more (1): 'apple'" in err
 
 
 def test_a_frame_keeps_its_index_and_is_compared_with_its_ratings():
-    phrases = list(reference().values())[:12]
-    rows = [(known.phrase, known.sentences[0], n % 5) for n, known in enumerate(phrases)]
+    phrases = starter_set().phrases["phrase"][:12]
+    rows = [(phrase, f"We chose to {phrase} today.", n % 5) for n, phrase in enumerate(phrases)]
     frame = pd.DataFrame(rows, list("abcdefghijkl"), ["compound", "sentence", "mean"])
     found = cap_core.score(frame, columns={"phrase": "compound"}, against="mean")
     pd.testing.assert_frame_equal(found[frame.columns], frame)
@@ -118,30 +165,35 @@ def test_a_frame_keeps_its_index_and_is_compared_with_its_ratings():
     assert found.attrs["spearman"]["rho"] == pytest.approx(rho)
 
 
-def test_words_that_are_scattered_over_their_sentence_are_warned_of():
-    rows = [
-        ("red tape", "The red car was parked outside the shop that sells tape and glue."),
-        ("spill the beans", "Nobody knows on which day all the beans were spilled to the press."),
-    ]
-    with listening() as heard:
-        assert cap_core.score(rows)["score"].notna().all()
-    [warning] = [told.text for told in heard if told.is_warning]
-    assert "over 3 words apart in their sentences (1): 'red tape'." in warning
-
-
-def test_another_language_is_warned_of_until_it_is_named():
+def test_another_language_has_no_score_until_it_is_named():
     sentences = (
         "Der Politiker warf nach dem Skandal das Handtuch und trat von seinem Amt zurück.",
         "Nach dem Duschen warf sie das Handtuch in den Korb mit der nassen Wäsche.",
     )
     rows = [("das Handtuch werfen", sentence) for sentence in sentences]
     with listening() as heard:
-        cap_core.score(rows)
-    assert any("--language" in told.text for told in heard if told.is_warning)
+        assert cap_core.score(rows)["score"].isna().all()
+    assert "--language" in warnings_of(heard)
     with listening() as heard:
         idiom, literal = cap_core.score(rows, language="de")["score"]
-    assert not [told.text for told in heard if told.is_warning]
+        chinese = cap_core.score([("炒鱿鱼", "他因为总是迟到，被老板炒鱿鱼了。")], language="zh")
+    assert not warnings_of(heard)
     assert idiom < literal
+    assert 0 < chinese["score"][0] < 1
+
+
+def test_batches_shrink_until_they_fit_in_memory(monkeypatch):
+    rows = [("spill the beans", f"On day {n}, {IDIOM}") for n in range(12)]
+    expected = cap_core.score(rows)["score"]
+    encoder = scorer_module.load_scorer(ScoreSettings()).encoder
+
+    def with_little_memory(module, arguments, keywords):
+        if keywords["input_ids"].numel() > 130:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(encoder.batches, "tokens", encoder.batches.tokens)
+    with encoder._module.register_forward_pre_hook(with_little_memory, with_kwargs=True):
+        assert list(cap_core.score(rows)["score"]) == pytest.approx(list(expected), abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -152,7 +204,11 @@ def test_another_language_is_warned_of_until_it_is_named():
         ("phrase,context\nred tape,We cut the red tape there\n", (), "--columns sentence=context"),
         ("phrase,mean\nred tape,1\n", ("--against", "rating"), "has no column 'rating'"),
         ("phrase,mean\nred tape,high\n", ("--against", "mean"), "row 2"),
-        ("phrase\nred tape\n", ("--method", "probe", "--seed", 1), "Leave --seed out"),
+        ("phrase\nred tape\n", ("--method", "probe", "--corpus", "a"), "Leave --corpus out"),
+        ("phrase\nred tape\n", ("--sentences", 5), "no corpus to take sentences from"),
+        ("phrase\nred tape\n", ("--model", "intfloat/e5-small-v2"), "fit-score intfloat/e5"),
+        ("phrase\nred tape\n", ("--language", "nv"), "does not know the language 'nv'"),
+        ("phrase\nred tape\n", ("--language", "de", "--model", "roberta-base"), "only English"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(text, options, cause, cli, tmp_path):

@@ -1,0 +1,183 @@
+"""People's judgements with an encoder's vectors for them: what the read-outs are fitted on."""
+
+import hashlib
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import DisjointSet
+from simplemma import lemmatize
+from wordfreq import top_n_list
+
+from cap_core.base.arrays import Floats, pieces
+from cap_core.base.progress import Progress, silent
+from cap_core.corpora import idiom_sets
+from cap_core.literalness import accuracy as tests
+from cap_core.literalness.idioms import follows_closely, word_places
+from cap_core.literalness.inflections import POSSESSIVES
+from cap_core.literalness.readout import layer_bands
+from cap_core.literalness.scorer import SENTENCES_AT_ONCE
+from cap_core.literalness.scoring import neutral_use
+from cap_core.literalness.uses import Finder
+from cap_core.literalness.words import words_of
+from cap_core.models.encoder import Encoder
+from cap_core.text.tokens import Span
+
+N_FOLDS = 5
+NEUTRAL_SENTENCES = ("It was {}, they said.", "They talked about the {} again.")
+ORDINARY = "Ordinary runs of words"
+LABELLED = (tests.SEMEVAL, tests.EPIE)
+"""The sets in which each use is either literal or idiomatic."""
+
+_NO_PART_OF_A_PHRASE = {"a", "an", "the", "be", *POSSESSIVES}
+
+
+@dataclass(frozen=True)
+class Judged:
+    """Things that people judged, such as uses of phrases, with a vector for each."""
+
+    rows: pd.DataFrame
+    """Each has ``literal``, from 0 to 1, and its phrase's ``group`` and ``fold``."""
+    vectors: Floats
+    """``[row, band, width]``"""
+
+
+@dataclass(frozen=True)
+class Judgements:
+    uses: Judged
+    """Phrases in sentences. ``test`` names the set, and ``item`` is a row of that set."""
+    rated_words: Judged
+    """The words of compounds. ``word`` is 0 for the first and 1 for the second."""
+    all_words: Judged
+    """Every word of the labelled sentences, in order. It is literal unless it is in an idiom."""
+
+
+def read_judgements(chip: pd.DataFrame, progress: Progress = silent) -> pd.DataFrame:
+    """A row for each use of a phrase, with its ``sentence`` and the ``places`` of its words.
+
+    ``chip`` has the columns ``phrase``, ``literal`` and ``idiom``. A phrase that was rated alone
+    has a row for each ``neutral_sentence``. A use whose phrase is not found is left out.
+    """
+    finder = Finder()
+
+    def found(rows: pd.DataFrame) -> pd.DataFrame:
+        uses = map(finder.use, rows["phrase"], rows["sentence"])
+        pairs = [(use.sentence, use.places) if use else (None, None) for use in uses]
+        return rows.assign(sentence=[s for s, _ in pairs], places=[p for _, p in pairs])
+
+    def alone(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
+        for neutral in NEUTRAL_SENTENCES:
+            uses = [neutral_use(phrase, neutral, finder) for phrase in rows["phrase"]]
+            yield rows.assign(
+                sentence=[use and use.sentence for use in uses],
+                places=[use and use.places for use in uses],
+                neutral_sentence=neutral,
+            )
+
+    epie = idiom_sets.epie_uses(progress)
+    epie["places"] = [
+        tuple(word for word in word_places(row.sentence) if row.start <= word[0] < row.end) or None
+        for row in epie.itertuples()
+    ]
+    compounds = idiom_sets.nctti_compounds(progress)
+    sets = {
+        tests.SEMEVAL: found(idiom_sets.semeval_uses(progress)),
+        tests.EPIE: epie.drop(columns=["start", "end"]),
+        tests.NCTTI_SENTENCES: found(idiom_sets.nctti_uses(progress)),
+        tests.NCTTI_ALONE: pd.concat(alone(compounds)),
+        tests.CHIP: pd.concat(alone(chip)),
+    }
+    uses = pd.concat(sets, names=["test", "item"]).reset_index().dropna(subset="places")
+    uses["neutral_sentence"] = uses["neutral_sentence"].fillna("")
+    uses["group"] = uses["phrase"].map(phrase_groups(list(uses["phrase"]), chip))
+    uses["fold"] = uses["group"].map(_fold_of)
+    uses["phrase_literal"] = uses["phrase"].map(compounds.set_index("phrase")["literal"])
+    return pd.concat([uses, _ordinary_runs(uses[uses["test"].isin(LABELLED)])], ignore_index=True)
+
+
+def phrase_groups(phrases: Sequence[str], chip: pd.DataFrame) -> dict[str, str]:
+    """For each phrase, the name of the group that it must be held out with."""
+    keys = {phrase: _bare_words(phrase) for phrase in {*phrases, *chip["idiom"]}}
+    groups = DisjointSet(keys.values())
+    for key in keys.values():
+        for start, stop in combinations(range(len(key) + 1), 2):
+            if stop - start > 1 and key[start:stop] in groups:
+                groups.merge(key, key[start:stop])
+    for phrase, idiom in zip(chip["phrase"], chip["idiom"], strict=True):
+        groups.merge(keys[idiom], keys.get(phrase, keys[idiom]))
+    return {phrase: " ".join(min(groups.subset(key))) for phrase, key in keys.items()}
+
+
+def with_vectors(
+    uses: pd.DataFrame, word_ratings: pd.DataFrame, encoder: Encoder, progress: Progress = silent
+) -> Judgements:
+    """Runs the encoder once over each sentence."""
+    compounds = uses[uses["test"].isin([tests.NCTTI_SENTENCES, tests.NCTTI_ALONE])]
+    rated = compounds.drop(columns="literal").merge(word_ratings, on="phrase")
+    rated["places"] = [(row.places[row.word],) for row in rated.itertuples()]
+    tables = (uses, rated, _all_words(uses[uses["test"].isin(LABELLED)]))
+
+    bands = layer_bands(encoder.info.n_layers)
+    rows_of = [table.groupby("sentence").indices for table in tables]
+    places_of = [table["places"].to_numpy() for table in tables]
+    vectors = [np.empty((len(table), len(bands), encoder.width), np.float32) for table in tables]
+    sentences = sorted(rows_of[0], key=len)
+    n_done, n_characters = 0, sum(map(len, sentences))
+    for piece in pieces(len(sentences), SENTENCES_AT_ONCE):
+        progress(f"Reading the rated sentences with {encoder.info.name}", n_done, n_characters)
+        some = sentences[piece]
+        for sentence, states in zip(some, encoder.token_states(some, bands), strict=True):
+            n_done += len(sentence)
+            for rows, places, found in zip(rows_of, places_of, vectors, strict=True):
+                for row in rows.get(sentence, ()):
+                    found[row] = states.at(places[row]).mean(axis=0)
+    return Judgements(*map(Judged, tables, vectors))
+
+
+def _bare_words(phrase: str) -> tuple[str, ...]:
+    lemmas = (lemmatize(word, "en").lower() for word in words_of(phrase))
+    return tuple(lemma for lemma in lemmas if lemma not in _NO_PART_OF_A_PHRASE)
+
+
+def _fold_of(group: str) -> int:
+    return int(hashlib.sha256(group.encode()).hexdigest(), 16) % N_FOLDS
+
+
+def _ordinary_runs(uses: pd.DataFrame) -> pd.DataFrame:
+    """From each sentence, two to four words outside its phrase that begin and end with content."""
+    generator, commonest = random.Random(0), set(top_n_list("en", 100))
+
+    def drawn(sentence: str, taken: Sequence[Span]) -> tuple[Span, ...] | None:
+        words = word_places(sentence)
+        follows = follows_closely(sentence, words)
+        has_content = [sentence[a:b].lower() not in commonest and b - a > 2 for a, b in words]
+        runs = [
+            tuple(words[first : last + 1])
+            for first in range(len(words))
+            for last in range(first + 1, min(first + 4, len(words)))
+            if has_content[first]
+            and has_content[last]
+            and follows[first + 1 : last + 1].all()
+            and (words[last][1] <= min(taken)[0] or words[first][0] >= max(taken)[1])
+        ]
+        return generator.choice(runs) if runs else None
+
+    places = list(map(drawn, uses["sentence"], uses["places"]))
+    return uses.assign(test=ORDINARY, literal=1.0, places=places).dropna(subset="places")
+
+
+def _all_words(uses: pd.DataFrame) -> pd.DataFrame:
+    """``use`` is the sentence's row in ``uses``. ``in_phrase`` says if the word was judged."""
+    rows = []
+    for use in uses.itertuples():
+        words = word_places(use.sentence)
+        start, end = min(use.places)[0], max(use.places)[1]
+        for word, follows in zip(words, follows_closely(use.sentence, words), strict=True):
+            in_phrase = word[0] < end and start < word[1]
+            literal = use.literal if in_phrase else 1.0
+            rows.append((use.Index, (word,), follows, in_phrase, literal))
+    table = pd.DataFrame(rows, columns=["use", "places", "follows", "in_phrase", "literal"])
+    return table.join(uses[["test", "sentence", "group", "fold"]], on="use")
