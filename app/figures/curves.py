@@ -182,7 +182,7 @@ def _sample_sizes(curves: Sequence[Curve], measure: str) -> str:
     if any(curve.n_for(measure) > curve.n_tested for curve in curves):
         return f"n = {n} {counted}, right or wrong"
     if measure == "pooled_survival" or all(curve.sets_apart for curve in curves):
-        return f"n = {n} right {counted} with something to pool"
+        return f"n = {n} pooled right {counted}"
     if len({curve.n_items for curve in curves}) == 1 and len(set(sizes)) == 1:
         return f"n = {n} right {counted} of {curves[0].n_items:,}"
     return f"n = {n} right {counted}"

@@ -62,7 +62,7 @@ def test_an_own_item_with_nothing_to_pool_is_no_survivor(own_sweep, gpt2):
     page = pages.run_page("curves", **own_sweep("two", rows, gpt2, layers=[1]))
     [line], layout = drawn(page)
     assert line == {1: 0}
-    assert "n = 1 right answers with something to pool" in layout["title"]["subtitle"]["text"]
+    assert "n = 1 pooled right answers" in layout["title"]["subtitle"]["text"]
     assert "of 2 right answers, 1 had nothing to pool. Such items are not" in pages.text(page)
 
 

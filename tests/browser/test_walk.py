@@ -86,7 +86,7 @@ def test_every_page_keeps_its_own_view(visit):
 def test_back_and_forward_show_each_view_as_it_was_left(visit):
     page = visit("replication")
     seen = [("replication", view(page))]
-    for path, changed in [("tour", True), ("replication", True), ("tour", False)]:
+    for path, changed in [("probes", True), ("replication", True), ("probes", False)]:
         open_by_menu(page, path)
         seen.append((path, change(page, path) if changed else view(page)))
     for step in (2, 1, 0):
