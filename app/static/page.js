@@ -82,16 +82,19 @@ function mendHistory() {
 }
 
 // On Back and Forward, tell the server that the address is the whole view (see parts/state.py).
-function markReturn() {
+// Streamlit's listener has already sent it unmarked, so the event is repeated.
+function markReturn(event) {
+  if (!event.isTrusted || location.hash) return;
   const address = new URL(location.href);
   address.searchParams.set("_returned", "");
   history.replaceState(history.state, "", address);
+  window.dispatchEvent(new PopStateEvent("popstate", { state: history.state }));
 }
 
 if (!window.capListening) {
   window.capListening = true;
   mendHistory();
-  window.addEventListener("popstate", markReturn, true); // before Streamlit reads the address
+  window.addEventListener("popstate", markReturn);
   document.addEventListener("click", saveChart);
   document.addEventListener("click", scrollToControls);
   document.addEventListener("keydown", turnSlide);

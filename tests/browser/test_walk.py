@@ -58,7 +58,7 @@ def arrive(page, path):
 
 
 def view(page):
-    return page.url, page.get_by_test_id("stMain").evaluate(CONTROLS)
+    return page.url.removesuffix("?"), page.get_by_test_id("stMain").evaluate(CONTROLS)
 
 
 def change(page, path):
