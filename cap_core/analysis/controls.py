@@ -22,9 +22,10 @@ _STORED = {"own": CURVE, "random": RANDOM, "last": LAST, "deleted": DELETED}
 SPLITS = ("target_in_prompt", "position_0_pooled", "spans_differ")
 """The last is false where a shuffle gave an item's own spans back."""
 _COLUMNS = [
-    *("series", "against", "layer", "n", *named("survival", UNDEFINED)),
-    *(*named("difference", UNDEFINED), "p", "p_holm", "n_measured"),
+    *("series", "layer", "n", *named("survival", UNDEFINED)),
+    *(*named("difference", UNDEFINED), "p", "p_holm", "against"),
     *(column for name in CHANGES for column in named(name, UNDEFINED)),
+    "n_measured",
 ]
 
 

@@ -60,23 +60,22 @@ def summarise(manifest: SweepManifest, items: pd.DataFrame, pooled: pd.DataFrame
     table["baseline_ci_low"], table["baseline_ci_high"] = wilson(
         table["baseline_accuracy"], n_items
     )
-    table["n_tested"] = n_tested
+    each_item = measured.drop_duplicates(["level", "place"])
+    table = table.join(_token_reduction(each_item), on="level")
+    table["mean_kl"] = mean(measured, "kl")
+    table["all_items_accuracy"] = mean(every, "correct") if settings.all_items else np.nan
+
     table["n_nothing_pooled"] = n_correct - n_pooled
+    table["n_tested"] = n_tested
     table["n_pooled"] = n_pooled
     survival = mean(really_pooled, "correct")
     table = table.assign(**named("pooled_survival", (survival, *wilson(survival, n_pooled))))
-    table["all_items_accuracy"] = mean(every, "correct") if settings.all_items else np.nan
-
     table["n_measured"] = count(measured)
-    table["mean_kl"] = mean(measured, "kl")
     table = table.join(_changes(measured, averaged))
-    each_item = measured.drop_duplicates(["level", "place"])
-    table = table.join(_token_reduction(each_item), on="level")
     joined = ~each_item["span_sizes"].str.fullmatch("(.* )?1")
     share_joined = joined.groupby(each_item["level"]).mean().astype(float)
     table = table.join(share_joined.rename("last_token_pooled"), on="level").reset_index()
-    table.insert(len(_SETTING), "unpooled_blocks", table["layer"] + manifest.site_offset)
-    return table
+    return table.assign(unpooled_blocks=table["layer"] + manifest.site_offset)
 
 
 def with_changes(items: pd.DataFrame, pooled: pd.DataFrame) -> pd.DataFrame:

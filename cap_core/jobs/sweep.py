@@ -81,8 +81,9 @@ def run_sweep(
         open_result(out).check_resumable()
     workers = workers or Worker(device, progress, model)
     with listening(tell) as heard:
-        settings = fitted_to_table(settings)
-        items = items or items_for(settings, progress, settings.own_columns)
+        if not items:
+            settings = fitted_to_table(settings)
+            items = items_for(settings, progress, settings.own_columns)
         plan = workers.plan(settings, items, settings.command(out))
         _tell_choices(settings, plan.manifest, items)
         del items

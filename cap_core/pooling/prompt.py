@@ -141,9 +141,7 @@ def spans_of(
         note(why)
     warn_of_unknown([item.prompt], model.tokenizer.unknown_in, model.info.name)
     warn_of_spans([item.prompt], levels, settings.parser if parser else "")
-    if any(
-        isinstance(part, str) for part in parts or ()
-    ):  # whoever counts tokens sees their places
+    if parts is not None or not settings.task:
         warn_of_pitfalls([Case(tokens, spans, "")])
     return tokens, spans
 

@@ -10,7 +10,7 @@ JOINTS = {
     "space": "always a space",
     "none": "nothing but a space that you typed",
 }
-PAPERS_RULE = FIRST_RULE = "paper"
+PAPERS_RULE = "paper"
 """For a task's prompts, which end in an opening quote. Its target follows with no space."""
 AS_TYPED = "as typed"
 """For an answer whose white space is all meant, such as the rest of a sentence."""

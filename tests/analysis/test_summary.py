@@ -7,7 +7,7 @@ from scipy import stats
 
 from cap_core.analysis.estimates import student_margin, wilson
 from cap_core.analysis.papers import paper_drops
-from cap_core.analysis.sweep_summary import summarise
+from cap_core.analysis.sweep_summary import estimate_in, summarise
 from cap_core.analysis.sweeps import items_at
 from cap_core.base.tables.exports import to_csv
 from cap_core.results.catalog import SHIPPED
@@ -27,15 +27,18 @@ ITEMS = ITEMS.assign(log_probability=-1.0, margin=float("nan"))
 POOLED = POOLED.assign(log_probability=-POOLED["length_after"] / 2, margin=float("nan"))
 
 
-def summary(items=ITEMS):
-    settings = SweepSettings(task="hp", layers=[2], protocols=list(OUTCOMES), all_items=True)
-    manifest = open_result(SHIPPED / "gpt2-sp").manifest.model_copy(update={"settings": settings})
-    return summarise(manifest, items, POOLED).set_index("protocol")
+def summary(items=ITEMS, pooled=POOLED, all_items=False, **stored):
+    settings = SweepSettings(task="hp", layers=[2], protocols=list(OUTCOMES), all_items=all_items)
+    manifest = open_result(SHIPPED / "gpt2-sp").manifest
+    manifest = manifest.model_copy(update={"settings": settings, **stored})
+    if not all_items:
+        pooled = pooled[pooled["item"].isin(items["item"][items["correct"]])]
+    return summarise(manifest, items, pooled).set_index("protocol")
 
 
 def test_shares_by_hand():
     table = summary()
-    # The average leaves out the control, and the wrongly answered item counts only in the last.
+    # The average leaves out the control.
     assert table["grouped_accuracy"].to_dict() == {
         "max": 0.25,
         "mean": 0.75,
@@ -45,9 +48,23 @@ def test_shares_by_hand():
     row = table.loc["mean"]
     assert row.log_probability_change == 1 - 3.25
     assert (row.n_items, row.n_correct, row.baseline_accuracy, row["drop"]) == (5, 4, 0.8, 0.25)
-    assert (row.token_reduction, row.mean_kl, row.all_items_accuracy) == pytest.approx(
-        (0.35, 6.5, 0.8)
-    )
+    assert (row.token_reduction, row.mean_kl, row.n_measured) == pytest.approx((0.35, 6.5, 4))
+
+
+def test_a_wrong_answer_that_was_pooled_counts_in_the_changes_but_not_in_survival():
+    row = summary(all_items=True).loc["mean"]
+    assert (row.grouped_accuracy, row.n_tested, row.all_items_accuracy) == (0.75, 4, 0.8)
+    assert (row.log_probability_change, row.mean_kl) == pytest.approx((1 - 2.7, 5.4))
+    assert (estimate_in(row, "log_probability_change").n, estimate_in(row, "drop").n) == (5, 4)
+
+
+@pytest.mark.parametrize(("rule", "share", "n"), [("survives", 3 / 4, 4), ("apart", 2 / 3, 3)])
+def test_the_share_among_those_pooled_is_given_under_either_rule(rule, share, n):
+    idle = POOLED["span_sizes"].mask(POOLED["item"] == "a", " ".join("1" * 10))
+    row = summary(pooled=POOLED.assign(span_sizes=idle), nothing_to_pool=rule).loc["mean"]
+    assert (row.grouped_accuracy, row.n_tested, row.n_nothing_pooled) == (share, n, 1)
+    interval = stats.binomtest(2, 3).proportion_ci(method="wilson")
+    assert estimate_in(row, "pooled_survival") == pytest.approx((2 / 3, *interval, 3))
 
 
 def test_intervals_against_scipy():

@@ -43,7 +43,8 @@ def log_probability(model, prompt, ending, sizes=None):
 
 
 def test_two_sentences_against_two_hooks(gpt2, tmp_path):
-    out = sweep(gpt2, tmp_path, pd.DataFrame(PAIRS, columns=["good", "bad"]), all_items=True)
+    pairs = pd.DataFrame(PAIRS, columns=["good", "bad"])
+    out = sweep(gpt2, tmp_path, pairs, all_items=True, start_token="tokenizer")
     rows = cap_core.read_result(out).set_index("item")
     assert list(rows.loc[list("1234"), "prompt"]) == [
         *("The xylophones near the door", "Katherine's aunts admired", "The dogs", "")
@@ -84,11 +85,12 @@ def test_targets_of_any_length_and_a_users_columns(gpt2, cli, tmp_path):
         "The Statue of Liberty is in the city of,New Orleans,9,places\n"
         "The Eiffel Tower stands in the city of,Paris,9,=1+1\n"
     )
-    _, _, err = cli("sweep", "--items", file, "--layers", 1, "--out", tmp_path / "short")
-    assert "--targets all was not given: 1 ('New York'), 2 ('New Orleans')." in err
+    short = "--targets", "single-token", "--out", tmp_path / "short"
+    _, _, err = cli("sweep", "--items", file, "--layers", 1, *short)
+    assert "only those were asked for: 1 ('New York'), 2 ('New Orleans')." in err
     assert "Kept, to slice by: 'layer', 'Field'" in err
 
-    out = sweep(gpt2, tmp_path, file, targets="all")
+    out = sweep(gpt2, tmp_path, file)
     rows = cap_core.read_result(out).set_index("item").sort_index()
     assert list(rows["clean_correct"]) == [True, False, True]
     assert list(rows["clean_prediction"]) == [" New York", " New York", " Paris"]
@@ -111,7 +113,7 @@ def test_targets_of_any_length_and_a_users_columns(gpt2, cli, tmp_path):
         ("good,bad\na b,a c\n", {"information": True}, "Leave --information out"),
         ("good,bad,spans\na b,a c,b\n", {"levels": ["given"]}, "both sentences begin with: 'a'"),
         ("good,bad\na,b\n", {"start_token": "off"}, "no start token to score them after"),
-        ("prompt,good,bad\na,b,c\n", {}, "--columns target=good,foil=bad"),
+        ("prompt,good,bad\na,b,c\n", {}, "no column target or foil"),
         ("id,ungrammatical,grammatical\n1,a,b\n", {}, "good=grammatical,bad=ungrammatical"),
     ],
 )
@@ -145,7 +147,7 @@ def test_blimp_as_a_task_equals_its_file_and_stores_no_sentence(gpt2, tmp_path):
         (found.path / f"{paradigm}.jsonl").read_text().splitlines()[int(number)]
         for paradigm, number in task["item"].str.split(":")
     ]
-    columns = "good=sentence_good,bad=sentence_bad"
-    own = cap_core.read_result(sweep(gpt2, tmp_path, list(map(json.loads, lines)), columns=columns))
+    options = {"columns": "good=sentence_good,bad=sentence_bad", "start_token": "tokenizer"}
+    own = cap_core.read_result(sweep(gpt2, tmp_path, list(map(json.loads, lines)), **options))
     assert list(own["clean_margin"]) == pytest.approx(list(task["clean_margin"]), abs=1e-3)
     assert list(own["UID"]) == [tags[0] for tags in task["tags"]]

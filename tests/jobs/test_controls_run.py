@@ -28,12 +28,12 @@ def test_the_position_0_artefact_is_called_an_artefact(cli, tmp_path):
     """A pooled name keeps its gender, unless the first token's norm swamps it."""
     rows = [(f"{name} went home early because", who, name) for who in NAMES for name in NAMES[who]]
     pd.DataFrame(rows, columns=["prompt", "target", "spans"]).to_csv(tmp_path / "names.csv")
-    options = "--controls", "--layers", 6, "--out", tmp_path / "out"
+    options = "--controls", "--layers", 6, "--start-token", "tokenizer", "--out", tmp_path / "out"
     status, _, err = cli("sweep", "--items", tmp_path / "names.csv", *options)
     before, after = err.split("Sweeping", 1)
     assert status == 0 and "In 12 of 12 items, a pooled span holds position 0" in before
     assert "most of their drop is an artefact of position 0" in after
-    assert "do not show that these spans are special" in after
+    assert "cannot settle whether these spans are special" in after
     assert "still needs" not in after
     table = cap_core.controls(tmp_path / "out")
     survival = table.set_index("series")["survival"]
@@ -75,7 +75,12 @@ def test_a_planted_effect_is_found_at_its_layers(tiny_folders, tmp_path):
 def test_each_control_is_what_it_says(gpt2, tmp_path):
     prompt, settings = "Michael Jordan is famous for playing", {"layers": [2], "protocols": ["max"]}
     items = [{"prompt": prompt, "target": "basketball", "spans": "Michael Jordan"}]
-    settings |= {"levels": ["given"], "all_items": True, "controls": True}
+    settings |= {
+        "levels": ["given"],
+        "all_items": True,
+        "controls": True,
+        "start_token": "tokenizer",
+    }
     result = open_result(cap_core.sweep(gpt2, items=items, out=tmp_path / "out", **settings))
     found = result.read("controls").groupby(["start_token", "control"])["log_probability"]
     ids, [answer] = gpt2.tokenizer.encode(prompt).ids, gpt2.tokenizer.encode(" basketball").ids

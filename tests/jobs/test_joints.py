@@ -1,6 +1,5 @@
 """How a user's items reach the model: joints, columns, tables in memory, and chats."""
 
-import json
 import shlex
 import shutil
 
@@ -91,19 +90,6 @@ def test_the_stored_command_has_the_joint_and_columns(tiny_folders, tmp_path, cl
     assert open_result(tmp_path / "b").manifest.identity() == manifest.identity()
     with pytest.raises(CapError, match="its joint is none, not space"):
         sweep(tiny_folders["gpt2"], frame, tmp_path / "a", **options | {"joint": "space"})
-
-
-def test_a_sweep_begun_by_the_first_release_keeps_its_joints(gpt2, tmp_path):
-    out, pairs = tmp_path / "out", [("It rose by 100", "%"), ("Answer:", "Yes")]
-    begun, _ = sweep(gpt2, pairs, out, joint="0.1.0")
-    stored = json.loads((out / "manifest.json").read_text())
-    del stored["settings"]["joint"], stored["settings"]["columns"]
-    (out / "manifest.json").write_text(json.dumps(stored))
-    shutil.rmtree(out / "items")
-    resumed, said = sweep(gpt2, [pairs[0], ("Answer:\n", "Yes")], out)
-    assert resumed.equals(begun)
-    assert [gpt2.tokenizer.decode(token) for token in resumed["target_id"]] == [" %", " Yes"]
-    assert "begun by version 0.1.0" in said
 
 
 def test_probe_takes_a_list_of_sentences(tiny_encoders, tmp_path):

@@ -83,9 +83,9 @@ def test_a_sweep_pools_the_given_spans_and_parses_and_slices_by_tag(gpt2, tmp_pa
     options = {"levels": ["given", "phrase", "random-given"], "parser": "given", "layers": [11]}
     out = cap_core.sweep(gpt2, items=file, all_items=True, out=tmp_path / "result", **options)
     sizes = cap_core.read_result(out).groupby(["item", "level"])["span_sizes"].first()
-    assert (sizes["1", "given"], sizes["1", "phrase"]) == ("1 4 1 1 1 1 1", "5 1 3 1")
+    assert (sizes["1", "given"], sizes["1", "phrase"]) == ("1 1 4 1 1 1 1 1", "1 5 1 3 1")
     assert sorted(sizes["1", "random-given"]) == sorted(sizes["1", "given"])
-    assert sizes["2", "given"] == "1 1 1"
+    assert sizes["2", "given"] == "1 1 1 1"
 
     report = cap_core.report(out, by="tag").groupby("tag")["n_items"].first()
     assert report.to_dict() == {"=name": 1, "a": 2}

@@ -37,13 +37,14 @@ def test_rows_equal_single_prompts(tiny_model, items_file, tmp_path):
         layers=[3, 1],
         all_items=True,
         limit=12,
+        targets="single-token",
     )
     rows = cap_core.read_result(out)
     assert len(rows) == 12 * 3 * 2 * 2
+    options = {"top": 999, "start_token": open_result(out).manifest.settings.start_token}
     for row in rows.sample(25, random_state=0).itertuples():
-        alone = cap_core.cap(
-            tiny_model, row.prompt, layer=row.layer, protocol=row.protocol, level=row.level, top=999
-        )
+        setting = {"layer": row.layer, "protocol": row.protocol, "level": row.level}
+        alone = cap_core.cap(tiny_model, row.prompt, **setting, **options)
         rank = [p.token_id for p in alone.pooled].index(row.target_id)
         assert (row.prediction, row.clean_prediction) == (
             alone.pooled[0].token,
@@ -55,7 +56,7 @@ def test_rows_equal_single_prompts(tiny_model, items_file, tmp_path):
         assert row.target_in_prompt
 
 
-def test_only_right_answers_are_pooled_and_long_targets_are_left_out(tmp_path):
+def test_only_right_answers_are_pooled_and_long_targets_can_be_left_out(tmp_path):
     rows = [
         ('knife_fight is a type of "', "fight"),
         ('knife_fight is a type of "', "banana"),
@@ -63,9 +64,8 @@ def test_only_right_answers_are_pooled_and_long_targets_are_left_out(tmp_path):
         ("The Eiffel Tower stands in the city of", "Paris"),
     ]
     file = tiny.write_items(tmp_path / "items.csv", rows)
-    result = open_result(
-        cap_core.sweep(DEFAULT_MODEL, items=file, layers=[3], out=tmp_path / "out")
-    )
+    options = {"layers": [3], "targets": "single-token", "start_token": "tokenizer"}
+    result = open_result(cap_core.sweep(DEFAULT_MODEL, items=file, out=tmp_path / "out", **options))
     assert result.manifest.counts.model_dump() == {"candidates": 4, "left_out": 1, "scored": 3}
     items = result.read("items").set_index("item")
     assert items["correct"].to_dict() == {"1": True, "3": False, "4": True}
@@ -161,7 +161,7 @@ def test_an_overlong_prompt_is_named_before_anything_is_written(run, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 3}, "format 3.*Update"),
+        ({"format_version": 4}, "format 4.*Update"),
         ({"method": {"site": "attention"}}, "newer version.*site 'attention'"),
         ({"format_version": None}, "damaged"),
     ],

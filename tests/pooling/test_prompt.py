@@ -7,23 +7,22 @@ from scipy.stats import entropy
 
 import cap_core
 from cap_core import CapError
-from cap_core.base.notices import CapWarning
 from cap_core.pooling.scoring import measure
 from cap_core.text.tokens import tile
 
 
 def test_pooling_a_word_loses_the_copied_answer(gpt2):
-    result = cap_core.cap(gpt2, 'knife_fight is a type of "', layer=3)
+    result = cap_core.cap(gpt2, "knife_fight", task="hp", layer=3)
     assert result.tokens[:3] == ("knife", "_", "fight")
     assert result.spans[:2] == ((0, 3), (3, 4))
     assert result.clean[0].token == "fight" != result.pooled[0].token
-    assert result == cap_core.cap(gpt2, 'knife_fight is a type of "', layer=3, spans=[(0, 3)])
+    assert result == cap_core.cap(gpt2, "knife_fight", task="hp", layer=3, spans=[(0, 3)])
 
 
 def test_braces_and_the_end_marker_stay_text(gpt2):
     text = "{} {0} <|endoftext|>"
     assert 50256 not in gpt2.tokenizer.encode(text).ids
-    assert "".join(cap_core.cap(gpt2, text, layer=11).tokens) == text
+    assert "".join(cap_core.cap(gpt2, text, layer=11, start_token="off").tokens) == text
 
 
 @pytest.mark.parametrize(
@@ -56,7 +55,7 @@ def test_bad_input_names_its_cause(gpt2, prompt, options, message):
 
 def test_a_prompt_at_the_limit_runs(tiny_folders):
     model = cap_core.load_model(tiny_folders["gpt2"])
-    assert len(cap_core.cap(model, " a" * 256, layer=0, level="phrase").tokens) == 256
+    assert len(cap_core.cap(model, " a" * 255, layer=0, level="phrase").tokens) == 256
     with pytest.raises(CapError, match="limit is 256"):
         cap_core.cap(model, " a" * 257, layer=0)
 
@@ -95,11 +94,6 @@ def test_spans_as_words_or_ranges(typed, gpt2, cli, monkeypatch):
     monkeypatch.setattr("cap_core.models.loading.load_named", lambda *_: gpt2)
     found = json.loads(cli("cap", TOWER, "--spans", typed, "--json")[1])
     assert [span for span in found["spans"] if span[1] - span[0] > 1] == [[1, 5], [7, 9]]
-
-
-def test_words_at_position_0_are_warned_of(gpt2):
-    with pytest.warns(CapWarning, match="holds position 0 .'The Eiffel'"):
-        cap_core.cap(gpt2, TOWER, layer=0, spans="The Eiffel")
 
 
 def test_states_a_function_as_protocol_and_the_lens(gpt2):

@@ -60,7 +60,8 @@ def test_a_chat_templates_tokens_are_never_pooled(tiny_folders, level):
 def test_templates_and_underscores(gpt2, cli):
     def run(**options):
         template = 'Subcategorisation {0}: {word} is a type of "'
-        return groups(cap_core.cap(gpt2, "knife_fight {}", layer=0, template=template, **options))
+        options |= {"template": template, "start_token": "off"}
+        return groups(cap_core.cap(gpt2, "knife_fight {}", layer=0, **options))
 
     assert run()[:4] == ["Subcategorisation", " {0}:", " knife_fight", " {}"]
     alone = run(pool_template=False)
@@ -79,7 +80,7 @@ def test_templates_and_underscores(gpt2, cli):
 def test_a_users_parse_replaces_the_parsers(gpt2):
     tree = "(S (X (DT the) (JJ old)) (Y (NN man) (VBZ is)) (RB here))"
     result = cap_core.cap(gpt2, "the old man is here", layer=0, level="phrase", parse=tree)
-    assert groups(result) == ["the old", " man is", " here"]
+    assert groups(result) == ["<|endoftext|>", "the old", " man is", " here"]
 
 
 @pytest.mark.parametrize(

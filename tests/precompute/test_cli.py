@@ -27,7 +27,7 @@ def test_cap_prints_json(cli):
 def test_cap_prints_a_table_in_which_text_stays_text(cli, tiny_folders):
     status, out, _ = cli("cap", "[red]:smile: a", "--model", tiny_folders["gpt2"], "--spans", "0:2")
     assert status == 0
-    assert out.replace("|", "").replace("] [", "").startswith("[[red]:smile: a]")
+    assert out.replace("|", "").replace("] [", "").startswith("[<endoftext>[red]:smile: a]")
     assert "Pooled (mean, layer 0)" in out
 
 
@@ -95,7 +95,7 @@ def test_a_recipe_makes_results_that_the_app_lists(
     (tmp_path / "results" / "broken").mkdir()
     (tmp_path / "results" / "broken" / "manifest.json").write_text("{")
     entries, skipped = list_results(SweepManifest)
-    label = f"{tiny_folders['gpt2'].name} · sample of 5"
+    label = f"{tiny_folders['gpt2'].name} · start token · sample of 5"
     assert [entry.label for entry in entries if not entry.shipped] == [label, f"{label} · b"]
     assert [path.name for path in skipped] == ["broken"]
 

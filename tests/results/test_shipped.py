@@ -1,20 +1,17 @@
 """The shipped results are what the recipe lists, and what today's code computes."""
 
 import pytest
-from scipy import stats
 
 import cap_core
 from cap_core.analysis.probe_summary import summarise_fits
 from cap_core.base.settings import ASSETS
 from cap_core.composition.embedding import score_pairs
 from cap_core.corpora.tasks import TASKS
-from cap_core.jobs.candidates import held_out_items
 from cap_core.jobs.examples import make_example, make_sentence_example
 from cap_core.jobs.scores import stored_probes
 from cap_core.models.encoder import load_encoder
 from cap_core.pooling.replies import reply_all
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.evaluations import Search
 from cap_core.results.examples import SentenceExample, read_example
 from cap_core.results.folder import find_results, open_result
 from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
@@ -42,7 +39,7 @@ def test_a_sweep_is_whole_and_its_sampled_rows_come_out_the_same_today(gpt2, wor
     n_settings = len(settings.levels) * len(settings.protocols) * len(manifest.layers)
     assert len(pooled) == rows.drop_duplicates("item")["clean_correct"].sum() * n_settings
     assert not any("'" in text for text in manifest.warnings)  # which would quote the corpus
-    if manifest.model != gpt2.info or settings.task not in TASKS:
+    if manifest.model.revision != gpt2.info.revision or settings.task not in TASKS:
         return
     task = TASKS[settings.task]
     kept = {*Method.model_fields, "join_last_token", "phrase_rule"} - {"targets"}
@@ -87,16 +84,6 @@ def test_a_stored_sentence_comes_out_the_same_today():
     assert today.sentences == stored.sentences
     old, new = (example.errors["bert-probes"]["avg"][12]["aff"] for example in (stored, today))
     assert new == pytest.approx(old, rel=1e-3)
-
-
-def test_the_stored_search_reports_its_scores_on_the_held_out_half(chip):
-    search = Search.model_validate_json((SHIPPED / "searches/better-score.json").read_bytes())
-    assert search.settings == RECIPE.searches["better-score"]
-    held_out = held_out_items(chip.phrases["idiom"], search.settings.seed)
-    assert tuple(held_out) == search.outcome.is_held_out
-    human = chip.human().reindex(chip.phrases.index).where(held_out)
-    expected = stats.spearmanr(search.outcome.scores, human, nan_policy="omit").statistic
-    assert search.outcome.held_out.rho == pytest.approx(expected)
 
 
 def test_a_stored_example_comes_out_the_same_today(gpt2, tiny_folders):

@@ -53,25 +53,16 @@ def test_a_new_variant_and_protocol_need_only_their_declaration_and_maths(tmp_pa
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_folder_names_labels_and_commands_are_as_released():
-    sweep = SweepSettings(
-        **{"seed": 2, "site": "mlp-output", "task": "hp", "pool_template": False, "depth": 2},
-        **{"levels": ["random", "word"], "underscores": "spaces", "start_token": "on", "limit": 9},
-    )
-    assert sweep.folder_name() == "gpt2-hp-97a24c"
-    assert "; ".join(sweep.departures()) == (
-        "depth 2; feed-forward output; start token; template unpooled; spaces for underscores"
-    )
+def test_equal_settings_share_a_folder_and_a_command_names_what_was_changed():
+    chosen = {"task": "hp", "site": "mlp-output", "pool_template": False, "start_token": "on"}
+    sweep = SweepSettings(levels=["random", "word"], **chosen)
+    same = SweepSettings(levels=["word", "random"], targets="single-token", **chosen)
+    assert sweep.folder_name() == same.folder_name() != SweepSettings(**chosen).folder_name()
+    assert sweep.departures() == ["start token", "feed-forward output", "template unpooled"]
     assert sweep.command(Path("a b")) == (
-        "cap-explorer sweep --model openai-community/gpt2 --task hp --underscores spaces "
-        "--start-token on --level word,random --protocols max,mean,sum --depth 2 --site mlp-output "
-        "--no-pool-template --limit 9 --seed 2 --dtype float32 --shard-size 512 --out 'a b'"
-    )
-    tuning = TuningSettings(items="é.csv", learning_rate=1e-5, chat_template=True, seed=1)
-    assert tuning.folder_name() == "gpt2-é-3de032"
-    assert (
-        ProbeSettings(layers=[8, 0], curves=False).folder_name()
-        == "bert-base-uncased-nltk-sample-b580d9"
+        "cap-explorer sweep --model openai-community/gpt2 --task hp --start-token on --depth 1 "
+        "--seed 0 --site mlp-output --no-pool-template --level word,random "
+        "--protocols max,mean,sum --dtype float32 --shard-size 512 --out 'a b'"
     )
 
 

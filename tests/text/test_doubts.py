@@ -93,11 +93,11 @@ def test_the_library_warns_as_python_does(tiny_folders):
 
 @pytest.mark.parametrize(
     ("text", "level", "cause"),
-    [(GERMAN, "Phrases", "only English"), (CHINESE, "Words", "without spaces")],
+    [(GERMAN, "phrase", "only English"), (CHINESE, "word", "without spaces")],
 )
 def test_the_live_page_warns(text, level, cause):
     from app.runtime import loaders
 
     loaders.language_model(cap_core.base.settings.DEFAULT_MODEL).wait()
     loaders.PARSER.wait()
-    assert cause in pages.text(pages.run_page("live", kind="Free prompt", prompt=text, level=level))
+    assert cause in pages.text(pages.run_page("live", kind="free", prompt=text, level=level))
