@@ -44,7 +44,9 @@ from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import open_result
 from cap_core.spec.sweep import SweepSettings
 
-SETTINGS = SweepSettings(items="sample", levels=("word", "phrase"), all_items=True)
+SETTINGS = SweepSettings(
+    items="sample", levels=("word", "phrase"), all_items=True, start_token="tokenizer"
+)
 KEY = ["item", "level", "layer", "protocol"]
 _REDUCTIONS = {"max": "amax", "mean": "mean", "sum": "sum"}
 _BATCH = 128
@@ -112,8 +114,7 @@ def main() -> None:
     our_sweep = partial(ours, model, items, lambda what, done, total: timer.run())
     ours(model, items[:4])
     total, found = timed(our_sweep)
-    with model.module.register_forward_hook(lambda *_: None):  # any hook rules the packed way out
-        native, found_natively = timed(partial(ours, model, items))
+    native, found_natively = timed(partial(ours, model.natively(), items))
     for level in SETTINGS.levels:
         uses = [(q.item.key, g) for g in asked for q, own in asked[g] if own == level]
         for layer, protocol in product(layers, SETTINGS.protocols):

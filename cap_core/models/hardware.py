@@ -10,6 +10,7 @@ import psutil
 import torch
 
 from cap_core.base.errors import CapError, check_choice
+from cap_core.models.arithmetic import exact_arithmetic
 from cap_core.spec.options import DTYPES
 
 LOADING = threading.Lock()
@@ -65,6 +66,7 @@ class MatrixTimer:
         self.operations = 2 * side**3
         self.seconds: list[float] = []
 
+    @exact_arithmetic()
     def run(self) -> None:
         start = time.perf_counter()
         torch.mm(self._matrix, self._matrix, out=self._product)[0, 0].item()  # waits for the device

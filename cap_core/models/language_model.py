@@ -1,5 +1,6 @@
 """A language model that can be entered and left at any block."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -95,6 +96,12 @@ class LanguageModel:
                 f"load it with load_model(model, device='{device}', dtype='{dtype}')."
             )
         return replace(self._native, module=given, head={})
+
+    def natively(self) -> "LanguageModel":
+        """The same model and weights, but never run packed, so that the two can be compared."""
+        twin = copy.copy(self)
+        twin._packed = None
+        return twin
 
     @exact_inference()
     def logits(self, states: Tensor) -> Tensor:

@@ -34,7 +34,8 @@ def read_states(
 ) -> Iterator[Reads]:
     """Pool each grouping at every one of the ascending layers, by every protocol."""
     settings, packed = list(product(layers, protocols)), model.packed is not None
-    sizes = [_size(g, len(settings), variant, model.info.n_layers, packed) for g in groupings]
+    n_layers = model.info.n_layers  # once, as info looks through the whole model for hooks
+    sizes = [_size(g, len(settings), variant, n_layers, packed) for g in groupings]
     for batch in consecutive_batches(sizes, model.batches.tokens):
         part = [groupings[index] for index in batch]
         prompts = list(dict.fromkeys(g.prompt for g in part))

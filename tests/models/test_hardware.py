@@ -1,7 +1,11 @@
-"""Cards that are not here: their memory is made up, and Accelerate spreads a model onto disk."""
+"""Cards that are not here. Their memory is made up, and the disk or the meta device stands in."""
+
+import copy
+from dataclasses import replace
 
 import pytest
 import torch
+from torch.overrides import TorchFunctionMode
 from torch.utils.flop_counter import FlopCounterMode
 from transformers import LlamaConfig
 
@@ -9,10 +13,13 @@ import cap_core
 from cap_core import CapError
 from cap_core.models import loading, sizes
 from cap_core.models.batching import BatchLimit
+from cap_core.models.families import FAMILIES
+from cap_core.models.packed import Packed
+from cap_core.pooling.batches import read_states
 from cap_core.pooling.cost import pooled_operations, unpooled_operations
-from cap_core.pooling.runs import Grouping
-from cap_core.pooling.scoring import score_all
-from cap_core.spec.pooling import SITES
+from cap_core.pooling.runs import Answer, Grouping
+from cap_core.pooling.scoring import measure, score_all
+from cap_core.spec.pooling import SITES, Variant
 
 PROMPT = 'a dog_cat is a "'
 CUDA = torch.device("cuda")
@@ -55,6 +62,46 @@ def test_two_cards_agree_with_the_cpu(tiny_folders, monkeypatch):
     monkeypatch.setattr(loading, "device_map", lambda *given: places)
     found = every_site(cap_core.load_model(tiny_folders["llama"], device="cuda"))
     assert [top[0].token for top in found] == [top[0].token for top in expected]
+
+
+class OneDevice(TorchFunctionMode):
+    """Fails if a tensor on the CPU meets one that is not. The meta device itself allows some."""
+
+    def __torch_function__(self, function, _, args=(), kwargs=None):
+        given = [x for part in args for x in (part if isinstance(part, list | tuple) else [part])]
+        devices = {x.device for x in given if isinstance(x, torch.Tensor) and x.ndim}
+        assert len(devices) <= 1 or function.__name__ == "to", function
+        return function(*args, **kwargs or {})
+
+
+def on_meta(model):
+    """A stand-in for the model on a card: its tensors have a device of their own, but no values."""
+    moved, module = copy.copy(model), copy.deepcopy(model.module).to("meta")
+    module.set_attn_implementation("eager")  # the other reads its mask's values
+    moved.module, moved.device = module, module.device
+    moved._native = replace(model.native, module=module, head={})
+    moved._packed = Packed(module, FAMILIES[module.config.model_type], module.lm_head)
+    return moved
+
+
+@pytest.mark.parametrize("family", ["gpt2", "gemma2"])
+def test_no_tensor_is_left_on_the_cpu(tiny_folders, family):
+    model = on_meta(cap_core.load_model(tiny_folders[family], device="cpu"))
+    spans, answer = ((0, 1), (1, 3), (3, 4)), Answer((8, 9), (7,))
+    groupings = [Grouping((4, 5, n, 9), spans, answer) for n in (6, 7)]
+    variants = [Variant(norm_preserving=True, positions="original"), Variant(broadcast=True)]
+    cases = [(engine, variant) for engine in (model, model.natively()) for variant in variants]
+    for engine, variant in cases + [(model, Variant(site=site)) for site in SITES]:
+        with OneDevice():
+            [reads] = read_states(engine, groupings, [0, 3], ["max", "last"], variant)
+            found = measure(engine.logits(reads.states), engine.tensor([(8, 7)] * 4))
+        assert all(part.is_meta for part in found)
+
+
+def test_a_step_brings_its_logits_back_from_the_last_card(tiny_folders):
+    model = on_meta(cap_core.load_model(tiny_folders["llama"], device="cpu"))
+    model.module.lm_head.register_forward_hook(lambda _, x, logits: torch.zeros(logits.shape))
+    assert model.native.step(model.tensor([[4, 5]]))[0].is_meta
 
 
 def test_a_gpus_batches_follow_its_free_memory(monkeypatch):
