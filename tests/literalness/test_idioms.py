@@ -18,7 +18,7 @@ from cap_core.spec.score import ScoreSettings
 
 TEXT = (
     "Café owners 🙂 met on Tuesday. They said that red tape was slowing\r\ntheir plans.\r\n\r\n"
-    "Dr. Alder peeled the potatoes. In the end, the clerk spilled the\r\nbeans about the merger.\r\n"
+    "Dr. Alder peeled the potatoes. At last, the clerk spilled the\r\nbeans about the merger.\r\n"
 )
 
 pytestmark = pytest.mark.usefixtures("encoders_loaded_once")

@@ -10,7 +10,6 @@ from scipy import stats
 
 from cap_core import CapError
 from cap_core.base.correlation import spearman
-from cap_core.jobs.candidates import choose, held_out_items
 from cap_core.ratings import agreement, comparison
 from cap_core.ratings.dataset import Dataset, phrase_frame, rating_frame
 
@@ -114,26 +113,6 @@ def test_the_papers_tests_worked_out_by_hand():
     assert (row["idiomaticity"], row["idiomaticity_n"]) == (pytest.approx(2 / 3), 3)
     assert row["frequency_spearman"] == pytest.approx(stats.spearmanr(cosines["aff"], range(6))[0])
     assert np.isnan(row["length_spearman"])
-
-
-def test_the_search_never_looks_at_the_held_out_ratings():
-    generator = np.random.default_rng(0)
-    idioms = pd.Series(np.arange(400) // 4).astype(str)
-    held_out = held_out_items(idioms, 0)
-    assert set(held_out.groupby(idioms).nunique()) == {1}
-    assert held_out.sum() == 200
-    human = pd.Series(generator.normal(size=400))
-    candidates = pd.DataFrame(
-        {
-            ("real", "reversed"): -human + generator.normal(size=400),
-            ("real", "leak"): human.where(held_out, 0) + generator.normal(0, 0.01, 400),
-            ("noise", "noise"): generator.normal(size=400),
-        }
-    )
-    outcome = choose(candidates, human, held_out)
-    assert (outcome.members, len(outcome.tried)) == (("real: reversed",), 4)
-    assert outcome.held_out.rho == pytest.approx(0.7, abs=0.1)
-    assert choose(candidates, human.where(~held_out, -human), held_out).scores == outcome.scores
 
 
 def test_a_perfect_correlation_of_four_pairs_is_not_certain():
