@@ -199,8 +199,12 @@ def release(
         Path | None, Option(help="Prolific's demographic export, which says who has left.")
     ] = None,
     exclude: Annotated[
-        bool, Option("--exclude", help="Also exclude the answers that they gave.")
-    ] = False,
+        bool | None,
+        Option(
+            help="Also exclude their answers. By default, only those who Prolific says returned "
+            "the study, were rejected or were screened out."
+        ),
+    ] = None,
     columns: options.Columns = None,
 ) -> None:
     """Hand on the unanswered phrases of raters who have left, without waiting."""
@@ -210,8 +214,13 @@ def release(
     if not raters and not prolific:
         raise CapError("Name the raters who have left, or give Prolific's export with --prolific.")
     chosen = open_study(study)
-    left = decisions.who_left(*chosen, TableFile.at(prolific, columns)) if prolific else []
-    say(decisions.release(*chosen, [*(raters or []), *left], exclude))
+    left = decisions.who_left(*chosen, TableFile.at(prolific, columns)) if prolific else {}
+    names = [*(raters or []), *left]
+    if exclude is None:
+        to_exclude = [name for name, withdrawn in left.items() if withdrawn]
+    else:
+        to_exclude = names if exclude else []
+    say(decisions.release(*chosen, names, to_exclude))
 
 
 @study.command()

@@ -78,12 +78,16 @@ def _prolific(study: Study) -> None:
     file = upload and choose_columns(TableFile(upload.name, upload.getvalue()), PROLIFIC_ROLES)
     if not file:
         return
-    exclude = st.checkbox(
-        "Also exclude the answers that they gave", **state.kept(f"exclude-{study.key}")
-    )
+    label = "Exclude the answers of those who returned the study, were rejected or screened out"
+    exclude = st.checkbox(label, True, **state.kept(f"exclude-{study.key}"))
+
+    def release_them() -> str:
+        left = who_left(open_database(), study, file)
+        withdrawn = [name for name in left if left[name] and exclude]
+        return release(open_database(), study, left, withdrawn)
+
     if st.button("Release their phrases", f"left-{study.key}", type="primary"):
-        database = open_database()
-        attempt(lambda: release(database, study, who_left(database, study, file), exclude))
+        attempt(release_them)
 
 
 def pilot(records: Records) -> None:

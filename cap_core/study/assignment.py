@@ -25,11 +25,15 @@ class Cover(NamedTuple):
 
 
 def coverage(connection: sa.Connection, study: Study) -> dict[int, Cover]:
-    answered = answers.c.answered_at.is_not(None)
-    held = ~answered & (raters.c.last_seen >= study.held_since())
+    held = answers.c.answered_at.is_(None) & (raters.c.last_seen >= study.held_since())
+    holder_seen = sa.case((held, raters.c.last_seen))  # FILTER would need SQLite 3.30
     counts = (
-        sa.select(answers.c.phrase_id, *(sa.func.count().filter(test) for test in (answered, held)))
-        .add_columns(sa.func.min(raters.c.last_seen).filter(held))
+        sa.select(
+            answers.c.phrase_id,
+            sa.func.count(answers.c.answered_at),
+            sa.func.count(holder_seen),
+            sa.func.min(holder_seen),
+        )
         .join(raters)
         .where(raters.c.study_id == study.id, ~raters.c.excluded)
         .group_by(answers.c.phrase_id)
@@ -52,7 +56,7 @@ def pick_phrases(
     Those others are first the ones held by the quietest raters: Prolific sends a replacement
     before anyone can tell us whom they replace.
     """
-    generator = _generator(study, rater_id, "phrases")
+    generator = _generator(connection, study, rater_id, "phrases")
     covers, quota = coverage(connection, study), study.design.quota
     taken = {phrase: cover.done + cover.held for phrase, cover in covers.items()}
     order = [p for p in generator.sample(list(taken), len(taken)) if p not in without]
@@ -78,7 +82,7 @@ def pick_phrases(
 
 def store_list(connection: sa.Connection, study: Study, rater_id: int, chosen: list[int]) -> None:
     """Store a new rater's list, with the attention checks spread through it."""
-    generator = _generator(study, rater_id, "checks")
+    generator = _generator(connection, study, rater_id, "checks")
     items: list[tuple[int | None, int | None]] = [(phrase, None) for phrase in chosen]
     checks = _pick_checks(study.design, generator)[: len(chosen)]
     for at in reversed(range(len(checks))):
@@ -121,6 +125,10 @@ def _pick_checks(design: Design, generator: random.Random) -> list[int]:
     return list(islice(numbers if design.attention_checks else cycle(numbers), design.checks))
 
 
-def _generator(study: Study, rater_id: int, purpose: str) -> random.Random:
-    """It is not seeded by the participant ID, which a published order would then give away."""
-    return random.Random(f"{study.design.seed} {rater_id} {purpose}")
+def _generator(
+    connection: sa.Connection, study: Study, rater_id: int, purpose: str
+) -> random.Random:
+    """Seeded by the rater's number in the study. A published order would give an ID away."""
+    so_far = raters.c.study_id == study.id, raters.c.id <= rater_id
+    number = connection.scalar(sa.select(sa.func.count()).where(*so_far))
+    return random.Random(f"{study.design.seed} {number} {purpose}")

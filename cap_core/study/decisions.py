@@ -1,5 +1,6 @@
 """What the researcher does about a rater. Each says what was done, and in which study."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
@@ -17,13 +18,18 @@ from cap_core.study.studies import Study, check_collecting, code_of, find_rater,
 
 PROLIFIC_ROLES = ("participant_id", "status")
 # https://docs.prolific.com/api-reference/submissions/submission-object
-_LEFT = {"RETURNED", "TIMED OUT", "REJECTED", "SCREENED OUT"}
+_WITHDRAWN = {"RETURNED", "REJECTED", "SCREENED OUT"}
+_LEFT = {*_WITHDRAWN, "TIMED OUT"}
 _STAYED = {"RESERVED", "ACTIVE", "AWAITING REVIEW", "APPROVED"}
 
 
-def who_left(database: Database, study: Study, export: TableFile) -> list[str]:
-    """This study's raters whose every submission on Prolific has ended without approval."""
-    left: dict[str, bool] = {}
+def who_left(database: Database, study: Study, export: TableFile) -> dict[str, bool]:
+    """This study's raters whose every submission on Prolific has ended without approval.
+
+    Each comes with whether their answers should be excluded: they should, unless the rater only ran
+    out of time. To return a study is to withdraw from it.
+    """
+    statuses = defaultdict[str, set[str]](set)
     table = read_table(export, PROLIFIC_ROLES)
     for number, row in table.records(PROLIFIC_ROLES):
         name, status = row["participant_id"], row["status"].upper()
@@ -32,33 +38,36 @@ def who_left(database: Database, study: Study, export: TableFile) -> list[str]:
             warn(f"{export.name}: raters whose status is {row['status']!r} keep their phrases.")
         if not name:
             raise table.error(number, "the participant ID is empty. Fill it in.")
-        left[name] = left.get(name, True) and status in _LEFT
+        statuses[name].add(status)
     known = set(read_records(database, study).raters["name"])
-    if not known & left.keys():
+    if not known & statuses.keys():
         raise CapError(
             f"Nobody in {export.name} has started the study {study.name!r}. Check that it is this "
             "study's export."
         )
-    if absent := [name for name, gone in left.items() if gone and name not in known]:
+    left = {name: bool(own & _WITHDRAWN) for name, own in statuses.items() if own <= _LEFT}
+    if absent := [name for name in left if name not in known]:
         note(f"These left before they consented, and hold no phrases: {listed(absent)}.")
-    return [name for name, gone in left.items() if gone and name in known]
+    return {name: withdrawn for name, withdrawn in left.items() if name in known}
 
 
-def release(database: Database, study: Study, names: Collection[str], exclude: bool = False) -> str:
-    """Free their unanswered phrases. Their answers still count, unless ``exclude``."""
+def release(
+    database: Database, study: Study, names: Collection[str], exclude: Collection[str] = ()
+) -> str:
+    """Free their unanswered phrases. Their answers still count, but for those to ``exclude``."""
     check_collecting(study)
     if not names:
         return f"Nobody has left the study {study.name!r}, so nothing was released."
     with database.write() as connection:
-        found = {row.id: row for row in (_named(connection, study, name) for name in names)}
-        theirs = raters.c.id.in_(found)
+        found = {name: _named(connection, study, name) for name in names}
+        theirs = raters.c.id.in_([row.id for row in found.values()])
         release_holds(connection, study, theirs)
-        if exclude:
-            connection.execute(raters.update().where(theirs).values(excluded=True))
-        given = sa.func.count(answers.c.answered_at)
-        counts = sa.select(sa.func.count() - given, given.filter(~raters.c.excluded))
-        rows = counts.join_from(answers, raters).where(theirs, answers.c.phrase_id.is_not(None))
-        freed, kept = connection.execute(rows).one()
+        to_exclude = raters.c.id.in_([found[name].id for name in exclude])
+        connection.execute(raters.update().where(to_exclude).values(excluded=True))
+        items = sa.select(answers.c.answered_at, raters.c.excluded).join_from(answers, raters)
+        rows = connection.execute(items.where(theirs, answers.c.phrase_id.is_not(None))).all()
+    freed = sum(row.answered_at is None for row in rows)
+    kept = sum(row.answered_at is not None and not row.excluded for row in rows)
     if not study.design.full_lists:
         warn(
             f"The study {study.name!r} does not give full lists, so a replacement may get only a "
@@ -66,8 +75,11 @@ def release(database: Database, study: Study, names: Collection[str], exclude: b
             f"{study.flag}."
         )
     advice = " Exclude or erase a rater who withdrew or was rejected." if kept else ""
+    if exclude:
+        advice = f" Excluded, with their answers kept: {listed(list(exclude))}."
+    released = list(dict.fromkeys(row.name for row in found.values()))
     return (
-        f"Released {listed([row.name for row in found.values()])} in the study {study.name!r}. "
+        f"Released {listed(released)} in the study {study.name!r}. "
         f"Phrases freed: {freed:,}. Ratings of theirs that still count: {kept:,}.{advice} "
         f"Raters still to recruit: {read_records(database, study).to_recruit():,}."
     )

@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from rating import rate
-from rating_page import at_step, opened, start, type_keys
+from rating import opened, rate
+from rating_page import at_step, start, type_keys
 from served import app_server, choose, press, settle, upload
 
 from cap_core.ratings.phrase_sets import starter_set

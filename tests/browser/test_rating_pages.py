@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from rating import rate
-from rating_page import at_step, opened, start, type_keys
+from rating import opened, rate
+from rating_page import at_step, start, type_keys
 from served import CHART, app_server, open_menu_page, plotted, press, settle, upload
 
 from cap_core.ratings.dataset import phrase_frame

@@ -3,20 +3,22 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rating import in_context, rate
+from rating import in_context, opened, rate
 
 from cap_core import CapError
 from cap_core.base.tables.reading import TableFile
-from cap_core.ratings.phrase_sets import read_phrases
+from cap_core.ratings.phrase_sets import read_phrases, starter_set
 from cap_core.study import steps
 from cap_core.study.design import Design
 from cap_core.study.design_file import read_design, write_design
 from cap_core.study.item_sets import marked_items
 from cap_core.study.items import Response
 from cap_core.study.marking import pieces
+from cap_core.study.misfits import warn_of_misfits
 from cap_core.study.presets import IN_CONTEXT, PRESETS
 from cap_core.study.records import read_records
 from cap_core.study.storage import schema
+from cap_core.study.storage.database import open_file
 from cap_core.study.studies import change_study, delete_study, get_study
 
 TEXT = st.text("ab é\"\\\n[]=#'שם😀", min_size=1, max_size=12).map("x{}x".format)
@@ -138,6 +140,7 @@ def test_each_answered_question_is_a_row_and_a_wrong_answer_stores_none(database
 
 def test_the_owners_checks_are_asked_and_marked(database):
     checks = [{"phrase": "red car", "sentence": "A red car.", "answer": 5}]
+    checks.append({"phrase": "old hat", "text": "Choose the highest.", "answer": 5})
     study = in_context(database, 2, attention_checks=checks)
     rate(database, study, "careless", respond=filled_in)
     rate(database, study, "careful", respond=lambda item: filled_in(item, rating=5))
@@ -196,7 +199,43 @@ def test_the_raters_advised_fill_every_sentences_quota(database):
     assert set(read_records(database, study).answers["phrase_id"].value_counts()) == {2}
 
 
-def test_a_loose_match_is_shown_to_the_owner():
-    table = read_phrases(TableFile.of([{"phrase": "red tape", "sentence": "A red old tapestry."}]))
-    with pytest.warns(match="red tape: red old tapestry"):
-        marked_items(table, "xx")
+@pytest.mark.parametrize("preset", PRESETS)
+def test_own_questions_drop_a_presets_examples_and_practice(preset):
+    text = f'preset = "{preset}"\n[[questions]]\ntext = "Familiar?"\n'
+    design = Design.checked(**read_design(text.encode(), "f"))
+    assert (design.examples, design.practice) == ([], [])
+    own = Design.checked(**read_design(f'{text}[[practice]]\nphrase = "a b"'.encode(), "f"))
+    assert [item.phrase for item in own.practice] == ["a b"]
+    with pytest.warns(match="written for a ready-made design: instructions. Check"):
+        warn_of_misfits(design, [])
+
+
+def test_english_is_found_in_reasons_and_feedback():
+    def french(text):
+        return f"« {text} »"
+
+    chip = Design()
+    translated = {
+        "language": "fr",
+        "consent": "Oui ?",
+        "instructions": "Lisez.",
+        "questions": [{"text": "Littéral ?"}],
+        "words": {name: french(text) for name, text in chip.words},
+        "examples": [{"phrase": "a b", "answer": 1, "reason": chip.examples[0].reason}],
+        "practice": [{"phrase": "c d", "feedback": chip.practice[0].feedback}],
+    }
+    with pytest.warns(match=r"English \(2\): 'It means taking my credit.*'We would choose"):
+        warn_of_misfits(Design.checked(**translated), [])
+
+
+@pytest.mark.parametrize(
+    ("n_own", "n_asked", "n_shown"), [(2, 2, 2), (3, 2, 2), (1, 2, 1), (0, 3, 3)]
+)
+def test_no_attention_check_is_shown_twice(tmp_path, n_own, n_asked, n_shown):
+    database = open_file(tmp_path / "ratings")
+    checks = [{"phrase": f"check {number}", "answer": 1} for number in range(n_own)]
+    study = opened(database, "s", starter_set().phrases, checks=n_asked, attention_checks=checks)
+    for number in range(12):
+        steps.join(database, study, f"r{number}")
+    given = read_records(database, study).answers.groupby("rater")["expected"]
+    assert set(given.count()) == set(given.nunique()) == {n_shown}

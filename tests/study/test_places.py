@@ -95,11 +95,14 @@ def test_prolifics_export_releases_those_who_left(database, open_study, cli, tmp
     rows += ["s,p9,ACTIVE,30", "s,never,RETURNED,"]
     file = tmp_path / "prolific_export.csv"
     file.write_text("\n".join(["Submission id,Participant id,Status,Age", *rows]))
-    said = cli("study", "release", "--prolific", file, "--exclude")[2]
+    said = cli("study", "release", "--prolific", file, "--no-exclude")[2]
     assert all(text in said for text in ("'NEW KIND' keep", "'never'", "Phrases freed: 16"))
     table = pd.read_csv(io.StringIO(cli("study", "raters")[1]))
     assert list(table["status"]) == ["released"] * 4 + ["rating"] * 6
-    assert list(table["excluded"]) == [True] * 4 + [False] * 6
+    assert not table["excluded"].any()
+    for flags, excluded in (((), ["p0", "p2", "p3"]), (["--exclude"], ["p0", "p1", "p2", "p3"])):
+        cli("study", "release", "--prolific", file, *flags)
+        assert list(read_records(database, study).raters.query("excluded")["name"]) == excluded
 
     item = steps.progress_of(database, study, "p0").current
     steps.answer(database, study, "p0", item.id, SOMEWHAT)

@@ -2,13 +2,6 @@
 
 from playwright.sync_api import expect
 
-from cap_core.study.studies import change_study, create_study, get_study
-
-
-def opened(database, name, phrases, **design):
-    change_study(database, create_study(database, name, phrases, **design), "open")
-    return get_study(database, name)
-
 
 def type_keys(page, *keys):
     for key in keys:
