@@ -10,7 +10,7 @@ from cap_core.base.writing import write_atomically
 
 from . import options
 from .study import study_records
-from .terminal import command_group, print_json, print_table, resumable, say, show_progress, shown
+from .terminal import command_group, print_json, print_table, say, show_progress, shown
 
 if TYPE_CHECKING:
     from cap_core.study.records import Records
@@ -141,11 +141,14 @@ def means(
     if against:
         table["other_score"] = summary.read_scores(records, TableFile.at(against, columns))
     if score:
-        from cap_core.literalness.scoring import Models, score_phrases
+        from cap_core.literalness.scorer import load_scorer
+        from cap_core.literalness.scoring import score_phrases
 
         asked, settings = summary.to_score(records, language)
-        with resumable(), show_progress() as progress:
-            found = score_phrases(asked, settings, Models(settings, device, progress), progress)
+        with show_progress() as progress:
+            found = score_phrases(
+                asked, settings, load_scorer(settings, device, progress), progress
+            )
         table = table.join(score_columns(found, with_sentences=False))
     names = table.columns.intersection(["score", "other_score"])
     said = [(name, summary.against(records, table, name)) for name in names]

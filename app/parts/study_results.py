@@ -128,12 +128,11 @@ def _reliability(records: Records, rows: pd.DataFrame) -> Html:
 def _scores(records: Records, against: str) -> pd.DataFrame | None:
     """None while something is awaited."""
     if against == "score":
-        language = records.study.design.language
+        language = None
         if records.study.status == IMPORTED:
-            language = choice.text(
-                "The phrases’ language", "language", language, width=200, flag="--language"
-            ).strip()
-        found = scored_here(*summary.to_score(records, language))
+            label, own = "The phrases’ language", records.study.design.language
+            language = choice.text(label, "language", placeholder=own, width=200, flag="--language")
+        found = scored_here(*summary.to_score(records, language and language.strip()))
         return score_columns(found, with_sentences=False) if found else None
     upload = uploads.one_file("A table of phrases and scores", f"scores-{records.study.key}")
     own = upload and TableFile(upload.name, upload.getvalue())
@@ -146,7 +145,9 @@ def _compare(records: Records, means: pd.DataFrame, against: str) -> pd.DataFram
     assert main
     st.html(tag("p", summary.against(records, means, against)))
     points = means[["phrase"]].assign(human=means[f"{main.id}_mean"], score=means[against]).dropna()
-    flags = {"score": True} if against == "score" else {"against": "scores.csv"}
+    flags: dict[str, Any] = {"against": "scores.csv"}
+    if against == "score":
+        flags = {"score": True, "language": state.get("language") or None}
     if len(points):
         chart(
             scatter_figure(

@@ -10,10 +10,9 @@ from cap_core.base.tables import cells
 from cap_core.base.tables.reading import TableFile, read_table
 from cap_core.base.tables.roles import listed
 from cap_core.literalness.scored import Asked
-from cap_core.literalness.uses import known_language
 from cap_core.ratings.agreement import alpha_with_interval, split_half
 from cap_core.ratings.phrase_table import in_words
-from cap_core.spec.score import MULTILINGUAL, ScoreSettings
+from cap_core.spec.score import ScoreSettings
 from cap_core.study.questions import Question
 from cap_core.study.records import Records
 
@@ -69,12 +68,16 @@ def reliability(records: Records) -> pd.DataFrame:
 
 
 def to_score(records: Records, language: str | None = None) -> tuple[list[Asked], ScoreSettings]:
-    """Each item as our score takes it, and the settings for the study's language."""
-    code = language or records.study.design.language
-    model = None if code.partition("-")[0] == "en" else MULTILINGUAL
+    """Each item as our score takes it, and the settings for the study's language.
+
+    English is also the language of a design that names none, so it is not passed on. Phrases that
+    are plainly in another language then get no score, in place of a wrong one.
+    """
+    if not language and records.study.design.language != "en":
+        language = records.study.design.language
     items = records.phrases[["phrase", "sentence"]].fillna("").itertuples(index=False)
-    asked = [(phrase, (sentence,) * bool(sentence)) for phrase, sentence in items]
-    return asked, ScoreSettings(model=model, language=known_language(code))
+    asked = [(phrase, (sentence,) if sentence else ()) for phrase, sentence in items]
+    return asked, ScoreSettings(language=language or None)
 
 
 def read_scores(records: Records, file: TableFile) -> pd.Series:

@@ -11,6 +11,7 @@ from cap_core.ratings.phrase_sets import starter_set
 from cap_core.study.decisions import set_excluded
 from cap_core.study.records import read_records
 from cap_core.study.storage.database import open_database, open_file
+from cap_core.study.studies import create_study, get_study
 
 CONNECTED = "[data-test-connection-state=CONNECTED]"
 
@@ -50,6 +51,7 @@ def test_answers_and_corrections_outlive_the_server(visit, tmp_path):
         assert stored() == [2]
 
     page.wait_for_selector(CONNECTED, state="detached")
+    expect(page.get_by_text("The connection is lost")).to_be_visible()
     type_keys(page, *"111", "Enter")
     expect(page.locator(".rating footer")).to_contain_text("Not saved yet")
     with app_server(tmp_path, **settings):
@@ -101,6 +103,11 @@ def test_typing_a_name_never_opens_anothers_place(visit):
     assert list(read_records(database, study).raters["name"]) == ["Kim"]
 
 
+def sign_in(page):
+    page.get_by_role("textbox", name="Admin password").fill("secret")
+    type_keys(page, "Enter")
+
+
 @pytest.fixture
 def admin(visit, tmp_path):
     database = open_file(tmp_path / "ratings.sqlite")
@@ -109,8 +116,7 @@ def admin(visit, tmp_path):
         rate(database, study, f"in {name}")
     with app_server(tmp_path, CAP_HOME=tmp_path, CAP_ADMIN_PASSWORD="secret") as address:
         page = visit("studies", at=address)
-        page.get_by_role("textbox", name="Admin password").fill("secret")
-        type_keys(page, "Enter")
+        sign_in(page)
         choose(page, "Study", "second")
         settle(page)
         yield page, database, study
@@ -153,3 +159,28 @@ def test_the_studies_page_acts_on_the_study_on_screen_as_it_is_now(admin, tmp_pa
     page.get_by_role("button", name="Release their phrases").click()
     expect(page.locator(".items tbody tr", has_text="released")).to_have_count(2)
     expect(page.get_by_text("left before they consented")).to_be_visible()
+
+
+def test_edits_outlive_a_reload_show_in_the_preview_and_are_asked_about(admin):
+    page, database, _ = admin
+    study = create_study(database, "edited", starter_set().phrases.head(4))
+    press(page, "Design")
+    settle(page)
+    choose(page, "Study", "edited")
+    question = page.get_by_role("textbox", name="Question", exact=True).first
+    question.fill("How odd is it?")
+    page.get_by_role("textbox", name="Consent").fill("May we?")  # and the box is never left
+    expect(page.get_by_text("kept as a draft: Questions, Consent.")).to_be_visible()
+    page.reload()
+    sign_in(page)
+    expect(question).to_have_value("How odd is it?")
+    page.get_by_role("textbox", name="Consent").fill("May we, please?")
+    press(page, "Preview")
+    expect(page.locator(".rating .prose")).to_have_text("May we, please?")
+    page.get_by_role("button", name="Open to raters").click()
+    expect(page.get_by_role("dialog")).to_contain_text("not saved them: Questions, Consent.")
+    assert get_study(database, "edited") == study
+    page.get_by_role("button", name="Save them and open").click()
+    expect(page.get_by_text("Raters can start now")).to_be_visible()
+    design = get_study(database, "edited").design
+    assert (design.consent, design.main.text) == ("May we, please?", "How odd is it?")

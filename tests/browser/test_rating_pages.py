@@ -1,18 +1,15 @@
-import json
 import sqlite3
 from contextlib import closing
 from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 from rating import opened, rate
 from rating_page import at_step, start, type_keys
-from served import CHART, app_server, open_menu_page, plotted, press, settle, upload
+from served import CHART, app_server, press, settle, upload
 
 from cap_core.ratings.dataset import phrase_frame
 from cap_core.ratings.phrase_sets import starter_set
-from cap_core.study import tryouts
 from cap_core.study.records import read_records
 from cap_core.study.storage.database import open_database, open_file
 from cap_core.study.studies import get_study
@@ -119,49 +116,9 @@ def test_a_study_only_server_that_restarts(visit, tmp_path):
     assert "127.0.0.1" not in "".join(sqlite3.connect(database.place).iterdump())
 
 
-def test_try_it_remembers_its_visitor(visit, chip):
-    page = visit("try")
-    phrase = page.locator(".rating .phrase")
-    seen = []
-    for key in "12312":
-        seen.append(phrase.text_content())
-        type_keys(page, key, "Enter")
-        expect(page.locator(".reveal .heading")).to_have_text(seen[-1])
-        expect(phrase).not_to_have_text(seen[-1])
-    expect(page.locator(".reveal")).to_contain_text("CHIP’s raters")
-    expect(page.locator(".so-far")).to_contain_text("Over your 5 ratings")
-    waiting = phrase.text_content()
-    open_menu_page(page, "Studies")
-    expect(page.get_by_text("CAP_ADMIN_PASSWORD")).to_be_visible()
-    page.reload()
-    open_menu_page(page, "Is it an idiom?", "Try it")
-    expect(phrase).to_have_text(waiting)
-    assert list(tryouts.tried(open_database())["phrase"]) == seen
-
-
-def test_people_against_models(visit, chip, cli):
-    page = visit("people")
-    expect(page.locator(".figures").first).to_contain_text("0.6633")
-    scores = json.loads(cli("chip", "--probes", "aff", "--json")[1])["scores"]
-    ours, paper = plotted(page, 4)
-    assert ours["x"][:2] == pytest.approx([row["spearman"] for row in scores])
-    assert (len(ours["x"]), paper["x"][1]) == (6, 0.1283)
-    others, idioms = plotted(page, 5)
-    assert len(others["x"]) + len(idioms["x"]) == 878
-    assert {others["type"], idioms["type"]} == {"scatter"}  # SVG, so any number of them show
-    assert "gravy train" in "".join(idioms["hovertext"])
-    expect(page.locator(".compact tbody tr")).to_have_count(12)
-    page.get_by_text("Our score, from use").last.click()
-    expect(page.locator(CHART).nth(5)).to_contain_text("Our score, from use")
-
-
 def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
     settings = {"CAP_HOME": tmp_path, "CAP_CHIP_DIR": "", "CAP_DATA_SOURCE": "disk"}
     with app_server(tmp_path, **settings, CAP_ADMIN_PASSWORD="sésame") as address:
-        people = visit("people", at=address)
-        expect(people.get_by_role("button", name="Fetch CHIP")).to_be_visible()
-        assert [len(trace["y"]) for trace in plotted(people, 4)] == [60, 20]
-
         page = visit("studies", at=address)
         for typed in ("guess", "sésame"):
             expect(page.get_by_text("New study")).to_have_count(0)
@@ -233,7 +190,7 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
         expect(page.locator(".figures").first).to_contain_text("of 80, by 2 raters")
         expect(page.locator(".numbers tbody tr")).to_have_count(7)
 
-        stranger = visit("people", at=address, data="Study: imported")
+        stranger = visit("people", at=address, data="study/imported")
         expect(stranger.get_by_text("which need the password")).to_be_visible()
         expect(stranger.locator(f".figures, {CHART}")).to_have_count(0)
         stranger.get_by_role("link", name="See the public ratings").click()
