@@ -36,7 +36,7 @@ def list_results(
 ) -> tuple[list[Entry[M]], dict[Path, str]]:
     """The finished results, shipped ones first, and the reason why each other one is left out.
 
-    Links are spelled with labels and tasks, so a name stays with the oldest result that has it.
+    A label or a task's name stays with the oldest result that has it, as links name tasks.
     """
     found: list[tuple[Path, ResultFolder[M]]] = []
     skipped: dict[Path, str] = {}
@@ -51,17 +51,16 @@ def list_results(
                 skipped[path] = str(error)
     entries: dict[Path, Entry[M]] = {}
     inputs: dict[str, ResultFolder[M]] = {}
-    taken: set[tuple[str, ...]] = set()
-    weights: dict[tuple[str, str], str] = {}
+    alike: dict[tuple[str, str], list[ResultFolder[M]]] = {}
     for root, folder in sorted(
         found, key=lambda f: "" if f[0] == SHIPPED else f[1].manifest.created
     ):
-        task, revision = _name_input(folder, inputs), folder.manifest.model.revision
-        label, parts = _describe(folder, task, root == SHIPPED)
-        other_weights = weights.setdefault((label, task), revision) != revision
-        if other_weights or any((label, *part) in taken for part in parts):
-            label += f" · {folder.path.relative_to(root).as_posix()}"
-        taken.update((label, *part) for part in parts)
+        task = _name_input(folder, inputs)
+        label = _describe(folder, task, root == SHIPPED)
+        earlier = alike.setdefault((label, task), [])
+        if rival := next((each for each in earlier if _clash(each, folder)), None):
+            label += f" · run {len(earlier) + 1}{_differences(rival, folder)}"
+        earlier.append(folder)
         entries[folder.path] = Entry(folder, label, task, root == SHIPPED)
     return [entries[folder.path] for _, folder in found if folder.path not in skipped], skipped
 
@@ -82,7 +81,7 @@ def largest_probes(
 
 def entry_of(folder: ResultFolder[M]) -> Entry[M]:
     task = folder.manifest.settings.source
-    return Entry(folder, _describe(folder, task, False)[0], task, False)
+    return Entry(folder, _describe(folder, task, False), task, False)
 
 
 def _name_input(folder: ResultFolder[M], named: dict[str, ResultFolder[M]]) -> str:
@@ -95,19 +94,36 @@ def _name_input(folder: ResultFolder[M], named: dict[str, ResultFolder[M]]) -> s
     return name
 
 
-def _describe(
-    folder: ResultFolder[Any], task: str, shipped: bool
-) -> tuple[str, list[tuple[str, ...]]]:
-    """A run's label, and the parts in which it may differ from other runs that have that label."""
+def _clash(one: ResultFolder[Any], other: ResultFolder[Any]) -> bool:
+    """Runs of one input may share a label only if they are sweeps of one model at other levels."""
+    a, b = one.manifest, other.manifest
+    if not isinstance(a, SweepManifest) or a.model.revision != b.model.revision:
+        return True
+    return bool(set(a.settings.levels) & set(b.settings.levels))
+
+
+def _differences(first: ResultFolder[Any], later: ResultFolder[Any]) -> str:
+    """What a later run changed, as in ", other layers, with controls"."""
+    before, after = first.manifest.identity(), later.manifest.identity()
+    said = ", other weights" if before["model revision"] != after["model revision"] else ""
+    for name in ("columns", "layers", "protocols", "probes", "representations"):
+        if before.get(name) != after.get(name):
+            said += f", other {name}"
+    for name in ("controls", "information", "all_items"):
+        if before.get(name) != after.get(name):
+            said += f", {'with' if after[name] else 'without'} {name.replace('_', ' ')}"
+    return said
+
+
+def _describe(folder: ResultFolder[Any], task: str, shipped: bool) -> str:
+    """A run's model, and how the run departs from the usual one."""
     manifest: SweepManifest | ProbeManifest = folder.manifest
     settings, counts, origin = manifest.settings, manifest.counts, manifest.model.tuned_from
     sampled = counts.scored < counts.candidates - counts.left_out
-    parts: list[tuple[str, ...]] = [()]
     details = {}
     if origin:
         details["fine-tuned" + f" on {origin.source}" * (origin.source != settings.source)] = True
     if isinstance(manifest, SweepManifest):
-        parts = [(task, level) for level in manifest.settings.levels]
         details |= dict.fromkeys(manifest.settings.departures(), True)
         details["held out"] = manifest.settings.held_out and not origin
         details["targets of any length"] = bool(manifest.settings.task) and (
@@ -125,7 +141,7 @@ def _describe(
         settings.dtype: settings.dtype != "float32",
     }
     name = file_name((origin or manifest.model).name)
-    return " · ".join([name, *filter(details.get, details)]), parts
+    return " · ".join([name, *filter(details.get, details)])
 
 
 _SELECTION = {"limit", "seed", "template", "underscores", "start_token", "chat_template", "joint"}

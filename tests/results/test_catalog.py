@@ -54,6 +54,20 @@ def test_a_repeated_sweep_leaves_the_label_with_the_first(sweep):
     assert before["z"] == after["z"] != after["a"]
 
 
+def test_runs_of_one_model_are_told_apart_by_what_differs_and_not_by_their_folders(sweep):
+    sweep("z", ROWS)
+    sweep("other-level", ROWS, levels=["random"])
+    sweep("again", ROWS)
+    found = sweep("3fa8c1", ROWS, protocols=["mean"], all_items=True)
+    model = found["z"][0]
+    assert {name: label.removeprefix(model) for name, (label, _) in found.items()} == {
+        "z": "",
+        "other-level": "",
+        "again": " · run 3",
+        "3fa8c1": " · run 4, other protocols, with all items",
+    }
+
+
 def test_a_sweep_that_loses_a_shard_does_not_pass_its_name_on(sweep, tmp_path):
     sweep("z-old", ROWS)
     (tmp_path / "results" / "z-old" / "pooled" / "00000.parquet").unlink()
@@ -61,11 +75,11 @@ def test_a_sweep_that_loses_a_shard_does_not_pass_its_name_on(sweep, tmp_path):
     assert task.startswith("items.csv (")
 
 
-def test_an_old_link_shows_the_old_sweep_alone(sweep):
+def test_a_link_to_a_task_shows_the_old_sweep_alone(sweep):
     label, task = sweep("z-old", ROWS)["z-old"]
     new_task = sweep("a-new", EDITS["a further row"])["a-new"][1]
     for asked, n_items in ((task, 8), (new_task, 9)):
-        page = pages.run_page("curves", models=[label], tasks=[asked], method="true")
+        page = pages.run_page("curves", models=["my/z-old"], tasks=[asked], method="true")
         assert re.findall(r"<td>(items\.csv[^<]*)</td><td>(\d+)</td>", html_of(page)) == [
             (f"{asked} · {label}", str(n_items))
         ]
