@@ -13,6 +13,7 @@ import streamlit as st
 
 from .menu import QUESTIONS, TITLES
 from .parts import state
+from .parts.markup import notice
 from .parts.reruns import explaining
 from .runtime.background import IMPORTING
 
@@ -67,6 +68,8 @@ def _explorer() -> st.Page:
     script = re.sub(r"<(?=[/\w!])", r"\\x3c", script)
     st.html(f"<script>{{{script}}}</script>", unsafe_allow_javascript=True)
     _tabs(path, pages)
+    if state.lacks_text():
+        notice("The text was too long for a link, so this is not it. Paste it in again.", "warning")
     return page
 
 

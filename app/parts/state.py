@@ -20,8 +20,10 @@ View = dict[str, list[str]]
 _RETURNED = "_returned"
 """static/page.js adds this parameter on Back and Forward. Without it, an address with no choices
 could not be told from a click in the menu."""
-_LONGEST_PARAMETER = 4000
+_LONGEST_PARAMETER = 6000
 """In characters, once encoded. Proxies refuse an address of over about 8,000."""
+_TOO_LONG = "_too_long"
+"""This parameter names those that were left out of the address for their length."""
 _RECENT_ADDRESSES = 20
 
 
@@ -29,6 +31,8 @@ _RECENT_ADDRESSES = 20
 class _Page:
     view: View = field(default_factory=dict)
     memory: dict[str, Any] = field(default_factory=dict)
+    missing: set[str] = field(default_factory=set)
+    """What the link had no room for, and has not been entered again."""
 
 
 @dataclass
@@ -50,6 +54,7 @@ def open_page(path: str) -> None:
     from_elsewhere = bool(address) if arrived else address not in visit.written
     linked = {name: words for name, words in address.items() if name != _RETURNED}
     if from_elsewhere and linked != _address_of(page.view):
+        page.missing = set(linked.pop(_TOO_LONG, ()))
         page.view = linked
     if arrived or address != _address_of(page.view):
         _write_address()
@@ -78,6 +83,7 @@ def update(**values: object) -> None:
     Call it from a callback, or before those widgets are drawn.
     """
     page = _page()
+    page.missing -= values.keys()
     view = page.view | {name: _words(value) for name, value in values.items()}
     view = {name: words for name, words in view.items() if words}
     if view != page.view:
@@ -88,6 +94,11 @@ def update(**values: object) -> None:
 def forget(*parameters: str) -> None:
     """Put these choices back to their defaults."""
     update(**dict.fromkeys(parameters))
+
+
+def lacks_text() -> bool:
+    """Whether this view came from a link that had no room for its text."""
+    return bool(_page().missing)
 
 
 def memory() -> dict[str, Any]:
@@ -126,11 +137,13 @@ def _words(value: object) -> list[str]:
 
 def _address_of(view: View) -> View:
     """A long text stays out of the address, which could otherwise not be opened again."""
-    return {
-        name: words
+    too_long = [
+        name
         for name, words in view.items()
-        if len(urlencode({name: words}, doseq=True)) <= _LONGEST_PARAMETER
-    }
+        if len(urlencode({name: words}, doseq=True)) > _LONGEST_PARAMETER
+    ]
+    address = {name: words for name, words in view.items() if name not in too_long}
+    return address | {_TOO_LONG: too_long} if too_long else address
 
 
 def _write_address() -> None:

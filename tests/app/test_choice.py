@@ -23,6 +23,7 @@ st.session_state["chosen"] = {
     "on": choice.switch("On", "on", True),
     "n": choice.whole_number("N", "n", 3, least=0, most=9),
 }
+st.session_state["lacks_text"] = state.lacks_text()
 st.text_input("Draft", **state.kept("draft"))
 """
 NAMES = {"random": "Random", "word": "Words", "phrase": "Phrases"}
@@ -127,9 +128,15 @@ def test_a_click_that_is_sent_before_the_address_has_caught_up_loses_nothing():
 def test_a_text_too_long_for_an_address_is_kept_all_the_same():
     long = "ü" * 2000
     page = opened(c="word").text_input("text--first").set_value(long).run()
-    assert page.query_params == {"c": "word"}
+    link = {"c": "word", "_too_long": "text"}
+    assert page.query_params == link
     assert changed(go(go(page, "second"), "first"))["text"] == long
-    assert changed(go(go(page, "second"), "first", c="word", _returned=""))["text"] == long
+    assert changed(go(go(page, "second"), "first", **link, _returned=""))["text"] == long
+    assert not page.session_state["lacks_text"]
+
+    elsewhere = opened(**link)
+    assert elsewhere.session_state["lacks_text"]
+    assert not elsewhere.text_input("text--first").set_value("a").run().session_state["lacks_text"]
 
 
 @settings(max_examples=15)
