@@ -1,65 +1,124 @@
-"""The form that imports ratings."""
+"""The form that imports ratings, and the list from which an import can be undone."""
 
-from dataclasses import replace
+import hashlib
+from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
+from streamlit.typing import UploadedFile
 
 from cap_core.base.errors import CapError
-from cap_core.base.tables.reading import TableFile
-from cap_core.base.tables.roles import UnclearColumns
+from cap_core.base.notices import Notice, listening, tell
+from cap_core.base.tables.reading import Table, TableFile
 from cap_core.ratings.dataset import Scale
-from cap_core.ratings.files import read_ratings
-from cap_core.ratings.layouts import LONG, ROLES, grid_columns, ratings_table
-from cap_core.ratings.survey_tools import survey_export
-from cap_core.study.importing import import_ratings
+from cap_core.ratings.files import RatingsFile
+from cap_core.ratings.layouts import open_ratings, scale_of
+from cap_core.study.import_log import PastImport, list_imports, undo_import
+from cap_core.study.importing import DEFAULT_NAME, import_ratings
 from cap_core.study.storage.database import open_database
+from cap_core.study.studies import Study
 
+from . import messages, state, uploads
 from .admin import attempt
-from .markup import notice
-from .study_forms import TABLE_TYPES, chosen
-from .table_preview import choose_columns
+from .import_questions import ask_and_read
+from .markup import notice, show_notice, table, tag
+from .study_forms import TABLE_TYPES
 
-_MEANS = "These ratings are means, or one person’s: import them as a single rater"
+_UPLOAD, _OPENED = "ratings", "opened-ratings"
+_SHOWN_RATINGS = 5
+
+
+@dataclass(frozen=True)
+class _Opened:
+    """An upload, parsed once for all the reruns of the form."""
+
+    key: str
+    table: Table
+    told: list[Notice]
 
 
 def import_form() -> None:
-    def load() -> str:
-        read = read_ratings(chosen(file), Scale.parse(scale))
-        study, added = import_ratings(open_database(), read, name, level)
-        st.session_state["show_study"] = study.name
+    st.write(
+        "Give a table with a row for each rating, a grid, or an export of Qualtrics, jsPsych or "
+        "Mechanical Turk. You will see what it holds before anything is stored."
+    )
+    upload = uploads.one_file("Ratings", _UPLOAD, TABLE_TYPES)
+    left, middle, right = st.columns(3, vertical_alignment="bottom")
+    name = left.text_input("Into the study", DEFAULT_NAME, **state.kept("import-study"))
+    messages.name_control("--study", "Into the study")
+    scale = middle.text_input(
+        "Scale, lowest to highest", placeholder="1-3", **state.kept("import-scale")
+    )
+    is_even = right.checkbox("Its points are evenly spaced", **state.kept("import-even"))
+    with st.container():
+        read = _preview(upload, scale) if upload else None
+
+    def store(read: RatingsFile) -> str:
+        study, added = import_ratings(open_database(), read, name, "interval" if is_even else None)
+        state.update(job="mine", name=study.name)
+        uploads.clear(_UPLOAD)
+        del state.memory()[_OPENED]
         return read.summary(study.name, added)
 
-    st.write(
-        "Give a table with a row for each rating, a grid, or an export of Qualtrics or jsPsych."
-    )
-    upload = st.file_uploader("Ratings", TABLE_TYPES)
-    left, right, last = st.columns(3, vertical_alignment="bottom")
-    name = left.text_input("Into the study", "imported")
-    scale = right.text_input("Scale, lowest to highest", "1-3")
-    level = "interval" if last.checkbox("Its points are evenly spaced") else None
-    with st.container():
-        file = _with_layout(TableFile(upload.name, upload.getvalue()), scale) if upload else None
-    if st.button("Import", type="primary", disabled=bool(upload and not file)):
-        attempt(load)
+    if st.button("Import", type="primary", disabled=read is None) and read:
+        attempt(partial(store, read))
+    past_imports()
 
 
-def _with_layout(upload: TableFile, scale: str) -> TableFile | None:
-    """Ask for the roles, and say how the table will be read before anything is stored."""
-    optional = [role for role in ROLES if role not in LONG]
+def _preview(upload: UploadedFile, stated: str) -> RatingsFile | None:
+    """The file's ratings, once every question about it is answered."""
     try:
-        if export := survey_export(upload):
-            main, others = ([r for r in roles if r in export.roles] for roles in (LONG, optional))
-            if file := choose_columns(upload, main, others, export.table):
-                read_ratings(file, Scale.parse(scale))
-        elif file := choose_columns(upload, LONG, optional, ratings_table(upload)):
-            table = ratings_table(file)
-            roles = {*table.columns, *dict(table.chosen)}
-            if "rating" in table.columns and "rater" not in roles and st.checkbox(_MEANS):
-                file = replace(file, columns=f"rater=,{file.columns or ''}")
-            grid_columns(ratings_table(file))
-        return file
-    except UnclearColumns as error:
-        notice(f"{error.problem} Choose the columns above.", "warning")
+        with listening() as told:
+            opened = _open(upload)
+            scale = scale_of(opened.table, Scale.parse(stated) if stated.strip() else None)
+            read = ask_and_read(opened.table, scale, opened.key)
     except CapError as error:
         notice(str(error), "error")
-    return None
+        return None
+    if read is None:
+        return None
+    st.html(tag("p", f"Ready to import {read.contents()}, on the scale {scale}. The first are:"))
+    rows = [
+        (rater, phrase, "" if answer.values[0] is None else f"{answer.values[0]:g}")
+        for (rater, (phrase, _)), answer in list(read.answers.items())[:_SHOWN_RATINGS]
+    ]
+    st.html(table(["Rater", "Phrase", "Rating"], rows, "ready"))
+    for each in told:
+        show_notice(each)
+    return read
+
+
+def _open(upload: UploadedFile) -> _Opened:
+    data = upload.getvalue()
+    key = hashlib.sha256(ascii(upload.name).encode() + data).hexdigest()
+    opened: _Opened | None = state.memory().get(_OPENED)
+    if opened is None or opened.key != key:
+        with listening() as told, st.spinner("Reading the file…"):
+            found = open_ratings(TableFile(upload.name, data))
+        opened = state.memory()[_OPENED] = _Opened(key, found, told)
+    for each in opened.told:
+        tell(each)
+    return opened
+
+
+def past_imports(study: Study | None = None) -> None:
+    """The imports into this study, or into any, with a way to undo one."""
+    found = {past.number: past for past in reversed(list_imports(open_database(), study))}
+    if not found:
+        return
+    with st.popover("Undo an import"):
+        number = st.selectbox(
+            "Import to undo",
+            found,
+            format_func=lambda number: _described(found[number]),
+            width=480,
+            **state.kept(f"undo-{study.key if study else ''}-{max(found)}-{len(found)}"),
+        )
+        said = f"This removes {found[number].undoing()}. What other imports stored stays."
+        st.html(tag("p", said, cls="prose"))
+        if st.button("Undo this import", f"undo-import-{number}", type="primary"):
+            attempt(partial(undo_import, open_database(), number))
+
+
+def _described(past: PastImport) -> str:
+    return f"{past.number}. {past.file}, {past.imported_at:%Y-%m-%d %H:%M} UTC"

@@ -94,6 +94,10 @@ class RoleForm:
                 answers |= self.ask(others)
         return answers, is_settled
 
+    def set(self, role: str, name: str) -> None:
+        """Choose a column, as a button's callback may."""
+        st.session_state[state.key(f"role-{role}-{self.key}")] = name or None
+
     def _named(self, role: str) -> str:
         """The column that has this role unless the user chooses another."""
         columns = self.found.columns

@@ -1,18 +1,22 @@
-"""Read ratings from a table that is long (a row for each rating) or wide (a grid)."""
+"""Read a file of ratings: all of the groups that were chosen, or an error that names a row."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cache
-from itertools import islice
+from typing import Any
 
 from cap_core.base.errors import CapError
+from cap_core.base.notices import note
 from cap_core.base.tables import cells
-from cap_core.base.tables.reading import Record, Table, TableFile, with_roles
+from cap_core.base.tables.reading import Record, Table, TableFile
 from cap_core.base.tables.roles import listed
-from cap_core.base.tables.sheets import MAX_ROWS
-from cap_core.ratings.dataset import MAX_PHRASES, SET_COLUMNS, Scale
-from cap_core.ratings.layouts import NO_SENSE, ROLES, grid_columns, ratings_table, statistics
+from cap_core.ratings.dataset import MAX_PHRASES, Scale
+from cap_core.ratings.groups import Group, Layout
+from cap_core.ratings.layouts import check_count, open_ratings, scale_of, sort_into_groups
+from cap_core.ratings.long_tables import ROLES
 from cap_core.ratings.phrase_sets import (
     Found,
     PhraseRow,
@@ -22,14 +26,30 @@ from cap_core.ratings.phrase_sets import (
     phrase_row,
     sentence_in,
 )
-from cap_core.ratings.survey_tools import survey_export
+from cap_core.ratings.scale_points import NO_SENSE, Point, points_of
+from cap_core.ratings.surveys import FIRST_CODE
 
-MAX_RATINGS = 1_000_000
-
-_NUMBERS = ("rating", "left_rating", "right_rating")
+RATING_COLUMNS = ("rating", "left_rating", "right_rating")
+_BLANK = dict.fromkeys([*ROLES, FIRST_CODE], "")
 
 PhraseKey = tuple[str, int]
 """A phrase, and which of its occurrences in the set it is, from 1."""
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The user's answers to what a file may leave in doubt."""
+
+    groups: str = ""
+    """The numbers of the groups to import, such as ``1,3-5``."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """What each label is worth: a number, "no sense", or nothing for an answer to leave out."""
+    codes: Scale | None = None
+    """The numbers in the file that stand for the scale's two ends."""
+    leave_out: Collection[str] = ()
+    """Phrases and raters."""
+    rater: str = ""
+    """Who gave the ratings, for a file that does not say."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,186 +58,212 @@ class Answer:
     values: tuple[float | None, bool, float | None, float | None]
     """The rating, whether the phrase made no sense, and the ratings of its children."""
     seconds: float | None
+    position: int | None = None
+    answered_at: datetime | None = None
+    further: Mapping[str, str] | None = None
+    """By column, the answers that our own export has to other questions."""
 
 
 @dataclass(frozen=True)
 class RatingsFile:
     name: str
     scale: Scale
-    phrases: dict[PhraseKey, PhraseRow]
-    answers: dict[tuple[str, PhraseKey], Answer]
-    excluded: set[str]
+    phrases: dict[PhraseKey, PhraseRow] = field(default_factory=dict)
+    answers: dict[tuple[str, PhraseKey], Answer] = field(default_factory=dict)
+    excluded: set[str] = field(default_factory=set)
     sentences: dict[PhraseKey, str] = field(default_factory=dict)
+    design: dict[str, Any] = field(default_factory=dict)
+    """What our own export says of its study."""
+    stand_in: str = ""
+    """The rater's name, if neither the file nor the user gave one."""
+    fingerprint: str = ""
+    """With a ``stand_in``, a hash of the table, which tells the same file from another person's."""
 
-    def summary(self, study: str, added: int) -> str:
+    def contents(self) -> str:
         raters = list(dict.fromkeys(rater for rater, _ in self.answers))
         return (
-            f"Read {len(self.answers):,} ratings of {len(self.phrases):,} phrases by "
-            f"{len(raters):,} rater{'s' * (len(raters) > 1)} ({listed(raters, 5)}). "
-            f"{added:,} were new to the study {study!r}."
+            f"{_count(len(self.answers), 'rating')} of {_count(len(self.phrases), 'phrase')} by "
+            f"{_count(len(raters), 'rater')} ({listed(raters, 5)})"
         )
 
+    def summary(self, study: str, added: int) -> str:
+        return f"Read {self.contents()}. {added:,} were new to the study {study!r}."
 
-def read_ratings(file: TableFile, scale: Scale) -> RatingsFile:
-    """All of the file, or an error that names a row. An empty rating is one that was not given."""
-    found: Found = defaultdict(list)
-    table, records = _records(file, scale, found)
-    read, fold = RatingsFile(file.name, scale, {}, {}, set()), cache(cells.folded)
-    numbers = defaultdict[str, dict[str | None, int]](dict)
-    spellings: dict[tuple[str, int, str], tuple[str, int]] = {}
-    occurrences: set[float] = set()
-    for number, record in records:
+
+def _count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}" if n == 1 else f"{n:,} {noun}s"
+
+
+def read_ratings(
+    file: TableFile, scale: Scale | None = None, choices: Choices | None = None
+) -> RatingsFile:
+    """The file's ratings, or a question about it. An empty rating is one that was not given."""
+    table, choices = open_ratings(file), choices or Choices()
+    scale = scale_of(table, scale)
+    layout = sort_into_groups(table, file.columns, scale)
+    return read_groups(layout, layout.choose(choices.groups), scale, choices)
+
+
+def read_groups(
+    layout: Layout, groups: Sequence[Group], scale: Scale, choices: Choices
+) -> RatingsFile:
+    table = layout.table
+    if choices.rater and not layout.stand_in:
+        raise CapError(f"{table.name} names its raters, so it cannot be given one. Name none.")
+
+    def records() -> Iterator[Record]:
+        named = {"rater": choices.rater} if choices.rater else {}
+        for number, record in _kept(table, layout.records(groups), choices.leave_out):
+            yield number, _BLANK | record | named
+
+    points = _points(table, records(), scale, choices)
+    stand_in = "" if choices.rater else layout.stand_in
+    fingerprint = hashlib.sha256(ascii(table.held).encode()).hexdigest() if stand_in else ""
+    read = RatingsFile(
+        table.name, scale, design=layout.design, stand_in=stand_in, fingerprint=fingerprint
+    )
+    reader = _RowReader(read, points)
+    for number, record in records():
         try:
-            occurrence, sentence = (
-                _occurrence(record["occurrence"], occurrences),
-                sentence_in(record["sentence"]),
-            )
-            if not record["occurrence"]:  # then each of a phrase's sentences is an item
-                own = numbers[fold(record["phrase"])]
-                occurrence = own.setdefault(sentence, len(own) + 1)
-            for column, scope in (("rater", 1), ("phrase", occurrence)):
-                typed = record[column] = cells.label(record[column], column)
-                first, row = spellings.setdefault((column, scope, fold(typed)), (typed, number))
-                if first != typed:
-                    raise CapError(
-                        f"the {column} {typed!r} is nearly the {first!r} of row {row}. Spell them "
-                        "alike if they are one, and more differently if not."
-                    )
-            _add(read, number, record, occurrence, found)
-            item = record["phrase"], occurrence
-            if sentence and read.sentences.setdefault(item, sentence) != sentence:
-                raise CapError(
-                    f"{item[0]!r} has another sentence under the same occurrence in an earlier "
-                    "row. Give each sentence its own number, or remove the column occurrence."
-                )
+            reader.add(number, record)
         except CapError as error:
             raise table.error(number, f"{error} Nothing was imported.") from None
-        if len(read.answers) > MAX_RATINGS:
-            raise CapError(
-                f"{file.name}: the limit of {MAX_RATINGS:,} ratings is passed. Split it."
-            )
+        check_count(table, len(read.answers))
         if len(read.phrases) > MAX_PHRASES:
             break
-    check_size(file.name, len(read.phrases))
+    check_size(table.name, len(read.phrases))
     if not read.answers:
-        raise CapError(f"{file.name} has no ratings. Fill some in, or choose other columns.")
+        raise CapError(f"{table.name} has no ratings. Fill some in, or choose other columns.")
     read.phrases.update(zip(list(read.phrases), flagged(read.phrases.values()), strict=True))
-    if "rater" in table.columns:
-        doubtful = statistics({rater for rater, _ in read.answers}, "rater")
-        found["raters that were read, but are named like a statistic"] = sorted(doubtful)
-    table.tell(found)
+    table.tell(reader.found)
     return read
 
 
-def _records(file: TableFile, scale: Scale, found: Found) -> tuple[Table, Iterator[Record]]:
-    """Whatever the layout, as the rows of a long table."""
-    if export := survey_export(file):
-        table, blank = (
-            with_roles(export.table, file.columns, export.roles),
-            dict.fromkeys(ROLES, ""),
+def _kept(table: Table, records: Iterable[Record], leave_out: Collection[str]) -> Iterator[Record]:
+    unwanted, met = set(leave_out), set[str]()
+    for number, record in records:
+        if names := unwanted.intersection((record["phrase"], record["rater"])):
+            met |= names
+        else:
+            yield number, record
+    if absent := sorted(unwanted - met):
+        raise CapError(
+            f"{table.name}: no phrase or rater to be imported is {listed(absent)}, so it cannot be "
+            "left out. Check its spelling."
         )
-        return table, ((n, blank | record) for n, record in export.records(table, scale, found))
-    grid = grid_columns(table := ratings_table(file))
-    _check_count(table, grid or [table.columns.index("rating")])
-    return table, _gridded(table, grid, found) if grid else _long(table)
+    if met:
+        note(f"{table.name}: left out, as you asked: {listed(sorted(met))}.")
 
 
-def _check_count(table: Table, places: list[int]) -> None:
-    """Counting is far quicker than reading, so a file past the limit is refused first."""
-    count, missing = 0, cache(cells.is_missing)
-    for row in islice(table.sheet.rows(table.header_row, False), table.header_row or 1, MAX_ROWS):
-        for at in places if row else ():
-            count += at < len(row) and not missing(row[at].strip())
-        if count > MAX_RATINGS:
+def _points(
+    table: Table, records: Iterable[Record], scale: Scale, choices: Choices
+) -> dict[str, dict[str, Point]]:
+    """What each answer is worth, by the code from which its question counts its choices."""
+    answers = defaultdict[str, dict[str, int]](dict)
+    for number, record in records:
+        for column in RATING_COLUMNS:
+            answers[record[FIRST_CODE]].setdefault(record[column], number)
+    points = {}
+    for first, own in answers.items():
+        # Beside buttons that count from 0, a slider's numbers are no codes.
+        codes = choices.codes if first or len(answers) == 1 else None
+        points[first] = points_of(
+            table, own, scale, choices.labels, codes, int(first) if first else None
+        )
+    return points
+
+
+class _RowReader:
+    """Checks the rows of a long table one by one, and adds them to a ``RatingsFile``."""
+
+    def __init__(self, read: RatingsFile, points: Mapping[str, Mapping[str, Point]]) -> None:
+        self.found: Found = defaultdict(list)
+        self._read, self._points = read, points
+        self._folded = cache(cells.folded)
+        self._spellings: dict[tuple[str, int, str], tuple[str, int]] = {}
+        self._sentence_numbers = defaultdict[str, dict[str | None, int]](dict)
+        self._occurrences: set[float] = set()
+
+    def add(self, number: int, record: dict[str, str]) -> None:
+        sentence = sentence_in(record["sentence"])
+        occurrence = self._occurrence(record, sentence)
+        self._check_spelling(number, record, "rater", 1)
+        self._check_spelling(number, record, "phrase", occurrence)
+        phrase, rater = phrase_row(record, self.found), record["rater"]
+        item = phrase[0], occurrence
+        self._read.phrases.setdefault(item, phrase)
+        if sentence and self._read.sentences.setdefault(item, sentence) != sentence:
             raise CapError(
-                f"{table.name}: the limit of {MAX_RATINGS:,} ratings is passed. Split the file."
+                f"{item[0]!r} has another sentence under the same occurrence in an earlier "
+                "row. Give each sentence its own number, or remove the column occurrence."
+            )
+        if not (answer := self._answer(number, record)):
+            return
+        earlier = self._read.answers.setdefault((rater, item), answer)
+        if (earlier.values, earlier.further) != (answer.values, answer.further):
+            raise CapError(
+                f"{rater!r} gave {item[0]!r} another rating in row {earlier.row}. Keep one, or "
+                "number them 1 and 2 in a column named occurrence."
+            )
+        if earlier is not answer:
+            self.found["ratings given twice, and counted once"].append(f"{rater}: {item[0]}")
+        if cells.flag(record["excluded"], "excluded"):
+            self._read.excluded.add(rater)
+
+    def _occurrence(self, record: dict[str, str], sentence: str | None) -> int:
+        """Without a number, each of a phrase's sentences is an item."""
+        value = cells.number(record["occurrence"], "occurrence")
+        if value is None:
+            own = self._sentence_numbers[self._folded(record["phrase"])]
+            return own.setdefault(sentence, len(own) + 1)
+        self._occurrences.add(value)
+        # A column of zeros says nothing, but 0 beside 1 would merge two items.
+        is_mixed = 0 in self._occurrences and len(self._occurrences) > 1
+        if is_mixed or not value.is_integer() or not 0 <= value < 2**31:
+            raise CapError(
+                f"the occurrence is {record['occurrence']}. Number a phrase's occurrences 1, 2 and "
+                "so on."
+            )
+        return int(value or 1)
+
+    def _check_spelling(self, number: int, record: dict[str, str], role: str, scope: int) -> None:
+        typed = record[role] = cells.label(record[role], role)
+        first, row = self._spellings.setdefault((role, scope, self._folded(typed)), (typed, number))
+        if first != typed:
+            raise CapError(
+                f"the {role} {typed!r} is nearly the {first!r} of row {row}. Spell them alike if "
+                "they are one, and more differently if not."
             )
 
+    def _answer(self, number: int, record: dict[str, str]) -> Answer | None:
+        points = [self._points[record[FIRST_CODE]][record[name]] for name in RATING_COLUMNS]
+        rating, left, right = (point if isinstance(point, float) else None for point in points)
+        no_sense = cells.flag(record["no_sense"], "no_sense") or points[0] == NO_SENSE
+        if rating is not None and no_sense:
+            raise CapError("it has both a rating and no_sense. Keep one.")
+        further = None
+        if self._read.design.get("questions"):  # then a row is an answer, even without a rating
+            further = {name: cell for name, cell in record.items() if cell and name not in _BLANK}
+            further.pop("study", None)
+        elif rating is None and not no_sense:
+            if left is not None or right is not None:
+                what = "ratings of parts left out, as the phrase has none"
+                self.found[what].append(record["phrase"])
+            return None
+        seconds = optional_number(record["seconds"], "seconds", self.found)
+        position = optional_number(record["position"], "position", self.found)
+        is_place = position is not None and position.is_integer() and 0 < position < 2**30
+        place = int(position or 0) if is_place else None
+        values = rating, no_sense, left, right
+        return Answer(number, values, seconds, place, self._time(record["answered_at"]), further)
 
-def _long(table: Table) -> Iterator[Record]:
-    """With no rater, the column of ratings stands for one."""
-    name = table.header[table.columns.index("rating")] or "rating"
-    lone = {} if "rater" in table.columns else {"rater": name}
-    studies = set()
-    for number, record in table.records([*ROLES, "study"]):
-        studies.add(record["study"])
-        yield number, record | lone
-    if len(studies) > 1:
-        table.tell({"several studies are read as one": sorted(studies)})
-
-
-def _gridded(table: Table, grid: list[int], found: Found) -> Iterator[Record]:
-    """A grid as the rows of a long table. A repeated phrase is a further item.
-
-    Empty cells are skipped, except so that a phrase that nobody rated is still named.
-    """
-    by_phrase, blank = "phrase" in table.columns, dict.fromkeys(ROLES, "")
-    side, top = ("phrase", "rater") if by_phrase else ("rater", "phrase")
-    places, seen = table.places(SET_COLUMNS if by_phrase else [side]), Counter[str]()
-
-    def counted(record: dict[str, str]) -> dict[str, str]:
-        if phrase := record.get("phrase"):
-            seen[phrase] += 1
-            record["occurrence"] = str(seen[phrase])
-            unexplained = seen[phrase] > 1 and not record.get("sentence")
-            found["repeated phrases, read as further items"] += [phrase] * unexplained
-        return record
-
-    rows = list(islice(table.rows, 2 * MAX_PHRASES if by_phrase else None))
-    totals = statistics((row[places[side]] for _, row in rows), side)
-    found[f"rows left out, as statistics and not {side}s"] = sorted(totals)
-    along = {at: counted({top: table.header[at]}) for at in grid}
-    for done, (number, row) in enumerate(row for row in rows if row[1][places[side]] not in totals):
-        down = blank | counted({role: row[at] for role, at in places.items()})
-        filled = [at for at in grid if row[at]]
-        for at in (filled or grid[:1]) if by_phrase else (filled if done else grid):
-            yield number, down | along[at] | {"rating": row[at]}
-
-
-def _occurrence(cell: str, seen: set[float]) -> int:
-    """A column of zeros says nothing, but 0 beside 1 would merge two items."""
-    value = cells.number(cell, "occurrence")
-    seen |= set() if value is None else {value}
-    mixed = 0 in seen and len(seen) > 1
-    if value is not None and (mixed or not value.is_integer() or not 0 <= value <= MAX_RATINGS):
-        raise CapError(f"the occurrence is {cell}. Number a phrase's occurrences 1, 2 and so on.")
-    return int(value or 1)
-
-
-def _add(
-    read: RatingsFile, number: int, record: dict[str, str], occurrence: int, found: Found
-) -> None:
-    phrase, rater = phrase_row(record, found), record["rater"]
-    item = (phrase[0], occurrence)
-    read.phrases.setdefault(item, phrase)
-    no_sense = cells.flag(record["no_sense"], "no_sense")
-    if record["rating"].lower() in NO_SENSE:
-        record["rating"], no_sense = "", True
-    rating, left, right = (_on_scale(record[name], name, read.scale) for name in _NUMBERS)
-    if rating is None and not no_sense:
-        if (left, right) != (None, None):
-            found["ratings of parts left out, as the phrase has none"].append(phrase[0])
-        return
-    if rating is not None and no_sense:
-        raise CapError("it has both a rating and no_sense. Keep one.")
-    seconds = optional_number(record["seconds"], "seconds", found)
-    answer = Answer(number, (rating, no_sense, left, right), seconds)
-    earlier = read.answers.setdefault((rater, item), answer)
-    if earlier.values != answer.values:
-        raise CapError(
-            f"{rater!r} gave {phrase[0]!r} another rating in row {earlier.row}. Keep one, or "
-            "number them 1 and 2 in a column named occurrence."
-        )
-    if earlier is not answer:
-        found["ratings given twice, and counted once"].append(f"{rater}: {phrase[0]}")
-    if cells.flag(record["excluded"], "excluded"):
-        read.excluded.add(rater)
-
-
-def _on_scale(cell: str, column: str, scale: Scale) -> float | None:
-    value = cells.number(cell, column.replace("_", " "))
-    if value is not None and not scale.low <= value <= scale.high:
-        raise CapError(
-            f"the rating {cell} is outside the scale {scale}. Correct it, or state the scale."
-        )
-    return value
+    def _time(self, cell: str) -> datetime | None:
+        """In UTC, which a time that names no zone is taken to be."""
+        if cells.is_missing(cell):
+            return None
+        try:
+            time = datetime.fromisoformat(cell)
+            return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+        except (ValueError, OverflowError):
+            self.found["times left out, as they are not written like 2026-01-31 14:05"].append(cell)
+            return None

@@ -1,175 +1,216 @@
 """jsPsych's export: a row for each trial, with instructions and fixation crosses among them."""
 
-import html
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import product
+from dataclasses import replace
 from pathlib import PurePath
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note
 from cap_core.base.tables import cells
-from cap_core.base.tables.reading import Record, Table
-from cap_core.base.tables.roles import listed
-from cap_core.base.tables.sheets import MAX_CELLS, Sheet
+from cap_core.base.tables.reading import Table
+from cap_core.base.tables.roles import IGNORE, listed
+from cap_core.base.tables.sheets import MAX_CELLS, Row
 from cap_core.ratings.dataset import Scale
-from cap_core.ratings.layouts import RATER_NAMES, ROLES
-from cap_core.ratings.phrase_sets import Found, is_like_a_phrase
+from cap_core.ratings.groups import Group, Layout
+from cap_core.ratings.long_tables import DETAILS, RATER_NAMES, ROLES
+from cap_core.ratings.scale_points import number_in
+from cap_core.ratings.surveys import Asked, Kind, Members, group_of, sort_questions, survey_layout
+from cap_core.ratings.wording import BLANK, PARAGRAPH, Item, around_phrases, plain
 
-_RATINGS = ("rating", "left_rating", "right_rating")
 _RATERS = (*RATER_NAMES, "subject", "subject_id", "subjectid", "worker_id", "workerid", "run_id")
 _RESPONSES = ("response", "button_pressed", "responses")
 """Before version 6.3, the first had the other names."""
-_COUNTS_FROM_0 = re.compile(r".*-button-response|survey-likert")
-_RATES = re.compile(r".*-(button|keyboard|slider)-response|survey-(likert|multi-choice)")
-_INLINE, _TAG = re.compile(r"</?(b|i|u|em|strong|span|mark)\b[^<>]*>"), re.compile(r"<[^<>]*>")
+_JSPSYCHS_COLUMNS = (
+    *("trial_type", "trial_index", "time_elapsed", "internal_node_id", "plugin_version", "rt"),
+    *("stimulus", "question_order", "view_history", "slider_start", "correct"),
+)
+_COUNTS_FROM_0 = re.compile(r".*button-response|survey-likert")
+_TYPED = re.compile(r"survey(-text|-html-form)?")
+_MOST_CONDITIONS = 6
 
 
 def is_export(table: Table) -> bool:
-    """One that has been tidied to a phrase and a rating in every row is an ordinary table."""
-    if not {"trial_type", "trial_index"} <= {*table.columns}:
-        return False
-    own = [at for at, name in enumerate(table.columns) if name in ("phrase", "rating")]
-    return len(own) < 2 or not all(_given(row[at]) for _, row in table.rows for at in own)
+    return {"trial_type", "trial_index"} <= {*table.columns}
 
 
 def unpacked(table: Table) -> Table:
     """With one column ``response``, and one such as ``response.Q1`` for each named question."""
     raw = [at for at, name in enumerate(table.columns) if name in _RESPONSES]
     kept = [at for at in range(len(table.header)) if at not in raw]
-    rows = {}
-    for number, row in table.rows:
-        rows[number] = row, _answers(next((row[at] for at in raw if _given(row[at])), ""))
-    added = list(dict.fromkeys(name for _, answers in rows.values() for name in answers))
-    if len(added) * len(rows) > MAX_CELLS:
+    trials = [
+        (number, row, _answers(next((row[at] for at in raw if _given(row[at])), "")))
+        for number, row in table.rows
+    ]
+    added = list(dict.fromkeys(name for _, _, answers in trials for name in answers))
+    if len(added) * len(trials) > MAX_CELLS:
         raise CapError(f"{table.name} has too many survey questions. Save the rating trials alone.")
+    rows = [
+        (number, [_given(row[at]) for at in kept] + [answers.get(name, "") for name in added])
+        for number, row, answers in trials
+    ]
     header = [table.header[at] for at in kept] + added
-
-    def lines(*_: object) -> Iterator[list[str]]:
-        yield header
-        for number in range(table.header_row + 1, max(rows, default=0) + 1):
-            row, answers = rows.get(number, ([], {}))
-            yield row and [row[at] for at in kept] + [answers.get(name, "") for name in added]
-
-    return Table(Sheet(table.name, lines, first=table.header_row), table.header_row, header, [])
+    return replace(table, sheet=table.sheet._replace(faults={}), header=header, held=rows)
 
 
-def records(table: Table, scale: Scale, found: Found) -> Iterator[Record]:
-    table = _with_roles(table)
-    named = {role: table.labels[at] for role, at in table.places(ROLES).items()}
-    lone = PurePath(table.name).stem
-    rows = list(table.records([*ROLES, "trial_type", "trial_index", "rt"]))
-    if "rater" not in named and len({row["trial_index"] for _, row in rows}) < len(rows):
-        raise table.proposing(["rater"]).unclear("It holds several people’s trials.")
-    raw = [role for role in _RATINGS if named.get(role, "").lower().split(".")[0] == "response"]
-    is_raw = "rating" in raw
-    trials = []
-    for number, row in rows:
-        row |= {"markup": row["phrase"]} | {r: _plain(row[r]) for r in ("phrase", "sentence")}
-        if not (row["phrase"] and _given(row["rating"])):
-            continue
-        if cells.is_number(row["rating"]) and (not is_raw or _RATES.fullmatch(row["trial_type"])):
-            trials.append((number, row))
-        else:
-            found["trials left out, as their response is no rating"].append(row["phrase"])
-    if named["phrase"].lower() == "stimulus":
-        trials = _without_instructions(trials, found)
-        _drop_shared_text([row for _, row in trials])
-    phrases = listed(list(dict.fromkeys(row["phrase"] for _, row in trials)), 8)
-    shifted = [row for _, row in trials if raw and _COUNTS_FROM_0.fullmatch(row["trial_type"])]
-    for row, role in product(shifted, raw):
-        if cells.is_number(row[role]):
-            row[role] = f"{(cells.number(row[role], role) or 0) + scale.low:g}"
-    note(
-        f"{table.name} is from jsPsych. The rater is {named.get('rater', lone)!r}, the phrase is "
-        f"{named['phrase']!r} and the rating is {named['rating']!r}. Of its {len(rows):,} trials, "
-        f"{len(trials):,} rate a phrase: {phrases}."
-        + f" jsPsych counts from 0, so its first choice is read as {scale.low:g}."
-        * bool(shifted)
-    )
-    for number, row in trials:
-        timed = cells.is_number(row["rt"]) and cells.number(row["rt"], "rt")
-        seconds = f"{timed / 1000:f}" if timed else row["seconds"]
-        yield number, row | {"seconds": seconds} | ({} if "rater" in named else {"rater": lone})
+def layout(table: Table, scale: Scale) -> Layout:
+    """``table`` is ``unpacked``. Its trials name their phrase, or else their text is read."""
+    stimulus = _place(table, "stimulus")
+    if stimulus is not None and table.chosen.get("phrase") == stimulus:
+        table = replace(table, chosen=table.chosen | {"phrase": None})
+    table = _with_rater(table)
+    stand_in = "" if "rater" in table.columns else PurePath(table.name).stem
+    rater = stand_in or table.labels[table.columns.index("rater")]
+    note(f"{table.name} is from jsPsych. The rater is {rater!r}.")
+    if "phrase" in table.columns:
+        table.ask_about("sentence", [*ROLES, *_JSPSYCHS_COLUMNS])
+
+    trials = _trials(table, stand_in)
+    groups = _by_question([(phrase, asked) for phrase, asked in trials if phrase], scale)
+    names_phrases = bool(groups)
+    stimuli = set() if stimulus is None else {row[stimulus] for _, row in table.rows}
+    for alike, members in sort_questions(asked for phrase, asked in trials if not phrase):
+        doubt = alike.doubt or (_doubt(members, table, stimuli) if alike.wording == BLANK else "")
+        group = group_of(members, alike.wording, doubt, scale)
+        has_numbers = any(number_in(answer) is not None for answer in group.answers)
+        if names_phrases and (not has_numbers or all(_is_first_button(a) for a, _ in members)):
+            group = replace(group, may_be_ratings=False)  # it has neither a phrase nor a rating
+        groups[group] = members
+    return survey_layout(table, groups, stand_in)
 
 
-def _with_roles(table: Table) -> Table:
-    usual = {"rater": _RATERS, "phrase": ["stimulus"], "rating": ["response"]}
-    for role, names in usual.items():
-        places = [table.columns.index(name) for name in names if name in table.columns]
-        if places and role not in (*table.columns, *table.chosen):
-            table = table.assuming({role: places[0]})
-    if "phrase" in table.columns:  # a survey's answers may be in columns of their own
-        phrase = table.columns.index("phrase")
-        about = [row for _, row in table.rows if row[phrase]]
-        filled = {table.columns[at]: at for row in about for at, cell in enumerate(row) if cell}
-        asked = [at for name, at in filled.items() if name.startswith("response.")]
-        if asked and "rating" not in filled:
-            table = table.assuming({"rating": asked[0]})
-            if asked[1:]:
-                raise table.unclear("Its trials ask several questions.")
-    table.require(["phrase", "rating"])
+def _with_rater(table: Table) -> Table:
+    if "rater" in table.columns:
+        return table
+    places = [table.columns.index(name) for name in _RATERS if name in table.columns]
+    if places and "rater" not in table.chosen:
+        return table.assuming({"rater": places[0]})
+    indexes = [record["trial_index"] for _, record in table.records(["trial_index"])]
+    if len(set(indexes)) < len(indexes):
+        problem = "It holds several people’s trials, and has no column rater."
+        raise table.unclear(problem, open_roles=["rater"])
     return table
 
 
-def _without_instructions(trials: list[Record], found: Found) -> list[Record]:
-    """A screen of instructions has one button, so everyone gives it the response 0.
-
-    So may a phrase, but that looks like the stimuli which were rated otherwise, or is among them.
-    """
-    rows = [row for _, row in trials]
-    rated = {r["phrase"] for r in rows if r["rating"] != "0" or "button" not in r["trial_type"]}
-    looks = {row["phrase"]: _look(row) for row in rows}
-    usual = {looks[text] for text in rated}
-    people: dict[str, list[str]] = defaultdict(list)
-    for row in rows:
-        people[row["rater"]].append(row["phrase"])
-    among: set[str] = set()
-    for own in people.values():
-        places = [at for at, text in enumerate(own) if text in rated]
-        among.update(own[places[0] : places[-1] + 1] if places else ())
-    screens, doubtful = [], []
-    for text, look in looks.items():
-        alike = look in usual or (text in among and look[:2] in {each[:2] for each in usual})
-        if not alike and (usual or not is_like_a_phrase(text)):
-            screens.append(text)
-        elif look not in usual or text not in among:
-            doubtful.append(text)
-    found["trials left out, as instructions"] = screens
-    found["read as phrases, but delete their rows if they are instructions"] = doubtful
-    gone = set(screens)
-    return [trial for trial in trials if trial[1]["phrase"] not in gone]
-
-
-def _look(row: dict[str, str]) -> tuple[object, ...]:
-    """Its tags, whether it ends as a sentence does, and whether it is as long as a phrase."""
-    text, tags = row["phrase"], tuple(_TAG.findall(row["markup"]))
-    return tags, text[-1] in ".!?:…", is_like_a_phrase(text.rstrip(".!?:…"))
+def _trials(table: Table, stand_in: str) -> list[tuple[str, Asked]]:
+    """Each distinct trial or question with its answers, and the phrase if the trial records one."""
+    places, stimulus = table.places([*ROLES, "trial_type", "rt"]), _place(table, "stimulus")
+    responses = [at for at, name in enumerate(table.columns) if _is_response(name)]
+    responses = [places["rating"]] if "rating" in places else responses
+    answered = [(number, row) for number, row in table.rows if any(row[at] for at in responses)]
+    conditions = _conditions(table, answered)
+    found: dict[tuple[str, Kind, str], Asked] = {}
+    for number, row in answered:
+        record = _record({role: row[at] for role, at in places.items()}, stand_in)
+        phrase, shown = record["phrase"], "" if stimulus is None else row[stimulus]
+        plugin = record["trial_type"]
+        settings = [f"{table.labels[at]} = {row[at]}" for at in conditions if row[at]]
+        for at in (at for at in responses if row[at]):
+            is_raw = _is_response(table.header[at])
+            question = table.header[at].partition(".")[2] if is_raw else ""
+            if phrase:
+                text, details = f"{shown}{PARAGRAPH}{question}", settings
+            else:
+                text, details = shown or question or plugin, [*settings, shown and question]
+            kind = Kind(
+                title=", ".join(filter(None, [plugin, *details])),
+                first_code=0 if is_raw and _COUNTS_FROM_0.fullmatch(plugin) else None,
+                is_typed=bool(_TYPED.fullmatch(plugin)),
+            )
+            asked = found.setdefault((phrase, kind, text), Asked(kind, text))
+            asked.records.append((number, record | {"rating": row[at]}))
+    return [(phrase, asked) for (phrase, _, _), asked in found.items()]
 
 
-def _drop_shared_text(rows: list[dict[str, str]]) -> None:
-    """A paragraph that every stimulus has is the question."""
-    parts = [[*filter(None, map(_plain, _TAG.split(_INLINE.sub("", r["markup"]))))] for r in rows]
-    shared = set.intersection(*map(set, parts)) if parts else set()
-    for row, own in zip(rows, parts, strict=True):
-        row["phrase"] = " ".join(part for part in own if part not in shared) or row["phrase"]
+def _record(trial: dict[str, str], stand_in: str) -> dict[str, str]:
+    record = trial | {role: plain(trial.get(role, "")) for role in ("phrase", "sentence")}
+    record["rater"] = stand_in or trial["rater"]
+    if milliseconds := number_in(trial.get("rt", "")):
+        record["seconds"] = f"{milliseconds / 1000:f}"
+    return record
+
+
+def _by_question(trials: Sequence[tuple[str, Asked]], scale: Scale) -> dict[Group, Members]:
+    """Trials that recorded their phrase are one group, unless they ask different things of it."""
+    around = around_phrases({(asked.text, phrase) for phrase, asked in trials})
+    alike = defaultdict[tuple[Kind, str], Members](list)
+    for phrase, asked in trials:
+        wording, sentence = around[asked.text, phrase]
+        alike[asked.kind, wording].append((asked, Item(phrase, sentence)))
+    return {group_of(each, wording, "", scale): each for (_, wording), each in alike.items()}
+
+
+def _conditions(table: Table, trials: Sequence[Row]) -> list[int]:
+    """The experimenter's own columns that sort trials into a few kinds, as practice and main."""
+    rater, stimulus = table.places(["rater"]).get("rater"), _place(table, "stimulus")
+    shown = table.places(["phrase"]).get("phrase", stimulus)
+    if shown is None:
+        return []
+    n_raters = len({rater is None or row[rater] for _, row in trials})
+    found = []
+    for at in _own_columns(table):
+        values = {row[at] for _, row in trials}
+        if len(values) > _MOST_CONDITIONS or any(map(cells.is_number, values)):
+            continue
+        varies = len({(rater is None or row[rater], row[at]) for _, row in trials}) > n_raters
+        is_shared = len({(row[shown], row[at]) for _, row in trials}) > len(values)
+        if varies and is_shared:
+            found.append(at)
+    return found
+
+
+def _own_columns(table: Table) -> list[int]:
+    known = {"rater", "phrase", "sentence", "rating", *DETAILS, *_JSPSYCHS_COLUMNS, IGNORE}
+    return [
+        at for at, name in enumerate(table.columns) if name not in known and not _is_response(name)
+    ]
+
+
+def _doubt(members: Members, table: Table, stimuli: set[str]) -> str:
+    """About texts that share no wording, and so may be anything."""
+    if any(asked.text not in stimuli for asked, _ in members):
+        own = listed([table.labels[at] for at in _own_columns(table)])
+        advice = f" If the phrases are in one of {own}, choose it as the phrase column."
+        return "These are the names of questions, and perhaps no phrases." + (advice if own else "")
+    if screens := [item.phrase for asked, item in members if _is_first_button(asked)]:
+        return f"These may be instructions, as only their first button was used: {listed(screens)}."
+    return ""
+
+
+def _is_first_button(asked: Asked) -> bool:
+    return asked.kind.first_code == 0 and set(asked.answers()) == {"0"}
+
+
+def _place(table: Table, name: str) -> int | None:
+    names = [cells.column_name(cell) for cell in table.header]
+    return names.index(name) if name in names else None
+
+
+def _is_response(name: str) -> bool:
+    return name.partition(".")[0] == "response"
 
 
 def _answers(response: str) -> dict[str, str]:
     """A survey's response is an object with an answer for each of its questions."""
     with suppress(ValueError, RecursionError):
         if response.startswith("{"):
-            own = {f"response.{name}": str(given) for name, given in json.loads(response).items()}
-            return {"response": own.popitem()[1]} if list(own) == ["response.Q0"] else own
+            answers = dict(_flattened("response", json.loads(response)))
+            is_nameless = list(answers) == ["response.Q0"]
+            return {"response": answers["response.Q0"]} if is_nameless else answers
     return {"response": response}
 
 
+def _flattened(name: str, answer: object) -> Iterator[tuple[str, str]]:
+    """A matrix's answer is an object in its turn."""
+    if isinstance(answer, dict):
+        for key, own in answer.items():
+            yield from _flattened(f"{name}.{key}", own)
+    else:
+        yield name, "" if answer is None else str(answer).strip()
+
+
 def _given(cell: str) -> str:
-    return "" if cells.is_missing(cell) or cell == "undefined" else cell
-
-
-def _plain(markup: str) -> str:
-    return " ".join(html.unescape(_TAG.sub(" ", _INLINE.sub("", _given(markup)))).split())
+    return "" if cell in ("null", "undefined", "NA") else cell

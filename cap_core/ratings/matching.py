@@ -20,7 +20,7 @@ from cap_core.base.tables import cells
 from cap_core.base.tables.reading import TableFile, find_table, read_table
 from cap_core.base.tables.roles import Columns
 from cap_core.base.text_files import decode
-from cap_core.ratings.layouts import statistics
+from cap_core.ratings.totals import named_as_statistics
 
 Entry = tuple[str, str, float]
 """A phrase in lower case, its pattern and its count."""
@@ -174,7 +174,7 @@ def _ngram_entries(path: Path) -> Iterator[Entry]:
 def _table_entries(path: Path, columns: Columns) -> list[Entry]:
     table, entries = read_table(TableFile.at(path, columns), _TABLE_COLUMNS), []
     for number, record in table.records(_TABLE_COLUMNS):
-        if not record["pattern"] and statistics([record["phrase"]], "phrase"):
+        if not record["pattern"] and named_as_statistics([record["phrase"]], "phrase"):
             table.tell({"rows left out, as statistics and not phrases": [record["phrase"]]})
             continue
         try:

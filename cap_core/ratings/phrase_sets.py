@@ -18,13 +18,12 @@ from cap_core.base.tables.reading import Record, Table, TableFile, find_table
 from cap_core.base.tables.roles import listed
 from cap_core.ratings.chip import chip_folder, read_chip
 from cap_core.ratings.dataset import MAX_PHRASES, SET_COLUMNS, Dataset, phrase_frame
-from cap_core.ratings.layouts import statistics
+from cap_core.ratings.totals import named_as_statistics
 from cap_core.text.doubts import warn_of_language
 from cap_core.text.tree import Parser, walk
 
 STARTER = "Starter set"
 _MAX_ROWS, _LONGEST_SENTENCE = 1_000_000, 2000
-_MOST_WORDS = 7
 
 NUMBERED_SENTENCE = re.compile(r"sentence_?\d\d?")
 _DECIMAL_COMMA = re.compile(r"0,\d+|[\d.]+,(\d{1,2}|\d{4,})")
@@ -54,7 +53,7 @@ def read_phrases(file: TableFile) -> pd.DataFrame:
     table.report([*SET_COLUMNS, *numbered])
     records = _records(table, numbered)
     found: Found = defaultdict(list)
-    while len(records) > 1 and statistics([records[-1][1]["phrase"]], "phrase"):
+    while len(records) > 1 and named_as_statistics([records[-1][1]["phrase"]], "phrase"):
         found["last rows left out, as statistics and not phrases"] += [records.pop()[1]["phrase"]]
     _settle_marks(table, records)
     rows: dict[tuple[str, str | None], PhraseRow] = {}
@@ -77,11 +76,6 @@ def read_phrases(file: TableFile) -> pd.DataFrame:
     table.tell(found)
     phrases = phrase_frame(flagged(rows.values()))
     return phrases.assign(sentence=sentences) if any(sentences) else phrases
-
-
-def is_like_a_phrase(text: str) -> bool:
-    """As against a question or an instruction."""
-    return 1 < len(text.replace("_", " ").split()) <= _MOST_WORDS and text[-1] not in ".?!:…"
 
 
 def sentence_in(sentence: str) -> str | None:

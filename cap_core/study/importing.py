@@ -1,8 +1,7 @@
 """Store a file's ratings as a study: all of them, or none."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import replace
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -12,89 +11,60 @@ from cap_core.base.tables.cells import folded
 from cap_core.base.tables.roles import listed
 from cap_core.ratings.dataset import PHRASE_COLUMNS
 from cap_core.ratings.files import PhraseKey, RatingsFile
-from cap_core.study.questions import MAIN
+from cap_core.study.import_log import ImportRecorder, was_imported
+from cap_core.study.imported_answers import ANOTHER_STUDY, check_questions, design_of, store_answers
 from cap_core.study.storage.database import Database
-from cap_core.study.storage.schema import answers, now, phrases, raters, responses, studies
+from cap_core.study.storage.schema import phrases, raters
 from cap_core.study.studies import IMPORTED, Study, insert_study, select_studies
 
 DEFAULT_NAME = "imported"
-_ANOTHER = "another study, which a command names with --study."
+_LEVELS = ("ordinal", "interval")
 
 
 def import_ratings(
     database: Database, file: RatingsFile, name: str | None, level: str | None = None
 ) -> tuple[Study, int]:
     """Returns the study and how many ratings were new to it. Importing twice adds nothing."""
+    if level:
+        check_choice("level", level, _LEVELS)
     with database.write() as connection:
-        study = _target(connection, file, name)
-        if level:
-            check_choice("level", level, ("ordinal", "interval"))
-            design = study.design.model_dump(mode="json")
-            design["questions"] = [question | {"level": level} for question in design["questions"]]
-            connection.execute(
-                studies.update().where(studies.c.id == study.id).values(design=design)
-            )
+        study, is_new = _target(connection, file, name)
+        if is_new and not file.design.get("questions") and file.design.get("level") in _LEVELS:
+            level = level or file.design["level"]
+        recorder = ImportRecorder(connection, study)
         file = _numbered_alike(connection, study, file)
         phrase_ids = _add_phrases(connection, study, file)
         rater_ids = _add_raters(connection, study, file)
-        stored = _stored(connection, study)
-        positions = Counter(rater_id for rater_id, _ in stored)
-        rows, added = [], []
-        for (rater, item), answer in file.answers.items():
-            rater_id, phrase_id = key = rater_ids[rater], phrase_ids[item]
-            rating, no_sense, *sides = answer.values
-            parts = dict(zip(("", "left", "right"), (rating, *sides), strict=True))
-            values = {p: n for p, n in parts.items() if n is not None or (no_sense and not p)}
-            if stored.get(key, values) != values:
-                raise CapError(
-                    f"{file.name}, row {answer.row}: {study.name!r} already has another rating of "
-                    f"{item[0]!r} by {rater!r}. Nothing was imported. "
-                    f"Import into {_ANOTHER}"
-                )
-            if key not in stored:
-                positions[rater_id] += 1
-                place = {"rater_id": rater_id, "phrase_id": phrase_id, "seconds": answer.seconds}
-                rows.append(place | {"position": positions[rater_id]})
-                added.append((key, values))
-        if rows:
-            adding = answers.insert().returning(*answers.c["rater_id", "phrase_id", "id"])
-            new = connection.execute(adding.values(answered_at=now()), rows)
-            ids = {(rater_id, phrase_id): id for rater_id, phrase_id, id in new}
-            said = [
-                {"answer_id": ids[key], "part": part, "number": number}
-                for key, values in added
-                for part, number in values.items()
-            ]
-            connection.execute(responses.insert().values(question=MAIN), said)
-    return study, len(rows)
+        answer_ids, n_added = store_answers(connection, study, file, rater_ids, phrase_ids)
+        recorder.name_phrases(phrase_ids.values())
+        recorder.exclude(rater_ids[rater] for rater in file.excluded)
+        if level:
+            recorder.set_level(level)
+        recorder.finish(file.name, file.fingerprint, answer_ids)
+        excluded = sa.select(raters.c.name).where(raters.c.study_id == study.id, raters.c.excluded)
+        if names := [n for n in connection.scalars(excluded.order_by("id")) if n in rater_ids]:
+            warn(f"Excluded from {study.name!r}, so stored but not counted: {listed(names)}.")
+    return study, n_added
 
 
-def _stored(connection: sa.Connection, study: Study) -> dict[tuple[int, int], dict[str, Any]]:
-    """By rater and phrase, the ratings of the whole and of its parts."""
-    found = defaultdict[tuple[int, int], dict[str, Any]](dict)
-    own = sa.select(*answers.c["rater_id", "phrase_id"], *responses.c["part", "number"])
-    own = own.join_from(responses, answers).join(raters).where(raters.c.study_id == study.id)
-    for rater_id, phrase_id, part, number in connection.execute(own):
-        found[rater_id, phrase_id][part] = number
-    return found
-
-
-def _target(connection: sa.Connection, file: RatingsFile, name: str | None) -> Study:
+def _target(connection: sa.Connection, file: RatingsFile, name: str | None) -> tuple[Study, bool]:
+    """The study to import into, and whether it was made just now."""
     known = select_studies(connection)
     if name is None:
         only = len(known) == 1 and known[0].status == IMPORTED
         name = known[0].name if only else DEFAULT_NAME
     study = next((study for study in known if study.name == name.strip()), None)
     if study is None:
-        return insert_study(connection, name, IMPORTED, file.scale)
+        return insert_study(connection, name, IMPORTED, file.scale, **design_of(file)), True
     if study.status != IMPORTED:
-        raise CapError(f"{name!r} collects its own ratings. Import into {_ANOTHER}")
+        raise CapError(f"{name!r} collects its own ratings. {ANOTHER_STUDY}")
     if study.scale != file.scale:
         raise CapError(
             f"The study {name!r} is on the scale {study.scale}, and the file on {file.scale}. "
-            f"State the same scale, or import into {_ANOTHER}"
+            f"The scales must be the same. {ANOTHER_STUDY}"
         )
-    return study
+    check_questions(study, file)
+    return study, False
 
 
 def _numbered_alike(connection: sa.Connection, study: Study, file: RatingsFile) -> RatingsFile:
@@ -124,7 +94,6 @@ def _add_phrases(
     connection: sa.Connection, study: Study, file: RatingsFile
 ) -> dict[PhraseKey, int]:
     """A phrase that an earlier file spelled another way, such as red_herring, is that phrase."""
-
     own = phrases.select().where(phrases.c.study_id == study.id)
 
     def stored() -> dict[PhraseKey, int]:
@@ -150,27 +119,28 @@ def _add_phrases(
     ]
     if rows:
         connection.execute(phrases.insert().values(study_id=study.id), rows)
-    return stored() | {item: known[first] for item, first in same.items()}
+    ids = stored()
+    return {item: ids[same.get(item, item)] for item in file.phrases}
 
 
 def _add_raters(connection: sa.Connection, study: Study, file: RatingsFile) -> dict[str, int]:
-    """A rater is excluded if any file or the researcher has said so."""
-    mine = raters.c.study_id == study.id
-    known = set(connection.scalars(sa.select(raters.c.name).where(mine)))
+    """By name, the ids of the file's raters."""
+    own = sa.select(*raters.c["name", "id"]).where(raters.c.study_id == study.id)
+    known = set(connection.scalars(own))
     spellings = {folded(name): name for name in known}
     names = dict.fromkeys(rater for rater, _ in file.answers)
     for name in names:
         if name not in known and (earlier := spellings.get(folded(name))):
             raise _nearly(study, file, "rater", name, earlier)
+    if file.stand_in in known and not was_imported(connection, study, file.fingerprint):
+        raise CapError(
+            f"{file.name} does not say who gave its ratings, and {study.name!r} has a rater "
+            f"{file.stand_in!r} from another file. Nothing was imported. Name this file’s rater, "
+            "whether that one or another, with --rater NAME"
+        )
     if rows := [{"name": name, "excluded": False} for name in names if name not in known]:
         connection.execute(raters.insert().values(study_id=study.id, practised=0), rows)
-    if marked := [{"marked": name} for name in file.excluded]:
-        named = raters.update().where(mine, raters.c.name == sa.bindparam("marked"))
-        connection.execute(named.values(excluded=True), marked)
-    stored = connection.execute(raters.select().where(mine).order_by("id")).all()
-    if excluded := [row.name for row in stored if row.excluded and row.name in names]:
-        warn(f"Excluded from {study.name!r}, so stored but not counted: {listed(excluded)}.")
-    return {row.name: row.id for row in stored}
+    return {name: id for name, id in connection.execute(own) if name in names}
 
 
 def _nearly(study: Study, file: RatingsFile, what: str, typed: str, earlier: str) -> CapError:

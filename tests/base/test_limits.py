@@ -104,14 +104,14 @@ def readers():
     from cap_core.corpora.own_items import read_items
     from cap_core.corpora.treebank import read_treebank
     from cap_core.parsers.given import GivenParser
-    from cap_core.ratings import files
+    from cap_core.ratings import files, layouts
     from cap_core.ratings.dataset import Scale
     from cap_core.ratings.matching import match_idioms
     from cap_core.ratings.phrase_sets import read_phrases
     from cap_core.spec.pooling import CapSettings
     from cap_core.text.typed_trees import read_typed
 
-    files.MAX_RATINGS //= 100  # the real limit takes a quarter of a minute to reach
+    layouts.MAX_RATINGS //= 100  # the real limit takes a quarter of a minute to reach
     return {
         "prompt": lambda path: CapSettings().item(path.read_text("utf-8")).prompt,
         "typed": lambda path: read_typed(path.read_text("utf-8"), None),

@@ -68,7 +68,7 @@ def test_tables_as_people_save_them(data):
     ("data", "message"),
     [
         ("", "no header row"),
-        ("rater,phrase,rating\n", "no phrases"),
+        ("rater,phrase,rating\n", "no ratings"),
         ("rater,phrase,rating\na,b,\n", "no ratings"),
         ("rater,phrase,score\na,b,1\n", "no column rating"),
         ("participant,phrase,score\n1,a,2\n2,a,3\n", "no column rating"),

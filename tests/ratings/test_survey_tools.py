@@ -1,165 +1,263 @@
-"""Exports laid out as Qualtrics' and jsPsych's documentation describes. The ratings are made up."""
+"""A survey tool's export is read right unasked, or else refused with groups that read it right."""
 
-import csv
 import io
-import json
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from survey_files import (
+    as_csv,
+    group_showing,
+    jspsych,
+    qualtrics,
+    qualtrics_rows,
+    question,
+    ratings,
+    read,
+)
 
-from cap_core import CapError
 from cap_core.base.notices import listening
 from cap_core.base.tables.reading import TableFile
 from cap_core.ratings.dataset import Scale
 from cap_core.ratings.files import read_ratings
 
-EXPECTED = {("a", "red herring"): 1, ("a", "tall tree"): 5, ("b", "red herring"): 2}
-FIELDS = [
-    ("StartDate", "Date de début", "startDate", *["2026-01-01 10:00:00"] * 3),
-    ("Status", "Type de réponse", "status", "1", "0", "0"),
-    ("Progress", "Progression", "progress", "100", "100", "50"),
-    ("ResponseId", "ID de réponse", "_recordId", "R_0", "a", "b"),
-    ("Q1", "How old are you?", "QID1", "1", "30", "41"),
-    ("Q9", "Any other comments", "QID9_TEXT", "", "easy", "5"),
-]
-LAYOUTS = {
-    "matrix": ("Q2_{n}", "How literal - or not - is it? - {phrase}", "QID2_{n}"),
-    "loop": ("{n}_Q2", "{phrase} - How literal is it?", "{n}_QID2"),
-    "matrix in a loop": ("{n}_Q2_1", "{n}_Q2 - {phrase} - Literalness", "{n}_QID2_x1"),
-    "after a sentence": ("Q2{n}", "I saw a {phrase}. How literal is “{phrase}”?", "QID2{n}"),
-    "quoted": ("Q2{n}", "How literal is « {phrase} »?", "QID2{n}"),
-    "bare": ("Q2{n}", "{phrase}", "QID2{n}"),
+GIVEN = {"red herring": (1, 2), "tall tree": (5, -99), "cold feet": (2, 4)}
+BOTH = {("a", p): a for p, (a, _) in GIVEN.items()} | {
+    ("b", "red herring"): 2,
+    ("b", "cold feet"): 4,
 }
+OWN = {key: rating for key, rating in BOTH.items() if key[0] == "a"}
+AGE = ("QID1", "How old are you?", 30, 41)
+COMMENTS = ("QID9_TEXT", "Any other comments", "easy", "5")
+BUTTONS = "html-button-response"
 
 
-def read(name, data, columns=None, scale=Scale(1, 5)):  # noqa: B008
-    with listening() as told:
-        found = read_ratings(TableFile(name, data, columns=columns), scale)
-    ratings = {(rater, item[0]): a.values[0] for (rater, item), a in found.answers.items()}
-    return ratings, " ".join(notice.text for notice in told)
+def asking(id, text):
+    return [
+        (id.format(n=n), text.format(phrase, n=n), *given)
+        for n, (phrase, given) in enumerate(GIVEN.items(), 1)
+    ]
 
 
-def as_csv(rows, **dialect):
-    csv.writer(text := io.StringIO(), **dialect).writerows(rows)
-    return text.getvalue()
-
-
-def qualtrics(*layouts, first=("3", "1", "2")):
-    columns = list(FIELDS)
-    for layout in layouts:
-        for n, (phrase, *given) in enumerate(
-            [("red herring", *first), ("tall tree", "3", "5", "-99")], 1
-        ):
-            columns.append((*(part.format(n=n, phrase=phrase) for part in layout), *given))
-    rows = [list(row) for row in zip(*columns, strict=True)]
-    rows[2] = [json.dumps({"ImportId": name}, separators=(",", ":")) for name in rows[2]]
-    return rows
-
-
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_qualtrics_as_csv_tsv_and_workbook(layout):
-    rows, workbook = qualtrics(LAYOUTS[layout]), io.BytesIO()
-    pd.DataFrame(rows[:2] + rows[3:]).to_excel(workbook, header=False, index=False)
-    tsv = as_csv(rows, delimiter="\t").encode("utf-16")
-    for data in (as_csv(rows).encode(), tsv, workbook.getvalue()):
-        ratings, said = read("survey", data)
-        assert ratings == EXPECTED
-        assert "previews, tests or spam (1)" in said
-        assert "'Q1: How old are you?'" in said
-
-
-def test_what_qualtrics_leaves_in_doubt():
-    familiar = ("{n}_Q3", "{phrase} - How familiar is it?", "{n}_QID3")
-    both = as_csv(qualtrics(LAYOUTS["loop"], familiar)).encode()
-    with pytest.raises(CapError, match=r"several questions about each .* --columns rating=1_Q2"):
-        read("f", both)
-    assert read("f", both, "rating=1_Q2")[0] == EXPECTED
-    assert "numbers the choices from 1" in read("f", both, "rating=2_Q3", Scale(0, 5))[1]
-    labelled = qualtrics(LAYOUTS["matrix"], first=("3", "1 - Not at all", "2"))
-    assert read("f", as_csv(labelled).encode())[0] == EXPECTED
-    numbered = qualtrics(("{n}_Q2", "{n} - How literal is it?", "{n}_QID2"))
-    with pytest.raises(CapError, match="row 2 names each phrase"):
-        read("f", as_csv(numbered).encode())
-    worded = [row[:-1] for row in qualtrics(LAYOUTS["matrix"], first=("Fully",) * 3)]
-    with pytest.raises(CapError, match="Export it with numeric values"):
-        read("f", as_csv(worded).encode())
-
-
-def trials(kind, respond, **own):
-    rows = []
-    for subject in "ab":
-        shown = [
-            {"trial_type": "instructions", "view_history": [{"page_index": 0}]},
-            {"trial_type": "html-button-response", "stimulus": "<p>Welcome!</p>", "response": 0},
-            {"trial_type": "html-keyboard-response", "stimulus": "Press a key", "response": " "},
-            {"trial_type": "survey-text", "response": {"age": "30", "language": "fr"}},
-        ]
-        for (rater, phrase), rating in EXPECTED.items():
-            fixation = {"trial_type": "html-keyboard-response", "stimulus": "+", "response": None}
-            trial = {name: text.format(phrase) for name, text in own.items()}
-            trial |= {"trial_type": kind, "response": respond(rating), "rt": 1500}
-            shown += [fixation, trial] * (rater == subject)
-        rows += [row | {"trial_index": n, "subject": subject} for n, row in enumerate(shown)]
-    return rows
-
-
-def saved(rows):
-    """As jsPsych's csv() and json() write them."""
-    names = list(dict.fromkeys(name for row in rows for name in row))
-    cell = lambda value: value if isinstance(value, str) else json.dumps(value)  # noqa: E731
-    lines = [names, *([cell(row.get(name, "")) for name in names] for row in rows)]
-    return as_csv(lines, quoting=csv.QUOTE_ALL).encode(), json.dumps(rows).encode()
+MATRIX = asking("QID2_{n}", "How literal - or not - is it? - {}")
 
 
 @pytest.mark.parametrize(
-    ("kind", "respond", "own"),
+    "questions",
     [
-        ("html-button-response", lambda r: r - 1, {"stimulus": "<p><b>{}</b></p>"}),
-        ("html-button-response", lambda r: r - 1, {"stimulus": "<h2>{}</h2><p>How literal?</p>"}),
-        ("survey-likert", lambda r: {"literal": r - 1}, {"phrase": "{}"}),
-        ("html-keyboard-response", str, {"stimulus": "{}"}),
-        ("html-slider-response", int, {"stimulus": "How literal is {}?", "phrase": "{}"}),
-        ("survey-likert", lambda r: {"Q0": r - 1}, {"phrase": "{}"}),
+        MATRIX,
+        asking("{n}_QID2", "{} - How literal is it?"),
+        asking("{n}_QID2_x1", "{n}_Q2 - {} - Literalness"),
+        asking("QID2{n}", "« {} » est-il littéral ?"),
+        asking("QID2{n}", "Wie wörtlich ist „{}“ gemeint?"),
+        asking("QID2{n}", "「{}」は文字通りですか。"),
+        asking("QID2{n}", "How literal is '{}'? Don't think long."),
+        asking("QID2{n}", "{}\n\nHow literal is it?"),
+        asking("QID2{n}_TEXT", "Rate <b>{}</b> from 1 to 5"),
     ],
 )
-def test_jspsych_with_instructions_among_its_trials(kind, respond, own):
-    for data in saved(trials(kind, respond, **own)):
-        ratings, said = read("data", data)
-        assert ratings == EXPECTED
-        assert "Of its 14 trials, 3 rate a phrase" in said
+def test_qualtrics_with_one_series_of_questions_needs_no_flag(questions):
+    timing = ("QID8_FIRST_CLICK", "Timing - First Click", 2, 3)
+    rows, workbook = qualtrics_rows([AGE, COMMENTS, timing, *questions]), io.BytesIO()
+    pd.DataFrame(rows[:2] + rows[3:]).to_excel(workbook, header=False, index=False)
+    for data in (as_csv(rows), as_csv(rows, delimiter="\t").encode("utf-16"), workbook.getvalue()):
+        assert ratings(data) == BOTH
+        assert read(data).sentences == {}
+
+
+def test_previews_and_unread_questions_are_named():
+    with listening() as told:
+        read_ratings(TableFile("f", qualtrics(AGE, *MATRIX).encode()), Scale(1, 5))
+    said = " ".join(notice.text for notice in told)
+    assert "previews, tests or spam (1): 'row 4'" in said
+    assert "groups left out (1): 'How old are you?'" in said
+
+
+@pytest.mark.parametrize("text", ['How literal is "{0}" here? {1}', "{1} How literal is “{0}”?"])
+def test_each_question_may_have_its_own_sentence(text):
+    sentences = ["It was a red herring.", "Look. A tall tree fell!", "She got cold feet, sadly."]
+    data = qualtrics(
+        *(
+            (f"QID{n}", text.format(phrase, sentences[n]), *given)
+            for n, (phrase, given) in enumerate(GIVEN.items())
+        )
+    )
+    assert ratings(data) == BOTH
+    assert list(read(data).sentences.values()) == sentences
+    assert read(data, columns="sentence=").sentences == {}
+
+
+@pytest.mark.parametrize("stem", ["Rate your English", "How literal - or not - is it?"])
+def test_a_larger_matrix_about_the_rater_is_not_taken_for_the_ratings(stem):
+    skills = enumerate(["Reading", "Writing", "Speaking", "Listening"])
+    data = qualtrics(*((f"QID1_{n}", f"{stem} - {skill}", 4, 5) for n, skill in skills), *MATRIX)
+    assert ratings(data, groups=group_showing("red herring", data)) == BOTH
+    assert ratings(data, columns="rating=Q2_1") == BOTH
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        [
+            ("QID3_1", "How literal is that? - hot dog", 3, 3),
+            ("QID3_2", "How literal is that? - old hat", 1, 1),
+        ],
+        [("QID3", "How literally is “hot dog” meant?", 3, 3)],
+        [("QID3", "How literal is “hot dog”?", "Fully", "Not at all")],
+    ],
+)
+def test_a_block_that_is_worded_differently_is_not_dropped(other):
+    labels = {"Fully": "3", "Not at all": "3"}
+    data = qualtrics(*MATRIX, *other)
+    assert "'hot dog'" in question(data)
+    found = ratings(data, groups="1-2", labels=labels)
+    assert found.items() >= (BOTH | {("a", "hot dog"): 3, ("b", "hot dog"): 3}).items()
+
+
+def test_several_questions_about_each_phrase_are_offered_each_by_itself():
+    familiar = [(id, text, 3, 3) for id, text, *_ in asking("QID{n}_2", "{} - Familiar")]
+    data = qualtrics(*asking("QID{n}_1", "{} - Literal"), *familiar)
+    assert ratings(data, groups=group_showing("___ Literal", data)) == BOTH
+
+
+@pytest.mark.parametrize(
+    "text", ["{}", "How literal is {}?", "{} ne kadar gerçek anlamlı?", "Rate this phrase: {}"]
+)
+def test_phrases_that_nothing_marks_are_shown_before_they_are_stored(text):
+    data = qualtrics(*asking("QID2{n}", text))
+    assert ratings(data, groups=group_showing("(3): 'red herring',", data)) == BOTH
+
+
+def test_a_question_can_be_left_out_of_its_group():
+    data = qualtrics(*MATRIX, ("QID2_9", "How literal - or not - is it? - Choose 3", 3, 3))
+    assert ratings(data, leave_out=["Choose 3"]) == BOTH
+    assert ratings(data, leave_out=["Choose 3", "b"]) == OWN
+    assert "cannot be left out" in question(data, leave_out=["Choose 4"])
+
+
+@pytest.mark.parametrize("groups", ["0", "3", "1,", "2-1", "x"])
+def test_a_group_that_is_not_listed_is_refused(groups):
+    assert "Give numbers from 1 to 2" in question(qualtrics(AGE, *MATRIX), groups=groups)
+
+
+def trials(plugin, stimulus, respond, **data):
+    fixation = ("html-keyboard-response", "+", None)
+    for (_, phrase), rating in OWN.items():
+        own = {name: text.format(phrase) for name, text in data.items()}
+        yield from (fixation, (plugin, stimulus.format(phrase), respond(rating), own))
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+@pytest.mark.parametrize(
+    ("plugin", "stimulus", "respond", "data"),
+    [
+        (BUTTONS, "<h2>{}</h2><p>How literal?</p>", lambda r: r - 1, {}),
+        (BUTTONS, "<p>How literal is <b>{}</b>?</p>", lambda r: r - 1, {}),
+        ("html-keyboard-response", "<p>{}</p>", str, {}),
+        ("html-slider-response", "How literal is {}?", int, {"phrase": "{}"}),
+        ("survey-likert", "", lambda r: {"literal": r - 1}, {"phrase": "{}"}),
+        ("survey-likert", "", lambda r: {"Q0": r - 1}, {"phrase": "{}"}),
+        ("survey", "", lambda r: {"q1": r}, {"phrase": "{}"}),
+        ("survey", "", lambda r: {"table": {"row": r}}, {"phrase": "{}"}),
+        ("survey-text", "", lambda r: {"q1": str(r)}, {"phrase": "{}"}),
+        ("survey-html-form", "", lambda r: {"q1": str(r)}, {"phrase": "{}"}),
+        ("survey-multi-choice", "", lambda r: {"q1": f"{r} = so"}, {"phrase": "{}"}),
+    ],
+)
+def test_jspsych_with_one_kind_of_rating_needs_no_flag(plugin, stimulus, respond, data, as_json):
+    others = [("instructions", "", None), ("survey-text", "", {"age": "30", "language": "fr"})]
+    saved = jspsych(*others, *trials(plugin, stimulus, respond, **data), as_json=as_json)
+    assert ratings(saved) == OWN
+    assert {answer.seconds for answer in read(saved).answers.values()} == {1.5}
+
+
+@pytest.mark.parametrize("stimulus", ["<p>{}</p><p>How literal?</p>", "{}"])
+@pytest.mark.parametrize("other", ["Are you left-handed?", "<p>Welcome</p>"])
+def test_a_trial_that_may_be_no_rating_is_asked_about(stimulus, other):
+    data = jspsych((BUTTONS, other, 0), *trials(BUTTONS, stimulus, lambda r: r - 1))
+    assert ratings(data, groups=group_showing("(3): 'red herring',", data)) == OWN
+
+
+def test_instructions_that_look_like_the_phrases_are_not_stored_unasked():
+    data = jspsych((BUTTONS, "Willkommen", 0), *trials(BUTTONS, "{}", lambda r: r - 1))
+    assert "may be instructions" in question(data)
+    assert ratings(data, groups="1", leave_out=["Willkommen"]) == OWN
+
+
+def test_trials_that_record_their_phrase_need_no_question_about_instructions():
+    rated = trials(BUTTONS, "<p>{0} is what I saw.</p>", lambda r: r - 1, phrase="{}")
+    assert ratings(jspsych((BUTTONS, "Welcome!", 0), *rated)) == OWN
+
+
+def test_practice_is_a_group_of_its_own():
+    shown = "<p>{}</p><p>How literal?</p>"
+    practice = (BUTTONS, shown.format("hot dog"), 1, {"task": "practice"})
+    data = jspsych(practice, *trials(BUTTONS, shown, lambda r: r - 1, task="main"))
+    assert ratings(data, groups=group_showing("task = main", data)) == OWN
+
+
+def test_two_questions_about_a_recorded_phrase_are_two_groups():
+    data = jspsych(*trials("survey-likert", "", lambda r: {"head": 0, "whole": r - 1}, phrase="{}"))
+    assert ratings(data, groups=group_showing("whole", data)) == OWN
+    assert ratings(data, columns="rating=response.whole") == OWN
+    literal = trials(BUTTONS, "Is {} literal?", lambda r: r - 1, phrase="{}")
+    data = jspsych(*trials(BUTTONS, "Is {} common?", lambda r: 2, phrase="{}"), *literal)
+    assert ratings(data, groups=group_showing("literal", data)) == OWN
+
+
+def test_the_names_of_a_surveys_questions_may_be_the_phrases():
+    data = jspsych(("survey-likert", "", {phrase: n - 1 for (_, phrase), n in OWN.items()}))
+    assert ratings(data, groups=group_showing("names of questions", data)) == OWN
+    data = jspsych(*trials("survey-likert", "", lambda r: {"Q0": r - 1}, idiom="{}"))
+    assert "one of 'idiom'" in question(data)
+    assert ratings(data, columns="phrase=idiom") == OWN
 
 
 def test_a_rating_that_the_experiment_worked_out_is_read_as_it_is():
-    rows = trials("html-button-response", lambda r: r - 1, phrase="{}")
-    rows = [row | {"rating": row["response"] + 1} if "phrase" in row else row for row in rows]
-    for kept in (rows, [row for row in rows if "phrase" in row]):
-        assert read("f", saved(kept)[0], "rater=subject")[0] == EXPECTED
+    rated = [(BUTTONS, "", n - 1, {"phrase": p, "rating": n}) for (_, p), n in OWN.items()]
+    assert ratings(jspsych(*rated)) == OWN
 
 
-@pytest.mark.parametrize("texts", [("Handtuch", "Ohrwurm"), ("It is a tall tree.", "Cold feet.")])
-def test_the_lowest_rating_is_not_taken_for_instructions(texts):
-    shown = ["<h1>Welcome</h1>", texts[0], texts[1], "X" + texts[0], "<p>Thanks for coming</p>"]
-    rows = [
-        {
-            "trial_type": "html-button-response",
-            "trial_index": n,
-            "stimulus": text,
-            "response": n % 2,
-        }
-        for n, text in enumerate(shown)
+def test_several_peoples_trials_need_a_rater():
+    one = jspsych(*trials("html-keyboard-response", "{}", str))
+    assert "several people’s trials" in question(one + one.partition("\n")[2])
+
+
+def test_rejected_work_is_left_out_and_counted():
+    data = (
+        "HITId,WorkerId,AssignmentStatus,Input.phrase,Answer.literal,Approve,Reject\n"
+        "h,a,Approved,red herring,1,,\nh,b,Rejected,red herring,5,,\n"
+        "h,c,Submitted,red herring,5,,careless\nh,d,Submitted,red herring,2,x,\n"
+    )
+    for columns in (None, "rater=WorkerId,phrase=Input.phrase,rating=Answer.literal"):
+        with listening() as told:
+            found = read_ratings(TableFile("f", data.encode(), columns=columns), Scale(1, 5))
+        assert [rater for rater, _ in found.answers] == ["a", "d"]
+        assert "rejected work (2): 'row 3', 'row 4'" in told[0].text
+    assert "rating=NAME" in question(data.replace("Approve,", "Answer.age,"))
+
+
+def test_a_form_has_its_phrases_in_its_header_of_questions():
+    data = "rater,Your age?,How literal? [red herring],How literal? [tall tree] / a,30,1,5"
+    assert ratings(data) == {("a", "red herring"): 1, ("a", "tall tree"): 5}
+
+
+WORDS = st.text("abcdéж字", min_size=2, max_size=5)
+PHRASES = st.lists(st.tuples(WORDS, WORDS).map(" ".join), min_size=2, max_size=5, unique=True)
+FRAMES = st.sampled_from(
+    ["Q {0} - {1}", "{1} - Q {0}?", "Q {0} “{1}” Z?", "<p>{1}</p><p>Q {0}</p>"]
+)
+
+
+@given(st.lists(st.tuples(FRAMES, PHRASES), min_size=1, max_size=3))
+def test_one_series_is_read_whole_and_several_are_never_chosen_among(series):
+    questions = [
+        (f"QID{block}0{n}", frame.format(block, phrase), 1, 5)
+        for block, (frame, phrases) in enumerate(series, 1)
+        for n, phrase in enumerate(phrases)
     ]
-    assert list(read("a.json", saved(rows)[1])[0].values()) == [2, 1, 2]
-
-
-def test_what_jspsych_leaves_in_doubt():
-    rows = trials("survey-likert", lambda r: {"whole": r - 1, "head": 0}, phrase="{}")
-    with pytest.raises(CapError, match=r"several questions.* --columns .*rating=response.whole"):
-        read("f", saved(rows)[0])
-    assert read("f", saved(rows)[0], "rating=response.whole")[0] == EXPECTED
-    rows = trials("html-button-response", lambda r: r - 1, stimulus="{}")
-    nameless = [{k: v for k, v in row.items() if k != "subject"} for row in rows]
-    with pytest.raises(CapError, match="several people’s trials"):
-        read("f", saved(nameless)[0])
-    ratings, said = read("a.csv", saved(nameless[:8])[0])
-    assert ratings == {key: rating for key, rating in EXPECTED.items() if key[0] == "a"}
-    assert "if they are instructions (1): 'red herring'" in said
+    if len(series) > 1:
+        assert "Add --group" in question(qualtrics(*questions))
+    else:
+        assert [phrase for phrase, _ in read(qualtrics(*questions)).phrases] == series[0][1]

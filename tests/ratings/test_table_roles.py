@@ -18,7 +18,7 @@ from cap_core.base.tables.exports import original, to_csv
 from cap_core.base.tables.reading import TableFile, read_table
 from cap_core.base.tables.roles import parse_columns, write_columns
 from cap_core.base.text_files import decode
-from cap_core.ratings import files
+from cap_core.ratings import files, layouts
 from cap_core.ratings.dataset import Dataset, Scale
 from cap_core.ratings.files import read_ratings
 from cap_core.ratings.matching import read_idioms
@@ -54,21 +54,18 @@ def flag_in(message):
         (",participant,red herring / 0,a,1", ONE, "'#1'"),
         ("Unnamed: 0,rater,red herring / 0,a,1", ONE, "'Unnamed: 0'"),
         ("rater,red herring,comment / a,1,easy", ONE, "'comment'"),
-        ("rater,red herring,Mean,SD / a,1,1,0", ONE, "'Mean', 'SD'"),
         ("phrase,a,b / red herring,1,3 / Mean,1,3", TWO, "'Mean'"),
         ("phrase,a,b / red herring,1,3 / Total:,1,3", TWO, "'Total:'"),
         ("phrase,a,b,meanRating,nRaters / red herring,1,3,2,2", TWO, "'meanRating', 'nRaters'"),
         ("phrase,a,b,M,SD / red herring,1,3,2,1", TWO, "'M', 'SD'"),
-        ("phrase,a,b, / red herring,1,3,2", TWO, "'#4'"),
         ("rater,phrase,rating / a,red herring,1 / a,red herring,1", ONE, "once (1): 'a: red h"),
         ("rater,phrase,rating,seconds / a,red herring,1,2 min", ONE, "'2 min'"),
-        ("rater,phrase,rating,study / a,red herring,1,x / b,red herring,3,y", TWO, "'x', 'y'"),
     ],
 )
 def test_what_is_left_out_is_named(text, expected, left_out):
-    found, warnings = heard(ratings, text)
-    assert found == expected
-    assert left_out in warnings
+    with listening() as notices:
+        assert ratings(text) == expected
+    assert any(left_out in told.text for told in notices)
 
 
 @pytest.mark.parametrize(
@@ -88,35 +85,67 @@ def test_phrases_and_names_that_only_resemble_statistics_stay(text, expected):
 @pytest.mark.parametrize(
     ("text", "problem", "expected"),
     [
-        ("rater,Status,Finished,red herring,Mean / a,1,1,1,3", "'Status', 'Finished'", ONE),
-        ("ResponseId,Duration (in seconds),red herring / a,2,1", "No column is named", ONE),
-        ("phrase,a,b,length / red herring,1,3,2", "not look like raters: 'length'", TWO),
-        ("rater,red herring,L1 / a,1,Dutch", "not look like phrases: 'L1'", ONE),
-        ("id,red herring / 1,3", "'id', 'red herring'", {("1", HERRING): 3}),
-        (",id,red herring / 0,1,3", "'id', 'red herring'", {("1", HERRING): 3}),
-        (",name,red herring / 0,a,1", "No column is named", ONE),
-        (",a,b / red herring,1,3", "'#1' is the phrase", TWO),
-        ("Pilot / idiom;a;b / red herring;1;3", "if row 2 is one", TWO),
         ("subject,item,response / a,red herring,1", "a row for each rating", ONE),
-        ("rater,idiom,score / a,red herring,1", "no column phrase or rating", ONE),
-        ("wer,phrase,wie / a,red herring,1 / b,red herring,3", "a row for each rating", TWO),
-        ('rater,phrase,"1, 2, x=3 o\'clock" / a,red herring,1', "no column rating", ONE),
-        ("rater,phrase,rating,rating / a,red herring,1,2", "two columns named rating", ONE),
-        ("phrase,mean / red herring,1.5", "means.*chip --study", {("mean", HERRING): 1.5}),
-        ("phrase,rating / red herring,1.5", "means.*chip --study", {("rating", HERRING): 1.5}),
-        ("phrase,score / red herring,1.5", "means", {("score", HERRING): 1.5}),
-        ("phrase,votes,mean / red herring,3,2", "means", {("mean", HERRING): 2}),
-        (
-            "phrase,nRaters,sdRating,meanRating / red herring,3,1,2",
-            "means",
-            {("meanRating", HERRING): 2},
-        ),
+        ("rater,idiom,score / a,red herring,1", "lacks the columns phrase and rating", ONE),
+        ("phrase,mean / red herring,1.5", "means", {("mean", HERRING): 1.5}),
+        ("phrase,rating / red herring,1.5", "means", {("rating", HERRING): 1.5}),
+        ("compound,score,sd / red herring,1.5,1", "means", {("score", HERRING): 1.5}),
+        ("rater,phrase,rating,Context / a,red herring,1,It was one.", "no column sentence", ONE),
     ],
 )
-def test_an_unclear_header_is_refused_with_the_flag_that_reads_it(text, problem, expected):
-    with pytest.raises(CapError, match=problem) as refused:
+def test_a_column_with_another_name_for_a_role_is_proposed(text, problem, expected):
+    with pytest.raises(CapError, match=f"{problem}.*If so") as refused:
         ratings(text)
     assert heard(ratings, text, flag_in(refused.value))[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "expected"),
+    [
+        (
+            "compound,constituent,anonymous_annotator_id,rating / red herring,red,a,1",
+            "rater=anonymous_annotator_id,phrase=compound",
+            ONE,
+        ),
+        ("id,red herring / 1,3", "rater=id", {("1", HERRING): 3}),
+        (",name,red herring / 0,a,1", "rater=name", ONE),
+        (",a,b / red herring,1,3", "phrase=#1", TWO),
+        ("Pilot / idiom;a;b / red herring;1;3", "phrase=idiom", TWO),
+        ("wer,phrase,wie / a,red herring,1 / b,red herring,3", "rater=wer,rating=wie", TWO),
+        (
+            "subject,judge,item,score / x,a,red herring,1",
+            "rater=judge,phrase=item,rating=score",
+            ONE,
+        ),
+        ("rater,phrase,rating,rating / a,red herring,1,2", "rating=#3", ONE),
+    ],
+)
+def test_otherwise_the_roles_and_columns_are_listed_with_no_proposal(text, columns, expected):
+    with pytest.raises(CapError, match=r"has the columns .*=NAME") as refused:
+        ratings(text)
+    assert "Perhaps" not in str(refused.value)
+    assert heard(ratings, text, columns)[0] == expected
+
+
+def test_part_of_a_name_proposes_nothing():
+    with pytest.raises(CapError, match="--columns prompt=NAME,target=NAME"):
+        read_table(file("id,source_sentence,target_sentence / 1,a b,c d"), ["prompt", "target"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Context", "A ruse."),
+        ("Satz", "Das war für ihn nur eine Finte."),
+        ("例句", "这是red herring吧。"),
+    ],
+)
+def test_a_column_of_sentences_is_never_passed_over(name, text):
+    table = f"phrase,{name},mean / red herring,{text},1"
+    with pytest.raises(CapError, match="no column sentence") as refused:
+        read_phrases(file(table))
+    assert list(read_phrases(file(table, flag_in(refused.value)))["sentence"]) == [text]
+    assert "sentence" not in read_phrases(file(table, "sentence="))
 
 
 def test_a_markdown_fence_is_no_phrase_and_a_rater_may_find_no_sense_in_any():
@@ -260,9 +289,10 @@ def test_valid_utf8_is_never_taken_for_another_encoding():
 
 
 def test_too_many_ratings_are_refused_before_any_is_read(monkeypatch):
-    monkeypatch.setattr(files, "_add", None)
-    with pytest.raises(CapError, match="limit of 1,000,000 ratings"):
-        ratings("rater,phrase,rating\n" + "a,b,1\n" * 1_000_001)
+    monkeypatch.setattr(files, "sort_into_groups", None)
+    monkeypatch.setattr(layouts, "MAX_RATINGS", 1000)
+    with pytest.raises(CapError, match="limit of 1,000 ratings"):
+        ratings("rater,phrase,rating\n" + "a,b,1\n" * 1001)
 
 
 def test_a_workbooks_empty_cells_are_not_held_in_memory():

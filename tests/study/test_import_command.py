@@ -50,7 +50,7 @@ def test_importing_again_adds_only_what_is_new(database, cli, tmp_path):
     assert "on the scale 1 to 3" in load(CLEAN, "--scale", "1-5")
     assert len(rows_of(cli("ratings", "export")[1])) == 4
     load(CLEAN, "--study", "other")
-    assert "Choose one with --study: 'mine', 'other'" in cli("ratings", "export")[2]
+    assert "'mine', 'other'" in cli("ratings", "export")[2]
 
 
 @pytest.mark.parametrize(

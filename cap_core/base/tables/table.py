@@ -124,14 +124,11 @@ class Table:
                 f"{self.name} has no header row that names {' or '.join(missing)}, with rows below "
                 f"it. It needs {' and '.join(needed)}, and has the columns {listed(self.labels)}."
             )
-        problems = (*problems, f"It has no column {' or '.join(missing)}.")
+        lacks = "lacks the columns" if len(missing) > 1 else "has no column"
+        problems = (*problems, f"It {lacks} {' and '.join(missing)}.")
         if proposal := self._by_other_names(missing, unused):
             raise self.assuming(proposal).unclear(*problems)
         raise self.unclear(*problems, open_roles=missing)
-
-    def proposing(self, needed: Sequence[str]) -> "Table":
-        self.require(needed)
-        return self
 
     def _by_other_names(self, roles: Sequence[str], unused: Sequence[int]) -> dict[str, int]:
         """A column for each role, if each has just one that bears another name for it."""
@@ -188,9 +185,8 @@ class Table:
         """
         pairs = [(role, "" if at is None else self.labels[at]) for role, at in self.chosen.items()]
         shown = f"Its header, if row {self.header_row} is one, has" if self.header_row else "It has"
-        problem = (
-            f"{self.name}: {' '.join(problems)} {shown} the columns {listed(self.labels, 30)}."
-        )
+        columns = listed(self.labels, 30)
+        problem = f"{self.name}: {' '.join(problems)} {shown} the columns {columns}."
         guesses = [f"{name!r} is the {role}" for role, name in pairs if name]
         if guesses and not open_roles:
             problem += f" Perhaps {', '.join(guesses)}."
