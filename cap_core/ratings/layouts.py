@@ -139,7 +139,8 @@ def _ask_for_roles(table: Table, may_be_means: bool) -> None:
         table.require(LONG[1:], _ONLY_MEANS)
         raise table.unclear(_ONLY_MEANS)
     problem = "It may have a row for each rating."
-    if may_be_means and "rater" not in table.columns:
+    is_named = any(is_other_name("rater", name) for name in table.columns)
+    if may_be_means and not is_named and "rater" not in table.columns:
         problem += " If it holds means instead, give no column the role rater."
     table.require(LONG, problem)
 

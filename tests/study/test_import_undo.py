@@ -131,9 +131,8 @@ def designed(database):
         "b": Response(known="=yes", literal=2, seconds=7, **words),
         "c": Response(known=None, seconds=2),
     }
+    study, checked = get_study(database, "own"), Response(known="NA", seconds=1)
     for name, answer in answers.items():
-        checked = Response(known="NA", seconds=1)
-        study = get_study(database, "own")
         rate(
             database, study, name, respond=lambda item, own=answer: own if item.phrase else checked
         )

@@ -122,10 +122,10 @@ class Table:
         if len(unused) < len(missing) or not self.top:
             raise CapError(
                 f"{self.name} has no header row that names {' or '.join(missing)}, with rows below "
-                f"it. It needs {' and '.join(needed)}, and has the columns {listed(self.labels)}."
+                f"it. It needs {_and(needed)}, and has the columns {listed(self.labels)}."
             )
         lacks = "lacks the columns" if len(missing) > 1 else "has no column"
-        problems = (*problems, f"It {lacks} {' and '.join(missing)}.")
+        problems = (*problems, f"It {lacks} {_and(missing)}.")
         if proposal := self._by_other_names(missing, unused):
             raise self.assuming(proposal).unclear(*problems)
         raise self.unclear(*problems, open_roles=missing)
@@ -228,6 +228,10 @@ class Table:
         for what, cells in found.items():
             if cells:
                 warn(f"{self.name}: {what} ({len(cells):,}): {listed(cells)}.")
+
+
+def _and(roles: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(roles[:-1]), roles[-1]]))
 
 
 def _is_sentence(text: str, phrase: str) -> bool:
