@@ -1,133 +1,160 @@
 """Find sentences with the wanted phrases in a corpus of any size, in one pass."""
 
-import gzip
-import re
-import unicodedata
-import zlib
-from collections import defaultdict
-from collections.abc import Generator, Sequence
+import json
+import os
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from itertools import pairwise, product
 from pathlib import Path
-from typing import IO, Literal
-
-from ahocorasick_rs import BytesAhoCorasick
+from typing import TextIO
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note, warn
 from cap_core.base.progress import Progress, silent
 from cap_core.base.tables.roles import listed
 from cap_core.base.text_files import composed
-from cap_core.literalness.uses import WORD, Finder, words_of
+from cap_core.literalness.sentences import LONGEST_SENTENCE, sentence_spans
+from cap_core.literalness.sieve import Sieve
+from cap_core.literalness.text_stream import NotTextError, open_text
+from cap_core.literalness.uses import WORD, Finder, Use
 
-_CHUNK, _MARGIN = 4_000_000, 700
-"""In bytes. The margin holds a sentence on each side of a phrase."""
-_FEWEST_AROUND = 4
-_GAPS = ("", " ", "  ", "   ", "’")
-_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
-_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
-_CAPITALS = bytes(range(ord("A"), ord("Z") + 1))
-_PLAIN = bytes.maketrans(_CAPITALS + _MARKS, _CAPITALS.lower() + b" " * len(_MARKS))
-"""Keeps every byte's place. Beyond ASCII, the patterns are spelled in each case instead."""
-# A line that goes on in lower case was only wrapped.
-_SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*\s|[。！？]|\n(?![ \t]*[a-zß-ÿ])|\t")
+_BLOCK = 1_000_000
+"""In characters."""
+_MARGIN = 3 * LONGEST_SENTENCE
+"""In bytes. It holds a sentence on each side of a phrase, in nearly any script."""
+_USUAL_REACH = 350
+_FEWEST_AROUND = 2
+"""A sentence with fewer other words, such as a heading, says nothing of how a phrase is used."""
+_TEXT_FIELDS = ("text", "sentence", "content", "body")
 
 
-def find_sentences(
+def find_uses(
     corpus: Path, phrases: Sequence[str], finder: Finder, n: int, progress: Progress = silent
-) -> dict[str, list[str]]:
+) -> dict[str, list[Use]]:
     """The first ``n`` distinct sentences of each phrase. Reading stops once all have theirs."""
-    found: dict[str, list[str]] = {phrase: [] for phrase in phrases}
-    wanted, n_searched = list(found), 0
-    with closing(_chunks(corpus, progress)) as chunks:
-        for data, start, end in chunks:
-            if not n_searched or len(wanted) <= 0.9 * n_searched:  # as a frequent one slows it
-                owners, n_searched = _patterns(wanted, finder), len(wanted)
-                searcher, by_number = BytesAhoCorasick(list(owners)), list(owners.values())
-            hits = searcher.find_matches_as_indexes(data.translate(_PLAIN), overlapping=True)
-            for number, at, _ in (hit for hit in hits if start <= hit[1] < end):
-                for phrase in (p for p in by_number[number] if len(found[p]) < n):
-                    sentence = _sentence(data, at, phrase, finder)
-                    found[phrase] += [sentence] if sentence not in ("", *found[phrase]) else []
-            if not (wanted := [phrase for phrase in wanted if len(found[phrase]) < n]):
+    found: dict[str, dict[str, Use]] = {phrase: {} for phrase in phrases}
+    sieve = Sieve(phrases, finder.language)
+    with closing(_blocks(corpus, progress)) as blocks:
+        for data, start, end in _overlapping(blocks):
+            for phrase, at in sieve.places(data, start, end):
+                sentence = _sentence_at(data, at, finder.language)
+                if sentence not in found[phrase] and (use := finder.unmarked_use(phrase, sentence)):
+                    if len(WORD.findall(sentence)) >= len(use.places) + _FEWEST_AROUND:
+                        found[phrase][sentence] = use
+                    if len(found[phrase]) == n:
+                        sieve.drop(phrase)
+            if not sieve.wanted:
                 break
-    return found
+    return {phrase: list(uses.values()) for phrase, uses in found.items()}
 
 
-def _patterns(phrases: Sequence[str], finder: Finder) -> dict[bytes, list[str]]:
-    """Every spelling of each phrase's longest two neighbouring words, with the phrases."""
-    owners: dict[bytes, list[str]] = defaultdict(list)
-    for phrase in phrases:
-        pair = max(pairwise(words_of(phrase)), key=lambda pair: len("".join(pair)))
-        first, second = ([s for f in finder.forms[word] for s in _cased(f)] for word in pair)
-        spaced = "".join(pair) not in phrase.lower()
-        spellings = {a + gap + b for a, gap, b in product(first, _GAPS[spaced:], second)}
-        for form, text in product(_FORMS, spellings):
-            pattern = unicodedata.normalize(form, text).encode().translate(_PLAIN)
-            owners[pattern] += [phrase] * (owners[pattern][-1:] != [phrase])
-    return owners
+def _sentence_at(data: bytes, at: int, language: str) -> str:
+    """The sentence that holds this byte, on one line."""
+    for reach in (_USUAL_REACH, _MARGIN):
+        # Only the letters that are cut in two at the ends are ignored.
+        before = data[max(at - reach, 0) : at].decode(errors="ignore")
+        text = before + data[at : at + reach].decode(errors="ignore")
+        spans = sentence_spans(text, language)
+        start, end = next((span for span in spans if span[1] > len(before)), (0, 0))
+        if (start, end) in spans[1:-1]:
+            break
+    return composed(" ".join(text[start:end].replace("\ufeff", "").split()))
 
 
-def _cased(word: str) -> set[str]:
-    return {word} if word.isascii() else {word, word.capitalize(), word.upper()}
+def _overlapping(blocks: Iterator[str]) -> Iterator[tuple[bytes, int, int]]:
+    """UTF-8, with the part of it that is to be searched. The rest is the margin around that."""
+    data, start = b"", 0
+    for block in blocks:
+        data += block.encode(errors="replace")
+        if (end := len(data) - _MARGIN) > start + _MARGIN:
+            yield data, start, end
+            data, start = data[end - _MARGIN :], _MARGIN
+    yield data, start, len(data)
 
 
-def _sentence(data: bytes, at: int, phrase: str, finder: Finder) -> str:
-    """Around that byte. Empty if it lacks the phrase, or has hardly any other words."""
-    before = data[max(at - _MARGIN, 0) : at].decode(errors="ignore")
-    after = data[at : at + _MARGIN].decode(errors="ignore")
-    text, here = (before + after).replace("\r", " "), len(before)
-    ends = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
-    start, end = next((a, b) for a, b in pairwise(ends) if b > here)
-    sentence = composed(" ".join(text[start:end].replace("\ufeff", "").split()))
-    enough = len(WORD.findall(sentence)) >= len(words_of(phrase)) + _FEWEST_AROUND
-    return sentence if enough and any(finder.occurrences(phrase, sentence)) else ""
+def _blocks(corpus: Path, progress: Progress) -> Generator[str]:
+    """The corpus's text, with a blank line after each file."""
+    files = _text_files(corpus)
+    total, done = sum(file.stat().st_size for file in files), 0
+    for file in files:
+        with open_text(file) as stream:
+            blocks = _records(stream.text, file) if stream.is_json else _plain(stream.text)
+            for block in blocks:
+                yield block
+                progress("Searching the corpus", done + stream.n_bytes_read(), total)
+        done += file.stat().st_size
+        yield "\n\n"
 
 
-def _chunks(corpus: Path, progress: Progress) -> Generator[tuple[bytes, int, int]]:
-    """Each with the part of it that is searched. The rest overlaps its neighbours."""
-    files = _files(corpus)
-    total, done, skipped, garbled = sum(f.stat().st_size for f in files), 0, [], set()
+def _plain(text: TextIO) -> Iterator[str]:
+    while block := text.read(_BLOCK):
+        yield block
+
+
+def _records(text: TextIO, file: Path) -> Iterator[str]:
+    """The texts of a file of JSON Lines, each as a paragraph."""
+    number = 0
+    while lines := text.readlines(_BLOCK):
+        texts = [_text_of(line, at, file) for at, line in enumerate(lines, number + 1)]
+        number += len(lines)
+        yield "\n\n".join(texts) + "\n\n"
+
+
+def _text_of(line: str, number: int, file: Path) -> str:
+    if line.isspace():
+        return ""
     try:
-        for file in files:
-            with file.open("rb") as raw:
-                stream: IO[bytes] | gzip.GzipFile = raw
-                if raw.peek(2)[:2] == b"\x1f\x8b":
-                    stream = gzip.GzipFile(fileobj=raw)
-                data, start = stream.read(_CHUNK), 0
-                if b"\0" in data[:4096]:
-                    skipped.append(file.name)
-                    data = b""
-                while data:
-                    more = stream.read(_CHUNK)
-                    if not data.isascii() and "\ufffd" in data.decode(errors="replace")[3:-3]:
-                        garbled.add(file.name)
-                    yield data, start, len(data) - _MARGIN * bool(more)
-                    data, start = more and data[-2 * _MARGIN :] + more, _MARGIN
-                    progress("Searching the corpus", done + raw.tell(), total)
-                done += file.stat().st_size
-    except (OSError, EOFError, zlib.error) as error:
-        raise CapError(f"Cannot read {file} ({error}). Mend it, or take it out.") from None
-    finally:
-        if garbled:
-            warn(
-                f"Some letters of {listed(sorted(garbled))} are not UTF-8, and were dropped. "
-                "Phrases that have them are missed. Save the corpus in UTF-8."
-            )
-        if skipped and len(skipped) < len(files):
-            warn(f"Skipped, as they are neither UTF-8 text nor gzip: {listed(skipped)}.")
-    if len(skipped) == len(files):
-        raise CapError(f"{corpus} is neither UTF-8 text nor gzip. Save or unpack it as that.")
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        record = None
+    if not isinstance(record, dict):
+        raise CapError(
+            f"Line {number:,} of {file} is not a JSON object. Save the corpus as JSON Lines, with "
+            "one object on each line, or as plain text."
+        )
+    field = next((name for name in _TEXT_FIELDS if name in record), None)
+    if field is None or not isinstance(record[field], str | None):
+        raise CapError(
+            f"Line {number:,} of {file} has no text in a field named “text”. Its fields are "
+            f"{listed(list(record))}. Rename the one that holds the text."
+        )
+    return record[field] or ""
 
 
-def _files(corpus: Path) -> list[Path]:
+def _text_files(corpus: Path) -> list[Path]:
+    if not corpus.exists():
+        raise CapError(f"There is no corpus at {corpus}. Check the path.")
     if not corpus.is_dir():
-        if not corpus.exists():
-            raise CapError(f"There is no corpus at {corpus}. Check the path.")
         return [corpus]
-    found = (file for file in corpus.rglob("*") if file.is_file())
-    files = sorted(f for f in found if not any(p[0] == "." for p in f.relative_to(corpus).parts))
-    if not files:
-        raise CapError(f"The folder {corpus} holds no files. Give one with plain text or gzip.")
-    note(f"Files in {corpus}: {len(files):,}.")
-    return files
+    readable, others = [], []
+    for file in _files_in(corpus):
+        try:
+            with open_text(file):
+                readable.append(file)
+        except NotTextError:
+            others.append(str(file.relative_to(corpus)))
+    if not readable:
+        only = f", only {listed(others)}" if others else ""
+        raise CapError(f"The folder {corpus} holds no plain text or JSON Lines{only}. Add some.")
+    if others:
+        warn(f"Not read, as they are neither plain text nor JSON Lines: {listed(others)}.")
+    note(f"Files in {corpus}: {len(readable):,}.")
+    return readable
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    """In order of name, through links, each once, and without hidden files."""
+    seen: set[Path] = set()
+
+    def is_new(path: Path) -> bool:
+        if path.name.startswith(".") or (real := path.resolve()) in seen:
+            return False
+        seen.add(real)
+        return True
+
+    def refuse(error: OSError) -> None:
+        raise CapError(f"Cannot read {error.filename}: {error.strerror}. Check that folder.")
+
+    seen.add(folder.resolve())
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        folders[:] = [name for name in sorted(folders) if is_new(Path(parent, name))]
+        yield from filter(is_new, (Path(parent, name) for name in sorted(names)))

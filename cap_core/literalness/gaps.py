@@ -18,6 +18,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 DETERMINERS = POSSESSIVES | _words("a an the this that these those some any no another every each")
+OBJECT_STARTS = DETERMINERS | _words("me you him it us them")
 _PREPOSITIONS = _words(
     "about above across after against along among around as at away back before behind below "
     "between beyond by down during for forward from in inside into like near of off on onto out "
@@ -54,7 +55,7 @@ def is_used_as_verb(word: str, previous: str) -> bool:
     """By its form, as “raised” is, or by the word before it, as in “to raise”."""
     kinds = english_kinds(word)
     is_inflected = len(lemmas(word, "en")) > 1 and not (word.endswith("s") and "noun" in kinds)
-    return "verb" in kinds and (is_inflected or "noun" not in kinds or previous in _BEFORE_A_VERB)
+    return "verb" in kinds and (is_inflected or len(kinds) == 1 or previous in _BEFORE_A_VERB)
 
 
 def is_passive(gap: Sequence[str], verb: str) -> bool:

@@ -8,14 +8,20 @@ up in LemmInflect's table first.
 import csv
 import gzip
 from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache, lru_cache
 from importlib.metadata import distribution
+from itertools import chain
+from typing import NamedTuple
 
 from cap_core.base.errors import CapError
 
+VERB_LAST = ("de", "nl")
+"""Languages that cite a phrase with its verb last, and move or split that verb in a sentence."""
 POSSESSIVES = frozenset({"my", "your", "his", "her", "its", "our", "their"})
 _REFLEXIVES = "myself yourself himself herself itself ourselves yourselves themselves"
 _INTERCHANGEABLE = (POSSESSIVES, frozenset(_REFLEXIVES.split()), frozenset({"a", "an"}))
+_MOST_FORMS = 40
 _STANDS_FOR = {
     "'s": ("be", "have"),
     "'re": ("be",),
@@ -78,6 +84,55 @@ def accepted(word: str, language: str) -> frozenset[str]:
 def english_kinds(word: str) -> set[str]:
     """What the word can be: noun, verb, aux, adj or adv."""
     return {kind for kind, _ in _english().get(word, ())}
+
+
+class Spellings(NamedTuple):
+    """How a word may be written, for searching text that has not been cut into words."""
+
+    forms: set[str]
+    """Its forms, or none if it has very many, as a Turkish or Finnish word does."""
+    starts: set[str]
+    """A few strings with one of which every form begins."""
+
+
+def spellings_of(words: Iterable[str], language: str) -> dict[str, Spellings]:
+    found = {word: Spellings({word}, {word}) for word in words}
+    owners = defaultdict(list)
+    for word in found:
+        for lemma in accepted(word, language) | _without_particle(word, language):
+            owners[lemma].append(found[word])
+    for form, lemma in chain(zip(owners, owners, strict=True), _listed(language, owners)):
+        for spellings in owners[lemma]:
+            if len(spellings.forms) <= _MOST_FORMS:
+                spellings.forms.add(form)
+            if not form.startswith(tuple(spellings.starts)):
+                longer = {start for start in spellings.starts if start.startswith(form)}
+                spellings.starts.difference_update(longer)
+                spellings.starts.add(form)
+    for spellings in found.values():
+        if len(spellings.forms) > _MOST_FORMS:
+            spellings.forms.clear()
+    return found
+
+
+def _without_particle(word: str, language: str) -> set[str]:
+    """What may be left of a German or Dutch verb, such as “halten” of “anhalten”."""
+    is_verb = language in VERB_LAST and word.endswith("n")
+    return {word[at:] for at in range(2, len(word) - 3)} if is_verb else set()
+
+
+def _listed(language: str, wanted: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each listed form of the wanted lemmas, with its lemma."""
+    from simplemma.strategies.dictionaries.dictionary_factory import DEFAULT_DICTIONARY_FACTORY
+
+    if language == "en":
+        for form, listed in _english().items():
+            yield from ((form, lemma) for _, lemma in listed if lemma in wanted)
+        yield from ((f"{lemma}s", lemma) for lemma in wanted if lemma not in _english())
+    elif language != "none":
+        for form, lemma in DEFAULT_DICTIONARY_FACTORY.get_dictionary(language).items():
+            if lemma.lower() in wanted:
+                yield form.lower(), lemma.lower()
 
 
 def _by_simplemma(word: str, language: str) -> frozenset[str]:

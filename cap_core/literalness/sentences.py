@@ -21,6 +21,7 @@ LONGEST_SENTENCE = 1000
 _WIDEST_WRAPPED = 200
 _BLOCK = 100_000
 _PARAGRAPH_END = re.compile(r"\n[^\S\n]*\n|[\f\u2029]|(?<=\S)\t")
+_OPENING_QUOTE = re.compile(r'"(?<![^\s(\[]")(?=\S)')
 _ENCLOSING = re.compile(r"[\"'“”‘’„«»()\[\]]")
 _PIECE = re.compile(rf"(?s).{{1,{LONGEST_SENTENCE}}}(?!\S)|.{{{LONGEST_SENTENCE}}}")
 
@@ -29,6 +30,8 @@ def sentence_spans(text: str, language: str = "en") -> list[Span]:
     """The characters of each sentence, in order, without the white space around it."""
     # Each replacement keeps the length, and so every character's place.
     text = text.replace("\r\n", " \n").replace("\r", "\n").replace("\xa0", " ")
+    # Reading may start anywhere in a file, so a straight quotation mark must show which end it is.
+    text = _OPENING_QUOTE.sub("“", text).replace('"', "”")
     language = language.partition("-")[0].lower()
     cuts = [0, *(found.end() for found in _PARAGRAPH_END.finditer(text)), len(text)]
     spans = []

@@ -6,7 +6,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from cap_core.literalness import gaps
-from cap_core.literalness.inflections import accepted, check_language, known_language, lemmas
+from cap_core.literalness.inflections import (
+    VERB_LAST,
+    accepted,
+    check_language,
+    known_language,
+    lemmas,
+)
 from cap_core.literalness.words import WORD, Part, folded, parts_of, plain_form, words_of
 from cap_core.text.tokens import Span
 
@@ -25,8 +31,6 @@ BRACKETS = re.compile(r"\[([^\[\]]+)\]")
 _BREAK = re.compile(r"[,;:.!?…()—。，；：！？、]|\s[-–]\s*-|\s–\s")
 """Punctuation that no phrase reaches across, unless the phrase itself has it."""
 _JOIN = re.compile(r"\s?[-‐‑]?\s?")
-_VERB_LAST = ("de", "nl")
-"""Languages that cite a phrase with its verb last, and move or split that verb in a sentence."""
 _LONGEST_CLAUSE = 12
 _SHORTEST_STEM = 3
 
@@ -61,9 +65,13 @@ class Finder:
             touching = [positions for positions in found if not set(positions).isdisjoint(inside)]
             whole = [positions for positions in touching if set(positions) <= set(inside)]
             found = whole or search.anywhere_among(inside) or touching or found
-        if not found:
-            return None
-        return Use(phrase, sentence, tuple(search.spans[at] for at in found[0]))
+        return Use(phrase, sentence, search.places(found[0])) if found else None
+
+    def unmarked_use(self, phrase: str, sentence: str) -> Use | None:
+        """For a sentence from a corpus, whose brackets mark nothing."""
+        search = _Search(phrase, sentence, self.language)
+        found = search.occurrences()
+        return Use(phrase, sentence, search.places(found[0])) if found else None
 
     def marking_brackets(self, phrase: str, sentence: str) -> list[Span]:
         """The brackets that hold some of the phrase. Others, such as [sic], are text."""
@@ -88,6 +96,9 @@ class _Search:
         self.parts, self.sentence, self.language = parts_of(phrase), sentence, language
         self.spans = list(self._respaced([found.span() for found in WORD.finditer(sentence)]))
         self.words = [folded(sentence[start:end]) for start, end in self.spans]
+
+    def places(self, positions: Positions) -> tuple[Span, ...]:
+        return tuple(self.spans[at] for at in positions)
 
     def has_any_word(self) -> bool:
         return any(self._is_form(word, part.word) for word in self.words for part in self.parts)
@@ -204,7 +215,7 @@ class _Search:
             for first, *middle, last in self._in_order([verb, *others, particle]):
                 if last == middle[-1] + 1:
                     yield (first, last, *middle)
-        if self.language not in _VERB_LAST:
+        if self.language not in VERB_LAST:
             for rest in self._in_order(self.parts[1:]):
                 yield from ((at, *rest) for at in self._around(rest) if self._is_first(at, rest))
         if self.language != "en":
@@ -230,7 +241,7 @@ class _Search:
 
     def _is_last(self, at: int, rest: Positions) -> bool:
         word, wanted = self.words[at], self.parts[-1].word
-        if self.language not in _VERB_LAST or not wanted.endswith("n"):
+        if self.language not in VERB_LAST or not wanted.endswith("n"):
             return self._is_form(word, wanted) and self._is_near(at, rest)
         # "Anhalten" is split in "hielten den Atem an". Its place is that of "hielten".
         particles = [self.words[later] for later in self._around(rest) if later > at]
