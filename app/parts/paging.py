@@ -1,5 +1,6 @@
 """A long list, shown a page at a time."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -30,7 +31,7 @@ def paged_table(
 ) -> None:
     """The CSV button gives every page. ``prepare`` does slow work on the rows on screen alone."""
     listing = st.container()
-    pages = -(-len(rows) // PAGE)
+    pages = math.ceil(len(rows) / PAGE)
     with st.container(horizontal=True, vertical_alignment="center"):
         page = choice.page_number(pages)
         csv_button(lambda: rows, name)

@@ -220,11 +220,12 @@ def _choose_point(curves: Sequence[Curve]) -> tuple[Curve, int] | None:
 
 def _grouped(curves: Sequence[Curve], by_model: bool) -> list[tuple[str, list[Curve]]]:
     """A title and curves for each task. Models share a panel unless protocols need the colours."""
-    groups: dict[tuple[str, str], tuple[str, list[Curve]]] = {}
-    for curve in sorted(curves, key=lambda curve: curve.model_name * by_model):
-        key = curve.task, curve.sweep.model_id * by_model
-        groups.setdefault(key, (labels.task_title(curve.task), []))[1].append(curve)
-    return list(groups.values())
+    if by_model:
+        curves = sorted(curves, key=lambda curve: curve.model_name)
+    groups: dict[tuple[str, str], list[Curve]] = {}
+    for curve in curves:
+        groups.setdefault((curve.task, curve.sweep.model_id if by_model else ""), []).append(curve)
+    return [(labels.task_title(task), own) for (task, _), own in groups.items()]
 
 
 def _panel(

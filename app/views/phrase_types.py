@@ -167,9 +167,9 @@ def _rank(scores: Scores, view: str) -> tuple[str, _Groups]:
     if view == "entity":
         overall = _named(scores, "is_entity", measure).iloc[::-1]
         table, ranked = pd.concat([overall, table]), pd.concat([overall, ranked])
-    filters = f"; types with n ≥ {minimum:,}, {order} first" + ", rests included" * (
-        rests and view != "entity"
-    )
+    filters = f"; types with n ≥ {minimum:,}, {order} first"
+    if rests and view != "entity":
+        filters += ", rests included"
     return measure, _Groups(table, ranked, counted, filters)
 
 
