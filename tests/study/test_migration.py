@@ -87,10 +87,8 @@ def test_reading_changes_nothing_and_sees_what_an_older_server_writes(old, cli, 
 
     study = get_study(database, "simulated")
     with old.begin() as connection:
-        connection.exec_driver_sql(
-            "UPDATE raters SET name = 'new' WHERE name LIKE '%halfway'"
-        )
-    assert "new" in set(read_records(database, study).raters["name"])
+        connection.execute(schema.raters.update().values(name=schema.raters.c.name + "!"))
+    assert "simulated-halfway!" in set(read_records(database, study).raters["name"])
 
 
 def test_reading_leaves_the_file_as_it_is(stored_home, cli, tmp_path):
