@@ -27,7 +27,7 @@ def chips(
         spans_from_ends(tokens.cuts()),
     )
     texts = ["".join(pieces[a:b]) for a, b in ranges]  # tokens that share a character are one unit
-    own = range(len(tokens.start_tokens), len(tokens) - len(tokens.end_tokens))
+    own = range(*tokens.own)
     units = [
         {
             "text": text,

@@ -1,7 +1,7 @@
 """The live page's views of every layer: the map of spans, and the chart of protocols."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -9,6 +9,7 @@ import streamlit as st
 
 from cap_core.pooling.questions import Fate, Question, Reply, Survey
 from cap_core.pooling.spans import Segmented, words_and_phrases
+from cap_core.pooling.start_token import counted_tokens, holds_position_0
 from cap_core.spec.pooling import PROTOCOLS
 from cap_core.text.doubts import warn_of_spans
 from cap_core.text.tokens import Span, tile
@@ -16,6 +17,7 @@ from cap_core.text.tokens import Span, tile
 from .. import labels
 from ..figures.answer import answer_figure, described
 from ..figures.span_map import FACTOR, MapRow, css_tint, map_svg
+from . import live_spans, state
 from .chart import chart
 from .downloads import command_button, csv_button, file_button
 from .live_prompt import LivePrompt
@@ -35,7 +37,15 @@ class Answered:
     found: Segmented
     question: Question
     reply: Reply
-    layer_key: str
+    layer_name: str
+    """The parameter of this model's slider."""
+
+    @property
+    def pooled(self) -> list[Span]:
+        return [(start, end) for start, end in self.question.spans if end - start > 1]
+
+    def keep_spans(self, ends: Iterable[int]) -> None:
+        live_spans.keep(ends, self.found.tokens, self.prompt.side, self.prompt.start_added)
 
     def text_of(self, span: Span) -> str:
         return "".join(self.found.tokens.pieces()[slice(*span)]).strip()
@@ -44,62 +54,105 @@ class Answered:
         return f"{stem}-2" if self.prompt.side else stem
 
 
-def span_map(run: Answered, on_span: Callable[[Iterable[int], int], None]) -> None:
-    """``on_span`` gets the ends of the spans of a cell that is pressed, and the model's side."""
-    prompt, (tokens, parse, *_), question, reply = run.prompt, run.found, run.question, run.reply
-    every = words_and_phrases(tokens, parse, prompt.settings.join_last_token)
-    shortest = set(sorted(every, key=lambda span: span[1] - span[0])[:MOST_ROWS])
-    if not (spans := [span for span in every if span in shortest]):
-        notice("No word or phrase here has more than one token.")
+def span_map(run: Answered) -> None:
+    """Each word, phrase and hand-made span pooled alone. Pressing a cell opens its run."""
+    prompt, tokens, question, reply = run.prompt, run.found.tokens, run.question, run.reply
+    offered = words_and_phrases(tokens, run.found.parse, prompt.settings.join_last_token)
+    shortest = set(sorted(offered, key=lambda span: span[1] - span[0])[:MOST_ROWS])
+    hand_made = [span for span in run.pooled if span not in shortest and live_spans.exist()]
+    if (rows := _rows(run, [span for span in offered if span in shortest], hand_made)) is None:
         return
-    if not (fates := prompt.survey(Survey.of_spans(question, reply, spans))):
-        return
-    rows = [
-        MapRow(span, text, shortened(text), caveats(tokens, [span], reply.answer), own)
-        for span, text, own in zip(spans, map(run.text_of, spans), fates, strict=True)
-    ]
-    answer = f"“{shortened(reply.answer)}”"
-    title = f"Where pooling just one span hurts {answer}"
+    # One view has one framing, and without a start token these rows would show a false drop.
+    automatic = prompt.settings.start_token == "auto" and prompt.can_start
+    left_out = [row for row in rows if automatic and holds_position_0([row.span])]
+    rows = [row for row in rows if row not in left_out]
+
+    title = f"Where pooling just one span hurts “{shortened(reply.answer)}”"
     title += f" against “{shortened(reply.foil)}”." if reply.foil else "."
-    some = f" The {MOST_ROWS} shortest of {len(every)} are shown." * (len(every) > MOST_ROWS)
+    cut = ""
+    if len(offered) > MOST_ROWS:
+        cut = f" The {MOST_ROWS} shortest of {len(offered)} are shown."
 
     def open_cell() -> None:
-        match st.session_state[run.name("map")].get("cell"):
-            case [int(start), int(end), int(layer)] if (start, end) in shortest:
-                on_span((end for _, end in tile([(start, end)], len(tokens))), prompt.side)
-                st.session_state[run.layer_key] = min(max(layer, 0), prompt.n_layers - 1)
+        match st.session_state[state.key(run.name("map"))].get("cell"):
+            case [int(start), int(end), int(layer)] if any(r.span == (start, end) for r in rows):
+                run.keep_spans(end for _, end in tile([(start, end)], len(tokens)))
+                state.update(**{run.layer_name: layer})
 
-    pooled = [span for span in question.spans if span[1] - span[0] > 1]
-    chosen = next((n for n, span in enumerate(spans) if [span] == pooled), None)
+    chosen = next((n for n, row in enumerate(rows) if [row.span] == run.pooled), None)
     with st.container(gap="xsmall"):
-        st.html(tag("div", title + some))
-        st.components.v2.component("span_map", js=_SCRIPT, isolate_styles=False)(
-            key=run.name("map"),
-            data={"map": _grid(rows, reply, title), "row": chosen, "layer": question.layer},
-            on_cell_change=open_cell,
-        )
-        st.html(_key(rows, reply))
-        about = prompt.about(f"each span alone by {labels.PROTOCOLS[question.protocol].lower()}")
-        named = [
-            {"span": r.text, "start": r.span[0], "end": r.span[1], "caveats": " ".join(r.caveats)}
-            for r in rows
-        ]
-        with st.container(horizontal=True, vertical_alignment="center"):
-            file_button(
-                "SVG",
-                lambda: map_svg(rows, reply.unpooled, title + some, about),
-                f"{run.name('map')}.svg",
-                "image/svg+xml",
+        if rows:
+            st.html(tag("div", title + cut))
+            st.components.v2.component("span_map", js=_SCRIPT, isolate_styles=False)(
+                key=state.key(run.name("map")),
+                data={"map": _grid(rows, reply, title), "row": chosen, "layer": question.layer},
+                on_cell_change=open_cell,
             )
-            csv_button(lambda: _table(reply, named, fates), run.name("map"), about=about + some)
-            command_button(line for span in spans for line in prompt.commands([span], reply))
-    if parse and not prompt.settings.parse:
+            st.html(_key(rows, reply))
+            _map_downloads(run, rows, title, cut)
+        elif not left_out:
+            notice("No word or phrase here has more than one token.")
+        if left_out:
+            _offer_start_token(run, left_out)
+    if run.found.parse and not prompt.settings.parse:
         warn_of_spans([tokens.text], ["phrase"], prompt.settings.parser)
+
+
+def _rows(run: Answered, *groups: Sequence[Span]) -> list[MapRow] | None:
+    """In reading order. Each group is surveyed by itself, so that a new one reruns no other."""
+    rows = []
+    for number, spans in enumerate(filter(None, groups)):
+        survey = Survey.of_spans(run.question, run.reply, spans)
+        if not (fates := run.prompt.survey(survey, number)):
+            return None
+        for span, own in zip(spans, fates, strict=True):
+            text, doubts = run.text_of(span), caveats(run.found.tokens, [span], run.reply.answer)
+            rows.append(MapRow(span, text, shortened(text), doubts, own))
+    return sorted(rows, key=lambda row: (row.span[0], -row.span[1]))
+
+
+def _offer_start_token(run: Answered, left_out: Sequence[MapRow]) -> None:
+    named = " and ".join(f"“{row.label}”" for row in left_out)
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        st.html(tag("small", f"To map {named}, the prompt needs a start token."), width="content")
+        st.button(
+            "Add a start token",
+            key=state.key(run.name("add-start")),
+            on_click=lambda: state.update(start="on"),
+            type="tertiary",
+            icon=":material/add:",
+        )
+
+
+def _map_downloads(run: Answered, rows: Sequence[MapRow], title: str, cut: str) -> None:
+    prompt, reply, name = run.prompt, run.reply, run.name("map")
+    about = prompt.about(f"each span alone by {labels.PROTOCOLS[run.question.protocol].lower()}")
+    first, _ = counted_tokens(run.found.tokens, prompt.settings)
+    named = [
+        {
+            "span": row.text,
+            "start": row.span[0] - first,
+            "end": row.span[1] - first,
+            "caveats": " ".join(row.caveats),
+        }
+        for row in rows
+    ]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        file_button(
+            "SVG",
+            lambda: map_svg(rows, reply.unpooled, title + cut, about),
+            f"{name}.svg",
+            "image/svg+xml",
+        )
+        csv_button(lambda: _table(reply, named, (r.fates for r in rows)), name, about=about + cut)
+        command_button(
+            line for row in rows for line in prompt.commands(run.found.tokens, [row.span], reply)
+        )
 
 
 def protocol_chart(run: Answered) -> None:
     prompt, question, reply = run.prompt, run.question, run.reply
-    if not (pooled := [span for span in question.spans if span[1] - span[0] > 1]):
+    if not (pooled := run.pooled):
         notice("Pool a span to see it at every layer.")
         return
     if not (fates := prompt.survey(Survey.of_protocols(question, reply))):
@@ -111,20 +164,19 @@ def protocol_chart(run: Answered) -> None:
         name=run.name("answer"),
         alt="How the answer fares for pooling at each layer, by each protocol",
         about=prompt.about("pooling " + ", ".join(f"“{run.text_of(span)}”" for span in pooled)),
-        commands=prompt.commands(pooled, reply),
-        on_click=lambda protocol, layer: st.session_state.update(
-            {"protocol": protocol, run.layer_key: layer}
-        ),
+        commands=prompt.commands(run.found.tokens, pooled, reply),
+        on_click=lambda protocol, layer: state.update(protocol=protocol, **{run.layer_name: layer}),
     )
 
 
 def _grid(rows: Sequence[MapRow], reply: Reply, title: str) -> dict[str, object]:
     def cell(fate: Fate) -> dict[str, object]:
         broken, changed = fate.breaks(reply.unpooled), fate.changes_word(reply.unpooled)
-        says = "breaks, " * broken + "the word changes, " * changed
+        mark = "breaks" if broken else "changes" if changed else ""
+        says = {"breaks": "breaks, ", "changes": "the word changes, ", "": ""}[mark]
         return {
             "colour": css_tint(fate.change_from(reply.unpooled)),
-            "mark": "breaks" * broken + "changes" * changed,
+            "mark": mark,
             "says": f"{says}{described(fate)} (unpooled {described(reply.unpooled)})",
         }
 
@@ -146,10 +198,12 @@ def _key(rows: Sequence[MapRow], reply: Reply) -> Html:
     parts = [
         tag("span", f"{'Odds' if reply.foil else 'Probability'} ÷{FACTOR}", ramp, f"×{FACTOR}")
     ]
-    parts += [tag("span", "breaks", cls="breaks")] * reply.unpooled.correct
-    changed = any(fate.changes_word(reply.unpooled) for row in rows for fate in row.fates)
-    parts += [tag("span", "becomes a longer word", cls="changes")] * changed
-    parts += [tag("span", "possible artefact", cls="caveat")] * any(row.caveats for row in rows)
+    if reply.unpooled.correct:
+        parts.append(tag("span", "breaks", cls="breaks"))
+    if any(fate.changes_word(reply.unpooled) for row in rows for fate in row.fates):
+        parts.append(tag("span", "becomes a longer word", cls="changes"))
+    if any(row.caveats for row in rows):
+        parts.append(tag("span", "possible artefact", cls="caveat"))
     return tag("div", parts, cls="map-key")
 
 

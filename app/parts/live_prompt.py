@@ -1,19 +1,20 @@
 """Answers the live page's questions: from a stored example if one fits, else from the model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from cap_core.base.errors import CapError
+from cap_core.base.names import file_name
 from cap_core.corpora.items import Item
 from cap_core.pooling.questions import Fates, Prepared, Question, Reply, Survey
 from cap_core.pooling.spans import Segmented, segment
+from cap_core.pooling.start_token import typed_ranges
 from cap_core.results.examples import PromptExample
 from cap_core.spec.pooling import PLAIN, CapSettings
-from cap_core.text.doubts import warn_of_unknown
 from cap_core.text.joints import continuation
 from cap_core.text.prompts import check_prompt
 from cap_core.text.tokens import Span, Tokens
@@ -46,6 +47,8 @@ class LivePrompt:
     model_name: str
     model: "LanguageModel | None"
     has_parser: bool
+    start_added: bool = False
+    """Whether the page, and not the person, chose to put a start token first."""
 
     @cached_property
     def item(self) -> Item:
@@ -53,7 +56,7 @@ class LivePrompt:
 
     @cached_property
     def example(self) -> PromptExample | None:
-        if self.settings.changed().keys() & {"chat_template", "start_token"}:
+        if self.settings.chat_template or self.settings.start_token == "off":
             return None
         stored = {(e.model.name, e.tokens.text): e for e in sweeps.examples().values()}
         return stored.get((self.model_name, self.item.prompt))
@@ -64,6 +67,22 @@ class LivePrompt:
         info = self.model.info if self.model else self.example and self.example.model
         assert info
         return info.n_layers
+
+    @property
+    def model_label(self) -> str:
+        """A fine-tuned model goes by its original's name, and not by its folder's."""
+        if origin := self.model and self.model.info.tuned_from:
+            return f"{file_name(origin.name)} · fine-tuned on {origin.source}"
+        return file_name(self.model_name)
+
+    @property
+    def can_start(self) -> bool:
+        """Whether the model has a start token. Every stored example's model has one."""
+        return bool(self.model.tokenizer.start if self.model else self.example)
+
+    def after_start_token(self) -> "LivePrompt":
+        settings = self.settings.model_copy(update={"start_token": "on"})
+        return replace(self, settings=settings, start_added=True)
 
     def segmented(self) -> Segmented | None:
         """It has no spans while the level waits for the parser."""
@@ -86,7 +105,8 @@ class LivePrompt:
         for text in typed:
             check_prompt(text, "answer")
         if typed and self.model is None:
-            stored = {reply.answer for _, reply in self._prepared.replies}
+            replies = self._prepared.replies
+            stored = {reply.answer for asked, reply in replies if asked.ids == tokens.ids}
             written = continuation(tokens.text, self.expected, self.settings.joint)
             if typed[1:] or written not in stored:
                 return None
@@ -112,7 +132,8 @@ class LivePrompt:
         work = Batched(group, question, question.n_tokens, run)
         return in_turn((group, question), work, "Answering…", f"answer-{self.side}")
 
-    def survey(self, survey: Survey) -> Fates | None:
+    def survey(self, survey: Survey, number: int = 0) -> Fates | None:
+        """``number`` tells apart several surveys of one model on the page."""
         stored = dict(self._prepared.surveys).get(survey)
         if stored or self.model is None:
             st.empty()
@@ -122,9 +143,9 @@ class LivePrompt:
         variant = self.settings.variant
         work = Stepwise(partial(survey_steps, self.model, survey, variant))
         key = self.model.info.revision, variant, survey
-        return in_turn(key, work, "Pooling at every layer…", f"survey-{self.side}")
+        return in_turn(key, work, "Pooling at every layer…", f"survey-{self.side}-{number}")
 
-    def commands(self, spans: Sequence[Span], reply: Reply) -> list[str]:
+    def commands(self, tokens: Tokens, spans: Sequence[Span], reply: Reply) -> list[str]:
         """They print the probability of each answer, for these spans at every layer."""
         settings, answers = self.settings, [self.expected.rstrip(), self.foil.rstrip()]
         if not answers[0] and len(reply.target) > 1:  # without --answer, one token is followed
@@ -134,7 +155,7 @@ class LivePrompt:
                 "cap",
                 self.typed,
                 model=self.model_name,
-                spans=",".join(f"{start}:{end}" for start, end in spans if end - start > 1),
+                spans=typed_ranges(spans, tokens, settings),
                 answer=answer or None,
                 trace=True,
                 flags=settings.flags(name for name in settings.changed() if name in VARIANTS),
@@ -166,7 +187,8 @@ class LivePrompt:
     def _encode(self, text: str) -> Tokens:
         if self.model is None:
             assert self.example
-            return self.example.tokens
+            started = self.settings.start_token == "on"
+            return self.example.started_tokens if started else self.example.tokens
         tokenizer = self.model.tokenizer.framed(
             self.settings.start_token, self.settings.chat_template
         )
@@ -175,7 +197,6 @@ class LivePrompt:
                 f"The prompt has {len(tokens):,} tokens, and this page takes {MAX_TOKENS}. "
                 "Shorten it, or use the command line."
             )
-        warn_of_unknown([text], tokenizer.unknown_in, self.model_name)
         return tokens
 
     def _parse(self, texts: Sequence[str]) -> list[Parse]:

@@ -128,7 +128,7 @@ function letWordsBePicked(row, hint, units, edit) {
 // Streamlit sends a text area on Ctrl+Enter or on leaving it. Here Enter does, and Shift+Enter breaks the line.
 function sendOnEnter(event) {
   const plain = event.key === "Enter" && !(event.shiftKey || event.ctrlKey || event.metaKey || event.isComposing);
-  if (!plain || !event.target.matches(".st-key-prompt textarea")) return;
+  if (!plain || !event.target.matches(".st-key-prompt--live textarea")) return;
   event.preventDefault();
   event.target.blur();
   event.target.focus();

@@ -8,6 +8,7 @@ from cap_core.models.encoder import load_encoder
 from cap_core.models.files import fetch_model
 from cap_core.models.loading import load_model
 from cap_core.parsers.spacy_parser import default_parser
+from cap_core.pooling.questions import Prepared
 from cap_core.pooling.spans import segment
 from cap_core.pooling.surveys import prepare
 from cap_core.results.examples import PromptExample, SentenceExample
@@ -26,16 +27,22 @@ def make_example(
     parser = default_parser(progress)
     progress(f"Tracing {settings.title}", 0, None)
     model = load_model(settings.model, device=device)
-    [(tokens, parse, by_level, _)] = segment(
-        [item], model.tokenizer.encode, LEVELS, parse=parser.parse
+    plain, started = (
+        next(segment([item], model.tokenizer.framed(rule).encode, LEVELS, parse=parser.parse))
+        for rule in ("tokenizer", "on")
+    )
+    first, second = (
+        prepare(model, found.tokens, found.parse, found.spans.values())
+        for found in (plain, started)
     )
     return PromptExample(
         settings=settings,
         model=model.info,
         parser=parser.name,
-        tokens=tokens,
-        parse=parse,
-        live=prepare(model, tokens, parse, by_level.values()),
+        tokens=plain.tokens,
+        started_tokens=started.tokens,
+        parse=plain.parse,
+        live=Prepared(first.replies + second.replies, first.surveys + second.surveys),
     )
 
 

@@ -15,14 +15,16 @@ from cap_core.text.tree import Parse, Sentence
 class PromptExample(Record):
     """A prompt worked out ahead of time, so that it can be shown with no model loaded."""
 
-    format_version: Literal[2] = 2
+    format_version: Literal[3] = 3
     settings: PromptSettings
     model: ModelInfo
     parser: str
     tokens: Tokens
+    started_tokens: Tokens
+    """The same after a start token."""
     parse: Parse
     live: Prepared
-    """For every layer and protocol, and the spans that each level gives by default."""
+    """For every layer and protocol, and each level's spans, with a start token and without."""
 
 
 def read_example(file: Path) -> PromptExample:

@@ -1,9 +1,11 @@
 """The live page's answers, pairs, second model, warnings and downloads."""
 
 import io
+import json
 import math
 import re
 import shlex
+from dataclasses import replace
 from itertools import cycle
 from unittest import mock
 from xml.etree import ElementTree
@@ -20,9 +22,11 @@ from app.runtime import loaders
 from cap_core.base.settings import DEFAULT_MODEL, PROGRAM
 from cap_core.pooling.questions import Survey
 from cap_core.pooling.spans import words_and_phrases
+from cap_core.pooling.start_token import START_ADDED
 from cap_core.spec.pooling import PROTOCOLS, CapSettings
 from cap_core.text.segment import LEVELS
 
+TOWER = "The Eiffel Tower stands in the city of"
 pytestmark = pytest.mark.filterwarnings("ignore::cap_core.base.notices.CapWarning")
 
 
@@ -57,43 +61,124 @@ def followed(page):
     return [float(p) for p in re.findall(r'<li class="answer">.*?<data value="(.+?)"', bodies)]
 
 
-def test_an_empty_address_opens_a_view_with_no_artefact_and_old_ones_their_own():
+def cap_probabilities(model, prompt, answer, **settings):
+    score = cap_core.cap(model, prompt, answer=answer, **settings).answer
+    both = score.clean_log_probability, score.pooled_log_probability
+    return pytest.approx(list(map(math.exp, both)), rel=2e-3)
+
+
+def chips(page):
+    """The text of each pooled span, as the page sends it to the browser."""
+    [units] = [
+        json.loads(part.proto.json)
+        for part in page.get("bidi_component")
+        if part.proto.component_name == "token_chips"
+    ]
+    spans, open_span = [], []
+    for unit in units:
+        open_span.append(unit["text"])
+        if unit["closes"]:
+            spans.append(open_span)
+            open_span = []
+    return ["".join(span).strip() for span in spans if len(span) > 1]
+
+
+def test_the_page_opens_on_the_run_that_cap_gives_and_maps_nothing_at_position_0(gpt2, files):
     page = pages.run_page("live")
     assert "The answer breaks. Paris falls" in pages.text(page)
-    assert "position 0" not in pages.text(page)
-    old = pages.text(pages.run_page("live", layer="5"))
-    assert "“a hereditary male ruler of a kingdom” holds position 0" in old
-    assert "contains the answer" in old
-    assert "Mean at layer 5" in old
+    assert followed(page) == cap_probabilities(gpt2, TOWER, " Paris", layer=3)
+    assert "To map “The Eiffel Tower”, the prompt needs a start token." in pages.text(page)
+    assert "The Eiffel Tower" not in set(files["map"]()["span"])
+
+    page.button(pages.key(page, "add-start")).click().run()
+    assert followed(page) == cap_probabilities(gpt2, TOWER, " Paris", layer=3, start_token="on")
+    assert "The Eiffel Tower" in set(files["map"]()["span"])
 
 
+def test_a_start_token_goes_first_for_the_answer_and_the_whole_map(gpt2, files, cli):
+    prompt, answer = "Kangaroos live in", " the"
+    page = pages.run_page("live", prompt=prompt, answer=answer.strip(), layer="0")
+    assert START_ADDED in pages.text(page)
+    assert "holds position 0" not in pages.text(page)
+    assert followed(page) == cap_probabilities(gpt2, prompt, answer, layer=0, start_token="on")
+    mapped = files["map"]()
+    assert list(mapped["unpooled_probability"]) == pytest.approx(
+        [followed(page)[0]] * len(mapped), rel=1e-3
+    )
+    typed = shlex.split(page.code[0].value.splitlines()[0].removeprefix(PROGRAM))
+    printed = pd.read_csv(io.StringIO(cli(*typed)[1])).query("protocol == 'mean'")
+    assert list(printed["probability"]) == pytest.approx(list(mapped["probability"][:12]), rel=1e-2)
+
+    papers = pages.run_page("live", prompt=prompt, answer="the", layer="0", start="tokenizer")
+    assert "“Kangaroos” holds position 0" in pages.text(papers)
+    assert followed(papers) == cap_probabilities(
+        gpt2, prompt, answer, layer=0, start_token="tokenizer"
+    )
+
+
+def test_if_one_model_needs_a_start_token_no_model_pools_position_0(tiny):
+    page = pages.run_page("live", prompt="wristwatch is a", versus=list(tiny)[1], view="parse")
+    assert not pages.errors(page)
+    assert pages.text(page).count(START_ADDED) == 1  # the second model has its own
+    assert "holds position 0" not in pages.text(page)
+
+
+def test_a_hand_made_span_has_a_row_on_the_map(gpt2, files):
+    page = pages.run_page("live", ends="1-2-3-4-7-8-9-10", layer="2")
+    assert chips(page) == ["Tower stands in"]
+    rows = files["map"]().set_index(["span", "layer"])
+    cell = rows.loc[("Tower stands in", 2), ["unpooled_probability", "probability"]]
+    assert list(cell) == cap_probabilities(gpt2, TOWER, " Paris", layer=2, spans="Tower stands in")
+    assert ("Eiffel", 2) in rows.index
+
+
+def test_correcting_the_prompt_keeps_the_answers_and_the_hand_made_spans():
+    state = {"answer": "Paris", "foil": "Rome", "ends": "1-2-3-4-5-6-7-9-10", "view": "parse"}
+    page = pages.run_page("live", **state)
+    for prompt, pooled in (
+        (TOWER.replace("Eiffel", "Eifel"), ["the city"]),
+        (TOWER.replace("city", "citty"), ["the citty"]),
+        (f"As you know, {TOWER}", ["the city"]),
+        ("A labrador is a kind of", ["labrador"]),
+    ):
+        page.text_area(pages.key(page, "prompt")).set_value(prompt).run()
+        assert chips(page) == pooled
+        assert (pages.chosen(page, "answer"), pages.chosen(page, "foil")) == ("Paris", "Rome")
+
+
+def test_each_type_of_prompt_keeps_what_was_typed_for_it():
+    page = pages.run_page("live", text="a female parent", view="parse")
+    assert pages.chosen(page, "kind") == "idm"
+    page.selectbox(pages.key(page, "kind")).set_value("free").run()
+    assert pages.chosen(page, "prompt") == TOWER
+    page.selectbox(pages.key(page, "kind")).set_value("idm").run()
+    assert pages.chosen(page, "text") == "a female parent"
+
+
+@pytest.mark.parametrize("start_token", ["tokenizer", "on"])
 @pytest.mark.parametrize("level", LEVELS)
-def test_the_examples_need_no_model_at_any_level_protocol_or_layer(level):
+def test_the_examples_need_no_model_at_any_level_protocol_or_layer(level, start_token):
     for example in sweeps.examples().values():
-        settings = CapSettings(task=example.settings.task, level=level)
-        own = example.live.replies[0][1].answer.strip()
-        for expected in ("", own):
-            prompt = live_prompt.LivePrompt(
-                example.settings.text, expected, "", settings, 0, DEFAULT_MODEL, None, False
-            )
-            tokens, parse, by_level, _ = prompt.segmented()
-            spans = by_level[level]
-            for layer, protocol in zip(range(12), cycle(PROTOCOLS)):
-                reply = prompt.reply(asked := prompt.question(tokens, spans, layer, protocol))
-                assert prompt.survey(
-                    Survey.of_spans(asked, reply, words_and_phrases(tokens, parse))
-                )
-                if len(spans) < len(tokens):
-                    row = prompt.survey(Survey.of_protocols(asked, reply))
-                    fate = dict(zip(PROTOCOLS, row, strict=True))[protocol][layer]
-                    assert fate.log_probability == pytest.approx(
-                        reply.pooled.log_probability, abs=1e-2
-                    )
-                    assert fate.longer == reply.pooled.longer
+        settings = CapSettings(task=example.settings.task, level=level, start_token=start_token)
+        prompt = live_prompt.LivePrompt(
+            example.settings.text, "", "", settings, 0, DEFAULT_MODEL, None, False
+        )
+        tokens, parse, by_level, _ = prompt.segmented()
+        spans = by_level[level]
+        for layer, protocol in zip(range(12), cycle(PROTOCOLS)):
+            reply = prompt.reply(asked := prompt.question(tokens, spans, layer, protocol))
+            expecting = replace(prompt, expected=reply.answer.strip())
+            assert expecting.question(tokens, spans, layer, protocol) == asked
+            assert prompt.survey(Survey.of_spans(asked, reply, words_and_phrases(tokens, parse)))
+            if len(spans) < len(tokens):
+                row = prompt.survey(Survey.of_protocols(asked, reply))
+                fate = dict(zip(PROTOCOLS, row, strict=True))[protocol][layer]
+                assert fate.log_probability == pytest.approx(reply.pooled.log_probability, abs=1e-2)
+                assert fate.longer == reply.pooled.longer
 
 
 def test_an_answer_that_becomes_a_longer_word_is_not_said_to_survive(files):
-    state = {"kind": "sp", "text": "wristwatch", "level": "word", "layer": "11"}
+    state = {"kind": "sp", "text": "wristwatch", "layer": "11", "start": "tokenizer"}
     said = pages.text(pages.run_page("live", **state))
     assert "See what a model says next" in said
     assert "The word changes. watch becomes watchdog, though its token survives." in said
@@ -105,7 +190,9 @@ def test_an_answer_that_becomes_a_longer_word_is_not_said_to_survive(files):
     assert drawn.count("+") == (rows["verdict"] == "word changes").sum()
 
     state = {"text": "a hereditary male ruler of a kingdom", "layer": "11", "view": "parse"}
-    said = pages.text(pages.run_page("live", answer="king", **state))
+    said = pages.text(
+        pages.run_page("live", answer="king", start="tokenizer", level="phrase", **state)
+    )
     assert "Not a whole word. king begins kingdom, pooled or not." in said
 
 
@@ -122,7 +209,7 @@ def test_two_models_pool_the_same_words_of_a_pair(tiny, files, cli):
     tokens = second.tokenizer.encode(prompt)
     ends = with_span(tokens, (), tokens.covering((4, 8)))
     state = {"prompt": prompt, "answer": "tea tree", "foil": "king", "layer": "1"}
-    state |= {"versus": second.info.name, "ends2": "-".join(map(str, ends))}
+    state |= {"versus": second.info.name, "ends2": "-".join(str(end - 1) for end in ends - {1})}
     page = pages.run_page("live", kind="free", **state)
     assert not pages.errors(page)
     scores = [
@@ -165,7 +252,7 @@ def test_two_models_that_would_displace_each_other_are_refused(tiny, monkeypatch
     ],
 )
 def test_bad_input_is_explained(query, message):
-    assert message in pages.text(pages.run_page("live", **query))
+    assert message in pages.text(pages.run_link("live", **query))
 
 
 def test_a_new_span_dissolves_those_that_it_touches(gpt2):
