@@ -20,56 +20,76 @@ from cap_core.text.tree import DEFAULT_PARSER
 
 from .. import labels
 from ..data.curves import Curve
-from ..runtime.access import is_owner, listed_models
+from ..runtime.access import listed_models
 from .choice import one_of
 from .markup import Html, notice, tag, token, unreadable
 from .paging import first_page, paged_table, search_box
 from .reruns import fragment
 from .variant_form import variant_state
 from .waiting import offer_download
+from .whole_words import can_run, with_whole_words
 
 _OUTCOMES = {"broke": "Broke", "survived": "Survived"}
+_ABOUT_WORDS = (
+    "A tick means that the target’s own tokens survive, even if the word then goes on. A sweep "
+    "stores only the tokens that it scores, and the search and the CSV file use those. The model "
+    "finishes the words on screen, and “…” marks any that it has not."
+)
 
 
 @fragment
 def item_list(curve: Curve, layer: int) -> None:
     sweep, (items, protocols) = curve.sweep, curve.items(layer)
-    untouched = int(items["nothing_pooled"].sum())
-    items = items[~items["nothing_pooled"].astype(bool)] if curve.of_pairs else items
+    n_untouched = int(items["nothing_pooled"].sum())
+    if curve.sets_apart:
+        items = items[~items["nothing_pooled"].astype(bool)]
     items = items.assign(text=_texts(sweep, items))
     if sweep.manifest.settings.underscores == "spaces":
         items["text"] = items["text"].str.replace("_", " ")
-    survived = int(items["survived"].sum())
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         outcome = one_of("Outcome", _OUTCOMES, "show", size="large", on_change=first_page)
-        search = search_box("A prompt, target or prediction")
+        wanted = search_box("A prompt, target or prediction").strip()
 
     chosen = items[items["survived"] == (outcome == "survived")]
-    if wanted := search.strip():
+    said = _counts(items, len(protocols) > 1, n_untouched, curve.sets_apart)
+    if wanted:
         searched = chosen[["text", "target", *protocols]].fillna("").astype(str)
         hits = [searched[name].str.contains(wanted, case=False, regex=False) for name in searched]
         chosen = chosen[pd.concat(hits, axis=1).any(axis=1)]
-
-    any_of = " under some protocol (the drop is their average)"
-    rule = (any_of, " under all") if len(protocols) > 1 else ("", "")
-    idle = "are not counted" if curve.of_pairs else "could not break"
-    copied = Figure.of("", copied_among_broken(items), "share")
-    st.caption(
-        f"{len(items) - survived:,} broke{rule[0]}, and {survived:,} survived{rule[1]}. "
-        + (f"Of those that broke, {copied} had the target in the prompt. " if copied.value else "")
-        + (f"{untouched:,} had nothing to pool, and so {idle}. " if untouched else "")
-        + (f"{len(chosen):,} match the search. " if search.strip() else "")
-        + "Those that moved most (KL) come first."
-    )
+        said.append(f"{len(chosen):,} match the search.")
+    st.caption(" ".join([*said, "Those that moved most (KL) come first."]))
     if chosen.empty:
-        notice(f"No item {outcome} here" + (" that matches." if search.strip() else "."))
+        notice(f"No item {outcome} here" + (" that matches." if wanted else "."))
         return
+
+    def finished(shown: pd.DataFrame) -> pd.DataFrame:
+        template = _template(sweep)
+        prompts = template.before + shown["text"].astype("string") + template.after
+        return with_whole_words(shown.assign(prompt=prompts), curve, layer, protocols)
 
     head = ["Prompt", "Target", *(labels.PROTOCOLS[p] for p in protocols), "KL", ""]
     matching = f", matching “{wanted}”" if wanted else ""
     chosen = chosen.assign(view=f"{curve.name}, layer {layer}, {outcome}{matching}{curve.only}")
-    paged_table(chosen, head, lambda item: _row(curve, layer, item, protocols), "items")
+    paged_table(chosen, head, lambda item: _row(curve, layer, item, protocols), "items", finished)
+    if not curve.of_pairs:
+        st.caption(_ABOUT_WORDS)
+
+
+def _counts(items: pd.DataFrame, averaged: bool, n_untouched: int, set_apart: bool) -> list[str]:
+    """Sentences that say how many items broke, survived, or had nothing to pool."""
+    n_survived = int(items["survived"].sum())
+    broke, survived = f"{len(items) - n_survived:,} broke", f"{n_survived:,} survived"
+    if averaged:
+        broke += " under some protocol (the drop is their average)"
+        survived += " under all"
+    said = [f"{broke}, and {survived}."]
+    if (copied := Figure.of("", copied_among_broken(items), "share")).value:
+        said.append(f"Of those that broke, {copied} had the target in the prompt.")
+    if n_untouched:
+        fate = "are not counted" if set_apart else "could not break"
+        said.append(f"{n_untouched:,} had nothing to pool, and so {fate}.")
+    return said
 
 
 def _template(sweep: Sweep) -> Template:
@@ -116,7 +136,7 @@ def _row(curve: Curve, layer: int, item: dict[str, Any], protocols: Sequence[str
 
     template = _template(curve.sweep)
     opener: Html | str = ""
-    if _opens_live(curve.sweep, curve.level):
+    if _opens_live(curve):
         href = labels.live_link(
             settings.task,
             item["text"],
@@ -134,13 +154,11 @@ def _row(curve: Curve, layer: int, item: dict[str, Any], protocols: Sequence[str
     return [tag("span", before, item["text"], after, cls="prompt"), *cells, opener]
 
 
-def _opens_live(sweep: Sweep, level: str) -> bool:
-    """The live page takes no item's spans, parse or foil. Shipped tunings have no weights."""
-    manifest = sweep.manifest
+def _opens_live(curve: Curve) -> bool:
+    """The page Live takes no item's spans, parse or foil."""
     return (
-        (is_owner() or manifest.model.name in listed_models())
-        and level in LEVELS
-        and manifest.answers != "pair"
-        and manifest.settings.parser == DEFAULT_PARSER
-        and not (sweep.entry.shipped and manifest.model.tuned_from)
+        can_run(curve)
+        and curve.level in LEVELS
+        and not curve.of_pairs
+        and curve.sweep.manifest.settings.parser == DEFAULT_PARSER
     )
