@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+import pandas as pd
 import streamlit as st
 
 from cap_core.analysis import controls
@@ -19,33 +20,32 @@ from ..data import comparisons, sweeps
 from ..data.cache import cached
 from ..data.sweeps import StoredSweep
 from ..runtime.desks import Desk
+from . import state
 from .choice import one_listed, one_measure
 from .commands import comparing
 from .control_charts import control_charts, panels, series_names, show_findings
 from .markup import links, notice, table, tag
 from .own_table import EXAMPLE
 
-_KEY = "sweep"
-
 
 def choose_sweep(desk: Desk, out: Path) -> None:
     """Make the list open on this one. It must be called before the list is drawn."""
-    st.session_state[_KEY] = st.query_params[_KEY] = _id(desk, out)
+    state.update(sweep=_id(desk, out))
 
 
 def earlier_sweeps(desk: Desk) -> None:
+    """The page opens on the person's latest sweep, and on the example only if they have none."""
     own = {_id(desk, sweep.entry.folder.path): sweep for sweep in _finished(desk)}
     names = {each: _name(sweep) for each, sweep in own.items()} | {EXAMPLE: "An example"}
     with st.container():
-        if st.query_params.get(_KEY, EXAMPLE) not in names:
+        if state.get("sweep", EXAMPLE) not in names:
             notice("That sweep is not here: it was another browser’s, or is no longer kept.")
     row = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
     chosen, measure = EXAMPLE, "survival"
     if own:
         with row:
-            chosen = one_listed(
-                f"Your sweeps ({len(own)})", names, _KEY, EXAMPLE, names.__getitem__, width=560
-            )
+            label = f"Your sweeps ({len(own)})"
+            chosen = one_listed(label, names, "sweep", format_func=names.__getitem__, width=560)
     for sweep in sweeps.readable([own[chosen] if chosen in own else _example()]):
         if chosen in own:
             with row.container(width="content"):
@@ -85,28 +85,32 @@ def _name(sweep: StoredSweep) -> str:
 
 
 def _show_result(sweep: StoredSweep, measure: str, is_own: bool, is_owner: bool) -> None:
-    manifest, right = sweep.manifest, int(sweep.items["correct"].sum())
-    model, task, pooled = sweep.entry.label, sweep.entry.task, _level(sweep)
+    manifest, pooled = sweep.manifest, _level(sweep)
+    model, task = sweep.entry.label, sweep.entry.task
+    protocols = manifest.settings.protocols
+    protocol = AVERAGE if set(protocols) & set(PAPER_PROTOCOLS) else protocols[0]
+    counts = sweeps.summary(sweep).set_index("level").loc[[pooled]].iloc[0]
     opening = "" if is_own else "A picked example, of names and idioms: "
-    count = f"{opening}{model} gets {right:,} of {manifest.counts.scored:,} items right."
-    unchecked = " No controls were run." * bool(right and not manifest.settings.controls)
-    st.html(tag("p", count + unchecked, cls="lead"))
+    st.html(tag("p", opening + " ".join(_what_was_tested(sweep, counts)), cls="lead"))
     with st.container():
         for warning in manifest.warnings if is_own else ():
             warn(warning)
         _show_left_out(sweep)
-    if not right:
+    if not counts["n_correct"]:
         notice("Survival is undefined, because no item was answered correctly.")
         return
-    protocols = manifest.settings.protocols
-    protocol = AVERAGE if set(protocols) & set(PAPER_PROTOCOLS) else protocols[0]
+    if not counts["n_tested"]:
+        notice("Survival is undefined, because no right answer has a span of several tokens.")
+        return
     curve = controls.SweepCurve(sweep, pooled, protocol)
     others = list(controls.find_controls(curve, []).items())
     groups = panels(comparisons.compare(curve, others, None), None, task)
-    level, by = labels.LEVELS[pooled], labels.PROTOCOLS[protocol].lower()
-    about = f"{model}, {by}" + " of the protocols" * (protocol == AVERAGE)
+    level = labels.LEVELS[pooled]
+    by = "average of the protocols" if protocol == AVERAGE else labels.PROTOCOLS[protocol].lower()
     shown = groups if is_own else [(task, groups[0][1])]
-    control_charts(curve, shown, series_names(level), measure, about, comparing(curve, []))
+    control_charts(
+        curve, shown, series_names(level), measure, f"{model}, {by}", comparing(curve, [])
+    )
     with st.expander("What the data support", expanded=is_own):
         for warning in () if is_own else manifest.warnings:
             warn(warning)
@@ -114,13 +118,27 @@ def _show_result(sweep: StoredSweep, measure: str, is_own: bool, is_owner: bool)
     if is_own and is_owner:  # the other pages list no visitor's sweep
         onward = {
             "See each item": labels.link(
-                "curves", models=model, tasks=task, levels=level, point="true"
+                "curves", models=sweep.id, tasks=task, levels=pooled, point="true"
             ),
             "Test it against the controls": labels.link(
-                "controls", model=model, task=task, level=pooled
+                "controls", model=sweep.id, task=task, level=pooled
             ),
         }
         st.html(links(onward))
+
+
+def _what_was_tested(sweep: StoredSweep, counts: pd.Series) -> list[str]:
+    """``counts`` is a row of the sweep's summary."""
+    manifest, model = sweep.manifest, sweep.entry.label.partition(" · ")[0]
+    said = [f"{model} gets {counts['n_correct']:,} of {manifest.counts.scored:,} items right."]
+    if n_idle := counts["n_nothing_pooled"]:
+        fate = "are counted apart" if manifest.sets_apart else "count as survivors"
+        said.append(f"Those with nothing to pool ({n_idle:,}) {fate}.")
+    if manifest.settings.start_token == "on":
+        said.append("A start token went before every prompt, so that no span holds position 0.")
+    if counts["n_tested"] and not manifest.settings.controls:
+        said.append("No controls were run.")
+    return said
 
 
 def _show_left_out(sweep: StoredSweep) -> None:

@@ -1,21 +1,24 @@
 """The table on the page Your items: its upload, its columns and its first items.
 
-The URL holds the table's id and its columns' roles. A cookie holds the key to a visitor's desk, so
+The view holds the table's id and its columns' roles. A cookie holds the key to a visitor's desk, so
 that a link shows nothing to anyone else.
 """
 
+import math
 import re
 import secrets
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import streamlit as st
 
 from cap_core.base.errors import CapError
 from cap_core.base.settings import ASSETS
 from cap_core.base.tables.reading import TableFile
-from cap_core.base.tables.roles import parse_columns
+from cap_core.base.tables.roles import UnclearColumns, parse_columns, write_columns
 from cap_core.corpora.items import Item
-from cap_core.corpora.own_items import NEEDED, OPTIONAL, SENTENCES, find_items
+from cap_core.corpora.own_items import NEEDED, OPTIONAL, SENTENCES, ask_about_columns, find_items
 from cap_core.spec.sweep import SweepSettings
 from cap_core.text.doubts import warn_of_spans
 from cap_core.text.joints import AS_TYPED, continuation
@@ -24,14 +27,17 @@ from cap_core.text.prompts import MASK
 from ..runtime import upload
 from ..runtime.access import is_owner
 from ..runtime.desks import KEPT_SECONDS, Desk, clear_old_desks
-from .choice import one_of
+from . import state, uploads
+from .choice import one_of, one_or_none
 from .markup import Html, notice, table, tag
+from .messages import name_control
 from .table_preview import choose_columns
 
 EXAMPLE = "example"
 _EXAMPLE_FILE = ASSETS / "example-items.csv"
 _COOKIE = "cap_desk"
 _SHOWN = 4
+_UNCLEAR = {"spans": "the spans to pool", "foil": "wrong answers"}
 
 
 def my_desk() -> Desk:
@@ -49,43 +55,77 @@ def example() -> TableFile:
 
 
 def open_table(table_id: str | None) -> None:
-    for key in ("table", "columns", "rows"):
-        st.query_params.pop(key, None)
-    st.session_state.pop("rows", None)
-    if table_id:
-        st.query_params["table"] = table_id
+    state.update(table=table_id)
+    _forget_choices()
+
+
+def _forget_choices() -> None:
+    """Each table opens on its own columns, and on its own spans if it has any."""
+    state.forget("columns", "rows", "level", *(f"is_{role}" for role in _UNCLEAR))
 
 
 def chosen_table(desk: Desk) -> TableFile | None:
-    """The one that the URL names, once its columns are settled. An upload takes its place."""
-    limits, turn = upload.limits_of(desk), st.session_state.get("uploads", 0)
+    """The one that the view names, once its columns are settled. An upload takes its place."""
+    limits = upload.limits_of(desk)
     private = "" if desk.is_owners else " Only this browser sees it, for a day."
-    with st.container():
-        if uploaded := st.file_uploader(
+    with st.container(key="upload"):
+        if uploaded := uploads.one_file(
             f"Sweep your own table of prompts and targets, up to {limits.items} rows.{private}",
-            key=f"upload-{turn}",
-            max_upload_size=-(-limits.kilobytes // 1000),
+            "table",
+            max_upload_size=math.ceil(limits.kilobytes / 1000),
         ):
             file = upload.bounded(TableFile(uploaded.name, uploaded.getvalue()), limits)
             open_table(desk.keep(file).parent.name)
-            st.session_state["uploads"] = turn + 1  # a new key empties the uploader
+            uploads.clear("table")
             st.rerun()
-    if not (table_id := st.query_params.get("table")):
+    table_id = state.get("table")
+    with st.container():
+        _choose_table(desk, table_id)
+    if not table_id:
         return None
-    if not (found := example() if table_id == EXAMPLE else desk.table(table_id)):
+    if table_id == EXAMPLE:
+        return example()
+    if not (found := desk.table(table_id)):
         notice("That table is not here: it was another browser’s, or is no longer kept.")
         return None
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.html(tag("b", found.name, cls="prose"), width="content")
-        st.button("Close", on_click=open_table, args=[None], type="tertiary")
-        if not desk.is_owners:
-            _remember_desk()
-    return found if table_id == EXAMPLE else _with_roles(upload.bounded(found, limits))
+    if not desk.is_owners:
+        _remember_desk()
+    return _with_roles(upload.bounded(found, limits))
+
+
+def _choose_table(desk: Desk, table_id: str) -> None:
+    """A list of the tables uploaded so far. Clearing it closes the one that is open."""
+    names = desk.table_names()
+    if table_id == EXAMPLE:
+        names[EXAMPLE] = _EXAMPLE_FILE.name
+    if names:
+        one_or_none(
+            f"Your tables ({len(names)})",
+            names,
+            "table",
+            _told_apart(names).__getitem__,
+            placeholder="Open one again",
+            on_change=_forget_choices,
+            width=420,
+        )
+
+
+def _told_apart(names: dict[str, str]) -> dict[str, str]:
+    """An edited table is often uploaded under its old name. ``names`` has the latest first."""
+    seen: Counter[str] = Counter()
+    numbered = {}
+    for table_id, name in reversed(names.items()):
+        seen[name] += 1
+        numbered[table_id] = name if seen[name] == 1 else f"{name} (version {seen[name]})"
+    return numbered
 
 
 def show_items(items: Sequence[Item], settings: SweepSettings) -> None:
-    head = ["Prompt and target", *["Tags"] * any(item.tags for item in items)]
-    head[0] += f": {_SHOWN} of {len(items):,} items" * (len(items) > _SHOWN)
+    head = ["Prompt and target"]
+    if len(items) > _SHOWN:
+        head[0] += f": {_SHOWN} of {len(items):,} items"
+    if any(item.tags for item in items):
+        head.append("Tags")
     st.html(table(head, (_row(item, settings)[: len(head)] for item in items[:_SHOWN]), "items"))
     warn_of_spans([item.prompt for item in items], settings.levels, settings.parser)
 
@@ -99,25 +139,52 @@ def _remember_desk() -> None:
 
 
 def _with_roles(file: TableFile) -> TableFile | None:
+    """None while a column's role is open."""
     kinds = {"prompts": "A prompt and its answer", "sentences": "A good and a bad sentence"}
     found, own = find_items(file)
     likely = "sentences" if own == SENTENCES else "prompts"
-    linked = st.query_params.get("columns", "")
     try:
-        before = dict(parse_columns(linked))
+        before = dict(parse_columns(state.get("columns")))
     except CapError:
         before = {}
-    unclear = not set(own) <= set(found.columns)
-    with st.expander("Columns", expanded=unclear):
-        needed = (
-            SENTENCES if one_of("Each row holds", kinds, "rows", likely) != "prompts" else NEEDED
-        )
-        unused = {"tag", *["foil"] * (needed == SENTENCES)}
+    name_control("--columns", "Columns")
+    has_question = not set(own) <= set(found.columns) or any(
+        found.lookalikes(role, OPTIONAL) for role in OPTIONAL
+    )
+    with st.expander("Columns", expanded=has_question):
+        is_prompts = one_of("Each row holds", kinds, "rows", likely) == "prompts"
+        unused = {"tag"} if is_prompts else {"tag", "foil"}
         optional = [role for role in OPTIONAL if role not in unused]
-        chosen = choose_columns(file, needed, optional, before=before)
-    if chosen and (columns := str(chosen.columns or "")) != linked:
-        st.query_params["columns"] = columns
-    return chosen
+        chosen = choose_columns(file, NEEDED if is_prompts else SENTENCES, optional, before=before)
+    if not chosen:
+        return None
+    state.update(columns=chosen.columns or None)
+    with st.container():
+        return _with_unclear_columns_settled(chosen)
+
+
+def _with_unclear_columns_settled(file: TableFile) -> TableFile | None:
+    """Ask about a column that may hold the spans or the foils, as the command ``sweep`` does."""
+    try:
+        ask_about_columns(find_items(file)[0])
+    except UnclearColumns as unclear:
+        role, column = unclear.proposed[-1]
+        answers = {"yes": f"Yes, it holds {_UNCLEAR[role]}", "no": "No, it is only a label"}
+        st.html(tag("p", f"Does the column “{column}” hold {_UNCLEAR[role]}?", cls="prose"))
+        answer = one_or_none(
+            f"The column that may hold {_UNCLEAR[role]}",
+            answers,
+            f"is_{role}",
+            answers.__getitem__,
+            placeholder="Choose an answer",
+            label_visibility="collapsed",
+            width=420,
+        )
+        if answer is None:
+            return None
+        roles = [*parse_columns(file.columns), (role, column if answer == "yes" else "")]
+        return _with_unclear_columns_settled(replace(file, columns=write_columns(roles)))
+    return file
 
 
 def _row(item: Item, settings: SweepSettings) -> list[str]:

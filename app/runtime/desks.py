@@ -1,5 +1,6 @@
 """Where one person's uploaded tables lie. A visitor's sweeps lie there too, unseen by others."""
 
+import os
 import re
 import shutil
 import threading
@@ -47,10 +48,17 @@ class Desk:
         from cap_core.jobs.items import keep_input
 
         path = Path(keep_input(file.name, file.data, self.folder / "tables"))
-        for other in set(path.parent.glob("[!.]*")) - {path}:  # the same table under another name
-            other.unlink(missing_ok=True)
+        with _TIDYING:
+            for other in set(path.parent.glob("[!.]*")) - {path}:  # the same table, named otherwise
+                other.unlink(missing_ok=True)
         self.tidy()
         return path
+
+    def table_names(self) -> dict[str, str]:
+        """Each kept table's name by its id, the latest first."""
+        with _TIDYING:
+            paths = sorted((self.folder / "tables").glob("*/[!.]*"), key=os.path.getmtime)
+        return {path.parent.name: path.name for path in reversed(paths)}
 
     def table(self, table_id: str) -> TableFile | None:
         with suppress(OSError, StopIteration):
@@ -60,10 +68,11 @@ class Desk:
         return None
 
     def tidy(self) -> None:
-        """After something was added: keep only the latest of each kind."""
+        """After something was added: a visitor keeps the latest of each kind, and the owner all."""
+        if self.is_owners:
+            return
         self.folder.touch()
-        kinds = ["tables"] if self.is_owners else ["tables", "drafts", "results"]
-        for kind in kinds:
+        for kind in ("tables", "drafts", "results"):
             _keep_latest((self.folder / kind).glob("*"), KEPT_EACH)
         clear_old_desks()
 

@@ -23,7 +23,7 @@ from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import find_items, iter_items
 from cap_core.corpora.resources import SPACY_MODEL
 from cap_core.results.folder import open_result
-from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
+from cap_core.spec.sweep import SweepSettings
 
 from . import loaders
 from .background import IMPORTING, Job
@@ -58,7 +58,7 @@ class Sweeping(NamedTuple):
     """What it has said so far."""
 
 
-_ADVICE = f"Upload fewer, or run “{PROGRAM} sweep --items FILE”."
+_ADVICE = "Upload fewer, or sweep the table from the command line."
 _OPTIONAL = ("spans", "parse")
 _latest: dict[Desk, Sweeping] = {}
 _starting, _visitors_turn = threading.Lock(), threading.Lock()
@@ -140,8 +140,7 @@ def start(desk: Desk, file: TableFile, settings: SweepSettings, out: Path) -> No
         out.parent.mkdir(parents=True, exist_ok=True)
         if draft != out:
             shutil.move(draft, out)
-        if not desk.is_owners:
-            desk.tidy()
+        desk.tidy()
         return out
 
     with _starting:
@@ -158,11 +157,12 @@ def start(desk: Desk, file: TableFile, settings: SweepSettings, out: Path) -> No
 
 def _loaded(desk: Desk, settings: SweepSettings) -> "LanguageModel":
     """The live page shares it."""
-    needs_parser = settings.needs_parse and settings.parser != GIVEN_PARSES
-    if needs_parser and not (desk.is_owners or loaders.PARSER.result or locate(SPACY_MODEL)):
+    if settings.uses_parser and not (
+        desk.is_owners or loaders.PARSER.result or locate(SPACY_MODEL)
+    ):
         raise CapError(f"Phrases need the parser. The owner can fetch it with “{PROGRAM} data”.")
     try:
-        if needs_parser:
+        if settings.uses_parser:
             loaders.PARSER.wait()
         return loaders.language_model(settings.model).wait()
     except CapError:  # it may name the server's paths

@@ -10,7 +10,7 @@ from cap_core.base.tables.reading import TableFile
 from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
 
 from .. import labels
-from ..parts.choice import one_of
+from ..parts import choice, state
 from ..parts.markup import notice
 from ..parts.own_sweeps import choose_sweep, earlier_sweeps
 from ..parts.own_table import EXAMPLE, chosen_table, example, my_desk, open_table, show_items
@@ -36,20 +36,25 @@ begin with are pooled |
 | `tags` (optional) | Labels to filter by, with commas between them |
 
 Only the items that the model answers correctly are pooled, at every layer, by max, mean and sum.
+Those with no span of several tokens are counted apart. If a span would hold a prompt’s first token,
+a start token goes before every prompt.
 This page takes {0.items} items with {0.characters:,} characters in all, in {0.kilobytes:,} kB.
 """
-_OWNERS = "The result is kept with your other results, where visitors to this app can see it."
+_OWNERS = (
+    "Your tables are all kept. The result is kept with your other results, where visitors to this "
+    "app can see it."
+)
 _VISITORS = (
     f"An item may have {upload.VISITORS.longest} characters, and no controls are run. The server "
     f"keeps your last {KEPT_EACH} tables and sweeps for a day, and a cookie lets you back to them. "
     "Other visitors cannot see them, but whoever runs the server can read its files."
 )
 _CONTROLS = (
-    "Also pool random spans, keep only the last token, delete the spans, and add a start token. "
+    "Also pool random spans, keep only the last token, and delete the spans. "
     "That takes about ten times as long, and shows whether a finding holds."
 )
 _STYLE = """<style>
-[class*="st-key-upload-"] [data-testid="stFileUploaderDropzoneInstructions"] { display: none; }
+.st-key-upload [data-testid="stFileUploaderDropzoneInstructions"] { display: none; }
 </style>"""
 """Streamlit states a limit in whole megabytes, which is not a visitor's."""
 
@@ -87,33 +92,32 @@ def _show_form(desk: Desk) -> None:
         pressed = st.button("Run the sweep", type="primary", disabled=finished or busy)
     with preview:
         show_items(items, settings)
+    memory = state.memory()
     if pressed:
         upload.start(desk, file, settings, out)
-        st.query_params.pop("sweep", None)
-        st.session_state["awaited"] = out
+        memory["awaited"] = out
         st.rerun()
     # The list follows the form to a sweep that is done, unless a link or Back has named another.
-    was = st.session_state.get("form_sweep", out if "sweep" in st.query_params else None)
-    st.session_state["form_sweep"] = out
+    was = memory.get("form_sweep", out if state.get("sweep") else None)
+    memory["form_sweep"] = out
     if finished and was != out:
         choose_sweep(desk, out)
 
 
 def _settings(desk: Desk, file: TableFile, columns: list[str]) -> SweepSettings:
-    model = st.selectbox(
+    model = choice.one_listed(
         "Model",
         listed_models(),
-        key="model",
+        "model",
         accept_new_options=desk.is_owners,
-        bind="query-params",
+        flag="--model",
         width=280,
     )
-    if not desk.is_owners and model not in listed_models():  # never rely on the browser for this
-        raise CapError("That model is not offered here. Choose another.")
-    offered = [*(["given"] if "spans" in columns else []), "word", "phrase"]
-    level = one_of("Pool", {name: labels.LEVELS[name] for name in offered}, "level", size="large")
-    with_controls = desk.is_owners and st.toggle(
-        "Controls", True, key="controls", bind="query-params", help=_CONTROLS
+    offered = ["given", "word", "phrase"] if "spans" in columns else ["word", "phrase"]
+    names = {name: labels.LEVELS[name] for name in offered}
+    level = choice.one_of("Pool", names, "level", flag="--level", size="large")
+    with_controls = desk.is_owners and choice.switch(
+        "Controls", "controls", True, help=_CONTROLS, flag="--controls"
     )
     with st.popover("Variants", type="tertiary"):
         variants = option_inputs(VARIANTS)
@@ -124,7 +128,6 @@ def _settings(desk: Desk, file: TableFile, columns: list[str]) -> SweepSettings:
         items=file.name,
         columns=file.columns,
         levels=[level],
-        targets="all",
         controls=with_controls,
         shard_size=8 if desk.is_owners else 2,  # small, as it gives way to Live only between them
         **variants,
@@ -135,13 +138,14 @@ def _follow(desk: Desk) -> None:
     """The desk's latest sweep, which goes on while its page is closed."""
     if not (last := upload.latest(desk)):
         return
+    memory = state.memory()
     if last.job.running:
-        st.session_state["awaited"] = last.out
+        memory["awaited"] = last.out
         _progress(last)
     elif last.job.result:
-        if st.session_state.pop("awaited", None) == last.out:
+        if memory.pop("awaited", None) == last.out:
             choose_sweep(desk, last.out)
-    elif last.out in (st.session_state.get("form_sweep"), st.session_state.get("awaited")):
+    elif last.out in (memory.get("form_sweep"), memory.get("awaited")):
         if last.job.cancelled:
             notice("Stopped. Run it again to go on from where it was.")
         else:

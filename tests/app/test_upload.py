@@ -14,6 +14,7 @@ from app.runtime.upload import VISITORS, is_finished, small_table
 from cap_core import CapError, sweep
 from cap_core.base.settings import ASSETS
 from cap_core.base.tables.reading import TableFile
+from cap_core.results.folder import open_result
 from cap_core.spec.sweep import SweepSettings
 
 HEADER = b"prompt,target\n"
@@ -89,9 +90,9 @@ def test_a_visitors_table_and_sweep_are_theirs_alone(visitor, monkeypatch):
     monkeypatch.setattr(own_table.secrets, "token_hex", lambda _: "a" * 32)
     own = pages.run_page("items", **link)
     assert "mine.csv" in pages.text(own)
-    assert own.selectbox("sweep").value == link["sweep"]
+    assert pages.chosen(own, "sweep") == link["sweep"]
     monkeypatch.setattr(own_table.secrets, "token_hex", lambda _: "b" * 32)
-    other = pages.text(pages.run_page("items", **link))
+    other = pages.text(pages.run_link("items", **link))
     assert other.count("is not here") == 2
     assert "mine.csv" not in other
     assert "mine.csv" not in str(pages.link_state(pages.run_page("controls")))
@@ -144,3 +145,69 @@ def test_the_example_sweep_is_of_the_example_table(gpt2):
     words = item.prompt[slice(*item.spans[0])]
     today = cap_core.cap(gpt2, item.prompt, layer=3, spans=[words], answer=f" {item.target}")
     assert today.answer.pooled_log_probability == pytest.approx(stored["log_probability"], abs=1e-3)
+
+
+@pytest.fixture
+def owner(tiny_folders, tmp_path, monkeypatch):
+    """The owner's desk in an empty home, with a tiny model listed."""
+    monkeypatch.setenv("CAP_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("CAP_MODELS", str(tiny_folders["gpt2"]))
+    monkeypatch.setattr(own_table, "is_owner", lambda: True)
+    return Desk.of_owner()
+
+
+def keep(desk, text, name="mine.csv"):
+    return desk.keep(TableFile(name, text.encode())).parent.name
+
+
+def swept(page, desk):
+    """Press the button, and wait for the sweep. The page's own reruns would wait for a browser."""
+    next(button for button in page.button if button.label == "Run the sweep").click().run()
+    out = upload.latest(desk).job.wait()
+    page.run()
+    return open_result(out).manifest
+
+
+def test_the_owner_loses_no_table_and_a_new_visit_opens_on_their_sweep(owner):
+    first = keep(owner, "prompt,target\ndog is a,cat\n")
+    swept(pages.run_page("items", table=first, controls="false"), owner)
+    ids = [first, *(keep(owner, f"prompt,target\nfish {n} is a,cat\n") for n in range(6))]
+    upload._latest.clear()
+
+    page = pages.run_page("items")
+    assert "of 1 items right" in pages.text(page)
+    assert "A picked example" not in pages.text(page)
+    assert sorted(pages.link_state(page)["table"]) == sorted(ids)
+    assert len(set(page.selectbox(pages.key(page, "table")).options)) == 7
+    assert "dog is a cat" in pages.text(pages.run_page("items", table=first))
+
+
+@pytest.mark.filterwarnings("ignore::cap_core.base.notices.CapWarning")
+def test_a_tables_spans_and_long_targets_are_swept_after_a_start_token(owner, gpt2, monkeypatch):
+    monkeypatch.delenv("CAP_MODELS")
+    table = keep(
+        owner,
+        "prompt,target,spans\n"
+        "Barack Obama was the president of the,United States,Barack Obama\n"
+        "The Golden Gate Bridge is in San,Francisco,Bridge\n",
+    )
+    page = pages.run_page("items", table=table, controls="false")
+    manifest = swept(page, owner)
+    assert (manifest.settings.levels, manifest.settings.start_token) == (("given",), "on")
+    said = pages.text(page)
+    assert "gpt2 gets 2 of 2 items right. Those with nothing to pool (1) are counted apart." in said
+    assert "A start token went before every prompt" in said
+    assert "n = 1 right answer" in page.get("plotly_chart")[0].proto.spec
+
+
+@pytest.mark.parametrize("column", ["span", "idiom"])
+@pytest.mark.parametrize("is_spans", [True, False])
+def test_a_column_that_may_hold_spans_is_asked_about(owner, column, is_spans):
+    table = keep(owner, f"prompt,target,{column}\nA red herring is a,clue,red herring\n")
+    page = pages.run_page("items", table=table)
+    assert "Run the sweep" not in [button.label for button in page.button]
+    assert "--columns" not in pages.text(page)
+    asking = [box for box in page.selectbox if box.proto.placeholder.startswith("Choose")]
+    [question] = [box for box in asking if box.value is None]
+    question.select_index(0 if is_spans else 1).run()
+    assert pages.chosen(page, "level") == ("given" if is_spans else "word")
