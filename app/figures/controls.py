@@ -22,7 +22,7 @@ def controls_figure(
     models: tuple[str, ...] = (),
     y_range: Range | None = None,
 ) -> go.Figure:
-    """``rows`` are those of ``controls.compare``.
+    """``rows`` are those of ``controls.compare``, with ``unpooled_blocks`` if they mix sites.
 
     ``models`` names the curve's model, and then any other that it is set beside.
     """
@@ -37,18 +37,25 @@ def controls_figure(
     looks |= {with_start(name): look for name, look in looks.items()}
     figure = style.base_figure(height=400)
     for series, points in rows.groupby("series", sort=False):
-        x, name = list(points["layer"]), style.plain(names[series])
+        x, name = list(points.get("unpooled_blocks", points["layer"])), style.plain(names[series])
         estimates = [points[measure + end] for end in ("", "_ci_low", "_ci_high")]
         hover = (
             f"<b>{name}, layer {layer}</b><br>{labels.measured(measure, *estimate)}"
-            for layer, *estimate in zip(x, *estimates, strict=True)
+            for layer, *estimate in zip(points["layer"], *estimates, strict=True)
         )
         look = looks.get(series, (other, "diamond", "dash"))
         style.add_line(figure, x, estimates, name, look, hover, size=8)
     most, fewest = int(rows["n"].max()), int(rows["n"].min())
-    size = f"n = {most:,} right answers" + f", {fewest:,} for random spans" * (fewest < most)
-    style.titled(figure, title, " · ".join([*models * (len(models) == 1), size])).update_layout(
-        xaxis=style.layer_axis(n_layers), yaxis=style.MEASURE_AXES[measure]
+    about = f"n = {most:,} {'right answers' if measure == 'survival' else 'items'}"
+    if fewest < most:
+        about += f", {fewest:,} for random spans"
+    if len(models) == 1:
+        about = f"{models[0]} · {about}"
+    x_axis = style.layer_axis(n_layers)
+    if "unpooled_blocks" in rows:
+        x_axis |= {"title": "Blocks run before pooling", "range": [-0.5, n_layers + 0.5]}
+    style.titled(figure, title, about).update_layout(
+        xaxis=x_axis, yaxis=style.MEASURE_AXES[measure]
     )
     return label_lines(figure, y_range or measure_range(rows, measure))
 

@@ -69,7 +69,8 @@ def on_screen(rows: pd.DataFrame, names: dict[str, str], columns: Sequence[str])
     series = rows["series"]
     keys = {"line": series.map(names), "start_token": series.str.endswith(START)}
     split = [name for name in SPLITS if name in rows]
-    return rows.assign(**keys)[[*split, *keys, "layer", "n", *columns]]
+    depth = [name for name in ("layer", "unpooled_blocks") if name in rows]
+    return rows.assign(**keys)[[*split, *keys, *depth, "n", *columns]]
 
 
 def control_charts(
@@ -81,15 +82,21 @@ def control_charts(
     commands: Sequence[str],
     beside: SweepCurve | None = None,
 ) -> None:
-    models = tuple(each.sweep.entry.label for each in (curve, beside) if each)
+    """A chart for each of ``groups``, which are from ``panels``."""
+    sweeps = [each.sweep for each in (curve, beside) if each]
+    models = tuple(sweep.entry.label for sweep in sweeps)
     n_layers, cells = curve.sweep.manifest.model.n_layers, grid(len(groups), in_a_row=2)
     shared = measure_range(pd.concat(points for _, points in groups), measure)
     for number, (cell, (title, points)) in enumerate(zip(cells, groups, strict=False), 1):
         with cell:
+            if measure != "survival":
+                points = points.assign(n=points["n_measured"])
             if not points["n"].any():
                 notice(f"{title}: undefined, because no right answer is of this kind.")
                 continue
             points = points[points["n"] > 0]
+            if beside:
+                points = _on_shared_axis(points, curve, beside)
             setting = names, curve.protocol, title, n_layers, measure, models, shared
             chart(
                 drawn(controls_figure, points, *setting),
@@ -99,3 +106,16 @@ def control_charts(
                 about=f"{about}. Bands are 95% intervals.",
                 commands=commands,
             )
+    if notes := " ".join(dict.fromkeys(sweep.manifest.site_note for sweep in sweeps)).strip():
+        st.html(tag("small", notes))
+
+
+def _on_shared_axis(points: pd.DataFrame, curve: SweepCurve, beside: SweepCurve) -> pd.DataFrame:
+    """For two sites, each line's own layers, and how many blocks run before each is pooled."""
+    own_offset, other_offset = (each.sweep.manifest.site_offset for each in (curve, beside))
+    if own_offset == other_offset:
+        return points
+    is_own = points["series"] == CURVE
+    layers = points["layer"].where(is_own, points["layer"] - beside.shift)
+    offsets = is_own.map({True: own_offset, False: other_offset})
+    return points.assign(layer=layers, unpooled_blocks=layers + offsets)

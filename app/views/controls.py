@@ -18,8 +18,8 @@ from .. import labels
 from ..data import comparisons
 from ..data import sweeps as stored
 from ..data.sweeps import StoredSweep
-from ..parts import commands
-from ..parts.choice import models_of, one_listed, one_measure, one_model, one_of, one_tab
+from ..parts import commands, phone
+from ..parts.choice import model_names, one_listed, one_measure, one_model, one_of, one_tab
 from ..parts.control_charts import control_charts, on_screen, panels, series_names, show_findings
 from ..parts.downloads import table_downloads
 from ..parts.markup import links, notice, table, tag, warn_of
@@ -72,7 +72,8 @@ def show() -> None:
 
 @fragment
 def _paired(sweeps: Sequence[StoredSweep]) -> None:
-    first, second, third = st.columns(3)
+    choices = phone.below_on_phone()
+    first, second, third = choices.columns(3)
     with first:
         own = one_model(sweeps)
     with second:
@@ -81,7 +82,7 @@ def _paired(sweeps: Sequence[StoredSweep]) -> None:
         task = one_listed("Task", tasks, "task", format_func=labels.task_title)
     if not (own := stored.readable(sweep for sweep in own if sweep.entry.task == task)):
         return
-    with st.container(horizontal=True, gap="medium"):
+    with choices.container(horizontal=True, gap="medium"):
         curve = _choose_curve(own)
         chosen = one_of("Split by", _SPLITS, "split", help=_SPLITS_HELP)
         split = chosen if chosen in controls.SPLITS else None
@@ -91,6 +92,7 @@ def _paired(sweeps: Sequence[StoredSweep]) -> None:
 
     with st.container():
         tests = _compare(curve, against, sweeps, split, measure)
+    phone.controls_here()
     with st.container():
         if tests:
             folded("Paired tests, layer by layer", "tests", tests)
@@ -149,12 +151,10 @@ def _choose_other(curve: SweepCurve, sweeps: Sequence[StoredSweep]) -> SweepCurv
         and other.manifest.model.n_layers == curve.sweep.manifest.model.n_layers
         and other.has(curve.level, curve.protocol)
     }
-    names = {"controls": "Its controls"} | {id: other.entry.label for id, other in others.items()}
-    aliases = models_of(sweeps)["aliases"]
-    chosen = one_listed(
-        "Set beside", names, "beside", format_func=names.__getitem__, aliases=aliases
-    )
-    return curve._replace(sweep=others[chosen]) if chosen in others else None
+    models = model_names(sweeps, "beside")
+    names = {"controls": "Its controls"} | {each: models[each] for each in others}
+    chosen = one_listed("Set beside", names, "beside", format_func=names.__getitem__)
+    return curve._replace(sweep=others[chosen]).aligned_with(curve) if chosen in others else None
 
 
 def _find_controls(curve: SweepCurve, sweeps: Sequence[StoredSweep]) -> dict[str, SweepCurve]:
