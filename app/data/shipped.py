@@ -1,13 +1,14 @@
 """The shipped results that the overview and the tour are told from, by name."""
 
-from typing import Any
-
+from cap_core.analysis.estimates import Estimate
+from cap_core.analysis.sweep_summary import estimate_in
 from cap_core.base.errors import CapError
 from cap_core.results.catalog import Entry
 from cap_core.results.manifest import Manifest
 from cap_core.spec.pooling import AVERAGE
 
 from . import sweeps
+from .curves import Curve, curves_of
 from .probes import ProbeResult, probe_results
 
 _MISSING = "The shipped result {} is missing or damaged. Install CAP Explorer again."
@@ -27,13 +28,14 @@ def probed(name: str) -> ProbeResult:
     raise CapError(_MISSING.format(name))
 
 
-def point(
-    of: sweeps.StoredSweep, level: str, layer: int, target_in_prompt: bool | None = None
-) -> Any:
-    """The summary's row for the average of the protocols."""
-    summary = sweeps.summary(of, sweeps.Filter(target_in_prompt))
-    wanted = (summary["level"] == level) & (summary["layer"] == layer)
-    return next(summary[wanted & (summary["protocol"] == AVERAGE)].itertuples())
+def word_curve(name: str) -> Curve:
+    """A shipped sweep's words, pooled by the average protocol."""
+    return next(c for c in curves_of(sweep(name)) if (c.level, c.protocol) == ("word", AVERAGE))
+
+
+def at_layer_0(curve: Curve) -> Estimate:
+    """The share that survives, of the right answers that had something to pool."""
+    return estimate_in(curve.points.set_index("layer").loc[0], "pooled_survival")
 
 
 def _is(entry: Entry[Manifest], name: str) -> bool:

@@ -14,6 +14,7 @@ from cap_core.results.examples import PromptExample
 from cap_core.text.segment import Segmenter
 
 from .. import labels
+from . import state
 from .scripts import script
 
 EXAMPLE = "eiffel-tower"
@@ -44,7 +45,7 @@ def diagram(
     """
     if in_url:
         layers = {str(each): each for each in range(example.model.n_layers)}
-        layer = layers.get(st.query_params.get("layer", ""), layer)
+        layer = layers.get(state.get("layer"), layer)
     data = diagram_data(example) | {"layer": layer, "reveal": reveal, "inUrl": in_url}
     draw = st.components.v2.component("diagram", css=_STYLE, js=_SCRIPT, isolate_styles=False)
     draw(key=f"diagram-{reveal}", data=data)

@@ -9,14 +9,14 @@ import streamlit as st
 
 from cap_core.analysis import controls
 from cap_core.analysis.estimates import share_of
-from cap_core.results.score_evaluation import FREQUENCY, PROBE, REAL, USE, score_evaluation
+from cap_core.literalness.accuracy import FREQUENCY, NCTTI_SENTENCES, OURS, PROBE, accuracy
 from cap_core.spec.pooling import AVERAGE
 from cap_core.spec.probe import View
 
 from .. import labels
 from ..data import comparisons, shipped
 from ..data import sweeps as stored
-from ..data.curves import curves_of, curves_table
+from ..data.curves import curves_table
 from ..data.probes import Scores, sentence_examples
 from ..data.replication import shipped_claims
 from ..data.scored_sentence import with_scores
@@ -85,24 +85,23 @@ def _one_prompt() -> None:
 
 
 def _many_prompts() -> None:
-    sweep = shipped.sweep("gpt2-hp")
-    point = shipped.point(sweep, "word", 0)
+    curve = shipped.word_curve("gpt2-hp")
+    first = shipped.at_layer_0(curve)
     _lead(
-        "Pooled at layer 0, ",
-        *share_text(point.grouped_accuracy, point.ci_low, point.ci_high, point.n_correct),
+        "Where a word is pooled at layer 0, ",
+        *share_text(*first),
         " of right answers to “… is a type of” survive.",
     )
-    curves = [c for c in curves_of(sweep) if (c.level, c.protocol) == ("word", AVERAGE)]
-    title = labels.task_title(sweep.entry.task)
-    figure = _large(curves_figure(curves, title=title, paper=False))
-    _point_at(figure, 0, point.grouped_accuracy, labels.percent(point.grouped_accuracy), 30, -60)
+    title = labels.task_title(curve.task)
+    figure = _large(curves_figure([curve], title=title, measure="pooled_survival"))
+    _point_at(figure, 0, first.value, labels.percent(first.value), 30, -60)
     chart(
         figure.update_layout(showlegend=False),
-        curves_table(curves, paper=False),
-        name=f"curves-{sweep.entry.task}",
+        curves_table([curve], "pooled_survival"),
+        name=f"curves-{curve.task}",
         alt=f"{title}: the share of right answers that survive pooling, by layer",
-        about=f"{_GPT2}, words pooled",
-        commands=commands.reporting([sweep.entry]),
+        about=f"{_GPT2}, words pooled, without the answers that have nothing to pool",
+        commands=commands.reporting([curve.sweep.entry]),
     )
 
 
@@ -202,18 +201,20 @@ def _probes() -> None:
 
 
 def _people() -> None:
-    rows = score_evaluation().table()
-    rows = rows[(rows["test"] == REAL) & rows["name"].isin([USE, PROBE, FREQUENCY])]
+    rows = accuracy().table()
+    rows = rows[(rows["test"] == NCTTI_SENTENCES) & rows["method"].isin([OURS, PROBE, FREQUENCY])]
+    columns = {"method": "name", "value": "spearman"}
+    rows = rows.rename(columns=columns | {"low": "spearman_ci_low", "high": "spearman_ci_high"})
     rho = rows.set_index("name")["spearman"]
     said = {name: f"ρ = {value:.2f}".replace("-", "−") for name, value in rho.items()}
     _lead(
-        f"On {rows['n'].max():,} compounds, use follows people’s ratings at ",
-        tag("b", said[USE]),
-        ", and halves at ",
+        f"On {rows['n'].max():,} unseen compounds, our fitted score follows people at ",
+        tag("b", said[OURS]),
+        ", and the halves at ",
         tag("b", said[PROBE]),
         ".",
     )
-    names = {USE: "From use · (ours)", PROBE: "From halves · (paper’s probe)"}
+    names = {OURS: "From the sentence · (ours, fitted)", PROBE: "From halves · (paper’s probe)"}
     drawn = rows.assign(name=rows["name"].replace(names), paper=None)
     figure = _large(correlation_figure(drawn, (math.nan,) * 3))
     for method in names:
@@ -223,8 +224,8 @@ def _people() -> None:
         rows,
         name="correlations",
         alt="Three scores’ correlation with people’s ratings",
-        about=REAL,
-        commands=["python -m benchmarks.score_search"],
+        about=NCTTI_SENTENCES,
+        commands=[commands.command("remake", only="phrase-score", out="results")],
     )
 
 
@@ -269,12 +270,12 @@ SLIDES = (
     Slide(
         "So do thousands of other answers",
         _many_prompts,
-        "The prompts come from WordNet, and only those that GPT-2 gets right are counted. The "
-        "answer to “… is a type of” is a word’s *hypernym*. Answers to definitions mostly survive, "
-        "as most of their words are one token. The paper concludes that no layer joins tokens into "
+        "The prompts come from WordNet, and only those count that GPT-2 gets right and that have a "
+        "word of several tokens. The answer to “… is a type of” is a word’s *hypernym*. Answers to "
+        "definitions mostly survive. The paper concludes that no layer joins tokens into "
         "one meaning. Ask: what else could explain this chart? One thing is that the pooled word "
         "starts at position 0, whose very large vector swamps an average.",
-        "curves",
+        labels.link("curves", measure="pooled_survival"),
     ),
     Slide(
         "But most of those answers were copied",
@@ -310,11 +311,15 @@ SLIDES = (
         "probes",
     ),
     Slide(
-        "Idioms show in their use, not in their halves",
+        "Idioms show in the vectors, not in the halves",
         _people,
-        "The ratings are NCTTI’s, by the annotators of Garcia and others. Our score is measured on "
-        "compounds that played no part in choosing it. It does less well on the more varied "
-        "phrases of CHIP. The class can try their own on the page *Score phrases*.",
+        "The ratings are NCTTI’s, by the annotators of Garcia and others. For our score, RoBERTa "
+        "reads the sentence once, and a weighted sum of its vectors for the phrase says how "
+        "literal that use is. The weights are fitted to people’s judgements, which the paper’s "
+        "probe never sees. So the chart shows that the vectors hold the answer, and that errors "
+        "of prediction do not bring it out. Each compound is scored by weights fitted without it. "
+        "The score does less well on the more varied phrases of CHIP. The class can try their own "
+        "phrases, or a paragraph, on the page *Score phrases*.",
         "people",
     ),
     Slide(

@@ -48,7 +48,10 @@ def bars(rows: Sequence[Bar], ends: tuple[str, str], *, shares: bool = False) ->
 
 
 def survival_lines(curves: dict[str, pd.DataFrame], alt: str) -> Html:
-    """Up to two curves by name, each the rows of a summary. A line is as thick as its interval."""
+    """The survival of the answers that had something to pool, as thick as its interval.
+
+    ``curves`` has up to two summaries' rows, by name.
+    """
     lines = []
     for name, points in curves.items():
         across = points["layer"] / points["layer"].max()
@@ -57,25 +60,31 @@ def survival_lines(curves: dict[str, pd.DataFrame], alt: str) -> Html:
                 f"{x:.1%} calc({1 - y:.1%} {side} 1px)"
                 for x, y in zip(across, points[end], strict=True)
             ]
-            for end, side in (("ci_high", "-"), ("ci_low", "+"))
+            for end, side in (("pooled_survival_ci_high", "-"), ("pooled_survival_ci_low", "+"))
         )
         band = tag("u", style=f"clip-path:polygon({','.join(upper + lower[::-1])})")
         dots = (
             tag(
                 "i",
-                style=f"left:{x:.1%};bottom:{point.grouped_accuracy:.1%}",
+                style=f"left:{x:.1%};bottom:{point.pooled_survival:.1%}",
                 title=f"{name}, layer {point.layer}: "
-                + labels.share(point.grouped_accuracy, point.ci_low, point.ci_high),
+                + labels.share(
+                    point.pooled_survival,
+                    point.pooled_survival_ci_low,
+                    point.pooled_survival_ci_high,
+                ),
             )
             for x, point in zip(across, points.itertuples(), strict=True)
         )
         start = points.iloc[0]
-        place = "top:{:.0%}" if (high := start["grouped_accuracy"] > 0.5) else "bottom:{:.0%}"
+        place = "top:{:.0%}" if (high := start["pooled_survival"] > 0.5) else "bottom:{:.0%}"
         label = tag(
             "span",
             tag("b", name),
-            tag("small", f" n = {start['n_correct']:,}"),
-            style=place.format(1 - start["ci_low"] if high else start["ci_high"]),
+            tag("small", f" n = {start['n_pooled']:,}"),
+            style=place.format(
+                1 - start["pooled_survival_ci_low"] if high else start["pooled_survival_ci_high"]
+            ),
         )
         lines.append(tag("div", band, dots, label, cls="line"))
     last = max(points["layer"].max() for points in curves.values())

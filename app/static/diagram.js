@@ -123,7 +123,9 @@ export default function ({ parentElement, data }) {
   root.style.setProperty("--layers", pooled.length);
   root.setAttribute("role", "group");
   root.setAttribute("aria-label", `A prompt’s tokens rise through the layers of ${data.model}, and merge at the chosen one`);
-  let [layer, at, frame, playing, saving] = [data.layer, data.layer];
+  // The server never hears of the Overview's layer, so the window keeps it while other pages are open.
+  const opening = (data.inUrl ? window.capOverviewLayer : null) ?? data.layer;
+  let [layer, at, frame, playing, saving] = [opening, opening];
 
   function describe() {
     const run = pooled[layer];
@@ -153,6 +155,7 @@ export default function ({ parentElement, data }) {
 
   // Only once the slider rests, as browsers limit how often an address may change.
   function remember() {
+    window.capOverviewLayer = layer;
     const address = new URL(location.href);
     address.searchParams.set("layer", layer);
     clearTimeout(saving);
@@ -193,6 +196,7 @@ export default function ({ parentElement, data }) {
   parentElement.append(root);
   stop();
   describe();
+  if (layer !== data.layer) remember();
   const resizing = new ResizeObserver(() => drawStrands(parts, at));
   [stage, ...parts.groups.map(({ group }) => group)].forEach((node) => resizing.observe(node));
   return () => {

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from cap_core.results.score_evaluation import FREQUENCY, PROBE, REAL, USE, score_evaluation
-from cap_core.spec.pooling import AVERAGE
+from cap_core.literalness.accuracy import FREQUENCY, NCTTI_SENTENCES, OURS, PROBE, accuracy
 
 from .. import labels
 from ..data import shipped, sweeps
@@ -19,15 +18,21 @@ Every layer revises these vectors, and the last one gives the next word. *Consti
 and lets the model finish. Each row is a stored run of its own. We picked this prompt after seeing
 its result, because its answer depends on the layer. Many answers survive at every layer.
 
-**The answers** are to prompts from WordNet, and only those that GPT-2 gets right count. Each curve
-is the average of max, mean and sum pooling. In a hypernym’s prompt the merged word comes first,
-where one very large vector swamps the others, so see the controls before you cite it.
+**The answers** are to prompts from WordNet. Only those count that GPT-2 gets right and that have a
+word of several tokens. The paper also counts the others as survivors, {idle_definitions:,} of them
+among the definitions. Each curve is the average of max, mean and sum pooling.
+The prompts are the paper’s, in which a merged word may come first, where one very
+large vector swamps the others. With a start token in that place, {started} hypernyms survive
+layer 0.
 
 **The halves.** Following Liu and Neubig, we predict a newspaper phrase’s token average from those
 of its halves. *Both* is the affine probe, a weighted sum plus a constant.
 
-**The idioms** are NCTTI’s noun compounds, with the ratings of Garcia and others. The probe is the
-one that did best in Liu and Neubig’s paper, and agreement is Spearman’s ρ. All intervals are 95%.
+**The idioms** are NCTTI’s noun compounds, with the ratings of Garcia and others. *From its halves*
+is the probe that did best in Liu and Neubig’s paper. *From its sentence* is our score: RoBERTa
+reads the sentence, and a weighted sum of its vectors for the phrase says how literal that use is.
+Unlike the other two, it is fitted to people’s judgements, so each compound is scored by weights
+that were fitted without it. Agreement is Spearman’s ρ. All intervals are 95%.
 """
 
 
@@ -41,26 +46,32 @@ def show() -> None:
     live = labels.live_link(settings.task, settings.text, level="word", layer=_OPENS_ON_LAYER)
     st.html(links({"Try your own words": live, "Take the five-minute tour": "tour"}))
     st.html(tag("div", _survival(), _halves(), _idioms(), cls="findings"))
-    st.expander("How this was measured").markdown(_METHOD)
+    st.expander("How this was measured").markdown(_method())
+
+
+def _method() -> str:
+    started = shipped.at_layer_0(shipped.word_curve("gpt2-hp-start-token"))
+    return _METHOD.format(
+        idle_definitions=shipped.word_curve("gpt2-idm").n_idle,
+        started=f"{labels.share(*started[:3])} of a sample of {started.n:,}",
+    )
 
 
 def _survival() -> Html:
-    hypernyms = shipped.sweep("gpt2-hp")
-    curves = {}
-    for sweep in (shipped.sweep("gpt2-idm"), hypernyms):
-        rows = sweeps.summary(sweep)
-        wanted = (rows["level"] == "word") & (rows["protocol"] == AVERAGE)
-        curves[labels.task_title(sweep.entry.task)] = rows[wanted].sort_values("layer")
-    first = shipped.point(hypernyms, "word", 0)
+    definitions, hypernyms = shipped.word_curve("gpt2-idm"), shipped.word_curve("gpt2-hp")
+    curves = {labels.task_title(curve.task): curve.points for curve in (definitions, hypernyms)}
+    onward = labels.link("curves", tasks=["idm", "hp"], levels="word", measure="pooled_survival")
     return _card(
         "Early merging breaks some answers",
         survival_lines(curves, "The share of GPT-2’s right answers that survive, by layer"),
         [
-            "Right answers to “… is a type of” are mostly copied from the prompt, and ",
-            *share_text(first.grouped_accuracy, first.ci_low, first.ci_high, first.n_correct),
-            " survive layer 0. Definitions have little to merge.",
+            "Where there is a word to merge, ",
+            *share_text(*shipped.at_layer_0(definitions)),
+            " of right answers to definitions survive layer 0, and ",
+            *share_text(*shipped.at_layer_0(hypernyms)),
+            " of those to “… is a type of”, which are mostly copied from the prompt.",
         ],
-        {"See the curves": labels.link("curves", tasks=["idm", "hp"], levels="word")},
+        {"See the curves": onward},
     )
 
 
@@ -81,13 +92,19 @@ def _halves() -> Html:
 
 
 def _idioms() -> Html:
-    found = score_evaluation().found[REAL]
-    names = {PROBE: "From its halves", FREQUENCY: "From word frequency", USE: "From its use"}
-    drawn = [Bar(name, *found[method][:3], marked=method == USE) for method, name in names.items()]
+    names = {PROBE: "From its halves", FREQUENCY: "From word frequency", OURS: "From its sentence"}
+    found = {method: accuracy().result(NCTTI_SENTENCES, method) for method in names}
+    drawn = [
+        Bar(names[method], result.value, result.low, result.high, marked=method == OURS)
+        for method, result in found.items()
+    ]
     return _card(
-        "Idioms show in their use",
+        "A model’s vectors can tell an idiom",
         bars(drawn, ("0: unrelated", "1: same order")),
-        [f"How well a phrase’s score follows people’s ratings of {found[USE].n:,} compounds."],
+        [
+            f"How well a score follows people’s ratings of {found[OURS].n:,} compounds. Only the "
+            "last is fitted to ratings, of other phrases."
+        ],
         {"Compare with people": "people"},
     )
 

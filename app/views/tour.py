@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from ..parts import choice, state
 from ..parts.markup import links
 from ..parts.slides import SLIDES
 
@@ -10,9 +11,7 @@ def show() -> None:
     # The controls come first, so that they stay in one place from slide to slide.
     with st.container(horizontal=True, vertical_alignment="center"):
         back = st.container(width="content")
-        number = st.pagination(
-            len(SLIDES), key="slide", bind="query-params", max_visible_pages=len(SLIDES)
-        )
+        number = choice.page_number(len(SLIDES), "slide", max_visible_pages=len(SLIDES))
         with back:
             _turn("Back", number - 1, "Left")
         _turn("Next", number + 1, "Right")
@@ -33,5 +32,5 @@ def _turn(label: str, to: int, shortcut: str) -> None:
         shortcut=shortcut,
         type="primary" if label == "Next" else "secondary",
         disabled=not 1 <= to <= len(SLIDES),
-        on_click=lambda: st.session_state.update(slide=to),
+        on_click=lambda: state.update(slide=to),
     )

@@ -37,9 +37,17 @@ def test_the_overviews_curves_are_the_reports_and_its_links_open():
     assert "picked for showing" in pages.text(page)
     reports = (cap_core.report(SHIPPED / f"gpt2-{task}") for task in ("idm", "hp"))
     curves = (rows.query("level == 'word' and protocol == 'average'") for rows in reports)
-    expected = [f"{share:.1%}" for rows in curves for share in rows["grouped_accuracy"]]
+    expected = [f"{share:.1%}" for rows in curves for share in rows["pooled_survival"]]
     assert re.findall(r'<i style="left:[^;]+;bottom:([^"]+)"', markup(page)) == expected
     assert set(re.findall(r'href="(\w+)', markup(page))) <= set(pages.PATHS)
+
+
+def test_the_overview_counts_only_the_definitions_that_had_something_to_pool():
+    rows = cap_core.read_result(SHIPPED / "gpt2-idm").query("level == 'word' and layer == 0")
+    pooled = rows[rows["length_after"] < rows["length_before"]]
+    said = pages.text(pages.run_page("overview"))
+    assert f"a word to merge, {pooled['correct'].mean():.1%}" in said
+    assert f"n = {pooled['item'].nunique()})" in said
 
 
 @pytest.mark.parametrize("slide", ["3", "5", "7", "8"])

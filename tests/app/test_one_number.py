@@ -11,10 +11,11 @@ import pages
 import pytest
 
 import cap_core
-from cap_core.replication.claims import HINDSIGHT
+from cap_core.analysis.sweep_summary import estimate_in
+from cap_core.literalness.accuracy import CHIP, NCTTI_SENTENCES, OURS, PROBE, accuracy
+from cap_core.replication.claims import HINDSIGHT, Figure
 from cap_core.replication.tables import SHARED_RULES, read_replication
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.score_evaluation import CHIP, PROBE, REAL, USE, score_evaluation
 
 ROOT = Path(__file__).parents[2]
 CHECKED = read_replication()
@@ -57,14 +58,12 @@ def shows(numbers, found):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("paper", "part"), [("Pooling", "pooling"), ("Local composition", "composition")]
-)
-def test_each_number_links_to_a_view_that_shows_it(chip, paper, part):
+@pytest.mark.parametrize("part", ["pooling", "composition"])
+def test_each_number_links_to_a_view_that_shows_it(chip, part):
     claims = getattr(CHECKED, part)
     figures = [c.ours for claim in claims for c in (claim, claim.other) if c]
     figures += CHECKED.copying if part == "pooling" else ()
-    hrefs = re.findall(r'<a href="([^"]+)"', markup(pages.run_page("replication", paper=paper)))
+    hrefs = re.findall(r'<a href="([^"]+)"', markup(pages.run_page("replication", paper=part)))
     linked = defaultdict(list)
     for href, found in zip(hrefs, (f for f in figures if f.value is not None), strict=True):
         linked[html.unescape(href)].append(found)
@@ -97,7 +96,7 @@ def test_late_information_is_the_charts_own_number_and_has_both_readings():
 
 def test_each_verdict_follows_from_the_rule_that_is_shown_with_it(cli):
     shown = "".join(
-        pages.text(pages.run_page("replication", paper=p)) for p in ("Pooling", "Local composition")
+        pages.text(pages.run_page("replication", paper=p)) for p in ("pooling", "composition")
     )
     for rule in (*SHARED_RULES, *(claim.rule for claim in CLAIMS)):
         assert rule in shown
@@ -123,20 +122,19 @@ def test_each_verdict_follows_from_the_rule_that_is_shown_with_it(cli):
     assert all(rule in err for rule in SHARED_RULES)
 
 
-def test_the_overview_and_the_tour_give_replications_numbers():
-    drop, ratio = figure("Drop, hypernyms"), figure("Error ratio (1 is chance), BERT avg")
-    survive = drop.model_copy(
-        update={"value": 1 - drop.value, "low": 1 - drop.high, "high": 1 - drop.low}
-    )
+def test_the_overview_and_the_tour_give_the_reports_numbers():
+    ratio = figure("Error ratio (1 is chance), BERT avg")
+    first = cap_core.report(SHIPPED / "gpt2-hp").query("protocol == 'average'").iloc[0]
+    survive = Figure.of("", estimate_in(first, "pooled_survival"), "share")
     overview = numbers_on(pages.run_page("overview"))
     for slide, found in (("3", survive), ("7", ratio)):
         assert shows(overview, found)
         assert shows(numbers_on(pages.run_page("tour", slide=slide)), found)
-    for method in (USE, PROBE):
-        rho = score_evaluation().found[REAL][method].rho
+    for method in (OURS, PROBE):
+        rho = accuracy().result(NCTTI_SENTENCES, method).value
         assert f"ρ = {rho:.2f}" in pages.text(pages.run_page("tour", slide="8"))
-    probe = score_evaluation().found[CHIP][PROBE]
-    assert probe.rho == pytest.approx(figure("ρ with CHIP's ratings, RoBERTa cls").value)
+    probe = accuracy().result(CHIP, PROBE)
+    assert probe.value == pytest.approx(figure("ρ with CHIP's ratings, RoBERTa cls").value)
     last = pages.text(pages.run_page("tour", slide="9"))
     assert f"{sum(claim.verdict == 'holds' for claim in CLAIMS)} hold" in last
     assert f"{sum(HINDSIGHT in claim.note for claim in CLAIMS)} verdicts hang on" in last

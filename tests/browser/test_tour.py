@@ -71,8 +71,8 @@ def test_the_tour_runs_by_keyboard_with_nothing_downloaded(visit, tmp_path):
         expect(page.locator("h1")).to_have_text(SLIDES[7].title)
 
     first = cap_core.report(SHIPPED / "gpt2-hp").query("protocol == 'average'").iloc[0]
-    assert f"{first.grouped_accuracy:.1%}" in leads[2]
-    assert f"n = {first.n_correct:,}" in leads[2]
+    assert f"{first.pooled_survival:.1%}" in leads[2]
+    assert f"n = {first.n_pooled:,}" in leads[2]
 
 
 def test_a_chart_in_the_dark_theme_is_saved_dark_on_white(visit):
