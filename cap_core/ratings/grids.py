@@ -45,7 +45,7 @@ class Grid:
     columns: list[int]
     """Those that may hold ratings."""
     text: list[int]
-    """Those that hold only words which no other column has, as comments do and labels do not."""
+    """Those that hold only words, most of which no other column has, unlike a scale's labels."""
 
     @property
     def side(self) -> str:
@@ -70,7 +70,8 @@ def read_grid(table: Table, scale: Scale) -> Grid:
     is_rating = cache(lambda cell: number_in(cell) is not None or is_no_sense(cell))
     columns, text = [], []
     for at, column in answers.items():
-        if column and not any(counts[cell] > 1 or is_rating(cell) for cell in column):
+        has_labels = 2 * sum(counts[cell] > 1 for cell in column) >= len(column)
+        if column and not has_labels and not any(map(is_rating, column)):
             text.append(at)
         elif _LABEL.fullmatch(table.columns[at]) and _only_numbers_rows(column, scale):
             continue
@@ -131,12 +132,13 @@ def layout(grid: Grid, scale: Scale) -> Layout:
 
 
 def _may_be_long(grid: Grid) -> str:
-    """A column of words may name the rater or the phrase of each row."""
+    """The doubt that another column names the rater or the phrase of each row, if there is one."""
     table = grid.table
+    down = [tuple(row.values()) for _, row in table.records([grid.side, "sentence"])]
+    if len(set(down)) < len(down):
+        return f"Some {grid.side}s have several rows, so it may have a row for each rating."
     words = [grid.name(at) for at in grid.text if not _COMMENT.fullmatch(table.columns[at])]
-    down = [row[grid.side] for _, row in table.records([grid.side])]
-    is_wide = grid.side == "phrase" and len(grid.columns) > 1 and len(set(down)) == len(down)
-    if is_wide or not words:
+    if not words or (grid.side == "phrase" and len(grid.columns) > 1):
         return ""
     return f"It may instead have a row for each rating, with the {grid.top} in {listed(words, 3)}."
 

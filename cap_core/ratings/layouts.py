@@ -113,7 +113,8 @@ def _with_side(table: Table) -> Table:
         _ask_for_roles(table, may_be_means=True)
     raise table.unclear(
         "No column is named rater or phrase. A table with a row for each rating needs the roles "
-        "rater, phrase and rating. A grid needs only the role of the column down its side.",
+        "rater, phrase and rating. A grid needs only the role of the column down its side, and "
+        "means need no rater.",
         open_roles=[role for role in LONG if role not in (*table.columns, *table.chosen)],
     )
 

@@ -66,7 +66,6 @@ def group_of(members: Members, wording: str, doubt: str, scale: Scale) -> Group:
     phrases = list(dict.fromkeys(item.phrase for _, item in members))
     shown = phrases[0] if wording == BLANK and len(phrases) == 1 else wording
     shown = "Texts with no wording in common" if shown == BLANK else shown
-    # The scale may have been stated wrongly, so a series of questions counts even if it is off it.
     is_series = len(phrases) > 1 and (wording != BLANK or not doubt)
     return Group(
         title=f"{shown} ({kind.title})" if shown and kind.title else shown or kind.title,
@@ -79,16 +78,18 @@ def group_of(members: Members, wording: str, doubt: str, scale: Scale) -> Group:
     )
 
 
-def _may_be_rated(asked: Asked, scale: Scale, on_any_scale: bool) -> bool:
+def _may_be_rated(asked: Asked, scale: Scale, is_series: bool) -> bool:
     answers = [answer for answer in asked.answers() if not is_missing(answer)]
     numbers = [number for number in map(number_in, answers) if number is not None]
+    if is_series:  # the scale may have been stated wrongly
+        return bool(answers)
     if asked.kind.is_typed and 2 * len(numbers) <= len(answers):
         return False
     if len(numbers) < len(answers) and not asked.kind.is_typed:
         return True  # the words may be a scale's labels
     first = asked.kind.first_code
     is_code = first is not None and any(0 <= n - first <= scale.high - scale.low for n in numbers)
-    is_point = any(on_any_scale or scale.low <= number <= scale.high for number in numbers)
+    is_point = any(scale.low <= number <= scale.high for number in numbers)
     return is_code or is_point
 
 
@@ -106,7 +107,9 @@ def survey_layout(table: Table, groups: dict[Group, Members], stand_in: str = ""
 
     answered = [group for group in groups if group.answers]
     answered.sort(key=lambda group: not group.may_be_ratings)
-    return Layout(table, answered, records, stand_in)
+    has_odd_sentences = any(group.sentence and group.doubt for group in answered)
+    advice = "To store no sentences, add --columns sentence=" if has_odd_sentences else ""
+    return Layout(table, answered, records, stand_in, advice=advice)
 
 
 def worded_layout(table: Table, questions: Iterable[Asked], scale: Scale) -> Layout:

@@ -54,7 +54,8 @@ class _Reading(NamedTuple):
     """One way to take a phrase out of a text."""
 
     phrase: str
-    paragraph: int
+    place: tuple[int, bool]
+    """The number of its paragraph, and whether it is all of that."""
     sentences: list[str]
     """All of the text, with a blank for the phrase."""
 
@@ -129,7 +130,7 @@ def _readings(text: str) -> Iterator[_Reading]:
             blanked = paragraphs.copy()
             blanked[at] = paragraph[:start] + BLANK + paragraph[end:]
             sentences = [sentence for each in blanked for sentence in _sentences(each)]
-            yield _Reading(paragraph[start:end], at, sentences)
+            yield _Reading(paragraph[start:end], (at, blanked[at] == BLANK), sentences)
 
 
 def _sharing_a_frame(texts: list[str]) -> list[Alike]:
@@ -140,12 +141,12 @@ def _sharing_a_frame(texts: list[str]) -> list[Alike]:
         for sentence in reading.sentences:
             with_sentence[sentence].add(text)
 
-    frames = defaultdict[tuple[str, int], dict[str, Item]](dict)
+    frames = defaultdict[tuple[str, tuple[int, bool]], dict[str, Item]](dict)
     ambiguous = set()
-    for text, (phrase, paragraph, sentences) in readings:
+    for text, (phrase, place, sentences) in readings:
         own = [s for s in sentences if s != BLANK and with_sentence[s] <= with_phrase[phrase]]
         shared = (BLANK if s in own else s for s in sentences if s not in own or BLANK in s)
-        frame = " ".join(shared), paragraph
+        frame = " ".join(shared), place
         item = Item(phrase, " ".join(own).replace(BLANK, phrase))
         is_stem = len(with_phrase[phrase]) > 1 and folded(phrase) not in folded(item.sentence)
         if frame[0] == BLANK and item.sentence and is_stem:
@@ -166,6 +167,8 @@ def _doubt(items: Collection[Item]) -> str:
     contexts = [item for item in items if item.sentence]
     if any(folded(phrase) not in folded(sentence) for phrase, sentence in contexts):
         return "Some of the sentences do not hold their phrase as it is written."
+    if 0 < len(contexts) < len(items):
+        return "Only some of these have a sentence."
     if any(item.sentence.endswith(_ASKING) for item in contexts):
         return "Some of the sentences are questions, and perhaps no contexts."
     return ""

@@ -73,3 +73,9 @@ def test_raters_who_only_agree_are_not_taken_for_statistics():
 def test_a_rater_who_only_used_labels_is_not_taken_for_comments():
     text = "phrase,a,b / x,low,low / y,2,high"
     assert ratings(text, labels={"low": "1", "high": "5"})["b", "y"] == 5
+
+
+def test_a_long_table_with_numbered_raters_is_not_taken_for_a_grid():
+    text = "phrase,sujet,note / eau chaude,1,5 / fleur bleue,1,4 / eau chaude,2,5"
+    assert "a row for each rating" in question(text)
+    assert ratings(text, columns="rater=sujet,rating=note")["2", "eau chaude"] == 5

@@ -88,6 +88,18 @@ def test_each_question_may_have_its_own_sentence(text):
     assert read(data, columns="sentence=").sentences == {}
 
 
+def test_a_phrase_may_be_emphasised_in_its_sentence():
+    sentences = {"red herring": "It was a {}, alas.", "tall tree": "A {} fell."}
+    marked = [text.format(f"<b>{phrase}</b>") for phrase, text in sentences.items()]
+    found = read(jspsych(*((BUTTONS, f"<p>{text}</p><p>How literal?</p>", 4) for text in marked)))
+    assert found.sentences == {(p, 1): text.format(p) for p, text in sentences.items()}
+
+
+def test_a_row_that_holds_the_tools_own_separator_is_not_cut_in_silence():
+    rows = enumerate(["red tape", "old hat", "so - so"])
+    assert "--group" in question(qualtrics(*((f"QID1_{n}", f"Rate - {p}", 1, 2) for n, p in rows)))
+
+
 @pytest.mark.parametrize("stem", ["Rate your English", "How literal - or not - is it?"])
 def test_a_larger_matrix_about_the_rater_is_not_taken_for_the_ratings(stem):
     skills = enumerate(["Reading", "Writing", "Speaking", "Listening"])
