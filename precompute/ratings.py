@@ -8,7 +8,7 @@ from typer import Argument, Option
 from cap_core.base.errors import CapError
 from cap_core.base.writing import write_atomically
 
-from . import options
+from . import options, ratings_import
 from .study import study_records
 from .terminal import command_group, print_json, print_table, say, show_progress, shown
 
@@ -22,30 +22,9 @@ WithText = Annotated[
     Option("--with-text", help="Keep what raters typed, in which they may have named themselves."),
 ]
 
-
-@ratings.command("import")
-def import_(
-    file: Annotated[
-        Path,
-        Argument(help="A table of rater, phrase and rating; a grid; or from Qualtrics or jsPsych."),
-    ],
-    study: Annotated[str | None, Option(help="The study to make or add to.")] = None,
-    scale: Annotated[str, Option(help="The lowest and highest rating, such as 1-7.")] = "1-3",
-    columns: options.Columns = None,
-    level: Annotated[
-        str | None, Option(help="How α takes the scale: ordinal, as at first, or interval.")
-    ] = None,
-) -> None:
-    """Store a file's ratings: all of them or, if one row is wrong, none."""
-    from cap_core.base.tables.reading import TableFile
-    from cap_core.ratings.dataset import Scale
-    from cap_core.ratings.files import read_ratings
-    from cap_core.study.importing import import_ratings
-    from cap_core.study.storage.database import open_database
-
-    read = read_ratings(TableFile.at(file, columns), Scale.parse(scale))
-    target, added = import_ratings(open_database(), read, study, level)
-    say(read.summary(target.name, added))
+ratings.command("import")(ratings_import.import_)
+ratings.command("imports")(ratings_import.imports)
+ratings.command("undo-import")(ratings_import.undo_import)
 
 
 @ratings.command()

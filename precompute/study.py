@@ -250,7 +250,7 @@ def erase(rater: Rater, study: options.Study = None, yes: Yes = False) -> None:
 
 @study.command()
 def delete(name: Annotated[str, Argument(help="The study's name.")], yes: Yes = False) -> None:
-    """Delete a study with all its ratings, such as one imported by mistake."""
+    """Delete a study with all its ratings."""
     from cap_core.study.studies import delete_study
 
     if not yes:

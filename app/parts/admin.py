@@ -62,8 +62,8 @@ def _unsaid() -> list[Notice]:
 
 def sign_out() -> None:
     """With all that the session holds of the studies."""
+    state.forget(*state.names())
     st.session_state.clear()
-    st.query_params.clear()
 
 
 def sign_in() -> bool:

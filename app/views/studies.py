@@ -92,6 +92,9 @@ def _actions(study: Study) -> None:
                 attempt(delete)
         return
 
+    if study.status == IMPORTED:
+        study_import.past_imports(study)
+
     def export(anonymous: bool) -> pd.DataFrame:
         return stored.records(study.name).export(anonymous)
 
