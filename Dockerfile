@@ -18,7 +18,8 @@ ENV HOME=/home/cap HF_HOME=/models
 
 # The models and the parser lie outside the volume, which would hide them. No corpus goes in.
 RUN CAP_HOME=/usr/local/share/cap-explorer cap-explorer data --no-corpora \
-    --model openai-community/gpt2 --model google-bert/bert-base-uncased
+    --model openai-community/gpt2 --model google-bert/bert-base-uncased \
+    --model FacebookAI/roberta-base
 
 ENV CAP_HOME=/data CAP_PUBLIC=1
 VOLUME /data
