@@ -5,13 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from cap_core.base.notices import Notice, listening, tell
-from cap_core.literalness.scored import reference
+from cap_core.literalness.accuracy import accuracy
+from cap_core.literalness.scored import stored_phrases
 from cap_core.ratings import agreement
 from cap_core.ratings.chip import chip_folder, read_chip
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.model_scores import pairs_of, pairs_sha256, score_results, stored_scores
 from cap_core.ratings.phrase_sets import starter_set
-from cap_core.results.score_evaluation import CHIP, score_evaluation
 
 from .cache import cached
 from .catalog import name_skipped
@@ -52,8 +52,9 @@ def alpha_and_ceiling(
     return agreement.alpha_with_interval(ratings, level), agreement.ceiling(ratings)
 
 
-def use_scores(dataset: Dataset) -> pd.Series:
-    """By item, our best score, where it is stored. CHIP's are those from when each was held out."""
-    if pairs_sha256(pairs_of(dataset.phrases)) == score_evaluation().chip_sha256:
-        return pd.Series(score_evaluation().held_out[CHIP])
-    return dataset.phrases["phrase"].map({p: s.score for p, s in reference().items()}).dropna()
+def stored_use_scores(dataset: Dataset) -> pd.Series:
+    """By item, our score where it is stored. CHIP's are those from when each was held out."""
+    if pairs_sha256(pairs_of(dataset.phrases)) == accuracy().chip_sha256:
+        return pd.Series(accuracy().chip_scores)
+    stored = {phrase: each.score for (phrase, own), each in stored_phrases().items() if not own}
+    return dataset.phrases["phrase"].map(stored).dropna()

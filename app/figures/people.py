@@ -8,6 +8,7 @@ from .. import labels
 from . import style
 from .probes import mark_papers
 
+_CROWDED = 200
 _KINDS = {
     True: ("Idiom", style.series_colour(1), "triangle-up"),
     False: ("Other phrase", style.series_colour(0), "circle"),
@@ -58,14 +59,14 @@ def correlation_figure(rows: pd.DataFrame, ceiling: tuple[float, float, float]) 
 def scatter_figure(items: pd.DataFrame, score_title: str) -> go.Figure:
     """``items`` has ``phrase``, ``is_idiom``, ``score`` and, if there are ratings, ``human``.
 
-    Points are spread sideways by a seeded amount, as many share one mean rating. They are drawn
-    as SVG, which exports as vectors and takes none of the browser's few WebGL contexts.
+    Rated phrases stand at their values. Unrated ones are spread within two strips. Points are
+    drawn as SVG, which exports as vectors and takes none of the browser's few WebGL contexts.
     """
     figure = style.base_figure(height=450)
     rated = "human" in items
-    x = items["human"] if rated else ~items["is_idiom"] * 1.0
-    step = np.diff(np.unique(x.round(6))).min(initial=1)
-    x = x + np.random.default_rng(0).uniform(-0.3, 0.3, len(items)) * step
+    spread = np.random.default_rng(0).uniform(-0.3, 0.3, len(items))
+    x = items["human"] if rated else ~items["is_idiom"] + spread
+    opacity = 0.7 if len(items) < _CROWDED else 0.35
     for is_idiom, rows in items.groupby("is_idiom", dropna=False):
         name, colour, symbol = _KINDS[None if pd.isna(is_idiom) else is_idiom]
         figure.add_scatter(
@@ -73,7 +74,7 @@ def scatter_figure(items: pd.DataFrame, score_title: str) -> go.Figure:
             y=list(rows["score"]),
             mode="markers",
             name=f"{name} (n = {len(rows):,})",
-            marker={"color": colour, "symbol": symbol, "size": 7, "opacity": 0.7},
+            marker={"color": colour, "symbol": symbol, "size": 7, "opacity": opacity},
             hovertext=[
                 f"<b>{style.plain(row.phrase)}</b><br>"
                 + (f"people {row.human:.2f}, " if rated else "")

@@ -1,6 +1,7 @@
 """Every way of scoring a phrase against people's ratings, and our score against a visitor's."""
 
 import math
+from hashlib import sha256
 
 import pandas as pd
 import streamlit as st
@@ -9,6 +10,7 @@ from cap_core.base.errors import CapError
 from cap_core.base.notices import listening, tell
 from cap_core.base.tables.reading import TableFile, find_table
 from cap_core.base.tables.roles import hint
+from cap_core.literalness.accuracy import CHIP, accuracy
 from cap_core.ratings.phrase_table import (
     ROLES,
     agreement_with,
@@ -16,49 +18,53 @@ from cap_core.ratings.phrase_table import (
     read_phrase_table,
     score_columns,
 )
-from cap_core.results.score_evaluation import CHIP, score_evaluation
 
-from ..figures.people import correlation_figure, scatter_figure
+from ..figures.accuracy import MEASURES, accuracy_figure
+from ..figures.people import scatter_figure
 from ..runtime import upload
-from .chart import chart, grid
+from . import state, uploads
+from .chart import chart
 from .commands import command
 from .markup import notice, tag
+from .messages import for_page
 from .phrase_scoring import scored_here
 from .table_preview import choose_columns
 
-SEARCH_COMMAND = "python -m benchmarks.score_search"
+REMAKE_COMMAND = command("remake", out="results", only="phrase-score")
 METHODS = """
-- **Our score** compares a phrase’s words with the sentences that it is used in. It is measured on
-  phrases that played no part in choosing or fitting it. The **wider search**
-  could use further models.
-- **The paper’s probe** is our own run of it. Only diamonds are values that the paper prints.
+- **Our score** is a weighted sum of RoBERTa’s vectors for a phrase’s words. The **multilingual
+  model** is XLM-RoBERTa, with weights of its own, and is tested here on English.
+- **SemEval** (Tayyar Madabushi and others, 2022) and **EPIE** (Saxena and Paul, 2020) label uses of
+  compounds and of idioms with verbs. **AUC** is the chance that a literal use of a phrase scores
+  above an idiomatic use of the same phrase. **F1** is 1 if just the idioms’ words are marked.
 - **NCTTI’s** compounds were rated by the annotators of Garcia and others (2021), Cordeiro and
-  others (2019) and Reddy and others (2011). It has only their means, so no ceiling.
+  others (2019) and Reddy and others (2011). It has only their means, so no ceiling. Their
+  **words** were rated by those of Reddy and others (2011) and Ramisch and others (2016).
+- **The paper’s probe** is our own run of it. Only diamonds are values that the paper prints.
 """
-_CAVEATS = (
-    "Our score may be high on CHIP, which we searched once before. So may the multilingual "
-    "model’s, whose weights were fitted on these compounds."
+_FITTED = (
+    "Our score was fitted to people’s judgements, and is tested on phrases that it had not seen. "
+    "The paper’s probe saw no judgements. Bars are 95% intervals."
 )
 
 
 def every_method() -> None:
-    evaluation = score_evaluation()
-    tests = list(evaluation.table().groupby("test", sort=False))
-    for number, (cell, (test, rows)) in enumerate(zip(grid(len(tests), 2), tests, strict=False)):
-        ceiling = evaluation.ceiling if test == CHIP else (math.nan,) * 3
-        figure = correlation_figure(rows.assign(paper=None), ceiling)
-        title = {"text": f"{test} (n = {rows['n'].max():,})", "font": {"size": 15}}
-        with cell:
+    results, ceiling = accuracy().table(), accuracy().chip_ceiling
+    left, right = st.columns(2, gap="large")
+    for number, (measure, (question, _)) in enumerate(MEASURES.items(), 1):
+        rows = results[results["measure"] == measure]
+        is_chip = rows["test"] == CHIP
+        saved = rows.join(with_ceiling(rows.loc[is_chip, []], ceiling)) if is_chip.any() else rows
+        with right if is_chip.any() else left:
             chart(
-                figure.update_layout(title=title, height=300, margin={"t": 64}),
-                with_ceiling(rows, ceiling),
-                name=f"methods-{number + 1}",
-                alt=f"{test}: each method’s correlation with people",
-                about=f"All values are computed here, with 95% intervals. {_CAVEATS}",
-                commands=[SEARCH_COMMAND],
+                accuracy_figure(rows, ceiling),
+                saved,
+                name=f"methods-{number}",
+                alt=f"{question} Each method’s {measure} on each test, with its interval",
+                about=_FITTED,
+                commands=[REMAKE_COMMAND],
             )
-    within = f"Among one compound’s sentences, ρ is only {evaluation.within_compounds.rho:.2f}."
-    st.caption(f"{_CAVEATS} {within}")
+    st.caption(_FITTED)
 
 
 def with_ceiling(rows: pd.DataFrame, ceiling: tuple[float, float, float]) -> pd.DataFrame:
@@ -68,8 +74,9 @@ def with_ceiling(rows: pd.DataFrame, ceiling: tuple[float, float, float]) -> pd.
 
 
 def own_ratings() -> None:
-    uploaded = st.file_uploader(
+    uploaded = uploads.one_file(
         "A table of phrases with people’s mean ratings, and perhaps a sentence for each",
+        "ratings",
         max_upload_size=upload.MAX_BYTES // 1_000_000,
     )
     if not uploaded:
@@ -86,19 +93,18 @@ def _compare(file: TableFile) -> None:
     found = find_table(file, ROLES[:1], ROLES[1:])
     others = {a: b for a, b in zip(found.labels, found.columns, strict=True) if b not in ROLES}
     names = sorted(others, key=lambda name: -hint("rating", others[name]))[:2000]
-    against = st.selectbox("Rating column", names, None, placeholder="Choose a column", width=200)
+    kept = state.kept(f"against-{sha256(file.data).hexdigest()}")
+    against = st.selectbox("Rating column", names, None, placeholder="Choose", width=200, **kept)
     if not against:
         return
-    if "sentence" not in found.columns and "sentence" not in found.chosen:  # the form has asked
-        file = TableFile(
-            file.name, file.data, file.max_bytes, f"{file.columns or ''},sentence=".lstrip(",")
-        )
     with listening(lambda told: tell(told) if told.is_warning else None):
         table = read_phrase_table(file, against)
     if (scored := scored_here(table.asked)) is None:
         return
     scores = score_columns(scored, with_sentences=False)
-    st.html(tag("p", agreement_with(table, scores["score"])[1]))
+    n_own, n_alone = (int((scores["source"] == source).sum()) for source in ("own", "alone"))
+    sources = f"{n_own:,} were scored in their sentences, and {n_alone:,} without one."
+    st.html(tag("p", for_page(agreement_with(table, scores["score"])[1]), " ", sources))
     assert table.ratings is not None
     points = scores[["score"]].assign(phrase=[p for p, _ in table.asked], human=list(table.ratings))
     if len(points := points.dropna()):

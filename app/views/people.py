@@ -8,6 +8,7 @@ import streamlit as st
 
 from cap_core.analysis.estimates import holm
 from cap_core.analysis.papers import comparable_name, paper_values
+from cap_core.base.errors import CapError
 from cap_core.ratings import agreement, comparison
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.phrase_sets import with_splits
@@ -16,13 +17,13 @@ from .. import labels
 from ..data import ratings, studies
 from ..data.probes import ProbeResult, Scores, available_results
 from ..figures.people import correlation_figure, scatter_figure
-from ..parts import people_tables
+from ..parts import choice, people_tables, state
 from ..parts.admin import is_admin, sign_in
 from ..parts.chart import chart
-from ..parts.choice import one_listed
 from ..parts.commands import command, folder_of, making
-from ..parts.every_method import METHODS, SEARCH_COMMAND, every_method, own_ratings, with_ceiling
+from ..parts.every_method import METHODS, REMAKE_COMMAND, every_method, own_ratings, with_ceiling
 from ..parts.markup import figures, links, notice, warn_of
+from ..parts.phrase_scoring import scored_here
 from ..parts.sources import STARTER, choose_scores, public_sets
 from ..runtime import loaders
 from ..runtime.access import is_owner
@@ -58,20 +59,20 @@ class _Model(NamedTuple):
 def show() -> None:
     st.title("People and models")
     st.write("Do models find the same phrases idiomatic as people do?")
-    if studies.is_collected(st.query_params.get("data", "")) and not is_admin():
+    if studies.is_collected(state.get("data")) and not is_admin():
         st.write("This link is to ratings that were collected here, which need the password.")
         sign_in()
         st.html(links({"See the public ratings": "people"}))
         return
     every_method()
-    with st.expander("Use your own ratings"):
+    with choice.expander("Use your own ratings", "own"):
         own_ratings()
     st.header("The paper’s probe, model by model")
     results, sets = available_results(), public_sets()
     names = {key: dataset.name for key, dataset in sets.items()}
     names |= studies.collected_sets() if is_admin() else {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        source = one_listed("Ratings", names, "data", None, names.__getitem__, width=220)
+        source = choice.one_listed("Ratings", names, "data", None, names.__getitem__, width=220)
         chosen = choose_scores(results)
     compared = [r for r in results.values() if r == chosen.result or r.is_standard]
     with st.container():  # for any warnings
@@ -192,14 +193,33 @@ def _rows(dataset: Dataset, model: _Model, probe: str) -> pd.DataFrame:
     return rows
 
 
+def _our_scores(dataset: Dataset) -> pd.Series | None:
+    """By item. None while the model is awaited."""
+    if dataset.published:
+        return ratings.stored_use_scores(dataset)
+    phrases = dataset.phrases["phrase"]
+    try:
+        found = scored_here([(phrase, ()) for phrase in phrases])
+    except CapError as error:
+        notice(str(error), "error")
+        return None
+    if found is None:
+        return None
+    return pd.Series([each and each.score for each in found], phrases.index, dtype=float)
+
+
 def _scatter(dataset: Dataset, model: _Model, chosen: Scores) -> None:
     own = model.scores[model.scores["representation"] == chosen.view.representation]
     score = own[own["probe"] == chosen.probe].set_index("item")["cosine"]
     title, about = "The model’s score (cosine)", f"{dataset.name}; {chosen}"
-    made_by, ours = model.commands, ratings.use_scores(dataset)
-    if len(ours) and st.toggle("Our score, from use", key="better", bind="query-params"):
-        score, title, made_by = ours, "Our score, from use", [SEARCH_COMMAND]
-        about = f"{dataset.name}; scored from use"
+    made_by = model.commands
+    # A study's own page scores items in their sentences, where it knows which words were marked.
+    has_sentences = "sentence" in dataset.phrases and dataset.phrases["sentence"].notna().any()
+    if not has_sentences and choice.switch("Show our score instead", "better"):
+        if (ours := _our_scores(dataset)) is None:
+            return
+        score, title, about = ours, "Our score", f"{dataset.name}; our score"
+        made_by = [REMAKE_COMMAND if dataset.published else command("score", "phrases.csv")]
     phrases, human = dataset.phrases, dataset.human()
     items = phrases[["phrase"]].assign(is_idiom=dataset.is_idiom(), score=score)
     items = (items.assign(human=human) if len(human) else items).dropna()

@@ -1,128 +1,158 @@
-"""Score phrases: how literal is each phrase, alone or in a sentence?"""
+"""Score phrases: where are the idioms in a text, and how literal is each phrase and word?"""
 
 from collections.abc import Sequence
-from functools import partial
+from pathlib import Path
+from urllib.parse import quote
 
 import pandas as pd
 import streamlit as st
 
 from cap_core.base.errors import CapError
-from cap_core.literalness.crude import masked
-from cap_core.literalness.scored import Scored, reference
-from cap_core.literalness.typed import is_sentence, read_lines
-from cap_core.ratings.phrase_table import score_columns
-from cap_core.results.score_evaluation import CHIP, NCTTI, REAL, USE, score_evaluation
+from cap_core.literalness.accuracy import EPIE, FINDING, NCTTI_ALONE, SEMEVAL, WORDS, accuracy
+from cap_core.literalness.scored import stored_phrases
+from cap_core.literalness.typed import Mode, Reading, read_lines
 
 from .. import labels
 from ..data import ratings
-from ..data.parses import parsed
 from ..figures.phrase_scale import scale_figure
+from ..parts import choice, phone, state
 from ..parts.chart import chart
-from ..parts.choice import examples_row
 from ..parts.commands import command
 from ..parts.markup import Html, links, notice, tag
-from ..parts.phrase_scoring import scored_here
-from ..parts.waiting import watch_parser
-from ..runtime import loaders
+from ..parts.phrase_scoring import marked_here, scored_here
+from ..parts.scored_lines import Row, ScoredLines
 
+_STATIC = Path(__file__).parents[1] / "static"
 _EXAMPLES = {
-    "Phrases": "spill the beans\npeel the potatoes\nkick the bucket\npaint the fence",
+    "A text": (
+        "Maya had been burning the midnight oil for weeks, and the red tape at the town hall was "
+        "the last straw. On Friday she sealed a box with red tape, drank some orange juice and fed "
+        "the black sheep in the field. Then her brother, the black sheep of the family, spilled "
+        "the beans: the inspector had kicked the bucket in May."
+    ),
+    "Phrases": "spill the beans\npeel the potatoes\nnight owl\nbarn owl\ncouch potato\ncar park",
     "One phrase, two uses": (
         "The clerk [spilled the beans] to a reporter, and the secret merger collapsed.\n"
         "The cook [spilled the beans] as he carried the pot of soup and rice to the table."
     ),
-    "A sentence": (
-        "He had toast, fruit and orange juice for breakfast, and then faced the music in court."
-    ),
 }
-_MOST_DRAWN = 60
+_MODES: dict[Mode, str] = {"auto": "Automatic", "phrases": "A phrase a line", "text": "Text"}
+_MODES_HELP = (
+    "Automatic takes a line that ends like a sentence for running text, and one with commas for a "
+    "list. To score a proverb whole, choose “A phrase a line”."
+)
+_MOST_DRAWN = 40
 _METHOD = """
-A literal phrase keeps company with words like its own: *apple juice* is found near fruit and
-drinks. An idiom does not. So a model reads each sentence with the phrase taken out, and we measure
-how well the rest fits the phrase’s words. For a phrase without a sentence, GPT-2 writes twelve.
+The model RoBERTa reads each sentence once. A weighted sum of its vectors for a phrase’s words says
+how literal that use is, a second says how literal each word is, and a third marks the idioms in
+running text. The weights were fitted to people’s judgements, and there is no list of idioms. A
+phrase without a sentence is read in a neutral one.
 
-A **word’s share** is how well it fits those sentences, as a part of all the words’ fit. The
-**bars** are 95% intervals over the sentences, and do not say how far people would disagree. The
-**known phrases** were written by a model for this project, as idioms or as literal phrases.
+To score a phrase in its sentence, put it in **[brackets]** there, or type the phrase, a **tab** and
+the sentence. The chart’s **known phrases** were written by a model for this project, as idioms or
+as literal phrases, and were scored without sentences.
+
+These tests used only phrases that the weights were not fitted on. Brackets hold 95% intervals.
 """
+_TESTS = {
+    SEMEVAL: "Telling a compound’s literal uses from its idiomatic ones",
+    EPIE: "The same for idioms with verbs",
+    NCTTI_ALONE: "Following people’s ratings of compounds, with no sentence",
+    WORDS: "Following people’s ratings of each word of a compound",
+    FINDING: "Finding the words of the idioms in a sentence",
+}
 
 
 def show() -> None:
+    st.html(_STATIC / "score.css")
+    st.html(_script(), unsafe_allow_javascript=True)
     st.title("Score phrases")
-    st.write("How literal is a phrase?")
-    label = "Your phrases, one a line, or [bracketed] in sentences"
-    text = st.text_area(label, _EXAMPLES["Phrases"], 122, key="text", bind="query-params")
-    examples_row(_EXAMPLES, text, lambda chosen: st.session_state.update(text=chosen))
-    with st.container():
+    st.write("Where are the idioms, and how literal is each phrase?")
+    label = "Your phrases, one a line, or any English text"
+    text = choice.text(label, "text", _EXAMPLES["A text"], area=True, height=110)
+    st.button("Score", type="primary")  # a click sends what is in the box
+    with phone.below_on_phone(horizontal=True, gap="large"):
+        choice.examples_row(_EXAMPLES, text, lambda chosen: state.update(text=chosen, read=None))
+        mode = choice.one_of("Read as", _MODES, "read", help=_MODES_HELP)
+    messages, results = st.container(), st.container()
+    with messages:
         try:
-            if any(map(is_sentence, text.splitlines())) and loaders.PARSER.result is None:
-                watch_parser(loaders.PARSER)
-            elif found := scored_here(list(read_lines(text, parsed))):
-                _show([scored for scored in found if scored])
+            lines, is_answered = _scored(read_lines(text, mode)), False
         except CapError as error:
             notice(str(error), "error")
-    rho = {test: methods[USE].rho for test, methods in score_evaluation().found.items()}
-    low, high = (end(rho[test] for test in (REAL, NCTTI, CHIP)) for end in (min, max))
-    st.caption(
-        f"English only. It follows people at ρ = {low:.2f} to {high:.2f}, so one score may be "
-        "far off."
+            lines, is_answered = None, True
+    with results:
+        if lines:
+            _show(lines)
+        if lines or is_answered:  # static/score.js holds a download back until it sees this
+            scored_for = quote("\n".join(text.split("\r\n")), errors="replace")
+            st.html(tag("i", cls="scored-for", data_text=scored_for))
+    phone.controls_here()
+    _method()
+
+
+def _script() -> Html:
+    return tag("script", Html((_STATIC / "score.js").read_text(encoding="utf-8")))
+
+
+def _scored(readings: Sequence[Reading]) -> ScoredLines | None:
+    """None while the model is awaited."""
+    asked = [each for reading in readings for each in reading.asked]
+    texts = [reading.text for reading in readings if reading.kind == "text"]
+    if (scores := scored_here(asked)) is None or (marked := marked_here(texts)) is None:
+        return None
+    by_phrase, by_text = (
+        dict(zip(asked, scores, strict=True)),
+        dict(zip(texts, marked, strict=True)),
     )
+    return ScoredLines(readings, by_phrase, by_text)
+
+
+def _show(lines: ScoredLines) -> None:
+    left, right = st.columns([5, 4], gap="large")
+    with left:
+        st.html(lines.html())
+        hint = " Point at any word, or tap it, for its own score." if lines.texts else ""
+        st.caption(
+            f"Scores run from 0 for an idiom to 1 for literal, and any one may be wrong.{hint}"
+        )
+    rows = lines.rows()
+    drawn = [row for row in rows if row.score is not None]
+    if not drawn:
+        return
+    starter = ratings.starter()
+    known = starter.phrases[["phrase"]].assign(is_idiom=starter.is_idiom())
+    known["score"] = [stored_phrases()[phrase, ()].score for phrase in known["phrase"]]
+    commands = ["# Save what you typed as a file first"]
+    if lines.phrases:
+        commands.append(command("score", "phrases.csv"))
+    if lines.texts:
+        commands.append(command("idioms", "text.txt"))
+    with right:
+        chart(
+            scale_figure(pd.DataFrame(drawn[:_MOST_DRAWN]), known),
+            _saved(rows),
+            name="phrase-scores",
+            alt="Your phrases on a scale from idiom to literal, above known phrases",
+            about="Scored with RoBERTa, from 0 for an idiom to 1 for a literal phrase",
+            commands=commands,
+        )
+        if len(drawn) > _MOST_DRAWN:
+            st.caption(f"The first {_MOST_DRAWN} are drawn. The CSV has all {len(rows)}.")
+
+
+def _saved(rows: Sequence[Row]) -> pd.DataFrame:
+    words = [" ".join(f"{word}={score:.2f}" for word, score in row.word_scores) for row in rows]
+    return pd.DataFrame(rows).assign(word_scores=words)
+
+
+def _method() -> None:
     with st.expander("Method"):
         st.markdown(_METHOD)
-        st.write(
-            f"The score’s rank correlation with people’s ratings is {rho[REAL]:.2f} for compounds "
-            f"in real sentences, {rho[NCTTI]:.2f} for compounds alone, and {rho[CHIP]:.2f} for "
-            "CHIP’s varied phrases. A score from one sentence is the least sure."
-        )
-        st.html(links({"See it against people’s ratings, or your own": "people"}))
-
-
-def _show(found: Sequence[Scored]) -> None:
-    if not found:
-        return
-    sentences = [each.sentences[0] if each.source == "own" else "" for each in found]
-    own = pd.DataFrame({"phrase": [each.phrase for each in found], "sentence": sentences})
-    rows, starter = own.join(score_columns(found, with_sentences=True)), ratings.starter()
-    known = starter.phrases[["phrase"]].assign(is_idiom=starter.is_idiom())
-    known["score"] = known["phrase"].map(lambda phrase: reference()[phrase].score)
-    chart(
-        scale_figure(rows[:_MOST_DRAWN], known),
-        partial(_saved, rows, known),
-        name="phrase-scores",
-        alt="Your phrases on a scale from idiom to literal, above known phrases",
-        about="Scored from use, with 95% intervals over n sentences. The known phrases are "
-        "model-written.",
-        commands=["# Save the phrases as a table first", command("score", "phrases.csv")],
-    )
-    if len(rows) > _MOST_DRAWN:
-        st.caption(f"The first {_MOST_DRAWN} are drawn. The CSV has all {len(rows)}.")
-    cards = tag("ol", map(_card, found[:_MOST_DRAWN], rows.itertuples()), cls="phrase-cards")
-    st.expander("Words and sentences", expanded=any(sentences)).html(cards)
-
-
-def _saved(rows: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
-    series = known["is_idiom"].map({True: "known idiom", False: "known literal phrase"})
-    others = known[["phrase", "score"]].assign(series=series)
-    return pd.concat([rows.assign(series="yours"), others]).astype({"n_sentences": "Int64"})
-
-
-def _card(scored: Scored, row: pd.Series) -> Html:
-    value, bounds = labels.estimate_parts(row.score, row.score_ci_low, row.score_ci_high)
-    value = value if bounds else f"{row.score:z.2f}".replace("-", "−")
-    words = (
-        tag("span", word, tag("small", f"{share:.0%}"), style=f"--share:{share:.0%}")
-        for word, share in scored.shares
-    )
-    evidence = tag("small", scored.sentences[0])
-    if scored.source != "own":
-        ranked = sorted(zip(scored.scores, scored.sentences, strict=True))
-        lines = (
-            tag("li", tag("small", f"{score:z.2f} "), f"{masked(text)}…") for score, text in ranked
-        )
-        title = f"{labels.count(len(ranked), 'sentence')} by GPT-2, unchecked"
-        evidence = tag("details", tag("summary", title), tag("ul", lines))
-    head = (
-        tag("div", words, cls="words", translate="no"),
-        tag("b", value, " ", tag("small", bounds)),
-    )
-    return tag("li", tag("div", head, cls="spread"), evidence)
+        lines = []
+        for test, title in _TESTS.items():
+            found = accuracy().result(test)
+            estimate = labels.estimate(found.value, found.low, found.high)
+            lines.append(f"- {title}: {found.measure} {estimate}, n = {found.n:,} {found.unit}.")
+        st.markdown("\n".join(lines))
+        st.html(links({"See all the tests, or try your own ratings": "people"}))

@@ -20,7 +20,7 @@ from cap_core.study.storage.database import open_database
 from .. import labels
 from ..data.catalog import result_id
 from ..data.probes import ProbeResult, probe_results
-from ..data.ratings import model_scores, use_scores
+from ..data.ratings import model_scores, stored_use_scores
 from ..parts import rater_screens
 from ..parts.choice import one_listed
 from ..parts.markup import Html, table, tag
@@ -30,7 +30,7 @@ from ..parts.sources import public_sets
 _COOKIE = "cap_visitor"
 _YEAR = 365 * 24 * 3600
 _ENOUGH = 5
-_BEST = "use"
+_OURS = "use"
 _DESIGN = Design()
 _ASKED = [Slot(_DESIGN.questions[0])]
 
@@ -43,7 +43,7 @@ def show() -> None:
     rating = st.container(key="with-comparison")
     with st.container(horizontal=True, gap="medium"):
         chosen = one_listed("Phrases", sets, "phrases", None, lambda key: sets[key].name, width=220)
-        names = {_BEST: "Our best score"} | {key: r.entry.label for key, r in results.items()}
+        names = {_OURS: "Our score"} | {key: r.entry.label for key, r in results.items()}
         model = one_listed("Model", names, "model", format_func=names.__getitem__, width=220)
     dataset = sets[chosen]
     items = _items(dataset, _scores(dataset, results.get(model)))
@@ -80,15 +80,17 @@ def show() -> None:
     st.caption("Your ratings are stored under a random ID in a cookie. A few phrases are crude.")
     with st.expander("Method"):
         st.write(
-            "Our best score compares a phrase’s words with sentences that use it. The other models "
-            "predict the phrase from its halves. Each score is ranked within this set. CHIP was "
-            "rated by the annotators of Liu and Neubig (2022). Your ratings join no study."
+            "Our score is a weighted sum of RoBERTa’s vectors for a phrase’s words, fitted to "
+            "people’s ratings. Each of CHIP’s phrases was scored by weights that had not seen it. "
+            "The other models predict a phrase from its halves, and saw no ratings. Each score is "
+            "ranked within this set. CHIP was rated by the annotators of Liu and Neubig (2022). "
+            "Your ratings join no study."
         )
 
 
 def _scores(dataset: Dataset, probes: ProbeResult | None) -> pd.Series:
     if probes is None:
-        return use_scores(dataset)
+        return stored_use_scores(dataset)
     scores = model_scores(dataset, probes).query("representation == 'avg' and probe == 'aff'")
     return scores.set_index("item")["cosine"]
 
