@@ -37,7 +37,7 @@ def with_whole_words(
     ``shown`` has a ``prompt`` wherever it is known. A prediction that cannot be finished, or not
     yet, ends in an ellipsis if its word may go on.
     """
-    if curve.of_pairs or curve.sweep.manifest.model.kind == "masked":  # these are whole already
+    if curve.of_pairs or curve.sweep.manifest.model_kind == "masked":  # these are whole already
         return shown
     prompts = shown.dropna(subset="prompt").set_index("item")["prompt"].to_dict()
     model = _model(curve) if prompts and can_run(curve) else None

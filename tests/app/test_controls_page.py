@@ -10,11 +10,12 @@ from cap_core.results.catalog import SHIPPED
 
 
 def test_only_the_items_whose_spans_differ_are_in_the_chart_and_the_difference(saved):
-    curves = {"first": "gpt2-hp.word.mean", "second": "gpt2-hp.phrase.mean"}
+    curves = {"first": "gpt2-hp-controls.word.mean", "second": "gpt2-hp-controls.random.mean"}
     page = pages.run_page("controls", view="two", moved="true", **curves)
-    rows = cap_core.read_result(SHIPPED / "gpt2-hp").query("protocol == 'mean' and layer == 9")
+    rows = cap_core.read_result(SHIPPED / "gpt2-hp-controls")
+    rows = rows.query("protocol == 'mean' and layer == 9 and level in ('word', 'random')")
     by_item = rows.pivot(index="item", columns="level")
-    differ = by_item[by_item["span_sizes", "word"] != by_item["span_sizes", "phrase"]]
+    differ = by_item[by_item["span_sizes", "word"] != by_item["span_sizes", "random"]]
     assert 0 < len(differ) < len(by_item)
 
     drawn = saved("two-curves.csv").query("layer == 9").set_index("level")

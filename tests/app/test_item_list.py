@@ -55,9 +55,9 @@ def test_a_prediction_that_no_model_has_finished_says_so():
 
 def test_a_prediction_of_several_tokens_is_finished_and_another_models_is_left_out(gpt2):
     settings = Pooling(start_token="tokenizer")
-    prompt = "She sang supercalifragilistic twice. Then again she sang"
-    tokens = gpt2.tokenizer.encode(prompt + " supercal")
-    sizes = " ".join(["1", "2", *["1"] * (len(tokens) - 5)])
-    own = StoredRun(11, "mean", sizes, tokens.ids[-2], " supercal")
-    other = own._replace(prediction=" superman")
-    assert finished_words(gpt2, settings, prompt, [own, other]) == {own: " supercalifragilistic"}
+    prompt = "Meet Zorblatt and Zorblatt and Zorblatt and"
+    tokens = gpt2.tokenizer.encode(prompt)
+    sizes = " ".join(["1", "2", *["1"] * (len(tokens) - 3)])
+    own = StoredRun(11, "mean", sizes, tokens.ids[1], " Zor")
+    other = own._replace(prediction=" Zap")
+    assert finished_words(gpt2, settings, prompt, [own, other]) == {own: " Zorblatt"}

@@ -89,12 +89,13 @@ def test_a_visitors_table_and_sweep_are_theirs_alone(visitor, monkeypatch):
     link = {"table": next(out.parents[1].glob("tables/*")).name, "sweep": f"my/{out.name}"}
     monkeypatch.setattr(own_table.secrets, "token_hex", lambda _: "a" * 32)
     own = pages.run_page("items", **link)
-    assert "mine.csv" in pages.text(own)
+    assert own.selectbox(pages.key(own, "table")).options == ["mine.csv"]
     assert pages.chosen(own, "sweep") == link["sweep"]
     monkeypatch.setattr(own_table.secrets, "token_hex", lambda _: "b" * 32)
-    other = pages.text(pages.run_link("items", **link))
-    assert other.count("is not here") == 2
-    assert "mine.csv" not in other
+    other = pages.run_link("items", **link)
+    assert pages.text(other).count("is not here") == 2
+    assert "mine.csv" not in pages.text(other)
+    assert not other.selectbox
     assert "mine.csv" not in str(pages.link_state(pages.run_page("controls")))
 
 

@@ -4,7 +4,7 @@ import re
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from served import CHART, app_server, choose, click_point, settle
+from served import CHART, app_server, choose, click_point, open_menu_page, settle
 
 import cap_core
 
@@ -26,17 +26,15 @@ def expect_run(page, model, prompt, **settings):
 
 
 def test_a_typed_definition_is_segmented_pooled_and_answered(visit, gpt2):
-    page = visit("live", kind="idm", view="parse")
+    page = visit("live", kind="idm", level="phrase", view="parse")
     page.get_by_label("Your definition").fill("a bloodsucking undead creature")
     page.keyboard.press("Enter")
     prompt = 'a bloodsucking undead creature is called a "'
     expect_run(page, gpt2, prompt, layer=3, level="phrase")
     expect(page.locator(".tree .marked > .label")).to_have_count(2)
-    expect(page.locator(".caveats")).to_contain_text("holds position 0")
+    expect(page.get_by_text("A start token was put first")).to_be_visible()
+    expect(page.locator(".chip").first).to_have_text("<|endoftext|>")
 
-    settle(page)
-    page.get_by_role("button", name="Add a start token").click()
-    expect(page.get_by_text("holds position 0")).to_have_count(0)
     settle(page)
     page.get_by_role("slider").press("ArrowRight")
     expect_run(page, gpt2, prompt, layer=4, level="phrase", start_token="on")
@@ -59,6 +57,8 @@ def test_spans_are_made_by_mouse_keys_and_map_and_survive_a_reload(visit, gpt2):
     expect(pooled).to_have_text(["Eiffel", "the city"])
     page.reload()
     expect_run(page, gpt2, TOWER, layer=3, spans=["Eiffel", "the city"])
+    open_menu_page(page, "Tour", "Does my answer survive?")
+    expect(pooled).to_have_text(["Eiffel", "the city"])
 
     settle(page)
     page.get_by_role("button", name="“in the city” at layer 1:").press("ArrowRight")
@@ -73,8 +73,29 @@ def test_spans_are_made_by_mouse_keys_and_map_and_survive_a_reload(visit, gpt2):
     assert (~rows["correct"]).sum() == page.locator(".span-map .breaks").count()
     [cell] = rows.query("span == 'in the city' and layer == 2")["probability"]
     assert page.evaluate(SHOWS, [".after .answer", cell])
+
+    chip.nth(0).drag_to(chip.nth(5))
+    expect_run(page, gpt2, TOWER, layer=2, spans=["The Eiffel Tower stands"], start_token="on")
+    settle(page)
+    page.get_by_role("button", name="“Eiffel” at layer 5:").click()  # it keeps the map's framing
+    expect_run(page, gpt2, TOWER, layer=5, spans=["Eiffel"], start_token="on")
+    settle(page)
     page.get_by_role("button", name="Undo my edits").click()
+    expect(chip.first).to_have_text("The")
     expect(pooled).to_have_text(["Eiffel"])
+
+
+@pytest.mark.parametrize(
+    ("path", "query", "result"),
+    [
+        ("live", {}, ".after .token"),
+        ("controls", {}, CHART),
+        ("controls", {"view": "two"}, CHART),
+    ],
+)
+def test_a_phone_shows_the_result_on_its_first_screen(visit, path, query, result):
+    page = visit(path, width=390, **query)
+    assert page.locator(result).first.bounding_box()["y"] < 700
 
 
 @pytest.mark.slow
@@ -95,7 +116,7 @@ def test_examples_and_chart_clicks_set_the_controls(visit):
     "text", ["$5 or $6 a:b *x* :smile: <s>\n\n{0} <|endoftext|> <img src=x>", "žena 🙂 中文"]
 )
 def test_text_is_shown_as_typed(visit, text):
-    page = visit("live", kind="Free prompt", prompt=text, view="parse")
+    page = visit("live", kind="free", prompt=text, view="parse")
     expect(page.locator(".tree")).to_be_visible()
     assert "".join(page.locator(".chip").all_text_contents()) == text
     assert "".join(page.locator(".tree .word").all_text_contents()) == "".join(text.split())

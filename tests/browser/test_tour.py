@@ -2,7 +2,7 @@ import re
 from xml.etree import ElementTree
 
 from playwright.sync_api import expect
-from served import CHART, app_server, settle
+from served import CHART, app_server, open_menu_page, settle
 
 import cap_core
 from app.parts.slides import SLIDES
@@ -46,6 +46,8 @@ def test_the_first_screen_answers_with_no_server_and_its_link_keeps_the_layer(vi
     page.wait_for_url("**/replication")
     settle(page)
     page.go_back()
+    expect(slider).to_have_value("9")
+    open_menu_page(page, "Tour", "Overview")
     expect(slider).to_have_value("9")
     page.get_by_role("button", name="Play every layer").press("Enter")
     expect(slider).not_to_have_value("9")

@@ -49,7 +49,7 @@ def test_controls_show_the_commands_numbers_and_split(visit, cli):
 
 @pytest.mark.slow
 def test_a_fine_tuned_model_is_drawn_with_its_original_on_the_same_items(visit):
-    page = visit("curves", models="gpt2 · fine-tuned", tasks="Hypernyms", levels="Words")
+    page = visit("curves", models="gpt2-hp-tuned", tasks="hp", levels="word")
     tuned, original = (
         cap_core.read_result(SHIPPED / name) for name in ("gpt2-hp-tuned", "gpt2-hp")
     )
@@ -72,13 +72,16 @@ def test_information_and_replication_show_stored_numbers(visit):
 
 
 def test_an_items_link_opens_the_live_page_on_its_variant(visit, gpt2):
-    model = "gpt2 · attention output"
-    page = visit("curves", models=model, tasks="Hypernyms", protocols="Sum", layer=8, point="true")
+    model = "gpt2-hp-attention-output"
+    page = visit("curves", models=model, tasks="hp", protocols="sum", layer=8, point="true")
     row = page.locator(".items tbody tr").first
+    expect(row.locator(".lost")).not_to_contain_text("…")  # the model finishes the word
+    settle(page)
     prompt, wrong = row.locator(".prompt").inner_text(), row.locator(".lost").text_content()
     row.get_by_role("link").click()
-    expect(page.locator(".after .token").first).to_contain_text(wrong)
+    expect(page.locator(".after .token").first).to_have_text(wrong)
     setting = {"layer": 8, "protocol": "sum", "site": "attention-output"}
+    setting["start_token"] = "tokenizer"
     word = page.locator(".after .token").first.text_content()
     expected = cap_core.cap(gpt2, prompt, answer=word, **setting).answer.pooled_log_probability
     shown = float(page.locator(".after data").first.get_attribute("value"))
