@@ -11,8 +11,6 @@ from cap_core.base.records import Record
 from cap_core.base.tables.cells import MAX_TEXT, is_text
 
 MAIN, WORD = "rating", "{word}"
-DESIGN_COLUMN = "study_design"
-"""The export's column that describes the questions, so that it can be imported whole."""
 MOST_BUTTONS = 11
 """A longer scale is answered by typing a number."""
 _TAKEN = re.compile(
