@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from cap_core.base.errors import CapError
 from cap_core.base.tables.cells import column_name
 from cap_core.base.tables.reading import Table, TableFile, find_table
-from cap_core.base.tables.roles import IGNORE, hint
+from cap_core.base.tables.roles import IGNORE, hint, is_other_name, listed
 from cap_core.corpora.items import Item, sentence_pair
 from cap_core.text.prompts import check_prompt, check_unicode
 from cap_core.text.typed_spans import listed_in, spans_in
@@ -15,9 +16,7 @@ from cap_core.text.typed_spans import listed_in, spans_in
 NEEDED, SENTENCES = ("prompt", "target"), ("good", "bad")
 OPTIONAL = ("foil", "spans", "parse", "tags", "tag")
 _MOST_KEPT = 100
-_NEARLY_SPANS = re.compile(r"(span|spans?_?\d+|spans?_(text|words?)|(target|pooled|my|own)_spans?)")
-_PERHAPS_SPANS = re.compile("span|pool|phrase|idiom|compound|expression|mwe|entity|constituent")
-_NEARLY_FOIL = re.compile(r"(foils?|distractors?|wrong|incorrect|bad)(_(answer|target|word))?")
+_SPAN_NAMES = re.compile("span|pool|phrase|idiom|compound|expression|mwe|entity|constituent")
 
 
 def read_items(file: TableFile, needed: Sequence[str] = ()) -> list[Item]:
@@ -72,37 +71,48 @@ def is_filled(table: Table, role: str) -> bool:
 
 def ask_about_columns(table: Table) -> None:
     """Raise ``UnclearColumns`` if a column that would only be a label may hold spans or foils."""
-    ask_about_spans(table, "prompt" if "prompt" in table.columns else "good")
+    ask_about_spans(table)
     ask_about_foils(table)
 
 
-def ask_about_spans(table: Table, text_role: str) -> None:
+def ask_about_spans(table: Table) -> None:
     """Such a column is named nearly so, or is named for phrases and holds parts of the texts."""
-    if "spans" in (*table.columns, *table.chosen) or text_role not in table.columns:
-        return
-    texts = [row[table.columns.index(text_role)].casefold() for row in table.top]
-    for place, name in enumerate(table.columns):
+    texts = [text.casefold() for text in islice(texts_of(table), len(table.top))]
+
+    def may_hold_spans(place: int, name: str) -> bool:
+        if not _SPAN_NAMES.search(name):
+            return is_other_name("spans", name)
         cells = [row[place].casefold() for row in table.top]
-        found = sum(bool(cell) and cell in text for cell, text in zip(cells, texts, strict=True))
-        if _NEARLY_SPANS.fullmatch(name) or (
-            _PERHAPS_SPANS.search(name) and 2 * found > len(cells)
-        ):
-            raise _question(table, "spans", place, "the spans to pool")
+        inside = [cell for cell, text in zip(cells, texts, strict=True) if cell and cell in text]
+        return is_other_name("spans", name) or 2 * len(inside) > sum(map(bool, cells))
+
+    found = [place for place, name in enumerate(table.columns) if may_hold_spans(place, name)]
+    _ask(table, "spans", found, "the spans to pool")
 
 
 def ask_about_foils(table: Table) -> None:
-    if "foil" in (*table.columns, *table.chosen) or "target" not in table.columns:
+    if "target" in table.columns:
+        found = [place for place, name in enumerate(table.columns) if is_other_name("foil", name)]
+        _ask(table, "foil", found, "wrong answers")
+
+
+def texts_of(table: Table) -> Iterator[str]:
+    """Each row's prompt, or its good sentence."""
+    role = "prompt" if "prompt" in table.columns else "good"
+    return (cells[role] for _, cells in table.records([role]))
+
+
+def _ask(table: Table, role: str, places: Sequence[int], what: str) -> None:
+    if not places or role in table.columns or role in table.chosen:
         return
-    for place, name in enumerate(table.columns):
-        if _NEARLY_FOIL.fullmatch(name):
-            raise _question(table, "foil", place, "wrong answers")
-
-
-def _question(table: Table, role: str, place: int, what: str) -> CapError:
-    return table.assuming({role: place}).unclear(
-        f"The column {table.labels[place]!r} may hold {what}, or may be only a label. "
-        f"To keep it as a label, add --columns {role}= with no name."
+    names = listed([table.labels[place] for place in places])
+    problems = (
+        f"It has no column {role}, but {names} may hold {what}.",
+        f"If not, add --columns {role}= with no name.",
     )
+    if len(places) == 1:
+        raise table.assuming({role: places[0]}).unclear(*problems)
+    raise table.unclear(*problems, open_roles=[role])
 
 
 def _roles(table: Table) -> set[str]:

@@ -46,7 +46,7 @@ def warn_of_few_right(model: LanguageModel, encoded: Sequence[EncodedItem]) -> N
         done += len(some)
     if n_right < FEWEST_RIGHT:
         warn(
-            f"The model gets only {n_right} of {len(encoded):,} items right, which is too few to "
+            f"The model gets {n_right} of {len(encoded):,} items right, which is too few to "
             f"conclude anything. Give it at least {FEWEST_RIGHT} that it can answer: add items, "
             "give each a foil, or choose a larger model."
         )

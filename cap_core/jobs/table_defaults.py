@@ -5,7 +5,13 @@ from pathlib import Path
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note
 from cap_core.base.tables.reading import Table, TableFile
-from cap_core.corpora.own_items import ask_about_foils, ask_about_spans, find_items, is_filled
+from cap_core.corpora.own_items import (
+    ask_about_foils,
+    ask_about_spans,
+    find_items,
+    is_filled,
+    texts_of,
+)
 from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
 from cap_core.text.doubts import is_unspaced
 from cap_core.text.tree import PIPELINE
@@ -14,7 +20,7 @@ from cap_core.text.tree import PIPELINE
 def fitted_to_table(settings: SweepSettings) -> SweepSettings:
     """Pool the table's spans unless a level was named, and use its parses unless a parser was.
 
-    A column that may have been meant for spans or foils is asked about.
+    A column that may have been meant for spans, foils or parses is asked about.
     """
     if settings.items is None:
         return settings
@@ -24,19 +30,21 @@ def fitted_to_table(settings: SweepSettings) -> SweepSettings:
     ask_about_foils(table)
     named = settings.model_fields_set
     if "levels" not in named:
-        settings = settings.model_copy(update={"levels": (_level_for(table, roles[0], settings),)})
-    if "parser" not in named and settings.needs_parse and is_filled(table, "parse"):
-        note("The table’s own parses are used. To use a parser instead, add --parser spacy.")
-        settings = settings.model_copy(update={"parser": GIVEN_PARSES})
+        settings = settings.model_copy(update={"levels": (_level_for(table, settings),)})
+    if "parser" not in named and settings.needs_parse:
+        table.ask_about("parse")
+        if is_filled(table, "parse"):
+            note("The table’s own parses are used. To use a parser instead, add --parser spacy.")
+            settings = settings.model_copy(update={"parser": GIVEN_PARSES})
     return settings
 
 
-def _level_for(table: Table, text_role: str, settings: SweepSettings) -> str:
+def _level_for(table: Table, settings: SweepSettings) -> str:
     if is_filled(table, "spans"):
         note("The table’s spans are pooled. To pool every word instead, add --level word.")
         return "given"
-    ask_about_spans(table, text_role)
-    unspaced = [is_unspaced(cells[text_role]) for _, cells in table.records([text_role])]
+    ask_about_spans(table)
+    unspaced = [is_unspaced(text) for text in texts_of(table)]
     if 2 * sum(unspaced) > len(unspaced) and not settings.parser.startswith(PIPELINE):
         raise CapError(
             f"{table.name} is written without spaces between words, so its words cannot be found. "

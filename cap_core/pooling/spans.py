@@ -1,7 +1,7 @@
 """The one way from text to spans, for ``cap``, sweeps, fine-tuning and the app. No torch."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import NamedTuple
 
 from cap_core.corpora.items import Item
@@ -63,19 +63,6 @@ def words_and_phrases(tokens: Tokens, parse: Parse, join_last_token: bool = Fals
             start -= 1
         found.update(pairwise([start, *sorted(at for at in edges if start < at < end), end]))
     return sorted(((a, b) for a, b in found if b - a > 1), key=lambda span: (span[0], -span[1]))
-
-
-def carried(spans: Sequence[Span], source: Tokens, to: Tokens) -> tuple[Span, ...]:
-    """The spans of another tokenizer that pool the same text, as far as the two prompts agree."""
-    if source == to:
-        return tuple(spans)
-    pieces, skip = source.pieces(), len(source.start_tokens)
-    shared, given = len(list(takewhile(bool, map(str.__eq__, source.text, to.text)))), []
-    for first, last in (span for span in spans if span[1] - span[0] > 1):
-        start, text = len("".join(pieces[skip:first])), "".join(pieces[first:last])
-        start, end = start + len(text) - len(text.lstrip()), min(start + len(text), shared)
-        given += [(start, end)] * (start < end)
-    return Segmenter("given").spans(to, given=given)
 
 
 def _checked(item: Item, encode: Callable[[str], Tokens]) -> tuple[Tokens, Parse]:

@@ -29,8 +29,6 @@ class Option:
     help: str
     choices: Collection[str] = ()
     """Checked, and listed after the help. A mapping gives each one's name in the app."""
-    unlisted: Collection[str] = ()
-    """Values that stored results may hold, but that are not offered."""
     for_task: Any = None
     """The default under ``--task``, if the paper's rule differs from the one for a user's text."""
     least: int | None = None

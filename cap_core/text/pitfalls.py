@@ -17,7 +17,7 @@ POSITION_0 = (
 )
 LAST_TOKEN = (
     "ends the prompt",
-    "The answer is read at the last token, so pooling it breaks answers at any layer. End the "
+    "The answer is read at the last token, so pooling it can break answers at any layer. End the "
     "prompt after the span.",
 )
 COPYING = (

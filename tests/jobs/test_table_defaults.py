@@ -107,6 +107,12 @@ def test_a_column_that_may_hold_spans_is_asked_about(tmp_path, name):
     assert fitted(tmp_path, table, levels=["phrase"]).levels == ("phrase",)
 
 
+def test_between_two_such_columns_nothing_is_proposed(tmp_path):
+    table = TABLE.rename(columns={"spans": "idiom"}).assign(entity=TABLE["spans"])
+    with pytest.raises(CapError, match=r"'idiom', 'entity' may hold.*--columns spans=NAME"):
+        fitted(tmp_path, table)
+
+
 def test_labels_are_not_asked_about(tmp_path):
     labels = {"span_length": 2, "phrase_type": "name", "foil_kind": "near", "spans": ""}
     assert fitted(tmp_path, TABLE.assign(**labels)).levels == ("word",)

@@ -17,7 +17,7 @@ from cap_core.pooling.questions import Question, Survey
 from cap_core.pooling.readers import reader_for
 from cap_core.pooling.replies import reply_all
 from cap_core.pooling.runs import PooledRun, Prompt
-from cap_core.pooling.spans import carried, words_and_phrases
+from cap_core.pooling.spans import words_and_phrases
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.examples import read_example
 from cap_core.spec.pooling import Variant
@@ -187,10 +187,3 @@ def test_the_spans_of_the_map(gpt2, parser):
     assert ["".join(tokens.pieces()[a:b]).strip() for a, b in spans] == [
         *("a bloodsucking creature", "bloodsucking", "is called a", "called a")
     ]
-
-
-def test_spans_are_carried_to_another_tokenizer_by_their_text(gpt2, tiny_folders):
-    ours = gpt2.tokenizer.encode("a knife_fight is a dog")
-    theirs = cap_core.load_model(tiny_folders["llama"]).tokenizer.encode("a knife_fight is what?")
-    spans = carried(tile([(1, 4), (5, 7)], len(ours)), ours, theirs)
-    assert ["".join(theirs.pieces()[a:b]) for a, b in spans if b - a > 1] == [" knife_fight"]

@@ -20,7 +20,7 @@ from cap_core.base.settings import DEFAULT_MODEL, PROGRAM
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import open_result
 
-PROMPT = 'knife_fight is a type of "'
+PROMPT = 'a knife_fight is a type of "'
 
 
 def test_the_library_and_the_command(gpt2, cli):
@@ -48,7 +48,7 @@ def test_a_sweep_its_manifest_and_its_pages(gpt2, home, cli, tmp_path):
     rows = cap_core.read_result(tmp_path / "again")
     pd.testing.assert_frame_equal(rows, cap_core.read_result(out), rtol=1e-3)
 
-    page = pages.run_page("curves", models="gpt2 · negated", tasks="items.json", protocols="minus")
+    page = pages.run_page("curves", models="my/negated", tasks="items.json", protocols="minus")
     assert not pages.errors(page)
     assert "--negated" in page.code[0].value
     assert "Minus the sum" in page.get("plotly_chart")[0].proto.spec
@@ -65,7 +65,7 @@ def test_the_live_page(cli):
     loaders.PARSER.wait()
     assert "Minus the sum at layer 3" in pages.text(pages.run_page("live", protocol="minus"))
     page = pages.run_page("live", view="protocols", negated="true")
-    assert page.toggle("negated").label == "Negate each pooled vector"
+    assert page.toggle("negated--live").label == "Negate each pooled vector"
     typed = shlex.split(page.code[0].value.removeprefix(PROGRAM))
     assert "--negated" in typed
     printed = pd.read_csv(io.StringIO(cli(*typed)[1])).query("protocol == 'minus'")
