@@ -39,7 +39,11 @@ def findings(
     """
     facts = shared_items(curve, controls)
     said = [_basis(curve, controls, len(facts))]
+    measured = shared_items(curve, controls, right_only=False).index
     if facts.empty:
+        if not measured.empty:
+            change = _change(curve, measured)
+            said.append(Finding(change, change))
         return said
     lines = {CURVE: curve, **controls}
     survival = {name: line.by_item().reindex(facts.index).dropna() for name, line in lines.items()}
@@ -50,8 +54,7 @@ def findings(
         with_start(name) if started else name for name in (CURVE, RANDOM, LAST, DELETED)
     )
     gist, text = _layers(survival[own])
-    change = _change(lines[own], shared_items(curve, controls, right_only=False).index)
-    said.append(Finding(gist, f"{text} {change}"))
+    said.append(Finding(gist, f"{text} {_change(lines[own], measured)}"))
     if len(survival.get(random, ())):
         clear = rows[(rows["series"] == random) & (rows["p_holm"] < 0.05)]
         said.append(_random(survival[random], survival[own], clear))

@@ -100,7 +100,7 @@ def run_sweep(
 def _tell_choices(asked: SweepSettings, manifest: SweepManifest, items: Sequence[Item]) -> None:
     if manifest.model_kind == "causal":
         tell_joints(items, asked)
-    if asked.start_token != manifest.settings.start_token == "on":
+    if asked.start_token == "auto" and manifest.settings.start_token == "on":
         note(START_ADDED)
     if manifest.site_note:
         note(manifest.site_note)

@@ -134,7 +134,7 @@ def spans_of(
 
     tokens, spans = grouped(settings.start_token)
     start_token = settled(settings, bool(model.tokenizer.start), [spans]).start_token
-    if settings.start_token != start_token == "on":
+    if settings.start_token == "auto" and start_token == "on":
         tokens, spans = grouped("on")
         note(START_ADDED)
     if why := site_note(settings.site, has_parallel_site(model, settings.variant)):

@@ -115,25 +115,23 @@ class ResultFolder(Generic[M]):
     def check_resumable(self) -> None:
         if not self.is_resumable:
             self.check_finished()
-            for problem in self.bad_files().values():
-                raise CapError(f"{problem} {self.how_to_finish()}")
+            if problems := list(self.bad_files().values()):
+                raise CapError(f"{problems[0]} {self.how_to_finish()}")
 
     def check_finished(self) -> None:
         if missing := self.missing_shards():
             total = self.manifest.n_shards
+            readable = "" if self.is_resumable else ", which cap_core.read_result can read"
             raise CapError(
-                f"{self.path} is unfinished: it has {total - len(missing)} of {total} shards. "
-                f"{self.how_to_finish()}"
+                f"{self.path} is unfinished: it has {total - len(missing)} of {total} shards"
+                f"{readable}. {self.how_to_finish()}"
             )
 
     def how_to_finish(self) -> str:
         if self.is_resumable:
             return "Rerun the command that made it, to finish it."
         command = self.manifest.settings.command(Path(f"{self.path.resolve()}-again"))
-        return (
-            "An earlier version began it, and this one cannot go on with it. cap_core.read_result "
-            f"reads the items that it has. To run it afresh: {command}"
-        )
+        return f"This version does not resume an earlier one’s sweep. To run it afresh: {command}"
 
     def read_unfinished(self, table: str) -> pd.DataFrame:
         """The rows of the shards that are done. They are no fair sample of the rest."""

@@ -127,6 +127,8 @@ class SweepManifest(Manifest):
         """An option that a manifest of format 1 lacks had the paper's value, even for a table."""
         if not isinstance(stored, dict):
             return stored
+        if stored.get("joint") == "0.1.0":  # format 2's name for what auto did in format 1
+            stored = stored | {"joint": "auto"}
         return {"start_token": "tokenizer", "targets": SINGLE_TOKEN} | stored
 
     @model_validator(mode="after")

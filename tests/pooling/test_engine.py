@@ -100,7 +100,7 @@ def test_real_gpt2_matches_transformer_lens(gpt2):
     bridge = TransformerBridge.boot_transformers(DEFAULT_MODEL, device="cpu")
     ids = gpt2.tokenizer.encode(PROMPT).ids
     layers = [0, 3, 8, 11]
-    words = cap_core.cap(gpt2, PROMPT, layer=0)
+    words = cap_core.cap(gpt2, PROMPT, layer=0, start_token="off")
     for spans in (words.spans, [(0, 7), (7, len(ids))]):
         ours = engine(gpt2, ids, spans, layers)
         for row, layer in enumerate(layers):
@@ -110,7 +110,8 @@ def test_real_gpt2_matches_transformer_lens(gpt2):
                 expected = bridge(pooled, start_at_layer=layer)[:, -1]
             assert (ours[row] - expected).abs().max() < 1e-3
             assert (ours[row, 0] - expected[1]).abs().max() > 1e-2  # max is not mean
-    assert cap_core.cap(cap_core.load_model(bridge, device="cpu"), PROMPT, layer=0) == words
+    adopted = cap_core.load_model(bridge, device="cpu")
+    assert cap_core.cap(adopted, PROMPT, layer=0, start_token="off") == words
 
 
 @st.composite

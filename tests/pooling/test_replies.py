@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import partial
 
 import architectures
 import oracle
@@ -23,6 +24,9 @@ from cap_core.results.examples import read_example
 from cap_core.spec.pooling import Variant
 from cap_core.text.tokens import tile
 from cap_core.text.words import continues_word
+
+as_tokenized = partial(cap_core.cap, start_token="tokenizer")
+"""Its ranges count all the tokenizer's tokens, as a question's do."""
 
 VARIANTS = [
     Variant(),
@@ -65,7 +69,7 @@ def test_a_batch_of_words_equals_greedy_text_and_transformers_probabilities(gpt2
     ]
     replies = reply_all(gpt2, [question(gpt2, *each) for each in asked])
     for (prompt, spans, layer), reply in zip(asked, replies, strict=True):
-        alone = cap_core.cap(
+        alone = as_tokenized(
             gpt2, prompt, layer=layer, spans=spans, generate=3, answer=reply.answer
         )
         written = (re.match(r" ?\w+", text)[0] for text in (alone.clean_text, alone.pooled_text))
@@ -103,7 +107,7 @@ def test_a_pair_in_a_model_that_runs_its_own_blocks(model_type):
     asked = question(model, prompt, [(2, 5)], 1, *answers)
     [reply] = reply_all(model, [asked])
     good, bad = (
-        cap_core.cap(model, prompt, layer=1, spans=[(2, 5)], answer=f" {text}").answer
+        as_tokenized(model, prompt, layer=1, spans=[(2, 5)], answer=f" {text}").answer
         for text in answers
     )
     margin = good.pooled_log_probability - bad.pooled_log_probability
@@ -125,7 +129,7 @@ def test_each_cell_of_a_survey_is_that_run_alone(tiny_folders, monkeypatch):
     assert done == sorted(done)
     for span, row in zip(spans, surveys.run_survey(model, survey), strict=True):
         alone = (
-            cap_core.cap(model, prompt, layer=layer, spans=[span], answer=" fish tea").answer
+            as_tokenized(model, prompt, layer=layer, spans=[span], answer=" fish tea").answer
             for layer in range(4)
         )
         expected = [each.pooled_log_probability for each in alone]

@@ -1,5 +1,6 @@
 """Results that a released version wrote. Their files must never be remade."""
 
+import json
 import shlex
 import shutil
 from pathlib import Path
@@ -36,6 +37,15 @@ def test_an_unfinished_old_sweep_says_how_to_run_it_afresh(tmp_path, monkeypatch
         for path in (FORMATS / "sweep-1", "sweep-1-again")
     )
     pd.testing.assert_frame_equal(old, new, rtol=1e-2, atol=1e-4)
+
+
+def test_a_sweep_that_was_given_the_first_formats_joint_opens(tmp_path):
+    """``controls`` used to print a command with it, for adding controls to such a sweep."""
+    folder = shutil.copytree(FORMATS / "sweep-1", tmp_path / "sweep-1")
+    stored = json.loads((folder / "manifest.json").read_text("utf-8"))
+    stored["settings"]["joint"] = "0.1.0"
+    (folder / "manifest.json").write_text(json.dumps(stored))
+    pd.testing.assert_frame_equal(cap_core.report(folder), cap_core.report(FORMATS / "sweep-1"))
 
 
 def test_the_finished_shards_of_an_old_sweep_stay_readable(stored_home):
