@@ -34,7 +34,7 @@ from cap_core.results.folder import ResultFolder, check_destination, claim
 from cap_core.results.manifest import Counts, ProbeManifest
 from cap_core.results.tables import fit_row, score_rows
 from cap_core.spec.probe import ProbeSettings
-from cap_core.text.doubts import warn_of_language, warn_of_unknown
+from cap_core.text.doubts import refuse_foreign, warn_of_language, warn_of_unknown
 from cap_core.text.prompts import check_unicode
 
 if TYPE_CHECKING:
@@ -89,12 +89,16 @@ def run_probes(
     with listening(tell) as heard:
         parser, sentences = _read(settings, progress)
         phrases, words = distinct_phrases(sentences)
+        texts = list(map(" ".join, words.values()))
         if parser:
             fix = "Give that language's trees as --treebank, with a model that knows it."
-            warn_of_language(map(" ".join, words.values()), fix)
+            refuse_foreign(texts, fix)
+            warn_of_language(texts, fix)
         elif settings.treebank and same_model(settings.model, DEFAULT_PROBED_MODEL):
             fix = "Choose a --model that knows its language."
-            warn_of_language(map(" ".join, words.values()), fix, "default model")
+            if "model" not in settings.model_fields_set:
+                refuse_foreign(texts, fix, "default model")
+            warn_of_language(texts, fix, "default model")
     _check_enough(len(phrases), settings)
 
     # These load torch, which a slip in the corpus need not wait for.

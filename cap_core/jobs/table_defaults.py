@@ -13,7 +13,7 @@ from cap_core.corpora.own_items import (
     texts_of,
 )
 from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
-from cap_core.text.doubts import is_unspaced
+from cap_core.text.doubts import is_unspaced, refuse_foreign
 from cap_core.text.tree import PIPELINE
 
 
@@ -36,6 +36,12 @@ def fitted_to_table(settings: SweepSettings) -> SweepSettings:
         if is_filled(table, "parse"):
             note("The table’s own parses are used. To use a parser instead, add --parser spacy.")
             settings = settings.model_copy(update={"parser": GIVEN_PARSES})
+        else:
+            fix = (
+                "Add a column spans or parse, or pool words. Or use --parser spacy:NAME with a "
+                "pipeline for that language, or --parser spacy if it is English after all."
+            )
+            refuse_foreign(texts_of(table), fix)
     return settings
 
 

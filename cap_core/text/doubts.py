@@ -4,7 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
+from itertools import islice
 
+from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
 from cap_core.text.segment import PARSED_LEVELS
 from cap_core.text.tree import PIPELINE
@@ -21,6 +23,7 @@ _SPACED = re.compile(f"{UNSPACED} {UNSPACED}")
 _LATIN_LANGUAGES = "ca cs da de es fi fil fr hu id is it lt lv nb nl pl pt ro sh sk sl sv tr vi"
 # wordfreq lists words by rarity in centibels: 500 is one word in 100,000, and 100 is tenfold.
 _COMMON, _MARGIN = 500, 100
+_JUDGED = 200
 
 
 def warn_of_spans(texts: Sequence[str], levels: Collection[str], parser: str) -> None:
@@ -34,6 +37,17 @@ def warn_of_spans(texts: Sequence[str], levels: Collection[str], parser: str) ->
             "is written without spaces between words, so each run of it counts as one word, and "
             "the result says nothing about words. Put spaces between them, or give your own spans. "
             "Or use --parser spacy:NAME with a pipeline for that language.",
+        )
+
+
+def refuse_foreign(texts: Iterable[str], fix: str, what: str = "parser") -> None:
+    """Stop if most of the first texts are not English. A few such texts get only a warning."""
+    first = list(islice(texts, _JUDGED))
+    foreign = list(filter(is_foreign, first))
+    if 2 * len(foreign) > len(first):
+        raise CapError(
+            f"Most of the text, such as {foreign[0][:60]!r}, does not look like English, and the "
+            f"{what} knows only English. {fix}"
         )
 
 

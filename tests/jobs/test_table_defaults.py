@@ -139,6 +139,13 @@ def test_words_are_not_guessed_in_a_script_without_spaces(tmp_path):
     assert fitted(tmp_path, table.assign(spans="首都")).levels == ("given",)
 
 
+def test_the_english_parser_is_not_used_unasked_on_a_table_in_another_language(tmp_path):
+    table = pd.DataFrame([{"prompt": "Der alte Hund schläft in dem", "target": "Garten"}])
+    with pytest.raises(CapError, match="parser knows only English"):
+        fitted(tmp_path, table, levels=["phrase"])
+    assert fitted(tmp_path, table, levels=["phrase"], parser="spacy").parser == "spacy"
+
+
 def test_an_answer_that_the_model_has_no_token_for_is_left_out(tmp_path):
     items = [("It is a [MASK].", "dog"), ("I love it [MASK]", "😀")]
     out = cap_core.sweep("google-bert/bert-base-uncased", items=items, out=tmp_path, **FEW)

@@ -82,8 +82,12 @@ def test_probe_warns(cli, tmp_path):
         assert cause in err
         assert cause in stored(tmp_path / "out")
     (tmp_path / "t.mrg").write_text("(S (ART Der) (NN Hund) (VVFIN bellt))")
-    _, _, err = cli("probe", "--treebank", tmp_path / "t.mrg", *options[:-1], tmp_path / "trees")
-    assert "the default model knows only English" in err
+    status, _, err = cli("probe", "--treebank", tmp_path / "t.mrg", *options[:-1], tmp_path / "no")
+    assert status == 1 and "the default model knows only English" in err
+    (tmp_path / "s.txt").write_text(GERMAN, encoding="utf-8")
+    status, _, err = cli("probe", "--sentences", tmp_path / "s.txt", *options[:-1], tmp_path / "no")
+    assert status == 1 and "the parser knows only English" in err
+    assert not (tmp_path / "no").exists()
 
 
 def test_the_library_warns_as_python_does(tiny_folders):
