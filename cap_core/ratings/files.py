@@ -12,10 +12,16 @@ from cap_core.base.errors import CapError
 from cap_core.base.notices import note
 from cap_core.base.tables import cells
 from cap_core.base.tables.reading import Record, Table, TableFile
-from cap_core.base.tables.roles import listed
+from cap_core.base.tables.roles import listed, parse_columns, write_columns
 from cap_core.ratings.dataset import MAX_PHRASES, Scale
 from cap_core.ratings.groups import Group, Layout
-from cap_core.ratings.layouts import check_count, open_ratings, scale_of, sort_into_groups
+from cap_core.ratings.layouts import (
+    check_count,
+    names_its_raters,
+    open_ratings,
+    scale_of,
+    sort_into_groups,
+)
 from cap_core.ratings.long_tables import ROLES
 from cap_core.ratings.phrase_sets import (
     Found,
@@ -100,7 +106,10 @@ def read_ratings(
     """The file's ratings, or a question about it. An empty rating is one that was not given."""
     table, choices = open_ratings(file), choices or Choices()
     scale = scale_of(table, scale)
-    layout = sort_into_groups(table, file.columns, scale)
+    columns = parse_columns(file.columns)
+    if choices.rater and "rater" not in dict(columns) and not names_its_raters(table):
+        columns.append(("rater", ""))
+    layout = sort_into_groups(table, write_columns(columns), scale)
     return read_groups(layout, layout.choose(choices.groups), scale, choices)
 
 

@@ -100,6 +100,12 @@ def _trials(table: Table, stand_in: str) -> list[tuple[str, Asked]]:
     places, stimulus = table.places([*ROLES, "trial_type", "rt"]), _place(table, "stimulus")
     responses = [at for at, name in enumerate(table.columns) if _is_response(name)]
     responses = [places["rating"]] if "rating" in places else responses
+    parts = [places[role] for role in ("left_rating", "right_rating") if role in places]
+    if len({_is_response(table.header[at]) for at in (*responses, *parts)}) > 1:
+        raise CapError(
+            f"{table.name}: jsPsych’s responses may count from 0, unlike columns of your own. Take "
+            "the ratings of a phrase and of its parts from the same kind of column."
+        )
     answered = [(number, row) for number, row in table.rows if any(row[at] for at in responses)]
     conditions = _conditions(table, answered)
     found: dict[tuple[str, Kind, str], Asked] = {}
@@ -128,8 +134,9 @@ def _trials(table: Table, stand_in: str) -> list[tuple[str, Asked]]:
 def _record(trial: dict[str, str], stand_in: str) -> dict[str, str]:
     record = trial | {role: plain(trial.get(role, "")) for role in ("phrase", "sentence")}
     record["rater"] = stand_in or trial["rater"]
-    if milliseconds := number_in(trial.get("rt", "")):
-        record["seconds"] = f"{milliseconds / 1000:f}"
+    with suppress(CapError):  # no result needs the time
+        if milliseconds := cells.count(trial.get("rt", ""), "rt", whole=False):
+            record["seconds"] = f"{milliseconds / 1000:f}"
     return record
 
 

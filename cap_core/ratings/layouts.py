@@ -45,6 +45,11 @@ def roles_of(table: Table) -> Sequence[str]:
     return qualtrics.ROLES if qualtrics.is_export(table) else ROLES
 
 
+def names_its_raters(table: Table) -> bool:
+    """Whether it has a column that may do so."""
+    return any(name == "rater" or is_other_name("rater", name) for name in table.columns)
+
+
 def scale_of(table: Table, stated: Scale | None) -> Scale:
     """The scale that the user stated, or else that of our own export, or else 1 to 3."""
     if not (design := long_tables.design_in(table)):
@@ -140,8 +145,7 @@ def _ask_for_roles(table: Table, may_be_means: bool) -> None:
         table.require(LONG[1:], _ONLY_MEANS)
         raise table.unclear(_ONLY_MEANS)
     problem = "It may have a row for each rating."
-    is_named = any(is_other_name("rater", name) for name in table.columns)
-    if may_be_means and not is_named and "rater" not in table.columns:
+    if may_be_means and not names_its_raters(table):
         problem += " If it holds means instead, give no column the role rater."
     table.require(LONG, problem)
 

@@ -5,19 +5,22 @@ The columns ``Input.NAME`` hold what a task showed, and ``Answer.NAME`` what the
 
 from dataclasses import replace
 
+from cap_core.base.tables.cells import is_missing
 from cap_core.base.tables.reading import Table
+
+_STATUS = ("assignmentstatus", "assignment_status")
 
 
 def is_export(table: Table) -> bool:
-    return "assignmentstatus" in table.columns
+    return any(name in table.columns for name in _STATUS)
 
 
 def without_rejected(table: Table) -> Table:
     """A requester rejects work on the site, or by writing a reason in the column Reject."""
     rejected = {
         number
-        for number, row in table.records(["assignmentstatus", "reject"])
-        if row["assignmentstatus"].lower() == "rejected" or row["reject"]
+        for number, row in table.records([*_STATUS, "reject"])
+        if not is_missing(row["reject"]) or any(row[name].lower() == "rejected" for name in _STATUS)
     }
     table.tell({"rows left out, as rejected work": [f"row {n}" for n in sorted(rejected)]})
     return replace(table, held=[row for row in table.rows if row[0] not in rejected])

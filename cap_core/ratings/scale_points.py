@@ -112,10 +112,10 @@ def points_of(
         raise _asking_of_labels(table, unknown, answers[unknown[0]])
     points |= dict.fromkeys(words)
 
-    is_worded = any(not cells.is_number(answer) for answer in numbers) or any(
-        isinstance(point, float) and not cells.is_number(answer) for answer, point in points.items()
-    )
-    if codes is None and numbers and first_code is not None and not is_worded:
+    # Where Qualtrics exports the choices' texts, a number is such a text and no code.
+    rated = [*numbers, *(answer for answer, point in points.items() if isinstance(point, float))]
+    are_texts = first_code == 1 and not all(map(cells.is_number, rated))
+    if codes is None and numbers and first_code is not None and not are_texts:
         codes = _plain_codes(table, numbers.values(), scale, first_code)
     codes = codes or scale
     if codes != scale:

@@ -87,10 +87,8 @@ def _may_be_rated(asked: Asked, scale: Scale, is_series: bool) -> bool:
         return False
     if len(numbers) < len(answers) and not asked.kind.is_typed:
         return True  # the words may be a scale's labels
-    first = asked.kind.first_code
-    is_code = first is not None and any(0 <= n - first <= scale.high - scale.low for n in numbers)
-    is_point = any(scale.low <= number <= scale.high for number in numbers)
-    return is_code or is_point
+    n_points = scale.high - scale.low + 1  # a tool's codes may count these from 0 or from 1
+    return any(scale.low <= number <= scale.high or 0 <= number <= n_points for number in numbers)
 
 
 def survey_layout(table: Table, groups: dict[Group, Members], stand_in: str = "") -> Layout:

@@ -79,3 +79,8 @@ def test_a_long_table_with_numbered_raters_is_not_taken_for_a_grid():
     text = "phrase,sujet,note / eau chaude,1,5 / fleur bleue,1,4 / eau chaude,2,5"
     assert "a row for each rating" in question(text)
     assert ratings(text, columns="rater=sujet,rating=note")["2", "eau chaude"] == 5
+
+
+def test_a_rater_can_be_named_only_for_a_table_that_names_none():
+    assert ratings("phrase,rating / old hat,2", rater="Luc") == {("Luc", "old hat"): 2}
+    assert "names its raters" in question("rater,phrase,rating / a,old hat,2", rater="Luc")

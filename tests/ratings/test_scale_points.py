@@ -86,6 +86,10 @@ def test_codes_that_plainly_fit_are_read(data, scale, expected):
     assert values(data, scale) == expected
 
 
+def test_a_stray_word_among_buttons_does_not_shift_the_others():
+    assert values(buttons("lowest", 1, 4), labels={"lowest": "1"}) == [1, 2, 5]
+
+
 def test_a_scale_that_is_too_short_is_not_mended_by_codes():
     assert "outside the scale 1 to 3" in question(matrix(1, 7), "1-3")
     assert "at least 7 choices" in question(buttons(0, 6), "1-3")

@@ -231,6 +231,13 @@ def test_a_rating_that_the_experiment_worked_out_is_read_as_it_is():
     assert ratings(jspsych(*rated)) == OWN
 
 
+def test_the_parts_are_counted_as_the_whole_is():
+    trial = ("survey-likert", "", {"all": 4, "head": 0}, {"phrase": "old hat", "own": 1})
+    found = read(jspsych(trial), columns="rating=response.all,right_rating=response.head")
+    assert [answer.values for answer in found.answers.values()] == [(5, False, None, 1)]
+    assert "same kind" in question(jspsych(trial), columns="rating=response.all,left_rating=own")
+
+
 def test_several_peoples_trials_need_a_rater():
     one = jspsych(*trials("html-keyboard-response", "{}", str))
     assert "several people’s trials" in question(one + one.partition("\n")[2])

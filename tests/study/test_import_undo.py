@@ -4,7 +4,7 @@ import io
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from rating import rate
 from survey_files import jspsych, read
@@ -50,7 +50,7 @@ FILES = st.tuples(
 
 
 @pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
-@settings(max_examples=12)
+@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(FILES, min_size=2, max_size=3), st.integers(0, 2))
 def test_undoing_an_import_is_as_if_it_had_not_been_made(new_database, files, which):
     def imported(files):

@@ -162,7 +162,8 @@ class Table:
             return True
         if hint("sentence", name) and any(len(text.split()) > 3 for text in texts):
             return True
-        phrases = [record["phrase"] for _, record in islice(self.records(["phrase"]), len(texts))]
+        phrase = self.columns.index("phrase") if "phrase" in self.columns else None
+        phrases = ["" if phrase is None else row[phrase] for row in self.top]
         return 2 * sum(map(_is_sentence, texts, phrases)) >= len(texts)
 
     def ask_about(self, role: str, known: Collection[str] = ()) -> None:
