@@ -18,11 +18,12 @@ from ..figures.phrase_scale import scale_figure
 from ..parts import choice, phone, state
 from ..parts.chart import chart
 from ..parts.commands import command
-from ..parts.markup import Html, links, notice, tag
+from ..parts.markup import links, notice, tag
 from ..parts.phrase_scoring import marked_here, scored_here
 from ..parts.scored_lines import Row, ScoredLines
 
 _STATIC = Path(__file__).parents[1] / "static"
+_SCRIPT = (_STATIC / "score.js").read_text(encoding="utf-8")
 _EXAMPLES = {
     "A text": (
         "Maya had been burning the midnight oil for weeks, and the red tape at the town hall was "
@@ -65,7 +66,7 @@ _TESTS = {
 
 def show() -> None:
     st.html(_STATIC / "score.css")
-    st.html(_script(), unsafe_allow_javascript=True)
+    st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
     st.title("Score phrases")
     st.write("Where are the idioms, and how literal is each phrase?")
     label = "Your phrases, one a line, or any English text"
@@ -75,24 +76,21 @@ def show() -> None:
         choice.examples_row(_EXAMPLES, text, lambda chosen: state.update(text=chosen, read=None))
         mode = choice.one_of("Read as", _MODES, "read", help=_MODES_HELP)
     messages, results = st.container(), st.container()
-    with messages:
-        try:
-            lines, is_answered = _scored(read_lines(text, mode)), False
-        except CapError as error:
+    try:
+        with messages:
+            lines = _scored(read_lines(text, mode))
+    except CapError as error:
+        with messages:
             notice(str(error), "error")
-            lines, is_answered = None, True
-    with results:
+    else:
         if lines:
-            _show(lines)
-        if lines or is_answered:  # static/score.js holds a download back until it sees this
-            scored_for = quote("\n".join(text.split("\r\n")), errors="replace")
-            st.html(tag("i", cls="scored-for", data_text=scored_for))
+            with results:
+                _show(lines)
+                # static/score.js holds a download back until this has the text that is in the box.
+                scored_for = quote(text.replace("\r\n", "\n"))
+                st.html(tag("i", cls="scored-for", data_text=scored_for))
     phone.controls_here()
     _method()
-
-
-def _script() -> Html:
-    return tag("script", Html((_STATIC / "score.js").read_text(encoding="utf-8")))
 
 
 def _scored(readings: Sequence[Reading]) -> ScoredLines | None:

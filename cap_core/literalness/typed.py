@@ -103,6 +103,8 @@ def _goes_on(before: Reading, after: Reading) -> bool:
         return False
     if before.kind in ("tab", "brackets") or after.kind in ("tab", "brackets"):
         return False
-    ends_sentence = after.kind == "text" or _has_sentence_end(after.text)
+    ends_sentence = after.kind == "text" or (
+        after.text[0].islower() and _has_sentence_end(after.text)
+    )
     is_long = len(before.text.split()) >= _SHORTEST_WRAPPED
     return before.kind == "text" or (is_long and ends_sentence)

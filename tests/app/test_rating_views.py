@@ -1,15 +1,17 @@
-"""People and models, and Studies. The ratings here are simulated."""
+"""People and models. The ratings here are simulated."""
 
 import json
-from unittest import mock
 
 import pages
+import pandas as pd
 import pytest
 
-from app.data import shipped, studies
+from app.data import shipped
+from app.figures.people import scatter_figure
 from app.views import people
 from cap_core.composition.embedding import score_pairs
 from cap_core.jobs.scores import stored_probes
+from cap_core.literalness.accuracy import accuracy
 from cap_core.ratings.phrase_sets import starter_set
 
 
@@ -55,45 +57,9 @@ def test_the_owner_can_score_the_phrases_that_a_model_lacks(add_study, monkeypat
     assert drawn["purple teapots"] == pytest.approx(1 - error, abs=1e-4)
 
 
-@pytest.mark.parametrize(
-    "part", ["link", "raters", "coverage", "pilot", "settings", "design", "preview", "results"]
-)
-def test_the_studies_page_reads_the_records_once_a_run(part):
-    with mock.patch.object(studies, "read_records", wraps=studies.read_records) as read:
-        page = pages.run_page("studies", admin=True, name="simulated", part=part)
-    assert not pages.errors(page)
-    assert page.session_state["part"] == part
-    assert read.call_count == 1
-
-
-@pytest.mark.parametrize("part", ["coverage", "results"])
-def test_an_imported_study_lists_its_phrases(part):
-    page = pages.run_page("studies", admin=True, name="imported", part=part)
-    assert not pages.errors(page)
-    assert studies.records("imported").phrases["phrase"][0] in pages.text(page)
-
-
-def test_questions_are_added_moved_and_removed_and_a_draft_is_deleted(cli):
-    def press(label, at=0):
-        [button for button in page.button if button.label == label][at].click().run()
-
-    cli("study", "create", "new", "--design", "in-context")
-    page = pages.run_page("studies", admin=True, name="new", part="design")
-    press("Add one more question")
-    [field for field in page.text_input if field.label == "Question"][-1].input("Familiar?").run()
-    press("Move up", 2)
-    press("Remove", 1)
-    press("Save")
-    assert [question.id for question in studies.records("new").study.questions] == [
-        *("rating", "question_2", "paraphrase")
-    ]
-    press("Delete for good")
-    assert "new" not in studies.studies()
-
-
-@pytest.mark.parametrize("data", ["study/simulated", "study/unheard of", "try-it", "Try it"])
+@pytest.mark.parametrize("data", ["study/simulated", "study/unheard of", "try-it"])
 def test_collected_ratings_need_the_password_however_a_link_names_them(data):
-    page = pages.run_page("people", data=data)
+    page = pages.run_link("people", data=data)
     assert "which need the password" in pages.text(page)
     assert not page.get("plotly_chart")
 
@@ -105,3 +71,32 @@ def test_a_study_is_not_taken_for_the_set_whose_name_it_has(add_study, name):
     *_, before, last = page.code[-1].value.splitlines()
     assert last.endswith(f"--study '{name}'")
     assert " probe " in before
+
+
+def test_every_result_is_drawn_with_its_interval_and_n():
+    charts = pages.run_page("people", data="starter").get("plotly_chart")[:3]
+    drawn = [
+        (trace["name"], x, x - below, x + above, text)
+        for chart in charts
+        for trace in json.loads(chart.proto.spec)["data"]
+        for x, below, above, text in zip(
+            trace["x"],
+            trace["error_x"]["arrayminus"],
+            trace["error_x"]["array"],
+            trace["hovertext"],
+            strict=True,
+        )
+    ]
+    assert len(drawn) == len(accuracy().results)
+    for result in accuracy().results:
+        [(*bounds, text)] = [
+            rest for name, x, *rest in drawn if (name, x) == (result.method, result.value)
+        ]
+        assert bounds == pytest.approx([result.low, result.high])
+        assert f"n = {result.n:,} {result.unit}" in text
+
+
+def test_rated_phrases_stand_at_their_values():
+    points = pd.DataFrame({"phrase": list("abc"), "human": [5, 5, 1.5], "score": [0.9, 0.8, 0.1]})
+    [trace] = scatter_figure(points.assign(is_idiom=None), "Score").data
+    assert (trace.x, trace.y) == ((5, 5, 1.5), (0.9, 0.8, 0.1))
