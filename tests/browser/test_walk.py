@@ -24,7 +24,7 @@ def type_in(page, text):
 CHANGES = {
     "tour": lambda page: page.get_by_role("button", name="Next", exact=True).click(),
     "live": lambda page: type_in(page, "The knife_fight was in the city of"),
-    "items": lambda page: page.get_by_role("button", name="example").first.click(),
+    "items": lambda page: page.get_by_role("button", name="Sweep it yourself").click(),
     "curves": lambda page: press(page, "Log-probability"),
     "controls": lambda page: choose(page, "Model", "gpt2-large"),
     "information": lambda page: press(page, "Phrases"),
