@@ -42,7 +42,7 @@ def test_files_as_people_save_them(tmp_path, data):
     ("data", "message"),
     [
         ("", "no header row"),
-        ("text,answer\na,b\n", "no column prompt or target"),
+        ("text,answer\na,b\n", "prompt and target"),
         ("prompt,target\n", "no items"),
         ("prompt,target\na,b\nc,\n", "row 3: The target is empty"),
         ("title\nprompt,target\na, or b,c\n", "row 3 has more cells"),

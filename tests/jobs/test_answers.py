@@ -113,7 +113,7 @@ def test_targets_of_any_length_and_a_users_columns(gpt2, cli, tmp_path):
         ("good,bad\na b,a c\n", {"information": True}, "Leave --information out"),
         ("good,bad,spans\na b,a c,b\n", {"levels": ["given"]}, "both sentences begin with: 'a'"),
         ("good,bad\na,b\n", {"start_token": "off"}, "no start token to score them after"),
-        ("prompt,good,bad\na,b,c\n", {}, "no column target or foil"),
+        ("prompt,good,bad\na,b,c\n", {}, "target and foil"),
         ("id,ungrammatical,grammatical\n1,a,b\n", {}, "good=grammatical,bad=ungrammatical"),
     ],
 )

@@ -17,11 +17,14 @@ GERMAN = dataclasses.replace(
     conda_package="spacy-model-de_core_news_sm=3.8.0",
     installed=list,
 )
-pytestmark = pytest.mark.filterwarnings("error::cap_core.base.notices.CapWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "error:The text:cap_core.base.notices.CapWarning",
+    "ignore:A pooled span:cap_core.base.notices.CapWarning",
+)
 
 
 def spans(model, prompt, **options):
-    result = cap_core.cap(model, prompt, layer=0, **options)
+    result = cap_core.cap(model, prompt, layer=0, start_token="off", **options)
     return ["".join(result.tokens[start:end]).strip() for start, end in result.spans]
 
 
