@@ -47,10 +47,10 @@ def test_the_list_has_the_words_that_the_pooled_model_writes(gpt2):
 
 
 def test_a_prediction_that_no_model_has_finished_says_so():
-    page = pages.run_page("curves", models="gpt2-large-hp", tasks="hp", point="true")
-    begun = [cells[2] for cells, _ in listed(page) if cells[2][-1].isalpha()]
-    assert begun == []
-    assert any(cells[2].endswith("…") for cells, _ in listed(page))
+    curve = {"models": "gpt2-large-hp", "tasks": "hp", "levels": "word", "layer": "26"}
+    words = [word for cells, _ in listed(pages.run_page("curves", **curve)) for word in cells[2:5]]
+    assert any(word.endswith("…") for word in words)
+    assert not [word for word in words if word[-1].isalpha()]
 
 
 def test_a_prediction_of_several_tokens_is_finished_and_another_models_is_left_out(gpt2):
