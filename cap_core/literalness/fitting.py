@@ -1,7 +1,7 @@
 """Choose, test and fit an encoder's read-outs, by the rules in docs/method/literalness.md."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import permutations, product
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from scipy.special import expit
 from cap_core.base.arrays import Floats
 from cap_core.base.progress import Progress, silent
 from cap_core.literalness import accuracy as tests
-from cap_core.literalness.idioms import idiomatic_runs
+from cap_core.literalness.idioms import idiomatic_runs, neighbours
 from cap_core.literalness.judgements import (
     LABELLED,
     N_FOLDS,
@@ -24,15 +24,17 @@ from cap_core.literalness.judgements import (
 )
 from cap_core.literalness.measures import value_of
 from cap_core.literalness.readout import Readout, Weights
-from cap_core.literalness.regression import SETTINGS, Regression, log_odds
+from cap_core.literalness.regression import SETTINGS, Regression, Setting, log_odds, rescaled
 from cap_core.models.provenance import ModelInfo
 
 _A_SET = 1000
 """The weight of one set in a fit."""
+_WITH_BOTH_LABELS = 5
+"""How much more a use weighs if its phrase has both literal and idiomatic uses in the set."""
 _RATED_WORDS, _PHRASES_BESIDE_WORDS = 2500, (0.2, 1.0)
 _ALL_WORDS, _ONE_PLAIN_WORD_IN = 30_000, 4
 """Most words are in no judged phrase. A sample of them does as well, and is quicker."""
-_NEIGHBOURS, _THRESHOLDS = (0.0, 0.25, 0.5), (-0.5, 0.0, 0.5, 1.0, 1.5)
+_THRESHOLDS = (0.5, 1.0, 1.5, 2.0, 2.5)
 
 Choice = tuple[Any, ...]
 """A regression's setting, and then whatever else is chosen with it."""
@@ -52,18 +54,18 @@ def fit_readout(judgements: Judgements, encoder: ModelInfo, progress: Progress =
     finding = _Finding(judgements.all_words, in_sentence, progress)
     trials = {"in_sentence": in_sentence, "alone": alone, "word": word, "finding": finding}
     held_out = {test: rows for trial in trials.values() for test, rows in trial.held_out().items()}
-    word_setting, phrase_share = word.best()
-    finding_setting, neighbours, threshold = finding.best()
+    own, before, after = finding.weights(finding.best()[0])
     readout = Readout(
         encoder=encoder,
-        in_sentence=regression.weights(in_sentence.best()[0]),
-        alone=regression.weights(alone.best()[0]),
+        in_sentence=in_sentence.weights(in_sentence.best()),
+        alone=alone.weights(alone.best()),
         neutral_sentence=alone.best()[1],
-        word=word.regressions[phrase_share].weights(word_setting),
-        finding=finding.regression.weights(finding_setting),
-        neighbours=neighbours,
-        threshold=threshold,
-        chosen={name: str(trial.best()) for name, trial in trials.items()},
+        word=word.weights(word.best()),
+        finding=own,
+        finding_before=before,
+        finding_after=after,
+        threshold=finding.best()[1],
+        chosen={name: ", ".join(map(str, trial.best())) for name, trial in trials.items()},
     )
     return Fitted(readout, held_out)
 
@@ -113,11 +115,15 @@ class _InSentence(_Trial):
 
     def __init__(self, uses: Judged, regression: Regression, progress: Progress) -> None:
         super().__init__(progress)
-        self._uses, self.regression = uses, regression
+        self._regression = regression
+        self._uses = uses.where(uses.rows["test"].isin([*LABELLED, tests.NCTTI_SENTENCES]))
+
+    def weights(self, choice: Choice, left_out: Collection[int] = ()) -> Weights:
+        return rescaled(self._regression.weights(choice[0], left_out), self._uses, left_out)
 
     def scored(self, choice: Choice, fold: int, outer: int) -> dict[str, pd.DataFrame]:
-        rows = _scores(self._uses, fold, self.regression.weights(choice[0], {fold, outer}))
-        return {test: rows[rows["test"] == test] for test in (*LABELLED, tests.NCTTI_SENTENCES)}
+        rows = _scores(self._uses, fold, self.weights(choice, {fold, outer}))
+        return dict(list(rows.groupby("test", sort=False)))
 
 
 class _Alone(_Trial):
@@ -126,13 +132,16 @@ class _Alone(_Trial):
 
     def __init__(self, uses: Judged, regression: Regression, progress: Progress) -> None:
         super().__init__(progress)
-        self._uses, self._regression = uses, regression
+        self._regression = regression
+        self._uses = {s: uses.where(uses.rows["neutral_sentence"] == s) for s in NEUTRAL_SENTENCES}
+
+    def weights(self, choice: Choice, left_out: Collection[int] = ()) -> Weights:
+        setting, neutral = choice
+        return rescaled(self._regression.weights(setting, left_out), self._uses[neutral], left_out)
 
     def scored(self, choice: Choice, fold: int, outer: int) -> dict[str, pd.DataFrame]:
-        setting, neutral_sentence = choice
-        rows = _scores(self._uses, fold, self._regression.weights(setting, {fold, outer}))
-        rows = rows[rows["neutral_sentence"] == neutral_sentence]
-        return {test: rows[rows["test"] == test] for test in (tests.NCTTI_ALONE, tests.CHIP)}
+        rows = _scores(self._uses[choice[1]], fold, self.weights(choice, {fold, outer}))
+        return dict(list(rows.groupby("test", sort=False)))
 
 
 class _Word(_Trial):
@@ -143,47 +152,65 @@ class _Word(_Trial):
 
     def __init__(self, judgements: Judgements, progress: Progress) -> None:
         super().__init__(progress)
-        self._words, uses = judgements.rated_words, judgements.uses
+        words, uses = judgements.rated_words, judgements.uses
         both = Judged(
-            pd.concat([self._words.rows, uses.rows], ignore_index=True),
-            np.concatenate([self._words.vectors, uses.vectors]),
+            pd.concat([words.rows, uses.rows], ignore_index=True),
+            np.concatenate([words.vectors, uses.vectors]),
         )
-        of_words = _summing_to(_RATED_WORDS, np.ones(len(self._words.rows)))
+        of_words = _summing_to(_RATED_WORDS, np.ones(len(words.rows)))
         of_uses = _summing_to(_RATED_WORDS, _use_weights(uses.rows))
-        self.regressions = {
+        self._regressions = {
             share: Regression(both, np.concatenate([of_words, share * of_uses]))
             for share in _PHRASES_BESIDE_WORDS
         }
+        self._words = words.where(words.rows["test"] == tests.NCTTI_SENTENCES)
+
+    def weights(self, choice: Choice, left_out: Collection[int] = ()) -> Weights:
+        setting, share = choice
+        return rescaled(self._regressions[share].weights(setting, left_out), self._words, left_out)
 
     def scored(self, choice: Choice, fold: int, outer: int) -> dict[str, pd.DataFrame]:
-        setting, share = choice
-        rows = _scores(self._words, fold, self.regressions[share].weights(setting, {fold, outer}))
-        return {tests.WORDS: rows[rows["test"] == tests.NCTTI_SENTENCES]}
+        return {tests.WORDS: _scores(self._words, fold, self.weights(choice, {fold, outer}))}
 
 
 class _Finding(_Trial):
+    """The regression sees a word's vector beside those of the words before and after it."""
+
     about = "running text"
-    choices = tuple(product(SETTINGS, _NEIGHBOURS, _THRESHOLDS))
+    choices = tuple(product(SETTINGS, _THRESHOLDS))
 
     def __init__(self, words: Judged, in_sentence: _InSentence, progress: Progress) -> None:
         super().__init__(progress)
-        self._words, self._in_sentence = words, in_sentence
-        is_sampled = words.rows.index % _ONE_PLAIN_WORD_IN == 0
-        weights = np.where(words.rows["in_phrase"], 1.0, _ONE_PLAIN_WORD_IN * is_sampled)
-        self.regression = Regression(words, _summing_to(_ALL_WORDS, weights))
-        self._folds = [_of_fold(words, fold) for fold in range(N_FOLDS)]
+        self._in_sentence = in_sentence
+        self._folds = [words.where(words.rows["fold"] == fold) for fold in range(N_FOLDS)]
+        before, after = neighbours(words.rows["follows"].to_numpy())
+        in_phrase = words.rows["in_phrase"].to_numpy()
+        used = np.flatnonzero(in_phrase | (np.arange(len(in_phrase)) % _ONE_PLAIN_WORD_IN == 0))
+        three = [words.vectors[rows] for rows in (used, before[used], after[used])]
+        self._regression = Regression(
+            Judged(words.rows.iloc[used], np.concatenate(three, axis=2)),
+            _summing_to(_ALL_WORDS, np.where(in_phrase[used], 1.0, _ONE_PLAIN_WORD_IN)),
+        )
+
+    def weights(self, setting: Setting, left_out: Collection[int] = ()) -> list[Weights]:
+        """For the word itself, the word before and the word after."""
+        joined = self._regression.weights(setting, left_out)
+        parts = np.split(np.array(joined.by_band), 3, axis=1)
+        return [Weights(by_band=part.tolist(), bias=joined.bias / 3) for part in parts]
 
     def scored(self, choice: Choice, fold: int, outer: int) -> dict[str, pd.DataFrame]:
-        setting, neighbours, threshold = choice
+        setting, threshold = choice
         words, left_out = self._folds[fold], {fold, outer}
-        of_phrases = self._in_sentence.regression.weights(
-            self._in_sentence.best(outer)[0], left_out
+        follows = words.rows["follows"].to_numpy()
+        own, of_before, of_after = (
+            log_odds(weights, words.vectors) for weights in self.weights(setting, left_out)
         )
+        before, after = neighbours(follows)
+        of_phrases = self._in_sentence.weights(self._in_sentence.best(outer), left_out)
         runs = idiomatic_runs(
-            log_odds(self.regression.weights(setting, left_out), words.vectors),
+            own + of_before[before] + of_after[after],
             log_odds(of_phrases, words.vectors),
-            words.rows["follows"].to_numpy(),
-            neighbours,
+            follows,
             threshold,
         )
         scores = np.ones(len(words.rows))
@@ -194,21 +221,18 @@ class _Finding(_Trial):
 
 def _use_weights(uses: pd.DataFrame) -> Floats:
     """Every set weighs the same, and so do the two labels of a labelled one."""
-    label = uses["literal"].where(uses["test"].isin(LABELLED), -1)
-    is_half = uses["test"].isin([*LABELLED, ORDINARY])
-    sizes = uses.groupby(["test", label])["literal"].transform("size")
-    return np.asarray(np.where(is_half, _A_SET / 2, _A_SET) / sizes)
+    is_labelled = uses["test"].isin(LABELLED)
+    has_both = uses.groupby(["test", "phrase"])["literal"].transform("nunique") > 1
+    weights = pd.Series(np.where(is_labelled & has_both, _WITH_BOTH_LABELS, 1.0), uses.index)
+    sums = weights.groupby([uses["test"], uses["literal"].where(is_labelled, -1)]).transform("sum")
+    totals = np.where(is_labelled | (uses["test"] == ORDINARY), _A_SET / 2, _A_SET)
+    return np.asarray(totals * weights / sums)
 
 
 def _summing_to(total: float, weights: Floats) -> Floats:
     return np.asarray(weights * total / weights.sum())
 
 
-def _of_fold(judged: Judged, fold: int) -> Judged:
-    chosen = (judged.rows["fold"] == fold).to_numpy()
-    return Judged(judged.rows[chosen], judged.vectors[chosen])
-
-
 def _scores(judged: Judged, fold: int, weights: Weights) -> pd.DataFrame:
-    part = _of_fold(judged, fold)
+    part = judged.where(judged.rows["fold"] == fold)
     return part.rows.assign(score=expit(log_odds(weights, part.vectors)))

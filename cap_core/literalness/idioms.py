@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from cap_core.base.arrays import Floats
+from cap_core.base.arrays import Floats, Indices
 from cap_core.base.notices import warn
 from cap_core.literalness.scored import MarkedText, ScoredSpan
 from cap_core.literalness.scorer import SENTENCES_AT_ONCE, LogOdds, Scorer
@@ -71,21 +71,21 @@ def follows_closely(sentence: str, words: Sequence[Span]) -> NDArray[np.bool_]:
     return np.array([False, *(bool(_NO_BREAK.fullmatch(gap)) for gap in gaps)])
 
 
+def neighbours(follows: NDArray[np.bool_]) -> tuple[Indices, Indices]:
+    """The word before each word, and the one after. At punctuation, a word stands in for it."""
+    own = np.arange(len(follows))
+    return own - follows, own + np.roll(follows, -1)
+
+
 def idiomatic_runs(
-    finding: Floats,
-    in_sentence: Floats,
-    follows: NDArray[np.bool_],
-    neighbours: float,
-    threshold: float,
+    finding: Floats, in_sentence: Floats, follows: NDArray[np.bool_], threshold: float
 ) -> list[tuple[int, int, float]]:
     """Each idiom's first word, the word after its last, and its score as a phrase.
 
-    A word is marked if its ``finding`` log-odds, blended with its neighbours', are under the
-    threshold. A run of two or more such words is an idiom if it also scores under one half.
+    A word is marked if its log-odds of standing outside every idiom are under the threshold. A run
+    of two or more such words is an idiom if, as a phrase, it also scores under one half.
     """
-    before = np.where(follows, np.roll(finding, 1), finding)
-    after = np.where(np.roll(follows, -1), np.roll(finding, -1), finding)
-    marked = (1 - neighbours) * finding + neighbours * (before + after) / 2 < threshold
+    marked = finding < threshold
     continues = marked & np.roll(marked, 1) & follows
     firsts = np.flatnonzero(~continues & np.roll(continues, -1))
     lasts = np.flatnonzero(continues & ~np.roll(continues, -1))
@@ -98,13 +98,10 @@ def idiomatic_runs(
 
 
 def _idioms_of(sentence: _ReadSentence, scorer: Scorer) -> Iterator[Idiom]:
-    runs = idiomatic_runs(
-        sentence.log_odds.finding,
-        sentence.log_odds.in_sentence,
-        follows_closely(sentence.text, sentence.words),
-        scorer.readout.neighbours,
-        scorer.readout.threshold,
-    )
+    odds, follows = sentence.log_odds, follows_closely(sentence.text, sentence.words)
+    before, after = neighbours(follows)
+    finding = odds.finding + odds.finding_before[before] + odds.finding_after[after]
+    runs = idiomatic_runs(finding, odds.in_sentence, follows, scorer.readout.threshold)
     for first, stop, score in runs:
         start, end = sentence.words[first][0], sentence.words[stop - 1][1]
         yield Idiom(sentence.start + start, sentence.start + end, sentence.text[start:end], score)

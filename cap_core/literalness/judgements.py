@@ -44,6 +44,9 @@ class Judged:
     vectors: Floats
     """``[row, band, width]``"""
 
+    def where(self, chosen: pd.Series) -> "Judged":
+        return Judged(self.rows[chosen], self.vectors[chosen.to_numpy()])
+
 
 @dataclass(frozen=True)
 class Judgements:

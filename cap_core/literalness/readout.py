@@ -53,9 +53,10 @@ class Readout(Record):
     word: Weights
     """For how literal one word is."""
     finding: Weights
-    """For whether a word stands outside every idiom."""
-    neighbours: float
-    """How much the words on either side count in that, from 0 to 1."""
+    """For whether a word stands outside every idiom. The next two are added to it."""
+    finding_before: Weights
+    """For the word before that one."""
+    finding_after: Weights
     threshold: float
     """The log-odds below which a word is taken to be in an idiom."""
     chosen: dict[str, str]

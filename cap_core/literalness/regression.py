@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
@@ -13,13 +14,17 @@ from cap_core.literalness.readout import Weights
 
 LAYERS = {"middle": (1.0, 0.0), "top": (0.0, 1.0), "middle and top": (0.5, 0.5)}
 """How much of each band of layers goes into a vector."""
-INVERSE_PENALTIES = (0.001, 0.004, 0.016)
+INVERSE_PENALTIES = (0.0002, 0.0005, 0.00125)
 """scikit-learn's C."""
+_TYPICAL_LITERAL = 0.8
 
 
 class Setting(NamedTuple):
     layers: str
     inverse_penalty: float
+
+    def __str__(self) -> str:
+        return f"{self.layers} layers, C = {self.inverse_penalty}"
 
 
 SETTINGS = [Setting(layers, penalty) for layers in LAYERS for penalty in INVERSE_PENALTIES]
@@ -29,9 +34,7 @@ class Regression:
     """Remembers its fits, since nested cross-validation asks for each more than once."""
 
     def __init__(self, judged: Judged, row_weights: Floats) -> None:
-        used = row_weights > 0
-        self._rows, self._vectors = judged.rows[used], judged.vectors[used]
-        self._row_weights = row_weights[used]
+        self._rows, self._vectors, self._row_weights = judged.rows, judged.vectors, row_weights
         self._fits: dict[tuple[Setting, frozenset[int]], Weights] = {}
 
     def weights(self, setting: Setting, without_folds: Collection[int] = ()) -> Weights:
@@ -61,6 +64,21 @@ class Regression:
                 by_band=np.outer(shares, slopes).round(7).tolist(),
                 bias=model.intercept_[0] - slopes @ scaler.mean_,
             )
+
+
+def rescaled(weights: Weights, judged: Judged, without_folds: Collection[int]) -> Weights:
+    """Puts the typical idiom at 0.2 and the typical literal case at 0.8, so that 0.5 parts them.
+
+    Most of what a read-out is fitted on is literal, which would lift every score.
+    """
+    found, literal = log_odds(weights, judged.vectors), judged.rows["literal"]
+    kept = ~judged.rows["fold"].isin(without_folds)
+    low, high = (found[kept & clear].mean() for clear in (literal < 1 / 3, literal > 2 / 3))
+    factor = 2 * logit(_TYPICAL_LITERAL) / (high - low)
+    return Weights(
+        by_band=(factor * np.array(weights.by_band)).round(7).tolist(),
+        bias=factor * (weights.bias - (low + high) / 2),
+    )
 
 
 def log_odds(weights: Weights, vectors: Floats) -> Floats:

@@ -29,6 +29,8 @@ class LogOdds(NamedTuple):
     alone: Floats
     word: Floats
     finding: Floats
+    finding_before: Floats
+    finding_after: Floats
 
 
 class Scorer:

@@ -79,23 +79,15 @@ def test_the_stored_texts_are_what_the_model_gives():
             np.testing.assert_allclose(*as_numbers, atol=1e-4)
 
 
-@given(
-    st.lists(st.tuples(st.integers(-3, 3), st.integers(-3, 3), st.booleans()), min_size=1),
-    st.sampled_from([0, 0.25, 0.5]),
-)
-def test_runs_are_those_that_a_plain_loop_finds(words, neighbours):
+@given(st.lists(st.tuples(st.integers(-3, 3), st.integers(-3, 3), st.booleans()), min_size=1))
+def test_runs_are_those_that_a_plain_loop_finds(words):
     finding, in_sentence, follows = map(list, zip(*words, strict=True))
     follows[0] = False
-    expected, clauses = [], np.cumsum(np.logical_not(follows))
-    for _, clause in groupby(range(len(words)), key=clauses.__getitem__):
-        clause = list(clause)
-
-        def is_marked(at, first=clause[0], last=clause[-1]):
-            around = (finding[max(at - 1, first)] + finding[min(at + 1, last)]) / 2
-            return (1 - neighbours) * finding[at] + neighbours * around < 0.1
-
-        runs = [list(run) for marked, run in groupby(clause, key=is_marked) if marked]
-        runs = [run for run in runs if len(run) > 1 and sum(in_sentence[at] for at in run) < 0]
-        expected += [(run[0], run[-1] + 1) for run in runs]
-    found = idiomatic_runs(*map(np.array, (finding, in_sentence, follows)), neighbours, 0.1)
+    clauses = np.cumsum(np.logical_not(follows))
+    expected = []
+    for (_, is_marked), run in groupby(range(len(words)), lambda n: (clauses[n], finding[n] < 1)):
+        run = list(run)
+        if is_marked and len(run) > 1 and sum(in_sentence[at] for at in run) < 0:
+            expected.append((run[0], run[-1] + 1))
+    found = idiomatic_runs(*map(np.array, (finding, in_sentence, follows)), threshold=1)
     assert [run[:2] for run in found] == expected
