@@ -84,7 +84,7 @@ def random_module(shape: str, device: torch.device, dtype: torch.dtype = torch.f
     """Transformers' own model. Its weights are drawn on the device, and depend on which it is."""
     torch.manual_seed(0)
     with device:
-        module = AutoModelForCausalLM.from_config(SHAPES[shape], dtype=dtype)  # type: ignore[no-untyped-call]
+        module = AutoModelForCausalLM.from_config(SHAPES[shape], dtype=dtype)
     return module.eval().requires_grad_(False)
 
 
@@ -93,5 +93,5 @@ def language_model(shape: str, module: Any) -> LanguageModel:
     backend = tokenizers.Tokenizer(tokenizers.models.WordPiece(_ID, unk_token="[UNK]"))
     backend.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
     backend.decoder = tokenizers.decoders.WordPiece()
-    tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, bos_token="<s>")  # type: ignore[no-untyped-call]
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, bos_token="<s>")
     return LanguageModel(module, tokenizer, shape, "random weights", None)

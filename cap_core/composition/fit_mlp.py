@@ -12,6 +12,7 @@ from torch import Tensor
 
 from cap_core.composition.probes import Tabulated, distance, locate, square
 from cap_core.composition.vectors import Triples
+from cap_core.models.arithmetic import exact_arithmetic
 
 TABLE_SIZE = 128
 _WIDTHS = (2, 300, 768)
@@ -22,6 +23,7 @@ _CHECK_EVERY = 30
 _DEV_PHRASES = 256
 
 
+@exact_arithmetic()
 def fit_mlp(train: Triples, dev: Triples, seed: int) -> Tabulated:
     """Adam on random batches of phrases, keeping the checkpoint that does best on ``dev``."""
     points = torch.from_numpy(square(TABLE_SIZE))

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import accelerate  # type: ignore[import-untyped]
 import torch
-from accelerate import dispatch_model
-from accelerate.utils import align_module_device, has_offloaded_params
 from torch import Tensor, nn
 from transformers import AutoTokenizer, PreTrainedModel
 
@@ -103,7 +102,7 @@ def _rebuild(name: str, source: Any, kind: Any, device: torch.device, dtype: tor
             weight.data = weights[path]
     if len({weight.device for weight in weights.values()}) == 1:
         return module.to(source.device)
-    return dispatch_model(module, source.hf_device_map, skip_keys=["past_key_values"])
+    return accelerate.dispatch_model(module, source.hf_device_map, skip_keys=["past_key_values"])
 
 
 def _lies_on(source: nn.Module, device: torch.device) -> bool:
@@ -121,7 +120,8 @@ def _weights(module: nn.Module, prefix: str = "") -> Iterator[tuple[str, Tensor]
     """
     while (wrapped := getattr(module, "original_component", None)) is not None:
         module = wrapped
-    with align_module_device(module, "cpu" if has_offloaded_params(module) else None):
+    offloaded = accelerate.utils.has_offloaded_params(module)
+    with accelerate.utils.align_module_device(module, "cpu" if offloaded else None):
         own = (*module.named_parameters(recurse=False), *_saved_buffers(module))
         found = [(prefix + name, weight.detach()) for name, weight in own]
     yield from found

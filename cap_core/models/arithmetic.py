@@ -69,7 +69,8 @@ class exact_inference(torch.inference_mode):
 @contextmanager
 def _without_tf32() -> Iterator[None]:
     """PyTorch has one overall setting and a newer one for each back end, and they must agree."""
-    back_ends: list[Any] = [torch.backends.cuda.matmul, torch.backends.mkldnn.matmul]
+    libraries: list[Any] = [torch.backends.cuda, torch.backends.mkldnn]
+    back_ends = [library.matmul for library in libraries]
     precisions = [back_end.fp32_precision for back_end in back_ends]
     overall = "highest"
     with suppress(RuntimeError):  # it cannot be read once only the newer ones have been changed
@@ -80,7 +81,7 @@ def _without_tf32() -> Iterator[None]:
     finally:
         torch.set_float32_matmul_precision(overall)
         for back_end, precision in zip(back_ends, precisions, strict=True):
-            # "none" follows torch.backends.fp32_precision, and a value that did so must go on to.
+            # "none" follows torch.backends.fp32_precision. A back end that did so must do so again.
             back_end.fp32_precision = "none"
             if back_end.fp32_precision != precision:
                 back_end.fp32_precision = precision

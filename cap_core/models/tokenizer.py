@@ -154,7 +154,7 @@ class Tokenizer:
 
     def answer_opening(self, ids: Sequence[int]) -> tuple[int, ...]:
         """What T5's decoder writes before its answer to this prompt: the blank, if there is one."""
-        return (self._blank_id,) if self._blank_id in ids else ()
+        return tuple(token for token in ids if token == self._blank_id)
 
     def unknown_in(self, text: str) -> str:
         return first_unknown(self._backend, text)
