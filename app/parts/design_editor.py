@@ -68,7 +68,10 @@ def _frozen_once_answered(form: Form) -> None:
 
 
 def _pick(form: Form, row: Any, label: str, name: str, options: dict[str, str]) -> str:
-    box = partial(row.selectbox, options=list(options), format_func=options.get, width=200)
+    def box(label: str, value: str, **more: Any) -> None:
+        ids = list(options)
+        row.selectbox(label, ids, ids.index(value), options.get, width=200, **more)
+
     return str(form.field(box, label, name))
 
 

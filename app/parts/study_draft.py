@@ -65,7 +65,8 @@ class Form:
 
         if key not in st.session_state or st.session_state[key] != shown:
             st.session_state[key] = shown
-        widget(label, key=key, on_change=partial(in_callback, edited), **more)
+        # Without `value`, a browser that redraws the widget would send an empty one as an edit.
+        widget(label, value=shown, key=key, on_change=partial(in_callback, edited), **more)
         return shown
 
 

@@ -37,12 +37,6 @@ class Shown(Record):
     phrase: str = Field(min_length=1, max_length=300)
     sentence: str = Field(default="", max_length=2000)
 
-    @model_validator(mode="after")
-    def _has_its_phrase(self) -> Self:
-        if self.sentence:
-            marked(self.phrase, self.sentence)
-        return self
-
 
 class Example(Shown):
     answer: str = Field(coerce_numbers_to_str=True)
@@ -191,6 +185,15 @@ class Design(Options):
             )
             for answer in answers
         ]
+
+    def check_sentences(self) -> None:
+        """Refuse an example, practice item or check whose phrase is not found in its sentence.
+
+        Only a new design is checked. A stored one must open even if phrases are found differently.
+        """
+        for own in (*self.examples, *self.practice, *self.attention_checks):
+            if own.sentence:
+                marked(own.phrase, own.sentence)
 
     @field_validator("consent", "instructions", "completion_code")
     @classmethod

@@ -52,7 +52,7 @@ def read_design(
             own = _without_presets(base, own) | own
         if isinstance(own.get("words"), dict):
             own["words"] = base.words.model_dump() | own["words"]
-        Design.of_draft(base.model_dump() | own)
+        Design.of_draft(base.model_dump() | own).check_sentences()
     except CapError as error:
         raise CapError(f"{name}: {error}") from None
     return own

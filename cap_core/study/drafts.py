@@ -69,7 +69,10 @@ def save_draft(database: Database, study: Study) -> None:
 
 def with_draft(design: Design, draft: Fields) -> Design:
     """The design as it would be if the draft were saved."""
-    return Design.checked(**design.model_dump() | _changes(design, draft))
+    changed = Design.checked(**design.model_dump() | _changes(design, draft))
+    if draft.keys() & set(Design.FROZEN):
+        changed.check_sentences()
+    return changed
 
 
 def _store(connection: sa.Connection, study: Study, draft: Fields) -> None:

@@ -1,6 +1,7 @@
 """The items in a rater's list, with the questions about each and the answers given."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -88,7 +89,11 @@ def check_item(design: Design, id: int | str, number: int) -> AssignedPhrase:
 
 
 def heading_of(own: Shown) -> tuple[str, Sequence[Span]]:
-    return marked(own.phrase, own.sentence) if own.sentence else (own.phrase, ())
+    """The text to show, and its marks. A phrase that cannot be found is left unmarked."""
+    if own.sentence:
+        with suppress(CapError):
+            return marked(own.phrase, own.sentence)
+    return own.sentence or own.phrase, ()
 
 
 def neighbours(

@@ -137,7 +137,7 @@ def insert_study(
         raise CapError(f"There is already a study {name!r}. Choose another name.")
     design["completion_code"] = design.get("completion_code") or secrets.token_hex(4).upper()
     checked = Design.checked(**design)
-    _check_columns(checked)
+    _check_new(checked)
     connection.execute(
         schema.studies.insert().values(
             name=name,
@@ -153,8 +153,9 @@ def insert_study(
     return select_studies(connection, schema.studies.c.name == name)[0]
 
 
-def _check_columns(design: Design) -> None:
+def _check_new(design: Design) -> None:
     """Checked here, and not by the design itself, because a stored design must always open."""
+    design.check_sentences()
     if any(question.id == DESIGN_COLUMN for question in design.questions):
         raise CapError(f"A question's column cannot be called {DESIGN_COLUMN!r}. Choose another.")
 
@@ -222,7 +223,7 @@ def change_study(
                 "only a trial."
             )
         if asked_anew:
-            _check_columns(changed)
+            _check_new(changed)
             _hand_out_again(connection, study, changed)
         if changed.hold_minutes > stored.design.hold_minutes:  # a lapsed hold must stay lapsed
             release_holds(connection, study, schema.raters.c.last_seen < stored.held_since())

@@ -170,7 +170,7 @@ def test_edits_outlive_a_reload_show_in_the_preview_and_are_asked_about(admin):
     question = page.get_by_role("textbox", name="Question", exact=True).first
     question.fill("How odd is it?")
     page.get_by_role("textbox", name="Consent").fill("May we?")  # and the box is never left
-    expect(page.get_by_text("kept as a draft: Questions, Consent.")).to_be_visible()
+    expect(page.get_by_text("kept as a draft: Consent, Questions.")).to_be_visible()
     page.reload()
     sign_in(page)
     expect(question).to_have_value("How odd is it?")
@@ -178,9 +178,11 @@ def test_edits_outlive_a_reload_show_in_the_preview_and_are_asked_about(admin):
     press(page, "Preview")
     expect(page.locator(".rating .prose")).to_have_text("May we, please?")
     page.get_by_role("button", name="Open to raters").click()
-    expect(page.get_by_role("dialog")).to_contain_text("not saved them: Questions, Consent.")
+    expect(page.get_by_role("dialog")).to_contain_text("not saved them: Consent, Questions.")
     assert get_study(database, "edited") == study
     page.get_by_role("button", name="Save them and open").click()
     expect(page.get_by_text("Raters can start now")).to_be_visible()
     design = get_study(database, "edited").design
-    assert (design.consent, design.main.text) == ("May we, please?", "How odd is it?")
+    questions = [study.design.questions[0].model_copy(update={"text": "How odd is it?"})]
+    edits = {"consent": "May we, please?", "questions": questions + study.design.questions[1:]}
+    assert design == study.design.model_copy(update=edits)

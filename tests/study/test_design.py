@@ -12,7 +12,7 @@ from cap_core.study import steps
 from cap_core.study.design import Design
 from cap_core.study.design_file import read_design, write_design
 from cap_core.study.item_sets import marked_items
-from cap_core.study.items import Response
+from cap_core.study.items import Response, practice_item
 from cap_core.study.marking import pieces
 from cap_core.study.misfits import warn_of_misfits
 from cap_core.study.presets import IN_CONTEXT, PRESETS
@@ -239,3 +239,15 @@ def test_no_attention_check_is_shown_twice(tmp_path, n_own, n_asked, n_shown):
         steps.join(database, study, f"r{number}")
     given = read_records(database, study).answers.groupby("rater")["expected"]
     assert set(given.count()) == set(given.nunique()) == {n_shown}
+
+
+def test_a_stored_design_opens_even_if_its_example_is_no_longer_found(database):
+    practice = [{"phrase": "black sheep", "sentence": "No such animal."}]
+    with pytest.raises(CapError, match="was not found"):
+        in_context(database, 1, practice=practice)
+    stored = in_context(database, 1).design.model_dump(mode="json") | {"practice": practice}
+    with database.write() as connection:
+        connection.execute(schema.studies.update().values(design=stored))
+    change_study(database, get_study(database, None), "closed")
+    shown = practice_item(get_study(database, None).design, 0)
+    assert (shown.heading, shown.marks) == ("No such animal.", ())
