@@ -11,7 +11,7 @@ from streamlit.testing.v1 import AppTest
 APP = Path(__file__).parents[2] / "app"
 SCRIPT = """
 import streamlit as st
-from app.parts import choice, state
+from app.parts import choice, state, uploads
 state.open_page(st.session_state["path"])
 names = st.session_state["names"]
 st.session_state["chosen"] = {
@@ -25,6 +25,7 @@ st.session_state["chosen"] = {
 }
 st.session_state["lacks_text"] = state.lacks_text()
 st.text_input("Draft", **state.kept("draft"))
+st.session_state["file"] = uploads.one_file("File", "file")
 """
 NAMES = {"random": "Random", "word": "Words", "phrase": "Phrases"}
 USUAL = {
@@ -104,6 +105,15 @@ def test_pages_with_the_same_parameters_keep_their_own_values():
     assert changed(go(page, "first")) == page.query_params == {"c": "word", "text": "one"}
     assert page.text_input("draft--first").value == "a draft"
     assert changed(go(page, "second")) == page.query_params == {"text": "two"}
+
+
+def test_an_upload_stays_with_its_page_until_it_is_removed():
+    page = opened()
+    page.file_uploader[0].set_value(("a.csv", b"phrase", "text/csv")).run()
+    assert go(page, "second").session_state["file"] is None
+    assert go(page, "first").session_state["file"].getvalue() == b"phrase"
+    [remove] = page.button
+    assert remove.click().run().session_state["file"] is None
 
 
 @pytest.mark.parametrize("by_way_of", ["first", "second"])

@@ -105,7 +105,7 @@ def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
     "path",
     [
         *("", "curves", "live", "controls", "information", "replication", "items"),
-        *("probes", "types", "sentence", "people", "try", "tour", "studies"),
+        *("probes", "types", "sentence", "score", "people", "try", "tour", "studies"),
     ],
 )
 @pytest.mark.slow
@@ -113,3 +113,13 @@ def test_every_page_opens_with_no_error_and_fits_a_phone(visit, path):
     main = visit(path, width=390).get_by_test_id("stMain")
     assert main.locator(".notice.error").all_inner_texts() == []
     assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
+    if path in ("curves", "information", "probes", "types", "sentence"):
+        assert main.locator(f"{CHART}, .scored").first.bounding_box()["y"] < 550
+
+
+def test_on_a_phone_a_button_leads_to_the_controls_under_the_charts(visit):
+    page = visit("curves", width=390)
+    levels = page.get_by_role("button", name="Phrases", exact=True)
+    expect(levels).not_to_be_in_viewport()
+    page.get_by_role("button", name="More choices").click()
+    expect(levels).to_be_in_viewport()
