@@ -1,21 +1,23 @@
 """People's judgements with an encoder's vectors for them: what the read-outs are fitted on."""
 
 import hashlib
-import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, cycle, repeat
 
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 from simplemma import lemmatize
-from wordfreq import top_n_list
 
 from cap_core.base.arrays import Floats, pieces
 from cap_core.base.progress import Progress, silent
 from cap_core.corpora import idiom_sets
+from cap_core.corpora.fetching import fetch
+from cap_core.corpora.resources import WORDNET
+from cap_core.corpora.wordnet import read_wordnet
 from cap_core.literalness import accuracy as tests
+from cap_core.literalness import plain_phrases
 from cap_core.literalness.idioms import follows_closely, word_places
 from cap_core.literalness.inflections import POSSESSIVES
 from cap_core.literalness.readout import layer_bands
@@ -24,11 +26,10 @@ from cap_core.literalness.scoring import neutral_use
 from cap_core.literalness.uses import Finder
 from cap_core.literalness.words import words_of
 from cap_core.models.encoder import Encoder
-from cap_core.text.tokens import Span
 
 N_FOLDS = 5
 NEUTRAL_SENTENCES = ("It was {}, they said.", "They talked about the {} again.")
-ORDINARY = "Ordinary runs of words"
+ORDINARY, THINGS = "Ordinary runs of words", "Runs of words about things"
 LABELLED = (tests.SEMEVAL, tests.EPIE)
 """The sets in which each use is either literal or idiomatic."""
 
@@ -98,7 +99,9 @@ def read_judgements(chip: pd.DataFrame, progress: Progress = silent) -> pd.DataF
     uses["group"] = uses["phrase"].map(phrase_groups(list(uses["phrase"]), chip))
     uses["fold"] = uses["group"].map(_fold_of)
     uses["phrase_literal"] = uses["phrase"].map(compounds.set_index("phrase")["literal"])
-    return pd.concat([uses, _ordinary_runs(uses[uses["test"].isin(LABELLED)])], ignore_index=True)
+    ordinary = plain_phrases.beside_phrases(uses[uses["test"].isin(LABELLED)]).assign(test=ORDINARY)
+    plain = pd.concat([ordinary, _about_things(set(uses["phrase"]), finder, progress)])
+    return pd.concat([uses, plain.assign(literal=1.0)], ignore_index=True)
 
 
 def phrase_groups(phrases: Sequence[str], chip: pd.DataFrame) -> dict[str, str]:
@@ -149,27 +152,14 @@ def _fold_of(group: str) -> int:
     return int(hashlib.sha256(group.encode()).hexdigest(), 16) % N_FOLDS
 
 
-def _ordinary_runs(uses: pd.DataFrame) -> pd.DataFrame:
-    """From each sentence, two to four words outside its phrase that begin and end with content."""
-    generator, commonest = random.Random(0), set(top_n_list("en", 100))
-
-    def drawn(sentence: str, taken: Sequence[Span]) -> tuple[Span, ...] | None:
-        words = word_places(sentence)
-        follows = follows_closely(sentence, words)
-        has_content = [sentence[a:b].lower() not in commonest and b - a > 2 for a, b in words]
-        runs = [
-            tuple(words[first : last + 1])
-            for first in range(len(words))
-            for last in range(first + 1, min(first + 4, len(words)))
-            if has_content[first]
-            and has_content[last]
-            and follows[first + 1 : last + 1].all()
-            and (words[last][1] <= min(taken)[0] or words[first][0] >= max(taken)[1])
-        ]
-        return generator.choice(runs) if runs else None
-
-    places = list(map(drawn, uses["sentence"], uses["places"]))
-    return uses.assign(test=ORDINARY, literal=1.0, places=places).dropna(subset="places")
+def _about_things(judged: set[str], finder: Finder, progress: Progress) -> pd.DataFrame:
+    """Each of those without a sentence is put in one of the neutral ones, in turn."""
+    rows, phrases = plain_phrases.about_things(read_wordnet(fetch(WORDNET, progress).path))
+    alone = map(neutral_use, phrases, cycle(NEUTRAL_SENTENCES), repeat(finder))
+    rows = pd.concat([rows, pd.DataFrame(use for use in alone if use)])
+    keys = rows["phrase"].map(_bare_words)
+    rows = rows.assign(group=keys.map(" ".join))[~keys.isin(set(map(_bare_words, judged)))]
+    return rows.assign(test=THINGS, fold=rows["group"].map(_fold_of), neutral_sentence="")
 
 
 def _all_words(uses: pd.DataFrame) -> pd.DataFrame:
