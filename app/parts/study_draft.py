@@ -109,5 +109,4 @@ def save_bar(study: Study) -> None:
             st.write("The design goes back to how it was last saved.")
             if st.button("Discard the edits", f"discard-{study.key}"):
                 attempt(discard)
-        said = f"These changes are not saved yet, and are kept as a draft: {edited}."
-        row.html(tag("small", said))
+        row.html(tag("small", f"These changes are not saved yet: {edited}."))

@@ -86,7 +86,7 @@ def _actions(study: Study) -> None:
         return f"“{study.name}” is deleted."
 
     if study.status == DRAFT:
-        with st.popover("Delete this draft"):
+        with st.popover("Delete this study"):
             st.write("Its design and its list of phrases will be lost.")
             if st.button("Delete for good", f"delete-{study.key}", type="primary"):
                 attempt(delete)
@@ -118,10 +118,10 @@ def _ask_about_edits(study: Study, edited: str) -> None:
     said = "Once someone has answered, the questions can no longer change."
     st.html(tag("p", f"You have edited these, and not saved them: {edited}. {said}"))
     row = st.container(horizontal=True)
-    if row.button("Save them and open", type="primary"):
-        attempt(partial(_open, study, save_draft))
-    if row.button("Discard them and open"):
-        attempt(partial(_open, study, discard_draft))
+    save = row.button("Save them and open", type="primary")
+    discard = row.button("Discard them and open")
+    if save or discard:  # a dialog reruns without the page's shell
+        explaining(lambda: attempt(partial(_open, study, save_draft if save else discard_draft)))
 
 
 def _live(name: str, draw: Callable[[Records], None]) -> None:

@@ -170,7 +170,7 @@ def test_edits_outlive_a_reload_show_in_the_preview_and_are_asked_about(admin):
     question = page.get_by_role("textbox", name="Question", exact=True).first
     question.fill("How odd is it?")
     page.get_by_role("textbox", name="Consent").fill("May we?")  # and the box is never left
-    expect(page.get_by_text("kept as a draft: Consent, Questions.")).to_be_visible()
+    expect(page.get_by_text("not saved yet: Consent, Questions.")).to_be_visible()
     page.reload()
     sign_in(page)
     expect(question).to_have_value("How odd is it?")
