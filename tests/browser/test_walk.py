@@ -22,7 +22,7 @@ def type_in(page, text):
 
 
 CHANGES = {
-    "tour": lambda page: page.get_by_role("button", name="Next", exact=True).click(),
+    "tour": lambda page: page.locator(".st-key-tour-next button").click(),
     "live": lambda page: type_in(page, "The knife_fight was in the city of"),
     "items": lambda page: page.get_by_role("button", name="Sweep it yourself").click(),
     "curves": lambda page: press(page, "Log-probability"),
