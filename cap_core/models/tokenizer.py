@@ -35,6 +35,13 @@ def _sentinel(tokenizer: Any, number: int) -> str | None:
     return next((spelling for spelling in spellings if known(spelling) is not None), None)
 
 
+def _named_start(tokenizer: Any, kind: Kind, config: Any) -> tuple[int, ...]:
+    """A start token that the tokenizer knows but does not add. T5's encoder never saw one."""
+    named = (tokenizer.bos_token_id, getattr(config, "bos_token_id", None))
+    known = [token for token in named if token is not None]
+    return () if kind == "encoder-decoder" else tuple(known[:1])
+
+
 def _end_ids(tokenizer: Any, kind: Kind, configs: Sequence[Any]) -> set[int]:
     """Every token that ends a text or a turn. Models name these in different files."""
     ends = [tokenizer.eos_token_id]
@@ -61,21 +68,17 @@ class Tokenizer:
         if kind == "masked":  # RoBERTa spends two of its positions on padding
             limit = min(limit, tokenizer.model_max_length)
         self.max_tokens: int = limit if 0 < limit < MAX_TOKENS else MAX_TOKENS
-        own_id = tokenizer.bos_token_id
-        self._start_id: int | None = (
-            getattr(config, "bos_token_id", None) if own_id is None else own_id
-        )
         self._chat_frame = cache(partial(chat_frame, name, tokenizer))
 
         # A decoder gets no end token, as its answer is read at the last position.
         sample = self._backend.encode("a")
         count = len(list(takewhile(bool, sample.special_tokens_mask)))
-        self._own_start = tuple(sample.ids[:count])
+        own_start = tuple(sample.ids[:count])
         n_ends = len(list(takewhile(bool, reversed(sample.special_tokens_mask))))
         own_end = () if kind == "causal" else tuple(sample.ids[len(sample) - n_ends :])
         self._lead = sample.ids[count]
-        self.frame = self._own_frame = Frame(self._own_start, own_end)
-        self.start = self._own_start or (() if self._start_id is None else (self._start_id,))
+        self.frame = self._own_frame = Frame(own_start, own_end)
+        self.start = own_start or _named_start(tokenizer, kind, config)
         """The tokens that can start a text. Some models have none."""
         self._in_chat = False
         self._added: tuple[int, ...] = ()
