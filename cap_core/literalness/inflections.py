@@ -148,7 +148,7 @@ def _by_simplemma(word: str, language: str) -> frozenset[str]:
 def _english() -> dict[str, list[tuple[str, str]]]:
     """Each form's parts of speech and lemmas. Importing LemmInflect itself would load spaCy."""
     path = distribution("lemminflect").locate_file("lemminflect/resources/lemma_lu.csv.gz")
-    table = defaultdict(list)
+    table: dict[str, list[tuple[str, str]]] = defaultdict(list)
     with gzip.open(str(path), "rt", encoding="utf-8") as file:
         for form, kind, listed in csv.reader(file):
             table[form] += [(kind, lemma) for lemma in listed.split("/")]
