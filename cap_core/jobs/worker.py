@@ -78,7 +78,8 @@ class Worker:
             if settings.information and (answers, model.kind) != ("token", "causal"):
                 raise CapError(
                     "Information is measured only for a decoder and targets of one token, without "
-                    "foils. Leave --information out."
+                    "foils. Leave --information out. If only some targets are longer, add "
+                    "--targets single-token."
                 )
             warn_of_spans_in(encoded, tokenizer, parser, settings)
             model.batches.retrying(partial(warn_of_few_right, model, encoded))

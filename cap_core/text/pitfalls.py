@@ -13,7 +13,7 @@ FEWEST_RIGHT = 20
 POSITION_0 = (
     "holds position 0",
     "Most models keep an outsized vector there, which swamps the span, so answers may break for "
-    "that reason alone. Put a start token or a word first.",
+    "that reason alone. Put a word first, or a start token if the model has one.",
 )
 LAST_TOKEN = (
     "ends the prompt",

@@ -61,12 +61,14 @@ def test_a_padded_batch_has_the_loss_of_its_rows_alone(tiny_model):
 
 def test_a_tuned_model_learns_and_is_swept_on_unseen_prompts(tiny_folders, items, tmp_path, cli):
     original, flags = tiny_folders["gpt2"], ["--learning-rate", 0.01, "--epochs", 4]
+    flags += ["--train-on", "single-token"]
     status, out, err = cli("finetune", "--model", original, "--items", items, *flags)
     assert (status, "Trained on 102 items. Loss on 41 others" in err) == (0, True)
     name = Path(out.strip()).name
     assert not training.checkpoints(cap_core.base.settings.models_folder() / name).exists()
 
-    results, options = tmp_path / "results", {"items": items, "layers": [3]}
+    results = tmp_path / "results"
+    options = {"items": items, "layers": [3], "targets": "single-token"}
     tuned = cap_core.read_result(cap_core.sweep(name, out=results / "tuned", **options))
     plain = cap_core.read_result(cap_core.sweep(original, out=results / "all", **options))
     same = cap_core.sweep(original, held_out=True, out=tmp_path / "same", **options)
@@ -77,7 +79,7 @@ def test_a_tuned_model_learns_and_is_swept_on_unseen_prompts(tiny_folders, items
     assert set(cap_core.read_result(reworded)["item"]) == set(tuned["item"])
 
     everything, ours = (Sweep(entry) for entry in list_results(SweepManifest, [results])[0])
-    assert ours.entry.label == f"{original.name} · fine-tuned"
+    assert ours.entry.label == f"{original.name} · fine-tuned · start token"
     assert ours.manifest.method.split == "test"
     few = open_sweep(cap_core.sweep(original, limit=30, out=tmp_path / "few", **options))
     for other in (everything, few):

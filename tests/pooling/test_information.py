@@ -60,6 +60,7 @@ def test_a_sweeps_measures_match_transformers_hidden_states(
     monkeypatch.setattr(language_model, "CPU_TOKENS", 200)
     folder = tiny_folders["gpt2"]
     options = {"information": True, "all_items": True, "shard_size": 20, "protocols": ["mean"]}
+    options["start_token"] = "tokenizer"
     out = cap_core.sweep(folder, items=items_file, out=tmp_path / "result", **options)
     rows = cap_core.read_result(out).query("layer == 2")
     plain, tokenizer = oracle.plain_model(folder), cap_core.load_model(folder).tokenizer
