@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ _TOTAL = re.compile(
 )
 _MEAN = re.compile(r"(^|_)(mean|average|avg|median|total|stdev|std|stddev|variance)(_|$)")
 
-_ARITHMETIC: dict[str, Callable[..., np.ndarray]] = {
+_ARITHMETIC: dict[str, Callable[..., Any]] = {
     "mean": np.nanmean,
     "sum": np.nansum,
     "standard deviation": partial(np.nanstd, ddof=1),

@@ -84,7 +84,8 @@ class ImportRecorder:
                 return
         name = PurePath(file).name.encode(errors="replace").decode().replace("\0", "")
         row = {"study_id": self._study.id, "file": name, "imported_at": now(), "changes": changes}
-        [number] = self._connection.execute(imports.insert(), row).inserted_primary_key or ()
+        self._connection.execute(imports.insert(), row)
+        number = max(_changes_of(self._connection, self._study.id))
         links = [{"import_id": number, "answer_id": id} for id in answer_ids]
         self._connection.execute(_links.insert(), links)
 

@@ -132,7 +132,7 @@ class Table:
 
     def _by_other_names(self, roles: Sequence[str], unused: Sequence[int]) -> dict[str, int]:
         """A column for each role, if each has just one that bears another name for it."""
-        places = {}
+        places: dict[str, int] = {}
         for role in roles:
             named = [at for at in unused if is_other_name(role, self.columns[at])]
             if len(named) != 1 or named[0] in places.values():
