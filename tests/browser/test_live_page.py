@@ -75,7 +75,8 @@ def test_spans_are_made_by_mouse_keys_and_map_and_survive_a_reload(visit, gpt2):
     assert page.evaluate(SHOWS, [".after .answer", cell])
 
     chip.nth(0).drag_to(chip.nth(5))
-    expect_run(page, gpt2, TOWER, layer=2, spans=["The Eiffel Tower stands"], start_token="on")
+    both = ["The Eiffel Tower stands", "in the city"]
+    expect_run(page, gpt2, TOWER, layer=2, spans=both, start_token="on")
     settle(page)
     page.get_by_role("button", name="“Eiffel” at layer 5:").click()  # it keeps the map's framing
     expect_run(page, gpt2, TOWER, layer=5, spans=["Eiffel"], start_token="on")
