@@ -2,7 +2,7 @@
 
     import cap_core
     model = cap_core.load_model("openai-community/gpt2")
-    cap_core.cap(model, 'knife_fight is a type of "', layer=3).pooled[0]
+    cap_core.cap(model, "The Eiffel Tower stands in the city of", layer=3).pooled[0]
 
 The names in ``__all__`` are the public interface. Every submodule is internal.
 """
