@@ -7,7 +7,7 @@ import re
 from itertools import islice
 
 from cap_core.base.notices import note
-from cap_core.base.tables.cells import column_name
+from cap_core.base.tables.cells import MAX_TEXT, column_name
 from cap_core.base.tables.reading import Table
 from cap_core.base.tables.roles import IGNORE
 from cap_core.base.tables.sheets import Row
@@ -67,7 +67,7 @@ def layout(table: Table, scale: Scale) -> Layout:
 
 
 def _question(table: Table, at: int, ids: list[str]) -> Asked | None:
-    name, text = column_name(table.header[at]), table.top[0][at]
+    name, text = column_name(table.header[at][:MAX_TEXT]), table.top[0][at]
     if ids:
         found = _IMPORT_ID.search(ids[at])
     elif _NO_QUESTION.fullmatch(name) or column_name(text) == name:  # the second is embedded data

@@ -21,7 +21,7 @@ MOST_POINTS = 11
 """A scale with more points than this is not answered by choosing among buttons."""
 _MOST_LABELS = 30
 _WHOLE = r"[-+−]?\d{1,6}"
-_NUMBER_THEN_WORDS = re.compile(rf"({_WHOLE})(?: ?[-–—:=.)(\n]\s*)+[^\W\d]\D*")
+_NUMBER_THEN_WORDS = re.compile(rf"({_WHOLE}) ?[-–—:=.)(\n][-–—:=.)(\s]*[^\W\d]\D*")
 _WORDS_THEN_NUMBER = re.compile(rf"[^\W\d]\D*[(\n]({_WHOLE})\)?")
 _LABEL = re.compile(rf"(.+?)=\s*([-+−]?[\d.]+|{NO_SENSE}|)\s*(?:,|\Z)", re.DOTALL)
 
