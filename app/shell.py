@@ -69,7 +69,7 @@ def _explorer() -> st.Page:
     st.html(f"<script>{{{script}}}</script>", unsafe_allow_javascript=True)
     _tabs(path, pages)
     if state.lacks_text():
-        notice("The text was too long for a link, so this is not it. Paste it in again.", "warning")
+        notice("This link had no room for its long text. Paste the text in again.", "warning")
     return page
 
 

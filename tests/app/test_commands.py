@@ -73,8 +73,8 @@ def test_the_live_charts_command_prints_it(cli):
 def test_the_correlations_command_prints_them(cli, monkeypatch, chip):
     page = pages.run_page("people")
     monkeypatch.chdir(SHIPPED)
-    printed = json.loads(cli(*typed(page.code[4].value.splitlines()[1]), "--json")[1])["scores"]
-    drawn = json.loads(page.get("plotly_chart")[4].proto.spec)["data"][0]["x"]
+    printed = json.loads(cli(*typed(page.code[3].value.splitlines()[1]), "--json")[1])["scores"]
+    drawn = json.loads(page.get("plotly_chart")[3].proto.spec)["data"][0]["x"]
     assert drawn[:2] == pytest.approx([row["spearman"] for row in printed])
 
 

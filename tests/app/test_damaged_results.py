@@ -62,4 +62,4 @@ def test_damaged_scores_are_named_and_the_rest_is_shown(stored_home):
     cut_short(folder)
     page = pages.run_page("people", model=OWN_PROBES, data="starter")
     assert f"Not shown: the result {folder.name}" in pages.text(page)
-    assert len(page.get("plotly_chart")) >= 4  # every method against each rated set
+    assert len(page.get("plotly_chart")) >= 3  # every method against each rated set

@@ -15,16 +15,20 @@ CONTROLS = """main => [
 
 
 def type_in(page, text):
-    """Into the page's first box, and without Enter, as one does before clicking elsewhere."""
     box = page.get_by_role("textbox").first
     box.fill(text)
     box.blur()
 
 
+def open_example_table(page):
+    page.get_by_text("Format and limits").click()
+    page.get_by_role("button", name="Sweep it yourself").click()
+
+
 CHANGES = {
     "tour": lambda page: page.locator(".st-key-tour-next button").click(),
     "live": lambda page: type_in(page, "The knife_fight was in the city of"),
-    "items": lambda page: page.get_by_role("button", name="Sweep it yourself").click(),
+    "items": open_example_table,
     "curves": lambda page: press(page, "Log-probability"),
     "controls": lambda page: choose(page, "Model", "gpt2-large"),
     "information": lambda page: press(page, "Phrases"),
@@ -36,7 +40,7 @@ CHANGES = {
     "try": lambda page: choose(page, "Model", "gpt2"),
     "replication": lambda page: press(page, "Differs"),
 }
-"""Overview has no choice that reaches the server, and Studies has none without the password."""
+"""test_tour.py changes Overview's picture. Studies has no choice without the password."""
 
 
 def open_by_menu(page, path):
