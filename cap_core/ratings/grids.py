@@ -170,8 +170,7 @@ def _without_totals(
     """
     places, named = list(names), named_as_statistics(names.values(), among)
     suspects = {n for n, name in enumerate(names.values()) if name in named}
-    # Raters agree, so a phrase that lies midway between two others is no rare thing.
-    computed = computed_columns(values, suspects, 1 if among == "rater" else 3)
+    computed = computed_columns(values, suspects, among)
     kept, doubts = [], {}
     for n, at in enumerate(places):
         if n in suspects and n in computed:

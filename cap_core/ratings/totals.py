@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from itertools import product
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -59,13 +60,11 @@ def _words(name: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
-def computed_columns(
-    values: np.ndarray, suspects: Collection[int], least_for_a_mean: int
-) -> dict[int, str]:
+def computed_columns(values: np.ndarray, suspects: Collection[int], among: str) -> dict[int, str]:
     """By place, the statistic of a run of other columns that a column equals in every row.
 
-    Empty cells are NaN. For ``suspects``, whose names already suggest a statistic, any match is
-    enough. Any other column must match in so many different rows that chance is unlikely.
+    ``among`` says whether the columns are raters or phrases. Empty cells are NaN. For ``suspects``,
+    whose names already suggest a statistic, any match is enough.
     """
     others = [at for at in range(values.shape[1]) if at not in suspects]
     edges = {*suspects, *others[:_EDGE], *others[-_EDGE:]}
@@ -87,18 +86,26 @@ def computed_columns(
                 continue
             errors = np.abs(values[:, candidates] - result[:, None])[known].max(axis=0)
             for at, error in zip(candidates, errors, strict=True):
-                least = 0 if at in suspects else _rows_needed(name, error, least_for_a_mean)
-                if rounding[at] < 0.5:  # a rater does not hit a fraction by chance
-                    least = min(least, 1)
-                if error <= rounding[at] and n_varied >= least:
+                if not error <= rounding[at]:
+                    continue
+                has_fractions = rounding[at] < 0.5  # which no rater hits by chance
+                least = 1 if has_fractions else _rows_needed(name, error, among)
+                if at in suspects or n_varied >= least:
                     found.setdefault(at, name)
     return found
 
 
-def _rows_needed(statistic: str, error: float, least_for_a_mean: int) -> int:
-    if statistic == "mean" and error <= _ONE_DECIMAL:
-        return least_for_a_mean
-    return least_for_a_mean + 1 if statistic == "sum" else _ENOUGH_ROWS
+def _rows_needed(statistic: str, error: float, among: str) -> float:
+    """In how many different rows whole numbers must match, before chance is unlikely.
+
+    Raters agree, so many a phrase is the lowest or the middle one for all of them.
+    """
+    is_exact_mean = statistic == "mean" and error <= _ONE_DECIMAL
+    if among == "phrase":
+        return 3 if is_exact_mean or statistic == "sum" else inf
+    if is_exact_mean:
+        return 1
+    return 2 if statistic == "sum" else _ENOUGH_ROWS
 
 
 def _rounding(column: np.ndarray) -> float:

@@ -84,3 +84,9 @@ def test_a_long_table_with_numbered_raters_is_not_taken_for_a_grid():
 def test_a_rater_can_be_named_only_for_a_table_that_names_none():
     assert ratings("phrase,rating / old hat,2", rater="Luc") == {("Luc", "old hat"): 2}
     assert "names its raters" in question("rater,phrase,rating / a,old hat,2", rater="Luc")
+
+
+def test_a_phrase_that_everyone_rates_lowest_is_no_minimum():
+    grid = made_up(n_raters=8)
+    grid.iloc[0] = 1
+    assert len(ratings(grid.to_csv())) == grid.size
