@@ -211,6 +211,7 @@ class _Finding(_Trial):
             own + of_before[before] + of_after[after],
             log_odds(of_phrases, words.vectors),
             follows,
+            words.rows["is_clitic"].to_numpy(),
             threshold,
         )
         scores = np.ones(len(words.rows))

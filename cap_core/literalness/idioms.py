@@ -77,8 +77,17 @@ def neighbours(follows: NDArray[np.bool_]) -> tuple[Indices, Indices]:
     return own - follows, own + np.roll(follows, -1)
 
 
+def are_clitics(sentence: str, words: Sequence[Span]) -> NDArray[np.bool_]:
+    """For each word, whether it is one such as the “’s” of “it’s”."""
+    return np.array([sentence[start] in "'’" for start, _ in words])
+
+
 def idiomatic_runs(
-    finding: Floats, in_sentence: Floats, follows: NDArray[np.bool_], threshold: float
+    finding: Floats,
+    in_sentence: Floats,
+    follows: NDArray[np.bool_],
+    clitics: NDArray[np.bool_],
+    threshold: float,
 ) -> list[tuple[int, int, float]]:
     """Each idiom's first word, the word after its last, and its score as a phrase.
 
@@ -86,6 +95,8 @@ def idiomatic_runs(
     of two or more such words is an idiom if, as a phrase, it also scores under one half.
     """
     marked = finding < threshold
+    is_inside = np.roll(marked, 1) & follows & np.roll(marked & follows, -1)
+    marked &= is_inside | ~clitics
     continues = marked & np.roll(marked, 1) & follows
     firsts = np.flatnonzero(~continues & np.roll(continues, -1))
     lasts = np.flatnonzero(continues & ~np.roll(continues, -1))
@@ -101,7 +112,8 @@ def _idioms_of(sentence: _ReadSentence, scorer: Scorer) -> Iterator[Idiom]:
     odds, follows = sentence.log_odds, follows_closely(sentence.text, sentence.words)
     before, after = neighbours(follows)
     finding = odds.finding + odds.finding_before[before] + odds.finding_after[after]
-    runs = idiomatic_runs(finding, odds.in_sentence, follows, scorer.readout.threshold)
+    clitics = are_clitics(sentence.text, sentence.words)
+    runs = idiomatic_runs(finding, odds.in_sentence, follows, clitics, scorer.readout.threshold)
     for first, stop, score in runs:
         start, end = sentence.words[first][0], sentence.words[stop - 1][1]
         yield Idiom(sentence.start + start, sentence.start + end, sentence.text[start:end], score)

@@ -18,7 +18,7 @@ from cap_core.corpora.resources import WORDNET
 from cap_core.corpora.wordnet import read_wordnet
 from cap_core.literalness import accuracy as tests
 from cap_core.literalness import plain_phrases
-from cap_core.literalness.idioms import follows_closely, word_places
+from cap_core.literalness.idioms import are_clitics, follows_closely, word_places
 from cap_core.literalness.inflections import POSSESSIVES
 from cap_core.literalness.readout import layer_bands
 from cap_core.literalness.scorer import SENTENCES_AT_ONCE
@@ -168,9 +168,11 @@ def _all_words(uses: pd.DataFrame) -> pd.DataFrame:
     for use in uses.itertuples():
         words = word_places(use.sentence)
         start, end = min(use.places)[0], max(use.places)[1]
-        for word, follows in zip(words, follows_closely(use.sentence, words), strict=True):
+        follows, clitics = follows_closely(use.sentence, words), are_clitics(use.sentence, words)
+        for at, word in enumerate(words):
             in_phrase = word[0] < end and start < word[1]
             literal = use.literal if in_phrase else 1.0
-            rows.append((use.Index, (word,), follows, in_phrase, literal))
-    table = pd.DataFrame(rows, columns=["use", "places", "follows", "in_phrase", "literal"])
+            rows.append((use.Index, (word,), follows[at], clitics[at], in_phrase, literal))
+    columns = ["use", "places", "follows", "is_clitic", "in_phrase", "literal"]
+    table = pd.DataFrame(rows, columns=columns)
     return table.join(uses[["test", "sentence", "group", "fold"]], on="use")

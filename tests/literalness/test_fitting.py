@@ -66,6 +66,7 @@ def planted():
         rated_words += [rated | {"word": word, "literal": random.random()} for word in (0, 1)]
         for at, literal in enumerate([1, 1, 0, 0, 1, 1, 1]):
             word = {"literal": literal, "follows": at > 0, "in_phrase": not literal}
+            word["is_clitic"] = False
             all_words.append({"item": item, "use": item, "test": tests.EPIE} | word)
     return Judgements(judged(uses), judged(rated_words), judged(all_words))
 

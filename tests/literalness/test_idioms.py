@@ -11,7 +11,14 @@ from hypothesis import strategies as st
 
 import cap_core
 from cap_core.base.notices import listening
-from cap_core.literalness.idioms import find_idioms, idiomatic_runs, mark_text
+from cap_core.literalness.idioms import (
+    are_clitics,
+    find_idioms,
+    follows_closely,
+    idiomatic_runs,
+    mark_text,
+    word_places,
+)
 from cap_core.literalness.scored import stored_texts
 from cap_core.literalness.scorer import SENTENCES_AT_ONCE, load_scorer
 from cap_core.spec.score import ScoreSettings
@@ -79,6 +86,15 @@ def test_the_stored_texts_are_what_the_model_gives():
             np.testing.assert_allclose(*as_numbers, atol=1e-4)
 
 
+def test_a_clitic_may_be_inside_an_idiom_but_not_at_its_edge():
+    text = "It's the cat's whiskers' owner's"
+    words = word_places(text)
+    low = np.array([2, *[-1] * (len(words) - 1)])
+    parts = follows_closely(text, words), are_clitics(text, words)
+    [(first, stop, _)] = idiomatic_runs(low, low, *parts, threshold=1)
+    assert text[words[first][0] : words[stop - 1][1]] == "the cat's whiskers' owner"
+
+
 @given(st.lists(st.tuples(st.integers(-3, 3), st.integers(-3, 3), st.booleans()), min_size=1))
 def test_runs_are_those_that_a_plain_loop_finds(words):
     finding, in_sentence, follows = map(list, zip(*words, strict=True))
@@ -89,5 +105,6 @@ def test_runs_are_those_that_a_plain_loop_finds(words):
         run = list(run)
         if is_marked and len(run) > 1 and sum(in_sentence[at] for at in run) < 0:
             expected.append((run[0], run[-1] + 1))
-    found = idiomatic_runs(*map(np.array, (finding, in_sentence, follows)), threshold=1)
+    arrays = map(np.array, (finding, in_sentence, follows, [False] * len(words)))
+    found = idiomatic_runs(*arrays, threshold=1)
     assert [run[:2] for run in found] == expected

@@ -61,7 +61,6 @@ def test_the_score_is_the_stored_weights_over_what_transformers_gives():
         ("winter coat", "I left my winter coat at the dentist's.", True),
         ("night owl", "She is a night owl, and stays up until three in the morning.", False),
         ("bite the dust", "The airline bit the dust after years of losses.", False),
-        ("pull someone's leg", "Relax, I was only pulling your leg.", False),
         ("peel the potatoes", "He peeled the potatoes while the lawyers argued.", True),
     ],
 )
@@ -88,13 +87,19 @@ def test_a_words_score_says_which_word_keeps_its_meaning():
 
 
 def test_the_marked_occurrence_is_the_one_that_is_scored():
-    sentence = "The chef {} all over the floor, and later the waiter {} about it to the press."
-    plain, marked = "spilled the beans", "[spilled the beans]"
-    rows = [
-        ("spill the beans", sentence.format(*pair)) for pair in ((marked, plain), (plain, marked))
-    ]
-    first, second = cap_core.score(rows)["score"]
-    assert first > second
+    sentence = "She ate a piece of cake and said that the exam had been a [piece of cake]."
+    plain, start = sentence.replace("[", "").replace("]", ""), sentence.index("[")
+    places = [(start, start + 5), (start + 6, start + 8), (start + 9, start + 13)]
+    [second] = scorer_module.load_scorer(ScoreSettings()).read([plain], [places])
+    marked, first = cap_core.score([("piece of cake", sentence), ("piece of cake", plain)])["score"]
+    assert marked == pytest.approx(1 / (1 + np.exp(-second.in_sentence.mean())), abs=1e-5)
+    assert marked < first
+
+
+def test_a_slot_is_filled_and_is_no_word_of_the_phrase():
+    rows = [("pull someone's leg", "He was pulling my leg."), ("keep [pron] word", "")]
+    found = cap_core.score(rows)["word_scores"].map(word_scores)
+    assert list(map(list, found)) == [["pull", "leg"], ["keep", "word"]]
 
 
 def test_a_phrase_that_is_not_in_its_sentence_has_no_score():
@@ -117,7 +122,9 @@ def test_a_score_does_not_depend_on_the_other_rows_or_on_spacing():
 
 
 def test_a_phrase_alone_is_the_same_however_a_list_spells_it():
-    found = cap_core.score(["red tape", "Red Tape", "red_tape", ("red tape", "Red tape.")])
+    found = cap_core.score(
+        [("red tape", ""), ("Red Tape", ""), ("red_tape", ""), ("red tape", "Red tape.")]
+    )
     assert list(found["source"]) == ["alone"] * 4
     assert found["score"].std() < 1e-5
 
