@@ -106,7 +106,7 @@ def _design_file_button(study: Study) -> None:
     try:
         label, design = "Design file", with_draft(study.design, read_draft(open_database(), study))
     except CapError:
-        label, design = "Design file, as last saved", study.design
+        label, design = "Design file, without your edits", study.design
     name = f"{study.file_name('design')}.toml"
     file_button(label, partial(write_design, design), name, "application/toml")
 
