@@ -45,7 +45,7 @@ def accuracy_figure(results: pd.DataFrame, ceiling: tuple[float, float, float]) 
         height=round(135 + _ROW_PIXELS * row),
         title={"text": question, "font": {"size": 17}},
         margin={"t": 36},
-        xaxis={"title": axis, "range": [lowest, 1.08], "zeroline": True},
+        xaxis={"title": axis, "range": [lowest, 1.08], "zeroline": measure == "ρ"},
         yaxis={"visible": False, "range": [row - 0.7, -0.6]},
     )
 

@@ -1,7 +1,5 @@
 """Phrases on a scale from idiom to literal, above the known ones."""
 
-from textwrap import shorten
-
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -12,18 +10,19 @@ _KNOWN = {
     True: ("Known idioms", style.shade_colour(0)[0], "triangle-up"),
     False: ("Known literals", style.shade_colour(1)[0], "circle"),
 }
-_KNOWN_ROW = 1.2
+_KNOWN_ROW = 1.5
+_LONGEST_LABEL = 26
 
 
 def scale_figure(own: pd.DataFrame, known: pd.DataFrame) -> go.Figure:
     """Both have ``phrase`` and ``score``, and ``known`` also has ``is_idiom``."""
-    figure = style.base_figure(height=190 + 40 * len(own))
+    figure = style.base_figure(height=190 + 30 * len(own))
     figure.add_scatter(
         x=list(own["score"]),
         y=list(range(len(own))),
         name="Yours",
         mode="markers+text",
-        text=[style.plain(shorten(phrase, 32, placeholder="…")) for phrase in own["phrase"]],
+        text=[f" {style.plain(_shortened(phrase))} " for phrase in own["phrase"]],
         textposition=["middle right" if score < 0.5 else "middle left" for score in own["score"]],
         textfont={"size": 15},
         cliponaxis=False,
@@ -31,7 +30,7 @@ def scale_figure(own: pd.DataFrame, known: pd.DataFrame) -> go.Figure:
         hovertext=_hovers(own),
         hoverinfo="text",
     )
-    spread = np.random.default_rng(0).uniform(-0.35, 0.35, len(known))
+    spread = np.random.default_rng(0).uniform(-0.45, 0.45, len(known))
     known = known.assign(y=len(own) - 1 + _KNOWN_ROW + spread)
     for is_idiom, rows in known.groupby("is_idiom"):
         name, colour, symbol = _KNOWN[is_idiom]
@@ -51,8 +50,12 @@ def scale_figure(own: pd.DataFrame, known: pd.DataFrame) -> go.Figure:
             "range": [-0.04, 1.04],
             "dtick": 0.25,
         },
-        yaxis={"visible": False, "range": [len(own) - 0.4 + _KNOWN_ROW, -0.9]},
+        yaxis={"visible": False, "range": [len(own) - 0.2 + _KNOWN_ROW, -0.9]},
     )
+
+
+def _shortened(phrase: str) -> str:
+    return phrase if len(phrase) <= _LONGEST_LABEL + 4 else f"{phrase[:_LONGEST_LABEL]}…"
 
 
 def _hovers(rows: pd.DataFrame) -> list[str]:

@@ -72,7 +72,7 @@ def show() -> None:
     label = "Your phrases, one a line, or any English text"
     text = choice.text(label, "text", _EXAMPLES["A text"], area=True, height=110)
     st.button("Score", type="primary")  # a click sends what is in the box
-    with phone.below_on_phone(horizontal=True, gap="large"):
+    with phone.below_on_phone(horizontal=True, gap="medium"):
         choice.examples_row(_EXAMPLES, text, lambda chosen: state.update(text=chosen, read=None))
         mode = choice.one_of("Read as", _MODES, "read", help=_MODES_HELP)
     messages, results = st.container(), st.container()
@@ -85,7 +85,7 @@ def show() -> None:
     else:
         if lines:
             with results:
-                _show(lines)
+                _show(lines, is_example=text == _EXAMPLES["A text"])
                 # static/score.js holds a download back until this has the text that is in the box.
                 scored_for = quote(text.replace("\r\n", "\n"))
                 st.html(tag("i", cls="scored-for", data_text=scored_for))
@@ -106,14 +106,16 @@ def _scored(readings: Sequence[Reading]) -> ScoredLines | None:
     return ScoredLines(readings, by_phrase, by_text)
 
 
-def _show(lines: ScoredLines) -> None:
-    left, right = st.columns([5, 4], gap="large")
+def _show(lines: ScoredLines, is_example: bool) -> None:
+    left, right = st.columns([5, 4], gap="medium")
     with left:
         st.html(lines.html())
-        hint = " Point at any word, or tap it, for its own score." if lines.texts else ""
-        st.caption(
-            f"Scores run from 0 for an idiom to 1 for literal, and any one may be wrong.{hint}"
-        )
+        said = "Scores run from 0 for an idiom to 1 for literal, and any one may be wrong."
+        if lines.texts:
+            said += " Point at any word, or tap it, for its own score."
+        if is_example:
+            said += " The second sentence is literal, so any shading there is a mistake."
+        st.caption(said)
     rows = lines.rows()
     drawn = [row for row in rows if row.score is not None]
     if not drawn:

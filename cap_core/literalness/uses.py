@@ -78,7 +78,7 @@ class Finder:
         return [
             found.span()
             for found in BRACKETS.finditer(sentence)
-            if _Search(phrase, found[1], self.language).has_any_word()
+            if _Search(phrase, found[1], self.language).holds_some()
         ]
 
 
@@ -100,8 +100,10 @@ class _Search:
     def places(self, positions: Positions) -> tuple[Span, ...]:
         return tuple(self.spans[at] for at in positions)
 
-    def has_any_word(self) -> bool:
-        return any(self._is_form(word, part.word) for word in self.words for part in self.parts)
+    def holds_some(self) -> bool:
+        """Whether the text has a word of the phrase, or the stems of all of them."""
+        has_word = any(self._is_form(word, p.word) for word in self.words for p in self.parts)
+        return has_word or bool(self.parts and self.anywhere_among(range(len(self.words))))
 
     def inside(self, marks: Sequence[Span]) -> list[int]:
         return [at for at, (a, _) in enumerate(self.spans) if any(s <= a < e for s, e in marks)]

@@ -54,7 +54,7 @@ def test_each_line_says_how_it_was_read_and_the_csv_holds_just_those(visit):
 
     blocks = page.locator(".scored-lines section")
     expect(blocks).to_contain_text(["in brackets", "a tab", "a list", "running text"])
-    expect(blocks.first).to_contain_text(sentence)
+    expect(blocks.first).to_contain_text(lines[0])
     expect(blocks.nth(1)).to_contain_text("No score")
     expect(page.get_by_text("not found in its sentence")).to_be_visible()
     press(page, "A phrase a line")

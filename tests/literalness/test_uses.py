@@ -91,7 +91,7 @@ def test_words_that_only_happen_to_be_there_are_not_the_phrase(phrase, sentence)
         ("I cut red tape to fight [red tape].", "I cut red tape to fight <red> <tape>."),
         ("Red tape [sic] or [red] tape", "Red tape [sic] or <red> <tape>"),
         ("The [tape] was all [red].", "The <tape> was all <red>."),
-        ("Red tape and [red tapery]", "Red tape and <red> <tapery>"),
+        ("Red tape and [redd tapery]", "Red tape and <redd> <tapery>"),
     ],
 )
 def test_brackets_choose_the_occurrence(sentence, expected):
