@@ -96,7 +96,7 @@ def test_a_recipe_makes_results_that_the_app_lists(
     (tmp_path / "results" / "broken" / "manifest.json").write_text("{")
     entries, skipped = list_results(SweepManifest)
     label = f"{tiny_folders['gpt2'].name} · start token · sample of 5"
-    assert [entry.label for entry in entries if not entry.shipped] == [label, f"{label} · b"]
+    assert [entry.label for entry in entries if not entry.shipped] == [label, f"{label} · run 2"]
     assert [path.name for path in skipped] == ["broken"]
 
     (tmp_path / "recipe.toml").write_text(f"[sweeps.a]\n{entry}layer = [1]\n")

@@ -43,7 +43,8 @@ def test_a_sweep_its_manifest_and_its_pages(gpt2, home, cli, tmp_path):
     stored = json.loads((out / "manifest.json").read_text("utf-8"))
     assert stored["settings"]["negated"] is stored["method"]["negated"] is True
     assert set(cap_core.report(out)["variant"]) == {"negated"}
-    assert variant_state(open_result(out).manifest.settings) == {"negated": "true"}
+    link = variant_state(open_result(out).manifest.settings)
+    assert link == {"negated": "true", "start": "tokenizer"}
     assert cli(*shlex.split(stored["command"])[1:-1], tmp_path / "again")[0] == 0
     rows = cap_core.read_result(tmp_path / "again")
     pd.testing.assert_frame_equal(rows, cap_core.read_result(out), rtol=1e-3)
