@@ -179,7 +179,8 @@ def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
         grid = starter_set().phrases[["phrase"]].assign(a=[1, 5, 4, 5] * 20, b=[2, 5, 5, 3] * 20)
         grid.to_excel(tmp_path / "grid.xlsx", index=False)
         upload(page, "Ratings", tmp_path / "grid.xlsx")
-        expect(page.get_by_role("alert")).to_contain_text("row 3: the rating 5 is outside")
+        expect(page.get_by_text("Which of these are the ratings?")).to_be_visible()  # 5 is no 1-3
+        expect(page.get_by_role("button", name="Import", exact=True)).to_be_disabled()
         page.get_by_label("Scale, lowest to highest").fill("1-5")
         type_keys(page, "Enter")
         expect(page.get_by_text("Ready to import")).to_be_visible()
