@@ -26,10 +26,9 @@ _STATIC = Path(__file__).parents[1] / "static"
 _SCRIPT = (_STATIC / "score.js").read_text(encoding="utf-8")
 _EXAMPLES = {
     "A text": (
-        "Maya had been burning the midnight oil for weeks, and the red tape at the town hall was "
-        "the last straw. On Friday she sealed a box with red tape, drank some orange juice and fed "
-        "the black sheep in the field. Then her brother, the black sheep of the family, spilled "
-        "the beans: the inspector had kicked the bucket in May."
+        "Maya told a joke to break the ice, but the meeting was no piece of cake. That evening she "
+        "took a hammer to break the ice on the frozen pond, and ate a piece of cake with her tea. "
+        "She had been burning the midnight oil for weeks, and the red tape was the last straw."
     ),
     "Phrases": "spill the beans\npeel the potatoes\nnight owl\nbarn owl\ncouch potato\ncar park",
     "One phrase, two uses": (
@@ -110,11 +109,14 @@ def _show(lines: ScoredLines, is_example: bool) -> None:
     left, right = st.columns([5, 4], gap="medium")
     with left:
         st.html(lines.html())
-        said = "Scores run from 0 for an idiom to 1 for literal, and any one may be wrong."
+        said = "Scores run from 0 for an idiom to 1 for literal."
         if lines.texts:
-            said += " Point at any word, or tap it, for its own score."
+            said += (
+                " The model misses some idioms, and shades some literal phrases. Point at any "
+                "word, or tap it, for its own score."
+            )
         if is_example:
-            said += " The second sentence is literal, so any shading there is a mistake."
+            said += " We chose this example after seeing its result."
         st.caption(said)
     rows = lines.rows()
     drawn = [row for row in rows if row.score is not None]

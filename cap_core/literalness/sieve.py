@@ -1,8 +1,8 @@
 """A quick first look through a corpus, for the few places where a phrase may be.
 
 Cutting all of a corpus into sentences and words would take minutes for each gigabyte. Instead, one
-Aho-Corasick automaton looks through its bytes for any two neighbouring words of any phrase. Only
-where the phrase's other words are near as well does the caller read the sentence.
+Aho-Corasick automaton looks through its bytes for any two neighbouring words of any phrase, or
+outside English for a stem. Only where the phrase's other words are near is the sentence read.
 """
 
 import re
@@ -14,7 +14,7 @@ from itertools import pairwise, product
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from cap_core.literalness import gaps
-from cap_core.literalness.inflections import VERB_LAST, lemmas, spellings_of
+from cap_core.literalness.inflections import lemmas, spellings_of
 from cap_core.literalness.words import Part, folded, parts_of
 
 _MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
@@ -41,10 +41,10 @@ class Sieve:
             word: re.compile(b"|".join(map(re.escape, starts)))
             for word, starts in self._starts.items()
         }
-        self._needed = {
-            phrase: [self._regexes[part.word] for part in _telling(parts_of(phrase))]
-            for phrase in self.wanted
-        }
+        self._needed = {}
+        for phrase in self.wanted:  # in English, a short word may give way to another
+            parts = _telling(parts_of(phrase)) if language == "en" else parts_of(phrase)
+            self._needed[phrase] = [self._regexes[part.word] for part in parts]
         self._build()
 
     def drop(self, phrase: str) -> None:
@@ -89,8 +89,9 @@ class Sieve:
             and not right.after_slot
             and self._spellings[left.word].forms
         ]
-        if not pairs or (len(parts) == 2 and self._language in VERB_LAST):
-            yield from self._starts[telling[0].word]
+        if not pairs:
+            starts = (self._starts[part.word] for part in parts)
+            yield from max(starts, key=lambda each: min(map(len, each)))
             return
         for left, right in pairs:
             forms = _encoded(self._spellings[left.word].forms)

@@ -161,6 +161,7 @@ class _Search:
                 begun = [whole for whole in wanted if whole.startswith(word) and whole != word]
                 if (
                     at + 1 < len(spans)
+                    and not any(self._is_form(word, whole) for whole in begun)
                     and any(self._is_form(word + words[at + 1], whole) for whole in begun)
                     and _JOIN.fullmatch(self.sentence, end, spans[at + 1][0])
                 ):

@@ -20,7 +20,7 @@ _MARKED_SLOT = (
     r"|\b(?:someone|somebody|something|one|sb|sth)['’]s\b"
     r"|\b(?:sb|sth|oneself|jdm|jdn|jds|jmdm|jmdn|etw|qn|qch)\b\.?"
 )
-_PRONOUN_SLOT = r"\b(?:someone|somebody|something|jemande[mns]|etwas)\b"
+_PRONOUN_SLOT = r"\b(?:someone|somebody|something|jemande[mns]|etwas|sich|zich|się)\b|^\s*se\s"
 _SPELLED_OUT = {
     "pron": "their",
     "poss": "their",

@@ -104,6 +104,7 @@ def test_only_the_first_sentences_are_kept(tmp_path):
     [
         ("de", "den Atem anhalten", "Alle Leute hielten den Atem an."),
         ("de", "Schwein haben", "Da hatte er wirklich Schwein."),
+        ("de", "ins Gras beißen", "Die Kuh biss ins Gras und kaute."),
         ("zh", "吃醋", "他今天又吃醋了。"),
     ],
 )
