@@ -91,9 +91,35 @@ function markReturn(event) {
   window.dispatchEvent(new PopStateEvent("popstate", { state: history.state }));
 }
 
+// Text is sent when its box is left, and a click on the menu just after would cancel that. So the
+// click waits for the address to change, or for a moment, as not all text goes into the address.
+function sendTextBeforeLeaving() {
+  const PATIENCE_MS = 2000;
+  let unsent = null;
+  const isWaiting = () => unsent?.address === location.href && performance.now() < unsent.until;
+  document.addEventListener("input", (event) => {
+    if (!event.target.matches(":is(.stTextInput, .stTextArea, .stNumberInput) *")) return;
+    unsent = { address: location.href, until: Infinity };
+  });
+  document.addEventListener("focusout", () => {
+    if (unsent?.until === Infinity) unsent.until = performance.now() + PATIENCE_MS;
+  });
+  async function hold(event) {
+    const link = event.target.closest('a[data-testid$="NavLink"]');
+    if (!link || !isWaiting()) return;
+    event.preventDefault();
+    event.stopPropagation();
+    unsent.until = Math.min(unsent.until, performance.now() + PATIENCE_MS);
+    while (isWaiting()) await new Promise((resume) => setTimeout(resume, 30));
+    link.click();
+  }
+  document.addEventListener("click", hold, true);
+}
+
 if (!window.capListening) {
   window.capListening = true;
   mendHistory();
+  sendTextBeforeLeaving();
   window.addEventListener("popstate", markReturn);
   document.addEventListener("click", saveChart);
   document.addEventListener("click", scrollToControls);

@@ -102,3 +102,11 @@ def test_back_and_forward_show_each_view_as_it_was_left(visit):
         page.wait_for_url(seen[step][1][0])
         arrive(page, seen[step][0])
         assert view(page) == seen[step][1]
+
+
+def test_text_is_kept_if_the_next_click_is_on_the_menu(visit):
+    page = visit("types")
+    page.get_by_label("Search").fill("dog")
+    open_by_menu(page, "probes")
+    open_by_menu(page, "types")
+    expect(page.get_by_label("Search")).to_have_value("dog")
