@@ -14,7 +14,7 @@ def idioms(text: str, *, device: str = "auto", **options: Any) -> pd.DataFrame:
     """Find the idioms in plain text, with no list of phrases to look for.
 
     The result has a row for each: its ``start`` and ``end``, such that ``text[start:end]`` is its
-    ``phrase``, and its ``score``, which is under 0.5 and is lower for a clearer idiom.
+    ``phrase``, and its ``score`` as a phrase, which is lower for a clearer idiom.
 
     Args:
         text: The text itself, of any length.

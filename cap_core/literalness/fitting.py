@@ -23,7 +23,7 @@ from cap_core.literalness.judgements import (
     Judgements,
 )
 from cap_core.literalness.measures import value_of
-from cap_core.literalness.readout import Readout, Weights
+from cap_core.literalness.readout import Limits, Readout, Weights
 from cap_core.literalness.regression import SETTINGS, Regression, Setting, log_odds, rescaled
 from cap_core.models.provenance import ModelInfo
 
@@ -34,7 +34,10 @@ _WITH_BOTH_LABELS = 5
 _RATED_WORDS, _PHRASES_BESIDE_WORDS = 2500, (0.2, 1.0)
 _ALL_WORDS, _ONE_PLAIN_WORD_IN = 30_000, 4
 """Most words are in no judged phrase. A sample of them does as well, and is quicker."""
-_THRESHOLDS = (0.5, 1.0, 1.5, 2.0, 2.5)
+_LIMITS = [
+    Limits(word_log_odds=word, phrase_score=score)
+    for word, score in product((0.5, 1.0, 1.5, 2.0), (0.5, 0.6, 0.7))
+]
 
 Choice = tuple[Any, ...]
 """A regression's setting, and then whatever else is chosen with it."""
@@ -64,7 +67,7 @@ def fit_readout(judgements: Judgements, encoder: ModelInfo, progress: Progress =
         finding=own,
         finding_before=before,
         finding_after=after,
-        threshold=finding.best()[1],
+        limits=finding.best()[1],
         chosen={name: ", ".join(map(str, trial.best())) for name, trial in trials.items()},
     )
     return Fitted(readout, held_out)
@@ -177,7 +180,7 @@ class _Finding(_Trial):
     """The regression sees a word's vector beside those of the words before and after it."""
 
     about = "running text"
-    choices = tuple(product(SETTINGS, _THRESHOLDS))
+    choices = tuple(product(SETTINGS, _LIMITS))
 
     def __init__(self, words: Judged, in_sentence: _InSentence, progress: Progress) -> None:
         super().__init__(progress)
@@ -199,7 +202,7 @@ class _Finding(_Trial):
         return [Weights(by_band=part.tolist(), bias=joined.bias / 3) for part in parts]
 
     def scored(self, choice: Choice, fold: int, outer: int) -> dict[str, pd.DataFrame]:
-        setting, threshold = choice
+        setting, limits = choice
         words, left_out = self._folds[fold], {fold, outer}
         follows = words.rows["follows"].to_numpy()
         own, of_before, of_after = (
@@ -212,7 +215,7 @@ class _Finding(_Trial):
             log_odds(of_phrases, words.vectors),
             follows,
             words.rows["is_clitic"].to_numpy(),
-            threshold,
+            limits,
         )
         scores = np.ones(len(words.rows))
         for first, stop, _ in runs:

@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from cap_core.base.arrays import Floats, Indices
 from cap_core.base.notices import warn
+from cap_core.literalness.readout import Limits
 from cap_core.literalness.scored import MarkedText, ScoredSpan
 from cap_core.literalness.scorer import SENTENCES_AT_ONCE, LogOdds, Scorer
 from cap_core.literalness.sentences import sentence_spans
@@ -87,14 +88,13 @@ def idiomatic_runs(
     in_sentence: Floats,
     follows: NDArray[np.bool_],
     clitics: NDArray[np.bool_],
-    threshold: float,
+    limits: Limits,
 ) -> list[tuple[int, int, float]]:
     """Each idiom's first word, the word after its last, and its score as a phrase.
 
-    A word is marked if its log-odds of standing outside every idiom are under the threshold. A run
-    of two or more such words is an idiom if, as a phrase, it also scores under one half.
+    An idiom is a run of two or more marked words.
     """
-    marked = finding < threshold
+    marked = finding < limits.word_log_odds
     is_inside = np.roll(marked, 1) & follows & np.roll(marked & follows, -1)
     marked &= is_inside | ~clitics
     continues = marked & np.roll(marked, 1) & follows
@@ -103,7 +103,7 @@ def idiomatic_runs(
     runs = []
     for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
         score = float(expit(in_sentence[first : last + 1].mean()))
-        if score < 0.5:
+        if score < limits.phrase_score:
             runs.append((first, last + 1, score))
     return runs
 
@@ -113,7 +113,7 @@ def _idioms_of(sentence: _ReadSentence, scorer: Scorer) -> Iterator[Idiom]:
     before, after = neighbours(follows)
     finding = odds.finding + odds.finding_before[before] + odds.finding_after[after]
     clitics = are_clitics(sentence.text, sentence.words)
-    runs = idiomatic_runs(finding, odds.in_sentence, follows, clitics, scorer.readout.threshold)
+    runs = idiomatic_runs(finding, odds.in_sentence, follows, clitics, scorer.readout.limits)
     for first, stop, score in runs:
         start, end = sentence.words[first][0], sentence.words[stop - 1][1]
         yield Idiom(sentence.start + start, sentence.start + end, sentence.text[start:end], score)

@@ -39,6 +39,15 @@ class Weights(Record):
     bias: float
 
 
+class Limits(Record):
+    """What counts as an idiom in running text."""
+
+    word_log_odds: float
+    """A word is marked if its log-odds of standing outside every idiom are under this."""
+    phrase_score: float
+    """A run of marked words is kept if its score as a phrase is under this."""
+
+
 class Readout(Record):
     """All that was fitted for one encoder."""
 
@@ -57,8 +66,7 @@ class Readout(Record):
     finding_before: Weights
     """For the word before that one."""
     finding_after: Weights
-    threshold: float
-    """The log-odds below which a word is taken to be in an idiom."""
+    limits: Limits
     chosen: dict[str, str]
     """For each read-out, the settings that cross-validation chose."""
 

@@ -19,6 +19,7 @@ from cap_core.literalness.idioms import (
     mark_text,
     word_places,
 )
+from cap_core.literalness.readout import Limits
 from cap_core.literalness.scored import stored_texts
 from cap_core.literalness.scorer import SENTENCES_AT_ONCE, load_scorer
 from cap_core.spec.score import ScoreSettings
@@ -27,6 +28,7 @@ TEXT = (
     "Café owners 🙂 met on Tuesday. They said that red tape was slowing\r\ntheir plans.\r\n\r\n"
     "Dr. Alder peeled the potatoes. At last, the clerk spilled the\r\nbeans about the merger.\r\n"
 )
+LIMITS = Limits(word_log_odds=1, phrase_score=0.5)
 
 pytestmark = pytest.mark.usefixtures("encoders_loaded_once")
 
@@ -91,7 +93,7 @@ def test_a_clitic_may_be_inside_an_idiom_but_not_at_its_edge():
     words = word_places(text)
     low = np.array([2, *[-1] * (len(words) - 1)])
     parts = follows_closely(text, words), are_clitics(text, words)
-    [(first, stop, _)] = idiomatic_runs(low, low, *parts, threshold=1)
+    [(first, stop, _)] = idiomatic_runs(low, low, *parts, LIMITS)
     assert text[words[first][0] : words[stop - 1][1]] == "the cat's whiskers' owner"
 
 
@@ -106,5 +108,5 @@ def test_runs_are_those_that_a_plain_loop_finds(words):
         if is_marked and len(run) > 1 and sum(in_sentence[at] for at in run) < 0:
             expected.append((run[0], run[-1] + 1))
     arrays = map(np.array, (finding, in_sentence, follows, [False] * len(words)))
-    found = idiomatic_runs(*arrays, threshold=1)
+    found = idiomatic_runs(*arrays, LIMITS)
     assert [run[:2] for run in found] == expected
