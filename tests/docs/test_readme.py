@@ -6,9 +6,9 @@ import pytest
 from manual import PAGES, ROOT
 
 import cap_core
+from cap_core.literalness import accuracy as tests
 from cap_core.replication.tables import read_replication
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.score_evaluation import CHIP, NCTTI, REAL, USE, score_evaluation
 
 README = " ".join(PAGES["README.md"].split())
 CHECKED = read_replication()
@@ -23,11 +23,14 @@ def test_the_findings_on_pooling():
     copied = cap_core.report(SHIPPED / "gpt2-hp", by="target_in_prompt").groupby("target_in_prompt")
     right = copied["n_correct"].first()
     definitions = cap_core.read_result(SHIPPED / "gpt2-idm").query("level == 'word'")
-    untouched = (definitions["length_before"] == definitions["length_after"]).mean()
+    first = definitions.query("layer == 0")
+    pooled = first[first["length_before"] > first["length_after"]]
+    n_pooled, n_right = pooled["item"].nunique(), first["item"].nunique()
     assert not missing(
-        f"keeps {1 - FIGURES['Drop, definitions']:.0%} of its right answers when it names a word",
-        "It keeps under 1% when it names a word's category",
-        f"in {untouched:.0%} of those that it gets right, every word is one token",
+        f"from its definition, {pooled['correct'].mean():.0%} of its right answers survive",
+        f"the {n_pooled} whose prompts have a word of several tokens",
+        f"the other {n_right - n_pooled} have nothing to pool",
+        "under 1% survive",
         f"In {right[True] / right.sum():.0%} of the right answers about categories",
     )
     assert FIGURES["Drop, hypernyms"] > 0.99
@@ -58,15 +61,18 @@ def test_the_findings_on_composition():
 
 
 def test_the_findings_on_use():
-    found = score_evaluation().found
+    found = {
+        each.test: each.value for each in tests.accuracy().results if each.method == tests.OURS
+    }
     assert not missing(
-        f"CHIP's ratings at {found[CHIP][USE].rho:.2f}",
-        f"noun compounds, at {found[REAL][USE].rho:.2f}** in their own sentences",
-        f"and at {found[NCTTI][USE].rho:.2f} without them",
+        f"{found[tests.SEMEVAL]:.0%} of the time for noun compounds, and {found[tests.EPIE]:.0%}",
+        f"CHIP's ratings at {found[tests.CHIP]:.2f}",
+        f"in their sentences at {found[tests.NCTTI_SENTENCES]:.2f}",
+        f"single words at {found[tests.WORDS]:.2f}",
+        f"(F1 {found[tests.FINDING]:.2f})",
     )
-    method = PAGES["docs/method/literalness.md"]
-    figures = [each for methods in found.values() for each in methods.values()]
-    spelled = ("{:.2f} ({:.2f} to {:.2f})".format(*each).replace("-", "−") for each in figures)
+    method = PAGES["docs/method/literalness.md"].replace("−", "-")
+    spelled = (f"{r.value:.2f} ({r.low:.2f} to {r.high:.2f})" for r in tests.accuracy().results)
     assert [text for text in spelled if text not in method] == []
 
 
