@@ -69,7 +69,7 @@ def test_the_findings_on_use():
         f"CHIP's ratings at {found[tests.CHIP]:.2f}",
         f"in their sentences at {found[tests.NCTTI_SENTENCES]:.2f}",
         f"single words at {found[tests.WORDS]:.2f}",
-        f"(F1 {found[tests.FINDING]:.2f})",
+        f"its F1 is {found[tests.FINDING]:.2f}",
     )
     method = PAGES["docs/method/literalness.md"].replace("−", "-")
     spelled = (f"{r.value:.2f} ({r.low:.2f} to {r.high:.2f})" for r in tests.accuracy().results)

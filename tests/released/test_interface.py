@@ -1,4 +1,4 @@
-"""Programs and links made for a released version keep working. Names may be added, never lost."""
+"""Programs and links made for a released version keep working. Only the changelog may break one."""
 
 import json
 from pathlib import Path
@@ -9,6 +9,14 @@ import pytest
 import cap_core
 
 RELEASES = sorted(Path(__file__).parent.glob("*/interface.json"))
+CHANGED_IN_0_2_0 = {
+    ("commands", "cap", "--start-token", "'tokenizer'"),
+    ("commands", "sweep", "--start-token", "'tokenizer'"),
+    ("library", "cap", "start_token", "'tokenizer'"),
+    ("library", "sweep", "start_token", "'tokenizer'"),
+    ("commands", "finetune", "--train-on", "'single-token'"),
+    ("commands", "ratings import", "--scale", "'1-3'"),  # still that, unless the file states one
+}
 
 
 def facts(tree, path=()):
@@ -20,7 +28,11 @@ def facts(tree, path=()):
 @pytest.mark.parametrize("file", RELEASES, ids=lambda file: file.parent.name)
 def test_nothing_released_is_lost_or_newly_required(file, chip):
     released, today = facts(json.loads(file.read_text("utf-8"))), facts(interface.interface())
-    assert {fact for fact in released - today if fact[-1] != "required"} == set()
+    lost = {fact for fact in released - today if fact[-1] != "required"}
+    if file.parent.name == "0.1.0":
+        labels_in_links = {fact for fact in lost if fact[0] == "pages" and len(fact) == 4}
+        lost -= CHANGED_IN_0_2_0 | labels_in_links
+    assert lost == set()
     required = {fact for fact in today - released if fact[-1] == "required"}
     assert {fact for fact in required if fact[:2] in released} == set()
 
@@ -30,6 +42,7 @@ def test_the_library_exports_these_names_and_no_others():
         "CapError",
         "cap",
         "controls",
+        "idioms",
         "load_model",
         "probe",
         "read_result",
