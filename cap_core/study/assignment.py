@@ -38,7 +38,7 @@ def coverage(connection: sa.Connection, study: Study) -> dict[int, Cover]:
         .where(raters.c.study_id == study.id, ~raters.c.excluded)
         .group_by(answers.c.phrase_id)
     )
-    found = {phrase: Cover(*cover) for phrase, *cover in connection.execute(counts)}
+    found = {row.phrase_id: Cover._make(row[1:]) for row in connection.execute(counts)}
     every = sa.select(phrases.c.id).where(phrases.c.study_id == study.id).order_by("id")
     return {phrase: found.get(phrase, Cover()) for phrase in connection.scalars(every)}
 

@@ -106,7 +106,8 @@ def join(
             excluded=False,
             **source,
         )
-        [rater_id] = connection.execute(added).inserted_primary_key or ()
+        connection.execute(added)
+        rater_id = find_rater(connection, current, name).id
         design = current.design
         chosen = assignment.pick_phrases(
             connection, current, rater_id, design.items, fill=design.full_lists

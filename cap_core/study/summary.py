@@ -76,7 +76,7 @@ def to_score(records: Records, language: str | None = None) -> tuple[list[Asked]
     if not language and records.study.design.language != "en":
         language = records.study.design.language
     items = records.phrases[["phrase", "sentence"]].fillna("").itertuples(index=False)
-    asked = [(phrase, (sentence,) if sentence else ()) for phrase, sentence in items]
+    asked: list[Asked] = [(phrase, (sentence,) if sentence else ()) for phrase, sentence in items]
     return asked, ScoreSettings(language=language or None)
 
 
