@@ -57,6 +57,13 @@ def settings():
     return sorted(set(re.findall(r'"(CAP_[A-Z_]+)"', text)))
 
 
+def page_links():
+    """By page, the parameters of its address. Live shows some only for one kind of prompt."""
+    found = {path: pages.link_state(pages.run_page(path, point="true")) for path in pages.PATHS}
+    found["live"] |= pages.link_state(pages.run_page("live", kind="idm"))
+    return found
+
+
 def interface():
     return {
         "names": sorted(cap_core.__all__),
@@ -66,9 +73,7 @@ def interface():
             for field in dataclasses.fields(kind)
         ],
         "settings": settings(),
-        "pages": {
-            path: pages.link_state(pages.run_page(path, point="true")) for path in pages.PATHS
-        },
+        "pages": page_links(),
         "library": library(),
         "commands": command_line(),
     }
