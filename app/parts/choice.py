@@ -60,10 +60,10 @@ def one_listed(
     options = list(ids)
     usual = default if default in options else options[0]
     options = _with_typed(name, options, more)
-    chosen = _one(name, options, usual)
+    chosen = str(_one(name, options, usual))
     box = partial(st.selectbox, options=options, format_func=format_func)
     _draw(box, label, name, chosen, usual, index=options.index(chosen), **more)
-    return str(chosen)
+    return chosen
 
 
 def one_or_none(
