@@ -62,7 +62,7 @@ def _sentence_at(data: bytes, at: int, language: str) -> str:
 
 def _overlapping(blocks: Iterator[str]) -> Iterator[tuple[bytes, int, int]]:
     """UTF-8, with the part of it that is to be searched. The rest is the margin around that."""
-    data, start = b"", 0
+    data, start = b" ", 0
     for block in blocks:
         data += block.encode(errors="replace")
         if (end := len(data) - _MARGIN) > start + _MARGIN:

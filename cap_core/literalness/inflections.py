@@ -24,7 +24,7 @@ _REFLEXIVES = "myself yourself himself herself itself ourselves yourselves thems
 _INTERCHANGEABLE = (POSSESSIVES, frozenset(_REFLEXIVES.split()), frozenset({"a", "an"}))
 _VERB_ENDINGS = {"de": ("est", "st"), "es": ("is",), "pl": ("sz",)}
 _REFLEXIVE_INFINITIVES = {"es": ("rse", "r"), "it": ("rsi", "re")}
-_SHORTEST_STEM = 3
+_SHORTEST_STEM, _MOST_FORMS = 3, 40
 _SNOWBALL = {
     "ar": "arabic", "ca": "catalan", "da": "danish", "de": "german",
     "el": "greek", "es": "spanish", "et": "estonian", "fi": "finnish",
@@ -104,14 +104,13 @@ class Spellings(NamedTuple):
     """How a word may be written, for searching text that has not been cut into words."""
 
     forms: set[str]
-    """Its forms, in English. In other languages they may be thousands, and are not listed."""
+    """Its forms, or none if it has very many, as a Turkish or Finnish word does."""
     starts: set[str]
     """A few strings with one of which every form begins."""
 
 
 def spellings_of(words: Iterable[str], language: str) -> dict[str, Spellings]:
-    is_few = language in ("en", "none")
-    found = {word: Spellings({word} if is_few else set(), {word}) for word in words}
+    found = {word: Spellings({word}, {word}) for word in words}
     owners = defaultdict(list)
     for word in found:
         for lemma in accepted(word, language) | _without_particle(word, language):
@@ -119,19 +118,23 @@ def spellings_of(words: Iterable[str], language: str) -> dict[str, Spellings]:
     bases = ((lemma.removesuffix("-"), lemma) for lemma in owners)
     for form, lemma in chain(bases, _listed(language, owners)):
         for spellings in owners[lemma]:
-            if is_few:
+            if len(spellings.forms) <= _MOST_FORMS:
                 spellings.forms.add(form)
             if not form.startswith(tuple(spellings.starts)):
                 longer = {start for start in spellings.starts if start.startswith(form)}
                 spellings.starts.difference_update(longer)
                 spellings.starts.add(form)
+    for spellings in found.values():
+        if len(spellings.forms) > _MOST_FORMS:
+            spellings.forms.clear()
     return found
 
 
 def _without_particle(word: str, language: str) -> set[str]:
     """What may be left of a German or Dutch verb, such as “halten” of “anhalten”."""
     is_verb = language in VERB_LAST and word.endswith("n")
-    return {word[at:].casefold() for at in range(2, len(word) - 3)} if is_verb else set()
+    rests = (word[at:] for at in range(2, len(word) - 2)) if is_verb else ()
+    return {rest.casefold() for rest in rests if _dictionary(language).get(rest) == rest}
 
 
 def _listed(language: str, wanted: Collection[str]) -> Iterator[tuple[str, str]]:

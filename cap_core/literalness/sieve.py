@@ -2,7 +2,7 @@
 
 Cutting all of a corpus into sentences and words would take minutes for each gigabyte. Instead, one
 Aho-Corasick automaton looks through its bytes for any two neighbouring words of any phrase, or
-outside English for a stem. Only where the phrase's other words are near is the sentence read.
+failing that for one stem. Only where the phrase's other words are near is the sentence read.
 """
 
 import re
@@ -18,7 +18,7 @@ from cap_core.literalness.inflections import lemmas, spellings_of
 from cap_core.literalness.words import Part, folded, parts_of
 
 _MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
-_MARKS += bytes(set("\u00a0\u202f‐‑’".encode()))
+_MARKS += bytes(set("\u00a0\u202f‐‑—’‘“”„«»¿¡".encode()))
 _CAPITALS = bytes(range(ord("A"), ord("Z") + 1))
 _PLAIN = bytes.maketrans(_CAPITALS + _MARKS, _CAPITALS.lower() + b" " * len(_MARKS))
 """Lowers ASCII letters and blanks punctuation, in the corpus and the patterns alike."""
@@ -37,8 +37,10 @@ class Sieve:
         words = {part.word for phrase in self.wanted for part in parts_of(phrase)}
         self._spellings = spellings_of(words, language)
         self._starts = {word: _encoded(self._spellings[word].starts) for word in words}
+        # In English a word may begin inside a closed compound, and Chinese has no spaces.
+        space = b"" if language in ("en", "none") else b" "
         self._regexes = {
-            word: re.compile(b"|".join(map(re.escape, starts)))
+            word: re.compile(b"%b(?:%b)" % (space, b"|".join(map(re.escape, starts))))
             for word, starts in self._starts.items()
         }
         self._needed = {}
@@ -61,7 +63,7 @@ class Sieve:
         for number, at, _ in self._automaton.find_matches_as_indexes(plain, overlapping=True):
             for phrase in self._owners[number]:
                 if start <= at < end and phrase in self.wanted and self._is_near(phrase, plain, at):
-                    yield phrase, at
+                    yield phrase, at + plain.startswith(b" ", at)
 
     def _is_near(self, phrase: str, plain: bytes, at: int) -> bool:
         reach = len(phrase.encode()) + (_NEAR_IN_ENGLISH if self._language == "en" else _NEAR)
@@ -89,9 +91,12 @@ class Sieve:
             and not right.after_slot
             and self._spellings[left.word].forms
         ]
-        if not pairs:
+        # Where word order is freer, a pair is sure only if it need not hold the verb.
+        is_short = len(parts) == 2 or len(telling) < 2
+        if not pairs or (is_short and self._language not in ("en", "none")):
             starts = (self._starts[part.word] for part in parts)
-            yield from max(starts, key=lambda each: min(map(len, each)))
+            space = b"" if self._language == "none" else b" "
+            yield from (space + start for start in max(starts, key=lambda s: min(map(len, s))))
             return
         for left, right in pairs:
             forms = _encoded(self._spellings[left.word].forms)
