@@ -11,15 +11,21 @@ from pathlib import Path
 
 import streamlit as st
 
+from .data.catalog import OWN
 from .menu import QUESTIONS, TITLES
 from .parts import state
 from .parts.markup import notice
 from .parts.reruns import explaining
+from .runtime.access import sees_own_results
 from .runtime.background import IMPORTING
 
 _STATIC = Path(__file__).parent / "static"
 _VIEWS = {"items": "own_items", "types": "phrase_types", "try": "try_it"}
 """The modules that are not named as their paths are."""
+_NOT_SHARED = (
+    "This link is to a result that is not shared, so the page shows a public one. The app’s owner "
+    "can share their results with the setting CAP_SHARE_RESULTS=1."
+)
 
 
 def run() -> None:
@@ -70,7 +76,15 @@ def _explorer() -> st.Page:
     _tabs(path, pages)
     if state.lacks_text():
         notice("This link had no room for its long text. Paste the text in again.", "warning")
+    explaining(_say_if_not_shared)
     return page
+
+
+def _say_if_not_shared() -> None:
+    """The page would otherwise show a shipped result in silence, in place of the linked one."""
+    linked = [*state.get_all("model"), *state.get_all("models")]
+    if any(each.startswith(OWN) for each in linked) and not sees_own_results():
+        notice(_NOT_SHARED, "warning")
 
 
 def _tabs(shown: str, pages: Mapping[str, st.Page]) -> None:

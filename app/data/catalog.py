@@ -8,27 +8,39 @@ from pathlib import Path
 
 from cap_core.base.notices import note
 from cap_core.base.settings import results_folder
-from cap_core.results.catalog import Entry, list_results
+from cap_core.results.catalog import SHIPPED, Entry, default_roots, list_results
 from cap_core.results.folder import MANIFEST, M, find_results
 from cap_core.results.manifest import Manifest
 
-from ..runtime.access import is_owner
+from ..runtime.access import is_owner, sees_own_results
 from .cache import cached
+
+OWN = "my/"
+"""How the id of a result that is not shipped begins."""
 
 
 def listed(kind: type[M]) -> tuple[list[Entry[M]], dict[Path, str]]:
-    """As ``list_results``, which is run again only when the user's results have changed."""
+    """The results that this visitor may see, as ``list_results`` gives them.
+
+    Every page finds its results here. They are listed again only when they have changed.
+    """
     entries, skipped = _listed(kind, results_state())
     return list(entries), dict(skipped)
 
 
 @cached(8)
-def _listed(kind: type[M], state: str) -> tuple[list[Entry[M]], dict[Path, str]]:
-    return list_results(kind)
+def _listed(kind: type[M], state: str | None) -> tuple[list[Entry[M]], dict[Path, str]]:
+    return list_results(kind, default_roots() if state else [SHIPPED])
 
 
-def results_state() -> str:
-    """Changes when a manifest does, or a file comes or goes. The shipped results never change."""
+def results_state() -> str | None:
+    """The key for anything cached that depends on the list of results.
+
+    It changes when one of the owner's manifests does, or a file comes or goes. It is None for a
+    visitor who sees only the shipped results, which never change.
+    """
+    if not sees_own_results():
+        return None
     state: list[object] = [root := results_folder()]
     for path in find_results(root):
         with suppress(OSError):  # the listing says what is wrong
@@ -41,7 +53,7 @@ def results_state() -> str:
 def result_id(entry: Entry[Manifest]) -> str:
     """Its folder, which stays when its label is reworded."""
     path = entry.folder.path
-    return path.name if entry.shipped else f"my/{path.relative_to(results_folder()).as_posix()}"
+    return path.name if entry.shipped else OWN + path.relative_to(results_folder()).as_posix()
 
 
 def name_skipped(skipped: Mapping[Path, str]) -> None:

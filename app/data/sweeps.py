@@ -75,8 +75,8 @@ def sweeps() -> tuple[list[StoredSweep], dict[Path, str]]:
     return list(found), dict(skipped)
 
 
-@cached(2)
-def _sweeps(state: str) -> tuple[list[StoredSweep], dict[Path, str]]:
+@cached(3)
+def _sweeps(state: str | None) -> tuple[list[StoredSweep], dict[Path, str]]:
     entries, skipped = listed(SweepManifest)
     entries.sort(key=_place)
     first: dict[str, str] = {}

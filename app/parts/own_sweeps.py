@@ -18,6 +18,7 @@ from cap_core.text.segment import RANDOM_LEVELS
 from .. import labels
 from ..data import comparisons, sweeps
 from ..data.cache import cached
+from ..data.catalog import OWN
 from ..data.sweeps import StoredSweep
 from ..runtime.desks import Desk
 from . import state
@@ -54,7 +55,7 @@ def earlier_sweeps(desk: Desk) -> None:
 
 
 def _id(desk: Desk, folder: Path) -> str:
-    return f"my/{folder.relative_to(desk.results).as_posix()}"
+    return OWN + folder.relative_to(desk.results).as_posix()
 
 
 def _finished(desk: Desk) -> list[StoredSweep]:

@@ -36,6 +36,14 @@ def owns(listen_address: str | None, headers: Mapping[str, str]) -> bool:
     )
 
 
+def sees_own_results() -> bool:
+    """Whether this request may see the owner's results, which hold the text of their items."""
+    shared = os.environ.get("CAP_SHARE_RESULTS", "").strip()
+    if shared not in ("", "0", "1"):
+        raise CapError(f"CAP_SHARE_RESULTS is {shared!r}. Set it to 1 to share them, or to 0.")
+    return shared == "1" or is_owner()
+
+
 def listed_models() -> list[str]:
     """The models that anyone may run. The first is the live page's default."""
     listed = [name.strip() for name in os.environ.get("CAP_MODELS", "").split(",")]

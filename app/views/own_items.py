@@ -41,8 +41,8 @@ a start token goes before every prompt.
 This page takes {0.items} items with {0.characters:,} characters in all, in {0.kilobytes:,} kB.
 """
 _OWNERS = (
-    "Your tables are all kept. The result is kept with your other results, where visitors to this "
-    "app can see it."
+    "A table is kept until you delete it. Its sweeps are kept with your other results, which "
+    "visitors see only if you set `CAP_SHARE_RESULTS=1`."
 )
 _VISITORS = (
     f"An item may have {upload.VISITORS.longest} characters, and no controls are run. The server "

@@ -122,7 +122,8 @@ def test_a_page_repeats_what_the_run_warned_of(stored_home, path, query):
     assert "It is <German>." in pages.text(pages.run_page(path, **query))
 
 
-def test_stored_scores_repeat_their_warnings_for_their_own_phrases_alone(stored_home):
+def test_stored_scores_repeat_their_warnings_for_their_own_phrases_alone(stored_home, monkeypatch):
+    monkeypatch.setenv("CAP_SHARE_RESULTS", "1")
     [file] = stored_home.glob("scores/*/manifest.json")
     file.write_text(json.dumps(json.loads(file.read_text()) | {"warnings": ["It is unknown."]}))
     pairs = open_result(file.parent).read("pairs")

@@ -20,6 +20,7 @@ def traces(page, chart=0):
 
 
 def test_a_stored_summary_draws_the_same_curves_without_reading_a_row(stored_home, monkeypatch):
+    monkeypatch.setenv("CAP_SHARE_RESULTS", "1")
     asked = {"tasks": "items.csv", "copied": "no", "measure": "log_probability_change"}
     old = stored_home / "results" / "own-items"
     expected = traces(pages.run_page("curves", **asked))
@@ -31,7 +32,8 @@ def test_a_stored_summary_draws_the_same_curves_without_reading_a_row(stored_hom
 
 def test_the_catalogue_is_read_again_only_when_a_result_changes(stored_home, monkeypatch):
     calls, read = [], catalog.list_results
-    monkeypatch.setattr(catalog, "list_results", lambda kind: calls.append(kind) or read(kind))
+    monkeypatch.setenv("CAP_SHARE_RESULTS", "1")
+    monkeypatch.setattr(catalog, "list_results", lambda *given: calls.append(1) or read(*given))
     [before] = {len(sweeps.sweeps()[0]) for _ in range(3)}
     assert len(calls) == 1
     (stored_home / "results" / "own-items" / "pooled" / "00001.parquet").unlink()

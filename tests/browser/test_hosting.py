@@ -17,6 +17,7 @@ from cap_core.results.folder import MANIFEST
 
 RELEASE = Path(__file__).parents[1] / "released" / "0.1.0" / "home"
 OWNERS_ONLY = re.compile("Fetch|Download it|Run the sweep|Score them|Try again")
+OWNERS_RESULTS = re.compile(r"(?<!example-)items\.csv|trees\.mrg|result hypernyms")
 OWN_PROBES = "my/own-trees"
 
 
@@ -83,6 +84,8 @@ def test_a_visitor_is_restricted_on_every_page(visit, host, tmp_path, way):
             assert folder.name not in text, path
             assert model.name not in text, path
             assert "simulated" not in text, path
+            assert not OWNERS_RESULTS.search(text), path
+            assert ("not shared" in text) == (path in ("probes", "sentence", "people")), path
             assert not OWNERS_ONLY.search(text), path
             assert not page.get_by_test_id("stException").count(), path
             assert page.locator("input[type=file]").count() == (path == "items"), path

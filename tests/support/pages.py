@@ -1,4 +1,7 @@
-"""Pages run in this process, without a browser. Nobody is the owner there."""
+"""Pages run in this process, without a browser. Nobody is the owner there.
+
+So that tests can show results of their own, these are shared unless ``shared`` is False.
+"""
 
 import html
 import re
@@ -12,10 +15,14 @@ from app.parts import choice
 
 PATHS = list(TITLES)
 _SCRIPT = """
+import pytest
 from app import shell
 from app.parts import state
-state.open_page({path!r})
-shell.explaining(lambda: shell._show({path!r}))
+with pytest.MonkeyPatch.context() as patch:
+    if {shared}:
+        patch.setenv("CAP_SHARE_RESULTS", "1")
+    state.open_page({path!r})
+    shell.explaining(lambda: shell._show({path!r}))
 """
 
 
@@ -29,8 +36,8 @@ def run_page(path, admin=False, **query):
     return page
 
 
-def run_link(path, admin=False, **query):
-    page = AppTest.from_string(_SCRIPT.format(path=path), default_timeout=120)
+def run_link(path, admin=False, shared=True, **query):
+    page = AppTest.from_string(_SCRIPT.format(path=path, shared=shared), default_timeout=120)
     page.query_params |= query
     page.session_state["admin"] = admin
     with mock.patch.object(choice, "_draw", wraps=choice._draw) as drawn:
