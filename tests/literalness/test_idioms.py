@@ -110,3 +110,12 @@ def test_runs_are_those_that_a_plain_loop_finds(words):
     arrays = map(np.array, (finding, in_sentence, follows, [False] * len(words)))
     found = idiomatic_runs(*arrays, LIMITS)
     assert [run[:2] for run in found] == expected
+
+
+@pytest.mark.parametrize("n_words", [254, 255, 445, 700])
+def test_a_long_text_is_read_in_windows_that_hold_each_token_once(n_words):
+    encoder = load_scorer(ScoreSettings()).encoder
+    text = " ".join((["one", "red", "boat", "and"] * n_words)[:n_words])  # a token for each word
+    [states] = encoder.token_states([text], [range(1, 2)])
+    assert [text[start:end] for start, end in states.spans] == text.split()
+    assert len(states.vectors) == n_words
