@@ -17,6 +17,7 @@ services:
       CAP_MODELS:
       CAP_MODEL_MEMORY:
       CAP_QUEUE_LIMIT:
+      CAP_SHARE_RESULTS:
       CAP_STUDY_ONLY:
       HF_TOKEN:
     volumes:
