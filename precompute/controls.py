@@ -16,7 +16,8 @@ def controls(
     ] = None,
     protocol: Annotated[str, Option(help="The curve's protocol, or average.")] = "average",
     by: Annotated[
-        str | None, Option(help="target_in_prompt, position_0_pooled or spans_differ.")
+        str | None,
+        Option(help="target_in_prompt, position_0_pooled, last_token_pooled or spans_differ."),
     ] = None,
     against: Annotated[
         Path | None, Option(help="Another sweep of the same items, in place of the controls.")

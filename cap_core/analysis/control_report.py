@@ -30,7 +30,7 @@ def controls(
         folder: Written by ``sweep``, best with ``controls=True``.
         level: The curve's level. By default your own spans, or else the first.
         protocol: The curve's protocol, or ``average``.
-        by: ``target_in_prompt``, ``position_0_pooled`` or ``spans_differ``.
+        by: ``target_in_prompt``, ``position_0_pooled``, ``last_token_pooled`` or ``spans_differ``.
         against: Another sweep of the same items, in place of the controls.
     """
     if by is not None:

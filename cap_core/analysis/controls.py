@@ -19,7 +19,7 @@ from cap_core.text.segment import PARSED_LEVELS, RANDOM_LEVELS
 CURVE, RANDOM, LAST = "curve", "random spans", "last token"
 DELETED, START = "deleted", "start token"
 _STORED = {"own": CURVE, "random": RANDOM, "last": LAST, "deleted": DELETED}
-SPLITS = ("target_in_prompt", "position_0_pooled", "spans_differ")
+SPLITS = ("target_in_prompt", "position_0_pooled", "last_token_pooled", "spans_differ")
 """The last is false where a shuffle gave an item's own spans back."""
 _COLUMNS = [
     *("series", "layer", "n", *named("survival", UNDEFINED)),

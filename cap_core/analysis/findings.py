@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from cap_core.analysis.controls import (
@@ -13,6 +14,7 @@ from cap_core.analysis.controls import (
     RANDOM,
     START,
     SweepCurve,
+    compare,
     paired_difference,
     shared_items,
     with_start,
@@ -53,12 +55,21 @@ def findings(
     own, random, last, deleted = (
         with_start(name) if started else name for name in (CURVE, RANDOM, LAST, DELETED)
     )
-    gist, text = _layers(survival[own])
+    ends = facts["last_token_pooled"]
+    only_last = survival[own] if curve.protocol == "last" else survival.get(last, pd.DataFrame())
+    gist, text = _layers(survival[own], _excused(survival[own], only_last, ends))
     said.append(Finding(gist, f"{text} {_change(lines[own], measured)}"))
-    if len(survival.get(random, ())):
+    # Random and deleted spans spare the last token, so they are no match for a span that holds it.
+    inner = {
+        name: table.drop(ends.index[ends], errors="ignore") for name, table in survival.items()
+    }
+    if ends.any():
+        said.append(_at_the_end(survival[own], ends))
+        rows = compare(curve, controls, "last_token_pooled").query("not last_token_pooled")
+    if len(inner.get(random, ())):
         clear = rows[(rows["series"] == random) & (rows["p_holm"] < 0.05)]
-        said.append(_random(survival[random], survival[own], clear))
-    elif any(line.has_controls for line in lines.values()):
+        said.append(_random(inner[random], inner[own], clear))
+    elif any(line.has_controls for line in lines.values()) and not ends.all():
         text = (
             "No prompt has room for other spans of the same sizes, so the data cannot say whether "
             "these spans are special. Longer prompts would."
@@ -66,8 +77,8 @@ def findings(
         said.append(Finding("The prompts are too short for random spans.", text))
     if last in lines:
         said.append(_last(survival[last], survival[own]))
-    if deleted in lines:
-        said.append(_deleted(survival[deleted]))
+    if len(inner.get(deleted, ())):
+        said.append(_deleted(inner[deleted]))
     if why := curve.sweep.manifest.site_note:
         said.append(Finding("This site lies deeper than its layer’s residual stream.", why))
     return said
@@ -119,8 +130,40 @@ def _position_0(survival: Mapping[str, pd.DataFrame], held: pd.Series) -> Findin
     return Finding(f"{gist} {onward}", f"{text} {onward}")
 
 
-def _layers(survival: pd.DataFrame) -> Finding:
-    """How many answers break, and then on which side of a tenth each layer clearly lies."""
+def _at_the_end(survival: pd.DataFrame, ends: pd.Series) -> Finding:
+    where = f"In {ends.sum():,} of the {len(ends):,} items a pooled span ends the prompt"
+    gist = f"{where}, which can break an answer by itself."
+    text = f"{where}, so it holds the very vector from which the answer is read."
+    if ends.all():
+        return Finding(
+            gist,
+            f"{text} Random and deleted spans spare that vector, so the data cannot say whether "
+            "these spans are special. Prompts that go on after the span would.",
+        )
+    ending, others = (survival[which].mean(axis=None) for which in (ends, ~ends))
+    return Finding(
+        gist,
+        f"{text} Over all layers, {ending:.0%} of those survive and {others:.0%} of the others. "
+        "Random and deleted spans spare that vector, so they are judged on the others alone.",
+    )
+
+
+def _excused(own: pd.DataFrame, only_last: pd.DataFrame, ends: pd.Series) -> pd.DataFrame:
+    """Survival, without the harm of mixing the vector from which the answer is read.
+
+    Where a span ``ends`` the prompt, its answer counts as broken only if it also breaks when just
+    the span's last token is kept. It is NaN if that control was not run.
+    """
+    excused = own.copy()
+    excused.loc[ends] = np.maximum(own, only_last.reindex_like(own))
+    return excused
+
+
+def _layers(survival: pd.DataFrame, excused: pd.DataFrame) -> Finding:
+    """How many answers break, and then on which side of a tenth each layer clearly lies.
+
+    The separate tokens are said to be needed only where that also holds of ``excused``.
+    """
     broken = {layer: share_of(1 - survival[layer]) for layer in survival}
     limit, tenth = 1 - _UNHARMED, f"{1 - _UNHARMED:.0%}"
     above = [layer for layer, share in broken.items() if share.low > limit]
@@ -137,9 +180,15 @@ def _layers(survival: pd.DataFrame) -> Finding:
     gist += "."
     if above:
         gist += f" It clearly breaks over {tenth} at {_named(above)}."
+    if needed := [layer for layer in above if share_of(1 - excused[layer].dropna()).low > limit]:
         text += (
-            f" The model still needs the spans’ separate tokens at {_named(above)}, where pooling "
+            f" The model still needs the spans’ separate tokens at {_named(needed)}, where pooling "
             f"clearly breaks more than {tenth}."
+        )
+    if doubtful := [layer for layer in above if layer not in needed]:
+        text += (
+            f" It clearly breaks more than {tenth} at {_named(doubtful)}, but that may only be "
+            "because it mixes the vector from which the answer is read."
         )
     if below:
         text += f" It clearly breaks less than {tenth} at {_named(below)}."

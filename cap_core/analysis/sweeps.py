@@ -105,6 +105,7 @@ class Sweep:
                 "removed": rows["length_before"] - sizes.str.len(),
                 "reduction": 1 - rows["length_after"] / rows["length_before"],
                 "position_0_pooled": sizes.str[0] != "1",
+                "last_token_pooled": sizes.str[-1] != "1",
                 "target_in_prompt": self.items.set_index("item")["target_in_prompt"][rows.index],
             }
         )
@@ -163,6 +164,7 @@ def open_sweep(path: Path) -> Sweep:
     folder = open_result(path)
     if not isinstance(folder.manifest, SweepManifest):
         raise CapError(f"{path} holds a result of {folder.manifest.kind}. Give a sweep's folder.")
+    folder.check_finished()
     return Sweep(entry_of(folder))
 
 

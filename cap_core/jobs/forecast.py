@@ -31,7 +31,7 @@ def warn_of_spans_in(
         found = segmented(some, tokenizer, needed, settings.model_copy(update=alone))
         cases = [Case(own.tokens, own.spans[level], each.item.target) for each, own in found]
         among = "items" if len(some) == len(encoded) else "sampled items"
-        warn_of_pitfalls(cases, among, _SPANS[level], quoted=not settings.task)
+        warn_of_pitfalls(cases, bool(tokenizer.start), among, _SPANS[level], not settings.task)
         if all(len(case.spans) == len(case.tokens) for case in cases):
             warn(f"No {_SPANS[level]} of the {among} has several tokens, so none is pooled.")
 

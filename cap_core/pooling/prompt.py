@@ -133,7 +133,8 @@ def spans_of(
         return found.tokens, _own_spans(found.tokens, parts, settings)
 
     tokens, spans = grouped(settings.start_token)
-    start_token = settled(settings, bool(model.tokenizer.start), [spans]).start_token
+    can_start = bool(model.tokenizer.start)
+    start_token = settled(settings, can_start, [spans]).start_token
     if settings.start_token == "auto" and start_token == "on":
         tokens, spans = grouped("on")
         note(START_ADDED)
@@ -142,7 +143,7 @@ def spans_of(
     warn_of_unknown([item.prompt], model.tokenizer.unknown_in, model.info.name)
     warn_of_spans([item.prompt], levels, settings.parser if parser else "")
     if parts is not None or not settings.task:
-        warn_of_pitfalls([Case(tokens, spans, "")])
+        warn_of_pitfalls([Case(tokens, spans, "")], can_start)
     return tokens, spans
 
 

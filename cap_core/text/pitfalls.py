@@ -13,12 +13,12 @@ FEWEST_RIGHT = 20
 POSITION_0 = (
     "holds position 0",
     "Most models keep an outsized vector there, which swamps the span, so answers may break for "
-    "that reason alone. Put a word first, or a start token if the model has one.",
+    "that reason alone. Put a word first.",
 )
 LAST_TOKEN = (
     "ends the prompt",
-    "The answer is read at the last token, so pooling it can break answers at any layer. End the "
-    "prompt after the span.",
+    "The answer is read at the last token, so pooling it can break answers at any layer. Let the "
+    "prompt go on after the span, or compare with keeping only the span's last token.",
 )
 COPYING = (
     "contains the answer",
@@ -34,13 +34,24 @@ class Case(NamedTuple):
 
 
 def warn_of_pitfalls(
-    cases: Sequence[Case], among: str = "items", what: str = "span", quoted: bool = True
+    cases: Sequence[Case],
+    can_start: bool,
+    among: str = "items",
+    what: str = "span",
+    quoted: bool = True,
 ) -> None:
-    """A corpus's text is not ``quoted``, as warnings are stored."""
+    """Warn once of each pitfall that any of the cases has.
+
+    Args:
+        can_start: Whether the model has a start token that could be put first.
+        quoted: Whether to show a span. A corpus's text is not shown, as warnings are stored.
+    """
     found = [pitfalls_of(case) for case in cases]
     for pitfall in (POSITION_0, LAST_TOKEN, COPYING):
         if texts := [own[pitfall] for own in found if pitfall in own]:
             problem, why = pitfall
+            if pitfall == POSITION_0 and can_start:
+                why += " Or add --start-token on."
             where = f"In {len(texts):,} of {len(cases):,} {among}, a" if cases[1:] else "A"
             example = f" ({texts[0][:40]!r})" * quoted
             warn(f"{where} pooled {what} {problem}{example}. {why}")

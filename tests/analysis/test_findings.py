@@ -14,14 +14,16 @@ def survival(n, *broken):
 
 def test_a_share_whose_interval_spans_a_tenth_is_given_and_left_open():
     low, high = stats.binomtest(5, 27).proportion_ci(method="wilson")
-    for said in _layers(survival(27, 3, 5, 0)):
+    table = survival(27, 3, 5, 0)
+    for said in _layers(table, table):
         estimate = f"19% ({100 * low:.0f} to {100 * high:.0f}) of the 27 answers at layer 1"
         assert said.startswith(f"Pooling breaks {estimate}, its worst")
         assert "This sample cannot settle" in said and "clearly" not in said
 
 
 def test_each_layer_is_put_on_its_side_of_a_tenth():
-    text = _layers(survival(200, 100, 22, 2)).text
+    table = survival(200, 100, 22, 2)
+    text = _layers(table, table).text
     assert "separate tokens at layer 0," in text
     assert "clearly breaks less than 10% at layer 2." in text
     assert text.endswith("cannot settle whether it breaks more or less than 10% at layer 1.")

@@ -22,6 +22,11 @@ NAMES = {
     "she": ["Mary Smith", "Anna White", "Lucy King", "Susan Clark", "Emma Jones", "Sarah Miller"],
     "he": ["John Brown", "Paul Green", "Mark Hill", "David Scott", "Peter Young", "James Walker"],
 }
+IDIOMS = [
+    *("bite the bullet", "go the extra mile", "turn a blind eye", "make ends meet"),
+    *("call it a day", "throw in the towel", "add insult to injury", "cut to the chase"),
+    *("think outside the box", "jump on the bandwagon"),
+]
 
 
 def test_the_position_0_artefact_is_called_an_artefact(cli, tmp_path):
@@ -101,10 +106,42 @@ def test_each_control_is_what_it_says(gpt2, tmp_path):
     assert any("too few to conclude" in text for text in result.manifest.warnings)
 
 
-def test_a_span_that_ends_the_prompt_is_warned_of(gpt2, tmp_path):
-    items = [{"prompt": "He moved to New York", "target": "City", "spans": "New York"}]
-    out = cap_core.sweep(gpt2, items=items, levels=["given"], layers=[0], out=tmp_path / "out")
-    assert "A pooled span ends the prompt ('New York')" in open_result(out).manifest.warnings[0]
+def idioms_to_finish():
+    """Each span ends its prompt, and leaves room before it for a random one."""
+    parts = (idiom.rpartition(" ") for idiom in IDIOMS)
+    lead = "As the old saying goes, sometimes you just have to"
+    return [{"prompt": f"{lead} {begun}", "target": end, "spans": begun} for begun, _, end in parts]
+
+
+def test_mixing_the_vector_that_is_read_is_not_taken_for_a_need_of_separate_tokens(gpt2, tmp_path):
+    """At the last layer the last token alone gives every answer, yet a max of the span does not."""
+    options = {"layers": [0, 11], "protocols": ["max"], "controls": True}
+    out = cap_core.sweep(gpt2, items=idioms_to_finish(), out=tmp_path, **options)
+    assert "a pooled span ends the prompt" in open_result(out).manifest.warnings[0]
+    table = cap_core.controls(out)
+    survival = table.query("layer == 11").set_index("series")["survival"]
+    assert survival["curve"] < 0.6 and survival["last token"] == survival["deleted"] == 1
+    said = " ".join(table.attrs["findings"])
+    assert "still needs the spans’ separate tokens at layer 0, where" in said
+    assert "at layer 11, but that may only be because it mixes the vector" in said
+    assert "cannot say whether these spans are special" in said
+    assert "matter more" not in said and "Deleting" not in said
+
+
+def test_random_and_deleted_spans_are_judged_on_spans_that_spare_the_last_token(gpt2, tmp_path):
+    named = [
+        {"prompt": f"{name} went home early because", "target": who, "spans": name}
+        for who in NAMES
+        for name in NAMES[who][:2]
+    ]
+    options = {"layers": [11], "protocols": ["max"], "controls": True}
+    out = cap_core.sweep(gpt2, items=named + idioms_to_finish(), out=tmp_path, **options)
+    table = cap_core.controls(out, by="last_token_pooled")
+    random = table.query("series == 'random spans'").set_index("last_token_pooled")
+    assert random.loc[True, "difference"] > 0.4 and random.loc[False, "difference"] == 0
+    said = " ".join(table.attrs["findings"])
+    assert "Random spans of the same sizes leave 100% against 100%" in said
+    assert "still needs" not in said and "matter more" not in said
 
 
 @given(st.integers(3, 30), st.data())

@@ -87,7 +87,14 @@ def test_a_model_with_no_start_token_is_run_without_and_warned_of(tiny_folders):
     with listening() as heard:
         result = cap_core.cap(model, "a dog is a", layer=0, spans="a dog")
     assert result.spans[0][1] > 1
-    assert any(told.is_warning and "holds position 0" in told.text for told in heard)
+    [warning] = [told.text for told in heard if told.is_warning]
+    assert "holds position 0" in warning and "start" not in warning
+
+
+def test_a_start_token_is_suggested_if_the_model_has_one(gpt2):
+    with listening() as heard:
+        cap_core.cap(gpt2, "a dog is a", layer=0, spans="a dog", start_token="off")
+    assert heard[0].text.endswith("Or add --start-token on.")
 
 
 def test_the_command_says_so(cli):
