@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial, reduce
-from operator import getitem
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -35,7 +34,13 @@ class Form:
 
     @property
     def value(self) -> Any:
-        return reduce(getitem, self.path, self.fields)
+        return self._within(self.fields)
+
+    def _within(self, fields: Fields) -> Any:
+        part: Any = fields
+        for step in self.path:
+            part = part[step]
+        return part
 
     def part(self, name: str | int) -> "Form":
         """Adding or removing an entry renews its list's keys, so a late click hits no other."""
@@ -47,7 +52,7 @@ class Form:
 
         def apply(fields: Fields) -> None:
             try:
-                change(reduce(getitem, self.path, fields))
+                change(self._within(fields))
             except IndexError:
                 raise CapError("That entry has been removed in another tab.") from None
 

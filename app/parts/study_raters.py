@@ -53,7 +53,10 @@ def raters(records: Records) -> None:
 def choose_rater(records: Records, name: str) -> str | None:
     """The choice is not in the address, so that no participant ID reaches a history or a log."""
     raters, kept = sorted(records.raters["name"]), state.kept(f"{name}-{records.study.key}")
-    return st.selectbox("Rater", raters, None, placeholder="Choose one", width=360, **kept)
+    chosen: str | None = st.selectbox(
+        "Rater", raters, None, placeholder="Choose one", width=360, **kept
+    )
+    return chosen
 
 
 def _decide(study: Study, name: str, rater: Any, row: DeltaGenerator) -> None:

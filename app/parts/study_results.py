@@ -135,8 +135,10 @@ def _scores(records: Records, against: str) -> pd.DataFrame | None:
         found = scored_here(*summary.to_score(records, language and language.strip()))
         return score_columns(found, with_sentences=False) if found else None
     upload = uploads.one_file("A table of phrases and scores", f"scores-{records.study.key}")
-    own = upload and TableFile(upload.name, upload.getvalue())
-    file = own and choose_columns(own, summary.SCORE_ROLES, ["sentence"])
+    if upload is None:
+        return None
+    uploaded = TableFile(upload.name, upload.getvalue())
+    file = choose_columns(uploaded, summary.SCORE_ROLES, ["sentence"])
     return summary.read_scores(records, file).to_frame(against) if file else None
 
 

@@ -82,9 +82,10 @@ def to_score(records: Records, language: str | None = None) -> tuple[list[Asked]
 
 def read_scores(records: Records, file: TableFile) -> pd.Series:
     """By item. A score without a sentence serves for all of its phrase's sentences."""
-    table, scores = read_table(file, SCORE_ROLES, ["sentence"]), dict[tuple[str, str], float]()
+    table = read_table(file, SCORE_ROLES, ["sentence"])
+    scores: dict[tuple[str, str], float] = {}
     for number, row in table.records([*SCORE_ROLES, "sentence"]):
-        key = _key(row["phrase"]), _key(row["sentence"]) * records.has_sentences
+        key = _key(row["phrase"]), _key(row["sentence"]) if records.has_sentences else ""
         try:
             score = cells.number(row["score"], "score")
             if score is not None and scores.setdefault(key, score) != score:
