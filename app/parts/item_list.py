@@ -1,6 +1,6 @@
 """The items behind one point of a curve: which broke, which survived, and a way into each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -63,7 +63,7 @@ def item_list(curve: Curve, layer: int) -> None:
         notice(f"No item {outcome} here" + (" that matches." if wanted else "."))
         return
 
-    def finished(shown: pd.DataFrame) -> pd.DataFrame:
+    def finished(shown: pd.DataFrame) -> Iterator[pd.DataFrame]:
         template = _template(sweep)
         prompts = template.before + shown["text"].astype("string") + template.after
         return with_whole_words(shown.assign(prompt=prompts), curve, layer, protocols)

@@ -98,7 +98,9 @@ def _choose_table(desk: Desk, table_id: str) -> None:
     names = desk.table_names()
     if table_id == EXAMPLE:
         names[EXAMPLE] = _EXAMPLE_FILE.name
-    if names:
+    if not names:
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         one_or_none(
             f"Your tables ({len(names)})",
             names,
@@ -108,6 +110,15 @@ def _choose_table(desk: Desk, table_id: str) -> None:
             on_change=_forget_choices,
             width=420,
         )
+        if table_id in names and table_id != EXAMPLE:
+            with st.popover("Delete", type="tertiary"):
+                st.write("Delete this table from the list? Any sweeps of it stay.")
+                st.button("Delete the table", on_click=_delete, args=[desk, table_id])
+
+
+def _delete(desk: Desk, table_id: str) -> None:
+    desk.delete_table(table_id)
+    open_table(None)
 
 
 def _told_apart(names: dict[str, str]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """A long list, shown a page at a time."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -27,13 +27,16 @@ def paged_table(
     head: Sequence[str],
     cells: Callable[[dict[str, Any]], list[str]],
     name: str,
-    prepare: Callable[[pd.DataFrame], pd.DataFrame] = lambda shown: shown,
+    versions: Callable[[pd.DataFrame], Iterable[pd.DataFrame]] = lambda shown: [shown],
 ) -> None:
-    """The CSV button gives every page. ``prepare`` does slow work on the rows on screen alone."""
-    listing = st.container()
+    """The CSV button gives every page.
+
+    ``versions`` is for slow work on the rows on screen. Each that it yields replaces the last.
+    """
+    listing = st.empty()
     pages = math.ceil(len(rows) / PAGE)
     with st.container(horizontal=True, vertical_alignment="center"):
         page = choice.page_number(pages)
         csv_button(lambda: rows, name)
-    shown = prepare(rows.iloc[(page - 1) * PAGE : page * PAGE]).to_dict("records")
-    listing.html(table(head, map(cells, shown), "items"))
+    for shown in versions(rows.iloc[(page - 1) * PAGE : page * PAGE]):
+        listing.html(table(head, map(cells, shown.to_dict("records")), "items"))

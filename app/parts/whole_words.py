@@ -1,6 +1,6 @@
 """Whole words for the items on screen in a sweep's list, from the model that made the sweep."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -31,17 +31,22 @@ def can_run(curve: Curve) -> bool:
 
 def with_whole_words(
     shown: pd.DataFrame, curve: Curve, layer: int, protocols: Sequence[str]
-) -> pd.DataFrame:
-    """The same items, with each protocol's prediction written to the end of its word.
+) -> Iterator[pd.DataFrame]:
+    """The same items at once, and again when the model has written each prediction's word out.
 
-    ``shown`` has a ``prompt`` wherever it is known. A prediction that cannot be finished, or not
-    yet, ends in an ellipsis if its word may go on.
+    ``shown`` has a ``prompt`` wherever it is known. A prediction that is not finished ends in an
+    ellipsis if its word may go on.
     """
     if curve.of_pairs or curve.sweep.manifest.model_kind == "masked":  # these are whole already
-        return shown
+        yield shown
+        return
+    yield _with_words(shown, protocols, {})
     prompts = shown.dropna(subset="prompt").set_index("item")["prompt"].to_dict()
-    model = _model(curve) if prompts and can_run(curve) else None
-    words = _finished(model, curve, layer, protocols, prompts) if model else {}
+    if prompts and can_run(curve) and (model := _model(curve)):
+        yield _with_words(shown, protocols, _finished(model, curve, layer, protocols, prompts))
+
+
+def _with_words(shown: pd.DataFrame, protocols: Sequence[str], words: Words) -> pd.DataFrame:
     return shown.assign(
         **{
             protocol: [

@@ -67,6 +67,12 @@ class Desk:
                 return TableFile(path.name, path.read_bytes())
         return None
 
+    def delete_table(self, table_id: str) -> None:
+        """Its sweeps stay."""
+        if table_id in self.table_names():
+            with _TIDYING:
+                shutil.rmtree(self.folder / "tables" / table_id, ignore_errors=True)
+
     def tidy(self) -> None:
         """After something was added: a visitor keeps the latest of each kind, and the owner all."""
         if self.is_owners:

@@ -6,8 +6,10 @@ from urllib.parse import parse_qs, urlsplit
 
 import pages
 import pytest
+import streamlit as st
 
 import cap_core
+from app.parts import whole_words
 from app.runtime import loaders
 from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.pooling.finishing import StoredRun, finished_words
@@ -51,6 +53,11 @@ def test_a_prediction_that_no_model_has_finished_says_so():
     words = [word for cells, _ in listed(pages.run_page("curves", **curve)) for word in cells[2:5]]
     assert any(word.endswith("…") for word in words)
     assert not [word for word in words if word[-1].isalpha()]
+
+
+def test_the_list_is_on_screen_before_the_model_is_asked_for(monkeypatch):
+    monkeypatch.setattr(whole_words, "_model", lambda _: st.stop())
+    assert len(listed(pages.run_page("curves", tasks="hp", point="true"))) == 10
 
 
 def test_a_prediction_of_several_tokens_is_finished_and_another_models_is_left_out(gpt2):

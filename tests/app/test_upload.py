@@ -183,6 +183,16 @@ def test_the_owner_loses_no_table_and_a_new_visit_opens_on_their_sweep(owner):
     assert "dog is a cat" in pages.text(pages.run_page("items", table=first))
 
 
+def test_deleting_a_table_leaves_the_others_and_its_sweep(owner):
+    gone, kept = (keep(owner, f"prompt,target\n{word} is a,cat\n") for word in ("dog", "fish"))
+    page = pages.run_page("items", table=gone, controls="false")
+    swept(page, owner)
+    next(button for button in page.button if button.label == "Delete the table").click().run()
+    assert list(owner.table_names()) == [kept]
+    assert "not here" not in pages.text(page)
+    assert "of 1 items right" in pages.text(page)
+
+
 @pytest.mark.filterwarnings("ignore::cap_core.base.notices.CapWarning")
 def test_a_tables_spans_and_long_targets_are_swept_after_a_start_token(owner, gpt2, monkeypatch):
     monkeypatch.delenv("CAP_MODELS")
