@@ -75,9 +75,8 @@ def _add_ceiling(
     figure: go.Figure, ceiling: tuple[float, float, float], top: float, bottom: float
 ) -> None:
     _, low, high = ceiling
-    colour = style.translucent(style.NEUTRAL, 0.3)
-    figure.add_shape(
-        type="rect", x0=low, x1=high, y0=top, y1=bottom, fillcolor=colour, line_width=0
-    )
+    colour = style.translucent(style.NEUTRAL, 0.2)
+    band = {"x0": low, "x1": high, "y0": top, "y1": bottom}
+    figure.add_shape(type="rect", fillcolor=colour, line_width=0, layer="below", **band)
     label = {"text": "one rater<br>vs. the rest", "xanchor": "left", "showarrow": False}
     figure.add_annotation(x=high, y=(top + bottom) / 2, **label)

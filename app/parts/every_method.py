@@ -33,7 +33,8 @@ from .table_preview import choose_columns
 REMAKE_COMMAND = command("remake", out="results", only="phrase-score")
 METHODS = """
 - **Our score** is a weighted sum of RoBERTa’s vectors for a phrase’s words. The **multilingual
-  model** is XLM-RoBERTa, with weights of its own, and is tested here on English.
+  model** is XLM-RoBERTa, with weights of its own, and is tested here on English. Some of
+  their settings were chosen after seeing these tests, so their figures may be a little high.
 - **SemEval** (Tayyar Madabushi and others, 2022) and **EPIE** (Saxena and Paul, 2020) label uses of
   compounds and of idioms with verbs. **AUC** is the chance that a literal use of a phrase scores
   above an idiomatic use of the same phrase. **F1** is 1 if just the idioms’ words are marked.

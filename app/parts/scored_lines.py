@@ -19,6 +19,8 @@ _READ_AS = {
     "brackets": "a sentence with a phrase in brackets",
     "text": "running text",
 }
+_PALEST_IDIOM = 0.4
+"""A found idiom may score over 0.5, but is never given the colour of a literal phrase."""
 
 
 class Row(NamedTuple):
@@ -83,8 +85,10 @@ def _card(row: Row) -> Html:
             for word, score in row.word_scores
         )
         head = [tag("div", words, cls="words"), tag("b", f"{row.score:.2f}")]
-    sentence = tag("p", row.sentence) if row.sentence else ""
-    return tag("div", tag("div", head, cls="spread"), sentence, cls="phrase-card", translate="no")
+    below = [tag("p", row.sentence)] if row.sentence else []
+    if 0 < len(row.word_scores) < len(words_of(row.phrase)):  # a slot has no score of its own
+        below.insert(0, tag("p", tag("i", row.phrase)))
+    return tag("div", tag("div", head, cls="spread"), below, cls="phrase-card", translate="no")
 
 
 def _shaded(marked: MarkedText) -> Html:
@@ -93,9 +97,8 @@ def _shaded(marked: MarkedText) -> Html:
     for idiom in marked.idioms:
         pieces += _with_scores(marked, end, idiom.start)
         inside = _with_scores(marked, idiom.start, idiom.end)
-        pieces.append(
-            tag("mark", inside, style=_tint(idiom.score), data_score=f"{idiom.score:.2f}")
-        )
+        tint = _tint(min(idiom.score, _PALEST_IDIOM))
+        pieces.append(tag("mark", inside, style=tint, data_score=f"{idiom.score:.2f}"))
         end = idiom.end
     pieces += _with_scores(marked, end, len(marked.text))
     return tag("p", pieces, cls="marked-text", translate="no")

@@ -1,6 +1,6 @@
 """Layer curves: how many right answers survive pooling at each layer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -109,7 +109,8 @@ def _curves(sweeps: list[StoredSweep], every: list[StoredSweep]) -> None:
     with charts:
         for protocol in protocols if offered else ():
             if all(curve.protocol != protocol for curve in offered):
-                _say_where(protocol, every)
+                having = (s for s in every if any(s.has(each, protocol) for each in labels.LEVELS))
+                _say_where(labels.PROTOCOLS[protocol], having)
         if not curves:
             notice("No stored result fits this choice. Pick a model, task, level and protocol.")
             return
@@ -147,9 +148,14 @@ def _choose_sweeps(sweeps: list[StoredSweep]) -> list[StoredSweep]:
         names = model_names(sweeps, "models")
         models = some_listed("Models", names, "models", [sweeps[0].model_id], names.__getitem__)
     with right:
-        opening = [task for task in tasks if task != BLIMP_TASK]
+        swept = [
+            t for t in tasks if any(s.entry.task == t and s.model_id in models for s in sweeps)
+        ]
+        opening = [task for task in swept if task != BLIMP_TASK] or swept
         tasks = some_listed("Tasks", tasks, "tasks", opening, format_func=labels.task_title)
     with st.container():
+        for task in (task for task in tasks if models and task not in swept):
+            _say_where(labels.task_title(task), (s for s in sweeps if s.entry.task == task))
         chosen = stored.readable(
             s for task in tasks for s in sweeps if s.entry.task == task and s.model_id in models
         )
@@ -180,11 +186,9 @@ def _items_expander() -> Any:
     return expander(label, "point", on_change=lambda: state.forget(*_OF_THE_POINT))
 
 
-def _say_where(protocol: str, sweeps: Sequence[StoredSweep]) -> None:
+def _say_where(name: str, having: Iterable[StoredSweep]) -> None:
     """A sample or a variant is an entry of its own under Models, which is easily missed."""
-    having = (s for s in sweeps if any(s.has(level, protocol) for level in labels.LEVELS))
     names = "; ".join(list(dict.fromkeys(sweep.entry.label for sweep in having))[:5])
-    name = labels.PROTOCOLS[protocol]
     notice(f"This choice has no curve for “{name}”. Under Models, these have one: {names}.")
 
 

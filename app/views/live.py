@@ -32,6 +32,7 @@ from ..runtime.access import listed_models
 _STYLE = Path(__file__).parents[1] / "static" / "live.css"
 _VIEWS = {"map": "Map", "protocols": "Protocols", "parse": "Parse"}
 _LEAD = "See what a model says next when the shaded tokens are merged into one vector."
+_START_KEPT = "A start token stays first, as it was when you made these spans."
 _NO_ROOM = (
     "These two models do not fit in memory together. Choose a smaller one under “Compare with”, "
     "or start the app with a higher CAP_MODEL_MEMORY."
@@ -217,7 +218,8 @@ def _show_spans(prompt: LivePrompt, found: dict[int, Segmented]) -> tuple[Span, 
             st.button("Undo my edits", state.key(f"undo{side}"), on_click=live_spans.forget)
     with st.container():
         if prompt.start_added:
-            st.html(tag("small", START_ADDED, role="status"))
+            is_needed = not by_hand or any(start == 1 < end - 1 for start, end in spans)
+            st.html(tag("small", START_ADDED if is_needed else _START_KEPT, role="status"))
         if not by_hand:
             parser = settings.parser if settings.needs_parser else ""
             warn_of_spans([tokens.text], [settings.level], parser)

@@ -48,11 +48,16 @@ how literal that use is, a second says how literal each word is, and a third mar
 running text. The weights were fitted to people’s judgements, and there is no list of idioms. A
 phrase without a sentence is read in a neutral one.
 
-To score a phrase in its sentence, put it in **[brackets]** there, or type the phrase, a **tab** and
-the sentence. The chart’s **known phrases** were written by a model for this project, as idioms or
-as literal phrases, and were scored without sentences.
+To score a phrase in its sentence, put it in **[brackets]** there, or paste two columns of a
+spreadsheet, the phrase and the sentence. A well-known idiom can keep a low score when it is meant
+literally, so compare two uses of one phrase rather than one use with 0.5. The scores of single
+words are tested only for noun compounds.
 
-These tests used only phrases that the weights were not fitted on. Brackets hold 95% intervals.
+The chart’s **known phrases** were written by a model for this project, as idioms or as literal
+phrases, and were scored without sentences.
+
+These tests used only phrases that the weights were not fitted on. Some settings were chosen after
+seeing such results, so the figures may be a little high. Brackets hold 95% intervals.
 """
 _TESTS = {
     SEMEVAL: "Telling a compound’s literal uses from its idiomatic ones",

@@ -30,7 +30,7 @@ from ..parts.sources import public_sets
 _COOKIE = "cap_visitor"
 _YEAR = 365 * 24 * 3600
 _ENOUGH = 5
-_OURS = "use"
+_OURS, _OUR_NAME = "use", "Our score"
 _DESIGN = Design()
 _ASKED = [Slot(_DESIGN.questions[0])]
 
@@ -43,7 +43,7 @@ def show() -> None:
     rating = st.container(key="with-comparison")
     with st.container(horizontal=True, gap="medium"):
         chosen = one_listed("Phrases", sets, "phrases", None, lambda key: sets[key].name, width=220)
-        names = {_OURS: "Our score"} | {key: r.entry.label for key, r in results.items()}
+        names = {_OURS: _OUR_NAME} | {key: r.entry.label for key, r in results.items()}
         model = one_listed("Model", names, "model", format_func=names.__getitem__, width=220)
     dataset = sets[chosen]
     items = _items(dataset, _scores(dataset, results.get(model)))
@@ -130,7 +130,8 @@ def _reveal(dataset: Dataset, last: pd.Series, model: str) -> Html:
     if len(theirs):
         words = ", ".join(labels.RATINGS[int(rating)].lower() for rating in sorted(theirs))
         lines.append(line("CHIP’s raters", (last["human"] - 1) / 2, words.capitalize()))
-    score = f"{labels.cosine(last['score'])}, {_percentile(last['percentile'])} percentile"
+    value = f"{last['score']:.2f}" if model == _OUR_NAME else labels.cosine(last["score"])
+    score = f"{value}, {_percentile(last['percentile'])} percentile"
     lines.append(line(model, last["percentile"], score))
     ends = tag("div", tag("small", "Idiomatic"), tag("small", "Compositional"), cls="spread")
     heading = tag("div", last["phrase"], cls="heading", translate="no")
@@ -143,10 +144,18 @@ def _so_far(given: pd.DataFrame, has_people: bool) -> Html:
         return tag("p", f"Rate {_ENOUGH - n} more to see how you compare.", cls="so-far")
     others = {"CHIP’s raters": "human"} if has_people else {}
     parts = [
-        f"{labels.estimate(*spearman(given['rating'], given[column])[:3])} with {who}"
+        f"{_correlation(given['rating'], given[column])} with {who}"
         for who, column in (others | {"the model": "score"}).items()
     ]
     return tag("p", f"Over your {n} ratings, Spearman’s ρ is {', and '.join(parts)}.", cls="so-far")
+
+
+def _correlation(yours: pd.Series, theirs: pd.Series) -> str:
+    """A few ratings have no interval, and support no more than two digits."""
+    value, low, high = spearman(yours, theirs)[:3]
+    if pd.isna(value) or not pd.isna(low):
+        return labels.estimate(value, low, high)
+    return f"{value:z.2f}".replace("-", "−")
 
 
 def _row(row: Any) -> list[str]:

@@ -75,3 +75,13 @@ def test_the_papers_tasks_can_be_shown_without_the_items_that_had_nothing_to_poo
     assert line == pytest.approx(rows.groupby("layer")["correct"].mean().to_dict())
     assert set(saved("curves-1.csv")["n_pooled"]) == {rows["item"].nunique()}
     assert "paper_survival" not in saved("curves-1.csv")
+
+
+def test_a_table_that_was_swept_under_another_entry_says_which(own_sweep):
+    asked = own_sweep("mine", [(f"{word}_{word} is a", "dog") for word in tiny.WORDS])
+    assert "items.csv" not in pages.chosen(pages.run_page("curves"), "tasks")
+    page = pages.run_page("curves", models=asked["models"])
+    assert pages.chosen(page, "tasks") == ["items.csv"]
+    [model] = page.multiselect(pages.key(page, "models")).options[-1:]
+    said = f"no curve for “items.csv”. Under Models, these have one: {model}."
+    assert said in pages.text(pages.run_page("curves", tasks=["hp", "items.csv"]))
