@@ -31,6 +31,7 @@ def home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in (
             "CAP_PUBLIC",
+            "CAP_SHARE_RESULTS",
             "CAP_MODELS",
             "CAP_MODEL_MEMORY",
             "CAP_QUEUE_LIMIT",
