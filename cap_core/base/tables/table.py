@@ -4,6 +4,7 @@ Every reader settles its columns in one way. A role goes to the column that the 
 to the one that bears its name. For a needed role that is left over, the user is asked.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -27,6 +28,7 @@ from cap_core.base.tables.sheets import Row, Sheet
 _TOP_ROWS = 30
 _MOST_COLUMNS = 1000
 """No more than these are searched for a column that looks like a role's."""
+_SPAN_NAMES = re.compile("span|pool|phrase|idiom|compound|expression|mwe|entity|constituent")
 
 Record = tuple[int, dict[str, str]]
 """A row's number, and its cells by role."""
@@ -151,7 +153,21 @@ class Table:
         unused = [at for at, name in enumerate(self.columns[:_MOST_COLUMNS]) if name not in taken]
         if role == "sentence":
             return [at for at in unused if self._may_hold_sentences(at)]
-        return [at for at in unused if is_misspelling(role, self.columns[at])]
+        if role == "spans":
+            return [at for at in unused if self._may_hold_spans(at)]
+        is_like = is_other_name if role == "foil" else is_misspelling
+        return [at for at in unused if is_like(role, self.columns[at])]
+
+    def _may_hold_spans(self, at: int) -> bool:
+        """It is named nearly so, or is named for phrases and mostly holds parts of the prompts."""
+        if is_misspelling("spans", self.columns[at]):
+            return True
+        if not _SPAN_NAMES.search(self.columns[at]):
+            return False
+        prompts = [place for place, name in enumerate(self.columns) if name in ("prompt", "good")]
+        filled = [row for row in self.top if row[at]]
+        inside = [row for row in filled if any(folded(row[at]) in folded(row[p]) for p in prompts)]
+        return 2 * len(inside) > len(filled)
 
     def _may_hold_sentences(self, at: int) -> bool:
         """Going by its name or, as that may be in any language, by its first cells."""
