@@ -110,7 +110,7 @@ def read_ratings(
     if choices.rater and "rater" not in dict(columns) and not names_its_raters(table):
         columns.append(("rater", ""))
     layout = sort_into_groups(table, write_columns(columns), scale)
-    return read_groups(layout, layout.choose(choices.groups), scale, choices)
+    return read_groups(layout, layout.choose(choices.groups, choices.leave_out), scale, choices)
 
 
 def read_groups(

@@ -25,7 +25,7 @@ _FIELD = re.compile(
     r"status|finished|progress|(start|end|recorded|submit)date|duration(_\(.*)?|ipaddress|consent"
     r"|timestamp|time|time_taken|rt|worktimeinseconds|location(lat|long)itude|(study|session)_id"
     r"|age|gender|sex|trial|order|list|group|condition|length|(log_?)?freq(uency)?|"
-    + "|".join(DETAILS)
+    r"head|modifier|familiarity|" + "|".join(DETAILS)
 )
 """What survey tools and experiments record."""
 _SAMPLE = 200
@@ -85,7 +85,7 @@ def _side_roles(table: Table) -> list[str]:
 
 
 def layout(grid: Grid, scale: Scale) -> Layout:
-    """The plain columns are one group. Each kind of column or row that is in doubt is another."""
+    """Plain columns that are named alike are a group. So is each doubtful kind of column or row."""
     table, down = grid.table, grid.table.columns.index(grid.side)
     rows = list(table.rows)
     sample = _numbers(rows[:_SAMPLE], grid.columns)
@@ -112,9 +112,10 @@ def layout(grid: Grid, scale: Scale) -> Layout:
         return Group(title, phrases, list(answers), doubt)
 
     of_columns, of_rows = {}, {}
-    for doubt, own in sorted(kinds.items()):
-        title = f"As {grid.top}s: {listed(list(map(grid.name, own)), 6)}"
-        of_columns[group(title, plain_rows, own, doubt or _may_be_long(grid))] = own
+    for doubt, of_kind in sorted(kinds.items()):
+        for own in [of_kind] if doubt else _named_alike(grid, of_kind):
+            title = f"As {grid.top}s: {listed(list(map(grid.name, own)), 6)}"
+            of_columns[group(title, plain_rows, own, doubt or _may_be_long(grid))] = own
     for n, doubt in row_doubts.items():
         title = f"As a {grid.side}: {names[n]!r}"
         of_rows[group(title, [rows[n]], plain_columns, doubt)] = rows[n]
@@ -129,6 +130,21 @@ def layout(grid: Grid, scale: Scale) -> Layout:
 
     groups = [group for group in (*of_columns, *of_rows) if group.answers]
     return Layout(table, groups, records, advice=_ADVICE[grid.side])
+
+
+def _named_alike(grid: Grid, columns: Sequence[int]) -> list[list[int]]:
+    """The columns by the form of their names, so that “syllables” stands apart from P1 and P2."""
+    forms = defaultdict[str, list[int]](list)
+    for at in columns:
+        name = grid.name(at)
+        if grid.top == "phrase":
+            form = "words" if re.search(r"[\s_-]", name) else "word"
+        elif any(map(str.isdigit, name)):
+            form = "numbered"
+        else:
+            form = "lower case" if name.islower() else "capitalised"
+        forms[form].append(at)
+    return sorted(forms.values(), key=len, reverse=True)
 
 
 def _may_be_long(grid: Grid) -> str:

@@ -33,6 +33,8 @@ class Group:
     """The first of the sentences that would be stored with the phrases."""
     columns: Collection[int] = ()
     """The places of its questions' columns, if the user can choose it by one of them."""
+    odd_phrases: Sequence[str] = ()
+    """Those that may be attention checks."""
 
     def sample(self) -> list[str]:
         """A few of its values, as lines of text."""
@@ -40,6 +42,8 @@ class Group:
         if self.sentence:
             lines.append(f"In sentences, such as {self.sentence[:100]!r}")
         lines.append(f"Answers: {listed(sorted(self.answers), 7)}")
+        if self.odd_phrases:
+            lines.append(f"Unlike the rest, and perhaps checks: {listed(self.odd_phrases)}")
         return [*lines, self.doubt] if self.doubt else lines
 
 
@@ -57,19 +61,24 @@ class Layout:
     advice: str = ""
     """Another way to read the file, for when none of its groups is right."""
 
-    def plain_choice(self) -> list[Group]:
+    def plain_choice(self, leave_out: Collection[str] = ()) -> list[Group]:
         """The group that needs no question, if there is one."""
         candidates = [group for group in self.groups if group.may_be_ratings]
-        return candidates if len(candidates) == 1 and not candidates[0].doubt else []
+        if len(candidates) != 1 or candidates[0].doubt:
+            return []
+        return candidates if set(candidates[0].odd_phrases) <= set(leave_out) else []
 
-    def choose(self, numbers: str = "") -> list[Group]:
+    def choose(self, numbers: str = "", leave_out: Collection[str] = ()) -> list[Group]:
         """The groups with these ``numbers``, such as ``1,3-5``, or else the plain choice."""
         if not self.groups:
             raise CapError(
                 f"{self.table.name} has no ratings. Fill some in, or choose other columns. It has "
                 f"the columns {listed(self.table.labels)}."
             )
-        chosen = self._numbered(numbers) if numbers else self._by_column() or self.plain_choice()
+        if numbers:
+            chosen = self._numbered(numbers)
+        else:
+            chosen = self._by_column() or self.plain_choice(leave_out)
         if not chosen:
             raise CapError(self._question())
         if others := [group.title for group in self.groups if group not in chosen]:
@@ -104,6 +113,8 @@ class Layout:
             lines.append(f"     There are {len(self.groups):,} groups in all.")
         if self.advice:
             lines.append(self.advice)
+        if any(group.odd_phrases for group in self.groups):
+            lines.append("For each phrase that should not be stored, add --leave-out PHRASE")
         if len(self.groups) == 1:
             lines.append("If these are the ratings, add --group 1")
         else:

@@ -16,7 +16,7 @@ from cap_core.base.tables.roles import IGNORE, listed
 from cap_core.base.tables.sheets import MAX_CELLS, Row
 from cap_core.ratings.dataset import Scale
 from cap_core.ratings.groups import Group, Layout
-from cap_core.ratings.long_tables import DETAILS, RATER_NAMES, ROLES
+from cap_core.ratings.long_tables import DETAILS, RATER_NAMES, ROLES, conditions
 from cap_core.ratings.scale_points import number_in
 from cap_core.ratings.surveys import Asked, Kind, Members, group_of, sort_questions, survey_layout
 from cap_core.ratings.wording import BLANK, PARAGRAPH, Item, around_phrases, plain
@@ -30,7 +30,8 @@ _JSPSYCHS_COLUMNS = (
 )
 _COUNTS_FROM_0 = re.compile(r".*button-response|survey-likert")
 _TYPED = re.compile(r"survey(-text|-html-form)?")
-_MOST_CONDITIONS = 6
+_UNCLEAR_TIME = re.compile(r"[1-9]\d?\.\d{3}")
+"""A spreadsheet may have written 1.500 for 1500. As a decimal, it is too quick for an answer."""
 
 
 def is_export(table: Table) -> bool:
@@ -107,13 +108,17 @@ def _trials(table: Table, stand_in: str) -> list[tuple[str, Asked]]:
             "the ratings of a phrase and of its parts from the same kind of column."
         )
     answered = [(number, row) for number, row in table.rows if any(row[at] for at in responses)]
-    conditions = _conditions(table, answered)
+    sorting = _conditions(table, answered)
+    times = [row[places["rt"]] for _, row in answered] if "rt" in places else []
+    if unclear := list(filter(_UNCLEAR_TIME.fullmatch, times)):
+        table.tell({"no time is read, as the point in rt may mark thousands": unclear})
+        del places["rt"]
     found: dict[tuple[str, Kind, str], Asked] = {}
     for number, row in answered:
         record = _record({role: row[at] for role, at in places.items()}, stand_in)
         phrase, shown = record["phrase"], "" if stimulus is None else row[stimulus]
         plugin = record["trial_type"]
-        settings = [f"{table.labels[at]} = {row[at]}" for at in conditions if row[at]]
+        settings = [f"{table.labels[at]} = {row[at]}" for at in sorting if row[at]]
         for at in (at for at in responses if row[at]):
             is_raw = _is_response(table.header[at])
             question = table.header[at].partition(".")[2] if is_raw else ""
@@ -156,17 +161,7 @@ def _conditions(table: Table, trials: Sequence[Row]) -> list[int]:
     shown = table.places(["phrase"]).get("phrase", stimulus)
     if shown is None:
         return []
-    n_raters = len({rater is None or row[rater] for _, row in trials})
-    found = []
-    for at in _own_columns(table):
-        values = {row[at] for _, row in trials}
-        if len(values) > _MOST_CONDITIONS or any(map(cells.is_number, values)):
-            continue
-        varies = len({(rater is None or row[rater], row[at]) for _, row in trials}) > n_raters
-        is_shared = len({(row[shown], row[at]) for _, row in trials}) > len(values)
-        if varies and is_shared:
-            found.append(at)
-    return found
+    return conditions(trials, _own_columns(table), rater, shown)
 
 
 def _own_columns(table: Table) -> list[int]:

@@ -71,7 +71,9 @@ def sort_into_groups(opened: Table, columns: Columns, scale: Scale) -> Layout:
         table = mechanical_turk.with_usual_roles(mechanical_turk.without_rejected(table))
         table.require(LONG, "It is from Mechanical Turk.")
     table = _with_rater(table)
-    return long_tables.layout(table) if long_tables.is_long(table) else _not_long(table, scale)
+    if long_tables.is_long(table):
+        return long_tables.layout(table, scale)
+    return _not_long(table, scale)
 
 
 def _with_rater(table: Table) -> Table:
@@ -99,7 +101,8 @@ def _not_long(table: Table, scale: Scale) -> Layout:
     has_long_roles = "rating" in table.columns or (by_phrase and "rater" in table.columns)
     if repeats or is_one_score or has_long_roles or _has_no_rater(table):
         _ask_for_roles(table, may_be_means=not repeats)
-    if not by_phrase and any("?" in table.header[at] for at in grid.answers):
+    headings = [table.header[at] for at in grid.answers]
+    if not by_phrase and any("?" in heading or heading.endswith("]") for heading in headings):
         return _form(table, list(grid.answers), scale)
     return grids.layout(grid, scale)
 

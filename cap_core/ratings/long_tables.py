@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cap_core.base.errors import CapError
-from cap_core.base.tables.cells import column_name
+from cap_core.base.tables.cells import column_name, folded, is_missing, is_number
 from cap_core.base.tables.reading import Record, Table
 from cap_core.base.tables.roles import IGNORE, listed
 from cap_core.base.tables.sheets import Row
-from cap_core.ratings.dataset import SET_COLUMNS
+from cap_core.ratings.dataset import SET_COLUMNS, Scale
 from cap_core.ratings.groups import Group, Layout
+from cap_core.ratings.scale_points import number_in
 from cap_core.ratings.totals import named_as_statistics
 
 LONG = ("rater", "phrase", "rating")
@@ -29,6 +30,7 @@ DESIGN_COLUMN = "study_design"
 """The column in which our export describes its study, as JSON."""
 
 _NO_ANSWERS = (*ROLES, "study", DESIGN_COLUMN, IGNORE)
+_MOST_CONDITIONS = 6
 
 
 def is_long(table: Table) -> bool:
@@ -37,8 +39,8 @@ def is_long(table: Table) -> bool:
     return has_rater and "phrase" in table.columns and "rating" in table.columns
 
 
-def layout(table: Table) -> Layout:
-    """One group, unless the table joins several studies or has a rater named like a statistic."""
+def layout(table: Table, scale: Scale) -> Layout:
+    """A group for each study, kind of trial, and rater who is named like a statistic."""
     design = design_in(table)
     questions = _further_questions(table, design)
     table.ask_about("sentence", [*_NO_ANSWERS, *questions])
@@ -50,18 +52,25 @@ def layout(table: Table) -> Layout:
         return row[places[role]] if role in places else ""
 
     totals = named_as_statistics({cell(row, "rater") for _, row in table.rows}, "rater")
-    parts = defaultdict[tuple[str, str], list[Row]](list)
+    unread = [at for at, name in enumerate(table.columns) if name not in (*_NO_ANSWERS, *questions)]
+    filled = [at for at in unread if all(row[at] for _, row in table.rows)]
+    sorting = conditions(list(table.rows), filled, places.get("rater"), places["phrase"])
+    parts = defaultdict[tuple[str, str, str], list[Row]](list)
     for number, row in table.rows:
         total = cell(row, "rater") if cell(row, "rater") in totals else ""
-        parts[cell(row, "study"), total].append((number, row))
+        kind = ", ".join(f"{table.labels[at]} = {row[at]}" for at in sorting)
+        parts[cell(row, "study"), kind, total].append((number, row))
     groups = {}
-    for (study, total), rows in parts.items():
+    for (study, kind, total), rows in parts.items():
         title = f"The rows of the study {study!r}" if study else "The rows"
+        if kind:
+            title += f" with {kind}"
+        doubt = "That is the name of a statistic." if total else _doubt(table, rows, unread, scale)
         group = Group(
             title=f"{title} whose rater is {total!r}" if total else title,
             phrases=list(dict.fromkeys(cell(row, "phrase") for _, row in rows)),
             answers=list({cell(row, "rating") for _, row in rows} - {""}),
-            doubt="That is the name of a statistic." if total else "",
+            doubt=doubt,
         )
         groups[group] = rows
 
@@ -71,6 +80,44 @@ def layout(table: Table) -> Layout:
             yield number, {role: row[at] for role, at in places.items()} | lone
 
     return Layout(table, list(groups), records, stand_in, design)
+
+
+def conditions(
+    rows: Sequence[Row], columns: Sequence[int], rater: int | None, item: int
+) -> list[int]:
+    """Those of the columns that sort a rater's items into a few kinds, as practice and main."""
+    n_raters = len({rater is None or row[rater] for _, row in rows})
+    found = []
+    for at in columns:
+        values = {row[at] for _, row in rows}
+        if len(values) > _MOST_CONDITIONS or any(map(is_number, values)):
+            continue
+        varies = len({(rater is None or row[rater], row[at]) for _, row in rows}) > n_raters
+        is_shared = len({(row[item], row[at]) for _, row in rows}) > len(values)
+        if varies and is_shared:
+            found.append(at)
+    return found
+
+
+def _doubt(table: Table, rows: Sequence[Row], unread: Sequence[int], scale: Scale) -> str:
+    """Whether a column that is not read may say which word was rated, or hold further ratings."""
+    phrase, rating = table.columns.index("phrase"), table.columns.index("rating")
+    rated = [row for _, row in rows if not is_missing(row[rating])]
+    unrated = [row for _, row in rows if is_missing(row[rating])]
+    for at in unread:
+        name = table.labels[at]
+        if rated and all(_is_a_word_of(row[at], row[phrase]) for row in rated):
+            return f"{name!r} holds a word of each phrase, so these may be ratings of words."
+        if all(is_missing(row[at]) for row in rated):
+            numbers = (number_in(row[at]) for row in unrated)
+            if any(number is not None and scale.low <= number <= scale.high for number in numbers):
+                return f"Rows with no rating have numbers in {name!r}, which would be left out."
+    return ""
+
+
+def _is_a_word_of(text: str, phrase: str) -> bool:
+    words = folded(phrase).split()
+    return len(words) > 1 and folded(text) in words
 
 
 def design_in(table: Table) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from cap_core.base.settings import ASSETS
 from cap_core.base.tables import cells
 from cap_core.base.tables.reading import Record, Table, TableFile, find_table
 from cap_core.base.tables.roles import listed
+from cap_core.literalness.words import words_of
 from cap_core.ratings.chip import chip_folder, read_chip
 from cap_core.ratings.dataset import MAX_PHRASES, SET_COLUMNS, Dataset, phrase_frame
 from cap_core.ratings.totals import named_as_statistics
@@ -178,7 +179,7 @@ def with_splits(phrases: pd.DataFrame, parser: Callable[[], Parser]) -> pd.DataF
 
     ``parser`` is called only if some phrase needs it.
     """
-    if single := [text for text in phrases["phrase"] if len(text.split()) == 1]:
+    if single := [text for text in phrases["phrase"] if len(words_of(text)) < 2]:
         warn(
             f"Phrases of one word, which people can rate but no model can score ({len(single):,}): "
             f"{listed(single)}. If one has several words, put spaces between them."

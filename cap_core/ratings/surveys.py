@@ -1,5 +1,6 @@
 """Sort the questions of a survey, or the trials of an experiment, into groups."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from cap_core.ratings.wording import BLANK, Alike, Item, sort_by_wording
 
 FIRST_CODE = "first_code"
 """The cell of a record that holds the number of its question's first choice, if it has one."""
+_FEW = 0.25
+"""The largest share of a group's phrases that can be said to stand out from the rest."""
 
 
 class Kind(NamedTuple):
@@ -75,7 +78,25 @@ def group_of(members: Members, wording: str, doubt: str, scale: Scale) -> Group:
         may_be_ratings=any(_may_be_rated(asked, scale, is_series) for asked, _ in members),
         sentence=next((item.sentence for _, item in members if item.sentence), ""),
         columns={asked.column for asked, _ in members if asked.column is not None},
+        odd_phrases=_unlike_the_rest(phrases),
     )
+
+
+def _unlike_the_rest(phrases: Sequence[str]) -> list[str]:
+    """The few whose length, capital or number sets them apart, as it often does a check."""
+    few = int(_FEW * len(phrases))
+    if not few:
+        return []
+    words = {phrase: re.findall(r"[\w'’-]+", phrase) for phrase in phrases}
+    usual_length = sorted(map(len, words.values()))[-few - 1]
+    longer = [phrase for phrase in phrases if len(words[phrase]) > usual_length]
+    odd = [phrase for phrase in longer if len(words[phrase]) > 2 * usual_length + 1]
+    if sum(phrase[:1].isupper() for phrase in phrases) <= few:
+        odd += [phrase for phrase in longer if phrase[0].isupper()]
+    numbered = [phrase for phrase in phrases if any(map(str.isdigit, words[phrase]))]
+    if len(numbered) <= few:
+        odd += numbered
+    return list(dict.fromkeys(odd))
 
 
 def _may_be_rated(asked: Asked, scale: Scale, is_series: bool) -> bool:
@@ -114,6 +135,10 @@ def worded_layout(table: Table, questions: Iterable[Asked], scale: Scale) -> Lay
     """For a survey with a column for each question, where only wording ties questions together."""
     groups = {}
     for alike, members in sort_questions(questions):
-        unrelated = "Nothing shows that these are all phrases." if alike.wording == BLANK else ""
-        groups[group_of(members, alike.wording, alike.doubt or unrelated, scale)] = members
+        doubt = alike.doubt
+        if not doubt and alike.wording == BLANK:
+            doubt = "Nothing shows that these are all phrases."
+        if not doubt and 2 * sum(item.phrase.isalpha() for _, item in members) > len(members):
+            doubt = "Most of these are single words, and perhaps no phrases."
+        groups[group_of(members, alike.wording, doubt, scale)] = members
     return survey_layout(table, groups)

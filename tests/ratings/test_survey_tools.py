@@ -145,7 +145,7 @@ def test_a_question_can_be_left_out_of_its_group():
     data = qualtrics(*MATRIX, ("QID2_9", "How literal - or not - is it? - Choose 3", 3, 3))
     assert ratings(data, leave_out=["Choose 3"]) == BOTH
     assert ratings(data, leave_out=["Choose 3", "b"]) == OWN
-    assert "cannot be left out" in question(data, leave_out=["Choose 4"])
+    assert "cannot be left out" in question(data, groups="1", leave_out=["Choose 4"])
 
 
 @pytest.mark.parametrize("groups", ["0", "3", "1,", "2-1", "x"])

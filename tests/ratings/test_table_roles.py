@@ -104,7 +104,7 @@ def test_a_column_with_another_name_for_a_role_is_proposed(text, problem, expect
     [
         (
             "compound,constituent,anonymous_annotator_id,rating / red herring,red,a,1",
-            "rater=anonymous_annotator_id,phrase=compound",
+            "rater=anonymous_annotator_id,phrase=compound,ignore=constituent",
             ONE,
         ),
         ("id,red herring / 1,3", "rater=id", {("1", HERRING): 3}),
@@ -218,6 +218,10 @@ def test_a_phrase_set_names_its_totals_repeats_and_single_words():
     assert list(phrases["phrase"]) == [HERRING, "mean", "a b"]
     assert all(f"(1): {cell!r}" in warnings for cell in ("Total", "Red_herring", "rare"))
     assert "no model can score (1): 'mean'" in heard(with_splits, phrases, None)[1]
+
+
+def test_a_hyphenated_phrase_is_not_said_to_be_one_word():
+    assert heard(with_splits, read_phrases(file("phrase / well-heeled")), None)[1] == ""
 
 
 def test_phrases_that_the_english_parser_cannot_split_get_a_warning(parser):
