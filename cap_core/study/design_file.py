@@ -9,7 +9,7 @@ import tomli_w
 from cap_core.base.errors import CapError, check_choice
 from cap_core.base.text_files import decode, read_bytes
 from cap_core.study.design import Design
-from cap_core.study.presets import PRESETS
+from cap_core.study.presets import PLAIN_INSTRUCTIONS, PRESETS
 from cap_core.study.questions import Question
 
 MAX_BYTES = 1_000_000
@@ -45,8 +45,8 @@ def read_design(
         if "preset" in own:
             check_choice("preset", str(own["preset"]), PRESETS)
             preset = PRESETS[own.pop("preset")]
-            if "questions" in own:  # the preset's examples and practice answer its own questions
-                preset = preset | {"examples": [], "practice": []}
+            if "questions" in own:  # the preset's teaching is about its own questions
+                own = {"instructions": PLAIN_INSTRUCTIONS, "examples": [], "practice": []} | own
             own = preset | own
         elif "questions" in own:
             own = _without_presets(base, own) | own

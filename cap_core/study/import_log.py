@@ -25,8 +25,6 @@ from cap_core.study.storage.schema import (
 )
 from cap_core.study.studies import Study, select_studies
 
-_links = imported_answers
-
 
 @dataclass(frozen=True)
 class PastImport:
@@ -78,7 +76,9 @@ class ImportRecorder:
         """An import that only repeats an earlier one is not recorded again."""
         changes = self._changes | {"fingerprint": fingerprint}
         for number, earlier in self._earlier.items():
-            linked = sa.select(_links.c.answer_id).where(_links.c.import_id == number)
+            linked = sa.select(imported_answers.c.answer_id).where(
+                imported_answers.c.import_id == number
+            )
             is_alike = changes.items() <= earlier.items()
             if is_alike and set(self._connection.scalars(linked)) == set(answer_ids):
                 return
@@ -87,7 +87,7 @@ class ImportRecorder:
         self._connection.execute(imports.insert(), row)
         number = max(_changes_of(self._connection, self._study.id))
         links = [{"import_id": number, "answer_id": id} for id in answer_ids]
-        self._connection.execute(_links.insert(), links)
+        self._connection.execute(imported_answers.insert(), links)
 
     def _claim(self, what: str, ids: Iterable[int], already: set[int]) -> None:
         """What was there before, and not through an import, is not this one's to take away."""
@@ -123,7 +123,11 @@ def undo_import(database: Database, number: int) -> str:
         own = others.pop(number)
         gone = answers.c.id.in_(_own_answers(number))
         rated = set(connection.scalars(sa.select(answers.c.phrase_id).where(gone)))
-        linked = sa.select(answers.c.rater_id).join(_links).where(_links.c.import_id == number)
+        linked = (
+            sa.select(answers.c.rater_id)
+            .join(imported_answers)
+            .where(imported_answers.c.import_id == number)
+        )
         # An erased rater's id may have gone to another rater since.
         own["excluded"] = set(own.get("excluded", ())) & set(connection.scalars(linked))
         connection.execute(answers.delete().where(gone))
@@ -165,22 +169,23 @@ def _delete_unused(connection: sa.Connection, study: Study, phrase_ids: Collecti
 
 def _own_answers(number: int) -> sa.Select[Any]:
     """The answers that this import has and no other."""
-    other = _links.alias()
-    shared = sa.exists().where(other.c.answer_id == _links.c.answer_id, other.c.import_id != number)
-    return sa.select(_links.c.answer_id).where(_links.c.import_id == number, ~shared)
+    other = imported_answers.alias()
+    is_same = other.c.answer_id == imported_answers.c.answer_id
+    shared = sa.exists().where(is_same, other.c.import_id != number)
+    return sa.select(imported_answers.c.answer_id).where(
+        imported_answers.c.import_id == number, ~shared
+    )
 
 
 def _past(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[PastImport]:
     def count(query: sa.Select[Any]) -> int:
         return connection.scalar(sa.select(sa.func.count()).select_from(query.subquery())) or 0
 
-    listed = sa.select(imports.c.id, studies.c.name, *imports.c["file", "imported_at"]).join(
-        studies
-    )
+    columns = imports.c.id, studies.c.name, imports.c.file, imports.c.imported_at
+    query = sa.select(*columns).join(studies).where(*conditions).order_by("id")
     found = []
-    for number, *about in connection.execute(listed.where(*conditions).order_by("id")).all():
-        linked = sa.select(_links).where(_links.c.import_id == number)
-        study, file, time = about
+    for number, study, file, time in connection.execute(query).all():
+        linked = sa.select(imported_answers).where(imported_answers.c.import_id == number)
         found.append(
             PastImport(number, study, file, time, count(linked), count(_own_answers(number)))
         )

@@ -126,7 +126,9 @@ class _Places:
     def __init__(self, connection: sa.Connection, study: Study) -> None:
         query = sa.select(*answers.c["rater_id", "position"]).join(raters).where(_of(study))
         self._taken = {(rater_id, position) for rater_id, position in connection.execute(query)}
-        self._last = defaultdict[int, int](int, sorted(self._taken))
+        self._last = defaultdict[int, int](int)
+        for rater_id, position in self._taken:
+            self._last[rater_id] = max(self._last[rater_id], position)
 
     def take(self, rater_id: int, wanted: int | None) -> int:
         is_free = wanted is not None and (rater_id, wanted) not in self._taken

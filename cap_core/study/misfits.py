@@ -6,7 +6,7 @@ from typing import Any
 from cap_core.base.notices import warn
 from cap_core.base.tables.roles import listed
 from cap_core.study.design import Design
-from cap_core.study.presets import PRESETS
+from cap_core.study.presets import PLAIN_INSTRUCTIONS, PRESETS
 
 _SAME_IN_MANY_LANGUAGES = {"Enter"}
 
@@ -39,6 +39,7 @@ def _warn_of_english(design: Design, presets: list[Design]) -> None:
     if design.language.partition("-")[0] == "en":
         return
     english = {text for preset in presets for text in _read_by_raters(preset)}
+    english.add(PLAIN_INSTRUCTIONS)
     english -= _SAME_IN_MANY_LANGUAGES
     if left := [text for text in _read_by_raters(design) if text in english]:
         warn(f"Raters will still see these in English ({len(left)}): {listed(left, 5)}.")

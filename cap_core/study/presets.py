@@ -14,6 +14,9 @@ published for research, without your ID.
 Taking part is voluntary. You can stop at any time by closing this page, and you can have your \
 answers erased by sending your participant ID to the researcher who invited you."""
 
+PLAIN_INSTRUCTIONS = "Read each phrase, and answer the questions about it."
+"""They replace a preset's instructions, which describe its questions, when those are replaced."""
+
 
 def _practice(left: str, right: str, rating: str, reason: str) -> dict[str, str]:
     feedback = f"We would choose “{rating}”. {reason}"

@@ -206,8 +206,8 @@ def test_own_questions_drop_a_presets_examples_and_practice(preset):
     assert (design.examples, design.practice) == ([], [])
     own = Design.checked(**read_design(f'{text}[[practice]]\nphrase = "a b"'.encode(), "f"))
     assert [item.phrase for item in own.practice] == ["a b"]
-    with pytest.warns(match="written for a ready-made design: instructions. Check"):
-        warn_of_misfits(design, [])
+    assert design.instructions == "Read each phrase, and answer the questions about it."
+    assert read_design(f'instructions = "Mine"\n{text}'.encode(), "f")["instructions"] == "Mine"
 
 
 def test_english_is_found_in_reasons_and_feedback():
