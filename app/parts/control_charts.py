@@ -29,6 +29,7 @@ _NAMES = {RANDOM: "Random spans", LAST: "Last token", DELETED: "Deleted"}
 _PANELS = {
     "target_in_prompt": ("The answer is not in the prompt", "The answer is in the prompt"),
     "position_0_pooled": ("Position 0 stays alone", "Position 0 is pooled"),
+    "last_token_pooled": ("The last token stays alone", "The last token is pooled"),
     "spans_differ": ("Every line has the same spans", "The spans differ"),
 }
 

@@ -31,11 +31,12 @@ _SPLITS = {
     "none": "None",
     "target_in_prompt": "Copying",
     "position_0_pooled": "Position 0",
+    "last_token_pooled": "Prompt’s end",
     "spans_differ": "Shuffle",
 }
 _SPLITS_HELP = (
-    "Whether the answer is in the prompt; whether the first token is pooled; or whether the "
-    "random spans differ from the item’s own."
+    "Whether the answer is in the prompt; whether its first token is pooled; whether its last "
+    "is; or whether the random spans differ from the item’s own."
 )
 _TESTS = "How many more answers survive than on the curve itself, with 95% intervals and Holm’s p"
 _TESTED = ["difference", "difference_ci_low", "difference_ci_high", "p", "p_holm"]
@@ -50,7 +51,8 @@ _METHOD = """
   keep an outsized vector. That curve is tested against the one as asked, and its controls against
   it.
 - **Copying** separates items such as `knife_fight` → `fight`. **Position 0** separates items
-  whose own spans pool the first token. A split compares different items.
+  whose own spans pool the first token, and **Prompt’s end** those that pool the last, at which the
+  answer is read. A split compares different items.
 - **Tests** are paired, on the items that every line’s unpooled model gets right. They are the exact
   sign test, or Wald’s where several random draws are averaged, with Holm’s correction over the
   table. Differences have Agresti and Min’s 95% interval, and bands of survival are Wilson’s.
