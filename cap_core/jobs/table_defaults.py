@@ -5,13 +5,7 @@ from pathlib import Path
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note
 from cap_core.base.tables.reading import Table, TableFile
-from cap_core.corpora.own_items import (
-    ask_about_foils,
-    ask_about_spans,
-    find_items,
-    is_filled,
-    texts_of,
-)
+from cap_core.corpora.own_items import NEEDED, find_items, is_filled, texts_of
 from cap_core.spec.sweep import GIVEN_PARSES, SweepSettings
 from cap_core.text.doubts import is_unspaced, refuse_foreign
 from cap_core.text.tree import PIPELINE
@@ -27,7 +21,8 @@ def fitted_to_table(settings: SweepSettings) -> SweepSettings:
     table, roles = find_items(TableFile.at(Path(settings.items), settings.columns))
     if not set(roles) <= set(table.columns):
         return settings  # reading the items says what is missing
-    ask_about_foils(table)
+    if roles == NEEDED:
+        table.ask_about("foil")
     named = settings.model_fields_set
     if "levels" not in named:
         settings = settings.model_copy(update={"levels": (_level_for(table, settings),)})
@@ -49,7 +44,7 @@ def _level_for(table: Table, settings: SweepSettings) -> str:
     if is_filled(table, "spans"):
         note("The table’s spans are pooled. To pool every word instead, add --level word.")
         return "given"
-    ask_about_spans(table)
+    table.ask_about("spans")
     unspaced = [is_unspaced(text) for text in texts_of(table)]
     if 2 * sum(unspaced) > len(unspaced) and not settings.parser.startswith(PIPELINE):
         raise CapError(

@@ -109,7 +109,7 @@ def test_a_column_that_may_hold_spans_is_asked_about(tmp_path, name):
 
 def test_between_two_such_columns_nothing_is_proposed(tmp_path):
     table = TABLE.rename(columns={"spans": "idiom"}).assign(entity=TABLE["spans"])
-    with pytest.raises(CapError, match=r"'idiom', 'entity' may hold.*--columns spans=NAME"):
+    with pytest.raises(CapError, match=r"'idiom', 'entity' may be one.*--columns spans=NAME"):
         fitted(tmp_path, table)
 
 
