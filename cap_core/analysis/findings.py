@@ -49,9 +49,11 @@ def findings(
         return said
     lines = {CURVE: curve, **controls}
     survival = {name: line.by_item().reindex(facts.index).dropna() for name, line in lines.items()}
-    if n_first := int(facts["position_0_pooled"].sum()):
+    is_t5 = curve.sweep.manifest.model_kind == "encoder-decoder"  # whose position 0 is ordinary
+    swamped = facts["position_0_pooled"].any() and not is_t5
+    if swamped:
         said.append(_position_0(survival, facts["position_0_pooled"]))
-    started = bool(n_first) and START in lines
+    started = swamped and START in lines
     own, random, last, deleted = (
         with_start(name) if started else name for name in (CURVE, RANDOM, LAST, DELETED)
     )

@@ -160,7 +160,8 @@ class Tokenizer:
         return tuple(token for token in ids if token == self._blank_id)
 
     def unknown_in(self, text: str) -> str:
-        return first_unknown(self._backend, text)
+        """The first part of the text that the vocabulary lacks. A blank is not read as text."""
+        return first_unknown(self._backend, text.replace(MASK, " ") if self._blank else text)
 
     def check_length(self, n_tokens: int, what: str = "prompt") -> None:
         if n_tokens > self.max_tokens:

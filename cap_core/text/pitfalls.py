@@ -65,7 +65,8 @@ def pitfalls_of(case: Case) -> dict[tuple[str, str], str]:
     for start, end in (span for span in case.spans if span[1] - span[0] > 1):
         text = "".join(pieces[start:end]).strip()
         has = {
-            POSITION_0: start == 0,
+            # An encoder, such as T5's, keeps any outsized vector at its end token instead.
+            POSITION_0: start == 0 and not case.tokens.end_tokens,
             LAST_TOKEN: end == len(pieces),
             COPYING: answer and copied.search(text),
         }

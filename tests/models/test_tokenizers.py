@@ -16,6 +16,7 @@ import transformers
 
 import cap_core
 from cap_core import CapError
+from cap_core.base.notices import listening
 from cap_core.models.files import fetch_model, locate_model
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_without_weights
@@ -114,6 +115,19 @@ def test_a_sweep_reads_t5_after_the_blank_only_where_there_is_one(t5, tmp_path):
     assert found.loc[items[1][0], "prediction_id"] == plain[0, 1]
 
 
+def test_t5_has_an_ordinary_position_0_and_so_no_drop_is_blamed_on_it(t5, tmp_path):
+    prompt = "Wristwatches are worn on the [MASK]."
+    with listening() as heard:
+        result = cap_core.cap(t5, prompt, layer=3, top=1, states=True)
+        items = [(prompt, result.clean[0].token)]
+        out = cap_core.sweep(t5, items=items, layers=[3], controls=True, out=tmp_path)
+        findings = cap_core.controls(out).attrs["findings"]
+    norms = result.states.clean[3].norm(dim=-1)
+    assert result.spans[0][1] > 1 and norms[0] < 2 * norms.median()
+    assert any("Pooling breaks" in text for text in findings)
+    assert not any("position 0" in text for text in [*findings, *(told.text for told in heard)])
+
+
 def test_t5_has_one_blank_and_its_other_special_tokens_stay_text(t5):
     special = set(transformers.AutoTokenizer.from_pretrained(T5).all_special_ids) - {2}  # <unk>
     tokens = t5.tokenizer.encode("a </s> b<pad> <extra_id_1> <extra_id_0> <extra_id_10>")
@@ -162,6 +176,7 @@ def test_mt5_has_only_a_sentencepiece_model_whose_blank_begins_with_a_space(tmp_
         assert tokens.ids[tokens.mask] == blank and next_blank not in tokens.ids
         assert tokens.pieces()[tokens.mask] in ("[MASK]", "<extra_id_0>")
     assert next_blank in model.tokenizer.end_ids
+    assert model.tokenizer.unknown_in("a [MASK]") == "" != model.tokenizer.unknown_in("a [MASH]")
 
 
 def test_xlm_roberta_loads_from_its_sentencepiece_model_which_is_part_of_its_revision(tmp_path):

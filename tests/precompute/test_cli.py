@@ -107,7 +107,7 @@ def test_data_lists_what_is_there_and_what_is_not(cli, monkeypatch, gpt2):
     monkeypatch.setenv("CAP_DATA_SOURCE", "disk")
     status, out, _ = cli("data")
     assert status == 0
-    assert all(name in out for name in ("WordNet", "spaCy", gpt2.info.revision))
+    assert all(name in out for name in ("WordNet", "spaCy", "roberta-base", gpt2.info.revision))
     status, out, err = cli("data", "--model", "org/absent")
     assert status == 1
     assert ["org/absent", "missing"] in [line.split() for line in out.splitlines()]

@@ -30,6 +30,7 @@ def test_an_unfinished_old_sweep_says_how_to_run_it_afresh(tmp_path, monkeypatch
     assert status == 1 and sorted(Path("sweep-1").rglob("*")) == before
     advice = err.partition("To run it afresh: ")[2].strip()
     assert advice in cli("report", "sweep-1")[2]
+    assert advice in cli("controls", "sweep-1")[2]
 
     assert cli(*shlex.split(advice)[1:])[0] == 0
     old, new = (
