@@ -260,14 +260,16 @@ def _last(last: pd.DataFrame, own: pd.DataFrame) -> Finding:
 
 def _deleted(deleted: pd.DataFrame) -> Finding:
     share = share_of(deleted.iloc[:, 0])
-    text = f"Deleting the spans at layer {deleted.columns[0]} leaves {_share(share)}"
+    layer = deleted.columns[0]
+    onward = f" from layer {layer} on" if layer else ""  # earlier blocks may have read them
+    text = f"Deleting the spans at layer {layer} leaves {_share(share)}"
     if share.high < _UNHARMED:
         text += ", so the answers do depend on them."
         return Finding("The answers depend on these spans.", text)
     if share.low > _UNHARMED:
-        text += ", so few answers depend on them at all."
-        return Finding("Few answers depend on these spans.", text)
-    text += ". This sample cannot settle whether the answers depend on them."
+        text += f", so few answers depend on them{onward or ' at all'}."
+        return Finding(f"Few answers depend on these spans{onward}.", text)
+    text += f". This sample cannot settle whether the answers depend on them{onward}."
     return Finding(text, text)
 
 

@@ -35,3 +35,9 @@ def test_each_layer_is_put_on_its_side_of_a_tenth():
 )
 def test_too_few_items_are_not_taken_to_show_that_spans_do_not_matter(n, broken, verdict):
     assert verdict in _deleted(survival(n, broken)).text
+
+
+def test_deleting_spans_late_says_nothing_of_the_layers_before():
+    late = survival(200, 1).rename(columns={0: 11})
+    assert all(said.endswith(" from layer 11 on.") for said in _deleted(late))
+    assert _deleted(survival(200, 1)).text.endswith("few answers depend on them at all.")
