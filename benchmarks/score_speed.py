@@ -101,7 +101,7 @@ def report(job: Callable[..., str], *given: Any) -> None:
 
 
 def main() -> None:
-    chosen = arguments(__doc__, megabytes=1000, words=80_000)
+    chosen = arguments(__doc__, megabytes=1000, words=50_000)
     report(with_sentences, chosen.device)
     report(alone, chosen.device)
     with tempfile.TemporaryDirectory() as folder:
