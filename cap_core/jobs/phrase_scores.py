@@ -52,8 +52,7 @@ def score(
         columns: Which column plays which role, as in ``{"phrase": "compound"}``.
         device: As for ``load_model``.
     """
-    paths = {name: os.fspath(v) for name, v in options.items() if isinstance(v, os.PathLike)}
-    settings = ScoreSettings.checked(**options | paths)
+    settings = ScoreSettings.checked(**options)
     if isinstance(phrases, str) and " " in phrases and not os.path.lexists(phrases):
         raise CapError(
             f"There is no file {phrases[:60]!r}. To score one phrase, give it in a list."

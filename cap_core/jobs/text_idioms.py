@@ -1,6 +1,5 @@
 """Find the idioms in a user's text."""
 
-import os
 from typing import Any
 
 import pandas as pd
@@ -26,8 +25,7 @@ def idioms(text: str, *, device: str = "auto", **options: Any) -> pd.DataFrame:
     if not isinstance(text, str):
         raise CapError(f"Give the text itself, as a str, and not a {type(text).__name__}.")
     check_unicode("text", text)
-    paths = {name: os.fspath(v) for name, v in options.items() if isinstance(v, os.PathLike)}
-    settings = ReadingSettings.checked(**options | paths)
+    settings = ReadingSettings.checked(**options)
     sentences = sentences_of(text, settings.language)
     found = find_idioms(sentences, load_scorer(settings, device), settings.language)
     return pd.DataFrame(found, columns=Idiom._fields).astype(Idiom.__annotations__)

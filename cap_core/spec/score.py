@@ -1,8 +1,9 @@
 """The options of scoring phrases, and of finding idioms."""
 
+import os
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from cap_core.base.errors import CapError
 from cap_core.spec.options import Options, option
@@ -26,6 +27,11 @@ class ReadingSettings(Options):
         "The text's language, such as en, de or zh; or none, for English without inflections. "
         "By default English, and text that is plainly in another language gets no score.",
     )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _path_as_text(cls, value: object) -> object:
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
 
     @property
     def language_code(self) -> str:
