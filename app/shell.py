@@ -22,6 +22,8 @@ from .runtime.background import IMPORTING
 _STATIC = Path(__file__).parent / "static"
 _VIEWS = {"items": "own_items", "types": "phrase_types", "try": "try_it"}
 """The modules that are not named as their paths are."""
+_NAMING_RESULTS = ("model", "models", "beside", "first", "second")
+"""The parameters by which pages' links name stored results."""
 _NOT_SHARED = (
     "This link is to a result that is not shared, so the page shows a public one. The app’s owner "
     "can share their results with the setting CAP_SHARE_RESULTS=1."
@@ -82,7 +84,7 @@ def _explorer() -> st.Page:
 
 def _say_if_not_shared() -> None:
     """The page would otherwise show a shipped result in silence, in place of the linked one."""
-    linked = [*state.get_all("model"), *state.get_all("models")]
+    linked = (each for name in _NAMING_RESULTS for each in state.get_all(name))
     if any(each.startswith(OWN) for each in linked) and not sees_own_results():
         notice(_NOT_SHARED, "warning")
 

@@ -9,16 +9,15 @@ import re
 import secrets
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import streamlit as st
 
 from cap_core.base.errors import CapError
 from cap_core.base.settings import ASSETS
 from cap_core.base.tables.reading import TableFile
-from cap_core.base.tables.roles import UnclearColumns, parse_columns, write_columns
+from cap_core.base.tables.roles import parse_columns
 from cap_core.corpora.items import Item
-from cap_core.corpora.own_items import NEEDED, OPTIONAL, SENTENCES, ask_about_columns, find_items
+from cap_core.corpora.own_items import NEEDED, OPTIONAL, SENTENCES, find_items
 from cap_core.spec.sweep import SweepSettings
 from cap_core.text.doubts import warn_of_spans
 from cap_core.text.joints import AS_TYPED, continuation
@@ -37,7 +36,6 @@ EXAMPLE = "example"
 _EXAMPLE_FILE = ASSETS / "example-items.csv"
 _COOKIE = "cap_desk"
 _SHOWN = 4
-_UNCLEAR = {"spans": "the spans to pool", "foil": "wrong answers"}
 
 
 def my_desk() -> Desk:
@@ -61,7 +59,7 @@ def open_table(table_id: str | None) -> None:
 
 def _forget_choices() -> None:
     """Each table opens on its own columns, and on its own spans if it has any."""
-    state.forget("columns", "rows", "level", *(f"is_{role}" for role in _UNCLEAR))
+    state.forget("columns", "rows", "level")
 
 
 def chosen_table(desk: Desk) -> TableFile | None:
@@ -170,32 +168,7 @@ def _with_roles(file: TableFile) -> TableFile | None:
     if not chosen:
         return None
     state.update(columns=chosen.columns or None)
-    with st.container():
-        return _with_unclear_columns_settled(chosen)
-
-
-def _with_unclear_columns_settled(file: TableFile) -> TableFile | None:
-    """Ask about a column that may hold the spans or the foils, as the command ``sweep`` does."""
-    try:
-        ask_about_columns(find_items(file)[0])
-    except UnclearColumns as unclear:
-        role, column = unclear.proposed[-1]
-        answers = {"yes": f"Yes, it holds {_UNCLEAR[role]}", "no": "No, it is only a label"}
-        st.html(tag("p", f"Does the column “{column}” hold {_UNCLEAR[role]}?", cls="prose"))
-        answer = one_or_none(
-            f"The column that may hold {_UNCLEAR[role]}",
-            answers,
-            f"is_{role}",
-            answers.__getitem__,
-            placeholder="Choose an answer",
-            label_visibility="collapsed",
-            width=420,
-        )
-        if answer is None:
-            return None
-        roles = [*parse_columns(file.columns), (role, column if answer == "yes" else "")]
-        return _with_unclear_columns_settled(replace(file, columns=write_columns(roles)))
-    return file
+    return chosen
 
 
 def _row(item: Item, settings: SweepSettings) -> list[str]:

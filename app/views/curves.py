@@ -1,6 +1,6 @@
 """Layer curves: how many right answers survive pooling at each layer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -141,25 +141,32 @@ def _curves(sweeps: list[StoredSweep], every: list[StoredSweep]) -> None:
 
 
 def _choose_sweeps(sweeps: list[StoredSweep]) -> list[StoredSweep]:
-    found = dict.fromkeys(sweep.entry.task for sweep in sweeps)
-    tasks = [task for task in TASKS | found if task in found]
+    """Until it is changed, each of the two lists holds what the other's choice needs."""
+    first_model = {sweep.entry.task: sweep.model_id for sweep in reversed(sweeps)}
+    names, usual = model_names(sweeps, "models"), [sweeps[0].model_id]
+    needed = [first_model[task] for task in state.get_all("tasks") if task in first_model]
+    swept = _tasks_of(sweeps, [each for each in state.get_all("models") if each in names] or usual)
     left, right = st.columns([1, 2])  # multiselects, because these labels are users' text
     with left:
-        names = model_names(sweeps, "models")
-        models = some_listed("Models", names, "models", [sweeps[0].model_id], names.__getitem__)
+        opening = list(dict.fromkeys(needed)) or usual
+        models = some_listed("Models", names, "models", opening, names.__getitem__)
     with right:
-        swept = [
-            t for t in tasks if any(s.entry.task == t and s.model_id in models for s in sweeps)
-        ]
         opening = [task for task in swept if task != BLIMP_TASK] or swept
-        tasks = some_listed("Tasks", tasks, "tasks", opening, format_func=labels.task_title)
+        tasks = some_listed("Tasks", _tasks_of(sweeps, names), "tasks", opening, labels.task_title)
     with st.container():
-        for task in (task for task in tasks if models and task not in swept):
-            _say_where(labels.task_title(task), (s for s in sweeps if s.entry.task == task))
+        for task in tasks:
+            if models and task not in _tasks_of(sweeps, models):
+                _say_where(labels.task_title(task), (s for s in sweeps if s.entry.task == task))
         chosen = stored.readable(
             s for task in tasks for s in sweeps if s.entry.task == task and s.model_id in models
         )
     return [each for sweep in chosen for each in stored.with_original(sweep, sweeps)]
+
+
+def _tasks_of(sweeps: Sequence[StoredSweep], models: Container[str]) -> list[str]:
+    """The tasks that these models were swept on, the paper's first."""
+    found = dict.fromkeys(sweep.entry.task for sweep in sweeps if sweep.model_id in models)
+    return [task for task in TASKS | found if task in found]
 
 
 def _choose_filters(

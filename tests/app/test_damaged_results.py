@@ -21,7 +21,7 @@ def cut_short(folder):
 
 
 DAMAGE = {
-    "a newer format": edited(lambda m: m.update(format_version=3)),
+    "a newer format": edited(lambda m: m.update(format_version=99)),
     "a newer setting": edited(lambda m: m["settings"].update(unheard_of=True)),
     "an endless version": edited(lambda m: m.update(format_version=1e999)),
     "a layer that the model lacks": edited(lambda m: m["settings"].update(layers=[99])),

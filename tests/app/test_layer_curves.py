@@ -77,11 +77,12 @@ def test_the_papers_tasks_can_be_shown_without_the_items_that_had_nothing_to_poo
     assert "paper_survival" not in saved("curves-1.csv")
 
 
-def test_a_table_that_was_swept_under_another_entry_says_which(own_sweep):
+def test_a_table_brings_its_model_and_a_model_its_tables(own_sweep):
     asked = own_sweep("mine", [(f"{word}_{word} is a", "dog") for word in tiny.WORDS])
     assert "items.csv" not in pages.chosen(pages.run_page("curves"), "tasks")
     page = pages.run_page("curves", models=asked["models"])
     assert pages.chosen(page, "tasks") == ["items.csv"]
+    assert pages.chosen(pages.run_page("curves", tasks="items.csv"), "models") == ["my/mine"]
     [model] = page.multiselect(pages.key(page, "models")).options[-1:]
     said = f"no curve for “items.csv”. Under Models, these have one: {model}."
-    assert said in pages.text(pages.run_page("curves", tasks=["hp", "items.csv"]))
+    assert said in pages.text(pages.run_page("curves", models="gpt2-hp", tasks="items.csv"))

@@ -86,7 +86,7 @@ def test_a_chart_in_the_dark_theme_is_saved_dark_on_white(visit):
     svg = saved_svg(page)
     assert "rgb(255, 255, 255)" in svg.find("{*}rect").get("style")
     texts = {"".join(text.itertext()): text.get("style") for text in svg.iterfind(".//{*}text")}
-    assert "rgb(34, 34, 34)" in texts["Answers that survive"]
+    assert "rgb(34, 34, 34)" in texts["Pooled answers that survive"]
     assert any("Hypernyms" in text and "gpt2" in text for text in texts)
 
 
