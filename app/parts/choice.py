@@ -57,7 +57,7 @@ def one_listed(
     **more: Any,
 ) -> str:
     """A drop-down list, which shows users' text as it is. It may ``accept_new_options``."""
-    options = list(ids)
+    options = list(dict.fromkeys(ids))
     usual = default if default in options else options[0]
     options = _with_typed(name, options, more)
     chosen = str(_one(name, options, usual))

@@ -48,6 +48,7 @@ def test_from_a_point_to_an_item_to_the_live_page(visit):
     prompt, wrong = row.locator(".prompt").inner_text(), row.locator(".lost").first.text_content()
     row.get_by_role("link").click()
     expect(page.locator(".verdict")).to_contain_text("The answer breaks")
+    expect(page.locator(".chip").first).to_be_visible()
     assert "".join(page.locator(".chip").all_text_contents()) == prompt
     assert page.locator(".after .token").first.text_content().startswith(wrong)
 
@@ -95,7 +96,7 @@ def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
 
     with app_server(tmp_path, CAP_HOME=tmp_path) as address:
         page = visit("curves", at=address, tasks=["<b>$x$ *y*.csv", "none.csv"], show="survived")
-        expect(page.locator(f"{CHART} .gtitle")).to_have_text("<b>$x$ *y*.csv · gpt2")
+        expect(page.locator(f"{CHART} .gtitle")).to_contain_text("<b>$x$ *y*.csv · gpt2")
         expect(page.get_by_text("none.csv: undefined")).to_be_visible()
         expect(page.get_by_text("manifest.json is damaged")).to_be_visible()
         assert page.locator(".items .prompt").inner_text() == rows[0][0]

@@ -117,8 +117,9 @@ def test_examples_and_chart_clicks_set_the_controls(visit):
     "text", ["$5 or $6 a:b *x* :smile: <s>\n\n{0} <|endoftext|> <img src=x>", "žena 🙂 中文"]
 )
 def test_text_is_shown_as_typed(visit, text):
-    page = visit("live", kind="free", prompt=text, view="parse")
+    page = visit("live", kind="free", prompt=text, view="parse", start="tokenizer")
     expect(page.locator(".tree")).to_be_visible()
+    expect(page.locator(".chip").first).to_be_visible()
     assert "".join(page.locator(".chip").all_text_contents()) == text
     assert "".join(page.locator(".tree .word").all_text_contents()) == "".join(text.split())
 

@@ -120,7 +120,7 @@ def test_the_installed_app_and_sweep_work_offline(visit, wheel, installed, tmp_p
         page.get_by_role("button", name="Command").first.click()
         expect(page.get_by_test_id("stCode").first).to_contain_text("cap-explorer report gpt2-idm")
         best = cap_core.cap(gpt2, 'snowstorm is a type of "', layer=3, level="phrase").pooled[0]
-        page = visit("live", at=address, kind="hp", text="snowstorm")
+        page = visit("live", at=address, kind="hp", text="snowstorm", level="phrase")
         expect(page.locator(".after .token").first).to_contain_text(best.token)
         expect(page.get_by_role("button", name="Deploy")).to_have_count(0)  # the config was found
     assert not wheel.with_name("calls").exists()
