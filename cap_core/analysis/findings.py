@@ -154,10 +154,10 @@ def _excused(own: pd.DataFrame, only_last: pd.DataFrame, ends: pd.Series) -> pd.
     """Survival, without the harm of mixing the vector from which the answer is read.
 
     Where a span ``ends`` the prompt, its answer counts as broken only if it also breaks when just
-    the span's last token is kept. It is NaN if that control was not run.
+    the span's last token is kept, and so never if that control was not run.
     """
     excused = own.copy()
-    excused.loc[ends] = np.maximum(own, only_last.reindex_like(own))
+    excused.loc[ends] = np.maximum(own, only_last.reindex_like(own).astype(float).fillna(1))
     return excused
 
 
@@ -182,7 +182,7 @@ def _layers(survival: pd.DataFrame, excused: pd.DataFrame) -> Finding:
     gist += "."
     if above:
         gist += f" It clearly breaks over {tenth} at {_named(above)}."
-    if needed := [layer for layer in above if share_of(1 - excused[layer].dropna()).low > limit]:
+    if needed := [layer for layer in above if share_of(1 - excused[layer]).low > limit]:
         text += (
             f" The model still needs the spans’ separate tokens at {_named(needed)}, where pooling "
             f"clearly breaks more than {tenth}."

@@ -38,7 +38,8 @@ def test_the_library_and_the_command(gpt2, cli):
 
 
 def test_a_sweep_its_manifest_and_its_pages(gpt2, home, cli, tmp_path):
-    items, out = [(PROMPT, "fight")], home / "results" / "negated"
+    [answer] = cap_core.cap(gpt2, PROMPT, layer=0, top=1).clean  # only a right one has a curve
+    items, out = [(PROMPT, answer.token)], home / "results" / "negated"
     cap_core.sweep(gpt2, items=items, protocols=["sum", "minus"], negated=True, out=out)
     stored = json.loads((out / "manifest.json").read_text("utf-8"))
     assert stored["settings"]["negated"] is stored["method"]["negated"] is True
