@@ -1,14 +1,12 @@
 """A user's own prompts and answers, or pairs of sentences, with any spans, parses and tags."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 
 from cap_core.base.errors import CapError
 from cap_core.base.tables.cells import column_name
 from cap_core.base.tables.reading import Table, TableFile, find_table
-from cap_core.base.tables.roles import IGNORE, hint, is_other_name, listed
+from cap_core.base.tables.roles import IGNORE, hint
 from cap_core.corpora.items import Item, sentence_pair
 from cap_core.text.prompts import check_prompt, check_unicode
 from cap_core.text.typed_spans import listed_in, spans_in
@@ -16,7 +14,6 @@ from cap_core.text.typed_spans import listed_in, spans_in
 NEEDED, SENTENCES = ("prompt", "target"), ("good", "bad")
 OPTIONAL = ("foil", "spans", "parse", "tags", "tag")
 _MOST_KEPT = 100
-_SPAN_NAMES = re.compile("span|pool|phrase|idiom|compound|expression|mwe|entity|constituent")
 
 
 def read_items(file: TableFile, needed: Sequence[str] = ()) -> list[Item]:
@@ -69,50 +66,10 @@ def is_filled(table: Table, role: str) -> bool:
     return role in table.columns and any(cells[role] for _, cells in table.records([role]))
 
 
-def ask_about_columns(table: Table) -> None:
-    """Raise ``UnclearColumns`` if a column that would only be a label may hold spans or foils."""
-    ask_about_spans(table)
-    ask_about_foils(table)
-
-
-def ask_about_spans(table: Table) -> None:
-    """Such a column is named nearly so, or is named for phrases and holds parts of the texts."""
-    texts = [text.casefold() for text in islice(texts_of(table), len(table.top))]
-
-    def may_hold_spans(place: int, name: str) -> bool:
-        if not _SPAN_NAMES.search(name):
-            return is_other_name("spans", name)
-        cells = [row[place].casefold() for row in table.top]
-        inside = [cell for cell, text in zip(cells, texts, strict=True) if cell and cell in text]
-        return is_other_name("spans", name) or 2 * len(inside) > sum(map(bool, cells))
-
-    found = [place for place, name in enumerate(table.columns) if may_hold_spans(place, name)]
-    _ask(table, "spans", found, "the spans to pool")
-
-
-def ask_about_foils(table: Table) -> None:
-    if "target" in table.columns:
-        found = [place for place, name in enumerate(table.columns) if is_other_name("foil", name)]
-        _ask(table, "foil", found, "wrong answers")
-
-
 def texts_of(table: Table) -> Iterator[str]:
     """Each row's prompt, or its good sentence."""
     role = "prompt" if "prompt" in table.columns else "good"
     return (cells[role] for _, cells in table.records([role]))
-
-
-def _ask(table: Table, role: str, places: Sequence[int], what: str) -> None:
-    if not places or role in table.columns or role in table.chosen:
-        return
-    names = listed([table.labels[place] for place in places])
-    problems = (
-        f"It has no column {role}, but {names} may hold {what}.",
-        f"If not, add --columns {role}= with no name.",
-    )
-    if len(places) == 1:
-        raise table.assuming({role: places[0]}).unclear(*problems)
-    raise table.unclear(*problems, open_roles=[role])
 
 
 def _roles(table: Table) -> set[str]:
