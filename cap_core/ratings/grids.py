@@ -135,7 +135,7 @@ def layout(grid: Grid, scale: Scale) -> Layout:
 def _named_alike(grid: Grid, columns: Sequence[int]) -> list[list[int]]:
     """The columns by the form of their names, so that “syllables” stands apart from P1 and P2."""
     forms = defaultdict[str, list[int]](list)
-    for at in columns:
+    for at in filter(grid.answers.get, columns):
         name = grid.name(at)
         if grid.top == "phrase":
             form = "words" if re.search(r"[\s_-]", name) else "word"
@@ -144,7 +144,9 @@ def _named_alike(grid: Grid, columns: Sequence[int]) -> list[list[int]]:
         else:
             form = "lower case" if name.islower() else "capitalised"
         forms[form].append(at)
-    return sorted(forms.values(), key=len, reverse=True)
+    largest, *others = sorted(forms.values(), key=len, reverse=True) or [[]]
+    unrated = [at for at in columns if not grid.answers[at]]
+    return [sorted(largest + unrated), *others]
 
 
 def _may_be_long(grid: Grid) -> str:

@@ -133,12 +133,12 @@ def test_ratings_that_are_read_can_be_stored(database, table):
     assert import_ratings(database, read, name)[1] == 0
 
 
-PAIRS = st.tuples(st.sampled_from("abc"), st.sampled_from(["p", "q", "r s"]))
+PAIRS = st.tuples(st.sampled_from("abc"), st.sampled_from(["p q", "q-r", "r s"]))
 
 
 @given(st.dictionaries(PAIRS, st.sampled_from("123"), min_size=1), WRITERS)
 def test_every_layout_gives_the_same_ratings(rated, write):
-    raters, phrases = ["a", "b", "c"], ["p", "q", "r s", "unrated"]
+    raters, phrases = ["a", "b", "c"], ["p q", "q-r", "r s", "unrated"]
     for rows in (
         [
             ("rater", "phrase", "rating"),
