@@ -96,8 +96,8 @@ def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
 
     with app_server(tmp_path, CAP_HOME=tmp_path) as address:
         page = visit("curves", at=address, tasks=["<b>$x$ *y*.csv", "none.csv"], show="survived")
-        expect(page.locator(f"{CHART} .gtitle")).to_contain_text("<b>$x$ *y*.csv · gpt2")
-        expect(page.get_by_text("none.csv: undefined")).to_be_visible()
+        expect(page.locator(f"{CHART} .gtitle")).to_have_text("<b>$x$ *y*.csv · gpt2 · start token")
+        expect(page.get_by_text("none.csv · gpt2: undefined")).to_be_visible()
         expect(page.get_by_text("manifest.json is damaged")).to_be_visible()
         assert page.locator(".items .prompt").inner_text() == rows[0][0]
 

@@ -93,7 +93,8 @@ def test_an_upload_is_swept_and_can_be_cancelled(visit, tiny_folders, tmp_path):
     model = tiny_folders["gpt2"]
     loaded = cap_core.load_model(model)
     prompts = [f'{AWKWARD} {a}_{b} is a "' for a in tiny.WORDS for b in tiny.WORDS[:5]]
-    answers = [cap_core.cap(loaded, prompt, layer=0).clean[0].token for prompt in prompts]
+    bare = {"start_token": "tokenizer"}  # after a start token, this tiny model writes no word
+    answers = [cap_core.cap(loaded, prompt, layer=0, **bare).clean[0].token for prompt in prompts]
     rows = [
         (p, a if a.isascii() and a.isalpha() else "tea")
         for p, a in zip(prompts, answers, strict=True)
@@ -102,7 +103,7 @@ def test_an_upload_is_swept_and_can_be_cancelled(visit, tiny_folders, tmp_path):
     (tmp_path / "bad.csv").write_text("prompt,target\na dog is a,\n")
 
     with app_server(tmp_path, CAP_HOME=tmp_path, CAP_MODELS=model) as address:
-        page = visit("items", at=address)
+        page = visit("items", at=address, start="tokenizer")
         upload(page, "table of prompts", tmp_path / "bad.csv")
         expect(page.get_by_role("alert")).to_contain_text("bad.csv, row 2: The target is empty")
         upload(page, "table of prompts", file)
@@ -115,13 +116,14 @@ def test_an_upload_is_swept_and_can_be_cancelled(visit, tiny_folders, tmp_path):
         page.get_by_role("button", name="Run the sweep").click()
         expect(page.locator(f"{CHART} .gtitle").first).to_contain_text("<b>mine.csv")
 
-        alone = cap_core.sweep(loaded, items=file, out=tmp_path / "alone")
+        alone = cap_core.sweep(loaded, items=file, out=tmp_path / "alone", **bare)
         expected = cap_core.report(alone).query("protocol == 'average'")["grouped_accuracy"]
         assert lines(page)["Words"] == pytest.approx(list(expected))
         page.get_by_role("link", name="Test it against the controls").click()
         expect(page.locator(".found")).to_contain_text("Random spans")
 
-        visitor = visit("items", at=address, headers={"X-Forwarded-For": "203.0.113.9"})
+        forwarded = {"X-Forwarded-For": "203.0.113.9"}
+        visitor = visit("items", at=address, headers=forwarded, start="tokenizer")
         upload(visitor, "table of prompts", file)
         visitor.get_by_role("button", name="Run the sweep").click()
         expect(visitor.get_by_role("combobox", name="Your sweeps (1)")).to_be_visible()
