@@ -133,7 +133,8 @@ def test_ratings_that_are_read_can_be_stored(database, table):
     assert import_ratings(database, read, name)[1] == 0
 
 
-PAIRS = st.tuples(st.sampled_from("abc"), st.sampled_from(["p q", "q-r", "r s"]))
+# Of three raters, one could equal the mean of the others, and would be asked about.
+PAIRS = st.tuples(st.sampled_from("ab"), st.sampled_from(["p q", "q-r", "r s"]))
 
 
 @given(st.dictionaries(PAIRS, st.sampled_from("123"), min_size=1), WRITERS)
