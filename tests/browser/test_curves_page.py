@@ -95,7 +95,7 @@ def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
     (tmp_path / "results" / "broken" / "manifest.json").write_text("[]")
 
     with app_server(tmp_path, CAP_HOME=tmp_path) as address:
-        page = visit("curves", at=address, tasks=["<b>$x$ *y*.csv", "none.csv"], show="survived")
+        page = visit("curves", at=address, tasks=["<b>$x$ *y*.csv", "none.csv"], point="true")
         expect(page.locator(f"{CHART} .gtitle")).to_have_text("<b>$x$ *y*.csv · gpt2 · start token")
         expect(page.get_by_text("none.csv · gpt2: undefined")).to_be_visible()
         expect(page.get_by_text("manifest.json is damaged")).to_be_visible()
