@@ -13,15 +13,15 @@ import streamlit as st
 
 from .data.catalog import OWN
 from .menu import QUESTIONS, TITLES
-from .parts import state
-from .parts.markup import notice
-from .parts.reruns import explaining
 from .runtime.access import sees_own_results
 from .runtime.background import IMPORTING
+from .widgets import state
+from .widgets.markup import notice
+from .widgets.reruns import explaining
 
 _STATIC = Path(__file__).parent / "static"
-_VIEWS = {"items": "own_items", "types": "phrase_types", "try": "try_it"}
-"""The modules that are not named as their paths are."""
+_FOLDERS = {"items": "own_items", "types": "phrase_types", "try": "try_it"}
+"""The pages' folders that are not named as their paths are."""
 _NAMING_RESULTS = ("model", "models", "beside", "first", "second")
 """The parameters by which pages' links name stored results."""
 _NOT_SHARED = (
@@ -38,7 +38,7 @@ def run() -> None:
 
 def _show(path: str) -> None:
     """A page is imported on first use, as some need libraries that take seconds to import."""
-    name = f"{__package__}.views.{_VIEWS.get(path, path)}"
+    name = f"{__package__}.screens.{_FOLDERS.get(path, path)}.page"
     with nullcontext() if name in sys.modules else IMPORTING:
         view = import_module(name)
     view.show()

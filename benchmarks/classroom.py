@@ -28,9 +28,8 @@ import psutil
 from playwright.async_api import Browser, Page, async_playwright
 
 import cap_core
+from benchmarks.server import serving
 from run import system_browser
-
-from .server import serving
 
 _WORDS = "small large wild old wooden metal animal tool plant boat house drink of for with".split()  # noqa: SIM905
 _LIVE = "live?kind=idm"

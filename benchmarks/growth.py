@@ -10,8 +10,8 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.timing import arguments, peak_memory
-from cap_core.jobs.sweep import run_sweep
-from cap_core.spec.sweep import SweepSettings
+from cap_core.pooling.sweep.options import SweepSettings
+from cap_core.pooling.sweep.run import run_sweep
 
 
 def measure(n_items: int, device: str) -> tuple[float, float]:

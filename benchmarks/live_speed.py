@@ -16,10 +16,10 @@ from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.models.layout import Ids
 from cap_core.models.loading import load_model
 from cap_core.parsers.by_name import get_parser
-from cap_core.pooling.questions import Question, Survey
-from cap_core.pooling.replies import reply_all
+from cap_core.pooling.live.questions import Question, Survey
+from cap_core.pooling.live.replies import reply_all
+from cap_core.pooling.live.span_map import run_survey
 from cap_core.pooling.spans import words_and_phrases
-from cap_core.pooling.surveys import run_survey
 from cap_core.text.segment import Segmenter
 from cap_core.text.tokens import Span
 

@@ -12,11 +12,11 @@ from pathlib import Path
 from benchmarks.timing import arguments, timed
 from cap_core.base.notices import listening
 from cap_core.base.progress import silent
+from cap_core.corpora.item_sources import items_for
 from cap_core.corpora.items import Item
-from cap_core.jobs.items import items_for
-from cap_core.jobs.sweep import run_sweep
 from cap_core.models.loading import load_model
-from cap_core.spec.sweep import SweepSettings
+from cap_core.pooling.sweep.options import SweepSettings
+from cap_core.pooling.sweep.run import run_sweep
 
 SETTINGS = SweepSettings(items="sample", targets="all", all_items=True, layers=(0, 4, 8))
 

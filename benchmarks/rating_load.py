@@ -28,12 +28,11 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 from websockets.typing import Subprotocol
 
+from benchmarks.server import free_port, start
 from cap_core.study.presets import IN_CONTEXT
 from cap_core.study.records import read_records
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import change_study, create_study
-
-from .server import free_port, start
 
 QUOTA, START_SECONDS, RATED = 5, 5, "Please rate "
 

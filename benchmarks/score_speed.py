@@ -16,12 +16,12 @@ from benchmarks.timing import arguments, peak_memory, timed
 from cap_core.corpora.idiom_sets import epie_uses, nctti_compounds, nctti_uses
 from cap_core.literalness.corpus import find_uses
 from cap_core.literalness.idioms import find_idioms
+from cap_core.literalness.options import N_FOUND, ScoreSettings
 from cap_core.literalness.readout import ENGLISH_ENCODER
 from cap_core.literalness.scorer import load_scorer
 from cap_core.literalness.scoring import score_phrases
 from cap_core.literalness.sentences import read_sentences
 from cap_core.literalness.uses import Finder
-from cap_core.spec.score import N_FOUND, ScoreSettings
 
 _BATCH, _N_ALONE = 32, 1000
 

@@ -28,21 +28,21 @@ from transformer_lens.model_bridge import TransformerBridge
 from benchmarks.timing import arguments, timed
 from cap_core.base.notices import listening
 from cap_core.base.progress import Progress, silent
+from cap_core.corpora.item_sources import items_for
 from cap_core.corpora.items import Item
 from cap_core.corpora.tasks import TASKS
-from cap_core.jobs.items import items_for
-from cap_core.jobs.selection import select_items
-from cap_core.jobs.sweep import run_sweep
+from cap_core.engine.runs import Grouping
 from cap_core.models.hardware import MatrixTimer
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model, load_without_weights
 from cap_core.parsers.by_name import get_parser
-from cap_core.pooling.cost import pooled_operations, unpooled_operations
-from cap_core.pooling.items import group, segmented
-from cap_core.pooling.runs import Grouping
+from cap_core.pooling.sweep.cost import pooled_operations, unpooled_operations
+from cap_core.pooling.sweep.item_rows import group, segmented
+from cap_core.pooling.sweep.options import SweepSettings
+from cap_core.pooling.sweep.run import run_sweep
+from cap_core.pooling.sweep.selection import select_items
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import open_result
-from cap_core.spec.sweep import SweepSettings
 
 SETTINGS = SweepSettings(
     items="sample", levels=("word", "phrase"), all_items=True, start_token="tokenizer"

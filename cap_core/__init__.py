@@ -11,15 +11,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cap_core.analysis.control_report import controls
-    from cap_core.analysis.report import read_result, report
     from cap_core.base.errors import CapError
-    from cap_core.jobs.phrase_scores import score
-    from cap_core.jobs.probe import probe
-    from cap_core.jobs.sweep import sweep
-    from cap_core.jobs.text_idioms import idioms
+    from cap_core.composition.run import probe
+    from cap_core.literalness.idiom_table import idioms
+    from cap_core.literalness.score_table import score
     from cap_core.models.loading import load_model
-    from cap_core.pooling.prompt import cap
+    from cap_core.pooling.analysis.control_report import controls
+    from cap_core.pooling.one_prompt.run import cap
+    from cap_core.pooling.sweep.run import sweep
+    from cap_core.reports.report import read_result, report
 
 __all__ = [
     "CapError",
@@ -37,15 +37,15 @@ __all__ = [
 # Imported on first use, so that reading a result does not load torch.
 _MODULES = {
     "CapError": "base.errors",
-    "cap": "pooling.prompt",
-    "controls": "analysis.control_report",
-    "idioms": "jobs.text_idioms",
+    "cap": "pooling.one_prompt.run",
+    "controls": "pooling.analysis.control_report",
+    "idioms": "literalness.idiom_table",
     "load_model": "models.loading",
-    "probe": "jobs.probe",
-    "read_result": "analysis.report",
-    "report": "analysis.report",
-    "score": "jobs.phrase_scores",
-    "sweep": "jobs.sweep",
+    "probe": "composition.run",
+    "read_result": "reports.report",
+    "report": "reports.report",
+    "score": "literalness.score_table",
+    "sweep": "pooling.sweep.run",
 }
 
 

@@ -10,14 +10,14 @@ from typer import Argument, Option
 from cap_core.base.errors import CapError
 from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.parsers.by_name import get_parser
-from cap_core.spec.pooling import CapSettings
+from cap_core.pooling.options import CapSettings
 from cap_core.text.typed_spans import find_span, words_and_ranges
 
 from . import options
 from .terminal import print_table, say, show_progress
 
 if TYPE_CHECKING:
-    from cap_core.pooling.cap_result import CapResult
+    from cap_core.pooling.one_prompt.result import CapResult
 
 _TABLE_ROWS = 500
 """Laying out a table of a whole vocabulary would take a minute."""
@@ -59,7 +59,7 @@ def cap(
 
     with show_progress() as progress:
         from cap_core.models.loading import load_named
-        from cap_core.pooling import prompt as pooling
+        from cap_core.pooling.one_prompt import run as pooling
 
         loaded = load_named(model, device, dtype, progress)
         if settings.needs_parser and ranges is None:

@@ -10,7 +10,7 @@ from typer import Option
 from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
 from cap_core.base.settings import DEFAULT_PROBED_MODEL
-from cap_core.spec.probe import ProbeSettings
+from cap_core.composition.options import ProbeSettings
 
 from . import options
 from .study import study_records
@@ -45,7 +45,7 @@ def chip(
         **{} if probes is None else {"probes": options.comma_list(probes)},
     )
     with show_progress() as progress:
-        from cap_core.jobs.comparison import compare_with_people
+        from cap_core.composition.people_report import compare_with_people
         from cap_core.ratings.chip import get_chip, read_chip
 
         if study is None:
@@ -67,7 +67,7 @@ def chip(
 
 
 def _print_table(report: dict[str, Any]) -> None:
-    from cap_core.base.correlation import spell_p
+    from cap_core.stats.correlation import spell_p
 
     console = Console(markup=False, emoji=False, highlight=False)
     console.print(

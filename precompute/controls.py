@@ -26,7 +26,7 @@ def controls(
     fit_page: options.FitPage = False,
 ) -> None:
     """Test a curve against its controls, item by item, and say what the data support."""
-    from cap_core.analysis import control_report
+    from cap_core.pooling.analysis import control_report
 
     table = control_report.controls(folder, level=level, protocol=protocol, by=by, against=against)
     print_table(table, latex, fit_page)

@@ -8,8 +8,8 @@ from cap_core.base.errors import CapError
 from cap_core.base.settings import DEFAULT_MODEL, data_source
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import BLIMP, CHIP, SPACY_MODEL, TREEBANK, WORDNET, Resource
+from cap_core.literalness.options import ReadingSettings
 from cap_core.literalness.readout import readout_for
-from cap_core.spec.score import ReadingSettings
 
 from .terminal import say, show_progress
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from cap_core.base.settings import PROGRAM, models_folder
-from cap_core.spec.finetune import TuningSettings
+from cap_core.models.tuning_options import TuningSettings
 
 from . import options
 from .terminal import resumable, say, show_progress
@@ -24,7 +24,7 @@ def finetune(
     """Fine-tune a model on 20% of a task's prompts. Run it again to resume."""
     out = out or models_folder() / settings.folder_name()
     with resumable(), show_progress() as progress:
-        from cap_core.jobs.finetune import run_tuning
+        from cap_core.pooling.finetuning import run_tuning
 
         tuning = run_tuning(settings, out, device, progress)
     losses = ", ".join(f"{loss:.3f}" for loss in tuning.validation_losses or ())

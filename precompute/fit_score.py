@@ -15,9 +15,9 @@ def fit_score(
     """Fit the weights that score and idioms need for another encoder, and test them."""
     import pandas as pd
 
-    from cap_core.jobs import score_fitting
+    from cap_core.literalness import shipping
 
     with show_progress() as progress:
-        file, results = score_fitting.fit_score(model, device, progress)
+        file, results = shipping.fit_score(model, device, progress)
     say(f"The weights are in {file}. The commands score and idioms now take this --model.")
     print_table(pd.DataFrame(result.model_dump() for result in results))

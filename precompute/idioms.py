@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from cap_core.spec.score import ReadingSettings
+from cap_core.literalness.options import ReadingSettings
 
 from . import options
 from .terminal import show_progress
@@ -23,10 +23,10 @@ def idioms(
     """Print the idioms in a text as CSV: where each starts and ends, its words and its score."""
     import pandas as pd
 
-    from cap_core.base.tables.exports import to_csv
     from cap_core.literalness.idioms import Idiom, find_idioms
     from cap_core.literalness.scorer import load_scorer
     from cap_core.literalness.sentences import read_sentences
+    from cap_core.tables.exports import to_csv
 
     with show_progress() as progress:
         sentences = read_sentences(file, settings.language_code, progress)

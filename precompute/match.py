@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cap_core.base.errors import CapError
-from cap_core.base.tables.roles import UnclearColumns, parse_columns
+from cap_core.tables.roles import UnclearColumns, parse_columns
 
 from . import options
 from .terminal import print_table, say, show_progress

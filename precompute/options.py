@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from typer import Context, Option
 
 from cap_core.base.errors import CapError
-from cap_core.spec.options import Options, as_typed
-from cap_core.spec.probe import ProbeSettings
-from cap_core.spec.sweep import SweepSettings
+from cap_core.base.options import Options, as_typed
+from cap_core.composition.options import ProbeSettings
+from cap_core.pooling.sweep.options import SweepSettings
 
 Command = Callable[..., None]
 

@@ -1,7 +1,7 @@
 """The ``probe`` command."""
 
 from cap_core.base.settings import PROGRAM, results_folder
-from cap_core.spec.probe import ProbeSettings
+from cap_core.composition.options import ProbeSettings
 
 from . import options
 from .terminal import resumable, say, show_progress
@@ -14,7 +14,7 @@ def probe(
     """Predict each phrase's vector from its children's, into a result. Run it again to resume."""
     out = out or results_folder() / settings.folder_name()
     with resumable(), show_progress() as progress:
-        from cap_core.jobs.probe import run_probes
+        from cap_core.composition.run import run_probes
 
         manifest = run_probes(settings, out, device, progress).manifest
     counts = manifest.counts

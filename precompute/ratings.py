@@ -111,9 +111,9 @@ def means(
     device: options.Device = "auto",
 ) -> None:
     """Print each item's mean answers as CSV, with 95% intervals."""
-    from cap_core.base.tables.reading import TableFile
-    from cap_core.ratings.phrase_table import score_columns
+    from cap_core.literalness.phrase_table import score_columns
     from cap_core.study import summary
+    from cap_core.tables.reading import TableFile
 
     records = study_records(study)
     table = summary.item_means(records)

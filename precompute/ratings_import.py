@@ -40,12 +40,12 @@ def import_(
     ] = None,
 ) -> None:
     """Store a file's ratings: all of them or, if anything is wrong or in doubt, none."""
-    from cap_core.base.tables.reading import TableFile
     from cap_core.ratings.dataset import Scale
     from cap_core.ratings.files import Choices, read_ratings
     from cap_core.ratings.scale_points import parse_labels
     from cap_core.study.importing import import_ratings
     from cap_core.study.storage.database import open_database
+    from cap_core.tables.reading import TableFile
 
     choices = Choices(
         groups=group or "",

@@ -33,7 +33,7 @@ def remake(
     dry_run: scaling.DryRun = False,
 ) -> None:
     """Make every result that a recipe lists. Run it again to resume."""
-    from cap_core.spec.recipe import PAPER_RECIPE, SHIPPED_RECIPE, read_recipe
+    from cap_core.recipes.recipe import PAPER_RECIPE, SHIPPED_RECIPE, read_recipe
 
     file, folder = recipe or SHIPPED_RECIPE, out or results_folder()
     if file == Path("paper") and not file.is_file():
@@ -41,14 +41,14 @@ def remake(
     patterns, part = options.comma_list(only), scaling.part(shard)
     wanted = read_recipe(file).only(patterns)
     if dry_run:
-        from cap_core.jobs.estimate import Estimator
+        from cap_core.recipes.estimate import Estimator
 
         with show_progress() as progress:
             costs = list(Estimator(device, progress).recipe(wanted, file.parent))
         scaling.print_costs(costs)
         return
     # This loads torch, which a slip in the recipe need not wait for.
-    from cap_core.jobs.remake import run_recipe
+    from cap_core.recipes.remake import run_recipe
 
     stdout = sys.stdout  # while Ray runs, that name leads to stderr
     with (

@@ -24,7 +24,7 @@ def report(
     fit_page: options.FitPage = False,
 ) -> None:
     """Print a sweep's drops or the probes' scores as CSV, with 95% intervals."""
-    from cap_core.analysis.report import report as build_report
+    from cap_core.reports.report import report as build_report
 
     table = build_report(folder, by=by)
     print_table(table, latex, fit_page)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from cap_core.base.progress import Progress
-from cap_core.spec.recipe import Part
+from cap_core.recipes.recipe import Part
 
 from .terminal import print_table, say
 
 if TYPE_CHECKING:
-    from cap_core.jobs.estimate import Cost
-    from cap_core.jobs.worker import Workers
+    from cap_core.pooling.sweep.worker import Workers
+    from cap_core.recipes.estimate import Cost
 
 Shard = Annotated[
     str | None, Option(metavar="I/N", help="Do only the share of job I, from 1, among N jobs.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from cap_core.spec.score import ScoreSettings
+from cap_core.literalness.options import ScoreSettings
 
 from . import options
 from .terminal import print_table, show_progress
@@ -21,9 +21,9 @@ def score(
     device: options.Device = "auto",
 ) -> None:
     """Print the table as CSV with a score for each phrase. Higher is more literal."""
-    from cap_core.base.tables.reading import TableFile
-    from cap_core.jobs.phrase_scores import scores_of
-    from cap_core.ratings.phrase_table import joined, read_phrase_table
+    from cap_core.literalness.phrase_table import joined, read_phrase_table
+    from cap_core.literalness.score_table import scores_of
+    from cap_core.tables.reading import TableFile
 
     table = read_phrase_table(TableFile.at(file, columns), settings.against)
     table = table.by_phrase() if settings.by == "phrase" else table

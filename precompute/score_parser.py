@@ -26,9 +26,9 @@ def score_parser(
     as_json: options.Json = False,
 ) -> None:
     """Print a parser's precision, recall, F1 and exact match against gold trees, as CSV."""
-    from cap_core.jobs.parser_scores import run_parser_scores
-    from cap_core.results.evaluations import HELD_OUT_FILES
-    from cap_core.spec.recipe import ParserScoreSettings
+    from cap_core.parsers.evaluation import run_parser_scores
+    from cap_core.parsers.evaluation_record import HELD_OUT_FILES
+    from cap_core.recipes.recipe import ParserScoreSettings
 
     settings = ParserScoreSettings.checked(
         parser=parser,

@@ -64,13 +64,13 @@ def create(
     **design: Any,
 ) -> None:
     """Create a study as a draft."""
-    from cap_core.base.tables.reading import TableFile
-    from cap_core.jobs.scores import with_children
+    from cap_core.composition.phrase_scores import with_children
     from cap_core.ratings.chip import get_chip
     from cap_core.ratings.dataset import Dataset
     from cap_core.ratings.phrase_sets import read_phrases, starter_set
     from cap_core.study.storage.database import open_database
     from cap_core.study.studies import create_study
+    from cap_core.tables.reading import TableFile
 
     design = load_design(source, Design(), _typed(design | {"seed": seed or None}))
     if columns and phrases in ("starter", "chip"):
@@ -208,8 +208,8 @@ def release(
     columns: options.Columns = None,
 ) -> None:
     """Hand on the unanswered phrases of raters who have left, without waiting."""
-    from cap_core.base.tables.reading import TableFile
     from cap_core.study import decisions
+    from cap_core.tables.reading import TableFile
 
     if not raters and not prolific:
         raise CapError("Name the raters who have left, or give Prolific's export with --prolific.")

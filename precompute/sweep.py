@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from cap_core.base.notices import listening
 from cap_core.base.settings import PROGRAM, results_folder
-from cap_core.jobs.table_defaults import fitted_to_table
+from cap_core.pooling.analysis.left_out import why_left_out
+from cap_core.pooling.options import AVERAGE, PAPER_PROTOCOLS
+from cap_core.pooling.sweep.options import SweepSettings
+from cap_core.pooling.sweep.table_defaults import fitted_to_table
 from cap_core.results.folder import ResultFolder
-from cap_core.results.left_out import why_left_out
 from cap_core.results.manifest import SweepManifest
-from cap_core.spec.pooling import AVERAGE, PAPER_PROTOCOLS
-from cap_core.spec.sweep import SweepSettings
 
 from . import options, scaling
 from .terminal import resumable, say, say_findings, show_progress
@@ -31,14 +31,14 @@ def sweep(
     out = out or results_folder() / settings.folder_name()
     part = scaling.part(shard)
     if dry_run:
-        from cap_core.jobs.estimate import Estimator
+        from cap_core.recipes.estimate import Estimator
 
         with show_progress() as progress:
             cost = Estimator(device, progress).sweep(out.name, settings)
         scaling.print_costs([cost])
         return
     with resumable(), show_progress() as progress:
-        from cap_core.jobs.sweep import run_sweep
+        from cap_core.pooling.sweep.run import run_sweep
 
         with scaling.workers(ray, ray_address, n_workers, device, progress) as workers:
             folder = run_sweep(settings, out, device, progress, part=part, workers=workers)
@@ -60,7 +60,7 @@ def _describe(folder: ResultFolder[SweepManifest]) -> None:
     for line in _nothing_to_pool(folder):
         say(line)
     if settings.controls:
-        from cap_core.analysis.control_report import controls
+        from cap_core.pooling.analysis.control_report import controls
 
         averaged = set(settings.protocols) & set(PAPER_PROTOCOLS)
         with listening():  # the warnings came before the run
@@ -72,7 +72,7 @@ def _describe(folder: ResultFolder[SweepManifest]) -> None:
 
 def _nothing_to_pool(folder: ResultFolder[SweepManifest]) -> Iterator[str]:
     """For each level, how many right answers have no span of several tokens."""
-    from cap_core.analysis.stored_summary import stored_summary
+    from cap_core.pooling.analysis.stored_summary import stored_summary
 
     fate = "are counted apart" if folder.manifest.sets_apart else "count as surviving"
     if summary := stored_summary(folder):

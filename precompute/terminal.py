@@ -95,8 +95,8 @@ def command_group(about: str) -> typer.Typer:
 
 
 def print_table(table: "pd.DataFrame", latex: bool = False, fit_page: bool = False) -> None:
-    from cap_core.base.tables.exports import to_csv
-    from cap_core.base.tables.latex import as_tabular, to_latex
+    from cap_core.tables.exports import to_csv
+    from cap_core.tables.latex import as_tabular, to_latex
 
     print((to_latex if fit_page else as_tabular if latex else to_csv)(table), end="")
 

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from cap_core.base.settings import DEFAULT_MODEL
+from cap_core.literalness.options import ReadingSettings
 from cap_core.literalness.readout import readout_for
-from cap_core.spec.score import ReadingSettings
 
 ROOT = Path(__file__).parents[1]
 

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from cap_core.analysis import controls, information
-from cap_core.analysis.estimates import Estimate
-from cap_core.analysis.findings import Finding
-from cap_core.analysis.findings import findings as say_findings
+from cap_core.pooling.analysis import controls, information
+from cap_core.pooling.analysis.findings import Finding
+from cap_core.pooling.analysis.findings import findings as say_findings
+from cap_core.stats.estimates import Estimate
 
 from .cache import cached
 from .sweeps import StoredSweep

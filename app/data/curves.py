@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from cap_core.analysis.papers import paper_drops_for
-from cap_core.analysis.sweeps import items_at
+from cap_core.figures import labels
+from cap_core.pooling.analysis.loaded_sweep import items_at
+from cap_core.replication.paper_drops import paper_drops_for
 
-from .. import labels
 from .cache import cached
 from .sweeps import ALL_ITEMS, Filter, StoredSweep, summary
 

@@ -5,26 +5,26 @@ from pathlib import Path
 
 import pandas as pd
 
-from cap_core.analysis.phrase_types import (
+from cap_core.base.errors import CapError
+from cap_core.base.settings import PROGRAM
+from cap_core.composition.options import View
+from cap_core.composition.phrase_types import (
     group_means,
     length_correlation,
     with_errors,
     with_groupings,
 )
-from cap_core.analysis.probe_summary import learning_curves, summarise_fits
-from cap_core.base.errors import CapError
-from cap_core.base.settings import PROGRAM
 from cap_core.composition.phrases import Words, join_text, sentence_words
+from cap_core.composition.summary import learning_curves, summarise_fits
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
+from cap_core.figures import labels
+from cap_core.recipes.examples import SentenceExample
+from cap_core.recipes.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.catalog import SHIPPED, Entry
-from cap_core.results.examples import SentenceExample
 from cap_core.results.manifest import ProbeManifest
-from cap_core.spec.probe import View
-from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
 
-from .. import labels
 from .cache import cached
 from .catalog import listed, name_skipped, result_id
 

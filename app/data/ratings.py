@@ -5,12 +5,12 @@ from pathlib import Path
 import pandas as pd
 
 from cap_core.base.notices import Notice, listening, tell
+from cap_core.composition.stored_scores import pairs_of, pairs_sha256, score_results, stored_scores
 from cap_core.literalness.accuracy import accuracy
 from cap_core.literalness.scored import stored_phrases
 from cap_core.ratings import agreement
 from cap_core.ratings.chip import chip_folder, read_chip
 from cap_core.ratings.dataset import Dataset
-from cap_core.ratings.model_scores import pairs_of, pairs_sha256, score_results, stored_scores
 from cap_core.ratings.phrase_sets import starter_set
 
 from .cache import cached

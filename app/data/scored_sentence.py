@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from cap_core.analysis.phrase_types import length_band, rank_among_peers
+from cap_core.composition.phrase_types import length_band, rank_among_peers
 from cap_core.composition.phrases import Phrase, phrases_of
 from cap_core.composition.probes import Errors
+from cap_core.figures import labels
 from cap_core.text.tree import Sentence
 
-from .. import labels
 from .probes import Scores
 
 

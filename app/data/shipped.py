@@ -1,11 +1,11 @@
 """The shipped results that the overview and the tour are told from, by name."""
 
-from cap_core.analysis.estimates import Estimate
-from cap_core.analysis.sweep_summary import estimate_in
 from cap_core.base.errors import CapError
+from cap_core.pooling.analysis.summary import estimate_in
+from cap_core.pooling.options import AVERAGE
 from cap_core.results.catalog import Entry
 from cap_core.results.manifest import Manifest
-from cap_core.spec.pooling import AVERAGE
+from cap_core.stats.estimates import Estimate
 
 from . import sweeps
 from .curves import Curve, curves_of

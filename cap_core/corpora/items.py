@@ -10,7 +10,7 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from cap_core.base.errors import CapError
-from cap_core.text.doubts import UNSPACED
+from cap_core.text.language_warnings import UNSPACED
 from cap_core.text.prompts import Template
 from cap_core.text.tokens import Span
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cap_core.base.errors import CapError
-from cap_core.base.tables.cells import column_name
-from cap_core.base.tables.reading import Table, TableFile, find_table
-from cap_core.base.tables.roles import IGNORE, hint
 from cap_core.corpora.items import Item, sentence_pair
+from cap_core.tables.cells import column_name
+from cap_core.tables.reading import Table, TableFile, find_table
+from cap_core.tables.roles import IGNORE, hint
 from cap_core.text.prompts import check_prompt, check_unicode
 from cap_core.text.typed_spans import listed_in, spans_in
 

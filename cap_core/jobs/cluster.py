@@ -20,8 +20,8 @@ from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, Tick, silent
 from cap_core.base.settings import home
 from cap_core.corpora.items import Item
-from cap_core.jobs.worker import Plan, Tables, Worker
-from cap_core.spec.sweep import SweepSettings
+from cap_core.pooling.sweep.options import SweepSettings
+from cap_core.pooling.sweep.worker import Plan, Tables, Worker
 
 _TRIES = 3
 _PATIENCE_SECONDS = 600

@@ -8,7 +8,7 @@ tell them apart by the closed classes of English words, and need no parser.
 from collections.abc import Sequence
 
 from cap_core.literalness.inflections import POSSESSIVES, english_kinds, lemmas
-from cap_core.literalness.words import Part
+from cap_core.text.phrase_words import Part
 
 LONGEST_GAP = 5
 

@@ -15,7 +15,7 @@ from cap_core.literalness.readout import Limits
 from cap_core.literalness.scored import MarkedText, ScoredSpan
 from cap_core.literalness.scorer import SENTENCES_AT_ONCE, LogOdds, Scorer
 from cap_core.literalness.sentences import sentence_spans
-from cap_core.literalness.words import WORD
+from cap_core.text.phrase_words import WORD
 from cap_core.text.tokens import Span
 
 _NO_BREAK = re.compile(r"['’]?\s*|[-‐‑_]")

@@ -24,8 +24,8 @@ from cap_core.literalness.readout import layer_bands
 from cap_core.literalness.scorer import SENTENCES_AT_ONCE
 from cap_core.literalness.scoring import neutral_use
 from cap_core.literalness.uses import Finder
-from cap_core.literalness.words import words_of
 from cap_core.models.encoder import Encoder
+from cap_core.text.phrase_words import words_of
 
 N_FOLDS = 5
 NEUTRAL_SENTENCES = ("It was {}, they said.", "They talked about the {} again.")

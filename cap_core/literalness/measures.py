@@ -11,9 +11,9 @@ import pandas as pd
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from cap_core.base.correlation import spearman
 from cap_core.literalness import accuracy as tests
 from cap_core.literalness.accuracy import Result
+from cap_core.stats.correlation import spearman
 
 _FEWEST_OF_EACH = 2
 """A phrase has an AUC if it has this many literal uses, and this many idiomatic ones."""

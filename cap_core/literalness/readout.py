@@ -15,8 +15,8 @@ from cap_core.base.errors import CapError
 from cap_core.base.names import same_model
 from cap_core.base.records import Record
 from cap_core.base.settings import ASSETS, PROGRAM, home
+from cap_core.literalness.options import ReadingSettings
 from cap_core.models.provenance import ModelInfo
-from cap_core.spec.score import ReadingSettings
 
 SHIPPED = ASSETS / "results" / "phrase-score"
 ENGLISH_ENCODER = "FacebookAI/roberta-base"

@@ -9,10 +9,10 @@ from cap_core.base.arrays import Floats
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
 from cap_core.base.settings import PROGRAM
+from cap_core.literalness.options import ReadingSettings
 from cap_core.literalness.readout import ENGLISH_ENCODER, Readout, layer_bands, readout_for
 from cap_core.models.encoder import Encoder, load_encoder
-from cap_core.spec.score import ReadingSettings
-from cap_core.text.doubts import is_foreign
+from cap_core.text.language_warnings import is_foreign
 from cap_core.text.tokens import Span
 
 SENTENCES_AT_ONCE = 256

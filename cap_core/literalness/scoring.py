@@ -10,14 +10,14 @@ from scipy.special import expit
 from cap_core.base.arrays import pieces
 from cap_core.base.notices import note, warn
 from cap_core.base.progress import Progress, silent
-from cap_core.base.tables.roles import listed
 from cap_core.literalness.corpus import find_uses
+from cap_core.literalness.options import N_FOUND, ScoreSettings
 from cap_core.literalness.scored import Asked, Scored, Source
 from cap_core.literalness.scorer import SENTENCES_AT_ONCE, LogOdds, Scorer
 from cap_core.literalness.uses import Finder, Use
-from cap_core.literalness.words import plain_form, words_of
-from cap_core.spec.score import N_FOUND, ScoreSettings
-from cap_core.text.doubts import warn_of_unknown
+from cap_core.tables.roles import listed
+from cap_core.text.language_warnings import warn_of_unknown
+from cap_core.text.phrase_words import plain_form, words_of
 
 _TOO_SHORT = "a phrase needs two words or more", "If one has several parts, put a space between."
 _NOT_FOUND = (

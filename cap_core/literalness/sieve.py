@@ -15,7 +15,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from cap_core.literalness import gaps
 from cap_core.literalness.inflections import lemmas, spellings_of
-from cap_core.literalness.words import Part, folded, parts_of
+from cap_core.text.phrase_words import Part, folded, parts_of
 
 _MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 _MARKS += bytes(set("\u00a0\u202f‐‑—’‘“”„«»¿¡".encode()))

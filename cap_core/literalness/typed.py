@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from cap_core.literalness.scored import Asked
 from cap_core.literalness.sentences import sentence_spans
 from cap_core.literalness.uses import BRACKETS, without_brackets
-from cap_core.literalness.words import plain_form, words_of
+from cap_core.text.phrase_words import plain_form, words_of
 from cap_core.text.prompts import check_prompt
 
 Mode = Literal["auto", "phrases", "text"]

@@ -13,7 +13,7 @@ from cap_core.literalness.inflections import (
     known_language,
     lemmas,
 )
-from cap_core.literalness.words import WORD, Part, folded, parts_of, plain_form, words_of
+from cap_core.text.phrase_words import WORD, Part, folded, parts_of, plain_form, words_of
 from cap_core.text.tokens import Span
 
 __all__ = [

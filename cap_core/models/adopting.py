@@ -13,6 +13,7 @@ from transformers import AutoTokenizer, PreTrainedModel
 
 from cap_core.base.errors import CapError, is_out_of_memory
 from cap_core.models.arithmetic import exact_inference
+from cap_core.models.capabilities import agree, trial_ids
 from cap_core.models.families import with_fused_activation
 from cap_core.models.hardware import LOADING, cards
 from cap_core.models.hooks import plain
@@ -21,7 +22,6 @@ from cap_core.models.language_model import LanguageModel
 from cap_core.models.native import call_model
 from cap_core.models.provenance import read_tuning
 from cap_core.models.sizes import check_fits, device_map, size_of
-from cap_core.models.trials import agree, trial_ids
 
 
 def adopt(given: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype) -> LanguageModel:

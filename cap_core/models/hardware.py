@@ -10,8 +10,8 @@ import psutil
 import torch
 
 from cap_core.base.errors import CapError, check_choice
+from cap_core.base.options import DTYPES
 from cap_core.models.arithmetic import exact_arithmetic
-from cap_core.spec.options import DTYPES
 
 LOADING = threading.Lock()
 """Transformers changes torch's default dtype, for the whole process, while it builds a model."""

@@ -12,6 +12,7 @@ from transformers import PreTrainedModel
 from cap_core.base.errors import CapError
 from cap_core.models.arithmetic import exact_inference
 from cap_core.models.batching import CPU_TOKENS, BatchLimit, bytes_a_token
+from cap_core.models.capabilities import native_for, packed_for
 from cap_core.models.families import FAMILIES
 from cap_core.models.hardware import input_device
 from cap_core.models.hooks import has_hooks
@@ -20,7 +21,6 @@ from cap_core.models.native import Native
 from cap_core.models.packed import Packed
 from cap_core.models.provenance import ModelInfo, Tuning
 from cap_core.models.tokenizer import Tokenizer
-from cap_core.models.trials import native_for, packed_for
 
 
 class LanguageModel:

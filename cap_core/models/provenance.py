@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 from cap_core.base.errors import CapError
 from cap_core.base.records import Record
 from cap_core.base.settings import library_versions
-from cap_core.spec.finetune import TuningSettings
+from cap_core.models.tuning_options import TuningSettings
 
 TUNING_FILE = "finetune.json"
 

@@ -9,11 +9,11 @@ from transformers import AutoConfig, AutoModel
 
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress
+from cap_core.models.capabilities import block_lists
 from cap_core.models.families import FAMILIES
 from cap_core.models.files import ModelFiles, check_embeddable, fetch_model
 from cap_core.models.hardware import LOADING, cards, choose_device, choose_dtype, total_memory
 from cap_core.models.kinds import AUTO_CLASSES, check_known, kind_of
-from cap_core.models.trials import block_lists
 from cap_core.text.prompts import Kind
 
 _CROWDED = 0.85

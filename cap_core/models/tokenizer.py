@@ -12,8 +12,8 @@ from cap_core.base.errors import CapError, check_choice
 from cap_core.base.notices import warn
 from cap_core.models.frames import Frame, Framed, chat_frame
 from cap_core.models.plain_text import first_unknown, private_copy
-from cap_core.text.joints import AS_TYPED, PAPERS_RULE, continuation
 from cap_core.text.prompts import MASK, MAX_TOKENS, Kind, check_prompt
+from cap_core.text.target_spacing import AS_TYPED, PAPERS_RULE, continuation
 from cap_core.text.tokens import Tokens
 
 _BATCH = 4096

@@ -26,7 +26,7 @@ from cap_core.base.notices import warn
 from cap_core.base.progress import Progress
 from cap_core.models.arithmetic import exact_arithmetic
 from cap_core.models.files import is_damaged
-from cap_core.spec.finetune import TuningSettings
+from cap_core.models.tuning_options import TuningSettings
 
 CHECKPOINT_STEPS = 200
 _IGNORED = -100

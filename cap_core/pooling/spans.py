@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cap_core.corpora.items import Item
 from cap_core.parsers.given import align_parse
-from cap_core.spec.pooling import PAPER, Pooling
+from cap_core.pooling.options import PAPER, Pooling
 from cap_core.text.segment import Segmenter
 from cap_core.text.tokens import Span, Tokens
 from cap_core.text.tree import Parse, walk

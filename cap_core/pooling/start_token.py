@@ -8,7 +8,7 @@ nothing to do with the span's meaning. A start token takes that position, and is
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from cap_core.spec.items import Wording
+from cap_core.corpora.item_options import Wording
 from cap_core.text.tokens import Span, Tokens
 
 W = TypeVar("W", bound=Wording)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cap_core.base.arrays import Floats
-from cap_core.base.correlation import spearman
 from cap_core.base.errors import CapError
+from cap_core.stats.correlation import spearman
 
 _RESAMPLES, _HALVINGS = 999, 200
 _MAX_GROUPS = 3000

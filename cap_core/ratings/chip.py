@@ -5,11 +5,11 @@ from pathlib import Path
 
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
-from cap_core.base.tables import cells
-from cap_core.base.tables.reading import TableFile, find_table
 from cap_core.corpora.fetching import fetch, locate
 from cap_core.corpora.resources import CHIP
 from cap_core.ratings.dataset import Dataset, phrase_frame, rating_frame
+from cap_core.tables import cells
+from cap_core.tables.reading import TableFile, find_table
 
 NAME = "CHIP"
 _PHRASES, _RATINGS, _SUBPHRASES = (name for name, _ in CHIP.files)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from cap_core.base.errors import CapError
-from cap_core.base.tables.cells import folded
+from cap_core.tables.cells import folded
 
 MAX_PHRASES = 50_000
 PHRASE_COLUMNS = {

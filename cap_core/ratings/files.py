@@ -10,9 +10,6 @@ from typing import Any
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note
-from cap_core.base.tables import cells
-from cap_core.base.tables.reading import Record, Table, TableFile
-from cap_core.base.tables.roles import listed, parse_columns, write_columns
 from cap_core.ratings.dataset import MAX_PHRASES, Scale
 from cap_core.ratings.groups import Group, Layout
 from cap_core.ratings.layouts import (
@@ -33,7 +30,10 @@ from cap_core.ratings.phrase_sets import (
     sentence_in,
 )
 from cap_core.ratings.scale_points import NO_SENSE, Point, points_of
-from cap_core.ratings.surveys import FIRST_CODE
+from cap_core.ratings.survey_groups import FIRST_CODE
+from cap_core.tables import cells
+from cap_core.tables.reading import Record, Table, TableFile
+from cap_core.tables.roles import listed, parse_columns, write_columns
 
 RATING_COLUMNS = ("rating", "left_rating", "right_rating")
 _BLANK = dict.fromkeys([*ROLES, FIRST_CODE], "")

@@ -9,15 +9,15 @@ from functools import cache
 import numpy as np
 
 from cap_core.base.notices import note
-from cap_core.base.tables import cells
-from cap_core.base.tables.reading import Record, Table
-from cap_core.base.tables.roles import IGNORE, hint, listed
-from cap_core.base.tables.sheets import Row
 from cap_core.ratings.dataset import SET_COLUMNS, Scale
 from cap_core.ratings.groups import Group, Layout
 from cap_core.ratings.long_tables import DETAILS
 from cap_core.ratings.scale_points import is_no_sense, number_in
 from cap_core.ratings.totals import computed_columns, named_as_statistics
+from cap_core.tables import cells
+from cap_core.tables.reading import Record, Table
+from cap_core.tables.roles import IGNORE, hint, listed
+from cap_core.tables.sheets import Row
 
 _LABEL = re.compile(r"|unnamed:_\d+|(item_?)?id|item|index|no\.|#")
 """Names of a column that numbers the rows."""

@@ -11,8 +11,8 @@ from typing import Any
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note
-from cap_core.base.tables.reading import Record, Table
-from cap_core.base.tables.roles import listed
+from cap_core.tables.reading import Record, Table
+from cap_core.tables.roles import listed
 
 _MOST_LISTED = 25
 

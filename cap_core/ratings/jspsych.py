@@ -10,16 +10,23 @@ from pathlib import PurePath
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note
-from cap_core.base.tables import cells
-from cap_core.base.tables.reading import Table
-from cap_core.base.tables.roles import IGNORE, listed
-from cap_core.base.tables.sheets import MAX_CELLS, Row
 from cap_core.ratings.dataset import Scale
 from cap_core.ratings.groups import Group, Layout
 from cap_core.ratings.long_tables import DETAILS, RATER_NAMES, ROLES, conditions
 from cap_core.ratings.scale_points import number_in
-from cap_core.ratings.surveys import Asked, Kind, Members, group_of, sort_questions, survey_layout
+from cap_core.ratings.survey_groups import (
+    Asked,
+    Kind,
+    Members,
+    group_of,
+    sort_questions,
+    survey_layout,
+)
 from cap_core.ratings.wording import BLANK, PARAGRAPH, Item, around_phrases, plain
+from cap_core.tables import cells
+from cap_core.tables.reading import Table
+from cap_core.tables.roles import IGNORE, listed
+from cap_core.tables.sheets import MAX_CELLS, Row
 
 _RATERS = (*RATER_NAMES, "subject", "subject_id", "subjectid", "worker_id", "workerid", "run_id")
 _RESPONSES = ("response", "button_pressed", "responses")

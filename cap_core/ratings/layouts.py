@@ -5,14 +5,14 @@ from dataclasses import replace
 from itertools import islice
 
 from cap_core.base.errors import CapError
-from cap_core.base.tables import cells
-from cap_core.base.tables.reading import Table, TableFile, find_header, with_roles
-from cap_core.base.tables.roles import IGNORE, Columns, hint, is_other_name
 from cap_core.ratings import grids, jspsych, long_tables, mechanical_turk, qualtrics
 from cap_core.ratings.dataset import Scale
 from cap_core.ratings.groups import Layout
 from cap_core.ratings.long_tables import LONG, RATER_NAMES, ROLES
-from cap_core.ratings.surveys import Asked, Kind, worded_layout
+from cap_core.ratings.survey_groups import Asked, Kind, worded_layout
+from cap_core.tables import cells
+from cap_core.tables.reading import Table, TableFile, find_header, with_roles
+from cap_core.tables.roles import IGNORE, Columns, hint, is_other_name
 
 MAX_RATINGS = 1_000_000
 

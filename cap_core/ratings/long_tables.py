@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cap_core.base.errors import CapError
-from cap_core.base.tables.cells import column_name, folded, is_missing, is_number
-from cap_core.base.tables.reading import Record, Table
-from cap_core.base.tables.roles import IGNORE, listed
-from cap_core.base.tables.sheets import Row
 from cap_core.ratings.dataset import SET_COLUMNS, Scale
 from cap_core.ratings.groups import Group, Layout
 from cap_core.ratings.scale_points import number_in
 from cap_core.ratings.totals import named_as_statistics
+from cap_core.tables.cells import column_name, folded, is_missing, is_number
+from cap_core.tables.reading import Record, Table
+from cap_core.tables.roles import IGNORE, listed
+from cap_core.tables.sheets import Row
 
 LONG = ("rater", "phrase", "rating")
 DETAILS = (

@@ -16,11 +16,11 @@ import pandas as pd
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note
 from cap_core.base.progress import Progress, silent
-from cap_core.base.tables import cells
-from cap_core.base.tables.reading import TableFile, find_table, read_table
-from cap_core.base.tables.roles import Columns
 from cap_core.base.text_files import decode
 from cap_core.ratings.totals import named_as_statistics
+from cap_core.tables import cells
+from cap_core.tables.reading import TableFile, find_table, read_table
+from cap_core.tables.roles import Columns
 
 Entry = tuple[str, str, float]
 """A phrase in lower case, its pattern and its count."""

@@ -5,8 +5,8 @@ The columns ``Input.NAME`` hold what a task showed, and ``Answer.NAME`` what the
 
 from dataclasses import replace
 
-from cap_core.base.tables.cells import is_missing
-from cap_core.base.tables.reading import Table
+from cap_core.tables.cells import is_missing
+from cap_core.tables.reading import Table
 
 _STATUS = ("assignmentstatus", "assignment_status")
 

@@ -13,14 +13,14 @@ import pandas as pd
 from cap_core.base.errors import CapError
 from cap_core.base.notices import listening, warn
 from cap_core.base.settings import ASSETS
-from cap_core.base.tables import cells
-from cap_core.base.tables.reading import Record, Table, TableFile, find_table
-from cap_core.base.tables.roles import listed
-from cap_core.literalness.words import words_of
 from cap_core.ratings.chip import chip_folder, read_chip
 from cap_core.ratings.dataset import MAX_PHRASES, SET_COLUMNS, Dataset, phrase_frame
 from cap_core.ratings.totals import named_as_statistics
-from cap_core.text.doubts import warn_of_language
+from cap_core.tables import cells
+from cap_core.tables.reading import Record, Table, TableFile, find_table
+from cap_core.tables.roles import listed
+from cap_core.text.language_warnings import warn_of_language
+from cap_core.text.phrase_words import words_of
 from cap_core.text.tree import Parser, walk
 
 STARTER = "Starter set"

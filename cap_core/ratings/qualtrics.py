@@ -7,15 +7,15 @@ import re
 from itertools import islice
 
 from cap_core.base.notices import note
-from cap_core.base.tables.cells import MAX_TEXT, column_name
-from cap_core.base.tables.reading import Table
-from cap_core.base.tables.roles import IGNORE
-from cap_core.base.tables.sheets import Row
 from cap_core.ratings.dataset import Scale
 from cap_core.ratings.groups import Layout
 from cap_core.ratings.long_tables import RATER_NAMES
-from cap_core.ratings.surveys import Asked, Kind, worded_layout
+from cap_core.ratings.survey_groups import Asked, Kind, worded_layout
 from cap_core.ratings.wording import PARAGRAPH
+from cap_core.tables.cells import MAX_TEXT, column_name
+from cap_core.tables.reading import Table
+from cap_core.tables.roles import IGNORE
+from cap_core.tables.sheets import Row
 
 ROLES = ("rater", "rating", "sentence")
 """``rating`` names one column of the group to read, and ``sentence=`` leaves the sentences out."""

@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note
-from cap_core.base.tables import cells
-from cap_core.base.tables.reading import Table
-from cap_core.base.tables.roles import listed
 from cap_core.ratings.dataset import Scale
+from cap_core.tables import cells
+from cap_core.tables.reading import Table
+from cap_core.tables.roles import listed
 
 NO_SENSE = "no sense"
 _NO_SENSE = (NO_SENSE, "does not make sense", "doesn't make sense")

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
-from cap_core.base.tables.cells import folded, is_number
+from cap_core.tables.cells import folded, is_number
 
 BLANK = "___"
 PARAGRAPH = "\u2029"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cap_core.analysis.sweeps import Sweep
+from cap_core.pooling.analysis.loaded_sweep import Sweep
 from cap_core.ratings.dataset import Dataset
 from cap_core.replication.claims import Replication
 from cap_core.replication.composition import composition_claims

@@ -6,15 +6,14 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
-from cap_core.analysis.controls import SweepCurve, accuracy_difference, drop_difference
-from cap_core.analysis.estimates import Estimate
-from cap_core.analysis.information import FROM_ZERO, late_gain, overall_safety
-from cap_core.analysis.papers import POSITIONS, paper_drops, paper_share, papers_template
-from cap_core.analysis.sweep_summary import estimate_in, summarise
-from cap_core.analysis.sweeps import Sweep, copied_among_broken, items_at
 from cap_core.base.names import same_model
 from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.corpora.tasks import TASKS
+from cap_core.pooling.analysis.controls import SweepCurve, accuracy_difference, drop_difference
+from cap_core.pooling.analysis.information import FROM_ZERO, late_gain, overall_safety
+from cap_core.pooling.analysis.loaded_sweep import Sweep, copied_among_broken, items_at
+from cap_core.pooling.analysis.summary import estimate_in, summarise
+from cap_core.pooling.options import AVERAGE, layer_at, protocols_for
 from cap_core.replication.claims import (
     REVERSE,
     Claim,
@@ -25,7 +24,8 @@ from cap_core.replication.claims import (
     reproduces,
     spell,
 )
-from cap_core.spec.pooling import AVERAGE, layer_at, protocols_for
+from cap_core.replication.paper_drops import POSITIONS, paper_drops, paper_share, papers_template
+from cap_core.stats.estimates import Estimate
 
 _TITLES = {name: task.title.lower() for name, task in TASKS.items()}
 _WORD_TABLES = {"idm": "table 7", "sp": "table 8", "hp": "table 9"}

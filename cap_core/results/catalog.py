@@ -9,10 +9,10 @@ from typing import Any, Generic
 from cap_core.base.errors import CapError
 from cap_core.base.names import file_name
 from cap_core.base.settings import ASSETS, results_folder
+from cap_core.composition.options import ProbeSettings
 from cap_core.corpora.items import plain
 from cap_core.results.folder import M, ResultFolder, find_results, open_result
 from cap_core.results.manifest import ProbeManifest, SweepManifest
-from cap_core.spec.probe import ProbeSettings
 
 SHIPPED = ASSETS / "results"
 

@@ -8,15 +8,15 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from cap_core.base.options import Settings
 from cap_core.base.records import Record
 from cap_core.base.settings import library_versions
+from cap_core.composition.options import ProbeSettings, ScoresSettings, View
 from cap_core.corpora.tasks import TASKS
 from cap_core.models.provenance import ModelInfo
-from cap_core.spec.options import Settings
-from cap_core.spec.pooling import check_layers
-from cap_core.spec.probe import ProbeSettings, ScoresSettings, View
-from cap_core.spec.sites import site_note, site_offset
-from cap_core.spec.sweep import SINGLE_TOKEN, Method, SweepSettings
+from cap_core.pooling.options import check_layers
+from cap_core.pooling.site_depths import site_note, site_offset
+from cap_core.pooling.sweep.options import SINGLE_TOKEN, Method, SweepSettings
 from cap_core.text.prompts import Kind
 
 FORMAT_VERSION = 3

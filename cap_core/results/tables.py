@@ -9,8 +9,8 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from cap_core.base.records import Row
+from cap_core.composition.options import View
 from cap_core.composition.probes import Affine, Fit, Probe, Tabulated
-from cap_core.spec.probe import View
 
 _TEXT, _INT, _FLOAT, _DOUBLE = pa.string(), pa.int32(), pa.float32(), pa.float64()
 _ANSWER = {

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from cap_core.base.tables.cells import folded
 from cap_core.study.design import Design
 from cap_core.study.storage.schema import answers, phrases, raters
 from cap_core.study.studies import Study
+from cap_core.tables.cells import folded
 
 
 class Cover(NamedTuple):

@@ -7,12 +7,12 @@ from itertools import chain
 
 import pandas as pd
 
-from cap_core.base.tables.exports import to_csv
 from cap_core.study.design_file import write_design
 from cap_core.study.questions import WORD, Slot
 from cap_core.study.records import Records
 from cap_core.study.studies import IMPORTED
 from cap_core.study.summary import item_means, reliability
+from cap_core.tables.exports import to_csv
 
 _MEANINGS = {
     "rater": "A number in place of the rater's ID. It does not follow the order of taking part.",

@@ -8,13 +8,13 @@ import sqlalchemy as sa
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note, warn
-from cap_core.base.tables.cells import folded
-from cap_core.base.tables.reading import TableFile, read_table
-from cap_core.base.tables.roles import listed
 from cap_core.study.records import read_records
 from cap_core.study.storage.database import Database
 from cap_core.study.storage.schema import answers, imported_answers, imports, raters
 from cap_core.study.studies import Study, check_collecting, code_of, find_rater, release_holds
+from cap_core.tables.cells import folded
+from cap_core.tables.reading import TableFile, read_table
+from cap_core.tables.roles import listed
 
 PROLIFIC_ROLES = ("participant_id", "status")
 # https://docs.prolific.com/api-reference/submissions/submission-object

@@ -7,13 +7,13 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from cap_core.base.errors import CapError
+from cap_core.base.options import Option, Options
 from cap_core.base.records import Record
-from cap_core.base.tables.cells import is_text
-from cap_core.spec.options import Option, Options
 from cap_core.study.marking import marked
 from cap_core.study.presets import CHIP, CONSENT
 from cap_core.study.questions import MAIN, Question, Value
-from cap_core.study.words import Words, filled
+from cap_core.study.rater_texts import Words, filled
+from cap_core.tables.cells import is_text
 
 _RIGHT_TO_LEFT = ("ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi")
 _PROBLEMS = {

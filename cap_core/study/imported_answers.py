@@ -8,13 +8,13 @@ import sqlalchemy as sa
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
-from cap_core.base.tables import cells
-from cap_core.base.tables.roles import listed
 from cap_core.ratings.files import RATING_COLUMNS, Answer, PhraseKey, RatingsFile
 from cap_core.study.design import Design
 from cap_core.study.questions import MAIN, Question, Slot, Value, slots_for
 from cap_core.study.storage.schema import answers, now, raters, responses
 from cap_core.study.studies import Study
+from cap_core.tables import cells
+from cap_core.tables.roles import listed
 
 ANOTHER_STUDY = "Import the file into another study. Name that with --study."
 

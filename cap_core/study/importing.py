@@ -7,8 +7,6 @@ import sqlalchemy as sa
 
 from cap_core.base.errors import CapError, check_choice
 from cap_core.base.notices import warn
-from cap_core.base.tables.cells import folded
-from cap_core.base.tables.roles import listed
 from cap_core.ratings.dataset import PHRASE_COLUMNS
 from cap_core.ratings.files import PhraseKey, RatingsFile
 from cap_core.study.import_log import ImportRecorder, was_imported
@@ -16,6 +14,8 @@ from cap_core.study.imported_answers import ANOTHER_STUDY, check_questions, desi
 from cap_core.study.storage.database import Database
 from cap_core.study.storage.schema import phrases, raters
 from cap_core.study.studies import IMPORTED, Study, insert_study, select_studies
+from cap_core.tables.cells import folded
+from cap_core.tables.roles import listed
 
 DEFAULT_NAME = "imported"
 _LEVELS = ("ordinal", "interval")

@@ -7,10 +7,10 @@ import pandas as pd
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
-from cap_core.base.tables.roles import listed
 from cap_core.literalness.uses import Finder, known_language
 from cap_core.ratings.dataset import SET_COLUMNS
 from cap_core.study.marking import marked
+from cap_core.tables.roles import listed
 
 
 def marked_items(phrases: pd.DataFrame, language: str) -> list[dict[str, Any]]:

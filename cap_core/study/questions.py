@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from cap_core.base.errors import CapError
 from cap_core.base.records import Record
-from cap_core.base.tables.cells import MAX_TEXT, is_text
+from cap_core.tables.cells import MAX_TEXT, is_text
 
 MAIN, WORD = "rating", "{word}"
 MOST_BUTTONS = 11

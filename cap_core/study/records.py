@@ -8,15 +8,15 @@ import pandas as pd
 import sqlalchemy as sa
 
 from cap_core.base.notices import warn
-from cap_core.base.tables.cells import folded
 from cap_core.ratings.dataset import RATING_COLUMNS, Dataset, phrase_frame, rating_frame
 from cap_core.ratings.long_tables import DESIGN_COLUMN
 from cap_core.study.anonymity import anonymised
-from cap_core.study.items import check_item
 from cap_core.study.questions import MAIN, Slot, slots_for
+from cap_core.study.rater_items import check_item
 from cap_core.study.storage.database import Database
 from cap_core.study.storage.schema import TYPED, answers, phrases, raters, responses
 from cap_core.study.studies import IMPORTED, Study
+from cap_core.tables.cells import folded
 
 _TIMES = ["answered_at", "consented_at", "last_seen"]
 _NUMBERS = ["seconds", "expected", "phrase_id"]

@@ -7,8 +7,15 @@ import sqlalchemy as sa
 
 from cap_core.base.errors import CapError
 from cap_core.study import assignment
-from cap_core.study.items import AssignedPhrase, Response, item_by_id, neighbours, store_response
 from cap_core.study.questions import accepted
+from cap_core.study.rater_items import (
+    AssignedPhrase,
+    Response,
+    item_by_id,
+    neighbours,
+    store_response,
+)
+from cap_core.study.rater_texts import Words, filled
 from cap_core.study.storage.database import Database
 from cap_core.study.storage.schema import TYPED, answers, now, raters, studies
 from cap_core.study.studies import (
@@ -21,7 +28,6 @@ from cap_core.study.studies import (
     find_rater,
     select_studies,
 )
-from cap_core.study.words import Words, filled
 
 _PLACEHOLDER = re.compile(r"\{\{.*\}\}|\{%.*%\}|PROLIFIC_PID", re.IGNORECASE)
 INSTRUCTIONS = -1

@@ -15,15 +15,15 @@ from pydantic import HttpUrl, ValidationError
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
-from cap_core.base.tables import cells
 from cap_core.ratings.dataset import Scale
 from cap_core.ratings.long_tables import DESIGN_COLUMN
 from cap_core.study.design import Design
+from cap_core.study.design_warnings import warn_of_misfits
 from cap_core.study.item_sets import marked_items
-from cap_core.study.misfits import warn_of_misfits
 from cap_core.study.questions import Question
 from cap_core.study.storage import schema
 from cap_core.study.storage.database import Database
+from cap_core.tables import cells
 
 DRAFT, OPEN, CLOSED, IMPORTED = "draft", "open", "closed", "imported"
 _PROLIFIC = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"

@@ -2,19 +2,19 @@
 
 import pandas as pd
 
-from cap_core.analysis.estimates import named, student_margin, wilson
-from cap_core.base.correlation import spearman
 from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
-from cap_core.base.tables import cells
-from cap_core.base.tables.reading import TableFile, read_table
-from cap_core.base.tables.roles import listed
+from cap_core.literalness.options import ScoreSettings
+from cap_core.literalness.phrase_table import in_words
 from cap_core.literalness.scored import Asked
 from cap_core.ratings.agreement import alpha_with_interval, split_half
-from cap_core.ratings.phrase_table import in_words
-from cap_core.spec.score import ScoreSettings
+from cap_core.stats.correlation import spearman
+from cap_core.stats.estimates import named, student_margin, wilson
 from cap_core.study.questions import Question
 from cap_core.study.records import Records
+from cap_core.tables import cells
+from cap_core.tables.reading import TableFile, read_table
+from cap_core.tables.roles import listed
 
 SCORE_ROLES = ("phrase", "score")
 

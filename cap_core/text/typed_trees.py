@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cap_core.base.errors import CapError
 from cap_core.text.brackets import read_trees
-from cap_core.text.doubts import is_foreign, warn_of_language
+from cap_core.text.language_warnings import is_foreign, warn_of_language
 from cap_core.text.prompts import check_prompt
 from cap_core.text.tree import Parser, Sentence, sentence_of
 

@@ -2,7 +2,7 @@
 
 import re
 
-from cap_core.text.doubts import UNSPACED
+from cap_core.text.language_warnings import UNSPACED
 
 _LETTER = rf"(?:(?!{UNSPACED})[^\W_]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])"
 """With the accents and Indic vowel signs that Python does not count as letters."""

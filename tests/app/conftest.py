@@ -3,7 +3,7 @@ import io
 import pandas as pd
 import pytest
 
-from app.parts import downloads
+from app.widgets import downloads
 
 
 @pytest.fixture

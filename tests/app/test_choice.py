@@ -11,7 +11,7 @@ from streamlit.testing.v1 import AppTest
 APP = Path(__file__).parents[2] / "app"
 SCRIPT = """
 import streamlit as st
-from app.parts import choice, state, uploads
+from app.widgets import choice, state, uploads
 state.open_page(st.session_state["path"])
 names = st.session_state["names"]
 st.session_state["chosen"] = {

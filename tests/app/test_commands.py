@@ -8,8 +8,8 @@ import pages
 import pandas as pd
 import pytest
 
-from app.parts import commands
 from app.runtime import loaders
+from app.widgets import commands
 from cap_core.base.settings import DEFAULT_MODEL, PROGRAM
 from cap_core.results.catalog import SHIPPED
 

@@ -13,17 +13,17 @@ from cap_core.models.block import Block
 BROWSE = """
 import sys
 from streamlit.testing.v1 import AppTest
-import app.shell, app.views.curves
+import app.shell, app.screens.curves.page
 assert not {"scipy", "sqlalchemy"} & set(sys.modules)
 for view in (
     *("overview", "curves", "controls", "information", "replication", "own_items"),
     *("probes", "phrase_types", "people", "try_it"),
 ):
-    page = AppTest.from_string(f"from app.views import {view}; {view}.show()").run(timeout=120)
+    page = AppTest.from_string(f"from app.screens.{view} import page; page.show()").run(timeout=120)
     assert page.title and not page.exception, page.exception
-import app.parts.slides
-for number in range(len(app.parts.slides.SLIDES)):
-    slide = f"from app.parts.slides import SLIDES; SLIDES[{number}].draw()"
+import app.screens.tour.slides
+for number in range(len(app.screens.tour.slides.SLIDES)):
+    slide = f"from app.screens.tour.slides import SLIDES; SLIDES[{number}].draw()"
     assert not AppTest.from_string(slide).run(timeout=120).exception
 print(sorted({"torch", "transformers", "spacy"} & set(sys.modules)))
 """

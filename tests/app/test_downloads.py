@@ -10,8 +10,8 @@ import pytest
 from typesetting import faults
 
 import cap_core
-from app.figures.style import model_colours
-from app.parts import downloads
+from app.widgets import downloads
+from cap_core.figures.style import model_colours
 from cap_core.results.catalog import SHIPPED
 
 VIEWS = [

@@ -5,10 +5,10 @@ import pytest
 
 from app.data import shipped
 from app.data.curves import curves_of, curves_table
-from app.figures.curves import curves_figure
-from app.figures.direct_labels import Marks, names_trace
-from app.figures.style import model_colours
-from app.parts.markup import tag
+from app.widgets.markup import tag
+from cap_core.figures.curves import curves_figure
+from cap_core.figures.direct_labels import Marks, names_trace
+from cap_core.figures.style import model_colours
 
 
 def curves(*names, protocols=("average",)):

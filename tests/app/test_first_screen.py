@@ -8,8 +8,8 @@ import pytest
 
 import cap_core
 from app.data import sweeps
-from app.parts.diagram import EXAMPLE, diagram_data
-from app.parts.small_charts import Bar, bars
+from app.widgets.diagram import EXAMPLE, diagram_data
+from app.widgets.small_charts import Bar, bars
 from cap_core.replication.claims import HINDSIGHT
 from cap_core.replication.tables import read_replication
 from cap_core.results.catalog import SHIPPED

@@ -12,7 +12,7 @@ from app.data.probes import probe_results
 from app.runtime import loaders
 from cap_core.base.notices import listening
 from cap_core.base.settings import DEFAULT_PROBED_MODEL
-from cap_core.ratings.model_scores import fitted_key, stored_scores
+from cap_core.composition.stored_scores import fitted_key, stored_scores
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import open_result
 
@@ -72,9 +72,9 @@ def test_the_minimum_count_follows_the_models_sample():
 
 
 def test_a_sentence_is_not_ranked_where_every_score_is_one(monkeypatch):
-    monkeypatch.setattr("app.views.sentence.loaders.encoder", lambda *_: None)
-    monkeypatch.setattr("app.views.sentence.watch", lambda *_: None)
-    monkeypatch.setattr("app.views.sentence.watch_parser", lambda *_: None)
+    monkeypatch.setattr("app.screens.sentence.page.loaders.encoder", lambda *_: None)
+    monkeypatch.setattr("app.screens.sentence.page.watch", lambda *_: None)
+    monkeypatch.setattr("app.screens.sentence.page.watch_parser", lambda *_: None)
     page = pages.run_page("sentence", model="bert-layers", representation="cls", layer="0")
     assert not pages.errors(page)
     assert "every score is 1" in pages.text(page)

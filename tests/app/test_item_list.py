@@ -9,11 +9,11 @@ import pytest
 import streamlit as st
 
 import cap_core
-from app.parts import whole_words
 from app.runtime import loaders
+from app.screens.curves import whole_words
 from cap_core.base.settings import DEFAULT_MODEL
-from cap_core.pooling.finishing import StoredRun, finished_words
-from cap_core.spec.pooling import Pooling
+from cap_core.pooling.live.whole_words import StoredRun, finished_words
+from cap_core.pooling.options import Pooling
 
 pytestmark = pytest.mark.filterwarnings("ignore::cap_core.base.notices.CapWarning")
 

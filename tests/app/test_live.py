@@ -16,14 +16,14 @@ import pytest
 
 import cap_core
 from app.data import sweeps
-from app.parts import live_map, live_prompt
-from app.parts.chips import with_span
 from app.runtime import loaders
+from app.screens.live import all_layers, answering
+from app.screens.live.chips import with_span
 from cap_core.base.settings import DEFAULT_MODEL, PROGRAM
-from cap_core.pooling.questions import Survey
+from cap_core.pooling.live.questions import Survey
+from cap_core.pooling.options import PROTOCOLS, CapSettings
 from cap_core.pooling.spans import words_and_phrases
 from cap_core.pooling.start_token import START_ADDED
-from cap_core.spec.pooling import PROTOCOLS, CapSettings
 from cap_core.text.segment import LEVELS
 
 TOWER = "The Eiffel Tower stands in the city of"
@@ -49,9 +49,11 @@ def files(monkeypatch):
     """What makes each of the map's downloads, by name."""
     made = {}
     monkeypatch.setattr(
-        live_map, "file_button", lambda _, make, name, __: made.update({name: make})
+        all_layers, "file_button", lambda _, make, name, __: made.update({name: make})
     )
-    monkeypatch.setattr(live_map, "csv_button", lambda make, name, about: made.update({name: make}))
+    monkeypatch.setattr(
+        all_layers, "csv_button", lambda make, name, about: made.update({name: make})
+    )
     return made
 
 
@@ -160,7 +162,7 @@ def test_each_type_of_prompt_keeps_what_was_typed_for_it():
 def test_the_examples_need_no_model_at_any_level_protocol_or_layer(level, start_token):
     for example in sweeps.examples().values():
         settings = CapSettings(task=example.settings.task, level=level, start_token=start_token)
-        prompt = live_prompt.LivePrompt(
+        prompt = answering.LivePrompt(
             example.settings.text, "", "", settings, 0, DEFAULT_MODEL, None, False
         )
         tokens, parse, by_level, _ = prompt.segmented()
@@ -198,7 +200,7 @@ def test_an_answer_that_becomes_a_longer_word_is_not_said_to_survive(files):
 
 def test_a_pairs_answers_count_towards_the_size_of_its_batch(tiny):
     state = {"prompt": "dog is a", "answer": "tea tree fish", "foil": "king cat", "view": "parse"}
-    with mock.patch.object(live_prompt, "in_turn", wraps=live_prompt.in_turn) as queued:
+    with mock.patch.object(answering, "in_turn", wraps=answering.in_turn) as queued:
         pages.run_page("live", kind="free", **state)
     work, encode = queued.call_args.args[1], next(iter(tiny.values())).tokenizer.encode
     assert work.tokens == len(encode("dog is a tea tree fish king cat"))

@@ -8,8 +8,8 @@ import pages
 import pytest
 
 import cap_core
-from app.parts import messages
-from app.views import information
+from app.screens.information import page as information
+from app.widgets import messages
 from cap_core import CapError
 from cap_core.base.notices import warn
 

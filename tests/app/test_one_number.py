@@ -11,8 +11,8 @@ import pages
 import pytest
 
 import cap_core
-from cap_core.analysis.sweep_summary import estimate_in
 from cap_core.literalness.accuracy import CHIP, NCTTI_SENTENCES, OURS, PROBE, accuracy
+from cap_core.pooling.analysis.summary import estimate_in
 from cap_core.replication.claims import HINDSIGHT, Figure
 from cap_core.replication.tables import SHARED_RULES, read_replication
 from cap_core.results.catalog import SHIPPED

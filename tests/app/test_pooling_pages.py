@@ -8,7 +8,7 @@ import pytest
 
 import cap_core
 from app.data import catalog, sweeps
-from cap_core.analysis.stored_summary import store_summary
+from cap_core.pooling.analysis.stored_summary import store_summary
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import ResultFolder, open_result
 

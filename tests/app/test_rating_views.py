@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from app.data import shipped
-from app.figures.people import scatter_figure
-from app.views import people
+from app.screens.people import page as people
 from cap_core.composition.embedding import score_pairs
-from cap_core.jobs.scores import stored_probes
+from cap_core.composition.phrase_scores import stored_probes
+from cap_core.figures.people import scatter_figure
 from cap_core.literalness.accuracy import accuracy
 from cap_core.ratings.phrase_sets import starter_set
 

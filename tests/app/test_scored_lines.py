@@ -2,7 +2,7 @@
 
 import re
 
-from app.parts.scored_lines import ScoredLines
+from app.screens.score.scored_lines import ScoredLines
 from cap_core.literalness.scored import stored_texts
 from cap_core.literalness.typed import read_lines
 

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 from app.data.scored_sentence import ScoredPhrase, ScoredSentence
-from app.figures.tree_drawing import trees_svg
-from app.parts.rule_words import distinct_words, in_words
+from app.screens.sentence.tree_drawing import trees_svg
+from app.widgets.rule_words import distinct_words, in_words
 from cap_core.composition.phrases import phrases_of
 from cap_core.text.typed_trees import read_typed
 

@@ -6,16 +6,16 @@ import pytest
 from sheets import row, workbook
 
 import cap_core
-from app.parts import own_table
-from app.runtime import desks, upload
-from app.runtime.desks import Desk
+from app.runtime import upload_folders, upload_sweeps
 from app.runtime.model_queue import QUEUE
-from app.runtime.upload import VISITORS, is_finished, small_table
+from app.runtime.upload_folders import Desk
+from app.runtime.upload_sweeps import VISITORS, is_finished, small_table
+from app.screens.own_items import uploaded_table
 from cap_core import CapError, sweep
 from cap_core.base.settings import ASSETS
-from cap_core.base.tables.reading import TableFile
+from cap_core.pooling.sweep.options import SweepSettings
 from cap_core.results.folder import open_result
-from cap_core.spec.sweep import SweepSettings
+from cap_core.tables.reading import TableFile
 
 HEADER = b"prompt,target\n"
 
@@ -78,8 +78,8 @@ def visitor(tiny_folders, items_file, tmp_path, monkeypatch):
 
     def start(secret):
         desk = Desk.of_visitor(secret)
-        upload.start(desk, file, settings, upload.destination(desk, file, settings))
-        return upload.latest(desk).job
+        upload_sweeps.start(desk, file, settings, upload_sweeps.destination(desk, file, settings))
+        return upload_sweeps.latest(desk).job
 
     return start
 
@@ -87,11 +87,11 @@ def visitor(tiny_folders, items_file, tmp_path, monkeypatch):
 def test_a_visitors_table_and_sweep_are_theirs_alone(visitor, monkeypatch):
     out = visitor("a" * 32).wait()
     link = {"table": next(out.parents[1].glob("tables/*")).name, "sweep": f"my/{out.name}"}
-    monkeypatch.setattr(own_table.secrets, "token_hex", lambda _: "a" * 32)
+    monkeypatch.setattr(uploaded_table.secrets, "token_hex", lambda _: "a" * 32)
     own = pages.run_page("items", **link)
     assert own.selectbox(pages.key(own, "table")).options == ["mine.csv"]
     assert pages.chosen(own, "sweep") == link["sweep"]
-    monkeypatch.setattr(own_table.secrets, "token_hex", lambda _: "b" * 32)
+    monkeypatch.setattr(uploaded_table.secrets, "token_hex", lambda _: "b" * 32)
     other = pages.run_link("items", **link)
     assert pages.text(other).count("is not here") == 2
     assert "mine.csv" not in pages.text(other)
@@ -100,7 +100,7 @@ def test_a_visitors_table_and_sweep_are_theirs_alone(visitor, monkeypatch):
 
 
 def test_visitors_sweeps_wait_for_live_and_for_each_other_in_a_short_line(visitor, monkeypatch):
-    monkeypatch.setattr(upload, "MOST_IN_LINE", 2)
+    monkeypatch.setattr(upload_sweeps, "MOST_IN_LINE", 2)
     answered, reached = threading.Event(), threading.Event()
     give_way = QUEUE.give_way
     monkeypatch.setattr(QUEUE, "give_way", lambda: reached.set() or give_way())
@@ -119,7 +119,7 @@ def test_visitors_sweeps_wait_for_live_and_for_each_other_in_a_short_line(visito
 
 
 def test_a_visitors_sweep_that_takes_too_long_is_stopped(visitor, monkeypatch):
-    monkeypatch.setattr(upload, "VISITORS", VISITORS._replace(seconds=0))
+    monkeypatch.setattr(upload_sweeps, "VISITORS", VISITORS._replace(seconds=0))
     with pytest.raises(CapError, match="stops after 0 seconds"):
         visitor("slow").wait()
 
@@ -128,10 +128,10 @@ def test_only_recent_tables_and_desks_are_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("CAP_HOME", str(tmp_path))
     old, new = Desk.of_visitor("old"), Desk.of_visitor("new")
     ids = []
-    for number in range(desks.KEPT_EACH + 1):
+    for number in range(upload_folders.KEPT_EACH + 1):
         ids.append((folder := old.keep(TableFile("../a.csv", bytes(number))).parent).name)
         os.utime(folder, (number, number))
-    assert [bool(old.table(each)) for each in ids] == [False] + [True] * desks.KEPT_EACH
+    assert [bool(old.table(each)) for each in ids] == [False] + [True] * upload_folders.KEPT_EACH
     os.utime(old.folder, (0, 0))
     new.keep(TableFile("b.csv", b"b"))
     assert list(tmp_path.glob("visitors/*")) == [new.folder]
@@ -139,7 +139,7 @@ def test_only_recent_tables_and_desks_are_kept(tmp_path, monkeypatch):
 
 def test_the_example_sweep_is_of_the_example_table(gpt2):
     rows = cap_core.read_result(ASSETS / "example-sweep")
-    items, _ = small_table(own_table.example(), VISITORS)
+    items, _ = small_table(uploaded_table.example(), VISITORS)
     assert set(rows["prompt"]) == {item.prompt for item in items}
     stored = rows.query("layer == 3 and protocol == 'mean'").iloc[0]
     item = items[int(stored["item"]) - 1]
@@ -153,7 +153,7 @@ def owner(tiny_folders, tmp_path, monkeypatch):
     """The owner's desk in an empty home, with a tiny model listed."""
     monkeypatch.setenv("CAP_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("CAP_MODELS", str(tiny_folders["gpt2"]))
-    monkeypatch.setattr(own_table, "is_owner", lambda: True)
+    monkeypatch.setattr(uploaded_table, "is_owner", lambda: True)
     return Desk.of_owner()
 
 
@@ -164,7 +164,7 @@ def keep(desk, text, name="mine.csv"):
 def swept(page, desk):
     """Press the button, and wait for the sweep. The page's own reruns would wait for a browser."""
     next(button for button in page.button if button.label == "Run the sweep").click().run()
-    out = upload.latest(desk).job.wait()
+    out = upload_sweeps.latest(desk).job.wait()
     page.run()
     return open_result(out).manifest
 
@@ -173,7 +173,7 @@ def test_the_owner_loses_no_table_and_a_new_visit_opens_on_their_sweep(owner):
     first = keep(owner, "prompt,target\ndog is a,cat\n")
     swept(pages.run_page("items", table=first, controls="false"), owner)
     ids = [first, *(keep(owner, f"prompt,target\nfish {n} is a,cat\n") for n in range(6))]
-    upload._latest.clear()
+    upload_sweeps._latest.clear()
 
     page = pages.run_page("items")
     assert "of 1 items right" in pages.text(page)

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.parts import live_spans
 from app.runtime import loaders
+from app.screens.live import own_spans
 from cap_core.base.settings import DEFAULT_MODEL
 
 AWKWARD = [
@@ -45,7 +45,7 @@ def test_any_link_opens(path, data):
 @given(ends=st.text("0123456789-٣ ", max_size=12) | st.sampled_from(["1-3", "3", "0-3", "3-1-1"]))
 def test_any_spans_in_a_link_tile_the_prompt_or_are_ignored(gpt2, ends):
     tokens = gpt2.tokenizer.encode("a 🙂 b")
-    spans = live_spans._read(ends, tokens)
+    spans = own_spans._read(ends, tokens)
     if spans is not None:
         assert [index for span in spans for index in range(*span)] == list(range(len(tokens)))
         assert all(start < end and end in tokens.cuts() for start, end in spans)

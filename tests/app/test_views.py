@@ -3,7 +3,7 @@
 import pages
 import pytest
 
-from app.views import overview
+from app.screens.overview import page as overview
 from cap_core import CapError
 from cap_core.base.notices import warn
 from cap_core.base.settings import home

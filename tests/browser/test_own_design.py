@@ -10,10 +10,10 @@ from served import CHART, app_server, press, settle, upload
 from cap_core.study.design import Design
 from cap_core.study.design_file import write_design
 from cap_core.study.presets import IN_CONTEXT
+from cap_core.study.rater_texts import Words
 from cap_core.study.records import read_records
 from cap_core.study.storage.database import open_file
 from cap_core.study.studies import get_study
-from cap_core.study.words import Words
 
 ITEMS = {"כאב ראש": "המס הזה הוא כאב ראש גדול.", "בית ספר": "😀 הם בנו [בית ספר] חדש."}
 HEBREW = str.maketrans("abcdefghijklmnopqrstuvwxyz", "אבגדהוזחטיכלמנסעפצקרשתםןףץ")

@@ -6,9 +6,9 @@ from playwright.sync_api import expect
 from served import CHART, app_server, click_point, plotted, press, settle
 
 import cap_core
-from app import labels
 from cap_core.composition.embedding import score_pairs
-from cap_core.jobs.scores import stored_probes
+from cap_core.composition.phrase_scores import stored_probes
+from cap_core.figures import labels
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import open_result
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from served import CHART, app_server, open_menu_page, settle
 
 import cap_core
-from app.parts.slides import SLIDES
+from app.screens.tour.slides import SLIDES
 from cap_core.results.catalog import SHIPPED
 
 

@@ -8,10 +8,10 @@ from scipy.spatial.distance import cosine
 from cap_core.composition import fit_mlp
 from cap_core.composition import vectors as vectors_module
 from cap_core.composition.fit_affine import fit_affine
+from cap_core.composition.options import PROBES
 from cap_core.composition.probes import Tabulated, distance, square
 from cap_core.composition.validation import Splits, cross_validate
 from cap_core.composition.vectors import Triples, Vectors
-from cap_core.spec.probe import PROBES
 
 N, WIDTH = 600, 24
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cap_core import CapError
-from cap_core.base.tables.reading import TableFile
 from cap_core.corpora.own_items import read_items
+from cap_core.tables.reading import TableFile
 
 CLEAN = 'prompt,target\n"café, noir is a """,null\nOne and one make,2\n'
 EXPECTED = [('café, noir is a "', "null"), ("One and one make", "2")]

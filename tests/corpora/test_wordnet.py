@@ -9,8 +9,8 @@ from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import WORDNET
 from cap_core.corpora.tasks import TASKS, definition, task_items
 from cap_core.corpora.wordnet import Synset, look_up, read_wordnet
-from cap_core.jobs.selection import select_items
-from cap_core.spec.sweep import SweepSettings
+from cap_core.pooling.sweep.options import SweepSettings
+from cap_core.pooling.sweep.selection import select_items
 
 
 @pytest.fixture(scope="module")

@@ -18,9 +18,9 @@ from cap_core import CapError
 from cap_core.base import writing
 from cap_core.base.writing import write_atomically
 from cap_core.composition import vectors
-from cap_core.jobs.parser_scores import run_parser_scores
 from cap_core.models import training
-from cap_core.spec.recipe import ParserScoreSettings, read_recipe
+from cap_core.parsers.evaluation import run_parser_scores
+from cap_core.recipes.recipe import ParserScoreSettings, read_recipe
 from cap_core.study.storage.database import open_database
 
 TREE = "(S (NP (N cats)) (VP (V left)))"

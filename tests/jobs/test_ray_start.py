@@ -95,7 +95,7 @@ def test_rays_news_stays_out_of_the_data(cli, monkeypatch, tmp_path):
         print("(raylet) A worker died")
         yield "made"
 
-    monkeypatch.setattr("cap_core.jobs.remake.run_recipe", run_recipe)
+    monkeypatch.setattr("cap_core.recipes.remake.run_recipe", run_recipe)
     ray.nodes.return_value = [{"Alive": True, "Resources": {"CPU": 2}}]
     status, out, err = cli("remake", "--ray", "--out", tmp_path)
     assert (status, out, "raylet" in err) == (0, "made\n", True)

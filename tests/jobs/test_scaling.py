@@ -15,12 +15,13 @@ from loopback import free_port
 
 import cap_core
 from cap_core import CapError
-from cap_core.jobs import cluster, worker
-from cap_core.jobs.sweep import run_sweep
+from cap_core.jobs import cluster
 from cap_core.models.block import Block
+from cap_core.pooling.sweep import worker
+from cap_core.pooling.sweep.options import SweepSettings
+from cap_core.pooling.sweep.run import run_sweep
+from cap_core.recipes.recipe import Part
 from cap_core.results.folder import open_result
-from cap_core.spec.recipe import Part
-from cap_core.spec.sweep import SweepSettings
 
 
 @pytest.fixture
@@ -159,7 +160,7 @@ def test_workers_are_fitted_to_the_machines():
 
 
 def test_a_worker_with_other_weights_is_refused(settings, tiny_folders, items_file):
-    items = cap_core.jobs.items.items_for(settings, print)
+    items = cap_core.corpora.item_sources.items_for(settings, print)
     plan = worker.Worker("cpu").plan(settings, items, "")
     other = worker.Worker("cpu", model=cap_core.load_model(tiny_folders["gpt2"], device="cpu"))
     with pytest.raises(CapError, match="Give every machine the same"):

@@ -19,10 +19,10 @@ from cap_core.literalness.idioms import (
     mark_text,
     word_places,
 )
+from cap_core.literalness.options import ScoreSettings
 from cap_core.literalness.readout import Limits
 from cap_core.literalness.scored import stored_texts
 from cap_core.literalness.scorer import SENTENCES_AT_ONCE, load_scorer
-from cap_core.spec.score import ScoreSettings
 
 TEXT = (
     "Café owners 🙂 met on Tuesday. They said that red tape was slowing\r\ntheir plans.\r\n\r\n"

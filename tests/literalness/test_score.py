@@ -13,10 +13,10 @@ from transformers import AutoModel, AutoTokenizer
 import cap_core
 from cap_core.base.notices import listening
 from cap_core.literalness import scorer as scorer_module
+from cap_core.literalness.options import ScoreSettings
 from cap_core.literalness.readout import ENGLISH_ENCODER, shipped_file
 from cap_core.literalness.scored import stored_phrases
 from cap_core.ratings.phrase_sets import starter_set
-from cap_core.spec.score import ScoreSettings
 
 IDIOM = "The clerk spilled the beans to a reporter, and the secret merger collapsed."
 LITERAL = "The cook spilled the beans as he carried the pot of soup and rice to the table."

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 import cap_core
+from cap_core.engine.scoring import measure
 from cap_core.models.arithmetic import exact_inference
-from cap_core.pooling.scoring import measure
 
 PROMPT = 'the knife_fight is a type of "'
 BACKENDS = torch.backends

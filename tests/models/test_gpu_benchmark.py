@@ -8,7 +8,7 @@ import torch
 from transformers import LlamaConfig
 
 from benchmarks import gpu, random_models
-from cap_core.pooling import protocols
+from cap_core.engine import protocols
 
 CPU = torch.device("cpu")
 

@@ -12,9 +12,9 @@ from loopback import free_port, serve
 from safetensors.torch import load_file, save_file
 
 from cap_core import CapError, load_model
+from cap_core.engine.engines import final_states
+from cap_core.engine.runs import Prompt
 from cap_core.models.hardware import choose_device
-from cap_core.pooling.engines import final_states
-from cap_core.pooling.runs import Prompt
 
 
 @pytest.fixture

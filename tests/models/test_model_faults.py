@@ -115,7 +115,7 @@ def test_stored_probes_fetch_their_revision_and_a_failed_download_is_explained(
     """In a process of its own, because the hub's client reads its settings once, on import."""
     old, main, gone = "a" * 40, "b" * 40, "c" * 40
     source = {old: tiny_encoders["bert"], main: tiny_encoders["roberta"]}
-    monkeypatch.setattr("cap_core.jobs.probe._tagger", lambda progress: None)
+    monkeypatch.setattr("cap_core.composition.run._tagger", lambda progress: None)
     options = {"treebank": trees_file, "probes": ["add"], "representations": ["avg"], "limit": 9}
     fitted, folders = cap_core.probe(source[old], out=tmp_path / "fitted", **options), []
     for name, revision in (("org/moved", old), ("org/moved", gone), ("org/xet", main)):

@@ -8,14 +8,14 @@ import torch
 from scipy import stats
 
 import cap_core
-from cap_core.analysis.information import partial_spearman
 from cap_core.models import language_model
-from cap_core.pooling import information
+from cap_core.pooling.analysis.information import partial_spearman
+from cap_core.pooling.sweep import information_rows
 
 
 def test_entropy_of_known_distributions():
     p = torch.tensor([[0.25] * 4, [1, 0, 0, 0], [0.5, 0.25, 0.125, 0.125]])
-    assert information.entropy(p.log()).tolist() == pytest.approx([2, 0, 1.75])
+    assert information_rows.entropy(p.log()).tolist() == pytest.approx([2, 0, 1.75])
 
 
 @pytest.mark.parametrize("noise", [0.0, 0.1, 0.5])
@@ -29,7 +29,9 @@ def test_information_gain_of_a_binary_channel(noise):
     def gain(believed):
         p = torch.tensor([[1 - believed, believed], [believed, 1 - believed]])[prompts]
         own = p[range(len(p)), targets].log()
-        return float(information.information_gain(own, p[:2000].sum(0)[targets].log(), 2000).mean())
+        return float(
+            information_rows.information_gain(own, p[:2000].sum(0)[targets].log(), 2000).mean()
+        )
 
     assert gain(noise) == pytest.approx(expected, abs=0.02)
     assert gain(0.3) < expected - 0.05  # a reader with the wrong beliefs gives a lower bound
@@ -40,7 +42,9 @@ def test_redundancy_of_gaussians(rho):
     pair = stats.multivariate_normal([3, -1], [[1, rho], [rho, 1]], seed=0)
     expected = (2 * stats.norm.entropy() - pair.entropy()) / np.log(2)
     first, second = torch.tensor(pair.rvs((50, 768))).unbind(-1)
-    assert float(information.redundancy(first, second).mean()) == pytest.approx(expected, abs=0.02)
+    assert float(information_rows.redundancy(first, second).mean()) == pytest.approx(
+        expected, abs=0.02
+    )
 
 
 def test_a_partial_correlation_sees_through_a_confound():

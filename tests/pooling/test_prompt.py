@@ -7,7 +7,7 @@ from scipy.stats import entropy
 
 import cap_core
 from cap_core import CapError
-from cap_core.pooling.scoring import measure
+from cap_core.engine.scoring import measure
 from cap_core.text.tokens import tile
 
 

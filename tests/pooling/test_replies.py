@@ -11,17 +11,17 @@ import tiny
 import torch
 
 import cap_core
+from cap_core.engine.engines import final_states
+from cap_core.engine.readers import reader_for
+from cap_core.engine.runs import PooledRun, Prompt
 from cap_core.models.language_model import LanguageModel
-from cap_core.pooling import surveys
-from cap_core.pooling.engines import final_states
-from cap_core.pooling.questions import Question, Survey
-from cap_core.pooling.readers import reader_for
-from cap_core.pooling.replies import reply_all
-from cap_core.pooling.runs import PooledRun, Prompt
+from cap_core.pooling.live import span_map
+from cap_core.pooling.live.questions import Question, Survey
+from cap_core.pooling.live.replies import reply_all
+from cap_core.pooling.options import Variant
 from cap_core.pooling.spans import words_and_phrases
+from cap_core.recipes.examples import read_example
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.examples import read_example
-from cap_core.spec.pooling import Variant
 from cap_core.text.tokens import tile
 from cap_core.text.words import continues_word
 
@@ -115,19 +115,19 @@ def test_a_pair_in_a_model_that_runs_its_own_blocks(model_type):
     assert reply.pooled.foil_probability == pytest.approx(
         math.exp(bad.pooled_log_probability), rel=1e-2
     )
-    [row] = surveys.run_survey(model, Survey.of_spans(asked, reply, [(2, 5)]))
+    [row] = span_map.run_survey(model, Survey.of_spans(asked, reply, [(2, 5)]))
     assert row[1].margin == pytest.approx(margin, abs=1e-3)
 
 
 def test_each_cell_of_a_survey_is_that_run_alone(tiny_folders, monkeypatch):
     model, prompt = cap_core.load_model(tiny_folders["llama"]), "dog is a cat"
-    monkeypatch.setattr(surveys, "_STEP_VECTORS", 1)
+    monkeypatch.setattr(span_map, "_STEP_VECTORS", 1)
     asked, spans = question(model, prompt, [], 0, "fish tea"), [(1, 3), (2, 5), (3, 5)]
     survey = Survey.of_spans(asked, *reply_all(model, [asked]), spans)
-    done = list(surveys.survey_steps(model, survey))
+    done = list(span_map.survey_steps(model, survey))
     assert len(done) > 1
     assert done == sorted(done)
-    for span, row in zip(spans, surveys.run_survey(model, survey), strict=True):
+    for span, row in zip(spans, span_map.run_survey(model, survey), strict=True):
         alone = (
             as_tokenized(model, prompt, layer=layer, spans=[span], answer=" fish tea").answer
             for layer in range(4)
@@ -140,7 +140,7 @@ def test_a_surveys_longer_words_are_those_of_greedy_text(gpt2):
     prompt = 'wristwatch is a synonym of "'
     asked = question(gpt2, prompt, [(5, 7)], 6)
     [reply] = reply_all(gpt2, [asked])
-    [row] = surveys.run_survey(gpt2, Survey.of_spans(asked, reply, [(5, 7)]))
+    [row] = span_map.run_survey(gpt2, Survey.of_spans(asked, reply, [(5, 7)]))
     for layer, word in {6: "watchdog", 11: "watch"}.items():
         text = cap_core.cap(gpt2, prompt, layer=layer, spans=[(5, 7)], generate=3).pooled_text
         assert re.match(r"\w+", text)[0] == word == (row[layer].longer or reply.answer)

@@ -2,8 +2,8 @@ import pytest
 
 from cap_core import CapError
 from cap_core.corpora.items import Item
+from cap_core.pooling.options import Pooling
 from cap_core.pooling.spans import segment
-from cap_core.spec.pooling import Pooling
 from cap_core.text.prompts import Template
 
 

@@ -9,8 +9,8 @@ import transformers
 import cap_core
 from cap_core import CapError
 from cap_core.base.notices import listening
+from cap_core.pooling.options import CapSettings
 from cap_core.pooling.start_token import START_ADDED, typed_ranges
-from cap_core.spec.pooling import CapSettings
 from cap_core.text.tokens import tile
 
 pytestmark = pytest.mark.filterwarnings("ignore::cap_core.base.notices.CapWarning")

@@ -11,11 +11,11 @@ from scipy import stats
 
 import cap_core
 from cap_core import CapError
+from cap_core.composition.phrase_scores import open_fitted
+from cap_core.composition.stored_scores import stored_scores
 from cap_core.corpora.fetching import fetch, locate
 from cap_core.corpora.resources import CHIP
-from cap_core.jobs.scores import open_fitted
 from cap_core.ratings.chip import chip_folder, read_chip
-from cap_core.ratings.model_scores import stored_scores
 from cap_core.ratings.phrase_sets import starter_set
 from cap_core.results.catalog import SHIPPED
 
@@ -78,7 +78,7 @@ def test_chips_own_grid_imports_and_is_analysed_alike(chip, cli, tmp_path, monke
 def test_a_model_without_stored_probes_gets_some_fitted(
     small_chip, tiny_encoders, cli, monkeypatch
 ):
-    monkeypatch.setattr("cap_core.jobs.comparison.FITTING_SAMPLE", 60)
+    monkeypatch.setattr("cap_core.composition.people_report.FITTING_SAMPLE", 60)
     arguments = ["chip", "--model", tiny_encoders["roberta"], "--data", small_chip, "--probes"]
     _, out, messages = cli(*arguments, "add,aff", "--json")
     report = json.loads(out)

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cap_core import CapError
-from cap_core.base.tables.exports import original, to_csv
-from cap_core.base.tables.reading import TableFile
+from cap_core.composition.stored_scores import pairs_of
 from cap_core.ratings.dataset import Scale
 from cap_core.ratings.files import read_ratings
-from cap_core.ratings.model_scores import pairs_of
 from cap_core.ratings.phrase_sets import read_phrases, starter_set, with_splits
+from cap_core.tables.exports import original, to_csv
+from cap_core.tables.reading import TableFile
 
 CLEAN = "rater,phrase,rating\na,red tape,1\na,café table,3\nb,red tape,2\n"
 EXPECTED = {("a", "red tape"): 1, ("a", "café table"): 3, ("b", "red tape"): 2}

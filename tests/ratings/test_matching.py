@@ -3,8 +3,8 @@ import io
 
 import pandas as pd
 
-from cap_core.base.tables.reading import TableFile
 from cap_core.ratings.phrase_sets import read_phrases
+from cap_core.tables.reading import TableFile
 
 COUNTS = {"red tape": 100, "cold feet": 95, "blue pen": 120, "old map": 82, "1/2 cup": 99}
 COUNTS |= {"big dog": 1000, "wet grass": 60, "new shoe": 10}

@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats.proportion import proportion_confint
 
-from cap_core.analysis.controls import paired_difference
-from cap_core.analysis.estimates import mean_of
-from cap_core.analysis.phrase_types import rank_among_peers
-from cap_core.base.correlation import spearman
-from cap_core.ratings import agreement, comparison
+from cap_core.composition import people_tests
+from cap_core.composition.phrase_types import rank_among_peers
+from cap_core.pooling.analysis.controls import paired_difference
+from cap_core.ratings import agreement
 from cap_core.ratings.dataset import Dataset, phrase_frame, rating_frame
+from cap_core.stats.correlation import spearman
+from cap_core.stats.estimates import mean_of
 
 
 def compared(idiom_scores, match_scores):
@@ -27,9 +28,9 @@ def compared(idiom_scores, match_scores):
     scores = pd.DataFrame({"item": range(2 * n), "cosine": [*idiom_scores, *match_scores]})
     scores = scores.merge(pd.DataFrame({"probe": ["aff", "w1", "w2"]}), "cross")
     dataset = Dataset("d", phrase_frame(rows), rating_frame(ratings))
-    return comparison.compare(dataset, scores.assign(representation="cls", layer=0), ["aff"]).iloc[
-        0
-    ]
+    return people_tests.compare(
+        dataset, scores.assign(representation="cls", layer=0), ["aff"]
+    ).iloc[0]
 
 
 @pytest.mark.parametrize(("n", "misses"), [(1, 0), (3, 0), (3, 3), (40, 0), (40, 1)])

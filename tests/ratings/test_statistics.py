@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from cap_core import CapError
-from cap_core.base.correlation import spearman
-from cap_core.ratings import agreement, comparison
+from cap_core.composition import people_tests
+from cap_core.ratings import agreement
 from cap_core.ratings.dataset import Dataset, phrase_frame, rating_frame
+from cap_core.stats.correlation import spearman
 
 
 def long(grid):
@@ -100,7 +101,7 @@ def test_the_papers_tests_worked_out_by_hand():
     scores = pd.DataFrame(cosines).rename_axis(index="item", columns="probe").stack()
     scores = scores.rename("cosine").reset_index().assign(representation="avg", layer=1)
 
-    table = comparison.compare(dataset, scores, ["aff", "w1"])
+    table = people_tests.compare(dataset, scores, ["aff", "w1"])
     row = table.iloc[0]
     expected = stats.spearmanr(cosines["aff"], ratings["rating"])
     orders = [stats.spearmanr(o, ratings["rating"])[0] for o in permutations(cosines["aff"])]

@@ -18,9 +18,9 @@ from survey_files import (
 )
 
 from cap_core.base.notices import listening
-from cap_core.base.tables.reading import TableFile
 from cap_core.ratings.dataset import Scale
 from cap_core.ratings.files import read_ratings
+from cap_core.tables.reading import TableFile
 
 GIVEN = {"red herring": (1, 2), "tall tree": (5, -99), "cold feet": (2, 4)}
 BOTH = {("a", p): a for p, (a, _) in GIVEN.items()} | {

@@ -14,15 +14,15 @@ from sheets import row, workbook
 
 from cap_core import CapError
 from cap_core.base.notices import listening
-from cap_core.base.tables.exports import original, to_csv
-from cap_core.base.tables.reading import TableFile, read_table
-from cap_core.base.tables.roles import parse_columns, write_columns
 from cap_core.base.text_files import decode
 from cap_core.ratings import files, layouts
 from cap_core.ratings.dataset import Dataset, Scale
 from cap_core.ratings.files import read_ratings
 from cap_core.ratings.matching import read_idioms
 from cap_core.ratings.phrase_sets import read_phrases, starter_set, with_splits
+from cap_core.tables.exports import original, to_csv
+from cap_core.tables.reading import TableFile, read_table
+from cap_core.tables.roles import parse_columns, write_columns
 
 HERRING = "red herring"
 ONE = {("a", HERRING): 1}

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 import cap_core
-from cap_core.analysis.stored_summary import _BASIS, stored_summary
+from cap_core.pooling.analysis.stored_summary import _BASIS, stored_summary
 from cap_core.results.folder import open_result
 
 STORED = Path(__file__).parent / "compacted" / "own-items"

@@ -1,9 +1,9 @@
 import pytest
 
-from cap_core.analysis.papers import paper_drops
-from cap_core.jobs.estimate import _share_right
-from cap_core.spec.probe import ProbeSettings
-from cap_core.spec.sweep import SweepSettings
+from cap_core.composition.options import ProbeSettings
+from cap_core.pooling.sweep.options import SweepSettings
+from cap_core.recipes.estimate import _share_right
+from cap_core.replication.paper_drops import paper_drops
 
 
 def test_a_bare_hub_name_has_the_papers_values():

@@ -12,7 +12,7 @@ import tiny
 import cap_core
 from cap_core import CapError
 from cap_core.base.notices import listening
-from cap_core.jobs.scores import fitted_scores, open_fitted
+from cap_core.composition.phrase_scores import fitted_scores, open_fitted
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import ResultFolder, find_results, open_result
 
@@ -40,7 +40,7 @@ def makers(tiny_folders, tiny_encoders, tmp_path_factory):
         fitted_scores(PHRASES, open_fitted(fitted if fitted.exists() else probe(fitted, variant)))
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("cap_core.jobs.probe._tagger", lambda progress: None)
+        patch.setattr("cap_core.composition.run._tagger", lambda progress: None)
         yield {"sweep": sweep, "probe": probe, "scores": scores}
 
 

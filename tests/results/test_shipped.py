@@ -3,19 +3,19 @@
 import pytest
 
 import cap_core
-from cap_core.analysis.probe_summary import summarise_fits
 from cap_core.base.settings import ASSETS
 from cap_core.composition.embedding import score_pairs
+from cap_core.composition.phrase_scores import stored_probes
+from cap_core.composition.summary import summarise_fits
 from cap_core.corpora.tasks import TASKS
-from cap_core.jobs.examples import make_example, make_sentence_example
-from cap_core.jobs.scores import stored_probes
 from cap_core.models.encoder import load_encoder
-from cap_core.pooling.replies import reply_all
+from cap_core.pooling.live.replies import reply_all
+from cap_core.pooling.sweep.options import Method
+from cap_core.recipes.examples import SentenceExample, read_example
+from cap_core.recipes.making_examples import make_example, make_sentence_example
+from cap_core.recipes.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.examples import SentenceExample, read_example
 from cap_core.results.folder import find_results, open_result
-from cap_core.spec.recipe import SHIPPED_RECIPE, read_recipe
-from cap_core.spec.sweep import Method
 
 RECIPE = read_recipe(SHIPPED_RECIPE)
 

@@ -11,10 +11,10 @@ import tiny
 
 import cap_core
 from cap_core import CapError
-from cap_core.analysis import stored_summary as summaries
-from cap_core.analysis.stored_summary import store_summary, stored_summary
 from cap_core.base.notices import listening
-from cap_core.jobs import remake
+from cap_core.pooling.analysis import stored_summary as summaries
+from cap_core.pooling.analysis.stored_summary import store_summary, stored_summary
+from cap_core.recipes import remake
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import find_results, open_result
 

@@ -8,7 +8,7 @@ import pytest
 from rating import in_context, rate
 
 from cap_core.study import tryouts
-from cap_core.study.items import Response
+from cap_core.study.rater_items import Response
 from cap_core.study.records import read_records
 from cap_core.study.storage.database import open_database, open_file
 

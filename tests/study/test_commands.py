@@ -5,7 +5,7 @@ import pytest
 from rating import rate
 
 from cap_core.study.design import Design
-from cap_core.study.items import Response
+from cap_core.study.rater_items import Response
 from cap_core.study.studies import get_study
 
 

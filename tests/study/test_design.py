@@ -6,20 +6,20 @@ from hypothesis import strategies as st
 from rating import in_context, opened, rate
 
 from cap_core import CapError
-from cap_core.base.tables.reading import TableFile
 from cap_core.ratings.phrase_sets import read_phrases, starter_set
 from cap_core.study import steps
 from cap_core.study.design import Design
 from cap_core.study.design_file import read_design, write_design
+from cap_core.study.design_warnings import warn_of_misfits
 from cap_core.study.item_sets import marked_items
-from cap_core.study.items import Response, practice_item
 from cap_core.study.marking import pieces
-from cap_core.study.misfits import warn_of_misfits
 from cap_core.study.presets import IN_CONTEXT, PRESETS
+from cap_core.study.rater_items import Response, practice_item
 from cap_core.study.records import read_records
 from cap_core.study.storage import schema
 from cap_core.study.storage.database import open_file
 from cap_core.study.studies import change_study, delete_study, get_study
+from cap_core.tables.reading import TableFile
 
 TEXT = st.text("ab é\"\\\n[]=#'שם😀", min_size=1, max_size=12).map("x{}x".format)
 QUESTIONS = st.one_of(

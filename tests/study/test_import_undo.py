@@ -11,7 +11,7 @@ from survey_files import jspsych, read
 
 from cap_core.study.import_log import list_imports, undo_import
 from cap_core.study.importing import import_ratings
-from cap_core.study.items import Response
+from cap_core.study.rater_items import Response
 from cap_core.study.records import read_records
 from cap_core.study.studies import change_study, create_study, get_study, list_studies
 

@@ -15,12 +15,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from rating import rate
 
-from cap_core.base.tables.exports import to_csv
 from cap_core.study.records import read_records
 from cap_core.study.storage import database as storage
 from cap_core.study.storage import schema
 from cap_core.study.storage.migrations import migrate
 from cap_core.study.studies import change_study, get_study
+from cap_core.tables.exports import to_csv
 
 RELEASE = Path(__file__).parents[1] / "released" / "0.1.0"
 UPGRADE = """

@@ -10,7 +10,7 @@ from rating import in_context, rate
 
 from cap_core import CapError
 from cap_core.study.bundle import bundle
-from cap_core.study.items import Response
+from cap_core.study.rater_items import Response
 from cap_core.study.records import read_records
 from cap_core.study.storage import schema
 from cap_core.study.storage.database import open_file

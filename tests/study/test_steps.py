@@ -7,11 +7,11 @@ from rating import SOMEWHAT, rate
 from cap_core import CapError
 from cap_core.study import steps, tryouts
 from cap_core.study.decisions import erase_rater, set_excluded
-from cap_core.study.items import Response
+from cap_core.study.rater_items import Response
+from cap_core.study.rater_texts import Words
 from cap_core.study.records import read_records
 from cap_core.study.storage import schema
 from cap_core.study.studies import change_study, get_study
-from cap_core.study.words import Words
 
 NO_SENSE = Response(rating=None, seconds=2)
 

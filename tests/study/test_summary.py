@@ -14,7 +14,7 @@ from scipy import stats
 
 from cap_core.ratings.agreement import split_half
 from cap_core.study.decisions import set_excluded
-from cap_core.study.items import Response
+from cap_core.study.rater_items import Response
 from cap_core.study.records import read_records
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import get_study

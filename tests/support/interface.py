@@ -10,10 +10,10 @@ from pathlib import Path
 import pages
 
 import cap_core
-from cap_core.pooling.outcomes import Prediction
-from cap_core.pooling.prompt import CapResult
-from cap_core.spec.probe import ProbeSettings
-from cap_core.spec.sweep import SweepSettings
+from cap_core.composition.options import ProbeSettings
+from cap_core.pooling.one_prompt.predictions import Prediction
+from cap_core.pooling.one_prompt.run import CapResult
+from cap_core.pooling.sweep.options import SweepSettings
 from docs.reference import commands
 
 ROOT = Path(__file__).parents[2]

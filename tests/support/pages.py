@@ -11,13 +11,13 @@ from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.element_tree import Element
 
 from app.menu import TITLES
-from app.parts import choice
+from app.widgets import choice
 
 PATHS = list(TITLES)
 _SCRIPT = """
 import pytest
 from app import shell
-from app.parts import state
+from app.widgets import state
 with pytest.MonkeyPatch.context() as patch:
     if {shared}:
         patch.setenv("CAP_SHARE_RESULTS", "1")

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from cap_core.study import steps
-from cap_core.study.items import Response
 from cap_core.study.presets import IN_CONTEXT
+from cap_core.study.rater_items import Response
 from cap_core.study.studies import change_study, create_study, get_study
 
 SOMEWHAT = Response(rating=2, left_rating=1, right_rating=3, seconds=1.5)

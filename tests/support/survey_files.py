@@ -9,9 +9,9 @@ import pytest
 
 from cap_core import CapError
 from cap_core.base.notices import listening
-from cap_core.base.tables.reading import TableFile
 from cap_core.ratings.dataset import Scale
 from cap_core.ratings.files import Choices, read_ratings
+from cap_core.tables.reading import TableFile
 
 _FIELDS = [
     ("StartDate", "Date de début", "startDate", *["2026-01-01 10:00:00"] * 3),

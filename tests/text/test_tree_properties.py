@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from cap_core import CapError
 from cap_core.composition.phrases import phrases_of
 from cap_core.parsers.given import GivenParser, align_parse
-from cap_core.spec.pooling import CapSettings
+from cap_core.pooling.options import CapSettings
 from cap_core.text.brackets import MAX_DEPTH, MAX_WORDS, read_trees
-from cap_core.text.joints import continuation
 from cap_core.text.prompts import Template
+from cap_core.text.target_spacing import continuation
 from cap_core.text.tree import at_depth, leaves, sentence_of
 from cap_core.text.typed_trees import read_typed
 

@@ -1,1 +1,0 @@
-"""Pieces that the pages are built from."""

@@ -1,0 +1,114 @@
+"""The paper's table of drops, with ours beside its own."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from cap_core.figures import labels
+from cap_core.pooling.options import PAPER_PROTOCOLS, layer_at
+from cap_core.replication.paper_drops import POSITIONS
+
+from ...data.curves import Curve, drawn
+from ...widgets.downloads import table_downloads
+from ...widgets.markup import table, tag
+
+Cell = dict[str, Any]
+"""One protocol at one depth. It lacks ``drop`` if we did not run that layer."""
+
+_OURS = ("drop", "drop_ci_low", "drop_ci_high")
+_MEANING = "The share of right answers that break, with 95% intervals"
+
+
+def drops_table(curves: Sequence[Curve]) -> None:
+    """``curves`` holds one for each of the paper's protocols that a sweep ran."""
+    st.write(f"{_MEANING}.")
+    models = list(dict.fromkeys(curve.model_name for curve in curves))
+    for model in models:
+        st.html(drawn(_table, [curve for curve in curves if curve.model_name == model]))
+    about = f"{_MEANING}: {', '.join(models)}{curves[0].only}."
+    if any(len(curve.paper) for curve in curves):
+        about += " “Paper” is from Aljaafari, Carvalho and Freitas"
+        about += ", who found phrases by another rule" * any(c.level == "phrase" for c in curves)
+        about += "."
+    table_downloads(lambda: _long(curves), "drops", lambda: _typeset(curves), about)
+
+
+def _cells(curve: Curve) -> list[Cell]:
+    ours = dict(zip(curve.layers, curve.points[list(_OURS)].to_dict("records"), strict=True))
+    printed = {
+        cell.position_percent: {"paper_drop": cell.drop, "paper_note": cell.note}
+        for cell in curve.paper.itertuples()
+    }
+    return [
+        curve.described
+        | {"depth_percent": depth, "layer": layer, "n_tested": curve.n_tested}
+        | ours.get(layer, {})
+        | printed.get(depth, {})
+        for depth in POSITIONS
+        for layer in [layer_at(depth / 100, curve.n_layers)]
+    ]
+
+
+def _rows(curves: Sequence[Curve]) -> Iterator[tuple[Cell, dict[str, Cell]]]:
+    """As the paper lays its tables out: a row for each depth, with its cells by protocol."""
+    for _, group in groupby(curves, lambda curve: (curve.sweep, curve.level)):
+        for cells in zip(*map(_cells, group), strict=True):
+            by_protocol = {cell["protocol"]: cell for cell in cells}
+            yield cells[0], {labels.PROTOCOLS[p]: by_protocol.get(p, {}) for p in PAPER_PROTOCOLS}
+
+
+def _setting(cell: Cell) -> str:
+    return f"{labels.task_title(cell['task'])} · {labels.LEVELS[cell['level']]}"
+
+
+def _table(curves: Sequence[Curve]) -> str:
+    body, with_paper = [], any(len(curve.paper) for curve in curves)
+    for first, cells in _rows(curves):
+        heading = tag("b", f"{_setting(first)} ", tag("small", f"n = {first['n_tested']:,}"))
+        depth = first["depth_percent"]
+        row = [heading if depth == POSITIONS[0] else "", f"{depth}% (layer {first['layer']})"]
+        for cell in cells.values():
+            row += [_ours(cell), *[_printed(cell)] * with_paper]
+        body.append(row)
+    whose = (", ours", ", paper") if with_paper else ("",)
+    head = [labels.PROTOCOLS[protocol] + end for protocol in PAPER_PROTOCOLS for end in whose]
+    return table([curves[0].model_name, "Depth", *head], body, "drops")
+
+
+def _ours(cell: Cell) -> str:
+    if "drop" not in cell:
+        return "not run"
+    bounds = labels.interval(cell["drop_ci_low"], cell["drop_ci_high"])
+    return tag("span", labels.percent(cell["drop"]), " ", tag("small", bounds))
+
+
+def _printed(cell: Cell) -> str:
+    if "paper_drop" not in cell:
+        return "–"
+    return tag("span", f"{cell['paper_drop']:.2%} ", tag("small", cell["paper_note"]), cls="paper")
+
+
+def _long(curves: Sequence[Curve]) -> pd.DataFrame:
+    rows = pd.DataFrame(cell for curve in curves for cell in _cells(curve))
+    return rows[sorted(rows, key=lambda name: name.startswith("paper_"))]
+
+
+def _typeset(curves: Sequence[Curve]) -> pd.DataFrame:
+    rows, with_paper = [], any(len(curve.paper) for curve in curves)
+    several = len({curve.model_name for curve in curves}) > 1
+    for first, cells in _rows(curves):
+        curve = f"{first['model']} · " * several + f"{_setting(first)}, n = {first['n_tested']:,}"
+        depth = first["depth_percent"]
+        row = {"Curve": curve if depth == POSITIONS[0] else "", "Depth": f"{depth}%"}
+        for name, cell in cells.items():
+            ran = "drop" in cell
+            row[f"{name} drop"] = labels.share(*map(cell.__getitem__, _OURS)) if ran else "not run"
+            if with_paper:
+                known = "paper_drop" in cell
+                printed = f"{cell['paper_drop']:.2%} {cell['paper_note']}" if known else "–"
+                row[f"paper_{name} drop"] = printed
+        rows.append(row)
+    return pd.DataFrame(rows)

@@ -1,0 +1,113 @@
+"""The idea in one picture, and three findings from the stored results."""
+
+import streamlit as st
+
+from cap_core.figures import labels
+from cap_core.literalness.accuracy import FREQUENCY, NCTTI_SENTENCES, OURS, PROBE, accuracy
+
+from ...data import shipped, sweeps
+from ...widgets.diagram import EXAMPLE, diagram
+from ...widgets.markup import Html, links, tag
+from ...widgets.small_charts import Bar, bars, share_text, survival_lines
+
+_OPENS_ON_LAYER = 5
+_METHOD = """
+**The picture.** A model cuts text into *tokens* and holds a vector for each, drawn here as a dot.
+Every layer revises these vectors, and the last one gives the next word. *Constituent-Aware Pooling*
+(Aljaafari, Carvalho and Freitas) averages a word’s or a phrase’s vectors as they enter one layer,
+and lets the model finish. Each row is a stored run of its own. We picked this prompt after seeing
+its result, because its answer depends on the layer. Many answers survive at every layer.
+
+**The answers** are to prompts from WordNet. Only those count that GPT-2 gets right and that have a
+word of several tokens. The paper also counts the others as survivors, {idle_definitions:,} of them
+among the definitions. Each curve is the average of max, mean and sum pooling.
+The prompts are the paper’s, in which a merged word may come first, where one very
+large vector swamps the others. With a start token in that place, {started} hypernyms survive
+layer 0.
+
+**The halves.** Following Liu and Neubig, we predict a newspaper phrase’s token average from those
+of its halves. *Both* is the affine probe, a weighted sum plus a constant.
+
+**The idioms** are NCTTI’s noun compounds, with the ratings of Garcia and others. *From its halves*
+is the probe that did best in Liu and Neubig’s paper. *From its sentence* is our score: RoBERTa
+reads the sentence, and a weighted sum of its vectors for the phrase says how literal that use is.
+Unlike the other two, it is fitted to people’s judgements, so each compound is scored by weights
+that were fitted without it. Agreement is Spearman’s ρ. All intervals are 95%.
+"""
+
+
+def show() -> None:
+    st.title("Can one vector stand for a whole word?", anchor=False)
+    example = sweeps.examples()[EXAMPLE]
+    lead = f"Pick a layer. {example.model.family} merges a word’s tokens there, then answers."
+    st.html(tag("p", lead, tag("small", " This example was picked for showing."), cls="lead"))
+    diagram(example, _OPENS_ON_LAYER, in_url=True)
+    settings = example.settings
+    live = labels.live_link(settings.task, settings.text, level="word", layer=_OPENS_ON_LAYER)
+    st.html(links({"Try your own words": live, "Take the five-minute tour": "tour"}))
+    st.html(tag("div", _survival(), _halves(), _idioms(), cls="findings"))
+    st.expander("How this was measured").markdown(_method())
+
+
+def _method() -> str:
+    started = shipped.at_layer_0(shipped.word_curve("gpt2-hp-start-token"))
+    return _METHOD.format(
+        idle_definitions=shipped.word_curve("gpt2-idm").n_idle,
+        started=f"{labels.share(*started[:3])} of a sample of {started.n:,}",
+    )
+
+
+def _survival() -> Html:
+    definitions, hypernyms = shipped.word_curve("gpt2-idm"), shipped.word_curve("gpt2-hp")
+    curves = {labels.task_title(curve.task): curve.points for curve in (definitions, hypernyms)}
+    onward = labels.link("curves", tasks=["idm", "hp"], levels="word", measure="pooled_survival")
+    return _card(
+        "Early merging breaks some answers",
+        survival_lines(curves, "The share of GPT-2’s right answers that survive, by layer"),
+        [
+            "Where there is a word to merge, ",
+            *share_text(*shipped.at_layer_0(definitions)),
+            " of right answers to definitions survive layer 0, and ",
+            *share_text(*shipped.at_layer_0(hypernyms)),
+            " of those to “… is a type of”, which are mostly copied from the prompt.",
+        ],
+        {"See the curves": onward},
+    )
+
+
+def _halves() -> Html:
+    rows = shipped.probed("bert-probes").summary().query("representation == 'avg'")
+    errors = rows.set_index("probe")[["error_ratio", "error_ratio_ci_low", "error_ratio_ci_high"]]
+    names = {"w1": "Left half", "w2": "Right half", "aff": "Both"}
+    drawn = [
+        Bar(name, *errors.loc[probe])._replace(marked=probe == "aff")
+        for probe, name in names.items()
+    ]
+    return _card(
+        "A phrase mostly follows from its halves",
+        bars(drawn, ("0: perfect", "1: chance")),
+        [f"The error in predicting BERT’s vectors for {rows['n_phrases'].max():,} phrases."],
+        {"Compare the probes": "probes"},
+    )
+
+
+def _idioms() -> Html:
+    names = {PROBE: "From its halves", FREQUENCY: "From word frequency", OURS: "From its sentence"}
+    found = {method: accuracy().result(NCTTI_SENTENCES, method) for method in names}
+    drawn = [
+        Bar(names[method], result.value, result.low, result.high, marked=method == OURS)
+        for method, result in found.items()
+    ]
+    return _card(
+        "A model’s vectors can tell an idiom",
+        bars(drawn, ("0: unrelated", "1: same order")),
+        [
+            f"How well a score follows people’s ratings of {found[OURS].n:,} compounds. Only the "
+            "last is fitted to ratings, of other phrases."
+        ],
+        {"Compare with people": "people"},
+    )
+
+
+def _card(title: str, chart: Html, text: list[str], link: dict[str, str]) -> Html:
+    return tag("section", tag("h2", title), chart, tag("p", text), links(link))

@@ -1,1 +1,0 @@
-"""Results in, tables out: drops, controls, intervals and comparisons."""

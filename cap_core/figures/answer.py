@@ -1,0 +1,75 @@
+"""One answer's fate, for pooling at every layer by every protocol."""
+
+from collections.abc import Mapping, Sequence
+
+import plotly.graph_objects as go
+
+from cap_core.figures import labels, style
+from cap_core.pooling.live.questions import Fate, Reply
+from cap_core.pooling.options import PAPER_PROTOCOLS
+
+
+def chance(probability: float) -> str:
+    """Two significant digits, as whole words are often improbable."""
+    if probability < 1e-5:
+        return "<0.001%"
+    return ">99%" if probability >= 0.995 else f"{float(f'{100 * probability:.2g}'):g}%"
+
+
+def described(fate: Fate) -> str:
+    if fate.foil_probability is None:
+        begins = f", begins “{fate.longer.strip()}”" if fate.longer else ""
+        return f"{chance(fate.probability)}, rank {fate.rank:,}{begins}"
+    return f"{chance(fate.probability)} against {chance(fate.foil_probability)}"
+
+
+def answer_figure(
+    reply: Reply, fates: Mapping[str, Sequence[Fate]], chosen_layer: int, chosen_protocol: str
+) -> go.Figure:
+    """It shows a pair's margin. A point's ``customdata`` is its protocol and its layer."""
+
+    def height(fate: Fate) -> float:
+        return fate.probability if fate.margin is None else fate.margin
+
+    figure = style.base_figure(height=340)
+    layers = range(len(fates[chosen_protocol]))
+    figure.add_scatter(
+        x=[-0.5, len(layers) - 0.5],
+        y=[height(reply.unpooled)] * 2,
+        mode="lines",
+        name="Unpooled",
+        line={"color": style.NEUTRAL, "dash": "dash", "width": 1.5},
+        hoverinfo="skip",
+    )
+    for protocol, own in fates.items():
+        chosen, name = protocol == chosen_protocol, labels.PROTOCOLS[protocol]
+        figure.add_scatter(
+            x=list(layers),
+            y=list(map(height, own)),
+            name=name,
+            mode="lines+markers",
+            line={
+                "color": style.PROTOCOL_COLOURS[protocol],
+                "width": 3 if chosen else 1.5,
+                "dash": "solid" if protocol in PAPER_PROTOCOLS else "dot",
+            },
+            marker={"symbol": style.PROTOCOL_MARKERS[protocol], "size": 8 if chosen else 6},
+            unselected={"marker": {"opacity": 1}},
+            zorder=int(chosen),
+            customdata=[[protocol, layer] for layer in layers],
+            hovertext=[
+                f"<b>{name}, layer {layer}</b><br>{style.plain(described(fate))}"
+                for layer, fate in enumerate(own)
+            ],
+            hoverinfo="text",
+        )
+    style.mark_chosen(figure, chosen_layer)
+    answer, foil = (f"“{style.plain(text.strip()[:24])}”" for text in (reply.answer, reply.foil))
+    axis = {"title": f"Probability of {answer}", "tickformat": ".3~p"}
+    if reply.foil:
+        axis = {"title": f"Margin of {answer} over {foil} (nats)"}
+    figure.update_layout(
+        xaxis=style.layer_axis(len(layers)),
+        yaxis={**axis, "rangemode": "tozero", "zeroline": bool(reply.foil)},
+    )
+    return figure

@@ -1,0 +1,205 @@
+"""One look for every chart: colour says the model or the protocol, and the dash says the level."""
+
+import html
+import zlib
+from collections.abc import Iterable, Sequence
+from itertools import cycle
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from cap_core.pooling.options import AVERAGE, PROTOCOLS
+
+# A violet for the average, Okabe and Ito's colour-blind-safe set, and two of Paul Tol's to spare.
+# Protocols take them in the order of their declaration. All read on light and dark.
+_COLOURS = ("#7b66dd", "#d55e00", "#3d9fdb", "#009e73", "#e69f00", "#cc79a7", "#999933", "#ee3377")
+_MARKERS = (
+    *("circle", "triangle-up", "square", "cross", "triangle-right", "triangle-left"),
+    *("triangle-down", "x", "star"),
+)
+PROTOCOL_COLOURS = dict(zip((AVERAGE, *PROTOCOLS), cycle(_COLOURS)))
+PROTOCOL_MARKERS = dict(zip((AVERAGE, *PROTOCOLS), cycle(_MARKERS)))
+LEVEL_DASHES = {"word": "solid", "phrase": "dash", "random": "dot", "random-phrase": "dashdot"}
+LEVEL_DASHES |= {"given": "longdash", "random-given": "longdashdot"}
+LEVEL_MARKERS = {"word": "circle", "phrase": "square", "given": "triangle-up"}
+LEVEL_MARKERS |= {"random": "diamond", "random-phrase": "triangle-down", "random-given": "x"}
+AXIS_ROOM = 52
+"""The pixels under a plot that its ticks and its axis's title take."""
+SURVIVAL_AXIS: dict[str, Any] = {
+    "title": "Answers that survive",
+    "tickformat": ".0%",
+    "range": [-0.04, 1.04],
+}
+MEASURE_AXES = {
+    "survival": SURVIVAL_AXIS,
+    "pooled_survival": SURVIVAL_AXIS | {"title": "Pooled answers that survive"},
+    "log_probability_change": {"title": "Change in log-probability (nats)", "rangemode": "tozero"},
+    "margin_change": {"title": "Change in margin (nats)", "rangemode": "tozero"},
+}
+NEUTRAL = "#8a8a94"
+PAPER_MARKER = {"symbol": "diamond-open", "size": 13, "color": NEUTRAL, "line": {"width": 1.5}}
+
+# Paul Tol's set, for whatever is not a protocol.
+_SERIES_COLOURS = ("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377")
+_SERIES_MARKERS = (
+    *("circle", "triangle-up", "square", "cross", "triangle-down", "x", "star"),
+    *("triangle-left", "triangle-right", "pentagon", "diamond-tall", "hexagram", "diamond-wide"),
+)
+SERIES_DASHES = ("solid", "dash", "dot", "dashdot")
+_PROBES = ("aff", "mlp", "lin", "w1", "w2", "add")
+PROBE_COLOURS = dict(zip(_PROBES, cycle(_SERIES_COLOURS)))
+PROBE_MARKERS = dict(zip(_PROBES, cycle(_SERIES_MARKERS)))
+CHILD_COLOURS = ("#b86e00", "#7b66dd")
+_MODEL_COLOURS = {
+    **{"gpt2": "#7b66dd", "gpt2-medium": "#3d9fdb", "gpt2-large": "#d55e00"},
+    **{"pythia-160m": "#009e73", "SmolLM2-135M-Instruct": "#cc79a7", "flan-t5-base": "#999933"},
+    **{"bert-base-uncased": "#4477aa", "ModernBERT-base": "#c2358b", "roberta-base": "#b86e00"},
+}
+_SPARE_COLOURS = (
+    *("#22a7b3", "#ee6677", "#228833", "#997700", "#aa4499", "#66ccee", "#a0522d", "#44aa99"),
+)
+
+
+def plain(text: str) -> str:
+    """Text that Plotly shows as it is. Left alone, it would read tags such as ``<s>``."""
+    return html.escape(text, quote=False)
+
+
+def translucent(colour: str, alpha: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{alpha})"
+
+
+def layer_axis(n_layers: int) -> dict[str, object]:
+    return {
+        "title": "Layer at which spans are pooled",
+        "dtick": -(-n_layers // 12),
+        "range": [-0.5, n_layers - 0.5],
+        "tickangle": 0,
+    }
+
+
+def layout(height: int) -> dict[str, Any]:
+    return {
+        "height": height,
+        "margin": {"l": 0, "r": 8, "t": 32, "b": 0},
+        "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"},
+        "showlegend": True,
+        "hovermode": "closest",
+        "xaxis": {"fixedrange": True, "zeroline": False},
+        "yaxis": {"fixedrange": True, "zeroline": False},
+    }
+
+
+def base_figure(height: int) -> go.Figure:
+    return go.Figure(layout=layout(height))
+
+
+def unchecked(traces: list[dict[str, Any]], layout: dict[str, Any]) -> go.Figure:
+    """Plotly's checks of every property take far longer than the rest of drawing, so tests do them.
+
+    Shorthands, such as a string for a title, are not expanded. Streamlit hands the browser every
+    new chart twice. It is drawn only once if it has a ``datarevision`` and no template.
+    """
+    figure = go.Figure(traces, layout | {"datarevision": 0, "template": {}}, _validate=False)
+    figure.layout.pop("template")
+    return figure
+
+
+def heading(title: str, subtitle: str) -> dict[str, Any]:
+    return {"text": plain(title), "subtitle": {"text": plain(subtitle), "font": {"size": 13}}}
+
+
+def titled(figure: go.Figure, title: str, subtitle: str) -> go.Figure:
+    return figure.update_layout(title=heading(title, subtitle), margin={"t": 76})
+
+
+def model_colours(labels: Iterable[str]) -> dict[str, str]:
+    """A shipped model always has its own, which goes to a variant if the model is not among these.
+
+    Any other has a spare one by its name, or the next that is free.
+    """
+    labels, spare = list(dict.fromkeys(labels)), _SPARE_COLOURS
+    colours = {label: _MODEL_COLOURS[label] for label in labels if label in _MODEL_COLOURS}
+    for label in (label for label in labels if label not in _MODEL_COLOURS):
+        name, taken = label.partition(" · ")[0], list(colours.values())
+        first = zlib.crc32(name.encode(errors="replace")) % len(spare)
+        own = [_MODEL_COLOURS[name]] if name in _MODEL_COLOURS else []
+        colours[label] = min([*own, *spare[first:], *spare[:first]], key=taken.count)
+    return colours
+
+
+def model_colour(label: str) -> str:
+    return model_colours([label])[label]
+
+
+def series_colour(index: int) -> str:
+    return _SERIES_COLOURS[index % len(_SERIES_COLOURS)]
+
+
+def series_marker(index: int) -> str:
+    return _SERIES_MARKERS[index % len(_SERIES_MARKERS)]
+
+
+def shade_colour(shade: float) -> tuple[str, float]:
+    """A colour and its opacity: orange towards 0, blue towards 1, and faint between."""
+    return "#e0700f" if shade < 0.5 else "#3d8fd6", round(0.08 + abs(shade - 0.5) * 1.1, 3)
+
+
+def chosen_bar(x: float) -> dict[str, Any]:
+    """static/page.js knows this by name, and leaves it out of a saved chart."""
+    place = {"x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "y domain", "layer": "below"}
+    look = {"line": {"color": NEUTRAL, "width": 14}, "opacity": 0.2}
+    return {"type": "line", "name": "chosen", **place, **look}
+
+
+def mark_chosen(figure: go.Figure, x: float) -> None:
+    figure.add_shape(chosen_bar(x))
+
+
+def band(
+    x: Sequence[float], low: Iterable[float], high: Iterable[float], colour: str, group: str
+) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "x": [*x, *x[::-1]],
+        "y": [*high, *list(low)[::-1]],
+        "mode": "lines",
+        "fill": "toself",
+        "fillcolor": translucent(colour, 0.16),
+        "line": {"width": 0},
+        "hoverinfo": "skip",
+        "showlegend": False,
+        "legendgroup": group,
+    }
+
+
+def add_line(
+    figure: go.Figure,
+    x: Sequence[float],
+    estimates: Sequence[pd.Series],
+    name: str,
+    look: tuple[str, str, str],
+    hover: Iterable[str],
+    size: int = 7,
+) -> None:
+    """Values with the band between their bounds. ``look`` is a colour, a marker and a dash."""
+    (values, low, high), (colour, marker, dash) = estimates, look
+    figure.add_trace(band(x, low, high, colour, name))
+    figure.add_scatter(
+        x=x,
+        y=list(values),
+        name=name,
+        legendgroup=name,
+        mode="lines+markers",
+        line={"color": colour, "dash": dash, "width": 2},
+        marker={"symbol": marker, "size": size},
+        hovertext=list(hover),
+        hoverinfo="text",
+    )
+
+
+def error_bars(value: pd.Series, low: pd.Series, high: pd.Series) -> dict[str, object]:
+    reach = {"array": list(high - value), "arrayminus": list(value - low)}
+    return {"color": NEUTRAL, "thickness": 1.5, "width": 0, **reach}

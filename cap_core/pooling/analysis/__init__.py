@@ -1,0 +1,1 @@
+"""From a stored sweep to tables: survival, controls and comparisons."""

@@ -1,0 +1,1 @@
+"""The function ``cap``, which pools one prompt, and what it returns."""

@@ -1,0 +1,194 @@
+"""The part of a sweep that needs the model. It writes nothing, so it can run on any machine."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, Protocol
+
+from cap_core.base.errors import CapError
+from cap_core.base.notices import listening, warn
+from cap_core.base.progress import Progress, Tick, silent
+from cap_core.base.records import Row
+from cap_core.corpora.items import Item
+from cap_core.engine.engines import check_variant
+from cap_core.engine.sites import has_parallel_site
+from cap_core.models.batching import release_memory
+from cap_core.models.language_model import LanguageModel
+from cap_core.models.loading import load_named
+from cap_core.models.tokenizer import Tokenizer
+from cap_core.parsers.by_name import get_parser
+from cap_core.pooling.options import check_layers
+from cap_core.pooling.sweep.control_rows import control_rows
+from cap_core.pooling.sweep.early_warnings import warn_of_few_right, warn_of_spans_in
+from cap_core.pooling.sweep.information_rows import InformationMeter, draw_panel
+from cap_core.pooling.sweep.item_rows import EncodedItem, ItemScorer, describe, group, segmented
+from cap_core.pooling.sweep.options import GIVEN_PARSES, SweepSettings
+from cap_core.pooling.sweep.selection import select_items, with_start_settled
+from cap_core.results.manifest import SweepManifest
+from cap_core.text.tree import Parser
+
+Items = Sequence[EncodedItem]
+Tables = dict[str, list[Row]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    manifest: SweepManifest
+    shards: Sequence[Items]
+    panel: Items
+    """What information is measured against, if it is."""
+    left_out: list[Row]
+
+
+class Workers(Protocol):
+    def plan(self, settings: SweepSettings, items: Sequence[Item], command: str) -> Plan: ...
+
+    def run(self, plan: Plan, indices: Sequence[int], tick: Tick) -> Iterator[tuple[int, Tables]]:
+        """Each of these shards with its tables, in any order."""
+
+    def release(self) -> None:
+        """Give up the model's memory, after the last sweep."""
+
+
+class Worker:
+    """Keeps its model from one sweep to the next, until another is named."""
+
+    def __init__(
+        self, device: str, progress: Progress = silent, model: LanguageModel | None = None
+    ) -> None:
+        self._device = device
+        self._progress = progress
+        self._given = model
+        self._loaded: dict[tuple[str, str], LanguageModel] = {}
+        self._ready: tuple[SweepManifest, Parser | None, InformationMeter | None] | None = None
+
+    def plan(self, settings: SweepSettings, items: Sequence[Item], command: str) -> Plan:
+        model = self._model(settings)
+        check_layers(settings.layers or (), model.info.n_layers)
+        check_variant(model, settings.variant)
+        parser = parser_for(settings, self._progress)
+        self._progress("Checking the items", 0, None)
+        settings = with_start_settled(settings, model.tokenizer, items, parser)
+        tokenizer = _framed(model, settings)
+        with listening() as heard:  # they travel in the manifest, as this may be another machine
+            encoded, counts, left_out = select_items(tokenizer, items, settings, model.seen)
+            answers = _answers(encoded)
+            if settings.information and (answers, model.kind) != ("token", "causal"):
+                raise CapError(
+                    "Information is measured only for a decoder and targets of one token, without "
+                    "foils. Leave --information out. If only some targets are longer, add "
+                    "--targets single-token."
+                )
+            warn_of_spans_in(encoded, tokenizer, parser, settings)
+            model.batches.retrying(partial(warn_of_few_right, model, encoded))
+            if model.hooked:
+                warn("The model had hooks, which fired in every run. They are not stored here.")
+        size = settings.shard_size
+        shards = [encoded[start : start + size] for start in range(0, len(encoded), size)]
+        manifest = SweepManifest(
+            settings=settings,
+            method=settings.method(fine_tuned=bool(model.seen)),
+            template=str(settings.wording(model.kind) or "") or None,
+            model_kind=model.kind,
+            answers=answers,
+            extras=tuple(name for name, _ in items[0].extras),
+            nothing_to_pool="survives" if settings.task else "apart",
+            parallel_blocks=has_parallel_site(model, settings.variant),
+            model=model.info,
+            parser=parser.name if parser else GIVEN_PARSES if settings.needs_parse else None,
+            input_sha256=_fingerprint(encoded, settings),
+            counts=counts,
+            n_shards=len(shards),
+            device=model.device.type,
+            command=command,
+            warnings=tuple(notice.text for notice in heard),
+        )
+        panel = draw_panel(encoded, settings.seed) if settings.information else []
+        listed = left_out if manifest.lists_left_out else []
+        rows = [describe(item, settings) | {"reason": reason} for item, reason in listed]
+        return Plan(manifest, shards, panel, rows)
+
+    def run(self, plan: Plan, indices: Sequence[int], tick: Tick) -> Iterator[tuple[int, Tables]]:
+        for index in indices:
+            tick()
+            yield index, self.tables(plan.manifest, plan.panel, plan.shards[index], tick)
+
+    def release(self) -> None:
+        self._loaded, self._ready = {}, None
+        release_memory()
+
+    def tables(
+        self, manifest: SweepManifest, panel: Items, shard: Items, tick: Tick = lambda: None
+    ) -> Tables:
+        work = partial(self._tables, manifest, panel, shard, tick)
+        return self._model(manifest.settings).batches.retrying(work)
+
+    def _tables(self, manifest: SweepManifest, panel: Items, shard: Items, tick: Tick) -> Tables:
+        if self._ready is None or self._ready[0] != manifest:
+            self._ready = manifest, *self._prepare(manifest, panel)
+        (_, parser, meter), settings = self._ready, manifest.settings
+        model = self._model(settings)
+        scorer = ItemScorer(model, settings)
+        items, every = scorer.unpooled_rows(shard, tick), settings.all_items
+        chosen = [each for each, row in zip(shard, items, strict=True) if every or row["correct"]]
+        found = segmented(chosen, _framed(model, settings), parser, settings)
+        uses = group(chosen, found, settings.levels)
+        tables = {"items": items, "pooled": list(scorer.pooled_rows(uses, tick))}
+        if settings.controls:
+            tables["controls"] = list(control_rows(model, found, settings, tick))
+        if meter:
+            tables["lens"] = list(meter.lens_rows(shard, tick))
+            tables["redundancy"] = list(meter.redundancy_rows(uses))
+        return tables
+
+    def _prepare(
+        self, manifest: SweepManifest, panel: Items
+    ) -> tuple[Parser | None, InformationMeter | None]:
+        settings = manifest.settings
+        model, parser = self._model(settings), parser_for(settings, self._progress)
+        ours = model.info.revision, model.device.type, parser.name if parser else manifest.parser
+        planned = manifest.model.revision, manifest.device, manifest.parser
+        if ours != planned:
+            raise CapError(
+                f"A worker has the model revision, device and parser {ours}, not {planned}. "
+                "Give every machine the same."
+            )
+        return parser, InformationMeter(model, panel) if panel else None
+
+    def _model(self, settings: SweepSettings) -> LanguageModel:
+        if self._given:
+            return self._given
+        name, dtype = key = settings.model, settings.dtype
+        if key not in self._loaded:
+            self.release()
+            self._loaded[key] = load_named(name, self._device, dtype, self._progress)
+        return self._loaded[key]
+
+
+def parser_for(settings: SweepSettings, progress: Progress) -> Parser | None:
+    return get_parser(settings.parser, progress) if settings.uses_parser else None
+
+
+def _framed(model: LanguageModel, settings: SweepSettings) -> Tokenizer:
+    return model.tokenizer.framed(settings.start_token, settings.chat_template)
+
+
+def _answers(encoded: Items) -> Literal["token", "sequence", "pair"]:
+    if encoded[0].answer.foil:
+        return "pair"
+    return "sequence" if any(each.answer.tails for each in encoded) else "token"
+
+
+def _fingerprint(encoded: Items, settings: SweepSettings) -> str:
+    described: list[object] = []
+    for each in encoded:
+        item = each.item
+        own = (item.spans, item.brackets, item.tags)
+        more = (each.answer.target[1:], each.answer.foil, item.extras)
+        rest = (*(own if any(own) else ()), *(more if any(more) else ()))
+        described.append((item.key, item.prompt, each.answer.target[0], *rest))
+    if settings.chat_template:  # whose tokens the prompt alone does not settle
+        described += [each.ids for each in encoded]
+    return hashlib.sha256(json.dumps(described).encode()).hexdigest()

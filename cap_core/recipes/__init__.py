@@ -1,0 +1,1 @@
+"""A recipe lists results to make. The shipped results come from one."""

@@ -1,0 +1,143 @@
+"""A recipe: a TOML list of results, and of the app's stored examples."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pydantic import Field, PositiveInt, ValidationError
+
+from cap_core.base.errors import CapError, check_choice, describe_invalid
+from cap_core.base.options import Options
+from cap_core.base.records import Record
+from cap_core.base.settings import ASSETS
+from cap_core.base.text_files import read_text
+from cap_core.composition.options import ProbeSettings, ScoresSettings
+from cap_core.models.tuning_options import TuningSettings
+from cap_core.pooling.sweep.options import SweepSettings
+from cap_core.text.tree import DEFAULT_PARSER
+
+SHIPPED_RECIPE = ASSETS / "recipe.toml"
+PAPER_RECIPE = ASSETS / "paper-grid.toml"
+
+_MAX_BYTES = 1_000_000
+_NAME = re.compile(r"\w[\w.-]*")
+_NOT_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.", re.IGNORECASE)
+
+
+class ParserScoreSettings(Options):
+    COMMAND = "score-parser"
+
+    parser: str = DEFAULT_PARSER
+    treebank: str | None = None
+    """None is NLTK's sample."""
+    files: tuple[str, ...] = Field(default=("*",), min_length=1)
+    """Shell patterns for the files' names, or for their paths within the treebank."""
+    limit: PositiveInt = 1000
+    """The sentences that each seed draws."""
+    seeds: int = Field(default=5, ge=1, le=1000)
+    """How many: they count from 0."""
+    depths: tuple[PositiveInt, ...] = Field(default=(1, 2, 3), min_length=1)
+
+
+class PhraseScoreSettings(Record):
+    """What the app can show with no model loaded, besides the starter set."""
+
+    phrases: tuple[str, ...] = ()
+    uses: tuple[tuple[str, str], ...] = ()
+    """Each a phrase and its sentence."""
+    texts: tuple[str, ...] = ()
+
+
+class SentenceSettings(Record):
+    title: str
+    text: str
+    results: tuple[str, ...]
+    """The probe results to score it with, by their names in the recipe."""
+
+
+class PromptSettings(Record):
+    title: str
+    model: str
+    task: str | None = None
+    """None for a free prompt."""
+    text: str
+
+
+class Recipe(Record):
+    finetunes: dict[str, TuningSettings] = {}  # noqa: RUF012
+    """Each is made in CAP_HOME/models, and a sweep takes its name as its model."""
+    sweeps: dict[str, SweepSettings] = {}  # noqa: RUF012
+    probes: dict[str, ProbeSettings] = {}  # noqa: RUF012
+    scores: dict[str, ScoresSettings] = {}  # noqa: RUF012
+    phrase_scores: dict[str, PhraseScoreSettings] = {}  # noqa: RUF012
+    parsers: dict[str, ParserScoreSettings] = {}  # noqa: RUF012
+    examples: dict[str, PromptSettings] = {}  # noqa: RUF012
+    sentences: dict[str, SentenceSettings] = {}  # noqa: RUF012
+
+    @property
+    def names(self) -> list[str]:
+        return [name for _, entries in self for name in entries]
+
+    def only(self, patterns: Sequence[str]) -> "Recipe":
+        """The entries that match, with the fine-tunings that they need. No pattern means all."""
+        wanted = set() if patterns else set(self.names)
+        for pattern in patterns:
+            found = {name for name in self.names if fnmatchcase(name, pattern)}
+            check_choice("recipe entry", min(found, default=pattern), self.names)
+            wanted |= found
+        swept = {sweep.model for name, sweep in self.sweeps.items() if name in wanted}
+        wanted |= swept & self.finetunes.keys()
+        kept = {kind: {n: e for n, e in entries.items() if n in wanted} for kind, entries in self}
+        return self.model_copy(update=kept)
+
+
+def read_recipe(file: Path) -> Recipe:
+    """Check the whole recipe, so that a slip in its last entry shows before the first one runs."""
+    text = read_text(file, _MAX_BYTES)
+    try:
+        recipe = Recipe.model_validate(tomllib.loads(text))
+    except ValidationError as error:
+        raise CapError(f"{file}: {describe_invalid(error)}.") from None
+    except ValueError as error:
+        raise CapError(f"{file} is not TOML: {error}.") from None
+    except CapError as error:
+        raise CapError(f"{file}: {error}") from None
+    names = recipe.names
+    if not names:
+        raise CapError(f"{file} lists nothing. Add a [sweeps.NAME] table.")
+    folded = [name.casefold() for name in names]  # as the disks of macOS and Windows have them
+    for name in names:
+        if not _NAME.fullmatch(name):
+            raise CapError(f"{file}: {name!r} cannot name a folder. Use letters, digits and -.")
+        if _NOT_ON_WINDOWS.fullmatch(name):
+            raise CapError(f"{file}: {name!r} cannot name a folder on Windows. Rename it.")
+        if folded.count(name.casefold()) > 1:
+            raise CapError(f"{file}: two entries are called {name!r}, ignoring case. Rename one.")
+    needs = {name: entry.results for name, entry in recipe.sentences.items()}
+    needs |= {name: (entry.fitted,) for name, entry in recipe.scores.items()}
+    for name, results in needs.items():
+        if unknown := set(results) - recipe.probes.keys():
+            raise CapError(f"{file}: {name} needs {min(unknown)!r}. Add it as [probes.NAME].")
+    return recipe
+
+
+@dataclass(frozen=True)
+class Part:
+    number: int
+    """From 1."""
+    count: int
+
+    @classmethod
+    def read(cls, text: str) -> "Part":
+        found = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
+        if not found or not 1 <= int(found[1]) <= int(found[2]):
+            raise CapError(
+                f"Cannot read the shard {text!r}. Write --shard I/N with I from 1 to N, as in 1/8."
+            )
+        return cls(int(found[1]), int(found[2]))
+
+    def has(self, index: int) -> bool:
+        return index % self.count == self.number - 1

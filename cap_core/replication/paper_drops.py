@@ -1,0 +1,93 @@
+"""The values in both papers' tables, kept as printed, and when ours may stand beside them."""
+
+from functools import cache
+
+import pandas as pd
+
+from cap_core.base.names import full_names
+from cap_core.base.settings import ASSETS
+from cap_core.corpora.tasks import TASKS
+from cap_core.pooling.options import AVERAGE, layer_at
+from cap_core.pooling.sweep.options import Method
+from cap_core.recipes.recipe import PAPER_RECIPE, read_recipe
+from cap_core.results.manifest import ProbeManifest, SweepManifest
+from cap_core.stats.estimates import named, share_of
+
+POSITIONS = (1, 25, 75, 100)
+"""The relative depths that the CAP paper reports, in percent."""
+_PERCENT = ("auc", "subphrase", "idiomaticity")
+
+
+@cache
+def paper_drops(model: str, n_layers: int, fine_tuned: bool = False) -> pd.DataFrame:
+    """The paper's cells for a model; none if it did not run that one. Callers share the table.
+
+    The protocol ``average`` is our mean of three printed cells. A ``note`` marks a misprint.
+    """
+    cells = _cells("cap-drops.csv", model, fine_tuned=fine_tuned)
+    cells = cells.assign(drop=cells["drop_percent"] / 100)
+    keys = ["task", "level", "position_percent"]
+    average = cells.groupby(keys, as_index=False).agg({"drop": "mean", "note": "max"})
+    cells = pd.concat([cells, average.assign(protocol=AVERAGE)], ignore_index=True)
+    layers = [layer_at(position / 100, n_layers) for position in cells["position_percent"]]
+    return cells[[*keys, "protocol", "drop", "note"]].assign(layer=layers)
+
+
+def paper_drops_for(manifest: SweepManifest) -> pd.DataFrame:
+    """The cells that a sweep can be set beside: none if it ran a variant of the method."""
+    model, origin, task = manifest.model, manifest.model.tuned_from, manifest.settings.source
+    cells = paper_drops((origin or model).name, model.n_layers, origin is not None)
+    alike = manifest.method == Method(split=manifest.method.split)
+    alike &= task in TASKS and manifest.template == papers_template((origin or model).name, task)
+    return cells[(cells["task"] == task) & (alike and (origin is None or origin.source == task))]
+
+
+@cache
+def papers_template(model: str, task: str) -> str:
+    """The paper gives Qwen a template of its own."""
+    grid, names = read_recipe(PAPER_RECIPE).sweeps.values(), full_names(model)
+    wordings = (sweep.wording() for sweep in grid if sweep.model in names and sweep.task == task)
+    return str(next(wordings, TASKS[task].template()))
+
+
+def paper_share(model: str, task: str, measure: str, fine_tuned: bool = False) -> float:
+    """A GPT-2 model's ``accuracy``, or its ``token_reduction`` at word level, as a share."""
+    cells = _cells("cap-baselines.csv", model, fine_tuned=fine_tuned, task=task, measure=measure)
+    return float(cells["percent"].item()) / 100
+
+
+def beside_blimp(items: pd.DataFrame) -> pd.DataFrame:
+    """By paradigm, a sweep's unpooled accuracy, and what BLiMP's authors give for their GPT-2."""
+    published, rows = _printed("blimp.csv").set_index("paradigm")["accuracy"], []
+    for paradigm, correct in items["correct"].groupby(items["tags"].str[0]):
+        ours = {"paradigm": paradigm, "n": len(correct), **named("accuracy", share_of(correct))}
+        rows.append(ours | {"published_gpt2": published[paradigm]})
+    return pd.DataFrame(rows)
+
+
+def paper_values(model: str, representation: str, measure: str) -> pd.DataFrame:
+    """``value`` and ``note`` by probe, for the last layer; empty if the paper has none.
+
+    Percentages become fractions, and a cell that is not a number is NaN.
+    """
+    cells = _cells("composition-probes.csv", model, representation=representation, measure=measure)
+    rows = cells.set_index("probe")
+    value = pd.to_numeric(rows["printed"], errors="coerce") / (100 if measure in _PERCENT else 1)
+    return rows.assign(value=value)[["value", "note"]]
+
+
+def comparable_name(manifest: ProbeManifest, layer: int) -> str:
+    """The model's name if the paper's values may stand beside this layer's, and otherwise none."""
+    alike = layer == manifest.model.n_layers and not manifest.settings.own_text
+    return manifest.model.name if alike else ""
+
+
+def _cells(file: str, model: str, **wanted: object) -> pd.DataFrame:
+    table = _printed(file)
+    matches = (table[list(wanted)] == list(wanted.values())).all(axis=1)
+    return table[matches & table["model"].isin(full_names(model))]
+
+
+@cache
+def _printed(file: str) -> pd.DataFrame:
+    return pd.read_csv(ASSETS / "papers" / file, keep_default_na=False)

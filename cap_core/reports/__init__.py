@@ -1,0 +1,1 @@
+"""Opens a stored result of any kind, and summarises it as a table."""

@@ -1,1 +1,0 @@
-"""The options of a run, as frozen records. Nothing here imports torch."""

@@ -1,0 +1,1 @@
+"""Every interval and statistical test that the project uses, each written once."""
