@@ -20,8 +20,8 @@ from urllib.parse import urlencode
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.server import MAIN, serving
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.results.catalog import SHIPPED, list_results
-from cap_core.results.manifest import SweepManifest
 from run import system_browser
 
 ONE_CHART = """

@@ -25,12 +25,12 @@ from cap_core.base.progress import silent
 from cap_core.base.settings import DEFAULT_PROBED_MODEL
 from cap_core.composition.cache import open_cache
 from cap_core.composition.embedding import fill_cache, token_counts
-from cap_core.composition.options import View
 from cap_core.composition.phrases import distinct_phrases, index_texts, with_text
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
 from cap_core.models.encoder import Encoder, load_encoder
+from cap_core.models.layers import View
 
 
 def ours(encoder: Encoder, texts: Sequence[str], scratch: Path) -> Floats:

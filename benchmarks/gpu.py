@@ -26,14 +26,14 @@ from benchmarks.random_models import Question
 from benchmarks.timing import arguments, timed
 from cap_core.base.errors import CapError, check_choice, is_out_of_memory
 from cap_core.base.notices import listening
+from cap_core.engine.variants import RESIDUAL, SITES
 from cap_core.models.batching import release_memory
 from cap_core.models.hardware import choose_dtype, matrix_speed
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.sizes import ModelSize, check_fits
-from cap_core.pooling.options import RESIDUAL, SITES
 from cap_core.pooling.sweep.cost import pooled_operations, unpooled_operations
 from cap_core.pooling.sweep.run import sweep
-from cap_core.results.folder import open_result
+from cap_core.reports.kinds import open_result
 
 TOLERANCE = 1e-4
 """In nats. On the small models, float32's rounding stays far below this, and TF32's far above."""

@@ -20,12 +20,13 @@ import numpy as np
 
 from benchmarks.timing import peak_memory
 from cap_core.base.arrays import Floats
-from cap_core.composition.options import ProbeSettings, View
+from cap_core.composition.options import ProbeSettings
 from cap_core.composition.run import run_probes
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import SPACY_MODEL, TREEBANK
 from cap_core.corpora.treebank import read_treebank
 from cap_core.models.encoder import Encoder
+from cap_core.models.layers import View
 from cap_core.text.tree import Constituent
 
 FULL_TREEBANK = 823_000

@@ -41,8 +41,8 @@ from cap_core.pooling.sweep.item_rows import group, segmented
 from cap_core.pooling.sweep.options import SweepSettings
 from cap_core.pooling.sweep.run import run_sweep
 from cap_core.pooling.sweep.selection import select_items
+from cap_core.reports.kinds import open_result
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.folder import open_result
 
 SETTINGS = SweepSettings(
     items="sample", levels=("word", "phrase"), all_items=True, start_token="tokenizer"

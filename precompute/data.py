@@ -27,9 +27,9 @@ def data(
 
     CAP_DATA_SOURCE picks the source: auto, disk, makers or conda.
     """
+    from cap_core.composition.manifests import ProbeManifest
     from cap_core.models.files import check_embeddable, fetch_model
     from cap_core.results.catalog import list_results
-    from cap_core.results.manifest import ProbeManifest
 
     data_source()  # a slip in the setting is said once, not for each download
     scoring, multilingual = (readout_for(ReadingSettings(language=code)) for code in ("en", "de"))

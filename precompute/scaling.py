@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from cap_core.base.progress import Progress
-from cap_core.recipes.recipe import Part
+from cap_core.jobs.parts import Part
 
 from .terminal import print_table, say
 
@@ -39,9 +39,9 @@ def workers(
 ) -> AbstractContextManager["Workers | None"]:
     if not (ray or address or count):
         return nullcontext()
-    from cap_core.jobs.cluster import open_cluster
+    from cap_core.pooling.sweep.ray_workers import ray_workers
 
-    return open_cluster(address or None, count, device, progress)
+    return ray_workers(address or None, count, device, progress)
 
 
 def print_costs(costs: Iterable["Cost"]) -> None:

@@ -27,8 +27,7 @@ def score_parser(
 ) -> None:
     """Print a parser's precision, recall, F1 and exact match against gold trees, as CSV."""
     from cap_core.parsers.evaluation import run_parser_scores
-    from cap_core.parsers.evaluation_record import HELD_OUT_FILES
-    from cap_core.recipes.recipe import ParserScoreSettings
+    from cap_core.parsers.evaluation_record import HELD_OUT_FILES, ParserScoreSettings
 
     settings = ParserScoreSettings.checked(
         parser=parser,

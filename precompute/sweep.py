@@ -6,10 +6,10 @@ from cap_core.base.notices import listening
 from cap_core.base.settings import PROGRAM, results_folder
 from cap_core.pooling.analysis.left_out import why_left_out
 from cap_core.pooling.options import AVERAGE, PAPER_PROTOCOLS
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.pooling.sweep.options import SweepSettings
 from cap_core.pooling.sweep.table_defaults import fitted_to_table
 from cap_core.results.folder import ResultFolder
-from cap_core.results.manifest import SweepManifest
 
 from . import options, scaling
 from .terminal import resumable, say, say_findings, show_progress

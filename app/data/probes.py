@@ -7,7 +7,7 @@ import pandas as pd
 
 from cap_core.base.errors import CapError
 from cap_core.base.settings import PROGRAM
-from cap_core.composition.options import View
+from cap_core.composition.manifests import ProbeManifest
 from cap_core.composition.phrase_types import (
     group_means,
     length_correlation,
@@ -20,10 +20,10 @@ from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
 from cap_core.figures import labels
+from cap_core.models.layers import View
 from cap_core.recipes.examples import SentenceExample
 from cap_core.recipes.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.catalog import SHIPPED, Entry
-from cap_core.results.manifest import ProbeManifest
 
 from .cache import cached
 from .catalog import listed, name_skipped, result_id

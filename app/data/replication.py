@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from cap_core.base.errors import CapError
+from cap_core.composition.manifests import ProbeManifest
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.ratings.chip import read_chip
 from cap_core.replication.claims import Replication
 from cap_core.replication.tables import read_replication
 from cap_core.results.catalog import Entry, default_roots
-from cap_core.results.manifest import ProbeManifest, SweepManifest
 
 from ..runtime.background import IMPORTING
 from .cache import cached

@@ -15,10 +15,10 @@ from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.pooling.analysis.loaded_sweep import Sweep
 from cap_core.pooling.analysis.stored_summary import SweepSummary, stored_summary
 from cap_core.pooling.analysis.summary import summarise
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.recipes.examples import PromptExample, read_example
 from cap_core.recipes.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.catalog import SHIPPED, Entry
-from cap_core.results.manifest import SweepManifest
 
 from ..runtime.background import IMPORTING
 from .cache import cached, key_of

@@ -45,7 +45,7 @@ class Desk:
 
     def keep(self, file: TableFile) -> Path:
         """The name of the folder that it is put in is the table's id."""
-        from cap_core.corpora.item_sources import keep_input
+        from cap_core.base.writing import keep_input
 
         path = Path(keep_input(file.name, file.data, self.folder / "tables"))
         with _TIDYING:

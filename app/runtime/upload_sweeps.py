@@ -22,7 +22,7 @@ from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import find_items, iter_items
 from cap_core.corpora.resources import SPACY_MODEL
 from cap_core.pooling.sweep.options import SweepSettings
-from cap_core.results.folder import open_result
+from cap_core.reports.kinds import open_result
 from cap_core.tables.reading import TableFile
 
 from . import loaders
@@ -130,7 +130,7 @@ def start(desk: Desk, file: TableFile, settings: SweepSettings, out: Path) -> No
     def work(progress: Progress) -> Path:
         model = _loaded(desk, settings)
         with IMPORTING:
-            from cap_core.corpora.item_sources import keep_input
+            from cap_core.base.writing import keep_input
             from cap_core.pooling.sweep.run import run_sweep
         draft = out if out.exists() else desk.drafts / out.name
         with nullcontext() if desk.is_owners else _in_turn(progress), listening(heard.append):

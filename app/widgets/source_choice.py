@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from cap_core.base.errors import CapError
-from cap_core.composition.options import View
 from cap_core.corpora.resources import CHIP
 from cap_core.figures import labels
+from cap_core.models.layers import View
 from cap_core.ratings.dataset import Dataset
 
 from ..data import ratings

@@ -8,7 +8,7 @@ listener, as in a notebook, a warning is a Python warning and a note is logged. 
 
 import logging
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
@@ -71,3 +71,7 @@ def listening(listener: Listener | None = None) -> Iterator[list[Notice]]:
         yield heard
     finally:
         _listener.reset(token)
+
+
+def warnings_in(heard: Sequence[Notice]) -> tuple[str, ...]:
+    return tuple(notice.text for notice in heard if notice.is_warning)

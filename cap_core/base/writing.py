@@ -1,6 +1,8 @@
 """Write files so that a crash, a full disk or a second run harms nothing that is finished."""
 
+import hashlib
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from cap_core.base.errors import CapError
+from cap_core.base.settings import home
 
 
 @contextmanager
@@ -60,3 +63,12 @@ def move_into_place(source: Path, target: Path) -> None:
             if pause is None or getattr(error, "winerror", None) not in _IN_USE:
                 raise
             time.sleep(pause)
+
+
+def keep_input(name: str, data: bytes, folder: Path | None = None) -> str:
+    """Store input that came without a path, by its content, so that a command can name it."""
+    forbidden = r'[\0-\x1f<>:"/\\|?*]' if os.name == "nt" else r"[\0/\\]"
+    name = re.sub(forbidden, "-", name)[-50:].lstrip(".") or "items"
+    path = (folder or home().resolve() / "inputs") / hashlib.sha256(data).hexdigest()[:12] / name
+    write_atomically(path, data)
+    return str(path)

@@ -10,8 +10,8 @@ import numpy as np
 from cap_core.base.arrays import Floats
 from cap_core.base.errors import CapError
 from cap_core.base.settings import home
-from cap_core.composition.options import View
 from cap_core.composition.vectors import Vectors
+from cap_core.models.layers import View
 
 _SCHEMA = """
 PRAGMA page_size = 16384;

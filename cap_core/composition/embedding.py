@@ -14,11 +14,11 @@ from cap_core.base.arrays import Floats, Indices, pieces
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress
 from cap_core.composition.cache import EmbeddingCache
-from cap_core.composition.options import View
 from cap_core.composition.phrases import index_texts
 from cap_core.composition.probes import Errors, Probe, distance
 from cap_core.models.batching import batches
 from cap_core.models.encoder import Encoder
+from cap_core.models.layers import View
 
 _BATCHES_IN_FLIGHT = 16
 _CPU_WORKERS = 4

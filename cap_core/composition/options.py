@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 from pydantic import model_validator
 
@@ -10,17 +10,11 @@ from cap_core.base.errors import CapError
 from cap_core.base.names import file_name
 from cap_core.base.options import MODEL_HELP, Settings, dtype_option, option
 from cap_core.base.settings import DEFAULT_PROBED_MODEL
-from cap_core.pooling.options import check_layers
+from cap_core.models.layers import View, check_layers
 
 PROBES = ("add", "w1", "w2", "lin", "aff", "mlp")
 REPRESENTATIONS = ("cls", "avg")
 SAMPLE = "nltk-sample"
-
-
-class View(NamedTuple):
-    representation: str
-    layer: int
-    """0 is the embeddings, and n what leaves block n. The last is after any final norm."""
 
 
 class ProbeSettings(Settings):

@@ -10,7 +10,9 @@ from cap_core.base.names import same_model
 from cap_core.base.progress import Progress, silent
 from cap_core.base.settings import results_folder
 from cap_core.composition import people_tests
+from cap_core.composition.manifests import ProbeManifest, largest_probes
 from cap_core.composition.options import PROBES, ProbeSettings
+from cap_core.composition.paper_values import paper_values
 from cap_core.composition.phrase_scores import (
     Fitted,
     fitted_scores,
@@ -24,9 +26,7 @@ from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import TREEBANK
 from cap_core.ratings import agreement
 from cap_core.ratings.dataset import Dataset
-from cap_core.replication.paper_drops import paper_values
-from cap_core.results.catalog import largest_probes, list_results
-from cap_core.results.manifest import ProbeManifest
+from cap_core.results.catalog import list_results
 from cap_core.stats.estimates import named
 
 FITTING_SAMPLE = 2000

@@ -15,15 +15,18 @@ from cap_core.base.errors import CapError
 from cap_core.base.notices import listening, tell, warn
 from cap_core.base.progress import Progress, silent
 from cap_core.base.settings import PROGRAM, home
-from cap_core.composition.options import ProbeSettings, ScoresSettings, View
+from cap_core.composition.manifests import ProbeManifest, ScoresManifest
+from cap_core.composition.options import ProbeSettings, ScoresSettings
 from cap_core.composition.phrases import phrases_of
 from cap_core.composition.probes import FIXED, Errors, Probe
+from cap_core.composition.stored_rows import fitted_probes, score_rows
 from cap_core.composition.stored_scores import fitted_key, pairs_of, pairs_sha256, stored_scores
+from cap_core.jobs.claiming import claim
+from cap_core.models.layers import View
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.phrase_sets import with_published, with_splits
-from cap_core.results.folder import ResultFolder, claim, open_result
-from cap_core.results.manifest import Counts, ProbeManifest, ScoresManifest
-from cap_core.results.tables import fitted_probes, score_rows
+from cap_core.results.folder import ResultFolder, open_folder
+from cap_core.results.manifest import Counts
 from cap_core.text.language_warnings import warn_of_unknown
 from cap_core.text.tree import Parser, Sentence
 
@@ -36,10 +39,7 @@ _BATCH = 512
 
 
 def open_fitted(path: Path) -> Fitted:
-    folder = open_result(path)
-    if not isinstance(folder.manifest, ProbeManifest):
-        raise CapError(f"{path} holds no probes. Give a folder that the probe command wrote.")
-    return folder
+    return open_folder(path, ProbeManifest)
 
 
 def load_fitted(

@@ -11,10 +11,12 @@ import pandas as pd
 from cap_core.base.arrays import Indices
 from cap_core.base.errors import CapError, as_path
 from cap_core.base.names import same_model
-from cap_core.base.notices import listening, tell
+from cap_core.base.notices import listening, tell, warnings_in
 from cap_core.base.progress import Progress, silent
 from cap_core.base.settings import DEFAULT_PROBED_MODEL
+from cap_core.base.writing import keep_input
 from cap_core.composition.cache import open_cache
+from cap_core.composition.manifests import ProbeManifest
 from cap_core.composition.options import ProbeSettings
 from cap_core.composition.phrases import (
     Words,
@@ -25,15 +27,15 @@ from cap_core.composition.phrases import (
     with_text,
 )
 from cap_core.composition.probes import FIXED
+from cap_core.composition.stored_rows import fit_row, score_rows
 from cap_core.composition.validation import FOLDS, MIN_TO_LEARN, Splits, cross_validate
 from cap_core.composition.vectors import Triples
 from cap_core.corpora.fetching import fetch
-from cap_core.corpora.item_sources import keep_input, warnings_in
 from cap_core.corpora.resources import SPACY_MODEL, TREEBANK
 from cap_core.corpora.treebank import TreebankSentence, parse_sentences, read_treebank
-from cap_core.results.folder import ResultFolder, check_destination, claim
-from cap_core.results.manifest import Counts, ProbeManifest
-from cap_core.results.tables import fit_row, score_rows
+from cap_core.jobs.claiming import check_destination, claim
+from cap_core.results.folder import ResultFolder
+from cap_core.results.manifest import Counts
 from cap_core.text.language_warnings import refuse_foreign, warn_of_language, warn_of_unknown
 from cap_core.text.prompts import check_unicode
 

@@ -11,11 +11,11 @@ import pandas as pd
 from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
 from cap_core.base.settings import home
+from cap_core.composition.manifests import ProbeManifest, ScoresManifest
 from cap_core.composition.summary import SETTING
 from cap_core.ratings.chip import chip_folder, read_chip
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.folder import ResultFolder, find_results, open_result
-from cap_core.results.manifest import ProbeManifest, ScoresManifest
+from cap_core.results.folder import ResultFolder, find_results, open_folder
 
 PAIR = ["left", "right"]
 
@@ -44,8 +44,8 @@ def score_results() -> Iterator[ResultFolder[ScoresManifest]]:
     """The shipped ones, then those worked out on this computer."""
     for path in (*find_results(SHIPPED), *find_results(home() / "scores")):
         with suppress(CapError):
-            folder = open_result(path)
-            if isinstance(folder.manifest, ScoresManifest) and not folder.missing_shards():
+            folder = open_folder(path, ScoresManifest)
+            if not folder.missing_shards():
                 yield folder
 
 

@@ -1,15 +1,10 @@
 """The items that settings name, worded as they ask."""
 
-import hashlib
-import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from cap_core.base.notices import Notice, note, warn
+from cap_core.base.notices import note, warn
 from cap_core.base.progress import Progress
-from cap_core.base.settings import home
-from cap_core.base.writing import write_atomically
 from cap_core.corpora.blimp import BLIMP_TASK, read_blimp
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.item_options import ItemSettings
@@ -58,16 +53,3 @@ def tell_joints(items: Sequence[Item], settings: ItemSettings) -> None:
             f"{shown(words)}. If one is a word of its own, type a space before it. Or use "
             "--joint space."
         )
-
-
-def keep_input(name: str, data: bytes, folder: Path | None = None) -> str:
-    """Store input that came without a path, by its content, so that a command can name it."""
-    forbidden = r'[\0-\x1f<>:"/\\|?*]' if os.name == "nt" else r"[\0/\\]"
-    name = re.sub(forbidden, "-", name)[-50:].lstrip(".") or "items"
-    path = (folder or home().resolve() / "inputs") / hashlib.sha256(data).hexdigest()[:12] / name
-    write_atomically(path, data)
-    return str(path)
-
-
-def warnings_in(heard: Sequence[Notice]) -> tuple[str, ...]:
-    return tuple(notice.text for notice in heard if notice.is_warning)

@@ -9,10 +9,10 @@ from torch import Tensor
 
 from cap_core.engine.engines import final_states
 from cap_core.engine.runs import Grouping, PooledRun, Protocol, new_positions
+from cap_core.engine.variants import PLAIN, Variant
 from cap_core.models.arithmetic import exact_inference
 from cap_core.models.batching import consecutive_batches
 from cap_core.models.language_model import LanguageModel
-from cap_core.pooling.options import PLAIN, Variant
 
 
 class Reads(NamedTuple):

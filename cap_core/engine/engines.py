@@ -7,9 +7,9 @@ from torch import Tensor
 from cap_core.base.errors import CapError
 from cap_core.engine import native, packed
 from cap_core.engine.runs import PooledRun, Prompt
+from cap_core.engine.variants import PLAIN, RESIDUAL, Variant
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids, Packing
-from cap_core.pooling.options import PLAIN, RESIDUAL, Variant
 
 
 def final_states(

@@ -3,9 +3,9 @@
 from cap_core.base.errors import CapError
 from cap_core.engine.engines import final_states
 from cap_core.engine.runs import PooledRun, Prompt
+from cap_core.engine.variants import Variant
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
-from cap_core.pooling.options import Variant
 
 
 def greedy_text(

@@ -14,10 +14,10 @@ from torch import Tensor
 
 from cap_core.engine.protocols import Pooler
 from cap_core.engine.runs import PooledRun, Prompt, new_positions
+from cap_core.engine.variants import PLAIN, Variant
 from cap_core.models.arithmetic import exact_inference
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
-from cap_core.pooling.options import PLAIN, Variant
 from cap_core.text.tokens import Span
 
 

@@ -17,11 +17,11 @@ from torch import Tensor
 from cap_core.engine.protocols import Pooler
 from cap_core.engine.runs import PooledRun, Prompt, n_unchanged, new_positions
 from cap_core.engine.sites import BlockActivations, Cohort, Member
+from cap_core.engine.variants import PLAIN, RESIDUAL, Variant
 from cap_core.models.arithmetic import exact_inference
 from cap_core.models.block import Heads
 from cap_core.models.layout import Ids, Layout, PackedRow, Packing
 from cap_core.models.packed import Packed
-from cap_core.pooling.options import PLAIN, RESIDUAL, Variant
 
 
 class Memory(NamedTuple):

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from cap_core.base.errors import CapError
 from cap_core.engine.runs import Protocol
-from cap_core.pooling.options import PLAIN, Variant
+from cap_core.engine.variants import PLAIN, Variant
 
 _REDUCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "max": lambda spans: spans.amax(1),

@@ -12,11 +12,11 @@ from torch.nn.functional import pad
 from cap_core.engine import packed
 from cap_core.engine.engines import final_states
 from cap_core.engine.runs import PooledRun, Prompt, new_positions
+from cap_core.engine.variants import RESIDUAL, Variant
 from cap_core.models.block import Heads
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Bucket, Ids, Layout, PackedRow, Packing
 from cap_core.models.packed import Packed
-from cap_core.pooling.options import RESIDUAL, Variant
 
 Place = tuple[int, Ids]
 """A source, and the tokens that follow it. Sources count the prompts, and then the pooled runs."""

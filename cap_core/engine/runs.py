@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from cap_core.engine.variants import Variant
 from cap_core.models.layout import Ids
-from cap_core.pooling.options import Variant
 from cap_core.text.tokens import Span
 
 Protocol = str | Callable[[Tensor], Tensor]

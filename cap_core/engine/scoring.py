@@ -10,11 +10,11 @@ from torch import Tensor
 from cap_core.base.progress import Tick
 from cap_core.engine.batches import Reads, read_states
 from cap_core.engine.runs import Answer, Grouping, Protocol
+from cap_core.engine.variants import PLAIN, Variant
 from cap_core.models.arithmetic import exact_inference
 from cap_core.models.batching import TOKENS_A_HEAD_ROW
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
-from cap_core.pooling.options import PLAIN, Variant
 
 
 class Score(NamedTuple):

@@ -14,10 +14,10 @@ from torch import Tensor
 
 from cap_core.engine.protocols import Pooler
 from cap_core.engine.runs import Protocol
+from cap_core.engine.variants import RESIDUAL, Variant
 from cap_core.models.block import Block, Heads, mix
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
-from cap_core.pooling.options import RESIDUAL, Variant
 from cap_core.text.tokens import Span
 
 

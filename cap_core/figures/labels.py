@@ -7,7 +7,8 @@ from urllib.parse import urlencode
 
 from cap_core.corpora.blimp import BLIMP_TASK
 from cap_core.corpora.tasks import TASKS
-from cap_core.pooling.options import AVERAGE, PROTOCOL_NAMES
+from cap_core.engine.variants import PROTOCOL_NAMES
+from cap_core.pooling.options import AVERAGE
 
 LEVELS = {
     "word": "Words",

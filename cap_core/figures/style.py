@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from cap_core.pooling.options import AVERAGE, PROTOCOLS
+from cap_core.engine.variants import PROTOCOLS
+from cap_core.pooling.options import AVERAGE
 
 # A violet for the average, Okabe and Ito's colour-blind-safe set, and two of Paul Tol's to spare.
 # Protocols take them in the order of their declaration. All read on light and dark.

@@ -1,1 +1,1 @@
-"""Long jobs that turn settings into stored results."""
+"""What any long run needs: a folder to resume in, a share of the shards, and Ray."""

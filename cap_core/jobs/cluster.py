@@ -1,4 +1,4 @@
-"""Sweep on Ray. Workers send their tables back, so only this process needs the result's folder."""
+"""Share a job out on Ray. Workers send their tables back, so only this process needs the folder."""
 
 import logging
 import os
@@ -6,9 +6,8 @@ import socket
 import sys
 import time
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -17,29 +16,30 @@ from urllib.parse import urlsplit
 import torch
 
 from cap_core.base.errors import CapError
-from cap_core.base.progress import Progress, Tick, silent
+from cap_core.base.progress import Tick
 from cap_core.base.settings import home
-from cap_core.corpora.items import Item
-from cap_core.pooling.sweep.options import SweepSettings
-from cap_core.pooling.sweep.worker import Plan, Tables, Worker
 
 _TRIES = 3
 _PATIENCE_SECONDS = 600
 _LOSSES = ("RayActorError", "OutOfMemoryError", "ObjectLostError", "NodeDiedError")
 _CORES_A_WORKER = 4
-_Call = tuple[str, tuple[Any, ...]]
-"""A method of ``Worker``, and its arguments."""
+Call = tuple[str, tuple[Any, ...]]
+"""The name of a worker's method, and its arguments."""
+MakeWorker = Callable[[str], Any]
+"""Takes the name of a device."""
 
 
 class _Actor:
-    def __init__(self, device: str, threads: int, folder: Path, cap_home: Path) -> None:
+    def __init__(
+        self, make_worker: MakeWorker, device: str, threads: int, folder: Path, cap_home: Path
+    ) -> None:
         # Where the command's folders are shared with this machine, names mean what they do there.
         if folder.is_dir():
             os.chdir(folder)
         if cap_home.is_dir():
             os.environ["CAP_HOME"] = str(cap_home)
         torch.set_num_threads(threads)
-        self._worker = Worker(device)
+        self._worker = make_worker(device)
 
     def ready(self) -> None:
         """Answers once Ray has found this worker a place, and again after each restart."""
@@ -54,25 +54,16 @@ class _Actor:
 class Cluster:
     """Hands a call only to a worker that is up, and to another if that one dies."""
 
-    def __init__(self, ray: Any, actors: Sequence[Any], progress: Progress) -> None:
-        self._progress = progress
+    def __init__(self, ray: Any, actors: Sequence[Any]) -> None:
         self._ray = ray
         self._actors = actors
-
-    def plan(self, settings: SweepSettings, items: Sequence[Item], command: str) -> Plan:
-        tick = partial(self._progress, f"Waiting for a worker to load {settings.model}", 0, None)
-        [(_, plan)] = self._map({0: ("plan", (settings, items, command))}, tick)
-        return plan  # type: ignore[no-any-return]
-
-    def run(self, plan: Plan, indices: Sequence[int], tick: Tick) -> Iterator[tuple[int, Tables]]:
-        calls = {i: ("tables", (plan.manifest, plan.panel, plan.shards[i])) for i in indices}
-        return self._map(calls, tick)
 
     def release(self) -> None:
         for actor in self._actors:
             self._ray.kill(actor)
 
-    def _map(self, calls: dict[int, _Call], tick: Tick) -> Iterator[tuple[int, Any]]:
+    def map(self, calls: dict[int, Call], tick: Tick) -> Iterator[tuple[int, Any]]:
+        """Each call's key with its result, in any order."""
         ray, todo, deaths = self._ray, deque(calls), Counter[int]()
         lost = tuple(getattr(ray.exceptions, name) for name in _LOSSES)
         awaited: dict[Any, tuple[Any, int | None]] = {_ready(a): (a, None) for a in self._actors}
@@ -108,7 +99,7 @@ class Cluster:
 
 @contextmanager
 def open_cluster(
-    address: str | None, n_workers: int | None, device: str, progress: Progress = silent
+    make_worker: MakeWorker, address: str | None, n_workers: int | None, device: str
 ) -> Iterator[Cluster]:
     """On the cluster at ``address``, or on one that is started here for the while."""
     if device not in ("auto", "cpu", "cuda", "mps"):
@@ -119,8 +110,8 @@ def open_cluster(
         count, cores, gpus = _divide(nodes, n_workers, device)
         kind = ray.remote(num_cpus=cores, num_gpus=gpus, max_restarts=-1)(_Actor)
         # Apple's GPU is a "GPU" to Ray too, so "auto" is left for each worker to settle.
-        setup = device if gpus else "cpu", cores, Path.cwd(), home().resolve()
-        yield Cluster(ray, [kind.remote(*setup) for _ in range(count)], progress)
+        setup = make_worker, device if gpus else "cpu", cores, Path.cwd(), home().resolve()
+        yield Cluster(ray, [kind.remote(*setup) for _ in range(count)])
 
 
 @contextmanager

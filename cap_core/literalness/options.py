@@ -7,6 +7,7 @@ from pydantic import field_validator, model_validator
 
 from cap_core.base.errors import CapError
 from cap_core.base.options import Options, option
+from cap_core.base.records import Record
 
 N_FOUND = 50
 _MOST_SENTENCES = 1000
@@ -85,3 +86,12 @@ class ScoreSettings(ReadingSettings):
                 "out."
             )
         return self
+
+
+class PhraseScoreSettings(Record):
+    """What the app can show with no model loaded, besides the starter set."""
+
+    phrases: tuple[str, ...] = ()
+    uses: tuple[tuple[str, str], ...] = ()
+    """Each a phrase and its sentence."""
+    texts: tuple[str, ...] = ()

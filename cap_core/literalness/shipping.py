@@ -15,7 +15,7 @@ from cap_core.literalness.fitting import Fitted, fit_readout
 from cap_core.literalness.idioms import mark_text
 from cap_core.literalness.judgements import read_judgements, with_vectors
 from cap_core.literalness.measures import result_of
-from cap_core.literalness.options import ScoreSettings
+from cap_core.literalness.options import PhraseScoreSettings, ScoreSettings
 from cap_core.literalness.readout import (
     ENGLISH_ENCODER,
     MULTILINGUAL_ENCODER,
@@ -31,7 +31,6 @@ from cap_core.ratings import agreement
 from cap_core.ratings.chip import get_chip
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.phrase_sets import starter_set
-from cap_core.recipes.recipe import PhraseScoreSettings
 
 
 def fit_score(

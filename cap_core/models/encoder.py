@@ -15,10 +15,10 @@ from transformers import AutoModel, PreTrainedModel
 
 from cap_core.base.arrays import Floats
 from cap_core.base.progress import Progress, silent
-from cap_core.composition.options import View
 from cap_core.models.arithmetic import exact_inference
 from cap_core.models.batching import BatchLimit, bytes_a_token, consecutive_batches
 from cap_core.models.files import check_embeddable, fetch_model
+from cap_core.models.layers import View
 from cap_core.models.loading import read_pretrained
 from cap_core.models.plain_text import first_unknown, private_copy
 from cap_core.models.provenance import ModelInfo

@@ -15,8 +15,12 @@ from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import TREEBANK
 from cap_core.corpora.treebank import read_treebank
 from cap_core.parsers.by_name import get_parser
-from cap_core.parsers.evaluation_record import DepthScores, OverSeeds, ParserScores
-from cap_core.recipes.recipe import ParserScoreSettings
+from cap_core.parsers.evaluation_record import (
+    DepthScores,
+    OverSeeds,
+    ParserScores,
+    ParserScoreSettings,
+)
 from cap_core.text.tree import Parse, Parser, Sentence, at_depth, walk
 
 _BATCH = 64

@@ -3,14 +3,31 @@
 from typing import Literal
 
 import pandas as pd
+from pydantic import Field, PositiveInt
 
+from cap_core.base.options import Options
 from cap_core.base.records import Record
-from cap_core.recipes.recipe import ParserScoreSettings
+from cap_core.text.tree import DEFAULT_PARSER
 
 HELD_OUT_FILES = "wsj_01*"
 """The files of NLTK's sample that the default parser's rules must never be developed on."""
 
 METRICS = ("precision", "recall", "f1", "exact_match")
+
+
+class ParserScoreSettings(Options):
+    COMMAND = "score-parser"
+
+    parser: str = DEFAULT_PARSER
+    treebank: str | None = None
+    """None is NLTK's sample."""
+    files: tuple[str, ...] = Field(default=("*",), min_length=1)
+    """Shell patterns for the files' names, or for their paths within the treebank."""
+    limit: PositiveInt = 1000
+    """The sentences that each seed draws."""
+    seeds: int = Field(default=5, ge=1, le=1000)
+    """How many: they count from 0."""
+    depths: tuple[PositiveInt, ...] = Field(default=(1, 2, 3), min_length=1)
 
 
 class OverSeeds(Record):

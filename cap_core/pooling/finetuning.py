@@ -13,6 +13,7 @@ from cap_core.base.progress import Progress, silent
 from cap_core.base.writing import exclusive, write_atomically
 from cap_core.corpora.item_sources import items_for, tell_joints
 from cap_core.corpora.items import Item, all_digests, prompt_digest, split_prompts
+from cap_core.jobs.claiming import check_destination, check_same_settings
 from cap_core.models import training
 from cap_core.models.files import ModelFiles, fetch_model, is_damaged, missing_part
 from cap_core.models.loading import load_named
@@ -20,7 +21,6 @@ from cap_core.models.provenance import TUNING_FILE, Tuning, read_tuning
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.models.tuning_options import TuningSettings
 from cap_core.pooling.spans import segment
-from cap_core.results.folder import check_destination, check_same_settings
 
 
 def run_tuning(

@@ -1,6 +1,5 @@
 """The protocols and options of pooling. Their maths, which needs torch, is in cap_core/pooling."""
 
-from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, Self
 
@@ -11,65 +10,14 @@ from cap_core.base.names import file_name
 from cap_core.base.options import Options, option
 from cap_core.corpora.item_options import Wording
 from cap_core.corpora.items import Item
+from cap_core.engine.variants import PROTOCOLS, Variant
 from cap_core.text.prompts import Kind, Template, check_prompt
 from cap_core.text.segment import LEVELS, Segmenter
 from cap_core.text.tree import DEFAULT_PARSER, PIPELINE
 
-PROTOCOL_NAMES = {
-    "max": "max",
-    "mean": "mean",
-    "sum": "sum",
-    "last": "last token",
-    "first": "first token",
-}
-"""Each protocol's id and its name in words. Add a new one last: colours follow this order."""
-PROTOCOLS = tuple(PROTOCOL_NAMES)
 PAPER_PROTOCOLS = ("max", "mean", "sum")
 AVERAGE = "average"
 """In reports, the mean over those of the paper's protocols that a sweep ran."""
-
-RESIDUAL = "residual"
-SITES = {
-    RESIDUAL: "residual stream",
-    "attention-pattern": "attention pattern",
-    "attention-output": "attention output",
-    "mlp-hidden": "feed-forward hidden layer",
-    "mlp-output": "feed-forward output",
-}
-
-
-class Variant(Options):
-    """What is pooled, and what becomes of the pooled vectors. See docs/method/pooling.md.
-
-    Declare a new variant here, with the paper's way as its default. The maths gets this record.
-    """
-
-    site: str = option(
-        RESIDUAL,
-        "What is pooled. The residual stream is pooled as it enters the block.",
-        SITES,
-        departs=SITES.get,
-        label="What is pooled",
-    )
-    norm_preserving: bool = option(
-        False,
-        "Rescale a pooled vector to its span's mean norm.",
-        departs="norm-preserving",
-        label="Keep the span’s mean norm",
-        key="norm",
-    )
-    broadcast: bool = option(
-        False,
-        "Write a pooled vector over its span, keeping the length.",
-        label="Keep the length (broadcast)",
-    )
-    positions: str = option(
-        "renumbered",
-        "Rotary positions after pooling.",
-        ("renumbered", "original"),
-        departs="original positions",
-        label="Keep the original rotary positions",
-    )
 
 
 class SpanOptions(Options):
@@ -152,7 +100,6 @@ def _departure(name: str, value: object) -> str | None:
     return departs(value) if callable(departs) else departs
 
 
-PLAIN = Variant()
 PAPER = Pooling(start_token="tokenizer")
 
 
@@ -209,14 +156,3 @@ class CapSettings(Pooling):
 def protocols_for(name: str) -> tuple[str, ...]:
     """Those that a report's protocol stands for."""
     return PAPER_PROTOCOLS if name == AVERAGE else (name,)
-
-
-def check_layers(layers: Iterable[int], n_layers: int) -> None:
-    for layer in layers:
-        if not 0 <= layer < n_layers:
-            raise CapError(f"Layer {layer} is out of range. Choose from 0 to {n_layers - 1}.")
-
-
-def layer_at(position: float, n_layers: int) -> int:
-    """The layer at a relative depth from 0 to 1."""
-    return round(position * (n_layers - 1))

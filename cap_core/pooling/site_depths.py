@@ -1,6 +1,6 @@
 """How deep each site lies in its block, so that curves of different sites can be compared."""
 
-from cap_core.pooling.options import RESIDUAL, SITES
+from cap_core.engine.variants import RESIDUAL, SITES
 
 
 def site_offset(site: str, parallel: bool = False) -> float:

@@ -17,20 +17,20 @@ from cap_core.corpora.item_sources import items_for
 from cap_core.corpora.items import Item
 from cap_core.models.batching import CPU_TOKENS, bytes_a_token
 from cap_core.models.hardware import choose_device, matrix_speed
+from cap_core.models.layers import check_layers
 from cap_core.models.loading import load_without_weights
 from cap_core.models.tuning_options import TuningSettings
 from cap_core.pooling.finetuning import examples_of, seen_items
-from cap_core.pooling.options import check_layers
 from cap_core.pooling.sweep.control_rows import plan_controls
 from cap_core.pooling.sweep.cost import pooled_operations, unpooled_operations
 from cap_core.pooling.sweep.item_rows import group, segmented
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.pooling.sweep.options import SweepSettings
 from cap_core.pooling.sweep.selection import select_items, with_start_settled
 from cap_core.pooling.sweep.table_defaults import fitted_to_table
 from cap_core.pooling.sweep.worker import parser_for
 from cap_core.recipes.recipe import Recipe
 from cap_core.results.catalog import list_results
-from cap_core.results.manifest import SweepManifest
 
 _SAMPLE = 200
 # Measured on a CPU with GPT-2. See docs/speed.md.

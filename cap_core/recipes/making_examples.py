@@ -14,7 +14,7 @@ from cap_core.pooling.options import CapSettings
 from cap_core.pooling.spans import segment
 from cap_core.recipes.examples import PromptExample, SentenceExample
 from cap_core.recipes.recipe import PromptSettings, SentenceSettings
-from cap_core.results.folder import open_result
+from cap_core.reports.kinds import open_result
 from cap_core.text.segment import LEVELS
 from cap_core.text.typed_trees import read_typed
 

@@ -3,21 +3,20 @@
 import re
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pydantic import Field, PositiveInt, ValidationError
+from pydantic import ValidationError
 
 from cap_core.base.errors import CapError, check_choice, describe_invalid
-from cap_core.base.options import Options
 from cap_core.base.records import Record
 from cap_core.base.settings import ASSETS
 from cap_core.base.text_files import read_text
 from cap_core.composition.options import ProbeSettings, ScoresSettings
+from cap_core.literalness.options import PhraseScoreSettings
 from cap_core.models.tuning_options import TuningSettings
+from cap_core.parsers.evaluation_record import ParserScoreSettings
 from cap_core.pooling.sweep.options import SweepSettings
-from cap_core.text.tree import DEFAULT_PARSER
 
 SHIPPED_RECIPE = ASSETS / "recipe.toml"
 PAPER_RECIPE = ASSETS / "paper-grid.toml"
@@ -25,30 +24,6 @@ PAPER_RECIPE = ASSETS / "paper-grid.toml"
 _MAX_BYTES = 1_000_000
 _NAME = re.compile(r"\w[\w.-]*")
 _NOT_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.", re.IGNORECASE)
-
-
-class ParserScoreSettings(Options):
-    COMMAND = "score-parser"
-
-    parser: str = DEFAULT_PARSER
-    treebank: str | None = None
-    """None is NLTK's sample."""
-    files: tuple[str, ...] = Field(default=("*",), min_length=1)
-    """Shell patterns for the files' names, or for their paths within the treebank."""
-    limit: PositiveInt = 1000
-    """The sentences that each seed draws."""
-    seeds: int = Field(default=5, ge=1, le=1000)
-    """How many: they count from 0."""
-    depths: tuple[PositiveInt, ...] = Field(default=(1, 2, 3), min_length=1)
-
-
-class PhraseScoreSettings(Record):
-    """What the app can show with no model loaded, besides the starter set."""
-
-    phrases: tuple[str, ...] = ()
-    uses: tuple[tuple[str, str], ...] = ()
-    """Each a phrase and its sentence."""
-    texts: tuple[str, ...] = ()
 
 
 class SentenceSettings(Record):
@@ -122,22 +97,3 @@ def read_recipe(file: Path) -> Recipe:
         if unknown := set(results) - recipe.probes.keys():
             raise CapError(f"{file}: {name} needs {min(unknown)!r}. Add it as [probes.NAME].")
     return recipe
-
-
-@dataclass(frozen=True)
-class Part:
-    number: int
-    """From 1."""
-    count: int
-
-    @classmethod
-    def read(cls, text: str) -> "Part":
-        found = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
-        if not found or not 1 <= int(found[1]) <= int(found[2]):
-            raise CapError(
-                f"Cannot read the shard {text!r}. Write --shard I/N with I from 1 to N, as in 1/8."
-            )
-        return cls(int(found[1]), int(found[2]))
-
-    def has(self, index: int) -> bool:
-        return index % self.count == self.number - 1

@@ -11,21 +11,23 @@ from cap_core.base.settings import models_folder
 from cap_core.composition.phrase_scores import open_fitted, write_scores
 from cap_core.composition.run import run_probes
 from cap_core.composition.stored_scores import pairs_of
+from cap_core.jobs.parts import Part
 from cap_core.literalness.shipping import make_phrase_score
 from cap_core.models.batching import release_memory
 from cap_core.models.provenance import read_tuning
 from cap_core.parsers.evaluation import run_parser_scores
 from cap_core.pooling.analysis.stored_summary import store_summary
 from cap_core.pooling.finetuning import run_tuning
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.pooling.sweep.run import run_sweep
 from cap_core.pooling.sweep.worker import Worker, Workers
 from cap_core.ratings.chip import get_chip
 from cap_core.ratings.phrase_sets import starter_set
 from cap_core.recipes.making_examples import make_example, make_sentence_example
-from cap_core.recipes.recipe import Part, read_recipe
+from cap_core.recipes.recipe import read_recipe
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import ResultFolder
-from cap_core.results.manifest import Manifest, SweepManifest
+from cap_core.results.manifest import Manifest
 
 
 def run_recipe(

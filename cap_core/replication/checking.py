@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from cap_core.composition.manifests import ProbeManifest
 from cap_core.pooling.analysis.loaded_sweep import Sweep
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.ratings.dataset import Dataset
 from cap_core.replication.claims import Replication
 from cap_core.replication.composition import composition_claims
 from cap_core.replication.pooling import Evidence, copying_figures, pooling_claims
 from cap_core.results.catalog import list_results
-from cap_core.results.manifest import ProbeManifest, SweepManifest
 
 
 def replicate(roots: Sequence[Path], chip: Dataset | None) -> Replication:

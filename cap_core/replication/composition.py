@@ -9,18 +9,18 @@ import pandas as pd
 
 from cap_core.base.names import same_model
 from cap_core.composition import phrase_types
-from cap_core.composition.options import ProbeSettings, View
+from cap_core.composition.manifests import ProbeManifest, largest_probes
+from cap_core.composition.options import ProbeSettings
+from cap_core.composition.paper_values import paper_values
 from cap_core.composition.people_tests import compare
+from cap_core.composition.stored_rows import at_view
 from cap_core.composition.stored_scores import stored_scores
 from cap_core.composition.summary import affine_lead, summarise_fits
+from cap_core.models.layers import View
 from cap_core.ratings.agreement import alpha_with_interval
 from cap_core.ratings.dataset import Dataset
 from cap_core.replication.claims import Claim, Figure, Source, Unit, exceeds, reproduces, spell
-from cap_core.replication.paper_drops import paper_values
-from cap_core.results.catalog import largest_probes
 from cap_core.results.folder import ResultFolder
-from cap_core.results.manifest import ProbeManifest
-from cap_core.results.tables import at_view
 from cap_core.stats.estimates import Estimate, from_columns
 
 _MODELS = {

@@ -1,21 +1,21 @@
-"""The values in both papers' tables, kept as printed, and when ours may stand beside them."""
+"""The CAP paper's values, kept as printed, and when ours may stand beside them."""
 
 from functools import cache
 
 import pandas as pd
 
 from cap_core.base.names import full_names
-from cap_core.base.settings import ASSETS
+from cap_core.corpora.paper_tables import printed_cells, printed_table
 from cap_core.corpora.tasks import TASKS
-from cap_core.pooling.options import AVERAGE, layer_at
+from cap_core.models.layers import layer_at
+from cap_core.pooling.options import AVERAGE
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.pooling.sweep.options import Method
 from cap_core.recipes.recipe import PAPER_RECIPE, read_recipe
-from cap_core.results.manifest import ProbeManifest, SweepManifest
 from cap_core.stats.estimates import named, share_of
 
 POSITIONS = (1, 25, 75, 100)
 """The relative depths that the CAP paper reports, in percent."""
-_PERCENT = ("auc", "subphrase", "idiomaticity")
 
 
 @cache
@@ -24,7 +24,7 @@ def paper_drops(model: str, n_layers: int, fine_tuned: bool = False) -> pd.DataF
 
     The protocol ``average`` is our mean of three printed cells. A ``note`` marks a misprint.
     """
-    cells = _cells("cap-drops.csv", model, fine_tuned=fine_tuned)
+    cells = printed_cells("cap-drops.csv", model, fine_tuned=fine_tuned)
     cells = cells.assign(drop=cells["drop_percent"] / 100)
     keys = ["task", "level", "position_percent"]
     average = cells.groupby(keys, as_index=False).agg({"drop": "mean", "note": "max"})
@@ -52,42 +52,16 @@ def papers_template(model: str, task: str) -> str:
 
 def paper_share(model: str, task: str, measure: str, fine_tuned: bool = False) -> float:
     """A GPT-2 model's ``accuracy``, or its ``token_reduction`` at word level, as a share."""
-    cells = _cells("cap-baselines.csv", model, fine_tuned=fine_tuned, task=task, measure=measure)
+    cells = printed_cells(
+        "cap-baselines.csv", model, fine_tuned=fine_tuned, task=task, measure=measure
+    )
     return float(cells["percent"].item()) / 100
 
 
 def beside_blimp(items: pd.DataFrame) -> pd.DataFrame:
     """By paradigm, a sweep's unpooled accuracy, and what BLiMP's authors give for their GPT-2."""
-    published, rows = _printed("blimp.csv").set_index("paradigm")["accuracy"], []
+    published, rows = printed_table("blimp.csv").set_index("paradigm")["accuracy"], []
     for paradigm, correct in items["correct"].groupby(items["tags"].str[0]):
         ours = {"paradigm": paradigm, "n": len(correct), **named("accuracy", share_of(correct))}
         rows.append(ours | {"published_gpt2": published[paradigm]})
     return pd.DataFrame(rows)
-
-
-def paper_values(model: str, representation: str, measure: str) -> pd.DataFrame:
-    """``value`` and ``note`` by probe, for the last layer; empty if the paper has none.
-
-    Percentages become fractions, and a cell that is not a number is NaN.
-    """
-    cells = _cells("composition-probes.csv", model, representation=representation, measure=measure)
-    rows = cells.set_index("probe")
-    value = pd.to_numeric(rows["printed"], errors="coerce") / (100 if measure in _PERCENT else 1)
-    return rows.assign(value=value)[["value", "note"]]
-
-
-def comparable_name(manifest: ProbeManifest, layer: int) -> str:
-    """The model's name if the paper's values may stand beside this layer's, and otherwise none."""
-    alike = layer == manifest.model.n_layers and not manifest.settings.own_text
-    return manifest.model.name if alike else ""
-
-
-def _cells(file: str, model: str, **wanted: object) -> pd.DataFrame:
-    table = _printed(file)
-    matches = (table[list(wanted)] == list(wanted.values())).all(axis=1)
-    return table[matches & table["model"].isin(full_names(model))]
-
-
-@cache
-def _printed(file: str) -> pd.DataFrame:
-    return pd.read_csv(ASSETS / "papers" / file, keep_default_na=False)

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from cap_core.base.names import same_model
 from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.corpora.tasks import TASKS
+from cap_core.models.layers import layer_at
 from cap_core.pooling.analysis.controls import SweepCurve, accuracy_difference, drop_difference
 from cap_core.pooling.analysis.information import FROM_ZERO, late_gain, overall_safety
 from cap_core.pooling.analysis.loaded_sweep import Sweep, copied_among_broken, items_at
 from cap_core.pooling.analysis.summary import estimate_in, summarise
-from cap_core.pooling.options import AVERAGE, layer_at, protocols_for
+from cap_core.pooling.options import AVERAGE, protocols_for
 from cap_core.replication.claims import (
     REVERSE,
     Claim,

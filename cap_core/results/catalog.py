@@ -1,18 +1,20 @@
 """The shipped results and the user's own, side by side."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Generic
 
 from cap_core.base.errors import CapError
 from cap_core.base.names import file_name
 from cap_core.base.settings import ASSETS, results_folder
-from cap_core.composition.options import ProbeSettings
-from cap_core.corpora.items import plain
-from cap_core.results.folder import M, ResultFolder, find_results, open_result
-from cap_core.results.manifest import ProbeManifest, SweepManifest
+from cap_core.results.folder import (
+    M,
+    OtherKind,
+    ResultFolder,
+    find_results,
+    open_folder,
+)
 
 SHIPPED = ASSETS / "results"
 
@@ -43,10 +45,11 @@ def list_results(
     for root in roots or default_roots():
         for path in find_results(root):
             try:
-                folder = open_result(path)
-                if isinstance(folder.manifest, kind):
-                    found.append((root, folder))  # unfinished, it still holds on to its name
-                    folder.check_finished()
+                folder = open_folder(path, kind)
+                found.append((root, folder))  # unfinished, it still holds on to its name
+                folder.check_finished()
+            except OtherKind:
+                continue
             except CapError as error:
                 skipped[path] = str(error)
     entries: dict[Path, Entry[M]] = {}
@@ -58,25 +61,12 @@ def list_results(
         task = _name_input(folder, inputs)
         label = _describe(folder, task, root == SHIPPED)
         earlier = alike.setdefault((label, task), [])
-        if rival := next((each for each in earlier if _clash(each, folder)), None):
+        rivals = (each for each in earlier if not each.manifest.complements(folder.manifest))
+        if rival := next(rivals, None):
             label += f" · run {len(earlier) + 1}{_differences(rival, folder)}"
         earlier.append(folder)
         entries[folder.path] = Entry(folder, label, task, root == SHIPPED)
     return [entries[folder.path] for _, folder in found if folder.path not in skipped], skipped
-
-
-def largest_probes(
-    results: Iterable[ResultFolder[ProbeManifest]], wanted: ProbeSettings
-) -> ResultFolder[ProbeManifest] | None:
-    """Of those on the treebank sample with the wanted probes and views, that of most phrases."""
-    covering = (
-        folder
-        for folder in results
-        if not (manifest := folder.manifest).settings.own_text
-        and set(wanted.probes) <= set(manifest.settings.probes)
-        and set(wanted.views(manifest.model.n_layers)) <= set(manifest.views)
-    )
-    return max(covering, key=lambda folder: folder.manifest.counts.scored, default=None)
 
 
 def entry_of(folder: ResultFolder[M]) -> Entry[M]:
@@ -94,14 +84,6 @@ def _name_input(folder: ResultFolder[M], named: dict[str, ResultFolder[M]]) -> s
     return name
 
 
-def _clash(one: ResultFolder[Any], other: ResultFolder[Any]) -> bool:
-    """Runs of one input may share a label only if they are sweeps of one model at other levels."""
-    a, b = one.manifest, other.manifest
-    if not isinstance(a, SweepManifest) or a.model.revision != b.model.revision:
-        return True
-    return bool(set(a.settings.levels) & set(b.settings.levels))
-
-
 def _differences(first: ResultFolder[Any], later: ResultFolder[Any]) -> str:
     """What a later run changed, as in ", other layers, with controls"."""
     before, after = first.manifest.identity(), later.manifest.identity()
@@ -117,75 +99,23 @@ def _differences(first: ResultFolder[Any], later: ResultFolder[Any]) -> str:
 
 def _describe(folder: ResultFolder[Any], task: str, shipped: bool) -> str:
     """A run's model, and how the run departs from the usual one."""
-    manifest: SweepManifest | ProbeManifest = folder.manifest
-    settings, counts, origin = manifest.settings, manifest.counts, manifest.model.tuned_from
-    sampled = counts.scored < counts.candidates - counts.left_out
-    details = {}
-    if origin:
-        details["fine-tuned" + f" on {origin.source}" * (origin.source != settings.source)] = True
-    if isinstance(manifest, SweepManifest):
-        details |= dict.fromkeys(manifest.settings.departures(), True)
-        details["held out"] = manifest.settings.held_out and not origin
-        details["targets of any length"] = bool(manifest.settings.task) and (
-            manifest.answers == "sequence"
-        )
-        if shipped:  # their samples differ in size by task, and one label should cover all tasks
-            details["controls"] = manifest.settings.information or manifest.settings.controls
-            sampled = False
-    else:
-        n_layers = len({view.layer for view in manifest.views})
-        details |= {task: manifest.settings.own_text, f"{n_layers} layers": n_layers > 1}
-    details |= {
-        f"sample of {counts.scored:,}": sampled,
-        f"seed {settings.seed}": settings.seed != 0,
-        settings.dtype: settings.dtype != "float32",
-    }
-    name = file_name((origin or manifest.model).name)
-    return " · ".join([name, *filter(details.get, details)])
-
-
-_SELECTION = {"limit", "seed", "template", "underscores", "start_token", "chat_template", "joint"}
+    manifest, settings = folder.manifest, folder.manifest.settings
+    origin = manifest.model.tuned_from
+    parts = [file_name((origin or manifest.model).name)]
+    if origin and origin.source == settings.source:
+        parts.append("fine-tuned")
+    elif origin:
+        parts.append(f"fine-tuned on {origin.source}")
+    parts += manifest.details(task, shipped)
+    if settings.seed != 0:
+        parts.append(f"seed {settings.seed}")
+    if settings.dtype != "float32":
+        parts.append(settings.dtype)
+    return " · ".join(dict.fromkeys(parts))
 
 
 def same_input(one: ResultFolder[Any], other: ResultFolder[Any]) -> bool:
-    """True unless something stored shows that they were not.
-
-    The input's hash cannot settle it alone, as it also depends on the tokenizer and the sample.
-    """
-    a, b = one.manifest, other.manifest
-    if a.settings.source != b.settings.source:
+    """True unless something stored shows that the two runs were given different input."""
+    if one.manifest.settings.source != other.manifest.settings.source:
         return False
-    if a.kind == "probe":
-        whole = all(m.counts.scored == m.counts.candidates for m in (a, b))
-        alike = a.counts.candidates == b.counts.candidates
-        return alike and (a.input_sha256 == b.input_sha256 or not whole)
-    if a.settings.task or b.settings.task:
-        return bool(a.settings.task == b.settings.task)
-    if (a.answers == "pair") != (b.answers == "pair"):
-        return False
-    if a.method.split == b.method.split == "all" and a.counts.candidates != b.counts.candidates:
-        return False
-    if a.input_sha256 == b.input_sha256:
-        return True
-    if _selection(a) == _selection(b):
-        return False
-    try:
-        ours, theirs = (_items(folder.path, folder.manifest.created) for folder in (one, other))
-    except CapError:  # the page that reads it names the damage
-        return False
-    first = int(a.template != b.template)  # then the prompts differ anyway
-    return all(ours[key][first:] == theirs[key][first:] for key in ours.keys() & theirs.keys())
-
-
-def _selection(manifest: Any) -> tuple[Any, ...]:
-    """All but the file that decides a sweep's input hash."""
-    settings = manifest.settings
-    chosen = settings.model_dump(include=_SELECTION)
-    read = manifest.format_version, settings.columns, settings.own_columns, settings.targets
-    return manifest.model.revision, manifest.method.split, read, chosen
-
-
-@lru_cache(maxsize=64)
-def _items(path: Path, created: str) -> dict[str, tuple[str, ...]]:
-    texts = open_result(path).read("items")[["item", "prompt", "target", "foil"]].fillna("")
-    return {key: tuple(map(plain, rest)) for key, *rest in texts.itertuples(index=False)}
+    return bool(one.manifest.has_input_of(other.manifest, one.path, other.path))

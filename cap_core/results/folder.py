@@ -1,14 +1,12 @@
 """A result on disk: a manifest, and shards that each appear whole or not at all."""
 
-import hashlib
 import json
 import shutil
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import pandas as pd
 import pyarrow as pa
@@ -18,14 +16,8 @@ from cap_core.base.errors import CapError, check_choice, describe_invalid
 from cap_core.base.notices import warn
 from cap_core.base.records import Row
 from cap_core.base.settings import ASSETS
-from cap_core.base.writing import exclusive, write_atomically, writing
-from cap_core.results.manifest import (
-    FORMAT_VERSION,
-    Manifest,
-    ProbeManifest,
-    ScoresManifest,
-    SweepManifest,
-)
+from cap_core.base.writing import write_atomically, writing
+from cap_core.results.manifest import FORMAT_VERSION, KINDS, Manifest
 from cap_core.results.shards import (
     BadShard,
     encode_joined,
@@ -38,16 +30,13 @@ from cap_core.results.shards import (
 from cap_core.results.tables import SCHEMAS
 
 MANIFEST = "manifest.json"
-_CLUTTER = (".", "Thumbs.db", "desktop.ini")
 
 M = TypeVar("M", bound=Manifest, covariant=True)
 N = TypeVar("N", bound=Manifest)
 
-_KINDS: dict[str, type[Manifest]] = {
-    "sweep": SweepManifest,
-    "probe": ProbeManifest,
-    "scores": ScoresManifest,
-}
+
+class OtherKind(CapError):
+    """The folder holds a result, but not of the kind that is wanted."""
 
 
 @dataclass(frozen=True)
@@ -169,7 +158,8 @@ class ResultFolder(Generic[M]):
         return self.path / table / shard_name(shard)
 
 
-def open_result(path: Path) -> ResultFolder[Any]:
+def open_folder(path: Path, *wanted: type[N]) -> ResultFolder[N]:
+    """Open a result whose manifest is of one of the wanted classes."""
     file = path / MANIFEST
     try:
         stored = json.loads(file.read_text(encoding="utf-8-sig"))
@@ -187,9 +177,14 @@ def open_result(path: Path) -> ResultFolder[Any]:
             f"{path} is in format {version}, and this version reads up to {FORMAT_VERSION}. "
             "Update CAP Explorer."
         )
+    classes = {each.model_fields["kind"].default: each for each in wanted}
+    kind = str(stored.get("kind"))
+    if kind in KINDS and kind not in classes:
+        needed = " or ".join(KINDS[name] for name in classes)
+        raise OtherKind(f"{path} holds {KINDS[kind]}. Give a folder that holds {needed}.")
     try:
-        check_choice("kind", str(stored.get("kind")), _KINDS)
-        return ResultFolder(path, _KINDS[stored["kind"]].model_validate(stored))
+        check_choice("kind", kind, KINDS)
+        return ResultFolder(path, classes[kind].model_validate(stored))
     except (ValidationError, CapError) as error:
         reason = describe_invalid(error) if isinstance(error, ValidationError) else str(error)
         raise CapError(
@@ -204,48 +199,3 @@ def find_results(root: Path) -> list[Path]:
         return [root]
     found = (file.parent for depth in ("*", "*/*") for file in root.glob(f"{depth}/{MANIFEST}"))
     return sorted(found, key=lambda path: path.parts)  # Windows would ignore case
-
-
-@contextmanager
-def claim(path: Path, manifest: N, part: str = "") -> Iterator[ResultFolder[N]]:
-    """Hold a folder, or a part of it: a new result, or an earlier one with the same settings.
-
-    Its damaged and foreign shards are removed, so that the run makes them again.
-    """
-    check_destination(path)
-    with exclusive(path, part):
-        with writing(path):
-            if not (path / MANIFEST).exists():
-                identity = json.dumps([manifest.identity(), manifest.device], sort_keys=True)
-                stamp = hashlib.sha256(identity.encode()).hexdigest()[:32]
-                text = manifest.model_copy(update={"stamp": stamp}).model_dump_json(indent=2)
-                write_atomically(path / MANIFEST, f"{text}\n".encode())
-            folder = open_result(path)
-            bad = folder.bad_files()
-            old, new = folder.manifest.identity(), manifest.identity()
-            if bad or folder.missing_shards():  # devices round differently, and it names only one
-                old["device"], new["device"] = folder.manifest.device, manifest.device
-            check_same_settings(path, "a result", old, new)
-            for file in bad:
-                file.unlink()
-        for problem in dict.fromkeys(bad.values()):
-            warn(f"{problem} That shard will be made again.")
-        yield folder
-
-
-def check_destination(path: Path, marker: str = MANIFEST, what: str = "a result") -> None:
-    if not path.exists():
-        return
-    is_empty = path.is_dir() and all(entry.name.startswith(_CLUTTER) for entry in path.iterdir())
-    # The marker is looked for last, as another run may be writing it just now.
-    if not is_empty and not (path / marker).exists():
-        raise CapError(f"{path} exists and is not {what}. Choose a new or empty folder.")
-
-
-def check_same_settings(path: Path, what: str, old: dict[str, Any], new: dict[str, Any]) -> None:
-    for key in new:
-        if old[key] != new[key]:
-            raise CapError(
-                f"{path} holds {what} with other settings: its {key} is {old[key]}, "
-                f"not {new[key]}. Choose another folder, or delete that one."
-            )

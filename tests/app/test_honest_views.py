@@ -13,8 +13,8 @@ from app.runtime import loaders
 from cap_core.base.notices import listening
 from cap_core.base.settings import DEFAULT_PROBED_MODEL
 from cap_core.composition.stored_scores import fitted_key, stored_scores
+from cap_core.reports.kinds import open_result
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.folder import open_result
 
 
 def test_a_tag_filter_gives_a_true_message_and_the_same_in_every_file(stored_home, saved):

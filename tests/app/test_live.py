@@ -20,8 +20,9 @@ from app.runtime import loaders
 from app.screens.live import all_layers, answering
 from app.screens.live.chips import with_span
 from cap_core.base.settings import DEFAULT_MODEL, PROGRAM
+from cap_core.engine.variants import PROTOCOLS
 from cap_core.pooling.live.questions import Survey
-from cap_core.pooling.options import PROTOCOLS, CapSettings
+from cap_core.pooling.options import CapSettings
 from cap_core.pooling.spans import words_and_phrases
 from cap_core.pooling.start_token import START_ADDED
 from cap_core.text.segment import LEVELS

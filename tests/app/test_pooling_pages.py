@@ -9,8 +9,9 @@ import pytest
 import cap_core
 from app.data import catalog, sweeps
 from cap_core.pooling.analysis.stored_summary import store_summary
+from cap_core.reports.kinds import open_result
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.folder import ResultFolder, open_result
+from cap_core.results.folder import ResultFolder
 
 pytestmark = pytest.mark.filterwarnings("ignore::cap_core.base.notices.CapWarning")
 

@@ -14,7 +14,7 @@ from app.screens.own_items import uploaded_table
 from cap_core import CapError, sweep
 from cap_core.base.settings import ASSETS
 from cap_core.pooling.sweep.options import SweepSettings
-from cap_core.results.folder import open_result
+from cap_core.reports.kinds import open_result
 from cap_core.tables.reading import TableFile
 
 HEADER = b"prompt,target\n"

@@ -9,8 +9,8 @@ import cap_core
 from cap_core.composition.embedding import score_pairs
 from cap_core.composition.phrase_scores import stored_probes
 from cap_core.figures import labels
+from cap_core.reports.kinds import open_result
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.folder import open_result
 
 BERT = SHIPPED / "bert-probes"
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from served import CHART, app_server, choose, settle, upload
 
-from cap_core.results.folder import open_result
+from cap_core.reports.kinds import open_result
 
 FIRST = "question,good\nThe Eiffel Tower stands in the city of,Paris\nI don,'t\n"
 SECOND = FIRST + "The Golden Gate Bridge is in San,Francisco\n我喜欢吃苹果,。\n"

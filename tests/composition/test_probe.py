@@ -13,11 +13,12 @@ from scipy.spatial.distance import cosine
 import cap_core
 from cap_core import CapError
 from cap_core.composition.embedding import embed_texts, score_pairs
-from cap_core.composition.options import ProbeSettings, View
+from cap_core.composition.options import ProbeSettings
 from cap_core.composition.phrase_scores import stored_probes
 from cap_core.composition.run import run_probes
 from cap_core.models.encoder import Encoder, load_encoder
-from cap_core.results.folder import open_result
+from cap_core.models.layers import View
+from cap_core.reports.kinds import open_result
 
 QUICK = {"probes": ["add", "w2", "aff"], "curves": False}
 

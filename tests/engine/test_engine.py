@@ -14,9 +14,9 @@ from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.engine.batches import read_states
 from cap_core.engine.protocols import Pooler
 from cap_core.engine.runs import Answer, Grouping
+from cap_core.engine.variants import PLAIN, PROTOCOLS, SITES, Variant
 from cap_core.models.block import Block
 from cap_core.models.language_model import LanguageModel
-from cap_core.pooling.options import PLAIN, PROTOCOLS, SITES, Variant
 from cap_core.text.tokens import spans_from_ends, tile
 
 PROMPT = 'the knife_fight tree_dog is a type of "'

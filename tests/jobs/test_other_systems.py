@@ -20,7 +20,8 @@ from cap_core.base.writing import write_atomically
 from cap_core.composition import vectors
 from cap_core.models import training
 from cap_core.parsers.evaluation import run_parser_scores
-from cap_core.recipes.recipe import ParserScoreSettings, read_recipe
+from cap_core.parsers.evaluation_record import ParserScoreSettings
+from cap_core.recipes.recipe import read_recipe
 from cap_core.study.storage.database import open_database
 
 TREE = "(S (NP (N cats)) (VP (V left)))"

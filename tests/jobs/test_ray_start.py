@@ -83,10 +83,13 @@ def test_a_worker_on_apple_silicon_gets_mps(monkeypatch, device):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
     ray.nodes.return_value = [{"Alive": True, "Resources": {"CPU": 8, "GPU": 1}}]
-    with cluster.open_cluster(None, None, device):
+    with cluster.open_cluster(print, None, None, device):
         [made] = ray.remote.return_value.return_value.remote.call_args_list
-    assert choose_device(made.args[0]).type == "mps"
-    with pytest.raises(CapError, match="or --device cpu"), cluster.open_cluster(None, 2, device):
+    assert choose_device(made.args[1]).type == "mps"
+    with (
+        pytest.raises(CapError, match="or --device cpu"),
+        cluster.open_cluster(print, None, 2, device),
+    ):
         pass
 
 

@@ -16,12 +16,13 @@ from loopback import free_port
 import cap_core
 from cap_core import CapError
 from cap_core.jobs import cluster
+from cap_core.jobs.parts import Part
 from cap_core.models.block import Block
 from cap_core.pooling.sweep import worker
 from cap_core.pooling.sweep.options import SweepSettings
+from cap_core.pooling.sweep.ray_workers import RayWorkers, ray_workers
 from cap_core.pooling.sweep.run import run_sweep
-from cap_core.recipes.recipe import Part
-from cap_core.results.folder import open_result
+from cap_core.reports.kinds import open_result
 
 
 @pytest.fixture
@@ -121,9 +122,9 @@ def test_ray_gives_the_same_result_though_a_worker_is_killed(
             for process in killed:
                 os.kill(process.pid, signal.SIGKILL)
 
-    with cluster.open_cluster(None, 2, "cpu") as workers:
+    with ray_workers(None, 2, "cpu") as workers:
         assert not children("dashboard.py")
-        [node] = workers._ray.nodes()
+        [node] = workers.cluster._ray.nodes()
         assert node["NodeManagerAddress"] in ("127.0.0.1", "::1")
         run_sweep(settings, tmp_path / "out", progress=kill_one, workers=workers)
         with pytest.raises(CapError, match=r"^Layer 9 is out of range"):
@@ -131,14 +132,14 @@ def test_ray_gives_the_same_result_though_a_worker_is_killed(
                 settings.model_copy(update={"layers": (9,)}), tmp_path / "bad", workers=workers
             )
         monkeypatch.setattr(cluster, "_PATIENCE_SECONDS", 0)
-        ray = workers._ray
+        ray = workers.cluster._ray
         unplaced = (
             ray.remote(num_cpus=1)(cluster._Actor)
             .options(resources={"absent": 1})
-            .remote("cpu", 1, tmp_path, tmp_path)
+            .remote(print, "cpu", 1, tmp_path, tmp_path)
         )
         with pytest.raises(CapError, match="no place for a worker"):
-            cluster.Cluster(ray, [unplaced], print).plan(settings, [], "")
+            RayWorkers(cluster.Cluster(ray, [unplaced])).plan(settings, [], "")
     assert killed
     assert "raylet" not in capsys.readouterr().out
     pd.testing.assert_frame_equal(cap_core.read_result(tmp_path / "out"), alone, atol=1e-5)

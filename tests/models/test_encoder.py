@@ -9,8 +9,8 @@ from cap_core.base.progress import silent
 from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.composition.cache import open_cache
 from cap_core.composition.embedding import embed_texts, fill_cache
-from cap_core.composition.options import View
 from cap_core.models.encoder import load_encoder
+from cap_core.models.layers import View
 
 TEXTS = ["a dog", "tea", "the king is a type of fish", "a cat"]
 

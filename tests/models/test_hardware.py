@@ -14,11 +14,11 @@ from cap_core import CapError
 from cap_core.engine.batches import read_states
 from cap_core.engine.runs import Answer, Grouping
 from cap_core.engine.scoring import measure, score_all
+from cap_core.engine.variants import SITES, Variant
 from cap_core.models import loading, sizes
 from cap_core.models.batching import BatchLimit
 from cap_core.models.families import FAMILIES
 from cap_core.models.packed import Packed
-from cap_core.pooling.options import SITES, Variant
 from cap_core.pooling.sweep.cost import pooled_operations, unpooled_operations
 
 PROMPT = 'a dog_cat is a "'

@@ -10,9 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cap_core.parsers.evaluation import overlap, run_parser_scores
-from cap_core.parsers.evaluation_record import HELD_OUT_FILES, METRICS, ParserScores
+from cap_core.parsers.evaluation_record import (
+    HELD_OUT_FILES,
+    METRICS,
+    ParserScores,
+    ParserScoreSettings,
+)
 from cap_core.parsers.given import GivenParser
-from cap_core.recipes.recipe import ParserScoreSettings
 from cap_core.results.catalog import SHIPPED
 from cap_core.text.brackets import read_trees
 

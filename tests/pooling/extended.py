@@ -17,8 +17,8 @@ from app.runtime import loaders
 from app.screens.own_items import page as own_items
 from app.widgets.variant_form import variant_state
 from cap_core.base.settings import DEFAULT_MODEL, PROGRAM
+from cap_core.reports.kinds import open_result
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.folder import open_result
 
 PROMPT = 'a knife_fight is a type of "'
 

@@ -19,8 +19,8 @@ from cap_core.models.provenance import read_tuning
 from cap_core.models.tuning_options import TuningSettings
 from cap_core.pooling.analysis.loaded_sweep import Sweep, open_sweep
 from cap_core.pooling.finetuning import run_tuning
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.results.catalog import list_results
-from cap_core.results.manifest import SweepManifest
 
 FAST = {"learning_rate": 0.01, "epochs": 4}
 

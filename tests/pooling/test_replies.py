@@ -14,11 +14,11 @@ import cap_core
 from cap_core.engine.engines import final_states
 from cap_core.engine.readers import reader_for
 from cap_core.engine.runs import PooledRun, Prompt
+from cap_core.engine.variants import Variant
 from cap_core.models.language_model import LanguageModel
 from cap_core.pooling.live import span_map
 from cap_core.pooling.live.questions import Question, Survey
 from cap_core.pooling.live.replies import reply_all
-from cap_core.pooling.options import Variant
 from cap_core.pooling.spans import words_and_phrases
 from cap_core.recipes.examples import read_example
 from cap_core.results.catalog import SHIPPED

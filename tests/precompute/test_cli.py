@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 import tiny
 
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.results.catalog import SHIPPED, list_results
-from cap_core.results.manifest import SweepManifest
 
 
 def test_cap_prints_json(cli):

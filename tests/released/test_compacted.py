@@ -6,7 +6,7 @@ import pandas as pd
 
 import cap_core
 from cap_core.pooling.analysis.stored_summary import _BASIS, stored_summary
-from cap_core.results.folder import open_result
+from cap_core.reports.kinds import open_result
 
 STORED = Path(__file__).parent / "compacted" / "own-items"
 SHARDED = Path(__file__).parent / "0.1.0" / "home" / "results" / "own-items"

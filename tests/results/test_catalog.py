@@ -7,8 +7,8 @@ import pytest
 import tiny
 
 import cap_core
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.results.catalog import list_results
-from cap_core.results.manifest import SweepManifest
 
 ROWS = [(f'{word}_{word} is a type of "', word) for word in tiny.WORDS]
 EDITS = {

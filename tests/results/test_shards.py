@@ -13,8 +13,9 @@ import cap_core
 from cap_core import CapError
 from cap_core.base.notices import listening
 from cap_core.composition.phrase_scores import fitted_scores, open_fitted
+from cap_core.reports.kinds import open_result
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.folder import ResultFolder, find_results, open_result
+from cap_core.results.folder import ResultFolder, find_results
 
 RELEASED = Path(__file__).parents[1] / "released" / "0.1.0" / "home"
 PHRASES = pd.DataFrame({"phrase": ["dog tea", "cat tea"], "left": ["dog", "cat"], "right": "tea"})

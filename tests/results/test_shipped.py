@@ -14,8 +14,9 @@ from cap_core.pooling.sweep.options import Method
 from cap_core.recipes.examples import SentenceExample, read_example
 from cap_core.recipes.making_examples import make_example, make_sentence_example
 from cap_core.recipes.recipe import SHIPPED_RECIPE, read_recipe
+from cap_core.reports.kinds import open_result
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.folder import find_results, open_result
+from cap_core.results.folder import find_results
 
 RECIPE = read_recipe(SHIPPED_RECIPE)
 

@@ -15,8 +15,9 @@ from cap_core.base.notices import listening
 from cap_core.pooling.analysis import stored_summary as summaries
 from cap_core.pooling.analysis.stored_summary import store_summary, stored_summary
 from cap_core.recipes import remake
+from cap_core.reports.kinds import open_result
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.folder import find_results, open_result
+from cap_core.results.folder import find_results
 
 RELEASED = Path(__file__).parents[1] / "released"
 pytestmark = pytest.mark.filterwarnings("ignore::cap_core.base.notices.CapWarning")

@@ -7,7 +7,8 @@ import streamlit as st
 
 from cap_core.figures import labels
 from cap_core.figures.controls import reduction_figure
-from cap_core.pooling.options import AVERAGE, layer_at
+from cap_core.models.layers import layer_at
+from cap_core.pooling.options import AVERAGE
 from cap_core.replication.paper_drops import POSITIONS
 
 from ...data import sweeps as stored

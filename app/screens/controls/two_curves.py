@@ -11,17 +11,17 @@ import streamlit as st
 
 from cap_core.figures import labels
 from cap_core.figures.curves import curves_figure
+from cap_core.models.layers import layer_at
 from cap_core.pooling.analysis.controls import (
     SweepCurve,
     accuracy_difference,
     drop_difference,
     spans_differ,
 )
-from cap_core.pooling.options import layer_at
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.replication.claims import Figure
 from cap_core.replication.paper_drops import POSITIONS
 from cap_core.results.catalog import Entry
-from cap_core.results.manifest import SweepManifest
 
 from ...data import sweeps as stored
 from ...data.cache import cached, key_of

@@ -8,7 +8,8 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.figures import labels
-from cap_core.pooling.options import PAPER_PROTOCOLS, layer_at
+from cap_core.models.layers import layer_at
+from cap_core.pooling.options import PAPER_PROTOCOLS
 from cap_core.replication.paper_drops import POSITIONS
 
 from ...data.curves import Curve, drawn

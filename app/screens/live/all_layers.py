@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
+from cap_core.engine.variants import PROTOCOLS
 from cap_core.figures import labels
 from cap_core.figures.answer import answer_figure, described
 from cap_core.pooling.live.questions import Fate, Question, Reply, Survey
-from cap_core.pooling.options import PROTOCOLS
 from cap_core.pooling.spans import Segmented, words_and_phrases
 from cap_core.pooling.start_token import counted_tokens, holds_position_0
 from cap_core.text.language_warnings import warn_of_spans

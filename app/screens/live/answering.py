@@ -10,8 +10,9 @@ import streamlit as st
 from cap_core.base.errors import CapError
 from cap_core.base.names import file_name
 from cap_core.corpora.items import Item
+from cap_core.engine.variants import PLAIN
 from cap_core.pooling.live.questions import Fates, Prepared, Question, Reply, Survey
-from cap_core.pooling.options import PLAIN, CapSettings
+from cap_core.pooling.options import CapSettings
 from cap_core.pooling.spans import Segmented, segment
 from cap_core.pooling.start_token import typed_ranges
 from cap_core.recipes.examples import PromptExample

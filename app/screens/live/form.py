@@ -6,8 +6,10 @@ from typing import Any
 import streamlit as st
 
 from cap_core.base.settings import DEFAULT_MODEL, DEFAULT_PROBED_MODEL
+from cap_core.engine.variants import PROTOCOLS
 from cap_core.figures import labels
-from cap_core.pooling.options import PROTOCOLS, SpanOptions, layer_at
+from cap_core.models.layers import layer_at
+from cap_core.pooling.options import SpanOptions
 from cap_core.recipes.examples import PromptExample
 from cap_core.recipes.recipe import PromptSettings
 from cap_core.text.segment import LEVELS

@@ -11,9 +11,9 @@ from cap_core.base.settings import ASSETS
 from cap_core.figures import labels
 from cap_core.pooling.analysis import controls
 from cap_core.pooling.options import AVERAGE, PAPER_PROTOCOLS
+from cap_core.pooling.sweep.manifest import SweepManifest
+from cap_core.reports.kinds import open_result
 from cap_core.results.catalog import entry_of, list_results
-from cap_core.results.folder import open_result
-from cap_core.results.manifest import SweepManifest
 from cap_core.text.segment import RANDOM_LEVELS
 
 from ...data import comparisons, sweeps

@@ -45,9 +45,9 @@ _OWNERS = (
     "visitors see only if you set `CAP_SHARE_RESULTS=1`."
 )
 _VISITORS = (
-    f"An item may have {upload_sweeps.VISITORS.longest} characters, and no controls are run. The server "
-    f"keeps your last {KEPT_EACH} tables and sweeps for a day, and a cookie lets you back to them. "
-    "Other visitors cannot see them, but whoever runs the server can read its files."
+    f"An item may have {upload_sweeps.VISITORS.longest} characters, and no controls are run. "
+    f"The server keeps your last {KEPT_EACH} tables and sweeps for a day, and a cookie lets you "
+    "back to them. Other visitors cannot see them, but whoever runs the server can read its files."
 )
 _CONTROLS = (
     "Also pool random spans, keep only the last token, and delete the spans. "

@@ -6,12 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.base.settings import PROGRAM
+from cap_core.composition.paper_values import comparable_name, paper_values
 from cap_core.composition.phrase_types import relative_to_all
 from cap_core.figures import labels
 from cap_core.figures import phrase_types as figures
 from cap_core.figures.probes import of_model
 from cap_core.figures.style import titled
-from cap_core.replication.paper_drops import comparable_name, paper_values
 
 from ...data.probes import Scores, available_results
 from ...widgets import markup, phone, state

@@ -11,11 +11,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from cap_core.base.settings import PROGRAM
 from cap_core.composition.options import REPRESENTATIONS
+from cap_core.composition.paper_values import comparable_name, paper_values
 from cap_core.composition.summary import affine_lead
 from cap_core.figures import labels
 from cap_core.figures import probes as figures
 from cap_core.replication.claims import Figure
-from cap_core.replication.paper_drops import comparable_name, paper_values
 
 from ...data.probes import ProbeResult, available_results
 from ...widgets import phone

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from cap_core.figures import labels
-from cap_core.pooling.options import layer_at
+from cap_core.models.layers import layer_at
 from cap_core.replication.claims import Figure
 from cap_core.results.catalog import Entry
 from cap_core.results.manifest import Manifest

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import plotly.graph_objects as go
 import streamlit as st
 
-from cap_core.composition.options import View
 from cap_core.figures import labels
 from cap_core.figures.controls import controls_figure
 from cap_core.figures.curves import curves_figure
@@ -15,6 +14,7 @@ from cap_core.figures.people import correlation_figure
 from cap_core.figures.probes import comparison_figure
 from cap_core.figures.style import NEUTRAL
 from cap_core.literalness.accuracy import FREQUENCY, NCTTI_SENTENCES, OURS, PROBE, accuracy
+from cap_core.models.layers import View
 from cap_core.pooling.analysis import controls
 from cap_core.pooling.options import AVERAGE
 from cap_core.stats.estimates import share_of

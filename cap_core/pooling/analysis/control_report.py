@@ -10,8 +10,8 @@ from cap_core.pooling.analysis import controls as comparing
 from cap_core.pooling.analysis.findings import findings
 from cap_core.pooling.analysis.loaded_sweep import Sweep, open_sweep
 from cap_core.pooling.options import AVERAGE
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.results.catalog import list_results
-from cap_core.results.manifest import SweepManifest
 
 
 def controls(

@@ -10,9 +10,9 @@ import pandas as pd
 from scipy import stats
 from statsmodels.stats.weightstats import DescrStatsW
 
+from cap_core.models.layers import layer_at
 from cap_core.pooling.analysis.loaded_sweep import Sweep
 from cap_core.pooling.analysis.summary import CHANGES
-from cap_core.pooling.options import layer_at
 from cap_core.stats.estimates import UNDEFINED, Estimate, holm, mean_of, named, share_of
 from cap_core.text.segment import PARSED_LEVELS, RANDOM_LEVELS
 

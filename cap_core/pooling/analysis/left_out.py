@@ -1,7 +1,7 @@
 """The items that a sweep left out, in words."""
 
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.results.folder import ResultFolder
-from cap_core.results.manifest import SweepManifest
 
 _NAMED = 10
 

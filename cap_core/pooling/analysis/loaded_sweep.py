@@ -7,13 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from cap_core.base.errors import CapError
 from cap_core.corpora.items import plain
 from cap_core.pooling.analysis.summary import CHANGES, with_changes
 from cap_core.pooling.options import protocols_for
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.results.catalog import Entry, entry_of, same_input
-from cap_core.results.folder import open_result
-from cap_core.results.manifest import SweepManifest
+from cap_core.results.folder import open_folder
 from cap_core.stats.estimates import Estimate, share_of
 
 
@@ -161,9 +160,7 @@ class Sweep:
 
 
 def open_sweep(path: Path) -> Sweep:
-    folder = open_result(path)
-    if not isinstance(folder.manifest, SweepManifest):
-        raise CapError(f"{path} holds a result of {folder.manifest.kind}. Give a sweep's folder.")
+    folder = open_folder(path, SweepManifest)
     folder.check_finished()
     return Sweep(entry_of(folder))
 

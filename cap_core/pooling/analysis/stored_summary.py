@@ -6,9 +6,9 @@ import pandas as pd
 
 from cap_core.pooling.analysis.loaded_sweep import Sweep
 from cap_core.pooling.analysis.summary import summarise
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.results.catalog import entry_of
 from cap_core.results.folder import ResultFolder
-from cap_core.results.manifest import SweepManifest
 from cap_core.results.summaries import Basis, Summary, keep_summary, read_summary
 
 _BASIS = Basis(("items", "pooled"), method=2)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cap_core.pooling.options import AVERAGE, PAPER_PROTOCOLS
-from cap_core.results.manifest import SweepManifest
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.stats.estimates import Estimate, named, student_margin, wilson
 
 _SETTING = ["level", "protocol", "layer"]

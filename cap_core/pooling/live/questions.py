@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cap_core.pooling.options import PROTOCOLS
+from cap_core.engine.variants import PROTOCOLS
 from cap_core.text.tokens import Span, tile
 
 

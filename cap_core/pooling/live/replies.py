@@ -15,12 +15,12 @@ from cap_core.engine.batches import Reads
 from cap_core.engine.readers import Place, Reader, reader_for
 from cap_core.engine.runs import Answer, Grouping, PooledRun, Prompt
 from cap_core.engine.scoring import Score, score
+from cap_core.engine.variants import PLAIN, Variant
 from cap_core.models.arithmetic import exact_inference
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.pooling.live.questions import Fate, Question, Reply, Word
-from cap_core.pooling.options import PLAIN, Variant
 from cap_core.text.words import continues_word, is_word, may_go_on
 
 N_WORDS = 4

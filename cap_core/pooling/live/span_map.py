@@ -8,12 +8,12 @@ from cap_core.engine.batches import Reads
 from cap_core.engine.engines import final_states
 from cap_core.engine.runs import Answer, Grouping, PooledRun, Prompt, new_positions
 from cap_core.engine.scoring import score
+from cap_core.engine.variants import PLAIN, PROTOCOLS, Variant
 from cap_core.models.arithmetic import exact_inference
 from cap_core.models.batching import consecutive_batches
 from cap_core.models.language_model import LanguageModel
 from cap_core.pooling.live.questions import Fate, Fates, Prepared, Question, Survey
 from cap_core.pooling.live.replies import fate_of, goes_on, reply_all
-from cap_core.pooling.options import PLAIN, PROTOCOLS, Variant
 from cap_core.pooling.spans import words_and_phrases
 from cap_core.text.tokens import Span, Tokens
 from cap_core.text.tree import Parse

@@ -7,10 +7,10 @@ from torch import Tensor
 from cap_core.base.errors import CapError
 from cap_core.engine.native import hidden_states
 from cap_core.engine.runs import PooledRun
+from cap_core.engine.variants import RESIDUAL, Variant
 from cap_core.models.arithmetic import exact_inference
 from cap_core.models.language_model import LanguageModel
 from cap_core.pooling.one_prompt.result import States
-from cap_core.pooling.options import RESIDUAL, Variant
 from cap_core.text.tokens import Tokens
 from cap_core.text.typed_spans import find_span
 

@@ -18,15 +18,17 @@ from cap_core.engine.generating import greedy_text
 from cap_core.engine.runs import Answer, Grouping, PooledRun, Protocol
 from cap_core.engine.scoring import Score, score
 from cap_core.engine.sites import has_parallel_site
+from cap_core.engine.variants import PLAIN, PROTOCOLS, Variant
 from cap_core.models.arithmetic import exact_inference
 from cap_core.models.language_model import LanguageModel
+from cap_core.models.layers import check_layers
 from cap_core.models.layout import Ids
 from cap_core.models.loading import load_model
 from cap_core.parsers.by_name import get_parser
 from cap_core.pooling.one_prompt.hidden_states import states_of
 from cap_core.pooling.one_prompt.predictions import Outcome, Prediction, Trace
 from cap_core.pooling.one_prompt.result import AnswerScore, CapResult
-from cap_core.pooling.options import PAPER, PLAIN, PROTOCOLS, CapSettings, Variant, check_layers
+from cap_core.pooling.options import PAPER, CapSettings
 from cap_core.pooling.site_depths import site_note
 from cap_core.pooling.spans import segment
 from cap_core.pooling.start_token import START_ADDED, counted_tokens, settled

@@ -9,9 +9,9 @@ from cap_core.base.progress import Tick
 from cap_core.base.records import Row
 from cap_core.engine.runs import Grouping
 from cap_core.engine.scoring import Score, score_all
+from cap_core.engine.variants import Variant
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
-from cap_core.pooling.options import Variant
 from cap_core.pooling.sweep.item_rows import Found
 from cap_core.pooling.sweep.options import SweepSettings
 from cap_core.text.tokens import Span

@@ -6,9 +6,9 @@ Only products with weights count. Attention's own are small for short prompts.
 from collections.abc import Collection, Sequence
 
 from cap_core.engine.runs import Grouping, Prompt, new_positions
+from cap_core.engine.variants import PLAIN, RESIDUAL, Variant
 from cap_core.models.layout import Packing
 from cap_core.models.sizes import ModelSize
-from cap_core.pooling.options import PLAIN, RESIDUAL, Variant
 
 
 def unpooled_operations(shape: ModelSize, prompts: Collection[Prompt]) -> int:

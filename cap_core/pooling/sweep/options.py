@@ -9,7 +9,8 @@ from cap_core.base.options import dtype_option, option
 from cap_core.corpora.blimp import BLIMP_TASK
 from cap_core.corpora.item_options import ItemSettings, Wording
 from cap_core.corpora.tasks import TASKS
-from cap_core.pooling.options import PAPER, PAPER_PROTOCOLS, PROTOCOLS, Pooling, Variant
+from cap_core.engine.variants import PROTOCOLS, Variant
+from cap_core.pooling.options import PAPER, PAPER_PROTOCOLS, Pooling
 from cap_core.text.segment import GIVEN_LEVELS, LEVELS, RANDOM_LEVELS
 
 GIVEN_PARSES = "given"

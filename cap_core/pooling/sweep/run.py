@@ -8,21 +8,23 @@ from pathlib import Path
 from typing import Any
 
 from cap_core.base.errors import as_path
-from cap_core.base.notices import listening, note, tell, warn
+from cap_core.base.notices import listening, note, tell, warn, warnings_in
 from cap_core.base.progress import Progress, silent
-from cap_core.corpora.item_sources import items_for, keep_input, tell_joints, warnings_in
+from cap_core.base.writing import keep_input
+from cap_core.corpora.item_sources import items_for, tell_joints
 from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import NEEDED
+from cap_core.jobs.claiming import check_destination, claim
+from cap_core.jobs.parts import Part
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model
 from cap_core.pooling.analysis.stored_summary import store_summary
 from cap_core.pooling.start_token import START_ADDED
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.pooling.sweep.options import SweepSettings
 from cap_core.pooling.sweep.table_defaults import fitted_to_table
 from cap_core.pooling.sweep.worker import Plan, Worker, Workers
-from cap_core.recipes.recipe import Part
-from cap_core.results.folder import MANIFEST, ResultFolder, check_destination, claim, open_result
-from cap_core.results.manifest import SweepManifest
+from cap_core.results.folder import MANIFEST, ResultFolder, open_folder
 from cap_core.tables.reading import TableFile
 
 
@@ -78,7 +80,7 @@ def run_sweep(
     """
     check_destination(out)
     if (out / MANIFEST).exists():
-        open_result(out).check_resumable()
+        open_folder(out, SweepManifest).check_resumable()
     workers = workers or Worker(device, progress, model)
     with listening(tell) as heard:
         if not items:

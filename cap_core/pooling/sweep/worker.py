@@ -16,17 +16,17 @@ from cap_core.engine.engines import check_variant
 from cap_core.engine.sites import has_parallel_site
 from cap_core.models.batching import release_memory
 from cap_core.models.language_model import LanguageModel
+from cap_core.models.layers import check_layers
 from cap_core.models.loading import load_named
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.parsers.by_name import get_parser
-from cap_core.pooling.options import check_layers
 from cap_core.pooling.sweep.control_rows import control_rows
 from cap_core.pooling.sweep.early_warnings import warn_of_few_right, warn_of_spans_in
 from cap_core.pooling.sweep.information_rows import InformationMeter, draw_panel
 from cap_core.pooling.sweep.item_rows import EncodedItem, ItemScorer, describe, group, segmented
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.pooling.sweep.options import GIVEN_PARSES, SweepSettings
 from cap_core.pooling.sweep.selection import select_items, with_start_settled
-from cap_core.results.manifest import SweepManifest
 from cap_core.text.tree import Parser
 
 Items = Sequence[EncodedItem]

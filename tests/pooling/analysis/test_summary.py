@@ -9,8 +9,8 @@ from cap_core.pooling.analysis.loaded_sweep import items_at
 from cap_core.pooling.analysis.summary import estimate_in, summarise
 from cap_core.pooling.sweep.options import SweepSettings
 from cap_core.replication.paper_drops import paper_drops
+from cap_core.reports.kinds import open_result
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.folder import open_result
 from cap_core.stats.estimates import student_margin, wilson
 from cap_core.tables.exports import to_csv
 

@@ -14,7 +14,7 @@ from filelock import FileLock
 import cap_core
 from cap_core import CapError
 from cap_core.base.settings import DEFAULT_MODEL
-from cap_core.results.folder import open_result
+from cap_core.reports.kinds import open_result
 
 
 @pytest.fixture

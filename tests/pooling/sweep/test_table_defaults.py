@@ -12,8 +12,8 @@ from cap_core.models.tuning_options import TuningSettings
 from cap_core.pooling.start_token import START_ADDED
 from cap_core.pooling.sweep.options import SweepSettings
 from cap_core.pooling.sweep.table_defaults import fitted_to_table
+from cap_core.reports.kinds import open_result
 from cap_core.results.catalog import SHIPPED
-from cap_core.results.folder import open_result
 
 pytestmark = pytest.mark.filterwarnings("ignore::cap_core.base.notices.CapWarning")
 TABLE = pd.DataFrame(

@@ -11,7 +11,7 @@ import transformers
 import cap_core
 from cap_core import CapError
 from cap_core.base.notices import listening
-from cap_core.results.folder import open_result
+from cap_core.reports.kinds import open_result
 from cap_core.text.target_spacing import continuation
 
 PAIRS = [

@@ -1,0 +1,60 @@
+"""Take hold of a result's folder, to start a run in it or to resume one."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from cap_core.base.errors import CapError
+from cap_core.base.notices import warn
+from cap_core.base.writing import exclusive, write_atomically, writing
+from cap_core.results.folder import MANIFEST, N, ResultFolder, open_folder
+
+_CLUTTER = (".", "Thumbs.db", "desktop.ini")
+
+
+@contextmanager
+def claim(path: Path, manifest: N, part: str = "") -> Iterator[ResultFolder[N]]:
+    """Hold a folder, or a part of it: a new result, or an earlier one with the same settings.
+
+    Its damaged and foreign shards are removed, so that the run makes them again.
+    """
+    check_destination(path)
+    with exclusive(path, part):
+        with writing(path):
+            if not (path / MANIFEST).exists():
+                identity = json.dumps([manifest.identity(), manifest.device], sort_keys=True)
+                stamp = hashlib.sha256(identity.encode()).hexdigest()[:32]
+                text = manifest.model_copy(update={"stamp": stamp}).model_dump_json(indent=2)
+                write_atomically(path / MANIFEST, f"{text}\n".encode())
+            folder = open_folder(path, type(manifest))
+            bad = folder.bad_files()
+            old, new = folder.manifest.identity(), manifest.identity()
+            if bad or folder.missing_shards():  # devices round differently, and it names only one
+                old["device"], new["device"] = folder.manifest.device, manifest.device
+            check_same_settings(path, "a result", old, new)
+            for file in bad:
+                file.unlink()
+        for problem in dict.fromkeys(bad.values()):
+            warn(f"{problem} That shard will be made again.")
+        yield folder
+
+
+def check_destination(path: Path, marker: str = MANIFEST, what: str = "a result") -> None:
+    if not path.exists():
+        return
+    is_empty = path.is_dir() and all(entry.name.startswith(_CLUTTER) for entry in path.iterdir())
+    # The marker is looked for last, as another run may be writing it just now.
+    if not is_empty and not (path / marker).exists():
+        raise CapError(f"{path} exists and is not {what}. Choose a new or empty folder.")
+
+
+def check_same_settings(path: Path, what: str, old: dict[str, Any], new: dict[str, Any]) -> None:
+    for key in new:
+        if old[key] != new[key]:
+            raise CapError(
+                f"{path} holds {what} with other settings: its {key} is {old[key]}, "
+                f"not {new[key]}. Choose another folder, or delete that one."
+            )
