@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
 
-from app.data.curves import Curve
 from cap_core.figures import labels, style
+from cap_core.figures.curve_data import Curve
 from cap_core.figures.direct_labels import LONGEST, SHARES, Marks, names_trace, range_of
 
 _MOST_NAMED = 6
