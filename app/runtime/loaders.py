@@ -11,8 +11,9 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from cap_core.base.progress import Progress
-from cap_core.text.tree import Parser
+from cap_core.text.tree import Parse, Parser
 
+from ..data.cache import cached
 from .access import model_memory
 from .background import IMPORTING, Job, T
 
@@ -94,6 +95,12 @@ def encoder(name: str, revision: str | None = None) -> "Job[Encoder]":
         return size, lambda: load_encoder(name, progress=progress, revision=revision)
 
     return _MODELS.job(("encoder", name, revision), plan)
+
+
+@cached(256)
+def parsed(text: str) -> Parse:
+    """The parse of a text that a visitor typed."""
+    return PARSER.wait().parse([text])[0]
 
 
 def _load_parser(progress: Progress) -> Parser:
