@@ -1,1 +1,1 @@
-"""Looks inside a span: when its tokens merge, what it means, and which heads join it."""
+"""Look inside a span: when its tokens merge, what it means, and which heads join it."""

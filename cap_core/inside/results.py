@@ -1,0 +1,97 @@
+"""What the three instruments find. These records are stored as JSON, and need no torch.
+
+Layer m is the vectors that enter block m. Ranges of tokens and characters are ``[start, end)``,
+and count the text's own tokens, without the start token.
+"""
+
+from cap_core.base.records import Record
+from cap_core.text.tokens import Span
+
+
+class Merges(Record):
+    """When each token of a text stops being needed."""
+
+    model: str
+    n_layers: int
+    tokens: tuple[str, ...]
+    """They join up to the text. A character of several tokens is in the first of them."""
+    layers: tuple[int, ...]
+    """The merge layer of each token but the last. ``n_layers`` means that it never merges."""
+    finished: bool = True
+    """While the scan is still going down, the lowest of the layers may yet fall."""
+
+    @property
+    def text(self) -> str:
+        return "".join(self.tokens)
+
+
+class Reading(Record):
+    """What a span's vector reads as at one layer."""
+
+    layer: int
+    text: str | None
+    """None where the model writes nothing, or only echoes the frame."""
+    readable: bool
+    """Whether plain words can be read at this layer. If not, the text is not to be trusted."""
+    log_probabilities: dict[str, float] | None = None
+    """By candidate, if any were offered."""
+
+    @property
+    def trusted_text(self) -> str | None:
+        return self.text if self.readable else None
+
+
+class SpanResult(Record):
+    """What every result about one span of a prompt says of that span."""
+
+    model: str
+    n_layers: int
+    prompt: str
+    span: str
+    """The text of the span's tokens, which may be more than was typed."""
+    characters: Span
+    notes: tuple[str, ...] = ()
+    """What a reader must know, such as that this model cannot be read."""
+
+
+class Meaning(SpanResult):
+    """What a span's vector reads as, layer by layer."""
+
+    protocol: str
+    frame: str
+    layers: tuple[Reading, ...]
+
+
+class HeadChange(Record):
+    layer: int
+    head: int
+    change: float
+
+
+class MlpChange(Record):
+    layer: int
+    change: float
+
+
+class Heads(SpanResult):
+    """How much each head and MLP before ``layer`` does to carry a span into its last token.
+
+    A change is in the answer's log-probability, against ``uncut_log_probability``. It is negative
+    where the part helped.
+    """
+
+    answer: str
+    layer: int
+    """From this block on, all of the span but its last token is hidden."""
+    unhidden_log_probability: float
+    """The answer's log-probability in the model as it is."""
+    uncut_log_probability: float
+    """With the span's other tokens hidden, and no head cut."""
+    all_cut_log_probability: float
+    all_cut_change: float
+    heads: tuple[HeadChange, ...]
+    mlps: tuple[MlpChange, ...]
+
+    @property
+    def finished(self) -> bool:
+        return len(self.mlps) == self.layer
