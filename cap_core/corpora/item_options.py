@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 from pydantic import field_validator, model_validator
 
@@ -13,7 +13,7 @@ from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.corpora.items import Item
 from cap_core.corpora.tasks import TASKS
 from cap_core.tables.roles import Columns, parse_columns, write_columns
-from cap_core.text.prompts import Kind, Template
+from cap_core.text.prompts import Kind, Template, check_prompt
 from cap_core.text.target_spacing import PAPERS_RULE
 
 
@@ -59,6 +59,14 @@ class Wording(Options):
         label="Use the model’s chat template",
         key="chat",
     )
+    prefill: str = option(
+        "",
+        "How a chat model's reply begins, such as 'The answer is'. The answer is read after it. "
+        "This turns the chat template on.",
+        departs=lambda text: f"reply begins “{text}”",
+        label="How the reply begins",
+        placeholder="The answer is",
+    )
     joint: str = option(
         "auto",
         "What goes between a prompt and its target: a space except where writing has none (as "
@@ -95,9 +103,17 @@ class Wording(Options):
                 items = [replace(i, spaced=False, foil=i.foil.lstrip()) for i in items]
         return [item.with_spaces() for item in items] if self.underscores == "spaces" else items
 
+    @model_validator(mode="before")
+    @classmethod
+    def _prefill_needs_a_chat(cls, given: Any) -> Any:
+        has_prefill = isinstance(given, dict) and given.get("prefill")
+        return given | {"chat_template": True} if has_prefill else given
+
     @model_validator(mode="after")
-    def _readable_template(self) -> Self:
+    def _readable_texts(self) -> Self:
         self.wording()
+        if self.prefill:
+            check_prompt(self.prefill, "prefill")
         return self
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from cap_core.base.errors import CapError
+from cap_core.base.names import is_commit, split_revision
 from cap_core.base.records import Record
 from cap_core.base.settings import library_versions
 from cap_core.models.tuning_options import TuningSettings
@@ -26,12 +27,24 @@ class Origin(Record):
 
 class ModelInfo(Record):
     name: str
+    """As it was given, with any ``@REVISION``."""
     revision: str
+    """The hub's commit that was loaded, or a hash of the model's files."""
     family: str
     n_layers: int = Field(ge=1, le=10_000)
     tuned_from: Origin | None = None
     tf32: bool | None = None
     """Whether matrix products could use TF32. None if the version that ran did not control it."""
+
+    @property
+    def checkpoint(self) -> str | None:
+        """The revision that was asked of the hub, such as ``step1000``. None if none was."""
+        return split_revision(self.name)[1] if is_commit(self.revision) else None
+
+    @property
+    def repository(self) -> str:
+        """The name without the checkpoint, which all checkpoints of a model share."""
+        return split_revision(self.name)[0] if self.checkpoint else self.name
 
 
 class Tuning(Record):

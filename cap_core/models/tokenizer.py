@@ -81,14 +81,19 @@ class Tokenizer:
         self.start = own_start or _named_start(tokenizer, kind, config)
         """The tokens that can start a text. Some models have none."""
         self._in_chat = False
+        self._prefill = ""
+        self._prefill_ids: tuple[int, ...] = ()
         self._added: tuple[int, ...] = ()
         self._n_dropped = 0
         self.token_text = cache(self.decode)
 
-    def framed(self, start_token: str = "tokenizer", chat_template: bool = False) -> "Tokenizer":
+    def framed(
+        self, start_token: str = "tokenizer", chat_template: bool = False, prefill: str = ""
+    ) -> "Tokenizer":
         """The same tokenizer, with a start token forced on or off, or inside a chat's user turn.
 
         ``auto`` depends on the spans, so its caller settles it. Until then it is ``tokenizer``.
+        ``prefill`` is how the chat's reply begins. Its tokens follow every prompt, unpooled.
         """
         check_choice("start token", start_token, ("auto", "tokenizer", "on", "off"))
         frame = self._chat_frame() if chat_template else self._own_frame
@@ -100,8 +105,18 @@ class Tokenizer:
         framed._in_chat = chat_template and bool(frame.after)
         framed._added = start if start_token == "on" and not has_start else ()
         framed._n_dropped = len(start) if start_token == "off" and has_start else 0
-        framed.frame = replace(frame, before=framed._started(frame.before))
+        framed._prefill = prefill.lstrip()
+        framed._prefill_ids = ()
+        if prefill:
+            framed._prefill_ids = self._added_by(["\n"], [framed._reply_so_far(frame)])[0]
+        before, after = framed._started(frame.before), frame.after + framed._prefill_ids
+        framed.frame = replace(frame, before=before, after=after)
         return framed
+
+    def _reply_so_far(self, frame: Frame) -> str:
+        """The prefill as the model writes it. A closing space is left to the answer's token."""
+        space = " " if frame.reply_joint == "space" else ""
+        return space + self._prefill.rstrip(" ")
 
     def _started(self, before: tuple[int, ...]) -> tuple[int, ...]:
         return self._added + before[self._n_dropped :]
@@ -110,7 +125,7 @@ class Tokenizer:
         check_prompt(prompt)
         if self.frame.encode:
             before, own, offsets, after = self.frame.encode(prompt)
-            before = self._started(before)
+            before, after = self._started(before), after + self._prefill_ids
         else:
             before, own, offsets, after = self._in_own_frame(prompt)
         if not own:
@@ -191,7 +206,13 @@ class Tokenizer:
                 for before, target in zip(befores, targets, strict=True)
             ]
             return self._added_by([before.rstrip(" ") for before in befores], filled)
-        if self._in_chat:
+        if self._prefill:
+            prompts = ["\n" + self._reply_so_far(self.frame)] * len(prompts)
+            if self._prefill.endswith(" "):
+                targets = [" " + target.removeprefix(" ") for target in targets]
+            if joint == PAPERS_RULE:  # which is for prompts that end in an opening quote
+                joint = "auto"
+        elif self._in_chat:
             prompts = ["\n"] * len(prompts)
             targets = targets if joint == AS_TYPED else [target.strip() for target in targets]
             joint = self.frame.reply_joint if joint == "auto" else joint

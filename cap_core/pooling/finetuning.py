@@ -41,7 +41,9 @@ def run_tuning(
     # A step is mostly too small to change a weight in bfloat16, so only frozen ones are held in it.
     held_in = settings.dtype if settings.lora_rank else "float32"
     model = load_named(settings.model, device, held_in, progress, copies)
-    tokenizer = model.tokenizer.framed(settings.start_token, settings.chat_template)
+    tokenizer = model.tokenizer.framed(
+        settings.start_token, settings.chat_template, settings.prefill
+    )
 
     parts = seen_items(items, settings.seed)
     train, validation = (examples_of(tokenizer, part, settings) for part in parts)

@@ -1,4 +1,4 @@
-"""The protocols and options of pooling. Their maths, which needs torch, is in cap_core/pooling."""
+"""The options of pooling that `cap`, sweeps and the app's pages share."""
 
 from numbers import Integral
 from typing import Any, Self
@@ -88,16 +88,24 @@ class Pooling(Variant, SpanOptions, Wording):
 
     def departures(self) -> list[str]:
         """In words, how this departs from the paper's method."""
-        changed = {name: v for name, v in self.changed().items() if name in Pooling.model_fields}
-        said = (_departure(name, value) for name, value in changed.items())
-        return [words for words in said if words]
+        return departures_of(self)
+
+
+def departures_of(options: Options) -> list[str]:
+    """In words, each option of ``Pooling`` that does not have its default here."""
+    changed = options.changed().items()
+    said = (_departure(name, value) for name, value in changed if name in Pooling.model_fields)
+    return [words for words in said if words]
 
 
 def _departure(name: str, value: object) -> str | None:
-    departs, words = Pooling.options()[name].departs, name.replace("_", " ")
-    if departs is None:
-        return words if value is True else f"no {words}" if value is False else f"{words} {value}"
-    return departs(value) if callable(departs) else departs
+    declared = Pooling.options()[name].departs
+    if declared is not None:
+        return declared(value) if callable(declared) else declared
+    words = name.replace("_", " ")
+    if isinstance(value, bool):
+        return words if value else f"no {words}"
+    return f"{words} {value}"
 
 
 PAPER = Pooling(start_token="tokenizer")

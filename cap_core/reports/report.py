@@ -14,15 +14,14 @@ from cap_core.composition.report import (
     report_probes,
     report_scores,
 )
-from cap_core.pooling.analysis.report import (
-    item_rows,
-    report_sweep,
-)
+from cap_core.pooling.analysis.report import item_rows, report_sweep
+from cap_core.pooling.running_text.report import report_text, window_rows
 from cap_core.reports.kinds import open_result
 from cap_core.results.folder import MANIFEST, ResultFolder, find_results
 
 _SLICES = {
     "sweep": ("target_in_prompt", "tag", "information", "redundancy", "left_out"),
+    "text": (),
     "probe": (*phrase_types.GROUPINGS, "train_share", "phrase"),
     "scores": ("phrase",),
 }
@@ -45,6 +44,8 @@ def report(folder: str | os.PathLike[str], *, by: str | None = None) -> pd.DataF
         raise CapError(f"{folder} holds no result ({MANIFEST}). Give a sweep's or probe's folder.")
     kinds = {result.manifest.kind for result in results}
     slices = [(*_SLICES[r.manifest.kind], *getattr(r.manifest, "extras", ())) for r in results]
+    if by is not None and kinds == {"text"}:
+        raise CapError("A sweep over running text has no slices. Leave --by out.")
     if by is not None:
         check_choice("slice", by, dict.fromkeys(name for own in slices for name in own))
     fitting = (r for r, own in zip(results, slices, strict=True) if by is None or by in own)
@@ -58,7 +59,7 @@ def report(folder: str | os.PathLike[str], *, by: str | None = None) -> pd.DataF
 
 
 def read_result(folder: str | os.PathLike[str]) -> pd.DataFrame:
-    """A result's rows: one for each item or phrase and setting.
+    """A result's rows: one for each item, window or phrase and setting.
 
     A sweep's rows carry the item's clean answer too. An item that was not pooled has one row,
     with the setting's columns empty.
@@ -66,14 +67,19 @@ def read_result(folder: str | os.PathLike[str]) -> pd.DataFrame:
     result = open_result(as_path(folder, "folder"))
     result.repeat_warnings(with_name=True)
     rows: dict[str, Callable[..., pd.DataFrame]]
-    rows = {"sweep": item_rows, "probe": phrase_rows, "scores": pair_rows}
+    rows = {"sweep": item_rows, "text": window_rows, "probe": phrase_rows, "scores": pair_rows}
     return rows[result.manifest.kind](result)
 
 
 def _report(result: ResultFolder[Any], by: str | None) -> pd.DataFrame:
     result.repeat_warnings(with_name=True)
     reports: dict[str, Callable[..., pd.DataFrame]]
-    reports = {"sweep": report_sweep, "probe": report_probes, "scores": report_scores}
+    reports = {
+        "sweep": report_sweep,
+        "text": lambda result, _: report_text(result),
+        "probe": report_probes,
+        "scores": report_scores,
+    }
     table = reports[result.manifest.kind](result, by)
     table.insert(0, "model", result.manifest.model.name)
     return table.assign(result=result.path.resolve().name)

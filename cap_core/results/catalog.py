@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Generic
 
 from cap_core.base.errors import CapError
-from cap_core.base.names import file_name
+from cap_core.base.names import model_name
 from cap_core.base.settings import ASSETS, results_folder
 from cap_core.results.folder import (
     M,
@@ -101,7 +101,7 @@ def _describe(folder: ResultFolder[Any], task: str, shipped: bool) -> str:
     """A run's model, and how the run departs from the usual one."""
     manifest, settings = folder.manifest, folder.manifest.settings
     origin = manifest.model.tuned_from
-    parts = [file_name((origin or manifest.model).name)]
+    parts = [model_name((origin or manifest.model).name)]
     if origin and origin.source == settings.source:
         parts.append("fine-tuned")
     elif origin:

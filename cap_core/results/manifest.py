@@ -14,7 +14,12 @@ from cap_core.base.settings import library_versions
 from cap_core.models.provenance import ModelInfo
 
 FORMAT_VERSION = 3
-KINDS = {"sweep": "a sweep", "probe": "fitted probes", "scores": "phrases' scores"}
+KINDS = {
+    "sweep": "a sweep",
+    "text": "a sweep over running text",
+    "probe": "fitted probes",
+    "scores": "phrases' scores",
+}
 """Each kind of result, in words. A method declares the manifest of its own kind."""
 
 
@@ -28,7 +33,7 @@ class Counts(Record):
 
 class Manifest(Record):
     format_version: Literal[1, 2, 3] = 2
-    """Only sweeps changed in format 3."""
+    """Probes and scores did not change in format 3."""
     kind: str
     settings: Settings
     model: ModelInfo

@@ -50,6 +50,13 @@ _COLUMNS = {
     "left_out": dict.fromkeys(("item", "prompt", "target", "reason"), _TEXT),
     "lens": {"item": _TEXT, "layer": _INT, "entropy": _FLOAT, "gain": _FLOAT},
     "redundancy": {"item": _TEXT, "level": _TEXT, "layer": _INT, "redundancy": _FLOAT},
+    "windows": {
+        "window": _INT,
+        **dict.fromkeys(("start", "end"), pa.int64()),
+        **dict.fromkeys(("level", "protocol"), _TEXT),
+        **dict.fromkeys(("layer", "n_tokens", "n_groups", "n_predictions"), _INT),
+        **dict.fromkeys(("clean_log_probability", "log_probability", "kl"), _DOUBLE),
+    },
     "phrases": {
         "file": _TEXT,
         **dict.fromkeys(("sentence", "start", "split", "end", "fold"), _INT),

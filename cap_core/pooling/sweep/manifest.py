@@ -25,6 +25,7 @@ _SELECTING_OPTIONS = {
     "underscores",
     "start_token",
     "chat_template",
+    "prefill",
     "joint",
 }
 

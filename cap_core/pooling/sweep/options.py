@@ -23,6 +23,7 @@ class Method(Variant):
 
     start_token: str = PAPER.start_token
     chat_template: bool = PAPER.chat_template
+    prefill: str = PAPER.prefill
     pool_template: bool = PAPER.pool_template
     underscores: str = PAPER.underscores
     targets: str = SINGLE_TOKEN

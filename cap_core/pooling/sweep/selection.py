@@ -42,7 +42,7 @@ def with_start_settled(
     """Decide ``auto`` once for all the items, so that every one of them is framed alike."""
 
     def groupings() -> Iterator[tuple[Span, ...]]:
-        framed = tokenizer.framed("tokenizer", settings.chat_template)
+        framed = tokenizer.framed("tokenizer", settings.chat_template, settings.prefill)
         if framed.frame.before:  # something else holds position 0 already
             return
         prompted = [item for item in settings.for_kind(items, tokenizer.kind) if item.prompt]

@@ -172,7 +172,7 @@ def parser_for(settings: SweepSettings, progress: Progress) -> Parser | None:
 
 
 def _framed(model: LanguageModel, settings: SweepSettings) -> Tokenizer:
-    return model.tokenizer.framed(settings.start_token, settings.chat_template)
+    return model.tokenizer.framed(settings.start_token, settings.chat_template, settings.prefill)
 
 
 def _answers(encoded: Items) -> Literal["token", "sequence", "pair"]:
