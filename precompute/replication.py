@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from cap_core.base.errors import CapError, check_choice
 
-from . import options
 from .terminal import print_table, say
 
 
@@ -17,11 +16,9 @@ def replication(
         Argument(help="Folders of results. By default the shipped ones and CAP_HOME/results."),
     ] = None,
     form: Annotated[str, Option("--format", help="csv, json, markdown or latex.")] = "csv",
-    fit_page: options.FitPage = False,
 ) -> None:
     """Check each main claim of both papers against the stored results."""
     check_choice("format", form, ("csv", "json", "markdown", "latex"))
-    form = "latex" if fit_page else form
     from cap_core.ratings.chip import chip_folder, read_chip
     from cap_core.replication import tables
     from cap_core.replication.checking import replicate
@@ -43,6 +40,6 @@ def replication(
         print(tables.to_markdown(checked), end="")
     elif form == "latex":
         for table in tables.reading_tables(checked).values():
-            print_table(table, True, fit_page)
+            print_table(table, True)
     else:
         print_table(tables.numbers_table(checked))
