@@ -1,6 +1,7 @@
 """One look for every chart: colour says the model or the protocol, and the dash says the level."""
 
 import html
+import math
 import zlib
 from collections.abc import Iterable, Sequence
 from itertools import cycle
@@ -31,12 +32,14 @@ SURVIVAL_AXIS: dict[str, Any] = {
     "title": "Answers that survive",
     "tickformat": ".0%",
     "range": [-0.04, 1.04],
+    "dtick": 0.25,
 }
+CHANGE_AXIS: dict[str, Any] = {"rangemode": "tozero", "zeroline": True}
 MEASURE_AXES = {
     "survival": SURVIVAL_AXIS,
     "pooled_survival": SURVIVAL_AXIS | {"title": "Pooled answers that survive"},
-    "log_probability_change": {"title": "Change in log-probability (nats)", "rangemode": "tozero"},
-    "margin_change": {"title": "Change in margin (nats)", "rangemode": "tozero"},
+    "log_probability_change": CHANGE_AXIS | {"title": "Change in log-probability (nats)"},
+    "margin_change": CHANGE_AXIS | {"title": "Change in margin (nats)"},
 }
 NEUTRAL = "#8a8a94"
 PAPER_MARKER = {"symbol": "diamond-open", "size": 13, "color": NEUTRAL, "line": {"width": 1.5}}
@@ -201,6 +204,22 @@ def add_line(
     )
 
 
-def error_bars(value: pd.Series, low: pd.Series, high: pd.Series) -> dict[str, object]:
-    reach = {"array": list(high - value), "arrayminus": list(value - low)}
-    return {"color": NEUTRAL, "thickness": 1.5, "width": 0, **reach}
+def error_bars(
+    values: Iterable[float], low: Iterable[float], high: Iterable[float]
+) -> dict[str, object]:
+    points = list(zip(values, low, high, strict=True))
+    return {
+        "array": [top - value for value, _, top in points],
+        "arrayminus": [value - bottom for value, bottom, _ in points],
+        "color": NEUTRAL,
+        "thickness": 1.5,
+        "width": 0,
+    }
+
+
+def range_of(values: Iterable[float]) -> list[float]:
+    """The range of an axis that holds all of these, with a little room at either end."""
+    known = [float(value) for value in values if math.isfinite(value)] or [0.0]
+    low, high = min(known), max(known)
+    room = 0.05 * (high - low or abs(high) or 1)
+    return [low - room, high + room]

@@ -1,0 +1,35 @@
+"""The sizes that a figure is laid out for: a screen, a phone, or one column of a paper."""
+
+from typing import NamedTuple
+
+
+class Form(NamedTuple):
+    """Lengths are in CSS pixels, 96 to the inch. A figure still stretches if given more room."""
+
+    width: int
+    plot_height: int
+    font_size: float
+    font_family: str = '"Source Sans", "Source Sans 3", Helvetica, Arial, sans-serif'
+    is_printed: bool = False
+    """A printed figure is black on white, and leaves its title to the caption."""
+
+    @property
+    def scale(self) -> float:
+        """By which the lines, markers and gaps of a screen are multiplied."""
+        return self.font_size / 13
+
+    @property
+    def letter_width(self) -> float:
+        """A little over the average, as text cannot be measured before it is drawn."""
+        return self.font_size * 0.54
+
+    @property
+    def line_height(self) -> float:
+        return self.font_size * 1.3
+
+
+WIDE = Form(width=1080, plot_height=280, font_size=13)
+MEDIUM = Form(width=700, plot_height=260, font_size=13)
+PHONE = Form(width=350, plot_height=220, font_size=12)
+COLUMN = Form(321, 120, 10, "Helvetica, Arial, sans-serif", is_printed=True)
+"""One column of a paper: 8.5 cm wide, in 7.5 pt type."""

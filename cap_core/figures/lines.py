@@ -1,0 +1,174 @@
+"""Lines with their intervals, and their names at their ends, as Plotly's traces."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from cap_core.figures import style
+from cap_core.figures.forms import Form
+
+Trace = dict[str, Any]
+
+_MOST_LINES_MARKED = 6
+"""In a panel with more lines than this, each shows only a few of its markers."""
+
+
+class Look(NamedTuple):
+    """Lines of one panel should differ in marker, which stands before the name and prints grey."""
+
+    colour: str
+    marker: str = "circle"
+    dash: str = "solid"
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    """As it is to be read, not escaped. Lines of one name share a label, and "" has none."""
+    x: Sequence[float]
+    y: Sequence[float]
+    look: Look
+    low: Sequence[float] = ()
+    high: Sequence[float] = ()
+    """The ends of each point's interval."""
+    hover: Sequence[str] = ()
+    """For each point. This is Plotly's markup, so users' text needs ``style.plain``."""
+    ids: Sequence[Sequence[object]] = ()
+    """For each point, what a click on it reports (its ``customdata``)."""
+    joined: bool = True
+    """If not, it is drawn as lone markers, with error bars in place of a band."""
+
+    @property
+    def end(self) -> float | None:
+        """The height of its last point that has one."""
+        return next((y for y in reversed(list(self.y)) if math.isfinite(y)), None)
+
+
+def series_look(index: int) -> Look:
+    """For lines that are neither models nor protocols."""
+    dash = style.SERIES_DASHES[index % len(style.SERIES_DASHES)]
+    return Look(style.series_colour(index), style.series_marker(index), dash)
+
+
+def line_traces(lines: Sequence[Line], form: Form) -> list[Trace]:
+    """The bands come first, so that none covers a line."""
+    crowded = sum(line.joined for line in lines) > _MOST_LINES_MARKED
+    bands = [_band(line) for line in lines if line.joined and len(line.low)]
+    return bands + [_points(line, form, crowded) for line in lines]
+
+
+def _band(line: Line) -> Trace:
+    ends = zip(line.x, line.low, line.high, strict=True)
+    known = [(x, low, high) for x, low, high in ends if math.isfinite(low + high)]
+    outline = [(x, high) for x, _, high in known] + [(x, low) for x, low, _ in reversed(known)]
+    return {
+        "type": "scatter",
+        "x": [x for x, _ in outline],
+        "y": [y for _, y in outline],
+        "mode": "none",
+        "fill": "toself",
+        "fillcolor": style.translucent(line.look.colour, 0.16),
+        "hoverinfo": "skip",
+    }
+
+
+def _points(line: Line, form: Form, crowded: bool) -> Trace:
+    colour, marker, dash = line.look
+    trace: Trace = {
+        "type": "scatter",
+        "name": style.plain(line.name),
+        "x": list(line.x),
+        "y": list(line.y),
+        "mode": "lines+markers" if line.joined else "markers",
+        "line": {"color": colour, "dash": dash, "width": 2 * form.scale**2},
+        "marker": {"color": colour, "symbol": marker, "size": _marker_size(marker, form)},
+        "unselected": {"marker": {"opacity": 1}},
+        "hovertext": list(line.hover),
+        "hoverinfo": "text" if len(line.hover) else "x+y+name",
+    }
+    if len(line.ids):
+        trace["customdata"] = list(line.ids)
+    if line.joined and crowded:
+        trace["marker"]["maxdisplayed"] = 2
+    elif line.joined and len(line.x) > 16:
+        trace["marker"]["maxdisplayed"] = 12
+    if not line.joined:
+        trace["cliponaxis"] = False
+        if len(line.low):
+            trace["error_y"] = style.error_bars(line.y, line.low, line.high)
+    return trace
+
+
+def _marker_size(marker: str, form: Form) -> float:
+    """Pointed markers look smaller than round ones, and a hollow one must show around a dot."""
+    if "open" in marker:
+        return 12 * form.scale
+    return (6 if marker in ("circle", "square") else 8) * form.scale
+
+
+class EndLabel(NamedTuple):
+    rows: list[str]
+    """The name, wrapped."""
+    look: Look
+    y: float
+
+
+def end_labels(lines: Sequence[Line], letters: int) -> list[EndLabel]:
+    """One for each name, lowest first, in rows of at most so many letters."""
+    labels: dict[str, EndLabel] = {}
+    for line in lines:
+        if not line.name or line.end is None:
+            continue
+        if line.name not in labels:
+            rows = textwrap.wrap(line.name, letters, max_lines=4, placeholder="…")
+            labels[line.name] = EndLabel(rows, line.look, line.end)
+        elif (label := labels[line.name]).look.colour != line.look.colour:
+            labels[line.name] = label._replace(look=label.look._replace(colour=style.NEUTRAL))
+    # Of lines that end together, the first is named on top.
+    return sorted(reversed(labels.values()), key=lambda label: label.y)
+
+
+def label_heights(labels: Sequence[EndLabel], form: Form) -> list[float]:
+    return [len(label.rows) * form.line_height + 2 for label in labels]
+
+
+def labels_trace(
+    labels: Sequence[EndLabel], x: float, y_range: Sequence[float], height: float, form: Form
+) -> Trace:
+    """Each name at ``x``, after its marker, as near its line's end as the others allow."""
+    bottom, top = y_range
+    per_pixel = (top - bottom) / height
+    wanted = [(label.y - bottom) / per_pixel for label in labels]
+    centres = _spread(wanted, label_heights(labels, form), height)
+    return {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": [x] * len(labels),
+        "y": [bottom + centre * per_pixel for centre in centres],
+        "text": ["<br>".join(map(style.plain, label.rows)) for label in labels],
+        "textposition": "middle right",
+        "marker": {
+            "color": [label.look.colour for label in labels],
+            "symbol": [label.look.marker for label in labels],
+            "size": 9 * form.scale,
+            "line": {"width": [1 if "open" in label.look.marker else 0 for label in labels]},
+            "opacity": 1,
+        },
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+    }
+
+
+def _spread(wanted: Sequence[float], heights: Sequence[float], room: float) -> list[float]:
+    """Centres for boxes in rising order: pushed up off each other, then down from the ceiling."""
+    centres, floor = [], 0.0
+    for centre, height in zip(wanted, heights, strict=True):
+        centres.append(max(centre, floor + height / 2))
+        floor = centres[-1] + height / 2
+    ceiling = room
+    for index in reversed(range(len(centres))):
+        centres[index] = min(centres[index], ceiling - heights[index] / 2)
+        ceiling = centres[index] - heights[index] / 2
+    return centres
