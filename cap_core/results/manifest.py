@@ -17,6 +17,7 @@ FORMAT_VERSION = 3
 KINDS = {
     "sweep": "a sweep",
     "text": "a sweep over running text",
+    "finding": "a test of what is inside a span",
     "probe": "fitted probes",
     "scores": "phrases' scores",
 }

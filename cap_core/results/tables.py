@@ -16,6 +16,7 @@ _ANSWER = {
 _ODDS = {"log_probability": _FLOAT, "margin": _FLOAT}
 _FATE = {"correct": pa.bool_(), **_ODDS}
 _PROBE = {"representation": _TEXT, "layer": _INT, "probe": _TEXT}
+_WORDS = dict.fromkeys(("item", "condition", "first", "last"), _TEXT)
 _COLUMNS = {
     "items": {
         **dict.fromkeys(("item", "synset", "word", "prompt", "target"), _TEXT),
@@ -56,6 +57,25 @@ _COLUMNS = {
         **dict.fromkeys(("level", "protocol"), _TEXT),
         **dict.fromkeys(("layer", "n_tokens", "n_groups", "n_predictions"), _INT),
         **dict.fromkeys(("clean_log_probability", "log_probability", "kl"), _DOUBLE),
+    },
+    "merge_layers": {**_WORDS, "pair": _INT, "merge_layer": _INT},
+    "span_costs": {**_WORDS, "pair": _INT, "protocol": _TEXT, "layer": _INT, "kl": _FLOAT},
+    "readings": {
+        **_WORDS,
+        "frame": _INT,
+        "names_first_word": pa.bool_(),
+        "protocol": _TEXT,
+        "layer": _INT,
+        "own_log_probability": _FLOAT,
+        "last_word_log_probability": _FLOAT,
+    },
+    "head_changes": {
+        "item": _TEXT,
+        "condition": _TEXT,
+        "all_cut_change": _FLOAT,
+        "layer": _INT,
+        "head": _INT,
+        "change": _FLOAT,
     },
     "phrases": {
         "file": _TEXT,
