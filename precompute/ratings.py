@@ -61,7 +61,7 @@ def _say_what_is_left_out(records: "Records") -> None:
 @ratings.command()
 def agreement(study: options.Study = None, as_json: options.Json = False) -> None:
     """Krippendorff's α of the main rating, without the excluded raters."""
-    from cap_core.ratings.agreement import NO_INTERVAL, alpha_with_interval
+    from cap_core.stats.agreement import NO_INTERVAL, alpha_with_interval
 
     records = study_records(study)
     dataset, main = records.dataset(), records.study.design.main

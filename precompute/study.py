@@ -183,7 +183,7 @@ def pilot(
     study: options.Study = None, size: Annotated[int, Option(help="Raters in a group.")] = 3
 ) -> None:
     """Print the groups of raters who agree best as CSV, a row for each member."""
-    from cap_core.ratings.agreement import agreeing_groups
+    from cap_core.stats.agreement import agreeing_groups
 
     dataset = study_records(study).dataset()
     groups = agreeing_groups(dataset.ratings, size, dataset.level).assign(study=dataset.name)

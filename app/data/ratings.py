@@ -8,10 +8,10 @@ from cap_core.base.notices import Notice, listening, tell
 from cap_core.composition.stored_scores import pairs_of, pairs_sha256, score_results, stored_scores
 from cap_core.literalness.accuracy import accuracy
 from cap_core.literalness.scored import stored_phrases
-from cap_core.ratings import agreement
 from cap_core.ratings.chip import chip_folder, read_chip
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.phrase_sets import starter_set
+from cap_core.stats import agreement
 
 from .cache import cached
 from .catalog import name_skipped

@@ -24,9 +24,9 @@ from cap_core.composition.probes import FIXED
 from cap_core.composition.stored_scores import pairs_of
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import TREEBANK
-from cap_core.ratings import agreement
 from cap_core.ratings.dataset import Dataset
 from cap_core.results.catalog import list_results
+from cap_core.stats import agreement
 from cap_core.stats.estimates import named
 
 FITTING_SAMPLE = 2000

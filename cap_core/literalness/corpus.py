@@ -11,9 +11,9 @@ from cap_core.base.errors import CapError
 from cap_core.base.notices import note, warn
 from cap_core.base.progress import Progress, silent
 from cap_core.base.text_files import composed
+from cap_core.base.text_stream import NotTextError, open_text
 from cap_core.literalness.sentences import LONGEST_SENTENCE, sentence_spans
 from cap_core.literalness.sieve import Sieve
-from cap_core.literalness.text_stream import NotTextError, open_text
 from cap_core.literalness.uses import WORD, Finder, Use
 from cap_core.tables.roles import listed
 

@@ -13,7 +13,7 @@ from sentencex import get_sentence_boundaries
 
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
-from cap_core.literalness.text_stream import open_text
+from cap_core.base.text_stream import open_text
 from cap_core.text.tokens import Span
 
 LONGEST_SENTENCE = 1000

@@ -27,10 +27,10 @@ from cap_core.literalness.scored import EXAMPLES_FILE, Asked, Examples
 from cap_core.literalness.scorer import Scorer
 from cap_core.literalness.scoring import score_phrases
 from cap_core.models.encoder import Encoder, load_encoder
-from cap_core.ratings import agreement
 from cap_core.ratings.chip import get_chip
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.phrase_sets import starter_set
+from cap_core.stats import agreement
 
 
 def fit_score(

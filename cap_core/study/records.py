@@ -140,7 +140,7 @@ class Records:
 
     def rater_table(self) -> pd.DataFrame:
         """Each rater's progress, speed, attention checks and agreement with the rest."""
-        from cap_core.ratings.agreement import against_the_rest  # SciPy is slow to import
+        from cap_core.stats.agreement import against_the_rest
 
         table = self.raters.set_index("name").rename_axis("rater")
         done = self.answers.dropna(subset="answered_at")

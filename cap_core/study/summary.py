@@ -7,7 +7,7 @@ from cap_core.base.notices import warn
 from cap_core.literalness.options import ScoreSettings
 from cap_core.literalness.phrase_table import in_words
 from cap_core.literalness.scored import Asked
-from cap_core.ratings.agreement import alpha_with_interval, split_half
+from cap_core.stats.agreement import alpha_with_interval, split_half
 from cap_core.stats.correlation import spearman
 from cap_core.stats.estimates import named, student_margin, wilson
 from cap_core.study.questions import Question

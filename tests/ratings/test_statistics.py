@@ -10,8 +10,8 @@ from scipy import stats
 
 from cap_core import CapError
 from cap_core.composition import people_tests
-from cap_core.ratings import agreement
 from cap_core.ratings.dataset import Dataset, phrase_frame, rating_frame
+from cap_core.stats import agreement
 from cap_core.stats.correlation import spearman
 
 

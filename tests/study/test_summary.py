@@ -12,7 +12,7 @@ import pytest
 from rating import in_context, rate
 from scipy import stats
 
-from cap_core.ratings.agreement import split_half
+from cap_core.stats.agreement import split_half
 from cap_core.study.decisions import set_excluded
 from cap_core.study.rater_items import Response
 from cap_core.study.records import read_records

@@ -11,9 +11,9 @@ from cap_core.composition import people_tests
 from cap_core.composition.paper_values import comparable_name, paper_values
 from cap_core.figures import labels
 from cap_core.figures.people import correlation_figure, scatter_figure
-from cap_core.ratings import agreement
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.phrase_sets import with_splits
+from cap_core.stats import agreement
 from cap_core.stats.estimates import holm
 
 from ...data import ratings, studies

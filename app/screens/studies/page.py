@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.figures import labels
-from cap_core.ratings.agreement import NO_INTERVAL, alpha_with_interval
+from cap_core.stats.agreement import NO_INTERVAL, alpha_with_interval
 from cap_core.study.decisions import own_link
 from cap_core.study.drafts import discard_draft, save_draft
 from cap_core.study.records import Records

@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from cap_core.base.errors import CapError
 from cap_core.figures import labels
-from cap_core.ratings.agreement import agreeing_groups
+from cap_core.stats.agreement import agreeing_groups
 from cap_core.study.decisions import PROLIFIC_ROLES, erase_rater, release, set_excluded, who_left
 from cap_core.study.records import Records
 from cap_core.study.storage.database import open_database

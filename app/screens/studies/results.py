@@ -10,7 +10,7 @@ from cap_core.base.errors import CapError
 from cap_core.figures import labels
 from cap_core.figures.people import coverage_figure, scatter_figure
 from cap_core.literalness.phrase_table import score_columns
-from cap_core.ratings.agreement import MIN_SHARED, NO_INTERVAL
+from cap_core.stats.agreement import MIN_SHARED, NO_INTERVAL
 from cap_core.study import summary
 from cap_core.study.bundle import bundle
 from cap_core.study.marking import pieces
