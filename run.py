@@ -114,7 +114,7 @@ def test(options: "list[str]") -> None:
     # Two workers, each with its own half of the processor.
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // 2)))
     # In the order of the files, so that the slow browser tests do not start last.
-    workers = ["--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder"]
+    workers = ["--numprocesses=2", "--dist=loadgroup", "--no-loadscope-reorder"]
     with subprocess.Popen([PYTHON, "-m", "mypy"], cwd=ROOT) as mypy:
         call(PYTHON, "-m", "pytest", *workers, *options)
     if mypy.returncode:

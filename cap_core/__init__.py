@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cap_core.base.errors import CapError
     from cap_core.composition.run import probe
+    from cap_core.figures.results import figure
     from cap_core.literalness.idiom_table import idioms
     from cap_core.literalness.score_table import score
     from cap_core.models.loading import load_model
@@ -25,6 +26,7 @@ __all__ = [
     "CapError",
     "cap",
     "controls",
+    "figure",
     "idioms",
     "load_model",
     "probe",
@@ -39,6 +41,7 @@ _MODULES = {
     "CapError": "base.errors",
     "cap": "pooling.one_prompt.run",
     "controls": "pooling.analysis.control_report",
+    "figure": "figures.results",
     "idioms": "literalness.idiom_table",
     "load_model": "models.loading",
     "probe": "composition.run",

@@ -144,7 +144,7 @@ class Options(Record):
             return value
         if declared.least is not None and value < declared.least:
             raise PydanticCustomError("least", f"give at least {declared.least}, not {value}")
-        what = name.removesuffix("s" * several).replace("_", " ")
+        what = (name.removesuffix("s") if several else name).replace("_", " ")
         if several and not value:
             raise CapError(f"No {what} was given. Give at least one. {declared.described}")
         if declared.choices:

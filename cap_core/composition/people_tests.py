@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from cap_core.base.errors import CapError
-from cap_core.composition.phrase_types import group_means
 from cap_core.composition.probes import NO_SPREAD
 from cap_core.composition.summary import SETTING
 from cap_core.ratings.dataset import Dataset
 from cap_core.stats.correlation import Correlation, spearman
 from cap_core.stats.estimates import UNDEFINED, holm, named, share_of, wilson
+from cap_core.stats.group_means import clustered_means
 
 _FEWEST_IDIOMS = 10
 
@@ -118,11 +118,8 @@ def _idiomaticity(pairs: pd.DataFrame, cosine: pd.Series) -> dict[str, float]:
     gap = (pairs["item_match"].map(cosine) - pairs["item"].map(cosine)).dropna()
     if gap.empty:
         return named("idiomaticity", UNDEFINED) | {"idiomaticity_n": 0}
-    outcomes = pd.DataFrame(
-        {"agrees": (gap > 0) * 1.0, "cluster": pairs["idiom"][gap.index], "all": 0}
-    )
-    _, mean, low, high = group_means(outcomes, "all", "agrees").iloc[0]
-    idioms = outcomes["cluster"]
+    idioms, one_group = pairs["idiom"][gap.index], pd.Series(0, gap.index)
+    _, mean, low, high = clustered_means((gap > 0).astype(float), one_group, idioms).iloc[0]
     if min(idioms[gap > 0].nunique(), idioms[gap <= 0].nunique()) < _FEWEST_IDIOMS:
         low, high = (end[0] for end in wilson(pd.Series([mean]), idioms.nunique()))
-    return named("idiomaticity", (mean, low, np.minimum(high, 1))) | {"idiomaticity_n": len(gap)}
+    return named("idiomaticity", np.clip([mean, low, high], 0, 1)) | {"idiomaticity_n": len(gap)}

@@ -9,7 +9,7 @@ from scipy import stats
 from cap_core.base.arrays import Floats
 from cap_core.composition.probes import NO_SPREAD
 from cap_core.stats.correlation import spearman
-from cap_core.stats.estimates import student_margin
+from cap_core.stats.group_means import clustered_means
 
 GROUPINGS = ("rule", "tagged_rule", "parent", "is_entity", "entity", "length")
 LENGTHS = (*map(str, range(2, 11)), "11–12", "13–15", "16–20", "21–30", "31+")
@@ -46,19 +46,10 @@ def with_errors(described: pd.DataFrame, distances: Floats) -> pd.DataFrame:
 def group_means(scored: pd.DataFrame, grouping: str, measure: str) -> pd.DataFrame:
     """``n``, ``mean``, ``ci_low`` and ``ci_high`` by group.
 
-    A sentence's phrases contain one another, so their errors are not independent. The 95%
-    interval is Student's with the sentence as the cluster, and NaN for a single sentence or equal
-    values. statsmodels gives the same, and is the tests' oracle, but fits each group on its own.
+    A sentence's phrases contain one another, so the sentence is the interval's cluster.
     """
-    groups = scored.groupby(grouping, observed=True)[measure]
-    table = groups.agg(n="size", mean="mean")
-    residuals = scored[measure] - groups.transform("mean")
-    sums = residuals.groupby([scored[grouping], scored["cluster"]], observed=True).sum()
-    clusters = (sums**2).groupby(level=0, observed=True).agg(["sum", "size"])
-    freedom = (clusters["size"] - 1).where(clusters["size"] > 1)
-    standard_error = np.sqrt(clusters["sum"] * clusters["size"] / freedom) / table["n"]
-    margin = student_margin(standard_error, freedom + 1)
-    return table.assign(ci_low=(table["mean"] - margin).clip(0), ci_high=table["mean"] + margin)
+    table = clustered_means(scored[measure], scored[grouping], scored["cluster"])
+    return table.assign(ci_low=table["ci_low"].clip(lower=0))
 
 
 def relative_to_all(means: pd.Series, everything: pd.Series) -> tuple[float, float, float]:

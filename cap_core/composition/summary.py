@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from cap_core.base.records import Row
 from cap_core.composition.probes import NO_SPREAD
-from cap_core.stats.estimates import Estimate, mean_of, named
+from cap_core.stats.estimates import Estimate, mean_of, named, student_margin
 
 SETTING = ["representation", "layer", "probe"]
 
@@ -68,7 +67,9 @@ def _with_interval(
     name: str, value: float, folds: pd.Series, limits: tuple[float, float] = (-1, 1)
 ) -> Row:
     """A value with Student's interval from its spread over the folds."""
-    margin = folds.sem() * stdtrit(folds.count() - 1, 0.975)
+    if folds.count() > 1 and folds.nunique() == 1:  # as for a probe whose weights are fixed
+        return named(name, (value, value, value))
+    [margin] = student_margin(pd.Series([folds.sem()]), pd.Series([folds.count()]))
     low, high = np.maximum(value - margin, limits[0]), np.minimum(value + margin, limits[1])
     return named(name, (value, low, high))
 

@@ -23,7 +23,7 @@ from cap_core.literalness.judgements import (
     Judgements,
 )
 from cap_core.literalness.measures import value_of
-from cap_core.literalness.readout import Limits, Readout, Weights
+from cap_core.literalness.readout import IdiomThresholds, Readout, Weights
 from cap_core.literalness.regression import SETTINGS, Regression, Setting, log_odds, rescaled
 from cap_core.models.provenance import ModelInfo
 
@@ -35,7 +35,7 @@ _RATED_WORDS, _PHRASES_BESIDE_WORDS = 2500, (0.2, 1.0)
 _ALL_WORDS, _ONE_PLAIN_WORD_IN = 30_000, 4
 """Most words are in no judged phrase. A sample of them does as well, and is quicker."""
 _LIMITS = [
-    Limits(word_log_odds=word, phrase_score=score)
+    IdiomThresholds(word_log_odds=word, phrase_score=score)
     for word, score in product((0.5, 1.0, 1.5, 2.0), (0.5, 0.6, 0.7))
 ]
 

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from cap_core.base.arrays import Floats, Indices
 from cap_core.base.notices import warn
-from cap_core.literalness.readout import Limits
+from cap_core.literalness.readout import IdiomThresholds
 from cap_core.literalness.scored import MarkedText, ScoredSpan
 from cap_core.literalness.scorer import SENTENCES_AT_ONCE, LogOdds, Scorer
 from cap_core.literalness.sentences import sentence_spans
@@ -88,7 +88,7 @@ def idiomatic_runs(
     in_sentence: Floats,
     follows: NDArray[np.bool_],
     clitics: NDArray[np.bool_],
-    limits: Limits,
+    limits: IdiomThresholds,
 ) -> list[tuple[int, int, float]]:
     """Each idiom's first word, the word after its last, and its score as a phrase.
 

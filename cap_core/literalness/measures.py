@@ -3,7 +3,6 @@
 Each function takes rows of judgements that have gained a column ``score``.
 """
 
-from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 from cap_core.literalness import accuracy as tests
 from cap_core.literalness.accuracy import Result
+from cap_core.stats.bootstrap import clustered_interval
 from cap_core.stats.correlation import spearman
 
 _FEWEST_OF_EACH = 2
@@ -35,14 +35,14 @@ def result_of(test: str, method: str, rows: pd.DataFrame) -> Result:
     if test in (tests.SEMEVAL, tests.EPIE):
         aucs = _auc_by_phrase(rows)
         measure, n, unit = "AUC", len(aucs), "phrases"
-        low, high = _interval(aucs, np.mean)
+        low, high = clustered_interval(aucs, np.mean)
     elif test == tests.FINDING:
         measure, n, unit = "F1", rows["use"].nunique(), "sentences"
-        low, high = _interval(_agreements(rows).groupby(rows["group"]).sum(), _f1)
+        low, high = clustered_interval(_agreements(rows).groupby(rows["group"]).sum(), _f1)
     elif test == tests.WORDS:
         words = _by_item(test, rows)
         measure, n, unit = "ρ", len(words), "words"
-        low, high = _interval(words.droplevel("word"), _rho)
+        low, high = clustered_interval(words.droplevel("word"), _rho)
     else:
         phrases = _by_item(test, rows)
         measure, n, unit = "ρ", len(phrases), "phrases"
@@ -86,17 +86,3 @@ def _agreements(words: pd.DataFrame) -> pd.DataFrame:
 def _f1(agreements: Any) -> float:
     ours, theirs, both = agreements.sum(axis=0)
     return float(2 * both / (ours + theirs))
-
-
-def _interval(
-    table: pd.DataFrame | pd.Series, measure: Callable[[Any], Any]
-) -> tuple[float, float]:
-    """The bootstrap's 95% interval. Rows with one label in the index are drawn together."""
-    values, clusters = table.to_numpy(), list(table.groupby(level=0).indices.values())
-
-    def of_draw(drawn: Any) -> float:
-        return float(measure(values[np.concatenate([clusters[at] for at in drawn])]))
-
-    every = [np.arange(len(clusters))]
-    found = stats.bootstrap(every, of_draw, n_resamples=2000, method="percentile", rng=0)
-    return found.confidence_interval.low, found.confidence_interval.high

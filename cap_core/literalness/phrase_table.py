@@ -67,7 +67,8 @@ def read_phrase_table(
         phrase, sentence = (row[places[role]] if role in places else "" for role in ROLES)
         try:
             check_unicode("row", "".join(row))
-            asked.append((phrase and cells.label(phrase, "phrase"), (sentence,) * bool(sentence)))
+            sentences = (sentence,) if sentence else ()
+            asked.append((cells.label(phrase, "phrase") if phrase else "", sentences))
             check_prompt(sentence or ".", "sentence")
         except CapError as error:
             raise table.error(number, error) from None

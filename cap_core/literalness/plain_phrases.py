@@ -58,7 +58,7 @@ def about_things(wordnet: Mapping[str, Synset]) -> tuple[pd.DataFrame, list[str]
     examples = [text for each in wordnet.values() for text in re.findall('"([^"]+)"', each.gloss)]
     long = [text for text in examples if len(text.split()) >= _SHORTEST_SENTENCE]
     short = [text for text in examples if len(text.split()) < _SHORTEST_SENTENCE]
-    sentences = [text[0].upper() + text[1:] + "." * text[-1].isalnum() for text in long]
+    sentences = [text[0].upper() + text[1:] + ("." if text[-1].isalnum() else "") for text in long]
     definitions = [each.gloss.partition('"')[0] for each in wordnet.values()]
     alone = drawn(short, _N_FROM_EXAMPLES) + drawn(definitions, _N_FROM_DEFINITIONS)
     uses = pd.DataFrame(drawn(sentences, _N_SENTENCES), columns=["phrase", "sentence", "places"])

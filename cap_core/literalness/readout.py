@@ -39,7 +39,7 @@ class Weights(Record):
     bias: float
 
 
-class Limits(Record):
+class IdiomThresholds(Record):
     """What counts as an idiom in running text."""
 
     word_log_odds: float
@@ -66,7 +66,7 @@ class Readout(Record):
     finding_before: Weights
     """For the word before that one."""
     finding_after: Weights
-    limits: Limits
+    limits: IdiomThresholds
     chosen: dict[str, str]
     """For each read-out, the settings that cross-validation chose."""
 

@@ -19,7 +19,7 @@ _OPENER_OF = {"''": "``", "-RRB-": "-LRB-"}
 
 
 @dataclass(frozen=True)
-class Word:
+class DependencyWord:
     """``text[start:end]``, its Penn tag, and its relation to the word at index ``head``."""
 
     start: int
@@ -30,7 +30,7 @@ class Word:
     """A root is its own head."""
 
 
-def place_punctuation(words: Sequence[Word]) -> list[Word]:
+def place_punctuation(words: Sequence[DependencyWord]) -> list[DependencyWord]:
     """Give each mark to the smallest phrase that has a word on each side of it.
 
     A mark at the edge of a sentence goes to the root. A mark with a partner joins it in the
@@ -57,7 +57,7 @@ def place_punctuation(words: Sequence[Word]) -> list[Word]:
     return placed
 
 
-def _lineage(words: Sequence[Word], index: int) -> list[int]:
+def _lineage(words: Sequence[DependencyWord], index: int) -> list[int]:
     """The word, its head, and so on up to its root."""
     line = [index]
     while words[line[-1]].head != line[-1]:
@@ -65,7 +65,7 @@ def _lineage(words: Sequence[Word], index: int) -> list[int]:
     return line
 
 
-def _join_pairs(words: list[Word], is_mark: list[bool]) -> None:
+def _join_pairs(words: list[DependencyWord], is_mark: list[bool]) -> None:
     """Quotes and brackets: ``(NP a "good" dog)``, ``(NP a dog [a pug])``."""
     opened: dict[str, list[int]] = {opener: [] for opener in _OPENER_OF.values()}
     for index, word in enumerate(words):
@@ -79,7 +79,7 @@ def _join_pairs(words: list[Word], is_mark: list[bool]) -> None:
                 words[index] = replace(word, head=words[opener].head)
 
 
-def _close_asides(words: list[Word], is_mark: list[bool]) -> None:
+def _close_asides(words: list[DependencyWord], is_mark: list[bool]) -> None:
     """The pause that ends an aside on a subject: ``(NP Ann , a nurse ,) left``."""
     interrupted: set[int] = set()
     before = 0
@@ -95,6 +95,6 @@ def _close_asides(words: list[Word], is_mark: list[bool]) -> None:
                 interrupted.add(word.head)
 
 
-def _ends_in_open_quote(words: Sequence[Word]) -> bool:
+def _ends_in_open_quote(words: Sequence[DependencyWord]) -> bool:
     unpaired = sum(word.tag in _QUOTES for word in words) % 2 == 1
     return unpaired and words[-1].tag in _QUOTES and words[-1].start > words[-2].end

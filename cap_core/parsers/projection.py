@@ -14,7 +14,7 @@ from cap_core.parsers.dependencies import (
     DANGLING,
     PAUSES,
     SUBJECTS,
-    Word,
+    DependencyWord,
     place_punctuation,
 )
 from cap_core.text.tree import Constituent, Parse, branch
@@ -43,7 +43,7 @@ class _Phrase:
     node: Constituent
 
 
-def project(words: Sequence[Word], english: bool = True) -> Parse:
+def project(words: Sequence[DependencyWord], english: bool = True) -> Parse:
     """One tree for each root. In other languages a head and its dependents form one flat phrase.
 
     A dependent that is cut off from its head by other words (a crossing arc) is handed up until
@@ -86,12 +86,12 @@ def _adjoining(
     return left, right, distant
 
 
-def _build_flat(word: Word, left: list[_Phrase], right: list[_Phrase]) -> Constituent:
+def _build_flat(word: DependencyWord, left: list[_Phrase], right: list[_Phrase]) -> Constituent:
     head = Constituent(word.tag, word.start, word.end)
     return _join(f"{word.tag}P", left, head, right) if left or right else head
 
 
-def _build(word: Word, left: list[_Phrase], right: list[_Phrase]) -> Constituent:
+def _build(word: DependencyWord, left: list[_Phrase], right: list[_Phrase]) -> Constituent:
     head = Constituent(word.tag, word.start, word.end)
     if not left and not right and word.relation in _BARE:
         return head
@@ -106,7 +106,7 @@ def _build(word: Word, left: list[_Phrase], right: list[_Phrase]) -> Constituent
 
 
 def _clause(
-    word: Word, verb: Constituent, left: list[_Phrase], right: list[_Phrase]
+    word: DependencyWord, verb: Constituent, left: list[_Phrase], right: list[_Phrase]
 ) -> Constituent:
     """The verb's own clause, beside any that are coordinated with it, under its opening word."""
     is_root = word.relation == "ROOT"

@@ -14,7 +14,7 @@ from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import SPACY_MODEL
-from cap_core.parsers.dependencies import Word
+from cap_core.parsers.dependencies import DependencyWord
 from cap_core.parsers.projection import RULES_VERSION, project
 from cap_core.text.tree import Constituent, Parse, Parser
 
@@ -52,7 +52,7 @@ class SpacyParser:
             if not doc.has_annotation("DEP"):
                 return tuple(Constituent("", start, end) for _, start, end in placed)
             words = [
-                Word(start, end, (t.tag_ if english else t.pos_) or "X", t.dep_, t.head.i)
+                DependencyWord(start, end, (t.tag_ if english else t.pos_) or "X", t.dep_, t.head.i)
                 for t, start, end in placed
             ]
             return project(words, english)

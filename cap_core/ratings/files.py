@@ -11,7 +11,7 @@ from typing import Any
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note
 from cap_core.ratings.dataset import MAX_PHRASES, Scale
-from cap_core.ratings.groups import Group, Layout
+from cap_core.ratings.groups import Group, GroupedFile
 from cap_core.ratings.layouts import (
     check_count,
     names_its_raters,
@@ -59,7 +59,7 @@ class Choices:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class RatingRow:
     row: int
     values: tuple[float | None, bool, float | None, float | None]
     """The rating, whether the phrase made no sense, and the ratings of its children."""
@@ -75,7 +75,7 @@ class RatingsFile:
     name: str
     scale: Scale
     phrases: dict[PhraseKey, PhraseRow] = field(default_factory=dict)
-    answers: dict[tuple[str, PhraseKey], Answer] = field(default_factory=dict)
+    answers: dict[tuple[str, PhraseKey], RatingRow] = field(default_factory=dict)
     excluded: set[str] = field(default_factory=set)
     sentences: dict[PhraseKey, str] = field(default_factory=dict)
     design: dict[str, Any] = field(default_factory=dict)
@@ -114,7 +114,7 @@ def read_ratings(
 
 
 def read_groups(
-    layout: Layout, groups: Sequence[Group], scale: Scale, choices: Choices
+    layout: GroupedFile, groups: Sequence[Group], scale: Scale, choices: Choices
 ) -> RatingsFile:
     table = layout.table
     if choices.rater and not layout.stand_in:
@@ -244,7 +244,7 @@ class _RowReader:
                 "they are one, and more differently if not."
             )
 
-    def _answer(self, number: int, record: dict[str, str]) -> Answer | None:
+    def _answer(self, number: int, record: dict[str, str]) -> RatingRow | None:
         points = [self._points[record[FIRST_CODE]][record[name]] for name in RATING_COLUMNS]
         rating, left, right = (point if isinstance(point, float) else None for point in points)
         no_sense = cells.flag(record["no_sense"], "no_sense") or points[0] == NO_SENSE
@@ -264,7 +264,7 @@ class _RowReader:
         is_place = position is not None and position.is_integer() and 0 < position < 2**30
         place = int(position or 0) if is_place else None
         values = rating, no_sense, left, right
-        return Answer(number, values, seconds, place, self._time(record["answered_at"]), further)
+        return RatingRow(number, values, seconds, place, self._time(record["answered_at"]), further)
 
     def _time(self, cell: str) -> datetime | None:
         """In UTC, which a time that names no zone is taken to be."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from cap_core.base.notices import note
 from cap_core.ratings.dataset import SET_COLUMNS, Scale
-from cap_core.ratings.groups import Group, Layout
+from cap_core.ratings.groups import Group, GroupedFile
 from cap_core.ratings.long_tables import DETAILS
 from cap_core.ratings.scale_points import is_no_sense, number_in
 from cap_core.ratings.totals import computed_columns, named_as_statistics
@@ -84,7 +84,7 @@ def _side_roles(table: Table) -> list[str]:
     return list(SET_COLUMNS) if "phrase" in table.columns else ["rater"]
 
 
-def layout(grid: Grid, scale: Scale) -> Layout:
+def layout(grid: Grid, scale: Scale) -> GroupedFile:
     """Plain columns that are named alike are a group. So is each doubtful kind of column or row."""
     table, down = grid.table, grid.table.columns.index(grid.side)
     rows = list(table.rows)
@@ -129,7 +129,7 @@ def layout(grid: Grid, scale: Scale) -> Layout:
         return _records(grid, own_rows, own or plain_columns)
 
     groups = [group for group in (*of_columns, *of_rows) if group.answers]
-    return Layout(table, groups, records, advice=_ADVICE[grid.side])
+    return GroupedFile(table, groups, records, advice=_ADVICE[grid.side])
 
 
 def _named_alike(grid: Grid, columns: Sequence[int]) -> list[list[int]]:

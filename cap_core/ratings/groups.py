@@ -48,7 +48,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Layout:
+class GroupedFile:
     """A file's groups, and a way to read any of them as the rows of a long table."""
 
     table: Table

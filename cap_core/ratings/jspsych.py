@@ -11,7 +11,7 @@ from pathlib import PurePath
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note
 from cap_core.ratings.dataset import Scale
-from cap_core.ratings.groups import Group, Layout
+from cap_core.ratings.groups import Group, GroupedFile
 from cap_core.ratings.long_tables import DETAILS, RATER_NAMES, ROLES, conditions
 from cap_core.ratings.scale_points import number_in
 from cap_core.ratings.survey_groups import (
@@ -22,7 +22,7 @@ from cap_core.ratings.survey_groups import (
     sort_questions,
     survey_layout,
 )
-from cap_core.ratings.wording import BLANK, PARAGRAPH, Item, around_phrases, plain
+from cap_core.ratings.wording import BLANK, PARAGRAPH, Stimulus, around_phrases, plain
 from cap_core.tables import cells
 from cap_core.tables.reading import Table
 from cap_core.tables.roles import IGNORE, listed
@@ -64,7 +64,7 @@ def unpacked(table: Table) -> Table:
     return replace(table, sheet=table.sheet._replace(faults={}), header=header, held=rows)
 
 
-def layout(table: Table, scale: Scale) -> Layout:
+def layout(table: Table, scale: Scale) -> GroupedFile:
     """``table`` is ``unpacked``. Its trials name their phrase, or else their text is read."""
     stimulus = _place(table, "stimulus")
     if stimulus is not None and table.chosen.get("phrase") == stimulus:
@@ -158,7 +158,7 @@ def _by_question(trials: Sequence[tuple[str, Asked]], scale: Scale) -> dict[Grou
     alike = defaultdict[tuple[Kind, str], Members](list)
     for phrase, asked in trials:
         wording, sentence = around[asked.text, phrase]
-        alike[asked.kind, wording].append((asked, Item(phrase, sentence)))
+        alike[asked.kind, wording].append((asked, Stimulus(phrase, sentence)))
     return {group_of(each, wording, "", scale): each for (_, wording), each in alike.items()}
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 from cap_core.base.errors import CapError
 from cap_core.ratings import grids, jspsych, long_tables, mechanical_turk, qualtrics
 from cap_core.ratings.dataset import Scale
-from cap_core.ratings.groups import Layout
+from cap_core.ratings.groups import GroupedFile
 from cap_core.ratings.long_tables import LONG, RATER_NAMES, ROLES
 from cap_core.ratings.survey_groups import Asked, Kind, worded_layout
 from cap_core.tables import cells
@@ -60,7 +60,7 @@ def scale_of(table: Table, stated: Scale | None) -> Scale:
     return own
 
 
-def sort_into_groups(opened: Table, columns: Columns, scale: Scale) -> Layout:
+def sort_into_groups(opened: Table, columns: Columns, scale: Scale) -> GroupedFile:
     """The table's groups, given what the user said of its columns."""
     table = with_roles(opened, columns, roles_of(opened))
     if qualtrics.is_export(opened):
@@ -85,7 +85,7 @@ def _with_rater(table: Table) -> Table:
     return table.assuming({"rater": raters[0]})
 
 
-def _not_long(table: Table, scale: Scale) -> Layout:
+def _not_long(table: Table, scale: Scale) -> GroupedFile:
     """A grid, unless it may be a long table whose columns have other names."""
     if not {"rater", "phrase"} & {*table.columns}:
         table = _with_side(table)
@@ -153,7 +153,7 @@ def _ask_for_roles(table: Table, may_be_means: bool) -> None:
     table.require(LONG, problem)
 
 
-def _form(table: Table, columns: Sequence[int], scale: Scale) -> Layout:
+def _form(table: Table, columns: Sequence[int], scale: Scale) -> GroupedFile:
     """A row for each rater under a header of questions, as Google Forms and LimeSurvey write."""
     rater, rows = table.places(["rater"], columns)["rater"], list(table.rows)
     questions = [

@@ -7,7 +7,7 @@ from typing import Any
 
 from cap_core.base.errors import CapError
 from cap_core.ratings.dataset import SET_COLUMNS, Scale
-from cap_core.ratings.groups import Group, Layout
+from cap_core.ratings.groups import Group, GroupedFile
 from cap_core.ratings.scale_points import number_in
 from cap_core.ratings.totals import named_as_statistics
 from cap_core.tables.cells import column_name, folded, is_missing, is_number
@@ -39,7 +39,7 @@ def is_long(table: Table) -> bool:
     return has_rater and "phrase" in table.columns and "rating" in table.columns
 
 
-def layout(table: Table, scale: Scale) -> Layout:
+def layout(table: Table, scale: Scale) -> GroupedFile:
     """A group for each study, kind of trial, and rater who is named like a statistic."""
     design = design_in(table)
     questions = _further_questions(table, design)
@@ -79,7 +79,7 @@ def layout(table: Table, scale: Scale) -> Layout:
         for number, row in (row for group in chosen for row in groups[group]):
             yield number, {role: row[at] for role, at in places.items()} | lone
 
-    return Layout(table, list(groups), records, stand_in, design)
+    return GroupedFile(table, list(groups), records, stand_in, design)
 
 
 def conditions(

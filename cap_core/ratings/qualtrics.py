@@ -8,7 +8,7 @@ from itertools import islice
 
 from cap_core.base.notices import note
 from cap_core.ratings.dataset import Scale
-from cap_core.ratings.groups import Layout
+from cap_core.ratings.groups import GroupedFile
 from cap_core.ratings.long_tables import RATER_NAMES
 from cap_core.ratings.survey_groups import Asked, Kind, worded_layout
 from cap_core.ratings.wording import PARAGRAPH
@@ -46,7 +46,7 @@ def is_export(table: Table) -> bool:
     return has_texts or bool(_import_ids(table))
 
 
-def layout(table: Table, scale: Scale) -> Layout:
+def layout(table: Table, scale: Scale) -> GroupedFile:
     names, ids = table.columns, _import_ids(table)
     raters = [names.index(name) for name in ("rater", *RATER_NAMES, "responseid") if name in names]
     if not raters:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cap_core.ratings.dataset import Scale
-from cap_core.ratings.groups import Group, Layout
+from cap_core.ratings.groups import Group, GroupedFile
 from cap_core.ratings.scale_points import number_in
-from cap_core.ratings.wording import BLANK, Alike, Item, sort_by_wording
+from cap_core.ratings.wording import BLANK, Alike, Stimulus, sort_by_wording
 from cap_core.tables.cells import is_missing
 from cap_core.tables.reading import Record, Table
 
@@ -44,7 +44,7 @@ class Asked:
         return [record["rating"] for _, record in self.records]
 
 
-Members = list[tuple[Asked, Item]]
+Members = list[tuple[Asked, Stimulus]]
 
 
 def sort_questions(questions: Iterable[Asked]) -> Iterator[tuple[Alike, Members]]:
@@ -112,7 +112,7 @@ def _may_be_rated(asked: Asked, scale: Scale, is_series: bool) -> bool:
     return any(scale.low <= number <= scale.high or 0 <= number <= n_points for number in numbers)
 
 
-def survey_layout(table: Table, groups: dict[Group, Members], stand_in: str = "") -> Layout:
+def survey_layout(table: Table, groups: dict[Group, Members], stand_in: str = "") -> GroupedFile:
     """Groups that may hold ratings come first. Those that nobody answered are dropped."""
     wants_sentences = table.chosen.get("sentence", 0) is not None
 
@@ -128,10 +128,10 @@ def survey_layout(table: Table, groups: dict[Group, Members], stand_in: str = ""
     answered.sort(key=lambda group: not group.may_be_ratings)
     has_odd_sentences = any(group.sentence and group.doubt for group in answered)
     advice = "To store no sentences, add --columns sentence=" if has_odd_sentences else ""
-    return Layout(table, answered, records, stand_in, advice=advice)
+    return GroupedFile(table, answered, records, stand_in, advice=advice)
 
 
-def worded_layout(table: Table, questions: Iterable[Asked], scale: Scale) -> Layout:
+def worded_layout(table: Table, questions: Iterable[Asked], scale: Scale) -> GroupedFile:
     """For a survey with a column for each question, where only wording ties questions together."""
     groups = {}
     for alike, members in sort_questions(questions):

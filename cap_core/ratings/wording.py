@@ -34,7 +34,7 @@ _PUNCTUATED = re.compile(r"[.!?…؟。！？:：](\s|\Z)")
 _ASKING = tuple("?؟？:：")
 
 
-class Item(NamedTuple):
+class Stimulus(NamedTuple):
     phrase: str
     sentence: str = ""
 
@@ -45,7 +45,7 @@ class Alike:
 
     wording: str
     """With a blank for the phrase. It is only a blank if the texts share no words."""
-    items: dict[str, Item]
+    items: dict[str, Stimulus]
     """By text."""
     doubt: str = ""
 
@@ -141,13 +141,13 @@ def _sharing_a_frame(texts: list[str]) -> list[Alike]:
         for sentence in reading.sentences:
             with_sentence[sentence].add(text)
 
-    frames = defaultdict[tuple[str, tuple[int, bool]], dict[str, Item]](dict)
+    frames = defaultdict[tuple[str, tuple[int, bool]], dict[str, Stimulus]](dict)
     ambiguous = set()
     for text, (phrase, place, sentences) in readings:
         own = [s for s in sentences if s != BLANK and with_sentence[s] <= with_phrase[phrase]]
         shared = (BLANK if s in own else s for s in sentences if s not in own or BLANK in s)
         frame = " ".join(shared), place
-        item = Item(phrase, " ".join(own).replace(BLANK, phrase))
+        item = Stimulus(phrase, " ".join(own).replace(BLANK, phrase))
         is_stem = len(with_phrase[phrase]) > 1 and folded(phrase) not in folded(item.sentence)
         if frame[0] == BLANK and item.sentence and is_stem:
             continue  # what these texts share is their question, and no phrase
@@ -161,7 +161,7 @@ def _sharing_a_frame(texts: list[str]) -> list[Alike]:
     ]
 
 
-def _doubt(items: Collection[Item]) -> str:
+def _doubt(items: Collection[Stimulus]) -> str:
     if any(item.phrase.endswith(_ASKING) or is_number(item.phrase) for item in items):
         return "Some of these are questions or numbers, and perhaps no phrases."
     contexts = [item for item in items if item.sentence]
@@ -200,23 +200,23 @@ def _without_coarser(found: list[Alike]) -> list[Alike]:
 def _sort_unframed(texts: list[str]) -> list[Alike]:
     """Texts in which no quotes or paragraphs set a phrase apart from wording that others have."""
     found = []
-    bare = defaultdict[tuple[str, ...], dict[str, Item]](dict)
+    bare = defaultdict[tuple[str, ...], dict[str, Stimulus]](dict)
     punctuated = {}
     for text in texts:
         line = plain(text) or text
         marked = _marked(text, line) if len(text) <= _LONGEST_TEXT else []
         if len(marked) == 1:
             [(start, end)] = marked
-            items = {text: Item(line[start:end])}
+            items = {text: Stimulus(line[start:end])}
             found.append(Alike(line[:start] + BLANK + line[end:], items, "No other is worded so."))
         elif _PUNCTUATED.search(line):
             punctuated[text] = line
         else:
-            bare[tuple(_TAG.findall(text))][text] = Item(line)
+            bare[tuple(_TAG.findall(text))][text] = Stimulus(line)
     found += [Alike(BLANK, items, _doubt(items.values())) for items in bare.values()]
     found += _with_common_ends(punctuated)
     if punctuated:
-        whole = {text: Item(line) for text, line in punctuated.items()}
+        whole = {text: Stimulus(line) for text, line in punctuated.items()}
         found.append(Alike(BLANK, whole, "These are whole sentences, and perhaps no phrases."))
     return found
 
@@ -237,7 +237,9 @@ def _with_common_ends(lines: Mapping[str, str]) -> list[Alike]:
         if all(phrases.values()):
             wording = f"{''.join(before)} {BLANK}{''.join(after)}".strip()
             doubt = "Nothing marks where a phrase begins and ends, so check them."
-            found.append(Alike(wording, {t: Item(phrase) for t, phrase in phrases.items()}, doubt))
+            found.append(
+                Alike(wording, {t: Stimulus(phrase) for t, phrase in phrases.items()}, doubt)
+            )
     return found
 
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
-from cap_core.ratings.files import RATING_COLUMNS, Answer, PhraseKey, RatingsFile
+from cap_core.ratings.files import RATING_COLUMNS, PhraseKey, RatingRow, RatingsFile
 from cap_core.study.design import Design
 from cap_core.study.questions import MAIN, Question, Slot, Value, slots_for
 from cap_core.study.storage.schema import answers, now, raters, responses
@@ -138,7 +138,7 @@ class _Places:
         return position
 
 
-def _responses(study: Study, phrase: str, answer: Answer) -> Responses:
+def _responses(study: Study, phrase: str, answer: RatingRow) -> Responses:
     rating, no_sense, left, right = answer.values
     given: Responses = {}
     if answer.further is None:

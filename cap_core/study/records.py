@@ -106,10 +106,14 @@ class Records:
     def has_sentences(self) -> bool:
         return bool(self.phrases["sentence"].notna().any())
 
+    def item_texts(self) -> pd.DataFrame:
+        """Each item's phrase, and its sentence if the study has any."""
+        return self.phrases[["phrase", "sentence"] if self.has_sentences else ["phrase"]]
+
     def coverage(self) -> pd.DataFrame:
         """By phrase, the answers that count towards its quota."""
         counts = self.dataset().ratings["item"].value_counts()
-        return self.phrases[["phrase", *["sentence"] * self.has_sentences]].assign(
+        return self.item_texts().assign(
             answers=counts.reindex(self.phrases.index, fill_value=0), study=self.study.name
         )
 

@@ -40,7 +40,7 @@ def item_means(records: Records) -> pd.DataFrame:
         for number, option in enumerate(question.options, 1):
             share = (given[name] == option).groupby(given["phrase_id"]).sum().reindex(ids) / n
             columns |= named(f"{name}_share_{number}", (share, *wilson(share, n)))
-    items = records.phrases[["phrase", *["sentence"] * records.has_sentences]]
+    items = records.item_texts()
     means = pd.DataFrame(columns, ids).set_axis(items.index)
     return items.join(means).assign(study=records.study.name)
 

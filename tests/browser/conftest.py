@@ -1,9 +1,15 @@
 import os
+import shutil
+from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 from served import app_server, launch_chromium, settle
+
+from cap_core.study.storage.database import open_file
+from cap_core.study.studies import delete_study, list_studies
 
 PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
@@ -24,6 +30,51 @@ def browser():
 def server(tmp_path_factory, gpt2):
     with app_server(tmp_path_factory.mktemp("server")) as address:
         yield address
+
+
+class Hosted(NamedTuple):
+    address: str
+    home: Path
+    """Its CAP_HOME, which also holds server.log."""
+
+    def emptied(self):
+        """Without the results, uploads and studies of an earlier test."""
+        for name in ("results", "uploads", "visitors"):
+            shutil.rmtree(self.home / name, ignore_errors=True)
+        if (file := self.home / "ratings.sqlite").exists():
+            database = open_file(file)
+            for study in list_studies(database):
+                delete_study(database, study)
+        return self
+
+
+@pytest.fixture(scope="package")
+def _own_server(tmp_path_factory, home):
+    folder = tmp_path_factory.mktemp("own")
+    (folder / "downloads").symlink_to(home / "downloads")
+    with app_server(folder, CAP_HOME=folder, CAP_ADMIN_PASSWORD="secret") as address:
+        yield Hosted(address, folder)
+
+
+@pytest.fixture(scope="package")
+def _bare_server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bare")
+    empty = {name: folder / name for name in ("HOME", "HF_HOME", "NLTK_DATA", "CAP_CHIP_DIR")}
+    settings = {"CAP_HOME": folder, "CAP_DATA_SOURCE": "disk", "CAP_ADMIN_PASSWORD": "sésame"}
+    with app_server(folder, **empty, **settings) as address:
+        yield Hosted(address, folder)
+
+
+@pytest.fixture
+def own_server(_own_server):
+    """For a test that stores results or studies. It has the models and the corpora."""
+    return _own_server.emptied()
+
+
+@pytest.fixture
+def bare_server(_bare_server):
+    """The same, but with nothing downloaded, and with downloads forbidden."""
+    return _bare_server.emptied()
 
 
 @pytest.fixture

@@ -109,17 +109,16 @@ def sign_in(page):
 
 
 @pytest.fixture
-def admin(visit, tmp_path):
-    database = open_file(tmp_path / "ratings.sqlite")
+def admin(visit, own_server):
+    database = open_file(own_server.home / "ratings.sqlite")
     for name in ("first", "second"):
         study = opened(database, name, starter_set().phrases.head(4), checks=0, quota=2)
         rate(database, study, f"in {name}")
-    with app_server(tmp_path, CAP_HOME=tmp_path, CAP_ADMIN_PASSWORD="secret") as address:
-        page = visit("studies", at=address)
-        sign_in(page)
-        choose(page, "Study", "second")
-        settle(page)
-        yield page, database, study
+    page = visit("studies", at=own_server.address)
+    sign_in(page)
+    choose(page, "Study", "second")
+    settle(page)
+    return page, database, study
 
 
 def test_the_studies_page_acts_on_the_study_on_screen_as_it_is_now(admin, tmp_path):

@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 from rating_page import type_keys
-from served import CHART, app_server, choose, open_menu_page, plotted, upload
+from served import CHART, choose, open_menu_page, plotted, upload
 
 import cap_core
 from cap_core.study import tryouts
@@ -51,13 +51,10 @@ def test_people_against_models(visit, chip, cli):
     expect(page.locator(CHART).nth(N_TESTS + 1)).to_contain_text("Our score")
 
 
-def test_without_chip_the_page_offers_it_and_shows_the_starter_set(visit, tmp_path):
-    with app_server(
-        tmp_path, CAP_HOME=tmp_path, CAP_CHIP_DIR="", CAP_DATA_SOURCE="disk"
-    ) as address:
-        page = visit("people", at=address)
-        expect(page.get_by_role("button", name="Fetch CHIP")).to_be_visible()
-        assert [len(trace["y"]) for trace in plotted(page, N_TESTS)] == [60, 20]
+def test_without_chip_the_page_offers_it_and_shows_the_starter_set(visit, bare_server):
+    page = visit("people", at=bare_server.address)
+    expect(page.get_by_role("button", name="Fetch CHIP")).to_be_visible()
+    assert [len(trace["y"]) for trace in plotted(page, N_TESTS)] == [60, 20]
 
 
 def test_an_upload_is_asked_about_its_sentences_and_outlasts_a_visit_elsewhere(visit, tmp_path):

@@ -116,83 +116,82 @@ def test_a_study_only_server_that_restarts(visit, tmp_path):
     assert "127.0.0.1" not in "".join(sqlite3.connect(database.place).iterdump())
 
 
-def test_a_linguist_runs_a_study_without_chip(visit, tmp_path):
-    settings = {"CAP_HOME": tmp_path, "CAP_CHIP_DIR": "", "CAP_DATA_SOURCE": "disk"}
-    with app_server(tmp_path, **settings, CAP_ADMIN_PASSWORD="sésame") as address:
-        page = visit("studies", at=address)
-        for typed in ("guess", "sésame"):
-            expect(page.get_by_text("New study")).to_have_count(0)
-            page.get_by_role("textbox", name="Admin password").fill(typed)
-            page.get_by_role("button", name="Sign in").click()
-            expect(page.get_by_text("not the password")).to_have_count(int(typed == "guess"))
-        page.get_by_role("textbox", name="Name").fill("<i>*pilot*")
-        page.get_by_role("spinbutton", name="Phrases per rater").fill("12")
-        page.get_by_role("textbox", name="Completion code").fill("Half written")
-        press(page, "Import ratings")
-        expect(page.get_by_text("Give a table with")).to_be_visible()
-        settle(page)
-        press(page, "New study")
-        expect(page.get_by_role("textbox", name="Completion code")).to_have_value("Half written")
-        page.get_by_role("button", name="Create the study").click()
-        page.get_by_role("button", name="Open to raters").click()
-        expect(page.locator(".figures")).to_contain_text("20 more needed")
-        expect(page.get_by_text("Raters can start now")).to_be_visible()
+def test_a_linguist_runs_a_study_without_chip(visit, bare_server, tmp_path):
+    address, home = bare_server
+    page = visit("studies", at=address)
+    for typed in ("guess", "sésame"):
+        expect(page.get_by_text("New study")).to_have_count(0)
+        page.get_by_role("textbox", name="Admin password").fill(typed)
+        page.get_by_role("button", name="Sign in").click()
+        expect(page.get_by_text("not the password")).to_have_count(int(typed == "guess"))
+    page.get_by_role("textbox", name="Name").fill("<i>*pilot*")
+    page.get_by_role("spinbutton", name="Phrases per rater").fill("12")
+    page.get_by_role("textbox", name="Completion code").fill("Half written")
+    press(page, "Import ratings")
+    expect(page.get_by_text("Give a table with")).to_be_visible()
+    settle(page)
+    press(page, "New study")
+    expect(page.get_by_role("textbox", name="Completion code")).to_have_value("Half written")
+    page.get_by_role("button", name="Create the study").click()
+    page.get_by_role("button", name="Open to raters").click()
+    expect(page.locator(".figures")).to_contain_text("20 more needed")
+    expect(page.get_by_text("Raters can start now")).to_be_visible()
 
-        database = open_file(tmp_path / "ratings.sqlite")
-        study = get_study(database, "<i>*pilot*")
-        assert study.design.completion_code == "Half written"
-        expect(page.locator("code").first).to_contain_text(f"{address}/?study={study.key}&PROLIFIC")
-        press(page, "Design")
-        page.get_by_role("textbox", name="Consent").fill("Written")
-        press(page, "Link")
-        expect(page.get_by_text("For Prolific")).to_be_visible()
-        settle(page)
-        press(page, "Design")
-        expect(page.get_by_text("changes are not saved")).to_be_visible()
-        assert get_study(database, study.name).design == study.design
-        page.get_by_role("button", name="Save").click()
-        expect(page.get_by_text("changes are not saved")).to_have_count(0)
-        assert get_study(database, study.name).design.consent == "Written"
+    database = open_file(home / "ratings.sqlite")
+    study = get_study(database, "<i>*pilot*")
+    assert study.design.completion_code == "Half written"
+    expect(page.locator("code").first).to_contain_text(f"{address}/?study={study.key}&PROLIFIC")
+    press(page, "Design")
+    page.get_by_role("textbox", name="Consent").fill("Written")
+    press(page, "Link")
+    expect(page.get_by_text("For Prolific")).to_be_visible()
+    settle(page)
+    press(page, "Design")
+    expect(page.get_by_text("changes are not saved")).to_be_visible()
+    assert get_study(database, study.name).design == study.design
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("changes are not saved")).to_have_count(0)
+    assert get_study(database, study.name).design.consent == "Written"
 
-        for name in (AWKWARD, "second"):
-            rate(database, study, name, 3)
-        press(page, "Raters")
-        expect(page.locator(".items tbody tr")).to_have_count(2)
-        assert page.locator(".items .prompt").first.text_content() == AWKWARD
-        page.get_by_role("combobox", name="Rater").click()
-        page.get_by_role("option", name="second").click()
-        page.get_by_role("button", name="Exclude").click()
-        expect(page.locator(".items .badge")).to_have_text("excluded")
-        settle(page)
-        with page.expect_download() as download:
-            page.get_by_role("button", name="Export ratings").click()
-        exported = pd.read_csv(download.value.path())
-        assert exported.groupby("rater")["excluded"].all().to_dict() == {
-            AWKWARD: False,
-            "second": True,
-        }
-        page.get_by_role("button", name="Erase").click()
-        page.get_by_role("button", name="Erase for good").click()
-        expect(page.locator(".items tbody tr")).to_have_count(1)
+    for name in (AWKWARD, "second"):
+        rate(database, study, name, 3)
+    press(page, "Raters")
+    expect(page.locator(".items tbody tr")).to_have_count(2)
+    assert page.locator(".items .prompt").first.text_content() == AWKWARD
+    page.get_by_role("combobox", name="Rater").click()
+    page.get_by_role("option", name="second").click()
+    page.get_by_role("button", name="Exclude").click()
+    expect(page.locator(".items .badge")).to_have_text("excluded")
+    settle(page)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export ratings").click()
+    exported = pd.read_csv(download.value.path())
+    assert exported.groupby("rater")["excluded"].all().to_dict() == {
+        AWKWARD: False,
+        "second": True,
+    }
+    page.get_by_role("button", name="Erase").click()
+    page.get_by_role("button", name="Erase for good").click()
+    expect(page.locator(".items tbody tr")).to_have_count(1)
 
-        press(page, "Import ratings")
-        grid = starter_set().phrases[["phrase"]].assign(a=[1, 5, 4, 5] * 20, b=[2, 5, 5, 3] * 20)
-        grid.to_excel(tmp_path / "grid.xlsx", index=False)
-        upload(page, "Ratings", tmp_path / "grid.xlsx")
-        expect(page.get_by_text("Which of these are the ratings?")).to_be_visible()  # 5 is no 1-3
-        expect(page.get_by_role("button", name="Import", exact=True)).to_be_disabled()
-        page.get_by_label("Scale, lowest to highest").fill("1-5")
-        type_keys(page, "Enter")
-        expect(page.get_by_text("Ready to import")).to_be_visible()
-        settle(page)
-        page.get_by_role("button", name="Import", exact=True).click()
-        expect(page.get_by_text("160 were new")).to_be_visible()
-        page.get_by_role("button", name="Compare with the probes").click()
-        expect(page.locator(".figures").first).to_contain_text("of 80, by 2 raters")
-        expect(page.locator(".numbers tbody tr")).to_have_count(7)
+    press(page, "Import ratings")
+    grid = starter_set().phrases[["phrase"]].assign(a=[1, 5, 4, 5] * 20, b=[2, 5, 5, 3] * 20)
+    grid.to_excel(tmp_path / "grid.xlsx", index=False)
+    upload(page, "Ratings", tmp_path / "grid.xlsx")
+    expect(page.get_by_text("Which of these are the ratings?")).to_be_visible()  # 5 is no 1-3
+    expect(page.get_by_role("button", name="Import", exact=True)).to_be_disabled()
+    page.get_by_label("Scale, lowest to highest").fill("1-5")
+    type_keys(page, "Enter")
+    expect(page.get_by_text("Ready to import")).to_be_visible()
+    settle(page)
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("160 were new")).to_be_visible()
+    page.get_by_role("button", name="Compare with the probes").click()
+    expect(page.locator(".figures").first).to_contain_text("of 80, by 2 raters")
+    expect(page.locator(".numbers tbody tr")).to_have_count(7)
 
-        stranger = visit("people", at=address, data="study/imported")
-        expect(stranger.get_by_text("which need the password")).to_be_visible()
-        expect(stranger.locator(f".figures, {CHART}")).to_have_count(0)
-        stranger.get_by_role("link", name="See the public ratings").click()
-        expect(stranger.get_by_role("combobox", name="Ratings")).to_have_value("Starter set")
+    stranger = visit("people", at=address, data="study/imported")
+    expect(stranger.get_by_text("which need the password")).to_be_visible()
+    expect(stranger.locator(f".figures, {CHART}")).to_have_count(0)
+    stranger.get_by_role("link", name="See the public ratings").click()
+    expect(stranger.get_by_role("combobox", name="Ratings")).to_have_value("Starter set")

@@ -5,15 +5,8 @@ import io
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from served import app_server, choose, press, settle, upload
+from served import choose, press, settle, upload
 from survey_files import qualtrics
-
-
-@pytest.fixture(scope="module")
-def own_server(tmp_path_factory):
-    home = tmp_path_factory.mktemp("imports")
-    with app_server(home, CAP_HOME=home, CAP_ADMIN_PASSWORD="open sesame") as address:
-        yield address, home
 
 
 @pytest.fixture
@@ -25,7 +18,7 @@ def start(visit, own_server, monkeypatch):
     def open_form(text, study, scale):
         (home / f"{study}.csv").write_text(text, encoding="utf-8")
         page = visit("studies", at=address)
-        page.get_by_role("textbox", name="Password").fill("open sesame")
+        page.get_by_role("textbox", name="Password").fill("secret")
         page.keyboard.press("Enter")
         press(page, "Import ratings")
         for label, typed in (("Into the study", study), ("Scale, lowest to highest", scale)):

@@ -20,7 +20,7 @@ from cap_core.literalness.idioms import (
     word_places,
 )
 from cap_core.literalness.options import ScoreSettings
-from cap_core.literalness.readout import Limits
+from cap_core.literalness.readout import IdiomThresholds
 from cap_core.literalness.scored import stored_texts
 from cap_core.literalness.scorer import SENTENCES_AT_ONCE, load_scorer
 
@@ -28,7 +28,7 @@ TEXT = (
     "Café owners 🙂 met on Tuesday. They said that red tape was slowing\r\ntheir plans.\r\n\r\n"
     "Dr. Alder peeled the potatoes. At last, the clerk spilled the\r\nbeans about the merger.\r\n"
 )
-LIMITS = Limits(word_log_odds=1, phrase_score=0.5)
+LIMITS = IdiomThresholds(word_log_odds=1, phrase_score=0.5)
 
 pytestmark = pytest.mark.usefixtures("encoders_loaded_once")
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cap_core.parsers.dependencies import Word
+from cap_core.parsers.dependencies import DependencyWord
 from cap_core.parsers.projection import project
 from cap_core.text.tree import at_depth, leaves
 
@@ -82,7 +82,7 @@ def test_any_dependency_tree_projects_to_contiguous_constituents(data):
     names = "nsubj aux cc conj punct punct punct mark prep ccomp parataxis preconj"
     relations = st.sampled_from(names.split())
     words = [
-        Word(2 * i, 2 * i + 1, data.draw(tags), data.draw(relations), heads[i])
+        DependencyWord(2 * i, 2 * i + 1, data.draw(tags), data.draw(relations), heads[i])
         for i in sorted(heads)
     ]
     parse = project(words)
@@ -93,7 +93,7 @@ def test_any_dependency_tree_projects_to_contiguous_constituents(data):
 
 
 def test_a_very_deep_parse_needs_no_recursion():
-    words = [Word(i, i + 1, "IN", "prep", max(i - 1, 0)) for i in range(3000)]
+    words = [DependencyWord(i, i + 1, "IN", "prep", max(i - 1, 0)) for i in range(3000)]
     assert len(at_depth(project(words), 5000)) == 3000
 
 

@@ -82,7 +82,8 @@ def _cell(row: dict[str, Any], column: str) -> str:
     parts = [tag("small", note) for note in notes]
     if printed := _papers(row, column):
         note = row[f"paper_{column}_note"]
-        parts.append(tag("small", f"paper {printed}{'*' * bool(note)}", cls="paper", title=note))
+        marked = f"{printed}*" if note else printed
+        parts.append(tag("small", f"paper {marked}", cls="paper", title=note))
     return tag("span", main, parts)
 
 

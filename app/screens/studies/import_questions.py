@@ -11,7 +11,7 @@ import streamlit as st
 
 from cap_core.ratings.dataset import Scale
 from cap_core.ratings.files import Choices, RatingsFile, read_groups
-from cap_core.ratings.groups import Group, Layout
+from cap_core.ratings.groups import Group, GroupedFile
 from cap_core.ratings.layouts import roles_of, sort_into_groups
 from cap_core.ratings.long_tables import LONG
 from cap_core.ratings.scale_points import (
@@ -99,7 +99,7 @@ def _show_column_question(form: RoleForm, question: UnclearColumns) -> None:
         st.button("Yes, read it so", on_click=accept)
 
 
-def _ask_for_groups(layout: Layout, key: str) -> list[Group]:
+def _ask_for_groups(layout: GroupedFile, key: str) -> list[Group]:
     plain = layout.plain_choice()
     if not layout.groups or (plain and len(layout.groups) == 1):
         return layout.choose()
@@ -127,7 +127,7 @@ def _ask_what_to_leave_out(groups: Sequence[Group], key: str) -> list[str]:
 
 
 def _read(
-    layout: Layout, groups: Sequence[Group], scale: Scale, choices: Choices, key: str
+    layout: GroupedFile, groups: Sequence[Group], scale: Scale, choices: Choices, key: str
 ) -> RatingsFile | None:
     """Each time that reading stops at a question, ask it, and read again if it is answered."""
     while True:

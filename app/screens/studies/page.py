@@ -144,14 +144,17 @@ def _progress(records: Records) -> None:
     counts, ratings = records.overview(), records.dataset().ratings
     main, what = study.design.main, "sentence" if records.has_sentences else "phrase"
     size = labels.count(counts["n_phrases"], what)
-    cards = [("Status", study.status.capitalize(), size + f", scale {study.scale}" * bool(main))]
+    extent = f"{size}, scale {study.scale}" if main else size
+    cards = [("Status", study.status.capitalize(), extent)]
     counted = counts["n_raters"] - counts["n_raters_excluded"]
     if study.status == IMPORTED:
         cards.append(
             ("Ratings", f"{counts['n_ratings']:,}", f"by {labels.count(counted, 'rater')}")
         )
     else:
-        excluded = f"{counts['n_raters_excluded']:,} excluded, " * (counted < counts["n_raters"])
+        excluded = (
+            f"{counts['n_raters_excluded']:,} excluded, " if counts["n_raters_excluded"] else ""
+        )
         cards += [
             (f"{what.capitalize()}s at quota", f"{counts['n_phrases_at_quota']:,}", f"of {size}"),
             (

@@ -177,6 +177,7 @@ def _means(records: Records, means: pd.DataFrame) -> None:
         return own + [labels.number(row[name]) for name in scores]
 
     means.insert(0, "number", means.index + 1)
-    head = ["Item", *["Mean rating", "Raters"] * bool(main), *["Score"] * len(scores)]
+    head = ["Item", "Mean rating", "Raters"] if main else ["Item"]
+    head += ["Score"] * len(scores)
     paged_table(means, head, cells, records.study.file_name("means"))
     st.caption("Intervals are 95%. The CSV has the other scales and choices too.")
