@@ -5,12 +5,25 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from cap_core.engine.edits import Edit
+from cap_core.engine.reads import Read
 from cap_core.engine.variants import Variant
 from cap_core.models.layout import Ids
 from cap_core.text.tokens import Span
 
 Protocol = str | Callable[[Tensor], Tensor]
 """A declared protocol's id, or a function from one span's ``[token, width]`` to ``[width]``."""
+
+
+class Run(NamedTuple):
+    """A prompt, its edits and its reads."""
+
+    ids: Ids
+    """The prompt's tokens, with any start token."""
+    edits: tuple[Edit, ...] = ()
+    reads: tuple[Read, ...] = ()
+    mask: int | None = None
+    """The position at which a masked model's answer is read."""
 
 
 class Prompt(NamedTuple):

@@ -1,0 +1,155 @@
+"""The changes that a run can make to a model's computation. Nothing here imports torch.
+
+A layer is a block, counted from 0. A position counts the run's ids from 0, with any start token,
+and keeps its meaning after pooling: a pooled vector has the position of its span's last token.
+
+To add an edit, subclass ``VectorEdit``, ``AttentionEdit`` or ``Regrouping`` here. The engine needs
+no other change. See docs/development.md.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+from cap_core.engine.variants import PLAIN, Variant
+from cap_core.text.tokens import Span, tile
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Part = Literal["stream", "mlp"]
+"""The residual stream as it enters a block, or the output of the block's MLP."""
+Protocol = str | Callable[["Tensor"], "Tensor"]
+"""A declared protocol's id, or a function from one span's ``[token, width]`` to ``[width]``."""
+
+
+class Regrouping(ABC):
+    """Makes the sequence shorter as it enters a block. A run has at most one, as its first edit."""
+
+    layer: int
+    protocol: Protocol
+    variant: Variant
+
+    @abstractmethod
+    def groups(self, n_tokens: int) -> tuple[Span, ...]:
+        """The ranges of the prompt's tokens that become one vector each, in order."""
+
+
+class VectorEdit(ABC):
+    """Changes one vector: that of one position, in one part of one block."""
+
+    part: ClassVar[Part]
+    layer: int
+    position: int
+
+    @abstractmethod
+    def change(self, vector: Tensor) -> Tensor:
+        """``[width]`` → ``[width]``. It must not write to its argument."""
+
+
+class AttentionEdit(ABC):
+    """Stops some tokens attending to others. Their other weights are renormalised."""
+
+    layer: int
+    onward: ClassVar[bool] = False
+    """Whether it also acts in every later block."""
+
+    @property
+    @abstractmethod
+    def first_query(self) -> int:
+        """The first position whose attention may change. Earlier tokens are not run again."""
+
+    @abstractmethod
+    def blocked(self, head: Tensor, query: Tensor, key: Tensor) -> Tensor:
+        """True where a head may not attend from a query's position to a key's.
+
+        The three tensors of whole numbers broadcast to ``[head, query, key]``.
+        """
+
+
+Edit = Regrouping | VectorEdit | AttentionEdit
+
+
+@dataclass(frozen=True)
+class Pool(Regrouping):
+    """Pool each of these ``[start, end)`` spans into one vector. Other tokens stay as they are."""
+
+    layer: int
+    spans: tuple[Span, ...]
+    protocol: Protocol = "mean"
+    variant: Variant = PLAIN
+
+    def groups(self, n_tokens: int) -> tuple[Span, ...]:
+        return tile(self.spans, n_tokens)
+
+
+@dataclass(frozen=True)
+class Delete(Regrouping):
+    """Drop these tokens' vectors. The variant says only whether the rest are renumbered."""
+
+    layer: int
+    positions: tuple[int, ...]
+    variant: Variant = PLAIN
+    protocol = "last"
+
+    def groups(self, n_tokens: int) -> tuple[Span, ...]:
+        return tuple((at, at + 1) for at in range(n_tokens) if at not in self.positions)
+
+
+@dataclass(frozen=True, eq=False)
+class Patch(VectorEdit):
+    """Put a ``[width]`` vector in a token's place as it enters a block."""
+
+    layer: int
+    position: int
+    vector: Tensor
+    part = "stream"
+
+    def change(self, vector: Tensor) -> Tensor:
+        return self.vector
+
+
+class ReplaceMlp(Patch):
+    """Put a ``[width]`` vector in place of what a block's MLP gives at one position."""
+
+    part = "mlp"
+
+
+@dataclass(frozen=True)
+class Hide(AttentionEdit):
+    """From a block on, no later token attends to these tokens. Positions stay as they are."""
+
+    layer: int
+    positions: tuple[int, ...]
+    onward = True
+
+    @property
+    def first_query(self) -> int:
+        return min(self.positions) + 1
+
+    def blocked(self, head: Tensor, query: Tensor, key: Tensor) -> Tensor:
+        return _among(key, self.positions) & (query > key)
+
+
+@dataclass(frozen=True)
+class CutHeads(AttentionEdit):
+    """In one block, these heads do not attend from the positions ``queries`` to ``keys``."""
+
+    layer: int
+    heads: tuple[int, ...]
+    queries: tuple[int, ...]
+    keys: tuple[int, ...]
+
+    @property
+    def first_query(self) -> int:
+        return min(self.queries)
+
+    def blocked(self, head: Tensor, query: Tensor, key: Tensor) -> Tensor:
+        return _among(head, self.heads) & _among(query, self.queries) & _among(key, self.keys)
+
+
+def _among(numbers: Tensor, chosen: tuple[int, ...]) -> Tensor:
+    return (numbers[..., None] == numbers.new_tensor(chosen)).any(-1)
