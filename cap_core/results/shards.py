@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from cap_core.base.errors import CapError
 from cap_core.base.records import Row
 from cap_core.results.manifest import Manifest
-from cap_core.results.tables import ADDED_COLUMNS, SCHEMAS, added_column, encodings
+from cap_core.results.tables import SCHEMAS, added_column, encodings, may_lack
 
 _STAMP = b"cap_explorer.shard"
 
@@ -40,7 +40,7 @@ def joined_name(table: str) -> str:
 
 def encode_joined(manifest: Manifest, table: str, shards: Sequence[Path]) -> bytes:
     """All of a table in one file. Probes are read a shard at a time, so each stays a row group."""
-    parts = [_parse(file)[0] for file in shards]
+    parts = [_conformed(file, manifest, table, _parse(file)[0]) for file in shards]
     stamp = _joined_stamp(manifest, table, sum(map(len, parts)))
     return _encode(table, parts if manifest.kind == "probe" else [pa.concat_tables(parts)], stamp)
 
@@ -81,7 +81,7 @@ def read_shard(
 def _conformed(file: Path, manifest: Manifest, table: str, rows: pa.Table) -> pa.Table:
     schema = SCHEMAS[table]
     try:
-        for column in ADDED_COLUMNS.get(table, ()) if manifest.format_version == 1 else ():
+        for column in may_lack(table, manifest.format_version):
             if column not in rows.column_names:
                 rows = rows.append_column(column, added_column(rows, column))
         return rows if rows.schema == schema else rows.select(schema.names).cast(schema)

@@ -28,6 +28,7 @@ _COLUMNS = {
         "foil": _TEXT,
         **_ODDS,
         "extras": pa.list_(_TEXT),
+        "spans": _TEXT,
     },
     "pooled": {
         **dict.fromkeys(("item", "level", "protocol"), _TEXT),
@@ -97,8 +98,14 @@ _COLUMNS = {
 }
 SCHEMAS = {table: pa.schema(columns) for table, columns in _COLUMNS.items()}
 
-ADDED_COLUMNS = {"items": ("tags", "foil", *_ODDS, "extras"), "pooled": tuple(_ODDS)}
-"""Those that a result of format 1 may lack."""
+_ADDED_IN_FORMAT_2 = {"items": ("tags", "foil", *_ODDS, "extras"), "pooled": tuple(_ODDS)}
+_OPTIONAL = {"items": ("spans",)}
+
+
+def may_lack(table: str, format_version: int) -> tuple[str, ...]:
+    """The columns that a stored table need not have."""
+    older = _ADDED_IN_FORMAT_2.get(table, ()) if format_version == 1 else ()
+    return (*older, *_OPTIONAL.get(table, ()))
 
 
 def added_column(rows: pa.Table, name: str) -> pa.Array:
