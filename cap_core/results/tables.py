@@ -17,6 +17,7 @@ _ODDS = {"log_probability": _FLOAT, "margin": _FLOAT}
 _FATE = {"correct": pa.bool_(), **_ODDS}
 _PROBE = {"representation": _TEXT, "layer": _INT, "probe": _TEXT}
 _WORDS = dict.fromkeys(("item", "condition", "first", "last"), _TEXT)
+_MATCHED = {**_WORDS, "matched": pa.bool_(), "pair": _INT}
 _COLUMNS = {
     "items": {
         **dict.fromkeys(("item", "synset", "word", "prompt", "target"), _TEXT),
@@ -59,12 +60,12 @@ _COLUMNS = {
         **dict.fromkeys(("layer", "n_tokens", "n_groups", "n_predictions"), _INT),
         **dict.fromkeys(("clean_log_probability", "log_probability", "kl"), _DOUBLE),
     },
-    "merge_layers": {**_WORDS, "pair": _INT, "merge_layer": _INT},
-    "span_costs": {**_WORDS, "pair": _INT, "protocol": _TEXT, "layer": _INT, "kl": _FLOAT},
+    "merge_layers": {**_MATCHED, "merge_layer": _INT},
+    "span_costs": {**_MATCHED, "protocol": _TEXT, "layer": _INT, "kl": _FLOAT},
     "readings": {
         **_WORDS,
-        "frame": _INT,
-        "names_first_word": pa.bool_(),
+        "frame": _TEXT,
+        "defined_by_first": pa.bool_(),
         "protocol": _TEXT,
         "layer": _INT,
         "own_log_probability": _FLOAT,
