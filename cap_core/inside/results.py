@@ -4,19 +4,34 @@ Layer m is the vectors that enter block m. Ranges of tokens and characters are `
 and count the text's own tokens, without the start token.
 """
 
+from itertools import groupby
+from typing import Any
+
+from pydantic import Field
+
 from cap_core.base.records import Record
 from cap_core.text.tokens import Span
 
 
-class Merges(Record):
-    """When each token of a text stops being needed."""
-
+class Result(Record):
     model: str
     n_layers: int
+    notes: tuple[str, ...] = ()
+    """What a reader must know, such as that this model cannot be read."""
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+class Merges(Result):
+    """When each token of a text stops being needed."""
+
     tokens: tuple[str, ...]
     """They join up to the text. A character of several tokens is in the first of them."""
     layers: tuple[int, ...]
     """The merge layer of each token but the last. ``n_layers`` means that it never merges."""
+    continuation: str = ""
+    """The model's next five tokens, on which the text's last tokens are tested."""
     finished: bool = True
     """While the scan is still going down, the lowest of the layers may yet fall."""
 
@@ -32,8 +47,8 @@ class Reading(Record):
     text: str | None
     """None where the model writes nothing, or only echoes the frame."""
     readable: bool
-    """Whether plain words can be read at this layer. If not, the text is not to be trusted."""
-    log_probabilities: dict[str, float] | None = None
+    """Whether plain words can be read at this layer. If not, nothing here is to be trusted."""
+    log_probabilities: dict[str, float] = Field(default_factory=dict)
     """By candidate, if any were offered."""
 
     @property
@@ -41,17 +56,13 @@ class Reading(Record):
         return self.text if self.readable else None
 
 
-class SpanResult(Record):
-    """What every result about one span of a prompt says of that span."""
+class SpanResult(Result):
+    """A result about one span of a prompt."""
 
-    model: str
-    n_layers: int
     prompt: str
     span: str
     """The text of the span's tokens, which may be more than was typed."""
     characters: Span
-    notes: tuple[str, ...] = ()
-    """What a reader must know, such as that this model cannot be read."""
 
 
 class Meaning(SpanResult):
@@ -60,6 +71,20 @@ class Meaning(SpanResult):
     protocol: str
     frame: str
     layers: tuple[Reading, ...]
+
+    @property
+    def candidates(self) -> list[str]:
+        return list(self.layers[0].log_probabilities) if self.layers else []
+
+    def runs(self) -> list[tuple[str | None, int, int]]:
+        """For each run of layers that read alike, the trusted text and its first and last layer."""
+        grouped = groupby(self.layers, key=lambda reading: reading.trusted_text)
+        runs = [(text, list(readings)) for text, readings in grouped]
+        return [(text, readings[0].layer, readings[-1].layer) for text, readings in runs]
+
+    def as_json(self) -> dict[str, Any]:
+        unasked = None if self.candidates else {"layers": {"__all__": {"log_probabilities"}}}
+        return self.model_dump(mode="json", exclude=unasked)
 
 
 class HeadChange(Record):

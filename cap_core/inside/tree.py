@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from cap_core.inside.results import Merges
+from cap_core.inside.spans import trimmed
 from cap_core.text.tokens import Span
 from cap_core.text.words import is_inside_word
 
@@ -59,6 +60,13 @@ def phrases(merges: Merges) -> list[Node]:
     return sorted(merged, key=lambda node: (node.layer, node.tokens[1], -node.tokens[0]))
 
 
+def join_layers(merges: Merges, leaves: Sequence[Node]) -> list[int]:
+    """The layer at which each leaf joins the next, which is not before both are whole."""
+    return [
+        max(merges.layers[left.tokens[0] : right.tokens[1] - 1]) for left, right in pairwise(leaves)
+    ]
+
+
 def _starts_word(tokens: Sequence[str], index: int) -> bool:
     """A token of only spaces belongs to the word after it, or else to the last word."""
     before = next((token for token in reversed(tokens[:index]) if token), "")
@@ -72,20 +80,15 @@ def _tree(merges: Merges, leaf_starts: Sequence[int]) -> Node:
     offsets = [0, *accumulate(map(len, merges.tokens))]
 
     def node(start: int, end: int, children: Sequence[Node] = ()) -> Node:
-        spaced = text[offsets[start] : offsets[end]]
-        first = offsets[end] - len(spaced.lstrip())
-        characters = (first, first + len(spaced.strip()))
+        characters = trimmed(text, (offsets[start], offsets[end]))
         layer = max(merges.layers[start : end - 1], default=None)
-        return Node(spaced.strip(), characters, (start, end), layer, tuple(children))
+        return Node(text[slice(*characters)], characters, (start, end), layer, tuple(children))
 
     def joined(leaves: Sequence[Node]) -> Node:
         """Split the leaves wherever two neighbours are the last to join."""
         if len(leaves) == 1:
             return leaves[0]
-        heights = [
-            max(merges.layers[left.tokens[0] : right.tokens[1] - 1])
-            for left, right in pairwise(leaves)
-        ]
+        heights = join_layers(merges, leaves)
         top = max(heights)
         splits = [place for place, height in enumerate(heights, 1) if height == top]
         children = [joined(leaves[a:b]) for a, b in pairwise([0, *splits, len(leaves)])]
