@@ -21,12 +21,12 @@ _read_chip, starter = cached(2)(read_chip), cached()(starter_set)
 
 
 def chip() -> Dataset | None:
-    """None until it has been fetched."""
+    """The ratings of CHIP, or None until it has been fetched."""
     return _read_chip(folder) if (folder := chip_folder()) else None
 
 
 def model_scores(dataset: Dataset, result: ProbeResult) -> pd.DataFrame:
-    """What is stored. No model is loaded."""
+    """The scores that are stored for these phrases. No model is loaded."""
     sources = (chip_folder(), *(folder.path for folder in score_results()))
     scores, skipped, warnings = _stored_scores(dataset.phrases, result, sources)
     for warning in warnings:

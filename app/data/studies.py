@@ -12,7 +12,7 @@ _STUDY, _STUDY_LABEL = "study/", "Study: "
 
 
 def studies() -> dict[str, Study]:
-    """By name, which is unique and never changes."""
+    """Every study, by its name, which is unique and never changes."""
     return {study.name: study for study in list_studies(open_database())}
 
 
@@ -25,7 +25,7 @@ def set_id(study: str) -> str:
 
 
 def collected_sets() -> dict[str, str]:
-    """Each one's id and label."""
+    """The label of each set of ratings that was collected here, by its id."""
     return {set_id(name): _STUDY_LABEL + name for name in studies()} | {TRIED: tryouts.NAME}
 
 

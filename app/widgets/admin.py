@@ -40,7 +40,10 @@ def attempt(action: Callable[[], str]) -> None:
 
 
 def in_callback(action: Callable[[], None]) -> None:
-    """A callback runs before the page is drawn, so what it has to say is kept for the page."""
+    """Run an action from a button's callback.
+
+    A callback runs before the page is drawn, so what it has to say is kept for the page.
+    """
     with listening(_unsaid().append):
         try:
             action()
@@ -61,7 +64,7 @@ def _unsaid() -> list[Notice]:
 
 
 def sign_out() -> None:
-    """With all that the session holds of the studies."""
+    """Sign out, and forget all that the session holds of the studies."""
     state.forget(*state.names())
     st.session_state.clear()
 

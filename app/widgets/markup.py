@@ -48,7 +48,7 @@ def table(head: Iterable[str], rows: Iterable[Iterable[str]], cls: str) -> Html:
 
 
 def scrolling(wide: Html) -> Html:
-    """Scrolls sideways where it does not fit, by keyboard too."""
+    """A box that scrolls sideways where its content does not fit, by keyboard too."""
     return tag("div", wide, cls="scrolls", tabindex="0")
 
 
@@ -69,7 +69,10 @@ def show_notice(told: Notice) -> None:
 
 
 def unreadable(what: str, error: Exception) -> None:
-    """Only the owner gets the error itself, which may name the server's paths."""
+    """Say that a result cannot be read.
+
+    Only the owner gets the error itself, which may name the server's paths.
+    """
     notice(str(error) if is_owner() else f"This server’s {what} cannot be read.", "error")
 
 

@@ -29,7 +29,7 @@ def paged_table(
     name: str,
     versions: Callable[[pd.DataFrame], Iterable[pd.DataFrame]] = lambda shown: [shown],
 ) -> None:
-    """The CSV button gives every page.
+    """Draw one page of a table, with a button that downloads all of it.
 
     ``versions`` is for slow work on the rows on screen. Each that it yields replaces the last.
     """

@@ -32,7 +32,7 @@ _ENGLISH = ScoreSettings()
 def scored_here(
     asked: Sequence[Asked], settings: ScoreSettings = _ENGLISH
 ) -> list[Scored | None] | None:
-    """None while the model loads, or if the queue is full."""
+    """The phrases' scores, or None while the model loads or the queue is full."""
     if settings.is_multilingual and not is_owner():
         raise CapError(f"Other languages need another model. Run “{PROGRAM} score” on the server.")
     most = _MOST_FOR_THE_OWNER if is_owner() else _MOST_ROWS

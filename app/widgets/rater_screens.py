@@ -17,7 +17,7 @@ INSTRUCTIONS = "instructions"
 
 
 def message(text: str, link: Sequence[str] = (), is_error: bool = True) -> Screen:
-    """``link`` is its text and its address."""
+    """A screen with a message, and perhaps a ``link``: its text and its address."""
     return {"kind": "message", "id": None, "text": text, "link": link, "is_error": is_error}
 
 
@@ -27,7 +27,10 @@ def asking_for_id(returning: str = "") -> Screen:
 
 
 def consent(design: Design) -> Screen:
-    """Its ``id`` depends on the wording, so that nobody agrees to words that they did not see."""
+    """The screen that asks for consent.
+
+    Its ``id`` depends on the wording, so that nobody agrees to words that they did not see.
+    """
     digest = hashlib.sha256(design.consent.encode()).hexdigest()[:12]
     return {"kind": "consent", "id": f"consent {digest}", "text": design.consent}
 
@@ -37,7 +40,7 @@ def instructions(design: Design) -> Screen:
 
 
 def practice(design: Design, number: int) -> Screen:
-    """``number`` counts from 0."""
+    """The screen for the practice item with this number, counted from 0."""
     step = _step(design.words.practice, number + 1, len(design.practice))
     return questions(practice_item(design, number)) | {"step": step, "guide": _guide(design)}
 

@@ -11,7 +11,7 @@ _TAG = re.compile(r"-[LR][RCS]B-|[^-]+")
 
 
 def in_words(kind: str) -> str:
-    """For a rule or a label. An unknown tag is left as it is."""
+    """A rule or a label in words. An unknown tag is left as it is."""
     parent, _, children = kind.partition(" → ")
     rest = _REST.fullmatch(parent)
     name = f"rest of {gloss(rest[1])}" if rest else gloss(parent)

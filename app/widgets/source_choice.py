@@ -24,7 +24,7 @@ def choose_result(results: Mapping[str, ProbeResult], **more: Any) -> ProbeResul
 
 
 def choose_scores(results: Mapping[str, ProbeResult], **more: Any) -> Scores:
-    """Adds its controls to the current row. Each of them gets ``more``."""
+    """Draw the choices of model and probe in the current row, passing ``more`` to each."""
     result = choose_result(results, width=270, **more)
     settings = result.manifest.settings
     shown = {name: labels.REPRESENTATIONS[name] for name in settings.representations}
@@ -36,7 +36,7 @@ def choose_scores(results: Mapping[str, ProbeResult], **more: Any) -> Scores:
 
 
 def public_sets() -> dict[str, Dataset]:
-    """By id, CHIP first. If it cannot be had, the page says so."""
+    """The public sets of phrases by id, CHIP first. If that cannot be had, the page says so."""
     starter = {STARTER: ratings.starter()}
     try:
         if chip := ratings.chip():

@@ -61,7 +61,7 @@ class RoleForm:
     before: Mapping[str, str]
 
     def ask(self, roles: Sequence[str], placeholder: str = "None") -> dict[str, str]:
-        """By role, the column of each role that was changed. It is empty for no column."""
+        """Draw the lists, and return the column of each role that was changed. Empty means none."""
         row = st.container(horizontal=True)
         changed = {}
         for role in roles:
@@ -73,7 +73,7 @@ class RoleForm:
     def ask_optional(
         self, roles: Sequence[str], chosen: Mapping[str, str]
     ) -> tuple[dict[str, str], bool]:
-        """The same, and whether the user has answered for each column that looks like a role's."""
+        """As ``ask``, and also whether every column that looks like a role's has been settled."""
         labels = self.found.labels
         places = {role: labels.index(name) if name else None for role, name in chosen.items()}
         so_far = self.found.assuming(places)

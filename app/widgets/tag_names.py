@@ -128,7 +128,7 @@ _REST = re.compile(r"(.+?)\|<.*>")
 
 
 def gloss(kind: str) -> str:
-    """For a tag, or a rule such as ``NP → DT NP|<JJ-NN>``. An unknown tag is left as it is."""
+    """Plain words for a tag, or for a rule such as ``NP → DT NP|<JJ-NN>``."""
     parent, _, children = kind.partition(" → ")
     if not children:
         return _tag(parent)

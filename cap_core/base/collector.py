@@ -7,7 +7,7 @@ from functools import cache
 
 @cache
 def collect_less_often() -> None:
-    """Those make millions of lasting objects, which it would go through many times, and at exit.
+    """Keep the collector from going again and again through the libraries' lasting objects.
 
     This is for the app and the command line to call. The library leaves its host as it is.
     """

@@ -31,7 +31,10 @@ def as_path(given: object, what: str) -> Path:
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    """torch has a class for this on CUDA. On MPS and the CPU it raises a plain RuntimeError."""
+    """Whether this error says that a device ran out of memory.
+
+    torch has a class for this on CUDA. On MPS and the CPU it raises a plain RuntimeError.
+    """
     signs = ("MemoryError", "out of memory", "can't allocate memory", "Invalid buffer size")
     return any(sign in f"{type(error).__name__} {error}" for sign in signs)
 

@@ -24,7 +24,7 @@ from cap_core.base.records import Record
 
 @dataclass(frozen=True, eq=False)
 class Option:
-    """Only ``help`` is needed. What is None is made from the field's name or from the help."""
+    """What is declared about one option. A field left as None is made from its name or help."""
 
     help: str
     choices: Collection[str] = ()
@@ -137,7 +137,10 @@ class Options(Record):
     @field_validator("*")
     @classmethod
     def _as_declared(cls, value: Any, info: ValidationInfo) -> Any:
-        """A list is also put in one order, so that equal settings give one folder."""
+        """Check a value against its declaration.
+
+        A list is also put in one order, so that equal settings give one folder.
+        """
         name = str(info.field_name)
         declared, several = cls.options()[name], isinstance(value, tuple)
         if value is None:

@@ -9,7 +9,10 @@ from cap_core.base.writing import write_atomically
 
 
 class Record(BaseModel):
-    """An unknown field is refused: it may be a later variant that changes what numbers mean."""
+    """Frozen data that is checked when it is made.
+
+    An unknown field is refused: it may be a later variant that changes what numbers mean.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 

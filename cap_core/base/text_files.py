@@ -15,7 +15,7 @@ _MANY_MARKS = re.compile(r"([^\w\s\0-\x7f]{32})")
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
-    """At most one byte past the limit, which is enough for ``decode`` to refuse the file."""
+    """Read a file up to one byte past the limit, so that ``decode`` can refuse a longer one."""
     try:
         with path.open("rb") as stream:
             return stream.read(max_bytes + 1)
@@ -57,7 +57,10 @@ def check_bytes(name: str, size: int, max_bytes: int) -> None:
 
 
 def composed(text: str) -> str:
-    """NFC. Python sorts a letter's accents in quadratic time, so a long run goes in pieces."""
+    """Join each letter and its accents into one character.
+
+    NFC. Python sorts a letter's accents in quadratic time, so a long run goes in pieces.
+    """
     if text.isascii():
         return text
     return "".join(unicodedata.normalize("NFC", piece) for piece in _MANY_MARKS.split(text))

@@ -54,7 +54,10 @@ _PAUSES = (0.05, 0.1, 0.25, 0.5, 1, 2)
 
 
 def move_into_place(source: Path, target: Path) -> None:
-    """Windows refuses while a reader or a virus scanner has either open, so it is asked again."""
+    """Rename a file over another.
+
+    Windows refuses while a reader or a virus scanner has either open, so it is asked again.
+    """
     for pause in (*_PAUSES, None):
         try:
             source.replace(target)

@@ -32,7 +32,7 @@ def token_counts(encoder: Encoder, texts: Sequence[str]) -> Indices:
 def embed_texts(
     encoder: Encoder, texts: Sequence[str], views: Sequence[View]
 ) -> dict[View, Floats]:
-    """A few texts, in memory and in their order."""
+    """The vectors of a few texts, in their order, without the cache."""
     rows = encoder.tokenize(texts)
     groups = list(batches([len(row) for row in rows], encoder.batches.tokens))
     parts = [encoder.embed([rows[index] for index in group], views) for group in groups]
@@ -103,7 +103,7 @@ def _fill(
 
 
 def _carriers(encoder: Encoder, texts: Sequence[str]) -> tuple[Indices, dict[int, range]]:
-    """Each sorted text's length, and for those that must be run, the texts that they begin with.
+    """Find the texts that need no run of their own, because a longer one begins with them.
 
     In a causal model, a left child's vectors are the first ones of its parent.
     """

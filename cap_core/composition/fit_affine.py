@@ -17,7 +17,7 @@ _TOLERANCE = 1e-5
 
 
 def fit_affine(train: Triples, dev: Triples, *, with_bias: bool) -> Affine:
-    """The step that does best on ``dev``, scaled so that |left| + |right| = 1."""
+    """Fit a probe, keep the step that does best on ``dev``, and make |left| + |right| = 1."""
     # The search runs in coordinates in which the children are centred and every direction has a
     # like effect. In the raw ones, vectors that crowd into a narrow cone make it crawl.
     mean = train.mean_child if with_bias else np.zeros(0)

@@ -34,7 +34,7 @@ class ProbeManifest(Manifest):
 
     @property
     def views(self) -> list[View]:
-        """One for each shard."""
+        """The representation and layer of each shard, in order."""
         return self.settings.views(self.model.n_layers)
 
     def files(self) -> Iterator[tuple[str, int]]:
@@ -84,7 +84,7 @@ class ScoresManifest(Manifest):
 def largest_probes(
     results: Iterable[ResultFolder[ProbeManifest]], wanted: ProbeSettings
 ) -> ResultFolder[ProbeManifest] | None:
-    """Of those on the treebank sample with the wanted probes and views, that of most phrases."""
+    """The largest result on the treebank sample that has the wanted probes and layers."""
     covering = (
         folder
         for folder in results

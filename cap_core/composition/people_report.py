@@ -39,7 +39,10 @@ def compare_with_people(
     device: str = "auto",
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    """Unless ``wanted`` names its probes, the result has all that can be had. NaN is undefined."""
+    """Score the rated phrases with a model, and report how well the scores follow people.
+
+    Unless ``wanted`` names its probes, the result has all that can be had. NaN is undefined.
+    """
     dataset = with_children(dataset, progress)
     if pairs_of(dataset.phrases).empty:
         raise CapError("No phrase has two words or more, so the model has nothing to compose.")

@@ -50,7 +50,10 @@ def compare(dataset: Dataset, scores: pd.DataFrame, probes: Collection[str]) -> 
 
 
 def all_one(cosine: pd.Series) -> bool:
-    """Such scores, as of an encoder's first token at layer 0, differ only by rounding."""
+    """Whether every cosine is 1.
+
+    Such scores, as of an encoder's first token at layer 0, differ only by rounding.
+    """
     return bool(cosine.min() > 1 - NO_SPREAD)
 
 
@@ -66,7 +69,7 @@ def lengths(phrases: pd.DataFrame) -> pd.Series:
 
 
 def frequencies(phrases: pd.DataFrame) -> tuple[pd.Series, str]:
-    """The set's own, else a proxy that knows the words' frequencies but not the phrase's."""
+    """Each phrase's frequency and its source: the set's own, or an estimate from its words."""
     if phrases["frequency"].notna().any():
         return phrases["frequency"], "the set's own"
     from wordfreq import zipf_frequency
@@ -76,7 +79,7 @@ def frequencies(phrases: pd.DataFrame) -> tuple[pd.Series, str]:
 
 
 def closer_children(dataset: Dataset) -> pd.DataFrame:
-    """By item, the ``side`` that people said gives more: as rated here, or else ``published``.
+    """For each item, the child that people say contributes more, and whether that is CHIP's.
 
     A published judgement counts only for a phrase that somebody has rated in this set.
     """
@@ -111,8 +114,9 @@ def _idiom_pairs(dataset: Dataset) -> pd.DataFrame:
 
 
 def _idiomaticity(pairs: pd.DataFrame, cosine: pd.Series) -> dict[str, float]:
-    """An idiom's pairs share its score, so the interval takes the idiom as the cluster.
+    """The share of pairs in which the model, like people, scores the idiom below its match.
 
+    An idiom's pairs share its score, so the interval takes the idiom as the cluster.
     That is too narrow where few idioms fall on either side. Wilson's then counts each idiom once.
     """
     gap = (pairs["item_match"].map(cosine) - pairs["item"].map(cosine)).dropna()

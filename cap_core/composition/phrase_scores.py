@@ -56,7 +56,7 @@ def load_fitted(
 def fitted_scores(
     phrases: pd.DataFrame, fitted: Fitted, device: str = "auto", progress: Progress = silent
 ) -> pd.DataFrame:
-    """For every item that has children. The model is loaded only if some are not stored yet."""
+    """Score each item that has children. The model is loaded only if a score is not stored."""
     pairs = pairs_of(phrases)
     missing = pairs.drop(stored_scores(phrases, fitted, {})["item"].unique()).drop_duplicates()
     if len(missing):
@@ -75,7 +75,7 @@ def fitted_scores(
 def unfitted_scores(
     phrases: pd.DataFrame, wanted: ProbeSettings, device: str, progress: Progress
 ) -> pd.DataFrame:
-    """With the probes that learn nothing, which need no treebank."""
+    """Score the items with the probes that learn nothing, and so need no treebank."""
     from cap_core.models.encoder import load_encoder
 
     encoder = load_encoder(wanted.model, device=device, progress=progress)
@@ -137,7 +137,7 @@ def _score(
 
 
 def stored_probes(encoder: "Encoder", manifest: ProbeManifest, fits: pd.DataFrame) -> Probes:
-    """A result's probes, which mean nothing for weights other than those they were fitted on."""
+    """A result's probes. A model with other weights than they were fitted on is refused."""
     if encoder.info.revision != manifest.model.revision:
         raise CapError(
             f"These probes were fitted on revision {manifest.model.revision[:15]} of "
@@ -158,7 +158,7 @@ def score_sentences(
 
 
 def with_children(dataset: Dataset, progress: Progress = silent) -> Dataset:
-    """With children for every phrase: the set's own, else published ones, else the parser's."""
+    """Give every phrase its two children: the set's own, else CHIP's, else the parser's."""
 
     def parser() -> Parser:
         from cap_core.parsers.spacy_parser import default_parser  # spaCy takes seconds to import

@@ -77,7 +77,7 @@ class PeerRank(NamedTuple):
 
 
 def rank_among_peers(scored: pd.DataFrame, error: float, **kind: str) -> PeerRank:
-    """Among phrases of its ``rule`` and ``length``, or the nearest wider set that is big enough."""
+    """Rank an error among phrases of the same rule and length, or wider if those are few."""
     for shared in (("rule", "length"), ("parent", "length"), ("length",), ()):
         peers = scored
         for column in reversed(shared):

@@ -48,7 +48,7 @@ def words_of(sentence: Sentence) -> list[str]:
 
 
 def phrases_of(sentence: Sentence) -> Iterator[Phrase]:
-    """Parents come before their children.
+    """Every phrase of a sentence, with parents before their children.
 
     A node with the children A, B and C gives ``X → A X|<B-C>`` and ``X|<B-C> → B C``, as in
     NLTK's right-factored Chomsky normal form.
@@ -129,7 +129,7 @@ def with_entities(phrases: pd.DataFrame, words: Words, tagger: Tagger) -> pd.Dat
 
 
 def index_texts(left: Sequence[str], right: Sequence[str]) -> tuple[list[str], Indices]:
-    """The distinct texts to embed, and ``[phrase, 3]``: where each one's children and self are."""
+    """The distinct texts to embed, and for each phrase the indices of its children and itself."""
     index: dict[str, int] = {}
     texts = (text for a, b in zip(left, right, strict=True) for text in (a, b, f"{a} {b}"))
     rows = np.fromiter((index.setdefault(text, len(index)) for text in texts), np.int32)
@@ -144,7 +144,7 @@ def phrases_sha256(phrases: pd.DataFrame) -> str:
 
 
 def join_text(phrases: pd.DataFrame, words: Words, input_sha256: str) -> pd.DataFrame:
-    """``with_text`` for a stored table. Refuses a corpus other than the one it was made from."""
+    """Add the words to a stored table of phrases, if this is the corpus that it was made from."""
     joined = with_text(phrases, words)
     if phrases_sha256(joined) != input_sha256:
         raise CapError(

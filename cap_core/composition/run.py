@@ -195,7 +195,10 @@ class _Selection(NamedTuple):
 def _select(
     phrases: pd.DataFrame, words: Words, encoder: "Encoder", settings: ProbeSettings
 ) -> _Selection:
-    """Sample first, so that every model gets the same sample; then leave out what is too long."""
+    """Choose the phrases to score.
+
+    Sample first, so that every model gets the same sample; then leave out what is too long.
+    """
     from cap_core.composition.embedding import token_counts
 
     candidates = len(phrases)
@@ -228,7 +231,10 @@ def _check_enough(n_phrases: int, settings: ProbeSettings) -> None:
 
 
 def _tagger(progress: Progress) -> "EntityTagger | None":
-    """Entities are one analysis among several, so a missing tagger does not stop the others."""
+    """The tagger of names, or None if it cannot be had.
+
+    Entities are one analysis among several, so a missing tagger does not stop the others.
+    """
     try:
         folder = fetch(SPACY_MODEL, progress).path
     except CapError:

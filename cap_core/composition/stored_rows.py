@@ -21,7 +21,10 @@ def score_rows(view: View, phrases: pd.Index, distances: Mapping[str, ArrayLike]
 
 
 def fit_row(fit: Fit) -> Row:
-    """Every fit keeps its two weights. Only the first fold's full one keeps β or the table."""
+    """One fitted probe as a row of the table ``fits``.
+
+    Every fit keeps its two weights. Only the first fold's full one keeps β or the table.
+    """
     row, probe = vars(fit) | {"probe": fit.name}, fit.probe
     if isinstance(probe, Affine):
         row |= {"left_weight": probe.left, "right_weight": probe.right, "parameters": probe.bias}

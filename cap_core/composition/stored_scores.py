@@ -21,7 +21,7 @@ PAIR = ["left", "right"]
 
 
 def pairs_of(phrases: pd.DataFrame) -> pd.DataFrame:
-    """By item, the children as they are embedded. An item without children has no row.
+    """Each item's two children, as the model is given them. An item without any has no row.
 
     Nor has one that is split inside a word: the model would be shown "black bird" for "blackbird".
     """
@@ -41,7 +41,7 @@ def pairs_sha256(pairs: pd.DataFrame) -> str:
 
 
 def score_results() -> Iterator[ResultFolder[ScoresManifest]]:
-    """The shipped ones, then those worked out on this computer."""
+    """Every finished result of scores: the shipped ones, and then the user's own."""
     for path in (*find_results(SHIPPED), *find_results(home() / "scores")):
         with suppress(CapError):
             folder = open_folder(path, ScoresManifest)
@@ -50,7 +50,7 @@ def score_results() -> Iterator[ResultFolder[ScoresManifest]]:
 
 
 def fitted_key(fitted: ResultFolder[ProbeManifest]) -> str:
-    """Equal for results whose probes are the same."""
+    """A digest that is equal for results whose probes are the same."""
     manifest, settings = fitted.manifest, fitted.manifest.settings
     inputs = (manifest.model.revision, manifest.input_sha256)
     parts = (*inputs, manifest.views, settings.probes, settings.seed, settings.dtype)
@@ -91,7 +91,10 @@ def stored_scores(
 
 
 def _pairs(folder: ResultFolder[ScoresManifest], wanted: pd.DataFrame) -> pd.DataFrame:
-    """CHIP's scores are stored by row number, so its text must come from a copy of CHIP."""
+    """The text of a result's phrases.
+
+    CHIP's scores are stored by row number, so its text must come from a copy of CHIP.
+    """
     if folder.manifest.settings.phrases != "chip":
         return folder.read("pairs").set_index("phrase")
     if pairs_sha256(wanted) == folder.manifest.input_sha256:

@@ -20,7 +20,7 @@ _MAX_DEV = 4096
 
 @dataclass(frozen=True)
 class Splits:
-    """Drawn once for all views and probes, so that their scores are paired."""
+    """The folds. They are drawn once for all views and probes, so that scores can be paired."""
 
     fold: Indices
     """The fold that tests each phrase."""
@@ -50,7 +50,7 @@ def cross_validate(
     curves: bool = True,
     advance: Callable[[], None] = lambda: None,
 ) -> tuple[dict[str, Floats], list[Fit]]:
-    """By probe, each phrase's distance under the fold that held it out; and every fit.
+    """Fit each probe on each fold. Returns each phrase's held-out distance, and the fits.
 
     ``advance`` is called after each fold.
     """
@@ -98,7 +98,7 @@ def _test(
     probes: Collection[Probe],
     controlled: Collection[Probe],
 ) -> tuple[dict[Probe, Floats], dict[Probe, Floats]]:
-    """Distances to the phrases' own vectors and, for the ``controlled``, to the controls'."""
+    """Each prediction's distance to its own phrase and, if ``controlled``, to a random one."""
     own: dict[Probe, Floats] = {probe: np.empty(len(phrases), np.float32) for probe in probes}
     control = {probe: np.empty_like(own[probe]) for probe in controlled}
     for part in pieces(len(phrases), 128):  # small enough to stay in the processor's cache

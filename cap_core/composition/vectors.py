@@ -16,8 +16,9 @@ MEMORY_BYTES = 400_000_000
 
 @dataclass(frozen=True)
 class Vectors:
-    """A large matrix is mapped afresh for each piece that is read.
+    """A matrix of vectors, in memory or in a file.
 
+    A large matrix is mapped afresh for each piece that is read.
     Pages that a lasting map has touched count as the process's memory, which would then grow to
     the size of the file.
     """
@@ -86,7 +87,7 @@ class Triples:
         return Triples(Vectors.of(self.vectors.rows(used)), renumbered.reshape(rows.shape), gram)
 
     def stacked(self, phrases: Indices | slice = slice(None)) -> Floats:
-        """``[phrase, 3, width]``."""
+        """The vectors of each phrase's two children and of itself: ``[phrase, 3, width]``."""
         return _stack(self.vectors, self.rows[phrases])
 
     @cached_property

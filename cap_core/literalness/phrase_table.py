@@ -30,7 +30,10 @@ class PhraseTable:
     ratings: pd.Series | None
 
     def by_phrase(self) -> "PhraseTable":
-        """Keeps the columns that have one value for each phrase. Ratings are averaged."""
+        """Join the rows of each phrase into one.
+
+        Keeps the columns that have one value for each phrase. Ratings are averaged.
+        """
         keys = [" ".join(words_of(phrase)) or phrase for phrase, _ in self.asked]
         groups = self.cells.groupby(pd.Series(keys, self.cells.index), sort=False)
         spelled = self.cells.eq([phrase for phrase, _ in self.asked], axis=0).all()
@@ -91,7 +94,7 @@ def _ratings(table: Table, rows: dict[int, list[str]], name: str) -> pd.Series:
 
 
 def score_columns(found: Sequence[Scored | None], with_sentences: bool) -> pd.DataFrame:
-    """The interval is Student's, over the sentences."""
+    """The columns that ``score`` adds. The interval is Student's, over the sentences."""
     rows = []
     for scored in found:
         if scored is None:
@@ -112,7 +115,7 @@ def score_columns(found: Sequence[Scored | None], with_sentences: bool) -> pd.Da
 
 
 def joined(own: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
-    """A column of the user's that has one of our names is renamed, and not overwritten."""
+    """The user's columns and ours. One of theirs that has a name of ours is renamed."""
     for name in own.columns.intersection(scores.columns):
         new = f"your_{name}"
         while new in own:
@@ -123,7 +126,7 @@ def joined(own: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def agreement_with(table: PhraseTable, scores: pd.Series) -> tuple[Correlation, str]:
-    """And the same in a sentence."""
+    """The scores' correlation with the table's ratings, and a sentence that says it."""
     assert table.ratings is not None
     found = spearman(table.ratings, scores.set_axis(table.ratings.index))
     phrases = [phrase for phrase, _ in table.asked]

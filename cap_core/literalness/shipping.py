@@ -66,7 +66,10 @@ def make_phrase_score(
 
 
 def _fit(model: str, chip: Dataset, device: str, progress: Progress) -> tuple[Fitted, Encoder]:
-    """All the data is fetched first, so that a missing set shows before the long part."""
+    """Fit the read-outs for one encoder.
+
+    All the data is fetched first, so that a missing set shows before the long part.
+    """
     literal = (chip.human() - chip.scale.low) / (chip.scale.high - chip.scale.low)
     rated = chip.phrases[["phrase", "idiom"]].assign(literal=literal).dropna()
     uses, word_ratings = read_judgements(rated, progress), reddy_words(progress)

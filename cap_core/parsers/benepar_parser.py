@@ -40,7 +40,10 @@ def find_model(name: str) -> Path:
 
 
 class BeneparParser:
-    """benepar finds no words or sentences in raw text, so it takes those of ``splitter``."""
+    """The Berkeley Neural Parser.
+
+    benepar finds no words or sentences in raw text, so it takes those of ``splitter``.
+    """
 
     def __init__(self, folder: Path, splitter: Parser) -> None:
         self._model = load_chart_parser(folder, folder / _WEIGHTS)
@@ -86,7 +89,7 @@ class BeneparParser:
             yield _constituent(top[0] if len(top) == 1 else top, iter(spans))
 
     def _check(self, sentence: InputSentence) -> None:
-        """Encode it alone, so that an error can say which sentence it is about."""
+        """Check one sentence on its own, so that an error can say which sentence it is about."""
         problem = f"benepar cannot parse {' '.join(sentence.words)[:60]!r}"
         try:
             self._model.encode(sentence)

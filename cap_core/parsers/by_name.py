@@ -64,7 +64,7 @@ def _path(source: str) -> Path:
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
-    """What changes when a file is written. None leaves it to the reader to say what is wrong."""
+    """A value that changes when the file is written, or None if the file cannot be read."""
     try:
         status = path.stat()
     except OSError:

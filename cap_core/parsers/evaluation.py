@@ -35,7 +35,10 @@ class Overlap(NamedTuple):
 
 
 def run_parser_scores(settings: ParserScoreSettings, progress: Progress = silent) -> ParserScores:
-    """Each seed draws its own sentences. The parser is given their gold words."""
+    """Score a parser on samples of a treebank.
+
+    Each seed draws its own sentences. The parser is given their gold words.
+    """
     gold = _read(settings, progress)
     parser = get_parser(settings.parser, progress)
     n = min(settings.limit, len(gold))
@@ -76,7 +79,10 @@ def _read(settings: ParserScoreSettings, progress: Progress) -> list[Sentence]:
 
 
 def _matches(file: str, pattern: str) -> bool:
-    """By path or by name, with either kind of slash, and with accents apart as macOS has them."""
+    """Whether a file matches a pattern.
+
+    By path or by name, with either kind of slash, and with accents apart as macOS has them.
+    """
     file, pattern = (unicodedata.normalize("NFC", t).replace("\\", "/") for t in (file, pattern))
     return fnmatchcase(file, pattern) or fnmatchcase(PurePosixPath(file).name, pattern)
 
@@ -98,7 +104,7 @@ def overlap(predicted: Parse, gold: Parse, depth: int | None) -> Overlap:
 
 
 def _agreement(sentences: Sequence[Overlap]) -> dict[str, float]:
-    """Micro-averaged: spans are counted over all the sentences before any division."""
+    """Precision, recall and F1, with the spans counted over all sentences before dividing."""
     shared, predicted, gold = map(sum, zip(*sentences, strict=True))
     exact = sum(each.shared == each.predicted == each.gold for each in sentences)
     return {

@@ -74,7 +74,10 @@ class GivenParser:
         return found
 
     def _longest_start(self, spelling: str) -> str:
-        """Any tree that starts it also starts the one that comes just before it in order."""
+        """The longest tree whose words begin this text.
+
+        Any tree that starts it also starts the one that comes just before it in order.
+        """
         while place := bisect(self._spellings, spelling):
             before = self._spellings[place - 1]
             if spelling.startswith(before):

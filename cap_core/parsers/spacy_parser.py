@@ -25,7 +25,10 @@ _CLOSERS = set("\"')]}”’")
 
 
 class SpacyParser:
-    """A pipeline that has no parser gives only words, each a tree without a label."""
+    """Parses with a spaCy pipeline.
+
+    A pipeline that has no parser gives only words, each a tree without a label.
+    """
 
     def __init__(self, source: Path | str) -> None:
         self._nlp = spacy.load(source, exclude=["ner", "lemmatizer", "senter"])
@@ -94,7 +97,7 @@ def default_parser(progress: Progress = silent) -> Parser:
 
 
 def pipeline_parser(source: str) -> Parser:
-    """From an installed pipeline's name, its folder, or the likes of ``blank:zh``."""
+    """Load an installed pipeline by its name or folder, or one such as ``blank:zh``."""
     installed = spacy.util.get_installed_models()
     if not (source in installed or source.startswith("blank:") or Path(source).is_dir()):
         raise CapError(

@@ -128,7 +128,10 @@ def _pick_checks(design: Design, generator: random.Random) -> list[int]:
 def _generator(
     connection: sa.Connection, study: Study, rater_id: int, purpose: str
 ) -> random.Random:
-    """Seeded by the rater's number in the study. A published order would give an ID away."""
+    """The random numbers that order one rater's list.
+
+    Seeded by the rater's number in the study. A published order would give an ID away.
+    """
     so_far = raters.c.study_id == study.id, raters.c.id <= rater_id
     number = connection.scalar(sa.select(sa.func.count()).where(*so_far))
     return random.Random(f"{study.design.seed} {number} {purpose}")

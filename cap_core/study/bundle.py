@@ -48,7 +48,7 @@ _MEANINGS = {
 
 
 def bundle(records: Records, with_text: bool = False) -> bytes:
-    """What raters typed is left out, unless it is asked for ``with_text``."""
+    """The study as one zip file. What raters typed is left out unless ``with_text`` is set."""
     slots = records.columns.values()
     ratings = records.export(anonymous=True, with_text=with_text)
     # Each file has its own meanings, as a question may be named like a column of another file.

@@ -32,7 +32,7 @@ _PROBLEMS = {
 
 
 class Shown(Record):
-    """An item of the owner's own, which is not rated."""
+    """An example, practice item or attention check: the owner wrote it, and it is not rated."""
 
     phrase: str = Field(min_length=1, max_length=300)
     sentence: str = Field(default="", max_length=2000)
@@ -142,7 +142,7 @@ class Design(Options):
 
     @classmethod
     def checked(cls, /, **values: Any) -> Self:
-        """A problem is told in the words of the page."""
+        """Make a design, or refuse it with a message that names the field as the page does."""
         try:
             return cls(**values)
         except ValidationError as error:
@@ -155,7 +155,7 @@ class Design(Options):
 
     @classmethod
     def of_draft(cls, values: dict[str, Any]) -> Self:
-        """A blank, as the completion code is until the study is stored, counts as its default."""
+        """Make a design from a draft's fields, in which a blank stands for the default."""
         return cls.checked(**{name: value for name, value in values.items() if value != ""})
 
     @property
@@ -222,7 +222,10 @@ class Design(Options):
     @field_validator("questions")
     @classmethod
     def _with_columns(cls, questions: list[Question]) -> list[Question]:
-        """The first scale about each subject is the rating, unless another has that name."""
+        """Give every question the name of its column.
+
+        The first scale about each subject is the rating, unless another has that name.
+        """
         named = list(questions)
         for at, question in enumerate(questions):
             alike = [q for q in questions if (q.kind, q.about) == ("scale", question.about)]

@@ -59,7 +59,10 @@ def read_design(
 
 
 def _without_presets(base: Design, own: dict[str, Any]) -> dict[str, Any]:
-    """A preset's instructions, examples and practice do not suit other questions."""
+    """Drop a preset's teaching texts if the file has questions of its own.
+
+    A preset's instructions, examples and practice do not suit other questions.
+    """
     presets = [Design(**preset) for preset in PRESETS.values()]
     names = ("instructions", "examples", "practice")
     ours = [n for n in names if getattr(base, n) in [getattr(preset, n) for preset in presets]]

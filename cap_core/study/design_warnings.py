@@ -12,7 +12,7 @@ _SAME_IN_MANY_LANGUAGES = {"Enter"}
 
 
 def warn_of_misfits(design: Design, items: Sequence[Mapping[Any, Any]]) -> None:
-    """``items`` has the columns of the table ``phrases``."""
+    """Warn of whatever in a design does not suit these rows of the table ``phrases``."""
     presets = [Design(**preset) for preset in PRESETS.values()]
     _warn_of_english(design, presets)
     _warn_of_ready_made_teaching(design, presets)
@@ -35,7 +35,7 @@ def warn_of_misfits(design: Design, items: Sequence[Mapping[Any, Any]]) -> None:
 
 
 def _warn_of_english(design: Design, presets: list[Design]) -> None:
-    """A text counts as English if it still stands as it does in a preset."""
+    """Warn of the texts that still stand as they do in an English preset."""
     if design.language.partition("-")[0] == "en":
         return
     english = {text for preset in presets for text in _read_by_raters(preset)}
@@ -60,7 +60,10 @@ def _read_by_raters(design: Design) -> list[str]:
 
 
 def _warn_of_ready_made_teaching(design: Design, presets: list[Design]) -> None:
-    """They are not removed here, since a small change to a question may leave them right."""
+    """Warn if a preset's examples are kept beside changed questions.
+
+    They are not removed here, since a small change to a question may leave them right.
+    """
     for preset in presets:
         names = ("instructions", "examples", "practice")
         kept = [name for name in names if getattr(design, name) == getattr(preset, name)]

@@ -90,7 +90,10 @@ class ImportRecorder:
         self._connection.execute(imported_answers.insert(), links)
 
     def _claim(self, what: str, ids: Iterable[int], already: set[int]) -> None:
-        """What was there before, and not through an import, is not this one's to take away."""
+        """Note which of these rows belong to this import.
+
+        What was there before, and not through an import, is not this one's to take away.
+        """
         self._changes[what] = sorted(set(ids) - (already - _claimed(self._earlier.values(), what)))
 
 
@@ -193,7 +196,7 @@ def _past(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> lis
 
 
 def _changes_of(connection: sa.Connection, study_id: int) -> dict[int, dict[str, Any]]:
-    """By import, oldest first."""
+    """What each import changed besides its answers, oldest first."""
     own = sa.select(*imports.c["id", "changes"]).where(imports.c.study_id == study_id)
     return {row.id: row.changes for row in connection.execute(own.order_by("id"))}
 

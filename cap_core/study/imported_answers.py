@@ -106,7 +106,7 @@ def store_answers(
 
 
 def _stored(connection: sa.Connection, study: Study) -> dict[tuple[int, int], Responses]:
-    """By rater and phrase."""
+    """The answers that the study already has, by rater and phrase."""
     found = defaultdict[tuple[int, int], Responses](dict)
     own = sa.select(*answers.c["rater_id", "phrase_id"], responses).select_from(answers)
     for row in connection.execute(own.join(raters).outerjoin(responses).where(_of(study))):

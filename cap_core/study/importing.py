@@ -93,7 +93,10 @@ def _numbered_alike(connection: sa.Connection, study: Study, file: RatingsFile) 
 def _add_phrases(
     connection: sa.Connection, study: Study, file: RatingsFile
 ) -> dict[PhraseKey, int]:
-    """A phrase that an earlier file spelled another way, such as red_herring, is that phrase."""
+    """Add the file's phrases that the study lacks.
+
+    A phrase that an earlier file spelled another way, such as red_herring, is that phrase.
+    """
     own = phrases.select().where(phrases.c.study_id == study.id)
 
     def stored() -> dict[PhraseKey, int]:

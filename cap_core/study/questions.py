@@ -40,7 +40,7 @@ class Question(Record):
 
     @property
     def answers(self) -> dict[Value, str]:
-        """Those that have a button, each with its words."""
+        """The answers that have a button, each with its label."""
         if self.kind != "scale":
             return {option: option for option in self.options}
         few = self.high - self.low < MOST_BUTTONS
@@ -55,7 +55,7 @@ class Question(Record):
         return isinstance(value, str) and len(value) <= MAX_TEXT and is_text(value)
 
     def spelled(self, value: Value) -> str:
-        """As it is named to a rater."""
+        """An answer in the words that a rater sees."""
         return self.answers.get(value) or str(value)
 
     @model_validator(mode="after")

@@ -65,13 +65,13 @@ class AssignedPhrase:
 
 
 def rated_item(design: Design, id: int | str, row: Any) -> AssignedPhrase:
-    """``row`` has the columns of the table ``phrases``."""
+    """The item for one row of the table ``phrases``."""
     slots = slots_for(design.questions, row.phrase, row.left, row.right)
     return AssignedPhrase(id, row.phrase, row.sentence or row.phrase, row.marks or (), slots)
 
 
 def practice_item(design: Design, number: int) -> AssignedPhrase:
-    """``number`` counts from 0."""
+    """The practice item with this number, counted from 0."""
     own = design.practice[number]
     slots = slots_for(design.questions, own.phrase, own.left, own.right)
     return AssignedPhrase(
@@ -80,7 +80,7 @@ def practice_item(design: Design, number: int) -> AssignedPhrase:
 
 
 def check_item(design: Design, id: int | str, number: int) -> AssignedPhrase:
-    """``number`` counts from 1. The design may have had more checks when the list was made."""
+    """The attention check with this number, from 1. The design may since have lost some."""
     checks, question = design.attention(), design.checked_question
     check = checks[(number - 1) % len(checks)]
     assert question

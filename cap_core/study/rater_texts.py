@@ -13,7 +13,7 @@ _BLANK = re.compile(r"\{\w+\}")
 
 
 class Words(Record):
-    """What stands in braces is filled in."""
+    """The buttons and messages of a rater's page. What stands in braces is filled in."""
 
     title: str = "Rating phrases"
     ask_for_id: str = "Your participant ID"
@@ -100,5 +100,5 @@ class Words(Record):
 
 
 def filled(text: str, **values: object) -> str:
-    """Other braces stay text, and so does whatever is filled in."""
+    """Fill in the named braces of a text. Other braces, and the values, stay as they are."""
     return _BLANK.sub(lambda blank: str(values.get(blank[0][1:-1], blank[0])), text)

@@ -50,7 +50,7 @@ class Records:
 
     @property
     def counted(self) -> pd.DataFrame:
-        """Those of them that are not an excluded rater's."""
+        """The answers about phrases, without those of excluded raters."""
         return self.given[~self.given["excluded"]]
 
     def dataset(self, with_excluded: bool = False) -> Dataset:
@@ -62,7 +62,7 @@ class Records:
         return Dataset(study.name, phrase_frame(self.phrases), ratings, study.scale, level=level)
 
     def by_phrase(self) -> Dataset:
-        """For a model that reads no sentence, whose score must count once for each phrase."""
+        """The ratings with each phrase's sentences joined, for a model that reads no sentence."""
         dataset = self.dataset()
         if not (self.has_sentences and dataset.phrases["phrase"].duplicated().any()):
             return dataset

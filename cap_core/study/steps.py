@@ -124,7 +124,7 @@ def join(
 def progress_of(
     database: Database, study: Study, name: str, code: str = ""
 ) -> RaterProgress | None:
-    """None for someone who has not joined. Refuses someone who names another's ID."""
+    """Where a rater has got to, or None if they have not joined. Another's ID is refused."""
     with database.read() as connection:
         rater = _own_row(connection, study, name, code)
         if rater is None:
@@ -194,7 +194,10 @@ def _present(connection: sa.Connection, study: Study, name: str) -> tuple[Study,
 
 
 def _check_places(connection: sa.Connection, study: Study, typed: bool) -> None:
-    """Prolific caps its own places, so one whom it sends to a full study is a replacement."""
+    """Refuse a newcomer if the study is full.
+
+    Prolific caps its own places, so one whom it sends to a full study is a replacement.
+    """
     words = study.design.words
     if study.status != OPEN:
         raise CapError(words.not_open if study.status == DRAFT else words.closed)

@@ -55,7 +55,7 @@ class Study:
 
     @property
     def flag(self) -> str:
-        """How a command names it."""
+        """The flag by which a command names this study."""
         return f"--study {shlex.quote(self.name)}"
 
     def held_since(self) -> datetime:
@@ -63,13 +63,13 @@ class Study:
         return schema.now() - timedelta(minutes=self.design.hold_minutes)
 
     def file_name(self, content: str) -> str:
-        """Without an extension, and with nothing that a file system refuses."""
+        """A name for a download, without an extension or anything that a file system refuses."""
         name = re.sub(r"[^\w-]+", "-", self.name).strip("-")[:60]
         unique = name if name == self.name else f"{name}-{self.id}".lstrip("-")
         return f"{unique}-{content}"
 
     def link(self, address: str, prolific: bool = True, **own: str) -> str:
-        """For everyone or, with the ``own`` parameters of one rater, for them alone."""
+        """The study's address for everyone or, given one rater's ``own`` parameters, for them."""
         query = urlencode({"study": self.key, **own})
         return f"{_checked_address(address)}/?{query}" + (f"&{_PROLIFIC}" if prolific else "")
 
@@ -107,7 +107,7 @@ def select_studies(connection: sa.Connection, *conditions: Any) -> list[Study]:
 
 @lru_cache(maxsize=64)
 def _design(written: str) -> Design:
-    """Checking a design takes longer than storing an answer."""
+    """Read a stored design. It is cached, as checking one takes longer than storing an answer."""
     return Design.model_validate_json(written)
 
 
@@ -117,7 +117,7 @@ def list_studies(database: Database) -> list[Study]:
 
 
 def get_study(database: Database, name: str | None) -> Study:
-    """By name, which is not needed while there is only one."""
+    """The study with this name, which may be left out while there is only one."""
     studies = list_studies(database)
     chosen = [study for study in studies if name is None or study.name == name.strip()]
     if len(chosen) == 1:
@@ -154,14 +154,17 @@ def insert_study(
 
 
 def _check_new(design: Design) -> None:
-    """Checked here, and not by the design itself, because a stored design must always open."""
+    """Refuse a new design that would not work.
+
+    Checked here, and not by the design itself, because a stored design must always open.
+    """
     design.check_sentences()
     if any(question.id == DESIGN_COLUMN for question in design.questions):
         raise CapError(f"A question's column cannot be called {DESIGN_COLUMN!r}. Choose another.")
 
 
 def create_study(database: Database, name: str, phrases: pd.DataFrame, **design: Any) -> Study:
-    """A draft. An item that the set has twice is rated once."""
+    """Store a new study, not yet open. An item that the set has twice is rated once."""
     checked = Design.of_draft(design)
     items = marked_items(phrases, checked.language)
     with database.write() as connection:
@@ -197,8 +200,9 @@ def stored_draft(connection: sa.Connection, study: Study) -> dict[str, Any]:
 def change_study(
     database: Database, study: Study, status: str | None = None, **design: Any
 ) -> None:
-    """Raters who have started keep their phrases, and may finish even if the study is closed.
+    """Change a study's design or status.
 
+    Raters who have started keep their phrases, and may finish even if the study is closed.
     A field that is given here replaces any unsaved edit of it. While other edits are unsaved, the
     study is not opened, as its raters would not get what its owner last saw.
     """
@@ -247,7 +251,10 @@ def change_study(
 
 
 def _hand_out_again(connection: sa.Connection, study: Study, design: Design) -> None:
-    """Under new ids, so that an answer to a question that is still on a screen is refused."""
+    """Store the raters' unanswered items afresh.
+
+    Under new ids, so that an answer to a question that is still on a screen is refused.
+    """
     answers, raters = schema.answers, schema.raters
     theirs = answers.c.rater_id.in_(sa.select(raters.c.id).where(raters.c.study_id == study.id))
     held = sa.select(*answers.c["rater_id", "position", "phrase_id", "expected"]).where(theirs)
@@ -269,7 +276,7 @@ def release_holds(connection: sa.Connection, study: Study, whose: Any) -> None:
 
 
 def delete_study(database: Database, study: Study, only_a_draft: bool = False) -> None:
-    """With all its raters and answers, for good."""
+    """Delete a study with all its raters and answers, for good."""
     raters = sa.select(schema.raters.c.id).where(schema.raters.c.study_id == study.id)
     with database.write() as connection:
         opened = schema.studies.c.id == study.id, schema.studies.c.status != DRAFT

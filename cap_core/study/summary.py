@@ -81,7 +81,7 @@ def to_score(records: Records, language: str | None = None) -> tuple[list[Asked]
 
 
 def read_scores(records: Records, file: TableFile) -> pd.Series:
-    """By item. A score without a sentence serves for all of its phrase's sentences."""
+    """A user's score for each item. One without a sentence serves all its phrase's sentences."""
     table = read_table(file, SCORE_ROLES, ["sentence"])
     scores: dict[tuple[str, str], float] = {}
     for number, row in table.records([*SCORE_ROLES, "sentence"]):

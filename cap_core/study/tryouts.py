@@ -10,7 +10,10 @@ NAME = "Try it"
 
 
 def rate(database: Database, visitor: str, phrase: str, rating: int | None) -> None:
-    """The first rating stands: any later one was given with the answers in view."""
+    """Store a visitor's rating of a phrase.
+
+    The first rating stands: any later one was given with the answers in view.
+    """
     mine = (tryouts.c.visitor == visitor) & (tryouts.c.phrase == phrase)
     with database.write() as connection:
         if connection.execute(tryouts.select().where(mine)).first() is None:

@@ -117,7 +117,10 @@ def _model(source: str, dataset: Dataset, result: ProbeResult, chosen: Scores) -
 
 
 def _offer_scoring(dataset: Dataset, missing: Sequence[ProbeResult]) -> None:
-    """Models are compared on the same phrases or not at all."""
+    """Offer to score the phrases that a model lacks.
+
+    Models are compared on the same phrases or not at all.
+    """
     if not missing:
         return
     names = ", ".join(result.entry.label for result in missing)
@@ -196,7 +199,7 @@ def _rows(dataset: Dataset, model: _Model, probe: str) -> pd.DataFrame:
 
 
 def _our_scores(dataset: Dataset) -> pd.Series | None:
-    """By item. None while the model is awaited."""
+    """Our score for each item, or None while the model loads."""
     if dataset.published:
         return ratings.stored_use_scores(dataset)
     phrases = dataset.phrases["phrase"]

@@ -103,7 +103,7 @@ def _ours(row: dict[str, Any], column: str) -> tuple[str, list[str]]:
 
 
 def _papers(row: dict[str, Any], column: str) -> str:
-    """As printed. Empty where the paper has no such cell."""
+    """The paper's value as it is printed, or nothing if it has no such cell."""
     if pd.isna(paper := row.get(f"paper_{column}")):
         return "unclear" if row.get(f"paper_{column}_note") else ""
     return f"{paper:.2%}" if f"{column}_n" in row else f"{paper:g}".replace("-", "−")

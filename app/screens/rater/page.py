@@ -103,7 +103,10 @@ def _answered(
 
 
 def _identify(study: Study, typed: str, sure: bool) -> None:
-    """A typed ID proves nothing, so it only ever opens a new place, with a code in its address."""
+    """Ask a rater who came by the plain link for an ID.
+
+    A typed ID proves nothing, so it only ever opens a new place, with a code in its address.
+    """
     words = study.design.words
     typed = steps.check_rater(typed, words)
     name, code = steps.holder(open_database(), study, typed) or (typed, None)

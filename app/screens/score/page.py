@@ -98,7 +98,7 @@ def show() -> None:
 
 
 def _scored(readings: Sequence[Reading]) -> ScoredLines | None:
-    """None while the model is awaited."""
+    """The scores of what was typed, or None while the model loads."""
     asked = [each for reading in readings for each in reading.asked]
     texts = [reading.text for reading in readings if reading.kind == "text"]
     if (scores := scored_here(asked)) is None or (marked := marked_here(texts)) is None:

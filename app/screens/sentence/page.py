@@ -93,7 +93,10 @@ def _form(examples: Sequence[SentenceExample]) -> str:
 def _score(
     text: str, result: ProbeResult, encoder: "Encoder | None"
 ) -> tuple[tuple[Sentence, ...], Errors] | None:
-    """From a stored example, else the model. None while it loads, or if it cannot read the text."""
+    """Score the typed sentences.
+
+    From a stored example, else the model. None while it loads, or if it cannot read the text.
+    """
     name = result.entry.folder.path.name
     for example in sentence_examples() if result.entry.shipped else ():
         if example.settings.text == text and name in example.errors:

@@ -46,7 +46,7 @@ def _draw(svg: Element, scored: ScoredSentence, top: float, kind: Callable[[str]
         return max(_length(label(node), 12), _INDENT + _GAP + sum(map(natural, node.halves)))
 
     def widths(node: ScoredPhrase, width: float) -> list[float] | None:
-        """Of its halves, or None if they do not fit side by side."""
+        """The widths of a phrase's halves, or None if they do not fit side by side."""
         spare = width - _INDENT - _GAP - sum(map(natural, node.halves))
         return [natural(half) + spare / 2 for half in node.halves] if spare > -1e-6 else None
 
@@ -84,7 +84,7 @@ def _key(svg: Element, y: float) -> None:
 
 
 def _length(text: str, size: int) -> float:
-    """Generous, as the reader's font is not known."""
+    """A generous guess at a text's width, as the reader's font is not known."""
     wide = sum(c in "MWmw" or unicodedata.east_asian_width(c) in "WF" for c in text)
     return 12 + size * (0.58 * len(text) + 0.42 * wide)
 

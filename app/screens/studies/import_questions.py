@@ -65,7 +65,7 @@ def ask_and_read(table: Table, scale: Scale, key: str) -> RatingsFile | None:
 
 
 def _ask_for_columns(form: RoleForm) -> str:
-    """As ``--columns`` would say them."""
+    """Ask for each role's column, and return the answers in the form of ``--columns``."""
     roles = roles_of(form.found)
     chosen = form.ask([role for role in LONG if role in roles], "Not chosen")
     labels = form.found.labels[:_MOST_OPTIONS]

@@ -68,7 +68,10 @@ def show() -> None:
 
 
 def _actions(study: Study) -> None:
-    """Each has a key of this study's, so that a late click cannot reach another."""
+    """Draw the buttons that act on a study.
+
+    Each has a key of this study's, so that a late click cannot reach another.
+    """
 
     def close() -> str:
         change_study(open_database(), study, CLOSED)

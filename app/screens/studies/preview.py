@@ -18,7 +18,7 @@ _MOST_ITEMS = 3
 
 
 def preview(records: Records) -> None:
-    """With the design's unsaved edits, if it has any."""
+    """Show the study as a rater would see it, with any unsaved edits."""
     study = records.study
     draft = read_draft(open_database(), study)
     if draft:

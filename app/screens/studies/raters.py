@@ -51,7 +51,10 @@ def raters(records: Records) -> None:
 
 
 def choose_rater(records: Records, name: str) -> str | None:
-    """The choice is not in the address, so that no participant ID reaches a history or a log."""
+    """Draw the list of raters to choose from.
+
+    The choice is not in the address, so that no participant ID reaches a history or a log.
+    """
     raters, kept = sorted(records.raters["name"]), state.kept(f"{name}-{records.study.key}")
     chosen: str | None = st.selectbox(
         "Rater", raters, None, placeholder="Choose one", width=360, **kept
@@ -60,7 +63,10 @@ def choose_rater(records: Records, name: str) -> str | None:
 
 
 def _decide(study: Study, name: str, rater: Any, row: DeltaGenerator) -> None:
-    """Each button has a key of this rater's, so that a late click cannot reach another."""
+    """Draw the buttons that release, exclude and erase a rater.
+
+    Each button has a key of this rater's, so that a late click cannot reach another.
+    """
     database, key, excluded = open_database(), f"{study.key}-{name}", bool(rater["excluded"])
     if rater["status"] == "rating" and row.button("Release phrases", f"release-{key}"):
         attempt(partial(release, database, study, [name]))

@@ -96,7 +96,7 @@ def _bundle_button(records: Records) -> None:
 
 
 def _item(records: Records, number: int) -> Html:
-    """As raters see it. ``number`` counts from 1."""
+    """An item as raters see it, under its number, which counts from 1."""
     row = records.phrases.iloc[number - 1]
     if isinstance(row["sentence"], str):
         cut = enumerate(pieces(row["sentence"], row["marks"] or ()))
@@ -165,7 +165,7 @@ def _compare(records: Records, means: pd.DataFrame, against: str) -> pd.DataFram
 
 
 def _means(records: Records, means: pd.DataFrame) -> None:
-    """The CSV also has every other question, and each word's ratings."""
+    """Draw the table of mean ratings. Its CSV also has every other question, and each word."""
     main = records.study.design.main
     scores = [name for name in _SCORES if name in means]
 

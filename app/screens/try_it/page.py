@@ -151,7 +151,10 @@ def _so_far(given: pd.DataFrame, has_people: bool) -> Html:
 
 
 def _correlation(yours: pd.Series, theirs: pd.Series) -> str:
-    """A few ratings have no interval, and support no more than two digits."""
+    """The visitor's correlation, in words.
+
+    A few ratings have no interval, and support no more than two digits.
+    """
     value, low, high = spearman(yours, theirs)[:3]
     if pd.isna(value) or not pd.isna(low):
         return labels.estimate(value, low, high)

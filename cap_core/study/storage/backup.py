@@ -14,7 +14,7 @@ from cap_core.study.storage.schema import metadata, studies, tryouts
 
 
 def back_up(database: Database, file: Path) -> str:
-    """Safe while raters are answering. It keeps the database's format. Says what it holds."""
+    """Copy the database in its own format, even while raters answer, and say what it holds."""
     if file.exists():
         raise CapError(f"{file} exists. Choose another name, so that no backup is overwritten.")
     held = _contents(database)
@@ -23,7 +23,7 @@ def back_up(database: Database, file: Path) -> str:
 
 
 def restore(database: Database, file: Path) -> str:
-    """Into an empty database. The backup is left as it is, even if its format is older."""
+    """Load a backup into an empty database. The file is not changed, even if it is older."""
     with file.open("rb") as stream:
         if stream.read(15) != b"SQLite format 3":
             raise CapError(f"{file} is not a backup. For a table of ratings, use import.")

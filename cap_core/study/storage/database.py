@@ -32,7 +32,10 @@ _OPENING = threading.Lock()
 
 
 class Database:
-    """Writers take turns, so a quota is checked and filled in one step. Readers never wait."""
+    """The database of ratings.
+
+    Writers take turns, so a quota is checked and filled in one step. Readers never wait.
+    """
 
     def __init__(self, url: URL, place: str = "") -> None:
         """``place`` is what messages call it, if it is a scratch copy of a user's file."""
@@ -115,7 +118,10 @@ class Database:
 
     @contextmanager
     def _migrating(self) -> Iterator[Connection]:
-        """One transaction, so that a migration which is cut short leaves the old format whole."""
+        """Upgrade the database.
+
+        One transaction, so that a migration which is cut short leaves the old format whole.
+        """
         with self._write_as_stored("journal_mode=WAL", "foreign_keys=OFF") as connection:
             connection.detach()  # with foreign keys off, it must not go back to the pool
             yield connection
@@ -173,7 +179,7 @@ class Database:
         return home() / f"{self._file.name}-format-"
 
     def _in_todays_format(self) -> "Database":
-        """A scratch copy, which is made again whenever the database has changed."""
+        """An upgraded scratch copy of an older database, made again whenever that has changed."""
         with self._copying:
             state = self._state()
             if self._stored_format() == known_formats()[-1]:
