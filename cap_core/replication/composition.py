@@ -17,10 +17,10 @@ from cap_core.composition.stored_rows import at_view
 from cap_core.composition.stored_scores import stored_scores
 from cap_core.composition.summary import affine_lead, summarise_fits
 from cap_core.models.layers import View
-from cap_core.ratings.agreement import alpha_with_interval
 from cap_core.ratings.dataset import Dataset
 from cap_core.replication.claims import Claim, Figure, Source, Unit, exceeds, reproduces, spell
 from cap_core.results.folder import ResultFolder
+from cap_core.stats.agreement import alpha_with_interval
 from cap_core.stats.estimates import Estimate, from_columns
 
 _MODELS = {
