@@ -27,6 +27,8 @@ class Synset:
     hypernyms: tuple[str, ...]
     """Ids of the direct hypernyms. Instance hypernyms are not among them."""
     gloss: str
+    instance_of: tuple[str, ...] = ()
+    """For a name, the ids of the kinds that its bearer is one of."""
 
     @property
     def word(self) -> str:
@@ -46,6 +48,18 @@ def look_up(path: Path, ids: frozenset[str]) -> dict[str, Synset]:
     with _reading(path):
         lines = _kept_lines(path)
         return {key: _synset(key, lines[key]) for key in ids}
+
+
+def noun_senses(path: Path) -> dict[str, tuple[str, ...]]:
+    """Each noun, in lower case, with the ids of its synsets. The commonest sense is first."""
+    senses = {}
+    with _reading(path):
+        for line in _text(path, "index.noun").splitlines():
+            if not line.startswith(" "):  # the licence at the top is indented
+                # lemma pos n_synsets n_pointers [symbol]... n_senses n_tagged [offset]...
+                lemma, _, n_synsets, *rest = line.split()
+                senses[lemma] = tuple(f"{offset}-n" for offset in rest[-int(n_synsets) :])
+    return senses
 
 
 @contextmanager
@@ -88,9 +102,14 @@ def _synset(key: str, line: str) -> Synset:
     fields = head.split()
     end = 4 + 2 * int(fields[3], 16)
     pointers = range(end + 1, end + 1 + 4 * int(fields[end]), 4)
+
+    def pointed_to(symbol: str) -> tuple[str, ...]:
+        return tuple(f"{fields[i + 1]}-{fields[i + 2]}" for i in pointers if fields[i] == symbol)
+
     return Synset(
         id=key,
         lemmas=tuple(_ADJECTIVE_MARKER.sub("", lemma) for lemma in fields[4:end:2]),
-        hypernyms=tuple(f"{fields[i + 1]}-{fields[i + 2]}" for i in pointers if fields[i] == "@"),
+        hypernyms=pointed_to("@"),
         gloss=gloss.strip(),
+        instance_of=pointed_to("@i"),
     )
