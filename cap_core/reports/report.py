@@ -14,6 +14,7 @@ from cap_core.composition.report import (
     report_probes,
     report_scores,
 )
+from cap_core.inside.findings.summary import finding_rows, report_finding
 from cap_core.pooling.analysis.report import item_rows, report_sweep
 from cap_core.pooling.running_text.report import report_text, window_rows
 from cap_core.reports.kinds import open_result
@@ -24,6 +25,7 @@ _SLICES = {
     "text": (),
     "probe": (*phrase_types.GROUPINGS, "train_share", "phrase"),
     "scores": ("phrase",),
+    "finding": (),
 }
 
 
@@ -67,7 +69,13 @@ def read_result(folder: str | os.PathLike[str]) -> pd.DataFrame:
     result = open_result(as_path(folder, "folder"))
     result.repeat_warnings(with_name=True)
     rows: dict[str, Callable[..., pd.DataFrame]]
-    rows = {"sweep": item_rows, "text": window_rows, "probe": phrase_rows, "scores": pair_rows}
+    rows = {
+        "sweep": item_rows,
+        "text": window_rows,
+        "probe": phrase_rows,
+        "scores": pair_rows,
+        "finding": finding_rows,
+    }
     return rows[result.manifest.kind](result)
 
 
@@ -79,6 +87,7 @@ def _report(result: ResultFolder[Any], by: str | None) -> pd.DataFrame:
         "text": lambda result, _: report_text(result),
         "probe": report_probes,
         "scores": report_scores,
+        "finding": report_finding,
     }
     table = reports[result.manifest.kind](result, by)
     table.insert(0, "model", result.manifest.model.name)
