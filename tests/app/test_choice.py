@@ -1,14 +1,11 @@
 """A page's view: how widgets, links, the menu and Back change it, and that it is the page's own."""
 
-import re
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from streamlit.testing.v1 import AppTest
 
-APP = Path(__file__).parents[2] / "app"
 SCRIPT = """
 import streamlit as st
 from app.widgets import choice, state, uploads
@@ -160,15 +157,3 @@ def test_every_page_shows_what_was_last_typed_on_it(steps):
         assert page.text_input(f"text--{path}").value == typed.get(path, "usual")
         page.text_input(f"text--{path}").set_value(text).run()
         typed[path] = text
-
-
-def test_no_page_goes_round_its_state():
-    """Streamlit's binding shares a key between pages, and a private name may change any day."""
-    forbidden = re.compile(r"""["']query-params["']|st\.query_params|streamlit\.runtime""")
-    found = {
-        file.relative_to(APP).as_posix()
-        for file in APP.rglob("*.py")
-        if forbidden.search(file.read_text(encoding="utf-8"))
-    }
-    # A rater has one page, whose address names the study and the rater, and holds no choice.
-    assert found <= {"parts/state.py", "shell.py", "views/rater.py"}

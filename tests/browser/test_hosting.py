@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 from served import CHART, app_server, settle, upload
 
-from cap_core.figures.labels import link
+from app.widgets.links import link
 from cap_core.results.folder import MANIFEST
 
 RELEASE = Path(__file__).parents[1] / "released" / "0.1.0" / "home"
