@@ -21,13 +21,13 @@ def report(
         ),
     ] = None,
     latex: options.Latex = False,
-    fit_page: options.FitPage = False,
 ) -> None:
     """Print a sweep's drops or the probes' scores as CSV, with 95% intervals."""
+    from cap_core.figures.export.columns import few_columns
     from cap_core.reports.report import report as build_report
 
     table = build_report(folder, by=by)
-    print_table(table, latex, fit_page)
+    print_table(few_columns(table, by) if latex else table, latex)
     if "error_ratio" in table and table.dropna(subset="cosine_ci_low")["error_ratio"].isna().any():
         say("The error ratio is undefined, and left empty, where all phrases have one vector.")
     if "n_tested" in table and (table["n_tested"] == 0).any():

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 import pandas as pd
 import streamlit as st
 
-from cap_core.tables.exports import to_csv, to_latex
+from cap_core.tables.exports import to_csv
+from cap_core.tables.latex import to_latex
 
 Table = Callable[[], pd.DataFrame]
 """Called only when someone asks for the file."""
@@ -37,10 +38,9 @@ def csv_button(build: Table, name: str, label: str = "CSV", about: str = "") -> 
 
 
 def table_downloads(build: Table, name: str, typeset: Table | None = None, about: str = "") -> None:
-    """A table as CSV and LaTeX. ``typeset`` gives the latter the layout that is on screen.
+    """A table as CSV and LaTeX. ``typeset`` gives the latter its few columns and their headings.
 
-    ``about`` names the filters, and becomes the caption. In both files, a column ``paper_x`` holds
-    the paper's value for our column ``x``.
+    ``about`` names the filters, and becomes the caption.
     """
     caption = about or name.replace("-", " ").capitalize()
     with st.container(horizontal=True):

@@ -1,12 +1,10 @@
-"""Tables as CSV and LaTeX, in which users' text stays text."""
+"""Tables as CSV, in which users' text stays text."""
 
 import csv
 import re
 from functools import partial
 
 import pandas as pd
-
-from cap_core.tables.latex import to_latex as to_latex
 
 _UNSAFE = re.compile(r"(?!-[0-9]+([.,][0-9]+)?\Z)'*\s*[-=+@]|''+\w")
 """A negative number is no formula."""

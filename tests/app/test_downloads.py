@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 
 import pages
 import pandas as pd
@@ -36,7 +35,7 @@ def files(monkeypatch):
     return builds
 
 
-def test_the_pages_and_commands_tables_fit_a_page(files, chip, cli, tmp_path):
+def test_the_pages_tables_fit_a_page(files, chip, tmp_path):
     tables = []
     for path, query in VIEWS:
         files.clear()
@@ -45,21 +44,20 @@ def test_the_pages_and_commands_tables_fit_a_page(files, chip, cli, tmp_path):
         assert found, path
         assert all(r"\caption{" in table for table in found)
         tables += found
-    assert re.search(r"Max[^&]*ours\W* & Max[^&]*paper", tables[0])
-    assert r"& 6.73\% " in tables[0]
-    tables += [
-        cli("report", SHIPPED / name, "--fit-page")[1] for name in ("gpt2-sp", "bert-probes")
-    ]
+    assert r"6.73\%" in tables[0]
     assert faults(tables, tmp_path) == []
 
 
-def test_a_reports_latex_keeps_its_released_form_and_its_intervals_their_values(cli):
-    row = cap_core.report(SHIPPED / "gpt2-sp").iloc[0]
-    fitted = cli("report", SHIPPED / "gpt2-sp", "--fit-page")[1]
-    assert f"{row.grouped_accuracy:.3f} ({row.ci_low:.3f},~{row.ci_high:.3f})" in fitted
-    first, _, header, *_, last = cli("report", SHIPPED / "gpt2-sp", "--latex")[1].splitlines()
-    assert (first[:15], last) == (r"\begin{tabular}", r"\end{tabular}")
-    assert header.replace("\\", "").replace("allowbreak{}", "").split()[::2] == list(row.index)
+def test_a_reports_latex_has_few_columns_and_the_groups_among_them(cli, tmp_path):
+    split = "--by", "target_in_prompt"
+    row = cap_core.report(SHIPPED / "gpt2-sp", by=split[1]).iloc[0]
+    sweep = cli("report", SHIPPED / "gpt2-sp", *split, "--latex")[1]
+    header = next(line for line in sweep.splitlines() if " & " in line).split(" & ")
+    assert header[:6] == [r"target\_in\_prompt", "Spans", "Protocol", "Layer", "n", "Survival"]
+    assert len(header) == 7
+    estimate = f"{row.grouped_accuracy:.2f} ({row.ci_low:.2f}, {row.ci_high:.2f})"
+    assert f"False & Words & Max & 0 & {row.n_tested} & {estimate}" in sweep
+    assert faults([sweep, cli("report", SHIPPED / "bert-probes", "--latex")[1]], tmp_path) == []
 
 
 def test_the_probes_files_name_the_papers_column_and_mark_the_best(files):
@@ -72,7 +70,6 @@ def test_the_probes_files_name_the_papers_column_and_mark_the_best(files):
         assert list(saved["cosine"]) == pytest.approx(ours["x"])
         assert list(saved["paper_cosine"]) == paper["x"]
         assert list(saved["is_best"]) == [x == max(ours["x"]) for x in ours["x"]]
-    assert "Cosine (ours) & Cosine (paper)" in files["probes.tex"]()
     assert "& 0.9069 " in files["probes.tex"]()
 
 

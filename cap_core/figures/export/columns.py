@@ -1,0 +1,86 @@
+"""The few columns of a report that a printed table has room for, under headings in words."""
+
+import pandas as pd
+
+from cap_core.base.names import model_name
+from cap_core.figures import labels
+
+_NAMES = {
+    "model": "Model",
+    "task": "Items",
+    "text": "Text",
+    "variant": "Variant",
+    "level": "Spans",
+    "protocol": "Protocol",
+    "series": "Series",
+    "representation": "Vectors",
+    "probe": "Probe",
+    "layer": "Layer",
+    "item": "Item",
+}
+"""The columns that say what a row is about."""
+_VALUES = {
+    "level": labels.LEVELS,
+    "protocol": labels.PROTOCOLS,
+    "representation": labels.REPRESENTATIONS,
+    "probe": labels.PROBES,
+}
+_COUNTS = ("n", "n_tested", "n_windows", "n_phrases", "n_pooled", "n_items")
+_MEASURES = {
+    "survival": "Survival",
+    "difference": "Difference",
+    "p_holm": "p (Holm)",
+    "log_probability_change": "Δ log-probability",
+    "margin_change": "Δ margin",
+    "work_saved": "Work saved",
+    "cosine": "Cosine",
+    "error_ratio": "Error ratio",
+    "error": "Error",
+    "adjusted": "Error for its length",
+    "entropy": "Entropy",
+    "gain": "Information gain",
+    "redundancy": "Redundancy",
+    "safety": "Safety",
+    "reason": "Reason",
+}
+_SURVIVAL = {
+    "grouped_accuracy": "survival",
+    "ci_low": "survival_ci_low",
+    "ci_high": "survival_ci_high",
+}
+
+
+def few_columns(table: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
+    """What tells the rows apart, their count and their main measures, with the intervals.
+
+    ``table`` is from ``report`` or ``controls``, and ``by`` is what it was split by.
+    """
+    group = next((name for name in (f"item_{by}", by) if name in table), None)
+    groups = table[group] if group else None
+    table = table.drop(columns=[group] if group else []).rename(columns=_SURVIVAL)
+    if "model" in table:
+        table = table.assign(model=table["model"].map(model_name))
+
+    names = [name for name in _NAMES if name in table and table[name].nunique() > 1]
+    chosen = {_NAMES[name]: table[name].replace(_VALUES.get(name, {})) for name in names}
+    if "result" in table and table.assign(group=groups).duplicated([*names, "group"]).any():
+        chosen = {"Result": table["result"], **chosen}
+    if counts := [name for name in _COUNTS if name in table]:
+        chosen["n"] = table[counts[0]]
+    for name in _main_measures(table):
+        for ending in ("", "_ci_low", "_ci_high"):
+            if name + ending in table:
+                chosen[_MEASURES[name] + ending] = table[name + ending]
+    if groups is not None:
+        chosen = {f"Group: {by}" if by in chosen else str(by): groups, **chosen}
+    return pd.DataFrame(chosen)
+
+
+def _main_measures(table: pd.DataFrame) -> list[str]:
+    known = [name for name in _MEASURES if name in table]
+    measured = [name for name in known if table[name].notna().any()] or known
+    if "difference" in measured:
+        return [name for name in measured if not name.endswith("_change")]
+    if "margin_change" in measured:  # pairs are judged by their margin
+        return [name for name in measured if name != "log_probability_change"]
+    return measured
