@@ -8,8 +8,8 @@ from cap_core.pooling.analysis.loaded_sweep import Sweep
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.ratings.dataset import Dataset
 from cap_core.replication.claims import Replication
-from cap_core.replication.composition import composition_claims
-from cap_core.replication.pooling import Evidence, copying_figures, pooling_claims
+from cap_core.replication.composition_claims import composition_claims
+from cap_core.replication.pooling_claims import Evidence, copying_figures, pooling_claims
 from cap_core.results.catalog import list_results
 
 
