@@ -8,7 +8,7 @@ from cap_core.base.errors import CapError
 from cap_core.composition.manifests import ProbeManifest
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.ratings.chip import read_chip
-from cap_core.replication.claims import Replication
+from cap_core.replication.record import Replication
 from cap_core.replication.tables import read_replication
 from cap_core.results.catalog import Entry, default_roots
 

@@ -8,6 +8,7 @@ from cap_core.replication.claims import HINDSIGHT, Claim
 from .markup import Html, tag
 
 MARKS = {"holds": "✓", "differs": "✗", "not run": "–"}
+_PLURALS = {"holds": "hold", "differs": "differ", "not run": "not run"}
 
 
 def verdict_class(verdict: str) -> str:
@@ -21,12 +22,10 @@ def squares(claims: Iterable[Claim]) -> Html:
 def tally(claims: Sequence[Claim]) -> Html:
     """The key to the squares, with how many there are of each."""
     counts: Counter[str] = Counter(claim.verdict for claim in claims)
-    keys = [
-        tag(
-            "span", tag("i", cls=verdict_class(verdict)), tag("b", str(counts[verdict])), f" {said}"
-        )
-        for verdict, said in zip(MARKS, ("hold", "differ", "not run"), strict=True)
-    ]
+    keys = []
+    for verdict, said in _PLURALS.items():
+        square = tag("i", cls=verdict_class(verdict))
+        keys.append(tag("span", square, tag("b", str(counts[verdict])), f" {said}"))
     if hanging := sum(HINDSIGHT in claim.note for claim in claims):
         said = " verdicts hang on a choice made after seeing the result"
         count = tag("span", tag("b", str(hanging)), said)
@@ -35,6 +34,10 @@ def tally(claims: Sequence[Claim]) -> Html:
 
 
 def _square(claim: Claim) -> Html:
-    said = "; ".join(filter(None, (f"{claim.ours.what}: {claim.verdict}", claim.note)))
-    cls = verdict_class(claim.verdict) + " hindsight" * (HINDSIGHT in claim.note)
+    said = f"{claim.ours.what}: {claim.verdict}"
+    if claim.note:
+        said += f"; {claim.note}"
+    cls = verdict_class(claim.verdict)
+    if HINDSIGHT in claim.note:
+        cls += " hindsight"
     return tag("i", cls=cls, title=said, role="img", aria_label=said)

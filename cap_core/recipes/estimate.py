@@ -35,7 +35,7 @@ from cap_core.results.catalog import list_results
 _SAMPLE = 200
 # Measured on a CPU with GPT-2. See docs/speed.md.
 _SWEEP_SHARE, _TRAINING_SHARE = 0.55, 0.3
-"""Of a large matrix product's speed."""
+"""The shares of a large matrix product's speed that a sweep and a fine-tuning reach."""
 _LIBRARIES = 0.8e9
 """Bytes of memory for the program itself, the parser and the items."""
 _ROW_BYTES = {"items": 59, "pooled": 14, "measures": 7}
@@ -82,13 +82,14 @@ class Estimator:
 
     def sweep(self, name: str, settings: SweepSettings) -> Cost:
         size, tokenizer = self._without_weights(settings.model)
-        settings, n_layers = fitted_to_table(settings), size.n_layers
+        settings = fitted_to_table(settings)
+        n_layers = size.n_layers
         layers = settings.layers or range(n_layers)
         check_layers(layers, n_layers)
         items = self._items(settings, settings.own_columns)
         parser = parser_for(settings, self._progress)
         settings = with_start_settled(settings, tokenizer, items, parser)
-        tokenizer = tokenizer.framed(settings.start_token, settings.chat_template)
+        tokenizer = tokenizer.framed(settings.start_token, settings.chat_template, settings.prefill)
         questions = select_items(tokenizer, items, settings).encoded
         n, n_protocols = len(questions), len(settings.protocols)
 
@@ -106,23 +107,26 @@ class Estimator:
         if settings.information:
             pooled += unpooled
             unpooled = 2 * unpooled + 2 * size.head * n_layers * n
-        right, source = (1.0, "") if settings.all_items else _share_right(settings)
-        a_minute = 60 * self._speed(settings.dtype) * _SWEEP_SHARE
+        share_right, note = (1.0, "") if settings.all_items else _share_right(settings)
+        operations_per_minute = 60 * self._speed(settings.dtype) * _SWEEP_SHARE
 
-        n_points = right * len(settings.levels) * len(layers)
-        an_item = _ROW_BYTES["items"] + _ROW_BYTES["pooled"] * n_points * n_protocols
-        an_item += _ROW_BYTES["measures"] * (n_layers + n_points) * settings.information
-        an_item += _ROW_BYTES["measures"] * right * len(layers) * n_controls / len(sample)
+        n_points = share_right * len(settings.levels) * len(layers)
+        bytes_per_item = _ROW_BYTES["items"] + _ROW_BYTES["pooled"] * n_points * n_protocols
+        if settings.information:
+            bytes_per_item += _ROW_BYTES["measures"] * (n_layers + n_points)
+        bytes_per_item += (
+            _ROW_BYTES["measures"] * share_right * len(layers) * n_controls / len(sample)
+        )
         dtype = getattr(torch, settings.dtype)
         memory = size.n_weights * dtype.itemsize + CPU_TOKENS * bytes_a_token(size.config, dtype)
         return Cost(
             name,
             n,
-            minutes=(unpooled + right * pooled) / a_minute,
-            minutes_at_most=(unpooled + pooled) / a_minute,
+            minutes=(unpooled + share_right * pooled) / operations_per_minute,
+            minutes_at_most=(unpooled + pooled) / operations_per_minute,
             memory_gb=(memory + _LIBRARIES) / 1e9,
-            disk_gb=n * an_item / 1e9,
-            note=source,
+            disk_gb=n * bytes_per_item / 1e9,
+            note=note,
         )
 
     def tuning(self, name: str, settings: TuningSettings) -> Cost:
@@ -131,12 +135,14 @@ class Estimator:
         parts = seen_items(self._items(settings), settings.seed)
         train, validation = (examples_of(tokenizer, part, settings) for part in parts)
         body = size.block * size.n_layers
-        forward = [
-            2 * sum(len(e.ids) * body + (e.n_learned + 1) * size.head for e in examples)
+        train_pass, validation_pass = (
+            2 * sum(len(each.ids) * body + (each.n_learned + 1) * size.head for each in examples)
             for examples in (train, validation)
-        ]
+        )
+        # Going backward costs two passes, or one if the weights are frozen. Weights that are
+        # trained also have a gradient, and two moments in the optimiser.
         passes, copies = (2, 1) if settings.lora_rank else (3, 4)
-        operations = settings.epochs * (passes * forward[0] + forward[1])
+        operations = settings.epochs * (passes * train_pass + validation_pass)
         minutes = operations / (60 * self._speed(settings.dtype) * _TRAINING_SHARE)
         saved = size.n_weights * torch.float32.itemsize
         # Only frozen weights are held in bfloat16.

@@ -1,5 +1,6 @@
 """A claim, our figure for it, and the rules that give its verdict."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -9,6 +10,7 @@ Unit = Literal["share", "points", "bits", "number"]
 Verdict = Literal["holds", "differs", "not run"]
 REVERSE = "the reverse"
 HINDSIGHT = "hangs on a choice made after seeing the result"
+_MOST_DIGITS = 7
 
 
 class Source(Record):
@@ -46,17 +48,26 @@ class Figure(Record):
         view: str = "",
         *sources: Source,
     ) -> "Figure":
-        """``estimate`` is a value, the ends of its interval, and n."""
-        if estimate is None or estimate[0] != estimate[0]:
+        """``estimate`` is a value, the ends of its interval, and n. NaN becomes None."""
+        if estimate is None or math.isnan(estimate[0]):
             return cls(what=what, unit=unit)
-        named = zip(("value", "low", "high", "n"), estimate, strict=True)
-        numbers = {name: number for name, number in named if number == number}
-        return cls.model_validate(
-            numbers | {"what": what, "unit": unit, "view": view, "sources": sources}
+        value, low, high, n = estimate
+        return cls(
+            what=what,
+            unit=unit,
+            value=value,
+            low=None if math.isnan(low) else low,
+            high=None if math.isnan(high) else high,
+            n=int(n),
+            view=view,
+            sources=sources,
         )
 
     def __str__(self) -> str:
-        return "" if self.value is None else "{} ({})".format(*self.parts())
+        if self.value is None:
+            return ""
+        value, interval = self.parts()
+        return f"{value} ({interval})"
 
     def parts(self) -> tuple[str, str]:
         """The value and its interval, in words."""
@@ -64,45 +75,47 @@ class Figure(Record):
             return "undefined", "no interval"
         if self.low is None or self.high is None:
             return spell(self.value, self.unit), "no interval"
-        bare = "number" if self.unit in ("bits", "number") else "percent"
-        low, high = (spell(end, bare, self.high - self.low) for end in (self.low, self.high))
-        return spell(self.value, self.unit, self.high - self.low), f"{low} to {high}"
+        width = self.high - self.low
+        unit_of_ends = "number" if self.unit in ("bits", "number") else "percent"
+        low, high = (spell(end, unit_of_ends, width) for end in (self.low, self.high))
+        return spell(self.value, self.unit, width), f"{low} to {high}"
+
+    def side_of(self, threshold: float) -> int:
+        """1 if the whole interval is above the threshold, -1 if it is below, and otherwise 0."""
+        if self.low is not None and self.low > threshold:
+            return 1
+        if self.high is not None and self.high < threshold:
+            return -1
+        return 0
 
 
 class Claim(Record):
     text: str
     ours: Figure
     paper: str
-    """The paper's own figure, and where it stands."""
+    """The paper's own figure, and where the paper prints it."""
     verdict: Verdict
     note: str = ""
     rule: str = ""
     """All that decides the verdict, in words."""
     other: "Claim | None" = None
-    """The same claim under another choice."""
+    """The same claim under another choice of method."""
 
-    def explained(self, more: str) -> "Claim":
-        return self.model_copy(update={"rule": f"{self.rule} {more}"})
+    def with_rule(self, sentence: str) -> "Claim":
+        return self.model_copy(update={"rule": f"{self.rule} {sentence}"})
 
-    def noting(self, more: str) -> "Claim":
-        return self.model_copy(update={"note": "; ".join(filter(None, (self.note, more)))})
+    def with_note(self, note: str) -> "Claim":
+        return self.model_copy(update={"note": f"{self.note}; {note}" if self.note else note})
 
-    def beside(self, other: "Claim", choice: str, hangs: str = HINDSIGHT) -> "Claim":
-        """With a second reading. If its verdict is not the same, ours says so."""
-        claim = self.explained(choice).model_copy(update={"other": other})
+    def with_other_reading(self, other: "Claim", choice: str, note: str = HINDSIGHT) -> "Claim":
+        """``choice`` says how the readings differ. ``note`` is added if their verdicts do too."""
+        claim = self.with_rule(choice).model_copy(update={"other": other})
         disagree = {self.verdict, other.verdict} == {"holds", "differs"}
-        return claim.noting(hangs) if disagree else claim
-
-
-class Replication(Record):
-    format_version: Literal[1] = 1
-    pooling: tuple[Claim, ...]
-    composition: tuple[Claim, ...]
-    copying: tuple[Figure, ...]
-    """What the near-total drop at the first layer is made of."""
+        return claim.with_note(note) if disagree else claim
 
 
 def reproduces(text: str, ours: Figure, value: float, source: str, rounding: float = 0) -> Claim:
+    """A claim that our figure is the ``value`` that the paper prints."""
     rule = "Holds if the paper's value lies inside our 95% interval"
     rule += f", widened by {rounding * 100:g} points on each side." if rounding else "."
     verdict: Verdict = "not run"
@@ -113,24 +126,27 @@ def reproduces(text: str, ours: Figure, value: float, source: str, rounding: flo
 
 
 def exceeds(text: str, ours: Figure, paper: str, threshold: float = 0, sign: int = 1) -> Claim:
+    """A claim that our figure is above a threshold, or below it if ``sign`` is -1."""
     bound = f"{threshold:.0%}" if ours.unit == "share" else f"{threshold:g}"
     rule = f"Holds if our whole 95% interval lies {'above' if sign > 0 else 'below'} {bound}."
     if ours.low is None or ours.high is None:
         return Claim(text=text, ours=ours, paper=paper, verdict="not run", rule=rule)
-    nearest, furthest = sorted(sign * (end - threshold) for end in (ours.low, ours.high))
-    if nearest > 0:
+    side = ours.side_of(threshold)
+    if side == sign:
         return Claim(text=text, ours=ours, paper=paper, verdict="holds", rule=rule)
-    note = REVERSE if furthest < 0 else "no clear effect"
+    note = REVERSE if side == -sign else "no clear effect"
     return Claim(text=text, ours=ours, paper=paper, verdict="differs", note=note, rule=rule)
 
 
-def spell(value: float, unit: str, spread: float = 1) -> str:
-    """With more digits where an interval of this ``spread`` would not show."""
-    digits = next((n for n in range(2, 7) if spread >= 2 * 10**-n), 7)
-    text = {
+def spell(value: float, unit: str, width: float = 1) -> str:
+    """A plain number gets enough digits for an interval of this ``width`` to show."""
+    digits = 2
+    while digits < _MOST_DIGITS and width < 2 * 10**-digits:
+        digits += 1
+    with_unit = {
         "share": f"{value:.1%}",
         "percent": f"{value * 100:z.1f}",
         "points": f"{value * 100:+z.1f} points",
         "bits": f"{value:.2f} bits",
-    }.get(unit, f"{value:z.{digits}f}")
-    return text.replace("-", "−")
+    }
+    return with_unit.get(unit, f"{value:z.{digits}f}").replace("-", "−")

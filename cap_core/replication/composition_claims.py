@@ -65,7 +65,7 @@ class _Case:
         return from_columns(row, column, "n_phrases")
 
     @cached_property
-    def scored(self) -> pd.DataFrame | None:
+    def phrase_errors(self) -> pd.DataFrame | None:
         if self.folder is None:
             return None
         rows = self.folder.read("scores", self.folder.manifest.views.index(self.view))
@@ -73,7 +73,7 @@ class _Case:
         phrases = phrase_types.with_groupings(self.folder.read("phrases"))
         return phrase_types.with_errors(phrases, distances)
 
-    def against(self, people: Dataset | None) -> pd.Series | None:
+    def agreement_with(self, people: Dataset | None) -> pd.Series | None:
         if people is None or self.folder is None:
             return None
         scores = at_view(stored_scores(people.phrases, self.folder), self.view)
@@ -90,24 +90,34 @@ def composition_claims(
         paper = f"{spell(case.printed('error_ratio')['aff'], 'number')} (table 9)"
         yield exceeds("A phrase's vector can be predicted from its children's", ours, paper, 1, -1)
     yield from map(_affine_is_best, averaged)
-    for case in cases[:6]:
+    for case in _without(cases, "DeBERTa"):
         ours = case.figure("Share of the weight", case.summary("right_weight"), "weights", "share")
-        paper = "20 against 12 (section 4.2)" if case is cases[0] else "a trend (section 4.2)"
+        paper = (
+            "20 against 12 (section 4.2)" if str(case) == "BERT cls" else "a trend (section 4.2)"
+        )
         yield exceeds("The right child weighs more than the left", ours, paper, 0.5)
-    yield from map(_entities, averaged[:3])
-    yield from map(_length, averaged[:2])
+    yield from map(_entities, _without(averaged, "DeBERTa"))
+    yield from map(_length, _without(averaged, "DeBERTa", "GPT-2"))
 
-    alpha = Estimate(*alpha_with_interval(chip.sensible()), len(chip.human())) if chip else None
+    alpha = None
+    if chip:
+        alpha = Estimate(*alpha_with_interval(chip.sensible()), len(chip.human()))
     ours = Figure.of("Ordinal α on CHIP", alpha, "number", "people")
     yield reproduces("People agree with each other as printed", ours, 0.6633, "section 6.1")
     yield from _people(cases, chip)
 
 
+def _without(cases: Sequence[_Case], *models: str) -> list[_Case]:
+    """Some claims are checked for only some of the models."""
+    return [case for case in cases if case.name not in models]
+
+
 def _people(cases: Sequence[_Case], chip: Dataset | None) -> Iterator[Claim]:
-    rows = {case: case.against(chip) for case in cases}
+    rows = {case: case.agreement_with(chip) for case in cases}
 
     def found(case: _Case, name: str, n: str) -> Estimate | None:
-        return None if (row := rows[case]) is None else from_columns(row, name, n)
+        row = rows[case]
+        return None if row is None else from_columns(row, name, n)
 
     for case in cases:
         ours = case.figure("ρ with CHIP's ratings", found(case, "spearman", "n"), "people")
@@ -117,7 +127,7 @@ def _people(cases: Sequence[_Case], chip: Dataset | None) -> Iterator[Claim]:
         "subphrase": "Models pick the child that people pick as seldom as printed",
         "idiomaticity": "Models tell an idiom from its match as often as printed",
     }
-    for (name, text), case in product(tests.items(), cases[:6]):
+    for (name, text), case in product(tests.items(), _without(cases, "DeBERTa")):
         ours = case.figure("Accuracy", found(case, name, f"{name}_n"), "people", "share")
         yield reproduces(text, ours, case.printed(name)["aff"], "table 5")
 
@@ -140,15 +150,15 @@ def _affine_is_best(case: _Case) -> Claim:
 def _entities(case: _Case) -> Claim:
     def check(what: str, measure: str, view: str) -> Claim:
         found = None
-        if case.scored is not None and case.scored["is_entity"].any():
-            means = phrase_types.group_means(case.scored, "is_entity", measure).loc[True]
-            ratio = phrase_types.relative_to_all(means, case.scored[measure])
+        if case.phrase_errors is not None and case.phrase_errors["is_entity"].any():
+            means = phrase_types.group_means(case.phrase_errors, "is_entity", measure).loc[True]
+            ratio = phrase_types.relative_to_all(means, case.phrase_errors[measure])
             found = Estimate(*ratio, int(means["n"]))
         paper = f"shown in figure {3 if case.name == 'RoBERTa' else 12}"
         ours = case.figure(what, found, view)
         return exceeds("Named entities are less compositional", ours, paper, 1)
 
-    return check("Their error ÷ all phrases'", "error", "entities").beside(
+    return check("Their error ÷ all phrases'", "error", "entities").with_other_reading(
         check("for their length", "adjusted", "adjusted entities"),
         "Entities are short, and the paper does not allow for that. The other reading, which we "
         "added after seeing the result, does.",
@@ -158,8 +168,10 @@ def _entities(case: _Case) -> Claim:
 
 def _length(case: _Case) -> Claim:
     found = None
-    if case.scored is not None:
-        found = Estimate(*phrase_types.length_correlation(case.scored), len(case.scored))
+    if case.phrase_errors is not None:
+        found = Estimate(
+            *phrase_types.length_correlation(case.phrase_errors), len(case.phrase_errors)
+        )
     ours = case.figure("ρ of length and score", found, "length")
     paper = f"{spell(case.printed('length_spearman')['aff'], 'number')} (table 8)"
     return exceeds("With averaged tokens, longer phrases are more compositional", ours, paper)

@@ -1,4 +1,4 @@
-"""The CAP paper's values, kept as printed, and when ours may stand beside them."""
+"""The values that the CAP paper prints, and which of our sweeps can be compared with them."""
 
 from functools import cache
 
@@ -35,19 +35,25 @@ def paper_drops(model: str, n_layers: int, fine_tuned: bool = False) -> pd.DataF
 
 def paper_drops_for(manifest: SweepManifest) -> pd.DataFrame:
     """The cells that a sweep can be set beside: none if it ran a variant of the method."""
-    model, origin, task = manifest.model, manifest.model.tuned_from, manifest.settings.source
-    cells = paper_drops((origin or model).name, model.n_layers, origin is not None)
-    alike = manifest.method == Method(split=manifest.method.split)
-    alike &= task in TASKS and manifest.template == papers_template((origin or model).name, task)
-    return cells[(cells["task"] == task) & (alike and (origin is None or origin.source == task))]
+    origin, task = manifest.model.tuned_from, manifest.settings.source
+    model = (origin or manifest.model).name
+    cells = paper_drops(model, manifest.model.n_layers, fine_tuned=origin is not None)
+    is_papers_run = (
+        task in TASKS
+        and manifest.method == Method(split=manifest.method.split)
+        and manifest.template == papers_template(model, task)
+        and (origin is None or origin.source == task)
+    )
+    return cells[(cells["task"] == task) & is_papers_run]
 
 
 @cache
 def papers_template(model: str, task: str) -> str:
     """The paper gives Qwen a template of its own."""
-    grid, names = read_recipe(PAPER_RECIPE).sweeps.values(), full_names(model)
-    wordings = (sweep.wording() for sweep in grid if sweep.model in names and sweep.task == task)
-    return str(next(wordings, TASKS[task].template()))
+    for sweep in read_recipe(PAPER_RECIPE).sweeps.values():
+        if sweep.model in full_names(model) and sweep.task == task:
+            return str(sweep.wording())
+    return str(TASKS[task].template())
 
 
 def paper_share(model: str, task: str, measure: str, fine_tuned: bool = False) -> float:
@@ -60,7 +66,8 @@ def paper_share(model: str, task: str, measure: str, fine_tuned: bool = False) -
 
 def beside_blimp(items: pd.DataFrame) -> pd.DataFrame:
     """By paradigm, a sweep's unpooled accuracy, and what BLiMP's authors give for their GPT-2."""
-    published, rows = printed_table("blimp.csv").set_index("paradigm")["accuracy"], []
+    published = printed_table("blimp.csv").set_index("paradigm")["accuracy"]
+    rows = []
     for paradigm, correct in items["correct"].groupby(items["tags"].str[0]):
         ours = {"paradigm": paradigm, "n": len(correct), **named("accuracy", share_of(correct))}
         rows.append(ours | {"published_gpt2": published[paradigm]})

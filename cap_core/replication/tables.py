@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from cap_core.replication.claims import Claim, Figure, Replication
+from cap_core.replication.claims import Claim, Figure
+from cap_core.replication.record import Replication
 from cap_core.results.catalog import SHIPPED
 
 SHARED_RULES = (

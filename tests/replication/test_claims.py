@@ -8,7 +8,8 @@ import cap_core
 from cap_core.base.settings import ASSETS
 from cap_core.recipes.recipe import PAPER_RECIPE, read_recipe
 from cap_core.replication import tables
-from cap_core.replication.claims import Figure, Replication, exceeds, reproduces
+from cap_core.replication.claims import Figure, exceeds, reproduces
+from cap_core.replication.record import Replication
 from cap_core.results.catalog import SHIPPED
 
 FIGURE = Figure(what="x", value=0.2, low=0.1, high=0.3, n=50)

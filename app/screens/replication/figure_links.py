@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from cap_core.figures import labels
 from cap_core.models.layers import layer_at
 from cap_core.replication.claims import Figure
 from cap_core.results.catalog import Entry
@@ -10,6 +9,7 @@ from cap_core.results.manifest import Manifest
 
 from ...data.catalog import result_id
 from ...data.curves import curve_id
+from ...widgets.links import link
 
 _TYPES = {
     "entities": {"view": "entity"},
@@ -29,13 +29,13 @@ def link_to(figure: Figure, entries: Mapping[str, Entry[Manifest]]) -> str | Non
     entry = entries[source.result]
     result = result_id(entry)
     if figure.view in _PROBES:
-        return labels.link("probes", models=result, **_PROBES[figure.view])
+        return link("probes", models=result, **_PROBES[figure.view])
     if figure.view in _TYPES:
-        return labels.link("types", model=result, **_TYPES[figure.view])
+        return link("types", model=result, **_TYPES[figure.view])
     if figure.view == "information":
-        return labels.link("information", model=result, level=source.level or None)
+        return link("information", model=result, level=source.level or None)
     if figure.view == "curves":
-        return labels.link(
+        return link(
             "curves",
             point="true",
             models=result,
@@ -49,4 +49,4 @@ def link_to(figure: Figure, entries: Mapping[str, Entry[Manifest]]) -> str | Non
     for key, side in zip(("first", "second"), figure.sources, strict=False):
         state[key] = curve_id(result_id(entries[side.result]), side.level, side.protocol)
         state[f"{key}_at"] = side.positions
-    return labels.link("controls", view="two", on=entry.task, **state)
+    return link("controls", view="two", on=entry.task, **state)

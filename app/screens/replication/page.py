@@ -8,7 +8,8 @@ import streamlit as st
 
 from cap_core.ratings.chip import chip_folder
 from cap_core.replication import tables
-from cap_core.replication.claims import Claim, Figure, Replication
+from cap_core.replication.claims import Claim, Figure
+from cap_core.replication.record import Replication
 from cap_core.results.catalog import Entry
 
 from ...data.replication import checked_claims, checked_results, shipped_claims

@@ -115,6 +115,7 @@ def _heads(rows: pd.DataFrame, n_layers: int) -> Iterator[Row]:
         yield _row("share_of_own_heads", mean_of(by_own), group=kind)
         yield _row("share_of_other_heads", mean_of(by_others), group=kind)
         yield _row("share_by_chance", Estimate(by_chance, np.nan, np.nan, len(by_own)), group=kind)
+        yield _row("share_over_chance", mean_of(by_others - by_chance), group=kind)
         yield _row("share_over_half_of_own", mean_of(by_others - by_own / 2), group=kind)
         for layer, head in leading(own_costs):
             cost = mean_of(own_costs[layer, head])
