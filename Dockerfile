@@ -19,7 +19,7 @@ ENV HOME=/home/cap HF_HOME=/models
 # The models and the parser lie outside the volume, which would hide them. No corpus goes in.
 RUN CAP_HOME=/usr/local/share/cap-explorer cap-explorer data --no-corpora \
     --model openai-community/gpt2 --model google-bert/bert-base-uncased \
-    --model FacebookAI/roberta-base
+    --model FacebookAI/roberta-base --model HuggingFaceTB/SmolLM2-135M
 
 ENV CAP_HOME=/data CAP_PUBLIC=1
 VOLUME /data

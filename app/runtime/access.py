@@ -10,6 +10,7 @@ import streamlit as st
 
 from cap_core.base.errors import CapError
 from cap_core.base.settings import DEFAULT_MODEL
+from cap_core.inside.options import DEFAULT_MODEL as INSIDE_MODEL
 
 _FORWARDING = ("forwarded", "x-forwarded", "x-real-ip", "via", "cf-connecting-ip", "true-client-ip")
 _QUEUED = 40
@@ -45,9 +46,9 @@ def sees_own_results() -> bool:
 
 
 def listed_models() -> list[str]:
-    """The models that anyone may run. The first is the live page's default."""
+    """The models that anyone may run. The first is the default on the page Live."""
     listed = [name.strip() for name in os.environ.get("CAP_MODELS", "").split(",")]
-    return [name for name in listed if name] or [DEFAULT_MODEL]
+    return [name for name in listed if name] or [DEFAULT_MODEL, INSIDE_MODEL]
 
 
 def queue_limit() -> int:

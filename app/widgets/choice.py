@@ -183,7 +183,12 @@ def model_names(sweeps: Sequence[StoredSweep], name: str) -> dict[str, str]:
     return {sweep.model_id: sweep.entry.label for sweep in sweeps}
 
 
-def examples_row(examples: Mapping[str, T], shown: T | None, use: Callable[[T], None]) -> None:
+def examples_row(
+    examples: Mapping[str, T],
+    shown: T | None,
+    use: Callable[[T], None],
+    label: str = "Or try an example",
+) -> None:
     """Examples by title. The view keeps the inputs that ``use`` fills in, not the example."""
     key = state.key("example")
 
@@ -192,7 +197,7 @@ def examples_row(examples: Mapping[str, T], shown: T | None, use: Callable[[T], 
             use(examples[title])
 
     st.session_state[key] = next((t for t, e in examples.items() if e == shown), None)
-    st.pills("Or try an example", list(examples), key=key, on_change=pick, wrap=True)
+    st.pills(label, list(examples), key=key, on_change=pick, wrap=True)
 
 
 def _draw(

@@ -76,12 +76,15 @@ def offer_download(resource: Resource, needed_for: str, button: str) -> None:
         watch(job, resource.folder)
 
 
-def in_turn(key: Hashable, work: Work[T], doing: str, name: str = "queue") -> T | None:
+def in_turn(
+    key: Hashable, work: Work[T], doing: str, name: str = "queue", at_once: bool = False
+) -> T | None:
     """What ``work`` gives when its turn comes. None, with a message, if the queue is full.
 
-    ``name`` tells apart several on one page.
+    ``name`` tells apart several on one page. A short wait is silent, unless ``at_once``.
     """
-    slot, shown, due = st.empty(), None, time.monotonic() + _SILENT_SECONDS
+    slot, shown = st.empty(), None
+    due = time.monotonic() + (0 if at_once else _SILENT_SECONDS)
     try:
         with QUEUE.place(key, work) as request:
             while not wait([request], _LISTEN_SECONDS).done:
