@@ -12,6 +12,8 @@ from cap_core.text.prompts import check_prompt
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M"
 MAX_TOKENS = 256
 MAX_CANDIDATES = 20
+SMALL_CHANGE = 0.5
+"""In nats. If cutting every head changes an answer by less, it hardly rests on the joining."""
 
 FRAMES = {
     "colon": " Syria: a country\n give up: to quit\n oak: a tree\n{}:",
@@ -101,6 +103,13 @@ class HeadsOptions(Options):
         "before it are tested. By default, the layer at which the span's tokens have merged.",
         least=1,
     )
+
+    @field_validator("answer")
+    @classmethod
+    def _not_empty(cls, answer: str | None) -> str | None:
+        if answer is not None and not answer.isspace():
+            check_text(answer, "answer")
+        return answer
 
 
 def _split_candidates(typed: str) -> tuple[str, ...]:

@@ -46,6 +46,8 @@ class Reading(Record):
     layer: int
     text: str | None
     """None where the model writes nothing, or only echoes the frame."""
+    is_cut_short: bool = False
+    """Whether the model had more to write than a reading may hold."""
     readable: bool
     """Whether plain words can be read at this layer. If not, nothing here is to be trusted."""
     log_probabilities: dict[str, float] = Field(default_factory=dict)
@@ -53,7 +55,9 @@ class Reading(Record):
 
     @property
     def trusted_text(self) -> str | None:
-        return self.text if self.readable else None
+        if self.text is None or not self.readable:
+            return None
+        return f"{self.text} …" if self.is_cut_short else self.text
 
 
 class SpanResult(Result):

@@ -1,0 +1,100 @@
+"""Find the layer from which each token is no longer needed.
+
+A token is hidden from a block on, and the cost is KL(unhidden ‖ hidden), averaged over five later
+predictions. Its merge layer is the lowest block from which that cost stays within a limit. So the
+scan starts at the top, and leaves a token at the first cost above the limit.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from torch.nn.functional import kl_div
+
+from cap_core.engine.edits import Hide
+from cap_core.engine.reads import Greedy, Ids, Logits
+from cap_core.engine.running import Engine
+from cap_core.engine.runs import Run
+from cap_core.inside.decoders import encode
+from cap_core.inside.results import Merges
+from cap_core.models.language_model import LanguageModel
+
+COST_LIMIT = 0.01
+"""In nats."""
+N_PREDICTIONS = 5
+
+_RUNS_IN_A_STEP = 8
+"""With fewer tokens left than this, each tries several layers at once. Some of those runs turn out
+to be needless, but a batch this small costs little more than a single run."""
+_TEXTS_AT_ONCE = 24
+
+TokenInText = tuple[Ids, int]
+"""A text's ids, with its start token, and a position in them that six more ids follow."""
+
+
+def find_merges(model: LanguageModel, text: str) -> Merges:
+    *_, merges = scan_merges(model, text)
+    return merges
+
+
+def scan_merges(model: LanguageModel, text: str) -> Iterator[Merges]:
+    """The tree after each step down the layers. Only the last one is ``finished``."""
+    tokens = encode(model, text, "text", room=N_PREDICTIONS)
+    first, end = tokens.own
+    ids = continued(model, tokens.ids)
+    info = model.info
+    merges = Merges(
+        model=info.name,
+        n_layers=info.n_layers,
+        tokens=tokens.pieces()[first:end],
+        layers=(),
+        continuation=model.tokenizer.decode(*ids[end:]),
+    )
+    for layers, finished in _scan(model, [(ids, at) for at in range(first, end - 1)]):
+        yield merges.model_copy(update={"layers": tuple(layers), "finished": finished})
+
+
+def merge_layers(model: LanguageModel, tokens: Sequence[TokenInText]) -> list[int]:
+    """The merge layers of chosen tokens, which may be of many texts."""
+    found = []
+    for start in range(0, len(tokens), _TEXTS_AT_ONCE):
+        *_, (layers, _) = _scan(model, tokens[start : start + _TEXTS_AT_ONCE])
+        found += layers
+    return found
+
+
+def continued(model: LanguageModel, ids: Ids) -> Ids:
+    """A text's ids and then the model's own, so that its last tokens can be tested too."""
+    writing = Greedy(N_PREDICTIONS, stop_at_end=False)
+    [(written,)] = Engine(model).run([Run(ids, reads=(writing,))])
+    return (*ids, *written)
+
+
+def _scan(model: LanguageModel, tokens: Sequence[TokenInText]) -> Iterator[tuple[list[int], bool]]:
+    """After each step, the lowest layer that each token has passed, and whether all are done."""
+    top = model.info.n_layers
+    layers = [top] * len(tokens)
+    if not tokens:
+        yield layers, True
+        return
+
+    engine = Engine(model, keep=list(dict.fromkeys(ids for ids, _ in tokens)))
+    engine.check([Hide(0, (0,))])
+    reads = [(Logits(tuple(range(at + 2, at + 2 + N_PREDICTIONS))),) for _, at in tokens]
+    unedited = engine.run(Run(ids, (), read) for (ids, _), read in zip(tokens, reads, strict=True))
+    unhidden = [logits.log_softmax(-1) for (logits,) in unedited]
+
+    passing = list(range(len(tokens)))
+    while passing:
+        bottom = max(0, top - max(1, _RUNS_IN_A_STEP // len(passing)))
+        tests = [(n, layer) for n in passing for layer in reversed(range(bottom, top))]
+        runs = (Run(tokens[n][0], (Hide(layer, (tokens[n][1],)),), reads[n]) for n, layer in tests)
+        found = chain.from_iterable(engine.batches(runs))
+        for (n, layer), (logits,) in zip(tests, found, strict=True):
+            cost = kl_div(
+                logits.log_softmax(-1), unhidden[n], reduction="batchmean", log_target=True
+            )
+            if layers[n] == layer + 1 and cost <= COST_LIMIT:
+                layers[n] = layer
+        top = bottom
+        passing = [n for n in passing if layers[n] == top > 0]
+        yield list(layers), not passing
