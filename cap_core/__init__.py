@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from cap_core.base.errors import CapError
     from cap_core.composition.run import probe
     from cap_core.figures.results import figure
+    from cap_core.instruments import heads, meaning, merges
     from cap_core.literalness.idiom_table import idioms
     from cap_core.literalness.score_table import score
     from cap_core.models.loading import load_model
@@ -27,8 +28,11 @@ __all__ = [
     "cap",
     "controls",
     "figure",
+    "heads",
     "idioms",
     "load_model",
+    "meaning",
+    "merges",
     "probe",
     "read_result",
     "report",
@@ -42,8 +46,11 @@ _MODULES = {
     "cap": "pooling.one_prompt.run",
     "controls": "pooling.analysis.control_report",
     "figure": "figures.results",
+    "heads": "instruments",
     "idioms": "literalness.idiom_table",
     "load_model": "models.loading",
+    "meaning": "instruments",
+    "merges": "instruments",
     "probe": "composition.run",
     "read_result": "reports.report",
     "report": "reports.report",

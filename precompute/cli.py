@@ -16,6 +16,7 @@ from .data import data
 from .finetune import finetune
 from .fit_score import fit_score
 from .idioms import idioms
+from .inside import heads, meaning, merges
 from .match import match
 from .probe import probe
 from .ratings import ratings
@@ -29,8 +30,18 @@ from .sweep import sweep
 from .terminal import command_group, say_notice
 
 cli = command_group("See how language models compose meaning.")
-_EXPERIMENTS = (cap, sweep, finetune, score, idioms, fit_score, probe, chip, score_parser)
-for command in (app, *_EXPERIMENTS, report, controls, replication, match, remake, data):
+_EXPERIMENTS = (merges, meaning, heads, cap, sweep, finetune, score, idioms, fit_score, probe, chip)
+for command in (
+    app,
+    *_EXPERIMENTS,
+    score_parser,
+    report,
+    controls,
+    replication,
+    match,
+    remake,
+    data,
+):
     cli.command()(command)
 cli.add_typer(ratings, name="ratings")
 cli.add_typer(study, name="study")
