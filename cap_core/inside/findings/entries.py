@@ -58,7 +58,10 @@ def shuffled_entries(wordnet: WordNet, senses: Senses, seed: int) -> list[Entry]
         if other_senses or not _TWO_WORDS.fullmatch(noun) or noun not in wordnet[synset].lemmas:
             continue
         first, last = noun.split("_")
-        if last in senses and senses[last][0] != synset and _are_frequent(noun):
+        if last not in senses or not _are_frequent(noun):
+            continue
+        last_word = wordnet[senses[last][0]]
+        if last_word.id != synset and last in last_word.lemmas:  # and so not a name, like Polo
             allowed.setdefault(synset, (first, last))
     chance = random.Random(seed)
     first_words = [first for first, _ in allowed.values()]
