@@ -37,7 +37,7 @@ def test_a_new_variant_and_protocol_need_only_their_declaration_and_maths(tmp_pa
     for folder in ("app", "cap_core", "precompute", "assets", "tests/support"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     for file in ("pyproject.toml", "tests/conftest.py", "tests/pooling/extended.py"):
-        shutil.copy(ROOT / file, tmp_path / file.replace("spec/", ""))
+        shutil.copy(ROOT / file, tmp_path / file.replace("pooling/", ""))
     shutil.copytree(ROOT / ".test-data", tmp_path / ".test-data", dirs_exist_ok=True)
     for file, place, added in ADDITIONS:
         source = tmp_path / "cap_core" / file
