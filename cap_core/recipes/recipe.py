@@ -1,5 +1,8 @@
 """A recipe: a TOML list of results, and of the app's stored examples."""
 
+# Pydantic copies each default, so they may be dicts.
+# ruff: noqa: RUF012
+
 import re
 import tomllib
 from collections.abc import Sequence
@@ -13,10 +16,12 @@ from cap_core.base.records import Record
 from cap_core.base.settings import ASSETS
 from cap_core.base.text_files import read_text
 from cap_core.composition.options import ProbeSettings, ScoresSettings
+from cap_core.inside.findings.manifest import FindingSettings
 from cap_core.literalness.options import PhraseScoreSettings
 from cap_core.models.tuning_options import TuningSettings
 from cap_core.parsers.evaluation_record import ParserScoreSettings
 from cap_core.pooling.sweep.options import SweepSettings
+from cap_core.recipes.tree_examples import TreeSettings
 
 SHIPPED_RECIPE = ASSETS / "recipe.toml"
 PAPER_RECIPE = ASSETS / "paper-grid.toml"
@@ -42,15 +47,19 @@ class PromptSettings(Record):
 
 
 class Recipe(Record):
-    finetunes: dict[str, TuningSettings] = {}  # noqa: RUF012
+    """Each kind of entry, by name. They are made in this order, so one may use those above it."""
+
+    finetunes: dict[str, TuningSettings] = {}
     """Each is made in CAP_HOME/models, and a sweep takes its name as its model."""
-    sweeps: dict[str, SweepSettings] = {}  # noqa: RUF012
-    probes: dict[str, ProbeSettings] = {}  # noqa: RUF012
-    scores: dict[str, ScoresSettings] = {}  # noqa: RUF012
-    phrase_scores: dict[str, PhraseScoreSettings] = {}  # noqa: RUF012
-    parsers: dict[str, ParserScoreSettings] = {}  # noqa: RUF012
-    examples: dict[str, PromptSettings] = {}  # noqa: RUF012
-    sentences: dict[str, SentenceSettings] = {}  # noqa: RUF012
+    sweeps: dict[str, SweepSettings] = {}
+    findings: dict[str, FindingSettings] = {}
+    probes: dict[str, ProbeSettings] = {}
+    scores: dict[str, ScoresSettings] = {}
+    phrase_scores: dict[str, PhraseScoreSettings] = {}
+    parsers: dict[str, ParserScoreSettings] = {}
+    examples: dict[str, PromptSettings] = {}
+    sentences: dict[str, SentenceSettings] = {}
+    trees: dict[str, TreeSettings] = {}
 
     @property
     def names(self) -> list[str]:
@@ -58,14 +67,20 @@ class Recipe(Record):
 
     def only(self, patterns: Sequence[str]) -> "Recipe":
         """The entries that match, with the fine-tunings that they need. No pattern means all."""
-        wanted = set() if patterns else set(self.names)
+        if not patterns:
+            return self
+        wanted = set()
         for pattern in patterns:
-            found = {name for name in self.names if fnmatchcase(name, pattern)}
-            check_choice("recipe entry", min(found, default=pattern), self.names)
-            wanted |= found
-        swept = {sweep.model for name, sweep in self.sweeps.items() if name in wanted}
-        wanted |= swept & self.finetunes.keys()
-        kept = {kind: {n: e for n, e in entries.items() if n in wanted} for kind, entries in self}
+            matching = {name for name in self.names if fnmatchcase(name, pattern)}
+            if not matching:
+                check_choice("recipe entry", pattern, self.names)  # raises, with the nearest names
+            wanted |= matching
+        swept_models = {sweep.model for name, sweep in self.sweeps.items() if name in wanted}
+        wanted |= swept_models & self.finetunes.keys()
+        kept = {
+            kind: {name: entry for name, entry in entries.items() if name in wanted}
+            for kind, entries in self
+        }
         return self.model_copy(update=kept)
 
 

@@ -20,12 +20,11 @@ from cap_core.inside.findings.manifest import (
 from cap_core.inside.findings.word_pairs import Draw
 from cap_core.inside.heads import find_heads, scan_heads
 from cap_core.inside.meaning import CandidateQuery, score_candidates
-from cap_core.inside.merges import merge_layers
+from cap_core.inside.merges import N_PREDICTIONS, merge_layers
 from cap_core.inside.options import DEFAULT_FRAME, FRAMES, HeadsOptions
 from cap_core.models.language_model import LanguageModel
 from cap_core.text.tokens import Span
 
-_N_PREDICTIONS = 5
 _CARRIER = "They talked about the "
 _LEAST_JOINING = 1.0
 """In nats. Where cutting all heads costs less, there is too little joining to divide among them."""
@@ -33,10 +32,12 @@ _LEAST_JOINING = 1.0
 
 def measure_merges(model: LanguageModel, draws: Sequence[Draw]) -> Iterator[Row]:
     tokenizer = model.tokenizer.framed("on")
+    first_tokens = []
     for draw in draws:
         tokens = tokenizer.encode(draw.words.text)
-        first_token, _ = tokens.covering(draw.words.characters)
-        [layer] = merge_layers(model, tokens.ids, [first_token])
+        start, _ = tokens.covering(draw.words.characters)
+        first_tokens.append((tokens.ids, start))
+    for draw, layer in zip(draws, merge_layers(model, first_tokens), strict=True):
         yield _about(draw) | {"merge_layer": layer}
 
 
@@ -47,7 +48,7 @@ def measure_costs(model: LanguageModel, draws: Sequence[Draw]) -> Iterator[Row]:
     for draw in draws:
         tokens = tokenizer.encode(draw.words.text)
         start, end = tokens.covering(draw.words.characters)
-        predictions = NextTokens(tuple(range(end - 1, end - 1 + _N_PREDICTIONS)))
+        predictions = NextTokens(tuple(range(end - 1, end - 1 + N_PREDICTIONS)))
         for protocol, layer in product(PROTOCOLS, layers):
             rows.append(_about(draw) | {"protocol": protocol, "layer": layer})
             runs.append(Run(tokens.ids, (Pool(layer, ((start, end),), protocol),), (predictions,)))

@@ -129,7 +129,7 @@ def _token_counter(model: LanguageModel) -> CountTokens:
 
 
 _TESTS = {
-    "brackets": _Test(_boundaries, measuring.measure_merges, shard_size=50),
+    "brackets": _Test(_boundaries, measuring.measure_merges, shard_size=48),
     "constituents": _Test(_spans, measuring.measure_costs, shard_size=40),
     "entries": _Test(_entries, measuring.measure_readings, shard_size=6),
     "heads": _Test(_terms, measuring.measure_heads, shard_size=4),
