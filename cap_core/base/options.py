@@ -19,6 +19,7 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator, mo
 from pydantic_core import PydanticCustomError, to_json
 
 from cap_core.base.errors import CapError, check_choice, describe_invalid
+from cap_core.base.names import model_name
 from cap_core.base.records import Record
 
 
@@ -161,7 +162,7 @@ class Options(Record):
 
 
 DTYPES = ("float32", "bfloat16", "float16")
-MODEL_HELP = "A Hugging Face hub name, or a local folder."
+MODEL_HELP = "A Hugging Face hub name, perhaps as NAME@REVISION, or a local folder."
 
 
 def dtype_option() -> Any:
@@ -186,7 +187,7 @@ class Settings(Options):
     def folder_name(self) -> str:
         """A name that is the same for equal settings, so that a repeated command resumes."""
         digest = hashlib.sha256(to_json(self.changed())).hexdigest()
-        return f"{Path(self.model).name}-{Path(self.source).stem}-{digest[:6]}"
+        return f"{model_name(self.model).replace('/', '-')}-{Path(self.source).stem}-{digest[:6]}"
 
     def relative_to(self, folder: Path) -> Self:
         """The same settings, with their input files looked for from ``folder``."""
