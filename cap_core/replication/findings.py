@@ -38,6 +38,11 @@ class Point(Record):
         )
 
 
+def points_of(summary: pd.DataFrame) -> tuple[Point, ...]:
+    summary = summary.rename(columns={"value_ci_low": "low", "value_ci_high": "high"})
+    return tuple(Point(**row.dropna().to_dict()) for _, row in summary.iterrows())
+
+
 class Finding(Record):
     """One question, asked of one model. It has no points if the model could not be read."""
 
@@ -51,15 +56,13 @@ class Finding(Record):
     @classmethod
     def of(cls, folder: ResultFolder[FindingManifest]) -> "Finding":
         manifest = folder.manifest
-        report = report_finding(folder).drop(columns="question")
-        report = report.rename(columns={"value_ci_low": "low", "value_ci_high": "high"})
         return cls(
             question=manifest.settings.question,
             model=model_name(manifest.model.name),
             n_layers=manifest.model.n_layers,
             command=manifest.command,
             warnings=manifest.warnings,
-            points=tuple(Point(**row.dropna().to_dict()) for _, row in report.iterrows()),
+            points=points_of(report_finding(folder).drop(columns="question")),
         )
 
     def select(self, measure: str, **labels: Any) -> list[Point]:
