@@ -20,7 +20,7 @@ SENTENCE = "The old man finally kicked the bucket last winter, after a long illn
 LONG_TEXT = (
     f"{SENTENCE} His children sold the farm to a young couple from the nearby town. "
     "They painted the barn red and planted apple trees along the narrow muddy road. "
-    "Nobody in the village had ever seen so much red tape over one small wooden fence."
+    "Nobody in the village had ever seen so much red tape over one wooden fence."
 )
 SPAN = "kicked the bucket"
 TARGET = 25
