@@ -8,6 +8,7 @@ from cap_core.base.errors import CapError
 from cap_core.base.settings import DEFAULT_MODEL, data_source
 from cap_core.corpora.fetching import fetch
 from cap_core.corpora.resources import BLIMP, CHIP, SPACY_MODEL, TREEBANK, WORDNET, Resource
+from cap_core.inside.options import DEFAULT_MODEL as INSIDE_MODEL
 from cap_core.literalness.options import ReadingSettings
 from cap_core.literalness.readout import readout_for
 
@@ -17,7 +18,10 @@ from .terminal import say, show_progress
 def data(
     model: Annotated[
         list[str] | None,
-        Option(help="A model to fetch in place of GPT-2 and the score's RoBERTa. Repeatable."),
+        Option(
+            help="A model to fetch, as NAME or NAME@REVISION, in place of GPT-2, SmolLM2 and the "
+            "score's RoBERTa. Repeatable."
+        ),
     ] = None,
     corpora: Annotated[
         bool, Option(help="Whether to fetch WordNet, the treebank sample, CHIP and BLiMP too.")
@@ -33,7 +37,7 @@ def data(
 
     data_source()  # a slip in the setting is said once, not for each download
     scoring, multilingual = (readout_for(ReadingSettings(language=code)) for code in ("en", "de"))
-    models = dict.fromkeys(model or [DEFAULT_MODEL, scoring.encoder.name])
+    models = dict.fromkeys(model or [DEFAULT_MODEL, INSIDE_MODEL, scoring.encoder.name])
     everything: list[Resource | str] = [SPACY_MODEL, *models]
     if corpora:
         everything += [WORDNET, TREEBANK, CHIP, BLIMP]

@@ -25,6 +25,7 @@ from tqdm import tqdm
 
 from cap_core.base import settings
 from cap_core.base.errors import CapError
+from cap_core.base.names import is_commit, split_revision
 from cap_core.base.progress import Progress, silent
 from cap_core.models.families import read_config
 from cap_core.models.provenance import TUNING_FILE, read_tuning
@@ -33,6 +34,8 @@ Check = Callable[[str, Path], object]
 """Gets a model's name and config.json, and may refuse it before its weights are fetched."""
 
 _CONNECT_SECONDS = 8
+_REVISION = re.compile(r"\w[\w.+-]{0,199}(/\w[\w.+-]{0,199}){0,9}")
+"""It becomes a path in the hub's cache, so no part of it may be ``..``."""
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _VOCABULARIES = ("tokenizer.json", "tokenizer.model", "vocab.json", "vocab.txt", "spm.model")
 _OTHER_VOCABULARIES = ("spiece.model", "sentencepiece.bpe.model")
@@ -49,7 +52,7 @@ _SETTINGS = ("chat_template.jinja", "generation_config.json")
 @dataclass(frozen=True)
 class ModelFiles:
     name: str
-    """The hub name, the name under CAP_HOME/models, or the absolute path of a local folder."""
+    """The hub name with any @REVISION, the name under CAP_HOME/models, or an absolute path."""
     folder: Path
     from_hub: bool
 
@@ -91,33 +94,61 @@ def check_embeddable(name: str, config_file: Path) -> None:
 def locate_model(
     name: str, check: Check = read_config, commit: str | None = None
 ) -> ModelFiles | None:
-    """The model if it is on disk, or None for a hub name that is not. Never uses the network."""
+    """The model if it is on disk, or None for a hub name that is not. Never uses the network.
+
+    ``name`` is a folder if there is one, even with an @ in it. Otherwise it is a name on the hub,
+    perhaps as ``NAME@REVISION``. A ``commit`` takes the place of that revision.
+    """
     if not name.strip():
         raise CapError(f"The model's name is empty. Try {settings.DEFAULT_MODEL}.")
-    given = _as_folder(name)
-    if folder := given or _own_model(name):
-        tuning = read_tuning(folder)
-        if tuning and tuning.validation_losses is None:
-            raise CapError(f"{name} is not fully trained. Finish it with: {tuning.command}")
-        check_undamaged([folder / "config.json"])
-        check(name, folder / "config.json")
-        if missing := missing_part(folder):
-            raise CapError(f"The folder {name} lacks {missing}. Write it with save_pretrained.")
-        return ModelFiles(str(folder) if given else name, folder, from_hub=False)
-    try:
-        validate_repo_id(name)
-    except HFValidationError:
-        raise CapError(
-            f"Unknown model {name!r}: it is neither a folder nor a hub name such as "
-            f"{settings.DEFAULT_MODEL}."
-        ) from None
-    config = try_to_load_from_cache(name, "config.json", revision=commit)
+    if folder := _as_folder(name):
+        _check_local(name, folder, check)
+        return ModelFiles(str(folder), folder, from_hub=False)
+    if folder := _fine_tuned(name):
+        _check_local(name, folder, check)
+        return ModelFiles(name, folder, from_hub=False)
+    repository, revision = _on_hub(name)
+    config = try_to_load_from_cache(repository, "config.json", revision=commit or revision)
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
     check_undamaged([Path(config)])
     check(name, Path(config))
     return None if missing_part(folder) else ModelFiles(name, folder, from_hub=True)
+
+
+def _check_local(name: str, folder: Path, check: Check) -> None:
+    tuning = read_tuning(folder)
+    if tuning and tuning.validation_losses is None:
+        raise CapError(f"{name} is not fully trained. Finish it with: {tuning.command}")
+    check_undamaged([folder / "config.json"])
+    check(name, folder / "config.json")
+    if missing := missing_part(folder):
+        raise CapError(f"The folder {name} lacks {missing}. Write it with save_pretrained.")
+
+
+def _on_hub(name: str) -> tuple[str, str | None]:
+    """The repository and the revision of a name that is no folder's."""
+    repository, revision = split_revision(name)
+    before_revision = name.rpartition("@")[0]
+    if before_revision and (_as_folder(before_revision) or _fine_tuned(before_revision)):
+        raise CapError(
+            f"{before_revision} is a local folder, and only a model on the hub has revisions. "
+            "Give the folder of the checkpoint itself."
+        )
+    try:
+        validate_repo_id(repository)
+    except HFValidationError:
+        raise CapError(
+            f"Unknown model {name!r}: it is neither a folder nor a hub name such as "
+            f"{settings.DEFAULT_MODEL}."
+        ) from None
+    if revision is not None and not _REVISION.fullmatch(revision):
+        raise CapError(
+            f"Cannot read the revision in {name!r}. After the @, write a branch, a tag or a "
+            "commit, as in EleutherAI/pythia-160m@step1000."
+        )
+    return repository, revision
 
 
 def fetch_model(
@@ -128,8 +159,11 @@ def fetch_model(
     weights: bool = True,
     revision: str | None = None,
 ) -> ModelFiles:
-    """``revision`` is a manifest's. The hub's commit is fetched even if ``main`` has moved on."""
-    commit = revision if re.fullmatch("[0-9a-f]{40}", revision or "") else None
+    """The model's files, downloaded first if they are not on disk.
+
+    ``revision`` is a manifest's. That commit is fetched even if its branch has moved on.
+    """
+    commit = revision if is_commit(revision) else None
     if found := locate_model(name, check, commit):
         return found
     wanted = f"{name} (revision {commit[:10]}, as in the stored result)" if commit else name
@@ -138,25 +172,32 @@ def fetch_model(
             f"The model {wanted} is not on disk, and CAP_DATA_SOURCE=disk forbids downloads. "
             "Unset it, or give a local folder."
         )
+    repository, asked = split_revision(name)
     try:
-        return _download(name, progress, check, weights, commit)
+        return _download(name, commit or asked, progress, check, weights)
     except RevisionNotFoundError:
+        if commit:
+            raise CapError(
+                f"The model hub no longer offers {wanted}. Make that result afresh."
+            ) from None
         raise CapError(
-            f"The model hub no longer offers {wanted}. Make that result afresh."
+            f"{repository} has no revision {asked or 'main'!r} on the model hub. Its page lists "
+            "its branches and tags under “Files and versions”."
         ) from None
     except GatedRepoError:
         raise CapError(
-            f"{name} is gated. Accept its terms on its Hugging Face page, then log in with "
+            f"{repository} is gated. Accept its terms on its Hugging Face page, then log in with "
             "`hf auth login` or set HF_TOKEN."
         ) from None
     except HfHubHTTPError as error:
         status = error.response.status_code
         if status not in (401, 403, 404):
             raise CapError(f"The model hub answered HTTP {status} for {name}. Try again.") from None
+        spelled = " of the name and of the revision" if asked else ""
         raise CapError(
             f"Unknown model {name!r}: it is not a folder, and the model hub does not offer it "
-            f"(HTTP {status}). Check the spelling. For a private or gated model, get access on "
-            "its page and set HF_TOKEN."
+            f"(HTTP {status}). Check the spelling{spelled}. For a private or gated model, get "
+            "access on its page and set HF_TOKEN."
         ) from None
     # The hub's Xet downloader raises a plain RuntimeError, whatever went wrong.
     except (httpx2.TransportError, OfflineModeIsEnabled, OSError, RuntimeError) as error:
@@ -170,9 +211,14 @@ def fetch_model(
 
 
 def _download(
-    name: str, progress: Progress, check: Check, with_weights: bool, commit: str | None
+    name: str, revision: str | None, progress: Progress, check: Check, with_weights: bool
 ) -> ModelFiles:
-    info = HfApi().model_info(name, revision=commit, timeout=_CONNECT_SECONDS)
+    """File by file, so that the config is checked first and only one kind of weights is fetched.
+
+    The hub's ``snapshot_download`` does neither, and waits on a dead connection without end.
+    """
+    repository = split_revision(name)[0]
+    info = HfApi().model_info(repository, revision=revision, timeout=_CONNECT_SECONDS)
     offered = {sibling.rfilename for sibling in info.siblings or []}
 
     class Bar(tqdm):  # type: ignore[misc]
@@ -185,23 +231,21 @@ def _download(
             progress(f"Downloading {name}", int(self.n), self.total)
 
     def get(file: str, revision: str | None) -> Path:
-        return Path(hf_hub_download(name, file, revision=revision, tqdm_class=Bar))
+        return Path(hf_hub_download(repository, file, revision=revision, tqdm_class=Bar))
 
-    config = get("config.json", commit)
+    config = get("config.json", revision)
     check(name, config)
-    folder = config.parent
-    # The weights come last, so a folder that has them has everything.
-    weights = [file for base in _WEIGHTS for file in (base, f"{base}.index.json")]
-    first_weights = [file for file in weights if file in offered][:1]
-    small = offered & {*_VOCABULARIES, *_OTHER_VOCABULARIES, *_TOKENIZER_EXTRAS, *_SETTINGS}
-    for file in [*small, *first_weights] if with_weights else small:
-        get(file, folder.name)
-    if not with_weights:
-        return ModelFiles(name, folder, from_hub=True)
-    for file in _weight_files(folder):
-        get(file, folder.name)
-    if missing := missing_part(folder):
-        raise CapError(f"The hub's copy of {name} lacks {missing}. Choose another model.")
+    folder, commit = config.parent, config.parent.name
+    for file in offered & {*_VOCABULARIES, *_OTHER_VOCABULARIES, *_TOKENIZER_EXTRAS, *_SETTINGS}:
+        get(file, commit)
+    if with_weights:  # they come last, so a folder that has them has everything
+        kinds = [file for base in _WEIGHTS for file in (base, f"{base}.index.json")]
+        if first := next((file for file in kinds if file in offered), None):
+            get(first, commit)
+        for file in _weight_files(folder):
+            get(file, commit)
+        if missing := missing_part(folder):
+            raise CapError(f"The hub's copy of {name} lacks {missing}. Choose another model.")
     return ModelFiles(name, folder, from_hub=True)
 
 
@@ -213,9 +257,11 @@ def _as_folder(name: str) -> Path | None:
         return None
 
 
-def _own_model(name: str) -> Path | None:
-    """One that ``finetune`` left in its default place."""
-    folder = _as_folder(str(settings.models_folder() / name)) if Path(name).name == name else None
+def _fine_tuned(name: str) -> Path | None:
+    """The folder of a model that ``finetune`` left in its default place."""
+    if Path(name).name != name:
+        return None
+    folder = _as_folder(str(settings.models_folder() / name))
     return folder if folder and (folder / TUNING_FILE).exists() else None
 
 
