@@ -2,8 +2,9 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -32,31 +33,76 @@ def say_notice(notice: Notice) -> None:
 @contextmanager
 def show_progress() -> Iterator[Progress]:
     console = Console(stderr=True)
+    if not console.is_terminal:
+        yield ProgressLog()
+        return
     columns = (
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),
         bars.TextColumn("{task.fields[status]}"),
     )
-    stage = _Stage("", 0)
-    interactive = console.is_terminal
-    with bars.Progress(
-        *columns, console=console, transient=True, disable=not interactive, redirect_stdout=False
-    ) as bar:
+    stage = _Stage("", 0, time.monotonic())
+    with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
 
         def update(what: str, done: int, total: int | None) -> None:
             nonlocal stage
-            if what != stage.what or done < stage.first:
-                stage = _Stage(what, done)
+            if stage.is_over(what, done):
+                stage = _Stage(what, done, time.monotonic())
                 for task in bar.task_ids:
                     bar.remove_task(task)
                 bar.add_task(what, total=total, status="")
-            status = stage.status(done, total)
+            status = stage.status(done, total, time.monotonic()) if total else ""
             bar.update(bar.task_ids[0], completed=done, total=total, status=status)
-            if not interactive and time.monotonic() >= stage.next_line:
-                stage.next_line = time.monotonic() + _LOG_SECONDS
-                say(f"{what}: {status}" if status else f"{what}…")
 
         yield update
+
+
+class ProgressLog:
+    """Says when a stage begins, how long it will take, and then each tenth of it at most."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._stage = _Stage("", 0, clock())
+        self._said: set[str] = set()
+        self._last_time = clock()
+        self._last_tenth: int | None = None
+
+    def __call__(self, what: str, done: int, total: int | None) -> None:
+        now = self._clock()
+        if self._stage.is_over(what, done):
+            self._stage = _Stage(what, done, now)
+            self._last_time, self._last_tenth = now, None
+            self._say_once(f"{what}…")
+        if not total or 100 * done < total:
+            return
+        tenth = 10 * done // total
+        is_due = now - self._last_time >= _LOG_SECONDS and tenth != self._last_tenth
+        if is_due or done >= total:
+            self._last_time, self._last_tenth = now, tenth
+            self._say_once(f"{what}: {self._stage.status(done, total, now)}")
+
+    def _say_once(self, line: str) -> None:
+        if line not in self._said:
+            self._said.add(line)
+            say(line)
+
+
+@dataclass(frozen=True)
+class _Stage:
+    what: str
+    first: int
+    """How much was done at its start. An earlier run's work says nothing about this one's speed."""
+    started: float
+
+    def is_over(self, what: str, done: int) -> bool:
+        return what != self.what or done < self.first
+
+    def status(self, done: int, total: int, now: float) -> str:
+        percent = f"{100 * done // total}%"
+        if done == self.first or done >= total:
+            return percent
+        left = (now - self.started) * (total - done) / (done - self.first)
+        return f"{percent}, {timedelta(seconds=round(left))} left"
 
 
 @contextmanager
@@ -67,21 +113,6 @@ def resumable() -> Iterator[None]:
     except KeyboardInterrupt:
         say("Stopped. Finished work is saved: run the same command to resume.")
         sys.exit(130)
-
-
-class _Stage:
-    def __init__(self, what: str, first: int) -> None:
-        self.what = what
-        self.first = first  # what an earlier run did says nothing about this run's speed
-        self.next_line = self._started = time.monotonic()
-
-    def status(self, done: int, total: int | None) -> str:
-        if not total:
-            return ""
-        if done == self.first:
-            return f"{done / total:.0%}"
-        left = (time.monotonic() - self._started) * (total - done) / (done - self.first)
-        return f"{done / total:.0%}, {timedelta(seconds=round(left))} left"
 
 
 def command_group(about: str) -> typer.Typer:

@@ -10,19 +10,20 @@ from typing import Any
 from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
 from cap_core.base.writing import exclusive, write_atomically, writing
+from cap_core.jobs.parts import Part
 from cap_core.results.folder import MANIFEST, N, ResultFolder, open_folder
 
 _CLUTTER = (".", "Thumbs.db", "desktop.ini")
 
 
 @contextmanager
-def claim(path: Path, manifest: N, part: str = "") -> Iterator[ResultFolder[N]]:
+def claim(path: Path, manifest: N, part: Part | None = None) -> Iterator[ResultFolder[N]]:
     """Hold a folder, or a part of it: a new result, or an earlier one with the same settings.
 
     Its damaged and foreign shards are removed, so that the run makes them again.
     """
     check_destination(path)
-    with exclusive(path, part):
+    with exclusive(path, f"-{part.number}-of-{part.count}" if part else ""):
         with writing(path):
             if not (path / MANIFEST).exists():
                 identity = json.dumps([manifest.identity(), manifest.device], sort_keys=True)

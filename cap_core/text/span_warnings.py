@@ -22,8 +22,8 @@ LAST_TOKEN = (
 )
 COPYING = (
     "contains the answer",
-    "The model may be copying it, and then pooling tests copying, not meaning. Slice by "
-    "target_in_prompt.",
+    "The model may be copying it, and then pooling tests copying, not meaning. Look "
+    "separately at the items whose answer is not in the prompt.",
 )
 
 

@@ -62,7 +62,10 @@ def test_sweep_then_report_on_wordnet(cli, tmp_path):
     )
     assert (status, out) == (0, f"{tmp_path}\n")
     assert "Scored 40 of 89,089 items; 63,725 left out" in err
-    assert "left\n" in err or "0%" in err
+    progress = [line for line in err.splitlines() if line.startswith("Sweeping")]
+    assert progress[0] == f"Sweeping into {tmp_path.name}…"
+    assert progress[-1] == f"Sweeping into {tmp_path.name}: 100%"
+    assert not any(": 0%" in line for line in progress)
     table = pd.read_csv(io.StringIO(cli("report", tmp_path)[1]))
     assert " ".join(table.columns[:12]) == (
         "model task level protocol layer n_items n_correct baseline_accuracy grouped_accuracy "

@@ -36,6 +36,11 @@ def warn_of_spans_in(
             warn(f"No {_SPANS[level]} of the {among} has several tokens, so none is pooled.")
 
 
+def warn_of_hooks(model: LanguageModel) -> None:
+    if model.hooked:
+        warn("The model had hooks, which fired in every run. They are not stored here.")
+
+
 def warn_of_few_right(model: LanguageModel, encoded: Sequence[EncodedItem]) -> None:
     """Runs items without pooling, only until enough of them are right."""
     shuffled, n_right, done = random.Random(0).sample(encoded, len(encoded)), 0, 0

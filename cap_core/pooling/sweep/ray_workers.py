@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
-from cap_core.base.progress import Progress, Tick, silent
+from cap_core.base.progress import Progress, silent
 from cap_core.corpora.items import Item
 from cap_core.jobs.cluster import Cluster, open_cluster
 from cap_core.pooling.sweep.options import SweepSettings
-from cap_core.pooling.sweep.worker import Plan, Tables, Worker
+from cap_core.pooling.sweep.worker import Advance, Plan, Tables, Worker
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,11 @@ class RayWorkers:
         [(_, plan)] = self.cluster.map({0: ("plan", (settings, items, command))}, tick)
         return cast(Plan, plan)
 
-    def run(self, plan: Plan, indices: Sequence[int], tick: Tick) -> Iterator[tuple[int, Tables]]:
+    def run(
+        self, plan: Plan, indices: Sequence[int], advance: Advance
+    ) -> Iterator[tuple[int, Tables]]:
         calls = {i: ("tables", (plan.manifest, plan.panel, plan.shards[i])) for i in indices}
-        return self.cluster.map(calls, tick)
+        return self.cluster.map(calls, lambda: advance(0))
 
     def release(self) -> None:
         self.cluster.release()

@@ -23,7 +23,7 @@ from cap_core.pooling.start_token import START_ADDED
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.pooling.sweep.options import SweepSettings
 from cap_core.pooling.sweep.table_defaults import fitted_to_table
-from cap_core.pooling.sweep.worker import Plan, Worker, Workers
+from cap_core.pooling.sweep.worker import Plan, Worker, Workers, n_tokens
 from cap_core.results.folder import MANIFEST, ResultFolder, open_folder
 from cap_core.tables.reading import TableFile
 
@@ -92,7 +92,7 @@ def run_sweep(
         for text in plan.manifest.warnings:
             warn(text)
     plan = replace(plan, manifest=plan.manifest.model_copy(update={"warnings": warnings_in(heard)}))
-    with claim(out, plan.manifest, f"-{part.number}-of-{part.count}" if part else "") as folder:
+    with claim(out, plan.manifest, part) as folder:
         _fill(folder, plan, workers, part, progress)
         if not folder.missing_shards():
             store_summary(folder)
@@ -118,7 +118,7 @@ def _fill(
     # Each sweep starts dealing at another job, so that a recipe's small sweeps keep all busy.
     first = int(plan.manifest.input_sha256[:8], 16)
     sizes = {
-        index: sum(len(each.ids) for each in shard)
+        index: n_tokens(shard)
         for index, shard in enumerate(plan.shards)
         if part is None or part.has(first + index)
     }
@@ -128,12 +128,12 @@ def _fill(
     total = sum(sizes.values())
     done = total - sum(sizes[index] for index in missing)
 
-    def tick() -> None:
-        progress(f"Sweeping into {folder.path.name}", done, total)
+    def advance(unsaved: int) -> None:
+        progress(f"Sweeping into {folder.path.name}", done + unsaved, total)
 
-    for index, tables in workers.run(plan, missing, tick):
+    for index, tables in workers.run(plan, missing, advance):
         if index == 0 and folder.manifest.lists_left_out:
             tables["left_out"] = plan.left_out
         folder.write_shard(index, **tables)
         done += sizes[index]
-    tick()
+    advance(0)

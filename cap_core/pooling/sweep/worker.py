@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, Protocol
 
 from cap_core.base.errors import CapError
-from cap_core.base.notices import listening, warn
-from cap_core.base.progress import Progress, Tick, silent
+from cap_core.base.notices import listening
+from cap_core.base.progress import Progress, silent
 from cap_core.base.records import Row
 from cap_core.corpora.items import Item
 from cap_core.engine.engines import check_variant
@@ -21,16 +21,19 @@ from cap_core.models.loading import load_named
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.parsers.by_name import get_parser
 from cap_core.pooling.sweep.control_rows import control_rows
-from cap_core.pooling.sweep.early_warnings import warn_of_few_right, warn_of_spans_in
+from cap_core.pooling.sweep.early_warnings import warn_of_few_right, warn_of_hooks, warn_of_spans_in
 from cap_core.pooling.sweep.information_rows import InformationMeter, draw_panel
 from cap_core.pooling.sweep.item_rows import EncodedItem, ItemScorer, describe, group, segmented
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.pooling.sweep.options import GIVEN_PARSES, SweepSettings
 from cap_core.pooling.sweep.selection import select_items, with_start_settled
+from cap_core.text.segment import N_DRAWS
 from cap_core.text.tree import Parser
 
 Items = Sequence[EncodedItem]
 Tables = dict[str, list[Row]]
+Advance = Callable[[int], None]
+"""Hears how far the current shard has got, out of its ``n_tokens``. It may raise, to cancel."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,9 @@ class Plan:
 class Workers(Protocol):
     def plan(self, settings: SweepSettings, items: Sequence[Item], command: str) -> Plan: ...
 
-    def run(self, plan: Plan, indices: Sequence[int], tick: Tick) -> Iterator[tuple[int, Tables]]:
+    def run(
+        self, plan: Plan, indices: Sequence[int], advance: Advance
+    ) -> Iterator[tuple[int, Tables]]:
         """Each of these shards with its tables, in any order."""
 
     def release(self) -> None:
@@ -83,8 +88,7 @@ class Worker:
                 )
             warn_of_spans_in(encoded, tokenizer, parser, settings)
             model.batches.retrying(partial(warn_of_few_right, model, encoded))
-            if model.hooked:
-                warn("The model had hooks, which fired in every run. They are not stored here.")
+            warn_of_hooks(model)
         size = settings.shard_size
         shards = [encoded[start : start + size] for start in range(0, len(encoded), size)]
         manifest = SweepManifest(
@@ -110,34 +114,52 @@ class Worker:
         rows = [describe(item, settings) | {"reason": reason} for item, reason in listed]
         return Plan(manifest, shards, panel, rows)
 
-    def run(self, plan: Plan, indices: Sequence[int], tick: Tick) -> Iterator[tuple[int, Tables]]:
+    def run(
+        self, plan: Plan, indices: Sequence[int], advance: Advance
+    ) -> Iterator[tuple[int, Tables]]:
         for index in indices:
-            tick()
-            yield index, self.tables(plan.manifest, plan.panel, plan.shards[index], tick)
+            advance(0)
+            yield index, self.tables(plan.manifest, plan.panel, plan.shards[index], advance)
 
     def release(self) -> None:
         self._loaded, self._ready = {}, None
         release_memory()
 
     def tables(
-        self, manifest: SweepManifest, panel: Items, shard: Items, tick: Tick = lambda: None
+        self, manifest: SweepManifest, panel: Items, shard: Items, advance: Advance = lambda _: None
     ) -> Tables:
-        work = partial(self._tables, manifest, panel, shard, tick)
+        work = partial(self._tables, manifest, panel, shard, advance)
         return self._model(manifest.settings).batches.retrying(work)
 
-    def _tables(self, manifest: SweepManifest, panel: Items, shard: Items, tick: Tick) -> Tables:
+    def _tables(
+        self, manifest: SweepManifest, panel: Items, shard: Items, advance: Advance
+    ) -> Tables:
         if self._ready is None or self._ready[0] != manifest:
             self._ready = manifest, *self._prepare(manifest, panel)
-        (_, parser, meter), settings = self._ready, manifest.settings
+        _, parser, meter = self._ready
+        settings = manifest.settings
         model = self._model(settings)
         scorer = ItemScorer(model, settings)
-        items, every = scorer.unpooled_rows(shard, tick), settings.all_items
-        chosen = [each for each, row in zip(shard, items, strict=True) if every or row["correct"]]
+        items = scorer.unpooled_rows(shard, lambda: advance(0))
+        chosen = [
+            each
+            for each, row in zip(shard, items, strict=True)
+            if settings.all_items or row["correct"]
+        ]
         found = segmented(chosen, _framed(model, settings), parser, settings)
         uses = group(chosen, found, settings.levels)
-        tables = {"items": items, "pooled": list(scorer.pooled_rows(uses, tick))}
+        tables: Tables = {"items": items, "pooled": []}
+        most_rows = len(items) + len(chosen) * _most_rows_an_item(manifest)
+        most_tokens = n_tokens(shard) - 1  # a shard is done only once it is saved
+
+        def tick() -> None:
+            n_rows = sum(map(len, tables.values()))
+            advance(most_tokens * min(n_rows, most_rows) // most_rows)
+
+        tables["pooled"].extend(scorer.pooled_rows(uses, tick))
         if settings.controls:
-            tables["controls"] = list(control_rows(model, found, settings, tick))
+            tables["controls"] = []
+            tables["controls"].extend(control_rows(model, found, settings, tick))
         if meter:
             tables["lens"] = list(meter.lens_rows(shard, tick))
             tables["redundancy"] = list(meter.redundancy_rows(uses))
@@ -165,6 +187,20 @@ class Worker:
             self.release()
             self._loaded[key] = load_named(name, self._device, dtype, self._progress)
         return self._loaded[key]
+
+
+def n_tokens(shard: Items) -> int:
+    return sum(len(each.ids) for each in shard)
+
+
+def _most_rows_an_item(manifest: SweepManifest) -> int:
+    """Each row is one run of the model, so rows measure a shard's progress."""
+    settings, n_protocols = manifest.settings, len(manifest.settings.protocols)
+    controls = N_DRAWS * n_protocols + 2  # random spans, the last token and deletion
+    if settings.start_token != "on":  # all is run again after a start token
+        controls += controls + n_protocols
+    per_layer = len(settings.levels) * n_protocols + len(settings.controlled) * controls
+    return len(manifest.layers) * per_layer
 
 
 def parser_for(settings: SweepSettings, progress: Progress) -> Parser | None:
