@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -10,14 +9,11 @@ import pandas as pd
 from cap_core.figures import curve_data
 from cap_core.figures.curve_data import curves_table as curves_table
 from cap_core.pooling.analysis.loaded_sweep import items_at
-from cap_core.replication.paper_drops import paper_drops_for
 
 from .cache import cached
 from .sweeps import ALL_ITEMS, Filter, StoredSweep, summary
 
 T = TypeVar("T")
-
-_NO_CELLS = pd.DataFrame(columns=["layer", "position_percent", "drop", "note"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,16 +48,8 @@ def curve_id(sweep_id: str, level: str, protocol: str) -> str:
 @cached(512)
 def curves_of(sweep: StoredSweep, only: Filter = ALL_ITEMS) -> list[Curve]:
     """The paper filters nothing, so filtered curves come without its values."""
-    rows, curves, start = summary(sweep, only), [], 0
-    paper = {}
-    if only == ALL_ITEMS:
-        paper = dict(iter(paper_drops_for(sweep.manifest).groupby(["level", "protocol"])))
-    for setting, run in groupby(
-        zip(rows["level"].tolist(), rows["protocol"].tolist(), strict=True)
-    ):
-        points = rows.iloc[start : (start := start + len(list(run)))]
-        curves.append(Curve(sweep, *setting, points, paper.get(setting, _NO_CELLS), only))
-    return curves
+    found = curve_data.curves_in(sweep, summary(sweep, only), with_paper=only == ALL_ITEMS)
+    return [Curve(sweep, c.level, c.protocol, c.points, c.paper, only) for c in found]
 
 
 @cached(768)

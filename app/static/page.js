@@ -1,33 +1,22 @@
 // What every page needs from the browser: charts as SVG and PDF, a presenter's remote, and a true history.
 
-// An exported chart is dark on white whatever the page's theme, as a paper wants it.
-const AXIS = { automargin: true, gridcolor: "#e3e3e8", zerolinecolor: "#b5b5bd" };
-const PRINT = {
-  paper_bgcolor: "white",
-  plot_bgcolor: "white",
-  font: { family: "Helvetica, Arial, sans-serif", size: 12, color: "#222" },
-  template: { layout: { xaxis: { ...AXIS, showgrid: false }, yaxis: AXIS } },
-};
-
+// A saved chart is the figure as the library drew it, under what the page's controls say of it.
 function saveChart(event) {
   const button = event.target.closest("button.save-svg");
   if (!button) return;
   const charts = button.closest("[class*='st-key-figure-']").querySelectorAll(".js-plotly-plot");
   const chart = [...charts].find((each) => each.checkVisibility({ visibilityProperty: true }));
   if (!chart) return;
-  const { title = {}, margin, shapes = [], xaxis, yaxis } = chart.layout;
-  const lines = [title.text && `<b>${title.text}</b>`, ...button.dataset.about.split("\n"), title.subtitle?.text].filter(Boolean);
-  const top = 17 * lines.length + 44;
-  const size = { width: Math.min(Math.max(chart.offsetWidth, 620), 900), height: chart.offsetHeight + top - margin.t };
-  const spaced = (axis = {}) => ({ ...axis, title: { text: " ", ...axis.title, standoff: 10 } });
+  const { title = {}, margin, shapes = [] } = chart.layout;
+  const lines = [title.text && `<b>${title.text.replaceAll("<br>", " ")}</b>`, ...button.dataset.about.split("\n"), title.subtitle?.text].filter(Boolean);
+  const top = 17 * lines.length + 24 + (title.text ? 0 : margin.t);
+  const size = { width: Math.max(chart.offsetWidth, 620), height: chart.offsetHeight + top - margin.t };
   const layout = {
     ...chart.layout,
-    ...PRINT,
-    title: { text: lines.join("<br>"), font: { size: 13 }, x: 0.01, y: 1 - 18 / size.height, yanchor: "top" },
-    margin: { ...margin, t: top, l: Math.max(margin.l ?? 0, 8), r: 20 },
+    font: { ...chart.layout.font, family: "Helvetica, Arial, sans-serif", color: "#222" },
+    title: { text: lines.join("<br>"), font: { size: 13, weight: 400 }, x: 0.01, y: 1 - 18 / size.height, yanchor: "top" },
+    margin: { ...margin, t: top },
     shapes: shapes.filter((shape) => shape.name !== "chosen"),
-    xaxis: spaced(xaxis),
-    yaxis: spaced(yaxis),
   };
   const figure = { data: chart.data.filter((trace) => trace.visible !== "legendonly"), layout };
   const options = { format: "svg", filename: button.value, ...size };
@@ -59,7 +48,7 @@ function turnSlide(event) {
   button.click();
 }
 
-// The button of parts/phone.py stands just before its controls, wherever the stylesheet shows them.
+// The button of widgets/phone.py stands just before its controls, wherever the stylesheet shows them.
 function scrollToControls(event) {
   const button = event.target.closest(".stElementContainer:has(> .stHtml > .to-controls)");
   button?.nextElementSibling.scrollIntoView({ behavior: "smooth" });
@@ -81,7 +70,7 @@ function mendHistory() {
   };
 }
 
-// On Back and Forward, tell the server that the address is the whole view (see parts/state.py).
+// On Back and Forward, tell the server that the address is the whole view (see widgets/state.py).
 // Streamlit's listener has already sent it unmarked, so the event is repeated.
 function markReturn(event) {
   if (!event.isTrusted || location.hash) return;

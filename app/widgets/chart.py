@@ -1,9 +1,9 @@
 """A chart with its downloads and commands, and clicks that reach the page's widgets."""
 
 import textwrap
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -15,8 +15,7 @@ from cap_core.figures.style import plain
 from . import state
 from .downloads import Table, command_button, csv_button
 from .markup import tag
-
-T = TypeVar("T")
+from .screen import watch_screen
 
 _MAX_IN_A_ROW = 3
 _CAPTION_WIDTH = 90
@@ -31,12 +30,10 @@ def chart(
     about: str,
     commands: Iterable[str],
     on_click: Callable[..., None] | None = None,
-    themed: bool = True,
 ) -> None:
     """``about`` tells a saved chart or table what the page's controls say.
 
     ``commands`` make its data. ``on_click`` is called with the clicked point's ``customdata``.
-    A figure that is not ``themed`` brings its own look, and the browser draws it sooner.
     """
     # A selection cannot be cleared from code, and a click on a selected point only deselects it.
     # A new key after each click gives a chart with nothing selected.
@@ -53,7 +50,7 @@ def chart(
         st.plotly_chart(
             figure,
             key=key,
-            theme="streamlit" if themed else None,
+            theme=None,  # a figure brings its own look, and Streamlit's would draw it twice
             on_select=clicked if on_click else "ignore",
             selection_mode="points",
             config={"displayModeBar": False},
@@ -63,6 +60,7 @@ def chart(
             st.html(_picture_buttons(name, about), width="content")
             csv_button(data if callable(data) else lambda: data, name, about=about)
             command_button(commands)
+        watch_screen(state.key(f"screen-{name}"))
 
 
 @lru_cache(maxsize=256)
@@ -76,11 +74,6 @@ def _picture_buttons(name: str, about: str) -> str:
         tag("button", pdf, "PDF", cls="save-svg as-pdf", title=hint, **shared),
     )
     return tag("div", buttons, style="display:flex;gap:1rem")
-
-
-def in_grid(panels: Collection[T]) -> Iterator[tuple[DeltaGenerator, T]]:
-    """Each panel with its cell."""
-    return zip(grid(len(panels)), panels, strict=False)
 
 
 def grid(n_cells: int, in_a_row: int = _MAX_IN_A_ROW) -> Iterator[DeltaGenerator]:

@@ -8,9 +8,11 @@ import pandas as pd
 
 from cap_core.figures import labels
 from cap_core.pooling.analysis.loaded_sweep import Sweep
+from cap_core.replication.paper_drops import paper_drops_for
 
 _ENDS = ("", "_ci_low", "_ci_high")
 _SURVIVAL = ("grouped_accuracy", "ci_low", "ci_high")
+_NO_CELLS = pd.DataFrame(columns=["layer", "position_percent", "drop", "note"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +97,17 @@ class Curve:
     @cached_property
     def n_items(self) -> int:
         return int(self.points["n_items"].iloc[0])
+
+
+def curves_in(sweep: Sweep, summary: pd.DataFrame, with_paper: bool = True) -> list[Curve]:
+    """One for each level and protocol of what ``summarise`` gave."""
+    setting, paper = ["level", "protocol"], {}
+    if with_paper:
+        paper = dict(iter(paper_drops_for(sweep.manifest).groupby(setting)))
+    return [
+        Curve(sweep, level, protocol, points, paper.get((level, protocol), _NO_CELLS))
+        for (level, protocol), points in summary.groupby(setting, sort=False)
+    ]
 
 
 def _counted_by(measure: str) -> str:

@@ -1,33 +1,48 @@
 """Measures of information against the layer."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import pandas as pd
-import plotly.graph_objects as go
 
-from cap_core.figures import labels, style
-from cap_core.figures.direct_labels import label_lines, range_of
+from cap_core.figures import numbers, style
+from cap_core.figures.lines import Line, estimates_of, series_look
+from cap_core.figures.panels import Panel
 
 
-def by_layer_figure(
-    lines: Mapping[str, pd.DataFrame], column: str, title: str, subtitle: str, axis: str
-) -> go.Figure:
-    """Each line has the columns ``layer``, ``column`` and that column's interval."""
-    figure = style.base_figure(height=380)
-    for index, (label, points) in enumerate(lines.items()):
-        points = points.dropna(subset=f"{column}_ci_low")
-        x, name = list(points["layer"]), style.plain(label)
-        estimates = [points[column + end] for end in ("", "_ci_low", "_ci_high")]
-        hover = (
-            f"<b>{name}, layer {layer}</b><br>{labels.estimate(*estimate)}"
-            for layer, *estimate in zip(x, *estimates, strict=True)
-        )
-        look = style.series_colour(index), style.series_marker(index), "solid"
-        style.add_line(figure, x, estimates, name, look, hover)
-    figure.add_hline(0, line={"color": style.NEUTRAL, "width": 1})
-    last = max(int(points["layer"].max()) for points in lines.values())
-    style.titled(figure, title, subtitle).update_layout(
-        xaxis=style.layer_axis(last + 1) | {"title": "Layer", "dtick": -(-last // 12) or 1},
-        yaxis={"title": axis},
-    )
-    return label_lines(figure, range_of(*(trace.y for trace in figure.data)))
+class Measure(NamedTuple):
+    report: str
+    """The ``by`` of the report that has it."""
+    title: str
+    unit: str
+
+
+MEASURES = {
+    "gain": Measure("information", "Information about the answer", "Bits gained"),
+    "entropy": Measure("information", "Entropy of the answer", "Bits"),
+    "safety": Measure("redundancy", "Redundancy against safety", "Partial rank correlation"),
+    "redundancy": Measure("redundancy", "Redundancy within a span", "Bits a coordinate"),
+}
+"""By the report's column."""
+SIZES = {"information": ("n_items", "items"), "redundancy": ("n_pooled", "right answers")}
+"""Each report's column of counts, and what it counts."""
+
+
+def information_panel(tables: Mapping[str, pd.DataFrame], column: str, about: str) -> Panel:
+    """A line for each table, named by its key. ``about`` says whose they are."""
+    report, title, unit = MEASURES[column]
+    lines = []
+    for index, (name, rows) in enumerate(tables.items()):
+        points = rows.dropna(subset=f"{column}_ci_low")
+        layers, (values, low, high) = points["layer"].tolist(), estimates_of(points, column)
+        hover = [
+            f"<b>{style.plain(name)}</b>, layer {layer}<br>{numbers.estimate(*estimate)}"
+            for layer, *estimate in zip(layers, values, low, high, strict=True)
+        ]
+        lines.append(Line(name, layers, values, series_look(index), low, high, hover))
+    n, counted = SIZES[report]
+    sizes = " / ".join(f"{rows[n].iloc[0]:,}" for rows in tables.values())
+    last = max(int(rows["layer"].max()) for rows in tables.values())
+    x_axis = style.layer_axis(last + 1) | {"title": "Layer"}
+    y_axis = style.CHANGE_AXIS | {"title": unit}
+    return Panel(title, f"{about} · n = {sizes} {counted}", x_axis, y_axis, lines)

@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from cap_core.figures import style
 from cap_core.figures.forms import Form
 
 Trace = dict[str, Any]
 
+_GAP = "\N{NO-BREAK SPACE}"
 _MOST_LINES_MARKED = 6
 """In a panel with more lines than this, each shows only a few of its markers."""
 
@@ -44,6 +47,15 @@ class Line:
     def end(self) -> float | None:
         """The height of its last point that has one."""
         return next((y for y in reversed(list(self.y)) if math.isfinite(y)), None)
+
+
+def estimates_of(rows: pd.DataFrame, column: str) -> tuple[list[float], list[float], list[float]]:
+    """A column's values, and the lower and upper ends of their intervals."""
+    return (
+        rows[column].tolist(),
+        rows[f"{column}_ci_low"].tolist(),
+        rows[f"{column}_ci_high"].tolist(),
+    )
 
 
 def series_look(index: int) -> Look:
@@ -126,8 +138,8 @@ def end_labels(lines: Sequence[Line], letters: int) -> list[EndLabel]:
             labels[line.name] = EndLabel(rows, line.look, line.end)
         elif (label := labels[line.name]).look.colour != line.look.colour:
             labels[line.name] = label._replace(look=label.look._replace(colour=style.NEUTRAL))
-    # Of lines that end together, the first is named on top.
-    return sorted(reversed(labels.values()), key=lambda label: label.y)
+    highest_first = sorted(labels.values(), key=lambda label: -label.y)
+    return highest_first[::-1]  # so that of lines that end together, the first is named on top
 
 
 def label_heights(labels: Sequence[EndLabel], form: Form) -> list[float]:
@@ -147,7 +159,7 @@ def labels_trace(
         "mode": "markers+text",
         "x": [x] * len(labels),
         "y": [bottom + centre * per_pixel for centre in centres],
-        "text": ["<br>".join(map(style.plain, label.rows)) for label in labels],
+        "text": ["<br>".join(_GAP + style.plain(row) for row in label.rows) for label in labels],
         "textposition": "middle right",
         "marker": {
             "color": [label.look.colour for label in labels],

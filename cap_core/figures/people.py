@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from cap_core.figures import labels, style
-from cap_core.figures.probes import mark_papers
+from cap_core.figures.probes import paper_traces
 
 _CROWDED = 200
 _KINDS = {
@@ -34,7 +34,7 @@ def correlation_figure(rows: pd.DataFrame, ceiling: tuple[float, float, float]) 
         ],
         hoverinfo="text",
     )
-    mark_papers(figure, rows, names)
+    figure.add_traces(paper_traces(rows, names))
     if not np.isnan(ceiling[0]):
         label = {"text": "one rater<br>vs. the rest", "y": 1, "yanchor": "bottom"}
         label["xanchor"] = "right" if ceiling[0] > 0.85 else "center"

@@ -1,18 +1,22 @@
-"""Reconstruction error by kind of phrase: a ranking, the trend with length, and distributions."""
+"""Reconstruction error by kind of phrase: a ranking, the trend with length, and distributions.
 
-import textwrap
+``groups`` is indexed by id, with ``name``, ``code``, ``n``, ``mean``, ``ci_low`` and ``ci_high``.
+``chosen`` gives some of those ids a colour.
+"""
+
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
-from cap_core.figures import labels, style
+from cap_core.figures import numbers, style
+from cap_core.figures.forms import PHONE, Form
+from cap_core.figures.lines import Trace
+from cap_core.figures.panels import Axis, Panel
 
 AXES = {"error": "Error (1 − cosine)", "adjusted": "Error ÷ the mean for its length"}
 _BINS = 36
-_LINE = 54
-"""Letters that fit across a phone."""
 
 
 def type_colours(model: str) -> list[str]:
@@ -20,57 +24,66 @@ def type_colours(model: str) -> list[str]:
     return list(dict.fromkeys([style.model_colour(model), *map(style.series_colour, range(4))]))
 
 
-def ranking_figure(
-    groups: pd.DataFrame, measure: str, overall: float, chosen: Mapping[str, str]
-) -> go.Figure:
-    """``groups`` is indexed by id, and has a ``name`` and a ``code``. ``chosen`` has colours by id.
-
-    Names are sentences, so each stands above its point and leaves the axis its whole width.
-    """
-    names = [_lines(name) for name in groups["name"]]
-    places = np.cumsum([26 + 15 * len(lines) for lines in names]).tolist()
-    figure = style.base_figure(height=130 + places[-1])
-    figure.add_scatter(
-        x=list(groups["mean"]),
-        y=places,
-        error_x=style.error_bars(groups["mean"], groups["ci_low"], groups["ci_high"]),
-        **_points(groups, chosen),
-    )
+def ranking_panel(
+    groups: pd.DataFrame,
+    measure: str,
+    overall: float,
+    chosen: Mapping[str, str],
+    heading: tuple[str, str],
+    form: Form,
+) -> Panel:
+    """Names are sentences, so each stands above its point and leaves the axis its whole width."""
+    names = [form.wrapped(name, min(form.width, 520) - 90 * form.scale) for name in groups["name"]]
+    places = list(accumulate(24 + 17 * len(rows) for rows in names))
+    x_range = style.range_of([overall, *groups["mean"], *groups["ci_low"], *groups["ci_high"]])
+    bars = style.error_bars(groups["mean"], groups["ci_low"], groups["ci_high"])
+    points = {"x": groups["mean"].tolist(), "y": places, "error_x": bars}
+    inward = "right" if overall < sum(x_range) / 2 else "left"
+    texts = {
+        "type": "scatter",
+        "mode": "text",
+        "x": [x_range[0]] * len(places) + [overall],
+        "y": [y - 7 for y in places] + [places[-1] + 8],
+        "text": [
+            *(
+                "<br>".join(rows) + (f"  <i>n = {n:,}</i>" if groups["n"].max() > 1 else "")
+                for rows, n in zip(names, groups["n"], strict=True)
+            ),
+            "all phrases",
+        ],
+        "textposition": ["top right"] * len(places) + [f"bottom {inward}"],
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+    }
     # The mean of all phrases is a stroke in each row, as one line would cross the names.
     stroke = {"type": "line", "x0": overall, "x1": overall, "line": {"color": style.NEUTRAL}}
-    figure.update_layout(shapes=[stroke | {"y0": y - 5, "y1": y + 5} for y in places])
-    figure.add_annotation(text="all phrases", x=overall, y=places[-1] + 14, showarrow=False)
-    where = {"x": 0, "xref": "paper", "xanchor": "left", "yanchor": "bottom", "yshift": 5}
-    rows = zip(names, groups["n"], groups["code"], places, strict=True)
-    notes = [
-        {"text": f"{'<br>'.join(lines)}  <i>n = {n:,}</i>", "y": y, "showarrow": False, **where}
-        | {"align": "left", "font": {"size": 13}, "hovertext": style.plain(code) or None}
-        for lines, n, code, y in rows
-    ]
-    figure.update_layout(
-        showlegend=False,
-        xaxis={"title": AXES[measure], "nticks": 6, "exponentformat": "none"},
-        yaxis={"tickvals": places, "showticklabels": False, "range": [places[-1] + 24, 8]},
-        annotations=[*figure.layout.annotations, *notes],
+    height = places[-1] + 28
+    return Panel(
+        *heading,
+        {"title": AXES[measure], "range": x_range, "nticks": 6, "exponentformat": "none"},
+        {"tickvals": places, "showticklabels": False, "range": [height, 4]},
+        traces=[_points(groups, chosen) | points, texts],
+        shapes=[stroke | {"y0": y - 5, "y1": y + 5} for y in places],
+        height=height,
     )
-    return figure
 
 
-def length_figure(groups: pd.DataFrame, chosen: Mapping[str, str]) -> go.Figure:
-    figure = style.base_figure(height=420)
-    figure.add_scatter(
-        x=list(groups.index),
-        y=list(groups["mean"]),
-        error_y=style.error_bars(groups["mean"], groups["ci_low"], groups["ci_high"]),
-        line={"color": style.NEUTRAL, "width": 1.5},
-        **_points(groups, chosen) | {"mode": "lines+markers"},
+def length_panel(
+    groups: pd.DataFrame, chosen: Mapping[str, str], heading: tuple[str, str]
+) -> Panel:
+    line = {
+        "x": list(groups.index),
+        "y": groups["mean"].tolist(),
+        "error_y": style.error_bars(groups["mean"], groups["ci_low"], groups["ci_high"]),
+        "line": {"color": style.NEUTRAL, "width": 1.5},
+        "mode": "lines+markers",
+    }
+    return Panel(
+        *heading,
+        {"title": "Words in the phrase", "type": "category", "nticks": 8, "tickangle": 0},
+        {"title": AXES["error"], "rangemode": "tozero", "exponentformat": "none"},
+        traces=[_points(groups, chosen) | line],
     )
-    figure.update_layout(
-        showlegend=False,
-        xaxis={"title": "Words in the phrase", "type": "category"},
-        yaxis={"title": AXES["error"], "rangemode": "tozero", "exponentformat": "none"},
-    )
-    return figure
 
 
 def distribution_table(everything: pd.Series, groups: Mapping[str, pd.Series]) -> pd.DataFrame:
@@ -85,53 +98,72 @@ def distribution_table(everything: pd.Series, groups: Mapping[str, pd.Series]) -
     return pd.concat(tables, keys=range(len(tables)))
 
 
-def distribution_figure(
+def distribution_panels(
     histograms: pd.DataFrame, measure: str, colours: Sequence[str]
-) -> go.Figure:
-    figure = style.base_figure(height=300 + 22 * histograms["phrases"].nunique())
-    for index, bins in histograms.groupby(level=0):
-        colour = colours[index - 1] if index else style.NEUTRAL
-        dash = style.SERIES_DASHES[index - 1]
-        figure.add_scatter(
-            x=[*bins["from"], bins["to"].iloc[-1]],
-            y=[*bins["share"], bins["share"].iloc[-1]],
-            name="<br>".join(_lines(bins["phrases"].iloc[0])) + f" (n = {bins['n'].sum():,})",
-            mode="lines",
-            line={"color": colour, "shape": "hv", "width": 2 if index else 0, "dash": dash},
-            fill="tozeroy",
-            fillcolor=style.translucent(colour, 0.12 if index else 0.25),
-            hovertemplate="%{y:.1%} near %{x:.3g}<extra></extra>",
+) -> list[Panel]:
+    """One for each group of ``distribution_table``, with all phrases in grey behind it."""
+    everything, *groups = (bins for _, bins in histograms.groupby(level=0))
+    x_axis, y_axis = _histogram_axes(histograms, measure)
+    return [
+        Panel(
+            bins["phrases"].iloc[0],
+            f"n = {bins['n'].sum():,}, with all {everything['n'].sum():,} phrases in grey",
+            x_axis,
+            y_axis,
+            traces=[_histogram(everything, style.NEUTRAL, 0), _histogram(bins, colour, 2)],
+            height=200,
         )
+        for bins, colour in zip(groups, colours, strict=False)
+    ]
+
+
+def histogram_panel(errors: pd.Series, colour: str, title: str, about: str) -> Panel:
+    bins = distribution_table(errors, {})
+    subtitle, traces = f"{about}; n = {len(errors):,}", [_histogram(bins, colour, 2)]
+    return Panel(title, subtitle, *_histogram_axes(bins, "error"), traces=traces)
+
+
+def _histogram_axes(histograms: pd.DataFrame, measure: str) -> tuple[Axis, Axis]:
     low, high = histograms["from"].min(), histograms["to"].max()
     steps = (1, 2, 5) if high / low < 100 else (1,)
     ticks = [step * 10.0**power for power in range(-12, 4) for step in steps]
-    figure.update_layout(
-        legend_traceorder="normal",
-        xaxis={"title": AXES[measure], "type": "log", "tickvals": ticks, "tickformat": "~g"},
-        yaxis={"title": "Share of phrases", "tickformat": ".0%"},
-    )
-    return figure
+    x_axis = {"title": AXES[measure], "type": "log", "tickvals": ticks, "tickformat": "~g"}
+    y_range = [0, histograms["share"].max() * 1.05]
+    return x_axis, {"title": "Share of phrases", "tickformat": ".0%", "range": y_range}
 
 
-def _points(groups: pd.DataFrame, chosen: Mapping[str, str]) -> dict[str, object]:
+def _histogram(bins: pd.DataFrame, colour: str, outline: float) -> Trace:
     return {
+        "type": "scatter",
+        "x": [*bins["from"], bins["to"].iloc[-1]],
+        "y": [*bins["share"], bins["share"].iloc[-1]],
+        "name": style.plain(bins["phrases"].iloc[0]),
+        "mode": "lines",
+        "line": {"color": colour, "shape": "hv", "width": outline},
+        "fill": "tozeroy",
+        "fillcolor": style.translucent(colour, 0.12 if outline else 0.25),
+        "hovertemplate": "%{y:.1%} near %{x:.3g}<extra></extra>",
+    }
+
+
+def _points(groups: pd.DataFrame, chosen: Mapping[str, str]) -> Trace:
+    hover = []
+    for row in groups.itertuples():
+        name = "<br>".join(PHONE.wrapped(row.name, 260))
+        code = f"{style.plain(row.code)}<br>" if row.code else ""
+        value = numbers.estimate(row.mean, row.ci_low, row.ci_high)
+        hover.append(f"<b>{name}</b><br>{code}{value}, n = {row.n:,}")
+    return {
+        "type": "scatter",
         "mode": "markers",
         "marker": {
             "color": [chosen.get(kind, style.NEUTRAL) for kind in groups.index],
             "size": [14 if kind in chosen else 9 for kind in groups.index],
+            "line": {"width": 0},
             "opacity": 1,
         },
         "unselected": {"marker": {"opacity": 1}},
         "customdata": [[kind] for kind in groups.index],
-        "hovertext": [
-            f"<b>{'<br>'.join(_lines(row.name))}</b><br>"
-            + (f"{style.plain(row.code)}<br>" if row.code else "")
-            + f"{labels.estimate(row.mean, row.ci_low, row.ci_high)}, n = {row.n:,}"
-            for row in groups.itertuples()
-        ],
+        "hovertext": hover,
         "hoverinfo": "text",
     }
-
-
-def _lines(name: str) -> list[str]:
-    return list(map(style.plain, textwrap.wrap(name, _LINE - 10)))

@@ -1,26 +1,114 @@
 """The picture of a stored result, whichever method made it."""
 
 import os
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
 
-from cap_core.base.errors import as_path
-from cap_core.figures.curve_data import Curve
-from cap_core.figures.curves import curves_figure
-from cap_core.pooling.analysis.loaded_sweep import open_sweep
-from cap_core.pooling.analysis.summary import summarise
+from cap_core.base.errors import CapError, as_path
+from cap_core.base.names import model_name
+from cap_core.figures import stored_probes, stored_sweeps
+from cap_core.figures.forms import COLUMN, WIDE, Form
+from cap_core.figures.panels import Drawing
+from cap_core.figures.request import Request
+from cap_core.reports.kinds import open_result
+from cap_core.results.catalog import Entry, list_results
+from cap_core.results.folder import MANIFEST, find_results
+from cap_core.results.manifest import KINDS
+
+
+class _Drawer(NamedTuple):
+    draw: Callable[[Sequence[Entry[Any]], Request], Drawing]
+    measures: Callable[[Sequence[Entry[Any]]], list[str]]
+    """Those that all these results have."""
+
+
+_DRAWERS = {
+    "sweep": _Drawer(stored_sweeps.draw_sweeps, stored_sweeps.sweep_measures),
+    "text": _Drawer(stored_sweeps.draw_texts, stored_sweeps.text_measures),
+    "probe": _Drawer(stored_probes.draw_probes, stored_probes.probe_measures),
+    "scores": _Drawer(stored_probes.draw_scores, lambda entries: ["error"]),
+}
 
 
 def figure(
-    folder: str | os.PathLike[str], *, by: str | None = None, column: bool = False
+    folder: str | os.PathLike[str],
+    *,
+    by: str | None = None,
+    paired_by: str | None = None,
+    level: str | None = None,
+    protocol: str | None = None,
+    measure: str | None = None,
+    column: bool = False,
 ) -> go.Figure:
-    """Draw a result, or every result in a folder, as one Plotly figure."""
-    import pandas as pd
+    """Draw a result, or every result in a folder, as one Plotly figure.
 
-    sweep = open_sweep(as_path(folder, "folder"))
-    rows = summarise(sweep.manifest, sweep.items, sweep.pooled)
-    curves = [
-        Curve(sweep, level, protocol, points, pd.DataFrame())
-        for (level, protocol), points in rows.groupby(["level", "protocol"])
-    ]
-    return curves_figure(curves, title=sweep.entry.task).update_layout(meta={"caption": ""})
+    A sweep is drawn beside its controls if it has them, and sweeps of several revisions of one
+    model over its training. The figure's ``layout.meta["caption"]`` says in words what it shows.
+
+    Args:
+        folder: Written by ``sweep`` or ``probe``, or holding such folders.
+        by: For sweeps, a column of your table or any split of ``controls``, or ``information`` or
+            ``redundancy``. For probes, ``train_share``, or a grouping such as ``rule``.
+        paired_by: A column that says which items belong together, as for ``controls``.
+        level: Draws only this level of a sweep.
+        protocol: Draws only this protocol of a sweep, or ``average``.
+        measure: For sweeps, ``survival``, ``log_probability_change`` or, for pairs,
+            ``margin_change``. For running text, ``log_probability_change`` or ``mean_kl``. For
+            probes, ``error_ratio`` or ``cosine``.
+        column: Lays it out for one column of a paper: 8.5 cm wide, in 7.5 pt type, with no title.
+    """
+    options = {"by": by, "paired_by": paired_by, "level": level, "protocol": protocol}
+    return draw(folder, COLUMN if column else WIDE, measure=measure, **options)
+
+
+def draw(folder: str | os.PathLike[str], form: Form, **options: str | None) -> go.Figure:
+    """As ``figure``, in any form."""
+    request = Request(form, **options)
+    kinds = _entries_by_kind(as_path(folder, "folder"))
+    for entries in kinds.values():
+        for entry in entries:
+            entry.folder.repeat_warnings(with_name=True)
+    if len(kinds) > 1 and any(options.values()):
+        held = " and ".join(KINDS[kind] for kind in kinds)
+        raise CapError(f"{folder} holds {held}, which take different options. Give one of them.")
+    drawings = [_DRAWERS[kind].draw(entries, request) for kind, entries in kinds.items()]
+    unchecked = Drawing.joined(drawings).figure(form).to_dict()
+    unchecked["layout"]["template"] = {}  # or Plotly would add its own, with a tinted plot
+    return go.Figure(unchecked)
+
+
+def measures_of(folder: str | os.PathLike[str]) -> list[str]:
+    """The values that ``measure`` takes for this folder. Results of several kinds have none."""
+    [(kind, entries), *others] = _entries_by_kind(as_path(folder, "folder")).items()
+    return [] if others else _DRAWERS[kind].measures(entries)
+
+
+def _entries_by_kind(folder: Path) -> dict[str, list[Entry[Any]]]:
+    results = [open_result(path) for path in find_results(folder)]
+    if not results:
+        raise CapError(f"{folder} holds no result ({MANIFEST}). Give a sweep's or probe's folder.")
+    for result in results:
+        result.check_finished()
+    kinds: dict[str, list[Entry[Any]]] = {}
+    for result in results:
+        manifest = result.manifest
+        entry = Entry(result, model_name(manifest.model.name), manifest.settings.source, False)
+        kinds.setdefault(manifest.kind, []).append(entry)
+    # Runs of these kinds differ in many ways, and the catalogue's labels tell them apart.
+    for kind in kinds.keys() & {"sweep", "text", "probe"}:
+        kinds[kind] = _without_sizes(
+            list_results(type(kinds[kind][0].folder.manifest), [folder])[0]
+        )
+    return kinds
+
+
+def _without_sizes(entries: list[Entry[Any]]) -> list[Entry[Any]]:
+    """A panel gives its n, so a label keeps its sample's size only if two would be confused."""
+    short = [replace(e, label=re.sub(r" · sample of [\d,]+", "", e.label)) for e in entries]
+    n_before, n_after = (len({(e.label, e.task) for e in each}) for each in (entries, short))
+    return short if n_after == n_before else entries

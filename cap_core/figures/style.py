@@ -42,6 +42,10 @@ MEASURE_AXES = {
     "margin_change": CHANGE_AXIS | {"title": "Change in margin (nats)"},
 }
 NEUTRAL = "#8a8a94"
+GRID = "rgba(138,138,148,0.22)"
+CLEAR = "rgba(0,0,0,0)"
+FONT = '"Source Sans", "Source Sans 3", Helvetica, Arial, sans-serif'
+HOVER_LABEL = {"bgcolor": "white", "bordercolor": NEUTRAL, "font": {"color": "#222"}}
 PAPER_MARKER = {"symbol": "diamond-open", "size": 13, "color": NEUTRAL, "line": {"width": 1.5}}
 
 # Paul Tol's set, for whatever is not a protocol.
@@ -66,8 +70,8 @@ _SPARE_COLOURS = (
 
 
 def plain(text: str) -> str:
-    """Text that Plotly shows as it is. Left alone, it would read tags such as ``<s>``."""
-    return html.escape(text, quote=False)
+    """Text that Plotly shows as it is. It would read ``<s>`` as a tag, and ``$x$`` as maths."""
+    return html.escape(text, quote=False).replace("$", "&#36;")
 
 
 def translucent(colour: str, alpha: float) -> str:
@@ -75,29 +79,48 @@ def translucent(colour: str, alpha: float) -> str:
     return f"rgba({red},{green},{blue},{alpha})"
 
 
-def layer_axis(n_layers: int) -> dict[str, object]:
+def layer_range(last: float) -> list[float]:
+    """From layer 0 to this one, with room to keep the lines' labels apart from their points."""
+    return [-max(0.04 * last, 0.3), last + max(0.07 * last, 0.3)]
+
+
+def layer_axis(n_layers: int) -> dict[str, Any]:
     return {
         "title": "Layer at which spans are pooled",
-        "dtick": -(-n_layers // 12),
-        "range": [-0.5, n_layers - 0.5],
+        "dtick": math.ceil(n_layers / 8),
+        "range": layer_range(n_layers - 1),
         "tickangle": 0,
     }
 
 
-def layout(height: int) -> dict[str, Any]:
-    return {
+def base_figure(height: int) -> go.Figure:
+    """For a chart with a legend, whose margins the browser works out. Lines go in ``panels``."""
+    axis = {
+        "fixedrange": True,
+        "automargin": True,
+        "zeroline": False,
+        "zerolinecolor": NEUTRAL,
+        "gridcolor": GRID,
+        "title": {"standoff": 12, "font": {"size": 13}},
+    }
+    look = {
+        "font": {"family": FONT, "size": 13},
+        "title": {"x": 0.005, "font": {"size": 16, "weight": 700}},
+        "plot_bgcolor": CLEAR,
+        "hoverlabel": HOVER_LABEL,
+        "xaxis": axis | {"showgrid": False},
+        "yaxis": axis,
+    }
+    legend = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
+    layout = {
+        "template": {"layout": look},
         "height": height,
-        "margin": {"l": 0, "r": 8, "t": 32, "b": 0},
-        "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"},
+        "margin": {"l": 0, "r": 8, "t": 32, "b": 0, "pad": 4},
+        "legend": legend | {"bgcolor": CLEAR},
         "showlegend": True,
         "hovermode": "closest",
-        "xaxis": {"fixedrange": True, "zeroline": False},
-        "yaxis": {"fixedrange": True, "zeroline": False},
     }
-
-
-def base_figure(height: int) -> go.Figure:
-    return go.Figure(layout=layout(height))
+    return go.Figure(layout=layout)
 
 
 def unchecked(traces: list[dict[str, Any]], layout: dict[str, Any]) -> go.Figure:
@@ -131,7 +154,7 @@ def model_colours(labels: Iterable[str]) -> dict[str, str]:
         first = zlib.crc32(name.encode(errors="replace")) % len(spare)
         own = [_MODEL_COLOURS[name]] if name in _MODEL_COLOURS else []
         colours[label] = min([*own, *spare[first:], *spare[:first]], key=taken.count)
-    return colours
+    return {label: colours[label] for label in labels}
 
 
 def model_colour(label: str) -> str:

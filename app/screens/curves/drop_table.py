@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cap_core.figures import labels
+from cap_core.figures import labels, numbers
 from cap_core.models.layers import layer_at
 from cap_core.pooling.options import PAPER_PROTOCOLS
 from cap_core.replication.paper_drops import POSITIONS
@@ -30,10 +30,10 @@ def drops_table(curves: Sequence[Curve]) -> None:
     for model in models:
         st.html(drawn(_table, [curve for curve in curves if curve.model_name == model]))
     about = f"{_MEANING}: {', '.join(models)}{curves[0].only}."
-    if any(len(curve.paper) for curve in curves):
-        about += " “Paper” is from Aljaafari, Carvalho and Freitas"
-        about += ", who found phrases by another rule" * any(c.level == "phrase" for c in curves)
-        about += "."
+    if printed := {curve.level for curve in curves if len(curve.paper)}:
+        about += " “Paper” is from Aljaafari, Carvalho and Freitas."
+        if "phrase" in printed:
+            about += " They found phrases by another rule."
     table_downloads(lambda: _long(curves), "drops", lambda: _typeset(curves), about)
 
 
@@ -72,7 +72,9 @@ def _table(curves: Sequence[Curve]) -> str:
         depth = first["depth_percent"]
         row = [heading if depth == POSITIONS[0] else "", f"{depth}% (layer {first['layer']})"]
         for cell in cells.values():
-            row += [_ours(cell), *[_printed(cell)] * with_paper]
+            row.append(_ours(cell))
+            if with_paper:
+                row.append(_printed(cell))
         body.append(row)
     whose = (", ours", ", paper") if with_paper else ("",)
     head = [labels.PROTOCOLS[protocol] + end for protocol in PAPER_PROTOCOLS for end in whose]
@@ -82,8 +84,8 @@ def _table(curves: Sequence[Curve]) -> str:
 def _ours(cell: Cell) -> str:
     if "drop" not in cell:
         return "not run"
-    bounds = labels.interval(cell["drop_ci_low"], cell["drop_ci_high"])
-    return tag("span", labels.percent(cell["drop"]), " ", tag("small", bounds))
+    bounds = numbers.interval(cell["drop_ci_low"], cell["drop_ci_high"])
+    return tag("span", numbers.percent(cell["drop"]), " ", tag("small", bounds))
 
 
 def _printed(cell: Cell) -> str:
@@ -98,18 +100,19 @@ def _long(curves: Sequence[Curve]) -> pd.DataFrame:
 
 
 def _typeset(curves: Sequence[Curve]) -> pd.DataFrame:
+    """A row for each depth and protocol, which is narrow enough for a page."""
     rows, with_paper = [], any(len(curve.paper) for curve in curves)
     several = len({curve.model_name for curve in curves}) > 1
-    for first, cells in _rows(curves):
-        curve = f"{first['model']} · " * several + f"{_setting(first)}, n = {first['n_tested']:,}"
-        depth = first["depth_percent"]
-        row = {"Curve": curve if depth == POSITIONS[0] else "", "Depth": f"{depth}%"}
-        for name, cell in cells.items():
-            ran = "drop" in cell
-            row[f"{name} drop"] = labels.share(*map(cell.__getitem__, _OURS)) if ran else "not run"
-            if with_paper:
-                known = "paper_drop" in cell
-                printed = f"{cell['paper_drop']:.2%} {cell['paper_note']}" if known else "–"
-                row[f"paper_{name} drop"] = printed
-        rows.append(row)
+    for curve in curves:
+        for cell in _cells(curve):
+            row = {"Model": curve.model_name} if several else {}
+            row["Curve"] = f"{_setting(cell)}, n = {curve.n_tested:,}"
+            row["Protocol"] = labels.PROTOCOLS[curve.protocol]
+            row["Depth"] = f"{cell['depth_percent']}%"
+            row["Drop"] = numbers.share(*(cell[n] for n in _OURS)) if "drop" in cell else "not run"
+            if "paper_drop" in cell:
+                row["Paper"] = f"{cell['paper_drop']:.2%} {cell['paper_note']}".strip()
+            elif with_paper:
+                row["Paper"] = "–"
+            rows.append(row)
     return pd.DataFrame(rows)

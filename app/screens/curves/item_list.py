@@ -22,6 +22,7 @@ from cap_core.text.tree import DEFAULT_PARSER
 from ...data.curves import Curve
 from ...runtime.access import listed_models
 from ...widgets.choice import one_of
+from ...widgets.links import live_link
 from ...widgets.markup import Html, notice, tag, token, unreadable
 from ...widgets.paging import first_page, paged_table, search_box
 from ...widgets.reruns import fragment
@@ -137,7 +138,7 @@ def _row(curve: Curve, layer: int, item: dict[str, Any], protocols: Sequence[str
     template = _template(curve.sweep)
     opener: Html | str = ""
     if _opens_live(curve):
-        href = labels.live_link(
+        href = live_link(
             settings.task,
             item["text"],
             level=curve.level,

@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Iterable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -10,8 +9,9 @@ import streamlit as st
 from cap_core.base.settings import PROGRAM
 from cap_core.corpora.blimp import BLIMP_TASK
 from cap_core.corpora.tasks import TASKS
-from cap_core.figures import labels
-from cap_core.figures.curves import curves_figure
+from cap_core.figures import labels, numbers
+from cap_core.figures.curves import CurveView
+from cap_core.figures.training import is_over_training
 from cap_core.pooling.analysis.summary import estimate_in
 from cap_core.pooling.options import AVERAGE, PAPER_PROTOCOLS
 from cap_core.replication.claims import Figure
@@ -19,10 +19,9 @@ from cap_core.replication.paper_drops import beside_blimp
 from cap_core.text.segment import RANDOM_LEVELS
 
 from ...data import sweeps as stored
-from ...data.curves import Curve, curves_of, curves_table, drawn
+from ...data.curves import Curve, curves_of
 from ...data.sweeps import Filter, StoredSweep
 from ...widgets import phone, state
-from ...widgets.chart import chart, in_grid
 from ...widgets.choice import (
     expander,
     model_names,
@@ -34,19 +33,17 @@ from ...widgets.choice import (
     some_of,
     switch,
 )
-from ...widgets.commands import reporting
-from ...widgets.curve_notes import curve_notes
 from ...widgets.markup import figure_cards, notice, table, tag, warn_of
 from ...widgets.paging import first_page
 from ...widgets.reruns import folded, fragment
+from .curve_chart import curve_chart
 from .drop_table import drops_table
 from .item_list import item_list
+from .running_text import running_text
 
-_STYLE = Path(__file__).with_name("curves.css")
 _COPIED = {"either": "Either", "yes": "Yes", "no": "No"}
 _OF_THE_POINT = {"curve", "layer", "show", "search", "page"}
 _PROTOCOLS_HELP = "Ways to merge vectors. Average is the mean result of max, mean and sum."
-_OTHER_RULE = "The paper found phrases by another rule, so those are not like for like."
 _CARDS = {
     "drop": "Drop",
     "pooled_survival": labels.MEASURES["pooled_survival"],
@@ -73,13 +70,14 @@ _METHOD = """
 - **Hollow markers** are the values in Aljaafari, Carvalho and Freitas’s paper.
 - **The items** at a point come in the order of KL, the Kullback–Leibler divergence in nats, which
   says how far pooling moved the probabilities. A dot in a token stands for a space.
+- **Revisions** of one model, such as `pythia-70m@step1000`, are drawn over its training when only
+  they are chosen.
 - **A fine-tuned model** is scored on prompts that it never saw, and is drawn with its original on
   the items that both were scored on.
 """
 
 
 def show() -> None:
-    st.html(_STYLE)
     st.title("Layer curves")
     st.write("How many right answers survive if each word or phrase is merged at one layer?")
     if not (every := stored.available()):
@@ -90,6 +88,8 @@ def show() -> None:
     _curves(sweeps, every)
     for sweep in (sweep for sweep in sweeps if sweep.manifest.settings.task == BLIMP_TASK):
         _beside_blimp(sweep)
+    folded("Running text: what pooling costs with no task", "text", running_text)
+    folded("Method and data", "method", partial(_method, sweeps))
 
 
 @fragment
@@ -100,12 +100,13 @@ def _curves(sweeps: list[StoredSweep], every: list[StoredSweep]) -> None:
     charts = st.container()
     phone.controls_here()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        options: dict[str, Any] = {
-            "measure": one_measure(sweeps, if_pooled=True),
-            "bands": switch("95% intervals", "bands", True),
-            "paper": switch("The paper’s values", "paper", True),
-            "relative": switch("Relative depth", "relative"),
-        }
+        view = CurveView(
+            measure=one_measure(sweeps, if_pooled=True),
+            bands=switch("95% intervals", "bands", True),
+            paper=switch("The paper’s values", "paper", True),
+            relative=switch("Relative depth", "relative"),
+        )
+        over_training = is_over_training(curves) and switch("Over training", "training", True)
     with charts:
         for protocol in protocols if offered else ():
             if all(curve.protocol != protocol for curve in offered):
@@ -119,25 +120,18 @@ def _curves(sweeps: list[StoredSweep], every: list[StoredSweep]) -> None:
     with point:
         marked = _choose_point([c for c in curves if c.n_tested]) if point.open else None
     with charts:
-        options["models"] = list(dict.fromkeys(sweep.entry.label for sweep in sweeps))
-        groups = _grouped(curves, by_model=len(protocols) > 1)
-        for number, (cell, (title, own)) in enumerate(in_grid(groups), 1):
-            with cell:
-                _panel(number, title, own, marked, options)
-        if notes := _notes(curves, options):
-            st.html(tag("small", " ".join(notes)))
+        curve_chart(curves, view._replace(marked=marked), over_training)
     if marked:
         curve, layer = marked
         row = curve.points.set_index("layer").loc[layer]
         with point:
-            first = "pooled_survival" if options["measure"] == "pooled_survival" else "drop"
+            first = "pooled_survival" if view.measure == "pooled_survival" else "drop"
             shown = first, "baseline_accuracy", "token_reduction"
             figure_cards(Figure.of(_CARDS[m], estimate_in(row, m), "share") for m in shown)
             item_list(curve, layer)
     with st.container():
         if compared := [c for c in offered if c.protocol in PAPER_PROTOCOLS and not c.of_pairs]:
             folded("Drops, beside the paper’s", "drops", partial(drops_table, compared))
-    folded("Method and data", "method", partial(_method, sweeps))
 
 
 def _choose_sweeps(sweeps: list[StoredSweep]) -> list[StoredSweep]:
@@ -199,19 +193,6 @@ def _say_where(name: str, having: Iterable[StoredSweep]) -> None:
     notice(f"This choice has no curve for “{name}”. Under Models, these have one: {names}.")
 
 
-def _printed(curves: Sequence[Curve], options: dict[str, Any]) -> set[str]:
-    """The levels whose values from the paper are drawn."""
-    wanted = options["paper"] and options["measure"] == "survival"
-    return {curve.level for curve in curves if wanted and len(curve.paper)}
-
-
-def _notes(curves: Sequence[Curve], options: dict[str, Any]) -> list[str]:
-    notes = curve_notes(curves, options["measure"])
-    if "phrase" in _printed(curves, options):
-        notes.append(_OTHER_RULE)
-    return notes
-
-
 def _tag_label(name: str) -> str:
     return name or "Any tag, or none"
 
@@ -229,81 +210,14 @@ def _choose_point(curves: Sequence[Curve]) -> tuple[Curve, int] | None:
         return curve, one_layer(curve.layers, curve.layers[0], on_change=first_page)
 
 
-def _grouped(curves: Sequence[Curve], by_model: bool) -> list[tuple[str, list[Curve]]]:
-    """A title and curves for each task. Models share a panel unless protocols need the colours."""
-    if by_model:
-        curves = sorted(curves, key=lambda curve: curve.model_name)
-    groups: dict[tuple[str, str], list[Curve]] = {}
-    for curve in curves:
-        groups.setdefault((curve.task, curve.sweep.model_id if by_model else ""), []).append(curve)
-    return [(labels.task_title(task), own) for (task, _), own in groups.items()]
-
-
-def _panel(
-    number: int,
-    title: str,
-    curves: Sequence[Curve],
-    marked: tuple[Curve, int] | None,
-    options: dict[str, Any],
-) -> None:
-    only, measure = curves[0].only, options["measure"]
-    models = list(dict.fromkeys(curve.model_name for curve in curves))
-    named = f"{title} · {models[0]}" if len(models) == 1 < len(options["models"]) else title
-    if not (defined := [curve for curve in curves if curve.n_for(measure)]):
-        notice(f"{named}{only}: undefined, because {_why_undefined(curves)}.")
-        return
-    commands = reporting((c.sweep.entry for c in curves), next(reversed(only.columns), None))
-    if len(only.columns) > 1:
-        commands.append("# A report splits by one filter, so only the CSV has both.")
-    here = marked if marked and marked[0] in defined else None
-    chart(
-        drawn(curves_figure, defined, title=title, marked=here, **options),
-        partial(curves_table, defined, measure, options["paper"], options["relative"]),
-        name=f"curves-{number}",
-        alt=f"{named}: {labels.MEASURES[measure].lower()}, by layer of pooling",
-        about=_about(defined, options),
-        commands=commands,
-        on_click=partial(_pick, defined),
-        themed=False,
-    )
-
-
-def _why_undefined(curves: Sequence[Curve]) -> str:
-    n_items = max(curve.n_items for curve in curves)
-    if not n_items:
-        return "no item fits this filter"
-    if any(curve.n_right for curve in curves):
-        return "no right answer has anything to pool"
-    return f"none of these {n_items:,} items was answered correctly"
-
-
-def _about(curves: Sequence[Curve], options: dict[str, Any]) -> str:
-    """What a saved chart needs, to be read away from the page."""
-    names = [c.model_name for c in curves] + [labels.PROTOCOLS[c.protocol] for c in curves]
-    said = [f"{', '.join(dict.fromkeys(names))}{curves[0].only}."]
-    if options["bands"]:
-        said.append("Bands are 95% intervals.")
-    if _printed(curves, options):
-        said.append("Lines are ours, and hollow markers are from Aljaafari, Carvalho and Freitas.")
-    return " ".join([*said, *_notes(curves, options)])
-
-
-def _pick(curves: Sequence[Curve], index: int, layer: int) -> None:
-    curve = curves[index]
-    state.update(point=True, curve=curve.id)
-    if layer in curve.layers:  # a paper's marker may lie at a layer not run
-        state.update(layer=layer)
-    first_page()
-
-
 def _beside_blimp(sweep: StoredSweep) -> None:
     st.header("BLiMP without pooling")
     rows = [
         [
             row.paradigm.replace("_", " ").capitalize(),
             f"{row.n:,}",
-            labels.share(row.accuracy, row.accuracy_ci_low, row.accuracy_ci_high),
-            tag("span", labels.percent(row.published_gpt2), cls="paper"),
+            numbers.share(row.accuracy, row.accuracy_ci_low, row.accuracy_ci_high),
+            tag("span", numbers.percent(row.published_gpt2), cls="paper"),
         ]
         for row in beside_blimp(sweep.items).itertuples()
     ]
@@ -322,7 +236,7 @@ def _method(sweeps: Sequence[StoredSweep]) -> None:
                 f"{labels.task_title(sweep.entry.task)} · {sweep.entry.label}",
                 f"{first.n_items:,}",
                 f"{manifest.counts.left_out:,}",
-                labels.share(*accuracy),
+                numbers.share(*accuracy),
             ]
         )
     head = ["Result, before any filter", "Items", "Left out", "Accuracy unpooled"]

@@ -8,14 +8,14 @@ import streamlit as st
 
 from cap_core.base.settings import PROGRAM
 from cap_core.corpora.tasks import TASKS
-from cap_core.figures import labels
-from cap_core.figures.information import by_layer_figure
+from cap_core.figures import labels, numbers
+from cap_core.figures.information import MEASURES, SIZES, information_panel
+from cap_core.figures.panels import panels_figure
 from cap_core.pooling.analysis import information
 from cap_core.stats.estimates import UNDEFINED, Estimate, named
 
 from ...data import comparisons
 from ...data import sweeps as stored
-from ...data.curves import drawn
 from ...data.sweeps import StoredSweep
 from ...widgets.chart import chart
 from ...widgets.choice import one_model, one_of
@@ -23,18 +23,11 @@ from ...widgets.commands import reporting
 from ...widgets.downloads import table_downloads
 from ...widgets.markup import notice, table, tag, warn_of
 from ...widgets.reruns import folded, fragment
+from ...widgets.screen import chart_form
 
-_CHARTS = {
-    "gain": ("information", "Information about the answer", "Bits"),
-    "entropy": ("information", "Entropy of the answer", "Bits"),
-    "safety": ("redundancy", "Redundancy against safety", "Partial rank correlation"),
-    "redundancy": ("redundancy", "Redundancy within a span", "Bits a coordinate"),
-}
-"""By the column that a chart draws: the report that has it, and the chart's title and axis."""
 _LATE = "Bits gained in the later half of the layers less the earlier, with 95% intervals."
 _HINDSIGHT = "This rule was chosen after seeing the result."
 _OVERALL = "Partial rank correlation of redundancy and safety, with 95% intervals."
-_SIZES = {"information": ("n_items", "items"), "redundancy": ("n_pooled", "right answers")}
 _METHOD = f"""
 The paper argues that a model gathers its answer late, and that tokens which share information are
 safer to pool. It measures neither. All intervals are at 95%.
@@ -67,18 +60,18 @@ def show() -> None:
     warn_of(sweep.entry for sweep in own)
 
     st.header("Does the model find its answer late?")
-    chart_cell, numbers = st.columns([3, 2], gap="large", vertical_alignment="center")
+    chart_cell, table_cell = st.columns([3, 2], gap="large", vertical_alignment="center")
     lens = {sweep: comparisons.lens(sweep) for sweep in own}
     with chart_cell:
         _chart("gain", lens)
-    with numbers:
+    with table_cell:
         st.write("If so, the later half of the layers gains more bits than the earlier.")
         readings = {"Later − earlier": False, "If layer 0 is 0 bits*": True}
         found = {
             title: [comparisons.late_gain(sweep, from_zero) for sweep in own]
             for title, from_zero in readings.items()
         }
-        _numbers(own, found, "late-gain", f"{_LATE} *{_HINDSIGHT}", f"*{_HINDSIGHT}")
+        _estimates(own, found, "late-gain", f"{_LATE} *{_HINDSIGHT}", f"*{_HINDSIGHT}")
     folded("Entropy by layer", "entropy", partial(_chart, "entropy", lens))
 
     st.header("Are redundant spans safer to pool?")
@@ -96,17 +89,17 @@ def _safety(own: Sequence[StoredSweep]) -> None:
     if not (spans := {sweep: rows for sweep, rows in spans.items() if rows["n_pooled"].any()}):
         notice("Undefined, because no right answer has anything to pool at this level.")
         return
-    chart_cell, numbers = st.columns([3, 2], gap="large", vertical_alignment="center")
+    chart_cell, table_cell = st.columns([3, 2], gap="large", vertical_alignment="center")
     with chart_cell:
         _chart("safety", spans, level)
-    with numbers:
+    with table_cell:
         st.write("If so, the correlation lies above zero.")
         found = {"All layers": [comparisons.overall_safety(sweep, level) for sweep in spans]}
-        _numbers(list(spans), found, "overall-safety", f"{labels.LEVELS[level]}. {_OVERALL}")
+        _estimates(list(spans), found, "overall-safety", f"{labels.LEVELS[level]}. {_OVERALL}")
     folded("Redundancy by layer", "redundancy", partial(_chart, "redundancy", spans, level))
 
 
-def _numbers(
+def _estimates(
     sweeps: Sequence[StoredSweep],
     found: Mapping[str, Sequence[Estimate]],
     name: str,
@@ -118,14 +111,14 @@ def _numbers(
     rows = list(zip(tasks, zip(*found.values(), strict=True), strict=True))
 
     def cell(estimate: Estimate) -> str:
-        value, bounds = labels.estimate_parts(*estimate[:3])
+        value, bounds = numbers.estimate_parts(*estimate[:3])
         return tag("span", tag("b", value), tag("small", bounds.strip("()")))
 
     body = [[task, f"{own[0].n:,}", *map(cell, own)] for task, own in rows]
     note = tag("small", f"With 95% intervals. {footnote}")
     st.html(tag("div", table(["", "n", *found], body, "numbers compact"), note))
 
-    def numbers() -> pd.DataFrame:
+    def saved() -> pd.DataFrame:
         return pd.DataFrame(
             {"task": sweep.entry.task, "measure": title, "n": estimate.n} | named("value", estimate)
             for title, estimates in found.items()
@@ -133,24 +126,25 @@ def _numbers(
         )
 
     def typeset() -> pd.DataFrame:
-        cells = ([task, own[0].n, *(labels.estimate(*e[:3]) for e in own)] for task, own in rows)
+        cells = ([task, own[0].n, *(numbers.estimate(*e[:3]) for e in own)] for task, own in rows)
         return pd.DataFrame(cells, columns=["Task", "n", *found])
 
-    table_downloads(numbers, name, typeset, f"{sweeps[0].entry.label}. {about}")
+    table_downloads(saved, name, typeset, f"{sweeps[0].entry.label}. {about}")
 
 
 def _chart(column: str, tables: Mapping[StoredSweep, pd.DataFrame], level: str = "") -> None:
-    report, title, axis = _CHARTS[column]
-    n, counted = _SIZES[report]
+    report, title, _ = MEASURES[column]
+    about = next(iter(tables)).entry.label
+    columns = ["task", "layer", SIZES[report][0], *named(column, UNDEFINED)]
+    if level:
+        about += f" · {labels.LEVELS[level]}"
+        columns.insert(1, "level")
     lines = {labels.task_title(sweep.entry.task): rows for sweep, rows in tables.items()}
-    model = next(iter(tables)).entry.label
-    sizes = " / ".join(f"{rows[n].iloc[0]:,}" for rows in lines.values())
-    shown = ["task", *["level"] * bool(level), "layer", n, *named(column, UNDEFINED)]
     chart(
-        drawn(by_layer_figure, lines, column, title, f"{model} · n = {sizes} {counted}", axis),
-        pd.concat(rows.assign(task=sweep.entry.task)[shown] for sweep, rows in tables.items()),
+        panels_figure([information_panel(lines, column, about)], chart_form(0.58)),
+        pd.concat(rows.assign(task=sweep.entry.task)[columns] for sweep, rows in tables.items()),
         name=column,
         alt=f"{title}, by layer and task",
-        about=f"{model}{f', {labels.LEVELS[level]}' if level else ''}. Bands are 95% intervals.",
+        about=f"{about}. Bands are 95% intervals.",
         commands=reporting((sweep.entry for sweep in tables), report),
     )

@@ -8,10 +8,9 @@ import streamlit as st
 from cap_core.base.settings import PROGRAM
 from cap_core.composition.paper_values import comparable_name, paper_values
 from cap_core.composition.phrase_types import relative_to_all
-from cap_core.figures import labels
+from cap_core.figures import numbers
 from cap_core.figures import phrase_types as figures
-from cap_core.figures.probes import of_model
-from cap_core.figures.style import titled
+from cap_core.figures.panels import panels_figure
 
 from ...data.probes import Scores, available_results
 from ...widgets import markup, phone, state
@@ -22,6 +21,7 @@ from ...widgets.markup import notice, tag, warn_of
 from ...widgets.paging import first_page
 from ...widgets.phrase_list import phrase_list
 from ...widgets.rule_words import distinct_words
+from ...widgets.screen import chart_form
 from ...widgets.source_choice import choose_scores
 from ...widgets.tag_names import ENTITIES, is_rest
 
@@ -100,14 +100,14 @@ def _explore(scores: Scores, view: str) -> None:
 def _ranking(scores: Scores, groups: _Groups, chosen: list[str], measure: str, view: str) -> None:
     model, overall = scores.result.entry.label, scores.table()[measure].mean()
     colours = dict(zip(chosen, figures.type_colours(model), strict=False))
-    figure = (
-        figures.length_figure(groups.ranked, colours)
-        if view == "length"
-        else figures.ranking_figure(groups.ranked, measure, overall, colours)
-    )
+    form, heading = chart_form(0.48), (model, groups.shown)
+    if view == "length":
+        panel = figures.length_panel(groups.ranked, colours, heading)
+    else:
+        panel = figures.ranking_panel(groups.ranked, measure, overall, colours, heading, form)
     listed = groups.ranked.drop(columns=["column", "value"]).rename(columns={"name": "type"})
     chart(
-        of_model(titled(figure, model, groups.shown), model),
+        panels_figure([panel], form),
         listed.reset_index(drop=True).assign(mean_of_all_phrases=overall),
         name="types",
         alt="Mean reconstruction error by kind of phrase, with 95% intervals",
@@ -123,8 +123,9 @@ def _distributions(scores: Scores, chosen: pd.DataFrame, measure: str) -> None:
         r.name: scored.loc[scored[r.column] == r.value, measure] for r in chosen.itertuples()
     }
     histograms = figures.distribution_table(scored[measure], members)
+    panels = figures.distribution_panels(histograms, measure, figures.type_colours(model))
     chart(
-        figures.distribution_figure(histograms, measure, figures.type_colours(model)),
+        panels_figure(panels, chart_form(0.97), in_a_row=2),
         histograms,
         name="distribution",
         alt="The distribution of errors for the chosen kinds, and for all phrases",
@@ -181,10 +182,8 @@ def _lengths(scores: Scores) -> _Groups:
     paper = ""
     if scores.probe in printed.index:
         paper = f" The paper’s value is {printed.loc[scores.probe, 'value']:g}."
-    st.write(
-        f"Spearman’s ρ between length and cosine is {labels.estimate(*scores.length_correlation())}"
-        f", n = {manifest.counts.scored:,}.{paper}"
-    )
+    rho, n = numbers.estimate(*scores.length_correlation()), manifest.counts.scored
+    st.write(f"Spearman’s ρ between length and cosine is {rho}, n = {n:,}.{paper}")
     table = _named(scores, "length", "error")
     return _Groups(table, table)
 
@@ -205,10 +204,10 @@ def _named(scores: Scores, grouping: str, measure: str) -> pd.DataFrame:
 
 
 def _describe(row: pd.Series, everything: pd.Series) -> str:
-    value = labels.estimate(row["mean"], row["ci_low"], row["ci_high"])
+    value = numbers.estimate(row["mean"], row["ci_low"], row["ci_high"])
     amount = f"{value} times the usual error for its length"
     if everything.name == "error":
-        times = labels.estimate(*relative_to_all(row, everything))
+        times = numbers.estimate(*relative_to_all(row, everything))
         amount = f"Error {value}, or {times} times the mean"
     return f"{amount}, n = {row['n']:,}"
 

@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -13,17 +12,19 @@ from cap_core.base.settings import PROGRAM
 from cap_core.composition.options import REPRESENTATIONS
 from cap_core.composition.paper_values import comparable_name, paper_values
 from cap_core.composition.summary import affine_lead
-from cap_core.figures import labels
+from cap_core.figures import labels, numbers
 from cap_core.figures import probes as figures
+from cap_core.figures.panels import Panel, panels_figure
 from cap_core.replication.claims import Figure
 
 from ...data.probes import ProbeResult, available_results
 from ...widgets import phone
-from ...widgets.chart import chart, grid
+from ...widgets.chart import chart
 from ...widgets.choice import one_of, one_tab, some_listed, some_of
 from ...widgets.commands import reporting
 from ...widgets.downloads import table_downloads
 from ...widgets.markup import notice, table, tag, warn_of
+from ...widgets.screen import chart_form
 
 _MEASURES = {"error_ratio": "Error ratio", "cosine": "Cosine"}
 _SCORES = _MEASURES | {"auc": "Area under the curve"}
@@ -48,7 +49,9 @@ _METHOD = """
 """
 
 
-class _Panel(NamedTuple):
+class _Vectors(NamedTuple):
+    """The rows of one result and representation, which make one panel."""
+
     result: ProbeResult
     model: str
     representation: str
@@ -110,10 +113,10 @@ def _choose_vectors(results: Sequence[ProbeResult]) -> list[str]:
 
 def _compare(results: Sequence[ProbeResult], vectors: Sequence[str], measure: str) -> None:
     panels = _panels(results, vectors, paper=measure)
-    _draw(panels, len(results), partial(figures.comparison_figure, measure=measure), measure)
+    _draw(panels, len(results), partial(figures.comparison_panel, measure=measure), measure)
     if measure == "cosine":
         st.caption("Mind each panel’s scale: some models put all their vectors in one narrow cone.")
-    numbers = _numbers(panels, measure, expanded=len(results) == 1)
+    folded = _table(panels, measure, expanded=len(results) == 1)
     leads = [
         (panel.title, str(Figure.of("", affine_lead(panel.fits()), "number")))
         for panel in panels
@@ -121,7 +124,7 @@ def _compare(results: Sequence[ProbeResult], vectors: Sequence[str], measure: st
     ]
     if leads:
         head = ["Vectors", "The affine probe’s lead over the next best (95% interval)"]
-        numbers.html(table(head, leads, "lined"))
+        folded.html(table(head, leads, "lined"))
 
 
 def _learning(results: Sequence[ProbeResult], vectors: Sequence[str]) -> None:
@@ -131,13 +134,13 @@ def _learning(results: Sequence[ProbeResult], vectors: Sequence[str]) -> None:
         notice("These results were made without learning curves. Pick another.")
         return
     panels = _panels(results, vectors, ProbeResult.curves)
-    _draw(panels, len(results), figures.learning_figure, "cosine", "train_share")
-    _numbers(_panels(results, vectors, paper="auc"), "auc", expanded=len(results) == 1)
+    _draw(panels, len(results), figures.learning_panel, "cosine", "train_share")
+    _table(_panels(results, vectors, paper="auc"), "auc", expanded=len(results) == 1)
 
 
 def _layers(results: Sequence[ProbeResult], vectors: Sequence[str], measure: str) -> None:
     panels = _panels(results, vectors, every_layer=True)
-    _draw(panels, len(results), partial(figures.layers_figure, measure=measure), measure)
+    _draw(panels, len(results), partial(figures.layers_panel, measure=measure), measure)
     if "cls" in vectors:
         st.caption("At layer 0 an encoder’s first token never varies, so it has no error ratio.")
 
@@ -174,7 +177,7 @@ def _panels(
     *,
     paper: str | None = None,
     every_layer: bool = False,
-) -> list[_Panel]:
+) -> list[_Vectors]:
     """One for each representation and result, with the paper's values for a measure beside ours."""
     panels = []
     for representation in (name for name in reversed(REPRESENTATIONS) if name in vectors):
@@ -193,53 +196,52 @@ def _panels(
                 rows["paper_note"] = [printed["note"].get(probe, "") for probe in rows["probe"]]
                 rows["is_best"] = figures.is_best(rows, paper)
             if len(rows):
-                panels.append(_Panel(result, label, labels.REPRESENTATIONS[representation], rows))
+                panels.append(_Vectors(result, label, labels.REPRESENTATIONS[representation], rows))
     return panels
 
 
 def _draw(
-    panels: Sequence[_Panel],
+    panels: Sequence[_Vectors],
     in_a_row: int,
-    draw: Callable[..., go.Figure],
+    draw: Callable[..., Panel],
     measure: str,
     by: str | None = None,
 ) -> None:
     if not panels:
         return
-    cells = grid(len(panels), max(in_a_row, 2))
-    for number, (cell, panel) in enumerate(zip(cells, panels, strict=False), 1):
-        with cell:
-            chart(
-                draw(panel.rows, panel.model, panel.representation),
-                partial(_saved, [panel], measure),
-                name=f"probes-{number}",
-                alt=f"Probes of {panel.title}",
-                about=_about(measure),
-                commands=reporting([panel.result.entry], by),
-            )
+    drawn = [draw(panel.rows, panel.model, panel.representation) for panel in panels]
+    chart(
+        panels_figure(drawn, chart_form(), in_a_row=min(max(in_a_row, 2), 3)),
+        partial(_saved, panels, measure),
+        name="probes",
+        alt=f"Probes of {'; '.join(panel.title for panel in panels)}",
+        about=_about(measure),
+        commands=reporting((panel.result.entry for panel in panels), by),
+    )
 
 
 def _about(measure: str) -> str:
-    return f"{_SCORES[measure]} of each probe" + ", with 95% intervals" * (measure != "auc")
+    about = f"{_SCORES[measure]} of each probe"
+    return about if measure == "auc" else f"{about}, with 95% intervals"
 
 
-def _saved(panels: Sequence[_Panel], measure: str) -> pd.DataFrame:
+def _saved(panels: Sequence[_Vectors], measure: str) -> pd.DataFrame:
     return pd.concat(panel.rows for panel in panels).rename(columns={"paper": f"paper_{measure}"})
 
 
-def _typeset(panels: Sequence[_Panel], measure: str) -> pd.DataFrame:
+def _typeset(panels: Sequence[_Vectors], measure: str) -> pd.DataFrame:
     name, lines = _SCORES[measure], []
     for panel in panels:
         title = f"{panel.title}, n = {panel.rows['n_phrases'].iloc[0]:,}"
         for n, row in enumerate(panel.rows.to_dict("records")):
-            probe = labels.PROBES[row["probe"]] + " (best)" * row["is_best"]
+            probe = labels.PROBES[row["probe"]] + (" (best)" if row["is_best"] else "")
             paper = "–" if pd.isna(row["paper"]) else f"{row['paper']:g}"
             cells = " ".join(_estimate(row, measure)), f"{paper} {row['paper_note']}"
             lines.append(["" if n else title, probe, *cells])
-    return pd.DataFrame(lines, columns=["Vectors", "Probe", name, f"paper_{name}"])
+    return pd.DataFrame(lines, columns=["Vectors", "Probe", name, "Paper"])
 
 
-def _numbers(panels: Sequence[_Panel], measure: str, expanded: bool) -> DeltaGenerator:
+def _table(panels: Sequence[_Vectors], measure: str, expanded: bool) -> DeltaGenerator:
     probes = [p for p in labels.PROBES if any((each.rows["probe"] == p).any() for each in panels)]
     lines = []
     for _, model, representation, rows in panels:
@@ -252,13 +254,14 @@ def _numbers(panels: Sequence[_Panel], measure: str, expanded: bool) -> DeltaGen
         st.html(table(["", *(labels.PROBES[probe] for probe in probes)], lines, "numbers"))
         saved, typeset = (partial(build, panels, measure) for build in (_saved, _typeset))
         has_paper = any(panel.rows["paper"].notna().any() for panel in panels)
-        table_downloads(saved, "probes", typeset, _about(measure) + _PAPER * has_paper)
+        about = _about(measure) + (_PAPER if has_paper else "")
+        table_downloads(saved, "probes-table", typeset, about)
     return folded
 
 
 def _estimate(row: dict[str, float], measure: str) -> tuple[str, str]:
     low, high = (row.get(f"{measure}_ci_{end}", float("nan")) for end in ("low", "high"))
-    return labels.estimate_parts(row[measure], low, high, digits=3)
+    return numbers.estimate_parts(row[measure], low, high, digits=3)
 
 
 def _cell(row: dict[str, float], measure: str) -> str:
