@@ -11,18 +11,18 @@ MAX_TEXT = 300
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "-", "−", "–", "—", "."}
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d{1,2})?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3})*")
-_BOTH_MARKS = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3})*(?!\1)[.,]\d+")
+_THOUSANDS_AND_DECIMALS = re.compile(_THOUSANDS.pattern + r"(?!\1)[.,]\d+")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _FLAGS = {"true": True, "yes": True, "y": True, "1": True, "1.0": True}
 _FLAGS |= {"false": False, "no": False, "n": False, "0": False, "0.0": False, "": False}
 
 
 def number(cell: str, what: str) -> float | None:
-    """With a decimal point or comma. None for an empty cell, or a mark such as NA."""
+    """Read a number with a decimal point or comma. An empty cell, or one such as NA, is None."""
     if is_missing(cell):
         return None
-    if both := _BOTH_MARKS.fullmatch(cell):
-        cell = cell.replace(both[1], "")
+    if grouped := _THOUSANDS_AND_DECIMALS.fullmatch(cell):
+        cell = cell.replace(grouped[1], "")
     if len(cell) > 40 or not is_number(cell):
         raise CapError(f"the {what} {cell[:40]!r} is not a number. Correct it, or leave it empty.")
     return float(cell.replace("−", "-").replace(",", "."))
@@ -37,9 +37,12 @@ def is_number(cell: str) -> bool:
 
 
 def count(cell: str, what: str, *, whole: bool = True) -> float | None:
-    """A number that may have its thousands marked. Unless it is ``whole``, 2.398 is a decimal."""
-    if (grouped := _THOUSANDS.fullmatch(cell)) and (whole or grouped[1] != "." or grouped[2]):
-        cell = cell.replace(grouped[1], "")
+    """Read a number whose thousands may be marked. Unless it is ``whole``, 2.398 is a decimal."""
+    if grouped := _THOUSANDS.fullmatch(cell):
+        mark = grouped[1]
+        is_decimal = not whole and cell.count(".") == 1
+        if not is_decimal:
+            cell = cell.replace(mark, "")
     return number(cell, what)
 
 
@@ -48,12 +51,13 @@ def column_name(cell: str) -> str:
 
 
 def are_flags(column: Iterable[str]) -> bool:
+    """Whether a column holds only yes-or-no answers."""
     given = {cell.lower() for cell in column} - {"", "1"}  # ones alone may number a group
     return bool(given) and given <= _FLAGS.keys()
 
 
 def folded(text: str) -> str:
-    """Equal for spellings that are probably meant as one: Ann Lee, ANN LEE and ann_lee."""
+    """One form for spellings that are probably meant alike: Ann Lee, ANN LEE and ann_lee."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("_", " ").replace("’", "'")
     return " ".join(text.split()).rstrip(".")
 
@@ -65,7 +69,7 @@ def flag(cell: str, what: str) -> bool:
 
 
 def is_text(cell: str) -> bool:
-    """Whether a database can hold it."""
+    """Whether a cell has no null or lone surrogate, which a database could not hold."""
     return not _NOT_TEXT.search(cell)
 
 

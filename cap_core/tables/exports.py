@@ -7,14 +7,14 @@ from functools import partial
 import pandas as pd
 
 _UNSAFE = re.compile(r"(?!-[0-9]+([.,][0-9]+)?\Z)'*\s*[-=+@]|''+\w")
-"""A negative number is no formula."""
+"""What a spreadsheet could run as a formula, or what looks escaped already. Not a number."""
 _ESCAPED = re.compile(r"'+\s*[-=+@]|''+\w")  # 0.1.0 wrote 'tis as ''tis
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    """Numbers are unrounded. Text that could run as a formula gets a leading apostrophe.
+    """Write numbers unrounded, and put an apostrophe before text that could run as a formula.
 
-    So does text that looks as if it had been given one, so that ``original`` is exact.
+    Text that looks as if it had such an apostrophe gets one too, so that ``original`` is exact.
     """
     text = table.select_dtypes(include=["object", "str", "category"]).columns
     safe = table.assign(**{column: table[column].map(_inert) for column in text})

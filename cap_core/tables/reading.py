@@ -4,9 +4,9 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, starmap
+from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,9 @@ from cap_core.tables.table import cleaned
 MAX_BYTES = 50_000_000
 _TITLE_ROWS = 30
 
+_Candidate = tuple[tuple[int, ...], Sheet, Row]
+"""A row that may be the header, after its place in the order of preference, and its sheet."""
+
 
 @dataclass(frozen=True)
 class TableFile:
@@ -42,25 +45,31 @@ class TableFile:
 
     @classmethod
     def of(cls, rows: Any, columns: Columns = None, header: Sequence[str] = ()) -> "TableFile":
-        """From a path, a DataFrame, or a list of dicts, or of rows in the order of ``header``."""
+        """From a path, a DataFrame, a list of dicts, or a list of rows ordered as ``header``."""
         if isinstance(rows, str | os.PathLike):
             return cls.at(Path(rows), columns)
         try:
             frame = pd.DataFrame(rows, dtype=object)
             if isinstance(frame.columns, pd.RangeIndex):
                 frame = frame.rename(columns=dict(enumerate(header)))
-            frame = frame.reset_index(drop=not set(frame.index.names) - {None, *frame.columns})
+            index_is_a_column = bool(set(frame.index.names) - {None, *frame.columns})
+            frame = frame.reset_index(drop=not index_is_a_column)
             if frame.columns.has_duplicates:
                 raise ValueError("two columns have one name")
             records = frame.rename(columns=str).where(frame.notna().values, None).to_dict("records")
-            text = json.dumps(records, default=lambda cell: getattr(cell, "tolist", cell.__str__)())
+            text = json.dumps(records, default=_as_json_value)
         except (ValueError, TypeError) as error:
             raise CapError(f"This is not a table ({error}). Give a DataFrame or rows.") from None
         return cls("The table", text.encode(), columns=columns)
 
 
+def _as_json_value(cell: Any) -> Any:
+    """NumPy's numbers and arrays become Python's, and anything else becomes text."""
+    return cell.tolist() if hasattr(cell, "tolist") else str(cell)
+
+
 def read_table(file: TableFile, needed: Sequence[str], optional: Collection[str] = ()) -> Table:
-    """The table that has a column for each ``needed`` role. It says which columns are read."""
+    """The table, which must have a column for each ``needed`` role. A note says which are read."""
     table = find_table(file, needed, optional)
     table.require(needed)
     table.report([*needed, *optional])
@@ -73,7 +82,7 @@ def find_table(
     optional: Collection[str] = (),
     signs: Sequence[str] = (),
 ) -> Table:
-    """The table, with the roles that the user chose. A needed role may still be open."""
+    """The table, with the roles that the user chose. A needed role may still lack a column."""
     return with_roles(find_header(file, needed, signs), file.columns, [*needed, *optional])
 
 
@@ -82,74 +91,98 @@ def find_header(
 ) -> Table:
     """The table of a CSV, TSV, xlsx or JSON file, below any title rows, with no role chosen.
 
-    The header is the first row, of at ``least`` so many names, with the user's columns and the
-    other ``needed`` roles, or else with one of the ``signs``. Failing that, the first full row.
+    The header is the first row that names the user's columns and the other ``needed`` roles. If
+    none does, it is the first that names one of the ``signs``, which are columns that mark a known
+    layout. Either must have ``least`` names or more. If there is none, it is the first full row.
     """
-    given, tops = parse_columns(file.columns), _tops(file)
-    named = {column_name(name) for _, name in given if not re.fullmatch(r"(#\d+)?", name)}
+    tops = _top_rows(file)
+    given = parse_columns(file.columns)
+    given_names = {column_name(name) for _, name in given if not re.fullmatch(r"(#\d+)?", name)}
+    given_roles = {role for role, _ in given}
     choices = [needed, *([sign] for sign in signs), []]
-    wanted = [named | ({*roles} - dict(given).keys()) for roles in choices]
-    headers = []
-    for sheet, rows in tops:
-        for number, cells in rows:
-            names = [column_name(cell) for cell in cells if cell]
-            for rank, sought in enumerate(wanted):
-                if sought and len(names) >= least and sought.issubset(names):
-                    # A workbook's first sheet, or the delimiter that gives most cells soonest.
-                    order = (rank,) if sheet.title else (rank, number, -len(cells))
-                    headers.append((order, sheet, (number, cells)))
-    _, sheet, (number, cells) = min(headers or starmap(_first_full, tops), key=itemgetter(0))
+    wanted = [given_names | (set(roles) - given_roles) for roles in choices]
+
+    candidates = [found for sheet, rows in tops for found in _naming(sheet, rows, wanted, least)]
+    if not candidates:
+        candidates = [_first_full_row(sheet, rows) for sheet, rows in tops]
+    _, sheet, (number, cells) = min(candidates, key=itemgetter(0))
     others = [other.title for other, rows in tops if other.title != sheet.title and rows]
     return Table(sheet, number, list(map(cleaned, cells)), others)
 
 
 def with_roles(table: Table, columns: Columns, roles: Sequence[str]) -> Table:
-    """With what the user said of its columns."""
+    """The table with the roles that the user gave its columns, each of which is among ``roles``."""
     for role, name in parse_columns(columns):
-        table = _choosing(table, role, name, [*dict.fromkeys(roles), IGNORE])
+        table = _with_role(table, role, name, [*dict.fromkeys(roles), IGNORE])
     return table
 
 
-def _tops(file: TableFile) -> list[tuple[Sheet, list[Row]]]:
+def _top_rows(file: TableFile) -> list[tuple[Sheet, list[Row]]]:
     """Each way to see the file, with those of its first rows that are not empty."""
     tops, errors = [], []
     for sheet in sheets_of(file.name, file.data, file.max_bytes):
+        is_json = sheet.first == 0  # whose keys are always its header
         rows: list[Row] = []
-        tops.append((sheet, rows))
-        top = islice(sheet.numbered(_TITLE_ROWS), _TITLE_ROWS if sheet.first else 1)
         try:
-            rows.extend(row for row in top if any(row[1]))
+            for number, cells in islice(sheet.numbered(_TITLE_ROWS), 1 if is_json else _TITLE_ROWS):
+                if any(cells):
+                    rows.append((number, cells))
         except CapError as error:  # perhaps only under this delimiter
             errors.append(error)
+        tops.append((sheet, rows))
     if not any(rows for _, rows in tops):
         empty = CapError(f"{file.name} has no header row: it starts with nothing. Check the file.")
         raise errors[0] if errors else empty
     return tops
 
 
-def _first_full(sheet: Sheet, rows: list[Row]) -> tuple[tuple[int, ...], Sheet, Row]:
-    """How little the rows look like a table, and the first that reaches their usual last column."""
-    counts = Counter(len(cells) for _, cells in rows)
-    width = max(counts, key=lambda width: (counts[width], width), default=0)
-    ends = [min(width, max(at for at, cell in enumerate(cells, 1) if cell)) for _, cells in rows]
-    full = (  # or lacks one name
-        row
-        for row, end in zip(rows, ends, strict=True)
-        if end == max(ends) or sum(map(bool, row[1])) >= max(3, width - 1)
-    )
-    row = next(full, (_TITLE_ROWS, []))
-    return (width < 2, 0 if sheet.title else -counts[width], row[0]), sheet, row
+def _naming(
+    sheet: Sheet, rows: list[Row], wanted: Sequence[set[str]], least: int
+) -> Iterator[_Candidate]:
+    """The rows that have all the names of one of the ``wanted`` sets, which come best first."""
+    for number, cells in rows:
+        names = [column_name(cell) for cell in cells if cell]
+        for rank, sought in enumerate(wanted):
+            if sought and len(names) >= least and sought.issubset(names):
+                # A tie goes to a workbook's first sheet, or to the delimiter that gives the most
+                # cells in the earliest row.
+                order = (rank,) if sheet.title else (rank, number, -len(cells))
+                yield order, sheet, (number, cells)
 
 
-def _choosing(table: Table, role: str, name: str, roles: list[str]) -> Table:
-    names = list(enumerate(map(column_name, table.header)))
-    places = [at for at, own in names if name and own == column_name(name)]
-    places = places or [at for at, _ in names if name == f"#{at + 1}"]
+def _first_full_row(sheet: Sheet, rows: list[Row]) -> _Candidate:
+    """The first row that reaches the rows' usual last column, or lacks just one name.
+
+    Among delimiters, the best gives several columns, and the most rows of one width.
+    """
+    widths = Counter(len(cells) for _, cells in rows)
+    usual = max(widths, key=lambda width: (widths[width], width), default=0)
+    ends = [min(usual, _last_filled(cells)) for _, cells in rows]
+    header: Row = (_TITLE_ROWS, [])
+    for (number, cells), end in zip(rows, ends, strict=True):
+        if end == max(ends) or sum(map(bool, cells)) >= max(3, usual - 1):
+            header = number, cells
+            break
+    n_alike = 0 if sheet.title else widths[usual]
+    return (usual < 2, -n_alike, header[0]), sheet, header
+
+
+def _last_filled(cells: list[str]) -> int:
+    """The number of the last column that holds anything, counted from 1."""
+    return max(number for number, cell in enumerate(cells, 1) if cell)
+
+
+def _with_role(table: Table, role: str, name: str, roles: list[str]) -> Table:
+    names = list(map(column_name, table.header))
+    places = [place for place, own in enumerate(names) if name and own == column_name(name)]
+    if not places:
+        places = [place for place in range(len(names)) if name == f"#{place + 1}"]
+    taken = {*table.chosen.values(), *table.ignored}
     if role not in roles:
         problem = f"there is no role {role!r}. The roles are {', '.join(roles)}"
     elif name and len(places) != 1:
         problem = f"{len(places) or 'no'} columns are named {name!r}"
-    elif role in table.chosen or {*places} & {*table.chosen.values(), *table.ignored}:
+    elif role in table.chosen or taken.intersection(places):
         problem = f"{role}={name} repeats a role or a column. Give each once"
     elif role == IGNORE:
         return table.assuming({}, places)

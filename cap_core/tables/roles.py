@@ -13,7 +13,14 @@ Pairs = Iterable[tuple[str, str]]
 IGNORE = "ignore"
 """The one role that several columns may have."""
 
-_PAIR = re.compile(r'\s*(\w+)\s*=\s*(?:"((?:[^"]|"")*)"\s*|(.*?))(?:,(?=\s*\w+\s*=)|,?\Z)', re.S)
+_PAIR = re.compile(
+    r"""
+    \s* (\w+) \s* = \s*                  # the role
+    (?: "((?:[^"]|"")*)" \s* | (.*?) )   # the name, in quotes or bare
+    (?: , (?=\s*\w+\s*=) | ,?\Z )        # a comma before the next role, or the end
+    """,
+    re.DOTALL | re.VERBOSE,
+)
 _HINTS = {
     "rater": "^(rater|participant|annotator|subject|judge|worker)_?(id|name)?$ ^(response|p)?id$",
     "phrase": "phrase idiom compound expression mwe ngram stimul ^item$ ^word$ ^text$",
@@ -28,6 +35,7 @@ _HINTS = {
     "pattern": "pattern pos tag",
     "count": "count freq",
 }
+"""For each role, patterns that a column's name may hold, separated by spaces, the surest first."""
 _OTHER_NAMES = {
     "rater": "(rater|participant|annotator|subject|judge|worker|respondent|response)_?(id|name)"
     "|participant|annotator|subject|judge|worker|respondent|prolific_pid",
@@ -51,24 +59,29 @@ class UnclearColumns(CapError):
 
     def __init__(self, problem: str, proposed: Pairs, open_roles: Sequence[str] = ()) -> None:
         self.problem, self.proposed, self.open_roles = problem, list(proposed), open_roles
-        flag = shlex.quote(write_columns([*self.proposed, *((r, "NAME") for r in open_roles)]))
+        blanks = [(role, "NAME") for role in open_roles]
+        flag = shlex.quote(write_columns([*self.proposed, *blanks]))
         lead = "Put a column in place of each NAME, and add" if open_roles else "If so, add"
         super().__init__(f"{problem} {lead} --columns {flag}")
 
 
 def hint(role: str, name: str) -> int:
-    """How strongly a part of a name suggests a role, from 0. It is a reason to ask, and no more."""
-    patterns = enumerate(reversed(_HINTS.get(role, role).split()), 1)
-    return max((rank for rank, pattern in patterns if re.search(pattern, name)), default=0)
+    """How strongly a column's name suggests a role, or 0. It is a reason to ask, and no more."""
+    patterns = _HINTS.get(role, role).split()
+    for place, pattern in enumerate(patterns):
+        if re.search(pattern, name):
+            return len(patterns) - place
+    return 0
 
 
 def is_other_name(role: str, name: str) -> bool:
+    """Whether a column's whole name is another word for the role, or a misspelling of it."""
     pattern = _OTHER_NAMES.get(role)
     return is_misspelling(role, name) or bool(pattern and re.fullmatch(pattern, name))
 
 
 def is_misspelling(role: str, name: str) -> bool:
-    """As span is of spans, and sentense of sentence."""
+    """Whether a name is nearly the role's, as "span" is nearly "spans"."""
     return bool(get_close_matches(role, [name], cutoff=0.85))
 
 
@@ -83,6 +96,8 @@ def parse_columns(columns: Columns) -> list[tuple[str, str]]:
 
 
 def write_columns(pairs: Pairs) -> str:
+    """The reverse of ``parse_columns``."""
+
     def quoted(name: str) -> str:
         return '"{}"'.format(name.replace('"', '""')) if re.search('^"|,.*=|,$', name) else name
 
@@ -90,5 +105,6 @@ def write_columns(pairs: Pairs) -> str:
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
+    """The first few names in quotes, and how many more there are."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(repr(name[:60]) for name in names[:most]) + more

@@ -36,14 +36,17 @@ Record = tuple[int, dict[str, str]]
 
 @dataclass(frozen=True)
 class Table:
-    """Rows are read as they are asked for, so that a reader can stop at a limit of its own."""
+    """A header and the rows under it. A column's *place* is its index, counted from 0.
+
+    Rows are read as they are asked for, so that a reader can stop at a limit of its own.
+    """
 
     sheet: Sheet
     header_row: int
     header: list[str]
     other_sheets: Sequence[str]
     chosen: dict[str, int | None] = field(default_factory=dict)
-    """Roles that do not go by their own name, each with its column's place, or with none."""
+    """The roles that were chosen, each with its column's place, or None if no column has it."""
     ignored: Sequence[int] = ()
     held: Sequence[Row] | None = None
     """The rows, if a reader that goes over them several times has put them here."""
@@ -55,9 +58,14 @@ class Table:
     @cached_property
     def columns(self) -> list[str]:
         """By place, the role that was chosen for a column, or else its own name."""
-        roles = {at: role for role, at in self.chosen.items()} | dict.fromkeys(self.ignored, IGNORE)
-        names = enumerate(map(column_name, self.header))
-        return [roles.get(at, "" if name in self.chosen else name) for at, name in names]
+        # A column loses its own name if that role was given to another, or to none.
+        names = ["" if name in self.chosen else name for name in map(column_name, self.header)]
+        for role, place in self.chosen.items():
+            if place is not None:
+                names[place] = role
+        for place in self.ignored:
+            names[place] = IGNORE
+        return names
 
     @cached_property
     def labels(self) -> list[str]:
@@ -70,11 +78,12 @@ class Table:
 
     @cached_property
     def top(self) -> list[list[str]]:
+        """The cells of the first rows."""
         return [cells for _, cells in islice(self.rows, _TOP_ROWS)]
 
     @property
     def rows(self) -> Iterator[Row]:
-        """From the top each time. Stripped, as long as the header, and without empty rows."""
+        """The rows that are not empty, with their cells stripped and padded to the header's."""
         return self._rows(()) if self.held is None else iter(self.held)
 
     def _rows(self, verbatim: Collection[int]) -> Iterator[Row]:
@@ -88,22 +97,22 @@ class Table:
                     f"{self.name}, row {number} has more cells than the header. Name every column, "
                     "and put quotes around a cell that contains the separator."
                 )
-            # Joined files repeat the header.
-            repeated = column_name(cells[0]) in names[:1] and list(map(column_name, cells)) == names
-            if any(cells) and not repeated:
-                for place in verbatim:
-                    cells[place : place + 1] = [cleaned(c, "") for c in raw[place : place + 1]]
-                yield number, cells[:width] + [""] * (width - len(cells))
+            if not any(cells) or _repeats(cells, names):
+                continue
+            for place in verbatim:
+                if place < len(raw):
+                    cells[place] = cleaned(raw[place], strip="")
+            yield number, cells[:width] + [""] * (width - len(cells))
 
     def records(self, roles: Collection[str], verbatim: Collection[str] = ()) -> Iterator[Record]:
-        """A role that the table lacks reads as empty. ``verbatim`` ones keep their white space."""
+        """Each row's cells by role, empty if no column has it. ``verbatim`` ones keep spaces."""
         places, blank = self.places(roles), dict.fromkeys(roles, "")
         rows = self._rows(self.places(verbatim).values()) if verbatim else self.rows
         for number, cells in rows:
             yield number, blank | {role: cells[place] for role, place in places.items()}
 
     def places(self, roles: Collection[str], grid: Collection[int] = ()) -> dict[str, int]:
-        """Where those of the roles are that the table has. They and a ``grid`` must be readable."""
+        """The place of each role that has a column. A fault there, or in ``grid``, is refused."""
         places = {role: self.columns.index(role) for role in roles if role in self.columns}
         for role in places:
             if self.columns.count(role) > 1:
@@ -113,6 +122,7 @@ class Table:
         return places
 
     def assuming(self, roles: Mapping[str, int | None], ignored: Sequence[int] = ()) -> "Table":
+        """A copy in which these roles have these places, and these places are ignored."""
         return replace(self, chosen={**self.chosen, **roles}, ignored=[*self.ignored, *ignored])
 
     def require(self, needed: Sequence[str], *problems: str) -> None:
@@ -159,7 +169,7 @@ class Table:
         return [at for at in unused if is_like(role, self.columns[at])]
 
     def _may_hold_spans(self, at: int) -> bool:
-        """It is named nearly so, or is named for phrases and mostly holds parts of the prompts."""
+        """Whether it is named nearly "spans", or for phrases and holds parts of the prompts."""
         if is_misspelling("spans", self.columns[at]):
             return True
         if not _SPAN_NAMES.search(self.columns[at]):
@@ -170,7 +180,7 @@ class Table:
         return 2 * len(inside) > len(filled)
 
     def _may_hold_sentences(self, at: int) -> bool:
-        """Going by its name or, as that may be in any language, by its first cells."""
+        """Judged by its name or, as that may be in any language, by its first cells."""
         name, texts = self.columns[at], [row[at] for row in self.top]
         if name == "phrase" or not any(texts):
             return False
@@ -223,17 +233,19 @@ class Table:
     ) -> None:
         """Say what is read, ``kept`` and left out. Each column of a ``grid`` is of that kind."""
         places = self.places(roles, grid)
-        taken = ", ".join(
+        said = ", ".join(
             role if column_name(self.header[at]) == role else f"{self.labels[at]!r} as {role}"
             for role, at in places.items()
         )
-        taken += f", and as {kind} {listed([self.header[at] for at in grid], 30)}" if grid else ""
-        taken += f". Kept, to {kept_to}: {listed([self.labels[at] for at in kept])}" if kept else ""
+        if grid:
+            said += f", and as {kind} {listed([self.header[at] for at in grid], 30)}"
+        if kept:
+            said += f". Kept, to {kept_to}: {listed([self.labels[at] for at in kept])}"
         filled = {at for cells in [self.header, *self.top] for at, cell in enumerate(cells) if cell}
-        rest = [self.labels[at] for at in sorted(filled - {*places.values(), *grid, *kept})]
+        if unread := sorted(filled - {*places.values(), *grid, *kept}):
+            said += f". Left out: {listed([self.labels[at] for at in unread], 30)}"
         start = f", from row {self.header_row} on" if self.header_row > 1 else ""
-        left_out = f" Left out: {listed(rest, 30)}." if rest else ""
-        note(f"{self.name}{start}: columns read: {taken}.{left_out}")
+        note(f"{self.name}{start}: columns read: {said}.")
         if self.other_sheets:
             warn(
                 f"{self.name}: only the sheet {self.sheet.title!r} was read. To read "
@@ -247,6 +259,11 @@ class Table:
                 warn(f"{self.name}: {what} ({len(cells):,}): {listed(cells)}.")
 
 
+def _repeats(cells: Sequence[str], names: list[str]) -> bool:
+    """Whether a row is the header again, as in files that were joined. Its first cell is quick."""
+    return column_name(cells[0]) in names[:1] and list(map(column_name, cells)) == names
+
+
 def _and(roles: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(roles[:-1]), roles[-1]]))
 
@@ -258,5 +275,5 @@ def _is_sentence(text: str, phrase: str) -> bool:
 
 
 def cleaned(cell: str, strip: str | None = None) -> str:
-    """No-break spaces come with text pasted from the web, and look like any other."""
+    """A stripped cell with plain spaces, as text pasted from the web may have no-break ones."""
     return original(cell.replace("\u00a0", " ").replace("\u202f", " ").strip(strip))

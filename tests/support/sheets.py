@@ -16,7 +16,8 @@ def row(*cells):
     return f"<row>{''.join(c if c[:2] == '<c' else inline.format(escape(c)) for c in cells)}</row>"
 
 
-def workbook(rows, claimed="A1", shared=""):
+def workbook(rows, claimed="A1", shared="", merged=()):
+    merges = "".join(f'<mergeCell ref="{cells}"/>' for cells in merged)
     parts = {
         "[Content_Types].xml": f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
         f'<Override PartName="/xl/workbook.xml" ContentType="{_TYPE}.sheet.main+xml"/>'
@@ -27,7 +28,7 @@ def workbook(rows, claimed="A1", shared=""):
         f'<Relationship Id="a" Type="{_RELATION}/worksheet" Target="sheet.xml"/></Relationships>',
         "xl/strings.xml": f"<sst {_MAIN}><si><t>{shared}</t></si></sst>",
         "xl/sheet.xml": f'<worksheet {_MAIN}><dimension ref="{claimed}"/>'
-        f"<sheetData>{rows}</sheetData></worksheet>",
+        f"<sheetData>{rows}</sheetData><mergeCells>{merges}</mergeCells></worksheet>",
     }
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -198,6 +198,12 @@ def test_a_workbook_cell_reads_as_excel_shows_it(cell, text):
     assert list(table.rows) == [(2, ["first", text])]
 
 
+def test_a_cell_that_is_merged_down_a_column_fills_its_rows():
+    rows = row("group", "phrase") + row("idiom", "a") + row("<c/>", "b") + row("<c/>", "c")
+    table = read_table(file(workbook(rows, merged=["A2:A3"])), ["phrase"])
+    assert [cells for _, cells in table.rows] == [["idiom", "a"], ["idiom", "b"], ["", "c"]]
+
+
 def test_every_key_of_a_wide_json_line_is_read():
     line = json.dumps({"phrase": "a b"} | {f"rater {n}": 1 for n in range(150)})
     assert len(read_ratings(file(line), Scale()).answers) == 150
