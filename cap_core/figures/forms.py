@@ -41,8 +41,8 @@ class Form(NamedTuple):
         return [style.plain(row) for row in textwrap.wrap(text, letters)]
 
 
-WIDE = Form(width=1080, plot_height=280, font_size=13)
-MEDIUM = Form(width=660, plot_height=260, font_size=13)
+WIDE = Form(width=1080, plot_height=255, font_size=13)
+MEDIUM = Form(width=660, plot_height=240, font_size=13)
 PHONE = Form(width=350, plot_height=220, font_size=12)
 COLUMN = Form(321, 120, 10, "Helvetica, Arial, sans-serif", is_printed=True)
 """One column of a paper: 8.5 cm wide, in 7.5 pt type."""

@@ -14,8 +14,8 @@ from cap_core.figures.forms import Form
 Trace = dict[str, Any]
 
 _GAP = "\N{NO-BREAK SPACE}"
-_MOST_LINES_MARKED = 6
-"""In a panel with more lines than this, each shows only a few of its markers."""
+_CROWD = 6
+"""In a panel with more lines than this, each shows only a few markers, and all bands are grey."""
 
 
 class Look(NamedTuple):
@@ -65,51 +65,82 @@ def series_look(index: int) -> Look:
 
 
 def line_traces(lines: Sequence[Line], form: Form) -> list[Trace]:
-    """The bands come first, so that none covers a line."""
-    crowded = sum(line.joined for line in lines) > _MOST_LINES_MARKED
-    bands = [_band(line) for line in lines if line.joined and len(line.low)]
-    return bands + [_points(line, form, crowded) for line in lines]
+    """The bands come first, so that none covers a line.
+
+    A browser's time goes by the number of traces, so bands of one colour share a trace, as do
+    lone markers of one name.
+    """
+    joined = [line for line in lines if line.joined]
+    crowded = len(joined) > _CROWD
+    banded: dict[str, list[Line]] = {}
+    lone: dict[str, list[Line]] = {}
+    for line in lines:
+        if not line.joined:
+            lone.setdefault(line.name, []).append(line)
+        elif len(line.low):
+            banded.setdefault(style.NEUTRAL if crowded else line.look.colour, []).append(line)
+    return [
+        *(_bands(own, colour) for colour, own in banded.items()),
+        *(_joined_points(line, form, 2 if crowded else 13) for line in joined),
+        *(_lone_points(own, form) for own in lone.values()),
+    ]
 
 
-def _band(line: Line) -> Trace:
-    ends = zip(line.x, line.low, line.high, strict=True)
-    known = [(x, low, high) for x, low, high in ends if math.isfinite(low + high)]
-    outline = [(x, high) for x, _, high in known] + [(x, low) for x, low, _ in reversed(known)]
+def _bands(lines: Sequence[Line], colour: str) -> Trace:
+    outline: list[tuple[float | None, float | None]] = []
+    for line in lines:
+        ends = zip(line.x, line.low, line.high, strict=True)
+        known = [(x, low, high) for x, low, high in ends if math.isfinite(low + high)]
+        outline += [(x, high) for x, _, high in known]
+        outline += [(x, low) for x, low, _ in reversed(known)]
+        outline.append((None, None))  # a gap, after which the next band begins
     return {
         "type": "scatter",
-        "x": [x for x, _ in outline],
-        "y": [y for _, y in outline],
+        "x": [x for x, _ in outline[:-1]],
+        "y": [y for _, y in outline[:-1]],
         "mode": "none",
         "fill": "toself",
-        "fillcolor": style.translucent(line.look.colour, 0.16),
+        "fillcolor": style.translucent(colour, 0.16),
         "hoverinfo": "skip",
     }
 
 
-def _points(line: Line, form: Form, crowded: bool) -> Trace:
-    colour, marker, dash = line.look
+def _joined_points(line: Line, form: Form, most_markers: int) -> Trace:
+    colour, symbol, dash = line.look
+    marker = {"color": colour, "symbol": symbol, "size": _marker_size(symbol, form)}
+    if len(line.x) > most_markers:
+        marker["maxdisplayed"] = most_markers
+    stroke = {"color": colour, "dash": dash, "width": 2 * form.scale**2}
+    return _points([line]) | {"mode": "lines+markers", "line": stroke, "marker": marker}
+
+
+def _lone_points(lines: Sequence[Line], form: Form) -> Trace:
+    looks = [line.look for line in lines for _ in line.x]
+    marker = {
+        "color": [look.colour for look in looks],
+        "symbol": [look.marker for look in looks],
+        "size": _marker_size(lines[0].look.marker, form),
+    }
+    trace = _points(lines) | {"mode": "markers", "marker": marker, "cliponaxis": False}
+    if all(len(line.low) for line in lines):
+        low = [end for line in lines for end in line.low]
+        high = [end for line in lines for end in line.high]
+        trace["error_y"] = style.error_bars(trace["y"], low, high)
+    return trace
+
+
+def _points(lines: Sequence[Line]) -> Trace:
     trace: Trace = {
         "type": "scatter",
-        "name": style.plain(line.name),
-        "x": list(line.x),
-        "y": list(line.y),
-        "mode": "lines+markers" if line.joined else "markers",
-        "line": {"color": colour, "dash": dash, "width": 2 * form.scale**2},
-        "marker": {"color": colour, "symbol": marker, "size": _marker_size(marker, form)},
+        "name": style.plain(lines[0].name),
+        "x": [x for line in lines for x in line.x],
+        "y": [y for line in lines for y in line.y],
         "unselected": {"marker": {"opacity": 1}},
-        "hovertext": list(line.hover),
-        "hoverinfo": "text" if len(line.hover) else "x+y+name",
     }
-    if len(line.ids):
-        trace["customdata"] = list(line.ids)
-    if line.joined and crowded:
-        trace["marker"]["maxdisplayed"] = 2
-    elif line.joined and len(line.x) > 16:
-        trace["marker"]["maxdisplayed"] = 12
-    if not line.joined:
-        trace["cliponaxis"] = False
-        if len(line.low):
-            trace["error_y"] = style.error_bars(line.y, line.low, line.high)
+    if hover := [text for line in lines for text in line.hover]:
+        trace |= {"hovertext": hover, "hoverinfo": "text"}
+    if ids := [each for line in lines for each in line.ids]:
+        trace["customdata"] = ids
     return trace
 
 
@@ -129,16 +160,18 @@ class EndLabel(NamedTuple):
 
 def end_labels(lines: Sequence[Line], letters: int) -> list[EndLabel]:
     """One for each name, lowest first, in rows of at most so many letters."""
-    labels: dict[str, EndLabel] = {}
+    by_name: dict[str, list[EndLabel]] = {}
     for line in lines:
-        if not line.name or line.end is None:
-            continue
-        if line.name not in labels:
+        if line.name and line.end is not None:
             rows = textwrap.wrap(line.name, letters, max_lines=4, placeholder="…")
-            labels[line.name] = EndLabel(rows, line.look, line.end)
-        elif (label := labels[line.name]).look.colour != line.look.colour:
-            labels[line.name] = label._replace(look=label.look._replace(colour=style.NEUTRAL))
-    highest_first = sorted(labels.values(), key=lambda label: -label.y)
+            by_name.setdefault(line.name, []).append(EndLabel(rows, line.look, line.end))
+    labels = []
+    for own in by_name.values():
+        label = min(own, key=lambda each: each.y)
+        if len({each.look.colour for each in own}) > 1:
+            label = label._replace(look=label.look._replace(colour=style.NEUTRAL))
+        labels.append(label)
+    highest_first = sorted(labels, key=lambda label: -label.y)
     return highest_first[::-1]  # so that of lines that end together, the first is named on top
 
 

@@ -104,7 +104,7 @@ def _curves(sweeps: list[StoredSweep], every: list[StoredSweep]) -> None:
             measure=one_measure(sweeps, if_pooled=True),
             bands=switch("95% intervals", "bands", True),
             paper=switch("The paper’s values", "paper", True),
-            relative=switch("Relative depth", "relative"),
+            relative=switch("Relative depth", "relative", len({c.n_layers for c in curves}) > 1),
         )
         over_training = is_over_training(curves) and switch("Over training", "training", True)
     with charts:
