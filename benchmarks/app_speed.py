@@ -35,11 +35,16 @@ st.plotly_chart(go.Figure(go.Scatter(y=list(table["y"]), mode="lines+markers")))
 """
 _POINT = ".js-plotly-plot .point"
 _IDLE = "[data-test-script-state=notRunning]"
+_LINES = """[...document.querySelectorAll(".js-plotly-plot")]
+  .flatMap(chart => chart.data).filter(trace => trace.mode === "lines+markers").length"""
 _CLICK = """async ([name, idle]) => {
+  const known = new WeakMap();  // so that watching takes no time from the page
+  const numbers = data =>
+    known.get(data) ?? known.set(data, JSON.stringify(data.map(trace => trace.y))).get(data);
   // A chart's keyed container stays on the page while the chart itself is replaced.
   const drawn = () => [...document.querySelectorAll("[class*=st-key-chart-], .stPlotlyChart")]
     .map(place => place.querySelector(".js-plotly-plot:has(.point)")?.data)
-    .map(data => JSON.stringify(data?.map(trace => [trace.y, trace.hovertext])));
+    .map(data => data && numbers(data));
   const before = drawn(), start = performance.now();
   const renewed = now => now.length && now.every(chart => chart && !before.includes(chart));
   [...document.querySelectorAll("[role=radio]")].find(b => b.textContent === name).click();
@@ -82,7 +87,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     rounds = parser.parse_args().rounds
-    models = list({entry.label: 0 for entry in list_results(SweepManifest, [SHIPPED])[0]})
+    entries = list_results(SweepManifest, [SHIPPED])[0]
+    runs = {entry.label: entry.folder.path.name for entry in entries}  # a link names folders
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser = playwright.chromium.launch(executable_path=system_browser())
         baseline = Path(folder) / "one_chart.py"
@@ -100,12 +106,14 @@ def main() -> None:
         with opened(browser, *apps[0]) as (page, _):
             theirs = filter_change(page, rounds)[1]
         with opened(browser, *apps[1]) as (page, _):
-            cases = {"the opening view": [], f"all {len(models)} runs drawn": models}
+            cases = {"the opening view": [], f"all {len(runs)} runs drawn": list(runs.values())}
             for name, drawn in cases.items():
                 visit(page, models=drawn)
+                n_lines = page.evaluate(_LINES)
                 first, ours = filter_change(page, rounds)
                 print(
-                    f"filter change, {name}: {ours:.2f} s against {theirs:.2f} s, so "
+                    f"filter change, {name} ({n_lines} lines): {ours:.2f} s against "
+                    f"{theirs:.2f} s, so "
                     f"{ours / theirs:.1f}× ({first / theirs:.1f}× for one never used)"
                 )
 

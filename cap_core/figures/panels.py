@@ -87,7 +87,7 @@ def panels_figure(
 
 def caption_of(figure: go.Figure) -> str:
     """Plain sentences that say what the figure shows, to print beneath it."""
-    return str(figure.layout.meta["caption"])
+    return str(figure.layout.meta)
 
 
 def _x_range(panel: Panel) -> list[float]:
@@ -159,7 +159,7 @@ def _layout(grid: Grid, form: Form, title: str, caption: str, show_caption: bool
         "showlegend": False,
         "shapes": [],
         "annotations": [],
-        "meta": {"caption": caption},
+        "meta": caption,  # a string, as Plotly would take any copy of a dict for a change
     }
     if title_rows:
         layout["title"] = {

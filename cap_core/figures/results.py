@@ -48,7 +48,7 @@ def figure(
     """Draw a result, or every result in a folder, as one Plotly figure.
 
     A sweep is drawn beside its controls if it has them, and sweeps of several revisions of one
-    model over its training. The figure's ``layout.meta["caption"]`` says in words what it shows.
+    model over its training. The figure's ``layout.meta`` is a caption for it, in plain text.
 
     Args:
         folder: Written by ``sweep`` or ``probe``, or holding such folders.
