@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from cap_core.pooling.analysis import controls, information
-from cap_core.pooling.analysis.findings import Finding
-from cap_core.pooling.analysis.findings import findings as say_findings
+from cap_core.pooling.analysis import information
+from cap_core.pooling.analysis.analysis import Analysis, analyse_curve
+from cap_core.pooling.analysis.controls import SweepCurve
 from cap_core.stats.estimates import Estimate
 
 from .cache import cached
@@ -12,17 +12,20 @@ from .sweeps import StoredSweep
 
 
 @cached(128, "Pairing the items…")
-def compare(
-    curve: controls.SweepCurve, others: list[tuple[str, controls.SweepCurve]], split: str | None
-) -> pd.DataFrame:
-    return controls.compare(curve, dict(others), split)
+def analysis(
+    curve: SweepCurve,
+    controls: dict[str, SweepCurve],
+    by: str | None = None,
+    paired_by: str | None = None,
+    is_against: bool = False,
+) -> Analysis:
+    found = analyse_curve(curve, controls, by, paired_by, is_against)
+    _ = found.rows, found.findings  # worked out now, while the spinner shows
+    return found
 
 
-@cached(128, "Pairing the items…")
-def findings(
-    curve: controls.SweepCurve, others: list[tuple[str, controls.SweepCurve]]
-) -> list[Finding]:
-    return say_findings(curve, dict(others), compare(curve, others, None))
+def compare(curve: SweepCurve, others: list[tuple[str, SweepCurve]], split: None) -> pd.DataFrame:
+    return analysis(curve, dict(others)).rows
 
 
 @cached(64, "Summarising the measures…")

@@ -1,42 +1,131 @@
-"""A curve beside its controls: what the data support, and the charts."""
+"""A curve beside its controls: the choice of its groups, its chart, and what the data support."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from cap_core.figures.controls import controls_figure, measure_range
-from cap_core.pooling.analysis.controls import (
-    CURVE,
-    DELETED,
-    LAST,
-    RANDOM,
-    SPLITS,
-    START,
-    SweepCurve,
-    with_start,
-)
-from cap_core.pooling.analysis.findings import Finding
+from cap_core.figures import labels
+from cap_core.figures.controls import series_names
+from cap_core.figures.panels import Drawing
+from cap_core.pooling.analysis.analysis import Analysis
+from cap_core.pooling.analysis.controls import SweepCurve
+from cap_core.pooling.analysis.groups import MOST_GROUPS, own_columns
+from cap_core.pooling.analysis.wording import Finding
 
-from ..data.curves import drawn
-from .chart import chart, grid
+from ..data import comparisons
+from . import commands
+from .chart import chart
+from .choice import one_listed
 from .markup import notice, tag
+from .screen import chart_form
 
 _STYLE = Path(__file__).parents[1] / "static" / "findings.css"
 _KEY = tag("small", " Brackets hold 95% intervals.")
-_NAMES = {RANDOM: "Random spans", LAST: "Last token", DELETED: "Deleted"}
-_PANELS = {
-    "target_in_prompt": ("The answer is not in the prompt", "The answer is in the prompt"),
-    "position_0_pooled": ("Position 0 stays alone", "Position 0 is pooled"),
-    "last_token_pooled": ("The last token stays alone", "The last token is pooled"),
-    "spans_differ": ("Every line has the same spans", "The spans differ"),
+_NONE = "none"
+_FLAGS = {
+    "target_in_prompt": "Copying",
+    "position_0_pooled": "Position 0",
+    "last_token_pooled": "Prompt’s end",
+    "spans_differ": "Shuffle",
 }
+_FLAGS_HELP = (
+    "A column of your table; whether the answer is in the prompt; whether its first token is "
+    "pooled; whether its last is; or whether the random spans differ from the item’s own."
+)
+_PAIRS_HELP = "The column in which items that belong together have the same value."
 
 
-def series_names(curve_name: str) -> dict[str, str]:
-    names = {CURVE: curve_name} | _NAMES
-    return names | {with_start(series): name for series, name in names.items()}
+class Split(NamedTuple):
+    analysis: Analysis
+    by: str | None
+    """None if the chart merges the groups. The findings still keep apart any that differ."""
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return self.analysis.rows if self.by else self.analysis.merged_rows
+
+    @property
+    def about(self) -> str:
+        """What the page's choices say, for a saved chart or table."""
+        curve = self.analysis.curve
+        model, task = curve.sweep.entry.label, labels.task_title(curve.sweep.entry.task)
+        about = f"{model}, {task}, {labels.LEVELS[curve.level]}, {labels.PROTOCOLS[curve.protocol]}"
+        if others := {each.sweep.entry.label for each in self.analysis.controls.values()} - {model}:
+            about += f", beside {' and '.join(sorted(others))}"
+        return f"{about}, by {self.by}" if self.by else about
+
+
+def choose_split(
+    place: DeltaGenerator,
+    curve: SweepCurve,
+    controls: dict[str, SweepCurve],
+    with_flags: bool = False,
+    is_against: bool = False,
+) -> Split:
+    """Draws the lists of columns in ``place``. They open on the table's own groups and pairs."""
+    n_items = len(curve.sweep.items)
+    n_values = {name: cells.nunique() for name, cells in own_columns(curve.sweep).items()}
+    names = {_NONE: "None"} | {name: name for name, n in n_values.items() if 1 < n <= MOST_GROUPS}
+    if with_flags:
+        names |= _FLAGS
+    analysis = comparisons.analysis(curve, controls, is_against=is_against)
+    if len(names) == 1:
+        return Split(analysis, None)
+    with place:
+        hint = _FLAGS_HELP if with_flags else None
+        by = one_listed("Split by", names, "split", analysis.by, names.get, help=hint, width=170)
+    if by == _NONE:
+        return Split(analysis, None)
+    if by != analysis.by:
+        analysis = comparisons.analysis(curve, controls, by, is_against=is_against)
+
+    repeating = [name for name, n in n_values.items() if 1 < n < n_items and name != by]
+    if repeating and analysis.pairings and not curve.sweep.manifest.settings.task:
+        offered = [analysis.paired_by or _NONE, *repeating]
+        with place:
+            paired_by = one_listed(
+                "Paired by",
+                offered,
+                "paired_by",
+                format_func=lambda name: "None" if name == _NONE else name,
+                help=_PAIRS_HELP,
+                width=170,
+            )
+        if paired_by != offered[0]:
+            analysis = comparisons.analysis(curve, controls, by, paired_by)
+    return Split(analysis, by)
+
+
+def control_chart(split: Split, drawing: Drawing, points: pd.DataFrame) -> None:
+    """``points`` are those that the drawing shows."""
+    analysis = split.analysis
+    if points.empty:
+        notice("This is undefined, because no right answer has anything to pool.")
+        return
+    against = next(iter(analysis.controls.values())) if analysis.is_against else None
+    typed = commands.comparing(analysis.curve, analysis.controls.values(), split.by, against)
+    if split.by and analysis.paired_by:
+        typed[-1] += f" --paired-by {shlex.quote(analysis.paired_by)}"
+    named = points.assign(series=points["series"].map(series_names(analysis)))
+    chart(
+        drawing.figure(chart_form()),
+        named.rename(columns={"series": "line"}),
+        name="controls",
+        alt=drawing.caption,
+        about=f"{split.about}. Bands are 95% intervals.",
+        commands=typed,
+    )
+    notes = [line.sweep.manifest.site_note for line in analysis.comparison.lines.values()]
+    if split.by and analysis.groups:
+        absent = set(map(analysis.groups.name, analysis.groups.values)) - set(points["group"])
+        notes += [f"“{name}” is undefined, as it has no right answer." for name in sorted(absent)]
+    if said := " ".join(dict.fromkeys(notes)).strip():
+        st.html(tag("small", said))
 
 
 def show_findings(found: Sequence[Finding]) -> None:
@@ -47,76 +136,3 @@ def show_findings(found: Sequence[Finding]) -> None:
         for gist, text in found
     )
     st.html(tag("div", items, cls="found"))
-
-
-def panels(rows: pd.DataFrame, split: str | None, whole: str) -> list[tuple[str, pd.DataFrame]]:
-    """The rows of ``controls.compare``, by the split's value and by framing."""
-    groups = [(whole, rows)]
-    if split:
-        groups = [(_PANELS[split][value], rows[rows[split] == value]) for value in (True, False)]
-    if not (rows["series"] == START).any():
-        return groups
-    framings = {False: "as asked", True: "after a start token"}
-    return [
-        (f"{title}, {words}" if title else words.capitalize(), own[started == value])
-        for title, own in groups
-        for started in [own["series"].str.endswith(START)]
-        for value, words in framings.items()
-    ]
-
-
-def on_screen(rows: pd.DataFrame, names: dict[str, str], columns: Sequence[str]) -> pd.DataFrame:
-    """For a download: these columns, after those that say which line and panel a row is in."""
-    series = rows["series"]
-    keys = {"line": series.map(names), "start_token": series.str.endswith(START)}
-    split = [name for name in SPLITS if name in rows]
-    depth = [name for name in ("layer", "unpooled_blocks") if name in rows]
-    return rows.assign(**keys)[[*split, *keys, *depth, "n", *columns]]
-
-
-def control_charts(
-    curve: SweepCurve,
-    groups: Sequence[tuple[str, pd.DataFrame]],
-    names: dict[str, str],
-    measure: str,
-    about: str,
-    commands: Sequence[str],
-    beside: SweepCurve | None = None,
-) -> None:
-    """A chart for each of ``groups``, which are from ``panels``."""
-    sweeps = [each.sweep for each in (curve, beside) if each]
-    models = tuple(sweep.entry.label for sweep in sweeps)
-    n_layers, cells = curve.sweep.manifest.model.n_layers, grid(len(groups), in_a_row=2)
-    shared = measure_range(pd.concat(points for _, points in groups), measure)
-    for number, (cell, (title, points)) in enumerate(zip(cells, groups, strict=False), 1):
-        with cell:
-            if measure != "survival":
-                points = points.assign(n=points["n_measured"])
-            if not points["n"].any():
-                notice(f"{title}: undefined, because no right answer is of this kind.")
-                continue
-            points = points[points["n"] > 0]
-            if beside:
-                points = _on_shared_axis(points, curve, beside)
-            setting = names, curve.protocol, title, n_layers, measure, models, shared
-            chart(
-                drawn(controls_figure, points, *setting),
-                on_screen(points, names, [measure + end for end in ("", "_ci_low", "_ci_high")]),
-                name=f"controls-{number}",
-                alt=f"{title}: how right answers fare, for a curve and its controls",
-                about=f"{about}. Bands are 95% intervals.",
-                commands=commands,
-            )
-    if notes := " ".join(dict.fromkeys(sweep.manifest.site_note for sweep in sweeps)).strip():
-        st.html(tag("small", notes))
-
-
-def _on_shared_axis(points: pd.DataFrame, curve: SweepCurve, beside: SweepCurve) -> pd.DataFrame:
-    """For two sites, each line's own layers, and how many blocks run before each is pooled."""
-    own_offset, other_offset = (each.sweep.manifest.site_offset for each in (curve, beside))
-    if own_offset == other_offset:
-        return points
-    is_own = points["series"] == CURVE
-    layers = points["layer"].where(is_own, points["layer"] - beside.shift)
-    offsets = is_own.map({True: own_offset, False: other_offset})
-    return points.assign(layer=layers, unpooled_blocks=layers + offsets)

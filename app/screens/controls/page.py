@@ -1,45 +1,30 @@
 """Controls: is a drop about words and phrases, or would any pooling do as much?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from cap_core.corpora.tasks import TASKS
 from cap_core.figures import labels
+from cap_core.figures.controls import controls_drawing, points_of
 from cap_core.pooling.analysis import controls
-from cap_core.pooling.analysis.controls import CURVE, SweepCurve
+from cap_core.pooling.analysis.controls import SweepCurve
 from cap_core.pooling.options import AVERAGE
-from cap_core.stats.correlation import spell_p
 from cap_core.text.segment import RANDOM_LEVELS
 
-from ...data import comparisons
 from ...data import sweeps as stored
 from ...data.sweeps import StoredSweep
 from ...widgets import commands, phone
 from ...widgets.choice import model_names, one_listed, one_measure, one_model, one_of, one_tab
-from ...widgets.control_charts import control_charts, on_screen, panels, series_names, show_findings
-from ...widgets.downloads import table_downloads
-from ...widgets.markup import links, notice, table, tag, warn_of
+from ...widgets.control_charts import Split, choose_split, control_chart, show_findings
+from ...widgets.links import link
+from ...widgets.markup import links, notice, tag, warn_of
 from ...widgets.reruns import folded, fragment
+from .tables_of_tests import group_tests, paired_tests
 from .token_reduction import token_reduction
 from .two_curves import two_curves
 
-_SPLITS = {
-    "none": "None",
-    "target_in_prompt": "Copying",
-    "position_0_pooled": "Position 0",
-    "last_token_pooled": "Prompt’s end",
-    "spans_differ": "Shuffle",
-}
-_SPLITS_HELP = (
-    "Whether the answer is in the prompt; whether its first token is pooled; whether its last "
-    "is; or whether the random spans differ from the item’s own."
-)
-_TESTS = "How many more answers survive than on the curve itself, with 95% intervals and Holm’s p"
-_TESTED = ["difference", "difference_ci_low", "difference_ci_high", "p", "p_holm"]
 _METHOD = """
 - **Random spans** have the sizes of the item’s own spans in a shuffled order, so they remove as
   many tokens. If they break as much, the drop is not about words or phrases. A short prompt has few
@@ -53,9 +38,12 @@ _METHOD = """
 - **Copying** separates items such as `knife_fight` → `fight`. **Position 0** separates items
   whose own spans pool the first token, and **Prompt’s end** those that pool the last, at which the
   answer is read. A split compares different items.
-- **Tests** are paired, on the items that every line’s unpooled model gets right. They are the exact
-  sign test, or Wald’s where several random draws are averaged, with Holm’s correction over the
-  table. Differences have Agresti and Min’s 95% interval, and bands of survival are Wilson’s.
+- **Groups** from a column of your table are compared over all layers, in what pooling costs and in
+  what deleting costs. A group that survives both merely depends less on its spans.
+- **Tests** of a control are paired, on the items that every line’s unpooled model gets right. They
+  are the exact sign test, or Wald’s where several random draws are averaged, with Holm’s correction
+  over the table. Differences have Agresti and Min’s 95% interval, and bands of survival are
+  Wilson’s. Items of a table that share a pair, a template or a phrase get cluster-robust ones.
 """
 
 
@@ -84,55 +72,43 @@ def _paired(sweeps: Sequence[StoredSweep]) -> None:
         task = one_listed("Task", tasks, "task", format_func=labels.task_title)
     if not (own := stored.readable(sweep for sweep in own if sweep.entry.task == task)):
         return
-    with choices.container(horizontal=True, gap="medium"):
+    row = choices.container(horizontal=True, gap="medium")
+    with row:
         curve = _choose_curve(own)
-        chosen = one_of("Split by", _SPLITS, "split", help=_SPLITS_HELP)
-        split = chosen if chosen in controls.SPLITS else None
         measure = one_measure(own)
     with third:
         against = _choose_other(curve, sweeps)
 
     with st.container():
-        tests = _compare(curve, against, sweeps, split, measure)
+        split = None
+        if against is None:
+            found = _find_controls(curve, sweeps)
+            split = choose_split(row, curve, found, with_flags=True)
+        elif obstacle := curve.obstacle(against):
+            notice(f"That result {obstacle}. Choose another.")
+        else:
+            other = {against.sweep.entry.label: against}
+            split = choose_split(row, curve, other, with_flags=True, is_against=True)
+        if split:
+            _show_comparison(split, measure)
     phone.controls_here()
     with st.container():
-        if tests:
-            folded("Paired tests, layer by layer", "tests", tests)
+        if split and split.analysis.controls and split.rows["n"].any():
+            folded("Paired tests, layer by layer", "tests", partial(paired_tests, split))
+        if split and split.by and split.analysis.pairings:
+            folded("The groups’ difference", "groups", partial(group_tests, split, measure))
     with st.expander("Method"):
         st.markdown(_METHOD)
 
 
-def _compare(
-    curve: SweepCurve,
-    against: SweepCurve | None,
-    sweeps: Sequence[StoredSweep],
-    split: str | None,
-    measure: str,
-) -> Callable[[], None] | None:
-    """Draws the charts and findings. What it returns draws the tests, if there are any."""
-    model, task = curve.sweep.entry.label, curve.sweep.entry.task
-    level, protocol = labels.LEVELS[curve.level], labels.PROTOCOLS[curve.protocol]
-    if against is None:
-        compared = _find_controls(curve, sweeps)
-        names = series_names(f"{level}, {protocol.lower()}")
-    elif obstacle := curve.obstacle(against):
-        notice(f"That result {obstacle}. Choose another.")
-        return None
-    else:
-        other = against.sweep.entry.label
-        compared, names = {other: against}, {CURVE: model, other: other}
-    rows = comparisons.compare(curve, list(compared.items()), split)
-    warn_of(each.sweep.entry for each in (curve, *compared.values()))
-    about = f"{model}, {labels.task_title(task)}, {level}, {protocol}"
-    if sources := {each.sweep.entry.label for each in compared.values()} - {model}:
-        about += f", beside {' and '.join(sorted(sources))}"
-    typed = commands.comparing(curve, compared.values(), split, against)
-    groups = panels(rows, split, labels.task_title(task))
-    control_charts(curve, groups, names, measure, about, typed, against)
-    if compared and against is None:
+def _show_comparison(split: Split, measure: str) -> None:
+    analysis, merged = split.analysis, split.by is None
+    warn_of(line.sweep.entry for line in analysis.comparison.lines.values())
+    drawing = controls_drawing(analysis, measure, merged)
+    control_chart(split, drawing, points_of(analysis, measure, merged))
+    if analysis.controls or analysis.groups:
         st.header("What the data support")
-        show_findings(comparisons.findings(curve, list(compared.items())))
-    return partial(_tests, rows, names, split, about) if compared and rows["n"].any() else None
+        show_findings(analysis.findings)
 
 
 def _choose_curve(own: Sequence[StoredSweep]) -> SweepCurve:
@@ -167,7 +143,7 @@ def _find_controls(curve: SweepCurve, sweeps: Sequence[StoredSweep]) -> dict[str
     notice(f"No stored result has this curve’s {' or '.join(missing)}.")
     revision, task = curve.sweep.manifest.model.revision, curve.sweep.entry.task
     elsewhere = {
-        f"“{other.entry.label}” has controls for {labels.LEVELS[level].lower()}": labels.link(
+        f"“{other.entry.label}” has controls for {labels.LEVELS[level].lower()}": link(
             "controls", model=other.id, task=task, level=level
         )
         for other in sweeps
@@ -180,47 +156,3 @@ def _find_controls(curve: SweepCurve, sweeps: Sequence[StoredSweep]) -> dict[str
     typed = commands.respelled(made, revision, curve.sweep.entry.shipped)
     st.html(tag("p", "Make this curve’s with ", tag("code", typed)))
     return found
-
-
-def _tests(rows: pd.DataFrame, names: dict[str, str], split: str | None, about: str) -> None:
-    st.write(f"{_TESTS}. These are percentage points, in bold if p < 0.05.")
-    tested = rows.dropna(subset="p")
-    lines = [
-        (title, names[series], points)
-        for title, own in panels(tested, split, "")
-        for series, points in own.groupby("series", sort=False)
-    ]
-    head = ["Layer", *(tag("span", name, tag("small", title)) for title, name, _ in lines)]
-    columns = [{p.layer: _difference(p) for p in points.itertuples()} for *_, points in lines]
-    layers = sorted(set(tested["layer"]))
-    body = [[str(layer), *(column.get(layer, "–") for column in columns)] for layer in layers]
-    st.html(table(head, body, "numbers tests"))
-
-    def typeset() -> pd.DataFrame:
-        return pd.DataFrame(
-            ({"Items": title} if title else {})
-            | {"Line": name, "Layer": point.layer, "n": point.n}
-            | {"Difference (points)": "{} ({} to {})".format(*_points(point))}
-            | {"Holm p": spell_p(point.p_holm).removeprefix("p ").removeprefix("= ")}
-            for title, name, points in lines
-            for point in points.itertuples()
-        )
-
-    def numbers() -> pd.DataFrame:
-        against = tested["against"].map(names)
-        return on_screen(tested.assign(against=against), names, ["against", *_TESTED])
-
-    table_downloads(numbers, "paired-tests", typeset, f"{about}. {_TESTS}.")
-
-
-def _points(point: Any) -> list[str]:
-    shares = point.difference, point.difference_ci_low, point.difference_ci_high
-    return [f"{share * 100:+z.1f}".replace("-", "−") for share in shares]
-
-
-def _difference(point: Any) -> str:
-    value, low, high = _points(point)
-    strength = "b" if point.p_holm < 0.05 else "span"
-    return tag(
-        "span", tag(strength, value), tag("small", f"{low} to {high}, {spell_p(point.p_holm)}")
-    )

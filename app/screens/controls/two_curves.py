@@ -10,6 +10,8 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.figures import labels
+from cap_core.figures.curve_data import curves_table
+from cap_core.figures.curve_notes import curve_notes
 from cap_core.figures.curves import curves_figure
 from cap_core.models.layers import layer_at
 from cap_core.pooling.analysis.controls import (
@@ -25,15 +27,15 @@ from cap_core.results.catalog import Entry
 
 from ...data import sweeps as stored
 from ...data.cache import cached, key_of
-from ...data.curves import curve_id, curves_of, curves_table
+from ...data.curves import curve_id, curves_of
 from ...data.sweeps import StoredSweep
 from ...widgets import phone
 from ...widgets.chart import chart
 from ...widgets.choice import one_listed, some_of, switch
 from ...widgets.commands import reporting
-from ...widgets.curve_notes import curve_notes
 from ...widgets.markup import figure_cards, notice, tag, warn_of
 from ...widgets.reruns import fragment
+from ...widgets.screen import chart_form
 
 _METHOD = """
 A drop is the mean over the chosen depths, on the items that both models get right. The largest fall
@@ -129,9 +131,9 @@ def _compare(
         for curve in curves_of(cast(StoredSweep, each.sweep))
         if (curve.level, curve.protocol) == (each.level, each.protocol)
     ]
-    task, relative = used[0].entry.task, len({curve.n_layers for curve in curves}) > 1
+    relative = len({curve.n_layers for curve in curves}) > 1
     chart(
-        curves_figure(curves, title=labels.task_title(task), relative=relative, paper=False),
+        curves_figure(curves, chart_form(), relative=relative, paper=False),
         curves_table(curves, paper=False, relative=relative),
         name="two-curves",
         alt="The share of right answers that survive pooling, for the two curves",

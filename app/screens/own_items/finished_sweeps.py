@@ -5,26 +5,27 @@ from pathlib import Path
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from cap_core.base.notices import warn
 from cap_core.base.settings import ASSETS
 from cap_core.figures import labels
+from cap_core.figures.controls import analysis_drawing, controls_drawing, drawn_points, points_of
 from cap_core.pooling.analysis import controls
-from cap_core.pooling.options import AVERAGE, PAPER_PROTOCOLS
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.reports.kinds import open_result
 from cap_core.results.catalog import entry_of, list_results
 from cap_core.text.segment import RANDOM_LEVELS
 
-from ...data import comparisons, sweeps
+from ...data import sweeps
 from ...data.cache import cached
 from ...data.catalog import OWN
 from ...data.sweeps import StoredSweep
 from ...runtime.upload_folders import Desk
 from ...widgets import state
 from ...widgets.choice import one_listed, one_measure
-from ...widgets.commands import comparing
-from ...widgets.control_charts import control_charts, panels, series_names, show_findings
+from ...widgets.control_charts import choose_split, control_chart, show_findings
+from ...widgets.links import link
 from ...widgets.markup import links, notice, table, tag
 from .uploaded_table import EXAMPLE
 
@@ -42,16 +43,13 @@ def earlier_sweeps(desk: Desk) -> None:
         if state.get("sweep", EXAMPLE) not in names:
             notice("That sweep is not here: it was another browser’s, or is no longer kept.")
     row = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
-    chosen, measure = EXAMPLE, "survival"
+    chosen = EXAMPLE
     if own:
         with row:
             label = f"Your sweeps ({len(own)})"
             chosen = one_listed(label, names, "sweep", format_func=names.__getitem__, width=560)
     for sweep in sweeps.readable([own[chosen] if chosen in own else _example()]):
-        if chosen in own:
-            with row.container(width="content"):
-                measure = one_measure([sweep])
-        _show_result(sweep, measure, chosen in own, desk.is_owners)
+        _show_result(sweep, row, chosen in own, desk.is_owners)
 
 
 def _id(desk: Desk, folder: Path) -> str:
@@ -85,11 +83,11 @@ def _name(sweep: StoredSweep) -> str:
     return f"{sweep.entry.task} · {sweep.entry.label} · {labels.LEVELS[_level(sweep)]} · {made} UTC"
 
 
-def _show_result(sweep: StoredSweep, measure: str, is_own: bool, is_owner: bool) -> None:
-    manifest, pooled = sweep.manifest, _level(sweep)
-    model, task = sweep.entry.label, sweep.entry.task
-    protocols = manifest.settings.protocols
-    protocol = AVERAGE if set(protocols) & set(PAPER_PROTOCOLS) else protocols[0]
+def _show_result(sweep: StoredSweep, choices: DeltaGenerator, is_own: bool, is_owner: bool) -> None:
+    """The choices of measure and groups are added to the row ``choices``."""
+    manifest, pooled, task = sweep.manifest, _level(sweep), sweep.entry.task
+    with choices.container(width="content"):
+        measure = one_measure([sweep])
     counts = sweeps.summary(sweep).set_index("level").loc[[pooled]].iloc[0]
     opening = "" if is_own else "A picked example, of names and idioms: "
     st.html(tag("p", opening + " ".join(_what_was_tested(sweep, counts)), cls="lead"))
@@ -103,26 +101,26 @@ def _show_result(sweep: StoredSweep, measure: str, is_own: bool, is_owner: bool)
     if not counts["n_tested"]:
         notice("Survival is undefined, because no right answer has a span of several tokens.")
         return
-    curve = controls.SweepCurve(sweep, pooled, protocol)
-    others = list(controls.find_controls(curve, []).items())
-    groups = panels(comparisons.compare(curve, others, None), None, task)
-    level = labels.LEVELS[pooled]
-    by = "average of the protocols" if protocol == AVERAGE else labels.PROTOCOLS[protocol].lower()
-    shown = groups if is_own else [(task, groups[0][1])]
-    control_charts(
-        curve, shown, series_names(level), measure, f"{model}, {by}", comparing(curve, [])
-    )
+    curve = controls.chosen_curve(sweep, pooled)
+    split = choose_split(choices, curve, controls.find_controls(curve, []))
+    analysis = split.analysis
+    if split.by:
+        drawing, points = analysis_drawing(analysis, measure), drawn_points(analysis, measure)
+    else:
+        drawing = controls_drawing(analysis, measure, merged=True)
+        points = points_of(analysis, measure, merged=True)
+    control_chart(split, drawing, points)
     with st.expander("What the data support", expanded=is_own):
         for warning in () if is_own else manifest.warnings:
             warn(warning)
-        show_findings(comparisons.findings(curve, others))
+        show_findings(analysis.findings)
     if is_own and is_owner:  # the other pages list no visitor's sweep
         onward = {
-            "See each item": labels.link(
+            "See each item": link(
                 "curves", models=sweep.id, tasks=task, levels=pooled, point="true"
             ),
-            "Test it against the controls": labels.link(
-                "controls", model=sweep.id, task=task, level=pooled
+            "Test it against the controls": link(
+                "controls", model=sweep.id, task=task, level=pooled, split=split.by
             ),
         }
         st.html(links(onward))

@@ -1,32 +1,23 @@
-"""Set a curve beside its controls, on the same items, with paired tests."""
+"""A sweep's curve, where its controls are found, and which items they share."""
 
 import math
 from collections.abc import Iterable, Mapping
 from itertools import combinations, product
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
-from scipy import stats
-from statsmodels.stats.weightstats import DescrStatsW
 
+from cap_core.base.errors import CapError
 from cap_core.models.layers import layer_at
 from cap_core.pooling.analysis.loaded_sweep import Sweep
-from cap_core.pooling.analysis.summary import CHANGES
-from cap_core.stats.estimates import UNDEFINED, Estimate, holm, mean_of, named, share_of
+from cap_core.pooling.options import AVERAGE
+from cap_core.stats.estimates import UNDEFINED, Estimate
+from cap_core.stats.paired import paired_difference
 from cap_core.text.segment import PARSED_LEVELS, RANDOM_LEVELS
 
 CURVE, RANDOM, LAST = "curve", "random spans", "last token"
 DELETED, START = "deleted", "start token"
 _STORED = {"own": CURVE, "random": RANDOM, "last": LAST, "deleted": DELETED}
-SPLITS = ("target_in_prompt", "position_0_pooled", "last_token_pooled", "spans_differ")
-"""The last is false where a shuffle gave an item's own spans back."""
-_COLUMNS = [
-    *("series", "layer", "n", *named("survival", UNDEFINED)),
-    *(*named("difference", UNDEFINED), "p", "p_holm", "against"),
-    *(column for name in CHANGES for column in named(name, UNDEFINED)),
-    "n_measured",
-]
 
 
 class SweepCurve(NamedTuple):
@@ -93,6 +84,23 @@ class SweepCurve(NamedTuple):
         return None if self.sweep.asks_the_same(other.sweep) else "is a sweep of other items"
 
 
+def chosen_curve(sweep: Sweep, level: str | None = None, protocol: str = AVERAGE) -> SweepCurve:
+    """By default the curve of the user's own spans, or else of the first level.
+
+    The average of a sweep that ran none of the paper's protocols is taken to mean its first.
+    """
+    settings = sweep.manifest.settings
+    level = level or [*settings.controlled, *settings.levels][0]
+    if protocol == AVERAGE and not sweep.protocols_behind(AVERAGE):
+        protocol = settings.protocols[0]
+    if not sweep.has(level, protocol):
+        raise CapError(
+            f"{sweep.entry.folder.path} has no curve for {level} and {protocol}. "
+            "Choose its own with --level and --protocol."
+        )
+    return SweepCurve(sweep, level, protocol)
+
+
 AtDepths = tuple[SweepCurve, Iterable[int]]
 """A curve, and relative depths in percent."""
 
@@ -128,7 +136,11 @@ def wanted_controls(curve: SweepCurve) -> dict[str, tuple[str, str]]:
 
 
 def find_controls(curve: SweepCurve, others: Iterable[Sweep]) -> dict[str, SweepCurve]:
-    """Each from the curve's own sweep, or else from the largest like one of the same model."""
+    """The controls by their series' names.
+
+    Each comes from the curve's own sweep, or else from the largest of ``others`` that has the same
+    model, items and variant.
+    """
     sweep = curve.sweep
     if curve.has_controls:
         return _stored_controls(curve)
@@ -162,7 +174,8 @@ def with_start(name: str) -> str:
 
 def _stored_controls(curve: SweepCurve) -> dict[str, SweepCurve]:
     rows = curve.sweep.controls[curve.sweep.controls["level"] == curve.level]
-    ran, found = rows.groupby(["start_token", "control"]).size(), {}
+    ran = rows.groupby(["start_token", "control"]).size().index
+    found = {}
     for started, (control, name) in product((False, True), _STORED.items()):
         if (started, control) in ran and not (name == LAST and curve.protocol == "last"):
             stored = curve._replace(control=control, started=started)
@@ -175,11 +188,14 @@ def shared_items(
 ) -> pd.DataFrame:
     """The items that every line has, with what ``Sweep.spans`` says of them.
 
+    ``spans_differ`` is false where a shuffle gave an item's own spans back.
     A short prompt may have no room for random draws. It is missing from those lines alone.
     """
     facts = curve.sweep.spans(curve.level, right_only).assign(spans_differ=False)
     column = "correct" if right_only else "log_probability_change"
-    for control in (control for control in controls.values() if control.control != "random"):
+    for control in controls.values():
+        if control.control == "random":
+            continue
         if control.control:
             facts = facts[facts.index.isin(control.by_item(column).index)].assign(spans_differ=True)
             continue
@@ -190,86 +206,16 @@ def shared_items(
 
 
 def missing_controls(curve: SweepCurve, found: Mapping[str, SweepCurve]) -> list[str]:
-    """Those that another run would add."""
-    ran = any(each.has_controls for each in (curve, *found.values()))
-    return [] if ran else sorted(wanted_controls(curve).keys() - found.keys())
+    """The names of the controls that another run would add."""
+    if any(each.has_controls for each in (curve, *found.values())):
+        return []
+    return sorted(wanted_controls(curve).keys() - found.keys())
 
 
 def command_for_controls(curve: SweepCurve) -> str:
-    """The curve's own sweep, with its controls added."""
+    """The command of the curve's own sweep, with its controls added."""
     settings = curve.sweep.manifest.settings
     changes: dict[str, object] = {"levels": [curve.level], "controls": True}
     if curve.level not in RANDOM_LEVELS:  # random spans have only the last token to go against
         changes = {"levels": [curve.level], "protocols": [*settings.protocols, "last"]}
     return type(settings).checked(**settings.model_dump() | changes).command(None)
-
-
-def compare(
-    curve: SweepCurve, controls: Mapping[str, SweepCurve], split: str | None = None
-) -> pd.DataFrame:
-    """A row for each series and layer, and for each value of ``split``.
-
-    Survival is over ``shared_items``, the ``n`` that every unpooled model gets right. The changes
-    are over ``n_measured`` items, which include the wrong answers if those were pooled.
-    ``difference`` is a control's survival minus that of the series named in ``against``, and
-    ``p_holm`` is corrected over the whole table.
-    """
-    lines = {CURVE: curve, **controls}
-    right, every = shared_items(curve, controls), shared_items(curve, controls, right_only=False)
-    survival = {name: line.by_item() for name, line in lines.items()}
-    measures = list(CHANGES) if curve.sweep.manifest.answers == "pair" else list(CHANGES)[:1]
-    changes = {name: {c: line.by_item(c) for c in measures} for name, line in lines.items()}
-
-    def items_with(facts: pd.DataFrame, value: bool | None) -> pd.Index:
-        return facts.index[facts[split] == value] if split else facts.index
-
-    rows = []
-    for value, (name, line) in product((True, False) if split else [None], lines.items()):
-        against = START if line.started and name != START else CURVE
-        had = items_with(right, value).intersection(survival[name].index)
-        own, other = (survival[each].loc[had] for each in (name, against))
-        measured = items_with(every, value).intersection(changes[name][measures[0]].index)
-        moved = {column: table.loc[measured] for column, table in changes[name].items()}
-        for layer in own.columns.intersection(other.columns):
-            row = {"split": value, "series": name, "layer": layer}
-            row |= {"n": len(had), "n_measured": len(measured)}
-            row |= named("survival", share_of(own[layer]))
-            for column, table in moved.items():
-                row |= named(column, mean_of(table[layer].dropna()))
-            if name != CURVE:
-                difference, p = paired_difference(
-                    own[layer], other[layer], line.control == "random"
-                )
-                row |= named("difference", difference) | {"p": p, "against": against}
-            rows.append(row)
-    table = pd.DataFrame(rows, columns=["split", *_COLUMNS])
-    table = table.rename(columns={"split": split}) if split else table.drop(columns="split")
-    return table.assign(p_holm=holm(table["p"]))
-
-
-def paired_difference(
-    first: pd.Series, second: pd.Series, drawn: bool = False
-) -> tuple[Estimate, float]:
-    """The mean of first − second over the items that both have, for values from 0 to 1, and p.
-
-    The test is the exact sign test, which for 0s and 1s is McNemar's. The interval is Agresti and
-    Min's (2005): Wald's after adding half an item to each of the four kinds of pair, so that it
-    keeps a width where no item differs.
-
-    A mean over several ``drawn`` spans lies below a single outcome more often than above it, or
-    the reverse, even with no effect. The sign test would be wrong then, so p is the interval's.
-    """
-    differences = (first - second).dropna()
-    if differences.empty:
-        return UNDEFINED, np.nan
-    weights = [*np.ones(len(differences)), 0.5, 0.5, 1]
-    padded = DescrStatsW([*differences, 1, -1, 0], weights)
-    error = np.sqrt(padded.var / padded.nobs)
-    margin = stats.norm.ppf(0.975) * error
-    low, high = np.clip([padded.mean - margin, padded.mean + margin], -1, 1)
-    mean, up, down = differences.mean(), (differences > 1e-9).sum(), (differences < -1e-9).sum()
-    if drawn:
-        p = 2 * stats.norm.sf(abs(padded.mean) / error)
-    else:
-        p = stats.binomtest(up, up + down).pvalue if up + down else 1.0
-    return Estimate(mean, min(low, mean), max(high, mean), len(differences)), max(float(p), 1e-300)

@@ -1,14 +1,11 @@
 """Summaries of a sweep's measures of information. See docs/method/pooling.md."""
 
-import numpy as np
 import pandas as pd
-from scipy import stats
-from statsmodels.regression.linear_model import OLS
 
 from cap_core.pooling.analysis.loaded_sweep import Sweep
 from cap_core.pooling.options import AVERAGE
-from cap_core.stats.correlation import FEWEST_PAIRS
 from cap_core.stats.estimates import Estimate, mean_of, named, share_of
+from cap_core.stats.partial_correlation import adjusted_ranks, partial_spearman
 
 FROM_ZERO = (
     "The measure is a lower bound, and can be negative at layer 0. The other reading counts that "
@@ -57,7 +54,7 @@ def redundancy_summary(sweep: Sweep) -> pd.DataFrame:
             row = {"level": level, "layer": layer, "n_pooled": len(bits)}
             row |= named("redundancy", mean_of(bits))
             row |= named("safety", partial_spearman(bits, -harm.loc[bits.index, layer], held))
-            excess = _adjusted(bits, held)
+            excess = adjusted_ranks(bits, held)
             halves = {"more": excess.index[excess > 0], "less": excess.index[excess <= 0]}
             for name, half in halves.items():
                 row |= named(f"{name}_redundant_survival", share_of(survival.loc[half, layer]))
@@ -75,25 +72,6 @@ def _redundancy(sweep: Sweep, level: str) -> pd.DataFrame:
 def _confounds(sweep: Sweep, level: str) -> pd.DataFrame:
     """What makes pooling harmful whatever the redundancy, and is held constant."""
     return sweep.spans(level)[["removed", "position_0_pooled"]].astype(float)
-
-
-def partial_spearman(x: pd.Series, y: pd.Series, held: pd.DataFrame) -> Estimate:
-    """The correlation of ranks once ``held`` is regressed out of both, with Fisher's interval."""
-    residuals = [_adjusted(values, held) for values in (x, y)]
-    if len(x) < FEWEST_PAIRS or min(part.std() for part in residuals) < 1e-9:
-        return Estimate(np.nan, np.nan, np.nan, len(x))
-    rho = float(stats.pearsonr(*residuals).statistic)
-    margin = stats.norm.ppf(0.975) / np.sqrt(len(x) - 3 - (held.nunique() > 1).sum())
-    centre = np.arctanh(rho) if abs(rho) < 1 - 1e-12 else np.nan  # a perfect one has no interval
-    return Estimate(rho, np.tanh(centre - margin), np.tanh(centre + margin), len(x))
-
-
-def _adjusted(values: pd.Series, held: pd.DataFrame) -> pd.Series:
-    """The ranks less what ``held`` explains of them. None of them, where they are too few."""
-    if len(values) < FEWEST_PAIRS:
-        return values.iloc[:0]
-    varying = held.loc[values.index, held.nunique() > 1]
-    return OLS(values.rank(), varying.rank().assign(constant=1.0)).fit().resid
 
 
 def _outcome(sweep: Sweep, level: str, column: str) -> pd.DataFrame:

@@ -1,11 +1,13 @@
 """A stored sweep as a summary table, or as a row for each item and setting."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import pandas as pd
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note, warn
+from cap_core.pooling.analysis.groups import in_order, unused_name
 from cap_core.pooling.analysis.information import lens_summary, redundancy_summary
 from cap_core.pooling.analysis.left_out import why_left_out
 from cap_core.pooling.analysis.loaded_sweep import Sweep
@@ -32,37 +34,44 @@ def report_sweep(result: ResultFolder[SweepManifest], by: str | None) -> pd.Data
         summary = lens_summary if by == "information" else redundancy_summary
         parts = [summary(sweep)] if manifest.settings.information else []
     else:
-        slices: dict[object, pd.DataFrame] = {None: sweep.items}
-        if by == "tag":
-            slices = {tag: sweep.items_with(None, tag) for tag in sweep.tags}
-        elif by == "target_in_prompt":
-            slices = {value: sweep.items_with(value) for value in (False, True)}
-        elif by:
-            slices = _by_own_column(sweep, by)
-        parts = [summarise(manifest, items, sweep.pooled) for items in slices.values()]
-        for part, value in zip(parts, slices, strict=True) if by else ():
-            part[_apart(str(by), [*part, "model", "task", "variant", "result"])] = value
+        parts = _summaries(sweep, by)
     table = pd.concat(parts or [pd.DataFrame()])
     table.insert(0, "task", manifest.settings.source)
     return table.assign(variant="; ".join(manifest.settings.departures()))
 
 
-def _by_own_column(sweep: Sweep, name: str) -> dict[object, pd.DataFrame]:
-    """Numbers come in their order, and then texts in theirs."""
+def _summaries(sweep: Sweep, by: str | None) -> list[pd.DataFrame]:
+    """That of all the items, or one for each value of ``by``."""
+    if by is None:
+        return [summarise(sweep.manifest, sweep.items, sweep.pooled)]
+    slices: Mapping[Any, pd.DataFrame]
+    if by == "tag":
+        slices = {tag: sweep.items_with(None, tag) for tag in sweep.tags}
+    elif by == "target_in_prompt":
+        slices = {value: sweep.items_with(value) for value in (False, True)}
+    else:
+        slices = _by_own_column(sweep, by)
+    if len(slices) > 1 and not sweep.manifest.settings.task:
+        note(
+            "These rows describe each group, and do not show that the groups differ. To test that "
+            "against the controls, run controls with the same --by."
+        )
+    parts = []
+    for value, items in slices.items():
+        part = summarise(sweep.manifest, items, sweep.pooled)
+        part[unused_name(by, [*part, "model", "task", "variant", "result"])] = value
+        parts.append(part)
+    return parts
+
+
+def _by_own_column(sweep: Sweep, name: str) -> dict[str, pd.DataFrame]:
     cells = sweep.extra(name)
     if (n_values := cells.nunique()) > _MOST_SLICES:
         raise CapError(
             f"The column {name} has {n_values:,} values, and a report takes {_MOST_SLICES}. Group "
             "them in a new column, or take every item's rows from cap_core.read_result."
         )
-    values = pd.Series(sorted(cells.unique()))
-    values = values.sort_values(key=lambda v: pd.to_numeric(v, errors="coerce"), kind="stable")
-    return {value: sweep.items[cells == value] for value in values}
-
-
-def _apart(name: str, taken: Collection[str]) -> str:
-    """A user's column keeps its name, unless one of ours has it."""
-    return _apart(f"item_{name}", taken) if name in taken else name
+    return {value: sweep.items[cells == value] for value in in_order(cells)}
 
 
 def item_rows(result: ResultFolder[SweepManifest]) -> pd.DataFrame:
@@ -83,5 +92,5 @@ def item_rows(result: ResultFolder[SweepManifest]) -> pd.DataFrame:
         rows = rows.merge(read("lens"), "left", on=["item", "layer"])
     extras = rows.pop("extras")
     for place, name in enumerate(result.manifest.extras):
-        rows[_apart(name, rows.columns)] = extras.str[place]
+        rows[unused_name(name, rows.columns)] = extras.str[place]
     return rows

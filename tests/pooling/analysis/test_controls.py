@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from statsmodels.stats.contingency_tables import mcnemar
 
 import cap_core
-from cap_core.pooling.analysis.controls import paired_difference
 from cap_core.results.catalog import SHIPPED
+from cap_core.stats.paired import paired_difference
 
 
 @given(st.tuples(*[st.integers(0, 30)] * 4).filter(any))

@@ -2,9 +2,8 @@
 
 import pandas as pd
 import pytest
-from scipy import stats
-
 from cap_core.pooling.analysis.findings import _deleted, _layers
+from scipy import stats
 
 
 def survival(n, *broken):
