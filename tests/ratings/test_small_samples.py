@@ -11,11 +11,11 @@ from statsmodels.stats.proportion import proportion_confint
 
 from cap_core.composition import people_tests
 from cap_core.composition.phrase_types import rank_among_peers
-from cap_core.pooling.analysis.controls import paired_difference
 from cap_core.ratings.dataset import Dataset, phrase_frame, rating_frame
 from cap_core.stats import agreement
 from cap_core.stats.correlation import spearman
 from cap_core.stats.estimates import mean_of
+from cap_core.stats.paired import paired_difference
 
 
 def compared(idiom_scores, match_scores):
