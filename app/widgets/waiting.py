@@ -11,8 +11,7 @@ from cap_core.base.settings import PROGRAM
 from cap_core.corpora.fetching import locate
 from cap_core.corpora.resources import SPACY_MODEL, Resource
 
-from ..runtime import loaders
-from ..runtime.access import is_owner, listed_models
+from ..runtime.access import is_owner
 from ..runtime.background import DOWNLOADS, Job, T
 from ..runtime.model_queue import QUEUE, QueueFullError, Work
 from .markup import Html, notice, tag
@@ -40,21 +39,6 @@ def watch(job: Job[Any], key: str) -> None:
         st.button("Try again", key=f"retry-{key}", on_click=job.start)
     else:  # the error may name the server's paths
         notice(f"{job.status[0]} failed. Ask the person who runs this app.", "error")
-
-
-def watch_model(name: str, key: str) -> None:
-    """Load a language model that the page found missing, and rerun the page when it is there."""
-    from cap_core.models.files import locate_model
-
-    job = loaders.language_model(name)
-    if job.result is not None:  # it arrived while the page was being drawn
-        st.rerun()
-    # A link can name any model, so downloading an unlisted one takes a click.
-    if not (job.running or job.finished or name in listed_models() or locate_model(name)):
-        notice(f"The model {name} is not on this computer yet.")
-        if not st.button("Download it", key=f"download-{key}"):
-            return
-    watch(job, key)
 
 
 def watch_parser(job: Job[Any]) -> None:
