@@ -10,6 +10,8 @@ _NAMES = {
     "task": "Items",
     "text": "Text",
     "variant": "Variant",
+    "measure": "Measure",
+    "group": "Group",
     "level": "Spans",
     "protocol": "Protocol",
     "series": "Series",
@@ -24,14 +26,20 @@ _VALUES = {
     "protocol": labels.PROTOCOLS,
     "representation": labels.REPRESENTATIONS,
     "probe": labels.PROBES,
+    "series": {"curve": "pooled", "curve less deleted": "pooled − deleted"},
 }
 _COUNTS = ("n", "n_tested", "n_windows", "n_phrases", "n_pooled", "n_items")
 _MEASURES = {
+    "value": "Estimate",
+    "accuracy": "Accuracy",
     "survival": "Survival",
+    "survival_p_holm": "p (survival)",
     "difference": "Difference",
     "p_holm": "p (Holm)",
     "log_probability_change": "Δ log-probability",
+    "log_probability_change_p_holm": "p (Δ)",
     "margin_change": "Δ margin",
+    "margin_change_p_holm": "p (Δ)",
     "work_saved": "Work saved",
     "cosine": "Cosine",
     "error_ratio": "Error ratio",
@@ -53,7 +61,7 @@ _SURVIVAL = {
 def few_columns(table: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
     """What tells the rows apart, their count and their main measures, with the intervals.
 
-    ``table`` is from ``report`` or ``controls``, and ``by`` is what it was split by.
+    ``table`` is from ``report``, ``controls`` or an export, and ``by`` is what it was split by.
     """
     group = next((name for name in (f"item_{by}", by) if name in table), None)
     groups = table[group] if group else None
@@ -63,17 +71,25 @@ def few_columns(table: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
 
     names = [name for name in _NAMES if name in table and table[name].nunique() > 1]
     chosen = {_NAMES[name]: table[name].replace(_VALUES.get(name, {})) for name in names}
-    if "result" in table and table.assign(group=groups).duplicated([*names, "group"]).any():
-        chosen = {"Result": table["result"], **chosen}
+    if "result" in table and table["result"].nunique() > 1:
+        are_alike = table.assign(slice=groups).duplicated([*names, "slice"]).any()
+        if are_alike or "model" not in table:
+            chosen = {"Result": table["result"], **chosen}
     if counts := [name for name in _COUNTS if name in table]:
         chosen["n"] = table[counts[0]]
     for name in _main_measures(table):
+        if name.endswith("p_holm"):
+            table[name] = table[name].map(_p_value, na_action="ignore")
         for ending in ("", "_ci_low", "_ci_high"):
             if name + ending in table:
                 chosen[_MEASURES[name] + ending] = table[name + ending]
     if groups is not None:
         chosen = {f"Group: {by}" if by in chosen else str(by): groups, **chosen}
     return pd.DataFrame(chosen)
+
+
+def _p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _main_measures(table: pd.DataFrame) -> list[str]:

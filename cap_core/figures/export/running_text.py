@@ -1,0 +1,125 @@
+"""What an export says about a sweep over running text. The text itself is never stored."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from cap_core.base.errors import check_choice
+from cap_core.figures import numbers
+from cap_core.figures.export.contents import (
+    MOST_ITEMS,
+    Choices,
+    Contents,
+    ItemList,
+    at_four_depths,
+)
+from cap_core.figures.export.sweep_methods import (
+    how_spans_were_found,
+    protocols_in_words,
+    spans_in_words,
+)
+from cap_core.pooling.analysis.wording import layers_named, listed
+from cap_core.pooling.running_text.manifest import TextManifest
+from cap_core.pooling.running_text.report import report_text, window_rows
+from cap_core.results.folder import ResultFolder
+from cap_core.stats.estimates import from_columns
+
+_CHANGE = "log_probability_change"
+_CAVEATS = (
+    "Only the first token of each span is scored, so these are not the text’s perplexity.",
+    "Work saved is counted in tokens that pass through blocks. It was not timed.",
+    "Tokenizers cut a text differently, so two models do not pool the same things.",
+)
+
+
+def text_contents(result: ResultFolder[TextManifest], choices: Choices, alone: bool) -> Contents:
+    """One of several results shows only its first level, unless another is chosen."""
+    rows, settings = report_text(result), result.manifest.settings
+    level = choices.level or (None if alone else settings.levels[0])
+    for column, wanted in {"level": level, "protocol": choices.protocol}.items():
+        if wanted:
+            check_choice(column, wanted, rows[column].unique())
+            rows = rows[rows[column] == wanted]
+    levels = list(rows["level"].unique())
+    kept = rf"^(level|protocol|layer|n_windows|{_CHANGE}|work_saved)"
+    spans = listed([spans_in_words(each) for each in levels])
+    return Contents(
+        question=f"What does pooling {spans} cost in running text?",
+        findings=list(_findings(rows)),
+        table=at_four_depths(rows).filter(regex=kept),
+        table_caption=(
+            f"The cost of pooling {spans} in running text, over n windows. Δ is the change in "
+            "log-probability, in nats for each token predicted. Brackets hold 95% intervals."
+        ),
+        methods=list(_methods(result.manifest, rows)),
+        caveats=_CAVEATS,
+        items=_windows(result, rows.iloc[0]),
+    )
+
+
+def _findings(rows: pd.DataFrame) -> Iterator[str]:
+    def change(row: pd.Series) -> str:
+        return numbers.estimate(*from_columns(row, _CHANGE, "n_windows")[:3])
+
+    for level, of_level in rows.groupby("level", sort=False):
+        tokens = from_columns(of_level.iloc[0], "token_reduction", "n_windows")
+        yield f"Pooling {spans_in_words(level)} removes {numbers.share(*tokens[:3])} of the tokens."
+        for protocol, curve in of_level.groupby("protocol", sort=False):
+            depths = [
+                f"{change(row)} at layer {row['layer']}, which saves {row['work_saved']:.0%}"
+                for _, row in at_four_depths(curve).iterrows()
+            ]
+            yield (
+                f"With {spans_in_words(level)} pooled by their {protocols_in_words([protocol])}, "
+                f"the change in log-probability and the work saved are: {'; '.join(depths)}."
+            )
+
+
+def _methods(manifest: TextManifest, rows: pd.DataFrame) -> Iterator[str]:
+    settings, counts = manifest.settings, manifest.counts
+    yield (
+        f"The text {settings.source} was cut into {numbers.count(counts.candidates, 'window')} of "
+        f"up to {settings.window} tokens, and each was read after a start token."
+    )
+    if counts.scored < counts.candidates - counts.left_out:
+        yield f"We scored a random sample of {counts.scored:,} (seed {settings.seed})."
+    yield (
+        "We applied Constituent-Aware Pooling (Aljaafari et al., 2024) to every span at once: at "
+        "one layer in each run, each span’s vectors were pooled into one, and the remaining blocks "
+        "were run on the shorter sequence."
+    )
+    yield from how_spans_were_found(set(rows["level"]), settings, manifest.parser)
+    protocols = protocols_in_words(list(rows["protocol"].unique()))
+    yield f"We pooled by the {protocols}, at {layers_named(manifest.layers)}."
+    if departures := settings.departures():
+        yield f"These settings differ from the usual ones: {'; '.join(departures)}."
+    yield (
+        "The pooled and the unpooled model were scored on the same tokens, namely the first of "
+        "each next span, so that nothing leaked from later text."
+    )
+    yield "Intervals are Student’s, at 95%, with each window as one cluster of tokens."
+
+
+def _windows(result: ResultFolder[TextManifest], setting: pd.Series) -> ItemList:
+    level, protocol = setting["level"], setting["protocol"]
+    rows = window_rows(result)
+    rows = rows[(rows["level"] == level) & (rows["protocol"] == protocol)]
+    change = (rows["log_probability"] - rows["clean_log_probability"]) / rows["n_predictions"]
+    changes = rows.assign(change=change).pivot(index="window", columns="layer", values="change")
+    windows = rows.drop_duplicates("window").set_index("window")
+    windows = windows.sample(min(len(windows), MOST_ITEMS), random_state=0)
+    table = pd.DataFrame(
+        {
+            "Characters": windows["start"].astype(str) + " to " + windows["end"].astype(str),
+            "Tokens": windows["n_tokens"],
+            "Spans": windows["n_groups"],
+            "Δ pooled": changes.mean(axis=1).reindex(windows.index),
+        }
+    )
+    note = (
+        f"These are {len(windows):,} of the {len(changes):,} windows, by their place in the text, "
+        f"with {spans_in_words(level)} pooled by their {protocols_in_words([protocol])}. Δ is in "
+        "nats for each token, as a mean over the layers. A strip is darkest where the cost is most."
+    )
+    harm = (changes / changes.min(axis=None)).clip(0, 1)
+    return ItemList(note, table.sort_values("Δ pooled"), harm)
