@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cap_core.base.errors import CapError
     from cap_core.composition.run import probe
+    from cap_core.figures.export.writing import export
     from cap_core.figures.results import figure
     from cap_core.instruments import heads, meaning, merges
     from cap_core.literalness.idiom_table import idioms
@@ -27,6 +28,7 @@ __all__ = [
     "CapError",
     "cap",
     "controls",
+    "export",
     "figure",
     "heads",
     "idioms",
@@ -45,6 +47,7 @@ _MODULES = {
     "CapError": "base.errors",
     "cap": "pooling.one_prompt.run",
     "controls": "pooling.analysis.control_report",
+    "export": "figures.export.writing",
     "figure": "figures.results",
     "heads": "instruments",
     "idioms": "literalness.idiom_table",

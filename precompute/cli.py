@@ -13,6 +13,7 @@ from .cap import cap
 from .chip import chip
 from .controls import controls
 from .data import data
+from .export import export
 from .finetune import finetune
 from .fit_score import fit_score
 from .idioms import idioms
@@ -30,18 +31,10 @@ from .sweep import sweep
 from .terminal import command_group, say_notice
 
 cli = command_group("See how language models compose meaning.")
-_EXPERIMENTS = (merges, meaning, heads, cap, sweep, finetune, score, idioms, fit_score, probe, chip)
-for command in (
-    app,
-    *_EXPERIMENTS,
-    score_parser,
-    report,
-    controls,
-    replication,
-    match,
-    remake,
-    data,
-):
+_ONE_PROMPT = (merges, meaning, heads, cap)
+_LONG_RUNS = (sweep, finetune, score, idioms, fit_score, probe, chip, score_parser)
+_ON_RESULTS = (report, controls, export, replication)
+for command in (app, *_ONE_PROMPT, *_LONG_RUNS, *_ON_RESULTS, match, remake, data):
     cli.command()(command)
 cli.add_typer(ratings, name="ratings")
 cli.add_typer(study, name="study")
