@@ -6,6 +6,7 @@ from typing import Any
 
 from cap_core.base.errors import CapError
 from cap_core.composition.manifests import ProbeManifest
+from cap_core.inside.findings.manifest import FindingManifest
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.ratings.chip import read_chip
 from cap_core.replication.record import Replication
@@ -19,7 +20,8 @@ from .catalog import listed
 
 def checked_results() -> list[Entry[Any]]:
     """Those that a claim can rest on, the largest last."""
-    entries: list[Entry[Any]] = [*listed(SweepManifest)[0], *listed(ProbeManifest)[0]]
+    kinds = (SweepManifest, ProbeManifest, FindingManifest)
+    entries: list[Entry[Any]] = [entry for kind in kinds for entry in listed(kind)[0]]
     return sorted(entries, key=lambda entry: entry.folder.manifest.counts.scored)
 
 
@@ -30,7 +32,7 @@ def shipped_claims() -> Replication:
 
 @cached(2, "Checking every claim…")
 def checked_claims(own: list[Entry[Any]], chip_folder: Path | None) -> Replication:
-    """``own`` are the user's results, so that a new one has the claims checked again."""
+    """``own`` are the user's results, and only key the cache, so that a new one is counted."""
     with IMPORTING:
         from cap_core.replication.checking import replicate
 

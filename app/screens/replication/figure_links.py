@@ -45,8 +45,9 @@ def link_to(figure: Figure, entries: Mapping[str, Entry[Manifest]]) -> str | Non
             layer=layer_at(source.positions[0] / 100, entry.folder.manifest.model.n_layers) or None,
             copied={True: "yes", False: "no", None: None}[source.target_in_prompt],
         )
+    # Any other figure compares two curves.
     state: dict[str, object] = {"moved": "true" if figure.view == "moved" else None}
-    for key, side in zip(("first", "second"), figure.sources, strict=False):
-        state[key] = curve_id(result_id(entries[side.result]), side.level, side.protocol)
-        state[f"{key}_at"] = side.positions
+    for key, curve in zip(("first", "second"), figure.sources, strict=False):
+        state[key] = curve_id(result_id(entries[curve.result]), curve.level, curve.protocol)
+        state[f"{key}_at"] = curve.positions
     return link("controls", view="two", on=entry.task, **state)

@@ -1,0 +1,177 @@
+"""The charts of the four tests of what is inside a span, with a panel for each model."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from cap_core.figures import labels, style
+from cap_core.figures.forms import WIDE, Form
+from cap_core.figures.lines import Line, Look, series_look
+from cap_core.figures.panels import Panel, panels_figure
+from cap_core.inside.findings.manifest import N_CHOSEN_HEADS, PROTOCOLS, SPAN_KINDS
+from cap_core.replication.claims import Unit
+from cap_core.replication.findings import Finding, Point
+
+_CAPTIONS = {
+    "brackets": "The mean layer from which a token is no longer needed, by what follows it in the "
+    "treebank. Matched boundaries lie between words of the same classes and frequencies.",
+    "constituents": "What pooling a two-word constituent costs, as a multiple of what pooling two "
+    "words that cross a bracket costs. Below 1, the constituent is cheaper. Matched spans have "
+    "words of the same classes and frequencies.",
+    "entries": "How far the reading of a WordNet entry prefers the entry’s own definition to its "
+    "last word’s. The control has another first word, and the same two definitions.",
+    "heads": f"The share of a span’s joining that {N_CHOSEN_HEADS} heads do, when they are chosen "
+    "on other spans of its kind, on the other two kinds, or by chance.",
+}
+_BOUNDARIES = {
+    "inside a word": "Inside<br>a word",
+    "no bracket": "No bracket<br>closes",
+    "bracket": "A bracket<br>closes",
+}
+_APART = 0.1
+"""How far two points of one category stand from its middle."""
+
+
+def findings_figure(findings: Sequence[Finding], form: Form = WIDE) -> go.Figure:
+    """The findings are of one question, and all have points."""
+    question = findings[0].question
+    panels = [panel for finding in findings for panel in _PANELS[question](finding)]
+    caption = f"{_CAPTIONS[question]} Bars and bands are 95% intervals."
+    in_a_row = 2 if question == "entries" else 3
+    return panels_figure(panels, form, caption=caption, in_a_row=in_a_row)
+
+
+def _brackets(finding: Finding) -> list[Panel]:
+    lines = []
+    samples = {"Unmatched": ("", -_APART), "Matched": ("matched, ", _APART)}
+    for index, (name, (prefix, shift)) in enumerate(samples.items()):
+        placed = {
+            place + shift: point
+            for place, boundary in enumerate(_BOUNDARIES)
+            for point in finding.select("merge_layer", group=prefix + boundary)
+        }
+        lines.append(_line(name, placed, series_look(index), joined=False))
+    [later] = finding.select("layers_later", group="matched")
+    subtitle = f"Matched: {later.as_figure()} layers later, n = {later.n:,} pairs"
+    y_axis = {"title": "Merge layer", "range": [0, finding.n_layers]}
+    return [Panel(finding.model, subtitle, _categories(_BOUNDARIES.values()), y_axis, lines)]
+
+
+def _constituents(finding: Finding) -> list[Panel]:
+    lines = []
+    for group in ("matched", "unmatched"):
+        for protocol in PROTOCOLS:
+            points = finding.curve("cost_ratio", group=group, protocol=protocol)
+            name, look = labels.PROTOCOLS[protocol], _protocol_look(protocol)
+            if group == "unmatched":
+                name, look = f"{name}, unmatched", Look(look.colour, f"{look.marker}-open", "dot")
+            lines.append(_line(name, _by_layer(points), look, scale=math.log2))
+    powers = range(-5, 6)
+    y_axis = {
+        "title": "Constituent’s cost ÷ crossing span’s",
+        "tickvals": list(powers),
+        "ticktext": [f"{2**power}" if power >= 0 else f"1/{2**-power}" for power in powers],
+        "zeroline": True,
+        "rangemode": "tozero",
+    }
+    subtitle = f"n = {finding.points[0].n:,} pairs a line"
+    return [Panel(finding.model, subtitle, _layers(finding, "Layer of pooling"), y_axis, lines)]
+
+
+def _entries(finding: Finding) -> list[Panel]:
+    x_axis = _layers(finding, "Layer at which the vector is read")
+    y_axis = {"title": "Own definition − last word’s (nats)", "zeroline": True}
+    panels = []
+    for protocol in PROTOCOLS:
+        entries, controls = (
+            finding.curve("preference", group=group, protocol=protocol)
+            for group in ("entry", "swapped")
+        )
+        lines = [
+            _line("The entry", _by_layer(entries), _protocol_look(protocol)),
+            _line("First word swapped", _by_layer(controls), Look(style.NEUTRAL, "diamond", "dot")),
+        ]
+        title = f"{finding.model}, {labels.PROTOCOLS[protocol].lower()}"
+        panels.append(Panel(title, f"n = {entries[0].n:,} entries", x_axis, y_axis, lines))
+    return panels
+
+
+def _heads(finding: Finding) -> list[Panel]:
+    series = [
+        ("share_of_own_heads", "Own kind’s heads", -_APART, series_look(0)),
+        ("share_of_other_heads", "Other kinds’ heads", _APART, series_look(1)),
+        ("share_by_chance", "Random heads", 0, Look(style.NEUTRAL, "diamond")),
+    ]
+    lines = []
+    for measure, name, shift, look in series:
+        placed = {SPAN_KINDS.index(point.group) + shift: point for point in finding.select(measure)}
+        lines.append(_line(name, dict(sorted(placed.items())), look, joined=False, unit="share"))
+    counts = {point.group: point.n for point in finding.select("share_of_own_heads")}
+    subtitle = "n = " + ", ".join(labels.count(counts[kind], kind) for kind in SPAN_KINDS)
+    x_axis = _categories(f"{kind.capitalize()}s" for kind in SPAN_KINDS)
+    y_axis = {"title": "Share of the joining", "tickformat": ".0%", "range": [0, 1]}
+    return [Panel(finding.model, subtitle, x_axis, y_axis, lines)]
+
+
+def _line(
+    name: str,
+    placed: dict[float, Point],
+    look: Look,
+    *,
+    joined: bool = True,
+    unit: Unit = "number",
+    scale: Callable[[float], float] = float,
+) -> Line:
+    """``placed`` has each point under its x. ``scale`` gives the height at which a value is drawn."""
+    points = placed.values()
+
+    def heights(values: Iterable[float | None]) -> list[float]:
+        return [math.nan if value is None else scale(value) for value in values]
+
+    hover = []
+    for point in points:
+        where = "" if point.layer is None else f", layer {point.layer}"
+        hover.append(f"<b>{name}{where}</b><br>{point.as_figure(unit=unit)}, n = {point.n:,}")
+    return Line(
+        name,
+        x=list(placed),
+        y=heights(point.value for point in points),
+        look=look,
+        low=heights(point.low for point in points),
+        high=heights(point.high for point in points),
+        hover=hover,
+        joined=joined,
+    )
+
+
+def _by_layer(points: Iterable[Point]) -> dict[float, Point]:
+    return {point.layer: point for point in points if point.layer is not None}
+
+
+def _protocol_look(protocol: str) -> Look:
+    return Look(style.PROTOCOL_COLOURS[protocol], style.PROTOCOL_MARKERS[protocol])
+
+
+def _layers(finding: Finding, title: str) -> dict[str, Any]:
+    return style.layer_axis(finding.n_layers) | {"title": title}
+
+
+def _categories(names: Iterable[str]) -> dict[str, Any]:
+    ticks = list(names)
+    places = list(range(len(ticks)))
+    return {
+        "tickvals": places,
+        "ticktext": ticks,
+        "tickangle": 0,
+        "range": [-0.5, places[-1] + 0.5],
+    }
+
+
+_PANELS = {
+    "brackets": _brackets,
+    "constituents": _constituents,
+    "entries": _entries,
+    "heads": _heads,
+}
