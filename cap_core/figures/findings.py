@@ -4,15 +4,14 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import plotly.graph_objects as go
-
-from cap_core.figures import labels, style
-from cap_core.figures.forms import WIDE, Form
+from cap_core.base.errors import CapError
+from cap_core.figures import labels, numbers, style
 from cap_core.figures.lines import Line, Look, series_look
-from cap_core.figures.panels import Panel, panels_figure
-from cap_core.inside.findings.manifest import N_CHOSEN_HEADS, PROTOCOLS, SPAN_KINDS
+from cap_core.figures.panels import Drawing, Panel
+from cap_core.inside.findings.manifest import N_CHOSEN_HEADS, PROTOCOLS, SPAN_KINDS, FindingManifest
 from cap_core.replication.claims import Unit
 from cap_core.replication.findings import Finding, Point
+from cap_core.results.folder import ResultFolder
 
 _CAPTIONS = {
     "brackets": "The mean layer from which a token is no longer needed, by what follows it in the "
@@ -34,13 +33,20 @@ _APART = 0.1
 """How far two points of one category stand from its middle."""
 
 
-def findings_figure(findings: Sequence[Finding], form: Form = WIDE) -> go.Figure:
+def finding_drawing(folder: ResultFolder[FindingManifest]) -> Drawing:
+    finding = Finding.of(folder)
+    if not finding.points:
+        raise CapError(f"{folder.path} has nothing to draw, as its model could not be read.")
+    return findings_drawing([finding])
+
+
+def findings_drawing(findings: Sequence[Finding]) -> Drawing:
     """The findings are of one question, and all have points."""
     question = findings[0].question
     panels = [panel for finding in findings for panel in _PANELS[question](finding)]
     caption = f"{_CAPTIONS[question]} Bars and bands are 95% intervals."
     in_a_row = 2 if question == "entries" else 3
-    return panels_figure(panels, form, caption=caption, in_a_row=in_a_row)
+    return Drawing(panels, caption=caption, in_a_row=in_a_row)
 
 
 def _brackets(finding: Finding) -> list[Panel]:
@@ -109,7 +115,7 @@ def _heads(finding: Finding) -> list[Panel]:
         placed = {SPAN_KINDS.index(point.group) + shift: point for point in finding.select(measure)}
         lines.append(_line(name, dict(sorted(placed.items())), look, joined=False, unit="share"))
     counts = {point.group: point.n for point in finding.select("share_of_own_heads")}
-    subtitle = "n = " + ", ".join(labels.count(counts[kind], kind) for kind in SPAN_KINDS)
+    subtitle = "n = " + ", ".join(numbers.count(counts[kind], kind) for kind in SPAN_KINDS)
     x_axis = _categories(f"{kind.capitalize()}s" for kind in SPAN_KINDS)
     y_axis = {"title": "Share of the joining", "tickformat": ".0%", "range": [0, 1]}
     return [Panel(finding.model, subtitle, x_axis, y_axis, lines)]
@@ -124,7 +130,7 @@ def _line(
     unit: Unit = "number",
     scale: Callable[[float], float] = float,
 ) -> Line:
-    """``placed`` has each point under its x. ``scale`` gives the height at which a value is drawn."""
+    """``placed`` has each point under its x. ``scale`` turns a value into its height."""
     points = placed.values()
 
     def heights(values: Iterable[float | None]) -> list[float]:

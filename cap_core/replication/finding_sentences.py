@@ -39,6 +39,27 @@ def headline(findings: Sequence[Finding], question: str) -> str:
     return " ".join(sentences)
 
 
+def conclusions(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
+    """What the findings mean for the paper's claim: each point's title and its text."""
+    readings = about(findings, "entries")
+    tests = (rules.LAST_HOLDS_MEANING, rules.LAST_BEATS_EMBEDDINGS, rules.GAINS_WITHOUT_COPYING)
+    if building := [each for each in readings if all(t.answer(each) == "yes" for t in tests)]:
+        yield (
+            "Against the claim.",
+            f"In {_models(building)}, by the middle of the model one vector holds more of a "
+            "two-word noun’s meaning than its last word or its words’ averaged embeddings do.",
+        )
+    elif readings:
+        yield (
+            "The claim stands.",
+            "No model’s last token clearly holds more of a two-word noun’s meaning than its words do.",
+        )
+
+
+def _models(findings: Sequence[Finding]) -> str:
+    return _listed([finding.model for finding in findings])
+
+
 def _answers(statement: Statement, findings: Sequence[Finding]) -> str:
     """As in "yes in A and B, unclear in C"."""
     parts = []
