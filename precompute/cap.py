@@ -68,7 +68,7 @@ def cap(
     if trace:
         tokens, tiled = pooling.spans_of(loaded, item, settings, ranges)
         target = pooling.target_ids(loaded, item.prompt, answer, settings) if answer else None
-        print_table(pooling.trace(loaded, tokens, tiled, target, variant=settings.variant).table())
+        print_table(pooling.trace(loaded, tokens, tiled, target, settings.variant))
     elif as_json:
         result = pooling.predict(loaded, item, settings, ranges, answer)
         print(json.dumps(result.as_json(), ensure_ascii=False))

@@ -10,10 +10,12 @@ no other change. See docs/development.md.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+from cap_core.base.errors import CapError
 from cap_core.engine.variants import PLAIN, Variant
 from cap_core.text.tokens import Span, tile
 
@@ -26,34 +28,50 @@ Protocol = str | Callable[["Tensor"], "Tensor"]
 """A declared protocol's id, or a function from one span's ``[token, width]`` to ``[width]``."""
 
 
-class Regrouping(ABC):
-    """Makes the sequence shorter as it enters a block. A run has at most one, as its first edit."""
+class Edit(ABC):
+    """A change that starts in the block ``layer``. Edits that are equal share their work."""
 
     layer: int
+
+    @abstractmethod
+    def check(self, n_tokens: int, n_heads: int) -> None:
+        """Raise a ``CapError`` if it does not fit a prompt of this length, or this model."""
+
+
+class Regrouping(Edit):
+    """Makes the sequence shorter as it enters a block. A run has at most one, as its first edit."""
+
     protocol: Protocol
     variant: Variant
 
     @abstractmethod
     def groups(self, n_tokens: int) -> tuple[Span, ...]:
-        """The ranges of the prompt's tokens that become one vector each, in order."""
+        """The ranges of tokens that become one vector each, in order.
+
+        ``n_tokens`` also counts any tokens after the prompt. Each of those must stay as it is.
+        """
 
 
-class VectorEdit(ABC):
+class VectorEdit(Edit):
     """Changes one vector: that of one position, in one part of one block."""
 
     part: ClassVar[Part]
-    layer: int
     position: int
 
     @abstractmethod
     def change(self, vector: Tensor) -> Tensor:
-        """``[width]`` → ``[width]``. It must not write to its argument."""
+        """``[width]`` → ``[width]``."""
+
+    def check(self, n_tokens: int, n_heads: int) -> None:
+        check_numbers("position", [self.position], n_tokens)
 
 
-class AttentionEdit(ABC):
-    """Stops some tokens attending to others. Their other weights are renormalised."""
+class AttentionEdit(Edit):
+    """Stops some of a decoder's tokens attending to others. Their other weights are renormalised.
 
-    layer: int
+    A token always attends to itself.
+    """
+
     onward: ClassVar[bool] = False
     """Whether it also acts in every later block."""
 
@@ -70,9 +88,6 @@ class AttentionEdit(ABC):
         """
 
 
-Edit = Regrouping | VectorEdit | AttentionEdit
-
-
 @dataclass(frozen=True)
 class Pool(Regrouping):
     """Pool each of these ``[start, end)`` spans into one vector. Other tokens stay as they are."""
@@ -83,7 +98,10 @@ class Pool(Regrouping):
     variant: Variant = PLAIN
 
     def groups(self, n_tokens: int) -> tuple[Span, ...]:
-        return tile(self.spans, n_tokens)
+        return _tiled(self.spans, n_tokens)
+
+    def check(self, n_tokens: int, n_heads: int) -> None:
+        self.groups(n_tokens)
 
 
 @dataclass(frozen=True)
@@ -97,6 +115,9 @@ class Delete(Regrouping):
 
     def groups(self, n_tokens: int) -> tuple[Span, ...]:
         return tuple((at, at + 1) for at in range(n_tokens) if at not in self.positions)
+
+    def check(self, n_tokens: int, n_heads: int) -> None:
+        check_numbers("position", self.positions, n_tokens)
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +152,10 @@ class Hide(AttentionEdit):
         return min(self.positions) + 1
 
     def blocked(self, head: Tensor, query: Tensor, key: Tensor) -> Tensor:
-        return _among(key, self.positions) & (query > key)
+        return _among(key, self.positions)
+
+    def check(self, n_tokens: int, n_heads: int) -> None:
+        check_numbers("position", self.positions, n_tokens)
 
 
 @dataclass(frozen=True)
@@ -149,6 +173,19 @@ class CutHeads(AttentionEdit):
 
     def blocked(self, head: Tensor, query: Tensor, key: Tensor) -> Tensor:
         return _among(head, self.heads) & _among(query, self.queries) & _among(key, self.keys)
+
+    def check(self, n_tokens: int, n_heads: int) -> None:
+        check_numbers("head", self.heads, n_heads)
+        check_numbers("position", self.queries, n_tokens)
+        check_numbers("position", self.keys, n_tokens)
+
+
+def check_numbers(what: str, numbers: Sequence[int], count: int) -> None:
+    if not numbers or min(numbers) < 0 or max(numbers) >= count:
+        raise CapError(f"Give at least one {what}, from 0 to {count - 1}, not {list(numbers)}.")
+
+
+_tiled = lru_cache(256)(tile)  # a sweep pools the same spans at every layer, by every protocol
 
 
 def _among(numbers: Tensor, chosen: tuple[int, ...]) -> Tensor:

@@ -1,152 +1,182 @@
-"""Pool in any model: run the prompts once, and then each pooled run from its layer on.
+"""Run any model by its own forward pass, on whole sequences.
 
-Sequences of equal length run together, so nothing is padded.
+This is the way for encoders, for models with hooks, and for decoders that cannot be packed. An
+edited sequence starts at its first edited block, from the unedited stream. Sequences of equal
+length run together, so nothing is padded.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from cap_core.engine.edits import AttentionEdit, Edit, Part, VectorEdit
 from cap_core.engine.protocols import Pooler
-from cap_core.engine.runs import PooledRun, Prompt, new_positions
-from cap_core.engine.variants import PLAIN, Variant
-from cap_core.models.arithmetic import exact_inference
+from cap_core.engine.runs import Shape, Tap, shape_of
+from cap_core.engine.tapped import Tapped, blocked_by, with_changes
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Ids
-from cap_core.text.tokens import Span
+from cap_core.models.native import Native, stream_of
+from cap_core.models.stand_ins import BlockCall
 
 
 class _Row(NamedTuple):
     """One sequence that the model runs."""
 
-    start: Tensor
-    """Its ids, or its ``[token, width]`` stream."""
-    reads: Sequence[int]
-    decoder_ids: Ids = ()
-    positions: Sequence[int] = ()
+    ids: Ids
+    decoder_ids: Ids
+    edits: tuple[Edit, ...]
 
 
-@exact_inference()
-def final_states(
-    model: LanguageModel,
-    prompts: Sequence[Prompt],
-    runs: Sequence[PooledRun],
-    variant: Variant = PLAIN,
-) -> Tensor:
-    """As ``engines.final_states``."""
-    rows: list[_Row] = []
-    own_rows = []
-    for prompt in prompts:
-        singles = [(n, n + 1) for n in range(len(prompt.ids))]
-        own_rows.append(range(len(rows), len(rows) + len(prompt.tails or [()])))
-        for tail, reads, decoder_ids in _sequences(model, prompt, singles):
-            rows.append(_Row(model.tensor(prompt.ids + tail), reads, decoder_ids))
-    states, streams, paths = _run(model, rows, None, {run.layer for run in runs})
+def run_natively(model: LanguageModel, native: Native, taps: Sequence[Tap]) -> Tapped:
+    rows = _rows_for(model, taps)
+    unedited = [row._replace(edits=()) for row in rows]
+    shapes = {row: shape_of(row.edits, len(row.ids)) for row in dict.fromkeys(unedited + rows)}
+    batches = _batches(model, native, shapes)
+    homes = {row: (batch, place) for batch in batches for place, row in enumerate(batch.rows)}
+    tapped = Tapped(model.device)
 
-    @cache  # most layers and protocols pool the same spans
-    def plan(members: tuple[tuple[int, tuple[Span, ...]], ...]) -> tuple[Pooler, list[_Row]]:
-        groups, shells = [], []
-        for index, spans in members:
-            prompt, n = prompts[index], len(prompts[index].ids)
-            kept = [(at, at + 1) for s in spans for at in range(*s)] if variant.broadcast else spans
-            found = zip(own_rows[index], _sequences(model, prompt, kept), strict=True)
-            for row, (tail, reads, decoder_ids) in found:
-                whole = (*spans, *((at, at + 1) for at in range(n, n + len(tail))))
-                groups += [paths[row][a:b] for a, b in whole]
-                shells.append(_Row(states, reads, decoder_ids, new_positions(whole, variant, 0)))
-        return Pooler(groups, model.device), shells
+    def ask(row: _Row, part: Part, layer: int | None, indices: Sequence[int]) -> list[int]:
+        batch, place = homes[row]
+        reads_decoder = layer is None and model.kind == "encoder-decoder"
+        length = 1 + len(row.decoder_ids) if reads_decoder else len(shapes[row].groups)
+        return tapped.ask((batch, part, layer), [place * length + index for index in indices])
 
-    found = [states]
-    for layer, at_layer in groupby(runs, lambda run: run.layer):
-        rows = []
-        for protocol, alike in groupby(at_layer, lambda run: run.protocol):
-            pooler, shells = plan(tuple((run.prompt, run.spans) for run in alike))
-            pooled = pooler(streams[layer], protocol, variant)
-            pooled = pooled[pooler.owners] if variant.broadcast else pooled
-            parts = pooled.split([len(shell.positions) for shell in shells])
-            rows += [shell._replace(start=part) for shell, part in zip(shells, parts, strict=True)]
-        found.append(_run(model, rows, layer, (), variant.positions == "original")[0])
-    return torch.cat(found)
+    for tap, row, plain in zip(taps, rows, unedited, strict=True):
+        first_edited = shapes[row].layer
+        if first_edited is None or (tap.layer is not None and tap.layer < first_edited):
+            row = plain
+        if tap.layer is None and model.kind == "encoder-decoder":
+            n_opening = len(model.tokenizer.answer_opening(tap.ids))
+            indices = [n_opening + position - (len(tap.ids) - 1) for position in tap.positions]
+        else:
+            indices = [shapes[row].find(position) for position in tap.positions]
+        tapped.rows.append(ask(row, tap.part, tap.layer, indices))
+
+    sources: dict[tuple[_Row, int], Ids] = {}
+    for batch in batches:
+        if batch.layer is not None:
+            for row in batch.rows:
+                key = row._replace(edits=()), batch.layer
+                if key not in sources:
+                    sources[key] = tuple(ask(key[0], "stream", batch.layer, range(len(row.ids))))
+                batch.sources.append(sources[key])
+    for batch in batches:
+        batch.run(tapped)
+    return tapped
 
 
-@exact_inference()
-def streams(model: LanguageModel, prompts: Sequence[Ids]) -> tuple[list[Ids], list[Tensor]]:
-    """As ``engines.streams``."""
-    rows = [_Row(model.tensor(ids), [0]) for ids in prompts]
-    _, found, paths = _run(model, rows, None, range(model.info.n_layers + 1))
-    return paths, [found[layer] for layer in sorted(found)]
+def _rows_for(model: LanguageModel, taps: Sequence[Tap]) -> list[_Row]:
+    """The row of each tap. A tail is served by a longer one of its run that begins with it."""
+    tails: dict[tuple[Ids, tuple[Edit, ...]], dict[Ids, None]] = defaultdict(dict)
+    for tap in taps:
+        tails[tap.ids, tap.edits][tap.tail] = None
+    rows = []
+    for tap in taps:
+        longer = (t for t in tails[tap.ids, tap.edits] if t[: len(tap.tail)] == tap.tail)
+        tail = max(longer, key=len)
+        if model.kind == "encoder-decoder":
+            rows.append(_Row(tap.ids, model.tokenizer.answer_opening(tap.ids) + tail, tap.edits))
+        else:
+            rows.append(_Row(tap.ids + tail, (), tap.edits))
+    return rows
 
 
-@exact_inference()
-def hidden_states(
-    model: LanguageModel, ids: Ids, run: PooledRun, variant: Variant
-) -> tuple[list[Tensor], list[Tensor]]:
-    """``[token, width]`` entering each block and leaving the last: unpooled, and then pooled.
-
-    Before its layer, the pooled run is the unpooled one.
-    """
-    _, unpooled = streams(model, [ids])
-    pooler = Pooler([range(*span) for span in run.spans], model.device)
-    pooled = pooler(unpooled[run.layer], run.protocol, variant)
-    pooled = pooled[pooler.owners] if variant.broadcast else pooled
-    row = _Row(pooled, [0], (), new_positions(run.spans, variant, 0))
-    later = _run(model, [row], run.layer, range(len(unpooled)), variant.positions == "original")[1]
-    return unpooled, [later.get(layer, stream) for layer, stream in enumerate(unpooled)]
-
-
-def _sequences(
-    model: LanguageModel, prompt: Prompt, spans: Sequence[Span]
-) -> Iterator[tuple[Ids, range, Ids]]:
-    """For each tail: what follows the spans, where the model is read, and what its decoder gets."""
-    opening: Ids = ()
-    if model.kind == "encoder-decoder":
-        opening = model.tokenizer.answer_opening(prompt.ids)
-        first = len(opening)
-    elif prompt.mask is not None:
-        first = spans.index((prompt.mask, prompt.mask + 1))
-    else:
-        first = len(spans) - 1
-    for number, tail in enumerate(prompt.tails or [()]):
-        reads = range(first + (number > 0), first + 1 + len(tail))
-        yield (tail, reads, ()) if model.kind == "causal" else ((), reads, opening + tail)
+def _batches(model: LanguageModel, native: Native, shapes: dict[_Row, Shape]) -> list["_Batch"]:
+    """In the order of the rows, so the unedited ones are run first."""
+    alike = defaultdict(list)
+    for row, shape in shapes.items():
+        if shape.layer is not None or not row.edits:
+            sizes = len(shape.groups), len(row.decoder_ids)
+            alike[sizes, shape.layer, shape.variant.positions].append(row)
+    batches = []
+    for (sizes, _, _), rows in alike.items():
+        n_rows = max(1, model.batches.tokens // sum(sizes))
+        for start in range(0, len(rows), n_rows):
+            some = rows[start : start + n_rows]
+            batches.append(_Batch(model, native, some, [shapes[row] for row in some]))
+    return batches
 
 
-def _run(
-    model: LanguageModel,
-    rows: Sequence[_Row],
-    layer: int | None,
-    keep: Collection[int],
-    with_positions: bool = False,
-) -> tuple[Tensor, dict[int, Tensor], list[Ids]]:
-    """The rows' reads in order, the kept ``[vector, width]`` streams, and each row's places."""
-    by_shape = defaultdict(list)
-    for index, row in enumerate(rows):
-        by_shape[len(row.start), len(row.decoder_ids)].append(index)
-    native, n_vectors = model.native, 0
-    states: dict[int, Tensor] = {}
-    paths: dict[int, Ids] = {}
-    kept = defaultdict(list)
-    for (length, n_forced), indices in by_shape.items():
-        size = max(1, model.batches.tokens // (length + n_forced))
-        for at in range(0, len(indices), size):
-            batch = [rows[index] for index in indices[at : at + size]]
-            entering, final = native.run(
-                torch.stack([row.start for row in batch]),
-                layer,
-                keep=keep,
-                positions=model.tensor([r.positions for r in batch]) if with_positions else None,
-                decoder_ids=model.tensor([r.decoder_ids for r in batch]) if n_forced else None,
-            )
-            for index, row, own in zip(indices[at : at + size], batch, final, strict=True):
-                states[index] = own[row.reads[0] : row.reads[-1] + 1].clone()
-                paths[index] = tuple(range(n_vectors, n_vectors := n_vectors + length))
-            for number, stream in entering.items():
-                kept[number].append(stream.flatten(0, 1))
-    order = range(len(rows))
-    joined = {number: torch.cat(kept.pop(number)) for number in list(kept)}
-    return torch.cat([states[index] for index in order]), joined, [paths[index] for index in order]
+class _Batch:
+    """Rows of one length that start at one block."""
+
+    def __init__(
+        self, model: LanguageModel, native: Native, rows: list[_Row], shapes: list[Shape]
+    ) -> None:
+        self._model, self._native = model, native
+        self.rows, self._shapes = rows, shapes
+        self.layer = shapes[0].layer
+        self.sources: list[Ids] = []
+        """For each edited row, where its unedited stream lies among the tapped vectors."""
+        self._length = len(shapes[0].groups)
+        self._vector_edits: dict[tuple[Part, int], list[tuple[int, VectorEdit]]] = defaultdict(list)
+        self._attention_edits: list[tuple[int, AttentionEdit]] = []
+        for number, (row, shape) in enumerate(zip(rows, shapes, strict=True)):
+            for edit in row.edits:
+                if isinstance(edit, VectorEdit):
+                    place = number * self._length + shape.find(edit.position)
+                    self._vector_edits[edit.part, edit.layer].append((place, edit))
+                elif isinstance(edit, AttentionEdit):
+                    self._attention_edits.append((number, edit))
+
+    def run(self, tapped: Tapped) -> None:
+        tensor, positions, decoder_ids = self._model.tensor, None, None
+        if self._shapes[0].variant.positions == "original":
+            positions = tensor([shape.position_ids for shape in self._shapes])
+        if self.rows[0].decoder_ids:
+            decoder_ids = tensor([row.decoder_ids for row in self.rows])
+        if self.layer is None:
+            start = tensor([row.ids for row in self.rows])
+        else:
+            start = self._first_vectors(tapped.vectors)
+        act = partial(self._run_block, tapped)
+        final = self._native.run(
+            start, self.layer, act, positions=positions, decoder_ids=decoder_ids
+        )
+        tapped.take((self, "stream", None), final.flatten(0, 1))
+
+    def _first_vectors(self, vectors: Tensor) -> Tensor:
+        parts = []
+        both = zip(self._shapes, self.sources, strict=True)
+        for way, alike in groupby(both, lambda pair: (pair[0].protocol, pair[0].variant)):
+            groups = [source[start:end] for shape, source in alike for start, end in shape.groups]
+            parts.append(Pooler(groups, self._model.device)(vectors, *way))
+        return torch.cat(parts).unflatten(0, (len(self.rows), self._length))
+
+    def _run_block(self, tapped: Tapped, layer: int, stream: Tensor, call: BlockCall) -> Any:
+        def visit(part: Part, at: int, vectors: Tensor) -> Tensor:
+            flat = vectors.reshape(len(self.rows) * self._length, -1)
+            flat = with_changes(flat, self._vector_edits[part, at])
+            tapped.take((self, part, at), flat)
+            return flat.view(vectors.shape)
+
+        if self._vector_edits["mlp", layer] or tapped.places((self, "mlp", layer)):
+            call = call.with_mlp_changed(partial(visit, "mlp", layer))
+        if (blocked := self._mask(layer)) is not None:
+            call = call.with_attention_blocked(blocked)
+        output = call(visit("stream", layer, stream))
+        if layer + 1 == self._model.n_layers:
+            visit("stream", layer + 1, stream_of(output))
+        return output
+
+    def _mask(self, layer: int) -> Tensor | None:
+        """``[row, head, query, key]``, true where an edit stops attention in this block."""
+        acting = [
+            (row, edit)
+            for row, edit in self._attention_edits
+            if edit.layer == layer or (edit.onward and edit.layer < layer)
+        ]
+        if not acting:
+            return None
+        n_heads = self._model.n_heads
+        shape = len(self.rows), n_heads, self._length, self._length
+        mask = torch.zeros(shape, dtype=torch.bool, device=self._model.device)
+        for row, edit in acting:
+            positions = self._model.tensor(self._shapes[row].positions)
+            mask[row] |= blocked_by(edit, n_heads, positions, positions)
+        return mask

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from cap_core.base.errors import CapError
-from cap_core.engine.runs import Protocol
+from cap_core.engine.edits import Protocol
 from cap_core.engine.variants import PLAIN, Variant
 
 _REDUCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
@@ -17,8 +17,8 @@ _REDUCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "last": lambda spans: spans[:, -1],
     "first": lambda spans: spans[:, 0],
 }
-"""For each protocol that cap_core/pooling/options.py declares, ``[span, token, width]`` → ``[span,
-width]``. A span of one token is left as it is, and never comes here."""
+"""For each protocol that variants.py declares, ``[span, token, width]`` → ``[span, width]``.
+A span of one token is left as it is, and never comes here."""
 
 
 class Pooler:
@@ -30,30 +30,28 @@ class Pooler:
 
     def __init__(self, groups: Sequence[Sequence[int]], device: torch.device) -> None:
         by_size = defaultdict(list)
-        for index, group in enumerate(groups):
+        for place, group in enumerate(groups):
             if len(group) > 1:
-                by_size[len(group)].append(index)
+                by_size[len(group)].append(place)
         self._firsts = torch.tensor([group[0] for group in groups], device=device)
-        self._larger = [
-            (torch.tensor(at, device=device), torch.tensor([groups[i] for i in at], device=device))
-            for at in by_size.values()
-        ]
-        self.owners = torch.tensor(
-            [index for index, group in enumerate(groups) for _ in group], device=device
-        )
-        """The group of each member in turn. Indexing by it copies pooled rows back over spans."""
+        self._larger = []
+        for places in by_size.values():
+            distinct: dict[tuple[int, ...], int] = {}  # a broadcast span comes once for each token
+            numbers = [distinct.setdefault(tuple(groups[at]), len(distinct)) for at in places]
+            parts = places, list(distinct), numbers
+            self._larger.append([torch.tensor(part, device=device) for part in parts])
 
     def __call__(self, vectors: Tensor, protocol: Protocol, variant: Variant = PLAIN) -> Tensor:
         """``[row, ...]`` → ``[group, ...]``."""
         flat = vectors.flatten(1)
         pooled = flat.index_select(0, self._firsts)
-        for places, members in self._larger:
+        for places, members, numbers in self._larger:
             spans = flat[members]
             reduced = _reduce(spans, protocol)
             if variant.norm_preserving:
                 wanted = spans.float().norm(dim=-1).mean(1, keepdim=True)
                 reduced = (torch.nn.functional.normalize(reduced.float()) * wanted).to(flat.dtype)
-            pooled[places] = reduced
+            pooled[places] = reduced[numbers]
         return pooled.view(-1, *vectors.shape[1:])
 
 

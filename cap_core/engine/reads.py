@@ -24,21 +24,40 @@ Ids = tuple[int, ...]
 class Score(NamedTuple):
     """How one answer fared in one run."""
 
-    prediction: Ids
-    """The likelier of a pair, or else the greedy tokens as far as the first wrong one."""
     correct: bool
     log_probability: float
     """Of the target, summed over its tokens."""
     rank: int
     """The worst among the target's tokens. The likeliest token has rank 1."""
-    margin: float | None
+    margin: float | None = None
     """The target's log-probability less the foil's."""
-    kl: float
+    longer: str = ""
+    """What the model writes if the answer is correct but only begins a word. Live finds this."""
+    prediction: Ids = ()
+    """The likelier of a pair, or else the greedy tokens as far as the first wrong one."""
+    kl: float = math.nan
     """KL(unedited ‖ this run) for the answer's first token, in nats."""
 
     @property
     def probability(self) -> float:
         return math.exp(self.log_probability)
+
+    @property
+    def foil_probability(self) -> float | None:
+        return None if self.margin is None else math.exp(self.log_probability - self.margin)
+
+    def breaks(self, unedited: Score) -> bool:
+        return unedited.correct and not self.correct
+
+    def changes_word(self, unedited: Score) -> bool:
+        """Whether the answer's tokens survive, but as the start of another word."""
+        return unedited.correct and self.longer not in ("", unedited.longer)
+
+    def change_from(self, unedited: Score) -> float:
+        """In nats: of the margin for a pair, and else of the log-probability."""
+        if self.margin is None or unedited.margin is None:
+            return self.log_probability - unedited.log_probability
+        return self.margin - unedited.margin
 
 
 class Answer(NamedTuple):
@@ -70,6 +89,8 @@ class Logits:
 
     positions: tuple[int, ...] | None = None
     """By default, the one position where an answer is read."""
+    after: Ids = ()
+    """Tokens that follow the prompt, as an answer's do. The default position is then their last."""
 
 
 @dataclass(frozen=True)

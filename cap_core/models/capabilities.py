@@ -10,13 +10,15 @@ from torch import Tensor, nn
 
 from cap_core.base.errors import CapError, is_out_of_memory
 from cap_core.models.arithmetic import exact_inference
+from cap_core.models.attention import Attention, Heads
 from cap_core.models.families import FAMILIES
 from cap_core.models.hardware import input_device
-from cap_core.models.layout import Packing
+from cap_core.models.layout import Layout, PackedRow
 from cap_core.models.native import Native, Stack, call_model, with_acts
 from cap_core.models.output_head import OutputHead
-from cap_core.models.packed import Packed
-from cap_core.models.stand_ins import Call
+from cap_core.models.packed import ByParts, Packed
+from cap_core.models.stand_ins import BlockCall
+from cap_core.models.whole_blocks import WholeBlocks
 from cap_core.text.prompts import Kind
 
 _N_TOKENS = 6
@@ -58,7 +60,13 @@ def native_for(name: str, module: Any, kind: Kind) -> Native:
 
     n = native.n_layers
     layers = {0, min(1, n - 1), n // 2, max(n - 2, 0), n - 1}
-    entering, final = native.run(ids, keep=layers)
+    entering: dict[int, Tensor] = {}
+
+    def keep(number: int, stream: Tensor, call: BlockCall) -> Any:
+        entering[number] = stream.flatten(2).to(ids.device, copy=True)
+        return call(stream)
+
+    final = native.run(ids, act=keep)
     if not _holds(lambda: alike(native.logits(final), expected)):
         raise refusal("its answer is not computed from its last block's output alone")
     if kind == "causal":
@@ -67,7 +75,7 @@ def native_for(name: str, module: Any, kind: Kind) -> Native:
             raise refusal("it lets a token see later ones, but has no mask to be read at")
 
     def resumes(way: Native) -> bool:
-        ends = torch.cat([way.run(entering[layer], layer).final for layer in layers])
+        ends = torch.cat([way.run(entering[layer], layer) for layer in layers])
         return alike(way.logits(ends), expected.expand(len(layers), -1, -1))
 
     for n_run_anyway in (0, 1, n):
@@ -80,23 +88,66 @@ def native_for(name: str, module: Any, kind: Kind) -> Native:
 
 
 @exact_inference()
-def packed_for(native: Native, max_tokens: int) -> Packed | None:
-    """The fast way to run the model, if its family has one and that equals the model's own."""
+def packed_for(native: Native, kind: Kind, max_tokens: int) -> Packed | None:
+    """The fast way to run the model, if it has one and that equals the model's own.
+
+    That is part by part for the families that families.py describes, and else block by block.
+    """
     module = native.module
-    if module.config.model_type not in FAMILIES:
+    if family := FAMILIES.get(module.config.model_type):
+        head = next(iter(native.head.values()), module.get_output_embeddings())
+        by_parts = ByParts(module, family, head)
+        window = getattr(module.config, "sliding_window", None) or max_tokens
+        length = min(_N_TOKENS + (window if window < max_tokens else 0), max_tokens)
+        return by_parts if _holds(partial(_equals_native, by_parts, native, length)) else None
+    if kind != "causal" or native.n_run_anyway or not native.takes_positions:
         return None
-    window = getattr(module.config, "sliding_window", None) or max_tokens
-    length = min(_N_TOKENS + (window if window < max_tokens else 0), max_tokens)
-    ids = trial_ids(module, length)
+    if not _holds(lambda: _equals_native(WholeBlocks(native, max_tokens), native, _N_TOKENS)):
+        return None
+    return WholeBlocks(native, max_tokens)
 
-    def same(packed: Packed) -> bool:
-        *_, stream = packed.streams(Packing(ids.tolist()))
-        expected = native.logits(native.run(ids).final[0, -_N_TOKENS:])
-        return agree(packed.logits(stream[-_N_TOKENS:]), expected, {module.dtype})
 
-    head = next(iter(native.head.values()), module.get_output_embeddings())
-    packed = Packed(module, FAMILIES[module.config.model_type], head)
-    return packed if _holds(partial(same, packed)) else None
+def _equals_native(packed: Packed, native: Native, length: int) -> bool:
+    ids = trial_ids(native.module, length)
+    positions = torch.arange(length, device=ids.device)
+    layout = Layout([PackedRow(tuple(range(length)), length)], ids.device)
+
+    def attend(attention: Attention, heads: Heads) -> Tensor:
+        return attention.results(heads, layout.buckets)
+
+    stream, placed = packed.embed(ids[0], positions), packed.place(positions)
+    for layer in range(native.n_layers):
+        stream = packed.run_block(layer, stream, placed, attend)
+    expected = native.logits(native.run(ids)[0, -_N_TOKENS:])
+    return agree(packed.logits(stream[-_N_TOKENS:]), expected, {native.module.dtype})
+
+
+@exact_inference()
+def obeys_masks(native: Native, n_heads: int) -> bool:
+    """Whether a decoder's attention can be edited through the masks that its blocks are given.
+
+    A mask that blocks nothing must change nothing. And once a token is hidden from every head,
+    later tokens must not depend on which it is, as they would through a recurrent layer.
+    """
+    ids = trial_ids(native.module).repeat(2, 1)
+    ids[1, 1] = ids[1, -1]
+    shape = (2, n_heads, _N_TOKENS, _N_TOKENS)
+    nothing = torch.zeros(shape, dtype=torch.bool, device=ids.device)
+    hidden = nothing.clone()
+    hidden[..., 2:, 1] = True
+
+    def later_tokens(blocked: Tensor) -> Tensor:
+        def act(number: int, stream: Tensor, call: BlockCall) -> Any:
+            return call.with_attention_blocked(blocked)(stream)
+
+        return native.run(ids, act=act)[:, 2:].float()
+
+    def obeys() -> bool:
+        usual, (one, other) = native.run(ids)[:, 2:].float(), later_tokens(hidden)
+        leaks = (one - other).norm() > 1e-3 * (usual[0] - usual[1]).norm()
+        return agree(later_tokens(nothing), usual, {native.module.dtype}) and not leaks
+
+    return _holds(obeys)
 
 
 def block_lists(module: nn.Module) -> list[str]:
@@ -117,7 +168,7 @@ def _stack(module: Any, path: str, ids: Tensor) -> tuple[Stack, tuple[int, ...]]
     """With the shape of a token's vector. None unless each block gets the stream once, in turn."""
     seen: list[tuple[int, torch.Size, int | None]] = []
 
-    def watch(number: int, stream: Tensor, call: Call) -> Any:
+    def watch(number: int, stream: Tensor, call: BlockCall) -> Any:
         output = call(stream)
         seen.append((number, stream.shape, None if isinstance(output, Tensor) else len(output) - 1))
         return output

@@ -49,7 +49,7 @@ class LanguageModel:
         self.tokenizer = Tokenizer(name, tokenizer, config, self.kind, generation)
         self._given = given
         self._native = native_for(name, module, self.kind)
-        self._packed = packed_for(self._native, self.tokenizer.max_tokens)
+        self._packed = packed_for(self._native, self.kind, self.tokenizer.max_tokens)
         known = FAMILIES.get(config.model_type)
         self._info = ModelInfo(
             name=name,
@@ -59,6 +59,9 @@ class LanguageModel:
             tuned_from=tuning.origin() if tuning else None,
             tf32=False,
         )
+        self.n_layers = self._native.n_layers
+        self.n_heads: int = getattr(config.get_text_config(), "num_attention_heads", None) or 0
+        """In each block. A model without attention has none."""
         self.seen = frozenset(tuning.seen if tuning else ())
         """Digests of the prompts that the model was fine-tuned on."""
         self.device: torch.device = module.device

@@ -5,7 +5,7 @@ masks and positions. The blocks before that one are skipped, and that one is han
 """
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,11 +14,10 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from cap_core.base.errors import CapError
-from cap_core.models.stand_ins import Call, StandIn, replaced
+from cap_core.models.stand_ins import BlockCall, StandIn, replaced
 
 DUMMY_ID = 7
-Act = Callable[[int, Tensor, Call], Any]
+Act = Callable[[int, Tensor, BlockCall], Any]
 """What is done in place of the block with that number."""
 
 
@@ -30,12 +29,8 @@ class Stack(NamedTuple):
     """How many things each block returns beside the stream. None if it returns a bare tensor."""
 
 
-class Pass(NamedTuple):
-    entering: dict[int, Tensor]
-    """``[row, token, width]`` entering the blocks that were asked for. The number of blocks
-    stands for what leaves the last."""
-    final: Tensor
-    """``[row, token, width]`` that the output head reads. With a decoder, the tokens are its."""
+def _as_usual(number: int, stream: Tensor, call: BlockCall) -> Any:
+    return call(stream)
 
 
 class _Finished(Exception):
@@ -67,30 +62,30 @@ class Native:
         self,
         start: Tensor,
         layer: int | None = None,
+        act: Act = _as_usual,
         *,
-        keep: Collection[int] = (),
         positions: Tensor | None = None,
         decoder_ids: Tensor | None = None,
-    ) -> Pass:
-        """Start from ids ``[row, token]``, or at ``layer`` from ``[row, token, width]``."""
-        entering: dict[int, Tensor] = {}
+    ) -> Tensor:
+        """Start from ids ``[row, token]``, or at ``layer`` from ``[row, token, width]``.
+
+        ``act`` stands for each block from there on. The result is the ``[row, token, width]`` that
+        the output head reads. With a decoder, the tokens are its.
+        """
         final: list[Tensor] = []
         latest: Any = None
 
-        def pooled_block(number: int, stream: Tensor, call: Call) -> Any:
+        def pooled_block(number: int, stream: Tensor, call: BlockCall) -> Any:
             nonlocal latest
-            if layer is not None and self.n_run_anyway <= number < layer:
-                return latest if self.n_run_anyway else _passed_on(self.pooled, number, stream)
+            if layer is not None and number < layer:
+                if number < self.n_run_anyway:
+                    latest = call(stream)
+                return latest if self.n_run_anyway else passed_on(self.pooled, number, stream)
             if number == layer:  # a copy, as some blocks write over their input
                 stream = start.unflatten(2, self.shape).to(stream, copy=True)
-            if number in keep:
-                entering[number] = stream.flatten(2).to(start.device, copy=True)
-            latest = call(stream)
-            if number + 1 == self.n_layers and number + 1 in keep:
-                entering[number + 1] = stream_of(latest).flatten(2).to(start.device)
-            return latest
+            return act(number, stream, call)
 
-        def answering_block(number: int, stream: Tensor, call: Call) -> Any:
+        def answering_block(number: int, stream: Tensor, call: BlockCall) -> Any:
             alone = self.answering == self.pooled
             output = pooled_block(number, stream, call) if alone else call(stream)
             if number + 1 == len(self.answering.n_extras):
@@ -98,37 +93,24 @@ class Native:
                 raise _Finished
             return output
 
-        ids = start if layer is None else _dummies(start, *start.shape[:2])
+        ids = start if layer is None else dummy_ids(start, *start.shape[:2])
         acts: dict[str, Act] = {self.pooled.path: pooled_block}
         acts[self.answering.path] = answering_block
         with suppress(_Finished):
             call_model(with_acts(self.module, acts), ids, decoder_ids, positions)
-        return Pass(entering, final[0])
-
-    def step(self, ids: Tensor, cache: Any = None) -> tuple[Tensor, Any]:
-        """A decoder's logits after these ids, which follow those of an earlier step's cache.
-
-        The logits are on the ids' device, also if the output layer lies on another card.
-        """
-        takes = inspect.signature(self.module.forward).parameters
-        if "past_key_values" not in takes:
-            raise CapError("That model keeps no cache of keys and values. Sample from another.")
-        only_last = {"logits_to_keep": 1} if "logits_to_keep" in takes else {}
-        twin = replaced(self.module, self.head)
-        output = twin(input_ids=ids, past_key_values=cache, use_cache=True, **only_last)
-        return output.logits[:, -1].to(ids.device, torch.float32), output.past_key_values
+        return final[0]
 
     def logits(self, states: Tensor) -> Tensor:
         """``[..., width]`` leaving the last block → ``[..., vocabulary]``."""
         rows = states.reshape(-1, 1, *self.shape)
 
-        def skipped(stack: Stack, number: int, stream: Tensor, call: Call) -> Any:
+        def skipped(stack: Stack, number: int, stream: Tensor, call: BlockCall) -> Any:
             last = stack == self.answering and number + 1 == len(stack.n_extras)
-            return _passed_on(stack, number, rows.to(stream) if last else stream)
+            return passed_on(stack, number, rows.to(stream) if last else stream)
 
         acts: dict[str, Act] = {s.path: partial(skipped, s) for s in (self.pooled, self.answering)}
         twin = replaced(with_acts(self.module, acts), self.head)
-        logits = call_model(twin, _dummies(states, len(rows), 1))
+        logits = call_model(twin, dummy_ids(states, len(rows), 1))
         return logits.to(states.device).reshape(*states.shape[:-1], -1)
 
 
@@ -167,10 +149,11 @@ def stream_of(output: Any) -> Tensor:
     return stream
 
 
-def _passed_on(stack: Stack, number: int, stream: Tensor) -> Any:
+def passed_on(stack: Stack, number: int, stream: Tensor) -> Any:
+    """What a block would return if it left the stream as it is."""
     n_extras = stack.n_extras[number]
     return stream if n_extras is None else (stream, *[None] * n_extras)
 
 
-def _dummies(like: Tensor, *shape: int) -> Tensor:
+def dummy_ids(like: Tensor, *shape: int) -> Tensor:
     return torch.full(shape, DUMMY_ID, device=like.device)

@@ -12,8 +12,10 @@ import transformers
 
 import cap_core
 from cap_core import CapError
-from cap_core.engine.batches import read_states
-from cap_core.engine.runs import Answer, Grouping
+from cap_core.engine.edits import Pool
+from cap_core.engine.reads import Logits
+from cap_core.engine.running import Engine
+from cap_core.engine.runs import Run
 from cap_core.models.language_model import LanguageModel
 from cap_core.text.tokens import tile
 
@@ -40,9 +42,10 @@ def test_each_architecture_that_the_docs_list(model_type, tokenizer):
     model = loaded(model_type, tokenizer)
     masked = model.kind == "masked"
     tail = () if masked else (41, 42)
-    grouping = Grouping(IDS, SPANS, Answer((*tail, 43)), 8 if masked else None)
-    [reads] = read_states(model, [grouping], LAYERS, ["mean"])
-    clean, *pooled = model.logits(reads.states).unbind(1)
+    reads = tuple(Logits(after=tail[:n]) for n in range(len(tail) + 1))
+    edits = [(), *((Pool(layer, SPANS),) for layer in LAYERS)]
+    runs = [Run(IDS, own, reads, 8 if masked else None) for own in edits]
+    clean, *pooled = map(torch.cat, Engine(model).run(runs))
     for layer, found in zip(LAYERS, pooled, strict=True):
         if model.kind == "causal":
             spans = tile(SPANS, len(IDS + tail))
@@ -84,7 +87,9 @@ def test_a_family_that_the_packed_way_gets_wrong_runs_natively(tokenizer, monkey
     config.sliding_window = 20
     module = transformers.AutoModelForCausalLM.from_config(config).eval().requires_grad_(False)
     assert LanguageModel(module, tokenizer, "sound", "tiny", None).packed
-    monkeypatch.setattr("cap_core.models.block.Block._visible", lambda _, d: (d >= 0)[:, None])
+    monkeypatch.setattr(
+        "cap_core.models.attention.Attention.visible", lambda _, d: (d >= 0)[:, None]
+    )
     assert LanguageModel(module, tokenizer, "faulty", "tiny", None).packed is None
 
 

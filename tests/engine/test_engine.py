@@ -6,18 +6,16 @@ from itertools import product
 import oracle
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import cap_core
 from cap_core.base.settings import DEFAULT_MODEL
-from cap_core.engine.batches import read_states
+from cap_core.engine.edits import Pool
 from cap_core.engine.protocols import Pooler
-from cap_core.engine.runs import Answer, Grouping
+from cap_core.engine.reads import Logits
+from cap_core.engine.running import Engine
+from cap_core.engine.runs import Run
 from cap_core.engine.variants import PLAIN, PROTOCOLS, SITES, Variant
-from cap_core.models.block import Block
-from cap_core.models.language_model import LanguageModel
-from cap_core.text.tokens import spans_from_ends, tile
+from cap_core.text.tokens import tile
 
 PROMPT = 'the knife_fight tree_dog is a type of "'
 IDS = tuple(range(20, 31))
@@ -33,10 +31,9 @@ VARIANTS = [
 
 def engine(model, ids, spans, layers, variant=PLAIN):
     """``[layer, protocol, vocabulary]``."""
-    [reads] = read_states(model, [Grouping(ids, tuple(spans))], layers, PROTOCOLS, variant)
-    n_runs = len(layers) * len(PROTOCOLS)
-    logits = model.logits(reads.states[0])[-n_runs:]
-    return logits.expand(n_runs, -1).unflatten(0, (len(layers), -1))
+    pools = [Pool(layer, tuple(spans), p, variant) for layer, p in product(layers, PROTOCOLS)]
+    found = Engine(model).run(Run(ids, (pool,), (Logits(),)) for pool in pools)
+    return torch.cat([logits for (logits,) in found]).unflatten(0, (len(layers), -1))
 
 
 @pytest.mark.parametrize(
@@ -112,67 +109,6 @@ def test_real_gpt2_matches_transformer_lens(gpt2):
             assert (ours[row, 0] - expected[1]).abs().max() > 1e-2  # max is not mean
     adopted = cap_core.load_model(bridge, device="cpu")
     assert cap_core.cap(adopted, PROMPT, layer=0, start_token="off") == words
-
-
-@st.composite
-def groupings(draw):
-    """Few distinct tokens, so that prompts often share a beginning or contain one another."""
-    ids = tuple(draw(st.lists(st.integers(5, 6), min_size=1, max_size=9)))
-    ends = draw(st.sets(st.integers(1, len(ids))))
-    *spans, last = spans_from_ends(sorted(ends | {len(ids)}))
-    kept = [span for span in spans if draw(st.integers(0, 4))]
-    target, foil = (
-        tuple(draw(st.lists(st.integers(5, 7), min_size=n, max_size=3))) for n in (1, 0)
-    )
-    return Grouping(ids, (*kept, last), Answer(target, foil))
-
-
-@settings(max_examples=12)
-@given(
-    st.lists(groupings(), min_size=2, max_size=8, unique=True), st.sampled_from(VARIANTS), st.data()
-)
-def test_a_batch_gives_what_each_prompt_gives_alone(tiny_model, asked, variant, data):
-    """With sequences, pairs and deleted spans. Alone, the model runs its own blocks if it can."""
-
-    def states(some):
-        for reads in read_states(tiny_model, some, [1, 3], ["max", "last"], variant):
-            parts = reads.states.split([g.prompt.n_reads for g in reads.groupings])
-            yield from zip(reads.groupings, parts, strict=True)
-
-    if variant.site != "residual" or variant.broadcast:  # where nothing is deleted
-        asked = list({g._replace(spans=tile(g.spans, len(g.ids))) for g in asked})
-    with pytest.MonkeyPatch.context() as patch:
-        if variant.site == "residual":
-            patch.setattr(tiny_model, "_packed", None)
-        alone = dict(found for g in asked for found in states([g]))
-    size = data.draw(st.sampled_from([7, 90, 4096] if variant.site == "residual" else [7, 4096]))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tiny_model.batches, "tokens", size)
-        patch.setattr(tiny_model, "_packed", tiny_model.packed if size != 90 else None)
-        for grouping, found in states(asked):
-            torch.testing.assert_close(found, alone.pop(grouping), atol=2e-3, rtol=1e-4)
-    assert not alone
-
-
-def test_only_the_needed_work_is_done(tiny_model, monkeypatch):
-    finished, heads = [], []
-    finish, head = Block.finish, LanguageModel.logits
-    monkeypatch.setattr(Block, "finish", lambda b, x, a: finished.append(len(x)) or finish(b, x, a))
-    monkeypatch.setattr(
-        LanguageModel, "logits", lambda m, x: heads.append(x[..., 0].numel()) or head(m, x)
-    )
-    engine(tiny_model, (5, 6, 7), tile([], 3), range(4))
-    assert (finished, heads) == ([3, 3, 3, 1], [1])
-    del finished[:], heads[:]
-    engine(tiny_model, (4, 5, 6, 7), tile([(1, 3)], 4), range(4))  # a run has 2 vectors of its own
-    assert (finished, heads) == ([4 + 10, 4 + 20, 4 + 30, 1 + 20], [1 + 20])
-    del finished[:]
-    list(read_states(tiny_model, [Grouping(ids) for ids in [(4, 5, 6), (4, 5, 7), (4, 5, 7)]]))
-    assert finished == [4, 4, 4, 2]
-    del finished[:]
-    pair = Grouping((4, 5, 6, 7), tile([(1, 3)], 4), Answer((8, 9), (9,)))  # shares its prefix
-    list(read_states(tiny_model, [pair], [0], ["max"]))
-    assert finished == [5 + 3, 5 + 3, 5 + 3, 2 + 2]
 
 
 def test_threads_sharing_a_model_get_their_own_results(tiny_model):

@@ -59,8 +59,11 @@ def config_of(model_type):
     return kind(**_shrunk(kind().to_dict()))
 
 
-def build(model_type):
+def build(model_type, grouped=False):
+    """If ``grouped``, and the family allows it, two heads share their keys and values."""
     config = config_of(model_type)
+    if grouped and "num_key_value_heads" in config.to_dict():
+        config.num_key_value_heads = 2
     auto = AUTO_CLASSES[kind_of(model_type, config)]
     with torch.device("meta"):
         if auto.from_config(copy.deepcopy(config)).num_parameters() > 1.5e7:

@@ -11,8 +11,7 @@ import pages
 
 import cap_core
 from cap_core.composition.options import ProbeSettings
-from cap_core.pooling.one_prompt.predictions import Prediction
-from cap_core.pooling.one_prompt.run import CapResult
+from cap_core.pooling.one_prompt.result import CapResult, Prediction
 from cap_core.pooling.sweep.options import SweepSettings
 from docs.reference import commands
 

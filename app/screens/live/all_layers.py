@@ -8,10 +8,11 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
+from cap_core.engine.reads import Score
 from cap_core.engine.variants import PROTOCOLS
 from cap_core.figures import labels
 from cap_core.figures.answer import answer_figure, described
-from cap_core.pooling.live.questions import Fate, Question, Reply, Survey
+from cap_core.pooling.live.questions import Question, Reply, Survey
 from cap_core.pooling.spans import Segmented, words_and_phrases
 from cap_core.pooling.start_token import counted_tokens, holds_position_0
 from cap_core.text.language_warnings import warn_of_spans
@@ -105,9 +106,9 @@ def _rows(run: Answered, *groups: Sequence[Span]) -> list[MapRow] | None:
     rows = []
     for number, spans in enumerate(filter(None, groups)):
         survey = Survey.of_spans(run.question, run.reply, spans)
-        if not (fates := run.prompt.survey(survey, number)):
+        if not (scores := run.prompt.survey(survey, number)):
             return None
-        for span, own in zip(spans, fates, strict=True):
+        for span, own in zip(spans, scores, strict=True):
             text, doubts = run.text_of(span), caveats(run.found.tokens, [span], run.reply.answer)
             rows.append(MapRow(span, text, shortened(text), doubts, own))
     return sorted(rows, key=lambda row: (row.span[0], -row.span[1]))
@@ -146,7 +147,7 @@ def _map_downloads(run: Answered, rows: Sequence[MapRow], title: str, cut: str) 
             f"{name}.svg",
             "image/svg+xml",
         )
-        csv_button(lambda: _table(reply, named, (r.fates for r in rows)), name, about=about + cut)
+        csv_button(lambda: _table(reply, named, (r.scores for r in rows)), name, about=about + cut)
         command_button(
             line for row in rows for line in prompt.commands(run.found.tokens, [row.span], reply)
         )
@@ -157,12 +158,12 @@ def protocol_chart(run: Answered) -> None:
     if not (pooled := run.pooled):
         notice("Pool a span to see it at every layer.")
         return
-    if not (fates := prompt.survey(Survey.of_protocols(question, reply))):
+    if not (scores := prompt.survey(Survey.of_protocols(question, reply))):
         return
-    by_protocol = dict(zip(PROTOCOLS, fates, strict=True))
+    by_protocol = dict(zip(PROTOCOLS, scores, strict=True))
     chart(
         answer_figure(reply, by_protocol, question.layer, question.protocol),
-        lambda: _table(reply, [{"protocol": name} for name in PROTOCOLS], fates),
+        lambda: _table(reply, [{"protocol": name} for name in PROTOCOLS], scores),
         name=run.name("answer"),
         alt="How the answer fares for pooling at each layer, by each protocol",
         about=prompt.about("pooling " + ", ".join(f"“{run.text_of(span)}”" for span in pooled)),
@@ -172,24 +173,24 @@ def protocol_chart(run: Answered) -> None:
 
 
 def _grid(rows: Sequence[MapRow], reply: Reply, title: str) -> dict[str, object]:
-    def cell(fate: Fate) -> dict[str, object]:
-        broken, changed = fate.breaks(reply.unpooled), fate.changes_word(reply.unpooled)
+    def cell(score: Score) -> dict[str, object]:
+        broken, changed = score.breaks(reply.unpooled), score.changes_word(reply.unpooled)
         mark = "breaks" if broken else "changes" if changed else ""
         says = {"breaks": "breaks, ", "changes": "the word changes, ", "": ""}[mark]
         return {
-            "colour": css_tint(fate.change_from(reply.unpooled)),
+            "colour": css_tint(score.change_from(reply.unpooled)),
             "mark": mark,
-            "says": f"{says}{described(fate)} (unpooled {described(reply.unpooled)})",
+            "says": f"{says}{described(score)} (unpooled {described(reply.unpooled)})",
         }
 
-    n_layers = len(rows[0].fates)
+    n_layers = len(rows[0].scores)
     return {
         "name": title,
         "layers": [str(n) * (n % math.ceil(n_layers / 12) == 0) for n in range(n_layers)],
         "rows": [
             {"span": span, "text": text, "label": label, "caveats": doubts, "cells": cells}
-            for span, text, label, doubts, fates in rows
-            for cells in [list(map(cell, fates))]
+            for span, text, label, doubts, scores in rows
+            for cells in [list(map(cell, scores))]
         ],
     }
 
@@ -202,7 +203,7 @@ def _key(rows: Sequence[MapRow], reply: Reply) -> Html:
     ]
     if reply.unpooled.correct:
         parts.append(tag("span", "breaks", cls="breaks"))
-    if any(fate.changes_word(reply.unpooled) for row in rows for fate in row.fates):
+    if any(score.changes_word(reply.unpooled) for row in rows for score in row.scores):
         parts.append(tag("span", "becomes a longer word", cls="changes"))
     if any(row.caveats for row in rows):
         parts.append(tag("span", "possible artefact", cls="caveat"))
@@ -210,27 +211,27 @@ def _key(rows: Sequence[MapRow], reply: Reply) -> Html:
 
 
 def _table(
-    reply: Reply, names: Iterable[dict[str, object]], fates: Iterable[Sequence[Fate]]
+    reply: Reply, names: Iterable[dict[str, object]], scores: Iterable[Sequence[Score]]
 ) -> pd.DataFrame:
-    def measures(fate: Fate, prefix: str = "") -> dict[str, object]:
+    def measures(score: Score, prefix: str = "") -> dict[str, object]:
         own: dict[str, object]
-        own = {"probability": fate.probability, "rank": fate.rank, "correct": fate.correct}
-        pair = {"foil_probability": fate.foil_probability, "margin": fate.margin}
-        own |= pair if reply.foil else {"longer_word": fate.longer}
+        own = {"probability": score.probability, "rank": score.rank, "correct": score.correct}
+        pair = {"foil_probability": score.foil_probability, "margin": score.margin}
+        own |= pair if reply.foil else {"longer_word": score.longer}
         return {prefix + name: value for name, value in own.items()}
 
-    def verdict(fate: Fate) -> str:
+    def verdict(score: Score) -> str:
         if not reply.unpooled.correct:
             return "not correct unpooled"
-        if fate.changes_word(reply.unpooled):
+        if score.changes_word(reply.unpooled):
             return "word changes"
-        return "not a whole word" if fate.longer else "survives" if fate.correct else "breaks"
+        return "not a whole word" if score.longer else "survives" if score.correct else "breaks"
 
     answers = {"answer": reply.answer} | ({"foil": reply.foil} if reply.foil else {})
     change = "margin_change" if reply.foil else "log_probability_change"
     return pd.DataFrame(
-        {**answers, **name, "layer": layer, "verdict": verdict(fate), **measures(fate)}
-        | {change: fate.change_from(reply.unpooled), **measures(reply.unpooled, "unpooled_")}
-        for name, own in zip(names, fates, strict=True)
-        for layer, fate in enumerate(own)
+        {**answers, **name, "layer": layer, "verdict": verdict(score), **measures(score)}
+        | {change: score.change_from(reply.unpooled), **measures(reply.unpooled, "unpooled_")}
+        for name, own in zip(names, scores, strict=True)
+        for layer, score in enumerate(own)
     )

@@ -11,7 +11,7 @@ from cap_core.base.errors import CapError
 from cap_core.base.names import file_name
 from cap_core.corpora.items import Item
 from cap_core.engine.variants import PLAIN
-from cap_core.pooling.live.questions import Fates, Prepared, Question, Reply, Survey
+from cap_core.pooling.live.questions import Prepared, Question, Reply, Survey, SurveyScores
 from cap_core.pooling.options import CapSettings
 from cap_core.pooling.spans import Segmented, segment
 from cap_core.pooling.start_token import typed_ranges
@@ -97,7 +97,7 @@ class LivePrompt:
         self, tokens: Tokens, spans: tuple[Span, ...], layer: int, protocol: str
     ) -> Question | None:
         if self.model:
-            from cap_core.engine.engines import check_variant
+            from cap_core.engine.checks import check_variant
 
             check_variant(self.model, self.settings.variant)
         if self.foil.strip() and not self.expected.strip():
@@ -133,7 +133,7 @@ class LivePrompt:
         work = Batched(group, question, question.n_tokens, run)
         return in_turn((group, question), work, "Answering…", f"answer-{self.side}")
 
-    def survey(self, survey: Survey, number: int = 0) -> Fates | None:
+    def survey(self, survey: Survey, number: int = 0) -> SurveyScores | None:
         """``number`` tells apart several surveys of one model on the page."""
         stored = dict(self._prepared.surveys).get(survey)
         if stored or self.model is None:

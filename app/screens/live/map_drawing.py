@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
 
+from cap_core.engine.reads import Score
 from cap_core.figures.style import shade_colour, translucent
-from cap_core.pooling.live.questions import Fate
 from cap_core.text.tokens import Span
 
 FACTOR = 10
@@ -22,7 +22,7 @@ class MapRow(NamedTuple):
     text: str
     label: str
     caveats: Sequence[str]
-    fates: Sequence[Fate]
+    scores: Sequence[Score]
 
 
 def tint(change: float) -> tuple[str, float]:
@@ -35,10 +35,10 @@ def css_tint(change: float) -> str:
     return translucent(*tint(change))
 
 
-def map_svg(rows: Sequence[MapRow], unpooled: Fate, title: str, about: str) -> str:
+def map_svg(rows: Sequence[MapRow], unpooled: Score, title: str, about: str) -> str:
     """Dark on white whatever the page's theme, with its title, its choices and its key."""
     left = max(_LETTER * max(len(row.label) for row in rows) + 36, 120)
-    n_layers = len(rows[0].fates)
+    n_layers = len(rows[0].scores)
     width = max(left + _CELL * max(n_layers, 12) + 12, 560)
     lines = [line for text in (title, about) for line in textwrap.wrap(text, width * 2 // 13)]
     top = _LINE * len(lines) + 42
@@ -48,10 +48,10 @@ def map_svg(rows: Sequence[MapRow], unpooled: Fate, title: str, about: str) -> s
     for number, row in enumerate(rows):
         y = top + _CELL * number
         parts.append(_text(left - 8, y + 18, row.label + " (!)" * bool(row.caveats), "end"))
-        for layer, fate in enumerate(row.fates):
-            parts.append(_square(x := left + _CELL * layer, y, fate.change_from(unpooled)))
-            parts += [_text(x + _CELL / 2 - 1, y + 18, "×")] * fate.breaks(unpooled)
-            parts += [_text(x + _CELL / 2 - 1, y + 18, "+")] * fate.changes_word(unpooled)
+        for layer, score in enumerate(row.scores):
+            parts.append(_square(x := left + _CELL * layer, y, score.change_from(unpooled)))
+            parts += [_text(x + _CELL / 2 - 1, y + 18, "×")] * score.breaks(unpooled)
+            parts += [_text(x + _CELL / 2 - 1, y + 18, "+")] * score.changes_word(unpooled)
     y = top + _CELL * len(rows) + 14
     for n, (power, name) in enumerate({-1: "÷", -0.5: "÷", 0: "×", 0.5: "×", 1: "×"}.items()):
         parts.append(_square(x := left + _CELL * n, y, power * math.log(FACTOR)))
@@ -59,7 +59,7 @@ def map_svg(rows: Sequence[MapRow], unpooled: Fate, title: str, about: str) -> s
     measure = "Probability" if unpooled.margin is None else "Odds"
     parts.append(_text(left - 8, y + 18, measure, "end"))
     parts.append(_text(left + 6 * _CELL, y + 18, "× the answer breaks", "start"))
-    if any(fate.changes_word(unpooled) for row in rows for fate in row.fates):
+    if any(score.changes_word(unpooled) for row in rows for score in row.scores):
         parts.append(_text(left + 6 * _CELL, y + 36, "+ it becomes a longer word", "start"))
     notes = [f"(!) {text}" for row in rows for text in row.caveats]
     notes = [line for text in notes for line in textwrap.wrap(text, width * 2 // 13)]

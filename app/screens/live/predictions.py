@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from cap_core.engine.reads import Score
 from cap_core.figures import labels
 from cap_core.figures.answer import chance
 from cap_core.figures.style import NEUTRAL, PROTOCOL_COLOURS
-from cap_core.pooling.live.questions import Fate, Question, Reply, Word
+from cap_core.pooling.live.questions import Question, Reply, Word
 from cap_core.text.span_warnings import COPYING, LAST_TOKEN, POSITION_0, Case, pitfalls_of
 from cap_core.text.tokens import Span, Tokens
 
@@ -107,11 +108,11 @@ def _side_by_side(question: Question, reply: Reply) -> Html:
     )
 
 
-def _rows(question: Question, reply: Reply, words: Sequence[Word], fate: Fate) -> list[Word]:
+def _rows(question: Question, reply: Reply, words: Sequence[Word], score: Score) -> list[Word]:
     """The word that the model writes, and then others, among which are always the answers."""
-    followed = [Word(reply.target, reply.answer, fate.probability, True)]
-    if fate.foil_probability is not None:
-        followed.append(Word(question.foil, reply.foil, fate.foil_probability, True))
+    followed = [Word(reply.target, reply.answer, score.probability, True)]
+    if score.foil_probability is not None:
+        followed.append(Word(question.foil, reply.foil, score.foil_probability, True))
     own, *others = words
     rest = {word.ids: word for word in (*followed, *([] if question.foil else others))}
     rest.pop(own.ids, None)

@@ -1,10 +1,10 @@
 """What the live page asks of a model, and what it gets back. Nothing here imports torch."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from cap_core.engine.reads import Score
 from cap_core.engine.variants import PROTOCOLS
 from cap_core.text.tokens import Span, tile
 
@@ -37,36 +37,7 @@ class Word(NamedTuple):
     """False if the model was still writing it at the limit on its length."""
 
 
-class Fate(NamedTuple):
-    """How an answer fares in one run, by a sweep's rules. ``scoring.Score`` explains each field."""
-
-    correct: bool
-    log_probability: float
-    rank: int
-    margin: float | None
-    longer: str = ""
-    """What the model writes if the answer is correct but only begins a word. Never for a pair."""
-
-    @property
-    def probability(self) -> float:
-        return math.exp(self.log_probability)
-
-    @property
-    def foil_probability(self) -> float | None:
-        return None if self.margin is None else math.exp(self.log_probability - self.margin)
-
-    def breaks(self, unpooled: "Fate") -> bool:
-        return unpooled.correct and not self.correct
-
-    def changes_word(self, unpooled: "Fate") -> bool:
-        """Whether the answer's tokens survive, but as the start of another word."""
-        return unpooled.correct and self.longer not in ("", unpooled.longer)
-
-    def change_from(self, unpooled: "Fate") -> float:
-        """In nats: of the margin for a pair, and else of the log-probability."""
-        if self.margin is None or unpooled.margin is None:
-            return self.log_probability - unpooled.log_probability
-        return self.margin - unpooled.margin
+Fate = Score  # goes once the diagram and the figure import Score
 
 
 @dataclass(frozen=True)
@@ -74,8 +45,8 @@ class Reply:
     target: tuple[int, ...]
     answer: str
     foil: str
-    unpooled: Fate
-    pooled: Fate
+    unpooled: Score
+    pooled: Score
     unpooled_words: tuple[Word, ...]
     """The word that the model writes, and then some others, from the likeliest."""
     pooled_words: tuple[Word, ...]
@@ -105,7 +76,7 @@ class Survey:
         return cls(asked.ids, asked.mask, reply.target, asked.foil, rows)
 
 
-Fates = tuple[tuple[Fate, ...], ...]
+SurveyScores = tuple[tuple[Score, ...], ...]
 """By a survey's row, and then by layer."""
 
 
@@ -114,4 +85,4 @@ class Prepared:
     """Worked out ahead of time, for one model and no variant."""
 
     replies: tuple[tuple[Question, Reply], ...] = ()
-    surveys: tuple[tuple[Survey, Fates], ...] = ()
+    surveys: tuple[tuple[Survey, SurveyScores], ...] = ()

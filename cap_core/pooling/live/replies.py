@@ -1,201 +1,114 @@
-"""Answer many questions in one batch, in whole words.
+"""Answer many questions in one batch, in whole words."""
 
-A model often begins a word with a fragment, such as "f". Each of its likeliest first tokens is
-therefore continued greedily, in the same run, until the next token would not belong to the word.
-The one exception is a lone letter, which goes on if it is likelier to go on than to end.
-"""
+from collections.abc import Iterable, Sequence
 
-from collections.abc import Sequence
-from string import ascii_letters
-from typing import NamedTuple
-
-from torch import Tensor
-
-from cap_core.engine.batches import Reads
-from cap_core.engine.readers import Place, Reader, reader_for
-from cap_core.engine.runs import Answer, Grouping, PooledRun, Prompt
-from cap_core.engine.scoring import Score, score
+from cap_core.engine.edits import Pool
+from cap_core.engine.reads import Answer, Ids, Logits, Score
+from cap_core.engine.running import Engine
+from cap_core.engine.runs import Run
 from cap_core.engine.variants import PLAIN, Variant
-from cap_core.models.arithmetic import exact_inference
 from cap_core.models.language_model import LanguageModel
-from cap_core.models.layout import Ids
-from cap_core.models.tokenizer import Tokenizer
-from cap_core.pooling.live.questions import Fate, Question, Reply, Word
-from cap_core.text.words import continues_word, is_word, may_go_on
+from cap_core.pooling.live.questions import Question, Reply, Word
+from cap_core.pooling.live.words import WordEnding, is_letter
 
 N_WORDS = 4
-MOST_TOKENS = 8
-"""In one word."""
 _LEAST = 1e-5
 """A runner-up that falls below this probability is given up."""
-_WEIGHED = 500
-"""How many of the likeliest next tokens decide whether a lone letter is a word."""
 
 
-class _Draft(NamedTuple):
-    source: int
-    place: int
-    """Its first token's rank, from 0."""
-    ids: Ids
-    probability: float
-    before: Ids = ()
-    """The tokens between the prompt and the word."""
-
-
-@exact_inference()
 def reply_all(
     model: LanguageModel, questions: Sequence[Question], variant: Variant = PLAIN
 ) -> list[Reply]:
-    prompts = list(dict.fromkeys(_prompt(question) for question in questions))
-    owners = [prompts.index(_prompt(question)) for question in questions]
-    asked = [
-        PooledRun(q.layer, q.protocol, owner, q.spans) if len(q.spans) < len(q.ids) else None
-        for q, owner in zip(questions, owners, strict=True)
-    ]
-    runs = sorted({run for run in asked if run})
-    sources = [
-        (owner, len(prompts) + runs.index(run) if run else owner)
-        for owner, run in zip(owners, asked, strict=True)
-    ]
-    read = reader_for(model, prompts, runs, variant)
-    lengths = [len(prompt.ids) for prompt in (*prompts, *(prompts[run.prompt] for run in runs))]
-    words = _words(model, read, lengths)
+    engine = Engine(model, remember=True)
+    pairs = [_runs_of(question, variant) for question in questions]
+    runs = sorted(dict.fromkeys(run for pair in pairs for run in pair), key=lambda run: run.ids)
+    words = dict(zip(runs, _likeliest_words(engine, runs), strict=True))
 
     answers = [
-        Answer(question.target or words[owner][0].ids, question.foil)
-        for question, owner in zip(questions, owners, strict=True)
+        Answer(question.target or words[unpooled][0].ids, question.foil)
+        for question, (unpooled, _) in zip(questions, pairs, strict=True)
     ]
-    places = [
-        (source, tail)
-        for answer, both in zip(answers, sources, strict=True)
-        for tail in ((), *(own[: n + 1] for own in answer.tails for n in range(len(own))))
-        for source in both
-    ]
-    groupings = [Grouping((), answer=answer) for answer in answers]
-    scores = [own for _, own in score(model, Reads(groupings, read(places).unflatten(0, (-1, 2))))]
-    begun = {
-        (source, target): None
-        for (target, foil), both, own in zip(answers, sources, scores, strict=True)
-        for source, found in zip(both, own, strict=True)
-        if found.correct and not foil and words[source][0].ids != target
+    asked = {(run, answer) for pair, answer in zip(pairs, answers, strict=True) for run in pair}
+    ordered = sorted(asked, key=lambda each: (runs.index(each[0]), each[1]))
+    found = engine.run(run._replace(reads=(answer,)) for run, answer in ordered)
+    scores: dict[tuple[Run, Answer], Score] = {
+        each: score for each, (score,) in zip(ordered, found, strict=True)
     }
-    longer = _longer_texts(model, read, lengths, list(begun))
-    decode = model.tokenizer.decode
+
+    # A right answer that is not the model's own word may be only the beginning of a word.
+    doubtful = [
+        (run, answer)
+        for (run, answer), score in scores.items()
+        if score.correct and not answer.foil and words[run][0].ids != answer.target
+    ]
+    texts = longer_texts(engine, [(run, answer.target) for run, answer in doubtful])
+    for each, text in zip(doubtful, texts, strict=True):
+        scores[each] = scores[each]._replace(longer=text)
+
     return [
         Reply(
-            target=target,
-            answer=decode(*target),
-            foil=decode(*foil),
-            unpooled=fate_of(before, "" if foil else longer.get((unpooled, target), "")),
-            pooled=fate_of(after, "" if foil else longer.get((pooled, target), "")),
+            target=answer.target,
+            answer=model.tokenizer.decode(*answer.target),
+            foil=model.tokenizer.decode(*answer.foil),
+            unpooled=scores[unpooled, answer],
+            pooled=scores[pooled, answer],
             unpooled_words=words[unpooled],
             pooled_words=words[pooled],
         )
-        for (target, foil), (unpooled, pooled), (before, after) in zip(
-            answers, sources, scores, strict=True
+        for (unpooled, pooled), answer in zip(pairs, answers, strict=True)
+    ]
+
+
+def longer_texts(engine: Engine, answers: Sequence[tuple[Run, Ids]]) -> list[str]:
+    """Each answer written to the end of its last word, or nothing if that word ends with it."""
+    tokenizer = engine.model.tokenizer
+    endings = [(run, WordEnding(tokenizer, len(run.ids), target)) for run, target in answers]
+    found = engine.run(run._replace(reads=(ending,)) for run, ending in endings)
+    texts = []
+    for (_, ending), (written,) in zip(endings, found, strict=True):
+        word = ending.word(written)
+        if word is None or word.ids == ending.begun:
+            texts.append("")
+        else:
+            texts.append(word.text if word.whole else f"{word.text}…")
+    return texts
+
+
+def _runs_of(question: Question, variant: Variant) -> tuple[Run, Run]:
+    """Unpooled and pooled, with no reads yet."""
+    unpooled = Run(question.ids, mask=question.mask)
+    if len(question.spans) == len(question.ids):
+        return unpooled, unpooled
+    pool = Pool(question.layer, question.spans, question.protocol, variant)
+    return unpooled, unpooled._replace(edits=(pool,))
+
+
+def _likeliest_words(engine: Engine, runs: Sequence[Run]) -> list[tuple[Word, ...]]:
+    """For each run, the words that its likeliest first tokens become."""
+    tokenizer = engine.model.tokenizer
+    first = engine.run(run._replace(reads=(Logits(),)) for run in runs)
+    endings = []
+    for run, (logits,) in zip(runs, first, strict=True):
+        best = logits[0].softmax(-1).topk(N_WORDS)
+        ranked = enumerate(zip(best.indices.tolist(), best.values.tolist(), strict=True))
+        endings.append(
+            tuple(
+                WordEnding(tokenizer, len(run.ids), (token,), chance, _LEAST if rank else 0.0)
+                for rank, (token, chance) in ranked
+            )
         )
+    found = engine.run(run._replace(reads=own) for run, own in zip(runs, endings, strict=True))
+    return [
+        _listed(ending.word(written) for ending, written in zip(own, texts, strict=True))
+        for own, texts in zip(endings, found, strict=True)
     ]
 
 
-def fate_of(found: Score, longer: str = "") -> Fate:
-    return Fate(found.correct, found.log_probability, found.rank, found.margin, longer)
-
-
-def goes_on(model: LanguageModel, target: Ids, states: Tensor) -> list[bool]:
-    """For each state that was read after the target, whether its last word may not be over."""
-    draft = _last_word(model.tokenizer, 0, target)
-    return [bool(_longer(model.tokenizer, draft, own)) for own in model.logits(states).softmax(-1)]
-
-
-def _prompt(question: Question) -> Prompt:
-    return Prompt(question.ids, (), question.mask)
-
-
-def _words(model: LanguageModel, read: Reader, lengths: Sequence[int]) -> list[tuple[Word, ...]]:
-    """For each source. ``lengths`` are those of their prompts."""
-    first = model.logits(read([(source, ()) for source in range(len(lengths))])).softmax(-1)
-    best = first.topk(N_WORDS)
-    drafts = [
-        _Draft(source, place, (token,), chance)
-        for source, own in enumerate(zip(best.indices.tolist(), best.values.tolist(), strict=True))
-        for place, (token, chance) in enumerate(zip(*own, strict=True))
-    ]
-    return [_listed(*words.values()) for words in _finished(model, read, lengths, drafts)]
-
-
-def _longer_texts(
-    model: LanguageModel, read: Reader, lengths: Sequence[int], answers: Sequence[Place]
-) -> dict[Place, str]:
-    """Those of the answers whose last word goes on, each written to that word's end."""
-    # Places of 0 or less tell a source's drafts apart, and make none of them a runner-up.
-    drafts = [
-        _last_word(model.tokenizer, *each)._replace(place=-n) for n, each in enumerate(answers)
-    ]
-    found = _finished(model, read, lengths, drafts)
-    return {
-        answer: model.tokenizer.decode(*draft.before, *word.ids) + "…" * (not word.whole)
-        for answer, draft in zip(answers, drafts, strict=True)
-        if (word := found[draft.source].get(draft.place)) and word.ids != draft.ids
-    }
-
-
-def _last_word(tokenizer: Tokenizer, source: int, ids: Ids) -> _Draft:
-    start = next((n for n in range(len(ids)) if may_go_on(tokenizer.decode(*ids[n:]))), 0)
-    return _Draft(source, 0, ids[start:], 1.0, ids[:start])
-
-
-def _finished(
-    model: LanguageModel, read: Reader, lengths: Sequence[int], drafts: Sequence[_Draft]
-) -> list[dict[int, Word]]:
-    """The word that each draft becomes, by its source and then its place."""
-    tokenizer = model.tokenizer
-    found: list[dict[int, Word]] = [{} for _ in lengths]
-    while drafts:
-        growing = []
-        for draft in drafts:
-            source, place, ids, probability, before = draft
-            text = tokenizer.decode(*ids)
-            is_open = may_go_on(text) and model.kind != "masked"
-            length = lengths[source] + len(before) + len(ids)
-            room = len(ids) < MOST_TOKENS and length <= tokenizer.max_tokens
-            if place > 0 and probability < _LEAST:
-                found[source].pop(place, None)
-                continue
-            if len(ids) == 1 or is_word(text) or not room:  # a hyphen counts once more follows it
-                found[source][place] = Word(ids, text, probability, room or not is_open)
-            if is_open and room:
-                growing.append(draft)
-        places = [(draft.source, draft.before + draft.ids) for draft in growing]
-        chances = model.logits(read(places)).softmax(-1) if places else ()
-        longer = (_longer(tokenizer, *both) for both in zip(growing, chances, strict=True))
-        drafts = [draft for draft in longer if draft]
-    return found
-
-
-def _longer(tokenizer: Tokenizer, draft: _Draft, chances: Tensor) -> _Draft | None:
-    """The draft with its next token, or None if the word has ended."""
-    text, token = tokenizer.decode(*draft.ids), int(chances.argmax())
-    if _is_letter(text.strip()) and not _is_letter(tokenizer.token_text(token)[0]):
-        # Its ways to go on are so many that a full stop may beat each, though not all together.
-        best = chances.topk(min(_WEIGHED, len(chances)))
-        tokens = best.indices.tolist()
-        onward = [n for n, each in enumerate(tokens) if _is_letter(tokenizer.token_text(each)[0])]
-        if best.values[onward].sum() > best.values.sum() / 2:
-            token = tokens[onward[0]]
-    ids = (*draft.ids, token)
-    if token in tokenizer.end_ids or not continues_word(text, tokenizer.decode(*ids)):
-        return None
-    return draft._replace(ids=ids, probability=draft.probability * float(chances[token]))
-
-
-def _listed(own: Word, *others: Word) -> tuple[Word, ...]:
+def _listed(words: Iterable[Word | None]) -> tuple[Word, ...]:
     """The model's own word, and then each of the others once, unless it is a stray letter."""
+    own, *others = [word for word in words if word]
     listed = {own.text: own}
     for word in sorted(others, key=lambda word: -word.probability):
-        if not _is_letter(word.text):
+        if not is_letter(word.text):
             listed.setdefault(word.text, word)
     return tuple(listed.values())
-
-
-def _is_letter(text: str) -> bool:
-    return len(text) == 1 and text in ascii_letters

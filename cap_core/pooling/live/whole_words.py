@@ -5,7 +5,6 @@ A sweep stores a prediction only as far as its first wrong token, which is often
 """
 
 from collections.abc import Mapping
-from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -31,7 +30,9 @@ def finished_words(
     model: LanguageModel, settings: Pooling, prompt: str, runs: list[StoredRun]
 ) -> Mapping[StoredRun, str]:
     """Each run's prediction to the end of its word. A run that cannot be repeated is left out."""
-    tokenizer = model.tokenizer.framed(settings.start_token, settings.chat_template)
+    tokenizer = model.tokenizer.framed(
+        settings.start_token, settings.chat_template, settings.prefill
+    )
     tokens = tokenizer.encode(prompt)
     questions = {}
     for run in runs:
@@ -44,10 +45,7 @@ def finished_words(
             questions[run] = Question(
                 tokens.ids, tokens.mask, spans, run.layer, run.protocol, begun
             )
-    if not questions:
-        return {}
-    asked = list(questions.values())
-    replies = model.batches.retrying(partial(reply_all, model, asked, settings.variant))
+    replies = reply_all(model, list(questions.values()), settings.variant)
     return {
         run: reply.pooled.longer or run.prediction
         for run, reply in zip(questions, replies, strict=True)

@@ -8,8 +8,14 @@ from typing import Any
 import pandas as pd
 from torch import Tensor
 
-from cap_core.pooling.one_prompt.predictions import Prediction
 from cap_core.text.tokens import Span
+
+
+@dataclass(frozen=True)
+class Prediction:
+    token_id: int
+    token: str
+    probability: float
 
 
 @dataclass(frozen=True)
@@ -62,29 +68,30 @@ class CapResult:
         return rows
 
     def _repr_html_(self) -> str:
-        chips = (
-            f'<span style="{_CHIP}{_POOLED * (end - start > 1)}">'
-            f"{escape('|'.join(self.tokens[start:end]))}</span>"
-            for start, end in self.spans
-        )
-        ranked = enumerate(zip(self.clean, self.pooled, strict=True), 1)
-        rows = [[str(rank), *map(_bar, pair)] for rank, pair in ranked]
-        rows += [list(map(escape, row)) for row in self.more()]
-        cells = "".join(
-            f"<tr>{''.join(f'<{tag} style={_LEFT}>{cell}</{tag}>' for cell in row)}</tr>"
-            for tag, row in [("th", ["", "Unpooled", "Pooled"]), *(("td", row) for row in rows)]
-        )
+        chips = "".join(_chip(self.tokens[start:end]) for start, end in self.spans)
+        rows = [_row("th", ["", "Unpooled", "Pooled"])]
+        for rank, (clean, pooled) in enumerate(zip(self.clean, self.pooled, strict=True), 1):
+            rows.append(_row("td", [str(rank), _bar(clean), _bar(pooled)]))
+        rows += [_row("td", [escape(cell) for cell in cells]) for cells in self.more()]
         count = f"{len(self.tokens)} tokens → {len(self.spans)} spans"
-        body = f"<p>{''.join(chips)} {count}</p><table>{cells}</table>"
+        body = f"<p>{chips} {count}</p><table>{''.join(rows)}</table>"
         body += "".join(f"<p>{escape(text)}</p>" for text in self.notes or ())
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'  # so that $ stays text
 
 
-_CHIP = (
-    "display:inline-block;white-space:pre;font-family:monospace;margin:2px;padding:1px 4px;"
-    "border-radius:4px;border:1px solid #8886;"
-)
-_POOLED, _LEFT = "background:#3b82f633", '"text-align:left"'
+def _chip(tokens: tuple[str, ...]) -> str:
+    style = (
+        "display:inline-block;white-space:pre;font-family:monospace;margin:2px;padding:1px 4px;"
+        "border-radius:4px;border:1px solid #8886;"
+    )
+    if len(tokens) > 1:
+        style += "background:#3b82f633"
+    return f'<span style="{style}">{escape("|".join(tokens))}</span>'
+
+
+def _row(tag: str, cells: list[str]) -> str:
+    tagged = "".join(f'<{tag} style="text-align:left">{cell}</{tag}>' for cell in cells)
+    return f"<tr>{tagged}</tr>"
 
 
 def _bar(prediction: Prediction) -> str:

@@ -1,33 +1,29 @@
 """Pool one prompt: at one setting with ``cap``, or at many with ``trace``."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import cycle, product
+from itertools import product
 from typing import Any
 
+import pandas as pd
 from torch import Tensor
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import listening, note, tell
 from cap_core.corpora.item_options import Wording
 from cap_core.corpora.items import Item
-from cap_core.engine.batches import read_states
-from cap_core.engine.engines import check_variant
-from cap_core.engine.generating import greedy_text
-from cap_core.engine.runs import Answer, Grouping, PooledRun, Protocol
-from cap_core.engine.scoring import Score, score
-from cap_core.engine.sites import has_parallel_site
+from cap_core.engine.checks import check_variant, has_parallel_site
+from cap_core.engine.edits import Pool, Protocol
+from cap_core.engine.reads import Answer, Greedy, Ids, Logits, Read
+from cap_core.engine.running import Engine
+from cap_core.engine.runs import Run
 from cap_core.engine.variants import PLAIN, PROTOCOLS, Variant
-from cap_core.models.arithmetic import exact_inference
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layers import check_layers
-from cap_core.models.layout import Ids
 from cap_core.models.loading import load_model
 from cap_core.parsers.by_name import get_parser
 from cap_core.pooling.one_prompt.hidden_states import states_of
-from cap_core.pooling.one_prompt.predictions import Outcome, Prediction, Trace
-from cap_core.pooling.one_prompt.result import AnswerScore, CapResult
+from cap_core.pooling.one_prompt.result import AnswerScore, CapResult, Prediction
 from cap_core.pooling.options import PAPER, CapSettings
 from cap_core.pooling.site_depths import site_note
 from cap_core.pooling.spans import segment
@@ -96,39 +92,49 @@ def predict(
     with listening(tell) as heard:
         tokens, spans = spans_of(model, item, settings, given)
     notes = tuple(notice.text for notice in heard if not notice.is_warning)
-    run = PooledRun(settings.layer, own_protocol or settings.protocol, 0, spans)
-    variant, as_typed = settings.variant, settings.model_copy(update={"joint": AS_TYPED})
-    target = None if answer is None else target_ids(model, item.prompt, answer, as_typed)
-    logits, grouping, scores = _run(
-        model, tokens, spans, target, [run.layer], [run.protocol], variant
+    pool = Pool(settings.layer, spans, own_protocol or settings.protocol, settings.variant)
+
+    reads: dict[str, Read] = {"logits": Logits()}
+    if answer is not None:
+        as_typed = settings.model_copy(update={"joint": AS_TYPED})
+        target = target_ids(model, item.prompt, answer, as_typed)
+        reads["answer"] = Answer(target)
+    if settings.generate:
+        reads["text"] = Greedy(settings.generate)
+    runs = [Run(tokens.ids, edits, tuple(reads.values()), tokens.mask) for edits in [(), (pool,)]]
+    clean, pooled = (dict(zip(reads, found, strict=True)) for found in Engine(model).run(runs))
+
+    result = CapResult(
+        tokens=tokens.pieces(),
+        spans=spans,
+        clean=_likeliest(model, clean["logits"][0], settings.top),
+        pooled=_likeliest(model, pooled["logits"][0], settings.top),
+        states=states_of(model, tokens, pool) if states else None,
+        notes=notes or None,
     )
-    tops = _tops(model, logits, settings.top)
-    result = CapResult(tokens.pieces(), spans, tops[0], tops[-1], notes=notes or None)
-    if target:
-        sums = scores[0].log_probability, scores[-1].log_probability
+    if answer is not None:
+        sums = clean["answer"].log_probability, pooled["answer"].log_probability
         result = replace(result, answer=AnswerScore(target, *sums))
     if settings.generate:
-        clean, pooled = (
-            greedy_text(model, tokens.ids, settings.generate, each, variant)
-            for each in (None, run if grouping.pools else None)
-        )
-        result = replace(result, clean_text=clean, pooled_text=pooled)
-    found = states_of(model, tokens, run, variant, logits) if states else None
-    return replace(result, states=found)
+        clean_text, pooled_text = _text(model, clean["text"]), _text(model, pooled["text"])
+        result = replace(result, clean_text=clean_text, pooled_text=pooled_text)
+    return result
 
 
 def spans_of(
     model: LanguageModel, item: Item, settings: CapSettings, given: GivenSpans
 ) -> tuple[Tokens, tuple[Span, ...]]:
     """The prompt's tokens, and the given spans or else the level's, with any warnings."""
-    check_layers([settings.layer], model.info.n_layers)
+    check_layers([settings.layer], model.n_layers)
     check_variant(model, settings.variant)
     parts = None if given is None else _listed(given)
     levels = [settings.level] if parts is None else []
     parser = get_parser(settings.parser) if settings.needs_parser and levels else None
 
     def grouped(start_token: str) -> tuple[Tokens, tuple[Span, ...]]:
-        encode = model.tokenizer.framed(start_token, settings.chat_template).encode
+        encode = model.tokenizer.framed(
+            start_token, settings.chat_template, settings.prefill
+        ).encode
         [found] = segment([item], encode, levels, settings, parser.parse if parser else None)
         if parts is None:
             return found.tokens, found.spans[settings.level]
@@ -176,25 +182,32 @@ def trace(
     tokens: Tokens,
     spans: tuple[Span, ...],
     target: Ids | None = None,
-    *,
-    protocols: Sequence[str] = PROTOCOLS,
     variant: Variant = PLAIN,
-    top: int = 8,
-) -> Trace:
-    """Follow an answer, by default the model's own, through every layer and protocol."""
-    layers = range(model.info.n_layers)
-    logits, grouping, scores = _run(model, tokens, spans, target, layers, protocols, variant)
-    clean, *pooled = (
-        Outcome(best, math.exp(own.log_probability), own.rank, own.kl)
-        for best, own in zip(_tops(model, logits, top), scores, strict=True)
-    )
-    runs = dict(zip(product(layers, protocols), cycle(pooled or [clean])))
-    return Trace(
-        spans=spans,
-        answer_id=grouping.answer.target[0],
-        answer=model.tokenizer.decode(*grouping.answer.target),
-        clean=clean,
-        pooled={p: {layer: runs[layer, p] for layer in layers} for p in protocols},
+) -> pd.DataFrame:
+    """Follow an answer, by default the model's own, through every protocol and layer."""
+    engine = Engine(model, keep=[tokens.ids])
+    if target is None:
+        [(logits,)] = engine.run([Run(tokens.ids, (), (Logits(),), tokens.mask)])
+        target = (int(logits.argmax()),)
+    unpooled = Run(tokens.ids, (), (Answer(target),), tokens.mask)
+    settings = list(product(PROTOCOLS, range(model.n_layers)))
+    runs = [
+        unpooled._replace(edits=(Pool(layer, spans, protocol, variant),))
+        for protocol, layer in settings
+    ]
+    (clean,), *pooled = engine.run([unpooled, *runs])
+    return pd.DataFrame(
+        {
+            "answer": model.tokenizer.decode(*target),
+            "protocol": protocol,
+            "layer": layer,
+            "probability": score.probability,
+            "rank": score.rank,
+            "kl": score.kl,
+            "prediction": model.tokenizer.token_text(score.prediction[0]),
+            "unpooled_probability": clean.probability,
+        }
+        for (protocol, layer), (score,) in zip(settings, pooled, strict=True)
     )
 
 
@@ -202,7 +215,7 @@ def target_ids(model: LanguageModel, prompt: str, target: str, wording: Wording 
     if not isinstance(target, str) or not 0 < len(target) <= MAX_CHARACTERS:
         raise CapError(f"The answer must be one text, of 1 to {MAX_CHARACTERS:,} characters.")
     check_unicode("answer", target)
-    tokenizer = model.tokenizer.framed(wording.start_token, wording.chat_template)
+    tokenizer = model.tokenizer.framed(wording.start_token, wording.chat_template, wording.prefill)
     [ids] = tokenizer.target_ids([prompt], [target], wording.joint, any_length=True)
     if not ids:
         raise CapError(f"The answer {target[:40]!r} adds no token to the prompt. Give another.")
@@ -214,32 +227,14 @@ def target_ids(model: LanguageModel, prompt: str, target: str, wording: Wording 
     return ids
 
 
-@exact_inference()
-def _run(
-    model: LanguageModel,
-    tokens: Tokens,
-    spans: tuple[Span, ...],
-    target: Ids | None,
-    layers: Sequence[int],
-    protocols: Sequence[Protocol],
-    variant: Variant,
-) -> tuple[Tensor, Grouping, list[Score]]:
-    """For each run of ``Reads``, the logits of the answer's first token and the answer's score."""
-    if target:
-        model.tokenizer.check_length(len(tokens) + len(target) - 1, "prompt with its answer")
-    grouping = Grouping(tokens.ids, spans, Answer(target or (0,)), tokens.mask)
-    [reads] = model.batches.retrying(
-        lambda: list(read_states(model, [grouping], layers, protocols, variant))
+def _likeliest(model: LanguageModel, logits: Tensor, top: int) -> tuple[Prediction, ...]:
+    best = logits.softmax(-1).topk(min(top, len(logits)))
+    return tuple(
+        Prediction(token, model.tokenizer.token_text(token), probability)
+        for token, probability in zip(best.indices.tolist(), best.values.tolist(), strict=True)
     )
-    logits = model.logits(reads.states[0])
-    grouping = grouping._replace(answer=Answer(target or (int(logits[0].argmax()),)))
-    [(_, scores)] = score(model, reads._replace(groupings=[grouping]), logits[None])
-    return logits, grouping, scores
 
 
-def _tops(model: LanguageModel, logits: Tensor, top: int) -> list[tuple[Prediction, ...]]:
-    best, text = logits.softmax(-1).topk(min(top, logits.shape[-1])), model.tokenizer.token_text
-    return [
-        tuple(Prediction(n, text(n), p) for n, p in zip(ids, probabilities, strict=True))
-        for ids, probabilities in zip(best.indices.tolist(), best.values.tolist(), strict=True)
-    ]
+def _text(model: LanguageModel, written: Ids) -> str:
+    text = model.tokenizer.decode(*written)
+    return text if model.kind == "causal" else text.lstrip()

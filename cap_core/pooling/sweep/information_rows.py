@@ -2,19 +2,20 @@
 
 import math
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
 
 from cap_core.base.progress import Tick
 from cap_core.base.records import Row
-from cap_core.engine import engines
-from cap_core.engine.runs import Grouping
+from cap_core.engine.reads import Ids, Vectors
+from cap_core.engine.running import Engine
+from cap_core.engine.runs import Run
 from cap_core.models.arithmetic import exact_inference
 from cap_core.models.batching import TOKENS_A_HEAD_ROW, consecutive_batches
 from cap_core.models.language_model import LanguageModel
-from cap_core.models.layout import Ids
+from cap_core.pooling.sweep.groupings import Grouping
 from cap_core.pooling.sweep.item_rows import EncodedItem, Uses
 
 PANEL_SIZE = 256
@@ -35,73 +36,66 @@ class InformationMeter:
     def __init__(self, model: LanguageModel, panel: Sequence[EncodedItem]) -> None:
         self._model = model
         self._members = {each.item.key for each in panel}
-        layers = range(model.info.n_layers + 1)
-        masses: list[list[Tensor]] = [[] for _ in layers]
-        moments: list[list[Tensor]] = [[] for _ in layers]
-        for _, paths, streams in self._passes([each.ids for each in panel]):
+        self._layers = range(model.n_layers + 1)
+        masses, counts, totals, squares = [], [], [], []
+        for _, streams in self._batches([each.ids for each in panel]):
+            masses.append([self._lens(streams, layer).logsumexp(0) for layer in self._layers])
             # Position 0 is left out: in most models a few of its coordinates are enormous.
-            places = [place for path in paths for place in path[1:] or path]
-            for layer, stream in enumerate(streams):
-                masses[layer].append(self._lens(stream, paths).logsumexp(0))
-                vectors = stream[places].float()
-                moments[layer].append(torch.stack([(vectors**n).sum(0) for n in range(3)]))
-        self._mass = [torch.stack(parts).logsumexp(0) for parts in masses]
-        count, total, squares = torch.stack([sum(parts) for parts in moments]).unbind(1)  # type: ignore[misc]
-        self._mean = total / count
-        self._spread = (squares / count - self._mean**2).clamp(min=1e-12).sqrt()
+            kept = [stream[:, 1:] if stream.shape[1] > 1 else stream for stream in streams]
+            vectors = torch.cat(kept, dim=1).float()
+            counts.append(vectors.shape[1])
+            totals.append(vectors.sum(1))
+            squares.append(vectors.square().sum(1))
+        self._mass = [torch.stack(parts).logsumexp(0) for parts in zip(*masses, strict=True)]
+        self._mean = torch.stack(totals).sum(0) / sum(counts)
+        variance = torch.stack(squares).sum(0) / sum(counts) - self._mean**2
+        self._spread = variance.clamp(min=1e-12).sqrt()
 
     @exact_inference()
     def lens_rows(self, encoded: Sequence[EncodedItem], tick: Tick) -> Iterator[Row]:
-        for batch, paths, streams in self._passes([each.ids for each in encoded]):
+        for batch, streams in self._batches([each.ids for each in encoded]):
             part = [encoded[index] for index in batch]
             targets = self._model.tensor([each.answer.target[0] for each in part])
             member = self._model.tensor([each.item.key in self._members for each in part])
-            for layer, stream in enumerate(streams):
-                log_p = self._lens(stream, paths)
+            for layer in self._layers:
+                log_p = self._lens(streams, layer)
                 own, mass = log_p.gather(1, targets[:, None])[:, 0], self._mass[layer][targets]
                 without_own = mass + torch.log1p(-(own - mass).exp().clamp(max=1))
                 others = torch.where(member, without_own, mass)
                 gain = information_gain(own, others, len(self._members) - member.float())
                 found = zip(part, entropy(log_p).tolist(), gain.tolist(), strict=True)
                 for each, bits, gained in found:
-                    yield {
-                        "item": each.item.key,
-                        "layer": layer,
-                        "entropy": bits,
-                        "gain": gained,
-                    }
+                    yield {"item": each.item.key, "layer": layer, "entropy": bits, "gain": gained}
             tick()
 
     @exact_inference()
     def redundancy_rows(self, uses: Uses) -> Iterator[Row]:
         """The mean over each grouping's neighbouring tokens that share a span."""
-        groupings = list(filter(_joined, uses))
-        for batch, paths, streams in self._passes([grouping.ids for grouping in groupings]):
-            part = [groupings[index] for index in batch]
-            pairs = [
-                [path[at : at + 2] for at in _joined(g)]
-                for g, path in zip(part, paths, strict=True)
-            ]
-            first, second = (
-                self._model.tensor([p[i] for own in pairs for p in own]) for i in (0, 1)
-            )
-            for layer, stream in zip(range(self._model.info.n_layers), streams, strict=False):
-                standard = (stream.float() - self._mean[layer]) / self._spread[layer]
-                bits = redundancy(standard[first], standard[second]).cpu()
-                for grouping, own in zip(part, bits.split(list(map(len, pairs))), strict=True):
-                    for each, level in uses[grouping]:
+        groupings = [grouping for grouping in uses if _joined(grouping)]
+        for batch, streams in self._batches([grouping.ids for grouping in groupings]):
+            for index, stream in zip(batch, streams, strict=True):
+                standard = (stream.float() - self._mean[:, None]) / self._spread[:, None]
+                firsts = self._model.tensor(_joined(groupings[index]))
+                by_layer = redundancy(standard[:-1, firsts], standard[:-1, firsts + 1]).mean(1)
+                for layer, bits in enumerate(by_layer.tolist()):
+                    for each, level in uses[groupings[index]]:
                         where = {"item": each.item.key, "level": level, "layer": layer}
-                        yield where | {"redundancy": float(own.mean())}
+                        yield where | {"redundancy": bits}
 
-    def _passes(
-        self, prompts: Sequence[Ids]
-    ) -> Iterator[tuple[range, list[Ids], Iterable[Tensor]]]:
+    def _batches(self, prompts: Sequence[Ids]) -> Iterator[tuple[range, list[Tensor]]]:
+        """Some prompts' numbers, and the stream of each as ``[layer, token, width]``."""
+        engine = Engine(self._model)
         sizes = [max(len(ids), TOKENS_A_HEAD_ROW) for ids in prompts]
         for batch in consecutive_batches(sizes, self._model.batches.tokens // 2):
-            yield batch, *engines.streams(self._model, [prompts[index] for index in batch])
+            runs = []
+            for ids in prompts[batch.start : batch.stop]:
+                reads = [Vectors(layer, tuple(range(len(ids)))) for layer in self._layers]
+                runs.append(Run(ids, (), tuple(reads)))
+            yield batch, [torch.stack(found) for part in engine.batches(runs) for found in part]
 
-    def _lens(self, stream: Tensor, paths: Sequence[Ids]) -> Tensor:
-        return self._model.logits(stream[[path[-1] for path in paths]]).log_softmax(-1)
+    def _lens(self, streams: Sequence[Tensor], layer: int) -> Tensor:
+        last_tokens = torch.stack([stream[layer, -1] for stream in streams])
+        return self._model.logits(last_tokens).log_softmax(-1)
 
 
 def _joined(grouping: Grouping) -> list[int]:

@@ -1,6 +1,5 @@
 """Score a list of items, unpooled and pooled, into the rows that a sweep stores."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,12 +9,11 @@ from itertools import product
 from cap_core.base.progress import Tick
 from cap_core.base.records import Row
 from cap_core.corpora.items import Item
-from cap_core.engine.runs import Answer, Grouping
-from cap_core.engine.scoring import Score, score_all
+from cap_core.engine.reads import Answer, Ids, Score
 from cap_core.models.language_model import LanguageModel
-from cap_core.models.layout import Ids
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.pooling.spans import Segmented, segment
+from cap_core.pooling.sweep.groupings import Grouping, pooling_at, score_all
 from cap_core.pooling.sweep.options import SweepSettings
 from cap_core.text.tokens import Span, tile
 from cap_core.text.tree import Parser
@@ -43,7 +41,7 @@ class ItemScorer:
     def __init__(self, model: LanguageModel, settings: SweepSettings) -> None:
         self._model = model
         self._settings = settings
-        self._layers = settings.layers or range(model.info.n_layers)
+        self._layers = settings.layers or range(model.n_layers)
         self._decode = cache(model.tokenizer.decode)
 
     def unpooled_rows(self, encoded: Sequence[EncodedItem], tick: Tick) -> list[Row]:
@@ -59,8 +57,8 @@ class ItemScorer:
     def pooled_rows(self, uses: Uses, tick: Tick) -> Iterator[Row]:
         protocols, variant = self._settings.protocols, self._settings.variant
         settings = list(product(self._layers, protocols))
-        found = score_all(self._model, list(uses), self._layers, protocols, variant, tick)
-        for grouping, (clean, *pooled) in found:
+        edits_for = pooling_at(self._layers, protocols, variant)
+        for grouping, (clean, *pooled) in score_all(self._model, uses, edits_for, tick):
             spans = grouping.spans
             described = {
                 "length_before": spans[-1][1],
@@ -79,7 +77,7 @@ class ItemScorer:
             "prediction_id": score.prediction[0],
             "prediction": _storable(prediction, item, self._settings),
             "correct": score.correct,
-            "target_probability": math.exp(score.log_probability),
+            "target_probability": score.probability,
             "target_rank": score.rank,
             "log_probability": score.log_probability,
             "margin": score.margin,
@@ -108,6 +106,7 @@ def group(encoded: Sequence[EncodedItem], found: Found, levels: Iterable[str]) -
 
 
 def describe(item: Item, settings: SweepSettings) -> Row:
+    shift = item.subject_span[0]  # an item's spans count from the start of its subject
     return {
         "item": item.key,
         "synset": item.synset,
@@ -115,6 +114,7 @@ def describe(item: Item, settings: SweepSettings) -> Row:
         "prompt": None if settings.task else item.prompt,
         "target": _storable(item.target, item, settings).strip(),
         "target_in_prompt": item.target_in_prompt,
+        "spans": ", ".join(f"{start + shift}:{end + shift}" for start, end in item.spans) or None,
         "tags": list(item.tags) or None,
         "foil": _storable(item.foil, item, settings).strip() or None,
         "extras": [cell for _, cell in item.extras] or None,
