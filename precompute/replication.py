@@ -17,7 +17,7 @@ def replication(
     ] = None,
     form: Annotated[str, Option("--format", help="csv, json, markdown or latex.")] = "csv",
 ) -> None:
-    """Check each main claim of both papers against the stored results."""
+    """Check each main claim of both papers against the stored results, and give our own tests."""
     check_choice("format", form, ("csv", "json", "markdown", "latex"))
     from cap_core.ratings.chip import chip_folder, read_chip
     from cap_core.replication import tables
@@ -27,7 +27,7 @@ def replication(
 
     for folder in folders or ():
         if not find_results(folder):
-            raise CapError(f"{folder} holds no result. Give a folder of sweeps or probes.")
+            raise CapError(f"{folder} holds no result. Give a folder of stored results.")
     found = chip_folder()
     if found is None:
         say("CHIP is not here, so the claims about people are not run. `data` fetches it.")
@@ -40,6 +40,6 @@ def replication(
         print(tables.to_markdown(checked), end="")
     elif form == "latex":
         for table in tables.reading_tables(checked).values():
-            print_table(table, True)
+            print_table(table.drop(columns="Rule", errors="ignore"), True)
     else:
         print_table(tables.numbers_table(checked))

@@ -135,11 +135,11 @@ CHEAPER_BY_LAST = _is_cheaper(
     "matched",
     "last",
 )
-CHEAPER_BY_MEAN = _is_cheaper("It is cheaper to average", "matched", "mean")
+CHEAPER_BY_MEAN = _is_cheaper("It is cheaper to average than a matched one", "matched", "mean")
 LAST_HOLDS_MEANING = _gains("An entry’s last token reads more as the entry than a control", "last")
-MEAN_HOLDS_MEANING = _gains("So does its mean", "mean")
+MEAN_HOLDS_MEANING = _gains("An entry’s mean does so", "mean")
 LAST_BEATS_MEAN = _beats_mean("The last token gains more than the mean", None)
-LAST_BEATS_EMBEDDINGS = _beats_mean("It gains more than the mean at layer 0", 0)
+LAST_BEATS_EMBEDDINGS = _beats_mean("The last token gains more than the mean at layer 0", 0)
 GAINS_WITHOUT_COPYING = _gains(
     "The last token gains where the definition lacks the first word",
     "last",
@@ -163,16 +163,20 @@ MAIN_STATEMENTS = {
 }
 """Those that answer each question."""
 FURTHER_STATEMENTS = {
-    "brackets": (_merges_later("It merges later without matching", "unmatched"),),
+    "brackets": (
+        _merges_later("A token merges later where a bracket closes, without matching", "unmatched"),
+    ),
     "constituents": (
-        _is_cheaper("Without matching, it is cheaper by its last token", "unmatched", "last"),
-        _is_cheaper("Without matching, it is cheaper to average", "unmatched", "mean"),
+        _is_cheaper(
+            "A constituent is cheaper by its last token, without matching", "unmatched", "last"
+        ),
+        _is_cheaper("A constituent is cheaper to average, without matching", "unmatched", "mean"),
     ),
     "entries": (
         LAST_BEATS_MEAN,
         LAST_BEATS_EMBEDDINGS,
         GAINS_WITHOUT_COPYING,
-        _gains("The mean gains there too", "mean", "not defined by first word"),
+        _gains("The mean gains where it lacks the first word", "mean", "not defined by first word"),
         *(
             _gains(f"{subject} gains in the frame “{frame}”", protocol, f"frame {frame}")
             for protocol, subject in (("last", "The last token"), ("mean", "The mean"))
@@ -192,9 +196,10 @@ class Check(NamedTuple):
     answer: Answer
 
 
-def checks(findings: Sequence[Finding], question: str) -> list[Check]:
+def checks(findings: Sequence[Finding]) -> list[Check]:
     return [
         Check(statement.text, finding.model, statement.figures(finding), answer)
+        for question in MAIN_STATEMENTS
         for statement in (*MAIN_STATEMENTS[question], *FURTHER_STATEMENTS[question])
         for finding in about(findings, question)
         if (answer := statement.answer(finding))
@@ -210,6 +215,26 @@ def first_preferring(finding: Finding, protocol: str) -> int | None:
     """The first layer tried at which entries read more as themselves than as their last words."""
     curve = finding.curve("preference", group="entry", protocol=protocol)
     return next((point.layer for point in curve if point.as_figure().side_of(0) > 0), None)
+
+
+def checks_table(findings: Sequence[Finding]) -> pd.DataFrame:
+    """The estimates that decide each statement, unrounded."""
+    rows = [
+        [
+            check.statement,
+            check.model,
+            each.what,
+            each.value,
+            each.low,
+            each.high,
+            each.n,
+            check.answer,
+        ]
+        for check in checks(findings)
+        for each in check.figures
+    ]
+    numbers = ["value", "value_ci_low", "value_ci_high", "n"]
+    return pd.DataFrame(rows, columns=["statement", "model", "measure", *numbers, "answer"])
 
 
 def points_table(findings: Iterable[Finding]) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from cap_core.replication.claims import Claim, Figure
+from cap_core.replication.findings import Finding, checks
 from cap_core.replication.record import Replication
 from cap_core.results.catalog import SHIPPED
 
@@ -26,19 +27,12 @@ def read_replication() -> Replication:
 
 
 def claims_table(claims: Sequence[Claim]) -> pd.DataFrame:
-    """For reading: each claim is named once, above its measures."""
-    rows = [
-        [
-            c.text,
-            c.ours.what if c is claim else f"Other reading: {c.ours.what}",
-            c.paper,
-            *_cells(c.ours),
-            ": ".join(filter(None, (c.verdict, c.note))),
-            claim.rule,
-        ]
-        for claim in claims
-        for c in filter(None, (claim, claim.other))
-    ]
+    """For reading: each claim and its rule stand once, beside the first of its measures."""
+    rows = []
+    for claim in claims:
+        rows.append([claim.text, claim.ours.what, *_outcome(claim), claim.rule])
+        if other := claim.other:
+            rows.append([claim.text, f"Other reading: {other.ours.what}", *_outcome(other), ""])
     columns = ["Claim", "Measure", "Paper", "Ours (95%)", "n", "Verdict", "Rule"]
     table = pd.DataFrame(rows, columns=columns)
     table.loc[table["Claim"].duplicated(), ["Claim", "Rule"]] = ""
@@ -48,6 +42,19 @@ def claims_table(claims: Sequence[Claim]) -> pd.DataFrame:
 def figures_table(figures: Sequence[Figure]) -> pd.DataFrame:
     rows = [[figure.what, *_cells(figure)] for figure in figures]
     return pd.DataFrame(rows, columns=["Measure", "Ours (95%)", "n"])
+
+
+def statements_table(findings: Sequence[Finding]) -> pd.DataFrame:
+    """For reading: our own tests, with each statement named once."""
+    rows = [
+        [check.statement, check.model, figure.what, *_cells(figure), check.answer]
+        for check in checks(findings)
+        for figure in check.figures
+    ]
+    columns = ["Statement", "Model", "Measure", "Ours (95%)", "n", "Answer"]
+    table = pd.DataFrame(rows, columns=columns)
+    table.loc[table["Statement"].duplicated(), "Statement"] = ""
+    return table
 
 
 def numbers_table(replication: Replication) -> pd.DataFrame:
@@ -60,7 +67,12 @@ def numbers_table(replication: Replication) -> pd.DataFrame:
             if other := claim.other:
                 row |= _numbers(other.ours, "other_") | {"other_verdict": other.verdict}
             rows.append(row)
-    return pd.DataFrame(rows + [{"part": "copying", **_numbers(f)} for f in replication.copying])
+    rows += [{"part": "copying", **_numbers(figure)} for figure in replication.copying]
+    for check in checks(replication.findings):
+        about = {"part": "findings", "claim": check.statement, "verdict": check.answer}
+        for figure in check.figures:
+            rows.append(about | _numbers(figure) | {"measure": f"{figure.what}, {check.model}"})
+    return pd.DataFrame(rows)
 
 
 def _numbers(figure: Figure, prefix: str = "") -> dict[str, object]:
@@ -70,11 +82,15 @@ def _numbers(figure: Figure, prefix: str = "") -> dict[str, object]:
 
 
 def reading_tables(replication: Replication) -> dict[str, pd.DataFrame]:
-    return {
+    """By title."""
+    tables = {
         "Constituent-Aware Pooling": claims_table(replication.pooling),
         "How much of the 99% drop is copying": figures_table(replication.copying),
         "Local composition": claims_table(replication.composition),
     }
+    if replication.findings:
+        tables["Our tests inside a span"] = statements_table(replication.findings)
+    return tables
 
 
 def to_markdown(replication: Replication) -> str:
@@ -87,3 +103,8 @@ def to_markdown(replication: Replication) -> str:
 
 def _cells(figure: Figure) -> tuple[str, str]:
     return ("–", "–") if figure.value is None else (str(figure), f"{figure.n:,}")
+
+
+def _outcome(claim: Claim) -> tuple[str, str, str, str]:
+    verdict = f"{claim.verdict}: {claim.note}" if claim.note else claim.verdict
+    return claim.paper, *_cells(claim.ours), verdict

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
-from cap_core.replication.finding_sentences import LIMITS, PAPERS_CLAIM, conclusions, headline
 
 from cap_core.figures.findings import findings_drawing
 from cap_core.inside.findings.manifest import QUESTIONS
+from cap_core.replication.finding_sentences import LIMITS, PAPERS_CLAIM, conclusions, headline
 from cap_core.replication.findings import Check, Finding, about, checks, points_table
 
 from ...widgets.chart import chart
@@ -38,7 +38,7 @@ def show_findings(findings: Sequence[Finding], source: str, unfolded: bool) -> N
         )
         st.caption(f"{drawing.caption}\n\n**Limits.** {LIMITS[question]}")
         with st.expander("Every test of this question", expanded=unfolded):
-            st.html(_checks_table(checks(findings, question)))
+            st.html(_checks_table(checks(answered)))
     st.caption(
         "The samples, measures and rules were fixed before these runs, in "
         "`docs/method/inside-tests.md`. A test says yes or no only if its whole 95% interval does, "

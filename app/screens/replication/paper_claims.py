@@ -44,7 +44,7 @@ def show_claims(
         table_downloads(
             lambda: tables.numbers_table(kept).rename(columns=_COLUMNS),
             paper,
-            lambda: tables.claims_table(shown).rename(columns=_HEADS),
+            lambda: tables.claims_table(shown).drop(columns="Rule").rename(columns=_HEADS),
             f"{PAPERS[paper]}, {source}, verdict: {wanted}. {' '.join(tables.SHARED_RULES)}",
         )
     else:
