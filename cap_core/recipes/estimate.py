@@ -96,12 +96,14 @@ class Estimator:
         sample = random.Random(0).sample(questions, min(n, _SAMPLE))
         found = segmented(sample, tokenizer, parser, settings)
         asked = group(sample, found, settings.levels)
-        unpooled = unpooled_operations(size, [question.grouped().prompt for question in questions])
+        unpooled = unpooled_operations(size, [question.grouped() for question in questions])
         pooled = pooled_operations(size, asked, layers, settings.variant) * n_protocols
         n_controls = 0
-        for (protocols, variant), uses in plan_controls(found, tokenizer.start, settings).items():
+        for (protocols, variant, _), uses in plan_controls(
+            found, tokenizer.start, settings
+        ).items():
             pooled += pooled_operations(size, uses, layers, variant) * len(protocols)
-            pooled += unpooled_operations(size, [grouping.prompt for grouping in uses])
+            pooled += unpooled_operations(size, uses)
             n_controls += len(protocols) * sum(map(len, uses.values()))
         pooled = pooled * n // len(sample) + unpooled
         if settings.information:
