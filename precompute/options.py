@@ -1,4 +1,4 @@
-"""Flags: those made from the declarations in cap_core/spec, and those that commands share."""
+"""Flags: those made from declared options, and those that commands share."""
 
 import inspect
 from collections.abc import Callable
@@ -17,21 +17,28 @@ Command = Callable[..., None]
 
 
 def with_settings(command: Command) -> Command:
-    """Turn the parameter ``settings`` into a flag for each option that its type declares."""
+    """Turn the parameter ``settings`` into a flag for each option that its type declares.
+
+    The type may be a union. Its first member is used, unless a flag that it lacks is typed.
+    """
     signature = inspect.signature(command)
     own = list(signature.parameters.values())
     place = list(signature.parameters).index("settings")
-    kind: type[Options] = own[place].annotation
-    own[place : place + 1] = [_parameter(kind, name) for name in kind.options()]
-
+    kinds: tuple[type[Options], ...] = get_args(own[place].annotation) or (own[place].annotation,)
+    declared_by: dict[str, type[Options]] = {}
+    for kind in kinds:
+        for name in kind.options():
+            declared_by.setdefault(name, kind)
+    own[place : place + 1] = [_parameter(kind, name) for name, kind in declared_by.items()]
     own.insert(0, inspect.Parameter("context", own[0].kind, annotation=Context))
 
     @wraps(command)
     def run(context: Context, **given: Any) -> None:
-        values = {name: _read(kind, name, given.pop(name)) for name in kind.options()}
+        values = {name: _read(kind, name, given.pop(name)) for name, kind in declared_by.items()}
         # Some defaults depend on the task or the table, so only what was typed is passed on.
         typed = {name: value for name, value in values.items() if _was_typed(context, name)}
-        command(settings=kind.checked(**typed), **given)
+        chosen = max((declared_by[name] for name in typed), key=kinds.index, default=kinds[0])
+        command(settings=chosen.checked(**typed), **given)
 
     vars(run)["__signature__"] = signature.replace(parameters=own)
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
@@ -46,6 +53,8 @@ def _was_typed(context: Context, name: str) -> bool:
 def _parameter(kind: type[Options], name: str) -> inspect.Parameter:
     typed: Any = kind.model_fields[name].annotation
     flag, default = kind.options()[name].flag, kind.default(name)
+    if kind.model_fields[name].is_required():
+        typed, default = typed | None, None
     if _part(typed, tuple):
         typed, default = str | None, default and as_typed(default)
     spelled = f"--{flag}/--no-{flag}" if default is True else f"--{flag}"
@@ -57,7 +66,7 @@ def _parameter(kind: type[Options], name: str) -> inspect.Parameter:
 def _help(kind: type[Options], name: str) -> str:
     option = kind.options()[name]
     several = option.choices and _part(kind.model_fields[name].annotation, tuple)
-    return option.described + " Several take commas." * bool(several)
+    return f"{option.described} Several take commas." if several else option.described
 
 
 def _read(kind: type[Options], name: str, given: Any) -> Any:

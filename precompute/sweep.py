@@ -1,15 +1,20 @@
 """The ``sweep`` command."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
+from cap_core.base.errors import CapError
 from cap_core.base.notices import listening
 from cap_core.base.settings import PROGRAM, results_folder
+from cap_core.jobs.parts import Part
 from cap_core.pooling.analysis.left_out import why_left_out
 from cap_core.pooling.options import AVERAGE, PAPER_PROTOCOLS
+from cap_core.pooling.running_text.options import TextSettings
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.pooling.sweep.options import SweepSettings
 from cap_core.pooling.sweep.table_defaults import fitted_to_table
 from cap_core.results.folder import ResultFolder
+from cap_core.results.manifest import Manifest
 
 from . import options, scaling
 from .terminal import resumable, say, say_findings, show_progress
@@ -17,7 +22,7 @@ from .terminal import resumable, say, say_findings, show_progress
 
 @options.with_settings
 def sweep(
-    settings: SweepSettings,
+    settings: SweepSettings | TextSettings,
     device: options.Device = "auto",
     out: options.Out = None,
     shard: scaling.Shard = None,
@@ -26,10 +31,18 @@ def sweep(
     n_workers: scaling.NWorkers = None,
     dry_run: scaling.DryRun = False,
 ) -> None:
-    """Pool many items at many layers into a result. Run it again to resume."""
+    """Pool many items, or running text, at many layers into a result. Run it again to resume."""
+    part = scaling.part(shard)
+    if isinstance(settings, TextSettings):
+        if dry_run or ray or ray_address or n_workers:
+            raise CapError(
+                "Running text is not estimated, and does not run on Ray. Try it with --limit 4, "
+                "and share a long run among jobs with --shard."
+            )
+        _sweep_text(settings, out or results_folder() / settings.folder_name(), device, part)
+        return
     settings = fitted_to_table(settings)
     out = out or results_folder() / settings.folder_name()
-    part = scaling.part(shard)
     if dry_run:
         from cap_core.recipes.estimate import Estimator
 
@@ -42,11 +55,28 @@ def sweep(
 
         with scaling.workers(ray, ray_address, n_workers, device, progress) as workers:
             folder = run_sweep(settings, out, device, progress, part=part, workers=workers)
-    if missing := folder.missing_shards():
-        say(f"This job's share is done. Shards left for other jobs: {len(missing)}.")
-    else:
+    if _is_finished(folder):
         _describe(folder)
     print(out)
+
+
+def _sweep_text(settings: TextSettings, out: Path, device: str, part: Part | None) -> None:
+    with resumable(), show_progress() as progress:
+        from cap_core.pooling.running_text.run import run_text_sweep
+
+        folder = run_text_sweep(settings, out, device, progress, part=part)
+    if _is_finished(folder):
+        counts, size = folder.manifest.counts, folder.manifest.settings.window
+        say(f"Scored {counts.scored:,} of {counts.candidates:,} windows of up to {size:,} tokens.")
+        say(f"`{PROGRAM} report` summarises the result.")
+    print(out)
+
+
+def _is_finished(folder: ResultFolder[Manifest]) -> bool:
+    """If it is not, says how much is left."""
+    if missing := folder.missing_shards():
+        say(f"This job's share is done. Shards left for other jobs: {len(missing)}.")
+    return not missing
 
 
 def _describe(folder: ResultFolder[SweepManifest]) -> None:

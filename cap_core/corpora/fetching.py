@@ -16,7 +16,7 @@ from cap_core.base import settings
 from cap_core.base.errors import CapError
 from cap_core.base.progress import Progress, silent
 from cap_core.base.writing import move_into_place
-from cap_core.corpora.resources import TREEBANK, WORDNET, Resource
+from cap_core.corpora.resources import GUTENBERG, TREEBANK, WORDNET, Resource
 
 CONNECT_SECONDS = 5
 STALL_SECONDS = 10
@@ -73,8 +73,8 @@ def _download(resource: Resource, source: str, progress: Progress) -> Located:
         scratch.mkdir()
         try:
             _keep(resource, download(resource, scratch, progress), origin)
-            for other in (WORDNET, TREEBANK) if name == "conda" else ():
-                # One large package holds both, and is not worth fetching twice.
+            for other in (WORDNET, TREEBANK, GUTENBERG) if name == "conda" else ():
+                # One large package holds them all, and is not worth fetching twice.
                 if other.conda_package == resource.conda_package and not locate(other):
                     with suppress(_SourceError):
                         _keep(other, _from_package(other, scratch), origin)

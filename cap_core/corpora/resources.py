@@ -85,6 +85,13 @@ TREEBANK = _nltk_corpus(
     sha256="9da92d76c3666cfb6cddeaed0f7e86b344cce0f0928a286d439e555f19c37399",
 )
 
+GUTENBERG = _nltk_corpus(
+    title="NLTK's selection from Project Gutenberg",
+    folder="gutenberg",
+    marker="austen-persuasion.txt",
+    sha256="2d3c3ab548c653944310f37f536443ec85d0a0ad855fcae217a0c9efdce2d611",
+)
+
 # No licence is stated, so it is never redistributed. The raw survey exports that lie beside these
 # three files may hold raters' personal details, and are never fetched.
 CHIP = _on_github(

@@ -68,6 +68,7 @@ class Tokenizer:
         if kind == "masked":  # RoBERTa spends two of its positions on padding
             limit = min(limit, tokenizer.model_max_length)
         self.max_tokens: int = limit if 0 < limit < MAX_TOKENS else MAX_TOKENS
+        self.has_chat_template = bool(tokenizer.chat_template)
         self._chat_frame = cache(partial(chat_frame, name, tokenizer))
 
         # A decoder gets no end token, as its answer is read at the last position.
@@ -152,6 +153,10 @@ class Tokenizer:
         own = self._backend.encode(text, add_special_tokens=False)
         offsets = tuple((in_prompt(start), in_prompt(end)) for start, end in own.offsets)
         return Framed(self.frame.before, tuple(own.ids), offsets, self.frame.after)
+
+    def token_starts(self, text: str) -> list[int]:
+        """The character at which each token begins, in a text of any length."""
+        return [start for start, _ in self._backend.encode(text, add_special_tokens=False).offsets]
 
     def around_mask(self, prompt: str) -> list[str]:
         """The text before and after the blank. For T5, which needs none, it may be one text."""

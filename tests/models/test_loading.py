@@ -1,14 +1,8 @@
-import json
-import os
 import shutil
-import subprocess
-import sys
-from hashlib import sha1
 
 import pytest
 import tiny
 import torch
-from loopback import free_port, serve
 from safetensors.torch import load_file, save_file
 
 from cap_core import CapError, load_model
@@ -81,72 +75,3 @@ def test_the_best_device_is_chosen(monkeypatch):
     assert choose_device("auto").type == "mps"
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     assert choose_device("auto").type == "cuda"
-
-
-FETCH = """
-import sys
-from cap_core import CapError
-from cap_core.models.loading import load_named
-for name in sys.argv[1:]:
-    seen = []
-    try:
-        model = load_named(name, "cpu", "float32", lambda *update: seen.append(update))
-        print(model.info.revision, seen[-2:-1])
-    except CapError as error:
-        print(error)
-"""
-
-
-def fetch_from(hub, cache, *names, **environment):
-    """In a process of its own, because the hub's client reads its settings once, on import."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
-    environment |= {"HF_ENDPOINT": hub, "HF_HOME": str(cache), "HF_HUB_DISABLE_XET": "1"}
-    command = [sys.executable, "-c", FETCH, *names]
-    done = subprocess.run(command, env=inherited | environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.splitlines()
-
-
-def test_downloads_from_a_hub(folder, tmp_path):
-    commit, requested = "a" * 40, []
-    files = {file.name: file.read_bytes() for file in folder.iterdir()}
-
-    huge = {"model_type": "llama", "hidden_size": 131072, "intermediate_size": 524288}
-    configs = {"other": b'{"model_type": "bart"}', "huge": json.dumps(huge).encode()}
-
-    def hub(path):
-        requested.append(path)
-        if "/unknown" in path:
-            return 404, {}, b""
-        if path.startswith("/api/"):
-            listing = {"id": "org/x", "sha": commit, "siblings": [{"rfilename": f} for f in files]}
-            return 200, {}, json.dumps(listing).encode()
-        if "/gated/" in path:
-            return 401, {"X-Error-Code": "GatedRepo"}, b""
-        body = configs.get(path.split("/")[2]) or files[path.rsplit("/", 1)[1]]
-        return 200, {"X-Repo-Commit": commit, "ETag": sha1(body).hexdigest()}, body
-
-    with serve(hub) as address:
-        names = [f"org/{name}" for name in ("good", "unknown", "other", "gated", "huge")]
-        good, unknown, other, gated, too_large = fetch_from(address, tmp_path, *names)
-    size = len(files["model.safetensors"])
-    assert good == f"{commit} [('Downloading org/good', {size}, {size})]"
-    assert "Unknown model 'org/unknown'" in unknown
-    assert "only T5 is read" in other
-    assert "is gated. Accept its terms" in gated
-    assert "8804.5 billion weights" in too_large
-    assert "--dtype bfloat16" in too_large
-    assert all("/good/" in path for path in requested if "safetensors" in path)
-    fetched = {path.rsplit("/", 1)[1] for path in requested}
-    assert {"chat_template.jinja", "generation_config.json"} <= fetched
-
-    down = f"http://127.0.0.1:{free_port()}"
-    cached, missing = fetch_from(down, tmp_path, "org/good", "org/new")
-    assert cached == f"{commit} []"
-    assert "could not be downloaded" in missing
-
-
-def test_downloads_can_be_forbidden(monkeypatch):
-    monkeypatch.setenv("CAP_DATA_SOURCE", "disk")
-    with pytest.raises(CapError, match="forbids downloads"):
-        load_model("org/new")

@@ -13,6 +13,8 @@ class TextManifest(Manifest):
     format_version: Literal[3] = 3
     kind: Literal["text"] = "text"
     settings: TextSettings
+    boundaries: str
+    """The version of the library that found the sentences, and words that have no spaces."""
 
     @property
     def layers(self) -> tuple[int, ...]:
@@ -26,7 +28,8 @@ class TextManifest(Manifest):
         return {"windows": self.counts.scored * runs}
 
     def identity(self) -> dict[str, Any]:
-        return super().identity() | {"layers": self.layers, "windows": self.counts.candidates}
+        own = {"layers": self.layers, "version of ICU": self.boundaries}
+        return super().identity() | own | {"number of windows": self.counts.candidates}
 
     def details(self, task: str, shipped: bool) -> list[str]:
         return self.settings.departures() + ([] if shipped else self._sample_size())

@@ -1,5 +1,6 @@
 """The options of a sweep over running text."""
 
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import model_validator
@@ -8,11 +9,12 @@ from cap_core.base.errors import CapError
 from cap_core.base.names import file_name
 from cap_core.base.options import MODEL_HELP, Settings, dtype_option, option
 from cap_core.base.settings import DEFAULT_MODEL
+from cap_core.corpora.book import BOOK
 from cap_core.engine.variants import PROTOCOLS, Variant
 from cap_core.pooling.options import PAPER_PROTOCOLS, SpanOptions, departures_of
 from cap_core.text.segment import LEVELS
 
-_FOR_PROMPTS = ("site", "phrase_rule", "join_last_token")
+_FOR_PROMPTS = {"site", "phrase_rule", "join_last_token"}
 """Inherited options that running text has no use for."""
 
 
@@ -25,7 +27,8 @@ class TextSettings(Variant, SpanOptions, Settings):
     text: str = option(
         ...,
         "A file of running text in any language, in place of items. What is measured is how much "
-        "worse the model predicts it once its words or phrases are pooled.",
+        "worse the model predicts it once its words or phrases are pooled. "
+        f"{BOOK} names a sample.",
     )
     window: int = option(
         128, "With --text, the most tokens that the model reads at a time.", least=8
@@ -41,7 +44,7 @@ class TextSettings(Variant, SpanOptions, Settings):
 
     @property
     def source(self) -> str:
-        return file_name(self.text)
+        return "Persuasion" if self.text == BOOK else file_name(self.text)
 
     @property
     def variant(self) -> Variant:
@@ -50,6 +53,9 @@ class TextSettings(Variant, SpanOptions, Settings):
     @property
     def needs_parse(self) -> bool:
         return any(self.segmenter(level).needs_parse for level in self.levels)
+
+    def relative_to(self, folder: Path) -> Self:
+        return self if self.text == BOOK else super().relative_to(folder)
 
     def departures(self) -> list[str]:
         """In words, how this departs from the usual method."""
@@ -61,9 +67,12 @@ class TextSettings(Variant, SpanOptions, Settings):
     @model_validator(mode="before")
     @classmethod
     def _no_options_of_items(cls, given: Any) -> Any:
-        if isinstance(given, dict) and (foreign := sorted(given.keys() - cls.model_fields.keys())):
-            flag = foreign[0].replace("_", "-")
-            raise CapError(f"--{flag} does not apply to running text. Leave it or --text out.")
+        if not isinstance(given, dict):
+            return given
+        if "text" not in given:
+            raise CapError("--window is for running text. Give its file as --text.")
+        if foreign := given.keys() - cls.model_fields.keys():
+            raise _inapplicable(min(foreign))
         return given
 
     @model_validator(mode="after")
@@ -73,7 +82,11 @@ class TextSettings(Variant, SpanOptions, Settings):
                 "--broadcast writes a span's later tokens over its earlier ones, so the model "
                 "would see the text that it is to predict. Leave it out with --text."
             )
-        for name in self.changed().keys() & set(_FOR_PROMPTS):
-            flag = self.options()[name].flag
-            raise CapError(f"--{flag} does not apply to running text. Leave it or --text out.")
+        if unused := self.changed().keys() & _FOR_PROMPTS:
+            raise _inapplicable(min(unused))
         return self
+
+
+def _inapplicable(option_name: str) -> CapError:
+    flag = option_name.replace("_", "-")
+    return CapError(f"--{flag} does not apply to running text. Leave either it or --text out.")

@@ -70,9 +70,13 @@ class SweepSettings(Pooling, ItemSettings):
     all_items: bool = option(
         False, "Pool the wrongly answered items too, and measure the change in all."
     )
-    limit: int | None = option(None, "Take a seeded sample of this many items.", least=1)
+    limit: int | None = option(
+        None, "Take a seeded sample of this many items, or windows of --text.", least=1
+    )
     dtype: str = dtype_option()
-    shard_size: int = option(512, "Items saved at a time.", least=1)
+    shard_size: int = option(
+        512, "Items saved at a time. With --text it counts windows, 4 by default.", least=1
+    )
 
     @property
     def needs_parse(self) -> bool:

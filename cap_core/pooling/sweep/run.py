@@ -19,6 +19,8 @@ from cap_core.jobs.parts import Part
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model
 from cap_core.pooling.analysis.stored_summary import store_summary
+from cap_core.pooling.running_text.options import TextSettings
+from cap_core.pooling.running_text.run import run_text_sweep
 from cap_core.pooling.start_token import START_ADDED
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.pooling.sweep.options import SweepSettings
@@ -33,6 +35,7 @@ def sweep(
     *,
     out: str | os.PathLike[str],
     items: str | os.PathLike[str] | Any = None,
+    text: str | os.PathLike[str] | None = None,
     device: str = "auto",
     **settings: Any,
 ) -> Path:
@@ -43,6 +46,8 @@ def sweep(
         out: The result folder.
         items: In place of ``task``, a file, a DataFrame or a list of dicts, with the columns that
             the command takes. Or a list of ``(prompt, target)`` or ``(prompt, target, foil)``.
+        text: In place of items, a file of running text. The result is what pooling its words or
+            phrases costs the model's predictions of that text.
         device: As for ``load_model``.
         settings: The command's other options, such as ``task``, ``layers``, ``protocols``,
             ``targets``, ``controls``, ``columns`` and ``limit``, with ``levels`` for ``--level``.
@@ -52,10 +57,15 @@ def sweep(
     if not isinstance(model, str | os.PathLike):
         loaded = load_model(model, device=device, dtype=settings.get("dtype", "float32"))
         model, settings["dtype"] = loaded.info.name, str(loaded.dtype).removeprefix("torch.")
+    if text is not None:
+        settings |= {} if items is None else {"items": items}
+        file = os.fspath(as_path(text, "text"))
+        for_text = TextSettings.checked(model=os.fspath(model), text=file, **settings)
+        return run_text_sweep(for_text, folder, device, model=loaded).path
     if items is not None and not isinstance(items, str | os.PathLike):
         items = keep_input("items.json", TableFile.of(items, header=(*NEEDED, "foil")).data)
-    file = None if items is None else os.fspath(items)
-    checked = SweepSettings.checked(model=os.fspath(model), items=file, **settings)
+    table = None if items is None else os.fspath(items)
+    checked = SweepSettings.checked(model=os.fspath(model), items=table, **settings)
     return run_sweep(checked, folder, device, model=loaded).path
 
 

@@ -87,7 +87,7 @@ class Worker:
                     "--targets single-token."
                 )
             warn_of_spans_in(encoded, tokenizer, parser, settings)
-            model.batches.retrying(partial(warn_of_few_right, model, encoded))
+            model.batches.retrying(partial(warn_of_few_right, model, encoded, settings))
             warn_of_hooks(model)
         size = settings.shard_size
         shards = [encoded[start : start + size] for start in range(0, len(encoded), size)]
