@@ -63,21 +63,18 @@ def _download(resource: Resource, source: str, progress: Progress) -> Located:
     target = _downloads() / resource.folder
     scratch = target.with_name(f"{target.name}.partial")
     failures = []
-    for name, origin, download in (
-        ("makers", "its makers", _from_makers),
-        ("conda", "conda-forge", _from_conda),
-    ):
-        if source not in ("auto", name) or (name == "conda" and not resource.conda_package):
+    sources = {"makers": ("its makers", _from_makers)}
+    if resource.conda_package:
+        sources["conda"] = ("conda-forge", _from_conda)
+    for name, (origin, download) in sources.items():
+        if source not in ("auto", name):
             continue
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir()
         try:
             _keep(resource, download(resource, scratch, progress), origin)
-            for other in (WORDNET, TREEBANK, GUTENBERG) if name == "conda" else ():
-                # One large package holds them all, and is not worth fetching twice.
-                if other.conda_package == resource.conda_package and not locate(other):
-                    with suppress(_SourceError):
-                        _keep(other, _from_package(other, scratch), origin)
+            if name == "conda":
+                _keep_others_in_package(resource.conda_package, scratch, origin)
             return Located(target, origin)
         except _SourceError as error:
             failures.append(f"From {origin}: {error}.")
@@ -93,6 +90,14 @@ def _download(resource: Resource, source: str, progress: Progress) -> Located:
         f"{resource.title} is not on disk and could not be fetched. {' '.join(failures)} "
         f"Try again when online, or {by_hand}."
     )
+
+
+def _keep_others_in_package(package: str, scratch: Path, origin: str) -> None:
+    """One large package holds all of NLTK's corpora, and is not worth fetching twice."""
+    for other in (WORDNET, TREEBANK, GUTENBERG):
+        if other.conda_package == package and not locate(other):
+            with suppress(_SourceError):
+                _keep(other, _from_package(other, scratch), origin)
 
 
 def _keep(resource: Resource, folder: Path, origin: str) -> None:
@@ -179,7 +184,7 @@ def _from_conda(resource: Resource, scratch: Path, progress: Progress) -> Path:
 
 
 def _from_package(resource: Resource, scratch: Path) -> Path:
-    """Out of the conda package that is already unpacked in ``scratch``."""
+    """The resource's folder in the conda package that is already unpacked in ``scratch``."""
     for archive in list(scratch.rglob(f"{resource.folder}.zip")):
         shutil.unpack_archive(archive, scratch / "unpacked")
     return _find(resource, scratch)

@@ -85,13 +85,14 @@ class Wording(Options):
         return TASKS[self.task].template(kind) if self.task in TASKS else None
 
     def for_kind(self, items: Sequence[Item], kind: Kind) -> Sequence[Item]:
-        """A task's items are worded for a decoder, until the kind of model is known."""
+        """The items reworded for this kind of model. A task's come worded for a decoder."""
         template = self.wording(kind)
         if template is None or template == self.wording():
             return items
         return [replace(item, template=template) for item in items]
 
     def worded(self, items: list[Item]) -> list[Item]:
+        """The items with the user's template and with underscores as asked."""
         if items[0].whole and (self.template is not None or self.chat_template):
             raise CapError(
                 "Two sentences are scored as they stand, so they take no template. Leave it out, "
@@ -99,7 +100,7 @@ class Wording(Options):
             )
         if self.template is not None and (template := self.wording()):
             items = [replace(item, template=template) for item in items]
-            if template.after:  # which then comes before the answer, in place of the prompt
+            if template.after:  # the answer now follows the template, so a typed space is void
                 items = [replace(i, spaced=False, foil=i.foil.lstrip()) for i in items]
         return [item.with_spaces() for item in items] if self.underscores == "spaces" else items
 
@@ -131,7 +132,7 @@ class ItemSettings(Wording, Settings):
 
     @property
     def joint_rule(self) -> str:
-        """A task's own prompts end in a quote. They keep the rule that gives the paper's items."""
+        """What goes before a target. A task's own prompts keep the paper's rule: nothing."""
         as_published = self.task and self.template is None and self.joint == "auto"
         return PAPERS_RULE if as_published else self.joint
 
@@ -150,7 +151,8 @@ class ItemSettings(Wording, Settings):
     def _one_source(self) -> Self:
         if (self.task is None) == (self.items is None):
             tasks = ", ".join(self.options()["task"].choices)
-            raise CapError(f"Give either a task ({tasks}) or a file of items.")
+            text = " For running text, give --text." if self.COMMAND == "sweep" else ""
+            raise CapError(f"Give either a task ({tasks}) or a file of items.{text}")
         if self.columns and self.task:
             raise CapError("A task has no columns. Leave --columns out, or give --items.")
         return self

@@ -31,16 +31,13 @@ def items_for(
     return settings.worded(items)
 
 
-def tell_joints(items: Sequence[Item], settings: ItemSettings) -> None:
+def tell_target_spacing(items: Sequence[Item], settings: ItemSettings) -> None:
     """Show how targets follow their prompts, where the wording is the user's own."""
     if settings.chat_template or settings.joint_rule not in JOINTS or items[0].whole:
         return
 
     def shown(some: Sequence[Item]) -> str:
-        pairs = (
-            (i.prompt, continuation(i.prompt, i.spaced_target, settings.joint)) for i in some[:3]
-        )
-        return ", ".join(repr(f"{'…' * (len(a) > 40)}{a[-40:]}[{b}]") for a, b in pairs)
+        return ", ".join(repr(_with_target(item, settings.joint)) for item in some[:3])
 
     note(
         f"Between a prompt and its [target] goes {JOINTS[settings.joint]}. "
@@ -53,3 +50,9 @@ def tell_joints(items: Sequence[Item], settings: ItemSettings) -> None:
             f"{shown(words)}. If one is a word of its own, type a space before it. Or use "
             "--joint space."
         )
+
+
+def _with_target(item: Item, joint: str) -> str:
+    """The end of the prompt, and then the target in brackets."""
+    ending = item.prompt if len(item.prompt) <= 40 else f"…{item.prompt[-40:]}"
+    return f"{ending}[{continuation(item.prompt, item.spaced_target, joint)}]"

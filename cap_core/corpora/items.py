@@ -42,7 +42,7 @@ class Item:
     @property
     def spaced_target(self) -> str:
         """The target, after the space that was typed before it."""
-        return " " * self.spaced + self.target
+        return f" {self.target}" if self.spaced else self.target
 
     @property
     def prompt(self) -> str:
@@ -82,11 +82,14 @@ _WORD_END = re.compile(rf"(?<=\S)(?=\s)|(?<={UNSPACED})(?=\S)")
 
 
 def sentence_pair(key: str, good: str, bad: str) -> Item:
-    """Its prompt is what both sentences begin with, cut back to a whole word."""
+    """An item whose prompt is what both sentences begin with, cut back to a whole word."""
     shared = len(commonprefix([good, bad]))  # noqa: RUF071
-    ours, theirs = ({m.start() for m in _WORD_END.finditer(s[: shared + 1])} for s in (good, bad))
-    end = max(ours & theirs, default=0)
+    end = max(_word_ends(good[: shared + 1]) & _word_ends(bad[: shared + 1]), default=0)
     return Item(key, good[:end], good[end:], foil=bad[end:], whole=True)
+
+
+def _word_ends(text: str) -> set[int]:
+    return {match.start() for match in _WORD_END.finditer(text)}
 
 
 def plain(text: str) -> str:
@@ -105,12 +108,12 @@ class Split(NamedTuple):
 
 
 def prompt_digest(item: Item) -> str:
-    """The same under any template, case or spacing, so that rewording hides no trained item."""
+    """A hash that ignores template, case and spacing, so that rewording hides no trained item."""
     return _digest(item.subject)
 
 
 def all_digests(item: Item) -> set[str]:
-    """With and without its template, as a user's file may spell out a task's prompts."""
+    """Hashes with and without the template, as a user's file may spell out a task's prompts."""
     return {_digest(item.subject), _digest(item.prompt)}
 
 

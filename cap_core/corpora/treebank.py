@@ -48,35 +48,47 @@ def read_treebank(path: Path, list_skipped: bool = False) -> Iterator[TreebankSe
 
 
 def _trees(path: Path, list_skipped: bool) -> Iterator[TreebankSentence]:
-    single = not path.is_dir() and not zipfile.is_zipfile(path)
-    read, skipped = set(), {}
-    files = [(path.name, read_bytes(path, MAX_BYTES), True)] if single else _files(path)
+    is_one_file = not path.is_dir() and not zipfile.is_zipfile(path)
+    files = [(path.name, read_bytes(path, MAX_BYTES), True)] if is_one_file else _files(path)
+    stems_read: set[str] = set()
+    skipped: dict[str, str] = {}
     for name, data, wanted in files:
         head = data[:_HEAD].replace(b"\0", b"").decode("ascii", "ignore").replace("\r", "")
-        kind = _other_format(head)
-        skipped[name] = kind or ("no bracketed trees" if wanted else "not .mrg, as others are")
-        if kind or not wanted or not (single or _is_merged(name) or _TREES.search(head)):
+        if other_format := _other_format(head):
+            skipped[name] = other_format
             continue
-        file = path if single else path / name
+        if not wanted:
+            skipped[name] = "not .mrg, as others are"
+            continue
+        skipped[name] = "no bracketed trees"  # until one is found
+        if not (is_one_file or _is_merged(name) or _TREES.search(head)):
+            continue
+        file = path if is_one_file else path / name
         text = decode(data, str(file), MAX_BYTES)
         trees = read_trees(text, f"{file}, ") if re.search(r"[(\[]", text) else ()
         for number, sentence in enumerate(trees):
-            read.add(PurePosixPath(name).stem)
+            stems_read.add(PurePosixPath(name).stem)
             skipped.pop(name, None)
             yield TreebankSentence(name, number, sentence)
-    # A whole Penn Treebank has thousands of other views, which would bury the files that matter.
-    views = {name for name in skipped if PurePosixPath(name).stem in read}
-    views = views if len(views) > _MANY_FILES else set()
-    listed = [f"{name} ({why})" for name, why in skipped.items() if name not in views]
-    listed += [f"{len(views):,} files named as ones that were read"] if views else []
-    advice = (
-        f"Skipped: {', '.join(listed) or 'nothing'}. Only bracketed trees are read: convert "
-        "other formats, or give their plain text as --sentences."
-    )
-    if not read:
+    advice = _about_skipped(skipped, stems_read)
+    if not stems_read:
         raise CapError(f"{path} holds no bracketed trees. {advice}")
     if skipped and list_skipped:
         warn(f"Not every file of {path.name} was read. {advice}")
+
+
+def _about_skipped(reasons: dict[str, str], stems_read: set[str]) -> str:
+    """A whole Penn Treebank has thousands of other views of its files, which are only counted."""
+    views = {name for name in reasons if PurePosixPath(name).stem in stems_read}
+    if len(views) <= _MANY_FILES:
+        views = set()
+    listed = [f"{name} ({why})" for name, why in reasons.items() if name not in views]
+    if views:
+        listed.append(f"{len(views):,} files named as ones that were read")
+    return (
+        f"Skipped: {', '.join(listed) or 'nothing'}. Only bracketed trees are read: convert "
+        "other formats, or give their plain text as --sentences."
+    )
 
 
 def _other_format(head: str) -> str | None:
@@ -84,7 +96,7 @@ def _other_format(head: str) -> str | None:
 
 
 def _unmasked(path: Path, sentences: Iterable[T], text_of: Callable[[T], str]) -> Iterator[T]:
-    """Corpora that may not pass their text on put underscores in place of its words."""
+    """Leave out sentences whose words are underscores, as in corpora that withhold their text."""
     n_masked = 0
     for sentence in sentences:
         text = text_of(sentence)

@@ -12,6 +12,7 @@ from cap_core.base.notices import warn
 from cap_core.base.writing import exclusive, write_atomically, writing
 from cap_core.jobs.parts import Part
 from cap_core.results.folder import MANIFEST, N, ResultFolder, open_folder
+from cap_core.results.manifest import Manifest
 
 _CLUTTER = (".", "Thumbs.db", "desktop.ini")
 
@@ -26,14 +27,11 @@ def claim(path: Path, manifest: N, part: Part | None = None) -> Iterator[ResultF
     with exclusive(path, f"-{part.number}-of-{part.count}" if part else ""):
         with writing(path):
             if not (path / MANIFEST).exists():
-                identity = json.dumps([manifest.identity(), manifest.device], sort_keys=True)
-                stamp = hashlib.sha256(identity.encode()).hexdigest()[:32]
-                text = manifest.model_copy(update={"stamp": stamp}).model_dump_json(indent=2)
-                write_atomically(path / MANIFEST, f"{text}\n".encode())
+                _write_manifest(path, manifest)
             folder = open_folder(path, type(manifest))
             bad = folder.bad_files()
             old, new = folder.manifest.identity(), manifest.identity()
-            if bad or folder.missing_shards():  # devices round differently, and it names only one
+            if bad or folder.missing_shards():  # devices round differently, so one makes it all
                 old["device"], new["device"] = folder.manifest.device, manifest.device
             check_same_settings(path, "a result", old, new)
             for file in bad:
@@ -41,6 +39,14 @@ def claim(path: Path, manifest: N, part: Part | None = None) -> Iterator[ResultF
         for problem in dict.fromkeys(bad.values()):
             warn(f"{problem} That shard will be made again.")
         yield folder
+
+
+def _write_manifest(path: Path, manifest: Manifest) -> None:
+    """With the stamp that every shard repeats, so that a foreign shard can be told."""
+    identity = json.dumps([manifest.identity(), manifest.device], sort_keys=True)
+    stamp = hashlib.sha256(identity.encode()).hexdigest()[:32]
+    text = manifest.model_copy(update={"stamp": stamp}).model_dump_json(indent=2)
+    write_atomically(path / MANIFEST, f"{text}\n".encode())
 
 
 def check_destination(path: Path, marker: str = MANIFEST, what: str = "a result") -> None:

@@ -9,7 +9,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
@@ -51,6 +51,12 @@ class _Actor:
             return error
 
 
+class _Request(NamedTuple):
+    actor: Any
+    key: int | None
+    """Of the call that it is working on. None while it is only asked whether it is ready."""
+
+
 class Cluster:
     """Hands a call only to a worker that is up, and to another if that one dies."""
 
@@ -64,14 +70,16 @@ class Cluster:
 
     def map(self, calls: dict[int, Call], tick: Tick) -> Iterator[tuple[int, Any]]:
         """Each call's key with its result, in any order."""
-        ray, todo, deaths = self._ray, deque(calls), Counter[int]()
-        lost = tuple(getattr(ray.exceptions, name) for name in _LOSSES)
-        awaited: dict[Any, tuple[Any, int | None]] = {_ready(a): (a, None) for a in self._actors}
+        ray = self._ray
+        losses = tuple(getattr(ray.exceptions, name) for name in _LOSSES)
+        todo, deaths = deque(calls), Counter[int]()
+        awaited = {_ready(actor): _Request(actor, None) for actor in self._actors}
         last_busy = time.monotonic()
-        while (busy := any(key is not None for _, key in awaited.values())) or todo:
+        while todo or _is_busy(awaited):
             tick()
-            last_busy = time.monotonic() if busy else last_busy
-            if time.monotonic() - last_busy > _PATIENCE_SECONDS:
+            if _is_busy(awaited):
+                last_busy = time.monotonic()
+            elif time.monotonic() - last_busy > _PATIENCE_SECONDS:
                 raise CapError(
                     "Ray has found no place for a worker. See `ray status` for what is free, "
                     "then run the command again. Finished shards are saved."
@@ -80,28 +88,38 @@ class Cluster:
                 actor, key = awaited.pop(answer)
                 try:
                     result = ray.get(answer)
-                except lost as error:
+                except losses as error:
                     if key is None or deaths[key] + 1 == _TRIES:
                         raise _dying(error) from None
                     deaths[key] += 1
                     todo.append(key)
-                    waiting = {id(each) for each, _ in awaited.values()}
-                    awaited |= {_ready(a): (a, None) for a in self._actors if id(a) not in waiting}
+                    self._wake_idle(awaited)
                     continue
                 if isinstance(result, CapError):
                     raise result
                 if todo:
                     following = todo.popleft()
-                    awaited[actor.call.remote(*calls[following])] = actor, following
+                    awaited[actor.call.remote(*calls[following])] = _Request(actor, following)
                 if key is not None:
                     yield key, result
+
+    def _wake_idle(self, awaited: dict[Any, _Request]) -> None:
+        """Ask each worker that has nothing to do whether it is ready, so that it gets a call."""
+        engaged = {id(request.actor) for request in awaited.values()}
+        for actor in self._actors:
+            if id(actor) not in engaged:
+                awaited[_ready(actor)] = _Request(actor, None)
+
+
+def _is_busy(awaited: dict[Any, _Request]) -> bool:
+    return any(request.key is not None for request in awaited.values())
 
 
 @contextmanager
 def open_cluster(
     make_worker: MakeWorker, address: str | None, n_workers: int | None, device: str
 ) -> Iterator[Cluster]:
-    """On the cluster at ``address``, or on one that is started here for the while."""
+    """On the cluster at ``address``, or on one that is started here and stopped afterwards."""
     if device not in ("auto", "cpu", "cuda", "mps"):
         raise CapError("Ray chooses each worker's card. Use --device auto, cpu, cuda or mps.")
     # Ray prints its news to stdout, at any time, where it would land among our data.
@@ -127,7 +145,8 @@ def connected(address: str | None) -> Iterator[Any]:
         ) from None
     options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
     # Ray would ask Google's metadata address about any TPU that it found.
-    options |= {} if address else {"include_dashboard": False, "resources": {"TPU": 0}}
+    if not address:
+        options |= {"include_dashboard": False, "resources": {"TPU": 0}}
     try:
         if address not in (None, "auto"):
             _check_reachable(str(address))
@@ -148,7 +167,7 @@ def connected(address: str | None) -> Iterator[Any]:
 
 
 def _check_reachable(address: str) -> None:
-    """Ray itself would go on trying for many minutes."""
+    """Fail at once where nothing listens. Ray itself would go on trying for many minutes."""
     place = urlsplit(address if "//" in address else f"//{address}")
     if place.port is None:
         raise ValueError("it has no port")
@@ -177,7 +196,7 @@ def _divide(
 
 
 def _share(by_node: Sequence[int], n_workers: int) -> int:
-    """The most that each can have, as a worker cannot span two machines."""
+    """The most cores or GPUs that each worker can have, given that it lies on one machine."""
     sizes = range(max(by_node), 0, -1)
     return next(size for size in sizes if sum(n // size for n in by_node) >= n_workers)
 

@@ -45,9 +45,8 @@ def size_of(name: str, skeleton: Any) -> ModelSize:
     config, family = skeleton.config.get_text_config(), FAMILIES.get(skeleton.config.model_type)
     blocks: Any = next(map(skeleton.get_submodule, block_lists(skeleton)), torch.nn.ModuleList())
     n_layers = len(blocks) or getattr(config, "num_hidden_layers", 1)
-    parts = (
-        [blocks[0].get_submodule(p).weight.numel() for p in family.projections] if family else []
-    )
+    projections = family.projections if family else ()
+    parts = [blocks[0].get_submodule(name).weight.numel() for name in projections]
     head = skeleton.get_output_embeddings() or torch.nn.Identity()
     return ModelSize(
         config=config,
@@ -56,7 +55,7 @@ def size_of(name: str, skeleton: Any) -> ModelSize:
         n_layers=n_layers,
         n_weights=int(skeleton.num_parameters()),
         block=sum(weight.numel() for weight in blocks.parameters() if weight.ndim > 1) // n_layers,
-        keys_and_values=sum(parts[1:]) or sum(parts) * 2 // 3,
+        keys_and_values=sum(parts[1:]) or sum(parts) * 2 // 3,  # or one matrix makes all three
         head=sum(weight.numel() for weight in head.parameters() if weight.ndim > 1),
     )
 

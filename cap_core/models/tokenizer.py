@@ -207,7 +207,7 @@ class Tokenizer:
         if self.kind == "masked":
             befores = [self.around_mask(prompt)[0] for prompt in prompts]
             filled = [
-                " " * before.endswith(" ") + target.strip()
+                f" {target.strip()}" if before.endswith(" ") else target.strip()
                 for before, target in zip(befores, targets, strict=True)
             ]
             return self._added_by([before.rstrip(" ") for before in befores], filled)
@@ -219,24 +219,31 @@ class Tokenizer:
                 joint = "auto"
         elif self._in_chat:
             prompts = ["\n"] * len(prompts)
-            targets = targets if joint == AS_TYPED else [target.strip() for target in targets]
-            joint = self.frame.reply_joint if joint == "auto" else joint
+            if joint != AS_TYPED:
+                targets = [target.strip() for target in targets]
+            if joint == "auto":
+                joint = self.frame.reply_joint
         written = [continuation(p, t, joint) for p, t in zip(prompts, targets, strict=True)]
         found = self._added_by(prompts, written)
-        merged = [n for n, ids in enumerate(found) if not ids and joint != PAPERS_RULE]
-        alone = self._added_by(["\n"] * len(merged), [written[n] for n in merged])
-        usable = zip(merged, alone, strict=True)
-        cut = {n: ids for n, ids in usable if len(ids) == 1 or (ids and any_length)}
-        for n in list(cut)[:1]:
+        if joint == PAPERS_RULE:
+            return found
+        merged = [number for number, ids in enumerate(found) if not ids]
+        alone = self._added_by(["\n"] * len(merged), [written[number] for number in merged])
+        cut = []
+        for number, ids in zip(merged, alone, strict=True):
+            if len(ids) == 1 or (ids and any_length):
+                found[number] = ids
+                cut.append(prompts[number][-30:] + written[number])
+        if cut:
             warn(
-                f"The model would write {prompts[n][-30:] + written[n]!r} with no break between "
-                f"tokens where the target starts (targets like this: {len(cut):,}). It is scored "
-                "after the prompt's own tokens, where the model may not expect it. To avoid that, "
-                "end the prompt earlier."
+                f"The model would write {cut[0]!r} with no break between tokens where the target "
+                f"starts (targets like this: {len(cut):,}). It is scored after the prompt's own "
+                "tokens, where the model may not expect it. To avoid that, end the prompt earlier."
             )
-        return [cut.get(n, ids) for n, ids in enumerate(found)]
+        return found
 
     def _added_by(self, prompts: Sequence[str], endings: Sequence[str]) -> list[tuple[int, ...]]:
+        """The tokens that each ending adds. Empty where it changes its prompt's own tokens."""
         found: list[tuple[int, ...]] = []
         for start in range(0, len(prompts), _BATCH):
             part = slice(start, start + _BATCH)

@@ -37,9 +37,10 @@ _TRAINER_FILES = ("trainer_state.json", "optimizer.pt", "scheduler.pt", "rng_sta
 
 class Diverged(CapError):
     def __init__(self, loss: float, step: int, settings: TuningSettings) -> None:
+        remark = "" if math.isfinite(loss) else ", which is not finite"
         super().__init__(
-            f"Training diverged: at step {step:,} the loss is {loss:.3g}"
-            f"{', which is not finite' * (not math.isfinite(loss))}. No model was saved. "
+            f"Training diverged: at step {step:,} the loss is {loss:.3g}{remark}. "
+            "No model was saved. "
             f"Lower --learning-rate from {settings.learning_rate:g}; the default is 5e-5."
         )
 
@@ -67,7 +68,7 @@ class _Sampler(LengthGroupedSampler):
 
 
 class _OneDevice(TrainingArguments):
-    """Each further GPU would multiply the batch size."""
+    """Trains on one GPU, as each further one would multiply the batch size."""
 
     @property
     def n_gpu(self) -> int:
@@ -193,7 +194,7 @@ def checkpoints(out: Path) -> Path:
 
 
 def _last_checkpoint(out: Path) -> str | None:
-    """The newest whole one. Given less, the Trainer would fail, or restart Adam in silence."""
+    """The newest whole checkpoint. From a partial one, the Trainer might quietly restart Adam."""
     found = checkpoints(out).glob("checkpoint-*")
     for folder in sorted(found, key=lambda path: -int(path.name.rpartition("-")[2])):
         weights = next(folder.glob("*.safetensors"), folder / "model.safetensors")

@@ -11,7 +11,7 @@ from cap_core.base.errors import CapError
 from cap_core.base.notices import warn
 from cap_core.base.progress import Progress, silent
 from cap_core.base.writing import exclusive, write_atomically
-from cap_core.corpora.item_sources import items_for, tell_joints
+from cap_core.corpora.item_sources import items_for, tell_target_spacing
 from cap_core.corpora.items import Item, all_digests, prompt_digest, split_prompts
 from cap_core.jobs.claiming import check_destination, check_same_settings
 from cap_core.models import training
@@ -36,7 +36,7 @@ def run_tuning(
     if settings.lora_rank:
         training.check_lora()
     items = items_for(settings, progress)
-    tell_joints(items, settings)
+    tell_target_spacing(items, settings)
     copies = 1 if settings.lora_rank else 4  # the weights, their gradients and Adam's two moments
     # A step is mostly too small to change a weight in bfloat16, so only frozen ones are held in it.
     held_in = settings.dtype if settings.lora_rank else "float32"

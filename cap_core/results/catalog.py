@@ -8,13 +8,7 @@ from typing import Any, Generic
 from cap_core.base.errors import CapError
 from cap_core.base.names import model_name
 from cap_core.base.settings import ASSETS, results_folder
-from cap_core.results.folder import (
-    M,
-    OtherKind,
-    ResultFolder,
-    find_results,
-    open_folder,
-)
+from cap_core.results.folder import M, OtherKind, ResultFolder, find_results, open_folder
 
 SHIPPED = ASSETS / "results"
 
@@ -23,7 +17,7 @@ SHIPPED = ASSETS / "results"
 class Entry(Generic[M]):
     folder: ResultFolder[M]
     label: str
-    """The model, and whatever sets this run apart. Runs of one label never share a curve."""
+    """The model, and whatever sets this run apart. With the task and level, it names one curve."""
     task: str
     """The name of the task, the corpus or the user's file. No two files share one."""
     shipped: bool
@@ -36,37 +30,44 @@ def default_roots() -> tuple[Path, ...]:
 def list_results(
     kind: type[M], roots: Sequence[Path] | None = None
 ) -> tuple[list[Entry[M]], dict[Path, str]]:
-    """The finished results, shipped ones first, and the reason why each other one is left out.
-
-    A label or a task's name stays with the oldest result that has it, as links name tasks.
-    """
-    found: list[tuple[Path, ResultFolder[M]]] = []
+    """The finished results, shipped ones first, and the reason why each other one is left out."""
+    folders: list[ResultFolder[M]] = []
+    shipped: set[Path] = set()
     skipped: dict[Path, str] = {}
     for root in roots or default_roots():
         for path in find_results(root):
+            if root == SHIPPED:
+                shipped.add(path)
             try:
-                folder = open_folder(path, kind)
-                found.append((root, folder))  # unfinished, it still holds on to its name
-                folder.check_finished()
+                folders.append(open_folder(path, kind))  # even an unfinished one keeps its name
+                folders[-1].check_finished()
             except OtherKind:
                 continue
             except CapError as error:
                 skipped[path] = str(error)
+    entries = _name_all(folders, shipped)
+    return [entries[folder.path] for folder in folders if folder.path not in skipped], skipped
+
+
+def _name_all(folders: Sequence[ResultFolder[M]], shipped: set[Path]) -> dict[Path, Entry[M]]:
+    """Links hold labels and tasks' names, so each stays with the oldest result that has it."""
+
+    def age(folder: ResultFolder[M]) -> str:
+        return "" if folder.path in shipped else folder.manifest.created
+
     entries: dict[Path, Entry[M]] = {}
     inputs: dict[str, ResultFolder[M]] = {}
-    alike: dict[tuple[str, str], list[ResultFolder[M]]] = {}
-    for root, folder in sorted(
-        found, key=lambda f: "" if f[0] == SHIPPED else f[1].manifest.created
-    ):
+    namesakes: dict[tuple[str, str], list[ResultFolder[M]]] = {}
+    for folder in sorted(folders, key=age):
         task = _name_input(folder, inputs)
-        label = _describe(folder, task, root == SHIPPED)
-        earlier = alike.setdefault((label, task), [])
-        rivals = (each for each in earlier if not each.manifest.complements(folder.manifest))
-        if rival := next(rivals, None):
-            label += f" · run {len(earlier) + 1}{_differences(rival, folder)}"
+        label = _describe(folder, task, folder.path in shipped)
+        earlier = namesakes.setdefault((label, task), [])
+        rivals = [each for each in earlier if not each.manifest.complements(folder.manifest)]
+        if rivals:
+            label += f" · run {len(earlier) + 1}{_differences(rivals[0], folder)}"
         earlier.append(folder)
-        entries[folder.path] = Entry(folder, label, task, root == SHIPPED)
-    return [entries[folder.path] for _, folder in found if folder.path not in skipped], skipped
+        entries[folder.path] = Entry(folder, label, task, folder.path in shipped)
+    return entries
 
 
 def entry_of(folder: ResultFolder[M]) -> Entry[M]:
@@ -75,7 +76,7 @@ def entry_of(folder: ResultFolder[M]) -> Entry[M]:
 
 
 def _name_input(folder: ResultFolder[M], named: dict[str, ResultFolder[M]]) -> str:
-    """The name that its input already has in ``named``, or a new one, which is added."""
+    """A name for the result's input that no other input has. ``named`` holds those given so far."""
     name = folder.manifest.settings.source
     if name in named:
         known = (each for each, first in named.items() if same_input(first, folder))

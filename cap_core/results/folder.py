@@ -2,9 +2,9 @@
 
 import json
 import shutil
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cache, partial
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -46,22 +46,29 @@ class ResultFolder(Generic[M]):
 
     def missing_shards(self) -> list[int]:
         """Goes by the files' names alone. What they hold is checked when they are read."""
-        present = cache(lambda table: {file.name for file in (self.path / table).glob("*")})
-        joined = cache(self._joined)
-        wanted = ((t, n) for t, n in self.manifest.files() if not joined(t))
-        return sorted({n for t, n in wanted if shard_name(n) not in present(t)})
+        missing: set[int] = set()
+        for table, shards in self._shards_by_table().items():
+            if not self._joined(table):
+                present = {file.name for file in (self.path / table).glob("*")}
+                missing.update(shard for shard in shards if shard_name(shard) not in present)
+        return sorted(missing)
 
     def files_of(self, tables: Collection[str]) -> list[Path]:
-        """Where these tables' rows are, in their order."""
+        """The files that hold these tables' rows, in the manifest's order."""
         joined = {table: self._joined(table) for table in tables}
-        wanted = ((t, n) for t, n in self.manifest.files() if t in tables)
-        return list(dict.fromkeys(joined[t] or self._file(t, n) for t, n in wanted))
+        files = (
+            joined[table] or self._file(table, shard)
+            for table, shard in self.manifest.files()
+            if table in tables
+        )
+        return list(dict.fromkeys(files))
 
     def bad_files(self) -> dict[Path, str]:
         """Read every file that is present, and say what is wrong with each that is not sound."""
         found = {}
         for table, shard in self.manifest.files():
-            file = (joined := self._joined(table)) or self._file(table, shard)
+            joined = self._joined(table)
+            file = joined or self._file(table, shard)
             try:
                 if joined and shard == 0:
                     read_joined(self.path, self.manifest, table)
@@ -72,36 +79,41 @@ class ResultFolder(Generic[M]):
         return found
 
     def write_shard(self, shard: int, **tables: list[Row] | pd.DataFrame) -> None:
-        """If another run has finished this shard meanwhile, all its tables stay that run's."""
-        tables = {table: rows for table, rows in tables.items() if not self._joined(table)}
-        encoded = {t: encode_shard(self.manifest, t, shard, rows) for t, rows in tables.items()}
+        """Write one shard of each table, unless another run has finished that shard meanwhile."""
+        encoded = {
+            table: encode_shard(self.manifest, table, shard, rows)
+            for table, rows in tables.items()
+            if not self._joined(table)
+        }
         with writing(self.path):
-            own = (table for table, number in self.manifest.files() if number == shard)
-            if not all(self._joined(table) or self._file(table, shard).exists() for table in own):
-                for name, data in encoded.items():
-                    write_atomically(self._file(name, shard), data)
+            if not self._has_shard(shard):
+                for table, data in encoded.items():
+                    write_atomically(self._file(table, shard), data)
 
     def compact(self) -> None:
-        """Join each table of several shards into one file, which is read before the shards go."""
+        """Join each table's shards into one file. They are deleted once it has been read back."""
         self.check_finished()
-        if bad := self.bad_files():
-            raise BadShard(next(iter(bad.values())))
-        for table in dict.fromkeys(table for table, _ in self.manifest.files()):
-            if len(shards := self.files_of([table])) > 1:
-                before, file = self.read(table), self.path / joined_name(table)
-                with writing(self.path):
-                    write_atomically(file, encode_joined(self.manifest, table, shards))
-                if not self.read(table).equals(before):
-                    file.unlink()
-                    raise CapError(f"{file} would not hold the same rows, so the shards are kept.")
-                shutil.rmtree(self.path / table)
+        if problems := list(self.bad_files().values()):
+            raise BadShard(problems[0])
+        for table in self._shards_by_table():
+            shards = self.files_of([table])
+            if len(shards) == 1:
+                continue
+            before, file = self.read(table), self.path / joined_name(table)
+            with writing(self.path):
+                write_atomically(file, encode_joined(self.manifest, table, shards))
+            if not self.read(table).equals(before):
+                file.unlink()
+                raise CapError(f"{file} would not hold the same rows, so the shards are kept.")
+            shutil.rmtree(self.path / table)
 
     @property
     def is_resumable(self) -> bool:
-        """An earlier version's sweep is not, as today's rules for its items are not the same."""
+        """False for a sweep of an earlier format, whose items were chosen by other rules."""
         return self.manifest.kind != "sweep" or self.manifest.format_version == FORMAT_VERSION
 
     def check_resumable(self) -> None:
+        """Refuse a result that has work left to do and cannot be resumed."""
         if not self.is_resumable:
             self.check_finished()
             if problems := list(self.bad_files().values()):
@@ -130,14 +142,17 @@ class ResultFolder(Generic[M]):
         return pa.concat_tables([SCHEMAS[table].empty_table(), *parts]).to_pandas()
 
     def read(self, table: str, only_shard: int | None = None) -> pd.DataFrame:
-        """An unfinished result is refused: a sweep's shards differ in prompt length."""
+        """A table's rows. An unfinished result is refused, as its shards are no fair sample."""
         self.check_finished()
-        shards = (n for t, n in self.manifest.files() if t == table and only_shard in (None, n))
-        read = partial(read_shard, self.path, self.manifest, trusted=ASSETS in self.path.parents)
         if self._joined(table):
             rows = read_joined(self.path, self.manifest, table, only_shard)
         else:
-            rows = pa.concat_tables(read(table, shard) for shard in shards)
+            shards = self._shards_by_table()[table] if only_shard is None else [only_shard]
+            is_shipped = ASSETS in self.path.parents
+            rows = pa.concat_tables(
+                read_shard(self.path, self.manifest, table, shard, trusted=is_shipped)
+                for shard in shards
+            )
         expected = self.manifest.expected_rows().get(table, len(rows))
         if only_shard is None and len(rows) != expected:
             raise CapError(
@@ -147,12 +162,24 @@ class ResultFolder(Generic[M]):
         return rows.to_pandas()
 
     def repeat_warnings(self, *, with_name: bool = False) -> None:
-        """Whoever reads a result hears what its run warned of."""
+        """Warn again of all that the run warned of."""
         for text in self.manifest.warnings:
             warn(f"{self.path.resolve().name}: {text}" if with_name else text)
 
+    def _shards_by_table(self) -> dict[str, list[int]]:
+        shards = defaultdict(list)
+        for table, shard in self.manifest.files():
+            shards[table].append(shard)
+        return shards
+
+    def _has_shard(self, shard: int) -> bool:
+        tables = (table for table, number in self.manifest.files() if number == shard)
+        return all(self._joined(table) or self._file(table, shard).exists() for table in tables)
+
     def _joined(self, table: str) -> Path | None:
-        return file if (file := self.path / joined_name(table)).exists() else None
+        """The one file of a table whose shards have been joined."""
+        file = self.path / joined_name(table)
+        return file if file.exists() else None
 
     def _file(self, table: str, shard: int) -> Path:
         return self.path / table / shard_name(shard)

@@ -69,7 +69,7 @@ class Manifest(Record):
         return [f"sample of {self.counts.scored:,}"] if is_sample else []
 
     def complements(self, other: Self) -> bool:
-        """Whether two runs of one input may share a label, as each has what the other lacks."""
+        """Whether two runs of one input measured different things, and so may share a label."""
         return False
 
     def has_input_of(self, other: Self, path: Path, other_path: Path) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -23,6 +23,14 @@ class BadShard(CapError):
         self.problem = problem
 
 
+class _Parsed(NamedTuple):
+    rows: pa.Table
+    """Those that were asked for."""
+    stamp: bytes | None
+    n_rows: int
+    """In the whole file."""
+
+
 def shard_name(shard: int) -> str:
     return f"{shard:05}.parquet"
 
@@ -40,9 +48,10 @@ def joined_name(table: str) -> str:
 
 def encode_joined(manifest: Manifest, table: str, shards: Sequence[Path]) -> bytes:
     """All of a table in one file. Probes are read a shard at a time, so each stays a row group."""
-    parts = [_conformed(file, manifest, table, _parse(file)[0]) for file in shards]
+    parts = [_conformed(file, manifest, table, _parse(file).rows) for file in shards]
     stamp = _joined_stamp(manifest, table, sum(map(len, parts)))
-    return _encode(table, parts if manifest.kind == "probe" else [pa.concat_tables(parts)], stamp)
+    row_groups = parts if manifest.kind == "probe" else [pa.concat_tables(parts)]
+    return _encode(table, row_groups, stamp)
 
 
 def _encode(table: str, groups: Sequence[pa.Table], stamp: bytes | None) -> bytes:
@@ -56,7 +65,7 @@ def _encode(table: str, groups: Sequence[pa.Table], stamp: bytes | None) -> byte
 
 
 def read_joined(folder: Path, manifest: Manifest, table: str, shard: int | None = None) -> pa.Table:
-    """``shard`` is for probes alone."""
+    """All of a joined table. Only in a probe's can one ``shard`` be read alone."""
     file = folder / joined_name(table)
     rows, stamp, n_rows = _parse(file, group=shard)
     if stamp != _joined_stamp(manifest, table, n_rows):
@@ -67,7 +76,7 @@ def read_joined(folder: Path, manifest: Manifest, table: str, shard: int | None 
 def read_shard(
     folder: Path, manifest: Manifest, table: str, shard: int, trusted: bool = False
 ) -> pa.Table:
-    """``trusted`` spares a shard of 0.1.0 the comparison with its manifest and its neighbours."""
+    """One shard. One of version 0.1.0 is also compared with its manifest, unless ``trusted``."""
     file = folder / table / shard_name(shard)
     rows, stamp, _ = _parse(file)
     if stamp != _stamp(manifest, table, shard, len(rows)):
@@ -79,6 +88,7 @@ def read_shard(
 
 
 def _conformed(file: Path, manifest: Manifest, table: str, rows: pa.Table) -> pa.Table:
+    """The rows with today's columns and types."""
     schema = SCHEMAS[table]
     try:
         for column in may_lack(table, manifest.format_version):
@@ -94,14 +104,11 @@ def _stamp(manifest: Manifest, table: str, shard: int, n_rows: int) -> bytes | N
 
 
 def _joined_stamp(manifest: Manifest, table: str, n_rows: int) -> bytes:
-    """A result of 0.1.0 has no stamp, but the microsecond of its making sets it apart as well."""
+    """A result of version 0.1.0 has no stamp, so the time of its making stands in."""
     return f"{manifest.stamp or manifest.created} {table} joined {n_rows}".encode()
 
 
-def _parse(
-    file: Path, columns: list[str] | None = None, group: int | None = None
-) -> tuple[pa.Table, bytes | None, int]:
-    """The wanted rows, the file's stamp, and the number of all its rows."""
+def _parse(file: Path, columns: list[str] | None = None, group: int | None = None) -> _Parsed:
     try:
         data = file.read_bytes()
     except OSError as error:  # no fault of its content, so a rerun must not remove it
@@ -113,42 +120,61 @@ def _parse(
         read = opened.read if group is None else partial(opened.read_row_group, group)
         rows = read(columns, use_threads=False)
         stamp = (opened.metadata.metadata or {}).get(_STAMP)
-        return rows.select(columns) if columns else rows, stamp, opened.metadata.num_rows
+        return _Parsed(rows.select(columns) if columns else rows, stamp, opened.metadata.num_rows)
     except (OSError, LookupError, ValueError, pa.ArrowException):
         raise BadShard(f"{file} is damaged.") from None
 
 
 def _check_unstamped(folder: Path, manifest: Any, table: str, shard: int, rows: pa.Table) -> None:
-    """0.1.0 stamped nothing, so all that can be asked is that the rows are the expected ones."""
-    settings, scored = manifest.settings, manifest.counts.scored
-    n_rows, witness, agrees = len(rows), "the manifest", True
-    values: dict[str, Any] = {}
+    """Version 0.1.0 stamped nothing, so its shards are compared with what they should hold."""
+    settings, n_scored = manifest.settings, manifest.counts.scored
+    witness = "the manifest"
     if table == "items":
-        n_rows = min(settings.shard_size, scored - shard * settings.shard_size)
+        agrees = len(rows) == min(settings.shard_size, n_scored - shard * settings.shard_size)
     elif table in ("phrases", "pairs"):
-        n_rows = scored
-    elif manifest.kind == "probe":
-        values = {name: [value] for name, value in manifest.views[shard]._asdict().items()}
-        values["probe"] = settings.probes
-        if table == "scores" and (beside := folder / "fits" / shard_name(shard)).exists():
-            n_rows, witness = scored * len(settings.probes), f"{beside} or the manifest"
-            fits = _parse(beside, ["train_share", "n_test", "distance"])[0]
-            share, n_test, mean = (column.to_numpy() for column in fits.columns)
-            total = rows["distance"].to_numpy().sum(dtype=float)
-            agrees = not abs((n_test * mean)[share == 1].sum() - total) > 1e-6 * n_rows
+        agrees = len(rows) == n_scored
     elif manifest.kind == "scores":
-        values = {"phrase": range(scored)}
-    elif (beside := folder / "items" / shard_name(shard)).exists():
-        items, witness = _parse(beside, ["item", "correct"])[0], f"{beside} or the manifest"
-        if table != "lens" and not settings.all_items:
-            items = items.filter(items["correct"])
-        values = {"item": items["item"].to_pylist()}
-        if table == "redundancy":  # an item with nothing to pool has no row
-            values["item"] = set(values["item"]) & set(rows["item"].to_pylist())
-        if table == "pooled" and len(items):
-            values |= {"level": settings.levels, "protocol": settings.protocols}
-            values["layer"] = manifest.layers
-    agrees &= all(set(rows[name].unique().to_pylist()) == set(values[name]) for name in values)
-    if len(rows) != n_rows or not agrees:
+        agrees = _values(rows, "phrase") == set(range(n_scored))
+    elif manifest.kind == "probe":
+        view = manifest.views[shard]._asdict()
+        agrees = all(_values(rows, name) == {value} for name, value in view.items())
+        agrees = agrees and _values(rows, "probe") == set(settings.probes)
+        fits = folder / "fits" / shard_name(shard)
+        if table == "scores" and fits.exists():
+            witness = f"{fits} or the manifest"
+            agrees = _matches_fits(rows, fits, n_scored * len(settings.probes)) and agrees
+    else:
+        items = folder / "items" / shard_name(shard)
+        witness = f"{items} or the manifest"
+        agrees = not items.exists() or _matches_items(rows, items, manifest, table)
+    if not agrees:
         file = folder / table / shard_name(shard)
         raise BadShard(f"{file} does not agree with {witness}, so one of them is foreign.")
+
+
+def _matches_fits(scores: pa.Table, file: Path, n_rows: int) -> bool:
+    """The phrases' distances must add up to what the folds' means say."""
+    fits = _parse(file, ["train_share", "n_test", "distance"]).rows
+    share, n_test, mean = (column.to_numpy() for column in fits.columns)
+    gap = (n_test * mean)[share == 1].sum() - scores["distance"].to_numpy().sum(dtype=float)
+    is_far = abs(gap) > 1e-6 * n_rows  # false for an undefined distance
+    return len(scores) == n_rows and not is_far
+
+
+def _matches_items(rows: pa.Table, file: Path, manifest: Any, table: str) -> bool:
+    """A sweep's rows must be those of the shard's items, at the manifest's settings."""
+    items, settings = _parse(file, ["item", "correct"]).rows, manifest.settings
+    if table != "lens" and not settings.all_items:
+        items = items.filter(items["correct"])
+    if table == "redundancy":  # an item with nothing to pool has no row
+        return _values(rows, "item") <= _values(items, "item")
+    expected = {"item": _values(items, "item")}
+    if table == "pooled" and len(items):
+        expected["level"] = set(settings.levels)
+        expected["protocol"] = set(settings.protocols)
+        expected["layer"] = set(manifest.layers)
+    return all(_values(rows, name) == values for name, values in expected.items())
+
+
+def _values(rows: pa.Table, column: str) -> set[Any]:
+    return set(rows[column].unique().to_pylist())

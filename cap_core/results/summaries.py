@@ -59,15 +59,17 @@ def keep_summary(
 
 
 def _encode(rows: pa.Table, metadata: dict[bytes, bytes]) -> bytes:
-    buffer, small = pa.BufferOutputStream(), {"write_statistics": False, "store_schema": False}
-    with pq.ParquetWriter(buffer, rows.schema, compression="zstd", **small) as writer:
+    buffer = pa.BufferOutputStream()
+    with pq.ParquetWriter(
+        buffer, rows.schema, compression="zstd", write_statistics=False, store_schema=False
+    ) as writer:
         writer.write_table(rows)
         writer.add_key_value_metadata(metadata)
     return bytes(buffer.getvalue())
 
 
 def _inputs(folder: ResultFolder[Manifest], basis: Basis) -> bytes:
-    """Hashing the files takes a few milliseconds, where summarising them takes hundreds."""
+    """A hash of all that the summary is computed from. It costs far less than the summary."""
     digest = hashlib.sha256(str(basis.method).encode())
     for file in (folder.path / MANIFEST, *folder.files_of(basis.tables)):
         digest.update(hashlib.sha256(file.read_bytes()).digest())
@@ -75,7 +77,7 @@ def _inputs(folder: ResultFolder[Manifest], basis: Basis) -> bytes:
 
 
 def _seal(inputs: bytes, rows: pa.Table, facts: bytes) -> bytes:
-    """Covers the summary's own names and values too, which Parquet's checksums do only in part."""
+    """A hash of the inputs and of the summary itself, which Parquet's checksums cover in part."""
     digest = hashlib.sha256(inputs + facts)
     for name, column in zip(rows.column_names, rows.columns, strict=True):
         digest.update(json.dumps([name, _plain(column)]).encode())

@@ -101,6 +101,14 @@ SCHEMAS = {table: pa.schema(columns) for table, columns in _COLUMNS.items()}
 
 _ADDED_IN_FORMAT_2 = {"items": ("tags", "foil", *_ODDS, "extras"), "pooled": tuple(_ODDS)}
 _OPTIONAL = {"items": ("spans",)}
+_ENCODINGS = {
+    "scores": {"phrase": "DELTA_BINARY_PACKED"},
+    "pooled": {"target_rank": "BYTE_STREAM_SPLIT"},
+    "items": {
+        **dict.fromkeys(("item", "synset", "word", "target", "prediction"), "PLAIN"),
+        **dict.fromkeys(("target_id", "prediction_id", "target_rank"), "BYTE_STREAM_SPLIT"),
+    },
+}
 
 
 def may_lack(table: str, format_version: int) -> tuple[str, ...]:
@@ -110,7 +118,7 @@ def may_lack(table: str, format_version: int) -> tuple[str, ...]:
 
 
 def added_column(rows: pa.Table, name: str) -> pa.Array:
-    """Empty, unless it follows from another. A probability that was stored as 0 has no log."""
+    """A column that the rows lack. It is empty, unless it is the log of a stored probability."""
     if name != "log_probability":
         return pa.nulls(len(rows))
     probabilities = rows["target_probability"].to_numpy()
@@ -119,14 +127,10 @@ def added_column(rows: pa.Table, name: str) -> pa.Array:
 
 def encodings(table: str) -> dict[str, Any]:
     """Options for Parquet's writer that make a table much smaller than its defaults do."""
-    floats = (f.name for f in SCHEMAS[table] if f.type == _FLOAT and "clean" not in f.name)
-    special = dict.fromkeys(floats, "BYTE_STREAM_SPLIT")
-    special |= {
-        "scores": {"phrase": "DELTA_BINARY_PACKED"},
-        "pooled": {"target_rank": "BYTE_STREAM_SPLIT"},
-        "items": dict.fromkeys(("item", "synset", "word", "target", "prediction"), "PLAIN")
-        | dict.fromkeys(("target_id", "prediction_id", "target_rank"), "BYTE_STREAM_SPLIT"),
-    }.get(table, {})
+    special = dict(_ENCODINGS.get(table, {}))
+    for field in SCHEMAS[table]:
+        if field.type == _FLOAT and "clean" not in field.name:  # clean values repeat
+            special[field.name] = "BYTE_STREAM_SPLIT"
     return {
         "use_dictionary": [name for name in SCHEMAS[table].names if name not in special],
         "column_encoding": special,

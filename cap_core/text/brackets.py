@@ -84,7 +84,8 @@ def read_trees(source: str, where: str = "") -> Iterator[Sentence]:
                 raise fail(match.start(), problem + (lemma if top.word else ""))
         else:
             stack.pop()
-            is_about = bool(stack) and (stack[1:2] or [top])[0].label in _ABOUT_THE_TREE
+            under_root = stack[1] if len(stack) > 1 else top
+            is_about = bool(stack) and under_root.label in _ABOUT_THE_TREE
             if is_about or top.word is None or _EMPTY.fullmatch(f"{top.label} {top.word}"):
                 if top.label and top.word is None and not top.children and not is_about:
                     problem = f"({top.label[:30]}) needs a tag and a word, as in (NN dog)."

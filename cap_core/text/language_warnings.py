@@ -27,7 +27,7 @@ _JUDGED = 200
 
 
 def warn_of_spans(texts: Sequence[str], levels: Collection[str], parser: str) -> None:
-    """For prompts that are pooled at these levels."""
+    """Warn of prompts whose words or phrases cannot be found, if those are to be pooled."""
     if not PARSED_LEVELS.isdisjoint(levels) and parser in _ENGLISH_PARSERS:
         fix = "Give your own parse or spans, or pool words. Or use --parser spacy:NAME."
         warn_of_language(texts, fix)
@@ -73,9 +73,9 @@ def warn_of_unknown(texts: Iterable[str], unknown_in: Callable[[str], str], mode
 
 def _warn(texts: Iterable[str], problem: str) -> None:
     if found := list(texts):
-        quoted = repr(found[0][:60] + "…" * (len(found[0]) > 60))
-        others = f", like {len(found) - 1:,} more," if found[1:] else ""
-        warn(f"The text {quoted}{others} {problem}")
+        first = found[0] if len(found[0]) <= 60 else f"{found[0][:60]}…"
+        others = f", like {len(found) - 1:,} more," if len(found) > 1 else ""
+        warn(f"The text {first!r}{others} {problem}")
 
 
 def is_unspaced(text: str) -> bool:
@@ -94,11 +94,12 @@ def is_foreign(text: str) -> bool:
     typed = _WORD.findall(text)
     words = {word.casefold().replace("’", "'") for word in typed}
     votes = Counter(language for word in words for language in foreign.get(word, ()))
-    for language, count in votes.most_common(1):
-        against = sum(w in english and language not in foreign.get(w, ()) for w in words)
-        lower = any(w.islower() and (w in foreign or w not in english) for w in typed)
-        return lower and count > max(1, against)
-    return False
+    if not votes:
+        return False
+    [(language, n_foreign)] = votes.most_common(1)
+    n_english = sum(word in english and language not in foreign.get(word, ()) for word in words)
+    strange = (word for word in typed if word in foreign or word not in english)
+    return n_foreign > max(1, n_english) and any(word.islower() for word in strange)
 
 
 @cache

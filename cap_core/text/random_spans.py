@@ -16,10 +16,12 @@ _SHUFFLES = 100
 def reordered(
     tokens: Tokens, ends: Sequence[int], free: Span, generator: random.Random
 ) -> tuple[Span, ...]:
-    """A last token that stands alone stays put, as the answer is read there."""
+    """The same sizes in a shuffled order. A lone last token stays, as the answer is read there."""
     sizes = [end - start for start, end in pairwise([0, *ends])]
     first, last = (sum(end <= edge for end in ends) for edge in free)
-    movable = slice(first, min(last, len(sizes) - (sizes[-1] == 1)))
+    if sizes[-1] == 1:
+        last = min(last, len(sizes) - 1)
+    movable = slice(first, last)
     cuts = set(tokens.cuts())
     for _ in range(_SHUFFLES):
         sizes[movable] = generator.sample(sizes[movable], len(sizes[movable]))
@@ -31,8 +33,9 @@ def reordered(
 def elsewhere(
     tokens: Tokens, ends: Sequence[int], free: Span, generator: random.Random
 ) -> tuple[Span, ...]:
-    """Clear of the prompt's own spans, of position 0 and of the last token."""
-    own, cuts, placed = spans_from_ends(ends), set(tokens.cuts()), []
+    """The same sizes, placed clear of the prompt's own spans, position 0 and the last token."""
+    own, cuts = spans_from_ends(ends), set(tokens.cuts())
+    placed = []
     pooled = [(start, end) for start, end in own if end - start > 1]
     left = set(range(max(free[0], 1), min(free[1], len(tokens) - 1))) - {tokens.mask}
     left.difference_update(*(range(*span) for span in pooled))

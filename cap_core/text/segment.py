@@ -73,16 +73,18 @@ class Segmenter:
     def draws(
         self, tokens: Tokens, spans: Sequence[Span], within: Span | None = None
     ) -> list[tuple[Span, ...]]:
-        """Random spans of the same sizes, several times over. None if there is no room.
+        """Random spans of the same sizes, several times over. Empty if there is no room.
 
         A user's spans are avoided. Words and phrases leave no room for that, and are reordered.
         No draw pools position 0 unless the spans do.
         """
         free, generator = _free(tokens, within), self._generator(tokens)
-        ends, alone = [end for _, end in spans], spans[0] == (0, 1)
+        ends, may_pool_first = [end for _, end in spans], spans[0] != (0, 1)
         draw = elsewhere if self.level in GIVEN_LEVELS else reordered
         drawn = (draw(tokens, ends, free, generator) for _ in range(_ATTEMPTS))
-        usable = (d for d in drawn if d != tuple(spans) and (d[0] == (0, 1) or not alone))
+        usable = (
+            each for each in drawn if each != tuple(spans) and (may_pool_first or each[0] == (0, 1))
+        )
         return list(islice(usable, N_DRAWS))
 
     def _generator(self, tokens: Tokens) -> random.Random:
@@ -98,10 +100,12 @@ class Segmenter:
 
 
 def _papers_ends(tokens: Tokens, parse: Parse) -> set[int]:
-    """The paper reads only the first sentence. Here the tokens of any others stay apart."""
+    """Where phrases end by the paper's rule, which pools only the first sentence."""
     alike = groupby(at_depth(parse[:1], 2), lambda phrase: phrase.label)
     starts = [next(run).start for _, run in alike]
-    rest = tokens.covering((parse[1].start, len(tokens.text)))[0] if parse[1:] else len(tokens)
+    rest = len(tokens)
+    if len(parse) > 1:
+        rest, _ = tokens.covering((parse[1].start, len(tokens.text)))
     return _ends(tokens, starts).union(cut for cut in tokens.cuts() if cut >= rest)
 
 

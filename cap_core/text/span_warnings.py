@@ -52,15 +52,16 @@ def warn_of_pitfalls(
             problem, why = pitfall
             if pitfall == POSITION_0 and can_start:
                 why += " Or add --start-token on."
-            where = f"In {len(texts):,} of {len(cases):,} {among}, a" if cases[1:] else "A"
-            example = f" ({texts[0][:40]!r})" * quoted
+            where = f"In {len(texts):,} of {len(cases):,} {among}, a" if len(cases) > 1 else "A"
+            example = f" ({texts[0][:40]!r})" if quoted else ""
             warn(f"{where} pooled {what} {problem}{example}. {why}")
 
 
 def pitfalls_of(case: Case) -> dict[tuple[str, str], str]:
-    """Each with the text of a span that has it."""
+    """The pitfalls that the case has, each with the text of a span that has it."""
     found: dict[tuple[str, str], str] = {}
     pieces, answer = case.tokens.pieces(), re.escape(case.answer.strip())
+    # A very short answer counts only as a whole word, since most words contain one by chance.
     copied = re.compile(answer if len(answer) > 3 else rf"(?<![^\W_]){answer}(?![^\W_])", re.I)
     for start, end in (span for span in case.spans if span[1] - span[0] > 1):
         text = "".join(pieces[start:end]).strip()

@@ -1,4 +1,4 @@
-"""The joint between a prompt and its target: a space, or none. See docs/guides/own-question.md."""
+"""Whether a space goes between a prompt and its target. See docs/guides/own-question.md."""
 
 import re
 import unicodedata
@@ -24,6 +24,8 @@ _ATTACHED = re.compile(
 """Matched against the prompt's end and the target's start, with a null between."""
 _LETTERS = re.compile(r"([^\W\d_]+)\0([a-z]+)")
 _SUFFIXES = ("ing", "ed", "ly", "ness", "ment", "tion")
+_RARE = 2
+"""On the Zipf scale, where it is one word in ten million, and each point is tenfold."""
 
 
 def continuation(prompt: str, answer: str, joint: str = "auto") -> str:
@@ -32,20 +34,30 @@ def continuation(prompt: str, answer: str, joint: str = "auto") -> str:
         return answer
     if joint == PAPERS_RULE:
         return answer.strip()
-    typed_space, answer, last = answer.startswith(" "), answer.strip(), prompt[-1]
-    opens = unicodedata.category(last) in ("Ps", "Pi") or (
-        last in "\"'`" and not prompt[-2:-1].strip()
-    )
+    typed_space, answer = answer.startswith(" "), answer.strip()
+    return f" {answer}" if _needs_space(prompt, answer, typed_space, joint) else answer
+
+
+def _needs_space(prompt: str, answer: str, typed_space: bool, joint: str) -> bool:
+    if prompt.endswith(" "):
+        return False
     if joint != "auto":
-        attached = last == " " or (joint == "none" and not typed_space)
-    elif typed_space or opens or last.isspace():
-        attached = opens or last == " " or not typed_space
-    else:
-        closes = answer.startswith('"') and prompt.count('"') % 2 == 1
-        attached = (
-            closes or bool(_ATTACHED.search(_seam(prompt, answer))) or ends_word(prompt, answer)
-        )
-    return answer if attached else f" {answer}"
+        return typed_space or joint != "none"
+    if _ends_in_opener(prompt):
+        return False
+    if typed_space or prompt[-1].isspace():
+        return typed_space
+    closes_quote = answer.startswith('"') and prompt.count('"') % 2 == 1
+    return not (
+        closes_quote or _ATTACHED.search(_seam(prompt, answer)) or ends_word(prompt, answer)
+    )
+
+
+def _ends_in_opener(prompt: str) -> bool:
+    """An opening bracket or quote. A straight quote opens if no word comes just before it."""
+    if unicodedata.category(prompt[-1]) in ("Ps", "Pi"):
+        return True
+    return prompt[-1] in "\"'`" and not prompt[-2:-1].strip()
 
 
 def ends_word(prompt: str, answer: str) -> bool:
@@ -54,8 +66,11 @@ def ends_word(prompt: str, answer: str) -> bool:
         return False
     from wordfreq import zipf_frequency
 
-    start, whole = (zipf_frequency(word, "en") for word in (parts[1], parts[1] + parts[2]))
-    return whole >= 2 if parts[2] in _SUFFIXES else start < 2 and whole >= max(2.5, start + 1)
+    stem, ending = parts.groups()
+    alone, joined = zipf_frequency(stem, "en"), zipf_frequency(stem + ending, "en")
+    if ending in _SUFFIXES:
+        return joined >= _RARE
+    return alone < _RARE and joined >= max(_RARE + 0.5, alone + 1)
 
 
 def _seam(prompt: str, answer: str) -> str:

@@ -74,13 +74,16 @@ class Tokens:
         offsets, and spaces at the very end are a group of their own.
         """
         visible = [match.start() for match in _VISIBLE.finditer(self.text)]
-        owners = [-1 - index for index in range(len(self.start_tokens))]
-        for start, _ in self._ranges():
+        first, last = self.own
+        stretch_of: dict[int, int | None] = {}
+        for position, (start, _) in enumerate(self._ranges(), first):
             at = bisect_left(visible, start)
-            owners.append(bisect_right(starts, visible[at]) if at < len(visible) else -len(self))
-        owners += [-len(self) - 1 - index for index in range(len(self.end_tokens))]
-        *inner, last = self.cuts()
-        return spans_from_ends([*(c for c in inner if owners[c - 1] != owners[c]), last])
+            stretch_of[position] = bisect_right(starts, visible[at]) if at < len(visible) else None
+        return spans_from_ends(
+            cut
+            for cut in self.cuts()
+            if not first < cut < last or stretch_of[cut - 1] != stretch_of[cut]
+        )
 
     def covering(self, characters: Span) -> Span:
         """The tokens that hold any of these characters."""

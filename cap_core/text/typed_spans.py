@@ -24,7 +24,10 @@ def words_and_ranges(text: str) -> list[str | list[int]]:
             ) from None
     if _PART.sub("", text.strip()):
         return [part.strip() for part in text.split("|") if part.strip()]
-    return ["".join(words) or [int(a), int(b)] for *words, a, b in _PART.findall(text.strip())]
+    return [
+        "".join(quoted) or [int(start), int(end)]
+        for *quoted, start, end in _PART.findall(text.strip())
+    ]
 
 
 def listed_in(cell: str, separators: str) -> list[object]:
@@ -57,7 +60,7 @@ def find_span(prompt: str, part: object) -> Span:
         case [first, second] if ends := _RANGE.fullmatch(f"{first}:{second}"):
             start, end = map(int, ends.groups())
             if start < end <= len(prompt):
-                _check_aim(prompt, start, end)
+                _check_counting(prompt, start, end)
                 return start, end
         case str(text) if text.strip():
             found = _places(prompt, text)
@@ -91,8 +94,8 @@ def _places(prompt: str, text: str) -> list[Span]:
     return whole or found
 
 
-def _check_aim(prompt: str, start: int, end: int) -> None:
-    """Counting from 1, or from a space before the prompt, would quietly pool the next word too."""
+def _check_counting(prompt: str, start: int, end: int) -> None:
+    """Refuse a range that looks counted from 1, which would quietly pool the next word too."""
     text = prompt[start:end]
     cuts_a_word = any(
         0 < at < len(prompt) and prompt[at - 1 : at + 1].isalpha() for at in (start, end)

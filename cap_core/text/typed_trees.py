@@ -37,7 +37,7 @@ def is_bracketed(text: str) -> bool:
 
 
 def _with_capital_labels(text: str) -> str:
-    """As the treebank has them. In ``[[the dog] [ate it]]``, the first words are no labels."""
+    """The tree with its labels in capitals. One with none, as ``[[a dog] [ate]]``, is refused."""
     labels = [label.strip() for label in _LABEL.findall(text)]
     if not labels or labels[0].isupper():
         return text
@@ -51,7 +51,7 @@ def _with_capital_labels(text: str) -> str:
 
 
 def read_typed(text: str, parser: Parser | None) -> tuple[Sentence, ...] | None:
-    """None if the text needs a parser and there is none."""
+    """The text's sentences with their trees. None if that needs a parser and there is none."""
     check_prompt(text, "sentence")
     if is_bracketed(text):
         sentences = tuple(read_trees(_with_capital_labels(text), _BAD_TREE))
@@ -65,8 +65,8 @@ def read_typed(text: str, parser: Parser | None) -> tuple[Sentence, ...] | None:
     lengths = [sentence.text.count(" ") + 1 for sentence in sentences]
     _check_length(sum(lengths))
     if max(lengths, default=0) < 2:
-        unspaced = " The parser knows only English, so type a tree." * is_foreign(text)
-        raise CapError(f"A phrase has at least two words. Type a longer sentence.{unspaced}")
+        why = " The parser knows only English, so type a tree." if is_foreign(text) else ""
+        raise CapError(f"A phrase has at least two words. Type a longer sentence.{why}")
     return sentences
 
 

@@ -35,6 +35,6 @@ class TextManifest(Manifest):
         return self.settings.departures() + ([] if shipped else self._sample_size())
 
     def complements(self, other: Self) -> bool:
-        """Sweeps of one model at different levels do."""
+        """True for sweeps of one model at different levels."""
         shared_levels = set(self.settings.levels) & set(other.settings.levels)
         return self.model.revision == other.model.revision and not shared_levels

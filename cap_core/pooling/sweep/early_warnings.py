@@ -11,7 +11,6 @@ from cap_core.models.language_model import LanguageModel
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.pooling.sweep.item_rows import EncodedItem, segmented
 from cap_core.pooling.sweep.options import SweepSettings
-from cap_core.text.segment import RANDOM_LEVELS
 from cap_core.text.span_warnings import FEWEST_RIGHT, Case, warn_of_pitfalls
 from cap_core.text.tree import Parser
 
@@ -28,12 +27,12 @@ def warn_of_spans_in(
     parser: Parser | None,
     settings: SweepSettings,
 ) -> None:
-    """A user's own spans are all looked at. Words and phrases are sampled, as parsing is slow."""
+    """Warn of pitfalls in a user's own spans, or in a sample's words and phrases."""
     sample = random.Random(settings.seed).sample(encoded, min(_SAMPLE, len(encoded)))
-    for level in filter(RANDOM_LEVELS.__contains__, settings.levels):
-        some, alone = encoded if level == "given" else sample, {"levels": (level,)}
+    for level in (level for level in settings.levels if level in _SPANS):
+        some = encoded if level == "given" else sample
         needed = parser if settings.segmenter(level).needs_parse else None
-        found = segmented(some, tokenizer, needed, settings.model_copy(update=alone))
+        found = segmented(some, tokenizer, needed, settings.model_copy(update={"levels": (level,)}))
         cases = [Case(own.tokens, own.spans[level], each.item.target) for each, own in found]
         among = "items" if len(some) == len(encoded) else "sampled items"
         warn_of_pitfalls(cases, bool(tokenizer.start), among, _SPANS[level], not settings.task)

@@ -61,7 +61,7 @@ class SweepManifest(Manifest):
 
     @property
     def lists_left_out(self) -> bool:
-        """The WordNet tasks leave out tens of thousands, all for their targets' length."""
+        """Whether the items left out are stored. WordNet's tasks only count theirs, being many."""
         return self.format_version > 1 and self.settings.task not in TASKS
 
     @property
@@ -99,12 +99,12 @@ class SweepManifest(Manifest):
         return details
 
     def complements(self, other: Self) -> bool:
-        """Sweeps of one model at different levels do."""
+        """True for sweeps of one model at different levels."""
         shared_levels = set(self.settings.levels) & set(other.settings.levels)
         return self.model.revision == other.model.revision and not shared_levels
 
     def has_input_of(self, other: Self, path: Path, other_path: Path) -> bool:
-        """The input's hash cannot settle it alone, as it depends on the tokenizer and sample."""
+        """Compares the items themselves where the hashes differ only by tokenizer or sample."""
         if self.settings.task or other.settings.task:
             return self.settings.task == other.settings.task
         if (self.answers == "pair") != (other.answers == "pair"):
@@ -120,8 +120,9 @@ class SweepManifest(Manifest):
             ours, theirs = _item_texts(path, self.created), _item_texts(other_path, other.created)
         except CapError:  # whatever reads the result next will name the damage
             return False
-        first = 0 if self.template == other.template else 1  # other templates, other prompts
-        return all(ours[key][first:] == theirs[key][first:] for key in ours.keys() & theirs.keys())
+        # Under different templates the prompts differ anyway, so only the answers are compared.
+        part = slice(None) if self.template == other.template else slice(1, None)
+        return all(ours[key][part] == theirs[key][part] for key in ours.keys() & theirs.keys())
 
     def _selection(self) -> tuple[Any, ...]:
         """Everything but the file that decides the input's hash."""

@@ -102,7 +102,7 @@ class SweepSettings(Pooling, ItemSettings):
         return [column for column, needed in needs.items() if needed]
 
     def unsaid(self) -> set[str]:
-        """A table's own parses would take the place of a parser that is not named."""
+        """A command names even the default parser, or a table's own parses would replace it."""
         unsaid = super().unsaid()
         return unsaid - {"parser"} if self.items and self.needs_parse else unsaid
 

@@ -11,7 +11,7 @@ from cap_core.base.errors import as_path
 from cap_core.base.notices import listening, note, tell, warn, warnings_in
 from cap_core.base.progress import Progress, silent
 from cap_core.base.writing import keep_input
-from cap_core.corpora.item_sources import items_for, tell_joints
+from cap_core.corpora.item_sources import items_for, tell_target_spacing
 from cap_core.corpora.items import Item
 from cap_core.corpora.own_items import NEEDED
 from cap_core.jobs.claiming import check_destination, claim
@@ -111,7 +111,7 @@ def run_sweep(
 
 def _tell_choices(asked: SweepSettings, manifest: SweepManifest, items: Sequence[Item]) -> None:
     if manifest.model_kind == "causal":
-        tell_joints(items, asked)
+        tell_target_spacing(items, asked)
     if asked.start_token == "auto" and manifest.settings.start_token == "on":
         note(START_ADDED)
     if manifest.site_note:
@@ -125,7 +125,7 @@ def _fill(
     part: Part | None,
     progress: Progress,
 ) -> None:
-    # Each sweep starts dealing at another job, so that a recipe's small sweeps keep all busy.
+    # The job that gets shard 0 differs by sweep, or one job would get every small sweep.
     first = int(plan.manifest.input_sha256[:8], 16)
     sizes = {
         index: n_tokens(shard)

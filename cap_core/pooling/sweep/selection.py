@@ -68,15 +68,15 @@ def select_items(
             f"{settings.model} cannot score whole sentences, as only a decoder such as GPT-2 can. "
             "Give it a prompt with a target and a foil."
         )
-    items, trained = _untrained(settings.for_kind(items, tokenizer.kind), settings, seen)
-    answers = _answers(tokenizer, items, settings)
-    judged = [
-        (i, a, _fault(i, a, tokenizer, settings)) for i, a in zip(items, answers, strict=True)
-    ]
-    kept = [(item, answer) for item, answer, fault in judged if not fault]
-    left_out = [(item, fault) for item, _, fault in judged if fault]
+    items, trained = _split_by_training(settings.for_kind(items, tokenizer.kind), settings, seen)
+    kept, left_out = [], []
+    for item, answer in zip(items, _answers(tokenizer, items, settings), strict=True):
+        if reason := _why_left_out(item, answer, tokenizer, settings):
+            left_out.append((item, reason))
+        else:
+            kept.append((item, answer))
     if not kept:
-        [(reason, _)] = Counter(fault for _, fault in left_out).most_common(1)
+        [(reason, _)] = Counter(reason for _, reason in left_out).most_common(1)
         raise CapError(
             f"All {len(items):,} items were left out for {settings.model}: {reason}. Change that, "
             "or choose another model."
@@ -93,18 +93,21 @@ def select_items(
     return Selection(encoded, counts, left_out + [(item, _TRAINED) for item in trained])
 
 
-def _untrained(
+def _split_by_training(
     items: Sequence[Item], settings: SweepSettings, seen: frozenset[str]
-) -> tuple[Sequence[Item], Sequence[Item]]:
-    """And the others."""
+) -> tuple[list[Item], list[Item]]:
+    """The items that fine-tuning does not use, and those that it does."""
     if settings.held_out:
         seen = seen.union(*split_prompts(items, settings.seed))
-    parts: tuple[list[Item], list[Item]] = [], []
+    untrained, trained = [], []
     for item in items:
-        parts[bool(seen) and not seen.isdisjoint(all_digests(item))].append(item)
-    if not parts[0]:
+        if seen and not seen.isdisjoint(all_digests(item)):
+            trained.append(item)
+        else:
+            untrained.append(item)
+    if not untrained:
         raise CapError(f"{settings.model} was fine-tuned on all these items. Give others.")
-    return parts
+    return untrained, trained
 
 
 def _answers(tokenizer: Tokenizer, items: Sequence[Item], settings: SweepSettings) -> list[Answer]:
@@ -115,12 +118,18 @@ def _answers(tokenizer: Tokenizer, items: Sequence[Item], settings: SweepSetting
                 tokenizer.around_mask(item.prompt)
     joint = AS_TYPED if items[0].whole else settings.joint_rule
     any_length = paired or settings.targets != SINGLE_TOKEN
-    sides = [[item.spaced_target for item in items], *[[item.foil for item in items]] * paired]
-    return list(map(Answer, *(tokenizer.target_ids(prompts, s, joint, any_length) for s in sides)))
+    targets = tokenizer.target_ids(
+        prompts, [item.spaced_target for item in items], joint, any_length
+    )
+    if not paired:
+        return [Answer(target) for target in targets]
+    foils = tokenizer.target_ids(prompts, [item.foil for item in items], joint, any_length)
+    return [Answer(target, foil) for target, foil in zip(targets, foils, strict=True)]
 
 
-def _fault(item: Item, answer: Answer, tokenizer: Tokenizer, settings: SweepSettings) -> str:
-    lengths = {len(ids) for ids in answer[: 1 + bool(item.foil)]}
+def _why_left_out(item: Item, answer: Answer, tokenizer: Tokenizer, settings: SweepSettings) -> str:
+    """Empty if the item can be scored."""
+    lengths = {len(answer.target), len(answer.foil)} if item.foil else {len(answer.target)}
     if tokenizer.kind == "masked" and lengths != {1}:
         return _ONE_BLANK
     if not item.foil and settings.targets == SINGLE_TOKEN and lengths != {1}:
@@ -141,7 +150,9 @@ def _encoded(
     with item.named():
         tokens = tokenizer.encode(item.prompt) if item.prompt else None
         ids, mask = (tokens.ids, tokens.mask) if tokens else (tokenizer.start, None)
-        start = len(tokenizer.start) * (settings.controls and not (tokens and tokens.start_tokens))
-        if more := start + max(map(len, answer)) - 1:
-            tokenizer.check_length(len(ids) + more, "prompt with its answer")
+        n_more = max(len(answer.target), len(answer.foil)) - 1
+        if settings.controls and not (tokens and tokens.start_tokens):
+            n_more += len(tokenizer.start)  # one control puts a start token first
+        if n_more:
+            tokenizer.check_length(len(ids) + n_more, "prompt with its answer")
     return EncodedItem(item, answer, ids, mask)

@@ -41,12 +41,15 @@ class Plan:
     manifest: SweepManifest
     shards: Sequence[Items]
     panel: Items
-    """What information is measured against, if it is."""
+    """The sample of items that ``--information`` is measured against. Otherwise empty."""
     left_out: list[Row]
 
 
 class Workers(Protocol):
-    def plan(self, settings: SweepSettings, items: Sequence[Item], command: str) -> Plan: ...
+    """Whoever runs the model: one ``Worker`` in this process, or several on Ray."""
+
+    def plan(self, settings: SweepSettings, items: Sequence[Item], command: str) -> Plan:
+        """Check and tokenise the items, and deal them into shards."""
 
     def run(
         self, plan: Plan, indices: Sequence[int], advance: Advance
@@ -79,7 +82,7 @@ class Worker:
         tokenizer = _framed(model, settings)
         with listening() as heard:  # they travel in the manifest, as this may be another machine
             encoded, counts, left_out = select_items(tokenizer, items, settings, model.seen)
-            answers = _answers(encoded)
+            answers = _kind_of_answers(encoded)
             if settings.information and (answers, model.kind) != ("token", "causal"):
                 raise CapError(
                     "Information is measured only for a decoder and targets of one token, without "
@@ -101,7 +104,7 @@ class Worker:
             nothing_to_pool="survives" if settings.task else "apart",
             parallel_blocks=has_parallel_site(model, settings.variant),
             model=model.info,
-            parser=parser.name if parser else GIVEN_PARSES if settings.needs_parse else None,
+            parser=_parser_name(parser, settings),
             input_sha256=_fingerprint(encoded, settings),
             counts=counts,
             n_shards=len(shards),
@@ -170,7 +173,7 @@ class Worker:
     ) -> tuple[Parser | None, InformationMeter | None]:
         settings = manifest.settings
         model, parser = self._model(settings), parser_for(settings, self._progress)
-        ours = model.info.revision, model.device.type, parser.name if parser else manifest.parser
+        ours = model.info.revision, model.device.type, _parser_name(parser, settings)
         planned = manifest.model.revision, manifest.device, manifest.parser
         if ours != planned:
             raise CapError(
@@ -182,10 +185,12 @@ class Worker:
     def _model(self, settings: SweepSettings) -> LanguageModel:
         if self._given:
             return self._given
-        name, dtype = key = settings.model, settings.dtype
+        key = settings.model, settings.dtype
         if key not in self._loaded:
             self.release()
-            self._loaded[key] = load_named(name, self._device, dtype, self._progress)
+            self._loaded[key] = load_named(
+                settings.model, self._device, settings.dtype, self._progress
+            )
         return self._loaded[key]
 
 
@@ -207,24 +212,33 @@ def parser_for(settings: SweepSettings, progress: Progress) -> Parser | None:
     return get_parser(settings.parser, progress) if settings.uses_parser else None
 
 
+def _parser_name(parser: Parser | None, settings: SweepSettings) -> str | None:
+    if parser:
+        return parser.name
+    return GIVEN_PARSES if settings.needs_parse else None
+
+
 def _framed(model: LanguageModel, settings: SweepSettings) -> Tokenizer:
     return model.tokenizer.framed(settings.start_token, settings.chat_template, settings.prefill)
 
 
-def _answers(encoded: Items) -> Literal["token", "sequence", "pair"]:
+def _kind_of_answers(encoded: Items) -> Literal["token", "sequence", "pair"]:
     if encoded[0].answer.foil:
         return "pair"
     return "sequence" if any(each.answer.tails for each in encoded) else "token"
 
 
 def _fingerprint(encoded: Items, settings: SweepSettings) -> str:
+    """A hash of the items. Stored results are resumed by it, so what it covers must not change."""
     described: list[object] = []
     for each in encoded:
-        item = each.item
-        own = (item.spans, item.brackets, item.tags)
-        more = (each.answer.target[1:], each.answer.foil, item.extras)
-        rest = (*(own if any(own) else ()), *(more if any(more) else ()))
-        described.append((item.key, item.prompt, each.answer.target[0], *rest))
+        item, (first_token, *other_tokens) = each.item, each.answer.target
+        fields: list[object] = [item.key, item.prompt, first_token]
+        if item.spans or item.brackets or item.tags:
+            fields += [item.spans, item.brackets, item.tags]
+        if other_tokens or each.answer.foil or item.extras:
+            fields += [other_tokens, each.answer.foil, item.extras]
+        described.append(fields)
     if settings.chat_template:  # whose tokens the prompt alone does not settle
         described += [each.ids for each in encoded]
     return hashlib.sha256(json.dumps(described).encode()).hexdigest()
