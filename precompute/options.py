@@ -1,4 +1,4 @@
-"""Flags: those made from declared options, and those that commands share."""
+"""Flags: those made from each method's declared options, and those that commands share."""
 
 import inspect
 from collections.abc import Callable
@@ -108,7 +108,6 @@ Out = Annotated[
     Path | None,
     Option(help="The result folder. By default under CAP_HOME/results, where the app looks."),
 ]
-FitPage = Annotated[bool, Option("--fit-page", help="Print LaTeX that is laid out to fit a page.")]
-Latex = Annotated[bool, Option("--latex", help="Print a LaTeX table in place of CSV.")]
+Latex = Annotated[bool, Option("--latex", help="Print the main columns as LaTeX, in place of CSV.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Study = Annotated[str | None, Option(help="The study's name, if there are several.")]

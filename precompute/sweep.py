@@ -8,7 +8,6 @@ from cap_core.base.notices import listening
 from cap_core.base.settings import PROGRAM, results_folder
 from cap_core.jobs.parts import Part
 from cap_core.pooling.analysis.left_out import why_left_out
-from cap_core.pooling.options import AVERAGE, PAPER_PROTOCOLS
 from cap_core.pooling.running_text.options import TextSettings
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.pooling.sweep.options import SweepSettings
@@ -18,6 +17,8 @@ from cap_core.results.manifest import Manifest
 
 from . import options, scaling
 from .terminal import resumable, say, say_findings, show_progress
+
+_WHAT_NEXT = f"`{PROGRAM} report` summarises the result, and `export` makes its figure and table."
 
 
 @options.with_settings
@@ -68,7 +69,7 @@ def _sweep_text(settings: TextSettings, out: Path, device: str, part: Part | Non
     if _is_finished(folder):
         counts, size = folder.manifest.counts, folder.manifest.settings.window
         say(f"Scored {counts.scored:,} of {counts.candidates:,} windows of up to {size:,} tokens.")
-        say(f"`{PROGRAM} report` summarises the result.")
+        say(_WHAT_NEXT)
     print(out)
 
 
@@ -92,12 +93,11 @@ def _describe(folder: ResultFolder[SweepManifest]) -> None:
     if settings.controls:
         from cap_core.pooling.analysis.control_report import controls
 
-        averaged = set(settings.protocols) & set(PAPER_PROTOCOLS)
         with listening():  # the warnings came before the run
-            table = controls(folder.path, protocol=AVERAGE if averaged else settings.protocols[0])
+            table = controls(folder.path)
         say_findings(table)
         say(f"That is for --level {settings.controlled[0]}. `{PROGRAM} controls` has the numbers.")
-    say(f"`{PROGRAM} report` summarises the result.")
+    say(_WHAT_NEXT)
 
 
 def _nothing_to_pool(folder: ResultFolder[SweepManifest]) -> Iterator[str]:

@@ -125,11 +125,11 @@ def command_group(about: str) -> typer.Typer:
     )
 
 
-def print_table(table: "pd.DataFrame", latex: bool = False, fit_page: bool = False) -> None:
+def print_table(table: "pd.DataFrame", latex: bool = False) -> None:
     from cap_core.tables.exports import to_csv
-    from cap_core.tables.latex import as_tabular, to_latex
+    from cap_core.tables.latex import to_latex
 
-    print((to_latex if fit_page else as_tabular if latex else to_csv)(table), end="")
+    print((to_latex if latex else to_csv)(table), end="")
 
 
 def say_findings(table: "pd.DataFrame") -> None:
