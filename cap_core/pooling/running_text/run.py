@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -48,7 +47,7 @@ def run_text_sweep(
     model = model or load_named(settings.model, device, settings.dtype, progress)
     settings = _fitted_to_model(settings, model)
     parser = get_parser(settings.parser, progress) if settings.needs_parse else None
-    scorer = WindowScorer(model, parser, settings, settings.layers or range(model.info.n_layers))
+    scorer = WindowScorer(model, parser, settings, settings.layers or range(model.n_layers))
     token_starts = model.tokenizer.token_starts
     with windows_of(settings.text, token_starts, settings.window, progress) as windows:
         chosen = _sample(range(windows.count), settings.limit, settings.seed)
@@ -80,7 +79,7 @@ def _fitted_to_model(settings: TextSettings, model: LanguageModel) -> TextSettin
             f"{settings.model} reads a text in both directions, so it would see the words that it "
             "is to predict. Running text needs a decoder, such as GPT-2."
         )
-    check_layers(settings.layers or (), model.info.n_layers)
+    check_layers(settings.layers or (), model.n_layers)
     room = model.tokenizer.max_tokens - len(model.tokenizer.start)
     if settings.window <= room:
         return settings
@@ -115,7 +114,7 @@ def _fill(
     for shard, members in groupby(windows.read(wanted), lambda window: shard_of[window.number]):
         rows = []
         for window in members:
-            rows += scorer.model.batches.retrying(partial(scorer.rows, window))
+            rows += scorer.rows(window)
             done += 1
             progress(what, done, len(own))
         folder.write_shard(shard, windows=rows)

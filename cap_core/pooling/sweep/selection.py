@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cap_core.base.errors import CapError
 from cap_core.corpora.items import Item, all_digests, split_prompts
-from cap_core.engine.runs import Answer
+from cap_core.engine.reads import Answer
 from cap_core.models.tokenizer import Tokenizer
 from cap_core.pooling.spans import segment
 from cap_core.pooling.start_token import settled

@@ -12,8 +12,7 @@ from cap_core.base.notices import listening
 from cap_core.base.progress import Progress, silent
 from cap_core.base.records import Row
 from cap_core.corpora.items import Item
-from cap_core.engine.engines import check_variant
-from cap_core.engine.sites import has_parallel_site
+from cap_core.engine.checks import check_variant, has_parallel_site
 from cap_core.models.batching import release_memory
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layers import check_layers
@@ -74,7 +73,7 @@ class Worker:
 
     def plan(self, settings: SweepSettings, items: Sequence[Item], command: str) -> Plan:
         model = self._model(settings)
-        check_layers(settings.layers or (), model.info.n_layers)
+        check_layers(settings.layers or (), model.n_layers)
         check_variant(model, settings.variant)
         parser = parser_for(settings, self._progress)
         self._progress("Checking the items", 0, None)
@@ -90,7 +89,7 @@ class Worker:
                     "--targets single-token."
                 )
             warn_of_spans_in(encoded, tokenizer, parser, settings)
-            model.batches.retrying(partial(warn_of_few_right, model, encoded, settings))
+            warn_of_few_right(model, encoded, settings)
             warn_of_hooks(model)
         size = settings.shard_size
         shards = [encoded[start : start + size] for start in range(0, len(encoded), size)]
