@@ -95,7 +95,7 @@ def check(shape: str, device: torch.device) -> bool:
 def needed_operations(size: ModelSize, questions: Sequence[Question]) -> int:
     groupings = [question.grouping for question in questions]
     pooled = pooled_operations(size, groupings, range(size.n_layers))
-    return unpooled_operations(size, [g.prompt for g in groupings]) + len(REDUCTIONS) * pooled
+    return unpooled_operations(size, groupings) + len(REDUCTIONS) * pooled
 
 
 def measure(shape: str, device: torch.device, dtype: torch.dtype, seconds: float) -> None:

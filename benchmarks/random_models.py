@@ -9,9 +9,10 @@ import tokenizers
 import torch
 from transformers import AutoModelForCausalLM, GPT2Config, LlamaConfig, PreTrainedTokenizerFast
 
-from cap_core.engine.runs import Answer, Grouping
+from cap_core.engine.reads import Answer
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.sizes import ModelSize, size_of
+from cap_core.pooling.sweep.groupings import Grouping
 
 _SYLLABLES = ["".join(letters) for letters in product(ascii_lowercase, repeat=2)]
 _VOCABULARY = ["<s>", "[UNK]", *_SYLLABLES, *(f"##{syllable}" for syllable in _SYLLABLES)]

@@ -31,12 +31,12 @@ from cap_core.base.progress import Progress, silent
 from cap_core.corpora.item_sources import items_for
 from cap_core.corpora.items import Item
 from cap_core.corpora.tasks import TASKS
-from cap_core.engine.runs import Grouping
 from cap_core.models.hardware import MatrixTimer
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model, load_without_weights
 from cap_core.parsers.by_name import get_parser
 from cap_core.pooling.sweep.cost import pooled_operations, unpooled_operations
+from cap_core.pooling.sweep.groupings import Grouping
 from cap_core.pooling.sweep.item_rows import group, segmented
 from cap_core.pooling.sweep.options import SweepSettings
 from cap_core.pooling.sweep.run import run_sweep
@@ -105,7 +105,7 @@ def main() -> None:
     spans = segmented(questions, model.tokenizer, get_parser("spacy"), SETTINGS)
     asked = group(questions, spans, SETTINGS.levels)
     layers, shape = range(model.info.n_layers), load_without_weights(SETTINGS.model)[0]
-    needed = unpooled_operations(shape, [question.grouped().prompt for question in questions])
+    needed = unpooled_operations(shape, [question.grouped() for question in questions])
     needed += len(SETTINGS.protocols) * pooled_operations(shape, asked, layers)
 
     bridge = TransformerBridge.boot_transformers(SETTINGS.model, device=chosen.device)

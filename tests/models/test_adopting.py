@@ -138,6 +138,5 @@ def test_a_model_on_two_cards_is_run_where_it_lies(tiny_folders):
     given = transformers.AutoModelForCausalLM.from_pretrained(folder, device_map=places)
     model = cap_core.load_model(given)
     assert model.module.lm_head.weight.data_ptr() == given.lm_head.weight.data_ptr()
-    assert model.native.step(model.tensor([[5, 6]]))[0].device == model.device
     expected = pooled(cap_core.load_model(folder, device="cpu")).pooled
     assert [top.token for top in pooled(model).pooled] == [top.token for top in expected]

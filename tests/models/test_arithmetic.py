@@ -89,11 +89,11 @@ def test_autocast_changes_no_number(tiny_folders):
 
 
 def test_the_top_token_of_a_large_vocabulary_is_exact_and_the_first_of_a_tie():
-    logits = torch.randn(1, 3, 128_256, generator=torch.Generator().manual_seed(0))
-    logits[0, 0, 128_001] = logits[0, 1, 50_257] = logits[0, 2, [70_001, 90_003]] = 9
+    logits = torch.randn(3, 128_256, generator=torch.Generator().manual_seed(0))
+    logits[0, 128_001] = logits[1, 50_257] = logits[2, [70_001, 90_003]] = 9
     with torch.autocast("cpu", torch.bfloat16):
-        top, _, rank, kl = measure(logits, torch.tensor([[50_257, 0]]))
-    assert top.tolist() == [[128_001, 50_257, 70_001]]
-    assert rank[0, 1] == 1
-    own = logits[0].double().log_softmax(-1)
-    assert kl[0].tolist() == pytest.approx((own[0].exp() * (own[0] - own)).sum(-1), abs=1e-4)
+        top, _, rank, kl = measure(logits, torch.tensor([50_257] * 3), [0, 0, 0])
+    assert top.tolist() == [128_001, 50_257, 70_001]
+    assert rank[1] == 1
+    own = logits.double().log_softmax(-1)
+    assert kl.tolist() == pytest.approx((own[0].exp() * (own[0] - own)).sum(-1), abs=1e-4)

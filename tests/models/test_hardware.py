@@ -11,15 +11,18 @@ from transformers import LlamaConfig
 
 import cap_core
 from cap_core import CapError
-from cap_core.engine.batches import read_states
-from cap_core.engine.runs import Answer, Grouping
-from cap_core.engine.scoring import measure, score_all
+from cap_core.engine.edits import CutHeads, Hide, Pool
+from cap_core.engine.reads import Answer, Logits
+from cap_core.engine.running import Engine
+from cap_core.engine.runs import Run
+from cap_core.engine.scoring import measure
 from cap_core.engine.variants import SITES, Variant
 from cap_core.models import loading, sizes
 from cap_core.models.batching import BatchLimit
 from cap_core.models.families import FAMILIES
-from cap_core.models.packed import Packed
+from cap_core.models.packed import ByParts
 from cap_core.pooling.sweep.cost import pooled_operations, unpooled_operations
+from cap_core.pooling.sweep.groupings import Grouping, pooling_at, score_all
 
 PROMPT = 'a dog_cat is a "'
 CUDA = torch.device("cuda")
@@ -80,28 +83,23 @@ def on_meta(model):
     module.set_attn_implementation("eager")  # the other reads its mask's values
     moved.module, moved.device = module, module.device
     moved._native = replace(model.native, module=module, head={})
-    moved._packed = Packed(module, FAMILIES[module.config.model_type], module.lm_head)
+    moved._packed = ByParts(module, FAMILIES[module.config.model_type], module.lm_head)
     return moved
 
 
 @pytest.mark.parametrize("family", ["gpt2", "gemma2"])
 def test_no_tensor_is_left_on_the_cpu(tiny_folders, family):
     model = on_meta(cap_core.load_model(tiny_folders[family], device="cpu"))
-    spans, answer = ((0, 1), (1, 3), (3, 4)), Answer((8, 9), (7,))
-    groupings = [Grouping((4, 5, n, 9), spans, answer) for n in (6, 7)]
     variants = [Variant(norm_preserving=True, positions="original"), Variant(broadcast=True)]
-    cases = [(engine, variant) for engine in (model, model.natively()) for variant in variants]
-    for engine, variant in cases + [(model, Variant(site=site)) for site in SITES]:
+    pools = [Pool(layer, ((1, 3),), "max", variant) for layer in (0, 3) for variant in variants]
+    at_sites = [Pool(layer, ((1, 3),), "max", Variant(site=s)) for layer in (0, 3) for s in SITES]
+    masks = [Hide(1, (1,)), CutHeads(2, (0,), (3,), (2,))]
+    for way, edits in ((model, pools + masks), (model, at_sites), (model.natively(), pools)):
+        runs = [Run((4, 5, 6, 9), (edit,), (Logits(after=(8,)),)) for edit in edits]
         with OneDevice():
-            [reads] = read_states(engine, groupings, [0, 3], ["max", "last"], variant)
-            found = measure(engine.logits(reads.states), engine.tensor([(8, 7)] * 4))
+            logits = torch.cat([own for (own,) in Engine(way, keep=[(4, 5)]).run(runs)])
+            found = measure(logits, way.tensor([7] * len(runs)), [0] * len(runs))
         assert all(part.is_meta for part in found)
-
-
-def test_a_step_brings_its_logits_back_from_the_last_card(tiny_folders):
-    model = on_meta(cap_core.load_model(tiny_folders["llama"], device="cpu"))
-    model.module.lm_head.register_forward_hook(lambda _, x, logits: torch.zeros(logits.shape))
-    assert model.native.step(model.tensor([[4, 5]]))[0].is_meta
 
 
 def test_a_gpus_batches_follow_its_free_memory(monkeypatch):
@@ -112,11 +110,12 @@ def test_a_gpus_batches_follow_its_free_memory(monkeypatch):
 
 def test_the_count_of_needed_work_is_a_close_lower_bound_on_torchs_own(tiny_model):
     shape, _ = loading.load_without_weights(tiny_model.info.name)
-    groupings = [Grouping((4, 5, 6, n, 9), ((0, 1), (1, 3), (3, 4), (4, 5))) for n in (7, 8)]
+    spans = ((0, 1), (1, 3), (3, 4), (4, 5))
+    groupings = [Grouping((4, 5, 6, n, 9), spans, Answer((8,))) for n in (7, 8)]
     with FlopCounterMode(display=False) as counter:
-        list(score_all(tiny_model, groupings, [0, 2], ["max"]))
+        list(score_all(tiny_model, groupings, pooling_at([0, 2], ["max"])))
     counts = counter.get_flop_counts()["Global"]
     done = sum(n for op, n in counts.items() if str(op) in ("aten.mm", "aten.addmm"))
-    needed = unpooled_operations(shape, [g.prompt for g in groupings])
+    needed = unpooled_operations(shape, groupings)
     needed += pooled_operations(shape, groupings, [0, 2])
     assert 0.9 * done < needed <= done  # the last block also makes queries that it does not use

@@ -122,8 +122,8 @@ def test_a_result_draws_itself_and_text_stays_text(gpt2):
 
 def test_scores_against_scipy():
     clean, pooled = torch.tensor([0.4, 0.4, 0.2]), torch.tensor([0.1, 0.2, 0.7])
-    logits = torch.stack([clean.log(), pooled.log() + 4])[None]
-    top, log_probabilities, rank, kl = (x[0] for x in measure(logits, torch.tensor([[1, 2]])))
+    logits = torch.stack([clean.log(), pooled.log() + 4])
+    top, log_probabilities, rank, kl = measure(logits, torch.tensor([1, 1]), [0, 0])
     assert (top.tolist(), rank.tolist()) == ([0, 2], [1, 2])
-    torch.testing.assert_close(log_probabilities.exp(), torch.tensor([[0.4, 0.2], [0.2, 0.7]]))
+    torch.testing.assert_close(log_probabilities.exp(), torch.tensor([0.4, 0.2]))
     assert kl.tolist() == pytest.approx([0, entropy(clean, pooled)], rel=1e-5)

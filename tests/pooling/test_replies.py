@@ -8,13 +8,8 @@ import architectures
 import oracle
 import pytest
 import tiny
-import torch
 
 import cap_core
-from cap_core.engine.engines import final_states
-from cap_core.engine.readers import reader_for
-from cap_core.engine.runs import PooledRun, Prompt
-from cap_core.engine.variants import Variant
 from cap_core.models.language_model import LanguageModel
 from cap_core.pooling.live import span_map
 from cap_core.pooling.live.questions import Question, Survey
@@ -28,37 +23,10 @@ from cap_core.text.words import continues_word
 as_tokenized = partial(cap_core.cap, start_token="tokenizer")
 """Its ranges count all the tokenizer's tokens, as a question's do."""
 
-VARIANTS = [
-    Variant(),
-    Variant(broadcast=True, norm_preserving=True),
-    Variant(positions="original"),
-    Variant(site="attention-pattern"),
-]
-
-
 def question(model, prompt, spans, layer, *answers):
     tokens = model.tokenizer.encode(prompt)
     ids = (model.tokenizer.target_ids([prompt], [text], any_length=True)[0] for text in answers)
     return Question(tokens.ids, tokens.mask, tile(spans, len(tokens)), layer, "mean", *ids)
-
-
-@pytest.mark.parametrize("variant", VARIANTS, ids=lambda v: str(v.changed()))
-def test_growing_a_continuation_equals_running_it_whole(tiny_model, variant):
-    prompts = [Prompt(tuple(range(20, 29))), Prompt((20, 21, 40, 41, 42))]
-    runs = [
-        PooledRun(0, "max", 1, tile([(1, 3)], 5)),
-        PooledRun(2, "mean", 0, tile([(2, 5), (7, 9)], 9)),
-        PooledRun(3, "sum", 0, tile([(0, 2)], 9)),
-    ]
-    read = reader_for(tiny_model, prompts, runs, variant)
-    for tails in ([()], [(50,), (60,)], [(50, 51), (70, 71, 72)], [(70,), (50, 51, 52)]):
-        places = [(source, tail) for tail in tails for source in (4, 0, 2, 1, 3)]
-        for (source, tail), found in zip(places, read(places), strict=True):
-            run = runs[source - 2] if source > 1 else None
-            whole = Prompt(prompts[run.prompt if run else source].ids, (tail,) * bool(tail))
-            alone = [run._replace(prompt=0)] if run else []
-            expected = final_states(tiny_model, [whole], alone, variant)[-1]
-            torch.testing.assert_close(found, expected, atol=1e-3, rtol=1e-3)
 
 
 def test_a_batch_of_words_equals_greedy_text_and_transformers_probabilities(gpt2):
@@ -133,7 +101,7 @@ def test_each_cell_of_a_survey_is_that_run_alone(tiny_folders, monkeypatch):
             for layer in range(4)
         )
         expected = [each.pooled_log_probability for each in alone]
-        assert [fate.log_probability for fate in row] == pytest.approx(expected, abs=1e-3)
+        assert [score.log_probability for score in row] == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_surveys_longer_words_are_those_of_greedy_text(gpt2):
@@ -163,8 +131,8 @@ def test_the_stored_opening_view_comes_out_the_same_today(gpt2):
     [new] = reply_all(gpt2, [asked])
     assert [word.text for word in new.pooled_words] == [word.text for word in old.pooled_words]
     cells = [
-        fates[row][asked.layer]
-        for survey, fates in stored.surveys
+        scores[row][asked.layer]
+        for survey, scores in stored.surveys
         for row, pooled in enumerate(survey.rows)
         if pooled == (asked.spans, asked.protocol)
     ]
