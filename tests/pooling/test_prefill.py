@@ -66,6 +66,6 @@ def test_a_reply_that_begins_otherwise_is_shown_with_the_fix(model, tmp_path):
     assert [end - start for start, end in pooled.spans[-3:]] == [1, 1, 1]
 
 
-def test_a_model_without_a_chat_takes_no_prefill(gpt2):
+def test_a_model_without_a_chat_takes_no_prefill(tiny_folders):
     with pytest.raises(cap_core.CapError, match="no chat template"):
-        cap_core.cap(gpt2, QUESTION, prefill="It is in")
+        cap_core.cap(tiny_folders["gpt2"], QUESTION, prefill="It is in", layer=0)

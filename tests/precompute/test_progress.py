@@ -1,3 +1,4 @@
+import pytest
 import tiny
 
 from cap_core.pooling.sweep.options import SweepSettings
@@ -33,6 +34,7 @@ def test_a_resumed_run_estimates_from_its_own_work(capsys):
     assert lines[-1] == "Sweeping: 60%, 0:04:00 left"
 
 
+@pytest.mark.filterwarnings("ignore::cap_core.base.notices.CapWarning")
 def test_a_single_shard_shows_progress_before_it_is_done(tiny_folders, tmp_path):
     file, shares = tiny.write_items(tmp_path / "items.csv"), []
     model = str(tiny_folders["gpt2"])

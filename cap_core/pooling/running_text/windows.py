@@ -2,10 +2,9 @@
 
 import hashlib
 import json
-import os
 import tempfile
 from collections.abc import Callable, Container, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from io import StringIO
@@ -86,9 +85,13 @@ def _read_passages(
 
 def check_source(source: str) -> None:
     """Refuse a bad file before a model is loaded for it. A pipe can be opened only once."""
-    if source != BOOK and not (os.path.exists(source) and Path(source).is_fifo()):
-        with _opened(Path(source)):
-            pass
+    if source == BOOK:
+        return
+    with suppress(OSError):  # such as a name that is too long, which opening it will say
+        if Path(source).is_fifo():
+            return
+    with _opened(Path(source)):
+        pass
 
 
 @contextmanager

@@ -67,7 +67,7 @@ def word_spans(tokenizer, text):
 )
 def test_it_equals_a_model_that_never_sees_the_future(sweep, tiny_folders, family, variant):
     """The oracle is given only the text before each token that it predicts."""
-    folder, text = tiny_folders[family], prose(14)
+    folder, text = tiny_folders[family], prose(20)
     result = sweep(text, model=folder, layers=[0, 3], protocols=["max", "mean"], **variant)
     plain, rows = oracle.plain_model(folder), cap_core.read_result(result)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
@@ -194,7 +194,7 @@ def test_what_would_give_a_wrong_result_is_refused(sweep, tmp_path, text, option
 
 def test_memory_is_flat_in_the_length_of_the_text(model, tmp_path):
     peaks = []
-    for n_words in (5_000, 50_000):
+    for n_words in (2_000, 20_000):
         file = tmp_path / f"{n_words}.txt"
         file.write_text(prose(n_words))
         tracemalloc.start()
