@@ -21,6 +21,7 @@ from ..data import comparisons
 from . import commands
 from .chart import chart
 from .choice import one_listed
+from .export_button import export_button
 from .markup import notice, tag
 from .screen import chart_form
 
@@ -126,6 +127,13 @@ def control_chart(split: Split, drawing: Drawing, points: pd.DataFrame) -> None:
         notes += [f"“{name}” is undefined, as it has no right answer." for name in sorted(absent)]
     if said := " ".join(dict.fromkeys(notes)).strip():
         st.html(tag("small", said))
+
+
+def export_of(split: Split) -> None:
+    """The button for a figure, a table, a methods paragraph and a report of these choices."""
+    analysis, curve = split.analysis, split.analysis.curve
+    paired_by = analysis.paired_by if split.by else None
+    export_button(curve.sweep.entry, split.by, paired_by, curve.level, curve.protocol)
 
 
 def show_findings(found: Sequence[Finding]) -> None:

@@ -17,7 +17,7 @@ from ...data import sweeps as stored
 from ...data.sweeps import StoredSweep
 from ...widgets import commands, phone
 from ...widgets.choice import model_names, one_listed, one_measure, one_model, one_of, one_tab
-from ...widgets.control_charts import Split, choose_split, control_chart, show_findings
+from ...widgets.control_charts import Split, choose_split, control_chart, export_of, show_findings
 from ...widgets.links import link
 from ...widgets.markup import links, notice, tag, warn_of
 from ...widgets.reruns import folded, fragment
@@ -109,6 +109,8 @@ def _show_comparison(split: Split, measure: str) -> None:
     if analysis.controls or analysis.groups:
         st.header("What the data support")
         show_findings(analysis.findings)
+    if not analysis.is_against:
+        export_of(split)
 
 
 def _choose_curve(own: Sequence[StoredSweep]) -> SweepCurve:

@@ -24,7 +24,7 @@ from ...data.sweeps import StoredSweep
 from ...runtime.upload_folders import Desk
 from ...widgets import state
 from ...widgets.choice import one_listed, one_measure
-from ...widgets.control_charts import choose_split, control_chart, show_findings
+from ...widgets.control_charts import choose_split, control_chart, export_of, show_findings
 from ...widgets.links import link
 from ...widgets.markup import links, notice, table, tag
 from .uploaded_table import EXAMPLE
@@ -114,6 +114,7 @@ def _show_result(sweep: StoredSweep, choices: DeltaGenerator, is_own: bool, is_o
         for warning in () if is_own else manifest.warnings:
             warn(warning)
         show_findings(analysis.findings)
+    export_of(split)
     if is_own and is_owner:  # the other pages list no visitor's sweep
         onward = {
             "See each item": link(

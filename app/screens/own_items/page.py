@@ -34,6 +34,7 @@ begin with are pooled |
 | `spans` (optional) | What to pool: `red herring \\| New York`, or characters, `0:11, 15:23` |
 | `parse` (optional) | A bracketed tree of the prompt, used for phrases in place of the parser’s |
 | `tags` (optional) | Labels to filter by, with commas between them |
+| Any other | Kept, to split the items into groups by, or to say which items form a `pair` |
 
 Only the items that the model answers correctly are pooled, at every layer, by max, mean and sum.
 Those with no span of several tokens are counted apart. If a span would hold a prompt’s first token,

@@ -116,16 +116,12 @@ class Analysis:
         elif self.groups and DELETED not in self.controls:
             said.append(group_sentences.NO_VERDICT)
 
-        if self.groups is None or (self.tried and self.pairings and not self.groups_differ):
+        if self.groups is None:
             said += self._findings_of(self.comparison, self.merged_rows)
+        elif self.tried and self.pairings and not self.groups_differ:
+            said += [group_sentences.MERGED, *self._findings_of(self.comparison, self.merged_rows)]
         else:
-            for name, own, rows in self._each_group():
-                found = (
-                    self._findings_of(own, rows)
-                    if self.controls
-                    else control_sentences.description(own)
-                )
-                said += [Finding(f"“{name}”: {gist}", f"“{name}”: {text}") for gist, text in found]
+            said += self._findings_by_group()
         if others := [column for column in self.tried if column != self.by]:
             text = f"The items can also be split by {listed(others)}, which these findings merge."
             said.append(Finding(text, text))
@@ -151,6 +147,14 @@ class Analysis:
         if self.is_against:
             return control_sentences.against_findings(comparison, rows)
         return control_sentences.control_findings(comparison, rows)
+
+    def _findings_by_group(self) -> Iterator[Finding]:
+        for name, own, rows in self._each_group():
+            if self.controls:
+                found = self._findings_of(own, rows)
+            else:
+                found = control_sentences.description(own)
+            yield from (Finding(f"“{name}”: {gist}", f"“{name}”: {text}") for gist, text in found)
 
     def _contrast_findings(self, groups: Groups) -> list[Finding]:
         said, n_passed_over = [], 0

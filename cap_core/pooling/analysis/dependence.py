@@ -98,14 +98,18 @@ def dependence_of(sweep: Sweep, groups: Groups | None, paired_by: str | None) ->
         matching = [name for name in found if _matches(sets[name], groups)]
         paired_by = paired_by or max(matching, key=lambda n: sets[n].nunique(), default=None)
 
-    candidates = {f"value of {paired_by}": sets[paired_by]} if paired_by else {}
-    candidates |= _shared_text(sweep) | {f"value of {name}": sets[name] for name in found}
+    candidates = {_in_words(paired_by): sets[paired_by]} if paired_by else {}
+    candidates |= _shared_text(sweep) | {_in_words(name): sets[name] for name in found}
     distinct: dict[str, np.ndarray] = {}
     for name, cells in candidates.items():
         labels = cells.factorize()[0]
         if not any(np.array_equal(labels, earlier) for earlier in distinct.values()):
             distinct[name] = labels
     return Dependence(pd.DataFrame(distinct, index=sweep.items["item"]), paired_by)
+
+
+def _in_words(column: str) -> str:
+    return "pair" if column == "pair" else f"value of “{column}”"
 
 
 def _check_pairs(column: str, cells: pd.Series, groups: Groups | None) -> None:

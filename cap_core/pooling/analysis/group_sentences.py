@@ -33,6 +33,10 @@ NO_VERDICT = Finding(
     "can survive pooling merely because its answers do not depend on the spans, and only a sweep "
     "with controls can tell.",
 )
+MERGED = Finding(
+    "What follows is of all the items together.",
+    "As the groups do not clearly differ, what follows is of all the items together.",
+)
 _FEW_CLUSTERS = 10
 _MEASURES = {
     SURVIVAL: "survival",
@@ -112,35 +116,31 @@ def _verdict(contrast: Contrast, names: list[str], tests: Tests, what: str) -> t
     """For groups that clearly differ under pooling: a gist, and what it means."""
     measure, first_is_cheaper = tests.pooled["measure"], tests.pooled["difference"] > 0
     cheap, dear = names if first_is_cheaper else names[::-1]
-    saves_cheap = contrast.saved(measure)[0 if first_is_cheaper else 1].low > 0
 
     def agrees(test: pd.Series) -> bool:
         return test["p_holm"] < 0.05 and (test["difference"] > 0) == first_is_cheaper
 
     claim = f"Pooling costs {cheap} less than {dear} in {what}"
-    if agrees(tests.deleted) and not (agrees(tests.saved) and saves_cheap):
+    is_most_of_it = abs(tests.deleted["difference"]) >= abs(tests.pooled["difference"]) / 2
+    if agrees(tests.deleted) and is_most_of_it and not agrees(tests.saved):
         return (
             f"{claim}, but deleting explains that.",
             f"Deleting the spans also costs {cheap} less, so those answers depend less on their "
             "spans. That is no evidence that one vector holds them better.",
         )
-    if not agrees(tests.saved):
-        return (
-            f"{claim}, but this sample cannot settle whether deleting explains that.",
-            f"The answers of {cheap} may merely depend less on their spans.",
-        )
-    gist = f"{claim}, beyond what deleting explains"
-    if agrees(tests.deleted):
-        gist = f"{claim}, and deleting explains only part of that"
     meaning = "The groups differ by clearly more under pooling than when the spans are deleted."
-    if not saves_cheap:
-        meaning += (
-            f" But pooling {cheap} is not clearly better than deleting it, so this shows harm done "
-            f"to {dear}, and not that one vector holds {cheap}."
-        )
+    if not agrees(tests.saved):
+        gist = f"{claim}, but this sample cannot settle whether deleting explains that."
+        meaning = "So it does not show that one vector holds those spans better."
+    elif agrees(tests.deleted):
+        gist = f"{claim}, and deleting explains only part of that."
+    else:
+        gist = f"{claim}, beyond what deleting explains."
+    if not contrast.saved(measure)[0 if first_is_cheaper else 1].low > 0:
+        gist += f" Deleting {cheap} is not clearly worse, so those answers may not need the spans."
     if others := _other_differences(contrast, measure):
-        gist += f". But the groups also differ in {listed(others)}, which may be the cause"
-    return f"{gist}.", meaning
+        gist += f" The groups also differ in {listed(others)}, which may be the cause."
+    return gist, meaning
 
 
 def _numbers(contrast: Contrast, names: list[str], tests: Tests) -> str:

@@ -54,7 +54,7 @@ def test_missing_controls_come_with_the_command_that_makes_them(cli):
     assert (
         "other items" in cli("controls", SHIPPED / "gpt2-hp", "--against", SHIPPED / "gpt2-sp")[2]
     )
-    assert "a sweep's folder" in cli("controls", SHIPPED / "bert-probes")[2]
+    assert "holds a sweep" in cli("controls", SHIPPED / "bert-probes")[2]
 
 
 def test_items_whose_shuffle_changed_nothing_can_be_set_apart(cli):
