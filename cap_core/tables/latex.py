@@ -123,6 +123,3 @@ _OUR_RULES = [
 _ENCODER = UnicodeToLatexEncoder(
     conversion_rules=[UnicodeToLatexConversionRule(RULE_REGEX, _OUR_RULES), "defaults"]
 )
-
-
-as_tabular = to_latex

@@ -65,7 +65,7 @@ def _analyses(result: ResultFolder[SweepManifest], choices: Choices) -> list[Ana
         paired_by=choices.paired_by,
     )
     first = at_level(level=choices.level)
-    if choices.level or first.controls:
+    if choices.level or first.curve.has_controls:
         return [first]
     others = [level for level in result.manifest.settings.levels if level != first.curve.level]
     return [first, *(at_level(level=level) for level in others)]
@@ -81,7 +81,7 @@ def _table(analysis: Analysis, alone: bool) -> pd.DataFrame:
         return pd.concat([tested, _differences(analysis.contrasts, analysis.groups)])
     if not alone:
         return overall[overall["series"] == CURVE].assign(**_accuracy(analysis))
-    if analysis.controls:
+    if analysis.curve.has_controls:
         return overall
     rows = at_four_depths(analysis.rows)
     if analysis.groups:
@@ -102,15 +102,15 @@ def _caption(analysis: Analysis, alone: bool) -> str:
         )
     elif not alone:
         about = (
-            "The cost of pooling, as a mean over the layers. Accuracy is of all items, unpooled."
+            "The cost of pooling, as a mean over the layers. Accuracy is without pooling."
         )
-    elif analysis.controls:
+    elif analysis.curve.has_controls:
         about = (
             "Pooling and its controls, as means over the layers. Rows that differ in n are of "
             "different items."
         )
     else:
-        about = "The cost of pooling at several depths, without controls."
+        about = "The cost of pooling at several depths."
     if analysis.comparison.after_start:
         about += " The prompts were read after a start token."
     what = "margin" if analysis.change_name == "margin_change" else "log-probability"
