@@ -20,6 +20,7 @@ from cap_core.inside.findings.manifest import FindingSettings
 from cap_core.literalness.options import PhraseScoreSettings
 from cap_core.models.tuning_options import TuningSettings
 from cap_core.parsers.evaluation_record import ParserScoreSettings
+from cap_core.pooling.running_text.options import TextSettings
 from cap_core.pooling.sweep.options import SweepSettings
 from cap_core.recipes.tree_examples import TreeSettings
 
@@ -52,6 +53,8 @@ class Recipe(Record):
     finetunes: dict[str, TuningSettings] = {}
     """Each is made in CAP_HOME/models, and a sweep takes its name as its model."""
     sweeps: dict[str, SweepSettings] = {}
+    texts: dict[str, TextSettings] = {}
+    """Sweeps of running text."""
     findings: dict[str, FindingSettings] = {}
     probes: dict[str, ProbeSettings] = {}
     scores: dict[str, ScoresSettings] = {}

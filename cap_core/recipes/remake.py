@@ -27,6 +27,8 @@ from cap_core.parsers.evaluation import run_parser_scores
 from cap_core.parsers.evaluation_record import ParserScoreSettings
 from cap_core.pooling.analysis.stored_summary import store_summary
 from cap_core.pooling.finetuning import run_tuning
+from cap_core.pooling.running_text.options import TextSettings
+from cap_core.pooling.running_text.run import run_text_sweep
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.pooling.sweep.options import SweepSettings
 from cap_core.pooling.sweep.run import run_sweep
@@ -39,7 +41,7 @@ from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import ResultFolder
 from cap_core.results.manifest import Manifest
 
-_SHARED_KINDS = ("finetunes", "sweeps")
+_SHARED_KINDS = ("finetunes", "sweeps", "texts")
 """The kinds of entry that several jobs can divide among them. The rest wait for a whole run."""
 
 
@@ -112,6 +114,13 @@ class _Maker:
             self.progress,
             part=self.part,
             workers=self.workers,
+        )
+        return self._compact_if_shipped(folder)
+
+    def texts(self, name: str, settings: TextSettings) -> Path:
+        settings = settings.relative_to(self.inputs)
+        folder = run_text_sweep(
+            settings, self.out / name, self.device, self.progress, part=self.part
         )
         return self._compact_if_shipped(folder)
 
