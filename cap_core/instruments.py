@@ -86,7 +86,8 @@ def meaning(
 
     The result draws itself in a notebook, prints as text, and has ``figure()``. Each of its
     ``layers`` has ``layer``; ``text``, which is None where there is no reading; ``readable``, which
-    is false where even plain words cannot be read; and ``log_probabilities``, by candidate.
+    is false where even plain words cannot be read; ``written``, which is what the model wrote in
+    any case; and ``log_probabilities``, by candidate.
     ``candidates`` may be a list, and ``protocol`` a function, as in ``cap``.
 
     Args:

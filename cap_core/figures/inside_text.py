@@ -64,6 +64,8 @@ def _cells(reading: Reading) -> tuple[list[str], str]:
     chances = [f"{value:.2f}" for value in reading.log_probabilities.values()]
     if not reading.readable:
         return chances, "(plain words cannot be read here)"
+    if reading.text is None and reading.written:
+        return chances, visible(f"(no reading: “{reading.written}” may only echo the frame)")
     return chances, visible(reading.trusted_text or "(no reading)")
 
 

@@ -31,9 +31,10 @@ LayerVector = tuple[int, Tensor]
 
 
 class Written(NamedTuple):
-    text: str | None
-    """None if the model wrote nothing, or echoed the frame."""
-    is_cut_short: bool = False
+    text: str
+    is_cut_short: bool
+    is_echo: bool = False
+    """Also if it holds no word."""
 
 
 def span_vectors(
@@ -80,8 +81,8 @@ class SlotFrame:
         """What the model writes for each vector, up to a line break."""
         reads = (Greedy(n_tokens, until="\n"),)
         runs = [Run(self._ids, (), reads), *self._runs(vectors, reads)]
-        unpatched, *texts = (self._line(ids, n_tokens) for (ids,) in self._engine.run(runs))
-        return [Written(None) if self._echoes(text, unpatched) else text for text in texts]
+        unpatched, *lines = (self._line(ids, n_tokens) for (ids,) in self._engine.run(runs))
+        return [line._replace(is_echo=self._echoes(line, unpatched)) for line in lines]
 
     def score(self, vectors: Sequence[LayerVector], candidates: Sequence[str]) -> list[list[float]]:
         """For each vector, the log-probability of each candidate, with a space before it."""
@@ -101,13 +102,13 @@ class SlotFrame:
         """A line that the limit cuts off loses its last word, which may be only begun."""
         line, line_break, _ = self._tokenizer.decode(*ids).partition("\n")
         if line_break or len(ids) < n_tokens:
-            return Written(line.strip())
+            return Written(line.strip(), is_cut_short=False)
         return Written(_LAST_WORD.sub("", line.strip()).rstrip("\ufffd"), is_cut_short=True)
 
     def _echoes(self, written: Written, unpatched: Written) -> bool:
         """Whether its first clause is in the frame, or is written with no vector in the slot."""
         words, words_unpatched = (
-            _words(_CLAUSE_END.split(line.text or "")[0]) for line in (written, unpatched)
+            _words(_CLAUSE_END.split(line.text)[0]) for line in (written, unpatched)
         )
         return not words.strip() or words in self._words or words == words_unpatched
 

@@ -47,7 +47,8 @@ def read_meanings(
         readings = [
             Reading(
                 layer=layer,
-                text=written.text,
+                text=written.text if layer in readable and not written.is_echo else None,
+                written=written.text,
                 is_cut_short=written.is_cut_short,
                 readable=layer in readable,
                 log_probabilities=dict(zip(candidates, own, strict=True)),

@@ -22,7 +22,7 @@ COST_LIMIT = 0.01
 """In nats."""
 N_PREDICTIONS = 5
 
-_RUNS_IN_A_STEP = 8
+_RUNS_IN_A_STEP = 16
 """With fewer tokens left than this, each tries several layers at once. Some of those runs turn out
 to be needless, but a batch this small costs little more than a single run."""
 _TEXTS_AT_ONCE = 24

@@ -1,7 +1,7 @@
 """Check at which layers a model and a frame can read plain words at all.
 
 Where they cannot, what the model writes for a span says nothing of that span. The words and the
-rule were fixed before any model was tried.
+rule for a layer were fixed before any model was tried.
 """
 
 import re
@@ -23,8 +23,11 @@ PLAIN_WORDS = {
 """A word is read rightly if its reading holds the word itself, or one of these."""
 N_NEEDED = 3
 """A layer is readable if this many of the words are read rightly there."""
-LEAST_SHARE = 0.25
-"""A model and a frame can be read if this share of the layers is readable."""
+LEAST_SHARE = 1 / 3
+"""A model and a frame can be read if this share of the layers is readable.
+
+It was raised from a quarter after GPT-2 just passed, by repeating each word at three layers.
+"""
 
 _CONTEXT = "They talked about the {}"
 _N_TOKENS = 8
@@ -66,7 +69,7 @@ def _count_right(
     return Counter(
         layer
         for (word, layer), reading in zip(tests, written, strict=True)
-        if _is_right(word, reading.text or "")
+        if not reading.is_echo and _is_right(word, reading.text)
     )
 
 

@@ -45,16 +45,19 @@ class Reading(Record):
 
     layer: int
     text: str | None
-    """None where the model writes nothing, or only echoes the frame."""
-    is_cut_short: bool = False
-    """Whether the model had more to write than a reading may hold."""
+    """None where the model writes nothing or only echoes the frame, or the layer is unreadable."""
     readable: bool
-    """Whether plain words can be read at this layer. If not, nothing here is to be trusted."""
+    """Whether plain words can be read at this layer."""
+    written: str = ""
+    """What the model wrote, whether or not that is a reading."""
+    is_cut_short: bool = False
+    """Whether it had more to write than a reading may hold."""
     log_probabilities: dict[str, float] = Field(default_factory=dict)
     """By candidate, if any were offered."""
 
     @property
     def trusted_text(self) -> str | None:
+        """The reading as it is shown."""
         if self.text is None or not self.readable:
             return None
         return f"{self.text} …" if self.is_cut_short else self.text

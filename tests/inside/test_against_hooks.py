@@ -70,10 +70,10 @@ def test_readings_and_candidates_come_from_the_patched_frame(tiny_model, plain, 
             for each in candidates
         }
         assert reading.log_probabilities == pytest.approx(expected, abs=2e-3)
-        if reading.text is not None:
-            written = inside_oracle.greedy(plain, frame.ids, frames.MAX_READING_TOKENS, patch)
-            assert tiny_model.tokenizer.decode(*written).strip().startswith(reading.text)
-    assert any(reading.text for reading in result.layers)
+        written = inside_oracle.greedy(plain, frame.ids, frames.MAX_READING_TOKENS, patch)
+        assert tiny_model.tokenizer.decode(*written).strip().startswith(reading.written)
+        assert (reading.text, reading.readable) == (None, False)  # as the model is random
+    assert any(reading.written for reading in result.layers)
 
     query = CandidateQuery(PROMPT, SPAN, candidates)
     [scores] = score_candidates(tiny_model, [query], ["max", protocol], [FRAME], [1, 3])

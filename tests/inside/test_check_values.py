@@ -32,8 +32,8 @@ def test_an_idiom_takes_on_its_meaning_with_depth(smol):
     assert (first.trusted_text, sixth.trusted_text) == ("a container", "to die")
     assert list(first.log_probabilities.values()) == pytest.approx([-14.217, -2.265], abs=2e-3)
     assert list(sixth.log_probabilities.values()) == pytest.approx([-1.671, -7.520], abs=2e-3)
-    assert result.layers[-1].text is None
-    assert not result.layers[-1].readable
+    assert [reading.text for reading in result.layers[20:]] == [None] * 10
+    assert (result.layers[21].written, result.layers[21].readable) == ("a word", False)
     assert not result.notes
     assert json.loads(json.dumps(result.as_json()))["layers"][6]["text"] == "to die"
 
@@ -60,7 +60,8 @@ def test_readings_by_the_last_token_and_by_the_mean(smol, lead, span, last_token
 def test_gpt2_echoes_the_frame_and_is_said_to_be_unreadable(gpt2):
     with pytest.warns(CapWarning, match="cannot be read"):
         result = cap_core.meaning(gpt2, "He finally kicked the bucket", "kicked the bucket")
-    assert [reading.text for reading in result.layers[2:]] == [None] * 10
+    assert [reading.text for reading in result.layers[2:4]] == ["a bucket", None]
+    assert {reading.written for reading in result.layers[4:]} == {"a tree"}
 
 
 def test_one_head_joins_a_name(gpt2):

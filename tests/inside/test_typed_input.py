@@ -134,7 +134,8 @@ def test_an_echo_of_any_frame_is_no_reading(model, monkeypatch, written, reading
         model.tokenizer.encode(f"={text}").ids[1:] for text in (" a letter", written)
     )
     monkeypatch.setattr("cap_core.engine.running.Engine.run", lambda *_: [(unpatched,), (patched,)])
-    assert [line.text for line in frame.write([(0, None)], n_tokens=99)] == [reading]
+    [line] = frame.write([(0, None)], n_tokens=99)
+    assert (None if line.is_echo else line.text) == reading
 
 
 def test_parts_arrive_in_turn_and_add_up_to_the_whole(model):
