@@ -20,8 +20,9 @@ from ..data.cache import cached
 _PLACES = threading.BoundedSemaphore(3)
 _TURN = threading.Lock()
 _NO_FIGURE = (
-    "figure.svg and figure.pdf are missing, as the computer that runs the app has no Chrome that "
-    "works. Whoever runs it can install Chrome or Chromium, or run `plotly_get_chrome`.\n"
+    "figure.svg and figure.pdf are missing. If report.html has no chart either, there was nothing "
+    "to draw. Otherwise the computer that runs the app has no Chrome that works: whoever runs it "
+    "can install Chrome or Chromium, or run `plotly_get_chrome`.\n"
 )
 
 

@@ -15,6 +15,7 @@ from pylatexenc.latexencode import (
 _ROWS_ON_A_PAGE = 40
 _LETTERS_ON_A_LINE = 80
 _LONGEST_TEXT = 1200
+_NUMBERS = re.compile(r"[-−–+<\d .,()%e]*")
 _OTHER_TEXT = (
     "% pdfLaTeX lacks some of these letters, so their code points are printed. With XeLaTeX or\n"
     "% LuaLaTeX and a font that has them, change [#2] to #1 below.\n"
@@ -29,7 +30,7 @@ def to_latex(table: pd.DataFrame, caption: str = "") -> str:
     wrap, and a long table runs over pages.
     """
     cells = as_printed(table)
-    layout = {"index": False, "column_format": _column_format(cells, table)}
+    layout = {"index": False, "column_format": _column_format(cells)}
     escaped = cells.map(escape).rename(columns=escape)
     if len(table) > _ROWS_ON_A_PAGE:
         long = escaped.to_latex(longtable=True, caption=escape(caption) or None, **layout)
@@ -54,7 +55,7 @@ def as_printed(table: pd.DataFrame) -> pd.DataFrame:
     for name in table.columns:
         low, high = f"{name}_ci_low", f"{name}_ci_high"
         if low in table and high in table:
-            cells[name] = list(map(_estimate, table[name], table[low], table[high]))
+            cells[name] = _estimates(table[name], table[low], table[high])
             cells = cells.drop(columns=[low, high])
     return cells.rename(columns=str)
 
@@ -68,21 +69,33 @@ def _cell(value: object) -> str:
     return f"{value:.{digits}g}".replace("-", "−")
 
 
-def _estimate(value: float, low: float, high: float) -> str:
-    """With as many decimals as show the interval's width, and two at least."""
-    if pd.isna(low) or pd.isna(high):
-        return _cell(value)
-    magnitude = math.floor(math.log10((high - low) / 2)) if 0 < high - low < math.inf else 0
-    digits = min(max(-magnitude, 2), 8)
-    return f"{value:z.{digits}f} ({low:z.{digits}f}, {high:z.{digits}f})".replace("-", "−")
+def _estimates(values: pd.Series, lows: pd.Series, highs: pd.Series) -> list[str]:
+    """All with as many decimals as show the narrowest interval's width, and two at least."""
+    margins = (highs - lows).astype(float) / 2
+    narrowest = margins[margins > 1e-9].min()
+    digits = max(-math.floor(math.log10(narrowest)), 2) if narrowest < math.inf else 2
+    cells = []
+    for value, low, high in zip(values, lows, highs, strict=True):
+        if pd.isna(low) or pd.isna(high):
+            cells.append(_cell(value))
+        else:
+            cell = f"{value:z.{digits}f} ({low:z.{digits}f}, {high:z.{digits}f})"
+            cells.append(cell.replace("-", "−"))
+    return cells
 
 
-def _column_format(cells: pd.DataFrame, table: pd.DataFrame) -> str:
-    """Numbers are set to the right. Columns that would not fit on a line share it, and wrap."""
-    numbers = set(map(str, table.select_dtypes("number").columns))
+def number_columns(cells: pd.DataFrame) -> set[str]:
+    """The headings of the printed columns that hold only numbers, which are set to the right."""
+    return {name for name, column in cells.items() if all(map(_NUMBERS.fullmatch, column))}
+
+
+def _column_format(cells: pd.DataFrame) -> str:
+    """Columns that would not fit on a line share it, and wrap."""
+    numbers = number_columns(cells)
     lengths = {name: max(map(len, [name, *column])) + 2 for name, column in cells.items()}
     if sum(lengths.values()) <= _LETTERS_ON_A_LINE:
         return "".join("r" if name in numbers else "l" for name in lengths)
+    # The square root keeps a short column wide enough for its words.
     weights = {name: math.sqrt(min(length, 60)) for name, length in lengths.items()}
     formats = []
     for name, weight in weights.items():

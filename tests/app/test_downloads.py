@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import pages
 import pandas as pd
@@ -55,8 +56,11 @@ def test_a_reports_latex_has_few_columns_and_the_groups_among_them(cli, tmp_path
     header = next(line for line in sweep.splitlines() if " & " in line).split(" & ")
     assert header[:6] == [r"target\_in\_prompt", "Spans", "Protocol", "Layer", "n", "Survival"]
     assert len(header) == 7
-    estimate = f"{row.grouped_accuracy:.2f} ({row.ci_low:.2f}, {row.ci_high:.2f})"
-    assert f"False & Words & Max & 0 & {row.n_tested} & {estimate}" in sweep
+    printed = re.search(
+        rf"False & Words & Max & 0 & {row.n_tested} & (.*?) \((.*?), (.*?)\)", sweep
+    )
+    estimate = row.grouped_accuracy, row.ci_low, row.ci_high
+    assert tuple(map(float, printed.groups())) == pytest.approx(estimate, abs=0.005)
     assert faults([sweep, cli("report", SHIPPED / "bert-probes", "--latex")[1]], tmp_path) == []
 
 

@@ -1,5 +1,6 @@
 """The exported page in a browser, and the app's button that makes it."""
 
+import re
 from zipfile import ZipFile
 
 from playwright.sync_api import expect
@@ -21,6 +22,7 @@ def test_the_page_draws_offline_and_its_text_stays_text(browser, tmp_path, monke
         page.goto(report.as_uri())
         expect(page.locator("#chart-1 .scatterlayer .trace").first).to_be_visible()
         expect(page.locator("table.numbers")).to_contain_text(HOSTILE)
+        expect(page.locator(".items mark").first).to_have_text(re.compile(r"^\w+ \w+$"))
         expect(page.locator("img, table b")).to_have_count(0)
 
         shown = page.locator(".items tbody tr:visible")

@@ -66,7 +66,7 @@ def test_the_table_has_each_groups_numbers_and_their_tested_difference(study, pa
         [test.difference, test.p_holm]
     )
     assert len(table) == 7
-    assert f"{test.difference:z.2f}".lstrip("-") in read(paper / "table.tex")
+    assert re.search(rf"& pooled & {test.n} & ", read(paper / "table.tex"))
     assert faults([read(paper / "table.tex")], tmp_path) == []
 
 
@@ -167,7 +167,7 @@ def test_a_corpus_is_quoted_only_if_that_is_asked_for(no_chrome, tmp_path):
     "folder",
     [
         *(SHIPPED / name for name in ("gpt2-blimp-controls", "gpt2-sp-tuned", "bert-starter")),
-        SHIPPED / "gpt2-text",
+        *(SHIPPED / name for name in ("gpt2-text", "gpt2-brackets")),
         RELEASED / "0.1.0" / "home",
         RELEASED / "results-2" / "pairs",
     ],

@@ -10,6 +10,7 @@ _NAMES = {
     "task": "Items",
     "text": "Text",
     "variant": "Variant",
+    "statement": "Statement",
     "measure": "Measure",
     "group": "Group",
     "level": "Spans",
@@ -50,6 +51,7 @@ _MEASURES = {
     "redundancy": "Redundancy",
     "safety": "Safety",
     "reason": "Reason",
+    "answer": "Answer",
 }
 _SURVIVAL = {
     "grouped_accuracy": "survival",
@@ -70,6 +72,8 @@ def few_columns(table: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
         table = table.assign(model=table["model"].map(model_name))
 
     names = [name for name in _NAMES if name in table and table[name].nunique() > 1]
+    if "value" in table:  # which says nothing without the name of its measure
+        names = [name for name in _NAMES if name in names or name == "measure"]
     chosen = {_NAMES[name]: table[name].replace(_VALUES.get(name, {})) for name in names}
     if "result" in table and table["result"].nunique() > 1:
         are_alike = table.assign(slice=groups).duplicated([*names, "slice"]).any()

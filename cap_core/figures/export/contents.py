@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from cap_core.models.layers import layer_at
+from cap_core.pooling.analysis.wording import Finding
 
 MOST_ITEMS = 1000
 """The page lists no more items than this, so that it stays quick to open and to send."""
@@ -38,7 +39,8 @@ class ItemList:
 class Contents:
     question: str
     """The page's title."""
-    findings: Sequence[str]
+    findings: Sequence[Finding]
+    """The page gives each one's gist, and under it any more that its text says."""
     table: pd.DataFrame
     """The few numbers that matter, unrounded, with the columns named as in a report."""
     table_caption: str

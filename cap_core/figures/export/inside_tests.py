@@ -1,13 +1,12 @@
 """What an export says about one of the four tests of docs/method/inside-tests.md."""
 
-import pandas as pd
-
 from cap_core.figures.export.contents import MOST_ITEMS, Choices, Contents, ItemList
 from cap_core.inside.findings.manifest import N_CHOSEN_HEADS, QUESTIONS, FindingManifest
 from cap_core.inside.findings.summary import finding_rows
-from cap_core.replication.findings import MAIN_STATEMENTS, Finding, checks
+from cap_core.pooling.analysis import wording
+from cap_core.replication.finding_sentences import LIMITS, headline
+from cap_core.replication.findings import Finding, checks_table
 from cap_core.results.folder import ResultFolder
-from cap_core.stats.estimates import UNDEFINED, named
 
 _TREEBANK = (
     "From NLTK’s sample of the Penn Treebank (Marcus et al., 1993), we drew pairs of neighbouring "
@@ -32,8 +31,9 @@ _METHODS = {
         "Its gain is its preference less that of a control with another first word.",
     ),
     "heads": (
-        "We drew names, nouns of several tokens and idioms from WordNet 3.0 (Miller, 1995), and "
-        "stopped one attention head at a time from carrying a span into its last token.",
+        "We drew names, nouns of several tokens and idioms from WordNet 3.0 (Miller, 1995), the "
+        "last by NCTTI’s ratings. We stopped one attention head at a time from carrying a span into "
+        "its last token.",
         f"We chose the {N_CHOSEN_HEADS} heads whose loss cost most on some spans, and measured "
         "their share of the cost on others.",
     ),
@@ -43,7 +43,6 @@ _CAVEATS = (
     "The intervals are not corrected for the number of tests.",
     "The protocol was fixed before these runs, but after informal trials of the instruments.",
 )
-_TABLE = ["measure", *named("value", UNDEFINED), "n"]
 
 
 def finding_contents(
@@ -51,24 +50,15 @@ def finding_contents(
 ) -> Contents:
     finding, seed = Finding.of(result), result.manifest.settings.seed
     question = finding.question
-    findings = [
-        f"{check.statement}: {check.answer}. "
-        + "; ".join(f"{figure.what}: {figure}, n = {figure.n:,}" for figure in check.figures)
-        for check in checks([finding], question)
-    ]
-    rows = [
-        [f"{statement.text}. {figure.what}", figure.value, figure.low, figure.high, figure.n]
-        for statement in MAIN_STATEMENTS[question]
-        for figure in statement.figures(finding)
-    ]
+    numbers = checks_table([finding]).drop(columns="model")
     stored = finding_rows(result)
     note = f"These are the first {min(len(stored), MOST_ITEMS):,} of {len(stored):,} stored rows."
     return Contents(
         question=QUESTIONS[question],
-        findings=findings or ["This model could not be read, so nothing was measured."],
-        table=pd.DataFrame(rows, columns=_TABLE),
+        findings=[wording.Finding(headline([finding], question), "")],
+        table=numbers,
         table_caption=f"{QUESTIONS[question]} Brackets hold 95% intervals.",
         methods=[*_METHODS[question], f"The sample’s seed was {seed}.", _INTERVALS],
-        caveats=_CAVEATS,
+        caveats=[LIMITS[question], *_CAVEATS],
         items=ItemList(note, stored[:MOST_ITEMS]),
     )

@@ -1,6 +1,7 @@
 """report.html: one file with the findings, the charts and the items, which makes no request."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,9 +13,10 @@ from plotly.offline import get_plotlyjs
 from cap_core.base.names import model_name
 from cap_core.figures.export.contents import ItemList
 from cap_core.figures.export.methods import Exported, Methods
+from cap_core.figures.labels import task_title
 from cap_core.figures.panels import caption_of
-from cap_core.pooling.analysis.wording import listed
-from cap_core.tables.latex import as_printed
+from cap_core.pooling.analysis.wording import listed, signed
+from cap_core.tables.latex import as_printed, number_columns
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
@@ -39,6 +41,7 @@ def report_page(
     manifests = [result.manifest for result, _ in exported.values()]
     contents = {label: each for label, (_, each) in exported.items()}
     models = dict.fromkeys(model_name(manifest.model.name) for manifest in manifests)
+    sources = dict.fromkeys(task_title(manifest.settings.source) for manifest in manifests)
     questions = list(dict.fromkeys(each.question for each in contents.values()))
     drawn = [
         {"html": _chart(chart, f"chart-{number}"), "caption": caption_of(chart)}
@@ -46,7 +49,7 @@ def report_page(
     ]
     return _TEMPLATES.get_template("report.html.jinja").render(
         question=questions[0] if len(questions) == 1 else f"{len(contents)} results",
-        subject=listed(list(models)),
+        subject=f"{listed(list(models))} · {listed(list(sources))}",
         plotly_js=get_plotlyjs(),
         charts=drawn,
         findings={label: each.findings for label, each in contents.items()},
@@ -67,13 +70,12 @@ def _chart(chart: go.Figure, element: str) -> str:
 
 def _rows(table: pd.DataFrame) -> _Rows:
     printed = as_printed(table)
-    numbers = set(table.select_dtypes("number").columns)
-    return _Rows(list(printed.columns), printed.to_numpy().tolist(), numbers)
+    return _Rows(list(printed.columns), printed.to_numpy().tolist(), number_columns(printed))
 
 
 def _items(items: ItemList) -> tuple[str, _Rows]:
-    changes = items.rows.filter(like="Δ").columns
-    rows = _rows(items.rows.round(dict.fromkeys(changes, 2)))
+    changes = items.rows.filter(like="Δ").map(partial(signed, digits=2), na_action="ignore")
+    rows = _rows(items.rows.assign(**changes))
     for cells, (key, first) in zip(rows.cells, items.rows.iloc[:, 0].items(), strict=True):
         if isinstance(first, list):
             cells[0] = first

@@ -16,7 +16,7 @@ from cap_core.figures.export.contents import (
     ItemList,
     at_four_depths,
 )
-from cap_core.pooling.analysis.wording import layers_named, listed
+from cap_core.pooling.analysis.wording import Finding, layers_named, listed
 from cap_core.results.folder import ResultFolder
 from cap_core.stats.estimates import mean_of, named
 
@@ -53,13 +53,6 @@ def probe_contents(result: ResultFolder[ProbeManifest], choices: Choices, alone:
     rows = at_four_depths(summarise_fits(result.read("fits")))
     best = _best(rows)
     table = rows if alone and rows["layer"].nunique() == 1 else best
-    findings = [
-        f"{_lead(row)} Its error is {_estimate(row, 'error_ratio')} of its error against a random "
-        "phrase."
-        if pd.notna(row["error_ratio"])
-        else f"{_view(row)}, all phrases have the same vector."
-        for _, row in best.iterrows()
-    ]
     caveats = [
         f"{_CAVEAT} The error ratio can.",
         "The folds share most of their training phrases, and a sentence’s phrases contain one "
@@ -70,7 +63,7 @@ def probe_contents(result: ResultFolder[ProbeManifest], choices: Choices, alone:
         caveats.append("The network was trained briefly, and read from an interpolated table.")
     return Contents(
         question="Can a phrase’s vector be predicted from its two children’s?",
-        findings=findings,
+        findings=[_finding(row) for _, row in best.iterrows()],
         table=table.filter(regex=r"^(representation|layer|probe|n_phrases|cosine|error_ratio)"),
         table_caption=(
             "How well probes predict the vectors of n held-out phrases. An error ratio of 0 is "
@@ -101,7 +94,7 @@ def scores_contents(
     ]
     return Contents(
         question="How well are these phrases predicted from their two children?",
-        findings=[_lead(row) for _, row in best.iterrows()],
+        findings=[_finding(row) for _, row in best.iterrows()],
         table=rows if alone else best,
         table_caption="The mean score of n phrases. Brackets hold 95% intervals.",
         methods=methods,
@@ -119,11 +112,14 @@ def _view(row: pd.Series) -> str:
     return f"For {_VECTORS[row['representation']]} at layer {row['layer']}"
 
 
-def _lead(row: pd.Series) -> str:
-    return (
-        f"{_view(row)}, the highest mean cosine is {_estimate(row, 'cosine')}, by "
-        f"{_PROBES[row['probe']]}."
-    )
+def _finding(row: pd.Series) -> Finding:
+    """``row`` is of a view's best probe. That of scores has no error ratio."""
+    if "error_ratio" in row and pd.isna(row["error_ratio"]):
+        return Finding(f"{_view(row)}, all phrases have the same vector.", "")
+    text = f"Its mean cosine is {_estimate(row, 'cosine')}."
+    if "error_ratio" in row:
+        text += f" Its error is {_estimate(row, 'error_ratio')} of that against a random phrase."
+    return Finding(f"{_view(row)}, the best probe is {_PROBES[row['probe']]}.", text)
 
 
 def _estimate(row: pd.Series, name: str) -> str:

@@ -18,7 +18,7 @@ from cap_core.figures.export.sweep_methods import (
     protocols_in_words,
     spans_in_words,
 )
-from cap_core.pooling.analysis.wording import layers_named, listed
+from cap_core.pooling.analysis.wording import Finding, layers_named, listed, nats, signed
 from cap_core.pooling.running_text.manifest import TextManifest
 from cap_core.pooling.running_text.report import report_text, window_rows
 from cap_core.results.folder import ResultFolder
@@ -57,22 +57,20 @@ def text_contents(result: ResultFolder[TextManifest], choices: Choices, alone: b
     )
 
 
-def _findings(rows: pd.DataFrame) -> Iterator[str]:
-    def change(row: pd.Series) -> str:
-        return numbers.estimate(*from_columns(row, _CHANGE, "n_windows")[:3])
-
-    for level, of_level in rows.groupby("level", sort=False):
-        tokens = from_columns(of_level.iloc[0], "token_reduction", "n_windows")
-        yield f"Pooling {spans_in_words(level)} removes {numbers.share(*tokens[:3])} of the tokens."
-        for protocol, curve in of_level.groupby("protocol", sort=False):
-            depths = [
-                f"{change(row)} at layer {row['layer']}, which saves {row['work_saved']:.0%}"
-                for _, row in at_four_depths(curve).iterrows()
-            ]
-            yield (
-                f"With {spans_in_words(level)} pooled by their {protocols_in_words([protocol])}, "
-                f"the change in log-probability and the work saved are: {'; '.join(depths)}."
-            )
+def _findings(rows: pd.DataFrame) -> Iterator[Finding]:
+    for (level, protocol), curve in rows.groupby(["level", "protocol"], sort=False):
+        changes = curve[_CHANGE]
+        gist = (
+            f"Pooling {spans_in_words(level)} by their {protocols_in_words([protocol])} removes "
+            f"{curve['token_reduction'].iloc[0]:.0%} of the tokens, and changes log-probability by "
+            f"{signed(changes.min(), 2)} to {signed(changes.max(), 2)} nats, by layer."
+        )
+        depths = [
+            f"At layer {row['layer']} the change is {nats(from_columns(row, _CHANGE, 'n_windows'))}"
+            f", and {row['work_saved']:.0%} of the work is saved."
+            for _, row in at_four_depths(curve).iterrows()
+        ]
+        yield Finding(gist, " ".join(depths))
 
 
 def _methods(manifest: TextManifest, rows: pd.DataFrame) -> Iterator[str]:

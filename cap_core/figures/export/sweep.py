@@ -22,7 +22,7 @@ from cap_core.pooling.analysis.control_report import analyse
 from cap_core.pooling.analysis.controls import CURVE, DELETED
 from cap_core.pooling.analysis.groups import Groups
 from cap_core.pooling.analysis.loaded_sweep import Sweep
-from cap_core.pooling.analysis.wording import listed
+from cap_core.pooling.analysis.wording import Finding, listed
 from cap_core.pooling.options import AVERAGE
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.results.folder import ResultFolder
@@ -37,7 +37,7 @@ def sweep_contents(result: ResultFolder[SweepManifest], choices: Choices, alone:
     for analysis in analyses:
         level = analysis.curve.level
         lead = f"{labels.LEVELS[level]}: " if len(analyses) > 1 else ""
-        findings += [lead + finding.text for finding in analysis.findings]
+        findings += [Finding(lead + gist, lead + text) for gist, text in analysis.findings]
         caveats += [lead + text for text in sweep_methods.caveats_of_spans(analysis)]
         table = _table(analysis, alone)
         table.insert(0, "level", level)
@@ -98,12 +98,12 @@ def _caption(analysis: Analysis, alone: bool) -> str:
     if analysis.pairings:
         about = (
             f"The groups of “{analysis.by}” and their differences, as means over the layers. "
-            "Each p is corrected by Holm’s method."
+            "Each p is corrected by Holm’s method, and the intervals are not."
         )
+        if any(contrast.paired for contrast in analysis.pairings.values()):
+            about += " A difference is of the complete pairs alone, and its n counts their items."
     elif not alone:
-        about = (
-            "The cost of pooling, as a mean over the layers. Accuracy is without pooling."
-        )
+        about = "The cost of pooling, as a mean over the layers. Accuracy is without pooling."
     elif analysis.curve.has_controls:
         about = (
             "Pooling and its controls, as means over the layers. Rows that differ in n are of "

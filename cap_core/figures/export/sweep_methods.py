@@ -167,6 +167,10 @@ def caveats_of_spans(analysis: Analysis) -> Iterator[str]:
     answers = count(len(tested), "right answer")
     if len(tested) < FEWEST_RIGHT:
         yield f"With only {answers} tested, no conclusion is firm."
+    elif groups := analysis.groups:
+        fewest = min(tested.index.isin(groups.items(value)).sum() for value in groups.values)
+        if fewest < FEWEST_RIGHT:
+            yield f"One group has only {count(fewest, 'right answer')}, too few to be sure of."
     if unpooled := (tested["removed"] == 0).sum():
         yield (
             f"Of the {answers}, {unpooled:,} had no span of several tokens. They count as "
