@@ -1,14 +1,13 @@
 """A chart with its downloads and commands, and clicks that reach the page's widgets."""
 
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from cap_core.figures.style import plain
 
@@ -17,7 +16,6 @@ from .downloads import Table, command_button, csv_button
 from .markup import tag
 from .screen import watch_screen
 
-_MAX_IN_A_ROW = 3
 _CAPTION_WIDTH = 90
 
 
@@ -74,9 +72,3 @@ def _picture_buttons(name: str, about: str) -> str:
         tag("button", pdf, "PDF", cls="save-svg as-pdf", title=hint, **shared),
     )
     return tag("div", buttons, style="display:flex;gap:1rem")
-
-
-def grid(n_cells: int, in_a_row: int = _MAX_IN_A_ROW) -> Iterator[DeltaGenerator]:
-    width = min(n_cells, in_a_row, _MAX_IN_A_ROW)
-    for _ in range(0, n_cells, width):
-        yield from st.columns(width)

@@ -21,7 +21,8 @@ export default function ({ data: assumed, setTriggerValue }) {
 def chart_form(share: float = 1) -> Form:
     """For a chart in this share of the page's width. A phone stacks its columns, so has it all."""
     form = _FORMS[_size()]
-    return form if form is PHONE else form._replace(width=round(form.width * share))
+    width = form.width if form is PHONE else round(form.width * share)
+    return form._replace(width=width, stretches=True)
 
 
 def watch_screen(key: str) -> None:

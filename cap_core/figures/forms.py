@@ -7,7 +7,7 @@ from cap_core.figures import style
 
 
 class Form(NamedTuple):
-    """Lengths are in CSS pixels, 96 to the inch. A figure still stretches if given more room."""
+    """Lengths are in CSS pixels, 96 to the inch."""
 
     width: int
     plot_height: int
@@ -15,6 +15,8 @@ class Form(NamedTuple):
     font_family: str = style.FONT
     is_printed: bool = False
     """A printed figure is black on white, and leaves its title to the caption."""
+    stretches: bool = False
+    """Whether ``width`` is only an estimate, and the figure takes the width of its place."""
 
     @property
     def scale(self) -> float:

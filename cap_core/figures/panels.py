@@ -118,6 +118,8 @@ def _axis(axis: Axis, span: list[float], title: list[str], form: Form) -> Axis:
         "zerolinecolor": style.NEUTRAL,
         "gridcolor": style.GRID,
         "ticklabelstandoff": 3,
+        "ticklabeloverflow": "allow",
+        "tickangle": 0,
     }
     heading = {"text": "<br>".join(title), "font": {"size": form.font_size}, "standoff": 6}
     return look | axis | {"title": heading} | ({"range": span} if span else {})
@@ -147,7 +149,6 @@ def _layout(grid: Grid, form: Form, title: str, caption: str, show_caption: bool
     bottom = grid.bottom + len(caption_rows) * form.line_height
     height = math.ceil(top + grid.height + bottom)
     layout: dict[str, Any] = {
-        "width": grid.width,
         "height": height,
         "margin": {"l": grid.left, "r": grid.right, "t": top, "b": bottom, "autoexpand": False},
         "font": {"family": form.font_family, "size": form.font_size},
@@ -161,6 +162,8 @@ def _layout(grid: Grid, form: Form, title: str, caption: str, show_caption: bool
         "annotations": [],
         "meta": caption,  # a string, as Plotly would take any copy of a dict for a change
     }
+    if not form.stretches:
+        layout["width"] = grid.width
     if title_rows:
         layout["title"] = {
             "text": "<br>".join(title_rows),

@@ -8,12 +8,16 @@ import pandas as pd
 from cap_core.base.errors import CapError, check_choice
 from cap_core.corpora.tasks import TASKS
 from cap_core.figures import labels, running_text
+from cap_core.figures.controls import analysis_drawing
 from cap_core.figures.curve_data import Curve, curves_in
 from cap_core.figures.curves import CurveView, curves_drawing
 from cap_core.figures.information import information_panel
 from cap_core.figures.panels import Drawing
 from cap_core.figures.request import Request
 from cap_core.figures.training import is_over_training, training_drawing
+from cap_core.pooling.analysis.control_report import analyse_curve, chosen_curve
+from cap_core.pooling.analysis.controls import find_controls
+from cap_core.pooling.analysis.groups import group_columns
 from cap_core.pooling.analysis.information import lens_summary, redundancy_summary
 from cap_core.pooling.analysis.loaded_sweep import Sweep
 from cap_core.pooling.analysis.stored_summary import stored_summary
@@ -40,6 +44,12 @@ def draw_sweeps(entries: Sequence[Entry[SweepManifest]], request: Request) -> Dr
     sweeps = [Sweep(entry) for entry in entries]
     if request.by in ("information", "redundancy"):
         return _information(sweeps, request)
+    if (
+        request.by
+        or request.paired_by
+        or (len(sweeps) == 1 and _has_comparisons(sweeps[0], request))
+    ):
+        return Drawing.joined([_compared(sweep, request) for sweep in sweeps])
     return _layer_curves(sweeps, request)
 
 
@@ -53,6 +63,24 @@ def draw_texts(entries: Sequence[Entry[TextManifest]], request: Request) -> Draw
             check_choice(column, wanted, ran)
             results = [(entry, rows[rows[column] == wanted]) for entry, rows in results]
     return running_text.text_drawing([each for each in results if len(each[1])], measure)
+
+
+def _has_comparisons(sweep: Sweep, request: Request) -> bool:
+    """Whether it has groups of items, or controls at the level that is wanted."""
+    controlled = sweep.manifest.settings.controlled
+    has_controls = request.level in controlled if request.level else bool(controlled)
+    return has_controls or bool(group_columns(sweep))
+
+
+def _compared(sweep: Sweep, request: Request) -> Drawing:
+    measure = request.measure and request.measure_among(sweep_measures([sweep.entry]))
+    curve = chosen_curve(sweep, request.level, request.protocol or _usual_protocol(sweep))
+    analysis = analyse_curve(curve, find_controls(curve, []), request.by, request.paired_by)
+    return analysis_drawing(analysis, measure)
+
+
+def _usual_protocol(sweep: Sweep) -> str:
+    return AVERAGE if sweep.protocols_behind(AVERAGE) else sweep.manifest.settings.protocols[0]
 
 
 def _layer_curves(sweeps: Sequence[Sweep], request: Request) -> Drawing:
