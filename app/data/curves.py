@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from cap_core.figures import curve_data
+from cap_core.figures.curve_data import Curve as Curve
+from cap_core.figures.curve_data import curves_in
 from cap_core.figures.curve_data import curves_table as curves_table
 from cap_core.pooling.analysis.loaded_sweep import items_at
 
@@ -17,7 +18,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
-class Curve(curve_data.Curve):
+class StoredCurve(Curve):
     """A curve that links can name, over the items that a filter lets through."""
 
     sweep: StoredSweep
@@ -46,10 +47,10 @@ def curve_id(sweep_id: str, level: str, protocol: str) -> str:
 
 
 @cached(512)
-def curves_of(sweep: StoredSweep, only: Filter = ALL_ITEMS) -> list[Curve]:
+def curves_of(sweep: StoredSweep, only: Filter = ALL_ITEMS) -> list[StoredCurve]:
     """The paper filters nothing, so filtered curves come without its values."""
-    found = curve_data.curves_in(sweep, summary(sweep, only), with_paper=only == ALL_ITEMS)
-    return [Curve(sweep, c.level, c.protocol, c.points, c.paper, only) for c in found]
+    found = curves_in(sweep, summary(sweep, only), with_paper=only == ALL_ITEMS)
+    return [StoredCurve(sweep, c.level, c.protocol, c.points, c.paper, only) for c in found]
 
 
 @cached(768)

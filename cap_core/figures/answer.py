@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import plotly.graph_objects as go
 
+from cap_core.engine.reads import Score
 from cap_core.figures import labels, style
-from cap_core.pooling.live.questions import Fate, Reply
+from cap_core.pooling.live.questions import Reply
 from cap_core.pooling.options import PAPER_PROTOCOLS
 
 
@@ -16,7 +17,7 @@ def chance(probability: float) -> str:
     return ">99%" if probability >= 0.995 else f"{float(f'{100 * probability:.2g}'):g}%"
 
 
-def described(fate: Fate) -> str:
+def described(fate: Score) -> str:
     if fate.foil_probability is None:
         begins = f", begins “{fate.longer.strip()}”" if fate.longer else ""
         return f"{chance(fate.probability)}, rank {fate.rank:,}{begins}"
@@ -24,11 +25,11 @@ def described(fate: Fate) -> str:
 
 
 def answer_figure(
-    reply: Reply, fates: Mapping[str, Sequence[Fate]], chosen_layer: int, chosen_protocol: str
+    reply: Reply, fates: Mapping[str, Sequence[Score]], chosen_layer: int, chosen_protocol: str
 ) -> go.Figure:
     """It shows a pair's margin. A point's ``customdata`` is its protocol and its layer."""
 
-    def height(fate: Fate) -> float:
+    def height(fate: Score) -> float:
         return fate.probability if fate.margin is None else fate.margin
 
     figure = style.base_figure(height=340)

@@ -57,7 +57,7 @@ class Curve:
         return int(self.points["n_correct"].iloc[0])
 
     @cached_property
-    def n_idle(self) -> int:
+    def n_nothing_pooled(self) -> int:
         """The right answers that had nothing to pool."""
         return int(self.points["n_nothing_pooled"].iloc[0])
 
@@ -126,7 +126,7 @@ def curves_table(
         sizes = {
             "n_items": curve.n_items,
             _counted_by(measure): curve.n_for(measure),
-            "n_nothing_pooled": curve.n_idle,
+            "n_nothing_pooled": curve.n_nothing_pooled,
         }
         table = pd.DataFrame({"layer": curve.layers, **sizes, **ours})
         if paper and measure == "survival" and len(cells := curve.paper):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from cap_core.figures import labels
 from cap_core.figures.curve_data import Curve
 
-_FEW_IDLE = 0.05
+_NEGLIGIBLE = 0.05
+"""A smaller share of items with nothing to pool goes unmentioned, where they count."""
 
 
 def curve_notes(curves: Sequence[Curve], measure: str) -> list[str]:
@@ -17,7 +18,7 @@ def curve_notes(curves: Sequence[Curve], measure: str) -> list[str]:
     for curve in curves:
         if curve.sets_apart or measure == "pooled_survival":
             apart.append(curve)
-        elif curve.n_idle > _FEW_IDLE * curve.n_tested:
+        elif curve.n_nothing_pooled > _NEGLIGIBLE * curve.n_tested:
             counted.append(curve)
     notes.append(_nothing_to_pool(apart, curves, "are not counted"))
     notes.append(_nothing_to_pool(counted, curves, "count as unharmed, as in the paper"))
@@ -26,17 +27,17 @@ def curve_notes(curves: Sequence[Curve], measure: str) -> list[str]:
 
 def _nothing_to_pool(curves: Sequence[Curve], on_screen: Sequence[Curve], outcome: str) -> str:
     """A sentence on the curve that has the largest share of such items, if any has some."""
-    idle = [curve for curve in curves if curve.n_idle]
-    if not idle:
+    affected = [curve for curve in curves if curve.n_nothing_pooled]
+    if not affected:
         return ""
-    most = max(idle, key=lambda curve: curve.n_idle / curve.n_right)
+    most = max(affected, key=lambda curve: curve.n_nothing_pooled / curve.n_right)
     which = [labels.task_title(most.task), labels.LEVELS[most.level].lower()]
     if len({curve.model_name for curve in on_screen}) > 1:
         which.append(most.model_name)
     said = (
-        f"{', '.join(which)}: of {most.n_right:,} right answers, {most.n_idle:,} had nothing to "
-        f"pool. Such items {outcome}."
+        f"{', '.join(which)}: of {most.n_right:,} right answers, {most.n_nothing_pooled:,} had "
+        f"nothing to pool. Such items {outcome}."
     )
-    if len({(curve.sweep, curve.level) for curve in idle}) > 1:
+    if len({(curve.sweep, curve.level) for curve in affected}) > 1:
         said += " Other curves have some too."
     return said

@@ -12,9 +12,12 @@ import plotly.graph_objects as go
 from cap_core.base.errors import CapError, as_path
 from cap_core.base.names import model_name
 from cap_core.figures import stored_probes, stored_sweeps
+from cap_core.figures.findings import findings_drawing
 from cap_core.figures.forms import COLUMN, WIDE, Form
 from cap_core.figures.panels import Drawing
 from cap_core.figures.request import Request
+from cap_core.inside.findings.manifest import FindingManifest
+from cap_core.replication.findings import Finding
 from cap_core.reports.kinds import open_result
 from cap_core.results.catalog import Entry, list_results
 from cap_core.results.folder import MANIFEST, find_results
@@ -27,9 +30,22 @@ class _Drawer(NamedTuple):
     """Those that all these results have."""
 
 
+def _draw_findings(entries: Sequence[Entry[FindingManifest]], request: Request) -> Drawing:
+    """A model that could not be read has no points, and is left out."""
+    request.refuse(KINDS["finding"], "by", "paired_by", "level", "protocol", "measure")
+    questions: dict[str, list[Finding]] = {}
+    for finding in (Finding.of(entry.folder) for entry in entries):
+        if finding.points:
+            questions.setdefault(finding.question, []).append(finding)
+    if not questions:
+        raise CapError(f"{entries[0].folder.path} has nothing to draw: its model cannot be read.")
+    return Drawing.joined([findings_drawing(own) for own in questions.values()])
+
+
 _DRAWERS = {
     "sweep": _Drawer(stored_sweeps.draw_sweeps, stored_sweeps.sweep_measures),
     "text": _Drawer(stored_sweeps.draw_texts, stored_sweeps.text_measures),
+    "finding": _Drawer(_draw_findings, lambda entries: []),
     "probe": _Drawer(stored_probes.draw_probes, stored_probes.probe_measures),
     "scores": _Drawer(stored_probes.draw_scores, lambda entries: ["error"]),
 }

@@ -6,7 +6,7 @@ import pandas as pd
 
 from cap_core.figures import labels, numbers, style
 from cap_core.figures.lines import Line, Look, estimates_of
-from cap_core.figures.panels import Drawing, Panel
+from cap_core.figures.panels import Axis, Drawing, Panel
 from cap_core.pooling.running_text.manifest import TextManifest
 from cap_core.results.catalog import Entry
 
@@ -21,7 +21,7 @@ def text_drawing(
 ) -> Drawing:
     """A panel for each result and level, from each result's ``report_text``."""
     texts = list(dict.fromkeys(entry.task for entry, _ in results))
-    y_axis = style.CHANGE_AXIS | {"title": MEASURES[measure]}
+    every = pd.concat(table for _, table in results)
     panels = []
     for entry, table in results:
         x_axis = style.layer_axis(entry.folder.manifest.model.n_layers)
@@ -33,18 +33,26 @@ def text_drawing(
             title = f"{entry.label} · {labels.LEVELS[level]}"
             if len(texts) > 1:
                 title += f" · {entry.task}"
+            y_axis = _cost_axis(every[every["level"] == level], measure)
             panels.append(Panel(title, _savings(rows.iloc[0]), x_axis, y_axis, lines))
 
     what = "The change in log-probability" if measure != "mean_kl" else "The KL divergence"
     caption = (
         f"{what} when every span of running text ({', '.join(texts)}) is pooled at one layer, with "
         "a line for each way of pooling. Only each span’s first token is predicted, so this is no "
-        "perplexity. Bands are 95% intervals over windows of the text."
+        "perplexity. A word includes any punctuation beside it. Bands are 95% intervals over "
+        "windows of the text."
     )
     if len({entry.label for entry, _ in results}) > 1:
         caption += " Models cut text into different tokens, so they do not pool the same spans."
     n_levels = max(table["level"].nunique() for _, table in results)
     return Drawing(panels, ", ".join(texts), caption, n_levels if n_levels in (2, 3) else 2)
+
+
+def _cost_axis(rows: pd.DataFrame, measure: str) -> Axis:
+    """Each level has a scale of its own, as phrases cost several times what words do."""
+    values = [value for part in estimates_of(rows, measure) for value in part]
+    return style.CHANGE_AXIS | {"title": MEASURES[measure], "range": style.range_of([0, *values])}
 
 
 def _savings(row: pd.Series) -> str:

@@ -14,9 +14,9 @@ from cap_core.figures.curves import CurveView, curves_drawing
 from cap_core.figures.information import information_panel
 from cap_core.figures.panels import Drawing
 from cap_core.figures.request import Request
-from cap_core.figures.training import is_over_training, training_drawing
-from cap_core.pooling.analysis.control_report import analyse_curve, chosen_curve
-from cap_core.pooling.analysis.controls import find_controls
+from cap_core.figures.training import is_over_training, step_of, training_drawing
+from cap_core.pooling.analysis.analysis import analyse_curve
+from cap_core.pooling.analysis.controls import chosen_curve, find_controls
 from cap_core.pooling.analysis.groups import group_columns
 from cap_core.pooling.analysis.information import lens_summary, redundancy_summary
 from cap_core.pooling.analysis.loaded_sweep import Sweep
@@ -27,6 +27,9 @@ from cap_core.pooling.running_text.manifest import TextManifest
 from cap_core.pooling.running_text.report import report_text
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.results.catalog import Entry
+
+_MOST_BESIDE_CONTROLS = 4
+"""More sweeps than this are set beside each other instead."""
 
 
 def sweep_measures(entries: Sequence[Entry[SweepManifest]]) -> list[str]:
@@ -44,11 +47,12 @@ def draw_sweeps(entries: Sequence[Entry[SweepManifest]], request: Request) -> Dr
     sweeps = [Sweep(entry) for entry in entries]
     if request.by in ("information", "redundancy"):
         return _information(sweeps, request)
-    if (
-        request.by
-        or request.paired_by
-        or (len(sweeps) == 1 and _has_comparisons(sweeps[0], request))
-    ):
+    over_training = is_over_training(sweeps)
+    if over_training:
+        sweeps.sort(key=step_of)
+    are_few = len(sweeps) <= _MOST_BESIDE_CONTROLS and not over_training
+    all_compare = are_few and all(_has_comparisons(sweep, request) for sweep in sweeps)
+    if request.by or request.paired_by or all_compare:
         return Drawing.joined([_compared(sweep, request) for sweep in sweeps])
     return _layer_curves(sweeps, request)
 
@@ -74,13 +78,9 @@ def _has_comparisons(sweep: Sweep, request: Request) -> bool:
 
 def _compared(sweep: Sweep, request: Request) -> Drawing:
     measure = request.measure and request.measure_among(sweep_measures([sweep.entry]))
-    curve = chosen_curve(sweep, request.level, request.protocol or _usual_protocol(sweep))
+    curve = chosen_curve(sweep, request.level, request.protocol or AVERAGE)
     analysis = analyse_curve(curve, find_controls(curve, []), request.by, request.paired_by)
     return analysis_drawing(analysis, measure)
-
-
-def _usual_protocol(sweep: Sweep) -> str:
-    return AVERAGE if sweep.protocols_behind(AVERAGE) else sweep.manifest.settings.protocols[0]
 
 
 def _layer_curves(sweeps: Sequence[Sweep], request: Request) -> Drawing:
@@ -100,7 +100,7 @@ def _layer_curves(sweeps: Sequence[Sweep], request: Request) -> Drawing:
     curves = _comparable(curves)
 
     view = CurveView(measure, relative=len({curve.n_layers for curve in curves}) > 1)
-    if is_over_training(curves):
+    if is_over_training(drawn):
         return training_drawing(curves, view)
     if not any(curve.n_for(measure) for curve in curves):
         raise CapError(

@@ -17,15 +17,34 @@ from cap_core.pooling.options import AVERAGE
 # Protocols take them in the order of their declaration. All read on light and dark.
 _COLOURS = ("#7b66dd", "#d55e00", "#3d9fdb", "#009e73", "#e69f00", "#cc79a7", "#999933", "#ee3377")
 _MARKERS = (
-    *("circle", "triangle-up", "square", "cross", "triangle-right", "triangle-left"),
-    *("triangle-down", "x", "star"),
+    "circle",
+    "triangle-up",
+    "square",
+    "cross",
+    "triangle-right",
+    "triangle-left",
+    "triangle-down",
+    "x",
+    "star",
 )
 PROTOCOL_COLOURS = dict(zip((AVERAGE, *PROTOCOLS), cycle(_COLOURS)))
 PROTOCOL_MARKERS = dict(zip((AVERAGE, *PROTOCOLS), cycle(_MARKERS)))
-LEVEL_DASHES = {"word": "solid", "phrase": "dash", "random": "dot", "random-phrase": "dashdot"}
-LEVEL_DASHES |= {"given": "longdash", "random-given": "longdashdot"}
-LEVEL_MARKERS = {"word": "circle", "phrase": "square", "given": "triangle-up"}
-LEVEL_MARKERS |= {"random": "diamond", "random-phrase": "triangle-down", "random-given": "x"}
+LEVEL_DASHES = {
+    "word": "solid",
+    "phrase": "dash",
+    "given": "longdash",
+    "random": "dot",
+    "random-phrase": "dashdot",
+    "random-given": "longdashdot",
+}
+LEVEL_MARKERS = {
+    "word": "circle",
+    "phrase": "square",
+    "given": "triangle-up",
+    "random": "diamond",
+    "random-phrase": "triangle-down",
+    "random-given": "x",
+}
 AXIS_ROOM = 52
 """The pixels under a plot that its ticks and its axis's title take."""
 SURVIVAL_AXIS: dict[str, Any] = {
@@ -50,22 +69,34 @@ PAPER_MARKER = {"symbol": "diamond-open", "size": 13, "color": NEUTRAL, "line": 
 
 # Paul Tol's set, for whatever is not a protocol.
 _SERIES_COLOURS = ("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377")
-_SERIES_MARKERS = (
-    *("circle", "triangle-up", "square", "cross", "triangle-down", "x", "star"),
-    *("triangle-left", "triangle-right", "pentagon", "diamond-tall", "hexagram", "diamond-wide"),
-)
+_SERIES_MARKERS = (*_MARKERS, "pentagon", "diamond-tall", "hexagram", "diamond-wide")
 SERIES_DASHES = ("solid", "dash", "dot", "dashdot")
 _PROBES = ("aff", "mlp", "lin", "w1", "w2", "add")
 PROBE_COLOURS = dict(zip(_PROBES, cycle(_SERIES_COLOURS)))
 PROBE_MARKERS = dict(zip(_PROBES, cycle(_SERIES_MARKERS)))
 CHILD_COLOURS = ("#b86e00", "#7b66dd")
 _MODEL_COLOURS = {
-    **{"gpt2": "#7b66dd", "gpt2-medium": "#3d9fdb", "gpt2-large": "#d55e00"},
-    **{"pythia-160m": "#009e73", "SmolLM2-135M-Instruct": "#cc79a7", "flan-t5-base": "#999933"},
-    **{"bert-base-uncased": "#4477aa", "ModernBERT-base": "#c2358b", "roberta-base": "#b86e00"},
+    "gpt2": "#7b66dd",
+    "gpt2-medium": "#3d9fdb",
+    "gpt2-large": "#d55e00",
+    "pythia-160m": "#009e73",
+    "SmolLM2-135M": "#e69f00",
+    "SmolLM2-135M-Instruct": "#cc79a7",
+    "SmolLM2-360M": "#117799",
+    "flan-t5-base": "#999933",
+    "bert-base-uncased": "#4477aa",
+    "ModernBERT-base": "#c2358b",
+    "roberta-base": "#b86e00",
 }
 _SPARE_COLOURS = (
-    *("#22a7b3", "#ee6677", "#228833", "#997700", "#aa4499", "#66ccee", "#a0522d", "#44aa99"),
+    "#22a7b3",
+    "#ee6677",
+    "#228833",
+    "#997700",
+    "#aa4499",
+    "#66ccee",
+    "#a0522d",
+    "#44aa99",
 )
 
 
@@ -124,7 +155,7 @@ def base_figure(height: int) -> go.Figure:
 
 
 def unchecked(traces: list[dict[str, Any]], layout: dict[str, Any]) -> go.Figure:
-    """Plotly's checks of every property take far longer than the rest of drawing, so tests do them.
+    """A figure made without Plotly's checks, which take far longer than the rest of drawing.
 
     Shorthands, such as a string for a title, are not expanded. Streamlit hands the browser every
     new chart twice. It is drawn only once if it has a ``datarevision`` and no template.
@@ -143,9 +174,10 @@ def titled(figure: go.Figure, title: str, subtitle: str) -> go.Figure:
 
 
 def model_colours(labels: Iterable[str]) -> dict[str, str]:
-    """A shipped model always has its own, which goes to a variant if the model is not among these.
+    """A colour for each of these models, all different as far as there are enough.
 
-    Any other has a spare one by its name, or the next that is free.
+    A shipped model always has its own colour, which a variant of it gets if the model itself is
+    not among these. Any other model gets a spare colour by its name, or the next that is free.
     """
     labels, spare = list(dict.fromkeys(labels)), _SPARE_COLOURS
     colours = {label: _MODEL_COLOURS[label] for label in labels if label in _MODEL_COLOURS}
@@ -175,7 +207,7 @@ def shade_colour(shade: float) -> tuple[str, float]:
 
 
 def chosen_bar(x: float) -> dict[str, Any]:
-    """static/page.js knows this by name, and leaves it out of a saved chart."""
+    """A bar behind the chosen layer. The app knows it by name, and leaves it out of files."""
     place = {"x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "y domain", "layer": "below"}
     look = {"line": {"color": NEUTRAL, "width": 14}, "opacity": 0.2}
     return {"type": "line", "name": "chosen", **place, **look}

@@ -11,7 +11,7 @@ from cap_core.figures.curve_notes import curve_notes
 from cap_core.figures.curves import MEANINGS, CurveView, pooled_how, sample_sizes
 from cap_core.figures.lines import Line, Look, series_look
 from cap_core.figures.panels import Axis, Drawing, Panel
-from cap_core.results.manifest import Manifest
+from cap_core.pooling.analysis.loaded_sweep import Sweep
 
 Step = tuple[float, float]
 """A stage of training, and the step within it."""
@@ -22,25 +22,27 @@ _MOST_TICKS = 6
 _ACCURACY_AXIS = style.SURVIVAL_AXIS | {"title": "Answers that are right"}
 
 
-def training_step(manifest: Manifest) -> Step | None:
+def is_over_training(sweeps: Sequence[Sweep]) -> bool:
+    """Whether these are of two or more steps of one model, and alike in all else."""
+    runs = {(sweep.manifest.model.repository, _variant(sweep)) for sweep in sweeps}
+    steps = {sweep.entry.label: _named_step(sweep.manifest.model.checkpoint) for sweep in sweeps}
+    distinct = set(steps.values())
+    return len(runs) == 1 and None not in distinct and len(distinct) == len(steps) > 1
+
+
+def step_of(sweep: Sweep) -> Step:
+    return _named_step(sweep.manifest.model.checkpoint) or _FINAL
+
+
+def _named_step(checkpoint: str | None) -> Step | None:
     """None if the revision's name gives no step, as a commit's does not. No revision comes last."""
-    checkpoint = manifest.model.checkpoint
-    if checkpoint in (None, "main"):
+    if checkpoint is None or checkpoint == "main":
         return _FINAL
     step = re.search(r"(?:step|checkpoint|ckpt)[-_]?(\d+)(k\b)?", checkpoint, re.IGNORECASE)
     if step is None:
         return None
     stage = re.search(r"stage[-_]?(\d+)", checkpoint, re.IGNORECASE)
     return int(stage[1]) if stage else 0, int(step[1]) * (1000 if step[2] else 1)
-
-
-def is_over_training(curves: Sequence[Curve]) -> bool:
-    """Whether these are of two or more steps of one model, and alike in all else."""
-    steps = {curve.model_name: training_step(curve.sweep.manifest) for curve in curves}
-    runs = {(curve.sweep.manifest.model.repository, _variant(curve)) for curve in curves}
-    return (
-        len(runs) == 1 and None not in steps.values() and len(set(steps.values())) == len(steps) > 1
-    )
 
 
 def training_drawing(curves: Sequence[Curve], view: CurveView) -> Drawing:
@@ -68,27 +70,27 @@ def training_drawing(curves: Sequence[Curve], view: CurveView) -> Drawing:
             sizes = sample_sizes(own, view.measure)
             panels.append(Panel(title, sizes, axis, style.MEASURE_AXES[view.measure], lines))
 
-    name = model_name(curves[0].sweep.manifest.model.repository) + _variant(curves[0])
+    name = model_name(curves[0].sweep.manifest.model.repository) + _variant(curves[0].sweep)
     said = [
         f"{MEANINGS[view.measure]}, at {len(steps)} steps of the training of {name}.",
         "Each line is one layer of pooling, and the steps are evenly spaced.",
         pooled_how(curves),
-        "Bands are 95% intervals." if view.bands else "",
-        "Each step is measured on its own right answers, so the items differ along a line."
-        if all(curve.n_for(view.measure) <= curve.n_tested for curve in curves)
-        else "",
-        *curve_notes(curves, view.measure),
     ]
-    return Drawing(panels, f"{name} over training", " ".join(filter(None, said)))
+    if view.bands:
+        said.append("Bands are 95% intervals.")
+    if all(curve.n_for(view.measure) <= curve.n_tested for curve in curves):
+        said.append("Each step is measured on its own right answers, so items differ along a line.")
+    said += curve_notes(curves, view.measure)
+    return Drawing(panels, f"{name} over training", " ".join(said))
 
 
 def _step(curve: Curve) -> Step:
-    return training_step(curve.sweep.manifest) or _FINAL
+    return step_of(curve.sweep)
 
 
-def _variant(curve: Curve) -> str:
+def _variant(sweep: Sweep) -> str:
     """What its label says after the model's name."""
-    return curve.model_name.removeprefix(model_name(curve.sweep.manifest.model.name))
+    return sweep.entry.label.removeprefix(model_name(sweep.manifest.model.name))
 
 
 def _step_name(step: Step) -> str:
@@ -109,7 +111,6 @@ def _step_axis(steps: Sequence[Step]) -> Axis:
         "range": style.layer_range(len(steps) - 1),
         "tickvals": ticks,
         "ticktext": [_step_name(steps[tick]) for tick in ticks],
-        "tickangle": 0,
     }
 
 

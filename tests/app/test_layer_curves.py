@@ -4,6 +4,7 @@ import json
 
 import pages
 import pytest
+import revisions
 import tiny
 
 import cap_core
@@ -45,9 +46,9 @@ def test_equal_runs_of_two_sites_are_drawn_at_one_place(own_sweep, saved, relati
     assert [site[x] for x in shared] == pytest.approx([stream[x] for x in shared], abs=1e-3)
     assert site[min(site)] != pytest.approx(stream[0], abs=1e-3)
     assert layout["xaxis"]["range"][1] > max(site)
-    assert f"n = {len(rows)} answers, right or wrong" in layout["title"]["subtitle"]["text"]
+    assert f"n = {len(rows)} answers, right or wrong" in layout["annotations"][0]["text"]
 
-    table, why = saved("curves-1.csv"), "after its whole block has read the separate tokens"
+    table, why = saved("curves.csv"), "after its whole block has read the separate tokens"
     assert why in pages.text(page)
     assert why in table["view"][0]
     depth = "relative_depth" if relative == "true" else "unpooled_blocks"
@@ -62,7 +63,7 @@ def test_an_own_item_with_nothing_to_pool_is_no_survivor(own_sweep, gpt2):
     page = pages.run_page("curves", **own_sweep("two", rows, gpt2, layers=[1]))
     [line], layout = drawn(page)
     assert line == {1: 0}
-    assert "n = 1 pooled right answers" in layout["title"]["subtitle"]["text"]
+    assert "n = 1 pooled right answers" in layout["annotations"][0]["text"]
     assert "of 2 right answers, 1 had nothing to pool. Such items are not" in pages.text(page)
 
 
@@ -73,8 +74,27 @@ def test_the_papers_tasks_can_be_shown_without_the_items_that_had_nothing_to_poo
     page = pages.run_page("curves", measure="pooled_survival", **asked)
     [line], _ = drawn(page)
     assert line == pytest.approx(rows.groupby("layer")["correct"].mean().to_dict())
-    assert set(saved("curves-1.csv")["n_pooled"]) == {rows["item"].nunique()}
-    assert "paper_survival" not in saved("curves-1.csv")
+    assert set(saved("curves.csv")["n_pooled"]) == {rows["item"].nunique()}
+    assert "paper_survival" not in saved("curves.csv")
+
+
+def test_revisions_of_one_model_are_drawn_over_training(tmp_path, monkeypatch):
+    monkeypatch.setenv("CAP_HOME", str(tmp_path))
+    revisions.write(tmp_path / "results", {"step512": "gpt2-sp", "step64": "gpt2-sp"})
+    asked = {"models": ["my/step512", "my/step64"], "tasks": "sp"}
+    _, layout = drawn(pages.run_page("curves", **asked))
+    assert sorted(layout["xaxis"]["ticktext"]) == ["512", "64"]
+    lines, _ = drawn(pages.run_page("curves", training="false", paper="false", **asked))
+    assert [list(line) for line in lines] == [list(range(12))] * 4
+
+
+def test_running_text_is_shown_with_its_reports_numbers(saved):
+    page = pages.run_page("curves", text="true", texts="gpt2-text")
+    assert "this is no perplexity" in pages.text(page)
+    expected = cap_core.report(SHIPPED / "gpt2-text")["log_probability_change"]
+    assert list(saved("running-text.csv")["log_probability_change"]) == pytest.approx(
+        list(expected)
+    )
 
 
 def test_a_table_brings_its_model_and_a_model_its_tables(own_sweep):

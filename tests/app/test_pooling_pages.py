@@ -50,7 +50,7 @@ def test_the_items_are_listed_if_the_link_names_any_part_of_them(link):
 def test_a_curves_file_holds_the_measure_and_the_papers_values_as_drawn(saved):
     asked = {"tasks": "sp", "levels": "word", "protocols": "max"}
     page = pages.run_page("curves", drops="true", **asked)
-    table, (_, ours, paper, _) = saved("curves-1.csv"), traces(page)
+    table, (_, ours, paper, _) = saved("curves.csv"), traces(page)
     assert list(table["survival"]) == pytest.approx(ours["y"])
     assert list(table["paper_survival"].dropna()) == pytest.approx(paper["y"])
     assert "hollow markers are from Aljaafari" in table["view"][0]
@@ -58,7 +58,7 @@ def test_a_curves_file_holds_the_measure_and_the_papers_values_as_drawn(saved):
     assert (last["drop"], last["paper_drop"]) == pytest.approx((1 - ours["y"][-1], 0.0673))
 
     page = pages.run_page("curves", measure="log_probability_change", copied="no", **asked)
-    table = saved("curves-1.csv")
+    table = saved("curves.csv")
     assert list(table["log_probability_change"]) == pytest.approx(traces(page)[1]["y"])
     assert set(table["target_in_prompt"]) == {False}
     assert not table.filter(regex="paper|survival").size
@@ -75,8 +75,8 @@ def test_controls_of_blimp_point_to_the_result_that_has_them(saved):
     expected = cap_core.controls(SHIPPED / "gpt2-blimp-controls")
     assert all(text in pages.text(page) for text in expected.attrs["findings"])
     assert "part of the drop is an artefact. What follows" in pages.text(page)
-    lines = {trace["name"]: trace["y"] for trace in traces(page) if "name" in trace}
-    table = saved("controls-1.csv")
+    lines = {t["name"]: t["y"] for t in traces(page) if "name" in t and t["xaxis"] == "x"}
+    table = saved("controls.csv").query("~start_token")
     assert list(table["line"].unique()) == list(lines)
     assert list(table["survival"]) == pytest.approx([y for line in lines.values() for y in line])
     assert list(saved("paired-tests.csv")["p_holm"]) == pytest.approx(
@@ -89,5 +89,6 @@ def test_informations_files_hold_their_own_chart_and_level(saved):
     table = saved("safety.csv")
     assert list(table)[:5] == ["task", "level", "layer", "n_pooled", "safety"]
     assert set(table["level"]) == {"phrase"}
-    assert list(table.query("task == 'idm'")["safety"]) == pytest.approx(traces(page, 1)[1]["y"])
+    [line] = [trace for trace in traces(page, 1) if trace.get("name") == "Definitions"]
+    assert list(table.query("task == 'idm'")["safety"]) == pytest.approx(line["y"])
     assert "chosen after seeing the result" in saved("late-gain.csv")["view"][0]

@@ -1,10 +1,11 @@
 import re
+from itertools import combinations
 
 import pandas as pd
 import pytest
 import tiny
 from playwright.sync_api import expect
-from served import CHART, app_server, click_point, settle
+from served import CHART, click_point, settle
 
 import cap_core
 from cap_core.results.catalog import SHIPPED
@@ -21,14 +22,14 @@ def reported(task, level, layer, protocol="average", **options):
 @pytest.mark.slow
 def test_from_a_point_to_an_item_to_the_live_page(visit):
     page = visit("curves", levels="word")
-    expect(page.locator(CHART)).to_have_count(3)
-    click_point(page, chart=1, line=0, point=9)
+    expect(page.locator(f"{CHART} .subplot")).to_have_count(3)
+    click_point(page, chart=0, line=3, point=9)  # each panel has ours, the paper's, and labels
     page.wait_for_url(re.compile("layer=9"))
     settle(page)
     page.get_by_text("Click a point").click()
     page.wait_for_url(re.compile(r"\?levels=\w+$"))  # shutting the list forgets its point
     settle(page)
-    click_point(page, chart=2, line=0, point=10)
+    click_point(page, chart=0, line=6, point=10)
     expect(page.get_by_role("combobox", name="Curve")).to_have_value(
         "Hypernyms · Words · Average · gpt2"
     )
@@ -71,7 +72,9 @@ def test_charts_show_and_export_the_reported_numbers(visit):
     with page.expect_download() as download:
         page.get_by_role("button", name="SVG").press("Enter")
     picture = download.value.path().read_text(encoding="utf-8")
-    assert all(text in picture for text in ("Answers that survive", "Words", "Paper", "gpt2, Max"))
+    assert all(
+        text in picture for text in ("Answers that survive", "Words", "Paper", "Pooling: max")
+    )
 
     page.get_by_text("Relative depth", exact=True).click()
     expect(page.locator(f"{CHART} .xtitle")).to_have_text("Relative depth of pooling")
@@ -84,22 +87,22 @@ def test_charts_show_and_export_the_reported_numbers(visit):
 
 
 @pytest.mark.slow
-def test_a_users_results_appear_beside_the_shipped_ones(visit, tmp_path):
+def test_a_users_results_appear_beside_the_shipped_ones(visit, own_server, tmp_path):
     rows = [(f"{AWKWARD}\n\nThe Eiffel Tower stands in the city of", "Paris")]
+    results = own_server.home / "results"
     for name, items in (("<b>$x$ *y*", rows), ("none", [("a dog is a", "tea")])):
         file = tiny.write_items(tmp_path / f"{name}.csv", items)
-        cap_core.sweep(
-            "openai-community/gpt2", items=file, layers=[11], out=tmp_path / "results" / name
-        )
-    (tmp_path / "results" / "broken").mkdir()
-    (tmp_path / "results" / "broken" / "manifest.json").write_text("[]")
+        cap_core.sweep("openai-community/gpt2", items=file, layers=[11], out=results / name)
+    (results / "broken").mkdir()
+    (results / "broken" / "manifest.json").write_text("[]")
 
-    with app_server(tmp_path, CAP_HOME=tmp_path) as address:
-        page = visit("curves", at=address, tasks=["<b>$x$ *y*.csv", "none.csv"], point="true")
-        expect(page.locator(f"{CHART} .gtitle")).to_have_text("<b>$x$ *y*.csv · gpt2 · start token")
-        expect(page.get_by_text("none.csv · gpt2: undefined")).to_be_visible()
-        expect(page.get_by_text("manifest.json is damaged")).to_be_visible()
-        assert page.locator(".items .prompt").inner_text() == rows[0][0]
+    tasks = ["<b>$x$ *y*.csv", "none.csv"]
+    page = visit("curves", at=own_server.address, tasks=tasks, point="true")
+    expect(page.locator(f"{CHART} .gtitle")).to_contain_text("gpt2 · start token")
+    expect(page.locator(f"{CHART} .annotation")).to_contain_text("<b>$x$ *y*.csv")
+    expect(page.get_by_text("none.csv · gpt2: undefined")).to_be_visible()
+    expect(page.get_by_text("manifest.json is damaged")).to_be_visible()
+    assert page.locator(".items .prompt").inner_text() == rows[0][0]
 
 
 @pytest.mark.parametrize(
@@ -116,6 +119,28 @@ def test_every_page_opens_with_no_error_and_fits_a_phone(visit, path):
     assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
     if path in ("curves", "information", "probes", "types", "sentence"):
         assert main.locator(f"{CHART}, .scored").first.bounding_box()["y"] < 550
+
+
+def test_panels_stack_when_the_window_narrows_and_no_text_is_cut_off_or_covered(visit):
+    page = visit("curves", width=1280, models=["gpt2-hp", "smollm2-hp"])
+    columns = """count => new Set([...document.querySelectorAll(".js-plotly-plot .nsewdrag")]
+      .map(plot => plot.getAttribute("x"))).size === count"""
+    for width, n_columns in ((1280, 3), (390, 1)):
+        page.set_viewport_size({"width": width, "height": 1000})
+        page.wait_for_function(columns, arg=n_columns)
+        settle(page)
+        frame = page.locator(CHART).bounding_box()
+        boxes = page.locator(f"{CHART} text:not(:empty)").evaluate_all(
+            "texts => texts.map(text => ({...text.getBoundingClientRect().toJSON(), "
+            "text: text.textContent}))"
+        )
+        assert any("SmolLM2" in box["text"] for box in boxes)
+        for box in boxes:
+            assert frame["x"] - 1 <= box["left"] < box["right"] <= frame["x"] + frame["width"] + 1
+        for one, other in combinations(boxes, 2):
+            across = min(one["right"], other["right"]) - max(one["left"], other["left"])
+            down = min(one["bottom"], other["bottom"]) - max(one["top"], other["top"])
+            assert min(across, down) < 2, (one["text"], other["text"])
 
 
 def test_on_a_phone_a_button_leads_to_the_controls_under_the_charts(visit):

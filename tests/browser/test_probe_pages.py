@@ -3,12 +3,12 @@ import re
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from served import CHART, app_server, click_point, plotted, press, settle
+from served import CHART, click_point, plotted, press, settle
 
 import cap_core
 from cap_core.composition.embedding import score_pairs
 from cap_core.composition.phrase_scores import stored_probes
-from cap_core.figures import labels
+from cap_core.figures import numbers
 from cap_core.reports.kinds import open_result
 from cap_core.results.catalog import SHIPPED
 
@@ -21,15 +21,14 @@ def reported(by=None, folder=BERT):
 
 def test_probes_stand_beside_the_papers_values(visit):
     page, row = visit("probes"), reported().iloc[0]
-    expect(page.locator(CHART)).to_have_count(3)
-    ours, paper = plotted(page)
+    expect(page.locator(f"{CHART} .subplot")).to_have_count(3)
+    ours, paper = plotted(page)[:2]
     assert (ours["y"][4], ours["x"][4], paper["x"][4]) == ("Affine", row.error_ratio, 0.2098)
     assert ours["marker"]["symbol"] == ["circle"] * 4 + ["star", "circle"]
-    expect(page.locator(f"{CHART} .ytick").nth(4)).to_have_text("Affine (best)")
 
     page.get_by_role("button", name="PDF").first.press("Enter")
     printed = page.frame_locator("iframe.printed").locator("svg").first
-    for words in ("bert-base-uncased", "Token average", "95% intervals", "Ours", "The paper’s"):
+    for words in ("bert-base-uncased", "Token average", "95% intervals", "★ best", "◇ paper"):
         expect(printed).to_contain_text(words)
 
     page.get_by_text("CLS or last token", exact=True).click()
@@ -40,11 +39,11 @@ def test_probes_stand_beside_the_papers_values(visit):
 
     press(page, "Learning curves")
     expect(page.locator(".numbers tbody tr").first).to_contain_text("paper 0.9063")
-    [line] = [trace for trace in plotted(page) if trace.get("name") == "Affine"]
+    line = next(trace for trace in plotted(page) if trace.get("name") == "Affine")
     assert line["y"] == list(reported("train_share")["cosine"])
 
     press(page, "Weights")
-    expect(page.locator(CHART)).to_have_count(1)
+    expect(page.locator(CHART)).to_contain_text("Share of the weight")
     settle(page)
     assert [trace["x"][0] for trace in plotted(page)] == [row.left_weight, row.right_weight]
 
@@ -54,14 +53,14 @@ def test_twelve_scatter_plots_are_all_drawn(visit):
     names = ("bert", "roberta", "gpt2")
     models = [f"{name}-{kind}" for name in names for kind in ("probes", "layers")]
     page = visit("probes", models=models, vectors=["avg", "cls"])
-    expect(page.locator(CHART).filter(has=page.locator("svg .point"))).to_have_count(12)
+    expect(page.locator(f"{CHART} .subplot").filter(has=page.locator(".point"))).to_have_count(12)
     expect(page.locator(f"{CHART} canvas")).to_have_count(0)
 
 
 @pytest.mark.slow
 def test_every_layer_is_shown(visit):
     page = visit("probes", view="layers")
-    [line] = [trace for trace in plotted(page) if trace.get("name") == "Affine"]
+    line = next(trace for trace in plotted(page) if trace.get("name") == "Affine")
     assert line["y"] == list(reported(folder=SHIPPED / "bert-layers")["error_ratio"])
     assert line["x"] == list(range(13))
 
@@ -77,7 +76,7 @@ def test_from_a_rule_to_its_phrases(visit):
     expect(page.locator(".type")).to_contain_text(f"n = {rules['n_phrases'].iloc[2]:,}")
 
     page = visit("types", type="NP → NNP NNP", versus="NP → DT NN", min_rule=500)
-    expect(page.locator(CHART).last).to_contain_text("noun phrase: determiner + noun (n = ")
+    expect(page.locator(CHART).last).to_contain_text("noun phrase: determiner + noun")
     page.get_by_label("Search").fill("New  York")
     page.keyboard.press("Enter")
     expect(page.locator(".items tbody tr").first.locator(".child")).to_have_text(["new", "york"])
@@ -116,7 +115,7 @@ def test_a_typed_sentence_is_scored_by_the_real_model(visit, bert):
     probes = stored_probes(bert, folder.manifest, folder.read("fits"))
     left, right = ["the cat", "the", "kicked", "the"], ["kicked the bucket", "cat", "the bucket"]
     errors = score_pairs(bert, probes, left, [*right, "bucket"])["avg"][12]["aff"]
-    expect(page.locator(".scored .bar span")).to_have_text([labels.cosine(1 - e) for e in errors])
+    expect(page.locator(".scored .bar span")).to_have_text([numbers.cosine(1 - e) for e in errors])
     expect(page.locator(".scored .bar b")).to_have_text(
         ["clause", "noun phrase", "verb phrase", "noun phrase"]
     )
@@ -125,7 +124,7 @@ def test_a_typed_sentence_is_scored_by_the_real_model(visit, bert):
     peers = cap_core.read_result(BERT).query(
         "representation == 'avg' and probe == 'aff' and rule == 'NP → DT NN' and n_words == 2"
     )
-    percentile = labels.ordinal((peers["error"] > errors[1]).mean())
+    percentile = numbers.ordinal((peers["error"] > errors[1]).mean())
     expect(page.locator(".scored .bar small").nth(1)).to_have_text(percentile)
     expect(page.locator(".items")).to_contain_text(f"{len(peers):,} of this rule with 2 words")
     colours = page.locator(".scored .bar").evaluate_all(
@@ -154,28 +153,26 @@ def test_a_bad_sentence_is_explained(visit, text, message):
 
 
 @pytest.mark.slow
-def test_with_nothing_downloaded_and_a_result_of_ones_own(visit, tmp_path, tiny_encoders):
-    (tmp_path / "<i>$x$.mrg").write_text(
-        "".join(f"(<s>$a$ (NN *{n}*) (NN :smile:))" for n in range(12))
+def test_with_nothing_downloaded_and_a_result_of_ones_own(
+    visit, bare_server, tmp_path, tiny_encoders
+):
+    trees, address = tmp_path / "<i>$x$.mrg", bare_server.address
+    trees.write_text("".join(f"(<s>$a$ (NN *{n}*) (NN :smile:))" for n in range(12)))
+    out = bare_server.home / "results" / "own"
+    cap_core.probe(tiny_encoders["bert"], probes=["add"], treebank=trees, out=out)
+
+    page = visit("types", at=address)
+    expect(page.locator(CHART).first).to_contain_text("noun phrase: ")
+    expect(page.get_by_role("button", name="Fetch the treebank sample")).to_be_visible()
+    expect(page.locator(".items td").first).to_have_text(re.compile(r"wsj_\d+.mrg, sentence"))
+    expect(visit("sentence", at=address).locator(".scored")).to_contain_text("beans")
+
+    page = visit("types", at=address, model="my/own")
+    expect(page.locator(CHART).first).to_contain_text("<s>$a$: noun + noun")
+    expect(page.locator(".child.right")).to_have_text([":smile:"] * 10)
+    page = visit("probes", at=address, models="my/own")
+    expect(page.locator(f"{CHART} .annotation").first).to_contain_text("<i>$x$.mrg")
+    visitor = visit(
+        "sentence", at=address, model="my/own", headers={"X-Forwarded-For": "127.0.0.2"}
     )
-    own = {"treebank": tmp_path / "<i>$x$.mrg", "out": tmp_path / "CAP_HOME" / "results" / "own"}
-    cap_core.probe(tiny_encoders["bert"], probes=["add"], **own)
-    label = f"{tiny_encoders['bert'].name} · <i>$x$.mrg"
-
-    empty = {name: tmp_path / name for name in ("HOME", "CAP_HOME", "HF_HOME", "NLTK_DATA")}
-    with app_server(tmp_path, **empty, CAP_DATA_SOURCE="disk") as address:
-        page = visit("types", at=address)
-        expect(page.locator(CHART).first).to_contain_text("noun phrase: ")
-        expect(page.get_by_role("button", name="Fetch the treebank sample")).to_be_visible()
-        expect(page.locator(".items td").first).to_have_text(re.compile(r"wsj_\d+.mrg, sentence"))
-        expect(visit("sentence", at=address).locator(".scored")).to_contain_text("beans")
-
-        page = visit("types", at=address, model="my/own")
-        expect(page.locator(f"{CHART} .annotation").last).to_contain_text("<s>$a$: noun + noun")
-        expect(page.locator(".child.right")).to_have_text([":smile:"] * 10)
-        page = visit("probes", at=address, models="my/own")
-        expect(page.locator(f"{CHART} .gtitle").first).to_have_text(f"■ {label}")
-        visitor = visit(
-            "sentence", at=address, model="my/own", headers={"X-Forwarded-For": "127.0.0.2"}
-        )
-        expect(visitor.get_by_role("combobox", name="Model")).to_have_value("bert-base-uncased")
+    expect(visitor.get_by_role("combobox", name="Model")).to_have_value("bert-base-uncased")

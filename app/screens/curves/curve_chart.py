@@ -13,7 +13,7 @@ from cap_core.figures.forms import Form
 from cap_core.figures.panels import caption_of
 from cap_core.figures.training import training_drawing
 
-from ...data.curves import Curve, drawn
+from ...data.curves import StoredCurve, drawn
 from ...widgets import state
 from ...widgets.chart import chart
 from ...widgets.commands import reporting
@@ -22,7 +22,7 @@ from ...widgets.paging import first_page
 from ...widgets.screen import chart_form
 
 
-def curve_chart(curves: Sequence[Curve], view: CurveView, over_training: bool) -> None:
+def curve_chart(curves: Sequence[StoredCurve], view: CurveView, over_training: bool) -> None:
     """Over training, a step with no right answer still has an accuracy, and so is kept."""
     _name_undefined(curves, view.measure)
     if not over_training:
@@ -49,7 +49,9 @@ def curve_chart(curves: Sequence[Curve], view: CurveView, over_training: bool) -
         st.html(tag("small", " ".join(notes)))
 
 
-def _figure(curves: Sequence[Curve], view: CurveView, over_training: bool, form: Form) -> go.Figure:
+def _figure(
+    curves: Sequence[StoredCurve], view: CurveView, over_training: bool, form: Form
+) -> go.Figure:
     drawing = (training_drawing if over_training else curves_drawing)(curves, view)
     if only := str(curves[0].only).removeprefix(", "):
         title = " · ".join(filter(None, (drawing.title, only)))
@@ -57,7 +59,7 @@ def _figure(curves: Sequence[Curve], view: CurveView, over_training: bool, form:
     return drawing.figure(form)
 
 
-def _name_undefined(curves: Sequence[Curve], measure: str) -> None:
+def _name_undefined(curves: Sequence[StoredCurve], measure: str) -> None:
     """A notice for each sweep that has no curve to show."""
     for sweep in dict.fromkeys(curve.sweep for curve in curves):
         own = [curve for curve in curves if curve.sweep is sweep]
@@ -66,7 +68,7 @@ def _name_undefined(curves: Sequence[Curve], measure: str) -> None:
             notice(f"{name}: undefined, because {_why_undefined(own)}.")
 
 
-def _why_undefined(curves: Sequence[Curve]) -> str:
+def _why_undefined(curves: Sequence[StoredCurve]) -> str:
     n_items = max(curve.n_items for curve in curves)
     if not n_items:
         return "no item fits this filter"
@@ -75,7 +77,7 @@ def _why_undefined(curves: Sequence[Curve]) -> str:
     return f"none of these {n_items:,} items was answered correctly"
 
 
-def _pick(curves: Sequence[Curve], index: int, layer: int) -> None:
+def _pick(curves: Sequence[StoredCurve], index: int, layer: int) -> None:
     curve = curves[index]
     state.update(point=True, curve=curve.id)
     if layer in curve.layers:  # a paper's marker may lie at a layer not run

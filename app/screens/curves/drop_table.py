@@ -12,7 +12,7 @@ from cap_core.models.layers import layer_at
 from cap_core.pooling.options import PAPER_PROTOCOLS
 from cap_core.replication.paper_drops import POSITIONS
 
-from ...data.curves import Curve, drawn
+from ...data.curves import StoredCurve, drawn
 from ...widgets.downloads import table_downloads
 from ...widgets.markup import table, tag
 
@@ -23,7 +23,7 @@ _OURS = ("drop", "drop_ci_low", "drop_ci_high")
 _MEANING = "The share of right answers that break, with 95% intervals"
 
 
-def drops_table(curves: Sequence[Curve]) -> None:
+def drops_table(curves: Sequence[StoredCurve]) -> None:
     """``curves`` holds one for each of the paper's protocols that a sweep ran."""
     st.write(f"{_MEANING}.")
     models = list(dict.fromkeys(curve.model_name for curve in curves))
@@ -37,7 +37,7 @@ def drops_table(curves: Sequence[Curve]) -> None:
     table_downloads(lambda: _long(curves), "drops", lambda: _typeset(curves), about)
 
 
-def _cells(curve: Curve) -> list[Cell]:
+def _cells(curve: StoredCurve) -> list[Cell]:
     ours = dict(zip(curve.layers, curve.points[list(_OURS)].to_dict("records"), strict=True))
     printed = {
         cell.position_percent: {"paper_drop": cell.drop, "paper_note": cell.note}
@@ -53,7 +53,7 @@ def _cells(curve: Curve) -> list[Cell]:
     ]
 
 
-def _rows(curves: Sequence[Curve]) -> Iterator[tuple[Cell, dict[str, Cell]]]:
+def _rows(curves: Sequence[StoredCurve]) -> Iterator[tuple[Cell, dict[str, Cell]]]:
     """As the paper lays its tables out: a row for each depth, with its cells by protocol."""
     for _, group in groupby(curves, lambda curve: (curve.sweep, curve.level)):
         for cells in zip(*map(_cells, group), strict=True):
@@ -65,7 +65,7 @@ def _setting(cell: Cell) -> str:
     return f"{labels.task_title(cell['task'])} · {labels.LEVELS[cell['level']]}"
 
 
-def _table(curves: Sequence[Curve]) -> str:
+def _table(curves: Sequence[StoredCurve]) -> str:
     body, with_paper = [], any(len(curve.paper) for curve in curves)
     for first, cells in _rows(curves):
         heading = tag("b", f"{_setting(first)} ", tag("small", f"n = {first['n_tested']:,}"))
@@ -94,12 +94,12 @@ def _printed(cell: Cell) -> str:
     return tag("span", f"{cell['paper_drop']:.2%} ", tag("small", cell["paper_note"]), cls="paper")
 
 
-def _long(curves: Sequence[Curve]) -> pd.DataFrame:
+def _long(curves: Sequence[StoredCurve]) -> pd.DataFrame:
     rows = pd.DataFrame(cell for curve in curves for cell in _cells(curve))
     return rows[sorted(rows, key=lambda name: name.startswith("paper_"))]
 
 
-def _typeset(curves: Sequence[Curve]) -> pd.DataFrame:
+def _typeset(curves: Sequence[StoredCurve]) -> pd.DataFrame:
     """A row for each depth and protocol, which is narrow enough for a page."""
     rows, with_paper = [], any(len(curve.paper) for curve in curves)
     several = len({curve.model_name for curve in curves}) > 1

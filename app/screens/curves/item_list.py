@@ -19,7 +19,7 @@ from cap_core.text.prompts import Template
 from cap_core.text.segment import LEVELS
 from cap_core.text.tree import DEFAULT_PARSER
 
-from ...data.curves import Curve
+from ...data.curves import StoredCurve
 from ...runtime.access import listed_models
 from ...widgets.choice import one_of
 from ...widgets.links import live_link
@@ -39,7 +39,7 @@ _ABOUT_WORDS = (
 
 
 @fragment
-def item_list(curve: Curve, layer: int) -> None:
+def item_list(curve: StoredCurve, layer: int) -> None:
     sweep, (items, protocols) = curve.sweep, curve.items(layer)
     n_untouched = int(items["nothing_pooled"].sum())
     if curve.sets_apart:
@@ -121,7 +121,9 @@ def _texts(sweep: Sweep, items: pd.DataFrame) -> pd.Series:
     return items["prompt"]
 
 
-def _row(curve: Curve, layer: int, item: dict[str, Any], protocols: Sequence[str]) -> list[str]:
+def _row(
+    curve: StoredCurve, layer: int, item: dict[str, Any], protocols: Sequence[str]
+) -> list[str]:
     manifest = curve.sweep.manifest
     settings = manifest.settings
     answers = [
@@ -155,7 +157,7 @@ def _row(curve: Curve, layer: int, item: dict[str, Any], protocols: Sequence[str
     return [tag("span", before, item["text"], after, cls="prompt"), *cells, opener]
 
 
-def _opens_live(curve: Curve) -> bool:
+def _opens_live(curve: StoredCurve) -> bool:
     """The page Live takes no item's spans, parse or foil."""
     return (
         can_run(curve)

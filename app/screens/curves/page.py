@@ -19,7 +19,7 @@ from cap_core.replication.paper_drops import beside_blimp
 from cap_core.text.segment import RANDOM_LEVELS
 
 from ...data import sweeps as stored
-from ...data.curves import Curve, curves_of
+from ...data.curves import StoredCurve, curves_of
 from ...data.sweeps import Filter, StoredSweep
 from ...widgets import phone, state
 from ...widgets.choice import (
@@ -33,6 +33,7 @@ from ...widgets.choice import (
     some_of,
     switch,
 )
+from ...widgets.export_choice import export_choice
 from ...widgets.markup import figure_cards, notice, table, tag, warn_of
 from ...widgets.paging import first_page
 from ...widgets.reruns import folded, fragment
@@ -89,6 +90,7 @@ def show() -> None:
     for sweep in (sweep for sweep in sweeps if sweep.manifest.settings.task == BLIMP_TASK):
         _beside_blimp(sweep)
     folded("Running text: what pooling costs with no task", "text", running_text)
+    export_choice([sweep.entry for sweep in sweeps])
     folded("Method and data", "method", partial(_method, sweeps))
 
 
@@ -106,7 +108,7 @@ def _curves(sweeps: list[StoredSweep], every: list[StoredSweep]) -> None:
             paper=switch("The paper’s values", "paper", True),
             relative=switch("Relative depth", "relative", len({c.n_layers for c in curves}) > 1),
         )
-        over_training = is_over_training(curves) and switch("Over training", "training", True)
+        over_training = is_over_training(sweeps) and switch("Over training", "training", True)
     with charts:
         for protocol in protocols if offered else ():
             if all(curve.protocol != protocol for curve in offered):
@@ -197,7 +199,7 @@ def _tag_label(name: str) -> str:
     return name or "Any tag, or none"
 
 
-def _choose_point(curves: Sequence[Curve]) -> tuple[Curve, int] | None:
+def _choose_point(curves: Sequence[StoredCurve]) -> tuple[StoredCurve, int] | None:
     if not (by_id := {curve.id: curve for curve in curves}):
         return None
     left, right = st.columns(2, gap="medium")

@@ -14,6 +14,7 @@ from ...data.catalog import listed, name_skipped, result_id
 from ...widgets.chart import chart
 from ...widgets.choice import one_of, some_listed
 from ...widgets.commands import reporting
+from ...widgets.export_button import export_button
 from ...widgets.markup import notice, tag, warn_of
 from ...widgets.screen import chart_form
 
@@ -44,6 +45,8 @@ def running_text() -> None:
         commands=reporting(chosen),
     )
     st.html(tag("small", drawing.caption))
+    if len(chosen) == 1:
+        export_button(chosen[0])
 
 
 @cached(32, "Summarising the results…")

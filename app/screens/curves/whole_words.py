@@ -9,7 +9,7 @@ import streamlit as st
 from cap_core.base.errors import CapError
 from cap_core.text.words import may_go_on
 
-from ...data.curves import Curve
+from ...data.curves import StoredCurve
 from ...runtime import loaders
 from ...runtime.access import is_owner, listed_models
 from ...runtime.model_queue import Stepwise
@@ -22,7 +22,7 @@ Words = dict[tuple[str, str], str]
 """By item and protocol."""
 
 
-def can_run(curve: Curve) -> bool:
+def can_run(curve: StoredCurve) -> bool:
     """Whether this visitor may run the curve's model. Shipped fine-tunings have no weights."""
     model = curve.sweep.manifest.model
     allowed = is_owner() or model.name in listed_models()
@@ -30,7 +30,7 @@ def can_run(curve: Curve) -> bool:
 
 
 def with_whole_words(
-    shown: pd.DataFrame, curve: Curve, layer: int, protocols: Sequence[str]
+    shown: pd.DataFrame, curve: StoredCurve, layer: int, protocols: Sequence[str]
 ) -> Iterator[pd.DataFrame]:
     """The same items at once, and again when the model has written each prediction's word out.
 
@@ -63,7 +63,7 @@ def _unfinished(begun: str) -> str:
     return f"{begun}…" if last_word and may_go_on(last_word) else begun
 
 
-def _model(curve: Curve) -> "LanguageModel | None":
+def _model(curve: StoredCurve) -> "LanguageModel | None":
     """Only a model that the app offers anyway, and that is on disk, is loaded without a click."""
     from cap_core.models.files import locate_model
 
@@ -86,7 +86,7 @@ def _model(curve: Curve) -> "LanguageModel | None":
 
 def _finished(
     model: "LanguageModel",
-    curve: Curve,
+    curve: StoredCurve,
     layer: int,
     protocols: Sequence[str],
     prompts: Mapping[str, str],

@@ -23,6 +23,7 @@ from ...widgets.chart import chart
 from ...widgets.choice import one_of, one_tab, some_listed, some_of
 from ...widgets.commands import reporting
 from ...widgets.downloads import table_downloads
+from ...widgets.export_choice import export_choice
 from ...widgets.markup import notice, table, tag, warn_of
 from ...widgets.screen import chart_form
 
@@ -94,6 +95,7 @@ def show() -> None:
     else:
         notice(f"Pick a model. “{PROGRAM} probe” adds your own to the list.")
     phone.controls_here()
+    export_choice([result.entry for result in chosen])
     with st.expander("Method and data"):
         st.markdown(_METHOD)
         counts = ((result.entry.label, result.manifest.counts) for result in chosen)
@@ -213,7 +215,7 @@ def _draw(
     chart(
         panels_figure(drawn, chart_form(), in_a_row=min(max(in_a_row, 2), 3)),
         partial(_saved, panels, measure),
-        name="probes",
+        name="probes-chart",
         alt=f"Probes of {'; '.join(panel.title for panel in panels)}",
         about=_about(measure),
         commands=reporting((panel.result.entry for panel in panels), by),
@@ -255,7 +257,7 @@ def _table(panels: Sequence[_Vectors], measure: str, expanded: bool) -> DeltaGen
         saved, typeset = (partial(build, panels, measure) for build in (_saved, _typeset))
         has_paper = any(panel.rows["paper"].notna().any() for panel in panels)
         about = _about(measure) + (_PAPER if has_paper else "")
-        table_downloads(saved, "probes-table", typeset, about)
+        table_downloads(saved, "probes", typeset, about)
     return folded
 
 
