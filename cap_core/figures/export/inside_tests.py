@@ -32,8 +32,8 @@ _METHODS = {
     ),
     "heads": (
         "We drew names, nouns of several tokens and idioms from WordNet 3.0 (Miller, 1995), the "
-        "last by NCTTI’s ratings. We stopped one attention head at a time from carrying a span into "
-        "its last token.",
+        "last by NCTTI’s ratings. We stopped one attention head at a time from carrying a span "
+        "into its last token.",
         f"We chose the {N_CHOSEN_HEADS} heads whose loss cost most on some spans, and measured "
         "their share of the cost on others.",
     ),
