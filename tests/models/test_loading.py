@@ -6,8 +6,9 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from cap_core import CapError, load_model
-from cap_core.engine.engines import final_states
-from cap_core.engine.runs import Prompt
+from cap_core.engine.reads import Logits, Vectors
+from cap_core.engine.running import Engine
+from cap_core.engine.runs import Run
 from cap_core.models.hardware import choose_device
 
 
@@ -20,8 +21,7 @@ def test_a_bfloat16_checkpoint_runs_in_float32_unless_asked(tmp_path):
     tiny.save("llama", tmp_path, torch.bfloat16)
     for options, dtype in (({}, torch.float32), ({"dtype": "bfloat16"}, torch.bfloat16)):
         model = load_model(tmp_path, device="cpu", **options)
-        state = final_states(model, [Prompt((3, 4))], [])
-        logits = model.logits(state)
+        [(state, logits)] = Engine(model).run([Run((3, 4), (), (Vectors(4, (1,)), Logits()))])
         assert (state.dtype, logits.dtype) == (dtype, torch.float32)
         assert not logits.equal(logits.bfloat16().float())  # so they were not rounded on the way
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import tempfile
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
@@ -21,6 +22,7 @@ from cap_core.text.boundaries import sentence_starts, word_starts
 MAX_BYTES = 100_000_000
 _CHARACTERS_A_TOKEN = 8
 """More than nearly any text has. Where a text has more, its windows are only shorter."""
+_SPACES_ENDING_A_LINE = re.compile(r"(?<![ \t])[ \t]++(?=\n)")
 
 TokenStarts = Callable[[str], list[int]]
 """Gives the character at which each token of a text begins."""
@@ -29,7 +31,7 @@ TokenStarts = Callable[[str], list[int]]
 class Window(NamedTuple):
     number: int
     start: int
-    """Its first character in the text, where a line break is one character."""
+    """Its first character in the tidied text, where a line break is one character."""
     text: str
 
 
@@ -104,17 +106,22 @@ def _opened(path: Path) -> Iterator[TextStream]:
 
 
 def passages(token_starts: TokenStarts, size: int, stream: TextIO) -> Iterator[str]:
-    """Pieces that join up to the text. Once stripped, each has at most ``size`` tokens."""
+    """Pieces that join up to the tidied text. Stripped, each has at most ``size`` tokens."""
     reach, unread = size * _CHARACTERS_A_TOKEN, ""
     while True:
         while len(unread) < 2 * reach and (block := stream.read(reach)):
-            unread = composed(unread + block.replace("\ufeff", ""))
+            unread = _tidied(unread + block)
         if not unread:
             return
         n_spaces = len(unread) - len(unread.lstrip())
         end = n_spaces or _end_of_window(unread, reach, token_starts, size)
         yield unread[:end]
         unread = unread[end:]
+
+
+def _tidied(text: str) -> str:
+    """Without the differences that no editor shows: how accents are stored, and unseen marks."""
+    return composed(_SPACES_ENDING_A_LINE.sub("", text.replace("\ufeff", "")))
 
 
 def _end_of_window(text: str, reach: int, token_starts: TokenStarts, size: int) -> int:

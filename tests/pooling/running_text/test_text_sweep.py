@@ -152,6 +152,7 @@ def test_a_file_gives_one_result_however_it_was_saved(sweep):
     text = f"{prose(30)}\ncafé {prose(30, 1)}\n"
     saved = {
         "windows": text.replace("\n", "\r\n").encode("utf-8-sig"),
+        "padded": text.replace("\n", " \t\n").encode(),
         "wide": text.encode("utf-16"),
         "mac": unicodedata.normalize("NFD", text).encode(),
         "packed": gzip.compress(text.encode()),

@@ -29,7 +29,7 @@ def pooled_texts(tokenizer, text, level="word"):
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join), st.integers(8, 30))
 def test_windows_fit_and_lose_nothing(tokenizer, text, size):
     found = list(passages(tokenizer.token_starts, size, io.StringIO(text)))
-    assert "".join(found) == text
+    assert "".join(found).split() == text.split()
     for window in filter(None, map(str.strip, found)):
         tokens = tokenizer.encode(window)
         assert len(tokens) <= size + 1
