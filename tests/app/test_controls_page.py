@@ -4,6 +4,7 @@ import json
 
 import pages
 import pytest
+from planted import matched_items, planted_sweep
 
 import cap_core
 from cap_core.results.catalog import SHIPPED
@@ -33,3 +34,22 @@ def test_a_feed_forward_site_is_drawn_on_the_equal_run_of_the_residual_stream():
     assert site["y"] == pytest.approx([on_stream[x] for x in site["x"]], abs=0.005)
     assert f"layer {site['x'][0] - 1:.0f}<" in site["hovertext"][0]
     assert "one layer later" in pages.text(page)
+
+
+def test_a_tables_groups_are_drawn_and_tested_as_the_command_does(saved, tmp_path, monkeypatch):
+    monkeypatch.setenv("CAP_HOME", str(tmp_path))
+    items = matched_items()
+    out = planted_sweep(tmp_path / "results" / "mine", items, 3 * (items["kind"] == "literal"), 5)
+    expected = cap_core.controls(out, by="kind")
+    link = {"model": "my/mine", "task": "idioms.csv"}
+
+    page = pages.run_page("controls", groups="true", **link)
+    assert (pages.chosen(page, "split"), pages.chosen(page, "paired_by")) == ("kind", "pair")
+    assert all(text in pages.text(page) for text in expected.attrs["findings"])
+    assert list(saved("controls.csv")["survival"]) == pytest.approx(list(expected["survival"]))
+    overall = saved("group-tests.csv").query("layer == 'All'").iloc[0]
+    assert overall["p_holm"] == pytest.approx(expected.attrs["contrasts"][0]["p_holm"])
+
+    merged = pages.run_page("controls", split="none", **link)
+    assert "group" not in saved("controls.csv")
+    assert "“idiom”: Pooling breaks" in pages.text(merged)

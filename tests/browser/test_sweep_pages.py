@@ -5,9 +5,8 @@ import math
 
 import pandas as pd
 import pytest
-import tiny
 from playwright.sync_api import expect
-from served import CHART, app_server, plotted, press, settle, upload
+from served import CHART, choose, plotted, press, settle, upload
 
 import cap_core
 from cap_core.replication.tables import read_replication
@@ -29,7 +28,7 @@ def lines(page, chart=0):
 def test_controls_show_the_commands_numbers_and_split(visit, cli):
     page = visit("controls")
     expected = pd.read_csv(io.StringIO(cli("controls", SHIPPED / "gpt2-hp")[1]))
-    for name, series in (("Words, average", "curve"), ("Random spans", "random spans")):
+    for name, series in (("Words pooled", "curve"), ("Random spans", "random spans")):
         assert lines(page)[name] == pytest.approx(
             list(expected.survival[expected["series"] == series])
         )
@@ -40,9 +39,9 @@ def test_controls_show_the_commands_numbers_and_split(visit, cli):
     page.get_by_text("Paired tests").click()
     assert r"\caption{gpt2, " in downloaded(page, "LaTeX")
 
-    press(page, "Copying")
-    titles = ["The answer is in the prompt", "The answer is not in the prompt"]
-    expect(page.locator(f"{CHART} .gtitle")).to_have_text(titles)
+    choose(page, "Split by", "Copying")
+    titles = ["The answer is in the prompt", "The answer is not in it"]
+    expect(page.locator(f"{CHART} .annotation")).to_contain_text(titles)
     press(page, "Token reduction")
     expect(page.locator(f"{CHART} .legend").first).to_contain_text("gpt2-large")
 
@@ -89,45 +88,42 @@ def test_an_items_link_opens_the_live_page_on_its_variant(visit, gpt2):
 
 
 @pytest.mark.slow
-def test_an_upload_is_swept_and_can_be_cancelled(visit, tiny_folders, tmp_path):
-    model = tiny_folders["gpt2"]
-    loaded = cap_core.load_model(model)
-    prompts = [f'{AWKWARD} {a}_{b} is a "' for a in tiny.WORDS for b in tiny.WORDS[:5]]
-    bare = {"start_token": "tokenizer"}  # after a start token, this tiny model writes no word
-    answers = [cap_core.cap(loaded, prompt, layer=0, **bare).clean[0].token for prompt in prompts]
-    rows = [
-        (p, a if a.isascii() and a.isalpha() else "tea")
-        for p, a in zip(prompts, answers, strict=True)
-    ]
-    file = tiny.write_items(tmp_path / "<b>mine.csv", rows)
+def test_an_upload_is_swept_by_its_groups_and_can_be_cancelled(visit, own_server, tmp_path):
+    names = {"she": ["Mary Smith", "Anna White"], "he": ["John Brown", "Paul Green"]}
+    kinds = {"she": AWKWARD, "he": "men"}
+    rows = [(f"So {n} said", who, "it", n, kinds[who]) for who in names for n in names[who]]
+    items = pd.DataFrame(rows, columns=["prompt", "target", "foil", "spans", "kind"])
+    items.to_csv(file := tmp_path / "<b>mine.csv", index=False)
     (tmp_path / "bad.csv").write_text("prompt,target\na dog is a,\n")
 
-    with app_server(tmp_path, CAP_HOME=tmp_path, CAP_MODELS=model) as address:
-        page = visit("items", at=address, start="tokenizer")
-        upload(page, "table of prompts", tmp_path / "bad.csv")
-        expect(page.get_by_role("alert")).to_contain_text("bad.csv, row 2: The target is empty")
-        upload(page, "table of prompts", file)
-        expect(page.locator(".prompt").first).to_have_text(prompts[0] + rows[0][1])
-        settle(page)
-        page.get_by_role("button", name="Run the sweep").click()
-        page.get_by_role("button", name="Cancel").click()  # while torch is being imported
-        expect(page.get_by_text("Stopped. Run it again")).to_be_visible()
-        assert not (tmp_path / "results").exists()
-        page.get_by_role("button", name="Run the sweep").click()
-        expect(page.locator(f"{CHART} .gtitle").first).to_contain_text("<b>mine.csv")
+    page = visit("items", at=own_server.address)
+    upload(page, "table of prompts", tmp_path / "bad.csv")
+    expect(page.get_by_role("alert")).to_contain_text("bad.csv, row 2: The target is empty")
+    upload(page, "table of prompts", file)
+    expect(page.locator(".prompt").first).to_contain_text("So Mary Smith said she")
+    settle(page)
+    page.get_by_role("button", name="Run the sweep").click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("Stopped. Run it again")).to_be_visible()
+    assert not (own_server.home / "results").exists()
+    page.get_by_role("button", name="Run the sweep").click()
+    expect(page.locator(f"{CHART} .gtitle").first).to_contain_text("<b>mine.csv", timeout=180_000)
 
-        alone = cap_core.sweep(loaded, items=file, out=tmp_path / "alone", **bare)
-        expected = cap_core.report(alone).query("protocol == 'average'")["grouped_accuracy"]
-        assert lines(page)["Words"] == pytest.approx(list(expected))
-        page.get_by_role("link", name="Test it against the controls").click()
-        expect(page.locator(".found")).to_contain_text("Random spans")
+    report = cap_core.report(own_server.home / "results", by="kind").query("protocol == 'average'")
+    men = list(report.query("kind == 'men'")["grouped_accuracy"])
+    choose(page, "Split by", "kind")
+    expect(page.locator(".found")).to_contain_text(f"“{AWKWARD}”")
+    settle(page)
+    assert lines(page)["men, pooled"] == pytest.approx(men)
+    page.get_by_role("link", name="Test it against the controls").click()
+    expect(page.locator(f"{CHART} .annotation").first).to_contain_text(AWKWARD)
 
-        forwarded = {"X-Forwarded-For": "203.0.113.9"}
-        visitor = visit("items", at=address, headers=forwarded, start="tokenizer")
-        upload(visitor, "table of prompts", file)
-        visitor.get_by_role("button", name="Run the sweep").click()
-        expect(visitor.get_by_role("combobox", name="Your sweeps (1)")).to_be_visible()
-        settle(visitor)
-        visitor.reload()
-        expect(visitor.locator(f"{CHART} .gtitle").first).to_contain_text("<b>mine.csv")
-        assert lines(visitor)["Words"] == pytest.approx(list(expected))
+    visitor = visit("items", at=own_server.address, headers={"X-Forwarded-For": "203.0.113.9"})
+    upload(visitor, "table of prompts", file)
+    visitor.get_by_role("button", name="Run the sweep").click()
+    expect(visitor.get_by_role("combobox", name="Your sweeps (1)")).to_be_visible()
+    choose(visitor, "Split by", "kind")
+    expect(visitor.locator(".found")).to_contain_text("described and not compared")
+    visitor.reload()
+    expect(visitor.locator(f"{CHART} .gtitle").first).to_contain_text("<b>mine.csv")
+    assert lines(visitor)["men"] == pytest.approx(men)
