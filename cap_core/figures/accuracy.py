@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from cap_core.figures import labels, style
+from cap_core.figures import numbers, style
 from cap_core.literalness.accuracy import CHIP, FREQUENCY, MULTILINGUAL, OURS, PROBE
 
 _LOOKS = {
@@ -58,7 +58,7 @@ def _add_method(figure: go.Figure, method: str, rows: pd.DataFrame) -> None:
         marker={"color": colour, "symbol": symbol, "size": 10},
         error_x=style.error_bars(rows["value"], rows["low"], rows["high"]),
         hovertext=[
-            f"{method}: {labels.estimate(row.value, row.low, row.high)}, n = {row.n:,} {row.unit}"
+            f"{method}: {numbers.estimate(row.value, row.low, row.high)}, n = {row.n:,} {row.unit}"
             for row in rows.itertuples()
         ],
         hoverinfo="text",

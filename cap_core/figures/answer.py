@@ -1,4 +1,4 @@
-"""One answer's fate, for pooling at every layer by every protocol."""
+"""How one answer fares when its prompt is pooled at every layer, by every protocol."""
 
 from collections.abc import Mapping, Sequence
 
@@ -17,23 +17,26 @@ def chance(probability: float) -> str:
     return ">99%" if probability >= 0.995 else f"{float(f'{100 * probability:.2g}'):g}%"
 
 
-def described(fate: Score) -> str:
-    if fate.foil_probability is None:
-        begins = f", begins “{fate.longer.strip()}”" if fate.longer else ""
-        return f"{chance(fate.probability)}, rank {fate.rank:,}{begins}"
-    return f"{chance(fate.probability)} against {chance(fate.foil_probability)}"
+def described(score: Score) -> str:
+    if score.foil_probability is None:
+        begins = f", begins “{score.longer.strip()}”" if score.longer else ""
+        return f"{chance(score.probability)}, rank {score.rank:,}{begins}"
+    return f"{chance(score.probability)} against {chance(score.foil_probability)}"
 
 
 def answer_figure(
-    reply: Reply, fates: Mapping[str, Sequence[Score]], chosen_layer: int, chosen_protocol: str
+    reply: Reply, scores: Mapping[str, Sequence[Score]], chosen_layer: int, chosen_protocol: str
 ) -> go.Figure:
-    """It shows a pair's margin. A point's ``customdata`` is its protocol and its layer."""
+    """The answer's probability, or its margin over a foil if it has one.
 
-    def height(fate: Score) -> float:
-        return fate.probability if fate.margin is None else fate.margin
+    A point's ``customdata`` is its protocol and its layer.
+    """
+
+    def height(score: Score) -> float:
+        return score.probability if score.margin is None else score.margin
 
     figure = style.base_figure(height=340)
-    layers = range(len(fates[chosen_protocol]))
+    layers = range(len(scores[chosen_protocol]))
     figure.add_scatter(
         x=[-0.5, len(layers) - 0.5],
         y=[height(reply.unpooled)] * 2,
@@ -42,7 +45,7 @@ def answer_figure(
         line={"color": style.NEUTRAL, "dash": "dash", "width": 1.5},
         hoverinfo="skip",
     )
-    for protocol, own in fates.items():
+    for protocol, own in scores.items():
         chosen, name = protocol == chosen_protocol, labels.PROTOCOLS[protocol]
         figure.add_scatter(
             x=list(layers),
@@ -59,12 +62,12 @@ def answer_figure(
             zorder=int(chosen),
             customdata=[[protocol, layer] for layer in layers],
             hovertext=[
-                f"<b>{name}, layer {layer}</b><br>{style.plain(described(fate))}"
-                for layer, fate in enumerate(own)
+                f"<b>{name}, layer {layer}</b><br>{style.plain(described(score))}"
+                for layer, score in enumerate(own)
             ],
             hoverinfo="text",
         )
-    style.mark_chosen(figure, chosen_layer)
+    figure.add_shape(style.chosen_bar(chosen_layer))
     answer, foil = (f"“{style.plain(text.strip()[:24])}”" for text in (reply.answer, reply.foil))
     axis = {"title": f"Probability of {answer}", "tickformat": ".3~p"}
     if reply.foil:

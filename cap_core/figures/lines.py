@@ -176,7 +176,7 @@ def end_labels(lines: Sequence[Line], letters: int) -> list[EndLabel]:
 
 
 def label_heights(labels: Sequence[EndLabel], form: Form) -> list[float]:
-    return [len(label.rows) * form.line_height + 2 for label in labels]
+    return [len(label.rows) * form.line_height + 3 for label in labels]
 
 
 def labels_trace(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from cap_core.figures import labels, style
+from cap_core.figures import numbers, style
 from cap_core.figures.probes import paper_traces
 
 _CROWDED = 200
@@ -30,7 +30,7 @@ def correlation_figure(rows: pd.DataFrame, ceiling: tuple[float, float, float]) 
         error_x=style.error_bars(*bounds),
         hovertext=[
             f"{text}, n = {n:,}"
-            for text, n in zip(map(labels.estimate, *bounds), rows["n"], strict=True)
+            for text, n in zip(map(numbers.estimate, *bounds), rows["n"], strict=True)
         ],
         hoverinfo="text",
     )
@@ -77,7 +77,7 @@ def scatter_figure(items: pd.DataFrame, score_title: str) -> go.Figure:
             hovertext=[
                 f"<b>{style.plain(row.phrase)}</b><br>"
                 + (f"people {row.human:.2f}, " if rated else "")
-                + f"model {labels.cosine(row.score)}"
+                + f"model {numbers.cosine(row.score)}"
                 for row in rows.itertuples()
             ],
             hoverinfo="text",

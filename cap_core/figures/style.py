@@ -213,10 +213,6 @@ def chosen_bar(x: float) -> dict[str, Any]:
     return {"type": "line", "name": "chosen", **place, **look}
 
 
-def mark_chosen(figure: go.Figure, x: float) -> None:
-    figure.add_shape(chosen_bar(x))
-
-
 def band(
     x: Sequence[float], low: Iterable[float], high: Iterable[float], colour: str, group: str
 ) -> dict[str, Any]:

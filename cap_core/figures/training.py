@@ -19,7 +19,7 @@ Step = tuple[float, float]
 _FINAL: Step = (math.inf, math.inf)
 _MOST_LAYERS = 4
 _MOST_TICKS = 6
-_ACCURACY_AXIS = style.SURVIVAL_AXIS | {"title": "Answers that are right"}
+_ACCURACY_AXIS = {"title": "Answers that are right", "tickformat": ".1~%", "rangemode": "tozero"}
 
 
 def is_over_training(sweeps: Sequence[Sweep]) -> bool:
