@@ -28,7 +28,6 @@ _NO_FIGURE = (
 
 def export_button(
     entry: Entry[Manifest],
-    *,
     by: str | None = None,
     paired_by: str | None = None,
     level: str | None = None,

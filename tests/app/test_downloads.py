@@ -69,7 +69,7 @@ def test_the_probes_files_name_the_papers_column_and_mark_the_best(files):
     [chart] = page.get("plotly_chart")
     ours, paper = json.loads(chart.proto.spec)["data"]
     assert ours["marker"]["color"] == model_colours(["bert-base-uncased"])["bert-base-uncased"]
-    for file in ("probes.csv", "probes-1.csv"):
+    for file in ("probes.csv", "probes-chart.csv"):
         saved = pd.read_csv(io.BytesIO(files[file]()))
         assert list(saved["cosine"]) == pytest.approx(ours["x"])
         assert list(saved["paper_cosine"]) == paper["x"]
