@@ -1,11 +1,12 @@
 """What the four tests found, in plain sentences that follow from their numbers."""
 
 from collections.abc import Iterator, Sequence
+from typing import get_args
 
 from cap_core.inside import options
 from cap_core.inside.findings.manifest import PROTOCOLS
 from cap_core.replication import findings as rules
-from cap_core.replication.findings import Finding, Statement, about, first_preferring
+from cap_core.replication.findings import Answer, Finding, Point, Statement, about, first_preferring
 
 PAPERS_CLAIM = (
     "The pooling paper concludes that “no specific layer integrates tokens into unified semantic "
@@ -40,32 +41,75 @@ def headline(findings: Sequence[Finding], question: str) -> str:
 
 
 def conclusions(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
-    """What the findings mean for the paper's claim: each point's title and its text."""
+    """What the findings mean for the paper's claim: each point's title and its text.
+
+    A point is made only if some model's numbers support it, and it names those models.
+    """
     readings = about(findings, "entries")
-    tests = (rules.LAST_HOLDS_MEANING, rules.LAST_BEATS_EMBEDDINGS, rules.GAINS_WITHOUT_COPYING)
-    if building := [each for each in readings if all(t.answer(each) == "yes" for t in tests)]:
+    if models := _where(readings, "yes", rules.LAST_HOLDS_MEANING, rules.GAINS_WITHOUT_COPYING):
         yield (
-            "Against the claim.",
-            f"In {_models(building)}, by the middle of the model one vector holds more of a "
-            "two-word noun’s meaning than its last word or its words’ averaged embeddings do.",
+            "Against it: one vector does take in a phrase.",
+            f"In {models}, the last token of a two-word noun comes to favour the whole noun’s "
+            "definition, more than it does after another first word.",
         )
-    elif readings:
+    if models := _where(about(findings, "brackets"), "yes", rules.FOLLOWS_BRACKETS):
         yield (
-            "The claim stands.",
-            "No model’s last token clearly holds more of a two-word noun’s meaning than its words do.",
+            "Against it: the joining follows phrases.",
+            f"In {models}, a token is given up sooner inside a phrase than at its end, beyond "
+            "what word class and frequency predict.",
+        )
+    if gradual := [each for each in about(findings, "brackets") if _is_gradual(each)]:
+        yield "For it: no single layer does the joining.", _describe_depths(gradual[-1])
+    if short := [each.model for each in readings if first_preferring(each, "last") is None]:
+        yield (
+            "For it: the meaning is not shown to be unified.",
+            f"In {_listed(short)}, at no layer tried does that last token clearly read more as "
+            "the whole noun than as its last word.",
+        )
+    if models := _where(readings, "no", rules.LAST_BEATS_MEAN):
+        yield (
+            "Averaging does not hide the meaning.",
+            f"In {models}, the mean of the tokens, which the paper pools, holds more of the "
+            "noun’s meaning than its last token does.",
         )
 
 
-def _models(findings: Sequence[Finding]) -> str:
-    return _listed([finding.model for finding in findings])
+def _where(findings: Sequence[Finding], answer: Answer, *statements: Statement) -> str:
+    """The models in which all these statements get this answer. Empty if there are none."""
+    return _listed(
+        [
+            finding.model
+            for finding in findings
+            if all(statement.answer(finding) == answer for statement in statements)
+        ]
+    )
+
+
+def _merge_depths(finding: Finding) -> list[Point]:
+    groups = ("inside a word", "no bracket", "bracket")
+    return [point for group in groups for point in finding.select("merge_layer", group=group)]
+
+
+def _is_gradual(finding: Finding) -> bool:
+    """Whether tokens merge clearly sooner inside words than at the ends of phrases."""
+    in_word, _, at_end = _merge_depths(finding)
+    return in_word.high is not None and at_end.as_figure().side_of(in_word.high) > 0
+
+
+def _describe_depths(finding: Finding) -> str:
+    in_word, in_phrase, at_end = (round(point.value) for point in _merge_depths(finding))
+    return (
+        f"In {finding.model}, tokens merge on average at layer {in_word} inside a word, at "
+        f"{in_phrase} inside a phrase, and at {at_end} where a phrase ends."
+    )
 
 
 def _answers(statement: Statement, findings: Sequence[Finding]) -> str:
     """As in "yes in A and B, unclear in C"."""
     parts = []
-    for answer in ("yes", "no", "unclear"):
-        if models := [each.model for each in findings if statement.answer(each) == answer]:
-            parts.append(f"{answer} in {_listed(models)}")
+    for answer in get_args(Answer):
+        if models := _where(findings, answer, statement):
+            parts.append(f"{answer} in {models}")
     return ", ".join(parts)
 
 
@@ -79,5 +123,6 @@ def _first_layers(finding: Finding) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"

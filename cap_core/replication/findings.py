@@ -122,8 +122,8 @@ def _gains(text: str, protocol: str, group: str = "all") -> Statement:
     return Statement(text, {"gain": "Gain over a swapped first word, in nats"}, labels)
 
 
-def _beats_mean(text: str, layer: int | None) -> Statement:
-    return Statement(text, {"gain_over_mean": "Difference in gain, in nats"}, {"layer": layer})
+def _gains_more(text: str, measure: str, protocol: str) -> Statement:
+    return Statement(text, {measure: "Difference in gain, in nats"}, {"protocol": protocol})
 
 
 FOLLOWS_BRACKETS = _merges_later(
@@ -138,8 +138,15 @@ CHEAPER_BY_LAST = _is_cheaper(
 CHEAPER_BY_MEAN = _is_cheaper("It is cheaper to average than a matched one", "matched", "mean")
 LAST_HOLDS_MEANING = _gains("An entry’s last token reads more as the entry than a control", "last")
 MEAN_HOLDS_MEANING = _gains("An entry’s mean does so", "mean")
-LAST_BEATS_MEAN = _beats_mean("The last token gains more than the mean", None)
-LAST_BEATS_EMBEDDINGS = _beats_mean("The last token gains more than the mean at layer 0", 0)
+LAST_BEATS_MEAN = _gains_more("The last token gains more than the mean", "gain_over_mean", "last")
+LAST_BEATS_EMBEDDINGS = _gains_more(
+    "The last token gains more than the mean at layer 0", "gain_over_embeddings", "last"
+)
+MEAN_BEATS_EMBEDDINGS = _gains_more(
+    "The mean gains more than at layer 0 (a test added after seeing the result)",
+    "gain_over_embeddings",
+    "mean",
+)
 GAINS_WITHOUT_COPYING = _gains(
     "The last token gains where the definition lacks the first word",
     "last",
@@ -175,6 +182,7 @@ FURTHER_STATEMENTS = {
     "entries": (
         LAST_BEATS_MEAN,
         LAST_BEATS_EMBEDDINGS,
+        MEAN_BEATS_EMBEDDINGS,
         GAINS_WITHOUT_COPYING,
         _gains("The mean gains where it lacks the first word", "mean", "not defined by first word"),
         *(

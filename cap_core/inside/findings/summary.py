@@ -9,6 +9,7 @@ from cap_core.base.records import Row
 from cap_core.inside.findings.manifest import (
     MIDDLE_DEPTHS,
     N_CHOSEN_HEADS,
+    PROTOCOLS,
     FindingManifest,
     layers_at,
 )
@@ -85,16 +86,18 @@ def _entries(rows: pd.DataFrame, n_layers: int) -> Iterator[Row]:
         yield _row("preference", mean_of(values), group=condition, protocol=protocol, layer=layer)
     subsets = {"all": rows, "not defined by first word": rows[~rows["defined_by_first"]]}
     subsets |= {f"frame {frame}": own for frame, own in rows.groupby("frame")}
-    for protocol in rows["protocol"].unique():
+    for protocol in PROTOCOLS:
         for layer, values in gains(rows, protocol).items():
             yield _row("gain", mean_of(values), group="all", protocol=protocol, layer=layer)
         for group, subset in subsets.items():
             if not subset.empty:
                 gain = gains(subset, protocol)[middle].mean(axis=1)
                 yield _row("gain", mean_of(gain), group=group, protocol=protocol)
-    by_last, by_mean = gains(rows, "last")[middle].mean(axis=1), gains(rows, "mean")
-    yield _row("gain_over_mean", mean_of(by_last - by_mean[middle].mean(axis=1)))
-    yield _row("gain_over_mean", mean_of(by_last - by_mean[0]), layer=0)
+    in_middle = {protocol: gains(rows, protocol)[middle].mean(axis=1) for protocol in PROTOCOLS}
+    yield _row("gain_over_mean", mean_of(in_middle["last"] - in_middle["mean"]), protocol="last")
+    of_embeddings = gains(rows, "mean")[0]
+    for protocol, gain in in_middle.items():
+        yield _row("gain_over_embeddings", mean_of(gain - of_embeddings), protocol=protocol)
 
 
 def _heads(rows: pd.DataFrame, n_layers: int) -> Iterator[Row]:
