@@ -46,7 +46,7 @@ def main() -> None:
 
     check = seconds(lambda: readable_layers(model, DEFAULT_FRAME), 1)
     report("the check on plain words", check, ", once for each model and frame")
-    layer = model.info.n_layers // 3
+    layer = model.n_layers // 3
     instruments: dict[str, Callable[[str], object]] = {
         "merges": lambda text: cap_core.merges(model, text),
         "meaning": lambda text: cap_core.meaning(model, text, SPAN),

@@ -34,7 +34,7 @@ def scan_heads(
     model: LanguageModel, prompt: str, span: GivenSpan, options: HeadsOptions | None = None
 ) -> Iterator[Heads]:
     """First the answer with no head and with every head cut, and then one more block each time."""
-    options, info = options or HeadsOptions(), model.info
+    options = options or HeadsOptions()
     tokens = encode(model, prompt, "prompt", room=N_PREDICTIONS)
     found = token_span(tokens, span)
     others, last = tuple(found.positions[:-1]), found.positions[-1]
@@ -44,10 +44,11 @@ def scan_heads(
             "it. Choose several words, or a longer word."
         )
     engine = Engine(model, keep=[tokens.ids])
+    engine.check([Hide(0, others)])
     target, layer = _answer_and_layer(model, tokens, others, options)
     answer = Answer(target)
     every_head = tuple(range(model.n_heads))
-    hiding: tuple[Edit, ...] = (Hide(layer, others),) if layer < info.n_layers else ()
+    hiding: tuple[Edit, ...] = (Hide(layer, others),) if layer < model.n_layers else ()
 
     def run(*edits: Edit) -> Run:
         return Run(tokens.ids, (*edits, *hiding), (answer,))
@@ -59,8 +60,8 @@ def scan_heads(
     )
     all_cut_change = cut.log_probability - uncut.log_probability
     result = Heads(
-        model=info.name,
-        n_layers=info.n_layers,
+        model=model.info.name,
+        n_layers=model.n_layers,
         notes=(*found.notes, *_notes(prompt, options.answer or "", all_cut_change)),
         prompt=prompt,
         span=found.text,
@@ -91,7 +92,7 @@ def _answer_and_layer(
     model: LanguageModel, tokens: Tokens, others: tuple[int, ...], options: HeadsOptions
 ) -> tuple[Ids, int]:
     """Those that were chosen, or else the model's next word and the span's merge layer."""
-    n_layers = model.info.n_layers
+    n_layers = model.n_layers
     if options.layer is not None and options.layer > n_layers:
         raise CapError(f"Layer {options.layer} is out of range. Choose from 1 to {n_layers}.")
     target = _typed_answer(model, tokens, options.answer) if options.answer else None

@@ -1,5 +1,6 @@
 """What a span's vector reads as at each layer, and the chances of meanings that are offered."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from cap_core.engine.edits import Protocol
 from cap_core.inside.decoders import encode
 from cap_core.inside.frames import SlotFrame, span_vectors
-from cap_core.inside.options import DEFAULT_FRAME, DEFAULT_MODEL, MeaningOptions
+from cap_core.inside.options import DEFAULT_FRAME, DEFAULT_MODEL, FRAMES, MeaningOptions
 from cap_core.inside.readability import can_be_read, readable_layers
 from cap_core.inside.results import Meaning, Reading
 from cap_core.inside.spans import GivenSpan, token_span
@@ -29,13 +30,13 @@ def read_meanings(
     own_protocol: Protocol | None = None,
 ) -> Iterator[Meaning]:
     """The meaning of each span in turn, at the given layers or else at all."""
-    options, info = options or MeaningOptions(), model.info
+    options = options or MeaningOptions()
     tokens = encode(model, prompt, "prompt")
     found = [token_span(tokens, span) for span in spans]
     layers = _layers(model, layers)
     frame, candidates = SlotFrame(model, options.frame_text), options.candidate_list
     readable = readable_layers(model, options.frame_text)
-    notes = _notes(model, options.frame_text)
+    unreadable = _unreadable_notes(model, options.frame_text)
 
     n_spans = max(1, _VECTORS_AT_ONCE // len(layers))
     for start in range(0, len(found), n_spans):
@@ -51,21 +52,24 @@ def read_meanings(
                 written=written.text,
                 is_cut_short=written.is_cut_short,
                 readable=layer in readable,
-                log_probabilities=dict(zip(candidates, own, strict=True)),
+                log_probabilities=dict(zip(candidates, score, strict=True)),
             )
-            for (layer, _), written, own in zip(vectors, frame.write(vectors), scores, strict=True)
+            for (layer, _), written, score in zip(
+                vectors, frame.write(vectors), scores, strict=True
+            )
         ]
         for n, span in enumerate(batch):
+            own = readings[n * len(layers) : (n + 1) * len(layers)]
             yield Meaning(
-                model=info.name,
-                n_layers=info.n_layers,
-                notes=(*notes, *span.notes),
+                model=model.info.name,
+                n_layers=model.n_layers,
+                notes=(*(unreadable or _echo_notes(own)), *span.notes),
                 prompt=prompt,
                 span=span.text,
                 characters=span.characters,
                 protocol="pooled vector" if own_protocol else options.protocol,
                 frame=options.frame_text,
-                layers=tuple(readings[n * len(layers) : (n + 1) * len(layers)]),
+                layers=tuple(own),
             )
 
 
@@ -98,19 +102,37 @@ def score_candidates(
 
 
 def _layers(model: LanguageModel, chosen: Sequence[int] | None) -> Sequence[int]:
-    n_layers = model.info.n_layers
+    n_layers = model.n_layers
     check_layers(chosen or (), n_layers)
     return chosen or range(n_layers)
 
 
-def _notes(model: LanguageModel, frame: str) -> list[str]:
+def _unreadable_notes(model: LanguageModel, frame: str) -> list[str]:
     if can_be_read(model, frame):
         return []
-    info = model.info
-    is_default = info.name == DEFAULT_MODEL
+    name = model.info.name
     return [
-        f"{info.name} cannot be read with this frame: plain English words such as “dog” are read "
-        f"rightly at only {len(readable_layers(model, frame))} of its {info.n_layers} layers. The "
+        f"{name} cannot be read with this frame: plain English words such as “dog” are read "
+        f"rightly at only {len(readable_layers(model, frame))} of its {model.n_layers} layers. The "
         "other layers tell nothing of the span's meaning. "
-        + ("Try another frame." if is_default else f"Try another frame, or {DEFAULT_MODEL}.")
+        + (
+            "Try another frame."
+            if name == DEFAULT_MODEL
+            else f"Try another frame, or {DEFAULT_MODEL}."
+        )
     ]
+
+
+def _echo_notes(readings: Sequence[Reading]) -> list[str]:
+    """A country does read as “a country”, and nothing tells that from an echo of the frame."""
+    readable = [reading for reading in readings if reading.readable]
+    echoes = Counter(each.written for each in readable if each.written and each.text is None)
+    for echo, count in echoes.most_common(1):
+        others = [name for name, frame in FRAMES.items() if echo not in frame]
+        if 2 * count > len(readable) > 1 and others:
+            return [
+                f"At {count} of the {len(readable)} readable layers the model writes “{echo}”, "
+                "which cannot be told from an echo of this frame, and so counts as no reading. "
+                f"Try another frame, such as “{others[-1]}”."
+            ]
+    return []

@@ -8,7 +8,7 @@ scan starts at the top, and leaves a token at the first cost above the limit.
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from torch.nn.functional import kl_div
+from torch import Tensor
 
 from cap_core.engine.edits import Hide
 from cap_core.engine.reads import Greedy, Ids, Logits
@@ -22,9 +22,9 @@ COST_LIMIT = 0.01
 """In nats."""
 N_PREDICTIONS = 5
 
-_RUNS_IN_A_STEP = 16
-"""With fewer tokens left than this, each tries several layers at once. Some of those runs turn out
-to be needless, but a batch this small costs little more than a single run."""
+_RUNS_IN_A_STEP, _MOST_LAYERS_IN_A_STEP = 24, 6
+"""When few tokens are left, each tries several layers at once. Some of those runs turn out to be
+needless, but they cost less than the small batches that they save."""
 _TEXTS_AT_ONCE = 24
 
 TokenInText = tuple[Ids, int]
@@ -41,10 +41,9 @@ def scan_merges(model: LanguageModel, text: str) -> Iterator[Merges]:
     tokens = encode(model, text, "text", room=N_PREDICTIONS)
     first, end = tokens.own
     ids = continued(model, tokens.ids)
-    info = model.info
     merges = Merges(
-        model=info.name,
-        n_layers=info.n_layers,
+        model=model.info.name,
+        n_layers=model.n_layers,
         tokens=tokens.pieces()[first:end],
         layers=(),
         continuation=model.tokenizer.decode(*ids[end:]),
@@ -69,9 +68,23 @@ def continued(model: LanguageModel, ids: Ids) -> Ids:
     return (*ids, *written)
 
 
+class _Predictions:
+    """``[position, vocabulary]`` logits, ready to be compared with many others."""
+
+    def __init__(self, logits: Tensor) -> None:
+        self._probabilities = logits.softmax(-1)
+        self._entropy = self._cross_entropy(logits)
+
+    def mean_kl(self, other: Tensor) -> float:
+        return self._cross_entropy(other) - self._entropy
+
+    def _cross_entropy(self, logits: Tensor) -> float:
+        return -float((self._probabilities * logits.log_softmax(-1)).sum(-1).mean())
+
+
 def _scan(model: LanguageModel, tokens: Sequence[TokenInText]) -> Iterator[tuple[list[int], bool]]:
     """After each step, the lowest layer that each token has passed, and whether all are done."""
-    top = model.info.n_layers
+    top = model.n_layers
     layers = [top] * len(tokens)
     if not tokens:
         yield layers, True
@@ -81,19 +94,17 @@ def _scan(model: LanguageModel, tokens: Sequence[TokenInText]) -> Iterator[tuple
     engine.check([Hide(0, (0,))])
     reads = [(Logits(tuple(range(at + 2, at + 2 + N_PREDICTIONS))),) for _, at in tokens]
     unedited = engine.run(Run(ids, (), read) for (ids, _), read in zip(tokens, reads, strict=True))
-    unhidden = [logits.log_softmax(-1) for (logits,) in unedited]
+    unhidden = [_Predictions(logits) for (logits,) in unedited]
 
     passing = list(range(len(tokens)))
     while passing:
-        bottom = max(0, top - max(1, _RUNS_IN_A_STEP // len(passing)))
+        n_tried = min(max(1, _RUNS_IN_A_STEP // len(passing)), _MOST_LAYERS_IN_A_STEP)
+        bottom = max(0, top - n_tried)
         tests = [(n, layer) for n in passing for layer in reversed(range(bottom, top))]
         runs = (Run(tokens[n][0], (Hide(layer, (tokens[n][1],)),), reads[n]) for n, layer in tests)
         found = chain.from_iterable(engine.batches(runs))
         for (n, layer), (logits,) in zip(tests, found, strict=True):
-            cost = kl_div(
-                logits.log_softmax(-1), unhidden[n], reduction="batchmean", log_target=True
-            )
-            if layers[n] == layer + 1 and cost <= COST_LIMIT:
+            if layers[n] == layer + 1 and unhidden[n].mean_kl(logits) <= COST_LIMIT:
                 layers[n] = layer
         top = bottom
         passing = [n for n in passing if layers[n] == top > 0]

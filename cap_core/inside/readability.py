@@ -35,7 +35,7 @@ _checked: WeakKeyDictionary[LanguageModel, dict[str, frozenset[int]]] = WeakKeyD
 
 
 def can_be_read(model: LanguageModel, frame: str) -> bool:
-    return len(readable_layers(model, frame)) >= LEAST_SHARE * model.info.n_layers
+    return len(readable_layers(model, frame)) >= LEAST_SHARE * model.n_layers
 
 
 def readable_layers(model: LanguageModel, frame: str) -> frozenset[int]:
@@ -48,7 +48,7 @@ def readable_layers(model: LanguageModel, frame: str) -> frozenset[int]:
 
 def _check(model: LanguageModel, frame: SlotFrame) -> frozenset[int]:
     """The last words are tried only at the layers that the first words leave undecided."""
-    words, layers = list(PLAIN_WORDS), range(model.info.n_layers)
+    words, layers = list(PLAIN_WORDS), range(model.n_layers)
     right = _count_right(model, frame, words[:N_NEEDED], list(layers))
     rest = words[N_NEEDED:]
     if undecided := [m for m in layers if right[m] < N_NEEDED <= right[m] + len(rest)]:

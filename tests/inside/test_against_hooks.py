@@ -1,9 +1,11 @@
 """Each instrument against plain hooks, on a tiny model of every family."""
 
+import architectures
 import inside_oracle
 import numpy as np
 import oracle
 import pytest
+import transformers
 
 import cap_core
 from cap_core.inside import frames, merges
@@ -94,3 +96,28 @@ def test_each_head_and_mlp_is_cut_alone(tiny_model, plain, span, layer):
     assert result.all_cut_change == pytest.approx(all_cut, abs=2e-3)
     assert {(h.layer, h.head): h.change for h in result.heads} == pytest.approx(heads, abs=2e-3)
     assert [mlp.change for mlp in result.mlps] == pytest.approx(mlps, abs=2e-3)
+
+
+def test_a_model_that_is_run_natively_gives_the_same(tiny_folders):
+    packed = cap_core.load_model(tiny_folders["llama"], device="cpu")
+
+    def numbers(model):
+        meaning = cap_core.meaning(model, PROMPT, SPAN, frame=FRAME, candidates="a dog")
+        heads = cap_core.heads(model, PROMPT, SPAN, layer=2)
+        return [
+            *cap_core.merges(model, PROMPT).layers,
+            *(reading.log_probabilities["a dog"] for reading in meaning.layers),
+            *(part.change for part in (*heads.heads, *heads.mlps)),
+        ]
+
+    assert numbers(packed.natively()) == pytest.approx(numbers(packed), abs=2e-3)
+
+
+def test_a_decoder_without_attention_can_be_read_but_has_no_merges_or_heads(tiny_folders):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_folders["gpt2"])
+    model = cap_core.load_model(architectures.build("mamba"), tokenizer=tokenizer, device="cpu")
+    assert len(cap_core.meaning(model, PROMPT, SPAN, frame=FRAME).layers) == 4
+    with pytest.raises(cap_core.CapError, match="attention"):
+        cap_core.merges(model, PROMPT)
+    with pytest.raises(cap_core.CapError, match="attention"):
+        cap_core.heads(model, PROMPT, SPAN)

@@ -57,6 +57,12 @@ def test_readings_by_the_last_token_and_by_the_mean(smol, lead, span, last_token
     assert texts("mean", [9]) == [mean]
 
 
+def test_a_meaning_that_is_also_in_the_frame_is_not_silently_lost(smol):
+    [meaning] = read_meanings(smol, "She moved to New Zealand", ["New Zealand"], layers=[3, 6])
+    assert [(each.text, each.written) for each in meaning.layers] == [(None, "a country")] * 2
+    assert "“equals”" in meaning.notes[0]
+
+
 def test_gpt2_echoes_the_frame_and_is_said_to_be_unreadable(gpt2):
     with pytest.warns(CapWarning, match="cannot be read"):
         result = cap_core.meaning(gpt2, "He finally kicked the bucket", "kicked the bucket")
