@@ -43,7 +43,7 @@ class MergesResult(_Drawn, results.Merges):
         return phrases(self)
 
     def figure(self) -> go.Figure:
-        return charts.merges_figure(self, with_notes=True)
+        return charts.merges_figure(self, standalone=True)
 
     def __str__(self) -> str:
         return texts.merges_text(self)
@@ -51,7 +51,7 @@ class MergesResult(_Drawn, results.Merges):
 
 class MeaningResult(_Drawn, results.Meaning):
     def figure(self) -> go.Figure:
-        return charts.meaning_figure(self, with_notes=True)
+        return charts.meaning_figure(self, standalone=True)
 
     def __str__(self) -> str:
         return texts.meaning_text(self)
@@ -59,7 +59,7 @@ class MeaningResult(_Drawn, results.Meaning):
 
 class HeadsResult(_Drawn, results.Heads):
     def figure(self) -> go.Figure:
-        return charts.heads_figure(self, with_notes=True)
+        return charts.heads_figure(self, standalone=True)
 
     def __str__(self) -> str:
         return texts.heads_text(self)

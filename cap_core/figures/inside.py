@@ -21,7 +21,7 @@ _TREE_COLOUR = style.PROTOCOL_COLOURS["last"]
 _HELPED, _HINDERED = "#e0700f", "#3d8fd6"
 
 
-def merges_figure(merges: Merges, form: Form = WIDE, with_notes: bool = False) -> go.Figure:
+def merges_figure(merges: Merges, form: Form = WIDE, standalone: bool = False) -> go.Figure:
     """A line for each token, which ends where the token merges into the tokens after it."""
     tree = token_tree(merges)
     leaves = tree.leaves()
@@ -72,14 +72,14 @@ def merges_figure(merges: Merges, form: Form = WIDE, with_notes: bool = False) -
         traces=[lines, dots],
         height=24 * len(leaves),
     )
-    return _figure([panel], form, [merges], LIMITS["merges"], with_notes)
+    return _figure([panel], form, [merges], LIMITS["merges"], standalone)
 
 
-def meaning_figure(*meanings: Meaning, form: Form = WIDE, with_notes: bool = False) -> go.Figure:
+def meaning_figure(*meanings: Meaning, form: Form = WIDE, standalone: bool = False) -> go.Figure:
     """A panel of readings for each meaning, and one of its candidates if it has any."""
     panels = [_readings_panel(meaning, form) for meaning in meanings]
     panels += [_candidates_panel(meaning) for meaning in meanings if meaning.candidates]
-    return _figure(panels, form, meanings, LIMITS["meaning"], with_notes)
+    return _figure(panels, form, meanings, LIMITS["meaning"], standalone)
 
 
 def _readings_panel(meaning: Meaning, form: Form) -> Panel:
@@ -160,7 +160,7 @@ def _unreadable_shading(readings: Sequence[Reading]) -> list[Trace]:
     return shapes
 
 
-def heads_figure(heads: Heads, form: Form = WIDE, with_notes: bool = False) -> go.Figure:
+def heads_figure(heads: Heads, form: Form = WIDE, standalone: bool = False) -> go.Figure:
     """A cell for each head and MLP, coloured by what cutting it alone does to the answer."""
     n_heads = max((part.head for part in heads.heads), default=0) + 1
     changes: list[list[float | None]] = [[None] * heads.layer for _ in range(n_heads + 1)]
@@ -198,17 +198,20 @@ def heads_figure(heads: Heads, form: Form = WIDE, with_notes: bool = False) -> g
         traces=[grid],
         height=20 * len(rows),
     )
-    return _figure([panel], form, [heads], LIMITS["heads"], with_notes)
+    return _figure([panel], form, [heads], LIMITS["heads"], standalone)
 
 
 def _figure(
-    panels: Sequence[Panel], form: Form, results: Sequence[Result], limits: str, with_notes: bool
+    panels: Sequence[Panel], form: Form, results: Sequence[Result], limits: str, standalone: bool
 ) -> go.Figure:
-    """``with_notes`` writes the caption into the figure, for where no page shows it."""
+    """A ``standalone`` figure has no page around it, and so holds its own caption."""
     notes = dict.fromkeys(note for result in results for note in result.notes)
     caption = " ".join([*notes, limits])
-    in_a_row = 1 if with_notes else 2
-    return panels_figure(panels, form, caption=caption, in_a_row=in_a_row, show_caption=with_notes)
+    if not standalone:
+        return panels_figure(panels, form, caption=caption, in_a_row=2)
+    drawn = panels_figure(panels, form, caption=caption, in_a_row=1, show_caption=True).to_dict()
+    drawn["layout"]["template"] = {}
+    return go.Figure(drawn)
 
 
 def _layer_axis(n_layers: int) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import json
 import re
 
-import plotly.graph_objects as go
 import pytest
 
 import cap_core
@@ -33,7 +32,7 @@ def test_the_tokens_join_up_to_the_text_and_each_but_the_last_has_a_layer(tiny_m
     assert len(result.layers) == len(result.tokens) - 1
     assert "<|endoftext|>" not in result.tokens
     assert str(result).startswith("Layer")
-    go.Figure(result.figure().to_dict())  # with Plotly's checks
+    assert "When the tokens merge" in result.figure().to_html(include_plotlyjs=False)
 
 
 @pytest.mark.parametrize(
@@ -156,7 +155,7 @@ def test_users_text_stays_text_in_every_drawing(model):
         cap_core.meaning(model, prompt, span, candidates=[span]),
         cap_core.heads(model, prompt, span, answer=span, layer=1),
     ):
-        chart = json.dumps(go.Figure(result.figure().to_dict()).update_layout(meta=None).to_dict())
+        chart = json.dumps(result.figure().update_layout(meta=None).to_dict())
         for drawn in (chart, result._repr_html_()):
             assert "<b>$" not in drawn
         assert "$" not in chart
