@@ -25,6 +25,10 @@ def export(
     protocol: Annotated[
         str | None, Option(help="A sweep's protocol. By default the average of max, mean and sum.")
     ] = None,
+    measure: Annotated[
+        str | None,
+        Option(help="What the figure shows, such as survival or log_probability_change."),
+    ] = None,
     with_text: Annotated[
         bool,
         Option(
@@ -36,7 +40,6 @@ def export(
     """Write a result's figure, table, methods and references, and a page for co-authors."""
     from cap_core.figures.export import writing
 
-    written = writing.export(
-        folder, out, by=by, paired_by=paired_by, level=level, protocol=protocol, with_text=with_text
-    )
+    curve = {"by": by, "paired_by": paired_by, "level": level, "protocol": protocol}
+    written = writing.export(folder, out, **curve, measure=measure, with_text=with_text)
     say(f"Wrote {', '.join(path.name for path in written)} in {out}.")

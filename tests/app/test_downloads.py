@@ -82,6 +82,7 @@ def test_the_types_file_holds_the_drawn_types_in_words_and_codes(files):
     saved = pd.read_csv(io.BytesIO(files["types.csv"]()))
     drawn = json.loads(page.get("plotly_chart")[0].proto.spec)
     assert list(saved["mean"]) == pytest.approx(drawn["data"][0]["x"])
-    assert [note["hovertext"] for note in drawn["layout"]["annotations"][1:]] == list(saved["code"])
+    for code, hover in zip(saved["code"], drawn["data"][0]["hovertext"], strict=True):
+        assert code in hover
     assert saved["type"][0] == "prepositional phrase: preposition + noun phrase"
     assert saved["view"][0].endswith("n ≥ 200, commonest first")

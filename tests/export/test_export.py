@@ -183,11 +183,26 @@ def test_every_kind_of_result_is_exported(folder, no_chrome, tmp_path):
     assert faults([read(tmp_path / "out" / "table.tex")], tmp_path) == []
 
 
+def test_revisions_share_their_methods_and_come_in_the_order_of_training(no_chrome, tmp_path):
+    for step in (1000, 200):
+        copy = shutil.copytree(SHIPPED / "pythia-160m-sp", tmp_path / "steps" / str(step))
+        manifest = json.loads(read(copy / "manifest.json"))
+        manifest["model"]["name"] += f"@step{step}"
+        (copy / "manifest.json").write_text(json.dumps(manifest))
+    cap_core.export(tmp_path / "steps", tmp_path / "out", level="word")
+    table = pd.read_csv(tmp_path / "out" / "table.csv")
+    assert list(table["result"]) == ["pythia-160m@step200", "pythia-160m@step1000"]
+    methods = read(tmp_path / "out" / "methods.md")
+    assert methods.count("Constituent-Aware Pooling") == 1
+    assert all(f"We studied EleutherAI/{name} " in methods for name in table["result"])
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ((SHIPPED / "bert-starter", "--by", "kind"), "Leave --by out"),
         ((SHIPPED / "gpt2-sp", "--by", "kind"), "'kind'"),
+        ((SHIPPED / "bert-starter", "--measure", "survival"), "Unknown measure"),
         ((SHIPPED / "examples",), "holds no result"),
     ],
 )

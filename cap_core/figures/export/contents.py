@@ -21,6 +21,7 @@ class Choices:
     paired_by: str | None = None
     level: str | None = None
     protocol: str | None = None
+    measure: str | None = None
     with_text: bool = False
 
 

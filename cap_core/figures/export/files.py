@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 
-from cap_core.base.errors import CapError
+from cap_core.base.errors import CapError, check_choice
 from cap_core.base.names import model_name
 from cap_core.base.notices import warn
 from cap_core.figures.export.columns import few_columns
@@ -46,7 +45,8 @@ _CONTENTS: dict[str, Callable[[ResultFolder[Any], Choices, bool], Contents]] = {
     "probe": probe_contents,
     "scores": scores_contents,
 }
-_CHOICES_TAKEN = {"sweep": {"by", "paired_by", "level", "protocol"}, "text": {"level", "protocol"}}
+_OF_CURVES = ("by", "paired_by", "level", "protocol")
+_CHOICES_TAKEN = {"sweep": _OF_CURVES, "text": ("level", "protocol")}
 _PAGE = WIDE._replace(width=860, font_family="system-ui, Helvetica, Arial, sans-serif")
 
 
@@ -62,7 +62,7 @@ def export_files(folder: Path, choices: Choices) -> dict[str, bytes]:
     if alone:  # the figure shows the table's groups, even if the user did not name them
         [(_, contents)] = exported.values()
         options |= {"by": contents.groups} if contents.groups else {}
-    charts = _charts(folder, options)
+    charts = _charts(folder, options, choices.measure)
     tables = _tables(exported)
     printed = {caption: few_columns(table) for caption, table in tables.items()}
     methods = methods_of(exported, folder.resolve().name, choices)
@@ -93,7 +93,7 @@ def _open_all(folder: Path, choices: Choices) -> list[ResultFolder[Any]]:
     for result in results:
         result.check_finished()
         kind = result.manifest.kind
-        if foreign := sorted(_given(choices).keys() - _CHOICES_TAKEN.get(kind, set())):
+        if foreign := sorted(_given(choices).keys() - _CHOICES_TAKEN.get(kind, ())):
             flag = foreign[0].replace("_", "-")
             raise CapError(f"{result.path} holds {KINDS[kind]}. Leave --{flag} out.")
 
@@ -104,8 +104,8 @@ def _open_all(folder: Path, choices: Choices) -> list[ResultFolder[Any]]:
 
 
 def _given(choices: Choices) -> dict[str, str]:
-    """The choices that decide what is drawn."""
-    return {name: value for name, value in asdict(choices).items() if isinstance(value, str)}
+    """The choices of a curve that the user made."""
+    return {name: value for name in _OF_CURVES if (value := getattr(choices, name))}
 
 
 def _labels(results: Sequence[ResultFolder[Any]]) -> list[str]:
@@ -130,10 +130,16 @@ def _tables(exported: Exported) -> dict[str, pd.DataFrame]:
     return {caption: pd.concat(tables, ignore_index=True) for caption, tables in parts.items()}
 
 
-def _charts(folder: Path, options: dict[str, str]) -> dict[str | None, go.Figure]:
+def _charts(
+    folder: Path, options: dict[str, str], first: str | None
+) -> dict[str | None, go.Figure]:
     """By measure, at the page's width. A sweep with no right answer has numbers, but no chart."""
+    measures = measures_of(folder)
+    if first:
+        check_choice("measure", first, measures)
+        measures.sort(key=lambda measure: measure != first)
     charts: dict[str | None, go.Figure] = {}
-    for measure in measures_of(folder) or [None]:
+    for measure in measures or [None]:
         try:
             charts[measure] = draw(folder, _PAGE, measure=measure, **options)
         except CapError as error:

@@ -31,13 +31,15 @@ def pictures(figure: go.Figure) -> dict[str, bytes]:
 
 
 async def _drawn(figure: go.Figure) -> dict[str, bytes]:
-    from kaleido import Kaleido
+    from kaleido import Kaleido, PageGenerator
 
     # Kaleido looks for the usual browsers itself, but not for Debian's headless one.
     path = os.environ.get("BROWSER_PATH") or shutil.which("chromium-headless-shell")
     size = {"width": figure.layout.width, "height": figure.layout.height}
     # MathJax would be fetched from the network, and would read a label's $…$ as a formula.
-    async with Kaleido(path=path, mathjax=False) as chrome:
+    page = PageGenerator(mathjax=False)
+    page.header = page.header.replace("Kaleido-fier", "Figure")  # which becomes the PDF's title
+    async with Kaleido(path=path, page_generator=page) as chrome:
         return {
             f"figure.{kind}": await chrome.calc_fig(figure, {"format": kind, **size})
             for kind in ("svg", "pdf")

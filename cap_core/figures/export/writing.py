@@ -25,6 +25,7 @@ def export(
     paired_by: str | None = None,
     level: str | None = None,
     protocol: str | None = None,
+    measure: str | None = None,
     with_text: bool = False,
 ) -> list[Path]:
     """Write a result's page, figure, table, methods and references, and return their paths.
@@ -36,13 +37,14 @@ def export(
         paired_by: The column that says which items of the groups belong together.
         level: The level of a sweep's spans. By default your own spans, or else the first.
         protocol: A sweep's protocol. By default the average of max, mean and sum.
+        measure: What figure.svg and figure.pdf show, as for ``figure``. The page shows them all.
         with_text: Also list a corpus's prompts or phrases, which its licence may not allow.
     """
     out = as_path(out, "out")
     if out.exists() and not out.is_dir():
         raise CapError(f"{out} is a file. Give a folder to export into.")
     _earlier_files(out)  # refuses before the work is done
-    choices = Choices(by, paired_by, level, protocol, with_text)
+    choices = Choices(by, paired_by, level, protocol, measure, with_text)
     files = export_files(as_path(folder, "folder"), choices)
     _replace(out, files)
     return [out / name for name in files]
