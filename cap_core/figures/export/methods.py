@@ -21,8 +21,9 @@ Exported = Mapping[str, tuple[ResultFolder[Manifest], Contents]]
 """Each result and what is said of it, by its label."""
 
 _MARKDOWN_MARKS = re.compile(
-    r"[\\`*\[\]|~$^{}]|(?<![^\W_])[_@#]|_(?![^\W_])|&(?=#?\w+;)|:(?=//)|(?<=www)\."
+    r"[\\`*\[\]|~$^]|^[-+>]|(?<![^\W_])[_@#]|_(?![^\W_])|&(?=#?\w+;)|:(?=//)|(?<=www)\."
 )
+"""What could start formatting, maths, a citation, an entity or a link, but not inside a word."""
 
 
 @dataclass(frozen=True)
@@ -70,9 +71,11 @@ def methods_of(exported: Exported, folder_name: str, choices: Choices) -> Method
     commands.append(["export", folder_name, *_flags(choices), "--out", "paper"])
 
     shared, own = _shared_and_own(sentences)
-    paragraphs = [" ".join(shared), *(f"{label}: {' '.join(said)}" for label, said in own.items())]
+    paragraphs = [f"For {label}: {' '.join(said)}" for label, said in own.items()]
+    if shared:
+        paragraphs.append(("For every result: " if own else "") + " ".join(shared))
     return Methods(
-        paragraphs=[paragraph for paragraph in paragraphs if paragraph],
+        paragraphs=paragraphs,
         caveats=_labelled(caveats),
         warnings=_labelled(warnings),
         commands=list(dict.fromkeys(shlex.join(["cap-explorer", *words]) for words in commands)),
@@ -111,7 +114,7 @@ def _shared_and_own(texts: Mapping[str, list[str]]) -> tuple[list[str], dict[str
 
 def _labelled(texts: Mapping[str, list[str]]) -> list[str]:
     shared, own = _shared_and_own(texts)
-    return [*shared, *(f"{label}: {text}" for label, said in own.items() for text in said)]
+    return [*shared, *(f"For {label}: {text}" for label, said in own.items() for text in said)]
 
 
 def _as_markdown(text: str) -> str:

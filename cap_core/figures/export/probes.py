@@ -28,8 +28,8 @@ _PROBES = {
     "add": "the children’s sum",
     "w1": "the left child alone",
     "w2": "the right child alone",
-    "lin": "a sum with two scalar weights",
-    "aff": "a sum with two scalar weights and a bias vector",
+    "lin": "a weighted sum",
+    "aff": "a weighted sum plus a bias vector",
     "mlp": "a small network applied to each coordinate",
 }
 _PHRASE_SETS = {

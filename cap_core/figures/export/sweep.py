@@ -27,6 +27,7 @@ from cap_core.pooling.options import AVERAGE
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.results.folder import ResultFolder
 from cap_core.stats.estimates import UNDEFINED, named, share_of
+from cap_core.text.segment import RANDOM_LEVELS
 
 
 def sweep_contents(result: ResultFolder[SweepManifest], choices: Choices, alone: bool) -> Contents:
@@ -38,7 +39,8 @@ def sweep_contents(result: ResultFolder[SweepManifest], choices: Choices, alone:
         level = analysis.curve.level
         lead = f"{labels.LEVELS[level]}: " if len(analyses) > 1 else ""
         findings += [Finding(lead + gist, lead + text) for gist, text in analysis.findings]
-        caveats += [lead + text for text in sweep_methods.caveats_of_spans(analysis)]
+        if analysis is first or level not in RANDOM_LEVELS.values():
+            caveats += [lead + text for text in sweep_methods.caveats_of_spans(analysis)]
         table = _table(analysis, alone)
         table.insert(0, "level", level)
         tables.append(table)
@@ -95,6 +97,8 @@ def _accuracy(analysis: Analysis) -> dict[str, float]:
 
 
 def _caption(analysis: Analysis, alone: bool) -> str:
+    if analysis.overall.empty:
+        return "No right answer had anything to pool. Accuracy is without pooling."
     if analysis.pairings:
         about = (
             f"The groups of “{analysis.by}” and their differences, as means over the layers. "

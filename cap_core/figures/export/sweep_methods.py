@@ -24,7 +24,7 @@ _SPANS = {
 _RIGHT = {
     "token": "its target was the likeliest token",
     "sequence": "each token of its target was the likeliest after those before it",
-    "pair": "its target’s log-probability exceeded its foil’s, and their difference is its margin",
+    "pair": "its target’s log-probability exceeded its foil’s, and the margin is their difference",
 }
 _CONTROLS = {
     RANDOM: "pooling random spans of the same sizes",
@@ -92,7 +92,7 @@ def sentences(analyses: Sequence[Analysis]) -> Iterator[str]:
         yield f"These settings differ from that paper’s: {'; '.join(departures)}."
     if controls := [words for name, words in _CONTROLS.items() if name in first.controls]:
         yield f"The controls, on the same items, were {listed(controls)}."
-    yield from _sample(first)
+    yield from _sample(analyses)
     yield from dict.fromkeys(text for each in analyses for text in each.tests)
 
 
@@ -107,7 +107,10 @@ def _items(manifest: SweepManifest) -> Iterator[str]:
     held_out = " held-out" if manifest.method.split == "test" else ""
     yield f"There were {counts.candidates:,}{held_out} items, from {source}."
     if counts.left_out:
-        yield f"We left out {counts.left_out:,} that the model could not score as asked."
+        why = "that the model could not score as asked"
+        if settings.task and manifest.answers == "token":
+            why = "whose target was not a single token"
+        yield f"We left out {counts.left_out:,} {why}."
     if counts.scored < counts.candidates - counts.left_out:
         yield f"We scored a random sample of {counts.scored:,} (seed {settings.seed})."
 
@@ -123,8 +126,8 @@ def _wording(manifest: SweepManifest) -> Iterator[str]:
         yield "A start token came before each prompt."
 
 
-def _sample(analysis: Analysis) -> Iterator[str]:
-    sweep, comparison = analysis.curve.sweep, analysis.comparison
+def _sample(analyses: Sequence[Analysis]) -> Iterator[str]:
+    sweep, comparison = analyses[0].curve.sweep, analyses[0].comparison
     if sweep.manifest.sets_apart:
         yield "Items with no span of several tokens were set apart."
     if comparison.after_start:
@@ -132,10 +135,8 @@ def _sample(analysis: Analysis) -> Iterator[str]:
             "As spans held position 0, we report the runs after a start token, on the items that "
             "were right both with and without it."
         )
-    yield (
-        f"Survival is the share of the {count(len(comparison.right), 'right answer')} tested that "
-        "stayed right."
-    )
+    sizes = listed(list(dict.fromkeys(f"{len(a.comparison.right):,}" for a in analyses)), "or")
+    yield f"Survival is the share of the tested right answers (n = {sizes}) that stayed right."
     if sweep.manifest.settings.all_items:
         yield "Changes in log-probability are over the wrong answers too."
 
