@@ -22,7 +22,7 @@ def chart_form(share: float = 1) -> Form:
     """For a chart in this share of the page's width. A phone stacks its columns, so has it all."""
     form = _FORMS[_size()]
     width = form.width if form is PHONE else round(form.width * share)
-    return form._replace(width=width, stretches=True)
+    return form._replace(width=width, in_app=True)
 
 
 def watch_screen(key: str) -> None:

@@ -15,8 +15,8 @@ class Form(NamedTuple):
     font_family: str = style.FONT
     is_printed: bool = False
     """A printed figure is black on white, and leaves its title to the caption."""
-    stretches: bool = False
-    """Whether ``width`` is only an estimate, and the figure takes the width of its place."""
+    in_app: bool = False
+    """There a figure stretches to its place, so ``width`` is an estimate, and it is unchecked."""
 
     @property
     def scale(self) -> float:

@@ -82,7 +82,8 @@ def panels_figure(
         if cell.heading:
             above = {"xref": f"{x} domain", "yref": f"{y} domain", "y": 1, "yanchor": "bottom"}
             layout["annotations"].append(_note(cell.heading) | above)
-    return style.unchecked(traces, layout)
+    figure = style.unchecked(traces, layout)
+    return figure if form.in_app else style.standalone(figure)
 
 
 def caption_of(figure: go.Figure) -> str:
@@ -162,7 +163,7 @@ def _layout(grid: Grid, form: Form, title: str, caption: str, show_caption: bool
         "annotations": [],
         "meta": caption,  # a string, as Plotly would take any copy of a dict for a change
     }
-    if not form.stretches:
+    if not form.in_app:
         layout["width"] = grid.width
     if title_rows:
         layout["title"] = {

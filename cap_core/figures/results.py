@@ -93,9 +93,7 @@ def draw(folder: str | os.PathLike[str], form: Form, **options: str | None) -> g
         held = " and ".join(KINDS[kind] for kind in kinds)
         raise CapError(f"{folder} holds {held}, which take different options. Give one of them.")
     drawings = [_DRAWERS[kind].draw(entries, request) for kind, entries in kinds.items()]
-    unchecked = Drawing.joined(drawings).figure(form).to_dict()
-    unchecked["layout"]["template"] = {}  # or Plotly would add its own, with a tinted plot
-    return go.Figure(unchecked)
+    return Drawing.joined(drawings).figure(form)
 
 
 def measures_of(folder: str | os.PathLike[str]) -> list[str]:

@@ -165,6 +165,13 @@ def unchecked(traces: list[dict[str, Any]], layout: dict[str, Any]) -> go.Figure
     return figure
 
 
+def standalone(figure: go.Figure) -> go.Figure:
+    """An unchecked figure as an ordinary one, to change, show or save like any other."""
+    content = figure.to_dict()
+    content["layout"]["template"] = {}  # or Plotly would add its own, with a tinted plot
+    return go.Figure(content)
+
+
 def heading(title: str, subtitle: str) -> dict[str, Any]:
     return {"text": plain(title), "subtitle": {"text": plain(subtitle), "font": {"size": 13}}}
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import plotly.graph_objects as go
 import pytest
 
 from cap_core.figures.curve_data import curves_in, curves_table
@@ -38,7 +37,7 @@ def test_two_models_meet_in_a_panel_for_each_task_and_level():
 @pytest.mark.parametrize("protocols", [["max"], ["max", "mean"], ["max", "mean", "sum", "average"]])
 def test_every_point_reports_its_own_curve_and_layer(protocols):
     drawn = curves("gpt2-sp", "gpt2-large-sp", protocols=protocols)
-    figure = go.Figure(curves_figure(drawn, relative=True).to_dict())  # which checks it
+    figure = curves_figure(drawn, relative=True)
     seen = set()
     for line in (trace for trace in figure.data if trace.mode == "lines+markers"):
         for (index, layer), y in zip(line.customdata, line.y, strict=True):

@@ -3,7 +3,6 @@
 import itertools
 import random
 
-import plotly.graph_objects as go
 import pytest
 
 from cap_core.figures import style
@@ -61,7 +60,7 @@ def test_panels_stack_where_they_would_be_too_narrow(form, n_columns):
     for edges in (sorted(set(across)), sorted(set(up))):
         assert all(first[1] < second[0] for first, second in itertools.pairwise(edges))
     assert figure.layout.width == form.width
-    assert go.Figure(figure.to_dict()).to_dict()["data"] == figure.to_dict()["data"]
+    assert "Phrases" in figure.to_html(include_plotlyjs=False)
 
 
 def test_a_line_goes_unnamed_only_if_its_rows_last_panel_names_it():
