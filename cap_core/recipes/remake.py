@@ -36,7 +36,9 @@ from cap_core.pooling.sweep.worker import Worker, Workers
 from cap_core.ratings.chip import get_chip
 from cap_core.ratings.phrase_sets import starter_set
 from cap_core.recipes.making_examples import make_example, make_sentence_example
+from cap_core.recipes.making_tree_examples import make_tree_example
 from cap_core.recipes.recipe import PromptSettings, Recipe, SentenceSettings, read_recipe
+from cap_core.recipes.tree_examples import TreeSettings
 from cap_core.results.catalog import SHIPPED
 from cap_core.results.folder import ResultFolder
 from cap_core.results.manifest import Manifest
@@ -150,6 +152,9 @@ class _Maker:
     def sentences(self, name: str, settings: SentenceSettings) -> Path:
         example = make_sentence_example(settings, self.out, self.device, self.progress)
         return self._write("sentences", name, example)
+
+    def trees(self, name: str, settings: TreeSettings) -> Path:
+        return self._write("trees", name, make_tree_example(settings, self.device, self.progress))
 
     def _write(self, folder: str, name: str, record: Record) -> Path:
         return write_record(self.out / folder / f"{name}.json", record)

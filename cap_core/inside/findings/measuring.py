@@ -6,7 +6,7 @@ from statistics import fmean
 
 from cap_core.base.records import Row
 from cap_core.engine.edits import Pool
-from cap_core.engine.reads import NextTokens
+from cap_core.engine.reads import Ids, NextTokens
 from cap_core.engine.running import Engine
 from cap_core.engine.runs import Run
 from cap_core.inside.findings.entries import Entry, Term
@@ -20,7 +20,7 @@ from cap_core.inside.findings.manifest import (
 from cap_core.inside.findings.word_pairs import Draw
 from cap_core.inside.heads import find_heads, scan_heads
 from cap_core.inside.meaning import CandidateQuery, score_candidates
-from cap_core.inside.merges import N_PREDICTIONS, merge_layers
+from cap_core.inside.merges import N_PREDICTIONS, continued, merge_layers
 from cap_core.inside.options import DEFAULT_FRAME, FRAMES, HeadsOptions
 from cap_core.models.language_model import LanguageModel
 from cap_core.text.tokens import Span
@@ -31,27 +31,21 @@ _LEAST_JOINING = 1.0
 
 
 def measure_merges(model: LanguageModel, draws: Sequence[Draw]) -> Iterator[Row]:
-    tokenizer = model.tokenizer.framed("on")
-    first_tokens = []
-    for draw in draws:
-        tokens = tokenizer.encode(draw.words.text)
-        start, _ = tokens.covering(draw.words.characters)
-        first_tokens.append((tokens.ids, start))
+    placed = (_in_tokens(model, draw) for draw in draws)
+    first_tokens = [(ids, start) for ids, (start, _) in placed]
     for draw, layer in zip(draws, merge_layers(model, first_tokens), strict=True):
         yield _about(draw) | {"merge_layer": layer}
 
 
 def measure_costs(model: LanguageModel, draws: Sequence[Draw]) -> Iterator[Row]:
-    tokenizer = model.tokenizer.framed("on")
     layers = layers_at(POOLING_DEPTHS, model.info.n_layers)
     rows, runs = [], []
     for draw in draws:
-        tokens = tokenizer.encode(draw.words.text)
-        start, end = tokens.covering(draw.words.characters)
+        ids, (start, end) = _in_tokens(model, draw)
         predictions = NextTokens(tuple(range(end - 1, end - 1 + N_PREDICTIONS)))
         for protocol, layer in product(PROTOCOLS, layers):
             rows.append(_about(draw) | {"protocol": protocol, "layer": layer})
-            runs.append(Run(tokens.ids, (Pool(layer, ((start, end),), protocol),), (predictions,)))
+            runs.append(Run(ids, (Pool(layer, ((start, end),), protocol),), (predictions,)))
     for row, [scores] in zip(rows, Engine(model).run(runs), strict=True):
         yield row | {"kl": fmean(score.kl for score in scores)}
 
@@ -104,6 +98,15 @@ def _heads_question(model: LanguageModel, term: Term) -> tuple[str, Span, HeadsO
     layer = max(round(HIDING_DEPTH * model.info.n_layers), 1)
     options = HeadsOptions(answer=f" {term.category}", layer=layer)
     return f"{before} {term.text}{after}", (start, start + len(term.text)), options
+
+
+def _in_tokens(model: LanguageModel, draw: Draw) -> tuple[Ids, Span]:
+    """The text's ids after a start token, and the two words' range in them."""
+    tokens = model.tokenizer.framed("on").encode(draw.words.text)
+    start, end = tokens.covering(draw.words.characters)
+    # Two of the treebank's words, such as "%" and ",", can be one token, which leaves too few.
+    is_short = len(tokens) < end + N_PREDICTIONS
+    return continued(model, tokens.ids) if is_short else tokens.ids, (start, end)
 
 
 def _about(draw: Draw) -> Row:
