@@ -134,10 +134,10 @@ def _charts(
     folder: Path, options: dict[str, str], first: str | None
 ) -> dict[str | None, go.Figure]:
     """By measure, at the page's width. A sweep with no right answer has numbers, but no chart."""
-    measures = measures_of(folder)
+    known = measures_of(folder)
     if first:
-        check_choice("measure", first, measures)
-        measures.sort(key=lambda measure: measure != first)
+        check_choice("measure", first, known)
+    measures: Sequence[str | None] = sorted(known, key=lambda measure: measure != first)
     charts: dict[str | None, go.Figure] = {}
     for measure in measures or [None]:
         try:

@@ -16,6 +16,7 @@ from cap_core.figures.export.contents import (
     ItemList,
     at_four_depths,
 )
+from cap_core.models.layers import View
 from cap_core.pooling.analysis.wording import Finding, layers_named, listed
 from cap_core.results.folder import ResultFolder
 from cap_core.stats.estimates import mean_of, named
@@ -162,7 +163,7 @@ def _treebank_items(
     """A treebank may be licensed, so unless its text is asked for, only its rules are listed."""
     if with_text:
         return _phrases(phrase_rows(result), setting)
-    shard = result.manifest.views.index((setting["representation"], setting["layer"]))
+    shard = result.manifest.views.index(View(setting["representation"], setting["layer"]))
     errors = _of_setting(result.read("scores", shard), setting)["distance"].to_numpy()
     scored = phrase_types.with_errors(phrase_types.with_groupings(result.read("phrases")), errors)
     rules = phrase_types.group_means(scored, "rule", "error").nlargest(50, "n")
