@@ -14,11 +14,18 @@ from cap_core.figures.inside_text import heads_summary, visible
 from cap_core.figures.lines import Line, Trace, series_look
 from cap_core.figures.panels import Panel, panels_figure
 from cap_core.inside.options import LIMITS, SMALL_CHANGE
-from cap_core.inside.results import Heads, Meaning, Merges, Reading, Result
+from cap_core.inside.results import HeadChange, Heads, Meaning, Merges, Reading, Result
 from cap_core.inside.tree import Node, token_tree
 
 _TREE_COLOUR = style.PROTOCOL_COLOURS["last"]
-_HELPED, _HINDERED = "#e0700f", "#3d8fd6"
+_LOWERS, _RAISES = "#e0700f", "#3d8fd6"
+_CHANGE_COLOURS = [
+    [0, _LOWERS],
+    [0.47, style.translucent(_LOWERS, 0.12)],
+    [0.5, style.translucent(style.NEUTRAL, 0.1)],
+    [0.53, style.translucent(_RAISES, 0.12)],
+    [1, _RAISES],
+]
 
 
 def merges_figure(merges: Merges, form: Form = WIDE, standalone: bool = False) -> go.Figure:
@@ -104,7 +111,7 @@ def _readings_panel(meaning: Meaning, form: Form) -> Panel:
         "hovertext": [f"<b>Layer {layer}</b><br>{_hover(text)}" for layer, _, text in cells],
         "hoverinfo": "text",
     }
-    letters = int(min(form.width, 520) / form.letter_width)
+    letters = int(min(form.width - 50, 480) / form.letter_width)
     names = [style.plain(_cut(visible(text), letters)) for text in layers_of] or ["No reading"]
     labels: Trace = {
         "type": "scatter",
@@ -113,6 +120,7 @@ def _readings_panel(meaning: Meaning, form: Form) -> Panel:
         "y": [row - 0.16 for row in range(len(names))],
         "text": names,
         "textposition": "middle right",
+        "cliponaxis": False,
         "hoverinfo": "skip",
     }
     shading = _unreadable_shading(meaning.layers)
@@ -162,21 +170,22 @@ def _unreadable_shading(readings: Sequence[Reading]) -> list[Trace]:
 
 def heads_figure(heads: Heads, form: Form = WIDE, standalone: bool = False) -> go.Figure:
     """A cell for each head and MLP, coloured by what cutting it alone does to the answer."""
-    n_heads = max((part.head for part in heads.heads), default=0) + 1
-    changes: list[list[float | None]] = [[None] * heads.layer for _ in range(n_heads + 1)]
-    hover = [[""] * heads.layer for _ in range(n_heads + 1)]
-    cells = [(part, part.head, f"Head {part.layer}.{part.head}") for part in heads.heads]
-    for part, row, name in [*cells, *((mlp, n_heads, f"MLP {mlp.layer}") for mlp in heads.mlps)]:
+    rows = [*map(str, sorted({part.head for part in heads.heads})), "MLP"]
+    changes: list[list[float | None]] = [[None] * heads.layer for _ in rows]
+    hover = [[""] * heads.layer for _ in rows]
+    parts = heads.ranked()
+    for part in parts:
+        row = part.head if isinstance(part, HeadChange) else len(rows) - 1
         changes[row][part.layer] = part.change
-        hover[row][part.layer] = f"<b>{name}</b><br>{part.change:+.3f}"
+        hover[row][part.layer] = f"<b>{part.name}</b><br>{part.change:+.3f}"
     # A small change never gets the full colour, so that where no head matters, none seems to.
-    largest = max(SMALL_CHANGE, *(abs(change or 0) for row in changes for change in row))
+    largest = max([SMALL_CHANGE, *(abs(part.change) for part in parts)])
     grid: Trace = {
         "type": "heatmap",
         "z": changes,
         "zmin": -largest,
         "zmax": largest,
-        "colorscale": [[0, _HELPED], [0.5, style.translucent(style.NEUTRAL, 0.1)], [1, _HINDERED]],
+        "colorscale": _CHANGE_COLOURS,
         "showscale": False,
         "xgap": 2,
         "ygap": 2,
@@ -184,15 +193,12 @@ def heads_figure(heads: Heads, form: Form = WIDE, standalone: bool = False) -> g
         "hoverinfo": "text",
         "hoverongaps": False,
     }
-    colours = (
-        "Orange: cutting that part alone lowers it. Blue: it raises it. The full colour is "
-        f"{largest:.2f}."
-    )
-    rows = [*map(str, range(n_heads)), "MLP"]
+    about = f"{heads_summary(heads)} Cutting one part lowers it (orange) or raises it (blue)"
+    about += f", {parts[0].name} most: {parts[0].change:+.2f}." if parts else "."
     panel = Panel(
         f"What carries “{_cut(visible(heads.span), 60)}” into its last token",
-        _subtitle(f"{heads_summary(heads)} {colours}", heads),
-        _layer_axis(heads.layer) | {"title": "Block"},
+        _subtitle(about, heads),
+        _layer_axis(heads.layer) | {"title": "Block", "ticks": ""},
         _rows_axis(len(rows))
         | {"title": "Head", "tickvals": list(range(len(rows))), "ticktext": rows},
         traces=[grid],
@@ -220,7 +226,7 @@ def _layer_axis(n_layers: int) -> dict[str, Any]:
 
 def _rows_axis(n_rows: int) -> dict[str, Any]:
     """Row 0 is at the top."""
-    return {"range": [n_rows - 0.5, -0.5], "showgrid": False}
+    return {"range": [n_rows - 0.5, -0.5], "showgrid": False, "ticks": ""}
 
 
 def _subtitle(about: str, result: Result) -> str:

@@ -71,11 +71,10 @@ def _cells(reading: Reading) -> tuple[list[str], str]:
 
 def heads_text(heads: Heads) -> str:
     """The heads and MLPs whose cutting changes the answer most."""
-    parts = [(f"head {part.layer}.{part.head}", part.change) for part in heads.heads]
-    parts += [(f"MLP {part.layer}", part.change) for part in heads.mlps]
-    largest = sorted(parts, key=lambda part: -abs(part[1]))[:_MOST_PARTS]
+    parts = heads.ranked()
+    largest = parts[:_MOST_PARTS]
     rows = [["Change", f"Cut alone (the largest {len(largest)} of {len(parts)})"]]
-    rows += [[f"{change:+.2f}", name] for name, change in largest]
+    rows += [[f"{part.change:+.2f}", part.name] for part in largest]
     summary, limits = _paragraph(heads_summary(heads)), _paragraph(LIMITS["heads"])
     return "\n".join([summary, "", *_table(rows), "", limits])
 

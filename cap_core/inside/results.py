@@ -99,10 +99,18 @@ class HeadChange(Record):
     head: int
     change: float
 
+    @property
+    def name(self) -> str:
+        return f"head {self.layer}.{self.head}"
+
 
 class MlpChange(Record):
     layer: int
     change: float
+
+    @property
+    def name(self) -> str:
+        return f"MLP {self.layer}"
 
 
 class Heads(SpanResult):
@@ -127,3 +135,8 @@ class Heads(SpanResult):
     @property
     def finished(self) -> bool:
         return len(self.mlps) == self.layer
+
+    def ranked(self) -> list[HeadChange | MlpChange]:
+        """The heads and MLPs together, the largest change of either sign first."""
+        parts: list[HeadChange | MlpChange] = [*self.heads, *self.mlps]
+        return sorted(parts, key=lambda part: -abs(part.change))
