@@ -20,7 +20,7 @@ _CAPTIONS = {
     "words that cross a bracket costs. Below 1, the constituent is cheaper. Matched spans have "
     "words of the same classes and frequencies.",
     "entries": "How far the reading of a WordNet entry prefers the entry’s own definition to its "
-    "last word’s. The control has another first word, and the same two definitions.",
+    "last word’s. The gain is how much more it does so than with another first word.",
     "heads": f"The share of a span’s joining that {N_CHOSEN_HEADS} heads do, when they are chosen "
     "on other spans of its kind, on the other two kinds, or by chance.",
 }
@@ -88,19 +88,23 @@ def _constituents(finding: Finding) -> list[Panel]:
 
 def _entries(finding: Finding) -> list[Panel]:
     x_axis = _layers(finding, "Layer at which the vector is read")
-    y_axis = {"title": "Own definition − last word’s (nats)", "zeroline": True}
+    views = [
+        ("gain", "all", "against the control", "Gain over a swapped first word (nats)"),
+        ("preference", "entry", "against its last word", "Own definition − last word’s (nats)"),
+    ]
     panels = []
-    for protocol in PROTOCOLS:
-        entries, controls = (
-            finding.curve("preference", group=group, protocol=protocol)
-            for group in ("entry", "swapped")
-        )
+    for measure, group, title, y_title in views:
         lines = [
-            _line("The entry", _by_layer(entries), _protocol_look(protocol)),
-            _line("First word swapped", _by_layer(controls), Look(style.NEUTRAL, "diamond", "dot")),
+            _line(
+                labels.PROTOCOLS[protocol],
+                _by_layer(finding.curve(measure, group=group, protocol=protocol)),
+                _protocol_look(protocol),
+            )
+            for protocol in PROTOCOLS
         ]
-        title = f"{finding.model}, {labels.PROTOCOLS[protocol].lower()}"
-        panels.append(Panel(title, f"n = {entries[0].n:,} entries", x_axis, y_axis, lines))
+        y_axis = {"title": y_title, "zeroline": True, "rangemode": "tozero"}
+        subtitle = f"n = {finding.points[0].n:,} entries"
+        panels.append(Panel(f"{finding.model}, {title}", subtitle, x_axis, y_axis, lines))
     return panels
 
 

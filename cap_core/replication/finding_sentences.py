@@ -17,7 +17,8 @@ LIMITS = {
     "constituents": "Only spans of two words are tested, in newspaper text. A span may be cheap to "
     "pool because its first word said little.",
     "entries": f"{options.LIMITS['meaning']} The blocks after the reading’s layer may do part of "
-    "the work. The entries are nouns that the model may have learned whole, not new phrases.",
+    "the work. Definitions differ much in probability, so the preference is far less exact than "
+    "the gain. The entries are nouns that the model may have learned whole, not new phrases.",
     "heads": "Each head is tested alone, on one answer, and one may stand in for another. Only "
     "spans whose answer needs the joining are counted.",
 }
@@ -27,13 +28,10 @@ _BY_PROTOCOL = {"last": "by the last token", "mean": "by the mean"}
 def headline(findings: Sequence[Finding], question: str) -> str:
     """The answer to a question, for all the models that it was asked of."""
     answered = about(findings, question)
-    sentences = [
-        f"{statement.text}: {_answers(statement, answered)}."
-        for statement in rules.MAIN_STATEMENTS[question]
-        if answered
-    ]
+    statements = rules.MAIN_STATEMENTS[question] if answered else ()
+    sentences = [f"{each.text}: {_answers(each, answered)}." for each in statements]
     if question == "entries":
-        sentences += map(_first_layers, answered)
+        sentences += _first_layers(answered)
     asked = (finding for finding in findings if finding.question == question)
     if unread := [finding.model for finding in asked if not finding.points]:
         sentences.append(f"{_listed(unread)} cannot be read in any of the frames.")
@@ -113,13 +111,22 @@ def _answers(statement: Statement, findings: Sequence[Finding]) -> str:
     return ", ".join(parts)
 
 
-def _first_layers(finding: Finding) -> str:
-    parts = []
-    for protocol in PROTOCOLS:
-        layer = first_preferring(finding, protocol)
-        where = "at no layer tried" if layer is None else f"first at layer {layer}"
-        parts.append(f"{where} {_BY_PROTOCOL[protocol]}")
-    return f"{finding.model} clearly prefers the entry’s own definition {_listed(parts)}."
+def _first_layers(findings: Sequence[Finding]) -> Iterator[str]:
+    """Where the reading first prefers an entry's own definition to its last word's."""
+    never = []
+    for finding in findings:
+        layers = {protocol: first_preferring(finding, protocol) for protocol in PROTOCOLS}
+        found = [f"{n} {_BY_PROTOCOL[name]}" for name, n in layers.items() if n is not None]
+        if found:
+            where = _listed([f"at layer {each}" for each in found])
+            yield f"{finding.model} first clearly prefers the entry’s own definition {where}."
+        else:
+            never.append(finding.model)
+    if never:
+        yield (
+            f"In {_listed(never)}, neither clearly prefers the entry’s own definition to its last "
+            "word’s at any layer tried."
+        )
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cap_core.base.names import model_name
 from cap_core.base.records import Record
-from cap_core.inside.findings.manifest import FindingManifest
+from cap_core.inside.findings.manifest import SPAN_KINDS, FindingManifest
 from cap_core.inside.findings.summary import report_finding
 from cap_core.inside.options import FRAMES
 from cap_core.replication.claims import Figure, Unit
@@ -83,7 +83,7 @@ class Statement(NamedTuple):
 
     text: str
     measures: dict[str, str]
-    """Each with its description. That may name the point's ``{group}``."""
+    """Each with its description."""
     labels: dict[str, Any]
     unit: Unit = "number"
     threshold: float = 0
@@ -92,7 +92,7 @@ class Statement(NamedTuple):
 
     def figures(self, finding: Finding) -> list[Figure]:
         return [
-            point.as_figure(what.format(group=point.group), self.unit)
+            point.as_figure(what, self.unit)
             for measure, what in self.measures.items()
             for point in finding.select(measure, **self.labels)
         ]
@@ -135,9 +135,11 @@ CHEAPER_BY_LAST = _is_cheaper(
     "matched",
     "last",
 )
-CHEAPER_BY_MEAN = _is_cheaper("It is cheaper to average than a matched one", "matched", "mean")
-LAST_HOLDS_MEANING = _gains("An entry’s last token reads more as the entry than a control", "last")
-MEAN_HOLDS_MEANING = _gains("An entry’s mean does so", "mean")
+CHEAPER_BY_MEAN = _is_cheaper("A constituent is cheaper to average", "matched", "mean")
+LAST_HOLDS_MEANING = _gains(
+    "An entry’s last token reads more as the entry than after another first word", "last"
+)
+MEAN_HOLDS_MEANING = _gains("An entry’s mean does so too", "mean")
 LAST_BEATS_MEAN = _gains_more("The last token gains more than the mean", "gain_over_mean", "last")
 LAST_BEATS_EMBEDDINGS = _gains_more(
     "The last token gains more than the mean at layer 0", "gain_over_embeddings", "last"
@@ -152,21 +154,24 @@ GAINS_WITHOUT_COPYING = _gains(
     "last",
     "not defined by first word",
 )
-SAME_HEADS = Statement(
-    "The heads that join two kinds of span also join the third",
-    {
-        "share_over_chance": "Their share − five random heads’, {group}s",
-        "share_over_half_of_own": "Their share − half of the kind’s own heads’, {group}s",
-    },
-    {},
-    "points",
-)
+SHARES_HEADS = {
+    kind: Statement(
+        f"{kind.capitalize()}s are joined by the heads that join the other two kinds",
+        {
+            "share_over_chance": "Their share − five random heads’",
+            "share_over_half_of_own": "Their share − half that of the kind’s own heads",
+        },
+        {"group": kind},
+        "points",
+    )
+    for kind in SPAN_KINDS
+}
 
 MAIN_STATEMENTS = {
     "brackets": (FOLLOWS_BRACKETS,),
     "constituents": (CHEAPER_BY_LAST, CHEAPER_BY_MEAN),
     "entries": (LAST_HOLDS_MEANING, MEAN_HOLDS_MEANING),
-    "heads": (SAME_HEADS,),
+    "heads": tuple(SHARES_HEADS.values()),
 }
 """Those that answer each question."""
 FURTHER_STATEMENTS = {

@@ -23,10 +23,11 @@ RECIPE = read_recipe(SHIPPED_RECIPE)
 
 def test_the_recipe_lists_every_shipped_result():
     stored = {path.name: open_result(path).manifest.settings for path in find_results(SHIPPED)}
-    assert stored == RECIPE.sweeps | RECIPE.probes | RECIPE.scores
+    assert stored == RECIPE.sweeps | RECIPE.texts | RECIPE.findings | RECIPE.probes | RECIPE.scores
     examples = {file.stem: read_example(file).settings for file in SHIPPED.glob("examples/*")}
     assert examples == RECIPE.examples
     assert {file.stem for file in SHIPPED.glob("sentences/*")} == RECIPE.sentences.keys()
+    assert {file.stem for file in SHIPPED.glob("trees/*")} == RECIPE.trees.keys()
     assert sum(file.stat().st_size for file in ASSETS.rglob("*")) < 40e6
 
 

@@ -97,11 +97,15 @@ def heads(working):
     return finding("heads", rows)
 
 
+def answers(found):
+    return [statement.answer(found) for statement in findings.SHARES_HEADS.values()]
+
+
 def test_heads_are_the_same_only_if_they_serve_other_kinds():
     shared = heads(lambda kind, item: range(5))
-    assert findings.SAME_HEADS.answer(shared) == "yes"
+    assert answers(shared) == ["yes", "yes", "yes"]
     assert {(p.layer, p.head) for p in shared.select("head_cost")} == {(0, n) for n in range(5)}
-    assert findings.SAME_HEADS.answer(heads(lambda kind, item: range(kind, 15, 3))) == "no"
+    assert answers(heads(lambda kind, item: range(kind, 15, 3))) == ["no", "no", "no"]
 
 
 def test_a_span_has_no_say_in_the_heads_that_it_is_tested_on():
