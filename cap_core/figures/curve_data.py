@@ -85,9 +85,7 @@ class Curve:
     def depths(self, layers: Iterable[int], relative: bool = False) -> list[float]:
         """Where these layers lie on an axis that all sites share, so that equal runs coincide."""
         blocks = [layer + self.site_offset for layer in layers]
-        if not relative:
-            return blocks
-        return [round(each / max(self.n_layers - 1, 1), 4) for each in blocks]
+        return [each / max(self.n_layers - 1, 1) for each in blocks] if relative else blocks
 
     def estimates(self, measure: str) -> list[list[float]]:
         """Each layer's value, and the ends of its interval."""

@@ -65,23 +65,25 @@ def curves_drawing(curves: Sequence[Curve], view: CurveView) -> Drawing:
     splits = _splits(curves, varied)
     in_lines = [way for way in varied if way not in splits]
     colours = style.model_colours(curve.model_name for curve in curves)
-    looks = {curve: _look(curve, in_lines, colours) for curve in curves}
     ids = {curve: index for index, curve in enumerate(curves)}
 
     panels = []
     for own in _grouped(curves, splits):
+        names = [_worded(curve, in_lines or ["level"], ", ") for curve in own]
         ours, papers = [], []
-        for curve in own:
-            name = _worded(curve, in_lines or ["level"], ", ")
-            ours.append(_line(curve, name, looks[curve], ids[curve], view))
+        for place, (curve, name) in enumerate(zip(own, names, strict=True)):
+            look = _look(curve, in_lines, colours)
+            if len(in_lines) > 1:  # no one way tells these lines apart
+                look = look._replace(marker=style.series_marker(place))
+            ours.append(_line(curve, name, look, ids[curve], view))
             if view.shows_paper(curve):
-                papers.append(_paper_points(curve, name, looks[curve], ids[curve], view))
+                papers.append(_paper_points(curve, name, look, ids[curve], view))
         chosen = []
         if view.marked and view.marked[0] in own:
             chosen = view.marked[0].depths([view.marked[1]], view.relative)
         panel = Panel(
             _worded(own[0], splits, " · "),
-            sample_sizes(own, view.measure),
+            sample_sizes(own, view.measure, names),
             _depth_axis(own, view.relative),
             style.MEASURE_AXES[view.measure],
             ours + papers,
@@ -128,9 +130,12 @@ def _protocols_in_words(curves: Sequence[Curve]) -> str:
     return "; ".join(dict.fromkeys(names))
 
 
-def sample_sizes(curves: Sequence[Curve], measure: str) -> str:
+def sample_sizes(curves: Sequence[Curve], measure: str, names: Sequence[str] = ()) -> str:
+    """If a few curves differ in size, each size is followed by its curve's name."""
     sizes = [curve.n_for(measure) for curve in curves]
     n = numbers.span_of_counts(sizes)
+    if len(set(sizes)) > 1 and 0 < len(names) <= _MOST_LINES:
+        n = ", ".join(f"{size:,} ({name})" for size, name in zip(sizes, names, strict=True))
     counted = "pairs" if curves[0].of_pairs else "answers"
     if any(size > curve.n_tested for size, curve in zip(sizes, curves, strict=True)):
         return f"n = {n} {counted}, right or wrong"

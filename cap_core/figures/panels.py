@@ -30,16 +30,15 @@ class Drawing(NamedTuple):
     def joined(drawings: Sequence["Drawing"]) -> "Drawing":
         """As one. Each one's title goes into its panels' titles, if the titles differ."""
         if len({drawing.title for drawing in drawings}) == 1:
-            title, panels = drawings[0].title, [p for each in drawings for p in each.panels]
+            title = drawings[0].title
+            panels = [panel for drawing in drawings for panel in drawing.panels]
         else:
-            title, panels = (
-                "",
-                [
-                    replace(panel, title=" · ".join(filter(None, (each.title, panel.title))))
-                    for each in drawings
-                    for panel in each.panels
-                ],
-            )
+            title = ""
+            panels = [
+                replace(panel, title=" · ".join(filter(None, (drawing.title, panel.title))))
+                for drawing in drawings
+                for panel in drawing.panels
+            ]
         caption = " ".join(dict.fromkeys(drawing.caption for drawing in drawings))
         return Drawing(panels, title, caption, min(drawing.in_a_row for drawing in drawings))
 

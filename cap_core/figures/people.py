@@ -16,7 +16,11 @@ _KINDS = {
 
 
 def correlation_figure(rows: pd.DataFrame, ceiling: tuple[float, float, float]) -> go.Figure:
-    """``rows`` has a ``name``, our ``spearman`` and bounds, the ``paper``'s, maybe a ``model``."""
+    """A point for each row, beside the band of how well one rater agrees with the others.
+
+    ``rows`` has ``name``, ``n``, ``spearman`` with its interval, and the ``paper``'s value. If it
+    has a column ``model``, that colours the points.
+    """
     figure = style.base_figure(height=150 + 42 * len(rows))
     names = [style.plain(name).replace(" · ", "<br>") for name in rows["name"]]
     colours = list(map(style.model_colour, rows.get("model", ())))

@@ -106,18 +106,16 @@ def _entries_by_kind(folder: Path) -> dict[str, list[Entry[Any]]]:
     results = [open_result(path) for path in find_results(folder)]
     if not results:
         raise CapError(f"{folder} holds no result ({MANIFEST}). Give a sweep's or probe's folder.")
-    for result in results:
-        result.check_finished()
     kinds: dict[str, list[Entry[Any]]] = {}
     for result in results:
+        result.check_finished()
         manifest = result.manifest
         entry = Entry(result, model_name(manifest.model.name), manifest.settings.source, False)
         kinds.setdefault(manifest.kind, []).append(entry)
     # Runs of these kinds differ in many ways, and the catalogue's labels tell them apart.
     for kind in kinds.keys() & {"sweep", "text", "probe"}:
-        kinds[kind] = _without_sizes(
-            list_results(type(kinds[kind][0].folder.manifest), [folder])[0]
-        )
+        entries, _ = list_results(type(kinds[kind][0].folder.manifest), [folder])
+        kinds[kind] = _without_sizes(entries)
     return kinds
 
 

@@ -108,11 +108,8 @@ def _learning(entries: Entries) -> Drawing:
 
 def _usual_setting(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """The rows of the affine probe on the last layer's token average, or the nearest there are."""
-    for column, usual in (
-        ("layer", rows["layer"].max()),
-        ("representation", "avg"),
-        ("probe", "aff"),
-    ):
+    usual_values = {"layer": rows["layer"].max(), "representation": "avg", "probe": "aff"}
+    for column, usual in usual_values.items():
         value = usual if (rows[column] == usual).any() else rows[column].iloc[0]
         rows = rows[rows[column] == value]
     representation, layer, probe = rows[["representation", "layer", "probe"]].iloc[0]

@@ -53,8 +53,15 @@ def draw_sweeps(entries: Sequence[Entry[SweepManifest]], request: Request) -> Dr
     are_few = len(sweeps) <= _MOST_BESIDE_CONTROLS and not over_training
     all_compare = are_few and all(_has_comparisons(sweep, request) for sweep in sweeps)
     if request.by or request.paired_by or all_compare:
-        return Drawing.joined([_compared(sweep, request) for sweep in sweeps])
-    return _layer_curves(sweeps, request)
+        drawing = Drawing.joined([_compared(sweep, request) for sweep in sweeps])
+    else:
+        drawing = _layer_curves(sweeps, request)
+    if all(line.end is None for panel in drawing.panels for line in panel.lines):
+        raise CapError(
+            "There is nothing to draw, as no right answer had anything to pool. To measure the "
+            "wrong answers too, sweep with --all-items, and draw the log_probability_change."
+        )
+    return drawing
 
 
 def draw_texts(entries: Sequence[Entry[TextManifest]], request: Request) -> Drawing:
@@ -100,14 +107,7 @@ def _layer_curves(sweeps: Sequence[Sweep], request: Request) -> Drawing:
     curves = _comparable(curves)
 
     view = CurveView(measure, relative=len({curve.n_layers for curve in curves}) > 1)
-    if is_over_training(drawn):
-        return training_drawing(curves, view)
-    if not any(curve.n_for(measure) for curve in curves):
-        raise CapError(
-            "There is nothing to draw, as no right answer had anything to pool. To measure the "
-            "wrong answers too, sweep with --all-items, and draw the log_probability_change."
-        )
-    return curves_drawing(curves, view)
+    return (training_drawing if is_over_training(drawn) else curves_drawing)(curves, view)
 
 
 def _tuned_with_originals(sweeps: Sequence[Sweep]) -> list[Sweep]:
@@ -129,10 +129,9 @@ def _comparable(curves: Sequence[Curve]) -> list[Curve]:
 
 
 def _summary(sweep: Sweep) -> pd.DataFrame:
-    stored = None if sweep.among else stored_summary(sweep.entry.folder)
-    return (
-        stored.by_copying[None] if stored else summarise(sweep.manifest, sweep.items, sweep.pooled)
-    )
+    if not sweep.among and (stored := stored_summary(sweep.entry.folder)):
+        return stored.by_copying[None]
+    return summarise(sweep.manifest, sweep.items, sweep.pooled)
 
 
 def _is_usual(curve: Curve) -> bool:

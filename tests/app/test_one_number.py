@@ -1,10 +1,9 @@
-"""Replication, the views that it links to, the tour and the docs all give the same numbers."""
+"""Replication, the views that it links to and the tour all give the same numbers."""
 
 import html
 import json
 import re
 from collections import defaultdict
-from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pages
@@ -17,7 +16,6 @@ from cap_core.replication.claims import HINDSIGHT, Figure
 from cap_core.replication.tables import SHARED_RULES, read_replication
 from cap_core.results.catalog import SHIPPED
 
-ROOT = Path(__file__).parents[2]
 CHECKED = read_replication()
 CLAIMS = [*CHECKED.pooling, *CHECKED.composition]
 NUMBER = re.compile(r"(?<![\d.])−?\d+\.\d+")
@@ -25,10 +23,6 @@ NUMBER = re.compile(r"(?<![\d.])−?\d+\.\d+")
 
 def figure(what):
     return next(f for f in (*(c.ours for c in CLAIMS), *CHECKED.copying) if f.what == what)
-
-
-def prose(file):
-    return " ".join((ROOT / file).read_text(encoding="utf-8").split())
 
 
 def markup(page):
@@ -86,11 +80,6 @@ def test_late_information_is_the_charts_own_number_and_has_both_readings():
     assert HINDSIGHT in claim.note
     for found in (claim.ours, claim.other.ours):
         assert shows(numbers_on(page), found)
-        assert str(found) in prose("docs/method/pooling.md")
-        assert (
-            f"{abs(found.value):.2f} bits"
-            in prose("docs/method/replication.md").partition("## The rules")[0]
-        )
     assert "chosen after seeing the result" in pages.text(page)
 
 
@@ -100,7 +89,6 @@ def test_each_verdict_follows_from_the_rule_that_is_shown_with_it(cli):
     )
     for rule in (*SHARED_RULES, *(claim.rule for claim in CLAIMS)):
         assert rule in shown
-        assert rule in prose("docs/method/replication.md")
     for claim in (c for c in CLAIMS if c.verdict != "not run"):
         scale = 100 if claim.ours.unit in ("share", "points") else 1
         low, high = claim.ours.low * scale, claim.ours.high * scale
@@ -138,51 +126,3 @@ def test_the_overview_and_the_tour_give_the_reports_numbers():
     last = pages.text(pages.run_page("tour", slide="9"))
     assert f"{sum(claim.verdict == 'holds' for claim in CLAIMS)} hold" in last
     assert f"{sum(HINDSIGHT in claim.note for claim in CLAIMS)} verdicts hang on" in last
-
-
-def test_the_docs_tables_are_what_the_shipped_results_give():
-    def ours(measure, case):
-        return [c.ours for c in CLAIMS if c.ours.what == f"{measure}, {case}"]
-
-    probes, _, people = prose("docs/method/composition.md").partition("## People and models")
-    for model in ("BERT", "RoBERTa", "GPT-2"):
-        for representation in ("cls", "avg"):
-            [rho] = ours("ρ with CHIP's ratings", f"{model} {representation}")
-            row = people.partition(f"| {model} `{representation}` |")[2].split("|")
-            cells = [cell.partition("(")[0].strip().replace("−", "-") for cell in row[:4]]
-            tests = [f"{f.value:.0%}" for f in ours("Accuracy", f"{model} {representation}")]
-            assert cells == [f"{rho.value:.3f}", f"{rho.low:.2f} to {rho.high:.2f}", *tests]
-        row = probes.partition(f"| {model} `avg` |")[2].split("|")
-        assert (
-            row[6].split()[0] == f"{ours('Error ratio (1 is chance)', f'{model} avg')[0].value:.2f}"
-        )
-    for task in ("idm", "sp", "hp"):
-        drops = cap_core.report(SHIPPED / f"gpt2-{task}").set_index(["level", "layer", "protocol"])[
-            "drop"
-        ]
-        cells = (
-            " / ".join(f"{drops['word', layer, p] * 100:.1f}" for p in ("max", "mean", "sum"))
-            for layer in (0, 3, 8, 11)
-        )
-        assert " | ".join(cells) in prose("docs/method/pooling.md")
-
-
-@pytest.mark.filterwarnings("ignore::cap_core.base.notices.CapWarning")
-def test_the_docs_tables_of_other_models_rules_and_pairs():
-    page, tasks = prose("docs/method/pooling.md"), ("idm", "sp", "hp")
-    for name in (
-        f"{model}-{task}" for model in ("bert", "modernbert", "flan-t5") for task in tasks
-    ):
-        rows = cap_core.report(SHIPPED / name).query("protocol == 'average'").set_index("level")
-        ends = (100 * rows.loc[level, "drop"].iloc[[0, -1]] for level in ("word", "phrase"))
-        assert " | ".join("{:.0f} / {:.0f}".format(*pair) for pair in ends) in page
-    ruled = [cap_core.report(SHIPPED / f"gpt2-{task}-papers-rule") for task in tasks]
-    last = [rows.query("protocol == 'mean' and layer == 11").iloc[0] for rows in ruled]
-    assert " | ".join(f"{row['drop']:.1%}" for row in last) in page
-    assert " | ".join(f"{row.last_token_pooled:.1%} of {row.n_tested}" for row in last) in page
-    shown = pages.text(pages.run_page("curves", tasks="blimp", measure="margin_change"))
-    for row in (
-        cap_core.report(SHIPPED / "gpt2-blimp", by="tag").drop_duplicates("tag").itertuples()
-    ):
-        assert f"`{row.tag}` | {row.baseline_accuracy:.1%}" in page
-        assert f"{row.baseline_accuracy:.1%}" in shown

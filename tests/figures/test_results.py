@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 import revisions
+import tiny
 
 import cap_core
 from cap_core.composition.summary import summarise_fits
@@ -57,6 +58,7 @@ def test_a_column_of_a_paper_is_narrow_white_and_readable_in_grey(tmp_path):
     small, large = lines(figure)["gpt2"], lines(figure)["gpt2-large"]
     assert small.line.dash != large.line.dash
     assert small.marker.symbol != large.marker.symbol
+    assert "202 (gpt2), 166 (gpt2-large)" in headings(figure)[0]
     assert small.x[-1] == large.x[-1] == 1  # the models' depths differ
 
 
@@ -118,6 +120,15 @@ def test_a_folder_of_several_kinds_is_one_figure(tmp_path):
     assert len(headings(figure)) == 4
     with pytest.raises(cap_core.CapError, match="take different options"):
         cap_core.figure(tmp_path, level="word")
+
+
+@pytest.mark.parametrize("controls", [False, True])
+def test_a_sweep_with_no_right_answer_says_what_to_draw_instead(tiny_folders, tmp_path, controls):
+    items = tiny.write_items(tmp_path / "items.csv", [("dog_dog is a", "dog dog dog dog tea")])
+    options = {"levels": ["word"], "controls": controls}
+    cap_core.sweep(tiny_folders["gpt2"], items=items, out=tmp_path / "out", **options)
+    with pytest.raises(cap_core.CapError, match="--all-items"):
+        cap_core.figure(tmp_path / "out")
 
 
 @pytest.mark.parametrize(
