@@ -62,7 +62,7 @@ class Grid(NamedTuple):
 
 
 class _Columns(NamedTuple):
-    count: int
+    n: int
     plot_width: float
     gap: float
     all_labelled: bool
@@ -83,18 +83,18 @@ def plan_grid(panels: Sequence[Panel], labels: Labels, form: Form, in_a_row: int
     columns = _columns(labels, form, in_a_row, left, right, shares_y)
 
     step = columns.plot_width + columns.gap
-    width = columns.count * step - columns.gap
-    text_width = columns.plot_width + (right if columns.count == 1 else columns.gap - 10)
+    width = columns.n * step - columns.gap
+    text_width = columns.plot_width + (right if columns.n == 1 else columns.gap - 10)
     headings = [_heading(panel, text_width, form) for panel in panels]
     x_titles = [
-        form.wrapped(_x_title(panels, n, columns.count), text_width + left / 2)
+        form.wrapped(_x_title(panels, n, columns.n), text_width + left / 2)
         for n in range(len(panels))
     ]
 
     # How far each row's plots lie below the top, and their height.
     rows, depth, below = [], 0.0, 0.0
-    for start in range(0, len(panels), columns.count):
-        row = slice(start, start + columns.count)
+    for start in range(0, len(panels), columns.n):
+        row = slice(start, start + columns.n)
         depth += below + max(map(len, headings[row])) * form.line_height + 8 * form.scale
         rows.append((depth, max(heights[row])))
         depth += max(heights[row])
@@ -102,10 +102,10 @@ def plan_grid(panels: Sequence[Panel], labels: Labels, form: Form, in_a_row: int
 
     cells = []
     for n in range(len(panels)):
-        top, height = rows[n // columns.count]
-        column = n % columns.count
+        top, height = rows[n // columns.n]
+        column = n % columns.n
         has_y_axis = column == 0 or not shares_y
-        ends_row = column == columns.count - 1 or n == len(panels) - 1
+        ends_row = column == columns.n - 1 or n == len(panels) - 1
         cell = Cell(
             across=[column * step / width, min((column * step + columns.plot_width) / width, 1)],
             up=[1 - (top + height) / depth, 1 - top / depth],

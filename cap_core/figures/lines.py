@@ -121,7 +121,7 @@ def _lone_points(lines: Sequence[Line], form: Form) -> Trace:
         "symbol": [look.marker for look in looks],
         "size": _marker_size(lines[0].look.marker, form),
     }
-    trace = _points(lines) | {"mode": "markers", "marker": marker, "cliponaxis": False}
+    trace: Trace = _points(lines) | {"mode": "markers", "marker": marker, "cliponaxis": False}
     if all(len(line.low) for line in lines):
         low = [end for line in lines for end in line.low]
         high = [end for line in lines for end in line.high]

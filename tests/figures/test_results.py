@@ -58,7 +58,7 @@ def test_a_column_of_a_paper_is_narrow_white_and_readable_in_grey(tmp_path):
     small, large = lines(figure)["gpt2"], lines(figure)["gpt2-large"]
     assert small.line.dash != large.line.dash
     assert small.marker.symbol != large.marker.symbol
-    assert "202 (gpt2), 166 (gpt2-large)" in headings(figure)[0]
+    assert "166 (gpt2-large), 202 (gpt2)" in headings(figure)[0]
     assert small.x[-1] == large.x[-1] == 1  # the models' depths differ
 
 
