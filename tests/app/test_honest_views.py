@@ -27,7 +27,7 @@ def test_a_tag_filter_gives_a_true_message_and_the_same_in_every_file(stored_hom
         page
     )
     assert "answered correctly" not in pages.text(page).replace("answers correctly", "")
-    for file in ("curves-1.csv", "drops.csv"):
+    for file in ("curves.csv", "drops.csv"):
         table = saved(file).query("task == 'items.csv'")
         assert set(table["tag"]) == {tag}
         assert set(table["n_tested"]) == {expected["n_correct"]}

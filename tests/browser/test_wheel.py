@@ -116,7 +116,7 @@ def test_the_installed_app_and_sweep_work_offline(visit, wheel, installed, tmp_p
 
     with app_server(tmp_path, program=installed, PYTHONPATH="") as address:
         page = visit("curves", at=address)
-        expect(page.locator(f"{CHART} .gtitle").first).to_have_text("Definitions · gpt2")
+        expect(page.locator(f"{CHART} .annotation").first).to_contain_text("Definitions")
         page.get_by_role("button", name="Command").first.click()
         expect(page.get_by_test_id("stCode").first).to_contain_text("cap-explorer report gpt2-idm")
         best = cap_core.cap(gpt2, 'snowstorm is a type of "', layer=3, level="phrase").pooled[0]
