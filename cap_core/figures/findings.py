@@ -50,6 +50,9 @@ def findings_drawing(findings: Sequence[Finding]) -> Drawing:
 
 
 def _brackets(finding: Finding) -> list[Panel]:
+    def as_depth(layer: float) -> float:
+        return layer / finding.n_layers
+
     lines = []
     samples = {"Unmatched": ("", -_APART), "Matched": ("matched, ", _APART)}
     for index, (name, (prefix, shift)) in enumerate(samples.items()):
@@ -58,22 +61,20 @@ def _brackets(finding: Finding) -> list[Panel]:
             for place, boundary in enumerate(_BOUNDARIES)
             for point in finding.select("merge_layer", group=prefix + boundary)
         }
-        lines.append(_line(name, placed, series_look(index), joined=False))
+        lines.append(_line(name, placed, series_look(index), joined=False, scale=as_depth))
     [later] = finding.select("layers_later", group="matched")
-    subtitle = f"Matched: {later.as_figure()} layers later, n = {later.n:,} pairs"
-    y_axis = {"title": "Merge layer", "range": [0, finding.n_layers]}
-    return [Panel(finding.model, subtitle, _categories(_BOUNDARIES.values()), y_axis, lines)]
+    [unmatched] = finding.select("layers_later", group="unmatched")
+    subtitle = (
+        f"Matched: {later.as_figure()} layers later. "
+        f"n = {later.n:,} matched and {unmatched.n:,} unmatched"
+    )
+    y_axis = {"title": "Merge layer, as a share of the depth", "tickformat": ".0%", "range": [0, 1]}
+    title = f"{finding.model}, {finding.n_layers} layers"
+    return [Panel(title, subtitle, _categories(_BOUNDARIES.values()), y_axis, lines)]
 
 
 def _constituents(finding: Finding) -> list[Panel]:
-    lines = []
-    for group in ("matched", "unmatched"):
-        for protocol in PROTOCOLS:
-            points = finding.curve("cost_ratio", group=group, protocol=protocol)
-            name, look = labels.PROTOCOLS[protocol], _protocol_look(protocol)
-            if group == "unmatched":
-                name, look = f"{name}, unmatched", Look(look.colour, f"{look.marker}-open", "dot")
-            lines.append(_line(name, _by_layer(points), look, scale=math.log2))
+    lines = _protocol_lines(finding, "cost_ratio", "matched", math.log2)
     powers = range(-5, 6)
     y_axis = {
         "title": "Constituent’s cost ÷ crossing span’s",
@@ -82,7 +83,7 @@ def _constituents(finding: Finding) -> list[Panel]:
         "zeroline": True,
         "rangemode": "tozero",
     }
-    subtitle = f"n = {finding.points[0].n:,} pairs a line"
+    subtitle = f"n = {finding.points[0].n:,} matched pairs"
     return [Panel(finding.model, subtitle, _layers(finding, "Layer of pooling"), y_axis, lines)]
 
 
@@ -94,14 +95,7 @@ def _entries(finding: Finding) -> list[Panel]:
     ]
     panels = []
     for measure, group, title, y_title in views:
-        lines = [
-            _line(
-                labels.PROTOCOLS[protocol],
-                _by_layer(finding.curve(measure, group=group, protocol=protocol)),
-                _protocol_look(protocol),
-            )
-            for protocol in PROTOCOLS
-        ]
+        lines = _protocol_lines(finding, measure, group)
         y_axis = {"title": y_title, "zeroline": True, "rangemode": "tozero"}
         subtitle = f"n = {finding.points[0].n:,} entries"
         panels.append(Panel(f"{finding.model}, {title}", subtitle, x_axis, y_axis, lines))
@@ -156,12 +150,17 @@ def _line(
     )
 
 
-def _by_layer(points: Iterable[Point]) -> dict[float, Point]:
-    return {point.layer: point for point in points if point.layer is not None}
-
-
-def _protocol_look(protocol: str) -> Look:
-    return Look(style.PROTOCOL_COLOURS[protocol], style.PROTOCOL_MARKERS[protocol])
+def _protocol_lines(
+    finding: Finding, measure: str, group: str, scale: Callable[[float], float] = float
+) -> list[Line]:
+    """A measure by layer, for the last token and for the mean."""
+    lines = []
+    for protocol in PROTOCOLS:
+        points = finding.select(measure, group=group, protocol=protocol)
+        by_layer: dict[float, Point] = {p.layer: p for p in points if p.layer is not None}
+        look = Look(style.PROTOCOL_COLOURS[protocol], style.PROTOCOL_MARKERS[protocol])
+        lines.append(_line(labels.PROTOCOLS[protocol], by_layer, look, scale=scale))
+    return lines
 
 
 def _layers(finding: Finding, title: str) -> dict[str, Any]:

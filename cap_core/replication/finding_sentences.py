@@ -17,7 +17,8 @@ LIMITS = {
     "constituents": "Only spans of two words are tested, in newspaper text. A span may be cheap to "
     "pool because its first word said little.",
     "entries": f"{options.LIMITS['meaning']} The blocks after the reading’s layer may do part of "
-    "the work. Definitions differ much in probability, so the preference is far less exact than "
+    "the work, and the last layers cannot be read at all. "
+    "Definitions differ much in probability, so the preference is far less exact than "
     "the gain. The entries are nouns that the model may have learned whole, not new phrases.",
     "heads": "Each head is tested alone, on one answer, and one may stand in for another. Only "
     "spans whose answer needs the joining are counted.",
@@ -64,11 +65,17 @@ def conclusions(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
             f"In {_listed(short)}, at no layer tried does that last token clearly read more as "
             "the whole noun than as its last word.",
         )
+    if models := _where(readings, "unclear", rules.LAST_BEATS_EMBEDDINGS):
+        yield (
+            "Open: how much the layers add.",
+            f"In {models}, that last token does not clearly beat the average of the two words’ "
+            "embeddings, on which no layer has worked.",
+        )
     if models := _where(readings, "no", rules.LAST_BEATS_MEAN):
         yield (
             "Averaging does not hide the meaning.",
-            f"In {models}, the mean of the tokens, which the paper pools, holds more of the "
-            "noun’s meaning than its last token does.",
+            f"In {models}, the mean of the tokens, which the paper pools, favours the noun’s "
+            "definition even more than its last token does.",
         )
 
 
@@ -104,6 +111,9 @@ def _describe_depths(finding: Finding) -> str:
 
 def _answers(statement: Statement, findings: Sequence[Finding]) -> str:
     """As in "yes in A and B, unclear in C"."""
+    first, *others = (statement.answer(finding) for finding in findings)
+    if len(others) > 1 and set(others) == {first}:
+        return f"{first} in all {len(findings)} models"
     parts = []
     for answer in get_args(Answer):
         if models := _where(findings, answer, statement):

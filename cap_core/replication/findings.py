@@ -73,10 +73,6 @@ class Finding(Record):
             and all(getattr(point, name) == wanted for name, wanted in labels.items())
         ]
 
-    def curve(self, measure: str, **labels: Any) -> list[Point]:
-        """The points that have a layer."""
-        return [point for point in self.select(measure, **labels) if point.layer is not None]
-
 
 class Statement(NamedTuple):
     """It is true of a model if the whole interval of each of its points is beyond the threshold."""
@@ -226,7 +222,7 @@ def about(findings: Iterable[Finding], question: str) -> list[Finding]:
 
 def first_preferring(finding: Finding, protocol: str) -> int | None:
     """The first layer tried at which entries read more as themselves than as their last words."""
-    curve = finding.curve("preference", group="entry", protocol=protocol)
+    curve = finding.select("preference", group="entry", protocol=protocol)
     return next((point.layer for point in curve if point.as_figure().side_of(0) > 0), None)
 
 

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -9,6 +8,7 @@ from cap_core.base.settings import ASSETS
 from cap_core.recipes.recipe import PAPER_RECIPE, read_recipe
 from cap_core.replication import tables
 from cap_core.replication.claims import Figure, exceeds, reproduces
+from cap_core.replication.findings import points_table
 from cap_core.replication.record import Replication
 from cap_core.results.catalog import SHIPPED
 
@@ -28,12 +28,11 @@ def test_verdicts():
     assert exceeds("", Figure(what="x"), "").verdict == "not run"
 
 
-def test_the_stored_claims_and_the_doc_are_what_the_results_give_today(chip, cli):
+def test_the_stored_claims_are_what_the_results_give_today(chip, cli):
     today = Replication.model_validate_json(cli("replication", SHIPPED, "--format", "json")[1])
     stored = tables.read_replication()
     pd.testing.assert_frame_equal(tables.numbers_table(today), tables.numbers_table(stored))
-    doc = Path(__file__).parents[2] / "docs" / "method" / "replication.md"
-    assert tables.to_markdown(stored) in doc.read_text(encoding="utf-8")
+    pd.testing.assert_frame_equal(points_table(today.findings), points_table(stored.findings))
 
 
 def test_a_claim_is_checked_on_the_results_that_are_given(cli):

@@ -40,9 +40,9 @@ def show_findings(findings: Sequence[Finding], source: str, unfolded: bool) -> N
         with st.expander("Every test of this question", expanded=unfolded):
             st.html(_checks_table(checks(answered)))
     st.caption(
-        "The samples, measures and rules were fixed before these runs, in "
-        "`docs/method/inside-tests.md`. A test says yes or no only if its whole 95% interval does, "
-        "and none is corrected for the number of tests."
+        "The samples, measures and rules were fixed before these runs, except where "
+        "`docs/method/inside-tests.md` marks a change. A test says yes or no only if its whole 95% "
+        "interval does, and none is corrected for the number of tests."
     )
 
 
