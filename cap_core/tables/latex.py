@@ -90,19 +90,28 @@ def number_columns(cells: pd.DataFrame) -> set[str]:
 
 
 def _column_format(cells: pd.DataFrame) -> str:
-    """Columns that would not fit on a line share it, and wrap."""
-    numbers = number_columns(cells)
+    numbers, shares = number_columns(cells), _wrapped_columns(cells)
+    formats = []
+    for name in cells.columns:
+        if name in shares:
+            side = r"\raggedleft" if name in numbers else r"\raggedright"
+            width = rf"\dimexpr {shares[name]:.3f}\linewidth-2\tabcolsep"
+            formats.append(rf">{{{side}\arraybackslash\hspace{{0pt}}}}p{{{width}}}")
+        else:
+            formats.append("r" if name in numbers else "l")
+    return "".join(formats)
+
+
+def _wrapped_columns(cells: pd.DataFrame) -> dict[str, float]:
+    """If the table is wider than a line, the share of it that each of its long columns gets."""
     lengths = {name: max(map(len, [name, *column])) + 2 for name, column in cells.items()}
     if sum(lengths.values()) <= _LETTERS_ON_A_LINE:
-        return "".join("r" if name in numbers else "l" for name in lengths)
-    # The square root keeps a short column wide enough for its words.
-    weights = {name: math.sqrt(min(length, 60)) for name, length in lengths.items()}
-    formats = []
-    for name, weight in weights.items():
-        side = r"\raggedleft" if name in numbers else r"\raggedright"
-        width = rf"\dimexpr {0.99 * weight / sum(weights.values()):.3f}\linewidth-2\tabcolsep"
-        formats.append(rf">{{{side}\arraybackslash\hspace{{0pt}}}}p{{{width}}}")
-    return "".join(formats)
+        return {}
+    # The square root keeps the shorter of them wide enough for their words.
+    weights = {name: math.sqrt(min(length, 60)) for name, length in lengths.items() if length > 10}
+    taken = sum(length for name, length in lengths.items() if name not in weights)
+    room = max(0.98 - taken / _LETTERS_ON_A_LINE, 0.4)
+    return {name: room * weight / sum(weights.values()) for name, weight in weights.items()}
 
 
 def escape(text: str) -> str:

@@ -43,7 +43,8 @@ def test_any_text_compiles_and_stays_on_the_page(tmp_path):
     awkward = pd.DataFrame({"text": AWKWARD, "[n]": range(len(AWKWARD))}, dtype=object)
     letters = [chr(code) for code in (*range(0x530), *range(0x1E00, 0x2300))]
     every_letter = pd.DataFrame({"letters": [" ".join(letters[n::400]) for n in range(400)]})
-    wide = pd.DataFrame({f"column {n}": ["several words"] for n in range(7)})
+    wide = pd.DataFrame({f"column {n}": ["several words"] for n in range(6)})
+    wide = wide.assign(n="80,459")
     caption = " ".join(AWKWARD[:-2])
     tables = [to_latex(awkward, caption), to_latex(awkward[:-2]), to_latex(awkward[:0])]
     tables += [to_latex(every_letter, caption), to_latex(wide, "Wide")]
