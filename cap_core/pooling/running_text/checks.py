@@ -13,6 +13,7 @@ from cap_core.pooling.running_text.windows import Window
 from cap_core.text.boundaries import word_starts
 from cap_core.text.language_warnings import is_foreign, is_unspaced, refuse_foreign
 from cap_core.text.segment import PARSED_LEVELS
+from cap_core.text.tokens import Span, Tokens
 from cap_core.text.tree import PIPELINE, Parser, leaves
 
 _FEWEST_WINDOWS = 10
@@ -35,6 +36,17 @@ def check_text(sample: Sequence[Window], n_windows: int, scorer: WindowScorer) -
     for level in settings.levels:
         if all(len(spans[level]) == len(tokens) for tokens, spans in found):
             warn(f"At the level {level}, hardly any span has several tokens to pool.")
+    in_pieces = [
+        is_piece
+        for tokens, spans in found
+        for is_piece in _begin_with_part_of_a_character(tokens, spans[settings.levels[0]])
+    ]
+    if 2 * sum(in_pieces) > len(in_pieces):
+        warn(
+            "The model spells this script in bytes, so most of the tokens that are predicted are "
+            "only the first byte of a character. The result then says little about how well "
+            "it predicts words. Choose a model that was made for this language."
+        )
     if any(map(scorer.tokenizer.unknown_in, texts)):
         warn(
             "The model has no token for some of the text's characters, and reads them all alike. "
@@ -45,6 +57,11 @@ def check_text(sample: Sequence[Window], n_windows: int, scorer: WindowScorer) -
             f"The intervals rest on the differences between windows, and there are too few "
             f"({n_windows}) to trust them. Give text for at least {_FEWEST_WINDOWS}."
         )
+
+
+def _begin_with_part_of_a_character(tokens: Tokens, spans: Sequence[Span]) -> list[bool]:
+    between_characters = set(tokens.cuts())
+    return [start + 1 not in between_characters for start, _ in spans]
 
 
 def _check_words(texts: Sequence[str]) -> None:

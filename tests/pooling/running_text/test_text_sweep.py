@@ -168,6 +168,7 @@ def test_chinese_words_are_found_by_dictionary(sweep):
     with listening() as heard:
         sweep(CHINESE, "characters", parser="spacy:blank:zh")
     assert any("each character for a word" in notice.text for notice in heard)
+    assert any("first byte of a character" in notice.text for notice in heard)
 
 
 @pytest.mark.parametrize(
