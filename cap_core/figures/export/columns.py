@@ -22,6 +22,8 @@ _NAMES = {
     "item": "Item",
 }
 """The columns that say what a row is about."""
+_ALWAYS = ("statement", "measure")
+"""A column ``value`` says nothing without these, so they stay even if all rows have the same."""
 _VALUES = {
     "level": labels.LEVELS,
     "protocol": labels.PROTOCOLS,
@@ -71,9 +73,8 @@ def few_columns(table: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
     if "model" in table:
         table = table.assign(model=table["model"].map(model_name))
 
-    names = [name for name in _NAMES if name in table and table[name].nunique() > 1]
-    if "value" in table:  # which says nothing without the name of its measure
-        names = [name for name in _NAMES if name in names or name == "measure"]
+    present = [name for name in _NAMES if name in table]
+    names = [name for name in present if name in _ALWAYS or table[name].nunique() > 1]
     chosen = {_NAMES[name]: table[name].replace(_VALUES.get(name, {})) for name in names}
     if "result" in table and table["result"].nunique() > 1:
         are_alike = table.assign(slice=groups).duplicated([*names, "slice"]).any()
