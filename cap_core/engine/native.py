@@ -88,13 +88,15 @@ def _rows_for(model: LanguageModel, taps: Sequence[Tap]) -> list[_Row]:
 
 def _batches(model: LanguageModel, native: Native, shapes: dict[_Row, Shape]) -> list["_Batch"]:
     """In the order of the rows, so the unedited ones are run first."""
-    alike = defaultdict(list)
+    alike: dict[tuple[Any, ...], dict[Any, list[_Row]]] = defaultdict(lambda: defaultdict(list))
     for row, shape in shapes.items():
         if shape.layer is not None or not row.edits:
             sizes = len(shape.groups), len(row.decoder_ids)
-            alike[sizes, shape.layer, shape.variant.positions].append(row)
+            by_way = alike[sizes, shape.layer, shape.variant.positions]
+            by_way[shape.protocol, shape.variant].append(row)
     batches = []
-    for (sizes, _, _), rows in alike.items():
+    for (sizes, _, _), by_way in alike.items():
+        rows = [row for own in by_way.values() for row in own]  # so that they are pooled together
         n_rows = max(1, model.batches.tokens // sum(sizes))
         for start in range(0, len(rows), n_rows):
             some = rows[start : start + n_rows]

@@ -114,6 +114,8 @@ class MlpOutputs(Vectors):
 class Writing(ABC):
     """Gives the ids that a model writes after the prompt, one at a time, by the rule ``choose``."""
 
+    n_tokens: int
+    """The most that it will write."""
     begun: Ids = ()
     """Tokens that count as already written."""
 

@@ -40,6 +40,11 @@ class Tap(NamedTuple):
     part: Part = "stream"
 
 
+def tap_after(run: Run, tail: Ids) -> Tap:
+    """The vector that predicts the token after the prompt and this tail."""
+    return Tap(run.ids, tail, run.edits, (run.answer_position + len(tail),))
+
+
 def taps_for(run: Run, read: Read) -> list[Tap]:
     """What a read needs of its own run. For text, that is what its first new token needs."""
     ids, edits, first = run.ids, run.edits, run.answer_position
@@ -52,11 +57,11 @@ def taps_for(run: Run, read: Read) -> list[Tap]:
         case NextTokens(positions):
             return [Tap(ids, (), edits, positions)]
         case Logits(positions, after):
-            return [Tap(ids, after, edits, positions or (first + len(after),))]
+            return [Tap(ids, after, edits, positions) if positions else tap_after(run, after)]
         case Vectors(layer, positions):
             return [Tap(ids, (), edits, positions, layer, read.part)]
         case Writing():
-            return [Tap(ids, read.begun, edits, (first + len(read.begun),))]
+            return [tap_after(run, read.begun)]
 
 
 class Shape(NamedTuple):

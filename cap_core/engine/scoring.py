@@ -1,6 +1,6 @@
 """From the vectors that the output head reads to how answers fared."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -8,8 +8,6 @@ from torch import Tensor
 
 from cap_core.engine.reads import Answer, Score
 from cap_core.models.arithmetic import exact_inference
-from cap_core.models.batching import TOKENS_A_HEAD_ROW
-from cap_core.models.language_model import LanguageModel
 
 
 class Guess(NamedTuple):
@@ -30,34 +28,37 @@ def guesses_for(
 
 
 def score_tokens(
-    model: LanguageModel, vectors: Tensor, guesses: Iterable[Guess]
+    logits_at: Callable[[list[int]], Tensor], guesses: Iterable[Guess], rows_at_once: int
 ) -> dict[Guess, Score]:
     """Each guess as an answer of one token. Only a few rows of logits exist at a time."""
     ordered = sorted(dict.fromkeys(guesses), key=lambda guess: guess.unedited_row)
-    size = max(1, model.batches.tokens // TOKENS_A_HEAD_ROW)
-    scores = {}
-    for start in range(0, len(ordered), size):
-        some = ordered[start : start + size]
-        present = {guess.row for guess in some}
-        missing = {guess.unedited_row for guess in some} - present
-        some += [Guess(row, 0, row) for row in sorted(missing)]
-
-        rows = list(dict.fromkeys(guess.row for guess in some))
-        logits = model.logits(vectors[rows])
-        if len(rows) < len(some):
-            numbers = {row: number for number, row in enumerate(rows)}
-            logits = logits[[numbers[guess.row] for guess in some]]
-        places = {guess.row: place for place, guess in enumerate(some)}
-        tokens = model.tensor([guess.token for guess in some])
-        references = [
-            place if guess.unedited_row == guess.row else places[guess.unedited_row]
-            for place, guess in enumerate(some)
-        ]
-        columns = [column.tolist() for column in measure(logits, tokens, references)]
-        for guess, top, log_probability, rank, kl in zip(some, *columns, strict=True):
-            correct = top == guess.token
-            scores[guess] = Score(correct, log_probability, rank, prediction=(top,), kl=kl)
+    scores: dict[Guess, Score] = {}
+    for start in range(0, len(ordered), rows_at_once):
+        scores |= _score_together(logits_at, ordered[start : start + rows_at_once])
     return scores
+
+
+def _score_together(
+    logits_at: Callable[[list[int]], Tensor], guesses: list[Guess]
+) -> dict[Guess, Score]:
+    missing = {guess.unedited_row for guess in guesses} - {guess.row for guess in guesses}
+    guesses = guesses + [Guess(row, 0, row) for row in sorted(missing)]
+    numbers = {row: n for n, row in enumerate(dict.fromkeys(guess.row for guess in guesses))}
+    logits = logits_at(list(numbers))
+    if len(numbers) < len(guesses):  # a row may score several tokens, such as a target and a foil
+        logits = logits[[numbers[guess.row] for guess in guesses]]
+
+    places = {guess.row: place for place, guess in enumerate(guesses)}
+    references = [
+        place if guess.unedited_row == guess.row else places[guess.unedited_row]
+        for place, guess in enumerate(guesses)
+    ]
+    tokens = torch.tensor([guess.token for guess in guesses], device=logits.device)
+    columns = [column.tolist() for column in measure(logits, tokens, references)]
+    return {
+        guess: Score(top == guess.token, log_probability, rank, prediction=(top,), kl=kl)
+        for guess, top, log_probability, rank, kl in zip(guesses, *columns, strict=True)
+    }
 
 
 @exact_inference()
@@ -78,9 +79,9 @@ def measure(
     shifted = torch.sub(logits, peak, out=scratch)
     compared = [row for row, reference in enumerate(references) if reference != row]
     against = [references[row] for row in compared]
-    distinct = sorted(set(against))
-    which = [distinct.index(reference) for reference in against]
-    expected = shifted[distinct].softmax(-1) @ shifted.T
+    distinct = {reference: n for n, reference in enumerate(dict.fromkeys(against))}
+    which = [distinct[reference] for reference in against]
+    expected = shifted[list(distinct)].softmax(-1) @ shifted.T
     log_total = shifted.exp_().sum(-1).log()
     cross_entropy = log_total - expected
     kl = log_total.new_zeros(len(logits))
@@ -89,10 +90,9 @@ def measure(
     return top[:, 0], (own - peak)[:, 0] - log_total, rank, kl.clamp(min=0)
 
 
-def score_answer(answer: Answer, guesses: Sequence[Guess], scores: Mapping[Guess, Score]) -> Score:
-    """``guesses`` are for the target's tokens, and then for the foil's."""
+def score_answer(answer: Answer, by_token: Sequence[Score]) -> Score:
+    """From the scores of the target's tokens, and then of the foil's."""
     target, foil = answer
-    by_token = [scores[guess] for guess in guesses]
     if len(by_token) == 1:
         return by_token[0]
     own, kl = by_token[: len(target)], by_token[0].kl

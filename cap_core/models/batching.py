@@ -67,9 +67,9 @@ def batches(lengths: Sequence[int], max_tokens: int) -> Iterator[list[int]]:
             yield indices[start : start + size]
 
 
-def consecutive_batches(sizes: Sequence[int], limit: int) -> Iterator[range]:
+def consecutive_batches(sizes: Sequence[float], limit: float) -> Iterator[range]:
     """Runs of neighbouring indices whose sizes fit the limit. One that is too large goes alone."""
-    start = total = 0
+    start, total = 0, 0.0
     for index, size in enumerate(sizes):
         if total + size > limit and index > start:
             yield range(start, index)

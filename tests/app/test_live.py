@@ -252,6 +252,7 @@ def test_two_models_that_would_displace_each_other_are_refused(tiny, monkeypatch
         ({"foil": "queen"}, "A pair needs both answers"),
         ({"answer": "king", "foil": "king "}, "The two answers are the same"),
         ({"versus": "org/unlisted"}, "That model is not offered here"),
+        ({"model": "openai-community/gpt2@step1"}, "That model is not offered here"),
     ],
 )
 def test_bad_input_is_explained(query, message):

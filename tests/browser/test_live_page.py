@@ -4,7 +4,7 @@ import re
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from served import CHART, app_server, choose, click_point, open_menu_page, settle
+from served import CHART, choose, click_point, open_menu_page, settle
 
 import cap_core
 
@@ -135,21 +135,20 @@ def test_only_the_owner_names_models(visit, tiny_folders):
 
 
 @pytest.mark.slow
-def test_a_first_start_with_nothing_downloaded(visit, tmp_path):
-    empty = {name: tmp_path / name for name in ("HOME", "CAP_HOME", "HF_HOME", "NLTK_DATA")}
-    with app_server(tmp_path, **empty, CAP_DATA_SOURCE="disk") as address:
-        expect(visit(at=address).locator(".findings section")).to_have_count(3)
-        curves = visit("curves", at=address, point="true")
-        expect(curves.locator(CHART)).to_have_count(3)
-        expect(curves.get_by_role("button", name="Fetch WordNet")).to_be_visible()
-        live = visit("live", at=address)
-        expect(live.locator(".before .token").first).to_have_text("Paris")
-        expect(live.locator(".span-map")).to_be_visible()
-        expect(live.get_by_role("alert").first).to_contain_text("forbids downloads")
+def test_a_first_start_with_nothing_downloaded(visit, bare_server):
+    address = bare_server.address
+    expect(visit(at=address).locator(".findings section")).to_have_count(3)
+    curves = visit("curves", at=address, point="true")
+    expect(curves.locator(CHART)).to_have_count(3)
+    expect(curves.get_by_role("button", name="Fetch WordNet")).to_be_visible()
+    live = visit("live", at=address)
+    expect(live.locator(".before .token").first).to_have_text("Paris")
+    expect(live.locator(".span-map")).to_be_visible()
+    expect(live.get_by_role("alert").first).to_contain_text("forbids downloads")
 
-        visitor = visit("curves", at=address, point="true", headers={"Forwarded": "for=127.0.0.2"})
-        expect(visitor.get_by_text("owner can fetch it")).to_be_visible()
-        expect(visitor.get_by_role("button", name="Fetch WordNet")).to_have_count(0)
-    log = (tmp_path / "server.log").read_text()
+    visitor = visit("curves", at=address, point="true", headers={"Forwarded": "for=127.0.0.2"})
+    expect(visitor.get_by_text("owner can fetch it")).to_be_visible()
+    expect(visitor.get_by_role("button", name="Fetch WordNet")).to_have_count(0)
+    log = (bare_server.home / "server.log").read_text()
     assert f"URL: {address}" in log
     assert not re.search("Network URL|Traceback|[Ee]mail|usage statistics", log)

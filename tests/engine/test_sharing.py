@@ -118,7 +118,7 @@ def work(model, monkeypatch):
     for number, block in enumerate(model.module.model.layers):
         projection = block.self_attn.k_proj
         monkeypatch.setattr(projection, "forward", count(number, projection.forward))
-    monkeypatch.setattr(model, "logits", count(4, model.logits))
+    monkeypatch.setattr(model.packed, "logits", count(4, model.packed.logits))
 
     def since():
         found = list(counts)

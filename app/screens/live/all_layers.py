@@ -29,6 +29,7 @@ from .map_drawing import FACTOR, MapRow, css_tint, map_svg
 from .predictions import caveats, shortened
 
 MOST_ROWS = 40
+_MOST_LAYER_LABELS = 12
 _SCRIPT = script(Path(__file__).with_name("span_map.js"))
 
 
@@ -109,8 +110,9 @@ def _rows(run: Answered, *groups: Sequence[Span]) -> list[MapRow] | None:
         if not (scores := run.prompt.survey(survey, number)):
             return None
         for span, own in zip(spans, scores, strict=True):
-            text, doubts = run.text_of(span), caveats(run.found.tokens, [span], run.reply.answer)
-            rows.append(MapRow(span, text, shortened(text), doubts, own))
+            text = run.text_of(span)
+            warnings = caveats(run.found.tokens, [span], run.reply.answer)
+            rows.append(MapRow(span, text, shortened(text), warnings, own))
     return sorted(rows, key=lambda row: (row.span[0], -row.span[1]))
 
 
@@ -174,9 +176,11 @@ def protocol_chart(run: Answered) -> None:
 
 def _grid(rows: Sequence[MapRow], reply: Reply, title: str) -> dict[str, object]:
     def cell(score: Score) -> dict[str, object]:
-        broken, changed = score.breaks(reply.unpooled), score.changes_word(reply.unpooled)
-        mark = "breaks" if broken else "changes" if changed else ""
-        says = {"breaks": "breaks, ", "changes": "the word changes, ", "": ""}[mark]
+        mark, says = "", ""
+        if score.breaks(reply.unpooled):
+            mark, says = "breaks", "breaks, "
+        elif score.changes_word(reply.unpooled):
+            mark, says = "changes", "the word changes, "
         return {
             "colour": css_tint(score.change_from(reply.unpooled)),
             "mark": mark,
@@ -184,13 +188,19 @@ def _grid(rows: Sequence[MapRow], reply: Reply, title: str) -> dict[str, object]
         }
 
     n_layers = len(rows[0].scores)
+    step = math.ceil(n_layers / _MOST_LAYER_LABELS)
     return {
         "name": title,
-        "layers": [str(n) * (n % math.ceil(n_layers / 12) == 0) for n in range(n_layers)],
+        "layers": [str(layer) if layer % step == 0 else "" for layer in range(n_layers)],
         "rows": [
-            {"span": span, "text": text, "label": label, "caveats": doubts, "cells": cells}
-            for span, text, label, doubts, scores in rows
-            for cells in [list(map(cell, scores))]
+            {
+                "span": row.span,
+                "text": row.text,
+                "label": row.label,
+                "caveats": row.caveats,
+                "cells": [cell(score) for score in row.scores],
+            }
+            for row in rows
         ],
     }
 
@@ -225,7 +235,9 @@ def _table(
             return "not correct unpooled"
         if score.changes_word(reply.unpooled):
             return "word changes"
-        return "not a whole word" if score.longer else "survives" if score.correct else "breaks"
+        if score.longer:
+            return "not a whole word"
+        return "survives" if score.correct else "breaks"
 
     answers = {"answer": reply.answer} | ({"foil": reply.foil} if reply.foil else {})
     change = "margin_change" if reply.foil else "log_probability_change"

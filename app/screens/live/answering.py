@@ -22,11 +22,11 @@ from cap_core.text.tokens import Span, Tokens
 from cap_core.text.tree import Parse
 
 from ...data import sweeps
+from ...runtime import loaders
 from ...runtime.model_queue import Batched, Stepwise
 from ...widgets.commands import command
 from ...widgets.variant_form import VARIANTS
 from ...widgets.waiting import in_turn
-from .parses import parsed
 
 if TYPE_CHECKING:
     from cap_core.models.language_model import LanguageModel
@@ -65,9 +65,10 @@ class LivePrompt:
     @property
     def n_layers(self) -> int:
         """Known once the prompt is segmented."""
-        info = self.model.info if self.model else self.example and self.example.model
-        assert info
-        return info.n_layers
+        if self.model:
+            return self.model.n_layers
+        assert self.example
+        return self.example.model.n_layers
 
     @property
     def model_label(self) -> str:
@@ -109,7 +110,7 @@ class LivePrompt:
             replies = self._prepared.replies
             stored = {reply.answer for asked, reply in replies if asked.ids == tokens.ids}
             written = continuation(tokens.text, self.expected, self.settings.joint)
-            if typed[1:] or written not in stored:
+            if len(typed) > 1 or written not in stored:
                 return None
             typed = []  # it is the model's own word, which the stored replies follow
         answers = [self._answer_ids(tokens, text) for text in typed]
@@ -124,12 +125,9 @@ class LivePrompt:
             return stored
         from cap_core.pooling.live.replies import reply_all
 
-        model, variant = self.model, self.settings.variant
-        group = model.info.revision, variant
-
-        def run(questions: list[Question]) -> list[Reply]:
-            return model.batches.retrying(partial(reply_all, model, questions, variant))
-
+        variant = self.settings.variant
+        group = self.model.info.revision, variant
+        run = partial(reply_all, self.model, variant=variant)
         work = Batched(group, question, question.n_tokens, run)
         return in_turn((group, question), work, "Answering…", f"answer-{self.side}")
 
@@ -148,9 +146,11 @@ class LivePrompt:
 
     def commands(self, tokens: Tokens, spans: Sequence[Span], reply: Reply) -> list[str]:
         """They print the probability of each answer, for these spans at every layer."""
-        settings, answers = self.settings, [self.expected.rstrip(), self.foil.rstrip()]
-        if not answers[0] and len(reply.target) > 1:  # without --answer, one token is followed
-            settings, answers = settings.model_copy(update={"joint": "none"}), [reply.answer]
+        settings = self.settings
+        answers = [text.rstrip() for text in (self.expected, self.foil) if text.strip()]
+        if not answers and len(reply.target) > 1:  # without --answer, one token is followed
+            settings = settings.model_copy(update={"joint": "none"})
+            answers = [reply.answer]
         return [
             command(
                 "cap",
@@ -161,7 +161,7 @@ class LivePrompt:
                 trace=True,
                 flags=settings.flags(name for name in settings.changed() if name in VARIANTS),
             )
-            for answer in [text for text in answers if text] or [""]
+            for answer in answers or [""]
         ]
 
     def about(self, pooled: str) -> str:
@@ -190,8 +190,9 @@ class LivePrompt:
             assert self.example
             started = self.settings.start_token == "on"
             return self.example.started_tokens if started else self.example.tokens
+        settings = self.settings
         tokenizer = self.model.tokenizer.framed(
-            self.settings.start_token, self.settings.chat_template
+            settings.start_token, settings.chat_template, settings.prefill
         )
         if len(tokens := tokenizer.encode(text)) > MAX_TOKENS:
             raise CapError(
@@ -203,4 +204,4 @@ class LivePrompt:
     def _parse(self, texts: Sequence[str]) -> list[Parse]:
         if not self.has_parser:
             return [self.example.parse if self.example else ()]
-        return [parsed(texts[0])]
+        return [loaders.parsed(texts[0])]

@@ -22,11 +22,9 @@ def chips(
     key: str,
 ) -> None:
     """``on_edit`` gets the spans' new ends. A new span replaces all, unless ``keep_others``."""
-    pieces, ends, ranges = (
-        tokens.pieces(),
-        {end for _, end in spans},
-        spans_from_ends(tokens.cuts()),
-    )
+    pieces = tokens.pieces()
+    ends = {end for _, end in spans}
+    ranges = spans_from_ends(tokens.cuts())
     texts = ["".join(pieces[a:b]) for a, b in ranges]  # tokens that share a character are one unit
     own = range(*tokens.own)
     units = [

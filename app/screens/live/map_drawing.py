@@ -46,16 +46,12 @@ def map_svg(rows: Sequence[MapRow], unpooled: Score, title: str, about: str) -> 
     parts.append(_text(left - 8, top - 7, "Pooled at layer", "end"))
     parts += [_text(left + _CELL * (n + 0.5), top - 7, str(n)) for n in range(n_layers)]
     for number, row in enumerate(rows):
-        y = top + _CELL * number
-        parts.append(_text(left - 8, y + 18, row.label + " (!)" * bool(row.caveats), "end"))
-        for layer, score in enumerate(row.scores):
-            parts.append(_square(x := left + _CELL * layer, y, score.change_from(unpooled)))
-            parts += [_text(x + _CELL / 2 - 1, y + 18, "×")] * score.breaks(unpooled)
-            parts += [_text(x + _CELL / 2 - 1, y + 18, "+")] * score.changes_word(unpooled)
+        parts += _row(row, unpooled, left, top + _CELL * number)
     y = top + _CELL * len(rows) + 14
-    for n, (power, name) in enumerate({-1: "÷", -0.5: "÷", 0: "×", 0.5: "×", 1: "×"}.items()):
-        parts.append(_square(x := left + _CELL * n, y, power * math.log(FACTOR)))
-        parts += [_text(x + 13, y + 42, f"{name}{FACTOR ** abs(power):.0f}")]
+    for n, power in enumerate((-1, -0.5, 0, 0.5, 1)):
+        x, sign = left + _CELL * n, "÷" if power < 0 else "×"
+        parts.append(_square(x, y, power * math.log(FACTOR)))
+        parts.append(_text(x + 13, y + 42, f"{sign}{FACTOR ** abs(power):.0f}"))
     measure = "Probability" if unpooled.margin is None else "Odds"
     parts.append(_text(left - 8, y + 18, measure, "end"))
     parts.append(_text(left + 6 * _CELL, y + 18, "× the answer breaks", "start"))
@@ -71,6 +67,19 @@ def map_svg(rows: Sequence[MapRow], unpooled: Score, title: str, about: str) -> 
         f'font-size="12" fill="#222"><rect width="100%" height="100%" fill="white"/>'
         f"{''.join(parts)}</svg>"
     )
+
+
+def _row(row: MapRow, unpooled: Score, left: int, y: int) -> list[str]:
+    label = f"{row.label} (!)" if row.caveats else row.label
+    parts = [_text(left - 8, y + 18, label, "end")]
+    for layer, score in enumerate(row.scores):
+        x = left + _CELL * layer
+        parts.append(_square(x, y, score.change_from(unpooled)))
+        if score.breaks(unpooled):
+            parts.append(_text(x + _CELL / 2 - 1, y + 18, "×"))
+        if score.changes_word(unpooled):
+            parts.append(_text(x + _CELL / 2 - 1, y + 18, "+"))
+    return parts
 
 
 def _text(x: float, y: float, text: str, anchor: str = "middle") -> str:

@@ -18,11 +18,11 @@ from cap_core.text.tokens import Span
 
 from ...data import sweeps
 from ...runtime import loaders
-from ...runtime.access import listed_models
 from ...widgets import state
 from ...widgets.choice import one_of
 from ...widgets.markup import notice, tag
-from ...widgets.waiting import watch, watch_parser
+from ...widgets.model_loading import watch_model
+from ...widgets.waiting import watch_parser
 from . import form, own_spans
 from .all_layers import Answered, protocol_chart, span_map
 from .answering import LivePrompt
@@ -103,7 +103,7 @@ def show() -> None:
     with status:
         for side, name in enumerate(models):
             if models[name] is None:
-                _load(name, side)
+                watch_model(name, f"model-{side}")
         watch_parser(loaders.PARSER)
 
 
@@ -115,23 +115,6 @@ def _explained(place: DeltaGenerator) -> Iterator[None]:
             yield
         except CapError as error:
             notice(str(error), "error")
-
-
-def _load(name: str, side: int) -> None:
-    from cap_core.models.files import locate_model
-
-    model = loaders.language_model(name)
-    if model.result is not None:  # it arrived while the page was being drawn
-        st.rerun()
-    # A link can name any model, so downloading an unlisted one takes a click.
-    agreed = model.running or model.finished or name in listed_models()
-    if agreed or locate_model(name) or _asked_to_download(name, side):
-        watch(model, f"model-{side}")
-
-
-def _asked_to_download(name: str, side: int) -> bool:
-    notice(f"The model {name} is not on this computer yet.")
-    return st.button("Download it", key=f"download-model-{side}")
 
 
 def _with_start_token_if_needed(prompts: Sequence[LivePrompt]) -> Sequence[LivePrompt]:
@@ -175,7 +158,8 @@ def _show_models(prompts: Sequence[LivePrompt], protocol: str, sliders: DeltaGen
             _introduce(prompt)
             if segmented := prompt.segmented():
                 found[prompt.side] = segmented
-    runs, layers = [], dict[int, tuple[str, int]]()
+    runs = []
+    layers: dict[int, tuple[str, int]] = {}
     for side, segmented in found.items():
         prompt = prompts[side]
         if prompt.n_layers not in layers:  # models of one depth share a slider
@@ -192,7 +176,7 @@ def _show_models(prompts: Sequence[LivePrompt], protocol: str, sliders: DeltaGen
                 _show_answer(runs[-1])
     for run in runs:
         with _explained(details[run.prompt.side].container()):
-            if prompts[1:]:
+            if len(prompts) > 1:
                 st.html(tag("b", run.prompt.model_label, cls="model-name"))
             _show_view(run, view)
 
@@ -219,7 +203,7 @@ def _show_spans(prompt: LivePrompt, found: dict[int, Segmented]) -> tuple[Span, 
             st.button("Undo my edits", state.key(f"undo{side}"), on_click=own_spans.forget)
     with st.container():
         if prompt.start_added:
-            is_needed = not by_hand or any(start == 1 < end - 1 for start, end in spans)
+            is_needed = not by_hand or any(start == 1 and end > 2 for start, end in spans)
             st.html(tag("small", START_ADDED if is_needed else _START_KEPT, role="status"))
         if not by_hand:
             parser = settings.parser if settings.needs_parser else ""
@@ -228,8 +212,8 @@ def _show_spans(prompt: LivePrompt, found: dict[int, Segmented]) -> tuple[Span, 
 
 
 def _show_answer(run: Answered) -> None:
-    doubts = caveats(run.found.tokens, run.question.spans, run.reply.answer)
-    st.html(prediction(run.question, run.reply, doubts))
+    warnings = caveats(run.found.tokens, run.question.spans, run.reply.answer)
+    st.html(prediction(run.question, run.reply, warnings))
     if note := site_note(run.prompt.settings.site):
         notice(note)
 

@@ -20,13 +20,13 @@ _CAVEATS = {
 }
 
 
-def prediction(question: Question, reply: Reply, doubts: Sequence[str]) -> Html:
-    warnings = (tag("div", text, cls="notice warning", role="status") for text in doubts)
+def prediction(question: Question, reply: Reply, warnings: Sequence[str]) -> Html:
+    notices = [tag("div", text, cls="notice warning", role="status") for text in warnings]
     return tag(
         "div",
         tag("p", _verdict(question, reply), cls="verdict", role="status"),
         _side_by_side(question, reply),
-        tag("div", warnings, cls="caveats") if doubts else "",
+        tag("div", notices, cls="caveats") if notices else "",
     )
 
 
@@ -69,7 +69,7 @@ def _verdict(question: Question, reply: Reply) -> list[str]:
         longer = token(after.longer.removeprefix(" "))
         if after.longer == before.longer:
             return [tag("b", "Not a whole word. "), answer, " begins ", longer, ", pooled or not."]
-        tokens = "tokens survive" if reply.target[1:] else "token survives"
+        tokens = "tokens survive" if len(reply.target) > 1 else "token survives"
         return [
             tag("b", "The word changes. "),
             answer,
@@ -122,4 +122,5 @@ def _rows(question: Question, reply: Reply, words: Sequence[Word], score: Score)
 def _spelled(word: Word, among: Sequence[str]) -> str:
     """A word's leading space is shown only where it tells two apart."""
     bare = word.text.removeprefix(" ")
-    return (bare if bare and bare not in among else word.text) + "…" * (not word.whole)
+    text = bare if bare and bare not in among else word.text
+    return text if word.whole else f"{text}…"

@@ -38,6 +38,7 @@ class WordEnding(Writing):
         least: float = 0.0,
     ) -> None:
         self.begun = begun
+        self.n_tokens = MOST_TOKENS
         self._tokenizer, self._prompt_length, self._least = tokenizer, prompt_length, least
         self._probabilities = {begun: probability}
         starts = (n for n in range(len(begun)) if may_go_on(tokenizer.decode(*begun[n:])))
