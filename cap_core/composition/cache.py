@@ -10,7 +10,7 @@ import numpy as np
 from cap_core.base.arrays import Floats
 from cap_core.base.errors import CapError
 from cap_core.base.settings import home
-from cap_core.composition.vectors import Vectors
+from cap_core.composition.vectors import VectorMatrix
 from cap_core.models.layers import View
 
 _SCHEMA = """
@@ -45,14 +45,14 @@ class EmbeddingCache:
             self._db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?, ?)", rows)
 
     @contextmanager
-    def matrix(self, texts: Sequence[str], view: View, scratch: Path) -> Iterator[Vectors]:
+    def matrix(self, texts: Sequence[str], view: View, scratch: Path) -> Iterator[VectorMatrix]:
         """The texts' vectors in their order, kept in the file ``scratch`` while in use."""
         try:
             with scratch.open("wb") as stream:
                 for text in texts:
                     [vector] = self._db.execute(f"SELECT vector {_WHERE}", (text, *view)).fetchone()
                     stream.write(vector)
-            yield Vectors.from_file(scratch, len(texts), len(np.frombuffer(vector, "<f4")))
+            yield VectorMatrix.from_file(scratch, len(texts), len(np.frombuffer(vector, "<f4")))
         finally:
             scratch.unlink(missing_ok=True)
 

@@ -15,7 +15,7 @@ MEMORY_BYTES = 400_000_000
 
 
 @dataclass(frozen=True)
-class Vectors:
+class VectorMatrix:
     """A matrix of vectors, in memory or in a file.
 
     A large matrix is mapped afresh for each piece that is read.
@@ -60,14 +60,14 @@ class Vectors:
 
 @dataclass(frozen=True)
 class Triples:
-    vectors: Vectors
+    vectors: VectorMatrix
     rows: Indices
     """``[phrase, 3]``: the rows of a, b and the parent."""
     gram: Floats
     """``[phrase, 3, 3]``: their dot products, from which a linear probe's score follows."""
 
     @classmethod
-    def build(cls, vectors: Vectors, rows: Indices) -> "Triples":
+    def build(cls, vectors: VectorMatrix, rows: Indices) -> "Triples":
         gram = np.empty((len(rows), 3, 3))
         for part in pieces(len(rows)):
             stacked = _stack(vectors, rows[part]).astype(np.float64)
@@ -84,7 +84,9 @@ class Triples:
         n_rows, width = self.vectors.shape
         if len(used) > n_rows / 2 or len(used) * width * 4 > MEMORY_BYTES:
             return Triples(self.vectors, rows, gram)
-        return Triples(Vectors.of(self.vectors.rows(used)), renumbered.reshape(rows.shape), gram)
+        return Triples(
+            VectorMatrix.of(self.vectors.rows(used)), renumbered.reshape(rows.shape), gram
+        )
 
     def stacked(self, phrases: Indices | slice = slice(None)) -> Floats:
         """The vectors of each phrase's two children and of itself: ``[phrase, 3, width]``."""
@@ -96,5 +98,5 @@ class Triples:
         return self.vectors.weighted_sum(uses / uses.sum())
 
 
-def _stack(vectors: Vectors, rows: Indices) -> Floats:
+def _stack(vectors: VectorMatrix, rows: Indices) -> Floats:
     return vectors.rows(rows.ravel()).reshape(*rows.shape, -1)

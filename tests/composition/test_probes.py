@@ -11,7 +11,7 @@ from cap_core.composition.fit_affine import fit_affine
 from cap_core.composition.options import PROBES
 from cap_core.composition.probes import Tabulated, distance, square
 from cap_core.composition.validation import Splits, cross_validate
-from cap_core.composition.vectors import Triples, Vectors
+from cap_core.composition.vectors import Triples, VectorMatrix
 
 N, WIDTH = 600, 24
 
@@ -21,7 +21,7 @@ def planted(compose, noise=0.0, offset=0.0):
     a, b, error = generator.normal(size=(3, N, WIDTH)).astype(np.float32)
     a, b = a + offset, b + offset
     matrix = np.concatenate([a, b, compose(a, b) + noise * error]).astype(np.float32)
-    return Triples.build(Vectors.of(matrix), np.arange(3 * N).reshape(3, N).T)
+    return Triples.build(VectorMatrix.of(matrix), np.arange(3 * N).reshape(3, N).T)
 
 
 def validate(triples, names, **options):
@@ -140,7 +140,7 @@ def test_vectors_on_disk_score_as_those_in_memory(tmp_path, monkeypatch):
     triples = planted(lambda a, b: a + 2 * b + 1, 1)
     triples.vectors.open().tofile(tmp_path / "matrix")
     monkeypatch.setattr(vectors_module, "MEMORY_BYTES", 0)
-    on_disk = Vectors.from_file(tmp_path / "matrix", 3 * N, WIDTH)
+    on_disk = VectorMatrix.from_file(tmp_path / "matrix", 3 * N, WIDTH)
     assert isinstance(on_disk.open(), np.memmap)
     both = (triples, Triples.build(on_disk, triples.rows))
     first, second = (validate(data, ["aff"], curves=False)[0]["aff"] for data in both)
