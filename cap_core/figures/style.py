@@ -69,7 +69,21 @@ PAPER_MARKER = {"symbol": "diamond-open", "size": 13, "color": NEUTRAL, "line": 
 
 # Paul Tol's set, for whatever is not a protocol.
 _SERIES_COLOURS = ("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377")
-_SERIES_MARKERS = (*_MARKERS, "pentagon", "diamond-tall", "hexagram", "diamond-wide")
+_SERIES_MARKERS = (
+    "circle",
+    "triangle-up",
+    "square",
+    "cross",
+    "triangle-down",
+    "x",
+    "star",
+    "triangle-left",
+    "triangle-right",
+    "pentagon",
+    "diamond-tall",
+    "hexagram",
+    "diamond-wide",
+)
 SERIES_DASHES = ("solid", "dash", "dot", "dashdot")
 _PROBES = ("aff", "mlp", "lin", "w1", "w2", "add")
 PROBE_COLOURS = dict(zip(_PROBES, cycle(_SERIES_COLOURS)))
@@ -130,7 +144,7 @@ def base_figure(height: int) -> go.Figure:
         "fixedrange": True,
         "automargin": True,
         "zeroline": False,
-        "zerolinecolor": NEUTRAL,
+        "zerolinecolor": translucent(NEUTRAL, 0.45),
         "gridcolor": GRID,
         "title": {"standoff": 12, "font": {"size": 13}},
     }
