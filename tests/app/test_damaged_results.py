@@ -36,11 +36,11 @@ DAMAGE = {
 def test_a_damaged_result_is_named_and_the_rest_is_shown(stored_home, damage):
     for name in ("own-items", "own-trees"):
         DAMAGE[damage](stored_home / "results" / name)
-    for path, name, n_charts in (("curves", "own-items", 3), ("probes", "own-trees", 3)):
+    for path, name in (("curves", "own-items"), ("probes", "own-trees")):
         page = pages.run_page(path)
         assert f"Not shown: the result {name}" in pages.text(page)
         assert str(stored_home) not in pages.text(page)
-        assert len(page.get("plotly_chart")) == n_charts
+        assert "xaxis3" in page.get("plotly_chart")[0].proto.spec  # all three panels
 
 
 def test_every_page_works_beside_damaged_results(stored_home):

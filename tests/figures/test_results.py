@@ -115,6 +115,21 @@ def test_scores_name_their_extreme_phrases_if_those_are_stored():
     assert sum(histogram.y[:-1]) == pytest.approx(1)
 
 
+def test_a_test_inside_a_span_has_a_panel_for_each_model(tmp_path):
+    figure = cap_core.figure(copied(tmp_path, "gpt2-brackets", "smollm2-135m-brackets"))
+    first, second = headings(figure)
+    assert first.startswith("<b>gpt2") and second.startswith("<b>SmolLM2-135M")
+
+
+def test_groups_have_a_line_each():
+    figure = cap_core.figure(SHIPPED / "gpt2-sp", by="target_in_prompt", measure="survival")
+    rows = cap_core.report(SHIPPED / "gpt2-sp", by="target_in_prompt")
+    rows = rows.query("level == 'word' and protocol == 'average'")
+    expected = sorted(list(own) for _, own in rows.groupby("target_in_prompt")["grouped_accuracy"])
+    for drawn, reported in zip(sorted(t.y for t in lines(figure).values()), expected, strict=True):
+        assert list(drawn) == pytest.approx(reported)
+
+
 def test_a_folder_of_several_kinds_is_one_figure(tmp_path):
     figure = cap_core.figure(copied(tmp_path, "gpt2-sp", "gpt2-chip", "bert-probes"))
     assert len(headings(figure)) == 4

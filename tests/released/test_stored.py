@@ -50,7 +50,8 @@ def test_ratings_open_whole_and_the_study_goes_on(stored_home, cli):
 
 def test_the_app_shows_them(stored_home):
     page = pages.run_page("curves", tasks=["items.csv", "ft.csv"], models=["gpt2-hp", "my/tuned"])
-    assert len(page.get("plotly_chart")) == 2
+    [chart] = page.get("plotly_chart")
+    assert all(task in chart.proto.spec for task in ("items.csv", "ft.csv"))
     assert "Not shown" not in pages.text(page)
     assert (
         "bert-base-uncased · trees.mrg" in pages.run_page("types").selectbox("model--types").options
