@@ -213,11 +213,8 @@ def _figure(
     """A ``standalone`` figure has no page around it, and so holds its own caption."""
     notes = dict.fromkeys(note for result in results for note in result.notes)
     caption = " ".join([*notes, limits])
-    if not standalone:
-        return panels_figure(panels, form, caption=caption, in_a_row=2)
-    drawn = panels_figure(panels, form, caption=caption, in_a_row=1, show_caption=True).to_dict()
-    drawn["layout"]["template"] = {}
-    return go.Figure(drawn)
+    in_a_row = 1 if standalone else 2
+    return panels_figure(panels, form, caption=caption, in_a_row=in_a_row, show_caption=standalone)
 
 
 def _layer_axis(n_layers: int) -> dict[str, Any]:

@@ -5,10 +5,12 @@ predictions. Its merge layer is the lowest block from which that cost stays with
 scan starts at the top, and leaves a token at the first cost above the limit.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 
 from cap_core.engine.edits import Hide
 from cap_core.engine.reads import Greedy, Ids, Logits
@@ -68,18 +70,31 @@ def continued(model: LanguageModel, ids: Ids) -> Ids:
     return (*ids, *written)
 
 
-class _Predictions:
-    """``[position, vocabulary]`` logits, ready to be compared with many others."""
+def _tested_positions(hidden: int) -> range:
+    return range(hidden + 2, hidden + 2 + N_PREDICTIONS)
 
-    def __init__(self, logits: Tensor) -> None:
-        self._probabilities = logits.softmax(-1)
-        self._entropy = self._cross_entropy(logits)
 
-    def mean_kl(self, other: Tensor) -> float:
-        return self._cross_entropy(other) - self._entropy
+class _Unhidden:
+    """The predictions with nothing hidden. Neighbouring tokens share most of theirs."""
 
-    def _cross_entropy(self, logits: Tensor) -> float:
-        return -float((self._probabilities * logits.log_softmax(-1)).sum(-1).mean())
+    def __init__(self, engine: Engine, tokens: Sequence[TokenInText]) -> None:
+        wanted: dict[Ids, set[int]] = defaultdict(set)
+        for ids, at in tokens:
+            wanted[ids].update(_tested_positions(at))
+        self._positions = {ids: tuple(sorted(own)) for ids, own in wanted.items()}
+        runs = [Run(ids, reads=(Logits(own),)) for ids, own in self._positions.items()]
+        self._probabilities, self._entropies = {}, {}
+        for run, (logits,) in zip(runs, engine.run(runs), strict=True):
+            self._probabilities[run.ids] = probabilities = logits.softmax(-1)
+            self._entropies[run.ids] = cross_entropy(logits, probabilities, reduction="none")
+
+    def cost(self, token: TokenInText, hidden_logits: Tensor) -> float:
+        """The mean KL divergence, which is the cross-entropy less the entropy."""
+        ids, at = token
+        first = self._positions[ids].index(_tested_positions(at)[0])
+        rows = slice(first, first + N_PREDICTIONS)
+        crossed = cross_entropy(hidden_logits, self._probabilities[ids][rows])
+        return float(crossed - self._entropies[ids][rows].mean())
 
 
 def _scan(model: LanguageModel, tokens: Sequence[TokenInText]) -> Iterator[tuple[list[int], bool]]:
@@ -92,19 +107,20 @@ def _scan(model: LanguageModel, tokens: Sequence[TokenInText]) -> Iterator[tuple
 
     engine = Engine(model, keep=list(dict.fromkeys(ids for ids, _ in tokens)))
     engine.check([Hide(0, (0,))])
-    reads = [(Logits(tuple(range(at + 2, at + 2 + N_PREDICTIONS))),) for _, at in tokens]
-    unedited = engine.run(Run(ids, (), read) for (ids, _), read in zip(tokens, reads, strict=True))
-    unhidden = [_Predictions(logits) for (logits,) in unedited]
+    unhidden = _Unhidden(engine, tokens)
+
+    def hiding(token: TokenInText, layer: int) -> Run:
+        ids, at = token
+        return Run(ids, (Hide(layer, (at,)),), (Logits(tuple(_tested_positions(at))),))
 
     passing = list(range(len(tokens)))
     while passing:
         n_tried = min(max(1, _RUNS_IN_A_STEP // len(passing)), _MOST_LAYERS_IN_A_STEP)
         bottom = max(0, top - n_tried)
         tests = [(n, layer) for n in passing for layer in reversed(range(bottom, top))]
-        runs = (Run(tokens[n][0], (Hide(layer, (tokens[n][1],)),), reads[n]) for n, layer in tests)
-        found = chain.from_iterable(engine.batches(runs))
+        found = chain.from_iterable(engine.batches(hiding(tokens[n], m) for n, m in tests))
         for (n, layer), (logits,) in zip(tests, found, strict=True):
-            if layers[n] == layer + 1 and unhidden[n].mean_kl(logits) <= COST_LIMIT:
+            if layers[n] == layer + 1 and unhidden.cost(tokens[n], logits) <= COST_LIMIT:
                 layers[n] = layer
         top = bottom
         passing = [n for n in passing if layers[n] == top > 0]

@@ -39,7 +39,8 @@ def added_by(model, text, ending):
 def test_a_merge_layer_is_the_lowest_from_which_the_cost_stays_within_the_limit(
     tiny_model, plain, monkeypatch
 ):
-    costs = np.array(inside_oracle.hiding_costs(plain, tokens_of(tiny_model, PROMPT).ids))
+    ids = tokens_of(tiny_model, PROMPT).ids
+    costs = np.array(inside_oracle.hiding_costs(plain, ids))
     ordered = np.sort(costs.ravel())
     seen = set()
     for rank in (len(ordered) // 4, len(ordered) // 2, len(ordered) - 3):
@@ -47,6 +48,8 @@ def test_a_merge_layer_is_the_lowest_from_which_the_cost_stays_within_the_limit(
         monkeypatch.setattr(merges, "COST_LIMIT", limit)
         expected = [min(m for m in range(5) if (own[m:] <= limit).all()) for own in costs]
         assert list(cap_core.merges(tiny_model, PROMPT).layers) == expected
+        chosen = [(merges.continued(tiny_model, ids), at) for at in (len(ids) - 2, 1)]
+        assert merges.merge_layers(tiny_model, chosen) == [expected[-1], expected[0]]
         seen.update(expected)
     assert len(seen) >= 4
 
