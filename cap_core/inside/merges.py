@@ -83,7 +83,8 @@ class _Unhidden:
             wanted[ids].update(_tested_positions(at))
         self._positions = {ids: tuple(sorted(own)) for ids, own in wanted.items()}
         runs = [Run(ids, reads=(Logits(own),)) for ids, own in self._positions.items()]
-        self._probabilities, self._entropies = {}, {}
+        self._probabilities: dict[Ids, Tensor] = {}
+        self._entropies: dict[Ids, Tensor] = {}
         for run, (logits,) in zip(runs, engine.run(runs), strict=True):
             self._probabilities[run.ids] = probabilities = logits.softmax(-1)
             self._entropies[run.ids] = cross_entropy(logits, probabilities, reduction="none")
