@@ -49,7 +49,9 @@ def conclusions(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
         yield (
             "Against it: one vector does take in a phrase.",
             f"In {models}, the last token of a two-word noun comes to favour the whole noun’s "
-            "definition, more than it does after another first word.",
+            "definition, more than after another first word. It also beats the average of the two "
+            "words’ embeddings, on which no layer has worked: "
+            f"{_answers(rules.LAST_BEATS_EMBEDDINGS, readings)}.",
         )
     if models := _where(about(findings, "brackets"), "yes", rules.FOLLOWS_BRACKETS):
         yield (
@@ -65,17 +67,12 @@ def conclusions(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
             f"In {_listed(short)}, at no layer tried does that last token clearly read more as "
             "the whole noun than as its last word.",
         )
-    if models := _where(readings, "unclear", rules.LAST_BEATS_EMBEDDINGS):
-        yield (
-            "Open: how much the layers add.",
-            f"In {models}, that last token does not clearly beat the average of the two words’ "
-            "embeddings, on which no layer has worked.",
-        )
-    if models := _where(readings, "no", rules.LAST_BEATS_MEAN):
+    no_worse = [each for each in readings if rules.LAST_BEATS_MEAN.answer(each) != "yes"]
+    if models := _where(no_worse, "yes", rules.MEAN_HOLDS_MEANING):
         yield (
             "Averaging does not hide the meaning.",
             f"In {models}, the mean of the tokens, which the paper pools, favours the noun’s "
-            "definition even more than its last token does.",
+            "definition too, and the last token does not clearly do better.",
         )
 
 
