@@ -21,16 +21,18 @@ _TIDYING = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Desk:
+class Workspace:
+    """The folder of one person's uploads: the owner's, or one visitor's."""
+
     folder: Path
     is_owners: bool
 
     @classmethod
-    def of_owner(cls) -> "Desk":
+    def of_owner(cls) -> "Workspace":
         return cls(home() / "uploads", True)
 
     @classmethod
-    def of_visitor(cls, secret: str) -> "Desk":
+    def of_visitor(cls, secret: str) -> "Workspace":
         """The folder's name, which a message may show, does not give the secret away."""
         return cls(home() / "visitors" / sha256(secret.encode()).hexdigest()[:32], False)
 
@@ -80,10 +82,10 @@ class Desk:
         self.folder.touch()
         for kind in ("tables", "drafts", "results"):
             _keep_latest((self.folder / kind).glob("*"), KEPT_EACH)
-        clear_old_desks()
+        clear_old_workspaces()
 
 
-def clear_old_desks() -> None:
+def clear_old_workspaces() -> None:
     _keep_latest((home() / "visitors").glob("*"), MOST_VISITORS, time.time() - KEPT_SECONDS)
 
 

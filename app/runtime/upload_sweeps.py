@@ -28,7 +28,7 @@ from cap_core.tables.reading import TableFile
 from . import loaders
 from .background import IMPORTING, Job
 from .model_queue import QUEUE
-from .upload_folders import Desk
+from .upload_folders import Workspace
 
 if TYPE_CHECKING:
     from cap_core.models.language_model import LanguageModel
@@ -51,7 +51,7 @@ MOST_IN_LINE = 8
 """Visitors' sweeps, of which one runs at a time."""
 
 
-class Sweeping(NamedTuple):
+class RunningSweep(NamedTuple):
     out: Path
     job: Job[Path]
     heard: list[Notice]
@@ -60,12 +60,12 @@ class Sweeping(NamedTuple):
 
 _ADVICE = "Upload fewer, or sweep the table from the command line."
 _OPTIONAL = ("spans", "parse")
-_latest: dict[Desk, Sweeping] = {}
+_latest: dict[Workspace, RunningSweep] = {}
 _starting, _visitors_turn = threading.Lock(), threading.Lock()
 
 
-def limits_of(desk: Desk) -> Limits:
-    return OWNERS if desk.is_owners else VISITORS
+def limits_of(workspace: Workspace) -> Limits:
+    return OWNERS if workspace.is_owners else VISITORS
 
 
 def bounded(file: TableFile, limits: Limits = OWNERS) -> TableFile:
@@ -77,7 +77,8 @@ def bounded(file: TableFile, limits: Limits = OWNERS) -> TableFile:
 
 def small_table(file: TableFile, limits: Limits = OWNERS) -> tuple[list[Item], list[str]]:
     """The items, and which of the optional columns they fill."""
-    table, _ = find_items(file := bounded(file, limits))
+    file = bounded(file, limits)
+    table, _ = find_items(file)
     rows = [cells for _, cells in islice(table.records(_OPTIONAL), limits.items + 1)]
     columns = [name for name in _OPTIONAL if any(row[name] for row in rows)]
     needed = [name for name in columns if name != "parse"]  # which may go unused
@@ -105,10 +106,10 @@ def _length(item: Item) -> int:
     return len(item.prompt) + sum(max(len(answer) - 20, 0) for answer in (item.target, item.foil))
 
 
-def destination(desk: Desk, file: TableFile, settings: SweepSettings) -> Path:
+def destination(workspace: Workspace, file: TableFile, settings: SweepSettings) -> Path:
     """The same for the same table and settings, so that a stopped sweep resumes."""
     name = re.sub(r"[^\w.-]+", "-", settings.folder_name()).lstrip(".")[-80:]
-    return desk.results / f"{name}-{hashlib.sha256(file.data).hexdigest()[:6]}"
+    return workspace.results / f"{name}-{hashlib.sha256(file.data).hexdigest()[:6]}"
 
 
 def is_finished(out: Path) -> bool:
@@ -119,46 +120,52 @@ def is_finished(out: Path) -> bool:
     return not result.missing_shards() and not result.bad_files()
 
 
-def latest(desk: Desk) -> Sweeping | None:
-    return _latest.get(desk)
+def latest(workspace: Workspace) -> RunningSweep | None:
+    return _latest.get(workspace)
 
 
-def start(desk: Desk, file: TableFile, settings: SweepSettings, out: Path) -> None:
-    """Does nothing while another sweep of this desk runs."""
+def start(workspace: Workspace, file: TableFile, settings: SweepSettings, out: Path) -> None:
+    """Does nothing while another sweep of this workspace runs."""
     heard: list[Notice] = []
 
     def work(progress: Progress) -> Path:
-        model = _loaded(desk, settings)
+        model = _loaded(workspace, settings)
         with IMPORTING:
             from cap_core.base.writing import keep_input
             from cap_core.pooling.sweep.run import run_sweep
-        draft = out if out.exists() else desk.drafts / out.name
-        with nullcontext() if desk.is_owners else _in_turn(progress), listening(heard.append):
-            path = keep_input(file.name, file.data) if desk.is_owners else str(desk.keep(file))
+        draft = out if out.exists() else workspace.drafts / out.name
+        with nullcontext() if workspace.is_owners else _in_turn(progress), listening(heard.append):
+            path = (
+                keep_input(file.name, file.data)
+                if workspace.is_owners
+                else str(workspace.keep(file))
+            )
             kept = settings.model_copy(update={"items": path})
-            run_sweep(kept, draft, progress=_giving_way(progress, limits_of(desk)), model=model)
+            run_sweep(
+                kept, draft, progress=_giving_way(progress, limits_of(workspace)), model=model
+            )
         out.parent.mkdir(parents=True, exist_ok=True)
         if draft != out:
             shutil.move(draft, out)
-        desk.tidy()
+        workspace.tidy()
         return out
 
     with _starting:
         running = {each for each, sweeping in _latest.items() if sweeping.job.running}
-        if desk in running:
+        if workspace in running:
             return
-        if not desk.is_owners and sum(not each.is_owners for each in running) >= MOST_IN_LINE:
+        if not workspace.is_owners and sum(not each.is_owners for each in running) >= MOST_IN_LINE:
             raise CapError(f"{MOST_IN_LINE} sweeps are already waiting. Try again in a minute.")
         for gone in [each for each in _latest.keys() - running if not each.folder.exists()]:
             del _latest[gone]
-        _latest[desk] = Sweeping(out, job := Job("Loading the model", work), heard)
+        _latest[workspace] = RunningSweep(out, job := Job("Loading the model", work), heard)
         job.start()
 
 
-def _loaded(desk: Desk, settings: SweepSettings) -> "LanguageModel":
+def _loaded(workspace: Workspace, settings: SweepSettings) -> "LanguageModel":
     """The live page shares it."""
     if settings.uses_parser and not (
-        desk.is_owners or loaders.PARSER.result or locate(SPACY_MODEL)
+        workspace.is_owners or loaders.PARSER.result or locate(SPACY_MODEL)
     ):
         raise CapError(f"Phrases need the parser. The owner can fetch it with “{PROGRAM} data”.")
     try:
@@ -166,7 +173,7 @@ def _loaded(desk: Desk, settings: SweepSettings) -> "LanguageModel":
             loaders.PARSER.wait()
         return loaders.language_model(settings.model).wait()
     except CapError:  # it may name the server's paths
-        if desk.is_owners:
+        if workspace.is_owners:
             raise
         raise CapError("Loading the model failed. Ask the person who runs this app.") from None
 

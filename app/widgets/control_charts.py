@@ -62,24 +62,24 @@ class Split(NamedTuple):
 
 
 def choose_split(
-    place: DeltaGenerator,
+    place: DeltaGenerator | None,
     curve: SweepCurve,
     controls: dict[str, SweepCurve],
     with_flags: bool = False,
     is_against: bool = False,
 ) -> Split:
-    """Draws the lists of columns in ``place``. They open on the table's own groups and pairs."""
+    """Draws the lists of columns in any ``place``. They open on the table's groups and pairs."""
     n_items = len(curve.sweep.items)
     n_values = {name: cells.nunique() for name, cells in own_columns(curve.sweep).items()}
     names = {_NONE: "None"} | {name: name for name, n in n_values.items() if 1 < n <= MOST_GROUPS}
     if with_flags:
         names |= _FLAGS
     analysis = comparisons.analysis(curve, controls, is_against=is_against)
-    if len(names) == 1:
-        return Split(analysis, None)
+    if place is None or len(names) == 1:
+        return Split(analysis, analysis.by)
     with place:
         hint = _FLAGS_HELP if with_flags else None
-        by = one_listed("Split by", names, "split", analysis.by, names.get, help=hint, width=170)
+        by = one_listed("Split by", names, "split", analysis.by, names.get, help=hint, width=150)
     if by == _NONE:
         return Split(analysis, None)
     if by != analysis.by:
@@ -95,7 +95,7 @@ def choose_split(
                 "paired_by",
                 format_func=lambda name: "None" if name == _NONE else name,
                 help=_PAIRS_HELP,
-                width=170,
+                width=150,
             )
         if paired_by != offered[0]:
             analysis = comparisons.analysis(curve, controls, by, paired_by)

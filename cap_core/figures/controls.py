@@ -12,9 +12,16 @@ from cap_core.figures.panels import Drawing, Panel
 from cap_core.pooling.analysis.analysis import Analysis
 from cap_core.pooling.analysis.comparison import SURVIVAL
 from cap_core.pooling.analysis.controls import CURVE, DELETED, LAST, RANDOM, START, with_start
+from cap_core.pooling.analysis.wording import listed
 
 _CORNERS = ("top right", "bottom left", "top left", "bottom right")  # as points may lie close
-_MOST_GROUPS_OVERLAID = 3
+_DELETED_MARKERS = ("x", "triangle-down", "diamond")
+_MOST_GROUPS_OVERLAID = len(_DELETED_MARKERS)
+_MEASURES = {
+    SURVIVAL: "the share of right answers that survive",
+    "log_probability_change": "the change in the answer’s log-probability",
+    "margin_change": "the change in the right answer’s margin over the wrong one",
+}
 _CONTROL_NAMES = {RANDOM: "Random spans", LAST: "Last token", DELETED: "Deleted"}
 _CONTROL_LOOKS = {
     RANDOM: Look(style.NEUTRAL, "diamond", "dot"),
@@ -73,7 +80,7 @@ def controls_drawing(analysis: Analysis, measure: str = SURVIVAL, merged: bool =
         if points["n"].min() < points["n"].max():
             size += f", {points['n'].min():,} for random spans"
         panels.append(_panel(analysis, title, size, measure, lines))
-    caption = _what_is_pooled(analysis)
+    caption = _what_is_shown(analysis, [measure])
     if analysis.is_against:
         caption += " The other line is the same curve of another sweep, on the same items."
     elif analysis.controls:
@@ -104,15 +111,18 @@ def _groups_drawing(analysis: Analysis, measures: list[str]) -> Drawing:
     for measure in measures:
         points, lines = drawn_points(analysis, measure), []
         for (group, series), own in points.groupby(["group", "series"], sort=False):
-            look = series_look(order.index(group))._replace(dash="solid")
+            place = order.index(group)
+            look = series_look(place)._replace(dash="solid")
             name = f"{group}, pooled" if has_deleted else group
             if series == analysis.comparison.judged(DELETED):
-                look, name = Look(look.colour, f"{look.marker}-open", "dash"), f"{group}, deleted"
+                look = Look(look.colour, _DELETED_MARKERS[place], "dash")
+                name = f"{group}, deleted"
             lines.append(_line(own, name, look, measure))
         if lines:
-            sizes = " and ".join(f"{n:,}" for n in points.groupby("group", sort=False)["n"].max())
+            counts = points.groupby("group", sort=False)["n"].max()
+            sizes = ", ".join(f"{n:,} ({group})" for group, n in counts.items())
             panels.append(_panel(analysis, "", _sample_size(measure, sizes), measure, lines))
-    caption = f"{_what_is_pooled(analysis)} The items are split by {analysis.by}."
+    caption = f"{_what_is_shown(analysis, measures)} The items are split by {analysis.by}."
     if has_deleted:
         caption += " Dashed lines show the same items with the spans deleted instead."
     else:
@@ -172,12 +182,15 @@ def _title(analysis: Analysis) -> str:
     return f"{entry.label} · {labels.task_title(entry.task)}"
 
 
-def _what_is_pooled(analysis: Analysis) -> str:
+def _what_is_shown(analysis: Analysis, measures: list[str]) -> str:
     curve = analysis.curve
-    spans = "marked spans" if curve.level == "given" else labels.LEVELS[curve.level].lower()
-    protocols = curve.sweep.protocols_behind(curve.protocol)
-    how = f"averaged over {', '.join(protocols)}" if protocols[1:] else f"by {protocols[0]}"
-    return f"What pooling {spans} at each layer costs {curve.sweep.entry.label}, {how}."
+    spans = "the marked spans" if curve.level == "given" else labels.LEVELS[curve.level].lower()
+    names = [
+        labels.PROTOCOLS[each].lower() for each in curve.sweep.protocols_behind(curve.protocol)
+    ]
+    how = f"averaged over {listed(names)}" if len(names) > 1 else f"by their {names[0]}"
+    what = listed([_MEASURES[measure] for measure in measures])
+    return f"For {curve.sweep.entry.label}, {what} when {spans} are pooled at a layer, {how}."
 
 
 def controls_figure(

@@ -20,8 +20,9 @@ def typed(line):
 
 
 def lines_of(page, chart=0):
+    """Of lines with one name, that of the first panel."""
     traces = json.loads(page.get("plotly_chart")[chart].proto.spec)["data"]
-    return {trace["name"]: trace["y"] for trace in traces if "name" in trace}
+    return {trace["name"]: trace["y"] for trace in reversed(traces) if "name" in trace}
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from sheets import row, workbook
 import cap_core
 from app.runtime import upload_folders, upload_sweeps
 from app.runtime.model_queue import QUEUE
-from app.runtime.upload_folders import Desk
+from app.runtime.upload_folders import Workspace
 from app.runtime.upload_sweeps import VISITORS, is_finished, small_table
 from app.screens.own_items import uploaded_table
 from cap_core import CapError, sweep
@@ -77,9 +77,11 @@ def visitor(tiny_folders, items_file, tmp_path, monkeypatch):
     file = TableFile("mine.csv", items_file.read_bytes())
 
     def start(secret):
-        desk = Desk.of_visitor(secret)
-        upload_sweeps.start(desk, file, settings, upload_sweeps.destination(desk, file, settings))
-        return upload_sweeps.latest(desk).job
+        workspace = Workspace.of_visitor(secret)
+        upload_sweeps.start(
+            workspace, file, settings, upload_sweeps.destination(workspace, file, settings)
+        )
+        return upload_sweeps.latest(workspace).job
 
     return start
 
@@ -124,9 +126,9 @@ def test_a_visitors_sweep_that_takes_too_long_is_stopped(visitor, monkeypatch):
         visitor("slow").wait()
 
 
-def test_only_recent_tables_and_desks_are_kept(tmp_path, monkeypatch):
+def test_only_recent_tables_and_workspaces_are_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("CAP_HOME", str(tmp_path))
-    old, new = Desk.of_visitor("old"), Desk.of_visitor("new")
+    old, new = Workspace.of_visitor("old"), Workspace.of_visitor("new")
     ids = []
     for number in range(upload_folders.KEPT_EACH + 1):
         ids.append((folder := old.keep(TableFile("../a.csv", bytes(number))).parent).name)
@@ -150,21 +152,21 @@ def test_the_example_sweep_is_of_the_example_table(gpt2):
 
 @pytest.fixture
 def owner(tiny_folders, tmp_path, monkeypatch):
-    """The owner's desk in an empty home, with a tiny model listed."""
+    """The owner's workspace in an empty home, with a tiny model listed."""
     monkeypatch.setenv("CAP_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("CAP_MODELS", str(tiny_folders["gpt2"]))
     monkeypatch.setattr(uploaded_table, "is_owner", lambda: True)
-    return Desk.of_owner()
+    return Workspace.of_owner()
 
 
-def keep(desk, text, name="mine.csv"):
-    return desk.keep(TableFile(name, text.encode())).parent.name
+def keep(workspace, text, name="mine.csv"):
+    return workspace.keep(TableFile(name, text.encode())).parent.name
 
 
-def swept(page, desk):
+def swept(page, workspace):
     """Press the button, and wait for the sweep. The page's own reruns would wait for a browser."""
     next(button for button in page.button if button.label == "Run the sweep").click().run()
-    out = upload_sweeps.latest(desk).job.wait()
+    out = upload_sweeps.latest(workspace).job.wait()
     page.run()
     return open_result(out).manifest
 

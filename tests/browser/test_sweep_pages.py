@@ -40,7 +40,7 @@ def test_controls_show_the_commands_numbers_and_split(visit, cli):
     assert r"\caption{gpt2, " in downloaded(page, "LaTeX")
 
     choose(page, "Split by", "Copying")
-    titles = ["The answer is in the prompt", "The answer is not in it"]
+    titles = ["Answer in the prompt", "Answer not in the prompt"]
     expect(page.locator(f"{CHART} .annotation")).to_contain_text(titles)
     press(page, "Token reduction")
     expect(page.locator(f"{CHART} .legend").first).to_contain_text("gpt2-large")

@@ -9,8 +9,8 @@ from scipy import stats
 
 import cap_core
 from cap_core.models import language_model
-from cap_core.stats.partial_correlation import partial_spearman
 from cap_core.pooling.sweep import information_rows
+from cap_core.stats.partial_correlation import partial_spearman
 
 
 def test_entropy_of_known_distributions():

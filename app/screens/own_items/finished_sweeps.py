@@ -21,7 +21,7 @@ from ...data import sweeps
 from ...data.cache import cached
 from ...data.catalog import OWN
 from ...data.sweeps import StoredSweep
-from ...runtime.upload_folders import Desk
+from ...runtime.upload_folders import Workspace
 from ...widgets import state
 from ...widgets.choice import one_listed, one_measure
 from ...widgets.control_charts import choose_split, control_chart, export_of, show_findings
@@ -30,14 +30,14 @@ from ...widgets.markup import links, notice, table, tag
 from .uploaded_table import EXAMPLE
 
 
-def choose_sweep(desk: Desk, out: Path) -> None:
+def choose_sweep(workspace: Workspace, out: Path) -> None:
     """Make the list open on this one. It must be called before the list is drawn."""
-    state.update(sweep=_id(desk, out))
+    state.update(sweep=_id(workspace, out))
 
 
-def earlier_sweeps(desk: Desk) -> None:
+def earlier_sweeps(workspace: Workspace) -> None:
     """The page opens on the person's latest sweep, and on the example only if they have none."""
-    own = {_id(desk, sweep.entry.folder.path): sweep for sweep in _finished(desk)}
+    own = {_id(workspace, sweep.entry.folder.path): sweep for sweep in _finished(workspace)}
     names = {each: _name(sweep) for each, sweep in own.items()} | {EXAMPLE: "An example"}
     with st.container():
         if state.get("sweep", EXAMPLE) not in names:
@@ -47,23 +47,25 @@ def earlier_sweeps(desk: Desk) -> None:
     if own:
         with row:
             label = f"Your sweeps ({len(own)})"
-            chosen = one_listed(label, names, "sweep", format_func=names.__getitem__, width=560)
+            chosen = one_listed(label, names, "sweep", format_func=names.__getitem__, width=420)
     for sweep in sweeps.readable([own[chosen] if chosen in own else _example()]):
-        _show_result(sweep, row, chosen in own, desk.is_owners)
+        _show_result(sweep, row, chosen in own, workspace.is_owners)
 
 
-def _id(desk: Desk, folder: Path) -> str:
-    return OWN + folder.relative_to(desk.results).as_posix()
+def _id(workspace: Workspace, folder: Path) -> str:
+    return OWN + folder.relative_to(workspace.results).as_posix()
 
 
-def _finished(desk: Desk) -> list[StoredSweep]:
+def _finished(workspace: Workspace) -> list[StoredSweep]:
     """The latest first. The owner's include those that the command line made from a table."""
     found: list[StoredSweep] = []
-    if desk.is_owners:
+    if workspace.is_owners:
         found = [s for s in sweeps.sweeps()[0] if not (s.entry.shipped or s.manifest.settings.task)]
     else:
         with suppress(OSError):  # an old one has just been removed
-            found = [StoredSweep(entry) for entry in list_results(SweepManifest, [desk.results])[0]]
+            found = [
+                StoredSweep(entry) for entry in list_results(SweepManifest, [workspace.results])[0]
+            ]
     return sorted(found, key=lambda sweep: sweep.manifest.created, reverse=True)
 
 
@@ -84,10 +86,12 @@ def _name(sweep: StoredSweep) -> str:
 
 
 def _show_result(sweep: StoredSweep, choices: DeltaGenerator, is_own: bool, is_owner: bool) -> None:
-    """The choices of measure and groups are added to the row ``choices``."""
+    """A person's own sweep adds its measure and groups to the row ``choices``."""
     manifest, pooled, task = sweep.manifest, _level(sweep), sweep.entry.task
-    with choices.container(width="content"):
-        measure = one_measure([sweep])
+    measure = "survival"
+    if is_own:
+        with choices.container(width="content"):
+            measure = one_measure([sweep])
     counts = sweeps.summary(sweep).set_index("level").loc[[pooled]].iloc[0]
     opening = "" if is_own else "A picked example, of names and idioms: "
     st.html(tag("p", opening + " ".join(_what_was_tested(sweep, counts)), cls="lead"))
@@ -102,7 +106,7 @@ def _show_result(sweep: StoredSweep, choices: DeltaGenerator, is_own: bool, is_o
         notice("Survival is undefined, because no right answer has a span of several tokens.")
         return
     curve = controls.chosen_curve(sweep, pooled)
-    split = choose_split(choices, curve, controls.find_controls(curve, []))
+    split = choose_split(choices if is_own else None, curve, controls.find_controls(curve, []))
     analysis = split.analysis
     if split.by:
         drawing, points = analysis_drawing(analysis, measure), drawn_points(analysis, measure)

@@ -12,14 +12,14 @@ from cap_core.tables.reading import TableFile
 
 from ...runtime import upload_sweeps
 from ...runtime.access import listed_models
-from ...runtime.upload_folders import KEPT_EACH, Desk
+from ...runtime.upload_folders import KEPT_EACH, Workspace
 from ...widgets import choice, state
 from ...widgets.markup import notice
 from ...widgets.reruns import explaining
 from ...widgets.variant_form import VARIANTS, option_inputs
 from ...widgets.waiting import progress_bar
 from .finished_sweeps import choose_sweep, earlier_sweeps
-from .uploaded_table import EXAMPLE, chosen_table, example, my_desk, open_table, show_items
+from .uploaded_table import EXAMPLE, chosen_table, example, my_workspace, open_table, show_items
 
 _FORMAT = """
 A CSV, TSV, JSON or Excel file with these columns:
@@ -63,63 +63,65 @@ _STYLE = """<style>
 def show() -> None:
     st.html(_STYLE)
     st.title("Your items")
-    desk = my_desk()
+    workspace = my_workspace()
     with st.container(border=True):
         for draw in (_show_form, _follow):
             with st.container():
-                explaining(partial(draw, desk))
+                explaining(partial(draw, workspace))
     with st.container():
-        explaining(partial(earlier_sweeps, desk))
+        explaining(partial(earlier_sweeps, workspace))
     with st.expander("Format and limits"):
-        st.markdown(_FORMAT.format(upload_sweeps.limits_of(desk)))
-        st.markdown(_OWNERS if desk.is_owners else _VISITORS)
+        st.markdown(_FORMAT.format(upload_sweeps.limits_of(workspace)))
+        st.markdown(_OWNERS if workspace.is_owners else _VISITORS)
         with st.container(horizontal=True):
             st.download_button("Download the example", example().data, example().name, "text/csv")
             st.button("Sweep it yourself", on_click=open_table, args=[EXAMPLE])
 
 
-def _show_form(desk: Desk) -> None:
-    if not (file := chosen_table(desk)):
+def _show_form(workspace: Workspace) -> None:
+    if not (file := chosen_table(workspace)):
         return
-    limits = upload_sweeps.limits_of(desk)
+    limits = upload_sweeps.limits_of(workspace)
     with st.container(), listening(lambda told: tell(told) if told.is_warning else None):
-        items, columns = upload_sweeps.small_table(
-            file, limits
-        )  # the preview says what its notes would
+        # Only warnings are passed on, since the preview shows what the notes would say.
+        items, columns = upload_sweeps.small_table(file, limits)
     preview = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        settings = _settings(desk, file, columns)
+        settings = _settings(workspace, file, columns)
         upload_sweeps.check_size(items := settings.worded(items), limits)
-        out, last = upload_sweeps.destination(desk, file, settings), upload_sweeps.latest(desk)
+        out, last = (
+            upload_sweeps.destination(workspace, file, settings),
+            upload_sweeps.latest(workspace),
+        )
         finished, busy = upload_sweeps.is_finished(out), bool(last and last.job.running)
         pressed = st.button("Run the sweep", type="primary", disabled=finished or busy)
     with preview:
         show_items(items, settings)
     memory = state.memory()
     if pressed:
-        upload_sweeps.start(desk, file, settings, out)
+        upload_sweeps.start(workspace, file, settings, out)
         memory["awaited"] = out
         st.rerun()
     # The list follows the form to a sweep that is done, unless a link or Back has named another.
     was = memory.get("form_sweep", out if state.get("sweep") else None)
     memory["form_sweep"] = out
     if finished and was != out:
-        choose_sweep(desk, out)
+        choose_sweep(workspace, out)
 
 
-def _settings(desk: Desk, file: TableFile, columns: list[str]) -> SweepSettings:
+def _settings(workspace: Workspace, file: TableFile, columns: list[str]) -> SweepSettings:
     model = choice.one_listed(
         "Model",
         listed_models(),
         "model",
-        accept_new_options=desk.is_owners,
+        accept_new_options=workspace.is_owners,
         flag="--model",
         width=280,
     )
     offered = ["given", "word", "phrase"] if "spans" in columns else ["word", "phrase"]
     names = {name: labels.LEVELS[name] for name in offered}
     level = choice.one_of("Pool", names, "level", flag="--level", size="large")
-    with_controls = desk.is_owners and choice.switch(
+    with_controls = workspace.is_owners and choice.switch(
         "Controls", "controls", True, help=_CONTROLS, flag="--controls"
     )
     with st.popover("Variants", type="tertiary"):
@@ -132,14 +134,16 @@ def _settings(desk: Desk, file: TableFile, columns: list[str]) -> SweepSettings:
         columns=file.columns,
         levels=[level],
         controls=with_controls,
-        shard_size=8 if desk.is_owners else 2,  # small, as it gives way to Live only between them
+        shard_size=8
+        if workspace.is_owners
+        else 2,  # small, as it gives way to Live only between them
         **variants,
     )
 
 
-def _follow(desk: Desk) -> None:
-    """The desk's latest sweep, which goes on while its page is closed."""
-    if not (last := upload_sweeps.latest(desk)):
+def _follow(workspace: Workspace) -> None:
+    """The workspace's latest sweep, which goes on while its page is closed."""
+    if not (last := upload_sweeps.latest(workspace)):
         return
     memory = state.memory()
     if last.job.running:
@@ -147,7 +151,7 @@ def _follow(desk: Desk) -> None:
         _progress(last)
     elif last.job.result:
         if memory.pop("awaited", None) == last.out:
-            choose_sweep(desk, last.out)
+            choose_sweep(workspace, last.out)
     elif last.out in (memory.get("form_sweep"), memory.get("awaited")):
         if last.job.cancelled:
             notice("Stopped. Run it again to go on from where it was.")
@@ -156,7 +160,7 @@ def _follow(desk: Desk) -> None:
 
 
 @st.fragment(run_every=0.5)
-def _progress(sweeping: upload_sweeps.Sweeping) -> None:
+def _progress(sweeping: upload_sweeps.RunningSweep) -> None:
     if not (job := sweeping.job).running:
         st.rerun()
     what, done, total = job.status
@@ -167,6 +171,6 @@ def _progress(sweeping: upload_sweeps.Sweeping) -> None:
     explaining(lambda: _repeat_warnings(sweeping))
 
 
-def _repeat_warnings(sweeping: upload_sweeps.Sweeping) -> None:
+def _repeat_warnings(sweeping: upload_sweeps.RunningSweep) -> None:
     for told in [told for told in sweeping.heard if told.is_warning]:
         tell(told)

@@ -1,7 +1,7 @@
 """The table on the page Your items: its upload, its columns and its first items.
 
-The view holds the table's id and its columns' roles. A cookie holds the key to a visitor's desk, so
-that a link shows nothing to anyone else.
+The view holds the table's id and its columns' roles. A cookie holds the key to a visitor's
+workspace, so that a link shows nothing to anyone else.
 """
 
 import math
@@ -25,7 +25,7 @@ from cap_core.text.target_spacing import AS_TYPED, continuation
 
 from ...runtime import upload_sweeps
 from ...runtime.access import is_owner
-from ...runtime.upload_folders import KEPT_SECONDS, Desk, clear_old_desks
+from ...runtime.upload_folders import KEPT_SECONDS, Workspace, clear_old_workspaces
 from ...widgets import state, uploads
 from ...widgets.choice import one_of, one_or_none
 from ...widgets.markup import Html, notice, table, tag
@@ -38,14 +38,14 @@ _COOKIE = "cap_desk"
 _SHOWN = 4
 
 
-def my_desk() -> Desk:
+def my_workspace() -> Workspace:
     if is_owner():
-        return Desk.of_owner()
+        return Workspace.of_owner()
     if _COOKIE not in st.session_state:
-        clear_old_desks()
+        clear_old_workspaces()
     sent = str(st.context.cookies.get(_COOKIE))
     secret = sent if re.fullmatch("[0-9a-f]{32}", sent) else secrets.token_hex(16)
-    return Desk.of_visitor(st.session_state.setdefault(_COOKIE, secret))
+    return Workspace.of_visitor(st.session_state.setdefault(_COOKIE, secret))
 
 
 def example() -> TableFile:
@@ -62,10 +62,10 @@ def _forget_choices() -> None:
     state.forget("columns", "rows", "level")
 
 
-def chosen_table(desk: Desk) -> TableFile | None:
+def chosen_table(workspace: Workspace) -> TableFile | None:
     """The one that the view names, once its columns are settled. An upload takes its place."""
-    limits = upload_sweeps.limits_of(desk)
-    private = "" if desk.is_owners else " Only this browser sees it, for a day."
+    limits = upload_sweeps.limits_of(workspace)
+    private = "" if workspace.is_owners else " Only this browser sees it, for a day."
     with st.container(key="upload"):
         if uploaded := uploads.one_file(
             f"Sweep your own table of prompts and targets, up to {limits.items} rows.{private}",
@@ -73,27 +73,27 @@ def chosen_table(desk: Desk) -> TableFile | None:
             max_upload_size=math.ceil(limits.kilobytes / 1000),
         ):
             file = upload_sweeps.bounded(TableFile(uploaded.name, uploaded.getvalue()), limits)
-            open_table(desk.keep(file).parent.name)
+            open_table(workspace.keep(file).parent.name)
             uploads.clear("table")
             st.rerun()
     table_id = state.get("table")
     with st.container():
-        _choose_table(desk, table_id)
+        _choose_table(workspace, table_id)
     if not table_id:
         return None
     if table_id == EXAMPLE:
         return example()
-    if not (found := desk.table(table_id)):
+    if not (found := workspace.table(table_id)):
         notice("That table is not here: it was another browser’s, or is no longer kept.")
         return None
-    if not desk.is_owners:
-        _remember_desk()
+    if not workspace.is_owners:
+        _remember_workspace()
     return _with_roles(upload_sweeps.bounded(found, limits))
 
 
-def _choose_table(desk: Desk, table_id: str) -> None:
+def _choose_table(workspace: Workspace, table_id: str) -> None:
     """A list of the tables uploaded so far. Clearing it closes the one that is open."""
-    names = desk.table_names()
+    names = workspace.table_names()
     if table_id == EXAMPLE:
         names[EXAMPLE] = _EXAMPLE_FILE.name
     if not names:
@@ -111,11 +111,11 @@ def _choose_table(desk: Desk, table_id: str) -> None:
         if table_id in names and table_id != EXAMPLE:
             with st.popover("Delete", type="tertiary"):
                 st.write("Delete this table from the list? Any sweeps of it stay.")
-                st.button("Delete the table", on_click=_delete, args=[desk, table_id])
+                st.button("Delete the table", on_click=_delete, args=[workspace, table_id])
 
 
-def _delete(desk: Desk, table_id: str) -> None:
-    desk.delete_table(table_id)
+def _delete(workspace: Workspace, table_id: str) -> None:
+    workspace.delete_table(table_id)
     open_table(None)
 
 
@@ -139,7 +139,7 @@ def show_items(items: Sequence[Item], settings: SweepSettings) -> None:
     warn_of_spans([item.prompt for item in items], settings.levels, settings.parser)
 
 
-def _remember_desk() -> None:
+def _remember_workspace() -> None:
     """Only a browser that has a table gets the cookie."""
     cookie = f"{_COOKIE}={st.session_state[_COOKIE]}; max-age={KEPT_SECONDS}; path=/; samesite=lax"
     secure = 'location.protocol == "https:" ? "; secure" : ""'

@@ -110,7 +110,7 @@ class Analysis:
         said = [control_sentences.basis(self.comparison)]
         if self.groups:
             said.append(group_sentences.sizes(self.comparison, self.groups))
-        said += group_sentences.independence(self.comparison.dependence)
+        said += group_sentences.independence(self.comparison)
         if self.groups and self.pairings:
             said += self._contrast_findings(self.groups)
         elif self.groups and DELETED not in self.controls:

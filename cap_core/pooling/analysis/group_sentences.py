@@ -12,7 +12,7 @@ import pandas as pd
 from cap_core.pooling.analysis.comparison import SURVIVAL, Comparison
 from cap_core.pooling.analysis.contrasts import SAVED, Contrast
 from cap_core.pooling.analysis.controls import CURVE, DELETED
-from cap_core.pooling.analysis.dependence import TEMPLATE, Dependence
+from cap_core.pooling.analysis.dependence import TEMPLATE
 from cap_core.pooling.analysis.groups import FLAGS, Groups
 from cap_core.pooling.analysis.wording import (
     Finding,
@@ -60,9 +60,15 @@ def sizes(comparison: Comparison, groups: Groups) -> Finding:
     return Finding(gist, gist)
 
 
-def independence(dependence: Dependence) -> list[Finding]:
+def independence(comparison: Comparison) -> list[Finding]:
     """What the items share, if anything."""
-    said = []
+    dependence, curve, said = comparison.dependence, comparison.curve, []
+    if curve.level == "given" and curve.sweep.items["spans"].isna().all():
+        text = (
+            "This result is from a version that did not store the spans, so items that share a "
+            "template count as independent. Sweep the table again to allow for them."
+        )
+        said.append(Finding(text, text))
     if dependence.shared:
         kinds = listed([f"a {name} ({n:,} in all)" for name, n in dependence.shared.items()], "or")
         gist = "Items that belong together are not counted as independent."
@@ -107,6 +113,8 @@ def contrast_finding(
             numbers += f" Taken singly, pooling differs at {layers_named(clear_layers)}."
         return Finding(gist, f"{gist} {meaning} {numbers}")
     gist = f"This sample cannot settle whether pooling costs {both} differently in {what}."
+    if found.saved["p_holm"] < 0.05:
+        numbers += " That last difference may come from deleting alone, so it is no verdict."
     if clear_layers:
         numbers += f" Only {layers_named(clear_layers)} stood out, which new items should confirm."
     return Finding(gist, f"{gist} {numbers}{_for_these_alone(contrast, measure)}")

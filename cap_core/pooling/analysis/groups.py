@@ -10,7 +10,7 @@ from cap_core.pooling.analysis.loaded_sweep import Sweep
 from cap_core.tables.cells import column_name
 
 FLAGS = {
-    "target_in_prompt": {True: "The answer is in the prompt", False: "The answer is not in it"},
+    "target_in_prompt": {True: "Answer in the prompt", False: "Answer not in the prompt"},
     "position_0_pooled": {True: "Position 0 is pooled", False: "Position 0 stays alone"},
     "last_token_pooled": {True: "The last token is pooled", False: "The last token stays alone"},
     "spans_differ": {True: "The spans differ", False: "Every line has the same spans"},

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cap_core
-from cap_core.pooling.analysis.controls import paired_difference
 from cap_core.reports.kinds import open_result
+from cap_core.stats.paired import paired_difference
 from cap_core.text.segment import Segmenter
 from cap_core.text.tokens import Tokens, tile
 
