@@ -17,6 +17,7 @@ CHANGED_IN_0_2_0 = {
     ("commands", "finetune", "--train-on", "'single-token'"),
     ("commands", "ratings import", "--scale", "'1-3'"),  # still that, unless the file states one
 }
+REMOVED_IN_0_2_0 = {"--fit-page"}
 
 
 def facts(tree, path=()):
@@ -31,7 +32,8 @@ def test_nothing_released_is_lost_or_newly_required(file, chip):
     lost = {fact for fact in released - today if fact[-1] != "required"}
     if file.parent.name == "0.1.0":
         labels_in_links = {fact for fact in lost if fact[0] == "pages" and len(fact) == 4}
-        lost -= CHANGED_IN_0_2_0 | labels_in_links
+        removed = {fact for fact in lost if REMOVED_IN_0_2_0 & set(fact)}
+        lost -= CHANGED_IN_0_2_0 | labels_in_links | removed
     assert lost == set()
     required = {fact for fact in today - released if fact[-1] == "required"}
     assert {fact for fact in required if fact[:2] in released} == set()
@@ -42,8 +44,13 @@ def test_the_library_exports_these_names_and_no_others():
         "CapError",
         "cap",
         "controls",
+        "export",
+        "figure",
+        "heads",
         "idioms",
         "load_model",
+        "meaning",
+        "merges",
         "probe",
         "read_result",
         "report",
