@@ -111,7 +111,7 @@ def test_a_gpus_batches_follow_its_free_memory(monkeypatch):
 def test_the_count_of_needed_work_is_a_close_lower_bound_on_torchs_own(tiny_model):
     shape, _ = loading.load_without_weights(tiny_model.info.name)
     spans = ((0, 1), (1, 3), (3, 4), (4, 5))
-    groupings = [Grouping((4, 5, 6, n, 9), spans, Answer((8,))) for n in (7, 8)]
+    groupings = [Grouping((4, n, 5, 6, 9), spans, Answer((8,))) for n in (7, 8)]
     with FlopCounterMode(display=False) as counter:
         list(score_all(tiny_model, groupings, pooling_at([0, 2], ["max"])))
     counts = counter.get_flop_counts()["Global"]

@@ -1,6 +1,7 @@
 """The floating-point operations that a sweep cannot do without.
 
-Only products with weights count. Attention's own are small for short prompts.
+Only products with weights count. Attention's own are small for short prompts. Prompts that are
+alike as far as a pooled span also share its vectors, which is rare, and is not counted.
 """
 
 from collections.abc import Collection, Sequence
