@@ -57,6 +57,10 @@ class TextSettings(Variant, SpanOptions, Settings):
     def relative_to(self, folder: Path) -> Self:
         return self if self.text == BOOK else super().relative_to(folder)
 
+    def unsaid(self) -> set[str]:
+        """A parser that was named is named again, as only then may the text be foreign to it."""
+        return super().unsaid() - (self.model_fields_set & {"parser"})
+
     def departures(self) -> list[str]:
         """In words, how this departs from the usual method."""
         said = departures_of(self)
@@ -69,7 +73,7 @@ class TextSettings(Variant, SpanOptions, Settings):
     def _no_options_of_items(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        if "text" not in given:
+        if "window" in given and "text" not in given:
             raise CapError("--window is for running text. Give its file as --text.")
         if foreign := given.keys() - cls.model_fields.keys():
             raise _inapplicable(min(foreign))

@@ -63,7 +63,9 @@ class WindowScorer:
         runs = [Run(tokens.ids, (), reads)]
         for layer, protocol in settings:
             runs.append(Run(tokens.ids, (Pool(layer, spans, protocol, variant),), reads))
-        clean, *pooled = (scores for [scores] in engine.run(runs))
+        # A last window may hold a single token, and with no start token nothing predicts that.
+        found = engine.run(runs) if positions else [([],)] * len(runs)
+        clean, *pooled = (scores for [scores] in found)
         return [
             {
                 "layer": layer,
