@@ -47,7 +47,7 @@ _CONTENTS: dict[str, Callable[[ResultFolder[Any], Choices, bool], Contents]] = {
 }
 _OF_CURVES = ("by", "paired_by", "level", "protocol")
 _CHOICES_TAKEN = {"sweep": _OF_CURVES, "text": ("level", "protocol")}
-_PAGE = WIDE._replace(width=860, font_family="system-ui, Helvetica, Arial, sans-serif")
+_PAGE = WIDE._replace(width=860, font_family=COLUMN.font_family)
 
 
 def export_files(folder: Path, choices: Choices) -> dict[str, bytes]:

@@ -33,7 +33,7 @@ _CAVEATS = (
 
 
 def text_contents(result: ResultFolder[TextManifest], choices: Choices, alone: bool) -> Contents:
-    """One of several results shows only its first level, unless another is chosen."""
+    """The table has one protocol. One of several results shows one level, by default its first."""
     rows, settings = report_text(result), result.manifest.settings
     level = choices.level or (None if alone else settings.levels[0])
     for column, wanted in {"level": level, "protocol": choices.protocol}.items():
@@ -41,19 +41,22 @@ def text_contents(result: ResultFolder[TextManifest], choices: Choices, alone: b
             check_choice(column, wanted, rows[column].unique())
             rows = rows[rows[column] == wanted]
     levels = list(rows["level"].unique())
+    protocol = "mean" if (rows["protocol"] == "mean").any() else rows["protocol"].iloc[0]
+    tabled = rows[rows["protocol"] == protocol]
     kept = rf"^(level|protocol|layer|n_windows|{_CHANGE}|work_saved)"
     spans = listed([spans_in_words(each) for each in levels])
     return Contents(
         question=f"What does pooling {spans} cost in running text?",
         findings=list(_findings(rows)),
-        table=at_four_depths(rows).filter(regex=kept),
+        table=at_four_depths(tabled).filter(regex=kept),
         table_caption=(
-            f"The cost of pooling {spans} in running text, over n windows. Δ is the change in "
-            "log-probability, in nats for each token predicted. Brackets hold 95% intervals."
+            f"The cost of pooling {spans} by their {protocols_in_words([protocol])}, over n "
+            "windows of running text. Δ is the change in log-probability, in nats for each token "
+            "predicted. Brackets hold 95% intervals."
         ),
         methods=list(_methods(result.manifest, rows)),
         caveats=_CAVEATS,
-        items=_windows(result, rows.iloc[0]),
+        items=_windows(result, tabled.iloc[0]),
     )
 
 
