@@ -34,6 +34,7 @@ from cap_core.corpora.tasks import TASKS
 from cap_core.models.hardware import MatrixTimer
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.loading import load_model, load_without_weights
+from cap_core.models.whole_blocks import WholeBlocks
 from cap_core.parsers.by_name import get_parser
 from cap_core.pooling.sweep.cost import pooled_operations, unpooled_operations
 from cap_core.pooling.sweep.groupings import Grouping
@@ -115,6 +116,9 @@ def main() -> None:
     ours(model, items[:4])
     total, found = timed(our_sweep)
     native, found_natively = timed(partial(ours, model.natively(), items))
+    unlisted = model.natively()  # as a family with no entry in families.py is run
+    unlisted._packed = WholeBlocks(model.native, model.tokenizer.max_tokens)
+    whole, found_whole = timed(partial(ours, unlisted, items))
     for level in SETTINGS.levels:
         uses = [(q.item.key, g) for g in asked for q, own in asked[g] if own == level]
         for layer, protocol in product(layers, SETTINGS.protocols):
@@ -128,7 +132,11 @@ def main() -> None:
     speed, peak = needed / seconds, timer.operations / statistics.mean(timer.seconds)
     print(f"TransformerLens: {theirs:.1f} s")
     print(f"packed: {speed / 1e9:.0f} of {peak / 1e9:.0f} GFLOP/s, {speed / peak:.0%}")
-    for way, took, tops in (("packed", seconds, found), ("native", native, found_natively)):
+    for way, took, tops in (
+        ("packed", seconds, found),
+        ("whole blocks", whole, found_whole),
+        ("native", native, found_natively),
+    ):
         same = int((pd.Series(expected).sort_index().to_numpy() == tops.to_numpy()).sum())
         print(f"{way}: {took:.1f} s, {theirs / took:.2f}×, {same:,} of {len(tops):,} the same")
         if same < 0.999 * len(tops):  # a near tie may fall either way

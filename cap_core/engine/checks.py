@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from cap_core.base.errors import CapError
-from cap_core.engine.edits import AttentionEdit, Edit, Regrouping, check_numbers
+from cap_core.engine.edits import AttentionEdit, Edit, Regrouping, VectorEdit, check_numbers
 from cap_core.engine.reads import Answer, Greedy, Logits, NextTokens, Read, Vectors
 from cap_core.engine.runs import Run
 from cap_core.engine.variants import RESIDUAL, Variant
-from cap_core.models.capabilities import obeys_masks
+from cap_core.models.capabilities import check_mlps, obeys_masks
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layers import check_layers
 from cap_core.models.packed import ByParts
@@ -38,6 +38,7 @@ class Checks:
     def __init__(self, model: LanguageModel) -> None:
         self._model = model
         self._variants: set[Variant] = set()
+        self._mlps_checked = False
 
     def edits(self, edits: Iterable[Edit]) -> None:
         for edit in edits:
@@ -47,6 +48,10 @@ class Checks:
                     f"No token or head can be cut off in {_named(self._model)}: "
                     f"{self._why_no_attention_edits}. Choose a decoder such as GPT-2 or SmolLM2."
                 )
+            if isinstance(edit, VectorEdit) and edit.part == "mlp" and not self._mlps_checked:
+                if not isinstance(self._model.packed, ByParts):
+                    check_mlps(self._model.native)
+                self._mlps_checked = True
             if isinstance(edit, Regrouping) and edit.variant not in self._variants:
                 check_variant(self._model, edit.variant)
                 self._variants.add(edit.variant)
@@ -75,12 +80,18 @@ class Checks:
                 if model.kind != "causal":
                     raise CapError(f"{_named(model)} predicts no next token. Choose a decoder.")
                 check_numbers("position", positions, n_tokens - 1)
-            case Logits(positions, after) if positions is not None:
+            case Logits(positions, after):
+                if model.kind == "causal":
+                    model.tokenizer.check_length(n_tokens + len(after))
+                if positions is None:
+                    return
                 if model.kind == "encoder-decoder":
                     raise CapError("T5's output head reads its decoder, not the prompt's tokens.")
                 check_numbers("position", positions, n_tokens + len(after))
             case Vectors(layer, positions):
-                check_layers([layer], model.n_layers + (read.part == "stream"))
+                check_layers(
+                    [layer], model.n_layers + 1 if read.part == "stream" else model.n_layers
+                )
                 check_numbers("position", positions, n_tokens)
             case Greedy(n_new):
                 if model.kind == "masked":
@@ -103,7 +114,7 @@ def _check_order(edits: Sequence[Edit]) -> None:
     """Spans are pooled from the unedited stream, so no other edit may come before."""
     for number, edit in enumerate(edits):
         if isinstance(edit, Regrouping):
-            first_free = edit.layer + (edit.variant.site != RESIDUAL)
+            first_free = edit.layer if edit.variant.site == RESIDUAL else edit.layer + 1
             if number > 0 or any(other.layer < first_free for other in edits[1:]):
                 raise CapError("A run can pool or delete only once, and before its other edits.")
 

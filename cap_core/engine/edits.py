@@ -127,7 +127,7 @@ class Patch(VectorEdit):
     layer: int
     position: int
     vector: Tensor
-    part = "stream"
+    part: ClassVar[Part] = "stream"
 
     def change(self, vector: Tensor) -> Tensor:
         return self.vector

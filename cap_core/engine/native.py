@@ -148,7 +148,7 @@ class _Batch:
         for way, alike in groupby(both, lambda pair: (pair[0].protocol, pair[0].variant)):
             groups = [source[start:end] for shape, source in alike for start, end in shape.groups]
             parts.append(Pooler(groups, self._model.device)(vectors, *way))
-        return torch.cat(parts).unflatten(0, (len(self.rows), self._length))
+        return torch.cat(parts).view(len(self.rows), self._length, -1)
 
     def _run_block(self, tapped: Tapped, layer: int, stream: Tensor, call: BlockCall) -> Any:
         def visit(part: Part, at: int, vectors: Tensor) -> Tensor:

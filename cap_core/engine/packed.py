@@ -13,12 +13,12 @@ from torch import Tensor
 
 from cap_core.engine.cache import Cache
 from cap_core.engine.edits import AttentionEdit, Regrouping
-from cap_core.engine.packed_plan import Cohort, Plan
+from cap_core.engine.packed_plan import Cohort, PassPlan
 from cap_core.engine.runs import Tap
 from cap_core.engine.sites import BlockActivations
 from cap_core.engine.tapped import Tapped, blocked_by, with_changes
 from cap_core.engine.variants import RESIDUAL
-from cap_core.models.attention import Attention, Heads
+from cap_core.models.attention import Attention, HeadInputs
 from cap_core.models.language_model import LanguageModel
 from cap_core.models.layout import Layout
 from cap_core.models.packed import ByParts, Packed
@@ -50,7 +50,7 @@ class _Pass:
     ) -> None:
         self._model, self._packed = model, packed
         self._cache, self._remember = cache, remember
-        self._plan = Plan(cache, taps, model.n_layers, model.device)
+        self._plan = PassPlan(cache, taps, model.n_layers, model.device)
         self._layout = Layout(self._plan.rows, model.device)
         self._n_rows = self._plan.n_unedited_rows
         """How many rows have joined so far."""
@@ -108,12 +108,14 @@ class _Pass:
         self._plan.tapped.take(("mlp", layer), output)
         return output
 
-    def _attend(self, layer: int, stream: Tensor, attention: Attention, heads: Heads) -> Tensor:
+    def _attend(
+        self, layer: int, stream: Tensor, attention: Attention, heads: HeadInputs
+    ) -> Tensor:
         plan, cache = self._plan, self._cache
         keys = cache.joined(("keys", layer), plan.start, heads.keys, self._remember)
         values = cache.joined(("values", layer), plan.start, heads.values, self._remember)
         buckets = self._layout.first_rows(self._n_rows, self._masks(layer))
-        results = attention.results(Heads(heads.queries, keys, values), buckets)
+        results = attention.results(HeadInputs(heads.queries, keys, values), buckets)
         pools_a_site = any(c.variant.site != RESIDUAL for c in plan.cohorts[layer + 1])
         if pools_a_site and isinstance(self._packed, ByParts):
             block, n = self._packed.blocks[layer], len(plan.ids)

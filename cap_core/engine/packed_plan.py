@@ -52,7 +52,7 @@ class _Wanted(NamedTuple):
     """Whether an edit can change any of them."""
 
 
-class Plan:
+class PassPlan:
     """Making one adds its slots to the cache. A place counts only the vectors of this pass."""
 
     def __init__(

@@ -8,7 +8,7 @@ from cap_core.engine.cache import Cache
 from cap_core.engine.checks import Checks
 from cap_core.engine.edits import Edit
 from cap_core.engine.reading import Found, Reader
-from cap_core.engine.reads import Ids, Writing
+from cap_core.engine.reads import Ids, Logits, Writing
 from cap_core.engine.runs import Run, n_new_vectors, taps_for
 from cap_core.models.arithmetic import exact_inference
 from cap_core.models.batching import consecutive_batches
@@ -17,6 +17,8 @@ from cap_core.models.native import Native
 
 _FEWEST_RUNS = 4
 """Of one long prompt in a batch, as a batch may have to run that prompt again."""
+_TOKENS_A_KEPT_ROW = 4
+"""A row of logits that a read keeps takes the memory of this many tokens in a batch."""
 _KEYS_A_TOKEN = 32
 """Attention gathers a run's keys and values. This many take the memory of a token in a batch."""
 
@@ -102,10 +104,15 @@ class Engine:
 
     def _size(self, run: Run) -> float:
         """The memory that a run takes beside its prompt, in tokens of a batch."""
-        n_written = sum(read.n_tokens for read in run.reads if isinstance(read, Writing))
+        size = 0
+        for read in run.reads:
+            if isinstance(read, Logits):
+                size += _TOKENS_A_KEPT_ROW * (len(read.positions) if read.positions else 1)
+            elif isinstance(read, Writing):
+                size += _TOKENS_A_KEPT_ROW + read.n_tokens
         if not isinstance(self._way, Native):
-            return n_new_vectors(run) + n_written + len(run.ids) // _KEYS_A_TOKEN
+            return size + n_new_vectors(run) + len(run.ids) // _KEYS_A_TOKEN
         # Native runs go in batches of their own, and leave only the vectors that they read. A
         # token of a prompt leaves one vector for each layer.
         n_read = sum(len(tap.positions) for read in run.reads for tap in taps_for(run, read))
-        return n_written + n_read / self.model.n_layers
+        return size + n_read / self.model.n_layers

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from cap_core.engine.packed_plan import Cohort, Member
 from cap_core.engine.protocols import Pooler
-from cap_core.models.attention import Heads, mix
+from cap_core.models.attention import HeadInputs, mix
 from cap_core.models.block import Block
 
 
@@ -22,7 +22,7 @@ class BlockActivations:
 
     block: Block
     stream: Tensor
-    heads: Heads
+    heads: HeadInputs
     results: Tensor
     """Of the attention heads."""
 
@@ -78,6 +78,6 @@ class BlockActivations:
         for axis in (1, 2):
             pattern = pooler(pattern.transpose(0, axis), cohort.protocol).transpose(0, axis)
         values = pooler(self.heads.values[slots], cohort.protocol, cohort.variant)
-        [results] = mix(pattern[None], values.transpose(0, 1)[None])
+        results = mix(pattern[None], values.transpose(0, 1)[None])[0]
         own = [numbers[group] for group in member.groups[member.n_known :]]
         return results.transpose(0, 1)[own]

@@ -11,7 +11,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from cap_core.models.layout import Bucket
 
 
-class Heads(NamedTuple):
+class HeadInputs(NamedTuple):
     """Each ``[vector, head, head width]``. Keys and values may have fewer heads than queries."""
 
     queries: Tensor
@@ -29,7 +29,7 @@ class Attention:
     cap: float | None = None
     """Scores are squashed to lie within this distance of zero."""
 
-    def results(self, heads: Heads, buckets: Iterable[Bucket]) -> Tensor:
+    def results(self, heads: HeadInputs, buckets: Iterable[Bucket]) -> Tensor:
         """What each head gives for each query, ``[vector, head, head width]``."""
         results = heads.queries.new_empty(*heads.queries.shape[:2], heads.values.shape[-1])
         for bucket in buckets:
@@ -65,7 +65,7 @@ class Attention:
         return scores.softmax(-1, torch.float32).to(queries.dtype)
 
 
-Attend = Callable[[Attention, Heads], Tensor]
+Attend = Callable[[Attention, HeadInputs], Tensor]
 """Gives ``Attention.results`` for a block's new vectors. It knows which keys each of them sees."""
 
 

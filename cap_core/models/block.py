@@ -9,7 +9,7 @@ brought back to the stream's card here.
 import torch
 from torch import Tensor, nn
 
-from cap_core.models.attention import Attention, Heads
+from cap_core.models.attention import Attention, HeadInputs
 from cap_core.models.families import Family
 from cap_core.models.stand_ins import Change
 
@@ -38,7 +38,7 @@ class Block:
         self._gated = part(family.gated) if family.gated else None
         self._mlp_output, *self._norms_after_mlp = map(part, family.feed_forward_out)
 
-    def heads(self, stream: Tensor, rotation: Rotation) -> Heads:
+    def heads(self, stream: Tensor, rotation: Rotation) -> HeadInputs:
         normed = self._attention_norm(stream)
         parts = [projection(normed).to(stream.device) for projection in self._projections]
         if self._interleaved:
@@ -46,7 +46,7 @@ class Block:
         else:
             parts = parts if len(parts) == 3 else parts[0].chunk(3, -1)
             parts = [part.unflatten(1, (-1, self._head_width)) for part in parts]
-        return Heads(_rotate(parts[0], rotation), _rotate(parts[1], rotation), parts[2])
+        return HeadInputs(_rotate(parts[0], rotation), _rotate(parts[1], rotation), parts[2])
 
     def attention_output(self, results: Tensor) -> Tensor:
         """What attention adds to the stream, from the heads' ``[vector, head, head width]``."""

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from cap_core.base.errors import CapError, is_out_of_memory
 from cap_core.models.arithmetic import exact_inference
-from cap_core.models.attention import Attention, Heads
+from cap_core.models.attention import Attention, HeadInputs
 from cap_core.models.families import FAMILIES
 from cap_core.models.hardware import input_device
 from cap_core.models.layout import Layout, PackedRow
@@ -53,9 +53,11 @@ def native_for(name: str, module: Any, kind: Kind) -> Native:
             raise
         raise refusal(f"it does not run on text alone ({str(error)[:100]})") from None
     stacks = [found for path in block_lists(module) if (found := _stack(module, path, ids))]
-    if len(stacks) < 1 + (kind == "encoder-decoder"):
+    n_needed = 2 if kind == "encoder-decoder" else 1
+    if len(stacks) < n_needed:
         raise refusal("it does not pass one vector for each token through one list of blocks")
-    (pooled, shape), answering = stacks[0], stacks[kind == "encoder-decoder"][0]
+    pooled, shape = stacks[0]
+    answering, _ = stacks[n_needed - 1]
     native = Native(module, pooled, answering, shape, head=_own_head(module))
 
     n = native.n_layers
@@ -112,7 +114,7 @@ def _equals_native(packed: Packed, native: Native, length: int) -> bool:
     positions = torch.arange(length, device=ids.device)
     layout = Layout([PackedRow(tuple(range(length)), length)], ids.device)
 
-    def attend(attention: Attention, heads: Heads) -> Tensor:
+    def attend(attention: Attention, heads: HeadInputs) -> Tensor:
         return attention.results(heads, layout.buckets)
 
     stream, placed = packed.embed(ids[0], positions), packed.place(positions)
@@ -148,6 +150,16 @@ def obeys_masks(native: Native, n_heads: int) -> bool:
         return agree(later_tokens(nothing), usual, {native.module.dtype}) and not leaks
 
     return _holds(obeys)
+
+
+@exact_inference()
+def check_mlps(native: Native) -> None:
+    """Raise a ``CapError`` unless the output of every block's MLP can be replaced."""
+
+    def act(number: int, stream: Tensor, call: BlockCall) -> Any:
+        return call.with_mlp_changed(lambda output: output)(stream)
+
+    native.run(trial_ids(native.module), act=act)
 
 
 def block_lists(module: nn.Module) -> list[str]:

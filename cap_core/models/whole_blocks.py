@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from transformers import AttentionInterface, DynamicCache, DynamicLayer
 from transformers.cache_utils import DynamicSlidingWindowLayer
 
-from cap_core.models.attention import Attend, Attention, Heads
+from cap_core.models.attention import Attend, Attention, HeadInputs
 from cap_core.models.native import Native, dummy_ids, passed_on, stream_of
 from cap_core.models.stand_ins import BlockCall, Change, replaced
 
@@ -63,7 +63,7 @@ class WholeBlocks:
     ) -> Tensor:
         n_calls = 0
 
-        def checked(attention: Attention, heads: Heads) -> Tensor:
+        def checked(attention: Attention, heads: HeadInputs) -> Tensor:
             nonlocal n_calls
             n_calls += 1
             same_window = self._in_reach(attention.window) == self._windows[layer]
@@ -123,7 +123,7 @@ def _hand_over(
     if has_biases or (attention_mask is not None and attention_mask.shape[1] > 1):
         raise NotPlainAttention
     attention = Attention(scaling or query.shape[-1] ** -0.5, sliding_window, softcap)
-    heads = Heads(query[:, :, 0], key[:, :, 0], value[:, :, 0])
+    heads = HeadInputs(query[:, :, 0], key[:, :, 0], value[:, :, 0])
     return vars(module)["cap_core_attend"](attention, heads)[:, None], None
 
 

@@ -220,6 +220,8 @@ def test_a_model_that_cannot_take_an_edit_is_refused(model_type, edit, reason):
     model = LanguageModel(module, tiny.masking_tokenizer(), model_type, "tiny", None)
     with pytest.raises(CapError, match=reason):
         Engine(model).run([Run(IDS, (edit,), (Logits(),))])
+    with pytest.raises(CapError, match=reason):
+        Engine(model).check([edit])
 
 
 @pytest.mark.parametrize(

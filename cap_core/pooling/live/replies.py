@@ -28,8 +28,8 @@ def reply_all(
         Answer(question.target or words[unpooled][0].ids, question.foil)
         for question, (unpooled, _) in zip(questions, pairs, strict=True)
     ]
-    asked = {(run, answer) for pair, answer in zip(pairs, answers, strict=True) for run in pair}
-    ordered = sorted(asked, key=lambda each: (runs.index(each[0]), each[1]))
+    asked = [(run, answer) for pair, answer in zip(pairs, answers, strict=True) for run in pair]
+    ordered = sorted(dict.fromkeys(asked), key=lambda each: each[0].ids)
     found = engine.run(run._replace(reads=(answer,)) for run, answer in ordered)
     scores: dict[tuple[Run, Answer], Score] = {
         each: score for each, (score,) in zip(ordered, found, strict=True)

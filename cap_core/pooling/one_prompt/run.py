@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -69,7 +70,8 @@ def cap(
             ``clean_logits``, ``pooled_logits``, and ``lens(span)``, which takes a span's words or
             number and gives a DataFrame of the token that it predicts at each layer.
     """
-    own = options.pop("protocol") if callable(options.get("protocol")) else None
+    # The engine hashes a protocol. A partial can always be hashed, whatever it wraps.
+    own = partial(options.pop("protocol")) if callable(options.get("protocol")) else None
     settings = CapSettings.checked(layer=layer, **options)
     settings.item(prompt)  # a bad one is refused before a model is loaded
     loaded = load_model(model)
