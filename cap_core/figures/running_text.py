@@ -43,6 +43,8 @@ def text_drawing(
         "perplexity. A word includes any punctuation beside it. Bands are 95% intervals over "
         "windows of the text."
     )
+    if every["level"].nunique() > 1:
+        caption += " Each level has its own scale, and is scored on other tokens."
     if len({entry.label for entry, _ in results}) > 1:
         caption += " Models cut text into different tokens, so they do not pool the same spans."
     n_levels = max(table["level"].nunique() for _, table in results)
