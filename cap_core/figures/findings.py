@@ -14,7 +14,7 @@ from cap_core.replication.findings import Finding, Point
 from cap_core.results.folder import ResultFolder
 
 _CAPTIONS = {
-    "brackets": "The mean layer from which a token is no longer needed, by what follows it in the "
+    "brackets": "The mean layer from which a token is no longer needed, by where it stands in the "
     "treebank. Matched boundaries lie between words of the same classes and frequencies.",
     "constituents": "What pooling a two-word constituent costs, as a multiple of what pooling two "
     "words that cross a bracket costs. Below 1, the constituent is cheaper. Matched spans have "
@@ -25,9 +25,9 @@ _CAPTIONS = {
     "on other spans of its kind, on the other two kinds, or by chance.",
 }
 _BOUNDARIES = {
-    "inside a word": "Inside<br>a word",
-    "no bracket": "No bracket<br>closes",
-    "bracket": "A bracket<br>closes",
+    "inside a word": "In a word",
+    "no bracket": "In a phrase",
+    "bracket": "At its end",
 }
 _APART = 0.1
 """How far two points of one category stand from its middle."""

@@ -19,7 +19,8 @@ LIMITS = {
     "entries": f"{options.LIMITS['meaning']} The blocks after the reading’s layer may do part of "
     "the work, and the last layers cannot be read at all. "
     "Definitions differ much in probability, so the preference is far less exact than "
-    "the gain. The entries are nouns that the model may have learned whole, not new phrases.",
+    "the gain. The entries are nouns that the model may have learned whole, not new phrases. "
+    "The check on plain words was tightened after GPT-2 just passed it.",
     "heads": "Each head is tested alone, on one answer, and one may stand in for another. Only "
     "spans whose answer needs the joining are counted.",
 }
@@ -35,7 +36,9 @@ def headline(findings: Sequence[Finding], question: str) -> str:
         sentences += _first_layers(answered)
     asked = (finding for finding in findings if finding.question == question)
     if unread := [finding.model for finding in asked if not finding.points]:
-        sentences.append(f"{_listed(unread)} cannot be read in any of the frames.")
+        sentences.append(
+            f"{_listed(unread)} cannot be read in any frame, by a check on plain words."
+        )
     return " ".join(sentences)
 
 

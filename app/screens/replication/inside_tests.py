@@ -18,9 +18,6 @@ _CLASSES = {"yes": "holds", "no": "differs", "unclear": "not-run"}
 
 
 def show_findings(findings: Sequence[Finding], source: str, unfolded: bool) -> None:
-    points = (tag("li", tag("b", title), f" {text}") for title, text in conclusions(findings))
-    with st.container(border=True):
-        st.html(tag("div", tag("p", PAPERS_CLAIM), tag("ul", points)))
     for question, title in QUESTIONS.items():
         answered = about(findings, question)
         if not answered:
@@ -39,6 +36,9 @@ def show_findings(findings: Sequence[Finding], source: str, unfolded: bool) -> N
         st.caption(f"{drawing.caption}\n\n**Limits.** {LIMITS[question]}")
         with st.expander("Every test of this question", expanded=unfolded):
             st.html(_checks_table(checks(answered)))
+    st.subheader("What does this mean for the paper’s claim?", anchor=False)
+    points = (tag("li", tag("b", title), f" {text}") for title, text in conclusions(findings))
+    st.html(tag("div", tag("p", PAPERS_CLAIM), tag("ul", points)))
     st.caption(
         "The samples, measures and rules were fixed before these runs, except where "
         "`docs/method/inside-tests.md` marks a change. A test says yes or no only if its whole 95% "

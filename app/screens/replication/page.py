@@ -34,7 +34,10 @@ def show() -> None:
     source = "shipped and own results" if with_own else "shipped results"
 
     if part == _INSIDE:
-        introduction.write("Four tests of our own ask whether a model builds a phrase’s meaning.")
+        introduction.write(
+            "The pooling paper says that no layer builds a phrase’s meaning. Here are four "
+            "tests of our own, and then what they mean for that claim."
+        )
         show_findings(replication.findings, source, unfolded)
     else:
         introduction.write(
