@@ -79,7 +79,9 @@ def choose_split(
         return Split(analysis, analysis.by)
     with place:
         hint = _FLAGS_HELP if with_flags else None
-        by = one_listed("Split by", names, "split", analysis.by, names.get, help=hint, width=150)
+        by = one_listed(
+            "Split by", names, "split", analysis.by, names.__getitem__, help=hint, width=150
+        )
     if by == _NONE:
         return Split(analysis, None)
     if by != analysis.by:

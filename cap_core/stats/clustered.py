@@ -14,7 +14,7 @@ With clusters of equal size in one column, a mean gets the t-test of the cluster
 paired difference gets the paired t-test. Values and clusters are matched by their index.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ from statsmodels.stats.sandwich_covariance import cov_cluster
 from cap_core.base.arrays import Floats, Indices
 from cap_core.stats.estimates import Estimate, wilson
 
-Clusters = pd.Series | pd.DataFrame
+Clusters: TypeAlias = pd.Series | pd.DataFrame
 """The first column is the main unit, such as the pair. No label may be missing."""
 
 _FEW_VALUES = 4
@@ -72,7 +72,8 @@ class _Fit:
 
     def effective_clusters(self, labels: Indices) -> Floats:
         """For each group."""
-        return 1 / (self.shares_of_groups(labels) ** 2).sum(axis=0)
+        concentration: Floats = (self.shares_of_groups(labels) ** 2).sum(axis=0)
+        return 1 / concentration
 
     def variance(self, labels: Indices) -> _Variance:
         """NaN if a group lies in a single cluster."""

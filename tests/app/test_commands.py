@@ -20,9 +20,9 @@ def typed(line):
 
 
 def lines_of(page, chart=0):
-    """Of lines with one name, that of the first panel."""
+    """Of lines with one name, that of the last panel."""
     traces = json.loads(page.get("plotly_chart")[chart].proto.spec)["data"]
-    return {trace["name"]: trace["y"] for trace in reversed(traces) if "name" in trace}
+    return {trace["name"]: trace["y"] for trace in traces if "name" in trace}
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def lines_of(page, chart=0):
             "controls",
             {"beside": "gpt2-hp-broadcast", "protocol": "max", "split": "target_in_prompt"},
             "gpt2",
-            "series == 'curve' and target_in_prompt",
+            "series == 'curve' and not target_in_prompt",
             "survival",
         ),
         ("information", {}, "Hypernyms", "task == 'hp'", "gain"),

@@ -82,8 +82,7 @@ def _paired(sweeps: Sequence[StoredSweep]) -> None:
     with st.container():
         split = None
         if against is None:
-            found = _find_controls(curve, sweeps)
-            split = choose_split(row, curve, found, with_flags=True)
+            split = choose_split(row, curve, _find_controls(curve, sweeps), with_flags=True)
         elif obstacle := curve.obstacle(against):
             notice(f"That result {obstacle}. Choose another.")
         else:

@@ -126,7 +126,7 @@ def _verdict(contrast: Contrast, names: list[str], tests: Tests, what: str) -> t
     cheap, dear = names if first_is_cheaper else names[::-1]
 
     def agrees(test: pd.Series) -> bool:
-        return test["p_holm"] < 0.05 and (test["difference"] > 0) == first_is_cheaper
+        return bool(test["p_holm"] < 0.05 and (test["difference"] > 0) == first_is_cheaper)
 
     claim = f"Pooling costs {cheap} less than {dear} in {what}"
     is_most_of_it = abs(tests.deleted["difference"]) >= abs(tests.pooled["difference"]) / 2
@@ -198,7 +198,7 @@ def _other_differences(contrast: Contrast, measure: str) -> list[str]:
     in_first = contrast.in_first[items]
 
     def is_fixed_by_group(values: pd.Series) -> bool:
-        return values.nunique() == 2 and values.groupby(in_first).nunique().max() == 1
+        return bool(values.nunique() == 2 and values.groupby(in_first).nunique().max() == 1)
 
     found = [
         name
