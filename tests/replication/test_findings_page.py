@@ -21,6 +21,7 @@ REPORTED = {
     "gpt2-hp-controls": ("pooled_survival", "n_pooled"),
     "gpt2-blimp": ("pooled_survival", "n_pooled"),
     "gpt2-text": ("log_probability_change", "n_windows"),
+    "smollm2-135m-text": ("log_probability_change", "n_windows"),
 }
 
 
