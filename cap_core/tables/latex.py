@@ -12,7 +12,7 @@ from pylatexenc.latexencode import (
     unicode_to_latex,
 )
 
-_ROWS_ON_A_PAGE = 40
+_LINES_ON_A_PAGE = 40
 _LETTERS_ON_A_LINE = 80
 _LONGEST_TEXT = 1200
 _NUMBERS = re.compile(r"[-−–+<\d .,()%e]*")
@@ -32,7 +32,8 @@ def to_latex(table: pd.DataFrame, caption: str = "") -> str:
     cells = as_printed(table)
     layout = {"index": False, "column_format": _column_format(cells)}
     escaped = cells.map(escape).rename(columns=escape)
-    if len(table) > _ROWS_ON_A_PAGE:
+    lines_in_a_row = 2 if _wrapped_columns(cells) else 1
+    if len(table) * lines_in_a_row > _LINES_ON_A_PAGE:
         long = escaped.to_latex(longtable=True, caption=escape(caption) or None, **layout)
         lines = [r"% In a paper of two columns, put \onecolumn before it.", _in_small_type(long)]
     else:
