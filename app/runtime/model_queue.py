@@ -20,11 +20,15 @@ from .background import T
 
 _KEPT_ANSWERS = 512
 _BATCH_TOKENS = 320
-_LULL_AN_ANSWER, _LONGEST_LULL, _RECENT = 0.2, 2.5, 5.0
-"""Seconds. Long work waits after each recent answer: it has yet to be sent, and more may follow."""
+_PAUSE_AN_ANSWER = 0.2
+"""Seconds for which long work pauses for each recent answer, as that has yet to be sent and more
+questions may follow."""
+_LONGEST_PAUSE = 2.5
+_RECENT_SECONDS = 5.0
 _PATIENCE = 15.0
 """Seconds for which long work lets others go first, and for which it is kept once abandoned."""
 _STEPS_A_TURN = 8
+"""After so many steps, long work lets other long work that has had fewer go on."""
 
 
 class QueueFullError(CapError):
@@ -57,7 +61,8 @@ class Request(Future[T]):
         self.is_long = isinstance(work, Stepwise)
         self.work: Any = work.start() if isinstance(work, Stepwise) else work
         self.share_done = 0.0
-        self.n_askers = self.n_steps = 0
+        self.n_askers = 0
+        self.n_steps = 0
         self.left_at = 0.0
 
 
@@ -68,7 +73,8 @@ class ModelQueue:
         self._requests: dict[Hashable, Request[Any]] = {}  # oldest first
         self._changed = threading.Condition()
         self._worker: threading.Thread | None = None
-        self._lull_ends = self._stepped_at = 0.0
+        self._pause_ends = 0.0
+        self._stepped_at = 0.0
         self._answered_at: list[float] = []
 
     @contextmanager
@@ -82,7 +88,8 @@ class ModelQueue:
             yield request
         finally:
             with self._changed:
-                request.n_askers, request.left_at = request.n_askers - 1, time.monotonic()
+                request.n_askers -= 1
+                request.left_at = time.monotonic()
                 if not (request.n_askers or request.is_long):
                     request.cancel()
                 self._forget()
@@ -98,10 +105,11 @@ class ModelQueue:
         """For work on another thread: returns once nobody is waiting for a first answer."""
         with self._changed:
             self._changed.wait_for(lambda: not self._open(long=False), _PATIENCE)
-            lull = self._lull_ends - time.monotonic()
-        time.sleep(max(lull, 0))
+            pause = self._pause_ends - time.monotonic()
+        time.sleep(max(pause, 0))
 
     def _open(self, long: bool) -> list[Request[Any]]:
+        """The long requests, or else the short ones, that are running or that someone awaits."""
         alike = (each for each in self._requests.values() if each.is_long == long)
         return [each for each in alike if not each.done() and (each.n_askers or each.running())]
 
@@ -121,7 +129,10 @@ class ModelQueue:
         return request
 
     def _forget(self) -> None:
-        """Failures too: their tracebacks hold the model, and another try may work."""
+        """Drop old answers, abandoned work and failures.
+
+        A failure's traceback holds the model, and another try may work.
+        """
         age, stale = 0, time.monotonic() - _PATIENCE
         for key, request in reversed(list(self._requests.items())):
             if request.done():
@@ -137,10 +148,12 @@ class ModelQueue:
 
     def _take_turn(self) -> None:
         with self._changed:
-            if not (turn := self._choose()):
-                lull = self._lull_ends - time.monotonic()
-                self._changed.wait(lull if lull > 0 else _PATIENCE)
-                return self._forget()
+            turn = self._choose()
+            if not turn:
+                pause = self._pause_ends - time.monotonic()
+                self._changed.wait(pause if pause > 0 else _PATIENCE)
+                self._forget()
+                return
         if turn[0].is_long:
             _step(turn[0])
         else:
@@ -150,29 +163,39 @@ class ModelQueue:
             if turn[0].is_long:
                 self._stepped_at = now
             else:
-                recent = [at for at in self._answered_at if at > now - _RECENT] + [now] * len(turn)
-                self._answered_at = recent
-                self._lull_ends = now + min(_LULL_AN_ANSWER * len(recent), _LONGEST_LULL)
-            return self._changed.notify_all()
+                self._answered_at = [at for at in self._answered_at if at > now - _RECENT_SECONDS]
+                self._answered_at += [now] * len(turn)
+                pause = min(_PAUSE_AN_ANSWER * len(self._answered_at), _LONGEST_PAUSE)
+                self._pause_ends = now + pause
+            self._changed.notify_all()
 
     def _choose(self) -> list[Request[Any]]:
+        """One long request, or the oldest short one with any that can be run together with it."""
         now, short, long = time.monotonic(), self._open(long=False), self._open(long=True)
-        is_free = not short and now >= self._lull_ends
-        if long and (is_free or now > self._stepped_at + _PATIENCE):
+        is_free = not short and now >= self._pause_ends
+        is_overdue = now > self._stepped_at + _PATIENCE
+        if long and (is_free or is_overdue):
             return [min(long, key=lambda request: request.n_steps // _STEPS_A_TURN)]
-        turn = short[:1]
-        if turn and isinstance(first := turn[0].work, Batched):
-            alike = [
-                r for r in short if isinstance(r.work, Batched) and r.work.group == first.group
-            ]
-            sizes = accumulate(request.work.tokens for request in alike)
-            turn = alike[: max(1, sum(size <= _BATCH_TOKENS for size in sizes))]
+        turn = _first_batch(short) if short else []
         return [request for request in turn if request.set_running_or_notify_cancel()]
 
 
+def _first_batch(requests: Sequence[Request[Any]]) -> Sequence[Request[Any]]:
+    """The first request, and the next of its group as far as their tokens fit into one batch."""
+    first = requests[0].work
+    if not isinstance(first, Batched):
+        return requests[:1]
+    batched = [request for request in requests if isinstance(request.work, Batched)]
+    alike = [request for request in batched if request.work.group == first.group]
+    totals = accumulate(request.work.tokens for request in alike)
+    n_fitting = sum(total <= _BATCH_TOKENS for total in totals)
+    return alike[: max(1, n_fitting)]
+
+
 def _answer(turn: Sequence[Request[Any]]) -> None:
-    works, results = [request.work for request in turn], None
-    if turn[1:]:
+    works = [request.work for request in turn]
+    results = None
+    if len(turn) > 1:
         with suppress(Exception):  # each is then tried alone, so that only the guilty one fails
             results = works[0].run([work.question for work in works])
     for number, (request, work) in enumerate(zip(turn, works, strict=True)):
@@ -180,9 +203,10 @@ def _answer(turn: Sequence[Request[Any]]) -> None:
         try:
             if results is not None:
                 request.set_result(results[number])
+            elif isinstance(work, Batched):
+                request.set_result(work.run([work.question])[0])
             else:
-                batched = isinstance(work, Batched)
-                request.set_result(work.run([work.question])[0] if batched else work())
+                request.set_result(work())
         except Exception as error:
             request.set_exception(error)
 
