@@ -1,208 +1,202 @@
-// Draws what parts/diagram.py sends. Text only ever goes in as text nodes.
+// Plays the picture of diagram-drawing.js through the layers, and lets a phrase be chosen in it.
 
-const PIECE_COLOURS = ["#3d9fdb", "#e69f00", "#cc79a7"];
-const GLIDE_MS = 220;
-const STEP_MS = 650;
-const SAMPLES_A_LAYER = 8;
+const EVENTFUL_MS = 520; // on a layer where a token merges or a reading changes
+const QUIET_MS = 170;
+const REST_MS = 300; // the server hears of the slider only once it has rested for so long
+const HINT = "Choose a phrase: press a dot of either tree, or a word and then another.";
+const NEXT_HINT = "Press a second word to choose all the words between the two.";
 
-function shape(name, attributes) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", name);
-  for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, value);
-  return node;
-}
+const prefersStill = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
+const rowsOf = (choice) => choice.dataset.rows.split("-").map(Number);
+const bothWords = (one, other) => [Math.min(one[0], other[0]), Math.max(one[1], other[1])];
 
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-const ease = (share) => share * share * (3 - 2 * share);
-const verdict = (run) => (run.survives ? "kept" : "lost");
-const answer = (run) => `${run.survives ? "✓" : "✗"} ${run.words[0].text}`;
+class Diagram {
+  constructor(data) {
+    this.data = data;
+    this.chosen = data.chosen;
+    this.at = data.layer;
+    this.toldLayers = []; // which the server has yet to send back
+    this.firstWord = null; // of a run whose other end may follow
+    this.svg = shape("svg", { role: data.canChoose ? "group" : "img", translate: "no" });
+    this.button = element("button", { className: "play", type: "button", onclick: () => this.toggle() });
+    this.slider = element("input", { type: "range", min: 0, max: data.nLayers, ariaLabel: "Layer" });
+    this.hint = element("small", { className: "hint", role: "status" }, data.canChoose ? HINT : "");
+    this.root = element("div", { className: "diagram" }, this.button, this.slider, this.svg, this.hint);
+    this.listeners = new AbortController();
+    this.listenToSlider();
+    if (data.canChoose) this.listenToChoices();
+    document.addEventListener("click", (event) => this.saveIfAsked(event), { signal: this.listeners.signal });
+    this.resizing = new ResizeObserver(() => this.root.clientWidth !== this.place?.width && this.draw());
+    this.resizing.observe(this.root);
+    document.fonts.addEventListener("loadingdone", () => this.draw(), { signal: this.listeners.signal });
+    this.pause();
+  }
 
-// The prompt, a row for each layer, and the slider. Grid rows count from the top, and layers from below.
-function buildStage({ spans, pooled, reveal }) {
-  const groups = spans.map((pieces) => {
-    const chips = pieces.map((piece) => element("span", { className: "piece" }, piece));
-    const group = element("span", { className: pieces.length > 1 ? "word merged" : "word" }, ...chips);
-    group.style.flexGrow = pieces.length > 1 ? pieces.length * 1.3 : 1;
-    if (pieces.length > 1) {
-      chips.forEach((chip, n) => chip.style.setProperty("--piece", PIECE_COLOURS[n % PIECE_COLOURS.length]));
-      group.append(element("span", { className: "brace" }, `${pieces.length} tokens`));
+  // The server sends the whole picture again whenever a part of it arrives.
+  update(data, tell) {
+    if (!sameRows(data.chosen, this.data.chosen)) this.chosen = data.chosen;
+    if (data.layer !== this.data.layer) {
+      const told = this.toldLayers.indexOf(data.layer);
+      this.toldLayers.splice(0, told + 1);
+      if (told < 0) this.at = data.layer;
     }
-    return { chips, group, label: pieces.length > 1 && element("span", { className: "joined" }, element("b", {}, pieces.join("")), " 1 vector") };
-  });
-  const rows = pooled.map((run, layer) => {
-    const said = reveal ? element("span", { className: `said ${verdict(run)}` }, answer(run)) : element("span", { className: "said" }, "?");
-    const row = element("div", { className: "layer" }, element("span", { className: "number" }, layer), element("span", { className: "slab" }), said);
-    row.style.gridRow = pooled.length - layer + 1;
-    return row;
-  });
-  const slider = Object.assign(element("input", {}), { type: "range", min: 0, max: pooled.length - 1 });
-  slider.setAttribute("aria-label", "Layer at which tokens are merged");
-  const strands = shape("svg", { "aria-hidden": "true" });
-  const next = element("span", { className: "next" });
-  const prompt = element("div", { className: "tokens" }, ...groups.map(({ group }) => group));
-  prompt.translate = false;
-  const stage = element(
-    "div",
-    { className: "stage" },
-    element("span", { className: "axis" }, "Layer"),
-    element("div", { className: "top" }, ...groups.flatMap(({ label }) => label || []), next),
-    element("span", { className: "axis answers" }, "Answer if merged here"),
-    ...rows,
-    strands,
-    slider,
-    prompt,
-  );
-  return { stage, groups, rows, slider, strands, next };
-}
-
-// `at` is the layer of the merge. It lies between two layers while the merge glides.
-function drawStrands({ stage, groups, rows, strands, next }, at) {
-  const origin = stage.getBoundingClientRect();
-  if (!origin.width) return;
-  const centre = (node) => {
-    const box = node.getBoundingClientRect();
-    return { x: box.x + box.width / 2 - origin.x, y: box.y + box.height / 2 - origin.y, half: box.height / 2 };
-  };
-  const [last, bottom, chip] = [rows.length - 1, centre(rows[0]).y, centre(groups[0].chips[0])];
-  const step = bottom - centre(rows[1]).y;
-  const y = (layer) => (layer < 0 ? bottom - layer * (chip.y - chip.half - bottom) : bottom - layer * step);
-  const radius = clamp(Math.min(step / 5.5, origin.width / 90), 3, 7);
-  const [lines, dots] = [[], []];
-  const line = (points, className, colour = "") =>
-    lines.push(shape("polyline", { points: points.join(" "), class: className, style: `color:${colour}` }));
-  const dot = (cx, layer, r, className, colour = "") =>
-    dots.push(shape("circle", { cx, cy: y(layer), r, class: className, style: `color:${colour}` }));
-
-  let end;
-  for (const { chips, label } of groups) {
-    const xs = chips.map((each) => centre(each).x);
-    end = (xs[0] + xs.at(-1)) / 2;
-    if (!label) {
-      line([end, y(-1), end, y(last)], "plain");
-      rows.forEach((_, layer) => dot(end, layer, radius, "plain"));
-      continue;
+    Object.assign(this, { data, tell });
+    // Drawing again between a press and its release would lose the click.
+    if (!this.svg.matches(":active")) return this.draw();
+    for (const name of ["pointerup", "pointercancel"]) {
+      document.addEventListener(name, () => setTimeout(() => this.draw(), REST_MS), { once: true, signal: this.listeners.signal });
     }
-    xs.forEach((from, n) => {
-      const colour = chips[n].style.getPropertyValue("--piece");
-      const x = (layer) => from + (end - from) * ease(clamp(layer - at + 1, 0, 1));
-      const bend = Array.from({ length: SAMPLES_A_LAYER + 1 }, (_, k) => at - 1 + k / SAMPLES_A_LAYER);
-      line([-1, ...bend].flatMap((layer) => [x(layer), y(layer)]), "piece", colour);
-      rows.forEach((_, layer) => layer < at && dot(x(layer), layer, radius * 1.15, "piece", colour));
+  }
+
+  remove() {
+    this.pause();
+    clearTimeout(this.resting);
+    this.listeners.abort();
+    this.resizing.disconnect();
+    this.root.remove();
+  }
+
+  draw() {
+    if (!this.root.clientWidth) return;
+    const focused = this.svg.contains(document.activeElement) && document.activeElement.dataset;
+    const place = (this.place = layOut(this.data, this.root.clientWidth, getComputedStyle(this.root).fontFamily));
+    this.show = drawDiagram(this.svg, this.data, place, this.chosen);
+    this.svg.ariaLabel = `The tokens of “${this.data.text}” merge into a tree, layer by layer`;
+    this.root.style.cssText = `--words-left:${place.wordsLeft}px; --words-right:${place.wordsRight}px; --first:${place.x(0)}px; --last:${place.x(this.data.nLayers)}px`;
+    this.root.classList.toggle("can-choose", this.data.canChoose);
+    for (const group of this.data.canChoose ? ["parsed", "word", "merged"] : []) {
+      this.choices(group).forEach((choice, n) => (choice.tabIndex = n ? -1 : 0));
+    }
+    if (focused) this.choices(focused.group).find((choice) => choice.dataset.rows === focused.rows)?.focus({ preventScroll: true });
+    this.moveTo(this.at);
+  }
+
+  choices(group) {
+    return [...this.svg.querySelectorAll(`[data-group=${group}]`)];
+  }
+
+  moveTo(at) {
+    const { nLayers, rows } = this.data;
+    const layer = Math.floor((this.at = at));
+    const last = this.chosen && rows[this.chosen[1] - 1];
+    const reading = last?.readings ? `. “${last.text}”: ${last.readings[layer] ?? "no reading"}` : "";
+    this.slider.value = layer;
+    this.slider.ariaValueText = layer < nLayers ? `Layer ${layer}${reading}` : "After the last layer";
+    this.show?.(at);
+  }
+
+  isEventful(layer) {
+    const changes = ({ readings, until }) => readings && layer < until && readings[layer] !== readings[layer - 1];
+    return this.data.rows.some((row) => row.until === layer || changes(row));
+  }
+
+  play() {
+    let before = performance.now();
+    let progress = this.at >= this.data.nLayers ? 0 : this.at;
+    const advance = () => {
+      const now = performance.now();
+      const pace = this.isEventful(Math.floor(progress)) ? EVENTFUL_MS : QUIET_MS;
+      progress = Math.min(progress + Math.min(now - before, QUIET_MS) / pace, this.data.nLayers);
+      before = now;
+      this.moveTo(prefersStill() ? Math.floor(progress) : progress);
+      if (progress < this.data.nLayers) this.frame = requestAnimationFrame(advance);
+      else this.rest();
+    };
+    this.button.textContent = "Pause";
+    this.button.classList.add("playing");
+    advance();
+  }
+
+  pause() {
+    cancelAnimationFrame(this.frame);
+    this.button.textContent = "Play";
+    this.button.classList.remove("playing");
+  }
+
+  toggle() {
+    if (this.button.matches(".playing")) this.rest();
+    else this.play();
+  }
+
+  // Stop on a whole layer, which the page's address then keeps.
+  rest(layer = Math.floor(this.at)) {
+    this.pause();
+    this.moveTo(layer);
+    clearTimeout(this.resting);
+    this.resting = setTimeout(() => {
+      if (!this.data.canChoose || layer === (this.toldLayers.at(-1) ?? this.data.layer)) return;
+      this.toldLayers.push(layer);
+      this.tell("layer", layer);
+    }, REST_MS);
+  }
+
+  listenToSlider() {
+    this.slider.oninput = () => this.rest(this.slider.valueAsNumber);
+    // In the tour, the arrow keys go back to turning slides once the mouse lets go.
+    this.slider.onpointerup = () => this.data.canChoose || this.slider.blur();
+  }
+
+  choose(rows, firstWord = null) {
+    Object.assign(this, { chosen: rows, firstWord });
+    this.hint.textContent = firstWord ? NEXT_HINT : HINT;
+    this.draw();
+    this.tell("phrase", rows);
+  }
+
+  press(choice) {
+    const rows = rowsOf(choice);
+    if (!choice.matches(".word")) this.choose(rows);
+    else if (this.firstWord) this.choose(bothWords(this.firstWord, rows));
+    else this.choose(rows, rows);
+  }
+
+  listenToChoices() {
+    const wordAt = (event) => event.target.closest(".word") && rowsOf(event.target.closest(".word"));
+    let dragged = null; // the word at which the mouse went down. A finger that moves is scrolling.
+    const markDragged = (rows) => {
+      for (const word of this.choices("word")) word.classList.toggle("dragged", Boolean(rows) && rows[0] <= rowsOf(word)[0] && rowsOf(word)[1] <= rows[1]);
+    };
+    this.svg.onclick = (event) => event.target.closest(".choice") && this.press(event.target.closest(".choice"));
+    this.svg.onpointerdown = (event) => (dragged = event.pointerType === "mouse" ? wordAt(event) : null);
+    this.svg.onpointerover = (event) => markDragged(event.buttons === 1 && dragged && wordAt(event) && bothWords(dragged, wordAt(event)));
+    this.svg.onpointerup = (event) => {
+      const word = wordAt(event);
+      if (dragged && word && !sameRows(dragged, word)) this.choose(bothWords(dragged, word));
+      dragged = null;
+    };
+    this.svg.onkeydown = (event) => {
+      const move = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 }[event.key];
+      const alike = this.choices(event.target.dataset.group);
+      if (move) alike[alike.indexOf(event.target) + move]?.focus();
+      else if (event.key === "Enter" || event.key === " ") this.press(event.target);
+      else return;
+      event.preventDefault();
+    };
+    // Tab leaves a group at once, and comes back to the same place in it.
+    this.svg.addEventListener("focusin", ({ target }) => {
+      for (const choice of this.choices(target.dataset.group)) choice.tabIndex = choice === target ? 0 : -1;
     });
-    line([end, y(at), end, y(last + 0.7)], "one");
-    rows.forEach((_, layer) => layer >= at && dot(end, layer, radius * (layer - at < 1 ? 1.9 : 1.45), "one"));
-    label.style.left = `${end - label.parentElement.offsetLeft}px`;
   }
-  // The answer is read from the last vector of the last layer.
-  const tip = centre(next).y + centre(next).half + 3;
-  line([end, y(last), end, tip], "out");
-  line([end - 5, tip + 6, end, tip, end + 5, tip + 6], "out");
-  strands.replaceChildren(...lines, ...dots);
+
+  // The button stands with the page's other downloads. See save_button in widgets/diagram.py.
+  saveIfAsked(event) {
+    const button = event.target.closest("button.save-diagram");
+    if (!button) return;
+    const href = URL.createObjectURL(diagramAsFile(this.svg, button.value));
+    element("a", { href, download: "tree.svg" }).click();
+    URL.revokeObjectURL(href);
+  }
 }
 
-function bars(title, run, scale) {
-  const items = run.words.map((word) => {
-    const item = element("li", { className: word.isAnswer ? "is-answer" : "" }, element("span", {}, word.text), element("i", {}), element("small", {}, word.percent));
-    item.style.setProperty("--share", word.share / scale);
-    return item;
-  });
-  const list = element("ol", {}, ...items);
-  list.translate = false;
-  return element("div", { className: "run" }, element("div", { className: "title" }, title), list);
-}
-
-export default function ({ parentElement, data }) {
-  const { pooled, unpooled, reveal } = data;
-  const parts = buildStage(data);
-  const { stage, rows, slider, next } = parts;
-  const scale = Math.max(...[unpooled, ...pooled].flatMap((run) => run.words.map((word) => word.share)));
-  const [outcome, after] = [element("div", {}), element("div", {})];
-  const play = element("button", { className: "play" });
-  const before = bars("Never merged", unpooled, scale);
-  const side = element("div", { className: "side" }, outcome, after, before, play);
-  const root = element("div", { className: "diagram" }, stage, side);
-  root.style.setProperty("--layers", pooled.length);
-  root.setAttribute("role", "group");
-  root.setAttribute("aria-label", `A prompt’s tokens rise through the layers of ${data.model}, and merge at the chosen one`);
-  // The server never hears of the Overview's layer, so the window keeps it while other pages are open.
-  const opening = (data.inUrl ? window.capOverviewLayer : null) ?? data.layer;
-  let [layer, at, frame, playing, saving] = [opening, opening];
-
-  function describe() {
-    const run = pooled[layer];
-    const known = run.survives ? "The answer survives" : run.grows ? "The word changes" : "The answer changes";
-    const said = reveal ? known : "Will the answer survive?";
-    slider.value = layer;
-    slider.setAttribute("aria-valuetext", `Layer ${layer}. ${said}${reveal ? `: ${run.words[0].text}` : ""}`);
-    rows.forEach((row, each) => row.classList.toggle("chosen", each === layer));
-    next.textContent = reveal ? run.words[0].text : "?";
-    next.className = `next ${reveal ? verdict(run) : ""}`;
-    outcome.textContent = said;
-    outcome.className = `outcome-line ${reveal ? verdict(run) : ""}`;
-    if (reveal) after.replaceChildren(bars(`Merged at layer ${layer}`, run, scale));
+export default function ({ parentElement, data, setTriggerValue }) {
+  let diagram = parentElement.diagram;
+  const isNew = !diagram?.root.isConnected || diagram.data.text !== data.text || diagram.data.model !== data.model;
+  if (isNew) {
+    diagram?.remove();
+    diagram = parentElement.diagram = new Diagram(data);
+    parentElement.append(diagram.root);
   }
-
-  function glide() {
-    const [from, start] = [at, performance.now()];
-    const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
-    cancelAnimationFrame(frame);
-    (function step() {
-      const share = still ? 1 : Math.min((performance.now() - start) / GLIDE_MS, 1);
-      at = share < 1 ? from + (layer - from) * ease(share) : layer;
-      drawStrands(parts, at);
-      if (share < 1) frame = requestAnimationFrame(step);
-    })();
-  }
-
-  // Only once the slider rests, as browsers limit how often an address may change.
-  function remember() {
-    window.capOverviewLayer = layer;
-    const address = new URL(location.href);
-    address.searchParams.set("layer", layer);
-    clearTimeout(saving);
-    saving = setTimeout(() => address.pathname === location.pathname && history.replaceState(history.state, "", address), 150);
-  }
-
-  function choose(wanted) {
-    if (wanted === layer) return;
-    layer = wanted;
-    describe();
-    glide();
-    if (data.inUrl) remember();
-  }
-
-  function stop() {
-    playing = clearInterval(playing);
-    play.textContent = "Play every layer";
-    play.classList.remove("playing");
-  }
-
-  play.onclick = () => {
-    if (playing) return stop();
-    play.textContent = "Stop";
-    play.classList.add("playing");
-    choose(0);
-    playing = setInterval(() => (layer < pooled.length - 1 ? choose(layer + 1) : stop()), STEP_MS);
-  };
-  slider.oninput = () => (stop(), choose(slider.valueAsNumber));
-  // In the tour, the arrow keys go back to turning slides once the mouse lets go.
-  slider.onpointerup = () => slider.closest(".st-key-slide-body") && slider.blur();
-  rows.forEach((row, each) => {
-    // A finger that moves is scrolling the page, so only a mouse drags across the rows.
-    row.onclick = () => (stop(), choose(each));
-    row.onpointermove = (event) => event.pointerType === "mouse" && event.buttons === 1 && row.onclick();
-  });
-
-  parentElement.querySelector(".diagram")?.remove();
-  parentElement.append(root);
-  stop();
-  describe();
-  if (layer !== data.layer) remember();
-  const resizing = new ResizeObserver(() => drawStrands(parts, at));
-  [stage, ...parts.groups.map(({ group }) => group)].forEach((node) => resizing.observe(node));
-  return () => {
-    stop();
-    clearTimeout(saving);
-    cancelAnimationFrame(frame);
-    resizing.disconnect();
-  };
+  diagram.update(data, setTriggerValue);
+  if (isNew && data.plays && !prefersStill()) diagram.play();
+  return () => diagram.remove();
 }

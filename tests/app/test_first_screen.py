@@ -1,4 +1,4 @@
-"""The overview's picture and small charts, and Replication's squares and files."""
+"""The overview's cards, the tour's arrows, and Replication's squares."""
 
 import json
 import re
@@ -7,8 +7,6 @@ import pages
 import pytest
 
 import cap_core
-from app.data import sweeps
-from app.widgets.diagram import EXAMPLE, diagram_data
 from app.widgets.small_charts import Bar, bars
 from cap_core.replication.claims import HINDSIGHT
 from cap_core.replication.tables import read_replication
@@ -19,22 +17,9 @@ def markup(page):
     return "".join(part.proto.body for part in page.get("html"))
 
 
-def test_the_example_answers_in_whole_words_and_leaves_position_0_alone():
-    data = diagram_data(sweeps.examples()[EXAMPLE])
-    assert data["spans"][0] == ["The"]
-    assert all(re.fullmatch(r"\w{3,}", run["words"][0]["text"]) for run in data["pooled"])
-    assert [run["survives"] for run in data["pooled"]] == [False] * 4 + [True] * 8  # as README says
-
-
-def test_the_picture_does_not_say_that_an_answer_survives_in_another_word():
-    run = diagram_data(sweeps.examples()["wristwatch"])["pooled"][11]
-    assert (run["words"][0]["text"], run["survives"], run["grows"]) == ("watchdog", False, True)
-
-
 def test_the_overviews_curves_are_the_reports_and_its_links_open():
     page = pages.run_page("overview", layer="nan")
     assert not pages.errors(page)
-    assert "picked for showing" in pages.text(page)
     reports = (cap_core.report(SHIPPED / f"gpt2-{task}") for task in ("idm", "hp"))
     curves = (rows.query("level == 'word' and protocol == 'average'") for rows in reports)
     expected = [f"{share:.1%}" for rows in curves for share in rows["pooled_survival"]]
@@ -50,16 +35,17 @@ def test_the_overview_counts_only_the_definitions_that_had_something_to_pool():
     assert f"n = {pooled['item'].nunique()})" in said
 
 
-@pytest.mark.parametrize("slide", ["3", "5", "7", "8"])
+@pytest.mark.parametrize("slide", ["6", "8", "10", "11"])
 def test_a_slides_arrows_point_at_the_numbers_that_its_sentence_cites(slide):
     page = pages.run_page("tour", slide=slide)
     figure = json.loads(page.get("plotly_chart")[0].proto.spec)
-    arrows = {note["text"]: (note["x"], note["y"]) for note in figure["layout"]["annotations"]}
+    notes = [note for note in figure["layout"]["annotations"] if "arrowhead" in note]
+    arrows = {note["text"]: (note["x"], note["y"]) for note in notes}
     assert set(arrows) == set(re.findall("<b>.*?</b>", markup(page)))
     points = [
         point
         for trace in figure["data"]
-        if "markers" in trace["mode"]
+        if "markers" in trace.get("mode", "")
         for row, (x, y) in enumerate(zip(trace["x"], trace["y"], strict=True))
         for point in ((x, y), (x, row))  # a category is known by its name or its row
     ]

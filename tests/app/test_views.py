@@ -4,6 +4,7 @@ import pages
 import pytest
 
 from app.screens.overview import page as overview
+from app.screens.tour.slides import SLIDES
 from cap_core import CapError
 from cap_core.base.notices import warn
 from cap_core.base.settings import home
@@ -11,7 +12,7 @@ from cap_core.ratings.phrase_sets import starter_set
 
 VIEWS = [
     *((path, {}) for path in pages.PATHS),
-    *(("tour", {"slide": str(number)}) for number in range(2, 10)),
+    *(("tour", {"slide": str(number)}) for number in range(2, len(SLIDES) + 1)),
     *(("probes", {"view": view}) for view in ("learning", "layers", "weights")),
     *(("types", {"view": view}) for view in ("entity", "length")),
     *(("studies", {"name": "simulated", "part": part}) for part in ("coverage", "pilot")),
@@ -22,7 +23,12 @@ VIEWS = [
     ("people", {"data": "study/simulated"}),
     ("people", {"data": "try-it"}),
 ]
-NOT_OF_THE_VIEW = {"Or try an example", "The address at which raters reach this app", "Rater"}
+NOT_OF_THE_VIEW = {
+    "Or try an example",
+    "Or an example, chosen after seeing its result",
+    "The address at which raters reach this app",
+    "Rater",
+}
 
 
 @pytest.mark.parametrize(("path", "query"), VIEWS, ids=str)

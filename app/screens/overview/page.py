@@ -1,113 +1,222 @@
-"""The idea in one picture, and three findings from the stored results."""
+"""The first screen: a sentence's tokens merge into a tree, with the phrases' meanings on it."""
 
+import re
+from pathlib import Path
+
+import pandas as pd
 import streamlit as st
 
-from cap_core.figures import labels
-from cap_core.literalness.accuracy import FREQUENCY, NCTTI_SENTENCES, OURS, PROBE, accuracy
+from cap_core.base.errors import CapError
+from cap_core.base.names import model_name
+from cap_core.base.settings import DEFAULT_MODEL as PAPERS_MODEL
+from cap_core.inside.options import DEFAULT_MODEL, LIMITS, check_text
+from cap_core.inside.phrase_ranges import whole_tokens
+from cap_core.inside.results import Merges
+from cap_core.recipes.tree_examples import TreeExample
+from cap_core.text.language_warnings import warn_of_language
+from cap_core.text.tokens import Span
 
-from ...data import shipped, sweeps
-from ...widgets.diagram import EXAMPLE, diagram
-from ...widgets.markup import Html, links, tag
-from ...widgets.small_charts import Bar, bars, share_text, survival_lines
+from ...data import shipped
+from ...runtime import loaders
+from ...runtime.access import is_owner, listed_models
+from ...widgets import choice, state
+from ...widgets.commands import command
+from ...widgets.diagram import Picture, diagram, diagram_data, phrase_ends, save_button
+from ...widgets.downloads import command_button, csv_button
+from ...widgets.markup import links, notice, tag
+from ...widgets.readings import RULE
+from ...widgets.reruns import explaining
+from ...widgets.waiting import watch_parser
+from . import cards
+from .parts import MAX_CHARACTERS, MAX_TOKENS, Parts
+from .phrase import HEADS_CHOICES, ask_for_meanings, show_phrase
 
-_OPENS_ON_LAYER = 5
+_SUGGESTED_MODELS = (DEFAULT_MODEL, "HuggingFaceTB/SmolLM2-360M", PAPERS_MODEL)
+_LEAD = (
+    "Each token’s line joins the next when the model no longer needs it. The labels are what it "
+    "takes each phrase to mean."
+)
+_KEY = f"Filled dots are phrases of both trees. {RULE} {LIMITS['merges']}"
 _METHOD = """
-**The picture.** A model cuts text into *tokens* and holds a vector for each, drawn here as a dot.
-Every layer revises these vectors, and the last one gives the next word. *Constituent-Aware Pooling*
-(Aljaafari, Carvalho and Freitas) averages a word’s or a phrase’s vectors as they enter one layer,
-and lets the model finish. Each row is a stored run of its own. We picked this prompt after seeing
-its result, because its answer depends on the layer. Many answers survive at every layer.
+**The tree.** A model cuts text into *tokens* and holds a vector for each, drawn here as a dot.
+Every layer revises these vectors. We hide one token from all later ones, from some layer on, and
+compare five of the model’s later predictions with what they were. A token’s line ends at the lowest
+layer from which hiding it hardly changes them, with a KL divergence of 0.01 at most. The parser is
+spaCy’s English one, and it makes mistakes too.
 
-**The answers** are to prompts from WordNet. Only those count that GPT-2 gets right and that have a
-word of several tokens. The paper also counts the others as survivors, {idle_definitions:,} of them
-among the definitions. Each curve is the average of max, mean and sum pooling.
-The prompts are the paper’s, in which a merged word may come first, where one very
-large vector swamps the others. With a start token in that place, {started} hypernyms survive
-layer 0.
+**The readings.** Only a phrase’s last token has seen all of it. We take that token’s vector at one
+layer, put it in the last slot of a short list of definitions (“oak: a tree”), and let the model
+write. This is a *Patchscope* (Ghandeharioun and others). Every phrase that ends in one token shares
+its reading, which may owe something to any earlier word. There is no reading where the model only
+echoes the list, or at a layer where it cannot read back plain words.
 
-**The halves.** Following Liu and Neubig, we predict a newspaper phrase’s token average from those
-of its halves. *Both* is the affine probe, a weighted sum plus a constant.
+**The heads.** All of the phrase but its last token is hidden from one layer on. Each attention head
+before that layer is then stopped, alone, from reading the phrase’s other tokens from the last one.
+An MLP gets the output that it has when all those heads are stopped.
 
-**The idioms** are NCTTI’s noun compounds, with the ratings of Garcia and others. *From its halves*
-is the probe that did best in Liu and Neubig’s paper. *From its sentence* is our score: RoBERTa
-reads the sentence, and a weighted sum of its vectors for the phrase says how literal that use is.
-Unlike the other two, it is fitted to people’s judgements, so each compound is scored by weights
-that were fitted without it. Agreement is Spearman’s ρ. All intervals are 95%.
+**Keys.** Tab reaches the slider, each tree and the words. The arrow keys move, and Enter chooses.
 """
 
 
 def show() -> None:
-    st.title("Can one vector stand for a whole word?", anchor=False)
-    example = sweeps.examples()[EXAMPLE]
-    lead = f"Pick a layer. {example.model.family} merges a word’s tokens there, then answers."
-    st.html(tag("p", lead, tag("small", " This example was picked for showing."), cls="lead"))
-    diagram(example, _OPENS_ON_LAYER, in_url=True)
-    settings = example.settings
-    live = labels.live_link(settings.task, settings.text, level="word", layer=_OPENS_ON_LAYER)
-    st.html(links({"Try your own words": live, "Take the five-minute tour": "tour"}))
-    st.html(tag("div", _survival(), _halves(), _idioms(), cls="findings"))
-    st.expander("How this was measured").markdown(_method())
+    st.html(Path(__file__).with_name("overview.css"))
+    st.title("Watch a model build a meaning", anchor=False)
+    st.html(tag("p", _LEAD, cls="lead"))
+    with st.container(horizontal=True, vertical_alignment="bottom", key="overview-form"):
+        parts = _form()
+    with st.container(key="overview-view"):
+        explaining(lambda: _show_once_merged(parts))
+    st.html(tag("h2", "Beyond one sentence", cls="section"))
+    st.html(cards.cards())
+    st.html(links({"Take the tour": "tour"}))
+    st.expander("How this was measured").markdown(_METHOD + cards.method())
+    parts.wait_for_next()
 
 
-def _method() -> str:
-    started = shipped.at_layer_0(shipped.word_curve("gpt2-hp-start-token"))
-    return _METHOD.format(
-        idle_definitions=shipped.word_curve("gpt2-idm").n_idle,
-        started=f"{labels.share(*started[:3])} of a sample of {started.n:,}",
+def _form() -> Parts:
+    examples = {example.settings.title: example for example in shipped.tree_examples().values()}
+    first = next(iter(examples.values()))
+    typed = choice.text(
+        f"Type a sentence, of up to {MAX_TOKENS} tokens, and press Enter",
+        "text",
+        first.settings.text,
+        on_change=_forget_choices,
     )
+    text = " ".join(typed.split())
+    # A host may list other models. The examples are then still shown, as far as they are stored.
+    offered = [*(_SUGGESTED_MODELS if is_owner() else ()), *listed_models()]
+    stored = next((each for each in examples.values() if each.settings.text == text), None)
+    if stored:
+        offered.insert(0, stored.settings.model)
+    if state.get("model") not in ("", *offered) and not is_owner():
+        notice("That model is not offered here.")
+
+    def use(example: TreeExample) -> None:
+        _forget_choices()
+        state.update(text=None if example is first else example.settings.text, model=None)
+
+    row, models = st.container(width="content"), st.container(width="content")
+    with models, st.popover("Model", type="tertiary"):
+        model = choice.one_listed(
+            "Model",
+            offered,
+            "model",
+            DEFAULT_MODEL,
+            on_change=_forget_choices,
+            accept_new_options=is_owner(),
+            help="Type any Hugging Face name or local folder." if is_owner() else None,
+            flag="--model",
+        )
+    shown = stored if stored and stored.settings.model == model else None
+    with row:
+        choice.examples_row(examples, shown, use, "Or an example, chosen after seeing its result")
+    return Parts(model, text, shown)
 
 
-def _survival() -> Html:
-    definitions, hypernyms = shipped.word_curve("gpt2-idm"), shipped.word_curve("gpt2-hp")
-    curves = {labels.task_title(curve.task): curve.points for curve in (definitions, hypernyms)}
-    onward = labels.link("curves", tasks=["idm", "hp"], levels="word", measure="pooled_survival")
-    return _card(
-        "Early merging breaks some answers",
-        survival_lines(curves, "The share of GPT-2’s right answers that survive, by layer"),
-        [
-            "Where there is a word to merge, ",
-            *share_text(*shipped.at_layer_0(definitions)),
-            " of right answers to definitions survive layer 0, and ",
-            *share_text(*shipped.at_layer_0(hypernyms)),
-            " of those to “… is a type of”, which are mostly copied from the prompt.",
-        ],
-        {"See the curves": onward},
-    )
+def _forget_choices() -> None:
+    state.forget("phrase", "layer", *HEADS_CHOICES)
 
 
-def _halves() -> Html:
-    rows = shipped.probed("bert-probes").summary().query("representation == 'avg'")
-    errors = rows.set_index("probe")[["error_ratio", "error_ratio_ci_low", "error_ratio_ci_high"]]
-    names = {"w1": "Left half", "w2": "Right half", "aff": "Both"}
-    drawn = [
-        Bar(name, *errors.loc[probe])._replace(marked=probe == "aff")
-        for probe, name in names.items()
-    ]
-    return _card(
-        "A phrase mostly follows from its halves",
-        bars(drawn, ("0: perfect", "1: chance")),
-        [f"The error in predicting BERT’s vectors for {rows['n_phrases'].max():,} phrases."],
-        {"Compare the probes": "probes"},
-    )
+def _show_once_merged(parts: Parts) -> None:
+    """What is plainly too long is refused before a model is loaded."""
+    if len(parts.text) > MAX_CHARACTERS or len(parts.text.split()) > MAX_TOKENS:
+        raise CapError(
+            f"This page takes a sentence of up to {MAX_TOKENS} tokens and {MAX_CHARACTERS} "
+            "characters. Shorten it, or use the command line."
+        )
+    check_text(parts.text, "sentence")
+    if merges := parts.merges():
+        with st.container():
+            _show_sentence(parts, merges)
 
 
-def _idioms() -> Html:
-    names = {PROBE: "From its halves", FREQUENCY: "From word frequency", OURS: "From its sentence"}
-    found = {method: accuracy().result(NCTTI_SENTENCES, method) for method in names}
-    drawn = [
-        Bar(names[method], result.value, result.low, result.high, marked=method == OURS)
-        for method, result in found.items()
-    ]
-    return _card(
-        "A model’s vectors can tell an idiom",
-        bars(drawn, ("0: unrelated", "1: same order")),
-        [
-            f"How well a score follows people’s ratings of {found[OURS].n:,} compounds. Only the "
-            "last is fitted to ratings, of other phrases."
-        ],
-        {"Compare with people": "people"},
-    )
+def _show_sentence(parts: Parts, merges: Merges) -> None:
+    """The model is asked in this order: the chosen phrase, the tree's labels, and the heads."""
+    drawing = st.container()
+    with st.container(horizontal=True, vertical_alignment="center", key="overview-tools"):
+        downloads = st.container(horizontal=True, width="content")
+        status = st.container(horizontal=True)
+    phrase = _chosen_phrase(parts, merges)
+    with status:
+        meanings = ask_for_meanings(parts, merges, phrase) if phrase else []
+        by_end = {end: parts.token_meaning(end) for end in phrase_ends(merges, phrase)}
+    read = {end: meaning for end, meaning in by_end.items() if meaning}
+    parse = parts.parse()
+    picture = Picture(merges, parse or (), read, phrase)
+
+    def keep_layer(layer: int) -> None:
+        state.update(layer=layer if layer < merges.n_layers else None)
+
+    with drawing:
+        diagram(picture, _chosen_layer(merges), _keep_phrase, keep_layer)
+    with downloads:
+        _downloads(picture)
+    with st.container(gap="xsmall"):
+        st.html(tag("small", _KEY))
+        _warn_of_model(picture)
+        if not parts.example:
+            _await_parser(parts.text, is_drawn=parse is not None)
+    if phrase:
+        with st.container(key="overview-phrase"):
+            show_phrase(parts, picture, phrase, meanings)
+    else:
+        st.empty()
 
 
-def _card(title: str, chart: Html, text: list[str], link: dict[str, str]) -> Html:
-    return tag("section", tag("h2", title), chart, tag("p", text), links(link))
+def _warn_of_model(picture: Picture) -> None:
+    """A note that several tokens all have is about the model, such as that it cannot be read."""
+    notes = [set(meaning.notes) for meaning in picture.meanings.values()]
+    shared = set.intersection(*notes) if len(notes) > 1 else set()
+    for note in [*picture.merges.notes, *sorted(shared)]:
+        notice(note, "warning")
+
+
+def _await_parser(text: str, is_drawn: bool) -> None:
+    if is_drawn:
+        warn_of_language([text], "The model’s tree does not depend on the parser.")
+        st.empty()  # or the parser's progress would stay until every part has arrived
+    elif loaders.PARSER.result:  # it arrived while the page was being drawn
+        st.rerun()
+    else:
+        watch_parser(loaders.PARSER)
+
+
+def _chosen_phrase(parts: Parts, merges: Merges) -> Span | None:
+    """The address has its characters, as in ``phrase=11-28``."""
+    if linked := re.fullmatch(r"(\d{1,4})-(\d{1,4})", state.get("phrase")):
+        return whole_tokens(merges, (int(linked[1]), int(linked[2])))
+    return parts.example.settings.characters if parts.example else None
+
+
+def _keep_phrase(phrase: Span | None) -> None:
+    state.update(phrase=phrase and f"{phrase[0]}-{phrase[1]}", hidden=None)
+
+
+def _chosen_layer(merges: Merges) -> int | None:
+    return {str(layer): layer for layer in range(merges.n_layers)}.get(state.get("layer"))
+
+
+def _downloads(picture: Picture) -> None:
+    merges = picture.merges
+    about = f"{merges.model}. Sentence: {merges.text}"
+    st.html(save_button(f"{model_name(merges.model)}. {_LEAD} {_KEY}"), width="content")
+    csv_button(lambda: _table(picture), "tree", about=about)
+    command_button([command("merges", merges.text, model=merges.model)])
+
+
+def _table(picture: Picture) -> pd.DataFrame:
+    """A row for each token at each layer. Only the tokens that end a phrase were read."""
+    n_layers = picture.merges.n_layers
+    rows = diagram_data(picture)["rows"]
+    return pd.DataFrame(
+        {
+            "position": position,
+            "token": row["text"],
+            "merge_layer": row["until"] if "into" in row else None,
+            "layer": layer,
+            "was_read": "readings" in row,
+            "reading": row["readings"][layer] if "readings" in row else None,
+        }
+        for position, row in enumerate(rows)
+        for layer in range(n_layers)
+    ).astype({"merge_layer": "Int64"})

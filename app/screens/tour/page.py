@@ -1,4 +1,4 @@
-"""Tour: a five-minute lecture, a slide at a time."""
+"""Tour: a ten-minute lecture, a slide at a time."""
 
 import streamlit as st
 

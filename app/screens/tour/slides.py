@@ -1,54 +1,43 @@
 """The tour's slides. They draw on shipped results alone, so need no model, corpus or network."""
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple
 
 import plotly.graph_objects as go
 import streamlit as st
 
 from cap_core.figures import labels
-from cap_core.figures.controls import controls_figure
+from cap_core.figures.controls import controls_drawing
+from cap_core.figures.curve_data import curves_table
 from cap_core.figures.curves import curves_figure
+from cap_core.figures.panels import panels_figure
 from cap_core.figures.people import correlation_figure
-from cap_core.figures.probes import comparison_figure
+from cap_core.figures.probes import comparison_panel
 from cap_core.figures.style import NEUTRAL
 from cap_core.literalness.accuracy import FREQUENCY, NCTTI_SENTENCES, OURS, PROBE, accuracy
 from cap_core.models.layers import View
 from cap_core.pooling.analysis import controls
+from cap_core.pooling.live.questions import Question, Reply
 from cap_core.pooling.options import AVERAGE
 from cap_core.stats.estimates import share_of
+from cap_core.text.segment import Segmenter
 
 from ...data import comparisons, shipped
 from ...data import sweeps as stored
-from ...data.curves import curves_table
 from ...data.probes import Scores, sentence_examples
 from ...data.replication import shipped_claims
 from ...data.scored_sentence import with_scores
 from ...widgets import commands
 from ...widgets.chart import chart
-from ...widgets.diagram import EXAMPLE, diagram, word_replies
+from ...widgets.links import link, live_link
 from ...widgets.markup import tag
 from ...widgets.small_charts import Bar, bars, share_text
 from ...widgets.verdicts import MARKS, squares, tally
+from .inside_slides import INSIDE_SLIDES
+from .slide import PICKED, Slide, lead, slide_form
 
-_EARLY, _MIDDLE = 1, 7
+_MIDDLE = 7
 _HEIGHT = 380
-_PICKED = tag("small", " Picked for showing.")
 _GPT2 = "gpt2, average of the protocols"
-
-
-class Slide(NamedTuple):
-    title: str
-    draw: Callable[[], None]
-    notes: str
-    """Markdown, for the speaker."""
-    link: str
-    """The page on which to look closer."""
-
-
-def _lead(*parts: str) -> None:
-    st.html(tag("p", parts, cls="lead"))
 
 
 def _large(figure: go.Figure) -> go.Figure:
@@ -64,39 +53,58 @@ def _point_at(figure: go.Figure, x: float, y: float | str, text: str, dx: int, d
     figure.add_annotation(x=x, y=y, text=f"<b>{text}</b>", font_size=18, ax=dx, ay=dy, **arrow)
 
 
-def _pieces() -> None:
-    _lead(f"Average (“pool”) the pieces at layer {_EARLY}. What will GPT-2 answer?")
-    diagram(stored.examples()[EXAMPLE], _EARLY, reveal=False)
+def _word_replies(name: str) -> list[Reply]:
+    """For a stored prompt of the page Live, by the layer at which its words are averaged."""
+    example = stored.examples()[name]
+    tokens, replies = example.tokens, dict(example.live.replies)
+    spans = Segmenter("word").spans(tokens)
+    return [
+        replies[Question(tokens.ids, tokens.mask, spans, layer, "mean")]
+        for layer in range(example.model.n_layers)
+    ]
 
 
 def _one_prompt() -> None:
-    example = stored.examples()[EXAMPLE]
-    replies = word_replies(example)
+    tokens, replies = stored.examples()["eiffel-tower"].tokens, _word_replies("eiffel-tower")
     answer, said = replies[0].answer, [reply.pooled_words[0].text for reply in replies]
     safe = 1 + max(layer for layer, word in enumerate(said) if word != answer)
-    _lead(
-        f"At layer {_EARLY} it says “{said[_EARLY].strip()}”. ",
-        f"“{answer.strip()}” survives ",
+    lead(
+        f"Average (“pool”) a word’s tokens in GPT-2, and “{answer.strip()}” survives ",
         tag("b", f"from layer {safe} on"),
         ".",
-        _PICKED,
+        PICKED,
     )
-    diagram(example, _EARLY)
+    pieces = tokens.pieces()
+    words = [
+        tag("mark", "·".join(pieces[start:end])) if end - start > 1 else tag("span", pieces[start])
+        for start, end in Segmenter("word").spans(tokens)
+    ]
+    answers = [
+        tag(
+            "div",
+            tag("small", f"Layer {layer}"),
+            tag("b", word),
+            cls="kept" if word == answer else "lost",
+        )
+        for layer, word in enumerate(said)
+    ]
+    prompt = tag("p", words, tag("span", "…"), cls="shown")
+    st.html(tag("div", prompt, tag("div", answers, cls="answers"), cls="exhibit"))
 
 
 def _many_prompts() -> None:
     curve = shipped.word_curve("gpt2-hp")
     first = shipped.at_layer_0(curve)
-    _lead(
+    lead(
         "Where a word is pooled at layer 0, ",
         *share_text(*first),
         " of right answers to “… is a type of” survive.",
     )
     title = labels.task_title(curve.task)
-    figure = _large(curves_figure([curve], title=title, measure="pooled_survival"))
+    figure = curves_figure([curve], slide_form(), measure="pooled_survival")
     _point_at(figure, 0, first.value, labels.percent(first.value), 30, -60)
     chart(
-        figure.update_layout(showlegend=False),
+        figure,
         curves_table([curve], "pooled_survival"),
         name=f"curves-{curve.task}",
         alt=f"{title}: the share of right answers that survive pooling, by layer",
@@ -108,9 +116,9 @@ def _many_prompts() -> None:
 def _copying() -> None:
     items = shipped.sweep("gpt2-hp").items
     copied = items.loc[items["correct"], "target_in_prompt"].astype(bool)
-    _lead("Pooling takes away the token to be copied.")
+    lead("Pooling takes away the token to be copied.")
     example = stored.examples()["knife-fight"]
-    answer = word_replies(example)[0].answer
+    answer = _word_replies("knife-fight")[0].answer
     before, _, after = example.tokens.text.partition(answer)
     prompt = tag("span", before, tag("mark", answer), after)
     rows = [
@@ -124,24 +132,22 @@ def _copying() -> None:
 
 def _control() -> None:
     curve = controls.SweepCurve(shipped.sweep("gpt2-hp-controls"), "word", AVERAGE)
-    rows = comparisons.compare(curve, list(controls.find_controls(curve, []).items()), None)
+    analysis = comparisons.analysis(curve, controls.find_controls(curve, []))
+    rows = analysis.rows
     middle = rows[rows["layer"] == _MIDDLE].set_index("series")
     cited = middle.loc[[controls.CURVE, controls.LAST]]
     pooled, last = (
         share_text(row.survival, row.survival_ci_low, row.survival_ci_high, row.n)
         for row in cited.itertuples()
     )
-    _lead(
+    lead(
         f"At layer {_MIDDLE} (picked from the chart), ",
         *pooled,
         " of these mostly copied answers survive pooling, but ",
         *last,
         " if words keep their last token.",
     )
-    names = {name: name.capitalize() for name in rows["series"]} | {controls.CURVE: "Words pooled"}
-    names[controls.RANDOM] = "Random spans"
-    n_layers = curve.sweep.manifest.model.n_layers
-    figure = _large(controls_figure(rows, names, AVERAGE, "Hypernyms", n_layers, models=("gpt2",)))
+    figure = controls_drawing(analysis)._replace(title="").figure(slide_form())
     for share, dy in zip(cited["survival"], (-26, 40), strict=True):
         _point_at(figure, _MIDDLE, share, labels.percent(share), 10, dy)
     chart(
@@ -157,7 +163,7 @@ def _control() -> None:
 def _halves() -> None:
     bert = shipped.probed("bert-probes")
     scores = Scores(bert, View("avg", bert.layers[-1]), "aff")
-    _lead("In BERT the idiom is hard to predict, but so is its literal twin.", _PICKED)
+    lead("In BERT the idiom is hard to predict, but so is its literal twin.", PICKED)
     drawn = []
     for each in sentence_examples()[:2]:
         scored = next(with_scores(each.sentences, each.errors["bert-probes"], scores))
@@ -179,19 +185,20 @@ def _probes() -> None:
     error = labels.estimate_parts(
         best.error_ratio, best.error_ratio_ci_low, best.error_ratio_ci_high
     )
-    _lead(
+    lead(
         "The best probe, affine, errs by ",
         tag("b", error[0]),
         tag("small", f" {error[1]}"),
         ", where 1 is chance.",
     )
-    figure = comparison_figure(
+    panel = comparison_panel(
         rows.assign(paper=None), bert.entry.label, "Token average", "error_ratio"
     )
+    figure = panels_figure([panel], slide_form())
     _point_at(figure, best.error_ratio, labels.PROBES["aff"], error[0], -80, 0)
     alt = "The error of six ways of predicting a phrase from its halves"
     chart(
-        _large(figure),
+        figure,
         rows,
         name="probes",
         alt=alt,
@@ -207,7 +214,7 @@ def _people() -> None:
     rows = rows.rename(columns=columns | {"low": "spearman_ci_low", "high": "spearman_ci_high"})
     rho = rows.set_index("name")["spearman"]
     said = {name: f"ρ = {value:.2f}".replace("-", "−") for name, value in rho.items()}
-    _lead(
+    lead(
         f"On {rows['n'].max():,} unseen compounds, our fitted score follows people at ",
         tag("b", said[OURS]),
         ", and the halves at ",
@@ -233,6 +240,7 @@ def _lessons() -> None:
     checked = shipped_claims()
     claims = (*checked.pooling, *checked.composition)
     lessons = (
+        tag("li", "One vector can come to mean a whole phrase, though not every phrase."),
         tag("li", "Pooling can break an answer. Only a control says why."),
         tag("li", "A test of composition was mostly one of copying."),
         tag("li", "Prediction errors say little about idioms."),
@@ -246,26 +254,16 @@ def _lessons() -> None:
     st.html(tag("ol", lessons, cls="lessons"))
 
 
-_EIFFEL = labels.live_link(
-    None, "The Eiffel Tower stands in the city of", level="word", layer=_EARLY
-)
-
 SLIDES = (
+    *INSIDE_SLIDES,
     Slide(
-        "A model reads a word in pieces",
-        _pieces,
-        "Each dot is a vector, and each layer rewrites them all. Merging a word’s vectors at one "
-        "layer is *Constituent-Aware Pooling* (Aljaafari, Carvalho and Freitas). Take a show of "
-        "hands before you go on: will it still say “Paris”?",
-        _EIFFEL,
-    ),
-    Slide(
-        "Pooled early, the answer breaks",
+        "Averaged early, an answer breaks",
         _one_prompt,
-        "Each row is a run of its own, pooled at that layer. Click a row, or press *Play*. Pooling "
-        "late does little harm: by then the last position has read the word. We picked this prompt "
-        "because the layer matters for it. Many answers survive at every layer.",
-        _EIFFEL,
+        "Now we do the merging ourselves. Averaging a word’s vectors at one layer is "
+        "*Constituent-Aware Pooling* (Aljaafari, Carvalho and Freitas), and each box is a run of "
+        "its own. Pooling late does little harm: by then the last position has read the word. We "
+        "picked this prompt because the layer matters for it. Many answers survive at every layer.",
+        live_link(None, "The Eiffel Tower stands in the city of", level="word", layer=1),
     ),
     Slide(
         "So do thousands of other answers",
@@ -275,14 +273,14 @@ SLIDES = (
         "definitions mostly survive. The paper concludes that no layer joins tokens into "
         "one meaning. Ask: what else could explain this chart? One thing is that the pooled word "
         "starts at position 0, whose very large vector swamps an average.",
-        labels.link("curves", measure="pooled_survival"),
+        link("curves", measure="pooled_survival"),
     ),
     Slide(
         "But most of those answers were copied",
         _copying,
         "WordNet is full of compounds whose second word is their hypernym. The few answers that "
         "were not copied break nearly as often, so copying is not the whole story.",
-        labels.link("curves", tasks="hp", copied="no"),
+        link("curves", tasks="hp", copied="no"),
     ),
     Slide(
         "A control: keep a token, and mix nothing",
@@ -326,7 +324,7 @@ SLIDES = (
         "What to take away",
         _lessons,
         "All of this is about small models, GPT-2 and BERT among them, and about English. For "
-        "questions, take a word from the class to the page *Live*.",
+        "questions, take a sentence from the class to the first screen.",
         "replication",
     ),
 )
