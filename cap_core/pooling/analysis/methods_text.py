@@ -49,8 +49,8 @@ def _group_tests(
     ]
     if any(contrast.paired for contrast in contrasts):
         said.append(
-            f"Groups that “{comparison.dependence.paired_by}” pairs were compared within the "
-            "pairs, and pairs that lacked a usable item of either group were left out."
+            f"The column “{comparison.dependence.paired_by}” gave the pairs. Groups were compared "
+            "within them, and pairs that lacked a usable item of either group were left out."
         )
     family = "both measures" if len(contrasts) == 1 else f"{2 * len(contrasts)} comparisons"
     said.append(
