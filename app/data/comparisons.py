@@ -24,10 +24,6 @@ def analysis(
     return found
 
 
-def compare(curve: SweepCurve, others: list[tuple[str, SweepCurve]], split: None) -> pd.DataFrame:
-    return analysis(curve, dict(others)).rows
-
-
 @cached(64, "Summarising the measures…")
 def lens(sweep: StoredSweep) -> pd.DataFrame:
     return information.lens_summary(sweep)

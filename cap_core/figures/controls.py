@@ -6,7 +6,6 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from cap_core.figures import labels, numbers, style
-from cap_core.figures.direct_labels import SHARES, Range, label_lines, range_of
 from cap_core.figures.lines import Line, Look, estimates_of, series_look
 from cap_core.figures.panels import Drawing, Panel
 from cap_core.pooling.analysis.analysis import Analysis
@@ -191,59 +190,6 @@ def _what_is_shown(analysis: Analysis, measures: list[str]) -> str:
     how = f"averaged over {listed(names)}" if len(names) > 1 else f"by their {names[0]}"
     what = listed([_MEASURES[measure] for measure in measures])
     return f"For {curve.sweep.entry.label}, {what} when {spans} are pooled at a layer, {how}."
-
-
-def controls_figure(
-    rows: pd.DataFrame,
-    names: dict[str, str],
-    protocol: str,
-    title: str,
-    n_layers: int,
-    measure: str = "survival",
-    models: tuple[str, ...] = (),
-    y_range: Range | None = None,
-) -> go.Figure:
-    """``rows`` are those of ``controls.compare``, with ``unpooled_blocks`` if they mix sites.
-
-    ``models`` names the curve's model, and then any other that it is set beside.
-    """
-    colours = [style.model_colours(models)[name] for name in models]
-    own, other = (colours[0], colours[-1]) if models else (style.PROTOCOL_COLOURS[protocol],) * 2
-    looks = {
-        CURVE: (own, style.PROTOCOL_MARKERS[protocol], "solid"),
-        RANDOM: (style.NEUTRAL, "diamond", "dot"),
-        LAST: (style.PROTOCOL_COLOURS["last"], style.PROTOCOL_MARKERS["last"], "dash"),
-        DELETED: (style.series_colour(1), "x", "dashdot"),
-    }
-    looks |= {with_start(name): look for name, look in looks.items()}
-    figure = style.base_figure(height=400)
-    for series, points in rows.groupby("series", sort=False):
-        x, name = list(points.get("unpooled_blocks", points["layer"])), style.plain(names[series])
-        estimates = [points[measure + end] for end in ("", "_ci_low", "_ci_high")]
-        hover = (
-            f"<b>{name}, layer {layer}</b><br>{labels.measured(measure, *estimate)}"
-            for layer, *estimate in zip(points["layer"], *estimates, strict=True)
-        )
-        look = looks.get(series, (other, "diamond", "dash"))
-        style.add_line(figure, x, estimates, name, look, hover, size=8)
-    most, fewest = int(rows["n"].max()), int(rows["n"].min())
-    about = f"n = {most:,} {'right answers' if measure == 'survival' else 'items'}"
-    if fewest < most:
-        about += f", {fewest:,} for random spans"
-    if len(models) == 1:
-        about = f"{models[0]} · {about}"
-    x_axis = style.layer_axis(n_layers)
-    if "unpooled_blocks" in rows:
-        x_axis |= {"title": "Blocks run before pooling", "range": [-0.5, n_layers + 0.5]}
-    style.titled(figure, title, about).update_layout(
-        xaxis=x_axis, yaxis=style.MEASURE_AXES[measure]
-    )
-    return label_lines(figure, y_range or measure_range(rows, measure))
-
-
-def measure_range(rows: pd.DataFrame, measure: str) -> Range:
-    ends = ("", "_ci_low", "_ci_high")
-    return SHARES if measure == "survival" else range_of(*(rows[measure + end] for end in ends))
 
 
 def reduction_figure(rows: pd.DataFrame, title: str) -> go.Figure:
