@@ -6,9 +6,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from cap_core.figures.curve_data import Curve as Curve
-from cap_core.figures.curve_data import curves_in
-from cap_core.figures.curve_data import curves_table as curves_table
+from cap_core.figures.curve_data import Curve, curves_in
 from cap_core.pooling.analysis.loaded_sweep import items_at
 
 from .cache import cached

@@ -62,10 +62,6 @@ class Curve:
         return int(self.points["n_nothing_pooled"].iloc[0])
 
     @property
-    def n_idle(self) -> int:
-        return self.n_nothing_pooled
-
-    @property
     def of_pairs(self) -> bool:
         return self.sweep.manifest.answers == "pair"
 

@@ -54,7 +54,6 @@ def curves_figure(
     measure: str = "survival",
     relative: bool = False,
     paper: bool = True,
-    title: str = "",
 ) -> go.Figure:
     return curves_drawing(curves, CurveView(measure, relative, paper=paper)).figure(form)
 

@@ -1,8 +1,6 @@
 """The words that figures and pages show in place of codes."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
-from urllib.parse import urlencode
 
 from cap_core.corpora.blimp import BLIMP_TASK
 from cap_core.corpora.tasks import TASKS
@@ -60,13 +58,3 @@ def task_title(task: str) -> str:
     if task in TASKS:
         return TASKS[task].title
     return "BLiMP" if task == BLIMP_TASK else task
-
-
-def link(page: str, **state: object) -> str:
-    """A relative link to a page, which names each option by its id."""
-    return f"{page}?{urlencode({k: v for k, v in state.items() if v is not None}, doseq=True)}"
-
-
-def live_link(task: str | None, text: str, **state: Any) -> str:
-    """A link that opens Live on a free prompt, or on a word or definition in a task's wording."""
-    return link("live", kind=task, **{"text" if task else "prompt": text}, **state)

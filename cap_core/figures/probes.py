@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 
 from cap_core.figures import labels, numbers, style
 from cap_core.figures.lines import Line, Look, Trace, estimates_of
-from cap_core.figures.panels import Axis, Panel, panels_figure
+from cap_core.figures.panels import Axis, Panel
 
 MEASURES = {
     "error_ratio": "Error ratio (0 perfect, 1 chance)",
@@ -62,12 +62,6 @@ def comparison_panel(rows: pd.DataFrame, model: str, representation: str, measur
     y_axis |= {"tickvals": names, "ticktext": names}
     traces, height = [ours, *papers], _ROW_HEIGHT * len(names)
     return Panel(_title(model), subtitle, x_axis, y_axis, traces=traces, height=height)
-
-
-def comparison_figure(
-    rows: pd.DataFrame, model: str, representation: str, measure: str
-) -> go.Figure:
-    return panels_figure([comparison_panel(rows, model, representation, measure)])
 
 
 def learning_panel(rows: pd.DataFrame, model: str, representation: str) -> Panel:

@@ -3,11 +3,10 @@
 import html
 import math
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import cycle
 from typing import Any
 
-import pandas as pd
 import plotly.graph_objects as go
 
 from cap_core.engine.variants import PROTOCOLS
@@ -45,8 +44,6 @@ LEVEL_MARKERS = {
     "random-phrase": "triangle-down",
     "random-given": "x",
 }
-AXIS_ROOM = 52
-"""The pixels under a plot that its ticks and its axis's title take."""
 SURVIVAL_AXIS: dict[str, Any] = {
     "title": "Answers that survive",
     "tickformat": ".0%",
@@ -232,48 +229,6 @@ def chosen_bar(x: float) -> dict[str, Any]:
     place = {"x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "y domain", "layer": "below"}
     look = {"line": {"color": NEUTRAL, "width": 14}, "opacity": 0.2}
     return {"type": "line", "name": "chosen", **place, **look}
-
-
-def band(
-    x: Sequence[float], low: Iterable[float], high: Iterable[float], colour: str, group: str
-) -> dict[str, Any]:
-    return {
-        "type": "scatter",
-        "x": [*x, *x[::-1]],
-        "y": [*high, *list(low)[::-1]],
-        "mode": "lines",
-        "fill": "toself",
-        "fillcolor": translucent(colour, 0.16),
-        "line": {"width": 0},
-        "hoverinfo": "skip",
-        "showlegend": False,
-        "legendgroup": group,
-    }
-
-
-def add_line(
-    figure: go.Figure,
-    x: Sequence[float],
-    estimates: Sequence[pd.Series],
-    name: str,
-    look: tuple[str, str, str],
-    hover: Iterable[str],
-    size: int = 7,
-) -> None:
-    """Values with the band between their bounds. ``look`` is a colour, a marker and a dash."""
-    (values, low, high), (colour, marker, dash) = estimates, look
-    figure.add_trace(band(x, low, high, colour, name))
-    figure.add_scatter(
-        x=x,
-        y=list(values),
-        name=name,
-        legendgroup=name,
-        mode="lines+markers",
-        line={"color": colour, "dash": dash, "width": 2},
-        marker={"symbol": marker, "size": size},
-        hovertext=list(hover),
-        hoverinfo="text",
-    )
 
 
 def error_bars(

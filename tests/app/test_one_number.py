@@ -115,14 +115,14 @@ def test_the_overview_and_the_tour_give_the_reports_numbers():
     first = cap_core.report(SHIPPED / "gpt2-hp").query("protocol == 'average'").iloc[0]
     survive = Figure.of("", estimate_in(first, "pooled_survival"), "share")
     overview = numbers_on(pages.run_page("overview"))
-    for slide, found in (("3", survive), ("7", ratio)):
+    for slide, found in (("6", survive), ("10", ratio)):
         assert shows(overview, found)
         assert shows(numbers_on(pages.run_page("tour", slide=slide)), found)
     for method in (OURS, PROBE):
         rho = accuracy().result(NCTTI_SENTENCES, method).value
-        assert f"ρ = {rho:.2f}" in pages.text(pages.run_page("tour", slide="8"))
+        assert f"ρ = {rho:.2f}" in pages.text(pages.run_page("tour", slide="11"))
     probe = accuracy().result(CHIP, PROBE)
     assert probe.value == pytest.approx(figure("ρ with CHIP's ratings, RoBERTa cls").value)
-    last = pages.text(pages.run_page("tour", slide="9"))
+    last = pages.text(pages.run_page("tour", slide="12"))
     assert f"{sum(claim.verdict == 'holds' for claim in CLAIMS)} hold" in last
     assert f"{sum(HINDSIGHT in claim.note for claim in CLAIMS)} verdicts hang on" in last
