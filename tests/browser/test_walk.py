@@ -26,6 +26,7 @@ def open_example_table(page):
 
 
 CHANGES = {
+    "overview": lambda page: press(page, "A name"),
     "tour": lambda page: page.locator(".st-key-tour-next button").click(),
     "live": lambda page: type_in(page, "The knife_fight was in the city of"),
     "items": open_example_table,
@@ -40,7 +41,7 @@ CHANGES = {
     "try": lambda page: choose(page, "Model", "gpt2"),
     "replication": lambda page: press(page, "Differs"),
 }
-"""test_tour.py changes Overview's picture. Studies has no choice without the password."""
+"""Studies has no choice without the password."""
 
 
 def open_by_menu(page, path):
@@ -76,7 +77,7 @@ def change(page, path):
 @pytest.mark.slow
 def test_every_page_keeps_its_own_view(visit):
     """Out and back, so that each page is opened after a change to each of the others."""
-    assert set(TITLES) - set(CHANGES) == {"overview", "studies"}
+    assert set(TITLES) - set(CHANGES) == {"studies"}
     page, left = visit(), {}
     for path in TITLES:
         open_by_menu(page, path)

@@ -15,9 +15,18 @@ CHANGED_IN_0_2_0 = {
     ("library", "cap", "start_token", "'tokenizer'"),
     ("library", "sweep", "start_token", "'tokenizer'"),
     ("commands", "finetune", "--train-on", "'single-token'"),
+    ("commands", "sweep", "--targets", "'single-token'"),
+    ("library", "sweep", "targets", "'single-token'"),
+    ("commands", "score", "--language", "'en'"),
+    ("library", "score", "language", "'en'"),
+    ("commands", "study release", "--exclude", "False"),
     ("commands", "ratings import", "--scale", "'1-3'"),  # still that, unless the file states one
 }
-REMOVED_IN_0_2_0 = {"--fit-page"}
+REMOVED_IN_0_2_0 = {
+    *(("commands", command, "--fit-page") for command in ("report", "controls", "replication")),
+    *(("commands", "score", flag) for flag in ("--sampler", "--seed")),
+    *(("library", "score", keyword) for keyword in ("sampler", "seed")),
+}
 
 
 def facts(tree, path=()):
@@ -30,9 +39,9 @@ def facts(tree, path=()):
 def test_nothing_released_is_lost_or_newly_required(file, chip):
     released, today = facts(json.loads(file.read_text("utf-8"))), facts(interface.interface())
     lost = {fact for fact in released - today if fact[-1] != "required"}
-    if file.parent.name == "0.1.0":
+    if file.parent.name.startswith("0.1.0"):
         labels_in_links = {fact for fact in lost if fact[0] == "pages" and len(fact) == 4}
-        removed = {fact for fact in lost if REMOVED_IN_0_2_0 & set(fact)}
+        removed = {fact for fact in lost if fact[:3] in REMOVED_IN_0_2_0}
         lost -= CHANGED_IN_0_2_0 | labels_in_links | removed
     assert lost == set()
     required = {fact for fact in today - released if fact[-1] == "required"}
