@@ -16,7 +16,7 @@ from cap_core.base.settings import DEFAULT_MODEL
 from cap_core.models.layout import Ids
 from cap_core.models.loading import load_model
 from cap_core.parsers.by_name import get_parser
-from cap_core.pooling.live.questions import Question, Survey
+from cap_core.pooling.live.questions import LiveQuestion, Survey
 from cap_core.pooling.live.replies import reply_all
 from cap_core.pooling.live.span_map import run_survey
 from cap_core.pooling.spans import words_and_phrases
@@ -54,7 +54,7 @@ def main() -> None:
         tokens, [parse] = model.tokenizer.encode(prompt), get_parser("spacy").parse([prompt])
         for level in ("word", "phrase"):
             spans = Segmenter(level).spans(tokens, parse)
-            asked = Question(tokens.ids, None, spans, LAYER, "mean")
+            asked = LiveQuestion(tokens.ids, None, spans, LAYER, "mean")
             [reply] = reply_all(model, [asked])
             firsts = reply.unpooled_words[0].ids[0], reply.pooled_words[0].ids[0]
             if firsts != (forward(tokens.ids), mean_pooled(tokens.ids, spans, LAYER)):

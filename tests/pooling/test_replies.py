@@ -12,7 +12,7 @@ import tiny
 import cap_core
 from cap_core.models.language_model import LanguageModel
 from cap_core.pooling.live import span_map
-from cap_core.pooling.live.questions import Question, Survey
+from cap_core.pooling.live.questions import LiveQuestion, Survey
 from cap_core.pooling.live.replies import reply_all
 from cap_core.pooling.spans import words_and_phrases
 from cap_core.recipes.examples import read_example
@@ -23,10 +23,11 @@ from cap_core.text.words import continues_word
 as_tokenized = partial(cap_core.cap, start_token="tokenizer")
 """Its ranges count all the tokenizer's tokens, as a question's do."""
 
+
 def question(model, prompt, spans, layer, *answers):
     tokens = model.tokenizer.encode(prompt)
     ids = (model.tokenizer.target_ids([prompt], [text], any_length=True)[0] for text in answers)
-    return Question(tokens.ids, tokens.mask, tile(spans, len(tokens)), layer, "mean", *ids)
+    return LiveQuestion(tokens.ids, tokens.mask, tile(spans, len(tokens)), layer, "mean", *ids)
 
 
 def test_a_batch_of_words_equals_greedy_text_and_transformers_probabilities(gpt2):

@@ -12,7 +12,7 @@ from cap_core.engine.reads import Score
 from cap_core.engine.variants import PROTOCOLS
 from cap_core.figures import labels
 from cap_core.figures.answer import answer_figure, described
-from cap_core.pooling.live.questions import Question, Reply, Survey
+from cap_core.pooling.live.questions import LiveQuestion, Reply, Survey
 from cap_core.pooling.spans import Segmented, words_and_phrases
 from cap_core.pooling.start_token import counted_tokens, holds_position_0
 from cap_core.text.language_warnings import warn_of_spans
@@ -39,7 +39,7 @@ class Answered:
 
     prompt: LivePrompt
     found: Segmented
-    question: Question
+    question: LiveQuestion
     reply: Reply
     layer_name: str
     """The parameter of this model's slider."""

@@ -11,7 +11,7 @@ from cap_core.base.errors import CapError
 from cap_core.base.names import file_name
 from cap_core.corpora.items import Item
 from cap_core.engine.variants import PLAIN
-from cap_core.pooling.live.questions import Prepared, Question, Reply, Survey, SurveyScores
+from cap_core.pooling.live.questions import LiveQuestion, Prepared, Reply, Survey, SurveyScores
 from cap_core.pooling.options import CapSettings
 from cap_core.pooling.spans import Segmented, segment
 from cap_core.pooling.start_token import typed_ranges
@@ -96,7 +96,7 @@ class LivePrompt:
 
     def question(
         self, tokens: Tokens, spans: tuple[Span, ...], layer: int, protocol: str
-    ) -> Question | None:
+    ) -> LiveQuestion | None:
         if self.model:
             from cap_core.engine.checks import check_variant
 
@@ -116,9 +116,9 @@ class LivePrompt:
         answers = [self._answer_ids(tokens, text) for text in typed]
         if len(set(answers)) < len(answers):
             raise CapError("The two answers are the same to this model. Change one of them.")
-        return Question(tokens.ids, tokens.mask, spans, layer, protocol, *answers)
+        return LiveQuestion(tokens.ids, tokens.mask, spans, layer, protocol, *answers)
 
-    def reply(self, question: Question) -> Reply | None:
+    def reply(self, question: LiveQuestion) -> Reply | None:
         stored = dict(self._prepared.replies).get(question)
         if stored or self.model is None:
             st.empty()  # in the place of the queue's progress, so that what follows stays put

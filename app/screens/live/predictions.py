@@ -6,7 +6,7 @@ from cap_core.engine.reads import Score
 from cap_core.figures import labels
 from cap_core.figures.answer import chance
 from cap_core.figures.style import NEUTRAL, PROTOCOL_COLOURS
-from cap_core.pooling.live.questions import Question, Reply, Word
+from cap_core.pooling.live.questions import LiveQuestion, Reply, Word
 from cap_core.text.span_warnings import COPYING, LAST_TOKEN, POSITION_0, Case, pitfalls_of
 from cap_core.text.tokens import Span, Tokens
 
@@ -20,7 +20,7 @@ _CAVEATS = {
 }
 
 
-def prediction(question: Question, reply: Reply, warnings: Sequence[str]) -> Html:
+def prediction(question: LiveQuestion, reply: Reply, warnings: Sequence[str]) -> Html:
     notices = [tag("div", text, cls="notice warning", role="status") for text in warnings]
     return tag(
         "div",
@@ -42,7 +42,7 @@ def shortened(text: str, most: int = 36) -> str:
     return text if len(text) <= most else f"{text[:half].rstrip()}…{text[-half:].lstrip()}"
 
 
-def _verdict(question: Question, reply: Reply) -> list[str]:
+def _verdict(question: LiveQuestion, reply: Reply) -> list[str]:
     before, after, answer = reply.unpooled, reply.pooled, token(reply.answer.removeprefix(" "))
     said = reply.pooled_words[0]
     if len(question.spans) == len(question.ids):
@@ -80,7 +80,7 @@ def _verdict(question: Question, reply: Reply) -> list[str]:
     return [survives]
 
 
-def _side_by_side(question: Question, reply: Reply) -> Html:
+def _side_by_side(question: LiveQuestion, reply: Reply) -> Html:
     before = _rows(question, reply, reply.unpooled_words, reply.unpooled)
     after = _rows(question, reply, reply.pooled_words, reply.pooled)
     scale = max(word.probability for word in (*before, *after)) or 1
@@ -108,7 +108,7 @@ def _side_by_side(question: Question, reply: Reply) -> Html:
     )
 
 
-def _rows(question: Question, reply: Reply, words: Sequence[Word], score: Score) -> list[Word]:
+def _rows(question: LiveQuestion, reply: Reply, words: Sequence[Word], score: Score) -> list[Word]:
     """The word that the model writes, and then others, among which are always the answers."""
     followed = [Word(reply.target, reply.answer, score.probability, True)]
     if score.foil_probability is not None:

@@ -10,7 +10,7 @@ from cap_core.text.tokens import Span, tile
 
 
 @dataclass(frozen=True)
-class Question:
+class LiveQuestion:
     """What does the model answer, unpooled and with these spans pooled at one layer?"""
 
     ids: tuple[int, ...]
@@ -37,11 +37,10 @@ class Word(NamedTuple):
     """False if the model was still writing it at the limit on its length."""
 
 
-Fate = Score  # goes once the diagram and the figure import Score
-
-
 @dataclass(frozen=True)
 class Reply:
+    """The answer to a ``LiveQuestion``."""
+
     target: tuple[int, ...]
     answer: str
     foil: str
@@ -64,13 +63,13 @@ class Survey:
     """Each has spans that tile the prompt, and a protocol."""
 
     @classmethod
-    def of_protocols(cls, asked: Question, reply: Reply) -> "Survey":
+    def of_protocols(cls, asked: LiveQuestion, reply: Reply) -> "Survey":
         """The question's spans, pooled by each protocol."""
         rows = tuple((asked.spans, protocol) for protocol in PROTOCOLS)
         return cls(asked.ids, asked.mask, reply.target, asked.foil, rows)
 
     @classmethod
-    def of_spans(cls, asked: Question, reply: Reply, spans: Iterable[Span]) -> "Survey":
+    def of_spans(cls, asked: LiveQuestion, reply: Reply, spans: Iterable[Span]) -> "Survey":
         """Each of these spans alone, pooled by the question's protocol."""
         rows = tuple((tile([span], len(asked.ids)), asked.protocol) for span in spans)
         return cls(asked.ids, asked.mask, reply.target, asked.foil, rows)
@@ -84,5 +83,5 @@ SurveyScores = tuple[tuple[Score, ...], ...]
 class Prepared:
     """Worked out ahead of time, for one model and no variant."""
 
-    replies: tuple[tuple[Question, Reply], ...] = ()
+    replies: tuple[tuple[LiveQuestion, Reply], ...] = ()
     surveys: tuple[tuple[Survey, SurveyScores], ...] = ()

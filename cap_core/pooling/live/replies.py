@@ -8,7 +8,7 @@ from cap_core.engine.running import Engine
 from cap_core.engine.runs import Run
 from cap_core.engine.variants import PLAIN, Variant
 from cap_core.models.language_model import LanguageModel
-from cap_core.pooling.live.questions import Question, Reply, Word
+from cap_core.pooling.live.questions import LiveQuestion, Reply, Word
 from cap_core.pooling.live.words import WordEnding, is_letter
 
 N_WORDS = 4
@@ -17,7 +17,7 @@ _LEAST = 1e-5
 
 
 def reply_all(
-    model: LanguageModel, questions: Sequence[Question], variant: Variant = PLAIN
+    model: LanguageModel, questions: Sequence[LiveQuestion], variant: Variant = PLAIN
 ) -> list[Reply]:
     engine = Engine(model, remember=True)
     pairs = [_runs_of(question, variant) for question in questions]
@@ -74,7 +74,7 @@ def longer_texts(engine: Engine, answers: Sequence[tuple[Run, Ids]]) -> list[str
     return texts
 
 
-def _runs_of(question: Question, variant: Variant) -> tuple[Run, Run]:
+def _runs_of(question: LiveQuestion, variant: Variant) -> tuple[Run, Run]:
     """Unpooled and pooled, with no reads yet."""
     unpooled = Run(question.ids, mask=question.mask)
     if len(question.spans) == len(question.ids):

@@ -9,7 +9,7 @@ from cap_core.engine.runs import Run, n_new_vectors
 from cap_core.engine.variants import PLAIN, PROTOCOLS, Variant
 from cap_core.models.batching import consecutive_batches
 from cap_core.models.language_model import LanguageModel
-from cap_core.pooling.live.questions import Prepared, Question, Survey, SurveyScores
+from cap_core.pooling.live.questions import LiveQuestion, Prepared, Survey, SurveyScores
 from cap_core.pooling.live.replies import longer_texts, reply_all
 from cap_core.pooling.live.words import WordEnding
 from cap_core.pooling.spans import words_and_phrases
@@ -65,7 +65,7 @@ def prepare(
 ) -> Prepared:
     """What the live page asks about these spans at any layer, by any protocol."""
     questions = [
-        Question(tokens.ids, tokens.mask, spans, layer, protocol)
+        LiveQuestion(tokens.ids, tokens.mask, spans, layer, protocol)
         for spans in dict.fromkeys(groupings)
         for protocol in PROTOCOLS
         for layer in range(model.n_layers)

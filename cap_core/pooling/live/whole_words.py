@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from cap_core.models.language_model import LanguageModel
-from cap_core.pooling.live.questions import Question
+from cap_core.pooling.live.questions import LiveQuestion
 from cap_core.pooling.live.replies import reply_all
 from cap_core.pooling.options import Pooling
 from cap_core.text.target_spacing import AS_TYPED
@@ -42,7 +42,7 @@ def finished_words(
             [begun] = tokenizer.target_ids([prompt], [run.prediction], AS_TYPED, any_length=True)
         if ends[-1] == len(tokens) and begun:
             spans = spans_from_ends(ends)
-            questions[run] = Question(
+            questions[run] = LiveQuestion(
                 tokens.ids, tokens.mask, spans, run.layer, run.protocol, begun
             )
     replies = reply_all(model, list(questions.values()), settings.variant)
