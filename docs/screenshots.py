@@ -15,13 +15,13 @@ from run import system_browser
 
 FILE = Path(__file__).parents[1] / "assets" / "screenshots" / "overview.gif"
 FRAME_MS, REST_MS = 80, 3000
-COLOURS = 128
+COLOURS = 255
 
 
 def main(address: str = "http://127.0.0.1:8501") -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=system_browser())
-        page = browser.new_page(viewport={"width": 1120, "height": 720}, reduced_motion="reduce")
+        page = browser.new_page(viewport={"width": 1280, "height": 760}, reduced_motion="reduce")
         page.set_default_timeout(300_000)
         page.clock.install()
         page.goto(address)

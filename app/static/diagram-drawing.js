@@ -253,7 +253,7 @@ function drawDiagram(svg, data, place, chosen) {
   svg.replaceChildren(
     shape("clipPath", { id: clipId }, reached),
     shape("text", { class: "heading", x: 0, y: 16, "font-size": place.sizes.label + 1 }, narrow ? "Parser" : "The parser’s tree"),
-    shape("text", { class: "heading", x: narrow ? place.wordsRight : x(0) - 10, y: 16, "font-size": place.sizes.label + 1 }, narrow ? "Model" : `${data.model}’s tree, by layer`, count),
+    shape("text", { class: "heading", x: narrow ? place.wordsRight : x(0) - 10, y: 16, "font-size": place.sizes.label + 1 }, narrow ? "Model, by layer" : `${data.model}’s tree, by layer`, count),
     ...drawLayers(data, place),
     marker,
     ...drawParse(data, place, chosen),
@@ -274,7 +274,7 @@ function drawDiagram(svg, data, place, chosen) {
     marker.classList.toggle("ended", isEnd);
     number.textContent = isEnd ? "end" : layer;
     const needed = data.rows.filter(({ until }) => until > layer).length;
-    count.textContent = isEnd ? "" : `${needed} of ${data.rows.length} tokens ${narrow ? "" : "still "}needed`;
+    count.textContent = isEnd ? "" : `${needed} of ${data.rows.length} ${narrow ? "" : "tokens still "}needed`;
     labels.forEach(({ after, node }) => node.classList.toggle("unreached", layer <= after));
     dots.forEach((dot, n) => dot.classList.toggle("unreached", layer < data.merged[n].layer));
     tips.replaceChildren(...drawTips(data, place, chosen, layer));

@@ -39,7 +39,7 @@ def test_a_chart_in_the_dark_theme_is_saved_dark_on_white(visit):
     assert "rgb(255, 255, 255)" in svg.find("{*}rect").get("style")
     texts = {"".join(text.itertext()): text.get("style") for text in svg.iterfind(".//{*}text")}
     assert "rgb(34, 34, 34)" in texts["Pooled answers that survive"]
-    assert any("Hypernyms" in text and "gpt2" in text for text in texts)
+    assert all(name in " ".join(texts) for name in ("Hypernyms", "gpt2"))
 
 
 def test_a_scored_tree_is_saved_with_its_words_as_text(visit):

@@ -77,7 +77,8 @@ INSIDE_SLIDES = (
         "One vector comes to mean the phrase",
         _readings,
         "Only a phrase’s last token has seen all of it, so the first three rows read that token. "
-        "The same word comes to mean two things, and then there is an idiom that the model misses. "
+        "The same word comes to mean two things, and the model misses that to chew the fat is to "
+        "chat. "
         "The last row reads the average of the tokens, which is what both papers study. Ask the "
         f"class for a phrase, and type it on the first screen. {RULE}",
         "./",

@@ -16,7 +16,7 @@ from cap_core.figures.style import NEUTRAL
 from cap_core.literalness.accuracy import FREQUENCY, NCTTI_SENTENCES, OURS, PROBE, accuracy
 from cap_core.models.layers import View
 from cap_core.pooling.analysis import controls
-from cap_core.pooling.live.questions import Question, Reply
+from cap_core.pooling.live.questions import LiveQuestion, Reply
 from cap_core.pooling.options import AVERAGE
 from cap_core.stats.estimates import share_of
 from cap_core.text.segment import Segmenter
@@ -59,7 +59,7 @@ def _word_replies(name: str) -> list[Reply]:
     tokens, replies = example.tokens, dict(example.live.replies)
     spans = Segmenter("word").spans(tokens)
     return [
-        replies[Question(tokens.ids, tokens.mask, spans, layer, "mean")]
+        replies[LiveQuestion(tokens.ids, tokens.mask, spans, layer, "mean")]
         for layer in range(example.model.n_layers)
     ]
 
