@@ -41,14 +41,21 @@ def meaning_chart(meanings: Sequence[Meaning], form: Form) -> None:
 def heads_chart(heads: Heads, form: Form) -> None:
     rows = [{"part": "head"} | head.model_dump() for head in heads.heads]
     rows += [{"part": "mlp"} | mlp.model_dump() for mlp in heads.mlps]
-    asked = {"span": _typed(heads), "answer": heads.answer, "layer": heads.layer}
+    line = command(
+        "heads",
+        heads.prompt,
+        model=heads.model,
+        span=_typed(heads),
+        answer=heads.answer,
+        layer=heads.layer,
+    )
     chart(
         heads_figure(heads, form),
         pd.DataFrame(rows).astype({"head": "Int64"}),
         name="heads",
         alt="How much cutting each head and MLP changes the answer",
         about=f"{_about(heads)} Answer: “{heads.answer}”. Hidden from layer {heads.layer}.",
-        commands=[command("heads", heads.prompt, model=heads.model, **asked)],
+        commands=[line],
     )
 
 
