@@ -96,7 +96,9 @@ def _describe(folder: ResultFolder[SweepManifest]) -> None:
         with listening():  # the warnings came before the run
             table = controls(folder.path)
         say_findings(table)
-        say(f"That is for --level {settings.controlled[0]}. `{PROGRAM} controls` has the numbers.")
+        if len(settings.levels) > 1:
+            say(f"That is for --level {settings.controlled[0]}.")
+        say(f"`{PROGRAM} controls` has each layer’s numbers.")
     say(_WHAT_NEXT)
 
 

@@ -70,7 +70,8 @@ def choose_split(
 ) -> Split:
     """Draws the lists of columns in any ``place``. They open on the table's groups and pairs."""
     n_items = len(curve.sweep.items)
-    n_values = {name: cells.nunique() for name, cells in own_columns(curve.sweep).items()}
+    columns = own_columns(curve.sweep.manifest, curve.sweep.items)
+    n_values = {name: cells.nunique() for name, cells in columns.items()}
     names = {_NONE: "None"} | {name: name for name, n in n_values.items() if 1 < n <= MOST_GROUPS}
     if with_flags:
         names |= _FLAGS

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 import plotly.graph_objects as go
 
+from cap_core.base.names import model_name
 from cap_core.figures import labels, numbers, style
 from cap_core.figures.lines import Line, Look, estimates_of, series_look
 from cap_core.figures.panels import Drawing, Panel
@@ -19,7 +20,7 @@ _MOST_GROUPS_OVERLAID = len(_DELETED_MARKERS)
 _MEASURES = {
     SURVIVAL: "the share of right answers that survive",
     "log_probability_change": "the change in the answer’s log-probability",
-    "margin_change": "the change in the right answer’s margin over the wrong one",
+    "margin_change": "the change in the target’s margin over its foil",
 }
 _CONTROL_NAMES = {RANDOM: "Random spans", LAST: "Last token", DELETED: "Deleted"}
 _CONTROL_LOOKS = {
@@ -189,7 +190,8 @@ def _what_is_shown(analysis: Analysis, measures: list[str]) -> str:
     ]
     how = f"averaged over {listed(names)}" if len(names) > 1 else f"by their {names[0]}"
     what = listed([_MEASURES[measure] for measure in measures])
-    return f"For {curve.sweep.entry.label}, {what} when {spans} are pooled at a layer, {how}."
+    model = model_name(curve.sweep.manifest.model.name)
+    return f"For {model}, {what} when {spans} are pooled at a layer, {how}."
 
 
 def reduction_figure(rows: pd.DataFrame, title: str) -> go.Figure:

@@ -61,7 +61,8 @@ def check_destination(path: Path, marker: str = MANIFEST, what: str = "a result"
 def check_same_settings(path: Path, what: str, old: dict[str, Any], new: dict[str, Any]) -> None:
     for key in new:
         if old[key] != new[key]:
+            stored, wanted = ("empty" if each[key] == "" else each[key] for each in (old, new))
             raise CapError(
-                f"{path} holds {what} with other settings: its {key} is {old[key]}, "
-                f"not {new[key]}. Choose another folder, or delete that one."
+                f"{path} holds {what} with other settings: its {key} is {stored}, "
+                f"not {wanted}. Choose another folder, or delete that one."
             )

@@ -27,7 +27,10 @@ from cap_core.stats.estimates import from_columns
 _CHANGE = "log_probability_change"
 _CAVEATS = (
     "Only the first token of each span is scored, so these are not the text’s perplexity.",
-    "Work saved is counted in tokens that pass through blocks. It was not timed.",
+    "Each prediction is read from a span’s pooled vector, and mixing it can cost something "
+    "at any layer. So a cost does not show that the model had not yet composed the span.",
+    "Work saved is counted in tokens that pass through blocks, and was not timed. A model that "
+    "writes text could not know the spans in advance.",
     "Tokenizers cut a text differently, so two models do not pool the same things.",
 )
 

@@ -20,13 +20,14 @@ from cap_core.figures.export.contents import (
 from cap_core.pooling.analysis.analysis import Analysis
 from cap_core.pooling.analysis.control_report import analyse
 from cap_core.pooling.analysis.controls import CURVE, DELETED
+from cap_core.pooling.analysis.dependence import dependence_of
 from cap_core.pooling.analysis.groups import Groups
 from cap_core.pooling.analysis.loaded_sweep import Sweep
 from cap_core.pooling.analysis.wording import Finding, listed
 from cap_core.pooling.options import AVERAGE
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.results.folder import ResultFolder
-from cap_core.stats.estimates import UNDEFINED, named, share_of
+from cap_core.stats.estimates import UNDEFINED, named
 from cap_core.text.segment import RANDOM_LEVELS
 
 
@@ -93,7 +94,9 @@ def _table(analysis: Analysis, alone: bool) -> pd.DataFrame:
 
 
 def _accuracy(analysis: Analysis) -> dict[str, float]:
-    return named("accuracy", share_of(analysis.curve.sweep.items["correct"]))
+    manifest, items = analysis.curve.sweep.manifest, analysis.curve.sweep.items
+    right = items.set_index("item")["correct"]
+    return named("accuracy", dependence_of(manifest, items).share(right))
 
 
 def _caption(analysis: Analysis, alone: bool) -> str:
@@ -105,7 +108,10 @@ def _caption(analysis: Analysis, alone: bool) -> str:
             "Each p is corrected by Holm’s method, and the intervals are not."
         )
         if any(contrast.paired for contrast in analysis.pairings.values()):
-            about += " A difference is of the complete pairs alone, and its n counts their items."
+            about += (
+                " A difference is of the items of complete pairs alone, so it need not be that of "
+                "the rows above."
+            )
     elif not alone:
         about = "The cost of pooling, as a mean over the layers. Accuracy is without pooling."
     elif analysis.curve.has_controls:
@@ -125,11 +131,13 @@ def _caption(analysis: Analysis, alone: bool) -> str:
 
 
 def _differences(contrasts: pd.DataFrame, groups: Groups) -> pd.DataFrame:
-    """A row for each two groups and series, with the columns of the groups' own rows."""
+    """A row for each two groups and series that were tested, in the columns of a group's row."""
     rows = []
     for (group, against, series), tests in contrasts.groupby(
         ["group", "against", "series"], sort=False
     ):
+        if tests["p"].isna().all():
+            continue
         names = f"{groups.name(group)} − {groups.name(against)}"
         row = {"group": names, "series": series, "n": tests["n"].iloc[0]}
         for test in tests.itertuples():

@@ -88,8 +88,9 @@ def sentences(analyses: Sequence[Analysis]) -> Iterator[str]:
         yield f"Spans were pooled by their {protocols_in_words(protocols)}."
     if others := [name for name in settings.protocols if name not in protocols]:
         yield f"The run also pooled by the {protocols_in_words(others)}."
-    if departures := settings.departures():
-        yield f"These settings differ from that paper’s: {'; '.join(departures)}."
+    not_yet_said = settings.model_copy(update={"chat_template": False, "prefill": ""})
+    if departures := not_yet_said.departures():
+        yield f"These settings differ from the original method’s: {'; '.join(departures)}."
     if controls := [words for name, words in _CONTROLS.items() if name in first.controls]:
         yield f"The controls, on the same items, were {listed(controls)}."
     yield from _sample(analyses)
@@ -157,6 +158,7 @@ def caveats_of_design(analysis: Analysis) -> Iterator[str]:
     if not manifest.settings.all_items:
         yield "Only items that the model got right were pooled, and they may be the easier ones."
     if manifest.answers == "pair":
+        yield "A guess between target and foil is right half the time, so 50% survival is chance."
         yield "Log-probabilities are not divided by length, which favours the shorter answer."
     if manifest.site_note:
         yield manifest.site_note
@@ -171,7 +173,10 @@ def caveats_of_spans(analysis: Analysis) -> Iterator[str]:
     elif groups := analysis.groups:
         fewest = min(tested.index.isin(groups.items(value)).sum() for value in groups.values)
         if fewest < FEWEST_RIGHT:
-            yield f"One group has only {count(fewest, 'right answer')}, too few to be sure of."
+            yield (
+                f"One group has only {count(fewest, 'right answer')}, and firm conclusions take "
+                f"{FEWEST_RIGHT} or more."
+            )
     if unpooled := (tested["removed"] == 0).sum():
         yield (
             f"Of the {answers}, {unpooled:,} had no span of several tokens. They count as "

@@ -113,7 +113,7 @@ class Analysis:
         said += group_sentences.independence(self.comparison)
         if self.groups and self.pairings:
             said += self._contrast_findings(self.groups)
-        elif self.groups and DELETED not in self.controls:
+        elif self.groups and DELETED not in self.controls and not self.curve.has_controls:
             said.append(group_sentences.NO_VERDICT)
 
         if self.groups is None:
@@ -150,7 +150,7 @@ class Analysis:
 
     def _findings_by_group(self) -> Iterator[Finding]:
         for name, own, rows in self._each_group():
-            if self.controls:
+            if self.controls and len(own.right) > 1:
                 found = self._findings_of(own, rows)
             else:
                 found = control_sentences.description(own)
@@ -199,12 +199,12 @@ def analyse_curve(
     is no such column, or if the curve is set against another sweep.
     """
     sweep, comparison = curve.sweep, compare(curve, controls)
-    columns = own_columns(sweep)
+    columns = own_columns(sweep.manifest, sweep.items)
     if paired_by is not None:
         paired_by = find_column(paired_by, columns, "--paired-by")
 
     def split(groups: Groups | None, tried: tuple[str, ...] = ()) -> Analysis:
-        dependence = dependence_of(sweep, groups, paired_by)
+        dependence = dependence_of(sweep.manifest, sweep.items, groups, paired_by)
         own = replace(comparison, dependence=dependence.among(comparison.measured.index))
         pairings = contrasts_of(own, groups, dependence) if groups and DELETED in controls else {}
         return Analysis(own, groups, pairings, tried, is_against)

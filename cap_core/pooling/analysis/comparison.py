@@ -9,7 +9,7 @@ import pandas as pd
 from cap_core.pooling.analysis.controls import CURVE, START, SweepCurve, shared_items, with_start
 from cap_core.pooling.analysis.dependence import Dependence, dependence_of
 from cap_core.pooling.analysis.groups import Groups, unused_name
-from cap_core.pooling.analysis.summary import CHANGES
+from cap_core.pooling.analysis.loaded_sweep import CHANGES
 from cap_core.stats.estimates import UNDEFINED, holm, named
 
 SURVIVAL = "survival"
@@ -80,7 +80,7 @@ def compare(curve: SweepCurve, controls: Mapping[str, SweepCurve]) -> Comparison
         for measure in changes:
             change = line.by_item(measure)
             tables[name, measure] = change.loc[measured.index.intersection(change.index)]
-    dependence = dependence_of(curve.sweep, None, None).among(measured.index)
+    dependence = dependence_of(curve.sweep.manifest, curve.sweep.items).among(measured.index)
     after_start = START in controls and holds_position_0(curve, right)
     return Comparison(curve, controls, right, measured, tables, dependence, after_start)
 

@@ -92,7 +92,7 @@ def _other_sweep(curve: SweepCurve, folder: str | os.PathLike[str]) -> dict[str,
 def _controls_of(curve: SweepCurve) -> dict[str, SweepCurve]:
     found = find_controls(curve, map(Sweep, list_results(SweepManifest)[0]))
     if missing := missing_controls(curve, found):
-        advice = f"No result has {' or '.join(missing)}. Make one with:\n"
+        advice = f"No sweep has run the control {' or '.join(map(repr, missing))}. Run one with:\n"
         advice += command_for_controls(curve)
         if not found:
             raise CapError(advice)

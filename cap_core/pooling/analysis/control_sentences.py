@@ -14,7 +14,15 @@ from cap_core.pooling.analysis.comparison import (
 )
 from cap_core.pooling.analysis.controls import CURVE, DELETED, LAST, RANDOM, START
 from cap_core.pooling.analysis.groups import groups_by_flag
-from cap_core.pooling.analysis.wording import Finding, counted, layers_named, nats, percent, points
+from cap_core.pooling.analysis.wording import (
+    Finding,
+    counted,
+    layers_named,
+    listed,
+    nats,
+    percent,
+    points,
+)
 from cap_core.stats.estimates import Estimate
 from cap_core.text.span_warnings import FEWEST_RIGHT
 
@@ -127,7 +135,7 @@ def against_findings(comparison: Comparison, rows: pd.DataFrame) -> list[Finding
 
 def change_in_words(comparison: Comparison) -> str:
     is_margin = comparison.change == "margin_change"
-    return "the good answer’s margin" if is_margin else "the answer’s log-probability"
+    return "the target’s margin" if is_margin else "the answer’s log-probability"
 
 
 def _position_0(held: Comparison) -> Finding:
@@ -199,8 +207,8 @@ def _layers(comparison: Comparison) -> Finding:
     if len(broken) > 1:
         gist += ", its worst"
     text = gist
-    for layer in sorted({min(broken), max(broken)} - {worst}):
-        text += f", and {percent(broken[layer])} at layer {layer}"
+    if ends := sorted({min(broken), max(broken)} - {worst}):
+        text += ", against " + listed([f"{percent(broken[end])} at layer {end}" for end in ends])
     gist, text = f"{gist}.", f"{text}."
     if above:
         gist += f" It clearly breaks over {tenth} at {layers_named(above)}."
@@ -286,12 +294,15 @@ def _deleted(comparison: Comparison) -> Finding:
     onward = f" from layer {layer} on" if layer else ""  # earlier blocks may have read them
     text = f"Deleting the spans at layer {layer} leaves {percent(share)}"
     if share.high < _UNHARMED:
-        text += ", so the answers do depend on them."
-        return Finding("The answers depend on these spans.", text)
+        how_many = "most" if share.high < 0.5 else "some"
+        text += f", so {how_many} answers do depend on them."
+        return Finding(f"{how_many.capitalize()} answers depend on these spans.", text)
     if share.low > _UNHARMED:
         text += f", so few answers depend on them{onward or ' at all'}."
         return Finding(f"Few answers depend on these spans{onward}.", text)
-    text += f". This sample cannot settle whether the answers depend on them{onward}."
+    if share.low > 0.5:
+        text += ", so most answers survive without them"
+    text += f". This sample cannot settle whether over {1 - _UNHARMED:.0%} depend on them{onward}."
     return Finding(text, text)
 
 

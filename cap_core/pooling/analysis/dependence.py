@@ -18,7 +18,7 @@ from cap_core.pooling.analysis.groups import (
     is_named_for_clusters,
     own_columns,
 )
-from cap_core.pooling.analysis.loaded_sweep import Sweep
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.stats.clustered import Effect, clustered_difference, clustered_mean, clustered_share
 from cap_core.stats.estimates import Estimate, mean_of, share_of
 from cap_core.stats.paired import mean_gap, paired_difference
@@ -86,26 +86,32 @@ class Dependence:
         return clustered_difference(values, in_first, self._labels, paired, shares)
 
 
-def dependence_of(sweep: Sweep, groups: Groups | None, paired_by: str | None) -> Dependence:
+def dependence_of(
+    manifest: SweepManifest,
+    items: pd.DataFrame,
+    groups: Groups | None = None,
+    paired_by: str | None = None,
+) -> Dependence:
     """Without ``paired_by``, the pairs are those of a column that matches the groups one to one."""
-    columns = own_columns(sweep)
+    columns = own_columns(manifest, items)
     if paired_by:
         _check_pairs(paired_by, columns[paired_by], groups)
     sets = {name: _blanks_apart(cells) for name, cells in columns.items()}
-    found = [] if sweep.manifest.settings.task else [n for n in sets if _names_sets(n, sets[n])]
+    found = [] if manifest.settings.task else [n for n in sets if _names_sets(n, sets[n])]
     if groups:
         found = [name for name in found if name != groups.column]
         matching = [name for name in found if _matches(sets[name], groups)]
         paired_by = paired_by or max(matching, key=lambda n: sets[n].nunique(), default=None)
 
     candidates = {_in_words(paired_by): sets[paired_by]} if paired_by else {}
-    candidates |= _shared_text(sweep) | {_in_words(name): sets[name] for name in found}
+    candidates |= {PROMPT: items["item"]} if manifest.settings.task else _shared_text(items)
+    candidates |= {_in_words(name): sets[name] for name in found}
     distinct: dict[str, np.ndarray] = {}
     for name, cells in candidates.items():
         labels = cells.factorize()[0]
         if not any(np.array_equal(labels, earlier) for earlier in distinct.values()):
             distinct[name] = labels
-    return Dependence(pd.DataFrame(distinct, index=sweep.items["item"]), paired_by)
+    return Dependence(pd.DataFrame(distinct, index=items["item"]), paired_by)
 
 
 def _in_words(column: str) -> str:
@@ -150,11 +156,8 @@ def _matches(labels: pd.Series, groups: Groups) -> bool:
     return len(counts) > FEW_VALUES and in_even >= 0.75 * len(labels)
 
 
-def _shared_text(sweep: Sweep) -> dict[str, pd.Series]:
+def _shared_text(items: pd.DataFrame) -> dict[str, pd.Series]:
     """Each item's prompt, its template (the prompt without the spans) and its pooled phrase."""
-    items = sweep.items
-    if sweep.manifest.settings.task:
-        return {PROMPT: items["item"]}
     templates, phrases = [], []
     for key, prompt, spans in items[["item", "prompt", "spans"]].fillna("").to_numpy():
         edges = [int(at) for span in spans.split(",") if span for at in span.split(":")]

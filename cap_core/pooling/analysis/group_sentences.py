@@ -54,7 +54,7 @@ def sizes(comparison: Comparison, groups: Groups) -> Finding:
         of = "" if groups.column in FLAGS else f" of {len(items):,}"
         parts.append(f"{n:,}{of} for “{groups.name(value)}”")
         smallest = min(smallest, n)
-    gist = f"By {groups.column}, the right answers that are pooled number {listed(parts)}."
+    gist = f"Split by {groups.column}, the right answers tested are {listed(parts)}."
     if smallest < FEWEST_RIGHT:
         return Finding(gist, f"{gist} A group needs {FEWEST_RIGHT} or more for firm conclusions.")
     return Finding(gist, gist)
@@ -75,7 +75,7 @@ def independence(comparison: Comparison) -> list[Finding]:
         text = f"The intervals and tests allow for items that share {kinds}."
         name, fewest = min(dependence.shared.items(), key=lambda pair: pair[1])
         if fewest < _FEW_CLUSTERS:
-            text += f" With only {fewest} they are wide, and each new {name} would narrow them."
+            text += f" With as few as {fewest}, intervals are wide. Each new {name} narrows them."
         said.append(Finding(gist, text))
     clusters = dependence.clusters
     if TEMPLATE in clusters and len(clusters) > 1 and clusters[TEMPLATE].nunique() == 1:
@@ -173,7 +173,8 @@ def _numbers(contrast: Contrast, names: list[str], tests: Tests) -> str:
     text = (
         f"Over all layers and {among}, pooling {verb} {first} for {names[0]} and {second} for "
         f"{names[1]}: {difference(tests.pooled)}. Deleting {verb} {listed(means(DELETED))}: "
-        f"{difference(tests.deleted)}. Pooling less deleting is {saved}: {difference(tests.saved)}."
+        f"{difference(tests.deleted)}. Pooling’s gain over deleting is {saved}: "
+        f"{difference(tests.saved)}."
     )
     if contrast.comparison.measured["last_token_pooled"].any():
         text += " Where a span ends the prompt, deleting spares its last token."
@@ -209,7 +210,7 @@ def _other_differences(contrast: Contrast, measure: str) -> list[str]:
 
 
 def _for_these_alone(contrast: Contrast, measure: str) -> str:
-    """What is left to say if the items come from a few templates, each used for both groups."""
+    """A difference that is clear in the few templates used, though it may not hold in others."""
     dependence = contrast.comparison.dependence
     in_first = contrast.in_first[dependence.clusters.index]
     for name in dependence.clusters.columns[1:]:
@@ -217,11 +218,11 @@ def _for_these_alone(contrast: Contrast, measure: str) -> str:
         if 1 < len(n_groups) < _FEW_CLUSTERS and n_groups.min() == 2:
             values = contrast.overall(CURVE, measure)
             effect = contrast.ignoring(name).test(values, measure == SURVIVAL)
-            amount = points if measure == SURVIVAL else nats
-            return (
-                f" A new {name} might give another result. For these {len(n_groups)} alone, "
-                f"pooling’s difference is {amount(effect.estimate)}."
-            )
+            if effect.p < 0.05:
+                return (
+                    f" Pooling’s difference is clear (uncorrected {spell_p(effect.p)}) only if no "
+                    f"{name} but these {len(n_groups)} is of interest."
+                )
     return ""
 
 

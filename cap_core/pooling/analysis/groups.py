@@ -7,6 +7,7 @@ import pandas as pd
 
 from cap_core.base.errors import CapError
 from cap_core.pooling.analysis.loaded_sweep import Sweep
+from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.tables.cells import column_name
 
 FLAGS = {
@@ -36,12 +37,12 @@ class Groups(NamedTuple):
         return FLAGS[self.column][value] if self.column in FLAGS else value or "(empty)"
 
 
-def own_columns(sweep: Sweep) -> dict[str, pd.Series]:
+def own_columns(manifest: SweepManifest, items: pd.DataFrame) -> dict[str, pd.Series]:
     """The table's kept columns by name, and ``tag`` if it has tags. Each is indexed by item."""
-    columns = {name: sweep.extra(name) for name in sweep.manifest.extras}
-    if sweep.tags:
-        columns["tag"] = sweep.items["tags"].str.join(", ").fillna("")
-    return {name: cells.set_axis(sweep.items["item"]) for name, cells in columns.items()}
+    columns = {name: items["extras"].str[place] for place, name in enumerate(manifest.extras)}
+    if items["tags"].explode().notna().any():
+        columns["tag"] = items["tags"].str.join(", ").fillna("")
+    return {name: cells.set_axis(items["item"]) for name, cells in columns.items()}
 
 
 def find_column(typed: str, names: Collection[str], flag: str) -> str:
@@ -56,7 +57,7 @@ def find_column(typed: str, names: Collection[str], flag: str) -> str:
 
 
 def groups_by_column(sweep: Sweep, column: str) -> Groups:
-    cells = own_columns(sweep)[column]
+    cells = own_columns(sweep.manifest, sweep.items)[column]
     if cells.nunique() > MOST_GROUPS:
         raise CapError(
             f"The column {column} has {cells.nunique():,} values, and at most {MOST_GROUPS} groups "
@@ -75,7 +76,7 @@ def group_columns(sweep: Sweep) -> list[str]:
     if sweep.manifest.settings.task:
         return []
     n_values = {}
-    for name, cells in own_columns(sweep).items():
+    for name, cells in own_columns(sweep.manifest, sweep.items).items():
         sizes = cells.value_counts()
         has_groups = len(sizes) <= FEW_VALUES and (sizes >= _FEWEST_IN_A_GROUP).sum() >= 2
         if has_groups and not is_named_for_clusters(name) and name not in FLAGS:

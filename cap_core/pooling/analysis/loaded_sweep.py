@@ -8,12 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from cap_core.corpora.items import plain
-from cap_core.pooling.analysis.summary import CHANGES, with_changes
 from cap_core.pooling.options import protocols_for
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.results.catalog import Entry, entry_of, same_input
 from cap_core.results.folder import open_folder
 from cap_core.stats.estimates import Estimate, share_of
+
+CHANGES = {"log_probability_change": "log_probability", "margin_change": "margin"}
+"""Each is a stored column's value after pooling, less its value without."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +52,6 @@ class Sweep:
         """The pooled rows that count, as in ``summarise``."""
         rows = with_changes(self.items, self.pooled)
         return rows[rows["pools"]] if self.manifest.sets_apart else rows
-
-    def extra(self, name: str) -> pd.Series:
-        """One of the user's other columns, for each of ``items``."""
-        return self.items["extras"].str[self.manifest.extras.index(name)]
 
     @cached_property
     def tags(self) -> list[str]:
@@ -157,6 +155,23 @@ class Sweep:
     def _read(self, table: str) -> pd.DataFrame:
         rows = self.entry.folder.read(table)
         return rows[rows["item"].isin(self.among.items["item"])] if self.among else rows
+
+
+def with_changes(items: pd.DataFrame, pooled: pd.DataFrame) -> pd.DataFrame:
+    """The pooled rows of these items, with their changes and three more columns.
+
+    ``was_right`` is whether the unpooled model gets the item right, and ``pools`` whether any of
+    its spans has several tokens. ``place`` numbers the items, and is faster to group by than keys.
+    """
+    places = pd.Index(items["item"]).get_indexer(pooled["item"])
+    kept = ["item", "level", "protocol", "layer", "correct", "kl"]
+    kept += ["length_before", "length_after", "span_sizes"]
+    rows, places = pooled.loc[places >= 0, [*kept, *CHANGES.values()]], places[places >= 0]
+    changes = {n: rows[c].astype(float) - items[c].to_numpy()[places] for n, c in CHANGES.items()}
+    # Sizes are written with a space between, so only ones give this length.
+    pools = rows["span_sizes"].str.len() != 2 * rows["length_before"] - 1
+    was_right = items["correct"].to_numpy()[places]
+    return rows.assign(place=places, pools=pools, was_right=was_right, **changes)
 
 
 def open_sweep(path: Path) -> Sweep:

@@ -23,13 +23,12 @@ def describe_tests(
     if len(shared) > 1:
         said.append("The variances of crossed clusters were added (Cameron et al., 2011).")
     if comparison.controls:
-        how = "by t-tests of the differences where items form clusters, and otherwise " * bool(
-            shared
-        )
         said.append(
-            f"The controls were compared with pooling item by item, {how}by the exact sign test "
-            "(Wald’s for the mean of random draws) with an adjusted Wald interval (Agresti and "
-            "Min, 2005). Tests at single layers were corrected for their number (Holm, 1979)."
+            "The controls were compared with pooling on each item’s mean over the layers, with "
+            "Student’s interval. Single layers were compared by the exact sign test (Wald’s for "
+            "the mean of random draws) with an adjusted Wald interval (Agresti and Min, 2005)"
+            f"{', or by t-tests where items form clusters' if shared else ''}, and those tests "
+            "were corrected for their number (Holm, 1979)."
         )
     if contrasts:
         said += _group_tests(comparison, by, contrasts, tried)
@@ -52,7 +51,7 @@ def _group_tests(
             f"The column “{comparison.dependence.paired_by}” gave the pairs. Groups were compared "
             "within them, and pairs that lacked a usable item of either group were left out."
         )
-    family = "both measures" if len(contrasts) == 1 else f"{2 * len(contrasts)} comparisons"
+    family = "both measures" if len(contrasts) == 1 else "the measures and the groups compared"
     said.append(
         "The same tests were made of deleting the spans, and of pooling less deleting, each with "
         f"Holm’s correction over {family}."

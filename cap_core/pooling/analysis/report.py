@@ -7,7 +7,7 @@ import pandas as pd
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note, warn
-from cap_core.pooling.analysis.groups import in_order, unused_name
+from cap_core.pooling.analysis.groups import in_order, own_columns, unused_name
 from cap_core.pooling.analysis.information import lens_summary, redundancy_summary
 from cap_core.pooling.analysis.left_out import why_left_out
 from cap_core.pooling.analysis.loaded_sweep import Sweep
@@ -65,13 +65,13 @@ def _summaries(sweep: Sweep, by: str | None) -> list[pd.DataFrame]:
 
 
 def _by_own_column(sweep: Sweep, name: str) -> dict[str, pd.DataFrame]:
-    cells = sweep.extra(name)
+    cells = own_columns(sweep.manifest, sweep.items)[name]
     if (n_values := cells.nunique()) > _MOST_SLICES:
         raise CapError(
             f"The column {name} has {n_values:,} values, and a report takes {_MOST_SLICES}. Group "
             "them in a new column, or take every item's rows from cap_core.read_result."
         )
-    return {value: sweep.items[cells == value] for value in in_order(cells)}
+    return {value: sweep.items[cells.to_numpy() == value] for value in in_order(cells)}
 
 
 def item_rows(result: ResultFolder[SweepManifest]) -> pd.DataFrame:

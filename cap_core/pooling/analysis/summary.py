@@ -3,13 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from cap_core.pooling.analysis.loaded_sweep import CHANGES, with_changes
 from cap_core.pooling.options import AVERAGE, PAPER_PROTOCOLS
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.stats.estimates import Estimate, named, student_margin, wilson
 
 _SETTING = ["level", "protocol", "layer"]
-CHANGES = {"log_probability_change": "log_probability", "margin_change": "margin"}
-"""Each is a stored column's value after pooling, less its value without."""
 _COUNTED_BY = {"baseline": "n_items", "drop": "n_tested", "pooled_survival": "n_pooled"}
 
 
@@ -26,7 +25,8 @@ def summarise(manifest: SweepManifest, items: pd.DataFrame, pooled: pd.DataFrame
 
     Shares get Wilson's interval, which holds up at 0 and 1, where many of these lie. For the
     protocol ``average`` each item counts once, with its mean over the protocols. Wilson's
-    interval is then conservative, as a mean of 0s and 1s varies less than one of them.
+    interval is then conservative, as a mean of 0s and 1s varies less than one of them. Items of
+    a user's table that share a pair, a template or a phrase get cluster-robust intervals.
     """
     settings = manifest.settings
     averaged = [protocol for protocol in settings.protocols if protocol in PAPER_PROTOCOLS]
@@ -72,26 +72,45 @@ def summarise(manifest: SweepManifest, items: pd.DataFrame, pooled: pd.DataFrame
     table = table.assign(**named("pooled_survival", (survival, *wilson(survival, n_pooled))))
     table["n_measured"] = count(measured)
     table = table.join(_changes(measured, averaged))
+    if not settings.task:
+        _allow_for_clusters(table, manifest, items, measured)
     joined = ~each_item["span_sizes"].str.fullmatch("(.* )?1")
     share_joined = joined.groupby(each_item["level"]).mean().astype(float)
     table = table.join(share_joined.rename("last_token_pooled"), on="level").reset_index()
     return table.assign(unpooled_blocks=table["layer"] + manifest.site_offset)
 
 
-def with_changes(items: pd.DataFrame, pooled: pd.DataFrame) -> pd.DataFrame:
-    """The pooled rows of these items, with their changes and three more columns.
+def _allow_for_clusters(
+    table: pd.DataFrame, manifest: SweepManifest, items: pd.DataFrame, measured: pd.DataFrame
+) -> None:
+    """Where items are not independent, put in the intervals that ``controls`` gives."""
+    # Imported here, as statsmodels is slow to load and the tasks' pages do not need it.
+    from cap_core.pooling.analysis.dependence import dependence_of
 
-    ``was_right`` is whether the unpooled model gets the item right, and ``pools`` whether any of
-    its spans has several tokens. ``place`` numbers the items, and is faster to group by than keys.
-    """
-    places = pd.Index(items["item"]).get_indexer(pooled["item"])
-    kept = ["item", *_SETTING, "correct", "kl", "length_before", "length_after", "span_sizes"]
-    rows, places = pooled.loc[places >= 0, [*kept, *CHANGES.values()]], places[places >= 0]
-    changes = {n: rows[c].astype(float) - items[c].to_numpy()[places] for n, c in CHANGES.items()}
-    # Sizes are written with a space between, so only ones give this length.
-    pools = rows["span_sizes"].str.len() != 2 * rows["length_before"] - 1
-    was_right = items["correct"].to_numpy()[places]
-    return rows.assign(place=places, pools=pools, was_right=was_right, **changes)
+    dependence = dependence_of(manifest, items)
+    if not dependence.shared:
+        return
+    accuracy = dependence.share(items.set_index("item")["correct"])
+    table[["baseline_ci_low", "baseline_ci_high"]] = accuracy.low, accuracy.high
+    average = measured[measured["protocol"].isin(PAPER_PROTOCOLS)].assign(protocol=AVERAGE)
+    rows = pd.concat([measured, average])
+    rows["reduction"] = 1 - rows["length_after"] / rows["length_before"]
+    columns = ["correct", "was_right", "pools", "reduction", *CHANGES]
+    for setting, own in rows.groupby(_SETTING):
+        by_item = own[columns].astype(float).groupby(own["item"]).mean()
+        among, right = dependence.among(by_item.index), by_item[by_item["was_right"] == 1]
+        estimates = {
+            "": among.share(right["correct"]),
+            "pooled_survival_": among.share(right.loc[right["pools"] == 1, "correct"]),
+            "token_reduction_": among.mean(by_item["reduction"]),
+            **{f"{name}_": among.mean(by_item[name]) for name in CHANGES},
+        }
+        for prefix, estimate in estimates.items():
+            table.loc[setting, f"{prefix}ci_low"] = estimate.low
+            table.loc[setting, f"{prefix}ci_high"] = estimate.high
+    table["drop_ci_low"], table["drop_ci_high"] = 1 - table["ci_high"], 1 - table["ci_low"]
+    reduction = ["token_reduction_ci_low", "token_reduction_ci_high"]
+    table[reduction] = table[reduction].clip(0, 1)
 
 
 def _changes(rows: pd.DataFrame, averaged: list[str]) -> pd.DataFrame:

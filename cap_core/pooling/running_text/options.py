@@ -74,7 +74,7 @@ class TextSettings(Variant, SpanOptions, Settings):
         if not isinstance(given, dict):
             return given
         if "window" in given and "text" not in given:
-            raise CapError("--window is for running text. Give its file as --text.")
+            raise CapError("Only running text is read in windows. Give its file as --text.")
         if foreign := given.keys() - cls.model_fields.keys():
             raise _inapplicable(min(foreign))
         return given
@@ -83,8 +83,8 @@ class TextSettings(Variant, SpanOptions, Settings):
     def _suits_running_text(self) -> Self:
         if self.broadcast:
             raise CapError(
-                "--broadcast writes a span's later tokens over its earlier ones, so the model "
-                "would see the text that it is to predict. Leave it out with --text."
+                "Broadcasting writes a span's later tokens over its earlier ones, so the model "
+                "would see the text that it is to predict. Leave --broadcast out with --text."
             )
         if unused := self.changed().keys() & _FOR_PROMPTS:
             raise _inapplicable(min(unused))

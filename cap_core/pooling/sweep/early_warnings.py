@@ -48,7 +48,7 @@ def warn_of_hooks(model: LanguageModel) -> None:
 def warn_of_few_right(
     model: LanguageModel, encoded: Sequence[EncodedItem], settings: SweepSettings
 ) -> None:
-    """If nearly nothing is right, also show what the model says in place of some targets."""
+    """If most answers are wrong, also show what the model says in place of some targets."""
     tried, wrong = _try_until_enough_are_right(model, encoded)
     n_right = len(tried) - len(wrong)
     is_hard = n_right < _NEARLY_NOTHING * len(tried)
@@ -61,10 +61,13 @@ def warn_of_few_right(
         problem = f"The model gets only {n_right} of {len(tried):,} sampled items right."
     else:
         return
-    if not is_hard or wrong[0].answer.foil:
+    has_foils = bool(encoded[0].answer.foil)
+    is_mostly_wrong = is_hard if settings.task else len(wrong) > n_right
+    if has_foils or not is_mostly_wrong:
+        fix = "add items" if has_foils else "add items, give each a foil,"
         warn(
-            f"{problem} Give it at least {FEWEST_RIGHT} that it can answer: add items, give each "
-            "a foil, or choose a larger model."
+            f"{problem} Give it at least {FEWEST_RIGHT} that it can answer: {fix} or choose a "
+            "larger model."
         )
         return
     shown = wrong[:_SHOWN]

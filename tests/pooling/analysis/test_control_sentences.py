@@ -40,8 +40,9 @@ def test_each_layer_is_put_on_its_side_of_a_tenth(said):
 @pytest.mark.parametrize(
     ("n", "broken", "verdict"),
     [
-        (27, 5, "cannot settle whether the answers depend"),
-        (27, 20, "do depend"),
+        (27, 5, "most answers survive without them. This sample cannot settle whether over 10%"),
+        (27, 10, "some answers do depend"),
+        (27, 20, "most answers do depend"),
         (200, 1, "few answers depend on them at all"),
     ],
 )

@@ -117,7 +117,31 @@ def test_three_templates_count_as_three_though_no_column_names_them(sweep):
     costs = (items["kind"] == "literal") * items["frame"].map({0: 3, 1: 1, 2: -0.5})
     text = said(sweep(items, costs, 5))
     assert CHEAPER not in text and "a template (3 in all)" in text
-    assert "For these 3 alone, pooling’s difference is +1." in text
+    assert "only if no template but these 3 is of interest" in text
+
+
+def test_report_and_figures_have_the_intervals_of_controls_where_items_share_templates(sweep):
+    items = matched_items(12, n_templates=3)
+    folder = sweep(items, items["frame"].map({0: 3, 1: 2, 2: 0}), 5)
+    changes = ["log_probability_change_ci_low", "log_probability_change_ci_high"]
+    for by in (None, "kind"):
+        tested = cap_core.controls(folder, by=by).query("series == 'curve'")
+        reported = cap_core.report(folder, by=by).query("protocol == 'mean'")
+        np.testing.assert_allclose(
+            reported[["ci_low", "ci_high", *changes]],
+            tested[["survival_ci_low", "survival_ci_high", *changes]],
+        )
+        assert (reported["ci_high"] - reported["ci_low"] > 0.6).all()  # as of 3 items, not 72
+
+
+def test_a_sweep_with_controls_and_no_right_answer_is_not_said_to_lack_controls(sweep):
+    assert "not deleted" not in said(sweep(ITEMS.assign(correct=False), 0, 5))
+
+
+def test_a_group_of_one_is_described_with_no_verdict(sweep):
+    items = ITEMS.assign(kind=["lonely", *ITEMS["kind"][1:]])
+    [text] = [t for t in said(sweep(items, 0, 5), by="kind").split("\n") if "“lonely”:" in t]
+    assert "of 1 right answer survive" in text
 
 
 def test_a_difference_that_all_three_templates_show_is_found(sweep):

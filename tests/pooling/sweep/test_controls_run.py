@@ -72,7 +72,7 @@ def test_a_planted_effect_is_found_at_its_layers(tiny_folders, tmp_path):
         "these spans matter more than others do, and the difference is clear at layers 0 and 1."
         in said
     )
-    assert "the answers do depend on them" in said
+    assert "answers do depend on them" in said
     assert "artefact" not in said and "too few" not in said
     assert any("contains the answer" in text for text in open_result(out).manifest.warnings)
 
