@@ -29,7 +29,7 @@ _CHARACTERS_A_TURN, _LEAST_CHARACTERS = 6000, 50
 _ENGLISH = ScoreSettings()
 
 
-def scored_here(
+def scores_for(
     asked: Sequence[Asked], settings: ScoreSettings = _ENGLISH
 ) -> list[Scored | None] | None:
     """The phrases' scores, or None while the model loads or the queue is full."""
@@ -51,7 +51,7 @@ def scored_here(
     return _answers(asked, stored, score, settings)
 
 
-def marked_here(texts: Sequence[str]) -> list[MarkedText] | None:
+def texts_with_idioms(texts: Sequence[str]) -> list[MarkedText] | None:
     """English texts with their idioms. None while the model loads, or if the queue is full."""
 
     def mark(part: Sequence[str], scorer: "Scorer") -> Sequence[MarkedText]:

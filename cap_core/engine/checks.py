@@ -1,10 +1,11 @@
 """Refuse, with the reason, a run that a model cannot take or that would mean nothing."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from cap_core.base.errors import CapError
-from cap_core.engine.edits import AttentionEdit, Edit, Regrouping, VectorEdit, check_numbers
+from cap_core.engine.edits import AttentionEdit, Edit, Regrouping, Sizes, VectorEdit, check_numbers
 from cap_core.engine.reads import Answer, Greedy, Logits, NextTokens, Read, Vectors
 from cap_core.engine.runs import Run
 from cap_core.engine.variants import RESIDUAL, Variant
@@ -37,6 +38,7 @@ class Checks:
 
     def __init__(self, model: LanguageModel) -> None:
         self._model = model
+        self._width = math.prod(model.native.shape)
         self._variants: set[Variant] = set()
         self._mlps_checked = False
 
@@ -63,7 +65,7 @@ class Checks:
         self.edits(run.edits)
         _check_order(run.edits)
         for edit in run.edits:
-            edit.check(len(run.ids), self._model.n_heads)
+            edit.check(Sizes(len(run.ids), self._model.n_heads, self._width))
         for read in run.reads:
             self._read(run, read)
 

@@ -13,7 +13,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
 from cap_core.base.errors import CapError
 from cap_core.engine.variants import PLAIN, Variant
@@ -28,13 +28,21 @@ Protocol = str | Callable[["Tensor"], "Tensor"]
 """A declared protocol's id, or a function from one span's ``[token, width]`` to ``[width]``."""
 
 
+class Sizes(NamedTuple):
+    """What an edit has to fit: the prompt's length, and the model's heads and vectors."""
+
+    n_tokens: int
+    n_heads: int
+    width: int
+
+
 class Edit(ABC):
     """A change that starts in the block ``layer``. Edits that are equal share their work."""
 
     layer: int
 
     @abstractmethod
-    def check(self, n_tokens: int, n_heads: int) -> None:
+    def check(self, sizes: Sizes) -> None:
         """Raise a ``CapError`` if it does not fit a prompt of this length, or this model."""
 
 
@@ -53,17 +61,17 @@ class Regrouping(Edit):
 
 
 class VectorEdit(Edit):
-    """Changes one vector: that of one position, in one part of one block."""
+    """Changes the vectors of some positions, each on its own, in one part of one block."""
 
     part: ClassVar[Part]
-    position: int
+    positions: tuple[int, ...]
 
     @abstractmethod
     def change(self, vector: Tensor) -> Tensor:
         """``[width]`` → ``[width]``."""
 
-    def check(self, n_tokens: int, n_heads: int) -> None:
-        check_numbers("position", [self.position], n_tokens)
+    def check(self, sizes: Sizes) -> None:
+        check_numbers("position", self.positions, sizes.n_tokens)
 
 
 class AttentionEdit(Edit):
@@ -100,8 +108,8 @@ class Pool(Regrouping):
     def groups(self, n_tokens: int) -> tuple[Span, ...]:
         return _tiled(self.spans, n_tokens)
 
-    def check(self, n_tokens: int, n_heads: int) -> None:
-        self.groups(n_tokens)
+    def check(self, sizes: Sizes) -> None:
+        self.groups(sizes.n_tokens)
 
 
 @dataclass(frozen=True)
@@ -116,8 +124,8 @@ class Delete(Regrouping):
     def groups(self, n_tokens: int) -> tuple[Span, ...]:
         return tuple((at, at + 1) for at in range(n_tokens) if at not in self.positions)
 
-    def check(self, n_tokens: int, n_heads: int) -> None:
-        check_numbers("position", self.positions, n_tokens)
+    def check(self, sizes: Sizes) -> None:
+        check_numbers("position", self.positions, sizes.n_tokens)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,8 +137,16 @@ class Patch(VectorEdit):
     vector: Tensor
     part: ClassVar[Part] = "stream"
 
+    @property
+    def positions(self) -> tuple[int, ...]:  # type: ignore[override]
+        return (self.position,)
+
     def change(self, vector: Tensor) -> Tensor:
-        return self.vector
+        return self.vector.to(vector)
+
+    def check(self, sizes: Sizes) -> None:
+        super().check(sizes)
+        check_vector(self.vector, sizes.width)
 
 
 class ReplaceMlp(Patch):
@@ -154,8 +170,8 @@ class Hide(AttentionEdit):
     def blocked(self, head: Tensor, query: Tensor, key: Tensor) -> Tensor:
         return _among(key, self.positions)
 
-    def check(self, n_tokens: int, n_heads: int) -> None:
-        check_numbers("position", self.positions, n_tokens)
+    def check(self, sizes: Sizes) -> None:
+        check_numbers("position", self.positions, sizes.n_tokens)
 
 
 @dataclass(frozen=True)
@@ -174,15 +190,24 @@ class CutHeads(AttentionEdit):
     def blocked(self, head: Tensor, query: Tensor, key: Tensor) -> Tensor:
         return _among(head, self.heads) & _among(query, self.queries) & _among(key, self.keys)
 
-    def check(self, n_tokens: int, n_heads: int) -> None:
-        check_numbers("head", self.heads, n_heads)
-        check_numbers("position", self.queries, n_tokens)
-        check_numbers("position", self.keys, n_tokens)
+    def check(self, sizes: Sizes) -> None:
+        check_numbers("head", self.heads, sizes.n_heads)
+        check_numbers("position", self.queries, sizes.n_tokens)
+        check_numbers("position", self.keys, sizes.n_tokens)
 
 
 def check_numbers(what: str, numbers: Sequence[int], count: int) -> None:
     if not numbers or min(numbers) < 0 or max(numbers) >= count:
         raise CapError(f"Give at least one {what}, from 0 to {count - 1}, not {list(numbers)}.")
+
+
+def check_vector(vector: Tensor, width: int) -> None:
+    """For a vector that an edit holds. One of another shape might be broadcast in silence."""
+    if vector.shape != (width,):
+        raise CapError(
+            f"The edit's vector has the shape {list(vector.shape)}. This model's vectors have the "
+            f"shape [{width}]."
+        )
 
 
 _tiled = lru_cache(256)(tile)  # a sweep pools the same spans at every layer, by every protocol

@@ -121,8 +121,9 @@ class _Batch:
         for number, (row, shape) in enumerate(zip(rows, shapes, strict=True)):
             for edit in row.edits:
                 if isinstance(edit, VectorEdit):
-                    place = number * self._length + shape.find(edit.position)
-                    self._vector_edits[edit.part, edit.layer].append((place, edit))
+                    for position in edit.positions:
+                        place = number * self._length + shape.find(position)
+                        self._vector_edits[edit.part, edit.layer].append((place, edit))
                 elif isinstance(edit, AttentionEdit):
                     self._attention_edits.append((number, edit))
 

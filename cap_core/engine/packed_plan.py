@@ -151,10 +151,10 @@ class PassPlan:
                 if isinstance(edit, AttentionEdit):
                     self.attention_edits[edit.layer].append((len(self.rows), edit))
                 elif isinstance(edit, VectorEdit):
-                    index = shape.find(edit.position)
-                    if n_known <= index < end:
-                        place = path[index] - self.start
-                        self.vector_edits[edit.part, edit.layer].append((place, edit))
+                    for index in map(shape.find, edit.positions):
+                        if n_known <= index < end:
+                            place = path[index] - self.start
+                            self.vector_edits[edit.part, edit.layer].append((place, edit))
             self.position_ids += shape.position_ids[n_known:end]
             self.rows.append(PackedRow(path, end - n_known))
         return path, Member(unedited, shape.groups[:end], n_known)

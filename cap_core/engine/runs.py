@@ -103,7 +103,7 @@ def shape_of(edits: Sequence[Edit], n_tokens: int) -> Shape:
                 if variant.site != RESIDUAL:  # the pooled vectors exist as they leave the block
                     layers[-1] += 1
             case VectorEdit():
-                changed.append(edit.position)
+                changed += edit.positions
             case AttentionEdit():
                 changed.append(edit.first_query)
     groups, positions, position_ids, n_shared = _numbered(

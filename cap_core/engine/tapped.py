@@ -6,7 +6,6 @@ from collections.abc import Hashable, Iterable, Sequence
 import torch
 from torch import Tensor
 
-from cap_core.base.errors import CapError
 from cap_core.engine.edits import AttentionEdit, VectorEdit
 
 
@@ -50,13 +49,7 @@ def with_changes(vectors: Tensor, edits: Sequence[tuple[int, VectorEdit]]) -> Te
         return vectors
     changed = vectors.clone()
     for place, edit in edits:
-        vector = edit.change(changed[place])
-        if vector.shape != vectors.shape[1:]:
-            raise CapError(
-                f"{type(edit).__name__} gave a tensor of the shape {list(vector.shape)}. This "
-                f"model's vectors have the shape {list(vectors.shape[1:])}."
-            )
-        changed[place] = vector
+        changed[place] = edit.change(changed[place])
     return changed
 
 

@@ -51,11 +51,8 @@ class Line:
 
 def estimates_of(rows: pd.DataFrame, column: str) -> tuple[list[float], list[float], list[float]]:
     """A column's values, and the lower and upper ends of their intervals."""
-    return (
-        rows[column].tolist(),
-        rows[f"{column}_ci_low"].tolist(),
-        rows[f"{column}_ci_high"].tolist(),
-    )
+    stem = column.removesuffix("_accuracy")  # baseline_accuracy has baseline_ci_low
+    return rows[column].tolist(), rows[f"{stem}_ci_low"].tolist(), rows[f"{stem}_ci_high"].tolist()
 
 
 def series_look(index: int) -> Look:

@@ -32,7 +32,7 @@ _MULTILINGUAL_KNOWS = (
 
 
 class Weights(Record):
-    """One read-out. Its sum is the log-odds of being literal."""
+    """The weights of one vector in a read-out, whose sum is the log-odds of being literal."""
 
     by_band: tuple[tuple[float, ...], ...]
     """``[band, width]``, for the bands of ``layer_bands``."""
@@ -49,7 +49,7 @@ class IdiomThresholds(Record):
 
 
 class Readout(Record):
-    """All that was fitted for one encoder."""
+    """The four read-outs of one encoder. That for finding idioms weighs three words' vectors."""
 
     format_version: Literal[1] = 1
     encoder: ModelInfo

@@ -33,6 +33,6 @@ def test_a_public_server_has_no_owner(monkeypatch):
 
 
 def test_the_listed_models_are_a_setting(monkeypatch):
-    assert listed_models() == ["openai-community/gpt2"]
+    assert listed_models() == ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"]
     monkeypatch.setenv("CAP_MODELS", "a/b, c/d,")
     assert listed_models() == ["a/b", "c/d"]

@@ -1,6 +1,5 @@
 """A page's view: how widgets, links, the menu and Back change it, and that it is the page's own."""
 
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st

@@ -23,9 +23,7 @@ def test_a_tag_filter_gives_a_true_message_and_the_same_in_every_file(stored_hom
     tag = expected["tag"]
     asked = {"tasks": ["items.csv", "idm"], "show": "survived", "drops": "true"}
     page = pages.run_page("curves", tag=tag, **asked)
-    assert f"Definitions, tag {tag}: undefined, because no item fits this filter." in pages.text(
-        page
-    )
+    assert f"gpt2, tag {tag}: undefined, because no item fits this filter." in pages.text(page)
     assert "answered correctly" not in pages.text(page).replace("answers correctly", "")
     for file in ("curves.csv", "drops.csv"):
         table = saved(file).query("task == 'items.csv'")

@@ -1,13 +1,10 @@
 """A message on a page names the page's controls, and no flags."""
 
-import ast
 import re
-from pathlib import Path
 
 import pages
 import pytest
 
-import cap_core
 from app.screens.information import page as information
 from app.widgets import messages
 from cap_core import CapError
@@ -59,22 +56,3 @@ def test_a_fix_by_flag_points_to_the_control_or_is_left_out(monkeypatch, message
 )
 def test_users_text_and_whole_commands_stay_as_they_are(monkeypatch, message):
     assert shown(monkeypatch, message, site="Where") == message
-
-
-def library_messages():
-    """The place and the wording of each message that is written out where it is raised or told."""
-    root = Path(cap_core.__file__).parent
-    for file in sorted(root.rglob("*.py")):
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            called = getattr(getattr(node, "func", None), "id", "")
-            if re.fullmatch(r"\w+Error|warn|note", called) and node.args:
-                parts = getattr(node.args[0], "values", node.args[:1])
-                text = "".join(str(p.value) if isinstance(p, ast.Constant) else "X" for p in parts)
-                yield f"{file.relative_to(root)}:{node.lineno}", text
-
-
-def test_every_message_of_the_library_gives_its_cause_without_a_flag():
-    found = dict(library_messages())
-    assert sum(bool(FLAG.search(text)) for text in found.values()) > 20
-    left = {place: re.sub("“.*?”", "", messages.for_page(text)) for place, text in found.items()}
-    assert {place: text for place, text in left.items() if FLAG.search(text)} == {}

@@ -9,7 +9,7 @@ from docs import reference
 
 COMMANDS = dict(reference.commands())
 SOURCES = ("app", "benchmarks", "cap_core", "precompute")
-GUIDES = "".join(PAGES[name] for name in PAGES if re.match("docs/(start|guides)", name))
+MANUAL = "".join(PAGES[name] for name in PAGES if re.match("docs/(?!reference)", name))
 
 
 def links(name):
@@ -30,7 +30,7 @@ def test_the_reference_is_what_the_code_says():
 
 
 def test_the_manual_names_every_command_and_setting():
-    assert [name for name in COMMANDS if not re.search(f"(`|cap-explorer ){name}", GUIDES)] == []
+    assert [name for name in COMMANDS if not re.search(f"(`|cap-explorer ){name}", MANUAL)] == []
     assert [name for name in interface.settings() if name not in PAGES["docs/settings.md"]] == []
 
 

@@ -168,7 +168,7 @@ class Scale(VectorEdit):
     """The example of docs/development.md."""
 
     layer: int
-    position: int
+    positions: tuple[int, ...]
     factor: float
     part = "stream"
 
@@ -177,9 +177,10 @@ class Scale(VectorEdit):
 
 
 def test_a_new_edit_needs_only_its_own_class(model):
-    [(vectors,)] = Engine(model).run([Run(IDS, (), (Vectors(1, (3,)),))])
+    [(vectors,)] = Engine(model).run([Run(IDS, (), (Vectors(1, (2, 4)),))])
+    patches = (Patch(1, 2, -2 * vectors[0]), Patch(1, 4, -2 * vectors[1]))
     for way in (model, model.natively()):
-        edits = [(Scale(1, 3, -2.0),), (Patch(1, 3, -2 * vectors[0]),), ()]
+        edits = [(Scale(1, (2, 4), -2.0),), patches, ()]
         scaled, patched, plain = Engine(way).run(Run(IDS, own, (Logits(),)) for own in edits)
         assert_same(scaled, patched)
         assert not torch.allclose(scaled[0], plain[0], atol=0.02)

@@ -8,8 +8,8 @@ import streamlit as st
 
 from cap_core.base.errors import CapError
 from cap_core.base.notices import listening, tell
-from cap_core.figures.accuracy import MEASURES, accuracy_figure
 from cap_core.figures.people import scatter_figure
+from cap_core.figures.score_accuracy import MEASURES, accuracy_figure
 from cap_core.literalness.accuracy import CHIP, accuracy
 from cap_core.literalness.phrase_table import (
     ROLES,
@@ -27,7 +27,7 @@ from ...widgets.chart import chart
 from ...widgets.commands import command
 from ...widgets.markup import notice, tag
 from ...widgets.messages import for_page
-from ...widgets.phrase_scoring import scored_here
+from ...widgets.phrase_scoring import scores_for
 from ...widgets.table_preview import choose_columns
 
 REMAKE_COMMAND = command("remake", out="results", only="phrase-score")
@@ -100,7 +100,7 @@ def _compare(file: TableFile) -> None:
         return
     with listening(lambda told: tell(told) if told.is_warning else None):
         table = read_phrase_table(file, against)
-    if (scored := scored_here(table.asked)) is None:
+    if (scored := scores_for(table.asked)) is None:
         return
     scores = score_columns(scored, with_sentences=False)
     n_own, n_alone = (int((scores["source"] == source).sum()) for source in ("own", "alone"))

@@ -26,7 +26,7 @@ from ...widgets.admin import is_admin, sign_in
 from ...widgets.chart import chart
 from ...widgets.commands import command, folder_of, making
 from ...widgets.markup import figures, links, notice, warn_of
-from ...widgets.phrase_scoring import scored_here
+from ...widgets.phrase_scoring import scores_for
 from ...widgets.source_choice import STARTER, choose_scores, public_sets
 from . import tables as people_tables
 from .every_method import METHODS, REMAKE_COMMAND, every_method, own_ratings, with_ceiling
@@ -204,7 +204,7 @@ def _our_scores(dataset: Dataset) -> pd.Series | None:
         return ratings.stored_use_scores(dataset)
     phrases = dataset.phrases["phrase"]
     try:
-        found = scored_here([(phrase, ()) for phrase in phrases])
+        found = scores_for([(phrase, ()) for phrase in phrases])
     except CapError as error:
         notice(str(error), "error")
         return None

@@ -19,7 +19,7 @@ from ...widgets import choice, phone, state
 from ...widgets.chart import chart
 from ...widgets.commands import command
 from ...widgets.markup import links, notice, tag
-from ...widgets.phrase_scoring import marked_here, scored_here
+from ...widgets.phrase_scoring import scores_for, texts_with_idioms
 from .scored_lines import Row, ScoredLines
 
 _HERE = Path(__file__).parent
@@ -101,7 +101,7 @@ def _scored(readings: Sequence[Reading]) -> ScoredLines | None:
     """The scores of what was typed, or None while the model loads."""
     asked = [each for reading in readings for each in reading.asked]
     texts = [reading.text for reading in readings if reading.kind == "text"]
-    if (scores := scored_here(asked)) is None or (marked := marked_here(texts)) is None:
+    if (scores := scores_for(asked)) is None or (marked := texts_with_idioms(texts)) is None:
         return None
     by_phrase, by_text = (
         dict(zip(asked, scores, strict=True)),

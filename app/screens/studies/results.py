@@ -25,7 +25,7 @@ from ...widgets.commands import command
 from ...widgets.downloads import file_button
 from ...widgets.markup import Html, notice, table, tag
 from ...widgets.paging import paged_table, search_box
-from ...widgets.phrase_scoring import scored_here
+from ...widgets.phrase_scoring import scores_for
 from ...widgets.table_preview import choose_columns
 
 _SCORES = {"none": "No score", "score": "Our score", "other_score": "A table of scores"}
@@ -132,7 +132,7 @@ def _scores(records: Records, against: str) -> pd.DataFrame | None:
         if records.study.status == IMPORTED:
             label, own = "The phrases’ language", records.study.design.language
             language = choice.text(label, "language", placeholder=own, width=200, flag="--language")
-        found = scored_here(*summary.to_score(records, language and language.strip()))
+        found = scores_for(*summary.to_score(records, language and language.strip()))
         return score_columns(found, with_sentences=False) if found else None
     upload = uploads.one_file("A table of phrases and scores", f"scores-{records.study.key}")
     if upload is None:
