@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import pandas as pd
 import plotly.graph_objects as go
 
-from cap_core.base.names import model_name
 from cap_core.figures import labels, numbers, style
 from cap_core.figures.lines import Line, Look, estimates_of, series_look
 from cap_core.figures.panels import Drawing, Panel
@@ -190,7 +189,9 @@ def _what_is_shown(analysis: Analysis, measures: list[str]) -> str:
     ]
     how = f"averaged over {listed(names)}" if len(names) > 1 else f"by their {names[0]}"
     what = listed([_MEASURES[measure] for measure in measures])
-    model = model_name(curve.sweep.manifest.model.name)
+    model, *variants = curve.sweep.entry.label.split(" · ")
+    if variants:
+        model += f" ({', '.join(variants)})"
     return f"For {model}, {what} when {spans} are pooled at a layer, {how}."
 
 

@@ -98,10 +98,10 @@ def parse_columns(columns: Columns) -> list[tuple[str, str]]:
 def write_columns(pairs: Pairs) -> str:
     """The reverse of ``parse_columns``."""
 
-    def quoted(name: str) -> str:
+    def escaped(name: str) -> str:
         return '"{}"'.format(name.replace('"', '""')) if re.search('^"|,.*=|,$', name) else name
 
-    return ",".join(f"{role}={quoted(name)}" for role, name in pairs)
+    return ",".join(f"{role}={escaped(name)}" for role, name in pairs)
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:

@@ -53,8 +53,8 @@ def _group_tests(
         )
     family = "both measures" if len(contrasts) == 1 else "the measures and the groups compared"
     said.append(
-        "The same tests were made of deleting the spans, and of pooling less deleting, each with "
-        f"Holm’s correction over {family}."
+        "The same tests were made of deleting the spans, and of pooling’s gain over deleting, "
+        f"each with Holm’s correction over {family}."
     )
     if len(tried) > 1:
         said.append(
