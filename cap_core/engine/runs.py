@@ -94,7 +94,8 @@ class Shape(NamedTuple):
 def shape_of(edits: Sequence[Edit], n_tokens: int) -> Shape:
     protocol: Protocol = "last"
     groups, variant = _singles(n_tokens), PLAIN
-    layers, changed = [], []
+    layers: list[int] = []
+    changed: list[int] = []
     for edit in edits:
         layers.append(edit.layer)
         match edit:

@@ -65,7 +65,7 @@ def read_phrase_table(
     rows = dict(islice(table.rows, most + 1))
     if not 0 < len(rows) <= most:
         raise CapError(f"{file.name} must have from 1 to {most:,} rows below its header.")
-    asked = []
+    asked: list[Asked] = []
     for number, row in rows.items():
         phrase, sentence = (row[places[role]] if role in places else "" for role in ROLES)
         try:
