@@ -67,6 +67,8 @@ class Engine:
         filled = 0
         for ids, group in groupby(runs, lambda run: run.ids):
             own = list(group)
+            if self.model.kind == "encoder-decoder":  # its decoder answers, wherever the blank is
+                own = [run._replace(mask=None) for run in own]
             for run in own:
                 self._checks.run(run)
             sizes = [self._size(run) for run in own]

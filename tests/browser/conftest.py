@@ -59,9 +59,9 @@ def _own_server(tmp_path_factory, home):
 @pytest.fixture(scope="package")
 def _bare_server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bare")
-    empty = {name: folder / name for name in ("HOME", "HF_HOME", "NLTK_DATA", "CAP_CHIP_DIR")}
+    empty = {name: folder / name for name in ("HOME", "HF_HOME", "NLTK_DATA")}
     settings = {"CAP_HOME": folder, "CAP_DATA_SOURCE": "disk", "CAP_ADMIN_PASSWORD": "sésame"}
-    with app_server(folder, **empty, **settings) as address:
+    with app_server(folder, **empty, **settings, CAP_CHIP_DIR="") as address:
         yield Hosted(address, folder)
 
 

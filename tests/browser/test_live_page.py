@@ -137,9 +137,9 @@ def test_only_the_owner_names_models(visit, tiny_folders):
 @pytest.mark.slow
 def test_a_first_start_with_nothing_downloaded(visit, bare_server):
     address = bare_server.address
-    expect(visit(at=address).locator(".findings section")).to_have_count(3)
+    expect(visit(at=address).get_by_text("to die").first).to_be_attached()
     curves = visit("curves", at=address, point="true")
-    expect(curves.locator(CHART)).to_have_count(3)
+    expect(curves.locator(CHART)).to_have_count(1)
     expect(curves.get_by_role("button", name="Fetch WordNet")).to_be_visible()
     live = visit("live", at=address)
     expect(live.locator(".before .token").first).to_have_text("Paris")

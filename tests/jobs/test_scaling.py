@@ -171,10 +171,10 @@ def test_a_worker_with_other_weights_is_refused(settings, tiny_folders, items_fi
 def test_batches_are_halved_until_they_fit(settings, alone, tmp_path, monkeypatch):
     room, finish = [150], Block.finish
 
-    def limited(block, stream, attended):
+    def limited(block, stream, *rest):
         if len(stream) > room[0]:
             raise torch.OutOfMemoryError
-        return finish(block, stream, attended)
+        return finish(block, stream, *rest)
 
     model = cap_core.load_model(settings.model, device="cpu")
     monkeypatch.setattr(Block, "finish", limited)

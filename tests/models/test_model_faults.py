@@ -95,7 +95,7 @@ SCORE = """
 import sys
 import pandas as pd
 from cap_core import CapError
-from cap_core.jobs.scores import fitted_scores, open_fitted
+from cap_core.composition.phrase_scores import fitted_scores, open_fitted
 from cap_core.models.encoder import load_encoder
 from pathlib import Path
 
