@@ -65,8 +65,8 @@ def _brackets(finding: Finding) -> list[Panel]:
     [later] = finding.select("layers_later", group="matched")
     [unmatched] = finding.select("layers_later", group="unmatched")
     subtitle = (
-        f"Matched: {later.as_figure()} layers later. "
-        f"n = {later.n:,} matched and {unmatched.n:,} unmatched"
+        f"At a matched phrase’s end, {later.as_figure()} layers later; "
+        f"n = {later.n:,}, and {unmatched.n:,} unmatched"
     )
     y_axis = {"title": "Merge layer, as a share of the depth", "tickformat": ".0%", "range": [0, 1]}
     title = f"{finding.model}, {finding.n_layers} layers"

@@ -50,7 +50,7 @@ def conclusions(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
     readings = about(findings, "entries")
     if models := _where(readings, "yes", rules.LAST_HOLDS_MEANING, rules.GAINS_WITHOUT_COPYING):
         yield (
-            "Against it: one vector does take in a phrase.",
+            "Against the claim: one vector does take in a phrase.",
             f"In {models}, the last token of a two-word noun comes to favour the whole noun’s "
             "definition, more than after another first word. It also beats the average of the two "
             "words’ embeddings, on which no layer has worked: "
@@ -58,15 +58,15 @@ def conclusions(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
         )
     if models := _where(about(findings, "brackets"), "yes", rules.FOLLOWS_BRACKETS):
         yield (
-            "Against it: the joining follows phrases.",
-            f"In {models}, a token is given up sooner inside a phrase than at its end, beyond "
-            "what word class and frequency predict.",
+            "Against the claim: the joining follows phrases.",
+            f"In {models}, a token stops being needed sooner inside a phrase than at its end, "
+            "beyond what word class and frequency predict.",
         )
     if gradual := [each for each in about(findings, "brackets") if _is_gradual(each)]:
-        yield "For it: no single layer does the joining.", _describe_depths(gradual[-1])
+        yield "For the claim: no single layer does the joining.", _describe_depths(gradual[-1])
     if short := [each.model for each in readings if first_preferring(each, "last") is None]:
         yield (
-            "For it: the meaning is not shown to be unified.",
+            "For the claim: a unified meaning is not shown.",
             f"In {_listed(short)}, at no layer tried does that last token clearly read more as "
             "the whole noun than as its last word.",
         )

@@ -56,9 +56,10 @@ class Finding(Record):
     @classmethod
     def of(cls, folder: ResultFolder[FindingManifest]) -> "Finding":
         manifest = folder.manifest
+        name = model_name(manifest.model.name)
         return cls(
             question=manifest.settings.question,
-            model=model_name(manifest.model.name),
+            model="GPT-2" if name == "gpt2" else name,
             n_layers=manifest.model.n_layers,
             command=manifest.command,
             warnings=manifest.warnings,

@@ -27,8 +27,8 @@ def test_a_headline_gives_each_model_its_own_answer():
 
 
 def test_a_model_that_cannot_be_read_is_named_and_not_counted():
-    assert "gpt2" not in [finding.model for finding in about(FINDINGS, "entries")]
-    assert "gpt2 cannot be read" in headline(FINDINGS, "entries")
+    assert "GPT-2" not in [finding.model for finding in about(FINDINGS, "entries")]
+    assert "GPT-2 cannot be read" in headline(FINDINGS, "entries")
 
 
 def test_unclear_numbers_say_nothing_against_the_paper():
