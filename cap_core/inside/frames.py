@@ -34,7 +34,7 @@ class Written(NamedTuple):
     text: str
     is_cut_short: bool
     is_echo: bool = False
-    """Also if it holds no word."""
+    """Whether it is no more than the frame gives by itself, or holds no word."""
 
 
 def span_vectors(
@@ -72,6 +72,7 @@ class SlotFrame:
             )
         self._ids = tokens.ids
         self._words = _words(f"{before} {after}")
+        self._answer_words = _last_words(frame)
         self._tokenizer = model.tokenizer
         self._engine = Engine(model, keep=[tokens.ids])
 
@@ -95,6 +96,10 @@ class SlotFrame:
         found = self._engine.run(self._runs(vectors, tuple(map(Answer, targets))))
         return [[score.log_probability for score in scores] for scores in found]
 
+    def borrowed(self, text: str) -> set[str]:
+        """The words of the text that end an answer in this frame, as “tree” does."""
+        return self._answer_words.intersection(words_of(text))
+
     def _runs(self, vectors: Sequence[LayerVector], reads: tuple[Read, ...]) -> list[Run]:
         return [Run(self._ids, (Patch(m, self._slot, vector),), reads) for m, vector in vectors]
 
@@ -113,6 +118,15 @@ class SlotFrame:
         return not words.strip() or words in self._words or words == words_unpatched
 
 
+def _last_words(frame: str) -> set[str]:
+    examples = (words_of(line) for line in frame.splitlines() if "{}" not in line)
+    return {words[-1] for words in examples if words}
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
 def _words(text: str) -> str:
     """Lower-case words with a space on each side, so that ``in`` compares whole words."""
-    return " ".join(["", *re.findall(r"\w+", text.casefold()), ""])
+    return " ".join(["", *words_of(text), ""])

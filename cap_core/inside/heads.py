@@ -117,12 +117,12 @@ def _typed_answer(model: LanguageModel, tokens: Tokens, answer: str) -> Ids:
 
 
 def _first_word(model: LanguageModel, written: Ids) -> Ids:
-    decode, length = model.tokenizer.decode, 1
-    while length < len(written):
-        if not continues_word(decode(*written[:length]), decode(*written[: length + 1])):
-            break
-        length += 1
-    return written[:length]
+    """With any punctuation before it, which by itself says little of a span."""
+    for length in range(1, len(written)):
+        text, longer = (model.tokenizer.decode(*written[:n]) for n in (length, length + 1))
+        if any(map(str.isalnum, text)) and not continues_word(text, longer):
+            return written[:length]
+    return written
 
 
 def _notes(prompt: str, answer: str, all_cut_change: float) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """What a span's vector reads as at each layer, and the chances of meanings that are offered."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,8 +8,9 @@ from numpy.typing import NDArray
 
 from cap_core.engine.edits import Protocol
 from cap_core.inside.decoders import encode
+from cap_core.inside.echoes import find_readings
 from cap_core.inside.frames import SlotFrame, span_vectors
-from cap_core.inside.options import DEFAULT_FRAME, DEFAULT_MODEL, FRAMES, MeaningOptions
+from cap_core.inside.options import DEFAULT_FRAME, DEFAULT_MODEL, MeaningOptions
 from cap_core.inside.readability import can_be_read, readable_layers
 from cap_core.inside.results import Meaning, Reading
 from cap_core.inside.spans import GivenSpan, token_span
@@ -45,17 +45,19 @@ def read_meanings(
         by_span = span_vectors(model, places, [own_protocol or options.protocol], layers)
         vectors = [vector for [own] in by_span for vector in own]
         scores = frame.score(vectors, candidates) if candidates else [[] for _ in vectors]
+        lines = frame.write(vectors)
+        real = find_readings(model, frame, vectors, lines, readable)
         readings = [
             Reading(
                 layer=layer,
-                text=written.text if layer in readable and not written.is_echo else None,
+                text=written.text if n in real else None,
                 written=written.text,
                 is_cut_short=written.is_cut_short,
                 readable=layer in readable,
                 log_probabilities=dict(zip(candidates, score, strict=True)),
             )
-            for (layer, _), written, score in zip(
-                vectors, frame.write(vectors), scores, strict=True
+            for n, ((layer, _), written, score) in enumerate(
+                zip(vectors, lines, scores, strict=True)
             )
         ]
         for n, span in enumerate(batch):
@@ -63,7 +65,7 @@ def read_meanings(
             yield Meaning(
                 model=model.info.name,
                 n_layers=model.n_layers,
-                notes=(*(unreadable or _echo_notes(own)), *span.notes),
+                notes=(*unreadable, *span.notes),
                 prompt=prompt,
                 span=span.text,
                 characters=span.characters,
@@ -121,18 +123,3 @@ def _unreadable_notes(model: LanguageModel, frame: str) -> list[str]:
             else f"Try another frame, or {DEFAULT_MODEL}."
         )
     ]
-
-
-def _echo_notes(readings: Sequence[Reading]) -> list[str]:
-    """A country does read as “a country”, and nothing tells that from an echo of the frame."""
-    readable = [reading for reading in readings if reading.readable]
-    echoes = Counter(each.written for each in readable if each.written and each.text is None)
-    for echo, count in echoes.most_common(1):
-        others = [name for name, frame in FRAMES.items() if echo not in frame]
-        if 2 * count > len(readable) > 1 and others:
-            return [
-                f"At {count} of the {len(readable)} readable layers the model writes “{echo}”, "
-                "which cannot be told from an echo of this frame, and so counts as no reading. "
-                f"Try another frame, such as “{others[-1]}”."
-            ]
-    return []

@@ -27,8 +27,9 @@ DEFAULT_FRAME = FRAMES["colon"]
 LIMITS = {
     "merges": "Each token is tested alone, so a whole phrase may not be hidden so cheaply. A token "
     "may be unneeded because it said little, and not because its neighbour took it in.",
-    "meaning": "A reading is what the model writes in one frame, and another frame may give "
-    "another. Where there is no reading, the vector may still hold the meaning.",
+    "meaning": "A reading is what the model writes for a vector in one frame, a short list of "
+    "definitions. Another frame may give another. Where there is no reading, the vector may still "
+    "hold the meaning.",
     "heads": "Each head and MLP is tested alone, on one answer. Their changes need not add up to "
     "the change from cutting all heads, as one may stand in for another.",
 }

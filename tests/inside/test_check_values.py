@@ -1,13 +1,15 @@
 """Numbers of real models that were found independently of this code."""
 
 import json
+import re
 
 import pytest
 
 import cap_core
 from cap_core.base.notices import CapWarning
+from cap_core.inside.heads import scan_heads
 from cap_core.inside.meaning import read_meanings
-from cap_core.inside.options import DEFAULT_MODEL, MeaningOptions
+from cap_core.inside.options import DEFAULT_MODEL, HeadsOptions, MeaningOptions
 
 pytestmark = pytest.mark.slow
 
@@ -57,10 +59,27 @@ def test_readings_by_the_last_token_and_by_the_mean(smol, lead, span, last_token
     assert texts("mean", [9]) == [mean]
 
 
-def test_a_meaning_that_is_also_in_the_frame_is_not_silently_lost(smol):
-    [meaning] = read_meanings(smol, "She moved to New Zealand", ["New Zealand"], layers=[3, 6])
-    assert [(each.text, each.written) for each in meaning.layers] == [(None, "a country")] * 2
-    assert "“equals”" in meaning.notes[0]
+@pytest.mark.parametrize(
+    ("prompt", "span", "written", "is_reading"),
+    [
+        ("She moved to New Zealand", "New Zealand", "a country", True),
+        ("They talked about the pine", "pine", "a tree", True),
+        ("She was born in 1984", "4", "a tree that grows in the woods", False),
+        ("He gave her a chrysanthemum", "chrysanthemum", "a small tree", False),
+    ],
+)
+def test_an_answer_of_the_frame_counts_only_where_it_is_true(
+    smol, prompt, span, written, is_reading
+):
+    [meaning] = read_meanings(smol, prompt, [span], layers=[1, 3])
+    found = {each.written: each.text for each in meaning.layers}
+    assert found[written] == (written if is_reading else None)
+
+
+def test_the_default_answer_goes_past_punctuation_to_a_word(smol):
+    prompt = "He finally kicked the bucket last winter"
+    first = next(scan_heads(smol, prompt, "kicked the bucket", HeadsOptions(layer=1)))
+    assert re.fullmatch(r"\.\s+\w+", first.answer)
 
 
 def test_gpt2_echoes_the_frame_and_is_said_to_be_unreadable(gpt2):
