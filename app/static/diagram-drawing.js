@@ -1,7 +1,6 @@
 // Draws what widgets/diagram.py sends, as one SVG. Text only ever goes in as text nodes.
 // Tokens run down the page. The parser's tree is on their left, and the layers are on their right.
 
-const PIECE_COLOURS = 3; // diagram.css has the classes piece-0 to piece-2
 const HEAD = 64; // the pixels above the first token, for the titles and the layers' numbers
 const FOOT = 22; // and those below the last, for the layers that cannot be read
 const ruler = document.createElement("canvas").getContext("2d");
@@ -110,10 +109,11 @@ function drawWords(data, place, chosen) {
   });
 }
 
-// The chosen phrase's last token is violet, and each of its others has a colour of its own.
+// The chosen phrase's last token is violet, and its others are pink. Blue and orange would be
+// taken for the mean and the last token of the charts below.
 function colourOf(row, chosen) {
   if (!chosen || row < chosen[0] || row >= chosen[1]) return "plain";
-  return row === chosen[1] - 1 ? "last" : `piece piece-${(row - chosen[0]) % PIECE_COLOURS}`;
+  return row === chosen[1] - 1 ? "last" : "piece";
 }
 
 function drawParse(data, place, chosen) {

@@ -4,6 +4,7 @@ The browser gets every layer at once, so playing the picture asks nothing of the
 gets, a *row* is a token, or the few tokens that share one character.
 """
 
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import groupby
@@ -77,10 +78,13 @@ def save_button(caption: str) -> Html:
 
 
 def phrase_ends(merges: Merges, chosen: Span | None) -> list[int]:
-    """The characters at which the tokens end whose readings the picture shows."""
-    phrases = [chosen] if chosen else []
-    phrases += sorted(node.characters for node in model_phrases(merges))
-    return list(dict.fromkeys(end for _, end in phrases))
+    """The characters at which the tokens end whose readings the picture shows.
+
+    A full stop is read only if it is chosen, as its reading would pass for the sentence's meaning.
+    """
+    ends = [end for _, end in sorted(node.characters for node in model_phrases(merges))]
+    ends = [end for end in ends if not unicodedata.category(merges.text[end - 1]).startswith("P")]
+    return list(dict.fromkeys([chosen[1], *ends] if chosen else ends))
 
 
 def diagram_data(picture: Picture) -> dict[str, Any]:
@@ -117,7 +121,7 @@ def diagram_data(picture: Picture) -> dict[str, Any]:
         {
             "rows": rows_of(characters),
             "layer": node.layer,
-            "label": f"“{node.text}”: one from layer {node.layer}",
+            "label": f"“{node.text}”: joined at layer {node.layer}",
             "inBoth": characters in parsed,
         }
         for characters, node in merged.items()

@@ -1,5 +1,6 @@
 """Charts of the three instruments. Each has the layers along its x axis."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from itertools import groupby
@@ -193,18 +194,28 @@ def heads_figure(heads: Heads, form: Form = WIDE, standalone: bool = False) -> g
         "hoverinfo": "text",
         "hoverongaps": False,
     }
-    about = f"{heads_summary(heads)} Cutting one part lowers it (orange) or raises it (blue)"
-    about += f", {parts[0].name} most: {parts[0].change:+.2f}." if parts else "."
     panel = Panel(
         f"What carries “{_cut(visible(heads.span), 60)}” into its last token",
-        _subtitle(about, heads),
-        _layer_axis(heads.layer) | {"title": "Block", "ticks": ""},
+        _subtitle(_colours_of_heads(heads), heads),
+        _layer_axis(heads.layer) | {"ticks": ""},
         _rows_axis(len(rows))
         | {"title": "Head", "tickvals": list(range(len(rows))), "ticktext": rows},
         traces=[grid],
         height=20 * len(rows),
     )
-    return _figure([panel], form, [heads], LIMITS["heads"], standalone)
+    return _figure([panel], form, [heads], f"{heads_summary(heads)} {LIMITS['heads']}", standalone)
+
+
+def _colours_of_heads(heads: Heads) -> str:
+    """The strongest cell is named, since it sets the scale."""
+    answer = _cut(visible(heads.answer.strip() or heads.answer), 40)
+    key = f"Cutting an orange part makes “{answer}” less likely, and a blue one more."
+    if not heads.mlps:
+        return key
+    strongest = heads.ranked()[0]
+    times = math.exp(abs(strongest.change))
+    factor = f"{times:.1f}" if times < 10 else f"{times:,.0f}"
+    return f"{key} Largest change: {factor}-fold, by {strongest.name}."
 
 
 def _figure(

@@ -4,7 +4,7 @@ from cap_core.base.progress import Progress, silent
 from cap_core.inside.heads import find_heads
 from cap_core.inside.meaning import read_meanings
 from cap_core.inside.merges import find_merges
-from cap_core.inside.options import MeaningOptions
+from cap_core.inside.options import HeadsOptions, MeaningOptions
 from cap_core.inside.phrase_ranges import is_one_token, model_phrases, parser_phrases
 from cap_core.inside.tree import token_tree
 from cap_core.models.files import fetch_model
@@ -28,6 +28,7 @@ def make_tree_example(
     phrases = sorted(p for p in in_trees | {settings.characters} if not is_one_token(merges, p))
     last = read_meanings(model, text, tokens)
     mean = read_meanings(model, text, phrases, MeaningOptions(protocol="mean"))
+    asked = HeadsOptions(answer=settings.answer)
     return TreeExample(
         settings=settings,
         revision=model.info.revision,
@@ -36,5 +37,5 @@ def make_tree_example(
         merges=merges,
         last={end: meaning for (_, end), meaning in zip(tokens, last, strict=True)},
         mean=tuple(zip(phrases, mean, strict=True)),
-        heads=tuple((phrase, find_heads(model, text, phrase)) for phrase in phrases),
+        heads=tuple((phrase, find_heads(model, text, phrase, asked)) for phrase in phrases),
     )

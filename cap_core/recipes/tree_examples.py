@@ -16,6 +16,8 @@ class TreeSettings(Record):
     text: str
     phrase: str
     """The words of the text that are chosen when the example opens."""
+    answer: str | None = None
+    """What the heads are tested on, as it follows the text. By default, the model's next word."""
     twin: str | None = None
     """The name of the example whose phrase is set beside this one's."""
     model: str = DEFAULT_MODEL

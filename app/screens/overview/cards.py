@@ -47,15 +47,13 @@ def method() -> str:
 
 
 def _inside() -> Html:
-    points = [
-        tag("li", tag("b", title), " ", text)
-        for title, text in conclusions(shipped_claims().findings)
-    ]
+    points = [tag("li", title) for title, _ in conclusions(shipped_claims().findings)]
+    claim = tag("p", PAPERS_CLAIM, " This is what we find in a few small models.")
     title = tag("h2", "Does a layer build a phrase’s meaning?")
     onward = links(
         {"See the four tests, with their intervals": link("replication", paper="inside")}
     )
-    return tag("section", title, tag("p", PAPERS_CLAIM), tag("ul", points), onward, cls="wide")
+    return tag("section", title, claim, tag("ul", points), onward, cls="wide")
 
 
 def _survival() -> Html:

@@ -48,11 +48,14 @@ spaCy’s English one, and it makes mistakes too.
 layer, put it in the last slot of a short list of definitions (“oak: a tree”), and let the model
 write. This is a *Patchscope* (Ghandeharioun and others). Every phrase that ends in one token shares
 its reading, which may owe something to any earlier word. There is no reading where the model only
-echoes the list, or at a layer where it cannot read back plain words.
+echoes the list, or at a layer where it cannot read back plain words. A word taken from the list’s
+answers counts only if another list, without that word, gives it too. We added this rule after
+seeing a digit read as a tree.
 
 **The heads.** All of the phrase but its last token is hidden from one layer on. Each attention head
 before that layer is then stopped, alone, from reading the phrase’s other tokens from the last one.
-An MLP gets the output that it has when all those heads are stopped.
+An MLP gets the output that it has when all those heads are stopped. We chose some of the examples’
+answers ourselves, as words that depend on the phrase.
 
 **Keys.** Tab reaches the slider, each tree and the words. The arrow keys move, and Enter chooses.
 """

@@ -118,7 +118,8 @@ def _stored(example: TreeExample) -> dict[Hashable, Any]:
     known: dict[Hashable, Any] = {"merges": example.merges}
     known.update((("last", end), meaning) for end, meaning in example.last.items())
     known.update((("mean", phrase), meaning) for phrase, meaning in example.mean)
-    known.update((("heads", phrase, HeadsOptions()), heads) for phrase, heads in example.heads)
+    asked = HeadsOptions(answer=example.settings.answer)
+    known.update((("heads", phrase, asked), heads) for phrase, heads in example.heads)
     return known
 
 

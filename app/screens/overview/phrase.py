@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from cap_core.figures.inside_text import heads_summary
 from cap_core.inside.options import LIMITS, HeadsOptions
 from cap_core.inside.phrase_ranges import is_one_token, model_phrases, parser_phrases
 from cap_core.inside.results import Meaning, Merges
@@ -17,7 +18,7 @@ from ...widgets import choice
 from ...widgets.diagram import Picture
 from ...widgets.inside_charts import heads_chart, meaning_chart
 from ...widgets.links import link, live_link
-from ...widgets.markup import Html, links, tag
+from ...widgets.markup import Html, links, notice, tag
 from ...widgets.readings import reading_rows
 from ...widgets.screen import chart_form
 from ...widgets.tag_names import gloss
@@ -28,7 +29,11 @@ _LONGEST_ANSWER = 40
 """In characters."""
 _SHARE = 0.96
 """Of the page's width, inside the phrase's frame."""
-_ROW_NAMES = {"last": "Its last token reads as", "mean": "The mean of its tokens"}
+_HEADS = (
+    "A head lets one token read others, and an MLP works on what was read. We cut each in turn, "
+    "and see whether the model still expects an answer."
+)
+_ROW_NAMES = {"last": "Its last token reads as", "mean": "Its tokens’ mean reads as"}
 
 
 def ask_for_meanings(parts: Parts, merges: Merges, phrase: Span) -> list[Meaning]:
@@ -71,11 +76,11 @@ def _place(picture: Picture, phrase: Span) -> Html:
     layers = {node.characters: node.layer for node in model_phrases(picture.merges)}
     said = []
     if picture.parse:
-        said.append(f"To the parser: {gloss(label) if label else 'not a phrase'}.")
+        said.append(f"In the parser’s tree: {gloss(label) if label else 'not a branch'}.")
     if phrase in layers:
-        said.append(f"In the model: one from layer {layers[phrase]} on.")
+        said.append(f"In the model’s tree: joined at layer {layers[phrase]}.")
     elif not is_one_token(picture.merges, phrase):
-        said.append("In the model: not a branch of its tree.")
+        said.append("In the model’s tree: not a branch.")
     return tag("small", " ".join(said))
 
 
@@ -113,12 +118,13 @@ def _score_link(merges: Merges, phrase: Span) -> str:
 
 
 def _show_heads(parts: Parts, merges: Merges, phrase: Span) -> None:
-    st.html(tag("h3", "Which heads join it?", cls="section"))
+    st.html(tag("div", tag("h3", "Which heads join it?", cls="section"), tag("p", _HEADS)))
+    stored = parts.example.settings.answer if parts.example else None
     with st.container(horizontal=True):
         answer = choice.text(
-            "The answer to measure, which follows the sentence",
+            "An answer: next words that depend on the phrase",
             "answer",
-            placeholder="The model’s own next word",
+            placeholder=stored.strip() if stored else "The model’s own next word",
             max_chars=_LONGEST_ANSWER,
             flag="--answer",
             width=330,
@@ -132,10 +138,12 @@ def _show_heads(parts: Parts, merges: Merges, phrase: Span) -> None:
             width=250,
         )
     options = HeadsOptions.checked(
-        answer=continuation(parts.text, answer) if answer.strip() else None,
+        answer=continuation(parts.text, answer) if answer.strip() else stored,
         layer=int(hidden) if hidden else None,
     )
     with st.container(key="overview-heads"):
         if heads := parts.heads(phrase, options):
+            for note in heads.notes:
+                notice(note, "warning")
             heads_chart(heads, chart_form(_SHARE))
-    st.html(tag("small", " ".join([*(heads.notes if heads else ()), LIMITS["heads"]])))
+    st.html(tag("small", heads_summary(heads) if heads else "", " ", LIMITS["heads"]))

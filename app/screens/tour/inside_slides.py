@@ -30,13 +30,14 @@ def _tree() -> None:
 
 def _readings() -> None:
     examples = shipped.tree_examples()
-    lead("One vector is put into a list of definitions, and the model writes on.", PICKED)
+    lead("We hand the model one vector from one layer, and ask what it means.", PICKED)
     rows = []
     for name in (_IDIOM, _TWIN, _FAILURE):
         settings = examples[name].settings
-        rows.append((f"“{settings.phrase}”", examples[name].last[settings.characters[1]]))
+        meaning = examples[name].last[settings.characters[1]]
+        rows.append((f"Last token of “{settings.phrase}”", meaning))
     idiom = examples[_IDIOM].settings
-    rows.append((f"“{idiom.phrase}”, averaged", dict(examples[_IDIOM].mean)[idiom.characters]))
+    rows.append((f"Mean of “{idiom.phrase}”", dict(examples[_IDIOM].mean)[idiom.characters]))
     limits = tag("small", f"{LIMITS['meaning']} {shipped.mean_in_general(idiom.model)}")
     st.html(tag("div", reading_rows(rows), limits, cls="exhibit wide"))
 
@@ -74,12 +75,11 @@ INSIDE_SLIDES = (
         "./",
     ),
     Slide(
-        "One vector comes to mean the phrase",
+        "One vector can come to mean the phrase",
         _readings,
         "Only a phrase’s last token has seen all of it, so the first three rows read that token. "
         "The same word comes to mean two things, and the model misses that to chew the fat is to "
-        "chat. "
-        "The last row reads the average of the tokens, which is what both papers study. Ask the "
+        "chat. The last row reads the mean of the tokens, which is what both papers study. Ask the "
         f"class for a phrase, and type it on the first screen. {RULE}",
         "./",
     ),
