@@ -7,7 +7,9 @@ import pages
 import pytest
 
 import cap_core
+from app.widgets.diagram import phrase_ends
 from app.widgets.small_charts import Bar, bars
+from cap_core.inside.results import Merges
 from cap_core.replication.claims import HINDSIGHT
 from cap_core.replication.tables import read_replication
 from cap_core.results.catalog import SHIPPED
@@ -67,3 +69,9 @@ def test_replication_has_a_square_for_each_check_and_marks_hindsight(numbers):
         (claim.verdict == "holds", HINDSIGHT in claim.note) for claim in read_replication().pooling
     ]
     assert (' open="' in drawn) == (numbers == "true")
+
+
+def test_a_full_stop_is_read_only_when_it_is_chosen():
+    merges = Merges(model="m", n_layers=9, tokens=("red", " tape", "."), layers=(2, 5))
+    assert phrase_ends(merges, None) == [8]
+    assert phrase_ends(merges, (0, 9)) == [9, 8]

@@ -48,7 +48,7 @@ def method() -> str:
 
 def _inside() -> Html:
     points = [tag("li", title) for title, _ in conclusions(shipped_claims().findings)]
-    claim = tag("p", PAPERS_CLAIM, " This is what we find in a few small models.")
+    claim = tag("p", PAPERS_CLAIM, " Our tests on small models find:")
     title = tag("h2", "Does a layer build a phrase’s meaning?")
     onward = links(
         {"See the four tests, with their intervals": link("replication", paper="inside")}
