@@ -1,4 +1,4 @@
-// The questions about one item. parts/rating_form.py joins this file to the other two.
+// The questions about one item. widgets/rating_form.py joins this file to the other two.
 
 const SKIPPED = "skip";
 

@@ -1,4 +1,4 @@
-// The steps of a study other than its items. parts/rater_screens.py describes each.
+// The steps of a study other than its items. widgets/rater_screens.py describes each.
 // frame() gives a form. Its response() is what Enter sends, or undefined to stay.
 
 function guideOf({ text, examples }) {

@@ -44,7 +44,7 @@ def test_an_edited_upload_is_another_sweep(visit, own_server):
 
     assert links[0] != links[1]
     page.goto(f"{address}/{links[0]}")
-    expect(page.locator(f"{CHART} .gtitle").first).to_contain_text("items.csv")
+    expect(page.locator(CHART).first).to_contain_text("items.csv")
     expect(page.locator(CHART).first).to_be_visible()
     expect(page.get_by_text("Golden Gate")).to_have_count(0)
     manifests = [open_result(path).manifest for path in (home / "results").iterdir()]

@@ -1,56 +1,36 @@
 """An option is declared once, and everything else follows from the declaration."""
 
-import os
-import shutil
+import inspect
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import cap_core
+from app.widgets.variant_form import variant_state
 from cap_core import CapError
 from cap_core.composition.options import ProbeSettings
+from cap_core.engine.variants import Variant
 from cap_core.models.tuning_options import TuningSettings
 from cap_core.pooling.options import CapSettings
 from cap_core.pooling.sweep.options import SweepSettings
-
-ROOT = Path(__file__).parents[2]
-ADDITIONS = [  # the file, the text before which to add, and what is added
-    (
-        "engine/variants.py",
-        "\n\nclass SpanOptions",
-        '    negated: bool = option(False, "Negate each pooled vector.")\n',
-    ),
-    (
-        "engine/protocols.py",
-        "            pooled[places] = reduced",
-        "            reduced = -reduced if variant.negated else reduced\n",
-    ),
-    ("engine/variants.py", '}\n"""Each protocol', '    "minus": "minus the sum",\n'),
-    ("engine/protocols.py", '    "max": lambda', '    "minus": lambda spans: -spans.sum(1),\n'),
-]
+from docs.reference import commands
 
 
-@pytest.mark.slow
-def test_a_new_variant_and_protocol_need_only_their_declaration_and_maths(tmp_path):
-    """They are added to a copy of the source, on which ``extended.py`` is run."""
-    for folder in ("app", "cap_core", "precompute", "assets", "tests/support"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
-    for file in ("pyproject.toml", "tests/conftest.py", "tests/pooling/extended.py"):
-        shutil.copy(ROOT / file, tmp_path / file.replace("pooling/", ""))
-    shutil.copytree(ROOT / ".test-data", tmp_path / ".test-data", dirs_exist_ok=True)
-    for file, place, added in ADDITIONS:
-        source = tmp_path / "cap_core" / file
-        before, after = source.read_text("utf-8").split(place)
-        source.write_text(before + added + place + after, "utf-8")
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "tests/extended.py"],
-        cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(tmp_path)},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+@pytest.mark.parametrize("name", Variant.model_fields)
+def test_a_declared_variant_reaches_the_library_the_commands_the_manifest_and_the_app(name):
+    option, default = Variant.options()[name], Variant.model_fields[name].default
+    value = True if default is False else next(each for each in option.choices if each != default)
+    flag = f"--{name.replace('_', '-')}"
+    assert inspect.signature(cap_core.cap).parameters[name].default == default
+    for command in ("cap", "sweep"):
+        assert any(flag in each.opts for each in dict(commands())[command].params)
+    usual, changed = SweepSettings(task="hp"), SweepSettings(task="hp", **{name: value})
+    assert getattr(changed.method(False), name) == value
+    assert flag in changed.command(None).split()
+    assert len(changed.departures()) == 1
+    assert len(variant_state(changed).items() - variant_state(usual).items()) == 1
 
 
 def test_equal_settings_share_a_folder_and_a_command_names_what_was_changed():

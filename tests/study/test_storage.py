@@ -22,7 +22,7 @@ from cap_core.study.studies import get_study, list_studies
 
 RATER = """
 from cap_core.study import steps
-from cap_core.study.items import Response
+from cap_core.study.rater_items import Response
 from cap_core.study.storage.database import open_database
 from cap_core.study.studies import get_study
 database = open_database()

@@ -1,4 +1,4 @@
-// Draws the units that parts/chips.py sends. Text only ever goes in as text nodes.
+// Draws the units that chips.py sends. Text only ever goes in as text nodes.
 // A span is made by dragging from one word to another, or by pressing one and then the other.
 
 const HINT = "Drag or click words to pool them.";

@@ -1,4 +1,4 @@
-// Draws the grid that parts/live_map.py sends. Text only ever goes in as text nodes.
+// Draws the grid that all_layers.py sends. Text only ever goes in as text nodes.
 
 function draw({ rows, layers, name }, open) {
   const heads = layers.map((text) => element("th", { scope: "col" }, text));
