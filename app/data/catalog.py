@@ -19,7 +19,7 @@ OWN = "my/"
 """How the id of a result that is not shipped begins."""
 
 
-def listed(kind: type[M]) -> tuple[list[Entry[M]], dict[Path, str]]:
+def visible_results(kind: type[M]) -> tuple[list[Entry[M]], dict[Path, str]]:
     """The results that this visitor may see, as ``list_results`` gives them.
 
     Every page finds its results here. They are listed again only when they have changed.

@@ -26,7 +26,7 @@ from cap_core.recipes.recipe import SHIPPED_RECIPE, read_recipe
 from cap_core.results.catalog import SHIPPED, Entry
 
 from .cache import cached
-from .catalog import listed, name_skipped, result_id
+from .catalog import name_skipped, result_id, visible_results
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class Scores:
 
 def probe_results() -> tuple[list[ProbeResult], dict[Path, str]]:
     """The results that open, those of one layer first, and what is wrong with the others."""
-    entries, skipped = listed(ProbeManifest)
+    entries, skipped = visible_results(ProbeManifest)
     opened = []
     for result in map(ProbeResult, entries):
         try:

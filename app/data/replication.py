@@ -15,13 +15,13 @@ from cap_core.results.catalog import Entry, default_roots
 
 from ..runtime.background import IMPORTING
 from .cache import cached
-from .catalog import listed
+from .catalog import visible_results
 
 
 def checked_results() -> list[Entry[Any]]:
     """Those that a claim can rest on, the largest last."""
     kinds = (SweepManifest, ProbeManifest, FindingManifest)
-    entries: list[Entry[Any]] = [entry for kind in kinds for entry in listed(kind)[0]]
+    entries: list[Entry[Any]] = [entry for kind in kinds for entry in visible_results(kind)[0]]
     return sorted(entries, key=lambda entry: entry.folder.manifest.counts.scored)
 
 

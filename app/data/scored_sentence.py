@@ -8,7 +8,7 @@ import pandas as pd
 from cap_core.composition.phrase_types import length_band, rank_among_peers
 from cap_core.composition.phrases import Phrase, phrases_of
 from cap_core.composition.probes import Errors
-from cap_core.figures import labels
+from cap_core.figures import numbers
 from cap_core.text.tree import Sentence
 
 from .probes import Scores
@@ -28,11 +28,11 @@ class ScoredPhrase:
     @property
     def place(self) -> str:
         """The percentile in words. Empty where the result has too few phrases for one."""
-        return "" if pd.isna(self.percentile) else labels.ordinal(self.percentile)
+        return "" if pd.isna(self.percentile) else numbers.ordinal(self.percentile)
 
     @property
     def score(self) -> str:
-        return labels.cosine(1 - self.error)
+        return numbers.cosine(1 - self.error)
 
     @property
     def halves(self) -> tuple[tuple[int, int], tuple[int, int]]:

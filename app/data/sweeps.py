@@ -22,7 +22,7 @@ from cap_core.results.catalog import SHIPPED, Entry
 
 from ..runtime.background import IMPORTING
 from .cache import cached, key_of
-from .catalog import listed, name_skipped, result_id, results_state
+from .catalog import name_skipped, result_id, results_state, visible_results
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ def sweeps() -> tuple[list[StoredSweep], dict[Path, str]]:
 
 @cached(3)
 def _sweeps(state: str | None) -> tuple[list[StoredSweep], dict[Path, str]]:
-    entries, skipped = listed(SweepManifest)
+    entries, skipped = visible_results(SweepManifest)
     entries.sort(key=_place)
     first: dict[str, str] = {}
     for entry in sorted(entries, key=lambda e: "" if e.shipped else e.folder.manifest.created):

@@ -8,7 +8,7 @@ import streamlit as st
 
 from cap_core.base.errors import CapError
 from cap_core.corpora.resources import TREEBANK
-from cap_core.figures import labels
+from cap_core.figures import numbers
 
 from ..data.probes import ProbeResult
 from .choice import one_of
@@ -65,5 +65,5 @@ def _cells(row: dict[str, Any], has_text: bool, measure: str) -> list[str]:
         tag("span", children(row["left"], row["right"]), title=place)
         if has_text
         else tag("small", place),
-        labels.times(row[measure]) if measure == "adjusted" else labels.number(row[measure]),
+        numbers.times(row[measure]) if measure == "adjusted" else numbers.number(row[measure]),
     ]

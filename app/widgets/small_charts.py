@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from cap_core.figures import labels
+from cap_core.figures import numbers
 
 from .markup import Html, tag
 
@@ -31,9 +31,9 @@ def bars(rows: Sequence[Bar], ends: tuple[str, str], *, shares: bool = False) ->
         return f"left:{start:.2%};width:{end - start:.2%}"
 
     def drawn(row: Bar) -> Html:
-        value, bounds = labels.estimate_parts(*row[1:4])
+        value, bounds = numbers.estimate_parts(*row[1:4])
         if shares:
-            value, bounds = labels.percent(row.value), f"({labels.interval(row.low, row.high)})"
+            value, bounds = numbers.percent(row.value), f"({numbers.interval(row.low, row.high)})"
         marks = tag("i", style=reach(0, row.value)), tag("u", style=reach(row.low, row.high))
         return tag(
             "div",
@@ -69,7 +69,7 @@ def survival_lines(curves: dict[str, pd.DataFrame], alt: str) -> Html:
                 "i",
                 style=f"left:{x:.1%};bottom:{point.pooled_survival:.1%}",
                 title=f"{name}, layer {point.layer}: "
-                + labels.share(
+                + numbers.share(
                     point.pooled_survival,
                     point.pooled_survival_ci_low,
                     point.pooled_survival_ci_high,
@@ -105,5 +105,5 @@ def survival_lines(curves: dict[str, pd.DataFrame], alt: str) -> Html:
 
 
 def share_text(share: float, low: float, high: float, n: float) -> list[Html]:
-    bounds = tag("small", f" ({labels.interval(low, high)}, n = {n:,.0f})")
-    return [tag("b", labels.percent(share)), bounds]
+    bounds = tag("small", f" ({numbers.interval(low, high)}, n = {n:,.0f})")
+    return [tag("b", numbers.percent(share)), bounds]

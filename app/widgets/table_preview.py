@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from cap_core.base.errors import CapError
 from cap_core.ratings.phrase_sets import NUMBERED_SENTENCE
 from cap_core.tables.reading import Table, TableFile, find_table
-from cap_core.tables.roles import listed, write_columns
+from cap_core.tables.roles import quoted, write_columns
 
 from . import state
 from .markup import notice, table
@@ -85,7 +85,7 @@ class RoleForm:
             options = list(dict.fromkeys([*likely, _NO_COLUMN, *labels[:_CHOICES]]))
             name = self._select(st.container(), role, options, "Choose")
             if name is None:
-                notice(f"Does {listed(likely)} hold the {role}? Choose above.", "warning")
+                notice(f"Does {quoted(likely)} hold the {role}? Choose above.", "warning")
                 is_settled = False
             else:
                 answers[role] = "" if name == _NO_COLUMN else name

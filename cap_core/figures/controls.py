@@ -219,7 +219,7 @@ def reduction_figure(rows: pd.DataFrame, title: str) -> go.Figure:
             marker={"color": colour, "size": 11, "symbol": [markers[t] for t in own["task"]]},
             hovertext=[
                 f"<b>{style.plain(f'{model}, {labels.task_title(p.task)}')}</b><br>"
-                f"{labels.percent(p.token_reduction)} shorter, {labels.percent(p.drop)} break<br>"
+                f"{numbers.percent(p.token_reduction)} shorter, {numbers.percent(p.drop)} break<br>"
                 f"n = {p.n_tested:,}"
                 for p in own.itertuples()
             ],

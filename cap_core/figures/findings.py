@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from cap_core.base.errors import CapError
-from cap_core.figures import labels, numbers, style
+from cap_core.base.plurals import counted
+from cap_core.figures import labels, style
 from cap_core.figures.lines import Line, Look, series_look
 from cap_core.figures.panels import Drawing, Panel
 from cap_core.inside.findings.manifest import N_CHOSEN_HEADS, PROTOCOLS, SPAN_KINDS, FindingManifest
@@ -113,7 +114,7 @@ def _heads(finding: Finding) -> list[Panel]:
         placed = {SPAN_KINDS.index(point.group) + shift: point for point in finding.select(measure)}
         lines.append(_line(name, dict(sorted(placed.items())), look, joined=False, unit="share"))
     counts = {point.group: point.n for point in finding.select("share_of_own_heads")}
-    subtitle = "n = " + ", ".join(numbers.count(counts[kind], kind) for kind in SPAN_KINDS)
+    subtitle = "n = " + ", ".join(counted(counts[kind], kind) for kind in SPAN_KINDS)
     x_axis = _categories(f"{kind.capitalize()}s" for kind in SPAN_KINDS)
     y_axis = {"title": "Share of the joining", "tickformat": ".0%", "range": [0, 1]}
     return [Panel(finding.model, subtitle, x_axis, y_axis, lines)]

@@ -5,17 +5,6 @@ from collections.abc import Iterable, Mapping
 from cap_core.corpora.blimp import BLIMP_TASK
 from cap_core.corpora.tasks import TASKS
 from cap_core.engine.variants import PROTOCOL_NAMES
-from cap_core.figures.numbers import cosine as cosine
-from cap_core.figures.numbers import count as count
-from cap_core.figures.numbers import estimate as estimate
-from cap_core.figures.numbers import estimate_parts as estimate_parts
-from cap_core.figures.numbers import interval as interval
-from cap_core.figures.numbers import measured as measured
-from cap_core.figures.numbers import number as number
-from cap_core.figures.numbers import ordinal as ordinal
-from cap_core.figures.numbers import percent as percent
-from cap_core.figures.numbers import share as share
-from cap_core.figures.numbers import times as times
 from cap_core.pooling.options import AVERAGE
 
 LEVELS = {

@@ -25,10 +25,6 @@ def measured(measure: str, value: float, low: float, high: float) -> str:
     return f"a change of {estimate(value, low, high)} nats"
 
 
-def count(n: int, noun: str) -> str:
-    return f"1 {noun}" if n == 1 else f"{n:,} {noun}s"
-
-
 def span_of_counts(counts: Iterable[int]) -> str:
     """The one count, or the least and the most, as in "12 to 1,500"."""
     least, *others = sorted(set(counts))

@@ -169,8 +169,9 @@ def _layout(grid: Grid, form: Form, title: str, caption: str, show_caption: bool
             "text": "<br>".join(title_rows),
             "font": {"size": form.font_size * _TITLE_SIZE, "weight": 700},
             "x": 0.005,
-            "y": 1 - 6 / height,
-            "yanchor": "top",
+            # Anchored by its top, a title of several rows would lose half of the first.
+            "y": 1 - (6 + form.font_size) / height,
+            "yanchor": "bottom",
         }
     if caption_rows:
         below = {"xref": "paper", "yref": "paper", "y": 0, "yanchor": "top"}

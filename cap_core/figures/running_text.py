@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from cap_core.base.plurals import counted
 from cap_core.figures import labels, numbers, style
 from cap_core.figures.lines import Line, Look, estimates_of
 from cap_core.figures.panels import Axis, Drawing, Panel
@@ -61,7 +62,7 @@ def _savings(row: pd.Series) -> str:
     saved = numbers.share(*(row[f"token_reduction{end}"] for end in ("", "_ci_low", "_ci_high")))
     return (
         f"{saved.removesuffix(' ()')} of tokens saved · n = {row['n_predictions']:,} predictions "
-        f"in {numbers.count(row['n_windows'], 'window')}"
+        f"in {counted(row['n_windows'], 'window')}"
     )
 
 

@@ -15,7 +15,7 @@ from cap_core.base.text_stream import NotTextError, open_text
 from cap_core.literalness.sentences import LONGEST_SENTENCE, sentence_spans
 from cap_core.literalness.sieve import Sieve
 from cap_core.literalness.uses import WORD, Finder, Use
-from cap_core.tables.roles import listed
+from cap_core.tables.roles import quoted
 
 _BLOCK = 1_000_000
 """In characters."""
@@ -115,7 +115,7 @@ def _text_of(line: str, number: int, file: Path) -> str:
     if field is None or not isinstance(record[field], str | None):
         raise CapError(
             f"Line {number:,} of {file} has no text in a field named “text”. Its fields are "
-            f"{listed(list(record))}. Rename the one that holds the text."
+            f"{quoted(list(record))}. Rename the one that holds the text."
         )
     return record[field] or ""
 
@@ -133,10 +133,10 @@ def _text_files(corpus: Path) -> list[Path]:
         except NotTextError:
             others.append(str(file.relative_to(corpus)))
     if not readable:
-        only = f", only {listed(others)}" if others else ""
+        only = f", only {quoted(others)}" if others else ""
         raise CapError(f"The folder {corpus} holds no plain text or JSON Lines{only}. Add some.")
     if others:
-        warn(f"Not read, as they are neither plain text nor JSON Lines: {listed(others)}.")
+        warn(f"Not read, as they are neither plain text nor JSON Lines: {quoted(others)}.")
     note(f"Files in {corpus}: {len(readable):,}.")
     return readable
 

@@ -15,7 +15,7 @@ from cap_core.stats.correlation import Correlation, spearman, spell_p
 from cap_core.stats.estimates import UNDEFINED, mean_of, named
 from cap_core.tables import cells
 from cap_core.tables.reading import Table, TableFile, find_table
-from cap_core.tables.roles import IGNORE, hint, listed
+from cap_core.tables.roles import IGNORE, hint, quoted
 from cap_core.text.phrase_words import words_of
 from cap_core.text.prompts import check_prompt, check_unicode
 
@@ -39,7 +39,7 @@ class PhraseTable:
         spelled = self.cells.eq([phrase for phrase, _ in self.asked], axis=0).all()
         kept = (groups.nunique() == 1).all() | spelled
         if not kept.all():
-            note(f"Left out, as they differ within a phrase: {listed(list(kept.index[~kept]))}.")
+            note(f"Left out, as they differ within a phrase: {quoted(list(kept.index[~kept]))}.")
         merged: dict[str, tuple[str, list[str]]] = {}
         for key, (phrase, own) in zip(keys, self.asked, strict=True):
             merged.setdefault(key, (phrase, []))[1].extend(own)
@@ -82,7 +82,7 @@ def read_phrase_table(
 def _ratings(table: Table, rows: dict[int, list[str]], name: str) -> pd.Series:
     names = [cells.column_name(label) for label in table.labels]
     if cells.column_name(name) not in names:
-        raise CapError(f"{table.name} has no column {name!r}. Choose from {listed(table.labels)}.")
+        raise CapError(f"{table.name} has no column {name!r}. Choose from {quoted(table.labels)}.")
     at, ratings = names.index(cells.column_name(name)), {}
     table.places([], [at])
     for number, row in rows.items():

@@ -15,7 +15,7 @@ from cap_core.literalness.options import N_FOUND, ScoreSettings
 from cap_core.literalness.scored import Asked, Scored, Source
 from cap_core.literalness.scorer import SENTENCES_AT_ONCE, LogOdds, Scorer
 from cap_core.literalness.uses import Finder, Use
-from cap_core.tables.roles import listed
+from cap_core.tables.roles import quoted
 from cap_core.text.language_warnings import warn_of_unknown
 from cap_core.text.phrase_words import plain_form, words_of
 
@@ -107,7 +107,7 @@ def _gather(
 
     for (reason, fix), left in unscored.items():
         if left:
-            warn(f"No score, as {reason} ({len(left):,}): {listed(left)}. {fix}")
+            warn(f"No score, as {reason} ({len(left):,}): {quoted(left)}. {fix}")
     return {each: found for each, found in evidence.items() if found.uses}
 
 

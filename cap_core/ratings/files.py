@@ -33,7 +33,7 @@ from cap_core.ratings.scale_points import NO_SENSE, Point, points_of
 from cap_core.ratings.survey_groups import FIRST_CODE
 from cap_core.tables import cells
 from cap_core.tables.reading import Record, Table, TableFile
-from cap_core.tables.roles import listed, parse_columns, write_columns
+from cap_core.tables.roles import parse_columns, quoted, write_columns
 
 RATING_COLUMNS = ("rating", "left_rating", "right_rating")
 _BLANK = dict.fromkeys([*ROLES, FIRST_CODE], "")
@@ -89,7 +89,7 @@ class RatingsFile:
         raters = list(dict.fromkeys(rater for rater, _ in self.answers))
         return (
             f"{_count(len(self.answers), 'rating')} of {_count(len(self.phrases), 'phrase')} by "
-            f"{_count(len(raters), 'rater')} ({listed(raters, 5)})"
+            f"{_count(len(raters), 'rater')} ({quoted(raters, 5)})"
         )
 
     def summary(self, study: str, added: int) -> str:
@@ -157,11 +157,11 @@ def _kept(table: Table, records: Iterable[Record], leave_out: Collection[str]) -
             yield number, record
     if absent := sorted(unwanted - met):
         raise CapError(
-            f"{table.name}: no phrase or rater to be imported is {listed(absent)}, so it cannot be "
+            f"{table.name}: no phrase or rater to be imported is {quoted(absent)}, so it cannot be "
             "left out. Check its spelling."
         )
     if met:
-        note(f"{table.name}: left out, as you asked: {listed(sorted(met))}.")
+        note(f"{table.name}: left out, as you asked: {quoted(sorted(met))}.")
 
 
 def _points(

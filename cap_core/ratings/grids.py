@@ -16,7 +16,7 @@ from cap_core.ratings.scale_points import is_no_sense, number_in
 from cap_core.ratings.totals import computed_columns, named_as_statistics
 from cap_core.tables import cells
 from cap_core.tables.reading import Record, Table
-from cap_core.tables.roles import IGNORE, hint, listed
+from cap_core.tables.roles import IGNORE, hint, quoted
 from cap_core.tables.sheets import Row
 
 _LABEL = re.compile(r"|unnamed:_\d+|(item_?)?id|item|index|no\.|#")
@@ -94,7 +94,7 @@ def layout(grid: Grid, scale: Scale) -> GroupedFile:
     names = {n: row[down] for n, (_, row) in enumerate(rows)}
     kept_rows, row_doubts = _without_totals(names, grid.side, sample)
     if totals := [names[n] for n in sorted(names.keys() - kept_rows)]:
-        note(f"{table.name}: rows left out, as they are computed from others: {listed(totals)}.")
+        note(f"{table.name}: rows left out, as they are computed from others: {quoted(totals)}.")
     plain_rows = [rows[n] for n in kept_rows if n not in row_doubts]
 
     kinds = defaultdict[str, list[int]](list)
@@ -114,7 +114,7 @@ def layout(grid: Grid, scale: Scale) -> GroupedFile:
     of_columns, of_rows = {}, {}
     for doubt, of_kind in sorted(kinds.items()):
         for own in [of_kind] if doubt else _named_alike(grid, of_kind):
-            title = f"As {grid.top}s: {listed(list(map(grid.name, own)), 6)}"
+            title = f"As {grid.top}s: {quoted(list(map(grid.name, own)), 6)}"
             of_columns[group(title, plain_rows, own, doubt or _may_be_long(grid))] = own
     for n, doubt in row_doubts.items():
         title = f"As a {grid.side}: {names[n]!r}"
@@ -158,7 +158,7 @@ def _may_be_long(grid: Grid) -> str:
     words = [grid.name(at) for at in grid.text if not _COMMENT.fullmatch(table.columns[at])]
     if not words or (grid.side == "phrase" and len(grid.columns) > 1):
         return ""
-    return f"It may instead have a row for each rating, with the {grid.top} in {listed(words, 3)}."
+    return f"It may instead have a row for each rating, with the {grid.top} in {quoted(words, 3)}."
 
 
 def _only_numbers_rows(column: Sequence[str], scale: Scale) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 from cap_core.base.errors import CapError
 from cap_core.base.notices import note
 from cap_core.tables.reading import Record, Table
-from cap_core.tables.roles import listed
+from cap_core.tables.roles import quoted
 
 _MOST_LISTED = 25
 
@@ -38,12 +38,12 @@ class Group:
 
     def sample(self) -> list[str]:
         """A few of its values, as lines of text."""
-        lines = [f"Phrases ({len(self.phrases):,}): {listed(self.phrases, 4)}"]
+        lines = [f"Phrases ({len(self.phrases):,}): {quoted(self.phrases, 4)}"]
         if self.sentence:
             lines.append(f"In sentences, such as {self.sentence[:100]!r}")
-        lines.append(f"Answers: {listed(sorted(self.answers), 7)}")
+        lines.append(f"Answers: {quoted(sorted(self.answers), 7)}")
         if self.odd_phrases:
-            lines.append(f"Unlike the rest, and perhaps checks: {listed(self.odd_phrases)}")
+            lines.append(f"Unlike the rest, and perhaps checks: {quoted(self.odd_phrases)}")
         return [*lines, self.doubt] if self.doubt else lines
 
 
@@ -73,7 +73,7 @@ class GroupedFile:
         if not self.groups:
             raise CapError(
                 f"{self.table.name} has no ratings. Fill some in, or choose other columns. It has "
-                f"the columns {listed(self.table.labels)}."
+                f"the columns {quoted(self.table.labels)}."
             )
         if numbers:
             chosen = self._numbered(numbers)
@@ -82,7 +82,7 @@ class GroupedFile:
         if not chosen:
             raise CapError(self._question())
         if others := [group.title for group in self.groups if group not in chosen]:
-            note(f"{self.table.name}: groups left out ({len(others):,}): {listed(others)}.")
+            note(f"{self.table.name}: groups left out ({len(others):,}): {quoted(others)}.")
         return chosen
 
     def _numbered(self, numbers: str) -> list[Group]:

@@ -25,7 +25,7 @@ from cap_core.ratings.survey_groups import (
 from cap_core.ratings.wording import BLANK, PARAGRAPH, Stimulus, around_phrases, plain
 from cap_core.tables import cells
 from cap_core.tables.reading import Table
-from cap_core.tables.roles import IGNORE, listed
+from cap_core.tables.roles import IGNORE, quoted
 from cap_core.tables.sheets import MAX_CELLS, Row
 
 _RATERS = (*RATER_NAMES, "subject", "subject_id", "subjectid", "worker_id", "workerid", "run_id")
@@ -181,11 +181,11 @@ def _own_columns(table: Table) -> list[int]:
 def _doubt(members: Members, table: Table, stimuli: set[str]) -> str:
     """About texts that share no wording, and so may be anything."""
     if any(asked.text not in stimuli for asked, _ in members):
-        own = listed([table.labels[at] for at in _own_columns(table)])
+        own = quoted([table.labels[at] for at in _own_columns(table)])
         advice = f" If the phrases are in one of {own}, choose it as the phrase column."
         return "These are the names of questions, and perhaps no phrases." + (advice if own else "")
     if screens := [item.phrase for asked, item in members if _is_first_button(asked)]:
-        return f"These may be instructions, as only their first button was used: {listed(screens)}."
+        return f"These may be instructions, as only their first button was used: {quoted(screens)}."
     return ""
 
 

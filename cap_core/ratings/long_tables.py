@@ -12,7 +12,7 @@ from cap_core.ratings.scale_points import number_in
 from cap_core.ratings.totals import named_as_statistics
 from cap_core.tables.cells import column_name, folded, is_missing, is_number
 from cap_core.tables.reading import Record, Table
-from cap_core.tables.roles import IGNORE, listed
+from cap_core.tables.roles import IGNORE, quoted
 from cap_core.tables.sheets import Row
 
 LONG = ("rater", "phrase", "rating")
@@ -153,7 +153,7 @@ def _further_questions(table: Table, design: dict[str, Any]) -> list[str]:
         if places:
             raise table.assuming({}, places).unclear(
                 f"It is an export that does not describe its further questions, "
-                f"{listed([column_name(table.header[at]) for at in places])}. Export the study "
+                f"{quoted([column_name(table.header[at]) for at in places])}. Export the study "
                 "again to import them too. Perhaps you want the main rating alone."
             )
     return []

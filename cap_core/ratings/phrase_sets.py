@@ -18,7 +18,7 @@ from cap_core.ratings.dataset import MAX_PHRASES, SET_COLUMNS, Dataset, phrase_f
 from cap_core.ratings.totals import named_as_statistics
 from cap_core.tables import cells
 from cap_core.tables.reading import Record, Table, TableFile, find_table
-from cap_core.tables.roles import listed
+from cap_core.tables.roles import quoted
 from cap_core.text.language_warnings import warn_of_language
 from cap_core.text.phrase_words import words_of
 from cap_core.text.tree import Parser, walk
@@ -182,7 +182,7 @@ def with_splits(phrases: pd.DataFrame, parser: Callable[[], Parser]) -> pd.DataF
     if single := [text for text in phrases["phrase"] if len(words_of(text)) < 2]:
         warn(
             f"Phrases of one word, which people can rate but no model can score ({len(single):,}): "
-            f"{listed(single)}. If one has several words, put spaces between them."
+            f"{quoted(single)}. If one has several words, put spaces between them."
         )
     missing = phrases.loc[phrases["left"].isna(), "phrase"]
     n_words = missing.map(lambda text: len(text.split()))

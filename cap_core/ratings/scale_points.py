@@ -9,7 +9,7 @@ from cap_core.base.notices import note
 from cap_core.ratings.dataset import Scale
 from cap_core.tables import cells
 from cap_core.tables.reading import Table
-from cap_core.tables.roles import listed
+from cap_core.tables.roles import quoted
 
 NO_SENSE = "no sense"
 _NO_SENSE = (NO_SENSE, "does not make sense", "doesn't make sense")
@@ -139,7 +139,7 @@ def _asking_of_labels(table: Table, labels: Sequence[str], row: int) -> CapError
     problem = f"{table.name}, row {row}: the rating {labels[0][:40]!r} is not a number"
     if len(labels) > _MOST_LABELS or max(map(len, labels)) > cells.MAX_TEXT:
         return CapError(f"{problem}, nor a scale's label. Correct it, or choose other ratings.")
-    others = f", and neither is {listed(labels[1:])}" if len(labels) > 1 else ""
+    others = f", and neither is {quoted(labels[1:])}" if len(labels) > 1 else ""
     return UnclearLabels(f"{problem}{others}. Nothing was imported.", labels)
 
 

@@ -14,7 +14,7 @@ from cap_core.study.storage.schema import answers, imported_answers, imports, ra
 from cap_core.study.studies import Study, check_collecting, code_of, find_rater, release_holds
 from cap_core.tables.cells import folded
 from cap_core.tables.reading import TableFile, read_table
-from cap_core.tables.roles import listed
+from cap_core.tables.roles import quoted
 
 PROLIFIC_ROLES = ("participant_id", "status")
 # https://docs.prolific.com/api-reference/submissions/submission-object
@@ -47,7 +47,7 @@ def who_left(database: Database, study: Study, export: TableFile) -> dict[str, b
         )
     left = {name: bool(own & _WITHDRAWN) for name, own in statuses.items() if own <= _LEFT}
     if absent := [name for name in left if name not in known]:
-        note(f"These left before they consented, and hold no phrases: {listed(absent)}.")
+        note(f"These left before they consented, and hold no phrases: {quoted(absent)}.")
     return {name: withdrawn for name, withdrawn in left.items() if name in known}
 
 
@@ -76,10 +76,10 @@ def release(
         )
     advice = " Exclude or erase a rater who withdrew or was rejected." if kept else ""
     if exclude:
-        advice = f" Excluded, with their answers kept: {listed(list(exclude))}."
+        advice = f" Excluded, with their answers kept: {quoted(list(exclude))}."
     released = list(dict.fromkeys(row.name for row in found.values()))
     return (
-        f"Released {listed(released)} in the study {study.name!r}. "
+        f"Released {quoted(released)} in the study {study.name!r}. "
         f"Phrases freed: {freed:,}. Ratings of theirs that still count: {kept:,}.{advice} "
         f"Raters still to recruit: {read_records(database, study).to_recruit():,}."
     )

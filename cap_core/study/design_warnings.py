@@ -6,7 +6,7 @@ from typing import Any
 from cap_core.base.notices import warn
 from cap_core.study.design import Design
 from cap_core.study.presets import PLAIN_INSTRUCTIONS, PRESETS
-from cap_core.tables.roles import listed
+from cap_core.tables.roles import quoted
 
 _SAME_IN_MANY_LANGUAGES = {"Enter"}
 
@@ -29,7 +29,7 @@ def warn_of_misfits(design: Design, items: Sequence[Mapping[Any, Any]]) -> None:
     unsplit = [i["phrase"] for i in items if not i["left"] and len(i["phrase"].split()) > 1]
     if unsplit and any(question.about == "each part" for question in design.questions):
         warn(
-            f"These phrases have no parts, so raters will not be asked about any: {listed(unsplit)}"
+            f"These phrases have no parts, so raters will not be asked about any: {quoted(unsplit)}"
             ". Create the study again with this design, or ask about each word."
         )
 
@@ -42,7 +42,7 @@ def _warn_of_english(design: Design, presets: list[Design]) -> None:
     english.add(PLAIN_INSTRUCTIONS)
     english -= _SAME_IN_MANY_LANGUAGES
     if left := [text for text in _read_by_raters(design) if text in english]:
-        warn(f"Raters will still see these in English ({len(left)}): {listed(left, 5)}.")
+        warn(f"Raters will still see these in English ({len(left)}): {quoted(left, 5)}.")
 
 
 def _read_by_raters(design: Design) -> list[str]:

@@ -14,7 +14,7 @@ from cap_core.study.questions import MAIN, Question, Slot, Value, slots_for
 from cap_core.study.storage.schema import answers, now, raters, responses
 from cap_core.study.studies import Study
 from cap_core.tables import cells
-from cap_core.tables.roles import listed
+from cap_core.tables.roles import quoted
 
 ANOTHER_STUDY = "Import the file into another study. Name that with --study."
 
@@ -177,4 +177,4 @@ def _warn_of_other_columns(study: Study, file: RatingsFile) -> None:
     asked = {slot.column for slot in _slots(study.design.questions, longest)}
     filled = {column for answer in file.answers.values() for column in answer.further or ()}
     if others := sorted(filled - asked):
-        warn(f"{file.name}: columns not stored, as they answer no question: {listed(others)}.")
+        warn(f"{file.name}: columns not stored, as they answer no question: {quoted(others)}.")

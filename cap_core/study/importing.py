@@ -15,7 +15,7 @@ from cap_core.study.storage.database import Database
 from cap_core.study.storage.schema import phrases, raters
 from cap_core.study.studies import IMPORTED, Study, insert_study, select_studies
 from cap_core.tables.cells import folded
-from cap_core.tables.roles import listed
+from cap_core.tables.roles import quoted
 
 DEFAULT_NAME = "imported"
 _LEVELS = ("ordinal", "interval")
@@ -43,7 +43,7 @@ def import_ratings(
         recorder.finish(file.name, file.fingerprint, answer_ids)
         excluded = sa.select(raters.c.name).where(raters.c.study_id == study.id, raters.c.excluded)
         if names := [n for n in connection.scalars(excluded.order_by("id")) if n in rater_ids]:
-            warn(f"Excluded from {study.name!r}, so stored but not counted: {listed(names)}.")
+            warn(f"Excluded from {study.name!r}, so stored but not counted: {quoted(names)}.")
     return study, n_added
 
 
@@ -111,8 +111,8 @@ def _add_phrases(
             raise _nearly(study, file, "phrase", text, earlier)
     if same:
         warn(
-            f"{file.name}: {listed([text for text, _ in same])} joined the study's "
-            f"{listed([text for text, _ in same.values()])}, as an underscore stands for a space."
+            f"{file.name}: {quoted([text for text, _ in same])} joined the study's "
+            f"{quoted([text for text, _ in same.values()])}, as an underscore stands for a space."
         )
     rows = [
         dict(zip(PHRASE_COLUMNS, row, strict=True))

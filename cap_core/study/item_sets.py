@@ -10,7 +10,7 @@ from cap_core.base.notices import warn
 from cap_core.literalness.uses import Finder, known_language
 from cap_core.ratings.dataset import SET_COLUMNS
 from cap_core.study.marking import marked
-from cap_core.tables.roles import listed
+from cap_core.tables.roles import quoted
 
 
 def marked_items(phrases: pd.DataFrame, language: str) -> list[dict[str, Any]]:
@@ -36,12 +36,12 @@ def marked_items(phrases: pd.DataFrame, language: str) -> list[dict[str, Any]]:
     if missing:
         raise CapError(
             f"Some sentences do not seem to hold their phrase ({len(missing):,}): "
-            f"{listed(missing, 8)}. Put [brackets] around it in each, or check that the study’s "
+            f"{quoted(missing, 8)}. Put [brackets] around it in each, or check that the study’s "
             f"language is {language}."
         )
     if loose:
         warn(
             f"These phrases were found with other words inside ({len(loose):,}): "
-            f"{listed(loose, 30)}. If one is marked wrongly, put [brackets] around it."
+            f"{quoted(loose, 30)}. If one is marked wrongly, put [brackets] around it."
         )
     return list(items.values())

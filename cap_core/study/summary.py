@@ -14,7 +14,7 @@ from cap_core.study.questions import Question
 from cap_core.study.records import Records
 from cap_core.tables import cells
 from cap_core.tables.reading import TableFile, read_table
-from cap_core.tables.roles import listed
+from cap_core.tables.roles import quoted
 
 SCORE_ROLES = ("phrase", "score")
 
@@ -95,7 +95,7 @@ def read_scores(records: Records, file: TableFile) -> pd.Series:
     keys = records.phrases[["phrase", "sentence"]].fillna("").map(_key).to_numpy()
     found = pd.Series([scores.get((p, s), scores.get((p, ""))) for p, s in keys], dtype=float)
     if missing := list(records.phrases["phrase"][found.isna()]):
-        warn(f"{file.name} has no score for {len(missing):,} items: {listed(missing)}.")
+        warn(f"{file.name} has no score for {len(missing):,} items: {quoted(missing)}.")
     return found
 
 

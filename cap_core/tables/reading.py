@@ -16,7 +16,7 @@ import pandas as pd
 from cap_core.base.errors import CapError
 from cap_core.base.text_files import read_bytes
 from cap_core.tables.cells import column_name
-from cap_core.tables.roles import IGNORE, Columns, listed, parse_columns
+from cap_core.tables.roles import IGNORE, Columns, parse_columns, quoted
 from cap_core.tables.sheets import Row, Sheet, sheets_of
 from cap_core.tables.table import Record as Record
 from cap_core.tables.table import Table as Table
@@ -188,4 +188,4 @@ def _with_role(table: Table, role: str, name: str, roles: list[str]) -> Table:
         return table.assuming({}, places)
     else:
         return table.assuming({role: places[0] if places else None})
-    raise CapError(f"{table.name}: {problem}. Its columns are {listed(table.labels, 30)}.")
+    raise CapError(f"{table.name}: {problem}. Its columns are {quoted(table.labels, 30)}.")

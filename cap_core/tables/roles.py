@@ -104,7 +104,7 @@ def write_columns(pairs: Pairs) -> str:
     return ",".join(f"{role}={escaped(name)}" for role, name in pairs)
 
 
-def listed(names: Sequence[str], most: int = 12) -> str:
+def quoted(names: Sequence[str], most: int = 12) -> str:
     """The first few names in quotes, and how many more there are."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(repr(name[:60]) for name in names[:most]) + more

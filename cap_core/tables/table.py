@@ -21,7 +21,7 @@ from cap_core.tables.roles import (
     hint,
     is_misspelling,
     is_other_name,
-    listed,
+    quoted,
 )
 from cap_core.tables.sheets import Row, Sheet
 
@@ -134,7 +134,7 @@ class Table:
         if len(unused) < len(missing) or not self.top:
             raise CapError(
                 f"{self.name} has no header row that names {' or '.join(missing)}, with rows below "
-                f"it. It needs {_and(needed)}, and has the columns {listed(self.labels)}."
+                f"it. It needs {_and(needed)}, and has the columns {quoted(self.labels)}."
             )
         lacks = "lacks the columns" if len(missing) > 1 else "has no column"
         problems = (*problems, f"It {lacks} {_and(missing)}.")
@@ -198,7 +198,7 @@ class Table:
         if not found:
             return
         problem = (
-            f"It has no column {role}, but {listed([self.labels[at] for at in found])} may be one."
+            f"It has no column {role}, but {quoted([self.labels[at] for at in found])} may be one."
         )
         refusal = f"To have none read, add --columns {role}= instead."
         if len(found) == 1:
@@ -212,7 +212,7 @@ class Table:
         """
         pairs = [(role, "" if at is None else self.labels[at]) for role, at in self.chosen.items()]
         shown = f"Its header, if row {self.header_row} is one, has" if self.header_row else "It has"
-        columns = listed(self.labels, 30)
+        columns = quoted(self.labels, 30)
         problem = f"{self.name}: {' '.join(problems)} {shown} the columns {columns}."
         guesses = [f"{name!r} is the {role}" for role, name in pairs if name]
         if guesses and not open_roles:
@@ -238,25 +238,25 @@ class Table:
             for role, at in places.items()
         )
         if grid:
-            said += f", and as {kind} {listed([self.header[at] for at in grid], 30)}"
+            said += f", and as {kind} {quoted([self.header[at] for at in grid], 30)}"
         if kept:
-            said += f". Kept, to {kept_to}: {listed([self.labels[at] for at in kept])}"
+            said += f". Kept, to {kept_to}: {quoted([self.labels[at] for at in kept])}"
         filled = {at for cells in [self.header, *self.top] for at, cell in enumerate(cells) if cell}
         if unread := sorted(filled - {*places.values(), *grid, *kept}):
-            said += f". Left out: {listed([self.labels[at] for at in unread], 30)}"
+            said += f". Left out: {quoted([self.labels[at] for at in unread], 30)}"
         start = f", from row {self.header_row} on" if self.header_row > 1 else ""
         note(f"{self.name}{start}: columns read: {said}.")
         if self.other_sheets:
             warn(
                 f"{self.name}: only the sheet {self.sheet.title!r} was read. To read "
-                f"{listed(self.other_sheets)}, save each as a file of its own."
+                f"{quoted(self.other_sheets)}, save each as a file of its own."
             )
 
     def tell(self, found: Mapping[str, Sequence[str]]) -> None:
         """Warn once of each kind of cell or row, with how many there are and the first few."""
         for what, cells in found.items():
             if cells:
-                warn(f"{self.name}: {what} ({len(cells):,}): {listed(cells)}.")
+                warn(f"{self.name}: {what} ({len(cells):,}): {quoted(cells)}.")
 
 
 def _repeats(cells: Sequence[str], names: list[str]) -> bool:

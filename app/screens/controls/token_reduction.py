@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
-from cap_core.figures import labels
+from cap_core.figures import labels, numbers
 from cap_core.figures.controls import reduction_figure
 from cap_core.models.layers import layer_at
 from cap_core.pooling.options import AVERAGE
@@ -60,7 +60,7 @@ def token_reduction(sweeps: Sequence[StoredSweep]) -> None:
 
 def _typeset(rows: pd.DataFrame) -> pd.DataFrame:
     shares = (
-        map(labels.share, rows[c], rows[f"{c}_ci_low"], rows[f"{c}_ci_high"]) for c in _COLUMNS
+        map(numbers.share, rows[c], rows[f"{c}_ci_low"], rows[f"{c}_ci_high"]) for c in _COLUMNS
     )
     columns = rows["model"], map(labels.task_title, rows["task"]), *shares, rows["n_tested"]
     return pd.DataFrame(zip(*columns, strict=True), columns=_HEAD)
@@ -88,5 +88,5 @@ def _points(sweeps: Sequence[StoredSweep], level: str, position: int) -> pd.Data
 
 
 def _cell(row: dict[str, float], column: str) -> str:
-    bounds = labels.interval(row[f"{column}_ci_low"], row[f"{column}_ci_high"])
-    return tag("span", labels.percent(row[column]), " ", tag("small", bounds))
+    bounds = numbers.interval(row[f"{column}_ci_low"], row[f"{column}_ci_high"])
+    return tag("span", numbers.percent(row[column]), " ", tag("small", bounds))

@@ -57,7 +57,7 @@ _METHOD = """
   the mean of those three protocols’ accuracies, as in the paper’s figure 2.
 - **Survival** is the paper’s *grouped accuracy*: of the items that the model answers correctly
   without pooling, the share that it still does. The *drop* is the rest. Bands are 95% Wilson
-  intervals.
+  intervals, widened where your own items share a pair, a template or a phrase.
 - **Items with nothing to pool** have no span of several tokens. In the paper’s tasks they survive,
   as in the paper, and *Survival if pooled* leaves them out. In pairs and in your own tables they
   are counted apart, unless the note under the chart says otherwise.

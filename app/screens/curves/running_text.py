@@ -10,7 +10,7 @@ from cap_core.pooling.running_text.report import report_text
 from cap_core.results.catalog import Entry
 
 from ...data.cache import cached
-from ...data.catalog import listed, name_skipped, result_id
+from ...data.catalog import name_skipped, result_id, visible_results
 from ...widgets.chart import chart
 from ...widgets.choice import one_of, some_listed
 from ...widgets.commands import reporting
@@ -22,7 +22,7 @@ _MEASURES = {"log_probability_change": "Log-probability", "mean_kl": "KL diverge
 
 
 def running_text() -> None:
-    entries, skipped = listed(TextManifest)
+    entries, skipped = visible_results(TextManifest)
     name_skipped(skipped)
     by_id = {result_id(entry): entry for entry in entries}
     names = {key: f"{entry.label} · {entry.task}" for key, entry in by_id.items()}

@@ -1,6 +1,6 @@
 """The findings under the first screen's picture, each a card with a small chart."""
 
-from cap_core.figures import labels
+from cap_core.figures import labels, numbers
 from cap_core.literalness.accuracy import FREQUENCY, NCTTI_SENTENCES, OURS, PROBE, accuracy
 from cap_core.replication.finding_sentences import PAPERS_CLAIM, conclusions
 
@@ -42,7 +42,7 @@ def method() -> str:
     started = shipped.at_layer_0(shipped.word_curve("gpt2-hp-start-token"))
     return _METHOD.format(
         idle_definitions=shipped.word_curve("gpt2-idm").n_nothing_pooled,
-        started=f"{labels.share(*started[:3])} of a sample of {started.n:,}",
+        started=f"{numbers.share(*started[:3])} of a sample of {started.n:,}",
     )
 
 

@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from cap_core.base.notices import warn
+from cap_core.base.plurals import counted
 from cap_core.base.settings import ASSETS
 from cap_core.figures import labels
 from cap_core.figures.controls import analysis_drawing, controls_drawing, drawn_points, points_of
@@ -147,6 +148,6 @@ def _what_was_tested(sweep: StoredSweep, counts: pd.Series) -> list[str]:
 
 def _show_left_out(sweep: StoredSweep) -> None:
     if sweep.manifest.lists_left_out and len(rows := sweep.entry.folder.read("left_out")):
-        with st.expander(f"Left out: {labels.count(len(rows), 'item')}"):
+        with st.expander(f"Left out: {counted(len(rows), 'item')}"):
             head = ["Item", "Prompt", "Target", "Reason"]
             st.html(table(head, rows.to_numpy().tolist(), "lined"))

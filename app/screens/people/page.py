@@ -7,9 +7,10 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.base.errors import CapError
+from cap_core.base.plurals import counted
 from cap_core.composition import people_tests
 from cap_core.composition.paper_values import comparable_name, paper_values
-from cap_core.figures import labels
+from cap_core.figures import labels, numbers
 from cap_core.figures.people import correlation_figure, scatter_figure
 from cap_core.ratings.dataset import Dataset
 from cap_core.ratings.phrase_sets import with_splits
@@ -143,15 +144,15 @@ def _offer_scoring(dataset: Dataset, missing: Sequence[ProbeResult]) -> None:
 def _analysis(dataset: Dataset, models: Sequence[_Model], own: _Model, chosen: Scores) -> None:
     given, human = dataset.sensible(), dataset.human()
     alpha, ceiling = ratings.alpha_and_ceiling(given, dataset.level)
-    value, bounds = labels.estimate_parts(*alpha, digits=4)
+    value, bounds = numbers.estimate_parts(*alpha, digits=4)
     spread = "from {:.2f} to {:.2f}".format(*ceiling[1:])
     spread = "needs 10 shared phrases" if pd.isna(ceiling[0]) else spread
-    among = f"of {len(dataset.phrases):,}, by {labels.count(given['rater'].nunique(), 'rater')}"
+    among = f"of {len(dataset.phrases):,}, by {counted(given['rater'].nunique(), 'rater')}"
     bounds = f"{bounds or f'({agreement.NO_INTERVAL})'} n = {len(given):,} ratings"
     cards = [
         ("Phrases that made sense", f"{len(human):,}", among),
         ("Agreement on these (α)", value, bounds),
-        ("One rater against the others (ρ)", labels.number(ceiling[0]), spread),
+        ("One rater against the others (ρ)", numbers.number(ceiling[0]), spread),
     ]
     st.html(figures(cards))
     probe = chosen.probe

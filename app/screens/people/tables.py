@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cap_core.figures import labels
+from cap_core.figures import numbers
 from cap_core.ratings.dataset import Scale
 from cap_core.stats.correlation import Correlation, spell_p
 from cap_core.stats.estimates import named
@@ -91,11 +91,11 @@ def _ours(row: dict[str, Any], column: str) -> tuple[str, list[str]]:
     """A value, and the lines that go under it."""
     value, low, high = (row[f"{column}{end}"] for end in ("", "_ci_low", "_ci_high"))
     if f"{column}_n" in row:
-        main = labels.percent(value)
-        bounds = "" if pd.isna(low) else f"({labels.interval(low, high)})"
+        main = numbers.percent(value)
+        bounds = "" if pd.isna(low) else f"({numbers.interval(low, high)})"
         notes = [f"{bounds} n = {row[f'{column}_n']:,}"]
     else:
-        main, bounds = labels.estimate_parts(value, low, high)
+        main, bounds = numbers.estimate_parts(value, low, high)
         notes = [f"{bounds} n = {row['n']:,}" if column == "spearman" else bounds]
     if column == "spearman" and pd.notna(row["p_holm"]):
         notes.append(f"Holm {spell_p(row['p_holm'])}")

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.base.errors import CapError
-from cap_core.figures import labels
+from cap_core.figures import numbers
 from cap_core.figures.phrase_scale import scale_figure
 from cap_core.literalness.accuracy import EPIE, FINDING, NCTTI_ALONE, SEMEVAL, WORDS, accuracy
 from cap_core.literalness.scored import stored_phrases
@@ -159,7 +159,7 @@ def _method() -> None:
         lines = []
         for test, title in _TESTS.items():
             found = accuracy().result(test)
-            estimate = labels.estimate(found.value, found.low, found.high)
+            estimate = numbers.estimate(found.value, found.low, found.high)
             lines.append(f"- {title}: {found.measure} {estimate}, n = {found.n:,} {found.unit}.")
         st.markdown("\n".join(lines))
         st.html(links({"See all the tests, or try your own ratings": "people"}))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from cap_core.figures import labels
+from cap_core.base.plurals import counted
 from cap_core.figures.style import shade_colour, translucent
 from cap_core.literalness.scored import Asked, MarkedText, Scored, ScoredSpan
 from cap_core.literalness.sentences import sentence_spans
@@ -68,7 +68,7 @@ class ScoredLines(NamedTuple):
         if reading.kind != "text":
             return tag("section", tag("small", heading), map(_card, self._rows_of(reading)))
         marked = self.texts[reading.text]
-        found = f"{labels.count(len(marked.idioms), 'idiom')} found"
+        found = f"{counted(len(marked.idioms), 'idiom')} found"
         if not marked.idioms:
             found = "no idiom found" if marked.words else "not scored"
         return tag("section", tag("small", f"{heading}: {found}"), _shaded(marked))

@@ -6,7 +6,8 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from cap_core.figures import labels
+from cap_core.base.plurals import counted
+from cap_core.figures import numbers
 from cap_core.stats.agreement import NO_INTERVAL, alpha_with_interval
 from cap_core.study.decisions import own_link
 from cap_core.study.drafts import discard_draft, save_draft
@@ -146,14 +147,12 @@ def _progress(records: Records) -> None:
     study = records.study
     counts, ratings = records.overview(), records.dataset().ratings
     main, what = study.design.main, "sentence" if records.has_sentences else "phrase"
-    size = labels.count(counts["n_phrases"], what)
+    size = counted(counts["n_phrases"], what)
     extent = f"{size}, scale {study.scale}" if main else size
     cards = [("Status", study.status.capitalize(), extent)]
-    counted = counts["n_raters"] - counts["n_raters_excluded"]
+    n_included = counts["n_raters"] - counts["n_raters_excluded"]
     if study.status == IMPORTED:
-        cards.append(
-            ("Ratings", f"{counts['n_ratings']:,}", f"by {labels.count(counted, 'rater')}")
-        )
+        cards.append(("Ratings", f"{counts['n_ratings']:,}", f"by {counted(n_included, 'rater')}"))
     else:
         excluded = (
             f"{counts['n_raters_excluded']:,} excluded, " if counts["n_raters_excluded"] else ""
@@ -167,7 +166,7 @@ def _progress(records: Records) -> None:
             ),
         ]
     if main and len(ratings):
-        alpha, bounds = labels.estimate_parts(*alpha_with_interval(ratings, main.level), digits=3)
+        alpha, bounds = numbers.estimate_parts(*alpha_with_interval(ratings, main.level), digits=3)
         n = f"n = {ratings['rating'].count():,} ratings"
         about = f"{bounds} {n}" if bounds else f"{n}; {NO_INTERVAL}"
         cards.append((f"α, on all {what}s", alpha, about))
@@ -192,7 +191,7 @@ def _link(records: Records) -> None:
         if name := study_raters.choose_rater(records, "lost"):
             st.code(own_link(open_database(), study, name, address), None, wrap_lines=True)
     st.caption(
-        f"Recruit {labels.count(records.to_recruit(), 'more rater')} to fill the quota, supposing "
+        f"Recruit {counted(records.to_recruit(), 'more rater')} to fill the quota, supposing "
         "that those now rating finish. On Prolific, places that were returned count towards that. "
         "Start the raters’ server with `CAP_STUDY_ONLY=1`, so that they cannot look up the answers "
         "on the other pages."

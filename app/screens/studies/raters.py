@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from cap_core.base.errors import CapError
-from cap_core.figures import labels
+from cap_core.figures import numbers
 from cap_core.stats.agreement import agreeing_groups
 from cap_core.study.decisions import PROLIFIC_ROLES, erase_rater, release, set_excluded, who_left
 from cap_core.study.records import Records
@@ -118,7 +118,7 @@ def pilot(records: Records) -> None:
 
 
 def _cells(row: dict[str, Any]) -> list[str]:
-    rho = labels.estimate(row["spearman"], row["spearman_ci_low"], row["spearman_ci_high"])
+    rho = numbers.estimate(row["spearman"], row["spearman_ci_low"], row["spearman_ci_high"])
     shared = "" if pd.isna(row["n_shared"]) else tag("small", f" n = {row['n_shared']:,.0f}")
     return [
         tag("span", row["rater"], cls="prompt"),

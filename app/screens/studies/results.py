@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.base.errors import CapError
-from cap_core.figures import labels
+from cap_core.figures import numbers
 from cap_core.figures.people import coverage_figure, scatter_figure
 from cap_core.literalness.phrase_table import score_columns
 from cap_core.stats.agreement import MIN_SHARED, NO_INTERVAL
@@ -114,9 +114,9 @@ def _reliability(records: Records, rows: pd.DataFrame) -> Html:
     lines = (
         [
             tag("span", texts[row.question, row.about], cls="prompt", dir="auto"),
-            labels.estimate(row.alpha, row.alpha_ci_low, row.alpha_ci_high),
+            numbers.estimate(row.alpha, row.alpha_ci_low, row.alpha_ci_high),
             row.level,
-            labels.estimate(row.split_half, row.split_half_low, row.split_half_high),
+            numbers.estimate(row.split_half, row.split_half_low, row.split_half_high),
             f"{row.n_answers:,}",
         ]
         for row in rows.itertuples()
@@ -173,8 +173,8 @@ def _means(records: Records, means: pd.DataFrame) -> None:
         own: list[str] = [_item(records, row["number"])]
         if main:
             mean = (row[f"{main.id}_mean{end}"] for end in ("", "_ci_low", "_ci_high"))
-            own += [labels.estimate(*mean), f"{row[f'{main.id}_n']:,}"]
-        return own + [labels.number(row[name]) for name in scores]
+            own += [numbers.estimate(*mean), f"{row[f'{main.id}_n']:,}"]
+        return own + [numbers.number(row[name]) for name in scores]
 
     means.insert(0, "number", means.index + 1)
     head = ["Item", "Mean rating", "Raters"] if main else ["Item"]

@@ -5,7 +5,7 @@ import math
 import plotly.graph_objects as go
 import streamlit as st
 
-from cap_core.figures import labels
+from cap_core.figures import labels, numbers
 from cap_core.figures.controls import controls_drawing
 from cap_core.figures.curve_data import curves_table
 from cap_core.figures.curves import curves_figure
@@ -102,7 +102,7 @@ def _many_prompts() -> None:
     )
     title = labels.task_title(curve.task)
     figure = curves_figure([curve], slide_form(), measure="pooled_survival")
-    _point_at(figure, 0, first.value, labels.percent(first.value), 30, -60)
+    _point_at(figure, 0, first.value, numbers.percent(first.value), 30, -60)
     chart(
         figure,
         curves_table([curve], "pooled_survival"),
@@ -149,7 +149,7 @@ def _control() -> None:
     )
     figure = controls_drawing(analysis)._replace(title="").figure(slide_form())
     for share, dy in zip(cited["survival"], (-26, 40), strict=True):
-        _point_at(figure, _MIDDLE, share, labels.percent(share), 10, dy)
+        _point_at(figure, _MIDDLE, share, numbers.percent(share), 10, dy)
     chart(
         figure,
         rows,
@@ -182,7 +182,7 @@ def _probes() -> None:
     bert = shipped.probed("bert-probes")
     rows = bert.summary().query("representation == 'avg'")
     best = next(rows.query("probe == 'aff'").itertuples())
-    error = labels.estimate_parts(
+    error = numbers.estimate_parts(
         best.error_ratio, best.error_ratio_ci_low, best.error_ratio_ci_high
     )
     lead(

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from cap_core.base.errors import CapError
-from cap_core.figures import labels
+from cap_core.figures import labels, numbers
 from cap_core.ratings.dataset import Dataset
 from cap_core.stats.correlation import spearman
 from cap_core.study import tryouts
@@ -117,7 +117,7 @@ def _yours(rating: float) -> str:
 
 
 def _percentile(share: float) -> str:
-    return "not scored" if pd.isna(share) else labels.ordinal(share)
+    return "not scored" if pd.isna(share) else numbers.ordinal(share)
 
 
 def _reveal(dataset: Dataset, last: pd.Series, model: str) -> Html:
@@ -130,7 +130,7 @@ def _reveal(dataset: Dataset, last: pd.Series, model: str) -> Html:
     if len(theirs):
         words = ", ".join(labels.RATINGS[int(rating)].lower() for rating in sorted(theirs))
         lines.append(line("CHIP’s raters", (last["human"] - 1) / 2, words.capitalize()))
-    value = f"{last['score']:.2f}" if model == _OUR_NAME else labels.cosine(last["score"])
+    value = f"{last['score']:.2f}" if model == _OUR_NAME else numbers.cosine(last["score"])
     score = f"{value}, {_percentile(last['percentile'])} percentile"
     lines.append(line(model, last["percentile"], score))
     ends = tag("div", tag("small", "Idiomatic"), tag("small", "Compositional"), cls="spread")
@@ -157,7 +157,7 @@ def _correlation(yours: pd.Series, theirs: pd.Series) -> str:
     """
     value, low, high = spearman(yours, theirs)[:3]
     if pd.isna(value) or not pd.isna(low):
-        return labels.estimate(value, low, high)
+        return numbers.estimate(value, low, high)
     return f"{value:z.2f}".replace("-", "−")
 
 

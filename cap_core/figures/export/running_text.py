@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from cap_core.base.errors import check_choice
-from cap_core.figures import numbers
+from cap_core.base.plurals import counted
 from cap_core.figures.export.contents import (
     MOST_ITEMS,
     Choices,
@@ -82,7 +82,7 @@ def _findings(rows: pd.DataFrame) -> Iterator[Finding]:
 def _methods(manifest: TextManifest, rows: pd.DataFrame) -> Iterator[str]:
     settings, counts = manifest.settings, manifest.counts
     yield (
-        f"The text {settings.source} was cut into {numbers.count(counts.candidates, 'window')} of "
+        f"The text {settings.source} was cut into {counted(counts.candidates, 'window')} of "
         f"up to {settings.window} tokens, and each was read after a start token."
     )
     if counts.scored < counts.candidates - counts.left_out:

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from cap_core.base.plurals import counted
 from cap_core.base.progress import silent
 from cap_core.corpora.item_sources import items_for
-from cap_core.figures import labels, numbers
+from cap_core.figures import labels
 from cap_core.figures.export import sweep_methods
 from cap_core.figures.export.contents import (
     MOST_ITEMS,
@@ -173,7 +174,7 @@ def _items(analysis: Analysis, with_text: bool) -> ItemList:
         "the layers. A strip is dark at the layers where pooling breaks the answer."
     )
     if len(shown) < len(items):
-        sample = f"{len(shown):,} of {numbers.count(len(items), 'item')}"
+        sample = f"{len(shown):,} of {counted(len(items), 'item')}"
         note = f"These are {sample}, drawn at random with the pooled ones first. {note}"
     if curve.sweep.manifest.settings.task and not with_text:
         note += " The corpus’s sentences are left out, and items go by their identifiers."

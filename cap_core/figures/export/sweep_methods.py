@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from cap_core.base.plurals import counted
 from cap_core.corpora.blimp import BLIMP_TASK
 from cap_core.corpora.tasks import TASKS
 from cap_core.engine.variants import PROTOCOL_NAMES, SITES
-from cap_core.figures.numbers import count
 from cap_core.pooling.analysis.analysis import Analysis
 from cap_core.pooling.analysis.controls import DELETED, LAST, RANDOM, START
 from cap_core.pooling.analysis.wording import layers_named, listed
@@ -167,14 +167,14 @@ def caveats_of_design(analysis: Analysis) -> Iterator[str]:
 def caveats_of_spans(analysis: Analysis) -> Iterator[str]:
     comparison = analysis.comparison
     tested = comparison.right
-    answers = count(len(tested), "right answer")
+    answers = counted(len(tested), "right answer")
     if len(tested) < FEWEST_RIGHT:
         yield f"With only {answers} tested, no conclusion is firm."
     elif groups := analysis.groups:
         fewest = min(tested.index.isin(groups.items(value)).sum() for value in groups.values)
         if fewest < FEWEST_RIGHT:
             yield (
-                f"One group has only {count(fewest, 'right answer')}, and firm conclusions take "
+                f"One group has only {counted(fewest, 'right answer')}, and firm conclusions take "
                 f"{FEWEST_RIGHT} or more."
             )
     if unpooled := (tested["removed"] == 0).sum():

@@ -6,6 +6,7 @@ Each comparison is of the mean over all layers, so that none is picked for its r
 import numpy as np
 import pandas as pd
 
+from cap_core.base.plurals import counted
 from cap_core.pooling.analysis.comparison import (
     SURVIVAL,
     Comparison,
@@ -16,7 +17,6 @@ from cap_core.pooling.analysis.controls import CURVE, DELETED, LAST, RANDOM, STA
 from cap_core.pooling.analysis.groups import groups_by_flag
 from cap_core.pooling.analysis.wording import (
     Finding,
-    counted,
     layers_named,
     listed,
     nats,

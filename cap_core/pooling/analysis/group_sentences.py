@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from cap_core.base.plurals import counted
 from cap_core.pooling.analysis.comparison import SURVIVAL, Comparison
 from cap_core.pooling.analysis.contrasts import SAVED, Contrast
 from cap_core.pooling.analysis.controls import CURVE, DELETED
@@ -16,7 +17,6 @@ from cap_core.pooling.analysis.dependence import TEMPLATE
 from cap_core.pooling.analysis.groups import FLAGS, Groups
 from cap_core.pooling.analysis.wording import (
     Finding,
-    counted,
     layers_named,
     listed,
     nats,

@@ -15,10 +15,6 @@ class Finding(NamedTuple):
     text: str
 
 
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}" if n == 1 else f"{n:,} {noun}s"
-
-
 def listed(parts: Sequence[str], joint: str = "and") -> str:
     """Such as: a, b and c."""
     *first, last = parts
