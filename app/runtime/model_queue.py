@@ -55,7 +55,7 @@ class Stepwise(Generic[T]):
 Work = Callable[[], T] | Batched[T] | Stepwise[T]
 
 
-class Request(Future[T]):
+class QueuedWork(Future[T]):
     def __init__(self, work: Work[T]) -> None:
         super().__init__()
         self.is_long = isinstance(work, Stepwise)
@@ -70,7 +70,7 @@ class ModelQueue:
     """Equal requests share one run, and its answer is kept for later ones."""
 
     def __init__(self) -> None:
-        self._requests: dict[Hashable, Request[Any]] = {}  # oldest first
+        self._requests: dict[Hashable, QueuedWork[Any]] = {}  # oldest first
         self._changed = threading.Condition()
         self._worker: threading.Thread | None = None
         self._pause_ends = 0.0
@@ -78,10 +78,10 @@ class ModelQueue:
         self._answered_at: list[float] = []
 
     @contextmanager
-    def place(self, key: Hashable, work: Work[T]) -> Iterator[Request[T]]:
+    def place(self, key: Hashable, work: Work[T]) -> Iterator[QueuedWork[T]]:
         """A request that everyone leaves before its turn is dropped. Long work is paused first."""
         with self._changed:
-            request = self._requests.get(key) or self._join(key, Request(work))
+            request = self._requests.get(key) or self._join(key, QueuedWork(work))
             request.n_askers += 1
             self._changed.notify_all()
         try:
@@ -95,7 +95,7 @@ class ModelQueue:
                 self._forget()
                 self._changed.notify_all()
 
-    def ahead_of(self, request: Request[Any]) -> int:
+    def ahead_of(self, request: QueuedWork[Any]) -> int:
         with self._changed:
             alike = self._open(request.is_long)
             earlier = takewhile(lambda other: other is not request, alike)
@@ -108,12 +108,12 @@ class ModelQueue:
             pause = self._pause_ends - time.monotonic()
         time.sleep(max(pause, 0))
 
-    def _open(self, long: bool) -> list[Request[Any]]:
+    def _open(self, long: bool) -> list[QueuedWork[Any]]:
         """The long requests, or else the short ones, that are running or that someone awaits."""
         alike = (each for each in self._requests.values() if each.is_long == long)
         return [each for each in alike if not each.done() and (each.n_askers or each.running())]
 
-    def _join(self, key: Hashable, request: Request[T]) -> Request[T]:
+    def _join(self, key: Hashable, request: QueuedWork[T]) -> QueuedWork[T]:
         limit, alike = queue_limit(), self._open(request.is_long)
         if len(alike) >= limit:
             raise QueueFullError(
@@ -169,7 +169,7 @@ class ModelQueue:
                 self._pause_ends = now + pause
             self._changed.notify_all()
 
-    def _choose(self) -> list[Request[Any]]:
+    def _choose(self) -> list[QueuedWork[Any]]:
         """One long request, or the oldest short one with any that can be run together with it."""
         now, short, long = time.monotonic(), self._open(long=False), self._open(long=True)
         is_free = not short and now >= self._pause_ends
@@ -180,7 +180,7 @@ class ModelQueue:
         return [request for request in turn if request.set_running_or_notify_cancel()]
 
 
-def _first_batch(requests: Sequence[Request[Any]]) -> Sequence[Request[Any]]:
+def _first_batch(requests: Sequence[QueuedWork[Any]]) -> Sequence[QueuedWork[Any]]:
     """The first request, and the next of its group as far as their tokens fit into one batch."""
     first = requests[0].work
     if not isinstance(first, Batched):
@@ -192,7 +192,7 @@ def _first_batch(requests: Sequence[Request[Any]]) -> Sequence[Request[Any]]:
     return alike[: max(1, n_fitting)]
 
 
-def _answer(turn: Sequence[Request[Any]]) -> None:
+def _answer(turn: Sequence[QueuedWork[Any]]) -> None:
     works = [request.work for request in turn]
     results = None
     if len(turn) > 1:
@@ -211,7 +211,7 @@ def _answer(turn: Sequence[Request[Any]]) -> None:
             request.set_exception(error)
 
 
-def _step(request: Request[Any]) -> None:
+def _step(request: QueuedWork[Any]) -> None:
     request.n_steps += 1
     try:
         request.share_done = next(request.work)

@@ -15,7 +15,7 @@ from cap_core.figures.panels import Drawing
 from cap_core.pooling.analysis.analysis import Analysis
 from cap_core.pooling.analysis.controls import SweepCurve
 from cap_core.pooling.analysis.groups import MOST_GROUPS, own_columns
-from cap_core.pooling.analysis.wording import Finding
+from cap_core.pooling.analysis.wording import Conclusion
 
 from ..data import comparisons
 from . import commands
@@ -41,7 +41,7 @@ _FLAGS_HELP = (
 _PAIRS_HELP = "The column in which items that belong together have the same value."
 
 
-class Split(NamedTuple):
+class ShownSplit(NamedTuple):
     analysis: Analysis
     by: str | None
     """None if the chart merges the groups. The findings still keep apart any that differ."""
@@ -67,7 +67,7 @@ def choose_split(
     controls: dict[str, SweepCurve],
     with_flags: bool = False,
     is_against: bool = False,
-) -> Split:
+) -> ShownSplit:
     """Draws the lists of columns in any ``place``. They open on the table's groups and pairs."""
     n_items = len(curve.sweep.items)
     columns = own_columns(curve.sweep.manifest, curve.sweep.items)
@@ -77,14 +77,14 @@ def choose_split(
         names |= _FLAGS
     analysis = comparisons.analysis(curve, controls, is_against=is_against)
     if place is None or len(names) == 1:
-        return Split(analysis, analysis.by)
+        return ShownSplit(analysis, analysis.by)
     with place:
         hint = _FLAGS_HELP if with_flags else None
         by = one_listed(
             "Split by", names, "split", analysis.by, names.__getitem__, help=hint, width=150
         )
     if by == _NONE:
-        return Split(analysis, None)
+        return ShownSplit(analysis, None)
     if by != analysis.by:
         analysis = comparisons.analysis(curve, controls, by, is_against=is_against)
 
@@ -102,10 +102,10 @@ def choose_split(
             )
         if paired_by != offered[0]:
             analysis = comparisons.analysis(curve, controls, by, paired_by)
-    return Split(analysis, by)
+    return ShownSplit(analysis, by)
 
 
-def control_chart(split: Split, drawing: Drawing, points: pd.DataFrame) -> None:
+def control_chart(split: ShownSplit, drawing: Drawing, points: pd.DataFrame) -> None:
     """``points`` are those that the drawing shows."""
     analysis = split.analysis
     if points.empty:
@@ -132,14 +132,14 @@ def control_chart(split: Split, drawing: Drawing, points: pd.DataFrame) -> None:
         st.html(tag("small", said))
 
 
-def export_of(split: Split) -> None:
+def export_of(split: ShownSplit) -> None:
     """The button for a figure, a table, a methods paragraph and a report of these choices."""
     analysis, curve = split.analysis, split.analysis.curve
     paired_by = analysis.paired_by if split.by else None
     export_button(curve.sweep.entry, split.by, paired_by, curve.level, curve.protocol)
 
 
-def show_findings(found: Sequence[Finding]) -> None:
+def show_findings(found: Sequence[Conclusion]) -> None:
     """Each in a few words, which open on its numbers."""
     st.html(_STYLE)
     items = (

@@ -10,7 +10,7 @@ import streamlit as st
 from cap_core.base.errors import CapError
 from cap_core.base.notices import listening
 from cap_core.figures.export.commands import named_folder
-from cap_core.figures.export.contents import Choices
+from cap_core.figures.export.contents import ExportChoices
 from cap_core.results.catalog import Entry
 from cap_core.results.manifest import Manifest
 
@@ -62,7 +62,7 @@ def _zipped(
         raise CapError("The server is busy with other exports. Try again in a minute.")
     try:
         with _TURN, listening():
-            files = export_files(entry.folder.path, Choices(by, paired_by, level, protocol))
+            files = export_files(entry.folder.path, ExportChoices(by, paired_by, level, protocol))
     finally:
         _PLACES.release()
     if "figure.pdf" not in files:

@@ -22,7 +22,7 @@ PROBE, FREQUENCY = "The paper’s probe", "Word frequency"
 ACCURACY_FILE = "accuracy.json"
 
 
-class Result(Record):
+class Performance(Record):
     """One method on one test, with a 95% interval."""
 
     test: str
@@ -38,14 +38,14 @@ class Result(Record):
 
 class Accuracy(Record):
     format_version: Literal[1] = 1
-    results: tuple[Result, ...]
+    results: tuple[Performance, ...]
     chip_ceiling: tuple[float, float, float]
     """Of one of CHIP's raters against the others: the mean, the lowest and the highest."""
     chip_scores: dict[int, float]
     """By row of CHIP's file, our score from the fold that held that row out."""
     chip_sha256: str
 
-    def result(self, test: str, method: str = OURS) -> Result:
+    def result(self, test: str, method: str = OURS) -> Performance:
         return next(each for each in self.results if (each.test, each.method) == (test, method))
 
     def table(self) -> pd.DataFrame:

@@ -8,7 +8,7 @@ tell them apart by the closed classes of English words, and need no parser.
 from collections.abc import Sequence
 
 from cap_core.literalness.inflections import POSSESSIVES, english_kinds, lemmas
-from cap_core.text.phrase_words import Part
+from cap_core.text.phrase_words import PhraseWord
 
 LONGEST_GAP = 5
 
@@ -36,7 +36,9 @@ _BEFORE_A_VERB = _words(
 _PASSIVE = _words("be get")
 
 
-def may_stand_between(gap: Sequence[str], left: Part, right: Part, after_verb: bool) -> bool:
+def may_stand_between(
+    gap: Sequence[str], left: PhraseWord, right: PhraseWord, after_verb: bool
+) -> bool:
     """``after_verb`` says whether the sentence uses the word on the left as a verb."""
     if right.after_slot:
         return _is_noun_phrase(gap)

@@ -11,7 +11,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from cap_core.literalness import accuracy as tests
-from cap_core.literalness.accuracy import Result
+from cap_core.literalness.accuracy import Performance
 from cap_core.stats.bootstrap import clustered_interval
 from cap_core.stats.correlation import spearman
 
@@ -28,7 +28,7 @@ def value_of(test: str, rows: pd.DataFrame) -> float:
     return _rho(_by_item(test, rows).to_numpy())
 
 
-def result_of(test: str, method: str, rows: pd.DataFrame) -> Result:
+def result_of(test: str, method: str, rows: pd.DataFrame) -> Performance:
     """Where rows share a phrase, the interval comes from resampling whole phrases."""
     measure: Literal["AUC", "ρ", "F1"]
     unit: Literal["phrases", "words", "sentences"]
@@ -48,7 +48,7 @@ def result_of(test: str, method: str, rows: pd.DataFrame) -> Result:
         measure, n, unit = "ρ", len(phrases), "phrases"
         _, low, high, _, _ = spearman(phrases["score"], phrases["literal"])
     value = value_of(test, rows)
-    return Result(
+    return Performance(
         test=test, method=method, measure=measure, value=value, low=low, high=high, n=n, unit=unit
     )
 

@@ -10,7 +10,7 @@ from cap_core.base.records import write_record
 from cap_core.composition.stored_scores import pairs_of, pairs_sha256
 from cap_core.corpora.idiom_sets import reddy_words
 from cap_core.literalness import accuracy as tests
-from cap_core.literalness.accuracy import ACCURACY_FILE, Accuracy, Result
+from cap_core.literalness.accuracy import ACCURACY_FILE, Accuracy, Performance
 from cap_core.literalness.fitting import Fitted, fit_readout
 from cap_core.literalness.idioms import mark_text
 from cap_core.literalness.judgements import read_judgements, with_vectors
@@ -35,7 +35,7 @@ from cap_core.stats import agreement
 
 def fit_score(
     model: str, device: str = "auto", progress: Progress = silent
-) -> tuple[Path, list[Result]]:
+) -> tuple[Path, list[Performance]]:
     """Store weights for this encoder where ``score`` finds them. Returns their file and tests."""
     fitted, _ = _fit(model, get_chip(progress), device, progress)
     return write_record(own_file(model), fitted.readout), _results(fitted, model)
@@ -78,11 +78,13 @@ def _fit(model: str, chip: Dataset, device: str, progress: Progress) -> tuple[Fi
     return fit_readout(judgements, encoder.info, progress), encoder
 
 
-def _results(fitted: Fitted, method: str) -> list[Result]:
+def _results(fitted: Fitted, method: str) -> list[Performance]:
     return [result_of(test, method, rows) for test, rows in fitted.held_out.items()]
 
 
-def _baselines(fitted: Fitted, chip: Dataset, device: str, progress: Progress) -> Iterator[Result]:
+def _baselines(
+    fitted: Fitted, chip: Dataset, device: str, progress: Progress
+) -> Iterator[Performance]:
     """The paper's probe and word frequency, on the same phrases. Neither reads a sentence."""
     compounds = fitted.held_out[tests.NCTTI_ALONE]["phrase"].drop_duplicates()
     by_compound = probe_scores(unsplit(compounds), None, device, progress).set_axis(compounds)

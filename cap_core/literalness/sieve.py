@@ -15,7 +15,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from cap_core.literalness import gaps
 from cap_core.literalness.inflections import lemmas, spellings_of
-from cap_core.text.phrase_words import Part, folded, parts_of
+from cap_core.text.phrase_words import PhraseWord, folded, parts_of
 
 _MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 _MARKS += bytes(set("\u00a0\u202f‐‑—’‘“”„«»¿¡".encode()))
@@ -107,7 +107,7 @@ class Sieve:
         if len(parts) == 2 and self._language == "en":  # "ask her out", "raised a few eyebrows"
             yield from self._verb_with_object(*parts)
 
-    def _verb_with_object(self, verb: Part, other: Part) -> Iterator[bytes]:
+    def _verb_with_object(self, verb: PhraseWord, other: PhraseWord) -> Iterator[bytes]:
         is_bare = lemmas(verb.word, "en") == {verb.word}
         for form in self._spellings[verb.word].forms:
             if (is_bare and gaps.is_used_as_verb(form, "")) or other.word in gaps.PARTICLES:
@@ -115,7 +115,7 @@ class Sieve:
                     yield f"{form}{gap}{word} ".encode()
 
 
-def _telling(parts: Sequence[Part]) -> list[Part]:
+def _telling(parts: Sequence[PhraseWord]) -> list[PhraseWord]:
     """A phrase's longer words, the longest first."""
     ordered = sorted(parts, key=lambda part: -len(part.word))
     return [part for part in ordered if len(part.word) > 3] or ordered[:1]

@@ -20,7 +20,7 @@ _SHORTEST_SENTENCE, _SHORTEST_WRAPPED, _LONGEST_LISTED, _LONGEST_PHRASE = 4, 6, 
 """In words."""
 
 
-class Reading(NamedTuple):
+class TypedLine(NamedTuple):
     """How one line was understood, or the lines of one paragraph of running text."""
 
     first_line: int
@@ -31,25 +31,25 @@ class Reading(NamedTuple):
     """Empty for running text, whose phrases the model has yet to find."""
 
 
-def read_lines(typed: str, mode: Mode = "auto") -> list[Reading]:
+def read_lines(typed: str, mode: Mode = "auto") -> list[TypedLine]:
     check_prompt(typed, "text")
     lines = [line.strip() for line in typed.splitlines()]
     is_only_line = sum(map(bool, lines)) == 1
-    readings: list[Reading] = []
+    readings: list[TypedLine] = []
     for number, line in enumerate(lines, 1):
         if not line:
             continue
         reading = _read(number, line, mode, is_only_line)
         while readings and mode != "phrases" and _goes_on(readings[-1], reading):
             before = readings.pop()
-            reading = Reading(before.first_line, number, "text", f"{before.text} {reading.text}")
+            reading = TypedLine(before.first_line, number, "text", f"{before.text} {reading.text}")
         readings.append(reading)
     return readings
 
 
-def _read(number: int, line: str, mode: Mode, is_only_line: bool) -> Reading:
-    def read_as(kind: Kind, *asked: Asked) -> Reading:
-        return Reading(number, number, kind, line, asked)
+def _read(number: int, line: str, mode: Mode, is_only_line: bool) -> TypedLine:
+    def read_as(kind: Kind, *asked: Asked) -> TypedLine:
+        return TypedLine(number, number, kind, line, asked)
 
     if mode == "text":
         return read_as("text")
@@ -97,7 +97,7 @@ def _has_sentence_end(line: str) -> bool:
     return bool(_CLOSED.search(spelled)) or len(sentence_spans(spelled)) > 1
 
 
-def _goes_on(before: Reading, after: Reading) -> bool:
+def _goes_on(before: TypedLine, after: TypedLine) -> bool:
     """Whether only wrapping parts the two, as in text that was copied from a PDF."""
     if before.last_line + 1 != after.first_line or _CLOSED.search(before.text):
         return False

@@ -13,7 +13,7 @@ from cap_core.literalness.inflections import (
     known_language,
     lemmas,
 )
-from cap_core.text.phrase_words import WORD, Part, folded, parts_of, plain_form, words_of
+from cap_core.text.phrase_words import WORD, PhraseWord, folded, parts_of, plain_form, words_of
 from cap_core.text.tokens import Span
 
 __all__ = [
@@ -170,7 +170,7 @@ class _Search:
             yield start, end
             at += 1
 
-    def _in_order(self, parts: Sequence[Part]) -> Iterator[Positions]:
+    def _in_order(self, parts: Sequence[PhraseWord]) -> Iterator[Positions]:
         first = parts[0].word
         # "A piece of cake" is also in "that piece of cake".
         is_article = self.language == "en" and first in ("a", "an", "the") and len(parts) > 2
@@ -183,7 +183,7 @@ class _Search:
                     paths = [(*path, at) for at, path in ends.items()]
                 yield from paths
 
-    def _next(self, last: int, left: Part, right: Part) -> Iterator[int]:
+    def _next(self, last: int, left: PhraseWord, right: PhraseWord) -> Iterator[int]:
         """Where the phrase's next word is, if the one before it is the sentence's word ``last``."""
         for at in range(last + 1, min(last + gaps.LONGEST_GAP + 2, len(self.words))):
             if (
@@ -193,7 +193,7 @@ class _Search:
             ):
                 yield at
 
-    def _may_skip(self, last: int, at: int, left: Part, right: Part) -> bool:
+    def _may_skip(self, last: int, at: int, left: PhraseWord, right: PhraseWord) -> bool:
         gap = self.words[last + 1 : at]
         has_clitic = len(gap) == 1 and gap[0][0] == "'" and "'" in folded(right.before)
         if not gap or has_clitic:

@@ -38,7 +38,7 @@ _ADVICE = {
 
 
 @dataclass(frozen=True)
-class Grid:
+class RatingGrid:
     table: Table
     answers: dict[int, list[str]]
     """By place, the filled cells of each column that has no role."""
@@ -59,7 +59,7 @@ class Grid:
         return self.table.header[column] or self.table.labels[column]
 
 
-def read_grid(table: Table, scale: Scale) -> Grid:
+def read_grid(table: Table, scale: Scale) -> RatingGrid:
     taken, is_missing = {*_side_roles(table), IGNORE}, cache(cells.is_missing)
     answers = {
         at: [cell for cell in column if not is_missing(cell)]
@@ -77,14 +77,14 @@ def read_grid(table: Table, scale: Scale) -> Grid:
             continue
         elif column or "phrase" not in table.columns:  # a phrase that nobody rated is kept
             columns.append(at)
-    return Grid(table, answers, columns, text)
+    return RatingGrid(table, answers, columns, text)
 
 
 def _side_roles(table: Table) -> list[str]:
     return list(SET_COLUMNS) if "phrase" in table.columns else ["rater"]
 
 
-def layout(grid: Grid, scale: Scale) -> GroupedFile:
+def layout(grid: RatingGrid, scale: Scale) -> GroupedFile:
     """Plain columns that are named alike are a group. So is each doubtful kind of column or row."""
     table, down = grid.table, grid.table.columns.index(grid.side)
     rows = list(table.rows)
@@ -132,7 +132,7 @@ def layout(grid: Grid, scale: Scale) -> GroupedFile:
     return GroupedFile(table, groups, records, advice=_ADVICE[grid.side])
 
 
-def _named_alike(grid: Grid, columns: Sequence[int]) -> list[list[int]]:
+def _named_alike(grid: RatingGrid, columns: Sequence[int]) -> list[list[int]]:
     """The columns by the form of their names, so that “syllables” stands apart from P1 and P2."""
     forms = defaultdict[str, list[int]](list)
     for at in filter(grid.answers.get, columns):
@@ -149,7 +149,7 @@ def _named_alike(grid: Grid, columns: Sequence[int]) -> list[list[int]]:
     return [sorted(largest + unrated), *others]
 
 
-def _may_be_long(grid: Grid) -> str:
+def _may_be_long(grid: RatingGrid) -> str:
     """The doubt that another column names the rater or the phrase of each row, if there is one."""
     table = grid.table
     down = [tuple(row.values()) for _, row in table.records([grid.side, "sentence"])]
@@ -219,7 +219,7 @@ def _off_scale(scale: Scale) -> str:
     return f"Most of the numbers are outside the scale {scale}."
 
 
-def _records(grid: Grid, rows: Sequence[Row], columns: Sequence[int]) -> Iterator[Record]:
+def _records(grid: RatingGrid, rows: Sequence[Row], columns: Sequence[int]) -> Iterator[Record]:
     """The cells as the rows of a long table. A repeated phrase is a further item.
 
     Empty cells are skipped, except so that a phrase that nobody rated is still named.

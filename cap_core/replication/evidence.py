@@ -17,7 +17,7 @@ from cap_core.replication.paper_drops import POSITIONS, papers_template
 from cap_core.stats.estimates import Estimate
 
 
-class Selection(NamedTuple):
+class CurveChoice(NamedTuple):
     """A curve of a sweep, at relative depths given in percent."""
 
     sweep: Sweep
@@ -57,7 +57,7 @@ class Evidence:
         departures: Sequence[str] = (),
         information: bool = False,
         target_in_prompt: bool | None = None,
-    ) -> Selection | None:
+    ) -> CurveChoice | None:
         """The largest sweep that has the setting at all four of the paper's depths."""
         fitting = [
             sweep
@@ -70,7 +70,7 @@ class Evidence:
         if not fitting:
             return None
         largest = max(fitting, key=lambda sweep: sweep.manifest.counts.scored)
-        return Selection(largest, level, protocol, tuple(at), target_in_prompt)
+        return CurveChoice(largest, level, protocol, tuple(at), target_in_prompt)
 
 
 def _is_of_model(manifest: SweepManifest, model: str, tuned_on: str | None) -> bool:
@@ -105,7 +105,7 @@ def _has_curve(manifest: SweepManifest, level: str, protocol: str) -> bool:
 
 
 def measured(
-    what: str, unit: Unit, view: str, measure: Callable[..., Estimate], *wanted: Selection | None
+    what: str, unit: Unit, view: str, measure: Callable[..., Estimate], *wanted: CurveChoice | None
 ) -> Figure:
     """A measure of these selections. It has no value if one of them is not stored."""
     found = [selection for selection in wanted if selection]
@@ -113,10 +113,10 @@ def measured(
     return Figure.of(what, estimate, unit, view, *(selection.source for selection in found))
 
 
-def share_at(what: str, selection: Selection | None, column: str = "drop") -> Figure:
+def share_at(what: str, selection: CurveChoice | None, column: str = "drop") -> Figure:
     """A column of the sweep's summary, at the selection's first depth."""
 
-    def measure(selection: Selection) -> Estimate:
+    def measure(selection: CurveChoice) -> Estimate:
         sweep, level, protocol, positions, target_in_prompt = selection
         layer = layer_at(positions[0] / 100, sweep.manifest.model.n_layers)
         rows = sweep.pooled[(sweep.pooled["layer"] == layer) & (sweep.pooled["level"] == level)]
@@ -128,11 +128,11 @@ def share_at(what: str, selection: Selection | None, column: str = "drop") -> Fi
 
 
 def drop_gap(
-    what: str, first: Selection | None, second: Selection | None, moved: bool = False
+    what: str, first: CurveChoice | None, second: CurveChoice | None, moved: bool = False
 ) -> Figure:
     """The first drop less the second. With ``moved``, only on items whose spans differ."""
 
-    def measure(one: Selection, other: Selection) -> Estimate:
+    def measure(one: CurveChoice, other: CurveChoice) -> Estimate:
         return drop_difference((one.curve, one.positions), (other.curve, other.positions), moved)
 
     return measured(what, "points", "moved" if moved else "difference", measure, first, second)

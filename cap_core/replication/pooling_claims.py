@@ -18,7 +18,7 @@ from cap_core.replication.claims import (
     reproduces,
     spell,
 )
-from cap_core.replication.evidence import Evidence, Selection, drop_gap, measured, share_at
+from cap_core.replication.evidence import CurveChoice, Evidence, drop_gap, measured, share_at
 from cap_core.replication.paper_drops import POSITIONS, paper_drops, paper_share
 from cap_core.stats.estimates import Estimate
 
@@ -49,7 +49,7 @@ def pooling_claims(evidence: Evidence) -> Iterator[Claim]:
 def copying_figures(evidence: Evidence) -> Iterator[Figure]:
     """How much of the drop in GPT-2's hypernyms at the first layer is the loss of copying."""
 
-    def copied(found: Selection) -> Estimate:
+    def copied(found: CurveChoice) -> Estimate:
         listed, _ = items_at(found.sweep.items, found.sweep.pooled, found.level, found.protocol, 0)
         return copied_among_broken(listed)
 
@@ -172,7 +172,7 @@ def _tuning(evidence: Evidence) -> Iterator[Claim]:
     late = partial(evidence.find, at=[75, 100])
     pairs = {task: (late(task, tuned=True), late(task, tuned=False)) for task in TASKS}
 
-    def gain(tuned: Selection, original: Selection) -> Estimate:
+    def gain(tuned: CurveChoice, original: CurveChoice) -> Estimate:
         return accuracy_difference(tuned.sweep, original.sweep)
 
     for task, pair in pairs.items():

@@ -33,7 +33,7 @@ _SPELLED_OUT = {
 _INFINITIVE = r"^\s*to\s+(?!(?:the|an?|my|your|his|her|its|our|their)\b)"
 
 
-class Part(NamedTuple):
+class PhraseWord(NamedTuple):
     """One of a phrase's own words."""
 
     word: str
@@ -65,7 +65,7 @@ def plain_form(phrase: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def parts_of(phrase: str) -> tuple[Part, ...]:
+def parts_of(phrase: str) -> tuple[PhraseWord, ...]:
     """A phrase's words without its slots, and without the “to” of “to kick the bucket”.
 
     “To” and “something” count as words where the phrase would have only one word without them, as
@@ -75,15 +75,15 @@ def parts_of(phrase: str) -> tuple[Part, ...]:
     return parts if len(parts) > 1 else _parts(phrase, _MARKED_SLOT)
 
 
-def _parts(phrase: str, slot: str) -> tuple[Part, ...]:
+def _parts(phrase: str, slot: str) -> tuple[PhraseWord, ...]:
     phrase = phrase.replace("_", " ")
     slots = [found.span() for found in re.finditer(slot, phrase, re.IGNORECASE)]
-    parts: list[Part] = []
+    parts: list[PhraseWord] = []
     end = 0
     for found in WORD.finditer(phrase):
         word, start = folded(found[0]), found.start()
         if not word.startswith("'") and not any(a <= start < b for a, b in slots):
             after_slot = any(end <= a < start for a, _ in slots)
-            parts.append(Part(word, after_slot, phrase[end:start]))
+            parts.append(PhraseWord(word, after_slot, phrase[end:start]))
             end = found.end()
     return tuple(parts)

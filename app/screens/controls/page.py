@@ -17,7 +17,13 @@ from ...data import sweeps as stored
 from ...data.sweeps import StoredSweep
 from ...widgets import commands, phone
 from ...widgets.choice import model_names, one_listed, one_measure, one_model, one_of, one_tab
-from ...widgets.control_charts import Split, choose_split, control_chart, export_of, show_findings
+from ...widgets.control_charts import (
+    ShownSplit,
+    choose_split,
+    control_chart,
+    export_of,
+    show_findings,
+)
 from ...widgets.links import link
 from ...widgets.markup import links, notice, tag, warn_of
 from ...widgets.reruns import folded, fragment
@@ -100,7 +106,7 @@ def _paired(sweeps: Sequence[StoredSweep]) -> None:
         st.markdown(_METHOD)
 
 
-def _show_comparison(split: Split, measure: str) -> None:
+def _show_comparison(split: ShownSplit, measure: str) -> None:
     analysis, merged = split.analysis, split.by is None
     warn_of(line.sweep.entry for line in analysis.comparison.lines.values())
     drawing = controls_drawing(analysis, measure, merged)

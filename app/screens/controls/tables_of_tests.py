@@ -12,7 +12,7 @@ from cap_core.pooling.analysis.controls import CURVE, DELETED, START
 from cap_core.pooling.analysis.wording import signed
 from cap_core.stats.correlation import spell_p
 
-from ...widgets.control_charts import Split
+from ...widgets.control_charts import ShownSplit
 from ...widgets.downloads import table_downloads
 from ...widgets.markup import table, tag
 
@@ -22,7 +22,7 @@ _TESTED = ["difference", "difference_ci_low", "difference_ci_high", "p", "p_holm
 _SERIES = {CURVE: "Pooled", DELETED: "Deleted", SAVED: "Pooled less deleted"}
 
 
-def paired_tests(split: Split) -> None:
+def paired_tests(split: ShownSplit) -> None:
     names, rows = series_names(split.analysis), split.rows.dropna(subset="p")
     tests = pd.DataFrame({"items": ""}, rows.index)
     if split.by and split.analysis.groups:
@@ -34,7 +34,7 @@ def paired_tests(split: Split) -> None:
     _show(tests, f"{_CONTROLS}, {_KEY}", SURVIVAL, "paired-tests", split.about)
 
 
-def group_tests(split: Split, measure: str) -> None:
+def group_tests(split: ShownSplit, measure: str) -> None:
     """Over all layers, and then at each layer against the last group."""
     analysis, groups = split.analysis, split.analysis.groups
     assert groups

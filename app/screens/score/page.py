@@ -12,7 +12,7 @@ from cap_core.figures import numbers
 from cap_core.figures.phrase_scale import scale_figure
 from cap_core.literalness.accuracy import EPIE, FINDING, NCTTI_ALONE, SEMEVAL, WORDS, accuracy
 from cap_core.literalness.scored import stored_phrases
-from cap_core.literalness.typed import Mode, Reading, read_lines
+from cap_core.literalness.typed import Mode, TypedLine, read_lines
 
 from ...data import ratings
 from ...widgets import choice, phone, state
@@ -97,7 +97,7 @@ def show() -> None:
     _method()
 
 
-def _scored(readings: Sequence[Reading]) -> ScoredLines | None:
+def _scored(readings: Sequence[TypedLine]) -> ScoredLines | None:
     """The scores of what was typed, or None while the model loads."""
     asked = [each for reading in readings for each in reading.asked]
     texts = [reading.text for reading in readings if reading.kind == "text"]

@@ -7,7 +7,7 @@ from cap_core.base.plurals import counted
 from cap_core.figures.style import shade_colour, translucent
 from cap_core.literalness.scored import Asked, MarkedText, Scored, ScoredSpan
 from cap_core.literalness.sentences import sentence_spans
-from cap_core.literalness.typed import Reading
+from cap_core.literalness.typed import TypedLine
 from cap_core.text.phrase_words import words_of
 
 from ...widgets.markup import Html, tag
@@ -35,7 +35,7 @@ class Row(NamedTuple):
 
 
 class ScoredLines(NamedTuple):
-    readings: Sequence[Reading]
+    readings: Sequence[TypedLine]
     phrases: Mapping[Asked, Scored | None]
     texts: Mapping[str, MarkedText]
 
@@ -45,7 +45,7 @@ class ScoredLines(NamedTuple):
     def html(self) -> Html:
         return tag("div", map(self._block, self.readings), cls="scored-lines")
 
-    def _rows_of(self, reading: Reading) -> Iterator[Row]:
+    def _rows_of(self, reading: TypedLine) -> Iterator[Row]:
         line, read_as = reading.first_line, _READ_AS[reading.kind]
         for phrase, sentences in reading.asked:
             found = self.phrases[phrase, sentences]
@@ -61,7 +61,7 @@ class ScoredLines(NamedTuple):
                 phrase = text[idiom.start : idiom.end]
                 yield Row(line, read_as, phrase, sentence, idiom.score, scores)
 
-    def _block(self, reading: Reading) -> Html:
+    def _block(self, reading: TypedLine) -> Html:
         first, last = reading.first_line, reading.last_line
         where = f"Line {first}" if first == last else f"Lines {first} to {last}"
         heading = f"{where}, read as {_READ_AS[reading.kind]}"

@@ -13,7 +13,7 @@ from cap_core.study.questions import Question
 from cap_core.study.rater_texts import Words
 
 from ...widgets.scripts import script
-from .draft import Form
+from .draft import DraftFields
 
 _KINDS = {"scale": "A scale", "choice": "A choice", "text": "A short text"}
 _SUBJECTS = {"phrase": "The phrase", "each word": "Each word", "each part": "Each of two parts"}
@@ -38,7 +38,7 @@ _WIDE_FIELDS = ("sentence", "reason", "feedback")
 _SEND_WHILE_TYPING = f"<script>{{{script(Path(__file__).with_name('design-editor.js'))}}}</script>"
 
 
-def design_editor(form: Form, frozen: bool) -> None:
+def design_editor(form: DraftFields, frozen: bool) -> None:
     """Of a ``frozen`` design, only the consent and the instructions can be edited."""
     with st.container(key="design-editor"):
         if not frozen:
@@ -53,7 +53,7 @@ def design_editor(form: Form, frozen: bool) -> None:
     st.html(_SEND_WHILE_TYPING, unsafe_allow_javascript=True)
 
 
-def _frozen_once_answered(form: Form) -> None:
+def _frozen_once_answered(form: DraftFields) -> None:
     st.header("Questions")
     blank = typed_question(Question(text="…")) | {"text": ""}
     _entries(form.part("questions"), "Question", blank, _question)
@@ -68,7 +68,7 @@ def _frozen_once_answered(form: Form) -> None:
             form.part("words").field(st.text_input, english, name)
 
 
-def _pick(form: Form, row: Any, label: str, name: str, options: dict[str, str]) -> str:
+def _pick(form: DraftFields, row: Any, label: str, name: str, options: dict[str, str]) -> str:
     def box(label: str, value: str, **more: Any) -> None:
         ids = list(options)
         row.selectbox(label, ids, ids.index(value), options.get, width=200, **more)
@@ -76,7 +76,9 @@ def _pick(form: Form, row: Any, label: str, name: str, options: dict[str, str]) 
     return str(form.field(box, label, name))
 
 
-def _entries(entries: Form, title: str, blank: Fields, draw: Callable[[Form], None]) -> None:
+def _entries(
+    entries: DraftFields, title: str, blank: Fields, draw: Callable[[DraftFields], None]
+) -> None:
     """A box for each entry of a list, with buttons to move, remove and add one."""
 
     def change(how: Callable[[list[Fields]], object]) -> None:
@@ -105,14 +107,14 @@ def _remove(at: int, listed: list[Fields]) -> None:
     del listed[at]
 
 
-def _texts(entry: Form) -> None:
+def _texts(entry: DraftFields) -> None:
     row = st.container(horizontal=True)
     for name in entry.value:
         label = _FIELDS.get(name, name.capitalize())
         entry.field(row.text_input, label, name, width=420 if name in _WIDE_FIELDS else 200)
 
 
-def _question(question: Form) -> None:
+def _question(question: DraftFields) -> None:
     field = question.field
     advice = "If it is asked of each word or part, write {word} where that goes."
     field(st.text_input, "Question", "text", help=advice)

@@ -22,7 +22,7 @@ _NAMES = {"words": "Buttons and messages", "attention_checks": "Your attention c
 
 
 @dataclass(frozen=True)
-class Form:
+class DraftFields:
     """A design's typed fields, or a part of them such as one question, and the way to edit them."""
 
     fields: Fields
@@ -42,10 +42,10 @@ class Form:
             part = part[step]
         return part
 
-    def part(self, name: str | int) -> "Form":
+    def part(self, name: str | int) -> "DraftFields":
         """Adding or removing an entry renews its list's keys, so a late click hits no other."""
         size = f"of{len(self.value)}" if isinstance(name, int) else ""
-        return Form(self.fields, self.edit, f"{self.key}-{name}{size}", (*self.path, name))
+        return DraftFields(self.fields, self.edit, f"{self.key}-{name}{size}", (*self.path, name))
 
     def change(self, change: Callable[[Any], object]) -> None:
         """Let ``change`` alter this part in place."""
@@ -75,11 +75,11 @@ class Form:
         return shown
 
 
-def draft_form(study: Study) -> Form:
+def draft_form(study: Study) -> DraftFields:
     """The study's design with its unsaved edits."""
     database = open_database()
     fields = drafts.as_typed(study.design) | drafts.read_draft(database, study)
-    return Form(fields, partial(drafts.edit_draft, database, study), f"draft-{study.key}")
+    return DraftFields(fields, partial(drafts.edit_draft, database, study), f"draft-{study.key}")
 
 
 def edited_fields(study: Study) -> str:

@@ -32,7 +32,7 @@ from ...widgets.markup import notice
 from ...widgets.source_choice import public_sets
 from ...widgets.table_preview import choose_columns
 from .design_editor import design_editor
-from .draft import Form, draft_form, save_bar
+from .draft import DraftFields, draft_form, save_bar
 
 TABLE_TYPES = ["csv", "tsv", "txt", "xlsx", "jsonl", "json"]
 _DESIGNS = {"chip": "CHIP’s, 1 to 3", "in-context": "In sentences, 0 to 5", "own": "A design file"}
@@ -59,7 +59,7 @@ def create_form() -> None:
     # What was typed stays when another design is chosen. The other settings follow the design.
     typed: Fields = memory.setdefault(key, {})
     start = Design.checked(**design).model_dump()
-    _settings(Form(start | typed, lambda edit: edit(typed), key), with_language=True)
+    _settings(DraftFields(start | typed, lambda edit: edit(typed), key), with_language=True)
 
     def create() -> str:
         dataset = sets.get(source) or with_published(Dataset(name, read_phrases(chosen(file))))
@@ -134,7 +134,7 @@ def _uploaded_design(name: str, base: Design | None = None) -> Fields | None:
         return None
 
 
-def _settings(form: Form, with_language: bool = False) -> None:
+def _settings(form: DraftFields, with_language: bool = False) -> None:
     """A row of numbers, a row of switches and a row of texts."""
     options = Design.options()
     names = [n for n in options if n in _SETTINGS or (with_language and n == "language")]

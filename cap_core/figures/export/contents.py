@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from cap_core.models.layers import layer_at
-from cap_core.pooling.analysis.wording import Finding
+from cap_core.pooling.analysis.wording import Conclusion
 
 MOST_ITEMS = 1000
 """The page lists no more items than this, so that it stays quick to open and to send."""
@@ -14,7 +14,7 @@ _DEPTHS = (0, 0.25, 0.75, 1)
 
 
 @dataclass(frozen=True)
-class Choices:
+class ExportChoices:
     """What the user asked for. None leaves the choice to the result."""
 
     by: str | None = None
@@ -40,7 +40,7 @@ class ItemList:
 class Contents:
     question: str
     """The page's title."""
-    findings: Sequence[Finding]
+    findings: Sequence[Conclusion]
     """The page gives each one's gist, and under it any more that its text says."""
     table: pd.DataFrame
     """The few numbers that matter, unrounded, with the columns named as in a report."""

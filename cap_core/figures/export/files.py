@@ -12,7 +12,7 @@ from cap_core.base.errors import CapError, check_choice
 from cap_core.base.names import model_name
 from cap_core.base.notices import warn
 from cap_core.figures.export.columns import few_columns
-from cap_core.figures.export.contents import Choices, Contents
+from cap_core.figures.export.contents import Contents, ExportChoices
 from cap_core.figures.export.inside_tests import finding_contents
 from cap_core.figures.export.methods import Exported, methods_of
 from cap_core.figures.export.page import report_page
@@ -38,7 +38,7 @@ FILES = (
     "methods.md",
     "references.bib",
 )
-_CONTENTS: dict[str, Callable[[ResultFolder[Any], Choices, bool], Contents]] = {
+_CONTENTS: dict[str, Callable[[ResultFolder[Any], ExportChoices, bool], Contents]] = {
     "sweep": sweep_contents,
     "text": text_contents,
     "finding": finding_contents,
@@ -50,7 +50,7 @@ _CHOICES_TAKEN = {"sweep": _OF_CURVES, "text": ("level", "protocol")}
 _PAGE = WIDE._replace(width=860, font_family=COLUMN.font_family)
 
 
-def export_files(folder: Path, choices: Choices) -> dict[str, bytes]:
+def export_files(folder: Path, choices: ExportChoices) -> dict[str, bytes]:
     """By name. The two pictures are missing, with a warning, if they cannot be drawn."""
     results = _open_all(folder, choices)
     alone = len(results) == 1
@@ -85,7 +85,7 @@ def export_files(folder: Path, choices: Choices) -> dict[str, bytes]:
     return {name: files[name] for name in FILES if name in files}
 
 
-def _open_all(folder: Path, choices: Choices) -> list[ResultFolder[Any]]:
+def _open_all(folder: Path, choices: ExportChoices) -> list[ResultFolder[Any]]:
     """The finished results, with step2 before step10."""
     results = [open_result(path) for path in find_results(folder)]
     if not results:
@@ -103,7 +103,7 @@ def _open_all(folder: Path, choices: Choices) -> list[ResultFolder[Any]]:
     return sorted(results, key=with_padded_numbers)
 
 
-def _given(choices: Choices) -> dict[str, str]:
+def _given(choices: ExportChoices) -> dict[str, str]:
     """The choices of a curve that the user made."""
     return {name: value for name in _OF_CURVES if (value := getattr(choices, name))}
 

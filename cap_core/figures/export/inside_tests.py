@@ -1,6 +1,6 @@
 """What an export says about one of the four tests of docs/method/inside-tests.md."""
 
-from cap_core.figures.export.contents import MOST_ITEMS, Choices, Contents, ItemList
+from cap_core.figures.export.contents import MOST_ITEMS, Contents, ExportChoices, ItemList
 from cap_core.inside.findings.manifest import N_CHOSEN_HEADS, QUESTIONS, FindingManifest
 from cap_core.inside.findings.summary import finding_rows
 from cap_core.pooling.analysis import wording
@@ -46,7 +46,7 @@ _CAVEATS = (
 
 
 def finding_contents(
-    result: ResultFolder[FindingManifest], choices: Choices, alone: bool
+    result: ResultFolder[FindingManifest], choices: ExportChoices, alone: bool
 ) -> Contents:
     finding, seed = Finding.of(result), result.manifest.settings.seed
     question = finding.question
@@ -55,7 +55,7 @@ def finding_contents(
     note = f"These are the first {min(len(stored), MOST_ITEMS):,} of {len(stored):,} stored rows."
     return Contents(
         question=QUESTIONS[question],
-        findings=[wording.Finding(headline([finding], question), "")],
+        findings=[wording.Conclusion(headline([finding], question), "")],
         table=numbers,
         table_caption=f"{QUESTIONS[question]} Brackets hold 95% intervals.",
         methods=[*_METHODS[question], f"The sample’s seed was {seed}.", _INTERVALS],

@@ -12,7 +12,7 @@ from cap_core.figures.export.commands import (
     shown_model,
     without_folders,
 )
-from cap_core.figures.export.contents import Choices, Contents
+from cap_core.figures.export.contents import Contents, ExportChoices
 from cap_core.figures.export.references import Reference, cited_in
 from cap_core.results.folder import ResultFolder
 from cap_core.results.manifest import Manifest
@@ -56,7 +56,7 @@ class Methods:
         return "\n\n".join(blocks) + "\n"
 
 
-def methods_of(exported: Exported, folder_name: str, choices: Choices) -> Methods:
+def methods_of(exported: Exported, folder_name: str, choices: ExportChoices) -> Methods:
     """What all results share is said once, and the rest under each one's label."""
     sentences, caveats, warnings, commands = {}, {}, {}, []
     for label, (result, contents) in exported.items():
@@ -97,7 +97,7 @@ def _model_sentences(manifest: Manifest) -> Iterable[str]:
     yield f"The model was run{in_precision} by CAP Explorer, with {libraries} (Wolf et al., 2020)."
 
 
-def _flags(choices: Choices) -> Iterable[str]:
+def _flags(choices: ExportChoices) -> Iterable[str]:
     for name, value in asdict(choices).items():
         if value:
             yield f"--{name.replace('_', '-')}"

@@ -11,13 +11,13 @@ from cap_core.composition.summary import SETTING, summarise_fits
 from cap_core.figures import numbers
 from cap_core.figures.export.contents import (
     MOST_ITEMS,
-    Choices,
     Contents,
+    ExportChoices,
     ItemList,
     at_four_depths,
 )
 from cap_core.models.layers import View
-from cap_core.pooling.analysis.wording import Finding, layers_named, listed
+from cap_core.pooling.analysis.wording import Conclusion, layers_named, listed
 from cap_core.results.folder import ResultFolder
 from cap_core.stats.estimates import mean_of, named
 
@@ -49,7 +49,9 @@ _CAVEAT = (
 )
 
 
-def probe_contents(result: ResultFolder[ProbeManifest], choices: Choices, alone: bool) -> Contents:
+def probe_contents(
+    result: ResultFolder[ProbeManifest], choices: ExportChoices, alone: bool
+) -> Contents:
     """One of several results shows only the best probe of each view."""
     rows = at_four_depths(summarise_fits(result.read("fits")))
     best = _best(rows)
@@ -77,7 +79,7 @@ def probe_contents(result: ResultFolder[ProbeManifest], choices: Choices, alone:
 
 
 def scores_contents(
-    result: ResultFolder[ScoresManifest], choices: Choices, alone: bool
+    result: ResultFolder[ScoresManifest], choices: ExportChoices, alone: bool
 ) -> Contents:
     scored, settings = pair_rows(result), result.manifest.settings
     rows = pd.DataFrame(
@@ -113,14 +115,14 @@ def _view(row: pd.Series) -> str:
     return f"For {_VECTORS[row['representation']]} at layer {row['layer']}"
 
 
-def _finding(row: pd.Series) -> Finding:
+def _finding(row: pd.Series) -> Conclusion:
     """``row`` is of a view's best probe. That of scores has no error ratio."""
     if "error_ratio" in row and pd.isna(row["error_ratio"]):
-        return Finding(f"{_view(row)}, all phrases have the same vector.", "")
+        return Conclusion(f"{_view(row)}, all phrases have the same vector.", "")
     text = f"Its mean cosine is {_estimate(row, 'cosine')}."
     if "error_ratio" in row:
         text += f" Its error is {_estimate(row, 'error_ratio')} of that against a random phrase."
-    return Finding(f"{_view(row)}, the best probe is {_PROBES[row['probe']]}.", text)
+    return Conclusion(f"{_view(row)}, the best probe is {_PROBES[row['probe']]}.", text)
 
 
 def _estimate(row: pd.Series, name: str) -> str:

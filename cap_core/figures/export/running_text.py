@@ -8,8 +8,8 @@ from cap_core.base.errors import check_choice
 from cap_core.base.plurals import counted
 from cap_core.figures.export.contents import (
     MOST_ITEMS,
-    Choices,
     Contents,
+    ExportChoices,
     ItemList,
     at_four_depths,
 )
@@ -18,7 +18,7 @@ from cap_core.figures.export.sweep_methods import (
     protocols_in_words,
     spans_in_words,
 )
-from cap_core.pooling.analysis.wording import Finding, layers_named, listed, nats, signed
+from cap_core.pooling.analysis.wording import Conclusion, layers_named, listed, nats, signed
 from cap_core.pooling.running_text.manifest import TextManifest
 from cap_core.pooling.running_text.report import report_text, window_rows
 from cap_core.results.folder import ResultFolder
@@ -35,7 +35,9 @@ _CAVEATS = (
 )
 
 
-def text_contents(result: ResultFolder[TextManifest], choices: Choices, alone: bool) -> Contents:
+def text_contents(
+    result: ResultFolder[TextManifest], choices: ExportChoices, alone: bool
+) -> Contents:
     """The table has one protocol. One of several results shows one level, by default its first."""
     rows, settings = report_text(result), result.manifest.settings
     level = choices.level or (None if alone else settings.levels[0])
@@ -63,7 +65,7 @@ def text_contents(result: ResultFolder[TextManifest], choices: Choices, alone: b
     )
 
 
-def _findings(rows: pd.DataFrame) -> Iterator[Finding]:
+def _findings(rows: pd.DataFrame) -> Iterator[Conclusion]:
     for (level, protocol), curve in rows.groupby(["level", "protocol"], sort=False):
         changes = curve[_CHANGE]
         gist = (
@@ -76,7 +78,7 @@ def _findings(rows: pd.DataFrame) -> Iterator[Finding]:
             f", and {row['work_saved']:.0%} of the work is saved."
             for _, row in at_four_depths(curve).iterrows()
         ]
-        yield Finding(gist, " ".join(depths))
+        yield Conclusion(gist, " ".join(depths))
 
 
 def _methods(manifest: TextManifest, rows: pd.DataFrame) -> Iterator[str]:

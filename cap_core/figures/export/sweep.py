@@ -13,8 +13,8 @@ from cap_core.figures import labels
 from cap_core.figures.export import sweep_methods
 from cap_core.figures.export.contents import (
     MOST_ITEMS,
-    Choices,
     Contents,
+    ExportChoices,
     ItemList,
     at_four_depths,
 )
@@ -24,7 +24,7 @@ from cap_core.pooling.analysis.controls import CURVE, DELETED
 from cap_core.pooling.analysis.dependence import dependence_of
 from cap_core.pooling.analysis.groups import Groups
 from cap_core.pooling.analysis.loaded_sweep import Sweep
-from cap_core.pooling.analysis.wording import Finding, listed
+from cap_core.pooling.analysis.wording import Conclusion, listed
 from cap_core.pooling.options import AVERAGE
 from cap_core.pooling.sweep.manifest import SweepManifest
 from cap_core.results.folder import ResultFolder
@@ -32,7 +32,9 @@ from cap_core.stats.estimates import UNDEFINED, named
 from cap_core.text.segment import RANDOM_LEVELS
 
 
-def sweep_contents(result: ResultFolder[SweepManifest], choices: Choices, alone: bool) -> Contents:
+def sweep_contents(
+    result: ResultFolder[SweepManifest], choices: ExportChoices, alone: bool
+) -> Contents:
     """``alone`` is False if the result is one of several, which then has fewer rows."""
     analyses = _analyses(result, choices)
     first = analyses[0]
@@ -40,7 +42,7 @@ def sweep_contents(result: ResultFolder[SweepManifest], choices: Choices, alone:
     for analysis in analyses:
         level = analysis.curve.level
         lead = f"{labels.LEVELS[level]}: " if len(analyses) > 1 else ""
-        findings += [Finding(lead + gist, lead + text) for gist, text in analysis.findings]
+        findings += [Conclusion(lead + gist, lead + text) for gist, text in analysis.findings]
         if analysis is first or level not in RANDOM_LEVELS.values():
             caveats += [lead + text for text in sweep_methods.caveats_of_spans(analysis)]
         table = _table(analysis, alone)
@@ -59,7 +61,7 @@ def sweep_contents(result: ResultFolder[SweepManifest], choices: Choices, alone:
     )
 
 
-def _analyses(result: ResultFolder[SweepManifest], choices: Choices) -> list[Analysis]:
+def _analyses(result: ResultFolder[SweepManifest], choices: ExportChoices) -> list[Analysis]:
     """As in the figure: the chosen level, or else the one with controls, or else every level."""
     at_level = partial(
         analyse,

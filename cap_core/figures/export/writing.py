@@ -9,7 +9,7 @@ from pathlib import Path
 from cap_core.base.errors import CapError, as_path
 from cap_core.base.notices import note
 from cap_core.base.writing import write_atomically
-from cap_core.figures.export.contents import Choices
+from cap_core.figures.export.contents import ExportChoices
 from cap_core.figures.export.files import FILES, export_files
 from cap_core.pooling.analysis.wording import listed
 
@@ -44,7 +44,7 @@ def export(
     if out.exists() and not out.is_dir():
         raise CapError(f"{out} is a file. Give a folder to export into.")
     _earlier_files(out)  # refuses before the work is done
-    choices = Choices(by, paired_by, level, protocol, measure, with_text)
+    choices = ExportChoices(by, paired_by, level, protocol, measure, with_text)
     files = export_files(as_path(folder, "folder"), choices)
     _replace(out, files)
     return [out / name for name in files]

@@ -23,7 +23,7 @@ _WORD = re.compile(r"[a-z]+")
 
 
 @dataclass(frozen=True)
-class Entry:
+class WordNetEntry:
     """A noun of two words, with two definitions of the same length."""
 
     synset: str
@@ -51,7 +51,7 @@ class Term:
     """With its article, as in "a golfer"."""
 
 
-def shuffled_entries(wordnet: WordNet, senses: Senses, seed: int) -> list[Entry]:
+def shuffled_entries(wordnet: WordNet, senses: Senses, seed: int) -> list[WordNetEntry]:
     """Every entry that the protocol allows. Each synset gives one at most."""
     allowed: dict[str, tuple[str, str]] = {}
     for noun, (synset, *other_senses) in senses.items():
@@ -74,7 +74,7 @@ def shuffled_entries(wordnet: WordNet, senses: Senses, seed: int) -> list[Entry]
         definitions = [definition(wordnet[key]).split() for key in (synset, senses[last][0])]
         length = min(MAX_DEFINITION_WORDS, *map(len, definitions))
         own, of_last_word = (" ".join(words[:length]) for words in definitions)
-        entries.append(Entry(synset, first, last, swapped, own, of_last_word))
+        entries.append(WordNetEntry(synset, first, last, swapped, own, of_last_word))
     return entries
 
 

@@ -9,7 +9,7 @@ from cap_core.engine.edits import Pool
 from cap_core.engine.reads import Ids, NextTokens
 from cap_core.engine.running import Engine
 from cap_core.engine.runs import Run
-from cap_core.inside.findings.entries import Entry, Term
+from cap_core.inside.findings.entries import Term, WordNetEntry
 from cap_core.inside.findings.manifest import (
     HIDING_DEPTH,
     POOLING_DEPTHS,
@@ -50,7 +50,9 @@ def measure_costs(model: LanguageModel, draws: Sequence[Draw]) -> Iterator[Row]:
         yield row | {"kl": fmean(score.kl for score in scores)}
 
 
-def measure_readings(model: LanguageModel, framed: Sequence[tuple[Entry, str]]) -> Iterator[Row]:
+def measure_readings(
+    model: LanguageModel, framed: Sequence[tuple[WordNetEntry, str]]
+) -> Iterator[Row]:
     """Each entry comes with the name of the frame in which it is read."""
     layers = layers_at(READING_DEPTHS, model.info.n_layers)
     for entry, frame in framed:

@@ -27,7 +27,7 @@ from cap_core.pooling.analysis.groups import (
     own_columns,
 )
 from cap_core.pooling.analysis.methods_text import describe_tests
-from cap_core.pooling.analysis.wording import Finding, listed
+from cap_core.pooling.analysis.wording import Conclusion, listed
 from cap_core.stats.estimates import named
 
 _MOST_SPELLED_OUT = 3
@@ -105,7 +105,7 @@ class Analysis:
         return pd.DataFrame(rows)
 
     @cached_property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Conclusion]:
         """No verdict is given on all items together if their groups differ, or may differ."""
         said = [control_sentences.basis(self.comparison)]
         if self.groups:
@@ -124,9 +124,9 @@ class Analysis:
             said += self._findings_by_group()
         if others := [column for column in self.tried if column != self.by]:
             text = f"The items can also be split by {listed(others)}, which these findings merge."
-            said.append(Finding(text, text))
+            said.append(Conclusion(text, text))
         if why := self.curve.sweep.manifest.site_note:
-            said.append(Finding("This site lies deeper than its layer’s residual stream.", why))
+            said.append(Conclusion("This site lies deeper than its layer’s residual stream.", why))
         return said
 
     @cached_property
@@ -143,20 +143,22 @@ class Analysis:
             own = self.comparison.among(self.groups.items(value))
             yield self.groups.name(value), own, self.rows[self.rows.iloc[:, 0] == value]
 
-    def _findings_of(self, comparison: Comparison, rows: pd.DataFrame) -> list[Finding]:
+    def _findings_of(self, comparison: Comparison, rows: pd.DataFrame) -> list[Conclusion]:
         if self.is_against:
             return control_sentences.against_findings(comparison, rows)
         return control_sentences.control_findings(comparison, rows)
 
-    def _findings_by_group(self) -> Iterator[Finding]:
+    def _findings_by_group(self) -> Iterator[Conclusion]:
         for name, own, rows in self._each_group():
             if self.controls and len(own.right) > 1:
                 found = self._findings_of(own, rows)
             else:
                 found = control_sentences.description(own)
-            yield from (Finding(f"“{name}”: {gist}", f"“{name}”: {text}") for gist, text in found)
+            yield from (
+                Conclusion(f"“{name}”: {gist}", f"“{name}”: {text}") for gist, text in found
+            )
 
-    def _contrast_findings(self, groups: Groups) -> list[Finding]:
+    def _contrast_findings(self, groups: Groups) -> list[Conclusion]:
         said, n_passed_over = [], 0
         for (first, second), both in self.contrasts.groupby(["group", "against"], sort=False):
             is_clear = (both.loc[both["series"] == CURVE, "p_holm"] < 0.05).any()
@@ -175,7 +177,7 @@ class Analysis:
                 f"For {n_passed_over} of the {len(self.pairings)} comparisons of two groups, this "
                 "sample cannot settle whether pooling costs them differently."
             )
-            said.append(Finding(text, text))
+            said.append(Conclusion(text, text))
         return said
 
     def _clear_layers(self, first: object, second: object, measure: object) -> list[int]:

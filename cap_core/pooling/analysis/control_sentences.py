@@ -16,7 +16,7 @@ from cap_core.pooling.analysis.comparison import (
 from cap_core.pooling.analysis.controls import CURVE, DELETED, LAST, RANDOM, START
 from cap_core.pooling.analysis.groups import groups_by_flag
 from cap_core.pooling.analysis.wording import (
-    Finding,
+    Conclusion,
     layers_named,
     listed,
     nats,
@@ -32,7 +32,7 @@ _ROUNDING = 0.005
 """In nats. Two ways of doing the same sums can differ by a little, and always in one direction."""
 
 
-def basis(comparison: Comparison) -> Finding:
+def basis(comparison: Comparison) -> Conclusion:
     """How many right answers the findings rest on."""
     sweep, n = comparison.curve.sweep, len(comparison.right)
     right = sweep.items["correct"]
@@ -45,7 +45,7 @@ def basis(comparison: Comparison) -> Finding:
         text += f" That is too few to conclude anything firmly, which takes {FEWEST_RIGHT} or more."
     if sweep.manifest.settings.start_token == "on":
         text += " Each prompt was read after a start token."
-    return Finding(f"{gist}.", text)
+    return Conclusion(f"{gist}.", text)
 
 
 def _why_missing(comparison: Comparison) -> str:
@@ -62,7 +62,7 @@ def _why_missing(comparison: Comparison) -> str:
     return " or ".join(reasons)
 
 
-def description(comparison: Comparison) -> list[Finding]:
+def description(comparison: Comparison) -> list[Conclusion]:
     """What pooling does to these items, with no verdict."""
     sentences = []
     if len(survival := comparison.outcomes(CURVE)):
@@ -71,10 +71,10 @@ def description(comparison: Comparison) -> list[Finding]:
         sentences.append(f"Over all layers, {percent(share)} of {answers} survive pooling.")
     if len(comparison.measured):
         sentences.append(_change(comparison))
-    return [Finding(sentences[0], " ".join(sentences))] if sentences else []
+    return [Conclusion(sentences[0], " ".join(sentences))] if sentences else []
 
 
-def control_findings(comparison: Comparison, rows: pd.DataFrame) -> list[Finding]:
+def control_findings(comparison: Comparison, rows: pd.DataFrame) -> list[Conclusion]:
     """``rows`` are the ``layer_rows`` of these items."""
     facts = comparison.right
     if facts.empty:
@@ -98,7 +98,7 @@ def control_findings(comparison: Comparison, rows: pd.DataFrame) -> list[Finding
             "No prompt has room for other spans of the same sizes, so the data cannot say whether "
             "these spans are special. Longer prompts would."
         )
-        said.append(Finding("The prompts are too short for random spans.", text))
+        said.append(Conclusion("The prompts are too short for random spans.", text))
     if len(comparison.outcomes(LAST)):
         said.append(_last(comparison))
     if len(inner.outcomes(DELETED)):
@@ -106,7 +106,7 @@ def control_findings(comparison: Comparison, rows: pd.DataFrame) -> list[Finding
     return said
 
 
-def against_findings(comparison: Comparison, rows: pd.DataFrame) -> list[Finding]:
+def against_findings(comparison: Comparison, rows: pd.DataFrame) -> list[Conclusion]:
     """For a curve whose one control is the same curve of another sweep."""
     [other] = comparison.controls
     said = []
@@ -118,7 +118,7 @@ def against_findings(comparison: Comparison, rows: pd.DataFrame) -> list[Finding
         text = f"{gist} The other ({other}) leaves {numbers}."
         if layers := _clear_layers(rows, other)["layer"].tolist():
             text += f" Taken singly, the difference is clear at {layers_named(layers)}."
-        said.append(Finding(gist, text))
+        said.append(Conclusion(gist, text))
     if len(comparison.measured):
         own, theirs = (comparison.outcomes(name, comparison.change) for name in (CURVE, other))
         gap = comparison.dependence.mean((theirs - own).mean(axis=1))
@@ -129,7 +129,7 @@ def against_findings(comparison: Comparison, rows: pd.DataFrame) -> list[Finding
         elif gap.low > 0 or gap.high < 0:
             gist = f"In the other sweep, {what} falls {'less' if gap.value > 0 else 'more'}."
         text = f"{gist} Over all layers, its change there less its change here is {nats(gap)}."
-        said.append(Finding(gist, text))
+        said.append(Conclusion(gist, text))
     return said
 
 
@@ -138,13 +138,13 @@ def change_in_words(comparison: Comparison) -> str:
     return "the target’s margin" if is_margin else "the answer’s log-probability"
 
 
-def _position_0(held: Comparison) -> Finding:
+def _position_0(held: Comparison) -> Conclusion:
     """``held`` is of the items in which a span holds position 0."""
     n = len(held.right)
     where = f"In {n:,} of them a pooled span holds position 0"
     if START not in held.controls:
         text = f"{where}, which can break an answer by itself, and no control here rules that out."
-        return Finding(f"For {n:,} of them, pooling position 0 may explain the drop.", text)
+        return Conclusion(f"For {n:,} of them, pooling position 0 may explain the drop.", text)
     asked, started = (held.tables[name, SURVIVAL].mean(axis=1) for name in (CURVE, START))
     gain = held.dependence.mean_gap(started - asked)
     text = (
@@ -157,21 +157,21 @@ def _position_0(held: Comparison) -> Finding:
         text += f" So {part} of their drop is an artefact of position 0."
         gist = f"Where position 0 is pooled, {part} of the drop is an artefact."
     onward = "What follows is measured after a start token."
-    return Finding(f"{gist} {onward}", f"{text} {onward}")
+    return Conclusion(f"{gist} {onward}", f"{text} {onward}")
 
 
-def _at_the_end(survival: pd.DataFrame, ends: pd.Series) -> Finding:
+def _at_the_end(survival: pd.DataFrame, ends: pd.Series) -> Conclusion:
     where = f"In {ends.sum():,} of the {len(ends):,} items a pooled span ends the prompt"
     gist = f"{where}, which can break an answer by itself."
     text = f"{where}, so it holds the very vector from which the answer is read."
     if ends.all():
-        return Finding(
+        return Conclusion(
             gist,
             f"{text} Random and deleted spans spare that vector, so the data cannot say whether "
             "these spans are special. Prompts that go on after the span would.",
         )
     ending, others = survival[ends].mean(axis=None), survival[~ends].mean(axis=None)
-    return Finding(
+    return Conclusion(
         gist,
         f"{text} Over all layers, {ending:.0%} of those survive and {others:.0%} of the others. "
         "Random and deleted spans spare that vector, so they are judged on the others alone.",
@@ -190,7 +190,7 @@ def _survival_but_for_mixing(comparison: Comparison) -> pd.DataFrame:
     return own.mask(comparison.right["last_token_pooled"], better, axis=0)
 
 
-def _layers(comparison: Comparison) -> Finding:
+def _layers(comparison: Comparison) -> Conclusion:
     """How many answers break, and then on which side of a tenth each layer clearly lies."""
     survival, share = comparison.outcomes(CURVE), comparison.dependence.share
     broken = {layer: share(1 - survival[layer]) for layer in survival}
@@ -231,7 +231,7 @@ def _layers(comparison: Comparison) -> Finding:
             f" This sample cannot settle whether it breaks more or less than {tenth} at "
             f"{layers_named(unsettled)}."
         )
-    return Finding(gist, f"{text} {_change(comparison)}")
+    return Conclusion(gist, f"{text} {_change(comparison)}")
 
 
 def _change(comparison: Comparison) -> str:
@@ -242,7 +242,7 @@ def _change(comparison: Comparison) -> str:
     return f"Over all layers and {among}, {change_in_words(comparison)} changes by {nats(change)}."
 
 
-def _random(comparison: Comparison, rows: pd.DataFrame) -> Finding:
+def _random(comparison: Comparison, rows: pd.DataFrame) -> Conclusion:
     gap, numbers = _survival_gap(comparison, RANDOM)
     text = "Random spans of the same sizes"
     if gap.n < len(comparison.right):
@@ -267,27 +267,27 @@ def _random(comparison: Comparison, rows: pd.DataFrame) -> Finding:
     else:
         open_question = "This sample cannot settle whether these spans are special."
         gist = f"Random spans make a difference of {points(gap)}. {open_question}"
-        return Finding(gist, f"{text} {open_question}")
+        return Conclusion(gist, f"{text} {open_question}")
     if layers := sorted(fewer + more):
         text += f", and the difference is clear at {layers_named(layers)}"
-    return Finding(gist, f"{text}.")
+    return Conclusion(gist, f"{text}.")
 
 
-def _last(comparison: Comparison) -> Finding:
+def _last(comparison: Comparison) -> Conclusion:
     gap, numbers = _survival_gap(comparison, LAST)
     text = f"Keeping only each span’s last token leaves {numbers}."
     if gap.low > 0:
         text += " So some of the harm comes from mixing the vectors, not from losing tokens."
-        return Finding("Mixing the vectors does some of the harm.", text)
+        return Conclusion("Mixing the vectors does some of the harm.", text)
     if gap.high < 0:
         text += " So the earlier tokens still hold something."
-        return Finding("A span’s last token is not enough.", text)
+        return Conclusion("A span’s last token is not enough.", text)
     open_question = "This sample cannot settle which is better."
     gist = f"Keeping only the last token makes a difference of {points(gap)}. {open_question}"
-    return Finding(gist, f"{text} {open_question}")
+    return Conclusion(gist, f"{text} {open_question}")
 
 
-def _deleted(comparison: Comparison) -> Finding:
+def _deleted(comparison: Comparison) -> Conclusion:
     deleted = comparison.outcomes(DELETED)
     layer = deleted.columns[0]
     share = comparison.dependence.share(deleted[layer])
@@ -296,14 +296,14 @@ def _deleted(comparison: Comparison) -> Finding:
     if share.high < _UNHARMED:
         how_many = "most" if share.high < 0.5 else "some"
         text += f", so {how_many} answers do depend on them."
-        return Finding(f"{how_many.capitalize()} answers depend on these spans.", text)
+        return Conclusion(f"{how_many.capitalize()} answers depend on these spans.", text)
     if share.low > _UNHARMED:
         text += f", so few answers depend on them{onward or ' at all'}."
-        return Finding(f"Few answers depend on these spans{onward}.", text)
+        return Conclusion(f"Few answers depend on these spans{onward}.", text)
     if share.low > 0.5:
         text += ", so most answers survive without them"
     text += f". This sample cannot settle whether over {1 - _UNHARMED:.0%} depend on them{onward}."
-    return Finding(text, text)
+    return Conclusion(text, text)
 
 
 def _survival_gap(comparison: Comparison, series: str) -> tuple[Estimate, str]:

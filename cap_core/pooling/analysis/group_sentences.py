@@ -16,7 +16,7 @@ from cap_core.pooling.analysis.controls import CURVE, DELETED
 from cap_core.pooling.analysis.dependence import TEMPLATE
 from cap_core.pooling.analysis.groups import FLAGS, Groups
 from cap_core.pooling.analysis.wording import (
-    Finding,
+    Conclusion,
     layers_named,
     listed,
     nats,
@@ -27,13 +27,13 @@ from cap_core.stats.correlation import spell_p
 from cap_core.stats.estimates import from_columns
 from cap_core.text.span_warnings import FEWEST_RIGHT
 
-NO_VERDICT = Finding(
+NO_VERDICT = Conclusion(
     "Without controls, the groups are described and not compared.",
     "The groups are described and not compared, because their spans were not deleted. A group "
     "can survive pooling merely because its answers do not depend on the spans, and only a sweep "
     "with controls can tell.",
 )
-MERGED = Finding(
+MERGED = Conclusion(
     "What follows is of all the items together.",
     "As the groups do not clearly differ, what follows is of all the items together.",
 )
@@ -45,7 +45,7 @@ _MEASURES = {
 }
 
 
-def sizes(comparison: Comparison, groups: Groups) -> Finding:
+def sizes(comparison: Comparison, groups: Groups) -> Conclusion:
     """How many right answers each group has."""
     parts, smallest = [], FEWEST_RIGHT
     for value in groups.values:
@@ -56,11 +56,13 @@ def sizes(comparison: Comparison, groups: Groups) -> Finding:
         smallest = min(smallest, n)
     gist = f"Split by {groups.column}, the right answers tested are {listed(parts)}."
     if smallest < FEWEST_RIGHT:
-        return Finding(gist, f"{gist} A group needs {FEWEST_RIGHT} or more for firm conclusions.")
-    return Finding(gist, gist)
+        return Conclusion(
+            gist, f"{gist} A group needs {FEWEST_RIGHT} or more for firm conclusions."
+        )
+    return Conclusion(gist, gist)
 
 
-def independence(comparison: Comparison) -> list[Finding]:
+def independence(comparison: Comparison) -> list[Conclusion]:
     """What the items share, if anything."""
     dependence, curve, said = comparison.dependence, comparison.curve, []
     if curve.level == "given" and curve.sweep.items["spans"].isna().all():
@@ -68,7 +70,7 @@ def independence(comparison: Comparison) -> list[Finding]:
             "This result is from a version that did not store the spans, so items that share a "
             "template count as independent. Sweep the table again to allow for them."
         )
-        said.append(Finding(text, text))
+        said.append(Conclusion(text, text))
     if dependence.shared:
         kinds = listed([f"a {name} ({n:,} in all)" for name, n in dependence.shared.items()], "or")
         gist = "Items that belong together are not counted as independent."
@@ -76,11 +78,11 @@ def independence(comparison: Comparison) -> list[Finding]:
         name, fewest = min(dependence.shared.items(), key=lambda pair: pair[1])
         if fewest < _FEW_CLUSTERS:
             text += f" With as few as {fewest}, intervals are wide. Each new {name} narrows them."
-        said.append(Finding(gist, text))
+        said.append(Conclusion(gist, text))
     clusters = dependence.clusters
     if TEMPLATE in clusters and len(clusters) > 1 and clusters[TEMPLATE].nunique() == 1:
         text = "All items share one template, so the findings may not hold for other wordings."
-        said.append(Finding(text, text))
+        said.append(Conclusion(text, text))
     return said
 
 
@@ -94,7 +96,7 @@ class Tests(NamedTuple):
 
 def contrast_finding(
     contrast: Contrast, names: Sequence[str], tests: pd.DataFrame, clear_layers: Sequence[int]
-) -> Finding:
+) -> Conclusion:
     """``tests`` are one measure's rows of ``overall_tests``, and ``names`` the two groups'."""
     by_series = tests.set_index("series")
     found = Tests(*(by_series.loc[series] for series in (CURVE, DELETED, SAVED)))
@@ -104,20 +106,20 @@ def contrast_finding(
     what = _MEASURES[measure]
     if pd.isna(found.pooled["p"]):
         text = f"{both} cannot be compared in {what}: {_why_untested(contrast, measure)}."
-        return Finding(text, text)
+        return Conclusion(text, text)
 
     numbers = _numbers(contrast, quoted, found)
     if found.pooled["p_holm"] < 0.05:
         gist, meaning = _verdict(contrast, quoted, found, what)
         if clear_layers:
             numbers += f" Taken singly, pooling differs at {layers_named(clear_layers)}."
-        return Finding(gist, f"{gist} {meaning} {numbers}")
+        return Conclusion(gist, f"{gist} {meaning} {numbers}")
     gist = f"This sample cannot settle whether pooling costs {both} differently in {what}."
     if found.saved["p_holm"] < 0.05:
         numbers += " That last difference may come from deleting alone, so it is no verdict."
     if clear_layers:
         numbers += f" Only {layers_named(clear_layers)} stood out, which new items should confirm."
-    return Finding(gist, f"{gist} {numbers}{_for_these_alone(contrast, measure)}")
+    return Conclusion(gist, f"{gist} {numbers}{_for_these_alone(contrast, measure)}")
 
 
 def _verdict(contrast: Contrast, names: list[str], tests: Tests, what: str) -> tuple[str, str]:

@@ -9,7 +9,7 @@ import pandas as pd
 from cap_core.stats.estimates import Estimate
 
 
-class Finding(NamedTuple):
+class Conclusion(NamedTuple):
     gist: str
     """A few words, which claim no more than the text does."""
     text: str
