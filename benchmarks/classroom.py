@@ -32,7 +32,7 @@ from benchmarks.server import serving
 from run import system_browser
 
 _WORDS = "small large wild old wooden metal animal tool plant boat house drink of for with".split()  # noqa: SIM905
-_LIVE = "live?kind=idm"
+_LIVE = "live?kind=idm&level=phrase&layer=3&start=tokenizer"
 _IDLE = "[data-test-script-state=notRunning]"
 _BUSY = "The model is busy"
 _SEEN = """([expected, busy]) => {
@@ -55,7 +55,8 @@ def definitions(count: int, n_words: int) -> dict[str, Expected]:
     model, chance, expected = cap_core.load_model(), random.Random(0), dict[str, Expected]()
     while len(expected) < count:
         text = " ".join(["a", *chance.choices(_WORDS, k=n_words - 1)])
-        cap = partial(cap_core.cap, model, f'{text} is called a "', layer=3, level="phrase")
+        prompt = f'{text} is called a "'
+        cap = partial(cap_core.cap, model, prompt, layer=3, level="phrase", start_token="tokenizer")
         written: Any = cap(generate=8)
         before, after = (_first_word(each) for each in (written.clean_text, written.pooled_text))
         expected[text] = [(".before li", before.strip(), None), (".after li", after.strip(), None)]

@@ -140,7 +140,9 @@ def sample_sizes(curves: Sequence[Curve], measure: str, names: Sequence[str] = (
         return f"n = {n} {counted}, right or wrong"
     if measure == "pooled_survival" or all(curve.sets_apart for curve in curves):
         return f"n = {n} pooled right {counted}"
-    if len({curve.n_items for curve in curves}) == 1 and len(set(sizes)) == 1:
+    if len({curve.n_items for curve in curves}) > 1:  # or fewer would look like a weaker model
+        return f"n = {n} right {counted}, in samples of different sizes"
+    if len(set(sizes)) == 1:
         return f"n = {n} right {counted} of {curves[0].n_items:,}"
     return f"n = {n} right {counted}"
 

@@ -69,7 +69,7 @@ def view(page):
 def change(page, path):
     before = page.url
     CHANGES[path](page)
-    page.wait_for_url(lambda url: url != before)
+    expect(page, f"the change on {path} left its address as it was").not_to_have_url(before)
     settle(page)
     return view(page)
 
