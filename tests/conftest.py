@@ -144,3 +144,8 @@ def cli(monkeypatch, capsys):
         return (1, out, err + code) if isinstance(code, str) else (code or 0, out, err)
 
     return run
+
+
+def pytest_make_parametrize_id(val, argname):
+    """A packed file holds the time of its making, and all workers must name a test alike."""
+    return argname if isinstance(val, bytes) else None
