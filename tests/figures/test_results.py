@@ -118,7 +118,7 @@ def test_scores_name_their_extreme_phrases_if_those_are_stored():
 def test_a_test_inside_a_span_has_a_panel_for_each_model(tmp_path):
     figure = cap_core.figure(copied(tmp_path, "gpt2-brackets", "smollm2-135m-brackets"))
     first, second = headings(figure)
-    assert first.startswith("<b>gpt2") and second.startswith("<b>SmolLM2-135M")
+    assert first.startswith("<b>GPT-2") and second.startswith("<b>SmolLM2-135M")
 
 
 def test_groups_have_a_line_each():
