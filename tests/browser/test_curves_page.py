@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import tiny
 from playwright.sync_api import expect
-from served import CHART, click_point, settle
+from served import CHART, box_of, click_point, settle
 
 import cap_core
 from cap_core.results.catalog import SHIPPED
@@ -118,7 +118,7 @@ def test_every_page_opens_with_no_error_and_fits_a_phone(visit, path):
     assert main.locator(".notice.error").all_inner_texts() == []
     assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
     if path in ("curves", "information", "probes", "types", "sentence"):
-        assert main.locator(f"{CHART}, .scored").first.bounding_box()["y"] < 550
+        assert box_of(main.locator(f"{CHART}, .scored").first)["y"] < 550
 
 
 def test_panels_stack_when_the_window_narrows_and_no_text_is_cut_off_or_covered(visit):
@@ -129,7 +129,7 @@ def test_panels_stack_when_the_window_narrows_and_no_text_is_cut_off_or_covered(
         page.set_viewport_size({"width": width, "height": 1000})
         page.wait_for_function(columns, arg=n_columns)
         settle(page)
-        frame = page.locator(CHART).bounding_box()
+        frame = box_of(page.locator(CHART))
         boxes = page.locator(f"{CHART} text:not(:empty)").evaluate_all(
             "texts => texts.map(text => ({...text.getBoundingClientRect().toJSON(), "
             "text: text.textContent}))"

@@ -4,7 +4,7 @@ import re
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from served import CHART, choose, click_point, open_menu_page, settle
+from served import CHART, box_of, choose, click_point, open_menu_page, settle
 
 import cap_core
 
@@ -96,7 +96,7 @@ def test_spans_are_made_by_mouse_keys_and_map_and_survive_a_reload(visit, gpt2):
 )
 def test_a_phone_shows_the_result_on_its_first_screen(visit, path, query, result):
     page = visit(path, width=390, **query)
-    assert page.locator(result).first.bounding_box()["y"] < 700
+    assert box_of(page.locator(result).first)["y"] < 700
 
 
 @pytest.mark.slow

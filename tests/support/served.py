@@ -65,6 +65,15 @@ def settle(page):
         page.wait_for_timeout(300)
 
 
+def box_of(element):
+    """A chart is replaced once the page knows the screen's size, and has no box meanwhile."""
+    for _ in range(50):
+        if box := element.bounding_box():
+            return box
+        element.page.wait_for_timeout(100)
+    raise AssertionError(f"{element} is not drawn")
+
+
 def plotted(page, chart=0):
     traces = page.locator(CHART).nth(chart)
     traces.locator(".trace").first.wait_for(state="attached")
